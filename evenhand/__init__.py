@@ -1,0 +1,51 @@
+"""Balance two-player zero-sum games with optimization models.
+
+The names in `__all__` are the public interface. Everything in the submodules may change.
+"""
+
+from pathlib import Path as _Path
+
+# Python started in a clone imports this folder, whose subpackages stand beside it.
+_CLONE = _Path(__file__).parent.parent
+if (_CLONE / "pyproject.toml").is_file() and (_CLONE / "problems" / "game.py").is_file():
+    __path__.append(str(_CLONE))
+
+from evenhand.balancing import BalanceModel, balance, balance_model
+from evenhand.equilibrium import nash
+from evenhand.problems.custom import OneParameter, TwoParameter
+from evenhand.problems.errors import (
+    EvenhandError,
+    InputError,
+    MonotonicityWarning,
+    NoSolutionError,
+    SolverError,
+)
+from evenhand.problems.examples import example
+from evenhand.problems.game import Game
+from evenhand.reading import read_game
+from evenhand.results import BalanceResult, NashResult
+from evenhand.solvers.overview import list_solvers
+from evenhand.solvers.registry import register_solver
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BalanceModel",
+    "BalanceResult",
+    "EvenhandError",
+    "Game",
+    "InputError",
+    "MonotonicityWarning",
+    "NashResult",
+    "NoSolutionError",
+    "OneParameter",
+    "SolverError",
+    "TwoParameter",
+    "balance",
+    "balance_model",
+    "example",
+    "list_solvers",
+    "nash",
+    "read_game",
+    "register_solver",
+]

@@ -1,0 +1,71 @@
+"""Arguments that several commands take, and how their text becomes objects."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import evenhand as eh
+from evenhand import writing
+from evenhand.problems.examples import EXAMPLES
+from evenhand.problems.names import suggestion
+from evenhand.problems.numeric import number_or_none
+from evenhand.reading import read_weights
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+GameName = Annotated[
+    str,
+    typer.Argument(metavar="GAME", help="A CSV file, - for standard input, or an example's name."),
+]
+SolverName = Annotated[str, option("NAME", "auto, or one that `evenhand solvers` lists.")]
+Options = Annotated[
+    list[str] | None,
+    option("NAME=VALUE", "An option for the named solver. Repeatable.", "--option"),
+]
+TimeLimit = Annotated[float | None, option("SECONDS", "The time that the solver may take.")]
+NoRefine = Annotated[bool, typer.Option("--no-refine", help="Give the solver's raw answer.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Show the solver's log on standard error.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Out = Annotated[Path | None, option("FILE", "Also write the result, as .json or .csv.")]
+
+
+def load_game(name: str, out_of: float | None = None) -> eh.Game:
+    if name == "-" or writing.is_file(name):
+        return eh.read_game(name, out_of=out_of)
+    if name not in EXAMPLES:
+        raise eh.InputError(
+            f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "
+            "`evenhand examples` lists the examples."
+        )
+    game = eh.example(name)
+    return game if out_of is None else eh.Game(game.payoffs, game.rows, game.cols, out_of=out_of)
+
+
+def load_weights(text: str | None, flag: str) -> list[str] | dict[str, str] | None:
+    if text is None:
+        return None
+    if text == "-" or writing.is_file(text):
+        return read_weights(text)
+    if "," not in text and number_or_none(text) is None:
+        raise eh.InputError(f"{flag} {text} is no file. Give one, or numbers such as 2,1,1.")
+    return text.split(",")
+
+
+def solver_options(pairs: list[str] | None) -> dict[str, Any]:
+    options = {}
+    for pair in pairs or ():
+        name, equals, text = pair.partition("=")
+        if not name or not equals:
+            raise eh.InputError(f"--option {pair} is not NAME=VALUE. Write it like max_iter=50.")
+        try:
+            options[name] = json.loads(text)
+        except ValueError:
+            options[name] = text
+    return options

@@ -1,0 +1,48 @@
+"""The commands that list things: solvers and examples."""
+
+from dataclasses import asdict
+from typing import Any
+
+import evenhand as eh
+from evenhand.cli.arguments import AsJson
+from evenhand.cli.output import output_to_stderr, report_list
+from evenhand.problems.examples import EXAMPLES
+from evenhand.tables import Column, Table
+
+
+def solvers(as_json: AsJson = False) -> None:
+    """Show which solvers are installed, and what each can solve."""
+    with output_to_stderr():
+        found = eh.list_solvers()
+    table = Table(
+        [
+            Column("Solver", [info.name for info in found]),
+            Column("Installed", ["yes" if info.installed else "no" for info in found]),
+            Column("Through", [", ".join(i.modelers) or "direct" * i.installed for i in found]),
+            Column("Solves", [", ".join(info.solves) for info in found]),
+        ]
+    )
+    notes = [f"{info.name}: {info.note}" for info in found if info.note]
+    report_list("solvers", [asdict(info) for info in found], table, notes, as_json)
+
+
+def examples(as_json: AsJson = False) -> None:
+    """List the built-in games."""
+    found: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "shape": item.build().payoffs.shape,
+            "about": item.about,
+            "credit": item.credit,
+        }
+        for name, item in EXAMPLES.items()
+    ]
+    table = Table(
+        [
+            Column("Name", [item["name"] for item in found]),
+            Column("Size", ["{} x {}".format(*item["shape"]) for item in found]),
+            Column("Chart", [item["about"] for item in found]),
+            Column("From", [item["credit"] for item in found]),
+        ]
+    )
+    report_list("examples", found, table, [], as_json)

@@ -1,0 +1,1 @@
+"""How it is stated: one CVXPY or Pyomo declaration a file. Nothing here solves."""

@@ -1,0 +1,1 @@
+"""What is asked: games, handicap functions and targets, as plain data."""

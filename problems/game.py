@@ -1,0 +1,126 @@
+"""A two-player zero-sum game in matrix form."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.names import listing
+from evenhand.problems.numeric import (
+    Floats,
+    number_or_none,
+    read_only,
+    to_number,
+    to_positive,
+)
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Game:
+    """A chart of payoffs: the row player wants each cell high, the column player low.
+
+    Args:
+        payoffs: A two-dimensional array, nested lists or a pandas DataFrame.
+        rows, cols: The strategies' names. They default to a DataFrame's labels. The sides of a
+            square chart share their names unless both are given.
+        out_of: The top of the scale if the cells are win rates, such as 10 for wins out of 10.
+    """
+
+    payoffs: Floats
+    rows: tuple[str, ...]
+    cols: tuple[str, ...]
+    out_of: float | None
+
+    def __init__(
+        self,
+        payoffs: Any,
+        rows: Iterable[object] | None = None,
+        cols: Iterable[object] | None = None,
+        *,
+        out_of: float | None = None,
+    ) -> None:
+        if hasattr(payoffs, "columns") and hasattr(payoffs, "index"):
+            rows = payoffs.index if rows is None else rows
+            cols = payoffs.columns if cols is None else cols
+        grid = _grid(payoffs)
+        height, width = grid.shape
+        row_names, col_names = _names(rows, height, "row"), _names(cols, width, "column")
+        if height == width:
+            row_names = row_names or col_names or _numbered("S", height)
+            col_names = col_names or row_names
+        set_field = super().__setattr__
+        set_field("rows", row_names or _numbered("R", height))
+        set_field("cols", col_names or _numbered("C", width))
+        set_field("payoffs", read_only(self._numbers(grid)))
+        set_field("out_of", None if out_of is None else to_positive(out_of, "out_of"))
+
+    def __repr__(self) -> str:
+        return f"<Game: {listing(self.rows, 4)} against {listing(self.cols, 4)}>"
+
+    def _numbers(self, grid: Any) -> Floats:
+        if grid.dtype.kind not in "biuf":
+            numbers = np.array([[number_or_none(cell) for cell in row] for row in grid], float)
+        else:
+            numbers = np.array(grid, float, order="C")
+        for i, j in np.argwhere(~np.isfinite(numbers))[:1]:
+            to_number(grid.item(i, j), cell_name(self, i, j))
+        return numbers
+
+
+def cell_name(game: Game, i: int, j: int) -> str:
+    return f"The cell in row {game.rows[i]}, column {game.cols[j]}"
+
+
+def as_game(game: Any) -> Game:
+    """Take a game, or anything that `Game` takes."""
+    return game if isinstance(game, Game) else Game(game)
+
+
+def _grid(payoffs: Any) -> Any:
+    if isinstance(payoffs, str) or hasattr(payoffs, "__fspath__"):
+        raise InputError(
+            f"{str(payoffs)!r} is not a table of payoffs. Open a file with read_game(), or a "
+            "built-in game with example()."
+        )
+    if np.ma.isMaskedArray(payoffs):
+        payoffs = np.ma.filled(payoffs.astype(float), np.nan)
+    try:
+        grid = np.asarray(payoffs)
+    except ValueError:
+        lengths = [len(row) if hasattr(row, "__len__") else 1 for row in payoffs]
+        odd = next((i for i, length in enumerate(lengths) if length != lengths[0]), None)
+        if odd is None:
+            raise InputError("Some cells of the payoffs are lists. Give one number each.") from None
+        raise InputError(
+            f"Row {odd + 1} of the payoffs has {lengths[odd]} cells, but row 1 has {lengths[0]}. "
+            "Give every row one cell for each column."
+        ) from None
+    if grid.ndim != 2 or grid.size == 0:
+        raise InputError(
+            f"The payoffs have shape {grid.shape}. Give a table with at least one row and one "
+            "column, such as [[0, 1], [-1, 0]]."
+        )
+    return grid
+
+
+def _names(given: Iterable[object] | None, count: int, side: str) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    if not isinstance(given, Iterable):
+        raise InputError(f"The {side} names are {given!r}. Give a list with one for each {side}.")
+    names = tuple(str(name) for name in given)
+    if len(names) != count:
+        raise InputError(f"There are {len(names)} {side} names for {count} {side}s. Give one each.")
+    for index, name in enumerate(names):
+        if not name.strip():
+            raise InputError(f"{side.capitalize()} {index + 1} has no name. Give it one.")
+    if repeated := [repr(name) for name, uses in Counter(names).items() if uses > 1]:
+        raise InputError(f"More than one {side} is called {listing(repeated)}. Rename one.")
+    return names
+
+
+def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{prefix}{number}" for number in range(1, count + 1))

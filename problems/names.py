@@ -1,0 +1,29 @@
+"""Names in messages: listing them, and finding the one that was meant."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+from evenhand.problems.errors import InputError
+
+
+def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
+    """Join names as prose: "A, B and C", or "A, B and 7 more"."""
+    shown = list(items)
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """A question with a leading space if a known name is close to `name`, else nothing."""
+    by_folded = {item.casefold(): item for item in known}
+    close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+
+
+def position(name: object, known: Sequence[str], what: str) -> int:
+    """The index of `name` among `known`, each of which is a `what`."""
+    if name not in known:
+        hint = suggestion(name, known) or f" Choose from {listing(known, last='or')}."
+        raise InputError(f"There is no {what} called {name!r}.{hint}")
+    return known.index(name)

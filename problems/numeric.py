@@ -1,0 +1,58 @@
+"""Array types, and the one place where text and objects become numbers."""
+
+import math
+import re
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenhand.problems.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+EPSILON = float(np.finfo(float).eps)
+
+_DECIMAL = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
+_NUMBER = re.compile(rf"\s*({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?")
+
+
+def number_or_none(item: Any) -> float | None:
+    """Read a finite number, or text such as "0.5" or "1/3"."""
+    try:
+        if isinstance(item, str):
+            match = _NUMBER.fullmatch(item.replace("−", "-"))
+            number = float(match[1]) / float(match[2] or 1) if match else math.nan
+        else:
+            number = math.nan if np.iscomplexobj(item) or np.ndim(item) else float(item)
+    except (TypeError, ValueError, ArithmeticError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def to_number(item: Any, what: str) -> float:
+    """Read a finite number, or raise an error that begins with `what`."""
+    number = number_or_none(item)
+    if number is None:
+        shown = (repr(item[:40]) if item.strip() else "empty") if isinstance(item, str) else item
+        raise InputError(f"{what} is {shown}. Give a finite number, such as 2, 0.5 or 1/3.")
+    return number
+
+
+def to_positive(item: Any, what: str) -> float:
+    number = to_number(item, what)
+    if number <= 0:
+        raise InputError(f"{what} is {number:g}. Give a number above 0.")
+    return number
+
+
+def power_of_two(size: float) -> float:
+    """The largest power of two up to `size`, or 1 for 0. Scaling by it loses no digits."""
+    return math.ldexp(0.5, math.frexp(size)[1]) if size > 0 else 1.0
+
+
+def read_only(array: Floats) -> Floats:
+    array.flags.writeable = False
+    return array

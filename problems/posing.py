@@ -1,0 +1,173 @@
+"""From a user's arguments to a checked `BalanceProblem`, with a note for every choice made."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.balance import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps import BUILT_IN, HandicapFunction, Lanchester
+from evenhand.problems.names import position
+from evenhand.problems.numeric import EPSILON, to_number
+from evenhand.problems.symmetry import mirror_of, rows_of_cols
+from evenhand.problems.weights import Weights, target_mix
+
+
+def pose(
+    game: Game,
+    handicap: str | HandicapFunction | None = None,
+    value: float | None = None,
+    row_weights: Weights | None = None,
+    col_weights: Weights | None = None,
+    exponent: float | None = None,
+    symmetric: bool | None = None,
+) -> BalanceProblem:
+    notes: list[str] = []
+    value = None if value is None else to_number(value, "The value")
+    function = _function(handicap or _default_handicap(game, symmetric, notes), exponent)
+    if symmetric is not False:
+        game = _reconciled(game, function, symmetric, notes)
+    function = function.fitted(game, value)
+    problem = BalanceProblem(
+        game,
+        function,
+        target_mix(row_weights, game.rows, "row"),
+        target_mix(col_weights, game.cols, "column"),
+        value=np.nan,
+        symmetric=False,
+    )
+    even = None if symmetric is False else _even_value(problem)
+    if even is None:
+        if symmetric:
+            raise InputError(
+                f"With {function.name} handicaps this game is not symmetric. Choose another "
+                "handicap, or leave out --symmetric (symmetric=True)."
+            )
+    else:
+        problem = _with_shared_weights(problem, row_weights is None, col_weights is None, notes)
+        problem = _shared_if_possible(problem, even, value, symmetric, notes)
+        value = even if value is None or problem.symmetric else value
+    if value is None:
+        before = problem.payoffs(problem.unchanged)
+        value = float(problem.row_weights @ before @ problem.col_weights)
+        notes.append(f"Kept the mean payoff, {value:.6g}, as the value; --value overrides that.")
+    else:
+        _check_in_reach(problem, value)
+    return replace(problem, value=value, notes=(*notes, *function.notes))
+
+
+def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> str:
+    mirror = mirror_of(game)
+    if mirror and mirror.has_typos and symmetric is not False:
+        raise mirror.complaint(game.rows)
+    if game.payoffs.min() < 0 or not game.payoffs.any():
+        name, reason = "additive", "the cells are signed scores"
+    elif mirror and (mirror.holds or mirror.has_typos):
+        name, reason = "logistic", "this is a symmetric chart of win rates"
+    else:
+        name, reason = "multiplicative", "the cells are neither signed nor symmetric win rates"
+    notes.append(f"Chose {name} handicaps, since {reason}; --handicap overrides that.")
+    return name
+
+
+def _function(handicap: object, exponent: float | None) -> HandicapFunction:
+    if callable(handicap):
+        raise InputError(
+            "Wrap your handicap function: OneParameter(f) for f(a, d), or TwoParameter(f) for "
+            "f(a, r, c)."
+        )
+    if not isinstance(handicap, HandicapFunction):
+        position(handicap, list(BUILT_IN), "handicap")
+        handicap = BUILT_IN[str(handicap)]()
+    if exponent is None:
+        return handicap
+    if not isinstance(handicap, Lanchester):
+        raise InputError(
+            f"Only lanchester handicaps have an exponent, and these are {handicap.name}. Leave "
+            "it out, or choose lanchester."
+        )
+    return Lanchester(exponent)
+
+
+def _reconciled(
+    game: Game, function: HandicapFunction, symmetric: bool | None, notes: list[str]
+) -> Game:
+    """Refuse a symmetric chart with typos, and even out one that is off only by rounding."""
+    rows = rows_of_cols(game)
+    if symmetric and rows is None:
+        raise InputError(
+            "A symmetric game lists the same strategies on both sides, and this one does not. "
+            "Give the rows and the columns the same names."
+        )
+    mirror = mirror_of(game, function.pairing) if function.pairing else None
+    if mirror and (mirror.has_typos or (symmetric and not mirror.holds)):
+        raise mirror.complaint(game.rows)
+    if mirror and mirror.holds and mirror.has_rounding:
+        notes.append("Opposite cells disagreed by rounding, and were averaged.")
+        return Game(mirror.averaged()[:, rows], game.rows, game.cols, out_of=game.out_of)
+    return game
+
+
+def _even_value(problem: BalanceProblem) -> float | None:
+    """A mirror match's payoff, if opposite payoffs keep one sum when the sides share handicaps."""
+    rows = rows_of_cols(problem.game)
+    if rows is None or problem.function.pairing is None:
+        return None
+    shared = replace(problem, symmetric=True)
+    trial = shared.unchanged + np.random.default_rng(0).uniform(-0.25, 0.25, shared.size)
+    payoffs = shared.payoffs(trial)[:, np.argsort(rows)]
+    even = float(shared.payoffs(shared.unchanged)[rows[0], 0])
+    slack = 1e-10 * np.ptp(payoffs) + 16 * EPSILON * np.abs(payoffs).max()
+    return even if np.abs(payoffs + payoffs.T - 2 * even).max() <= slack else None
+
+
+def _with_shared_weights(
+    problem: BalanceProblem, no_row_weights: bool, no_col_weights: bool, notes: list[str]
+) -> BalanceProblem:
+    if no_row_weights == no_col_weights:
+        return problem
+    notes.append("The game is symmetric, so the weights given for one side serve both.")
+    rows = replace(problem, symmetric=True).col_slots
+    if no_col_weights:
+        return replace(problem, col_weights=problem.row_weights[rows])
+    return replace(problem, row_weights=problem.col_weights[np.argsort(rows)])
+
+
+def _shared_if_possible(
+    problem: BalanceProblem,
+    even: float,
+    value: float | None,
+    symmetric: bool | None,
+    notes: list[str],
+) -> BalanceProblem:
+    """Give both sides one handicap a strategy, unless the targets tell the sides apart."""
+    shared = replace(problem, symmetric=True)
+    mirrored = problem.row_weights[shared.col_slots]
+    if not np.allclose(mirrored, problem.col_weights, rtol=1e-12, atol=0):
+        obstacle = "the two sides' weights differ"
+    elif value is not None and abs(value - even) > 4 * EPSILON * abs(even):
+        obstacle = f"the value {value:g} is not the even {even:g}"
+    else:
+        return replace(shared, col_weights=mirrored)
+    if symmetric:
+        raise InputError(
+            f"The sides can't share their handicaps, since {obstacle}. Change that, or leave out "
+            "--symmetric (symmetric=True)."
+        )
+    notes.append(f"The chart is symmetric, but {obstacle}, so each side has its own handicaps.")
+    return problem
+
+
+def _check_in_reach(problem: BalanceProblem, value: float) -> None:
+    """Refuse a value that no cell can take. Subtler obstacles get a `NoSolutionError` later."""
+    low, high = problem.function.reach(problem.game.payoffs)
+    movable = low < high
+    lowest, highest = float(low.min()), float(high.max())
+    if movable.any() and not lowest < value < highest:
+        span = [f"above {lowest:g}"] * (lowest > -np.inf)
+        span += [f"below {highest:g}"] * (highest < np.inf)
+        raise InputError(
+            f"The value {value:g} is out of reach of {problem.function.name} handicaps. Give a "
+            f"value {' and '.join(span)}."
+        )

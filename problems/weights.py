@@ -1,0 +1,55 @@
+"""Target weights: how often each strategy should be played."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.names import listing, position
+from evenhand.problems.numeric import Floats, to_number
+
+Weights: TypeAlias = Iterable[float | str] | Mapping[str, float | str]
+
+
+def target_mix(weights: Weights | None, names: Sequence[str], side: str) -> Floats:
+    """Turn weights, in order or by name, into shares that sum to 1. None is an even mix."""
+    if weights is None:
+        return np.full(len(names), 1 / len(names))
+    listed = _in_order(weights, names, side)
+    if len(listed) != len(names):
+        raise InputError(
+            f"There are {len(listed)} {side} weights for {len(names)} {side}s. Give one each."
+        )
+    mix: Floats = np.array(
+        [
+            to_number(weight, f"The {side} weight of {name}")
+            for name, weight in zip(names, listed, strict=True)
+        ]
+    )
+    if mix.min() < 0:
+        raise InputError(
+            f"The {side} weight of {names[int(mix.argmin())]} is {mix.min():g}. Give 0 or more."
+        )
+    if mix.max() == 0:
+        raise InputError(f"All {side} weights are 0. Give at least one strategy some weight.")
+    mix /= mix.max()  # The sum could overflow.
+    return mix / float(mix.sum())
+
+
+def _in_order(weights: Any, names: Sequence[str], side: str) -> list[Any]:
+    if hasattr(weights, "items"):
+        by_name = {str(name): weight for name, weight in weights.items()}
+        for unknown in sorted(by_name.keys() - set(names)):
+            position(unknown, names, side)
+        if missing := [name for name in names if name not in by_name]:
+            raise InputError(
+                f"The {side} weights leave out {listing(missing)}. Give every {side} a weight; "
+                "0 is allowed."
+            )
+        return [by_name[name] for name in names]
+    if isinstance(weights, str | bytes | set) or not np.iterable(weights):
+        raise InputError(
+            f"The {side} weights are {weights!r}. Give a list of numbers, or a dict by name."
+        )
+    return list(weights)

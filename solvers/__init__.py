@@ -1,0 +1,1 @@
+"""Who answers, and the certificates that decide whether an answer stands."""

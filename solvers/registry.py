@@ -1,0 +1,177 @@
+"""The solvers by name, what each can take, and the way to add one."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, cast
+
+from evenhand.models.declared import KINDS, Kind
+from evenhand.problems.balance import BalanceProblem
+from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.names import listing, position, suggestion
+from evenhand.problems.numeric import Floats
+from evenhand.solvers import via_cvxpy, via_pyomo
+from evenhand.solvers.interface import Clock, Equations, Method, Route, Solver
+from evenhand.solvers.via_cvxpy import CvxpyRoute
+from evenhand.solvers.via_pyomo import PyomoRoute
+
+# Probing all of Pyomo's plugins would take seconds. Any other can still be named.
+_LISTED_FROM_PYOMO = ("glpk", "cbc", "scip", *via_pyomo.AMPL_PROGRAMS)
+
+_HIGHS: dict[str, Any] = {
+    "options": {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
+    "time_option": "time_limit",
+    "how_to_get": "Run: pip install highspy",
+}
+_IPOPT: dict[str, Any] = {
+    "options": {"tol": 1e-12, "max_iter": 1000},
+    "quiet": {"print_level": 0, "sb": "yes"},
+    "time_option": "max_cpu_time",
+    "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "
+    "scripts/get-ipopt in a clone of evenhand (see docs/install.md).",
+}
+
+
+def _method(module: str, handicaps: Collection[str] | None = None) -> Method:
+    def solve(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
+        function = import_module(f"evenhand.solvers.{module}").solve
+        return cast(Floats, function(problem, clock, **options))
+
+    return Method(solve, handicaps)
+
+
+_BUILT_IN = (
+    Solver(
+        "highs",
+        (
+            CvxpyRoute("HIGHS", ("linear", "quadratic"), **_HIGHS),
+            PyomoRoute("highs", ["linear"], **_HIGHS),
+        ),
+    ),
+    Solver(
+        "ipopt",
+        (
+            CvxpyRoute("IPOPT", KINDS, gives_duals=False, **_IPOPT),
+            PyomoRoute("ipopt", KINDS, **_IPOPT),
+            PyomoRoute("cyipopt", KINDS, gives_duals=False, **_IPOPT),
+        ),
+    ),
+    Solver(
+        "clarabel",
+        (
+            CvxpyRoute(
+                "CLARABEL",
+                ("linear", "quadratic", "exponential"),
+                time_option="time_limit",
+                how_to_get="Run: pip install clarabel",
+            ),
+        ),
+    ),
+    Solver(
+        "scs",
+        (
+            CvxpyRoute(
+                "SCS",
+                ("linear", "quadratic", "exponential"),
+                options={"eps_abs": 1e-8, "eps_rel": 1e-8},
+                time_option="time_limit_secs",
+                how_to_get="Run: pip install scs",
+            ),
+        ),
+    ),
+    Solver("scipy", method=_method("levenberg_marquardt")),
+    Solver("newton", method=_method("newton")),
+    Solver("sinkhorn", method=_method("sinkhorn", ("multiplicative",))),
+)
+_REGISTERED = {solver.name: solver for solver in _BUILT_IN}
+
+
+def register_solver(
+    name: str,
+    *,
+    cvxpy: str | None = None,
+    pyomo: str | None = None,
+    models: Collection[str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    time_limit_option: str | None = None,
+    method: Callable[..., Floats] | None = None,
+    handicaps: Collection[str] | None = None,
+) -> None:
+    """Add a solver under `name`: a backend of CVXPY or Pyomo, or a direct method of your own.
+
+    Registering a name again replaces it. The built-in names can't be replaced.
+
+    Args:
+        name: What `solver=` will call it.
+        cvxpy: CVXPY's name for the backend.
+        pyomo: Pyomo's name for the backend, or the name of an AMPL program.
+        models: What the backend takes, of "linear", "quadratic", "exponential" and "nonlinear".
+            The default is what is known of it.
+        options: Defaults for its options.
+        time_limit_option: The backend's option for a limit in seconds.
+        method: `method(equations, **options)`, which returns the levels at which
+            `equations.residuals` vanish. `equations` also has `start`, `weights` and `jacobian`.
+        handicaps: The handicap functions that `method` takes. The default is all.
+    """
+    key = str(name).lower()
+    if key == "auto" or is_built_in(key):
+        raise InputError(f"{key} is a built-in solver. Choose another name.")
+    if (method is None) == (cvxpy is None and pyomo is None):
+        raise InputError("Give either a backend (cvxpy= or pyomo=) or a method=, but not both.")
+    defaults = dict(options or {})
+    if method is not None:
+
+        def solve(problem: BalanceProblem, clock: Clock, **given: Any) -> Floats:
+            return method(Equations(problem, clock), **{**defaults, **given})
+
+        _REGISTERED[key] = Solver(key, method=Method(solve, handicaps))
+        return
+    routes: list[Route] = []
+    if cvxpy:
+        routes.append(via_cvxpy.describe(cvxpy.upper()) or CvxpyRoute(cvxpy.upper(), ["linear"]))
+    if pyomo:
+        routes.append(via_pyomo.describe(pyomo) or PyomoRoute(pyomo, ["linear"], gives_duals=False))
+    kinds: list[Kind] = [KINDS[position(kind, KINDS, "kind of model")] for kind in models or ()]
+    _REGISTERED[key] = Solver(
+        key,
+        tuple(
+            replace(
+                route,
+                kinds=kinds or route.kinds,
+                options=defaults,
+                time_option=time_limit_option or route.time_option,
+            )
+            for route in routes
+        ),
+    )
+
+
+def find(name: str) -> Solver:
+    solver = _REGISTERED.get(name) or _discovered(name)
+    if solver is None:
+        names = [solver.name for solver in known() if is_installed(solver)]
+        raise SolverError(
+            f"There is no solver called {name!r}.{suggestion(name, _REGISTERED)} Installed: "
+            f"{listing(['auto', *names], most=30)}."
+        )
+    return solver
+
+
+def known() -> list[Solver]:
+    """The registered solvers, and the others that CVXPY or Pyomo has installed."""
+    others = {name.lower() for name in via_cvxpy.installed()} | set(_LISTED_FROM_PYOMO)
+    found = (_discovered(name) for name in sorted(others - _REGISTERED.keys()))
+    return [*_REGISTERED.values(), *(solver for solver in found if solver and is_installed(solver))]
+
+
+def is_built_in(name: str) -> bool:
+    return any(solver.name == name for solver in _BUILT_IN)
+
+
+def is_installed(solver: Solver) -> bool:
+    return solver.method is not None or any(route.obstacle() is None for route in solver.routes)
+
+
+def _discovered(name: str) -> Solver | None:
+    routes = (via_cvxpy.describe(name.upper()), via_pyomo.describe(name))
+    return Solver(name, tuple(filter(None, routes))) if any(routes) else None

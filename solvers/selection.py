@@ -1,0 +1,69 @@
+"""Match a solver with a model, or say why it can't be used and which solvers can."""
+
+from collections.abc import Callable, Sequence
+
+from evenhand.models.catalog import Formulation
+from evenhand.models.declared import Language
+from evenhand.problems.errors import SolverError
+from evenhand.problems.handicaps import HandicapFunction
+from evenhand.problems.names import listing
+from evenhand.solvers import registry
+from evenhand.solvers.interface import Route, Solver
+
+
+def nash_route(solver: Solver, languages: Sequence[Language]) -> Route:
+    def routes(candidate: Solver) -> list[Route]:
+        return [route for name in languages for route in candidate.routes_for(name, "linear")]
+
+    if route := _first_usable(routes(solver)):
+        return route
+    job = "the Nash LP" + (f" in {languages[0]}" if len(languages) == 1 else "")
+    raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
+
+
+def balance_route(
+    solver: Solver, function: HandicapFunction, models: Sequence[Formulation]
+) -> tuple[Formulation, Route]:
+    """The first of these models that the solver can take on this machine."""
+    if usable := first_balance_route(solver, models):
+        return usable
+    routes = [route for model in models for route in solver.routes_for(model.language, model.kind)]
+    job = f"{function.name} handicaps"
+    if len(models) == 1 or solver.method is None:
+        job = f"the {listing((model.objective for model in models), last='or')} model for {job}"
+    raise _refusal(
+        solver,
+        routes,
+        job,
+        lambda other: has_method(other, function) or bool(first_balance_route(other, models)),
+    )
+
+
+def first_balance_route(
+    solver: Solver, models: Sequence[Formulation]
+) -> tuple[Formulation, Route] | None:
+    for model in models:
+        if route := _first_usable(solver.routes_for(model.language, model.kind)):
+            return model, route
+    return None
+
+
+def has_method(solver: Solver, function: HandicapFunction) -> bool:
+    method = solver.method
+    return method is not None and (method.handicaps is None or function.name in method.handicaps)
+
+
+def _first_usable(routes: Sequence[Route]) -> Route | None:
+    return next((route for route in routes if route.obstacle() is None), None)
+
+
+def _refusal(
+    solver: Solver, routes: Sequence[Route], job: str, can_do: Callable[[Solver], bool]
+) -> SolverError:
+    cause = f"{solver.name} can't solve {job}."
+    if routes := routes or (() if registry.is_installed(solver) else solver.routes[:1]):
+        cause = f"{solver.name} is not installed: {routes[-1].obstacle()}. {routes[-1].how_to_get}"
+    others = [other.name for other in registry.known() if can_do(other)]
+    return SolverError(
+        f"{cause} Installed solvers that can do this: {listing(others, 30) or 'none'}."
+    )
