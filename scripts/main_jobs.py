@@ -1,0 +1,26 @@
+"""The main jobs, as scripts/check-install runs them in an install that has no IPOPT."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import evenhand as eh
+
+assert Path(eh.__file__).is_relative_to(sys.prefix)
+assert find_spec("cyipopt") is None
+
+for modeler in ("cvxpy", "pyomo"):
+    assert abs(eh.nash(eh.example("pokemon"), modeler=modeler).value - 1.0449861774) < 1e-10
+
+for game, handicap in [
+    ("pokemon-dual", "multiplicative"),
+    ("wh40k-7", "multiplicative"),
+    ("ssf2t", "logistic"),
+    ("ssf2t", "additive"),
+    ("hazard-units", "lanchester"),
+    ("hazard-units", "hazard"),
+    ("wh40k-8", eh.OneParameter(lambda a, d: a * d, ratio=True)),
+]:
+    result = eh.balance(eh.example(game), handicap)
+    assert result.status == "balanced"
+    print(f"{game}, {result.handicap}: {result.status} by {result.solver}")

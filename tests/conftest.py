@@ -1,0 +1,45 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from evenhand import cli
+from evenhand.solvers import registry
+
+
+@pytest.fixture(autouse=True)
+def _own_registry(monkeypatch):
+    monkeypatch.setattr(registry, "_REGISTERED", dict(registry._REGISTERED))
+
+
+@pytest.fixture(params=range(8))
+def rng(request):
+    return np.random.default_rng(request.param)
+
+
+@pytest.fixture
+def command(monkeypatch, capfd, tmp_path):
+    """Run the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["evenhand", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        return subprocess.CompletedProcess(arguments, stopped.value.code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def without_ipopt(monkeypatch):
+    from evenhand.solvers.via_pyomo import PyomoRoute
+
+    obstacle = PyomoRoute.obstacle
+    monkeypatch.setitem(sys.modules, "cyipopt", None)
+    monkeypatch.setattr(
+        PyomoRoute,
+        "obstacle",
+        lambda self: "no program" if self.backend == "ipopt" else obstacle(self),
+    )
