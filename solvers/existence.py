@@ -109,7 +109,7 @@ def _candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[
 
 
 def _simplest_first(group: _Group) -> tuple[int, bool]:
-    return int(group.slots.sum()), group.too_strong
+    return int(group.slots.sum()), not group.too_strong
 
 
 def _balances_in_limit(
