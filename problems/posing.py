@@ -10,7 +10,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps import BUILT_IN, HandicapFunction, Lanchester
 from evenhand.problems.names import position
 from evenhand.problems.numeric import EPSILON, to_number
-from evenhand.problems.symmetry import mirror_of, rows_of_cols
+from evenhand.problems.symmetry import check_spelling, mirror_of, rows_of_cols
 from evenhand.problems.weights import Weights, target_mix
 
 
@@ -58,6 +58,8 @@ def pose(
 
 
 def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> str:
+    if symmetric is not False:
+        check_spelling(game)
     mirror = mirror_of(game)
     if mirror and mirror.has_typos and symmetric is not False:
         raise mirror.complaint(game.rows)
@@ -94,6 +96,8 @@ def _reconciled(
     game: Game, function: HandicapFunction, symmetric: bool | None, notes: list[str]
 ) -> Game:
     """Refuse a symmetric chart with typos, and even out one that is off only by rounding."""
+    if function.pairing:
+        check_spelling(game, function.pairing)
     rows = rows_of_cols(game)
     if symmetric and rows is None:
         raise InputError(

@@ -98,6 +98,21 @@ class Mirror:
         )
 
 
+def check_spelling(game: Game, pairing: Pairing = "sum") -> None:
+    """Refuse a chart that would be symmetric, but for a few names that differ between the sides."""
+    if len(game.rows) != len(game.cols) or rows_of_cols(game) is not None:
+        return
+    pairs = list(zip(game.rows, game.cols, strict=True))
+    alike = sum(row.casefold() == col.casefold() for row, col in pairs)
+    if 2 * alike > len(pairs) and Mirror(game.payoffs, pairing).holds:
+        differing = [f"{row!r} against {col!r}" for row, col in pairs if row != col]
+        raise InputError(
+            f"The cells are those of a symmetric chart, but the two sides' names differ: "
+            f"{listing(differing)}. Spell them alike. If the sides really differ, say so with "
+            "--no-symmetric (symmetric=False)."
+        )
+
+
 def mirror_of(game: Game, pairing: Pairing = "sum") -> Mirror | None:
     """Compare opposite cells, matched by name. None if the sides list different strategies."""
     rows = rows_of_cols(game)

@@ -44,6 +44,13 @@ def test_a_typo_does_not_make_another_kind_of_game(cell, shift, handicap):
     assert eh.balance(game, handicap, symmetric=False).status == "balanced"
 
 
+@pytest.mark.parametrize("handicap", [None, "logistic"])
+def test_nor_does_a_misspelt_name(handicap):
+    game = eh.Game(SSF2T.payoffs, SSF2T.rows, ["Riu", *SSF2T.cols[1:]])
+    with pytest.raises(eh.InputError, match="'Ryu' against 'Riu'"):
+        eh.balance(game, handicap)
+
+
 def test_a_rounded_reciprocal_is_a_typo_unless_it_is_close():
     with pytest.raises(eh.InputError, match="multiply to 1"):
         eh.balance([[1, 0.33, 2], [3, 1, 2], [0.5, 0.5, 1]], "hazard")
