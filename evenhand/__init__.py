@@ -11,8 +11,12 @@ if (_CLONE / "pyproject.toml").is_file() and (_CLONE / "problems" / "game.py").i
     __path__.append(str(_CLONE))
 
 from evenhand.balancing import BalanceModel, balance, balance_model
+from evenhand.duel_results import DuelResult
+from evenhand.duels import simple_fight, solve_duel
 from evenhand.equilibrium import nash
+from evenhand.move_tables import read_duel
 from evenhand.problems.custom import OneParameter, TwoParameter
+from evenhand.problems.duel import Duel
 from evenhand.problems.errors import (
     EvenhandError,
     InputError,
@@ -32,6 +36,8 @@ __version__ = "0.1.0"
 __all__ = [
     "BalanceModel",
     "BalanceResult",
+    "Duel",
+    "DuelResult",
     "EvenhandError",
     "Game",
     "InputError",
@@ -46,6 +52,9 @@ __all__ = [
     "example",
     "list_solvers",
     "nash",
+    "read_duel",
     "read_game",
     "register_solver",
+    "simple_fight",
+    "solve_duel",
 ]

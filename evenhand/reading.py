@@ -4,6 +4,8 @@ import csv
 import io
 import os
 import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand.problems.errors import InputError
@@ -103,3 +105,29 @@ def _is_number(cell: str) -> bool:
 
 def _name(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+@dataclass(frozen=True)
+class Records:
+    source: str
+    columns: tuple[str, ...]
+    rows: list[tuple[int, dict[str, str]]]
+    notes: tuple[str, ...] = ()
+
+
+def read_records(
+    path: str, required: Sequence[str], optional: Sequence[str] = (), *, sheet: str | None = None
+) -> Records:
+    """Read a CSV file whose first line names its columns."""
+    if sheet is not None:
+        raise InputError(f"{path} is read as CSV, which has no sheets. Leave the sheet out.")
+    source, lines = _lines(path)
+    (_, header), *rest = lines.items()
+    header = [name.casefold().replace(" ", "_") for name in header]
+    if missing := [name for name in required if name not in header]:
+        raise InputError(f"{source} has no column {listing(missing)}. Name it on the first line.")
+    for number, line in rest:
+        if len(line) != len(header):
+            raise InputError(f"{source}: line {number} has {len(line)} cells, not {len(header)}.")
+    rows = [(number, dict(zip(header, line, strict=True))) for number, line in rest]
+    return Records(source, tuple(name for name in (*required, *optional) if name in header), rows)

@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand import wording
 from evenhand.problems.numeric import Floats, read_only
-from evenhand.tables import Column, Page, Table, data_frame, number_spec
+from evenhand.tables import Column, Page, Table, data_frame, number_spec, play_rates
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,8 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as plain lists, numbers and strings."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        keys = [field.name for field in fields(self) if not field.name.startswith("_")]
+        return {key: _plain(getattr(self, key)) for key in keys}
 
     def to_json(self) -> str:
         """The document that `--json` prints."""
@@ -67,6 +68,31 @@ class Result(ABC):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Extended(Result):
+    """A result together with the extra keys and tables that flags have asked for."""
+
+    result: Result
+    keys: dict[str, Any]
+    parts: list[str | Table]
+
+    @classmethod
+    def of(cls, result: Result, keys: dict[str, Any], parts: list[str | Table]) -> "Extended":
+        return cls(solver=result.solver, notes=result.notes, result=result, keys=keys, parts=parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.result.to_dict(), **_plain(self.keys)}
+
+    def _parts(self) -> list[str | Table]:
+        return self.result._parts() + self.parts
+
+    def _records(self) -> dict[str, Any]:
+        return self.result._records()
+
+    def _sheet(self) -> list[list[Any]]:
+        return self.result._sheet()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class NashResult(Result):
     """An equilibrium of a game.
 
@@ -91,14 +117,11 @@ class NashResult(Result):
     refined: bool
 
     def _parts(self) -> list[str | Table]:
-        def side(heading: str, names: tuple[str, ...], mix: Floats) -> Table:
-            return Table([Column(heading, names), Column("Play rate", mix.tolist(), ".2%")])
-
         return [
             f"Value {self.value:z.10g} for the row player ({self.status}; solver {self.solver}, "
             f"gap {self.gap:.2g}).",
-            side("Row", self.rows, self.row_strategy),
-            side("Column", self.cols, self.col_strategy),
+            play_rates("Row", self.rows, self.row_strategy),
+            play_rates("Column", self.cols, self.col_strategy),
         ]
 
     def _records(self) -> dict[str, Any]:
@@ -227,4 +250,6 @@ def _denoised(numbers: list[float], noise: float) -> list[float]:
 def _plain(attribute: Any) -> Any:
     if isinstance(attribute, np.ndarray | np.generic):
         return attribute.tolist()
+    if isinstance(attribute, dict):
+        return {key: _plain(item) for key, item in attribute.items()}
     return list(attribute) if isinstance(attribute, tuple) else attribute

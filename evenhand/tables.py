@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from evenhand.problems.numeric import Floats
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -73,6 +75,19 @@ class Page:
             f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.as_html()
             for part in self.parts
         )
+
+
+def grid(
+    cells: Floats, rows: Sequence[str], cols: Sequence[str], caption: str, digits: int
+) -> Table:
+    """A matrix of chances. If one is too small for its decimals, all get an exponent."""
+    spec = f".{digits}f" if cells[cells > 0].min(initial=1) >= 1e-3 else f".{digits - 1}e"
+    columns = (Column(name, col, spec) for name, col in zip(cols, cells.T, strict=True))
+    return Table([Column("", rows), *columns], caption)
+
+
+def play_rates(heading: str, names: Sequence[str], mix: Floats) -> Table:
+    return Table([Column(heading, names), Column("Play rate", mix.tolist(), ".2%")])
 
 
 def printable(text: str, keep: str = "") -> str:

@@ -1,27 +1,35 @@
-"""The built-in games, as Liu and Marschner (2017) use them."""
+"""The built-in games, as Liu and Marschner (2017) use them, and the built-in duel."""
 
 import csv
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import combinations
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from evenhand.problems.duel import Duel
 from evenhand.problems.game import Game
 from evenhand.problems.names import position
 
+_Built = TypeVar("_Built", Game, Duel)
+
 
 @dataclass(frozen=True)
-class Example:
+class Example(Generic[_Built]):
     about: str
     credit: str
-    build: Callable[[], Game]
+    build: Callable[[], _Built]
+
+
+def _lines(stem: str) -> list[list[str]]:
+    text = (files("evenhand.problems") / "data" / f"{stem}.csv").read_text(encoding="utf-8")
+    return list(csv.reader(text.splitlines()))
 
 
 def _chart(stem: str, out_of: float | None = None) -> Game:
-    text = (files("evenhand.problems") / "data" / f"{stem}.csv").read_text(encoding="utf-8")
-    header, *lines = csv.reader(text.splitlines())
+    header, *lines = _lines(stem)
     return Game(
         [line[1:] for line in lines], [line[0] for line in lines], header[1:], out_of=out_of
     )
@@ -65,8 +73,19 @@ EXAMPLES = {
     ),
 }
 
+DUELS = {
+    "street-fight": Example(
+        "A duel of head, chest and block",
+        "The Maple worksheet Street-Fighting Maple",
+        lambda: Duel(_lines("street_fight")[1:]),
+    )
+}
 
-def example(name: str) -> Game:
-    """A built-in game, such as "ssf2t" or "pokemon". `evenhand examples` lists them all."""
-    position(name, list(EXAMPLES), "example")
-    return EXAMPLES[name].build()
+
+def example(name: str) -> Any:
+    """A built-in `Game`, such as "ssf2t", or the `Duel` "street-fight".
+
+    `evenhand examples` lists them all.
+    """
+    position(name, [*EXAMPLES, *DUELS], "example")
+    return DUELS[name].build() if name in DUELS else EXAMPLES[name].build()

@@ -17,7 +17,7 @@ from evenhand.solvers.nash_certificate import Equilibrium, certify
 # A cell this many times beyond the range of the value is cut short for the solver's sake.
 _FARTHEST = 1e6
 # Refining an answer worse than this, on the solver's own model, would be swapping solvers.
-_NEAR = 1e-3
+NEAR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +52,22 @@ def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> 
     )
 
 
-def rescaled(a: Floats) -> Floats:
-    """Map the range in which the value must lie, from the pure maximin to the minimax, near 0 to 1.
+def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
+    """Map the range in which the value must lie, from the pure maximin to the minimax, to 0 to 1.
 
     Scaling by the largest cell would let one huge cell that nobody plays flatten all the others.
+    `a` is a matrix, or a stack with one for each index of its last axis. The range counts as at
+    least `least_span` of its own distance from 0.
     """
-    low, high = a.min(axis=1).max(), a.max(axis=0).min()
+    low, high = a.min(axis=1).max(axis=0), a.max(axis=0).min(axis=0)
     leads = a - low
-    nonzero = np.abs(leads[leads != 0])
-    span = high - low or (np.median(nonzero) if nonzero.size else 1.0)
-    return np.asarray(np.clip(leads / power_of_two(span), -_FARTHEST, _FARTHEST), float)
+    span = np.maximum(high - low, least_span * np.abs(low))
+    if (high == low).any():  # A saddle point has no range, so a typical cell sets the scale.
+        sizes = np.sort(np.abs(leads).reshape(-1, *a.shape[2:]), axis=0)
+        middle = len(sizes) - 1 - np.count_nonzero(sizes, axis=0, keepdims=True) // 2
+        typical = np.take_along_axis(sizes, np.maximum(middle, 0), axis=0)[0]
+        span = np.where(high > low, span, np.where(typical > 0, typical, 1))
+    return np.asarray(np.clip(leads / span, -_FARTHEST, _FARTHEST), float)
 
 
 def _solve_lp(a: Floats, name: str, route: Route, settings: Settings) -> tuple[Floats, Floats]:
@@ -71,7 +77,7 @@ def _solve_lp(a: Floats, name: str, route: Route, settings: Settings) -> tuple[F
     report = route.solve(name, model.native, settings)
     if report.has_point:
         found = certify(scaled, *(mixes[0] for mixes in model.strategies()))
-        if found.gap <= (_NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf):
+        if found.gap <= (NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf):
             return found.x, found.y
     if not report.claims_optimal:
         clock.check()

@@ -151,6 +151,7 @@ class Solver:
     name: str
     routes: tuple[Route, ...] = ()
     method: Method | None = None
+    is_batched_simplex: bool = False
 
     def routes_for(self, language: Language, kind: Kind) -> list[Route]:
         return [

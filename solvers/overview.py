@@ -17,7 +17,7 @@ class SolverInfo:
         name: What `solver=` calls it.
         installed: Whether it can be used at all.
         modelers: The languages through which it can be reached. None for a direct method.
-        solves: "nash" and the handicap functions that it can take here. "custom" is your own.
+        solves: "nash", "duel" and the handicap functions that it takes. "custom" is your own.
         note: What is missing, and how to get it.
     """
 
@@ -37,12 +37,17 @@ def _info(solver: Solver) -> SolverInfo:
     usable = [route for route in solver.routes if route.obstacle() is None]
     modelers = tuple(dict.fromkeys(route.language for route in usable))
     functions = [*(make() for make in BUILT_IN.values()), OneParameter(lambda a, d: a + d)]
-    solves = ["nash"] * any("linear" in route.kinds for route in usable) + [
-        function.name
-        for function in functions
-        if selection.has_method(solver, function)
-        or selection.first_balance_route(solver, formulations(function))
-    ]
+    takes_lps = any("linear" in route.kinds for route in usable)
+    solves = (
+        ["nash"] * takes_lps
+        + ["duel"] * (takes_lps or solver.is_batched_simplex)
+        + [
+            function.name
+            for function in functions
+            if selection.has_method(solver, function)
+            or selection.first_balance_route(solver, formulations(function))
+        ]
+    )
     missing = [route for route in solver.routes if route.language not in modelers]
     note = ""
     if missing and (not usable or registry.is_built_in(solver.name)):

@@ -82,6 +82,7 @@ _BUILT_IN = (
     Solver("scipy", method=_method("levenberg_marquardt")),
     Solver("newton", method=_method("newton")),
     Solver("sinkhorn", method=_method("sinkhorn", ("multiplicative",))),
+    Solver("simplex", is_batched_simplex=True),
 )
 _REGISTERED = {solver.name: solver for solver in _BUILT_IN}
 
@@ -169,7 +170,7 @@ def is_built_in(name: str) -> bool:
 
 
 def is_installed(solver: Solver) -> bool:
-    return solver.method is not None or any(route.obstacle() is None for route in solver.routes)
+    return not solver.routes or any(route.obstacle() is None for route in solver.routes)
 
 
 def _discovered(name: str) -> Solver | None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli import games, listings
+from evenhand.cli import duel, games, listings, play
 from evenhand.tables import printable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
@@ -19,7 +19,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (games.balance, games.nash, listings.solvers, listings.examples):
+for _command in (
+    games.balance,
+    games.nash,
+    duel.duel,
+    play.play,
+    listings.solvers,
+    listings.examples,
+):
     app.command()(_command)
 
 

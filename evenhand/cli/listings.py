@@ -6,7 +6,7 @@ from typing import Any
 import evenhand as eh
 from evenhand.cli.arguments import AsJson
 from evenhand.cli.output import output_to_stderr, report_list
-from evenhand.problems.examples import EXAMPLES
+from evenhand.problems.examples import DUELS, EXAMPLES
 from evenhand.tables import Column, Table
 
 
@@ -27,21 +27,19 @@ def solvers(as_json: AsJson = False) -> None:
 
 
 def examples(as_json: AsJson = False) -> None:
-    """List the built-in games."""
+    """List the built-in games and duels."""
+    shapes = {name: item.build().payoffs.shape for name, item in EXAMPLES.items()}
+    shapes |= {name: item.build().probabilities.shape[:2] for name, item in DUELS.items()}
     found: list[dict[str, Any]] = [
-        {
-            "name": name,
-            "shape": item.build().payoffs.shape,
-            "about": item.about,
-            "credit": item.credit,
-        }
-        for name, item in EXAMPLES.items()
+        {"name": name, "shape": shapes[name], "about": item.about, "credit": item.credit}
+        for group in (EXAMPLES, DUELS)
+        for name, item in group.items()
     ]
     table = Table(
         [
             Column("Name", [item["name"] for item in found]),
             Column("Size", ["{} x {}".format(*item["shape"]) for item in found]),
-            Column("Chart", [item["about"] for item in found]),
+            Column("What", [item["about"] for item in found]),
             Column("From", [item["credit"] for item in found]),
         ]
     )

@@ -4,7 +4,8 @@ import ctypes
 import json
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from evenhand.tables import Page, Table, printable
 
 def report(result: Result, as_json: bool, out: Path | None) -> None:
     typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
-    _print_notes(result.notes)
+    print_notes(result.notes)
     if out:
         writing.write(result, out)
 
@@ -26,10 +27,10 @@ def report(result: Result, as_json: bool, out: Path | None) -> None:
 def report_list(key: str, items: list[Any], table: Table, notes: list[str], as_json: bool) -> None:
     document = {"format": FORMAT, "solver": None, "notes": notes, key: items}
     typer.echo(json.dumps(document) if as_json else Page([table]).as_text())
-    _print_notes(notes)
+    print_notes(notes)
 
 
-def _print_notes(notes: tuple[str, ...] | list[str]) -> None:
+def print_notes(notes: tuple[str, ...] | list[str]) -> None:
     for note in notes:
         typer.echo(f"Note: {printable(note)}", err=True)
 
@@ -48,3 +49,33 @@ def output_to_stderr() -> Iterator[None]:
             ctypes.CDLL(None).fflush(None)
         os.dup2(kept, 1)
         os.close(kept)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal's standard error, for runs that last long enough to need one."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Without a thread or a redirection of its own, it leaves the solvers' streams alone.
+    bar = Progress(
+        console=Console(file=sys.stderr),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task, next_draw = bar.add_task(label), time.monotonic() + 0.5
+
+    def show(done: int, total: int) -> None:
+        nonlocal next_draw
+        if time.monotonic() >= next_draw and bar.console.is_terminal:
+            bar.start()
+            bar.update(task, completed=done, total=total, refresh=True)
+            next_draw = time.monotonic() + 0.1
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

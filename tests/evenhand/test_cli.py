@@ -100,7 +100,7 @@ def test_listings(command):
     solvers = {
         item["name"]: item for item in json.loads(command("solvers", "--json").stdout)["solvers"]
     }
-    assert solvers["highs"]["solves"] == ["nash", "additive", "hazard"]
+    assert solvers["highs"]["solves"] == ["nash", "duel", "additive", "hazard"]
     assert solvers["sinkhorn"]["solves"] == ["multiplicative"]
     assert "18 x 171" in command("examples").stdout
 

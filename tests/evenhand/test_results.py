@@ -72,6 +72,7 @@ def test_the_public_names():
     assert set(eh.__all__) >= {
         *("Game", "read_game", "example", "nash", "balance", "balance_model"),
         *("NashResult", "BalanceResult", "BalanceModel", "OneParameter", "TwoParameter"),
+        *("Duel", "DuelResult", "read_duel", "solve_duel", "simple_fight"),
         *("list_solvers", "register_solver", "MonotonicityWarning"),
         *("EvenhandError", "InputError", "NoSolutionError", "SolverError"),
     }

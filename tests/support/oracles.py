@@ -67,3 +67,38 @@ def can_balance(low, high, wr, wc, value):
         if least > 0 or (least == 0 and (low < high)[rows != cols].any()):
             return False
     return True
+
+
+def random_moves(rng, height, width, stall=0.0):
+    """Rows of a move table, with trades, and a share of outcomes that hurt nobody."""
+    rows = []
+    for i, j in itertools.product(range(height), range(width)):
+        weights = rng.integers(1, 5, rng.integers(1, 3))
+        for weight in weights:
+            hurt = (
+                (0, 0)
+                if rng.random() < stall
+                else [(1, 0), (0, 1), (1, 1)][rng.choice([0, 0, 1, 1, 2])]
+            )
+            rows.append((f"r{i}", f"c{j}", weight / weights.sum(), *(hurt * rng.integers(1, 4, 2))))
+    return rows
+
+
+def best_reply_values(rows, hp, draw_value, strategy, side):
+    """The value of every state if one side follows `strategy` and the other does its best."""
+    moves = [list(dict.fromkeys(row[k] for row in rows)) for k in (0, 1)]
+    values = np.zeros((hp[0] + 1, hp[1] + 1))
+    values[:, 0], values[0, 0] = 1, draw_value
+    for h1, h2 in itertools.product(range(1, hp[0] + 1), range(1, hp[1] + 1)):
+        mix = dict(zip(moves[side], strategy(h1, h2)[side], strict=True))
+        replies = []
+        for reply in moves[1 - side]:
+            ends = [
+                (mix[row[side]] * row[2], values[max(h1 - row[3], 0), max(h2 - row[4], 0)])
+                for row in rows
+                if row[1 - side] == reply and (row[3] or row[4])
+            ]
+            chance = sum(p for p, _ in ends)
+            replies.append(sum(p * v for p, v in ends) / chance if chance else draw_value)
+        values[h1, h2] = max(replies) if side else min(replies)
+    return values
