@@ -10,7 +10,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, cell_name
-from evenhand.problems.handicaps import HandicapFunction
+from evenhand.problems.handicaps import BUILT_IN, HandicapFunction
 from evenhand.problems.numeric import EPSILON, Floats, to_number
 
 _DIFFERENCE_STEP = 2.0**-18
@@ -27,6 +27,8 @@ class Custom(HandicapFunction):
                 f"{type(self).__name__} needs a function f({', '.join(arguments)}), "
                 f"but got {function!r}."
             )
+        if name in BUILT_IN:
+            raise InputError(f"{name} is a built-in handicap. Give your function another name.")
         self._function, self.ratio, self.name = function, ratio, name
         self.unchanged = 1.0 if ratio else 0.0
         self._takes_arrays = True

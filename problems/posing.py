@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps import BUILT_IN, HandicapFunction, Lanchester
+from evenhand.problems.handicaps import BUILT_IN, HandicapFunction, Lanchester, Logistic
 from evenhand.problems.names import position
 from evenhand.problems.numeric import EPSILON, to_number
 from evenhand.problems.symmetry import check_spelling, mirror_of, rows_of_cols
@@ -44,6 +44,8 @@ def pose(
                 f"With {function.name} handicaps this game is not symmetric. Choose another "
                 "handicap, or leave out --symmetric (symmetric=True)."
             )
+        if symmetric is None and function.pairing and rows_of_cols(game) is not None:
+            notes.append("Opposite payoffs do not mirror each other, so the sides are kept apart.")
     else:
         problem = _with_shared_weights(problem, row_weights is None, col_weights is None, notes)
         problem = _shared_if_possible(problem, even, value, symmetric, notes)
@@ -54,6 +56,11 @@ def pose(
         notes.append(f"Kept the mean payoff, {value:.6g}, as the value; --value overrides that.")
     else:
         _check_in_reach(problem, value)
+    if game.out_of and not isinstance(function, Logistic):
+        notes.append(
+            f"{function.name.capitalize()} handicaps can take a cell beyond {game.out_of:g}. "
+            "Logistic ones keep it on its scale."
+        )
     return replace(problem, value=value, notes=(*notes, *function.notes))
 
 

@@ -58,10 +58,9 @@ def stack_solver(
         is_small = has_choices and sum(size) <= _MOST_DECLARED_DIAGONALS
         name = "highs" if is_small or len(languages) == 1 else "simplex"
     solver, clock = registry.find(name), Clock(name, settings.time_limit)
-    if not solver.is_batched_simplex:
+    if not solver.is_simplex:
         return StackSolver(name, selection.nash_route(solver, languages), settings, clock)
-    if settings.options or len(languages) == 1:
-        raise InputError("simplex takes no options and no modeler. Leave them out, or use highs.")
+    selection.check_plain_simplex(settings, languages)
     return StackSolver(name, None, settings, clock)
 
 

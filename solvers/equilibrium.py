@@ -11,7 +11,7 @@ from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.problems.numeric import Floats, power_of_two
 from evenhand.solvers import registry, selection
 from evenhand.solvers.exact_nash import exact_equilibrium
-from evenhand.solvers.interface import Clock, Route, Settings
+from evenhand.solvers.interface import Clock, Route, Settings, fallback_note
 from evenhand.solvers.nash_certificate import Equilibrium, certify
 
 # A cell this many times beyond the range of the value is cut short for the solver's sake.
@@ -31,19 +31,22 @@ class NashAnswer:
 
 def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashAnswer:
     solver, refine = settings.solver, settings.refine
-    name = "highs" if solver == "auto" else solver
-    route = selection.nash_route(registry.find(name), languages)
     # Differences of the largest floats would overflow.
     size = power_of_two(float(np.abs(a).max()) / 2**900) if np.abs(a).max() > 2**900 else 1.0
     a = a / size
-    try:
-        answer = NashAnswer(certify(a, *_solve_lp(a, name, route, settings)), name, route.language)
-    except SolverError as error:
-        if solver != "auto" or not refine or isinstance(error, TimeLimitError):
-            raise
-        mixes = exact_equilibrium(a, *_pure_safety(a), Clock("exact", settings.time_limit))
-        note = f"Used exact arithmetic, after this: {str(error).split('. ')[0]}."
-        answer = NashAnswer(certify(a, *mixes), "exact", None, notes=(note,))
+    if solver == "simplex":
+        selection.check_plain_simplex(settings, languages)
+        answer = _solve_exactly(a, settings)
+    else:
+        name = "highs" if solver == "auto" else solver
+        route = selection.nash_route(registry.find(name), languages)
+        try:
+            found = certify(a, *_solve_lp(a, name, route, settings))
+            answer = NashAnswer(found, name, route.language)
+        except SolverError as error:
+            if solver != "auto" or not refine or isinstance(error, TimeLimitError):
+                raise
+            answer = replace(_solve_exactly(a, settings), notes=(fallback_note("simplex", error),))
     if refine and not answer.equilibrium.holds:
         answer = _refined(a, answer, size, Clock("Refining", settings.time_limit))
     found = answer.equilibrium
@@ -85,6 +88,11 @@ def _solve_lp(a: Floats, name: str, route: Route, settings: Settings) -> tuple[F
         f"{name} stopped with the status {report.status} and no equilibrium. Try another solver, "
         "or --verbose (verbose=True) for its log."
     )
+
+
+def _solve_exactly(a: Floats, settings: Settings) -> NashAnswer:
+    mixes = exact_equilibrium(a, *_pure_safety(a), Clock("simplex", settings.time_limit))
+    return NashAnswer(certify(a, *mixes), "simplex", None)
 
 
 def _refined(a: Floats, raw: NashAnswer, size: float, clock: Clock) -> NashAnswer:

@@ -151,7 +151,7 @@ class Solver:
     name: str
     routes: tuple[Route, ...] = ()
     method: Method | None = None
-    is_batched_simplex: bool = False
+    is_simplex: bool = False  # The direct method for Nash LPs.
 
     def routes_for(self, language: Language, kind: Kind) -> list[Route]:
         return [
@@ -165,3 +165,7 @@ def failure(name: str, error: Exception, settings: Settings) -> SolverError:
     if settings.options:
         mend = f"Check the options against its manual: {', '.join(settings.options)}."
     return SolverError(f"{name} failed: {cause}. {mend}")
+
+
+def fallback_note(instead: str, error: SolverError) -> str:
+    return f"Used {instead}, after this: {str(error).split('. ')[0]}."

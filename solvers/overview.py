@@ -38,16 +38,12 @@ def _info(solver: Solver) -> SolverInfo:
     modelers = tuple(dict.fromkeys(route.language for route in usable))
     functions = [*(make() for make in BUILT_IN.values()), OneParameter(lambda a, d: a + d)]
     takes_lps = any("linear" in route.kinds for route in usable)
-    solves = (
-        ["nash"] * takes_lps
-        + ["duel"] * (takes_lps or solver.is_batched_simplex)
-        + [
-            function.name
-            for function in functions
-            if selection.has_method(solver, function)
-            or selection.first_balance_route(solver, formulations(function))
-        ]
-    )
+    solves = ["nash", "duel"] * (takes_lps or solver.is_simplex) + [
+        function.name
+        for function in functions
+        if selection.has_method(solver, function)
+        or selection.first_balance_route(solver, formulations(function))
+    ]
     missing = [route for route in solver.routes if route.language not in modelers]
     note = ""
     if missing and (not usable or registry.is_built_in(solver.name)):

@@ -37,28 +37,28 @@ def own_levels(problem: BalanceProblem, levels: Floats, wanted: Mask | None = No
         (problem.col_slots[cols], col_advantages),
     ):
         if slots.size:
-            moved[slots] = _roots(advantages, levels[slots], noise)
+            moved[slots] = roots(advantages, levels[slots], noise)
     return moved
 
 
-def _roots(falling: Callable[[Floats], Floats], start: Floats, noise: float) -> Floats:
+def roots(falling: Callable[[Floats], Floats], start: Floats, noise: float) -> Floats:
     """Bisect many falling functions at once. One that is already at 0 stays where it starts."""
     at_start = falling(start)
     direction = np.where(np.abs(at_start) <= noise, 0.0, np.sign(at_start))
 
-    def is_short(points: Floats) -> Mask:
-        return direction * falling(points) > 0
-
     near, far = start, start + direction / 16
     for _ in range(_DOUBLINGS):
-        if not (short := is_short(far)).any():
+        if not (short := direction * falling(far) > 0).any():
             break
         near, far = np.where(short, far, near), np.where(short, 2 * far - start, far)
-    unbracketed = is_short(far)
+    unbracketed = direction * falling(far) > 0
     for _ in range(_HALVINGS):
         middle = (near + far) / 2
         if ((middle == near) | (middle == far)).all():
             break
-        short = is_short(middle)
+        short = direction * falling(middle) > 0
         near, far = np.where(short, middle, near), np.where(short, far, middle)
+    # At the very edge of a tie, the next rounding would tip it over, so go on into the tie.
+    inside = far + direction * 8 * EPSILON
+    far = np.where(np.abs(falling(inside)) <= np.abs(falling(far)), inside, far)
     return np.where(unbracketed, np.nan, far)

@@ -82,7 +82,7 @@ _BUILT_IN = (
     Solver("scipy", method=_method("levenberg_marquardt")),
     Solver("newton", method=_method("newton")),
     Solver("sinkhorn", method=_method("sinkhorn", ("multiplicative",))),
-    Solver("simplex", is_batched_simplex=True),
+    Solver("simplex", is_simplex=True),
 )
 _REGISTERED = {solver.name: solver for solver in _BUILT_IN}
 
@@ -132,6 +132,9 @@ def register_solver(
         routes.append(via_cvxpy.describe(cvxpy.upper()) or CvxpyRoute(cvxpy.upper(), ["linear"]))
     if pyomo:
         routes.append(via_pyomo.describe(pyomo) or PyomoRoute(pyomo, ["linear"], gives_duals=False))
+    # A backend that is built in under another name keeps its silence and its time limit.
+    built_in = {(own.language, own.backend): own for solver in _BUILT_IN for own in solver.routes}
+    routes = [built_in.get((route.language, route.backend), route) for route in routes]
     kinds: list[Kind] = [KINDS[position(kind, KINDS, "kind of model")] for kind in models or ()]
     _REGISTERED[key] = Solver(
         key,

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from evenhand.models.catalog import Formulation
 from evenhand.models.declared import Language
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps import HandicapFunction
 from evenhand.problems.names import listing
 from evenhand.solvers import registry
-from evenhand.solvers.interface import Route, Solver
+from evenhand.solvers.interface import Route, Settings, Solver
 
 
 def nash_route(solver: Solver, languages: Sequence[Language]) -> Route:
@@ -19,6 +19,11 @@ def nash_route(solver: Solver, languages: Sequence[Language]) -> Route:
         return route
     job = "the Nash LP" + (f" in {languages[0]}" if len(languages) == 1 else "")
     raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
+
+
+def check_plain_simplex(settings: Settings, languages: Sequence[Language]) -> None:
+    if settings.options or len(languages) == 1:
+        raise InputError("simplex takes no options and no modeler. Leave them out, or use highs.")
 
 
 def balance_route(

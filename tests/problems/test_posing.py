@@ -132,3 +132,28 @@ def test_bad_arguments(arguments, message):
 def test_negative_cells(handicap):
     with pytest.raises(eh.InputError, match="row R1, column C2 is -2"):
         eh.balance([[1, -2]], handicap)
+
+
+@pytest.mark.parametrize("cell", [1, 2])
+def test_hazard_costs_that_would_be_zero_or_less(cell):
+    with pytest.raises(eh.NoSolutionError, match="cost 0 or less"):
+        eh.balance([[0, 1], [0, cell]], "hazard", symmetric=False)
+
+
+@pytest.mark.parametrize("exponent", [2.5, 3, 4])
+def test_a_strategy_of_weight_zero_at_lanchesters_kink(rng, exponent):
+    strength = rng.uniform(0.5, 3, 4)
+    result = eh.balance(
+        strength[:, None] / strength,
+        "lanchester",
+        exponent=exponent,
+        row_weights=[0, 1, 1, 1],
+        solver="newton",
+    )
+    costs = result.row_handicaps
+    assert_allclose(costs / costs[0], (strength / strength[0]) ** (1 / exponent))
+
+
+def test_notes_on_an_unused_scale_and_on_sides_that_are_kept_apart():
+    assert "beyond 1" in " ".join(eh.balance(eh.Game([[0.9, 0.2]], out_of=1)).notes)
+    assert "kept apart" in " ".join(eh.balance([[1, 2], [3, 1]], "lanchester").notes)

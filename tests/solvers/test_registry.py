@@ -106,7 +106,7 @@ def test_a_false_claim_of_success_is_caught(monkeypatch):
         eh.balance(SSF2T, solver="clarabel")
     with pytest.raises(eh.SolverError, match="no equilibrium"):
         eh.nash(SSF2T, solver="highs")
-    for result, solver in ((eh.balance(SSF2T), "newton"), (eh.nash(SSF2T), "exact")):
+    for result, solver in ((eh.balance(SSF2T), "newton"), (eh.nash(SSF2T), "simplex")):
         assert result.solver == solver
         assert "after this" in " ".join(result.notes)
 
@@ -136,11 +136,15 @@ def test_a_bad_method_is_a_solver_error(method, message):
         eh.balance(SSF2T, solver="bad")
 
 
-def test_adding_a_backend():
+def test_adding_a_backend(capfd):
     eh.register_solver("rough", cvxpy="SCS", options={"eps_abs": 1e-3, "eps_rel": 1e-3})
     assert eh.balance(SSF2T, solver="rough", refine=False).status == "inaccurate"
+    eh.register_solver("untimed", cvxpy="SCIPY")
     with pytest.raises(eh.SolverError, match="option for a time limit"):
-        eh.balance(SSF2T, solver="rough", time_limit=5)
+        eh.nash(SSF2T, solver="untimed", time_limit=5)
+    eh.register_solver("mine", cvxpy="IPOPT")
+    assert eh.balance(SSF2T, solver="mine", time_limit=60).status == "balanced"
+    assert capfd.readouterr() == ("", "")
     eh.register_solver("lp", pyomo="highs", models=["linear"], time_limit_option="time_limit")
     assert eh.nash(POKEMON, solver="lp", time_limit=60).value == pytest.approx(1.0449861774)
 
