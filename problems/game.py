@@ -27,12 +27,16 @@ class Game:
         rows, cols: The strategies' names. They default to a DataFrame's labels. The sides of a
             square chart share their names unless both are given.
         out_of: The top of the scale if the cells are win rates, such as 10 for wins out of 10.
+        counts: For each cell, the games that its row won, lost and drew, along a third axis.
+        notes: How the chart was read. Results repeat them.
     """
 
     payoffs: Floats
     rows: tuple[str, ...]
     cols: tuple[str, ...]
     out_of: float | None
+    counts: Floats | None
+    notes: tuple[str, ...]
 
     def __init__(
         self,
@@ -41,6 +45,8 @@ class Game:
         cols: Iterable[object] | None = None,
         *,
         out_of: float | None = None,
+        counts: Any = None,
+        notes: Iterable[str] = (),
     ) -> None:
         if hasattr(payoffs, "columns") and hasattr(payoffs, "index"):
             rows = payoffs.index if rows is None else rows
@@ -48,14 +54,14 @@ class Game:
         grid = _grid(payoffs)
         height, width = grid.shape
         row_names, col_names = _names(rows, height, "row"), _names(cols, width, "column")
-        if height == width:
-            row_names = row_names or col_names or _numbered("S", height)
-            col_names = col_names or row_names
+        row_names, col_names = default_names(row_names, col_names, (height, width))
         set_field = super().__setattr__
-        set_field("rows", row_names or _numbered("R", height))
-        set_field("cols", col_names or _numbered("C", width))
+        set_field("rows", row_names)
+        set_field("cols", col_names)
         set_field("payoffs", read_only(self._numbers(grid)))
         set_field("out_of", None if out_of is None else to_positive(out_of, "out_of"))
+        set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
+        set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
 
     def __repr__(self) -> str:
         return f"<Game: {listing(self.rows, 4)} against {listing(self.cols, 4)}>"
@@ -77,6 +83,30 @@ def cell_name(game: Game, i: int, j: int) -> str:
 def as_game(game: Any) -> Game:
     """Take a game, or anything that `Game` takes."""
     return game if isinstance(game, Game) else Game(game)
+
+
+def default_names(
+    rows: tuple[str, ...], cols: tuple[str, ...], shape: tuple[int, int]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Names for a side that has none: the other side's in a square chart, or else numbers."""
+    height, width = shape
+    if height == width:
+        rows = rows or cols or _numbered("S", height)
+        return rows, cols or rows
+    return rows or _numbered("R", height), cols or _numbered("C", width)
+
+
+def _counts(given: Any, shape: tuple[int, int, int]) -> Floats:
+    try:
+        counts = np.array(given, float)
+    except (TypeError, ValueError):
+        counts = np.empty(0)
+    if counts.shape != shape or not (np.isfinite(counts) & (counts >= 0)).all():
+        raise InputError(
+            f"The counts don't fit the chart. Give the games won, lost and drawn, each 0 or more, "
+            f"in the shape {shape}."
+        )
+    return read_only(counts)
 
 
 def _grid(payoffs: Any) -> Any:

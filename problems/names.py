@@ -1,6 +1,7 @@
 """Names in messages: listing them, and finding the one that was meant."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from evenhand.problems.errors import InputError
@@ -12,6 +13,12 @@ def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def name_key(name: str) -> str:
+    """The same for spellings that differ only in case, spacing or the kind of apostrophe."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(folded.replace("\u2019", "'").replace("\u200b", "").split())
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:

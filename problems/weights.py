@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.names import listing, position
+from evenhand.problems.names import listing, name_key, position
 from evenhand.problems.numeric import Floats, to_number
 
 Weights: TypeAlias = Iterable[float | str] | Mapping[str, float | str]
@@ -37,9 +37,21 @@ def target_mix(weights: Weights | None, names: Sequence[str], side: str) -> Floa
     return mix / float(mix.sum())
 
 
+def _by_name(weights: Any, names: Sequence[str], side: str) -> dict[str, Any]:
+    """The weights under the game's own spellings, where case or spacing is all that differs."""
+    exact, spelling = set(names), {name_key(name): name for name in names}
+    by_name = {}
+    for key, weight in weights.items():
+        name = str(key) if str(key) in exact else spelling.get(name_key(str(key)), str(key))
+        if name in by_name:
+            raise InputError(f"The {side} weights list {name} twice. Keep one.")
+        by_name[name] = weight
+    return by_name
+
+
 def _in_order(weights: Any, names: Sequence[str], side: str) -> list[Any]:
     if hasattr(weights, "items"):
-        by_name = {str(name): weight for name, weight in weights.items()}
+        by_name = _by_name(weights, names, side)
         for unknown in sorted(by_name.keys() - set(names)):
             position(unknown, names, side)
         if missing := [name for name in names if name not in by_name]:

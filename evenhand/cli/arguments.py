@@ -8,8 +8,7 @@ import typer
 
 import evenhand as eh
 from evenhand import writing
-from evenhand.problems.examples import EXAMPLES
-from evenhand.problems.names import suggestion
+from evenhand.cli.output import print_notes
 from evenhand.problems.numeric import number_or_none
 from evenhand.reading import read_weights
 
@@ -20,7 +19,9 @@ def option(metavar: str, text: str, *names: str) -> Any:
 
 GameName = Annotated[
     str,
-    typer.Argument(metavar="GAME", help="A CSV file, - for standard input, or an example's name."),
+    typer.Argument(
+        metavar="GAME", help="A chart's file, - for standard input, or an example's name."
+    ),
 ]
 SolverName = Annotated[str, option("NAME", "auto, or one that `evenhand solvers` lists.")]
 Options = Annotated[
@@ -36,23 +37,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")
 Out = Annotated[Path | None, option("FILE", "Also write the result, as .json or .csv.")]
 
 
-def load_game(name: str, out_of: float | None = None) -> eh.Game:
-    if name == "-" or writing.is_file(name):
-        return eh.read_game(name, out_of=out_of)
-    if name not in EXAMPLES:
-        raise eh.InputError(
-            f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "
-            "`evenhand examples` lists the examples."
-        )
-    game = eh.example(name)
-    return game if out_of is None else eh.Game(game.payoffs, game.rows, game.cols, out_of=out_of)
-
-
 def load_weights(text: str | None, flag: str) -> list[str] | dict[str, str] | None:
     if text is None:
         return None
     if text == "-" or writing.is_file(text):
-        return read_weights(text)
+        notes: list[str] = []
+        weights = read_weights(text, notes=notes)
+        print_notes(notes)
+        return weights
     if "," not in text and number_or_none(text) is None:
         raise eh.InputError(f"{flag} {text} is no file. Give one, or numbers such as 2,1,1.")
     return text.split(",")

@@ -1,8 +1,7 @@
 """The commands on matrix games: balance and nash."""
 
+from pathlib import Path
 from typing import Annotated
-
-import typer
 
 import evenhand as eh
 from evenhand import writing
@@ -15,17 +14,19 @@ from evenhand.cli.arguments import (
     SolverName,
     TimeLimit,
     Verbose,
-    load_game,
     load_weights,
     option,
     solver_options,
 )
+from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.output import output_to_stderr, report
 from evenhand.problems.numeric import to_number
 
 
+@reads_chart
 def balance(
     game: GameName,
+    reading: Reading,
     handicap: Annotated[
         str | None,
         option(
@@ -41,13 +42,6 @@ def balance(
         str | None, option("W,W,...|FILE", "How often each row should be played. Default: evenly.")
     ] = None,
     col_weights: Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")] = None,
-    out_of: Annotated[
-        float | None, option("MAX", "The top of a scale of win rates. Default: by the chart.")
-    ] = None,
-    symmetric: Annotated[
-        bool | None,
-        typer.Option(help="Whether the sides share handicaps. Default: by the chart."),
-    ] = None,
     objective: Annotated[
         str | None,
         option("NAME", "The model: potential, least-squares or, for hazard, worst-case."),
@@ -58,20 +52,22 @@ def balance(
     no_refine: NoRefine = False,
     verbose: Verbose = False,
     as_json: AsJson = False,
-    out: Out = None,
+    out: Annotated[
+        Path | None, option("FILE", "Also write the result, as .json, .csv or .nfg.")
+    ] = None,
 ) -> None:
     """Find the nerfs and buffs that make every strategy worth playing."""
     if out:
-        writing.check_target(out, [game, row_weights, col_weights])
+        writing.check_target(out, [game, row_weights, col_weights], is_game=True)
     with output_to_stderr():
         result = eh.balance(
-            load_game(game, out_of),
+            load_game(game, reading),
             handicap,
             value=None if value is None else to_number(value, "--value"),
             row_weights=load_weights(row_weights, "--row-weights"),
             col_weights=load_weights(col_weights, "--col-weights"),
             exponent=None if exponent is None else to_number(exponent, "--exponent"),
-            symmetric=symmetric,
+            symmetric=reading.get("symmetric"),
             objective=objective,
             solver=solver,
             refine=not no_refine,
@@ -82,8 +78,10 @@ def balance(
     report(result, as_json, out)
 
 
+@reads_chart
 def nash(
     game: GameName,
+    reading: Reading,
     modeler: Annotated[str | None, option("NAME", "The LP's language: cvxpy or pyomo.")] = None,
     solver: SolverName = "auto",
     options: Options = None,
@@ -98,7 +96,7 @@ def nash(
         writing.check_target(out, [game])
     with output_to_stderr():
         result = eh.nash(
-            load_game(game),
+            load_game(game, reading),
             solver=solver,
             modeler=modeler,
             refine=not no_refine,

@@ -18,7 +18,7 @@ from evenhand.tables import Page, Table, printable
 
 def report(result: Result, as_json: bool, out: Path | None) -> None:
     typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
-    _print_notes(result.notes)
+    print_notes(result.notes)
     if out:
         writing.write(result, out)
 
@@ -26,10 +26,10 @@ def report(result: Result, as_json: bool, out: Path | None) -> None:
 def report_list(key: str, items: list[Any], table: Table, notes: list[str], as_json: bool) -> None:
     document = {"format": FORMAT, "solver": None, "notes": notes, key: items}
     typer.echo(json.dumps(document) if as_json else Page([table]).as_text())
-    _print_notes(notes)
+    print_notes(notes)
 
 
-def _print_notes(notes: tuple[str, ...] | list[str]) -> None:
+def print_notes(notes: tuple[str, ...] | list[str]) -> None:
     for note in notes:
         typer.echo(f"Note: {printable(note)}", err=True)
 

@@ -1,0 +1,100 @@
+"""The flags that say how to read a chart, declared once for every command that takes one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+import evenhand as eh
+from evenhand import writing
+from evenhand.cli.arguments import option
+from evenhand.problems.examples import EXAMPLES
+from evenhand.problems.names import listing, suggestion
+
+# The flags that were given, as keyword arguments of `read_game`.
+Reading: TypeAlias = dict[str, Any]
+
+
+def _text(metavar: str, text: str) -> Any:
+    return Annotated[str | None, option(metavar, text)]
+
+
+def _number(metavar: str, text: str) -> Any:
+    return Annotated[float | None, option(metavar, text)]
+
+
+def _switch(flags: str, text: str) -> Any:
+    return Annotated[bool | None, typer.Option(flags, help=text, show_default=False)]
+
+
+_FLAGS = {
+    "out_of": _number("MAX", "The top of a scale of win rates. Default: by the chart."),
+    "symmetric": _switch(
+        "--symmetric/--no-symmetric",
+        "Whether one roster plays itself, and so shares its handicaps. Default: by the chart.",
+    ),
+    "average": _switch("--average", "Average opposite cells that contradict each other."),
+    "gaps": _text("HOW", "For missing matchups: even, estimate or drop. Default: stop."),
+    "min_games": _number("N", "A matchup with fewer games counts as missing."),
+    "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
+    "cells": _text("KIND", "ratios or counts for cells like 6-4; signed or wins for numbers."),
+    "rename": Annotated[
+        list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")
+    ],
+    "transpose": _switch("--transpose", "The cells are the payoffs of the columns' strategies."),
+    "layout": _text("KIND", "wide for a column an opponent, or long for a line a matchup."),
+    "names": _text("SIDES", "Which sides have names: both, rows, columns or none."),
+    "columns": _text(
+        "A,B,...", "A long table's WINNER,LOSER or ROW,COL,VALUE or ROW,COL,WON,LOST."
+    ),
+    "totals": _switch("--totals/--no-totals", "Whether the chart has rows or columns of totals."),
+    "sheet": _text("NAME", "A workbook's sheet, by name or by number from 1."),
+    "separator": _text("CHAR", "What stands between cells: a character, tab or space."),
+    "decimal": _text("MARK", "The decimal mark: a full stop or a comma."),
+    "encoding": _text("NAME", "The text's encoding, such as cp1252 or shift-jis."),
+}
+
+
+def reads_chart(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags above, after its own. It gets them as its `reading` argument."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _FLAGS}
+        command(reading={name: x for name, x in given.items() if x not in (None, [])}, **arguments)
+
+    own = [x for x in inspect.signature(command).parameters.values() if x.name != "reading"]
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _FLAGS.items()
+    ]
+    # Typer builds a command from its function's signature and annotations.
+    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
+    return run
+
+
+def load_game(name: str, reading: Reading) -> eh.Game:
+    if name == "-" or writing.is_file(name):
+        return eh.read_game(name, **reading | {"rename": _renames(reading.get("rename", []))})
+    if name not in EXAMPLES:
+        raise eh.InputError(
+            f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "
+            "`evenhand examples` lists the examples."
+        )
+    if idle := [f"--{x.replace('_', '-')}" for x in reading if x not in ("out_of", "symmetric")]:
+        raise eh.InputError(f"{name} is a built-in example, not a file. Leave out {listing(idle)}.")
+    game = eh.example(name)
+    return eh.Game(game.payoffs, game.rows, game.cols, out_of=reading.get("out_of", game.out_of))
+
+
+def _renames(pairs: list[str]) -> dict[str, str]:
+    renames = {}
+    for pair in pairs:
+        old, _, new = pair.partition("=")
+        if not old.strip() or not new.strip():
+            raise eh.InputError(f'--rename {pair} is not OLD=NEW. Write it like "Claw=Vega".')
+        renames[old] = new.strip()
+    return renames

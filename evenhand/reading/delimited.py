@@ -1,0 +1,66 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from evenhand.problems.errors import InputError
+from evenhand.reading.cells import is_value
+from evenhand.reading.table import Table, check_size, table_of
+
+# On a tie the comma loses, since it also occurs inside numbers.
+_SEPARATORS = "\t;|,"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_FENCE = re.compile(r"```\w*\s*")
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
+
+
+def read(text: str, separator: str | None) -> Table:
+    if declared := _DECLARED.match(text):
+        text, separator = text[declared.end() :], separator or declared[1]
+    separator = separator or _guess_separator(text)
+    if separator != " ":
+        check_size(text.count(separator))
+    return table_of(_split(_lines(text), separator))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Lines with their ends. The fences of a pasted code block count as empty."""
+    return ("\n" if _FENCE.fullmatch(line[0]) else line[0] for line in _LINE.finditer(text))
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    # Strict parsing catches a quote that is never closed, but also a space after a closing one.
+    padding = re.compile(rf'" +(?={re.escape(separator)}|[\r\n]*$)')
+    lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Line {start} is not CSV ({error}). Check its quotation marks, or give --separator."
+        ) from None
+
+
+def _guess_separator(text: str) -> str:
+    """The separator that uncovers the most numbers, or else splits the most lines."""
+    sample = [line[:2000] for line in islice(filter(str.strip, _lines(text)), 60)]
+
+    def merit(separator: str) -> tuple[int, int]:
+        split = []
+        for line in sample:
+            with suppress(InputError):
+                split += [cells for _, cells in _split([line], separator) if len(cells) > 1]
+        return sum(is_value(cell) for cells in split for cell in cells), len(split)
+
+    best = max(_SEPARATORS, key=merit)
+    numbers, lines = merit(best)
+    spaced_numbers, spaced_lines = merit(" ")
+    return " " if not numbers and spaced_numbers and spaced_lines > 2 * lines else best

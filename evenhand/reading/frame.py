@@ -1,0 +1,149 @@
+"""Where a wide chart's names are: in a header, in a column, in both or in neither."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.names import name_key
+from evenhand.problems.numeric import Floats
+from evenhand.reading.cells import Cells, Kind
+from evenhand.reading.table import Table
+
+# How far down a header is looked for.
+TITLE_LINES = 60
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The table's rows and columns that hold cells, their names if any, and the header's row."""
+
+    rows: list[int]
+    cols: list[int]
+    row_names: list[str] | None
+    col_names: list[str] | None
+    header: int | None
+
+
+def find_frame(table: Table, cells: Cells, names: str | None) -> Frame:
+    if not cells.values.any() and not (cells.words[1:, 1:].any() and names != "none"):
+        raise InputError(
+            "It holds no table of numbers. Give a chart with a line for each strategy, or name "
+            "what stands between its cells with --separator."
+        )
+    height, width = table.text.shape
+    header = 0 if table.labelled else _header_of_words(table, cells)
+    top = header if header is not None else _first_line_of_cells(cells)
+    label = 0 if table.labelled else _column_of_words(table, cells, top + (header is not None))
+    if names is None and not table.labelled:
+        names = _guess_names(table, cells, top, header is not None, label)
+    has_header, has_labels = names not in ("rows", "none"), names not in ("columns", "none")
+    label = (label or 0) if has_labels else None
+    rows = list(range(top + has_header, height))
+    cols = [j for j in range(width) if j != label]
+    row_names = None if label is None else table.column(label, rows)
+    col_names = None
+    if has_header:
+        line = table.text[top].tolist()
+        if label == 0 and _lacks_corner(line, row_names or [], cells, rows):
+            line = ["", *line[:-1]]
+        col_names = [line[j] for j in cols]
+    return Frame(rows, cols, row_names, col_names, top if has_header else None)
+
+
+def _header_of_words(table: Table, cells: Cells) -> int | None:
+    """The line of words that names the most columns of values, among titles and legends."""
+    values, filled = cells.values, cells.filled
+    labels = set(map(name_key, table.text[:, 0].tolist())) - {""}
+    best, most, reach = None, (0, 0), 0
+    for i in range(min(TITLE_LINES, len(values) - 1)):
+        line = table.line(i)
+        keys = [name_key(cell) for cell in line[1:]]
+        matches = len(labels.intersection(keys))
+        numeric = values[i, 1:].sum()
+        is_named = cells.words[i, 1:].sum() >= max(numeric, 1) and not _is_record(cells, i, best)
+        # Names such as NA and 21 pass for marks and numbers, but recur down the first column.
+        is_named |= 2 * matches > filled[i, 1:].sum() and (not numeric or cells.words[i, 1:].any())
+        if is_named and filled[i].nonzero()[0][-1] >= reach:
+            covered = np.flatnonzero(values[i + 1 :, 1:].any(axis=0))
+            merit = (len({keys[j] for j in covered} - {""}), matches)
+            if merit > most or best is None:
+                best, most = i, merit
+        elif numeric:
+            # Values above a header are metadata only if the header is wider than they are.
+            reach = max(reach, values[i].nonzero()[0][-1] + 1)
+    return best
+
+
+def _is_record(cells: Cells, i: int, header: int | None) -> bool:
+    """Whether a line with both words and numbers is like the lines around it."""
+    if not cells.values[i, 1:].any():
+        return False
+    return header is not None or bool((cells.kinds[i] == cells.kinds[i + 1]).all())
+
+
+def _first_line_of_cells(cells: Cells) -> int:
+    """The first line that is no title, in a table without a header of words."""
+    marked = (cells.filled & ~cells.words)[:TITLE_LINES]
+    return int(marked.any(axis=1).argmax())
+
+
+def _column_of_words(table: Table, cells: Cells, top: int) -> int | None:
+    """The column of row names: the one that repeats the header, or the first made of words."""
+    body = top + np.flatnonzero(cells.values[top:].any(axis=1))
+    if not body.size:
+        return 0
+    words, values = cells.words[body].sum(axis=0), cells.values[body].sum(axis=0)
+    header = set(map(name_key, table.line(top - 1))) - {""} if top else set()
+    matches = {
+        j: len(header.intersection(map(name_key, table.column(j, body.tolist()))))
+        for j in np.flatnonzero((words > 0) | (values == 0)).tolist()
+        if j == 0 or words[j] > values[j]
+    }
+    found = [j for j in matches if matches[j] or words[j] >= max(values[j], 1)]
+    return max(found, key=matches.__getitem__, default=None)
+
+
+def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: int | None) -> str:
+    """Which sides have names, where numbers could be either names or payoffs."""
+    if has_header and label is not None:
+        return "both"
+    corner = cells.kinds[top, label or 0]
+    body = cells.values[top + has_header :].any(axis=1)
+    numbers = cells.numbers[top + has_header :][body]
+    if not has_header and label is None:
+        if corner >= Kind.NUMBER:
+            return "none"
+        across, down = table.line(top)[1:], table.column(0, range(top + 1, len(table.text)))
+        is_hollow = len(across) > 0 and np.isnan(numbers.diagonal()).all()
+        is_marked = corner != Kind.TEXT and (is_hollow or "" in across or "" in down)
+        return "none" if is_marked and across != [cell.strip() for cell in down] else "both"
+    if corner == Kind.EMPTY:
+        return "both"
+    numbers = numbers.T if has_header else np.delete(numbers, label or 0, axis=1)
+    if numbers.size and _may_be_names(numbers):
+        side, other = ("column", "columns") if has_header else ("line", "rows")
+        raise InputError(
+            f"The first {side} holds numbers, which may be payoffs or names. Give --names both if "
+            f"they are names, or --names {other} if only the {other} have names."
+        )
+    return "columns" if has_header else "rows"
+
+
+def _may_be_names(numbers: Floats) -> bool:
+    """Whether the first line of these could name the columns of the rest."""
+    first = numbers[0]
+    if len(numbers) == 1 or np.isnan(first).any() or len(set(first)) < len(first):
+        return False
+    if numbers.shape[0] != numbers.shape[1]:
+        return True
+    steps = np.diff(first)
+    return bool(np.ptp(numbers.diagonal()) != 0 and ((steps > 0).all() or (steps < 0).all()))
+
+
+def _lacks_corner(header: list[str], row_names: list[str], cells: Cells, rows: list[int]) -> bool:
+    """R, and text aligned by spaces, begin the header with the first column's name."""
+    if header[-1].strip() or not header[0].strip():
+        return False
+    is_a_row = name_key(header[0]) in set(map(name_key, row_names))
+    return is_a_row and bool(cells.filled[rows, -1].any())
