@@ -26,6 +26,7 @@ from evenhand.reading import read_game
 from evenhand.results import BalanceResult, NashResult
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
+from evenhand.writing import write_game
 
 __version__ = "0.1.0"
 
@@ -48,4 +49,5 @@ __all__ = [
     "nash",
     "read_game",
     "register_solver",
+    "write_game",
 ]

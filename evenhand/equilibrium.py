@@ -55,5 +55,5 @@ def nash(
         solver=answer.solver,
         modeler=answer.language,
         refined=answer.refined,
-        notes=answer.notes,
+        notes=game.notes + answer.notes,
     )

@@ -23,7 +23,7 @@ def pose(
     exponent: float | None = None,
     symmetric: bool | None = None,
 ) -> BalanceProblem:
-    notes: list[str] = []
+    notes = list(game.notes)
     value = None if value is None else to_number(value, "The value")
     function = _function(handicap or _default_handicap(game, symmetric, notes), exponent)
     if symmetric is not False:
