@@ -30,6 +30,7 @@ from evenhand.reading import read_game
 from evenhand.results import BalanceResult, NashResult
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
+from evenhand.writing import write_game
 
 __version__ = "0.1.0"
 
@@ -57,4 +58,5 @@ __all__ = [
     "register_solver",
     "simple_fight",
     "solve_duel",
+    "write_game",
 ]
