@@ -10,10 +10,12 @@ _CLONE = _Path(__file__).parent.parent
 if (_CLONE / "pyproject.toml").is_file() and (_CLONE / "problems" / "game.py").is_file():
     __path__.append(str(_CLONE))
 
+from evenhand.balance_results import BalanceResult
 from evenhand.balancing import BalanceModel, balance, balance_model
 from evenhand.duel_results import DuelResult
 from evenhand.duels import simple_fight, solve_duel
 from evenhand.equilibrium import nash
+from evenhand.limit_files import read_elements, read_limits
 from evenhand.move_tables import read_duel
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.duel import Duel
@@ -26,8 +28,25 @@ from evenhand.problems.errors import (
 )
 from evenhand.problems.examples import example
 from evenhand.problems.game import Game
+from evenhand.problems.limits import (
+    Bounds,
+    Budget,
+    BuffsOnly,
+    Difference,
+    Elements,
+    Limit,
+    Lock,
+    MatchupRange,
+    MaxChanges,
+    NerfsOnly,
+    Order,
+    Ratio,
+    Step,
+    Tie,
+    WholeCosts,
+)
 from evenhand.reading import read_game
-from evenhand.results import BalanceResult, NashResult
+from evenhand.results import NashResult
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
 from evenhand.writing import write_game
@@ -37,24 +56,41 @@ __version__ = "0.1.0"
 __all__ = [
     "BalanceModel",
     "BalanceResult",
+    "Bounds",
+    "Budget",
+    "BuffsOnly",
+    "Difference",
     "Duel",
     "DuelResult",
+    "Elements",
     "EvenhandError",
     "Game",
     "InputError",
+    "Limit",
+    "Lock",
+    "MatchupRange",
+    "MaxChanges",
     "MonotonicityWarning",
     "NashResult",
+    "NerfsOnly",
     "NoSolutionError",
     "OneParameter",
+    "Order",
+    "Ratio",
     "SolverError",
+    "Step",
+    "Tie",
     "TwoParameter",
+    "WholeCosts",
     "balance",
     "balance_model",
     "example",
     "list_solvers",
     "nash",
     "read_duel",
+    "read_elements",
     "read_game",
+    "read_limits",
     "register_solver",
     "simple_fight",
     "solve_duel",

@@ -1,22 +1,24 @@
 """The public ways to balance a game: in one call, or through its declared model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.models.catalog import formulations
-from evenhand.models.ratio import Ratio
-from evenhand.problems.balance import BalanceProblem
+from evenhand.balance_results import BalanceResult
+from evenhand.models.catalog import default_objective, formulations
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.errors import InputError
+from evenhand.problems.expressions import Factor
 from evenhand.problems.game import Game, as_game
-from evenhand.problems.names import position
+from evenhand.problems.knobs import Knobs
+from evenhand.problems.limits import Elements, Limit, WholeCosts, as_list, base_costs, rules_of
 from evenhand.problems.posing import pose
+from evenhand.problems.rules import Rules
 from evenhand.problems.weights import Weights
-from evenhand.results import BalanceResult
-from evenhand.solvers.balancing import Job, prepared, solve_balance
+from evenhand.solvers.answers import Job
+from evenhand.solvers.balancing import prepared, solve_balance
 from evenhand.solvers.interface import Settings
 
 
@@ -29,6 +31,7 @@ def balance(
     col_weights: Weights | None = None,
     exponent: float | None = None,
     symmetric: bool | None = None,
+    limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
     solver: str = "auto",
     refine: bool = True,
@@ -49,23 +52,25 @@ def balance(
         exponent: The exponent of Lanchester's law. The default is 2.
         symmetric: Whether both sides share one handicap a strategy. The default is to share
             where the chart and the targets allow it.
-        objective: The declared model: "potential", "least-squares" or, for Hazard's LP,
-            "worst-case". The default is the best that the solver takes.
+        limits: What the handicaps may be, such as `[Bounds(-0.5, 0.5), Lock("Ryu")]`.
+        objective: What to minimize where the limits forbid exact balance, and so which model to
+            declare: "potential", "least-squares" or "worst-case".
         solver: Any of `list_solvers()`, or "auto". A named solver is never swapped for another.
         refine: Take the solver's answer to full precision by Newton steps. Without this it is
             returned as it is, with the status "inaccurate" if it fails the certificate.
         options: Handed to the named solver as they are.
-        time_limit: The seconds that the solver may take.
+        time_limit: The seconds that the solver may take. With integer limits the default is 5.
         verbose: Let the solver print its log.
 
     Raises:
         InputError: An argument or a cell is wrong.
-        NoSolutionError: No handicaps can balance the game.
+        NoSolutionError: No handicaps can balance the game, or the limits contradict each other.
         SolverError: The solver is missing, unsuited or failed.
     """
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
-    problem = _problem(game, handicap, value, row_weights, col_weights, exponent, symmetric)
-    return _result(Job(problem, objective, settings))
+    listed = as_list(limits)
+    rules = _rules(listed, game, handicap, value, row_weights, col_weights, exponent, symmetric)
+    return _result(Job(rules, objective, settings), listed)
 
 
 def balance_model(
@@ -77,21 +82,25 @@ def balance_model(
     col_weights: Weights | None = None,
     exponent: float | None = None,
     symmetric: bool | None = None,
+    limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
 ) -> "BalanceModel":
     """Declare the model that `balance` would solve. The arguments are those of `balance`."""
-    problem = _problem(game, handicap, value, row_weights, col_weights, exponent, symmetric)
-    return BalanceModel(problem, objective)
+    listed = as_list(limits)
+    rules = _rules(listed, game, handicap, value, row_weights, col_weights, exponent, symmetric)
+    return BalanceModel(rules, listed, objective)
 
 
 class BalanceModel:
     """A declared model that is not yet solved. Get one from `balance_model`."""
 
-    def __init__(self, problem: BalanceProblem, objective: str | None) -> None:
-        self._problem = problem
-        self._formulation = formulations(problem.function, objective)[0]
+    def __init__(self, rules: Rules, limits: list[Limit], objective: str | None) -> None:
+        self._rules, self._limits, self._problem = rules, list(limits), rules.knobs.problem
+        name = objective or default_objective(rules)
+        self._formulation = formulations(self._problem.function, name)[0]
         with np.errstate(all="ignore"):
-            self._declared = self._formulation.declare(problem.played)
+            self._declared = self._formulation.declare(self._problem)
+        self._declared.limit(rules, is_limited=bool(rules))
 
     def __repr__(self) -> str:
         return (
@@ -120,24 +129,25 @@ class BalanceModel:
         divided and compared, and `.log` is the native expression of their logarithm.
 
         Args:
-            name: The strategy.
+            name: The strategy, or the element.
             side: "row" or "col". Needed where the sides have separate handicaps of one name.
         """
-        slot, weights = self._slot(name, side), self._problem.weights
-        if weights[slot] == 0:
-            raise InputError(
-                f"{name} has weight 0, so it is not in the model: its handicap follows from the "
-                "others. To constrain it, give it a small weight."
-            )
-        level = self._declared.level(int(np.count_nonzero(weights[:slot])))
+        level = self._declared.knob(self._rules.knobs.find_one(name, side))
         function = self._problem.function
-        return Ratio(level) if function.ratio else function.unit * level
+        return Factor(level) if function.ratio else function.unit * level
 
     def add(self, *constraints: Any) -> None:
-        """Add constraints in the model's own language."""
+        """Add constraints in the model's own language, or limits."""
         for constraint in constraints:
             if isinstance(constraint, list | tuple):
                 self.add(*constraint)
+            elif isinstance(constraint, Elements):
+                raise InputError("Elements change the variables. Give them to balance_model().")
+            elif isinstance(constraint, Limit):
+                with np.errstate(all="ignore"):
+                    self._rules = rules_of(self._problem, [*self._limits, constraint])
+                self._limits.append(constraint)
+                self._declared.limit(self._rules, is_limited=True)
             else:
                 self._declared.add(constraint)
 
@@ -152,34 +162,32 @@ class BalanceModel:
     ) -> BalanceResult:
         """Solve and certify, as `balance` does.
 
-        The status is "closest" if the added constraints forbid exact balance.
+        The status is "closest" if the limits or added constraints forbid exact balance.
         """
         settings = Settings.checked(solver, options, time_limit, verbose, refine)
-        return _result(Job(self._problem, self.objective, settings, self._declared))
-
-    def _slot(self, name: str, side: str | None) -> int:
-        problem, game = self._problem, self._problem.game
-        if side is None:
-            position(name, game.rows + game.cols, "strategy")
-            if name in game.rows and name in game.cols and not problem.symmetric:
-                raise InputError(f'{name} is a row and a column. Say side="row" or side="col".')
-            side = "row" if name in game.rows else "col"
-        if position(side, ("row", "col"), "side") == 0:
-            return int(problem.row_slots[position(name, game.rows, "row")])
-        return int(problem.col_slots[position(name, game.cols, "column")])
+        return _result(Job(self._rules, self.objective, settings, self._declared), self._limits)
 
 
 @np.errstate(all="ignore")
-def _problem(game: Game | ArrayLike, *targets: Any) -> BalanceProblem:
-    return prepared(pose(as_game(game), *targets))
+def _rules(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> Rules:
+    return prepared(pose(as_game(game), *targets), limits)
 
 
 @np.errstate(all="ignore")
-def _result(job: Job) -> BalanceResult:
+def _result(job: Job, limits: list[Limit]) -> BalanceResult:
     problem, answer = job.problem, solve_balance(job)
     certificate = answer.certificate
     row_before, col_before = problem.expected(problem.payoffs(problem.unchanged))
     row_after, col_after = problem.expected(certificate.payoffs)
+    knobs = job.rules.knobs
+    turned = answer.handicaps if answer.knobs is None else answer.knobs
+    advantages = problem.advantages(certificate.payoffs)
+    off = [
+        (label, float(advantage))
+        for label, advantage in zip(Knobs.of_strategies(problem).labels, advantages, strict=True)
+        if abs(advantage) > 100 * certificate.tolerance
+    ]
+    bases = [base_costs(limit, knobs) for limit in limits if isinstance(limit, WholeCosts)]
     return BalanceResult(
         status=answer.status,
         handicap=problem.function.name,
@@ -199,6 +207,20 @@ def _result(job: Job) -> BalanceResult:
         col_before=col_before,
         row_after=row_after,
         col_after=col_after,
+        rms=float(
+            np.sqrt(problem.weights @ (advantages / problem.scale) ** 2 / problem.weights.sum())
+        )
+        * problem.scale,
+        optimal=answer.status == "balanced" or answer.is_best,
+        binding=answer.binding,
+        too_strong={name: by for name, by in sorted(off, key=lambda one: -one[1]) if by > 0},
+        too_weak={name: -by for name, by in sorted(off, key=lambda one: one[1]) if by < 0},
+        elements=None
+        if knobs.counts is None
+        else dict(zip(knobs.labels, turned.tolist(), strict=True)),
+        costs=dict(zip(knobs.labels, map(round, (bases[0] * turned).tolist()), strict=True))
+        if bases
+        else None,
         solver=answer.solver,
         objective=answer.objective,
         refined=answer.refined,

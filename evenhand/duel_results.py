@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evenhand.problems.duel import Choices, Duel, hit_points, whole_number
+from evenhand.problems.duel import Choices, Duel, hit_points
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import Floats, read_only
+from evenhand.problems.numeric import Floats, read_only, whole_number
 from evenhand.results import Result
 from evenhand.solvers import simulation
 from evenhand.solvers.duel import DuelSolution, check_size

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from evenhand.balance_results import BalanceResult
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.reading import nfg
 from evenhand.reading.labels import FORMULA_STARTS
-from evenhand.results import BalanceResult, Result
+from evenhand.results import Result
 
 
 def check_target(path: Path, inputs: Iterable[str | None], *, is_game: bool = False) -> None:

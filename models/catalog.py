@@ -10,6 +10,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps import Additive, HandicapFunction, Hazard, Logistic, Multiplicative
 from evenhand.problems.names import listing, position
 from evenhand.problems.numeric import Floats
+from evenhand.problems.rules import Rules
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
 
@@ -28,6 +29,7 @@ class Formulation:
 
 
 _LEAST_SQUARES = Formulation("least-squares", "pyomo", "nonlinear", "least_squares", "LeastSquares")
+_WORST_CASE = Formulation("worst-case", "pyomo", "nonlinear", "worst_case", "WorstCase")
 _CONVEX: dict[type[HandicapFunction], Formulation] = {
     Multiplicative: Formulation("potential", "cvxpy", "exponential", "potential", "Potential"),
     Logistic: Formulation("potential", "cvxpy", "exponential", "potential", "Potential"),
@@ -39,7 +41,7 @@ _CONVEX: dict[type[HandicapFunction], Formulation] = {
 def formulations(function: HandicapFunction, objective: str | None = None) -> list[Formulation]:
     """The models for this handicap function, best first, or the one with this objective."""
     convex = _CONVEX.get(type(function))
-    available = [convex, _LEAST_SQUARES] if convex else [_LEAST_SQUARES]
+    available = [*([convex] if convex else []), _LEAST_SQUARES, _WORST_CASE]
     if objective is None:
         return available
     position(objective, OBJECTIVES, "objective")
@@ -47,7 +49,7 @@ def formulations(function: HandicapFunction, objective: str | None = None) -> li
     if not chosen:
         raise InputError(
             f"There is no {objective} model for {function.name} handicaps. Choose "
-            f"{listing((item.objective for item in available), last='or')}."
+            f"{listing(dict.fromkeys(item.objective for item in available), last='or')}."
         )
     return chosen
 
@@ -55,3 +57,9 @@ def formulations(function: HandicapFunction, objective: str | None = None) -> li
 def declare_nash(games: Floats, language: Language, with_dual: bool) -> DeclaredNash:
     model = import_module(f"evenhand.models.nash_{language}").NashLP
     return cast(DeclaredNash, model(games, with_dual))
+
+
+def default_objective(rules: Rules, solver: str = "auto") -> str:
+    if rules.is_integer or solver == "scipy":
+        return "least-squares"
+    return formulations(rules.knobs.problem.function)[0].objective

@@ -33,7 +33,7 @@ class Potential(CvxpyBalance):
 
         fixed = np.where(problem.movable, 0, w * (A - v) / problem.scale)
         potential = fixed.sum(axis=0) @ c - fixed.sum(axis=1) @ r
-        i, j = np.nonzero(problem.movable)
+        i, j = np.nonzero(problem.movable & (w > 0))
         if i.size:
             term = _G_LESS_VD[type(problem.function)]
             potential += w[i, j] @ term(problem.function, A[i, j], v, c[j] - r[i])

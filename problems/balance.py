@@ -60,7 +60,8 @@ class BalanceProblem:
 
     @cached_property
     def start(self) -> Floats:
-        return self.by_slot(*self.function.start(self.game.payoffs, self.value))
+        start = self.by_slot(*self.function.start(self.game.payoffs, self.value))
+        return start if np.isfinite(start).all() else self.unchanged  # A line may be all zeros.
 
     @cached_property
     def nudged_start(self) -> Floats:

@@ -10,10 +10,16 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import Floats, Ints, read_only, to_number
+from evenhand.problems.numeric import (
+    LARGEST_WHOLE,
+    Floats,
+    Ints,
+    read_only,
+    to_number,
+    whole_number,
+)
 
 _SUM_TOLERANCE = 1e-6
-_MOST_HIT_POINTS = 10**15  # Whole numbers are exact in floating point up to here.
 
 
 class Outcome(NamedTuple):
@@ -117,14 +123,6 @@ def outcome(
     )
 
 
-def whole_number(item: object, what: str, least: int = 0) -> int:
-    number = to_number(item, what)
-    if not number.is_integer() or not least <= number <= _MOST_HIT_POINTS:
-        span = f"from {least} to 10^15" if number > _MOST_HIT_POINTS else f"of {least} or more"
-        raise InputError(f"{what} is {number:.15g}. Give a whole number {span}.")
-    return int(number)
-
-
 def hit_points(hp: Any, what: str = "hp") -> tuple[int, int]:
     if isinstance(hp, str) or not np.iterable(hp) or len(hp := tuple(hp)) != 2:
         raise InputError(f"{what} is {hp!r}. Give both fighters' hit points, such as (6, 6).")
@@ -177,7 +175,7 @@ def probability(item: object, what: str) -> float:
 
 def common_factors(duel: Duel) -> tuple[int, int]:
     """The unit in which each fighter's damage comes. One who is never hurt needs just one state."""
-    taken, dealt = (math.gcd(*side.tolist()) or _MOST_HIT_POINTS for side in duel.damages.T)
+    taken, dealt = (math.gcd(*side.tolist()) or LARGEST_WHOLE for side in duel.damages.T)
     return taken, dealt
 
 

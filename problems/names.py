@@ -1,6 +1,7 @@
 """Names in messages: listing them, and finding the one that was meant."""
 
 import difflib
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -34,3 +35,10 @@ def position(name: object, known: Sequence[str], what: str) -> int:
         hint = suggestion(name, known) or f" Choose from {listing(known, last='or')}."
         raise InputError(f"There is no {what} called {name!r}.{hint}")
     return known.index(name)
+
+
+def span(low: float, high: float) -> str:
+    """Say "from 2 to 8", or "at most 8" if one end is open."""
+    if low == -math.inf:
+        return f"at most {high:g}"
+    return f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"

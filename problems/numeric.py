@@ -14,6 +14,7 @@ Ints: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(float).eps)
+LARGEST_WHOLE = 10**15  # Whole numbers are exact in floating point up to here.
 
 _DECIMAL = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"\s*({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?")
@@ -46,6 +47,14 @@ def to_positive(item: Any, what: str) -> float:
     if number <= 0:
         raise InputError(f"{what} is {number:g}. Give a number above 0.")
     return number
+
+
+def whole_number(item: object, what: str, least: int = 0) -> int:
+    number = to_number(item, what)
+    if not number.is_integer() or not least <= number <= LARGEST_WHOLE:
+        span = f"from {least} to 10^15" if number > LARGEST_WHOLE else f"of {least} or more"
+        raise InputError(f"{what} is {number:.15g}. Give a whole number {span}.")
+    return int(number)
 
 
 def power_of_two(size: float) -> float:

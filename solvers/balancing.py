@@ -1,74 +1,65 @@
 """From a balancing problem to a certified answer: choose a solver, run it, refine, certify."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import replace
 
 import numpy as np
 
-from evenhand.models.catalog import Formulation, formulations
-from evenhand.models.declared import DeclaredBalance
+from evenhand.models.catalog import formulations
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.custom import Custom
-from evenhand.problems.errors import MonotonicityWarning, SolverError, TimeLimitError
+from evenhand.problems.errors import MonotonicityWarning
 from evenhand.problems.handicaps import Multiplicative
+from evenhand.problems.limits import Elements, Limit, MatchupRange, rules_of
 from evenhand.problems.numeric import Floats
+from evenhand.problems.own_level import own_levels
+from evenhand.problems.rules import Rules
 from evenhand.solvers import newton, registry, selection, sinkhorn
-from evenhand.solvers.added_constraints import AddedConstraints
-from evenhand.solvers.certificate import LEVEL_TOLERANCE, Certificate, certify
+from evenhand.solvers.answers import (
+    MOST_DECLARED_CELLS,
+    NEAR,
+    Answer,
+    Job,
+    by_any,
+    judged,
+    stopped,
+    uncertified,
+)
+from evenhand.solvers.certificate import LEVEL_TOLERANCE, Certificate
 from evenhand.solvers.existence import check_solvable
 from evenhand.solvers.hazard_costs import with_room_for_costs
-from evenhand.solvers.interface import Clock, Report, Settings, Solver
-from evenhand.solvers.own_level import own_levels
-
-Status: TypeAlias = Literal["balanced", "closest", "inaccurate"]
-
-# Beyond this many cells, building a model takes longer than Newton's whole solve.
-_MOST_DECLARED_CELLS = 10_000
-# Newton converges from anywhere. Refining an answer worse than this would be swapping solvers.
-_NEAR = 1e-3
-_OPEN_SOLVER = {
-    "linear": "highs",
-    "quadratic": "clarabel",
-    "exponential": "clarabel",
-    "nonlinear": "ipopt",
-}
+from evenhand.solvers.interface import Clock, Report, Solver
 
 
-@dataclass(frozen=True, eq=False)
-class Answer:
-    status: Status
-    handicaps: Floats
-    certificate: Certificate
-    solver: str
-    objective: str | None
-    refined: bool = False
-    sinkhorn_difference: float | None = None
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """A problem that `prepared` has passed, and how to solve it."""
-
-    problem: BalanceProblem
-    objective: str | None
-    settings: Settings
-    model: DeclaredBalance | None = None  # Already declared, with this objective.
-
-
-def prepared(problem: BalanceProblem) -> BalanceProblem:
+def prepared(problem: BalanceProblem, limits: Sequence[Limit]) -> Rules:
+    """Prove what is impossible before any solver runs."""
+    rules = rules_of(problem, limits)
+    # Where limits keep the handicaps finite, even an impossible game has a closest answer.
+    confined = any(isinstance(limit, MatchupRange | Elements) for limit in limits)
+    if rules and (confined or np.isfinite(rules.box).all()):
+        return rules
     check_solvable(problem)
-    return with_room_for_costs(problem)
+    roomy = with_room_for_costs(problem)
+    return rules if roomy is problem else rules_of(roomy, limits)
 
 
 def solve_balance(job: Job) -> Answer:
-    solver = job.settings.solver
+    added, has_others = job.model.added() if job.model else ([], False)
     with _monotonicity_warning(job.problem) as notes:
-        answer = _solve_by_any(job) if solver == "auto" else _solve_by(job, registry.find(solver))
-        _probe_slopes(job.problem, job.problem.function.to_levels(answer.handicaps))
+        if job.rules or added or has_others:
+            from evenhand.solvers.limited import solve_limited  # It loads SciPy.
+
+            answer = solve_limited(job, added, has_others)
+        else:
+            answer = _solve_unlimited(job)
+        levels = job.problem.function.to_levels(answer.handicaps)
+        _probe_slopes(job.problem, levels)
+    if job.model:  # Users read answers from the native variables too.
+        job.model.move_to(
+            levels if answer.knobs is None else job.problem.function.to_levels(answer.knobs)
+        )
     if answer.certificate.blur > LEVEL_TOLERANCE and answer.status == "balanced":
         notes.append(
             "The payoffs barely depend on some handicaps, so quite different ones would balance "
@@ -77,73 +68,44 @@ def solve_balance(job: Job) -> Answer:
     return _compared_with_sinkhorn(job.problem, replace(answer, notes=(*answer.notes, *notes)))
 
 
-def _solve_by_any(job: Job) -> Answer:
+def _solve_unlimited(job: Job) -> Answer:
+    if job.settings.solver != "auto":
+        return _solve_by(job, registry.find(job.settings.solver))
     best = formulations(job.problem.function, job.objective)[0]
-    solver = registry.find(_OPEN_SOLVER[best.kind])
-    if job.model is not None and job.model.is_constrained():
-        return _solve_by(job, solver)
-    is_large = job.problem.played.game.payoffs.size > _MOST_DECLARED_CELLS
-    notes = []
-    if job.objective or not is_large:
-        try:
-            if selection.first_balance_route(solver, [best]):
-                return _solve_by(job, solver)
-            notes.append(f"Used newton, since {solver.name} is not installed.")
-        except TimeLimitError:
-            raise
-        except SolverError as error:
-            notes.append(f"Used newton, after this: {str(error).split('. ')[0]}.")
-    answer = _solve_by(job, registry.find("newton"))
-    return replace(answer, notes=(*notes, *answer.notes))
+    is_large = job.problem.played.game.payoffs.size > MOST_DECLARED_CELLS and not job.objective
+    return by_any(lambda solver: _solve_by(job, solver), best, is_large)
 
 
 def _solve_by(job: Job, solver: Solver) -> Answer:
     problem, name = job.problem, solver.name
     models = formulations(problem.function, job.objective)
-    is_constrained = job.model is not None and job.model.is_constrained()
     if solver.method and selection.has_method(solver, problem.function):
-        if is_constrained:
-            raise SolverError(
-                f"{name} solves no declared model, so it would drop the added constraints. Leave "
-                "the solver to auto, or name one that takes the model."
-            )
         clock = Clock(name, job.settings.time_limit)
         levels = solver.method.solve(name, problem.played, job.settings, clock)
-        return _finished(job, _raw_answer(problem, levels, name, None), None, clock)
+        answer = _finished(job, _raw_answer(problem, levels, name, None), None, clock)
+        note = f"{name} declares no model. Without limits, all objectives have this one optimum."
+        return replace(answer, notes=(note, *answer.notes)) if job.objective else answer
 
-    formulation, route = selection.balance_route(solver, problem.function, models)
+    # A model that is already declared is the first of its objective.
+    formulation, route = selection.balance_route(
+        solver, problem.function, models[:1] if job.model else models
+    )
     model = job.model or formulation.declare(problem.played)
     clock = Clock(name, job.settings.time_limit)
-    if is_constrained:
-        AddedConstraints(model).check_consistent()
     report = route.solve(name, model.native, job.settings)
-    if not report.claims_optimal and (
-        job.settings.refine or is_constrained or not report.has_point
-    ):
+    if not report.claims_optimal and (job.settings.refine or not report.has_point):
         clock.check()
-    if not report.has_point or (is_constrained and not report.claims_optimal):
-        mend = "Try another solver, or --verbose (verbose=True) for its log."
-        if is_constrained:
-            mend = f"Check that the added constraints can all hold{_mean_clause(problem)}."
-        raise SolverError(f"{name} stopped with the status {report.status} and no answer. {mend}")
-    if is_constrained:
-        return _finished_within(job, model, name, formulation)
-    raw = _raw_answer(problem, model.solution()[0], name, formulation.objective)
-    return _finished(job, raw, report, clock)
+    if not report.has_point:
+        raise stopped(name, report)
+    levels = model.levels()[model.problem.weights > 0]
+    return _finished(job, _raw_answer(problem, levels, name, formulation.objective), report, clock)
 
 
 def _raw_answer(
     problem: BalanceProblem, played_levels: Floats, solver: str, objective: str | None
 ) -> Answer:
     levels = problem.centred(_with_unplayed(problem, problem.played.centred(played_levels)))
-    return _judged(problem, levels, solver, objective)
-
-
-def _judged(problem: BalanceProblem, levels: Floats, solver: str, objective: str | None) -> Answer:
-    handicaps = problem.function.to_handicaps(levels)
-    certificate = certify(problem, handicaps)
-    status: Status = "balanced" if certificate.holds else "inaccurate"
-    return Answer(status, handicaps, certificate, solver, objective)
+    return judged(problem, problem.function.to_handicaps(levels), solver, objective)
 
 
 def _with_unplayed(problem: BalanceProblem, played_levels: Floats) -> Floats:
@@ -178,71 +140,13 @@ def _finished(job: Job, raw: Answer, report: Report | None, clock: Clock) -> Ans
     if raw.status == "balanced":
         return raw
     clock.check()
-    raise _uncertified(problem, raw)
+    raise uncertified(problem, raw)
 
 
 def _is_near(problem: BalanceProblem, played_levels: Floats, certificate: Certificate) -> bool:
     weights = problem.played.weights
     mean_square = weights @ problem.played.residuals(played_levels) ** 2 / weights.sum()
-    return bool(np.sqrt(mean_square) <= _NEAR or certificate.step <= _NEAR)
-
-
-def _finished_within(
-    job: Job, model: DeclaredBalance, solver: str, formulation: Formulation
-) -> Answer:
-    """Exact balance is unique. Either the added constraints allow it, or `closest` is the most."""
-    problem, constraints = job.problem, AddedConstraints(model)
-    x, offsets = model.solution()
-    raw = constraints.placed(x, offsets)
-    if raw is None:
-        raise SolverError(
-            f"The answer of {solver} breaks the added constraints by "
-            f"{model.violation(x, offsets):.2g}. Try another solver, or tighten its tolerances."
-        )
-    answer = _judged(problem, _with_unplayed(problem, raw), solver, formulation.objective)
-    exact = problem.played.centred(
-        newton.refine(problem.played, x, Clock("Refining", job.settings.time_limit))
-    )
-    if (allowed := constraints.placed(exact, offsets)) is not None:
-        refined = _judged(problem, _with_unplayed(problem, allowed), solver, formulation.objective)
-        if refined.status != "balanced":
-            raise _uncertified(problem, refined)
-        note = f"Newton steps refined the answer of {solver}; the added constraints still hold."
-        return replace(refined, refined=True, notes=(note,)) if job.settings.refine else answer
-    if not answer.certificate.admissible:
-        raise _uncertified(problem, answer)
-    note = (
-        f"The added constraints forbid exact balance{_mean_clause(problem)}. These handicaps "
-        f"satisfy them, and are the best that {solver} found for the {formulation.objective} "
-        "objective."
-    )
-    return (
-        answer if answer.status == "balanced" else replace(answer, status="closest", notes=(note,))
-    )
-
-
-def _mean_clause(problem: BalanceProblem) -> str:
-    function = problem.function
-    mean = function.to_handicaps(np.array(function.mean_level))
-    return "" if function.one_parameter else f" with the handicaps' mean at {mean:g}"
-
-
-def _uncertified(problem: BalanceProblem, answer: Answer) -> SolverError:
-    certificate = answer.certificate
-    names = problem.game.rows + problem.game.cols
-    if not certificate.admissible:
-        fault = "its handicaps are not all finite and allowed"
-    elif certificate.residual > certificate.tolerance:
-        worst = names[certificate.misses.argmax()]
-        fault = f"{worst} misses the value by {certificate.residual:.3g}"
-    else:
-        fault = "its handicaps are still far from where they settle"
-    mend = "Try the solver newton, or --no-refine (refine=False) to see the raw answer."
-    if answer.solver == "newton":
-        mend = "Check the chart for extreme cells, or try the solver scipy."
-    if isinstance(problem.function, Custom):
-        mend = "Check that your function is strictly monotone and can reach the value."
-    return SolverError(f"{answer.solver} did not balance the game: {fault}. {mend}")
+    return bool(np.sqrt(mean_square) <= NEAR or certificate.step <= NEAR)
 
 
 def _compared_with_sinkhorn(problem: BalanceProblem, answer: Answer) -> Answer:
@@ -255,7 +159,7 @@ def _compared_with_sinkhorn(problem: BalanceProblem, answer: Answer) -> Answer:
             "sweeps, so the answer rests on its certificate alone."
         )
     else:
-        which = "unconstrained handicaps" if answer.status == "closest" else "handicaps"
+        which = "handicaps, which ignore the limits," if answer.status == "closest" else "handicaps"
         note = f"The reference Sinkhorn's {which} differ from these by {difference:.2g}, relative."
     return replace(answer, sinkhorn_difference=difference, notes=(*answer.notes, note))
 

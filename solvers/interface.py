@@ -54,6 +54,11 @@ class Clock:
     def has_run_out(self) -> bool:
         return time.monotonic() >= self._end
 
+    @property
+    def seconds_left(self) -> float | None:
+        """None without a limit. Never 0, which solvers take for no limit."""
+        return None if self._end == math.inf else max(self._end - time.monotonic(), 1e-9)
+
     def check(self) -> None:
         if self.has_run_out:
             raise TimeLimitError(

@@ -11,9 +11,9 @@ import numpy as np
 
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.numeric import EPSILON, Floats
+from evenhand.problems.own_level import own_levels
 from evenhand.solvers.interface import Clock
 from evenhand.solvers.linearization import Linearization
-from evenhand.solvers.own_level import own_levels
 
 _RADIUS = 8.0
 _MOST_TRIALS = 60

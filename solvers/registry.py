@@ -24,7 +24,7 @@ _HIGHS: dict[str, Any] = {
     "how_to_get": "Run: pip install highspy",
 }
 _IPOPT: dict[str, Any] = {
-    "options": {"tol": 1e-12, "max_iter": 1000},
+    "options": {"tol": 1e-12, "max_iter": 300},
     "quiet": {"print_level": 0, "sb": "yes"},
     "time_option": "max_cpu_time",
     "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "

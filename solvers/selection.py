@@ -7,7 +7,7 @@ from evenhand.models.declared import Language
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps import HandicapFunction
 from evenhand.problems.names import listing
-from evenhand.solvers import registry
+from evenhand.solvers import registry, via_cvxpy
 from evenhand.solvers.interface import Route, Settings, Solver
 
 
@@ -18,6 +18,17 @@ def nash_route(solver: Solver, languages: Sequence[Language]) -> Route:
     if route := _first_usable(routes(solver)):
         return route
     job = "the Nash LP" + (f" in {languages[0]}" if len(languages) == 1 else "")
+    raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
+
+
+def integer_route(solver: Solver) -> Route:
+    def routes(candidate: Solver) -> list[Route]:
+        linear = candidate.routes_for("cvxpy", "linear")
+        return [route for route in linear if route.backend in via_cvxpy.integer_backends()]
+
+    if route := _first_usable(routes(solver)):
+        return route
+    job = "the MILP for steps, whole costs or a limit on changes"
     raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
 
 

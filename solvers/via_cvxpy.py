@@ -44,6 +44,10 @@ def installed() -> list[str]:
     return list(import_module("cvxpy.reductions.solvers.defines").INSTALLED_SOLVERS)
 
 
+def integer_backends() -> list[str]:
+    return list(import_module("cvxpy.reductions.solvers.defines").MI_SOLVERS)
+
+
 def describe(backend: str) -> CvxpyRoute | None:
     """A route to any solver that CVXPY knows, with the capabilities that CVXPY declares for it."""
     import cvxpy as cp

@@ -8,6 +8,7 @@ import typer
 
 import evenhand as eh
 from evenhand.cli import duel, games, listings, play
+from evenhand.cli.groups import WordCounting
 from evenhand.tables import printable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
@@ -27,7 +28,7 @@ for _command in (
     listings.solvers,
     listings.examples,
 ):
-    app.command()(_command)
+    app.command(cls=WordCounting)(_command)
 
 
 def _show_version(asked: bool) -> None:

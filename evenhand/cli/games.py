@@ -19,14 +19,17 @@ from evenhand.cli.arguments import (
     solver_options,
 )
 from evenhand.cli.charts import Reading, load_game, reads_chart
+from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
 from evenhand.cli.output import output_to_stderr, report
 from evenhand.problems.numeric import to_number
 
 
 @reads_chart
+@takes_limits
 def balance(
     game: GameName,
     reading: Reading,
+    limiting: Limiting,
     handicap: Annotated[
         str | None,
         option(
@@ -44,7 +47,7 @@ def balance(
     col_weights: Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")] = None,
     objective: Annotated[
         str | None,
-        option("NAME", "The model: potential, least-squares or, for hazard, worst-case."),
+        option("NAME", "What to minimize within limits: potential, least-squares or worst-case."),
     ] = None,
     solver: SolverName = "auto",
     options: Options = None,
@@ -58,7 +61,9 @@ def balance(
 ) -> None:
     """Find the nerfs and buffs that make every strategy worth playing."""
     if out:
-        writing.check_target(out, [game, row_weights, col_weights], is_game=True)
+        writing.check_target(
+            out, [game, row_weights, col_weights, *files_of(limiting)], is_game=True
+        )
     with output_to_stderr():
         result = eh.balance(
             load_game(game, reading),
@@ -68,6 +73,7 @@ def balance(
             col_weights=load_weights(col_weights, "--col-weights"),
             exponent=None if exponent is None else to_number(exponent, "--exponent"),
             symmetric=reading.get("symmetric"),
+            limits=load_limits(limiting),
             objective=objective,
             solver=solver,
             refine=not no_refine,

@@ -1,8 +1,6 @@
 """Results go to standard output; notes and solvers' logs go to standard error."""
 
-import ctypes
 import json
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +12,7 @@ import typer
 
 from evenhand import writing
 from evenhand.results import FORMAT, Result
+from evenhand.solvers.streams import output_to
 from evenhand.tables import Page, Table, printable
 
 
@@ -37,18 +36,9 @@ def print_notes(notes: tuple[str, ...] | list[str]) -> None:
 
 @contextmanager
 def output_to_stderr() -> Iterator[None]:
-    """Keep standard output for the result. Solvers write to it from C, past `sys.stdout`."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        if os.name == "posix":
-            ctypes.CDLL(None).fflush(None)
-        os.dup2(kept, 1)
-        os.close(kept)
+    """Keep standard output for the result."""
+    with output_to(2), redirect_stdout(sys.stderr):
+        yield
 
 
 @contextmanager

@@ -11,8 +11,7 @@ import evenhand as eh
 from evenhand.cli.arguments import load_weights, option
 from evenhand.cli.duel import ColMix, DrawValue, HitChance, HitPoints, Moves, Sheet, load_duel
 from evenhand.cli.output import output_to_stderr, print_notes, progress_bar
-from evenhand.problems.duel import whole_number
-from evenhand.problems.numeric import to_number
+from evenhand.problems.numeric import to_number, whole_number
 from evenhand.tables import printable
 
 _BAR_WIDTH = 20

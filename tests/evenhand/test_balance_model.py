@@ -81,8 +81,7 @@ def test_strategies_of_weight_zero_keep_the_others_in_place():
     model = eh.balance_model(SSF2T, row_weights=[0] + [1] * 15)
     model.add(model.handicap("Ken") == 1)
     assert model.solve().row_handicaps[1] == pytest.approx(1)
-    with pytest.raises(eh.InputError, match="Ryu has weight 0"):
-        model.handicap("Ryu")
+    assert model.solve().status == "balanced"
 
 
 @both_languages
@@ -90,7 +89,7 @@ def test_contradictions_are_named(objective):
     model = eh.balance_model(SSF2T, objective=objective)
     ryu, ken = model.handicap("Ryu"), model.handicap("Ken")
     model.add(ryu <= ken - 1, ken <= ryu, model.handicap("Guile") <= 0)
-    with pytest.raises(eh.NoSolutionError, match="on Ryu and Ken contradict"):
+    with pytest.raises(eh.NoSolutionError, match="added constraint 1 and added constraint 2\\."):
         model.solve()
 
 
@@ -98,7 +97,7 @@ def test_no_solver_may_drop_a_constraint():
     model = eh.balance_model(SSF2T)
     assert model.solve("newton").status == "balanced"
     model.add(model.handicap("Ryu") == 0.1 * cp.Variable(integer=True))
-    with pytest.raises(eh.SolverError, match="would drop the added constraints"):
+    with pytest.raises(eh.SolverError, match="would drop the limits or added constraints"):
         model.solve("newton")
     with pytest.raises(eh.SolverError, match="integer variables"):
         model.solve("ipopt")
@@ -125,3 +124,65 @@ def test_a_constraint_that_cvxpy_loses_on_the_way_to_ipopt_is_noticed():
 def test_mistakes(mistake, message):
     with pytest.raises(eh.InputError, match=message):
         mistake(eh.balance_model(eh.example("pokemon")))
+
+
+@both_languages
+def test_a_users_own_variable_follows_the_refined_answer(objective):
+    model = eh.balance_model(SSF2T, objective=objective)
+    lead = cp.Variable()
+    if model.modeler == "pyomo":
+        lead = model.native.lead = pyo.Var()
+    model.add(model.handicap("Ryu") - model.handicap("Ken") == lead, lead <= 5)
+    result = model.solve()
+    assert result.status == "balanced"
+    assert lead.value == pytest.approx(result.row_handicaps[0] - result.row_handicaps[1], abs=1e-7)
+
+
+def test_the_variables_hold_the_answer():
+    model = eh.balance_model(SSF2T)
+    model.add(model.handicap("Ryu") - model.handicap("Ken") <= 0.3)
+    result = model.solve()
+    assert (result.status, result.binding[0].limit) == ("closest", "added constraint 1")
+    assert model.handicap("Ryu").value == result.row_handicaps[0]
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1e9])
+def test_constraints_hold_in_any_unit(unit):
+    model = eh.balance_model(unit * np.array([[0, 3, -1], [-3, 0, 5], [1, -5, 0]]))
+    model.add(
+        [
+            c
+            for name in ("S1", "S2", "S3")
+            for c in (model.handicap(name) <= 0.1 * unit, model.handicap(name) >= -0.1 * unit)
+        ]
+    )
+    assert_allclose(model.solve().row_handicaps / unit, [0.1, 0.1, -0.1])
+
+
+def test_refining_masks_no_failure_under_constraints():
+    model = eh.balance_model(SSF2T)
+    model.add(model.handicap("Ryu") <= 10, model.handicap("Ken") <= np.inf)
+    assert model.solve().status == "balanced"
+    with pytest.raises(eh.SolverError):
+        model.solve("scs", options={"eps_abs": 10, "eps_rel": 10})
+
+
+def test_what_cannot_be_certified_is_refused():
+    model = eh.balance_model(SSF2T, objective="least-squares")
+    model.native.objective.expr += model.handicap("Ryu") ** 2
+    with pytest.raises(eh.InputError, match="objective has been changed"):
+        model.solve()
+    for bound, message in ((cp.Parameter(), "parameter with no value"), (np.nan, "NaN")):
+        model = eh.balance_model(SSF2T)
+        model.add(model.handicap("Ryu") <= bound)
+        with pytest.raises(eh.InputError, match=message):
+            model.solve()
+
+
+@both_languages
+def test_limits_and_constraints_combine(objective):
+    model = eh.balance_model(SSF2T, limits=[eh.Bounds(-0.5, 0.5)], objective=objective)
+    model.add(eh.Step(0.5), model.handicap("Ken") >= model.handicap("Ryu"))
+    h = model.solve(time_limit=1).row_handicaps
+    assert set(h) <= {-0.5, 0, 0.5}
+    assert h[1] >= h[0]

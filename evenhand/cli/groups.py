@@ -1,0 +1,57 @@
+"""Flags that are declared once, and reach a command as one dict."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from itertools import islice
+from typing import Any, TypeAlias
+
+from typer.core import TyperCommand
+
+Command: TypeAlias = Callable[..., None]
+
+JOINT = "\0"  # No argument can hold it.
+
+
+def flag_group(argument: str, flags: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Add the annotated `flags` to a command. Those that were given become its `argument`."""
+
+    def add_to(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in flags}
+            command(
+                **{argument: {k: v for k, v in given.items() if v not in (None, [])}}, **arguments
+            )
+
+        own = [
+            one for one in inspect.signature(command).parameters.values() if one.name != argument
+        ]
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in flags.items()
+        ]
+        # Typer builds a command from its function's signature and annotations.
+        run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in [*own, *shared]}
+        return run
+
+    return add_to
+
+
+class WordCounting(TyperCommand):
+    """Typer can't repeat a flag of several words, so a list flag gets its words joined into one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        shown = {
+            flag: one.metavar.split()
+            for one in self.params
+            if one.multiple and one.metavar
+            for flag in one.opts
+        }
+        joined, rest = [], iter(args)
+        for word in rest:
+            joined.append(word)
+            if len(shown.get(word, ())) > 1:
+                joined.append(JOINT.join(islice(rest, len(shown[word]))))
+        return super().parse_args(ctx, joined)

@@ -1,0 +1,190 @@
+"""The levels that the knobs may take under steps or whole costs, and searches among them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.rules import TOLERANCE, BudgetRule, Rules
+from evenhand.solvers.interface import Clock
+from evenhand.solvers.objectives import Objective
+
+TIE = 1e-12
+_MOST_LEVELS = 201
+_SPARE_STEPS = 3
+_OFFSETS = 81
+_MOST_MOVE_CELLS = 2_000_000  # For one round of paired moves.
+_BOXES_AT_ONCE = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A point is one index into `allowed` for each knob."""
+
+    rules: Rules
+    allowed: list[Floats]
+    is_whole: bool  # False if it is only a window on what the limits allow.
+
+    @classmethod
+    def around(cls, rules: Rules, z: Floats) -> Self:
+        """Cut open-ended or very fine grids down to a window that holds z and no change."""
+        function, origin = rules.knobs.problem.function, rules.knobs.origin
+        spacings = np.max([grid.spacings for grid in rules.grids], axis=0)
+
+        def steps(levels: Floats) -> Floats:
+            return np.asarray((function.to_handicaps(levels) - function.unchanged) / spacings)
+
+        # A few changes must each go further, to make up for those that are not made.
+        is_sparse = rules.most_changes < len(z) or any(
+            isinstance(i, BudgetRule) for i in rules.items
+        )
+        reach = np.ptp(np.append(z, origin)) * is_sparse
+        near_low = np.floor(steps(np.minimum(z, origin - reach))) - _SPARE_STEPS
+        near_high = np.ceil(steps(np.maximum(z, origin + reach))) + _SPARE_STEPS
+        low, high = np.ceil(steps(rules.box[0]) - 1e-9), np.floor(steps(rules.box[1]) + 1e-9)
+        fits = np.isfinite(rules.box).all(axis=0) & (high - low < _MOST_LEVELS)
+        middle = steps(z).round()
+        first = np.where(fits, low, np.max([low, near_low, middle - _MOST_LEVELS // 2], axis=0))
+        last = np.where(fits, high, np.min([high, near_high, middle + _MOST_LEVELS // 2], axis=0))
+        allowed = []
+        for knob, spacing in enumerate(spacings):
+            counts = np.union1d(
+                np.arange(first[knob], last[knob] + 1), [0] * int(low[knob] <= 0 <= high[knob])
+            )
+            handicaps = function.unchanged + spacing * counts
+            kept = (handicaps > 1e-9 * spacing) | function.admits(-np.ones(1))
+            for grid in rules.grids:
+                others = spacing * counts / grid.spacings[knob]
+                kept &= np.abs(others - others.round()) <= TOLERANCE
+            allowed.append(np.where(counts == 0, origin, function.to_levels(handicaps))[kept])
+        return cls(
+            rules,
+            allowed,
+            bool(((first == low) & (last == high) & np.isfinite(rules.box[0])).all()),
+        )
+
+    @cached_property
+    def last(self) -> Ints:
+        return np.array([len(levels) - 1 for levels in self.allowed])
+
+    @cached_property
+    def _table(self) -> Floats:
+        width = self.last.max() + 1
+        return np.array(
+            [np.pad(levels, (0, width - len(levels)), "edge") for levels in self.allowed]
+        )
+
+    def levels(self, points: Ints) -> Floats:
+        return self._table[np.arange(len(self.allowed)), points]
+
+    def nearest(self, z: Floats) -> Ints:
+        """Rounded in the handicap's own units."""
+        own = self.rules.knobs.problem.function.to_handicaps
+        return np.asarray(np.abs(own(self._table) - own(z)[..., None]).argmin(axis=-1))
+
+    def violations(self, z: Floats) -> Floats:
+        excess = self.rules.excess(z)
+        too_many = np.maximum(self.rules.changes(z) - self.rules.most_changes, 0)
+        return np.asarray(np.where(excess > TOLERANCE, excess, 0).sum(axis=-1) + too_many)
+
+    def roundings(self, z: Floats) -> Ints:
+        """z rounded as it is, and after each of many shifts that change no payoff."""
+        spacing = max(np.diff(self._table).max(initial=0), 0)
+        shifts = np.append(0, np.linspace(-2, 2, _OFFSETS) * spacing)
+        return np.unique([self.nearest(z + shift) for shift in shifts], axis=0)
+
+
+def ranked(objective: Objective, grid: Grid, points: Ints) -> Ints:
+    """Best first: by what they break, then the objective; then the residuals, then the change."""
+    z = grid.levels(points)
+    broken = grid.violations(z)
+    points, z = (array[broken <= broken.min() + TIE] for array in (points, z))
+    values = objective.bounds(z, z)
+    tied = values <= values.min() + TIE
+    keys = np.zeros((3, len(z)))
+    for key, name in zip(keys[1:], ("worst-case", "least-squares"), strict=True):
+        key[tied] = Objective(name, objective.knobs).bounds(*[z[tied]] * 2).round(11)
+    keys[0] = np.abs(z - objective.knobs.origin).sum(axis=1).round(11)
+    return np.asarray(points[np.lexsort((*keys, np.where(tied, -np.inf, values)))])
+
+
+def local_search(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
+    seen = {point.tobytes()}
+    while not clock.has_run_out:
+        for moves in _neighbourhoods(objective, grid, point):
+            best = ranked(
+                objective, grid, np.vstack([point, np.clip(point + moves, 0, grid.last)])
+            )[0]
+            if best.tobytes() not in seen or clock.has_run_out:
+                break
+        if best.tobytes() in seen:
+            break
+        point = best
+        seen.add(point.tobytes())
+    return point
+
+
+def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[Ints]:
+    """Step one knob, a tied group or all, or undo one knob; then make two such moves."""
+    size, polytope = len(point), grid.rules.polytope
+    groups = np.eye(size, dtype=np.intp)
+    for line in polytope.matrix[polytope.equal, :size]:
+        joined = groups[line != 0].any(axis=0)
+        groups[joined] = joined
+    steps = np.vstack([np.unique(groups, axis=0), np.ones(size, np.intp)])
+    back = grid.nearest(np.full(size, objective.knobs.origin)) - point
+    moves = np.vstack([steps, -steps, np.diag(back)[back != 0]])
+    most = max(_MOST_MOVE_CELLS // objective.knobs.problem.game.payoffs.size, 8)
+    rng = np.random.default_rng(point.sum())
+    yield rng.permutation(moves)[: 10 * most]
+    first, second = np.triu_indices(len(moves))
+    chosen = rng.permutation(len(first))[:most]
+    yield moves[first[chosen]] + moves[second[chosen]]
+
+
+def branch_and_bound(
+    objective: Objective, grid: Grid, best: Ints, clock: Clock
+) -> tuple[Ints, bool]:
+    """Improve on a point that keeps the rules. Returns the best, and whether that is proved.
+
+    Payoffs are monotone, so the corners of a box of points bound every residual in it.
+    """
+    value = objective.value(grid.levels(best))
+    stack = [(np.zeros_like(best)[None], grid.last[None])]
+    at_once = min(_BOXES_AT_ONCE, 4 * objective.batch_size)
+    while stack and not clock.has_run_out:
+        low, high = stack.pop()
+        z_low, z_high = grid.levels(low), grid.levels(high)
+        keeps = _may_keep_rules(grid.rules, z_low, z_high)
+        low, high, z_low, z_high = low[keeps], high[keeps], z_low[keeps], z_high[keeps]
+        bounds = objective.bounds(z_low, z_high)
+        is_point = (low == high).all(axis=1)
+        if (hits := is_point & (bounds <= value + TIE)).any():
+            best = ranked(objective, grid, np.vstack([best, low[hits]]))[0]
+            value = objective.value(grid.levels(best))
+        order = np.flatnonzero(~is_point & (bounds < value - TIE))
+        order = order[np.argsort(-bounds[order])]  # The most promising end on top of the stack.
+        low, high = (np.repeat(array[order], 2, axis=0) for array in (low, high))
+        each = np.arange(0, len(low), 2)
+        knob = (z_high - z_low)[order].argmax(axis=1)
+        middle = (low[each, knob] + high[each, knob]) // 2
+        high[each, knob], low[each + 1, knob] = middle, middle + 1
+        stack += [
+            (low[k : k + at_once], high[k : k + at_once]) for k in range(0, len(low), at_once)
+        ]
+    return best, not stack
+
+
+def _may_keep_rules(rules: Rules, low: Floats, high: Floats) -> Mask:
+    size, matrix = low.shape[1], rules.polytope.matrix
+    stated = rules.polytope.owners >= 0
+    least_change = np.clip(rules.knobs.origin, low, high)
+    least = (
+        low @ np.maximum(matrix[stated, :size], 0).T + high @ np.minimum(matrix[stated, :size], 0).T
+    )
+    least += rules.point(least_change)[:, size:] @ matrix[stated, size:].T
+    keeps = (least <= rules.polytope.bound[stated] + TOLERANCE).all(axis=1)
+    return np.asarray(keeps & (rules.changes(least_change) <= rules.most_changes))

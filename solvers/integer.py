@@ -1,0 +1,210 @@
+"""Whole steps and few changes: a quick search, then the MILP, then a proof or the time limit.
+
+The MILP's relaxation is weak, and alone it can stay behind plain rounding for minutes. So it gets
+the search's answer as a cutoff, and only has to find something better.
+"""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.models.integer import IntegerModel
+from evenhand.problems.errors import SolverError
+from evenhand.problems.numeric import Floats
+from evenhand.problems.rules import TOLERANCE, AnyRule, Rules
+from evenhand.solvers import registry, selection
+from evenhand.solvers.conflicts import conflict, irreducible
+from evenhand.solvers.continuous import local_optimum, settled
+from evenhand.solvers.descent import descend
+from evenhand.solvers.few_changes import SubsetSearch
+from evenhand.solvers.grid import Grid, branch_and_bound, local_search, ranked
+from evenhand.solvers.hazard_costs import anchored
+from evenhand.solvers.interface import Clock, Route, Settings, fallback_note
+from evenhand.solvers.objectives import Objective
+from evenhand.solvers.streams import silence
+from evenhand.solvers.verdict import Found
+
+DEFAULT_SECONDS = 5.0
+_MILP_SHARE = 0.3  # Of the time left. The rest goes to the proof, which can improve the answer too.
+_LONGEST_MILP_BEFORE_PROOF = 1.5
+_MOST_TABLE_ENTRIES = 30_000
+_SEARCH_STARTS = 4
+_FAR = 30.0  # In levels, for knobs that have no bounds.
+_UNTIMED = Clock("newton", None)
+
+
+def solve_integer(objective: Objective, rules: Rules, settings: Settings) -> Found:
+    name = "highs" if settings.solver == "auto" else settings.solver
+    milp = _Milp(name, selection.integer_route(registry.find(name)), settings)
+    seconds = settings.time_limit or DEFAULT_SECONDS
+    clock = Clock(name, seconds)
+    relaxed = rules.plus(anchored(rules, False)[0])
+    names = ["potential"] * rules.knobs.problem.function.one_parameter + ["least-squares"]
+    optima = [
+        local_optimum(Objective(one, rules.knobs), relaxed, _UNTIMED)
+        for one in dict.fromkeys([objective.name, *names])
+    ]
+    search = _on_grid if rules.grids else _with_few_changes
+    z, is_best, note = search(objective, rules, optima, milp, clock)
+    if note is None:
+        note = (
+            f"This is the best found within the time limit of {seconds:g} s, and is not proved "
+            "optimal. A longer --time-limit may find a better one."
+        )
+
+    def improve(looser: Rules, start: Floats) -> Floats:
+        return _quick_search(objective, looser, start)
+
+    return Found(z, name, is_best=is_best, improve=improve, notes=(*milp.notes, note))
+
+
+@dataclass(frozen=True)
+class _Milp:
+    name: str
+    route: Route
+    settings: Settings
+    notes: list[str] = field(default_factory=list)
+
+    def solve(self, model: IntegerModel, native: Any, seconds: float) -> tuple[Floats | None, str]:
+        with nullcontext() if self.settings.verbose else silence():
+            report = self.route.solve(self.name, native, replace(self.settings, time_limit=seconds))
+        has_point = report.has_point and model.z.value is not None
+        return (np.array(model.z.value, float) if has_point else None), report.status
+
+    def any_point(self, rules: Rules, near: Floats, clock: Clock) -> Floats:
+        """A point within the rules, or an error that names those in conflict."""
+
+        def attempt(some: Rules) -> tuple[Floats | None, bool]:
+            allowed = _allowed(some, near)
+            if not all(map(len, allowed)):
+                return None, True
+            model = IntegerModel(some, allowed)
+            z, status = self.solve(model, model.nearest(near), max(clock.seconds_left or 0, 1))
+            return z, "infeasible" in status
+
+        def is_impossible(items: list[AnyRule]) -> bool:
+            return attempt(rules.only(items))[1]
+
+        z, is_infeasible = attempt(rules)
+        if is_infeasible:
+            is_whole = not rules.grids or Grid.around(rules, near).is_whole
+            scope = "" if is_whole else " anywhere near the continuous answer"
+            raise conflict(rules, irreducible(rules.items, is_impossible), scope)
+        if z is None:
+            raise SolverError(f"{self.name} found no handicaps within the limits. Allow more time.")
+        return z
+
+    def better(
+        self, objective: Objective, rules: Rules, allowed: list[Floats], z: Floats, clock: Clock
+    ) -> Floats | None:
+        """The potential has no MILP, so least squares proposes for it."""
+        name = "worst-case" if objective.name == "worst-case" else "least-squares"
+        cutoff = Objective(name, rules.knobs).value(z) * (1 - 1e-6)
+        if clock.has_run_out or cutoff < TOLERANCE:
+            return None
+        entries = rules.knobs.problem.game.payoffs.size * max(map(len, allowed)) ** 2
+        with_tables = (
+            bool(rules.grids) and rules.knobs.counts is None and entries <= _MOST_TABLE_ENTRIES
+        )
+        model = IntegerModel(rules, allowed)
+        seconds = _MILP_SHARE * (clock.seconds_left or 0)
+        if self.settings.solver == "auto":
+            seconds = min(seconds, _LONGEST_MILP_BEFORE_PROOF)
+        try:
+            return self.solve(model, model.better(name, z, with_tables, cutoff), seconds)[0]
+        except SolverError as error:
+            if self.settings.solver != "auto":
+                raise
+            self.notes.append(fallback_note("the search alone", error))
+            return None
+
+
+def _allowed(rules: Rules, near: Floats) -> list[Floats]:
+    if rules.grids:
+        return Grid.around(rules, near).allowed
+    far, origin = _FAR + np.abs(near).max(), rules.knobs.origin
+    return list(
+        np.column_stack([np.clip(rules.box[0], -far, origin), np.clip(rules.box[1], origin, far)])
+    )
+
+
+def _on_grid(
+    objective: Objective, rules: Rules, optima: list[Floats], milp: _Milp, clock: Clock
+) -> tuple[Floats, bool, str | None]:
+    grid = Grid.around(rules, optima[0])
+    if not all(map(len, grid.allowed)):
+        milp.any_point(rules, optima[0], clock)
+    if rules.most_changes < rules.knobs.size:
+        few = _swapped(objective, rules, optima, Clock("", _MILP_SHARE * (clock.seconds_left or 0)))
+        optima = optima if few.best is None else [*optima, few.best]
+    points = ranked(
+        objective, grid, np.unique(np.vstack([grid.roundings(z) for z in optima]), axis=0)
+    )
+    searched = [local_search(objective, grid, point, clock) for point in points[:_SEARCH_STARTS]]
+    best = ranked(objective, grid, np.array(searched))[0]
+    if grid.violations(grid.levels(best)):
+        best = local_search(
+            objective, grid, grid.nearest(milp.any_point(rules, optima[0], clock)), clock
+        )
+    if (z := milp.better(objective, rules, grid.allowed, grid.levels(best), clock)) is not None:
+        proposed = local_search(objective, grid, grid.nearest(z), clock)
+        best = ranked(objective, grid, np.array([best, proposed]))[0]
+    proved, is_complete = branch_and_bound(objective, grid, best, clock)
+    if (proved != best).any():
+        best = local_search(objective, grid, proved, Clock("", 1))
+    note = None
+    if is_complete and grid.is_whole:
+        note = "Branch and bound proved that no other handicaps within the limits do better."
+    elif is_complete:
+        note = (
+            "This is the best of the handicaps near the continuous answer. To prove it optimal, "
+            "give bounds that leave each handicap at most 200 steps."
+        )
+    return grid.levels(best), is_complete and grid.is_whole, note
+
+
+def _with_few_changes(
+    objective: Objective, rules: Rules, optima: list[Floats], milp: _Milp, clock: Clock
+) -> tuple[Floats, bool, str | None]:
+    search = _swapped(objective, rules, optima, clock)
+    if search.best is None:
+        search.try_largest_of(milp.any_point(rules, optima[0], clock))
+    if search.best is not None:
+        z = milp.better(objective, rules, _allowed(rules, optima[0]), search.best, clock)
+        search.try_largest_of(search.best if z is None else z)
+        search.swap(clock)
+    is_complete = search.try_all(clock)
+    search.shake(20, clock)
+    if search.best is None:
+        raise SolverError(f"{milp.name} found no handicaps within the limits. Allow more time.")
+    note = None
+    if is_complete:
+        note = "Every choice of which handicaps to change was tried."
+        if not objective.is_convex:
+            note += f" The {objective.name} objective is not convex, so each got a local optimum."
+    tidy = settled(objective, rules, search.best)
+    z = tidy if rules.violation(tidy) <= TOLERANCE else search.best
+    return z, is_complete and objective.is_convex, note
+
+
+def _swapped(
+    objective: Objective, rules: Rules, optima: list[Floats], clock: Clock
+) -> SubsetSearch:
+    search = SubsetSearch(objective, rules)
+    for z in optima:
+        search.try_largest_of(z)
+        if rules.knobs.free_moves.size:  # A shift can leave the middle of the field unchanged.
+            search.try_largest_of(z - np.median(z) + rules.knobs.origin)
+    search.swap(clock)
+    search.shake(3, clock)
+    return search
+
+
+def _quick_search(objective: Objective, rules: Rules, z: Floats) -> Floats:
+    if rules.grids:
+        grid = Grid.around(rules, z)
+        return grid.levels(local_search(objective, grid, grid.nearest(z), Clock("", 0.1)))
+    free = np.abs(z - rules.knobs.origin) > TOLERANCE if rules.is_integer else None
+    return descend(objective, rules, z, _UNTIMED, free)

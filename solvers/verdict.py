@@ -1,0 +1,129 @@
+"""The certificate of an answer within limits, and the limits that hold it back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.problems.errors import SolverError
+from evenhand.problems.expressions import Rule
+from evenhand.problems.numeric import Floats
+from evenhand.problems.rules import TOLERANCE, AnyRule, BudgetRule, CountRule, GridRule, Rules
+from evenhand.solvers.answers import Answer, Binding, judged, uncertified
+from evenhand.solvers.descent import descend, stationarity
+from evenhand.solvers.existence import check_solvable
+from evenhand.solvers.interface import Clock
+from evenhand.solvers.objectives import Objective
+
+STATIONARY = 1e-7
+_MOST_TRIED = 40
+_MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    z: Floats
+    solver: str
+    refined: bool = False
+    is_raw: bool = False
+    is_opaque: bool = False  # It answers constraints that only the native model knows.
+    is_best: bool = False  # Proved by a search, for the integer limits.
+    improve: Callable[[Rules, Floats], Floats] | None = None  # A quick search under other rules.
+    notes: tuple[str, ...] = ()
+
+
+def verdict(objective: Objective, rules: Rules, found: Found) -> Answer:
+    problem, function = rules.knobs.problem, rules.knobs.problem.function
+    knobs = function.to_handicaps(found.z) if found.is_raw else _tidy_handicaps(rules, found.z)
+    z = function.to_levels(knobs)
+    handicaps = (
+        knobs if rules.knobs.counts is None else function.to_handicaps(rules.knobs.levels(z))
+    )
+    answer = judged(problem, handicaps, found.solver, objective.name)
+    answer = replace(answer, knobs=knobs, refined=found.refined, notes=found.notes)
+    if not answer.certificate.admissible:
+        raise uncertified(problem, answer)
+    if (violation := rules.violation(z)) > (100 * TOLERANCE if found.is_opaque else TOLERANCE):
+        broken = f"The answer of {found.solver} breaks a limit by {violation:.2g}."
+        if not found.is_raw:
+            raise SolverError(f"{broken} Try another solver.")
+        return replace(answer, status="inaccurate", notes=(*answer.notes, broken))
+    if answer.status == "balanced":
+        return answer
+    if rules.is_integer or found.is_opaque:
+        binding = () if found.is_opaque else _binding(objective, rules, z, found)
+        return replace(answer, status="closest", is_best=found.is_best, binding=binding)
+
+    is_stationary = stationarity(objective, rules, z) <= STATIONARY
+    binding = _binding(objective, rules, z, found)
+    is_unhindered = not binding and rules.knobs.counts is None
+    if found.is_raw and (is_unhindered or not is_stationary):
+        return answer
+    if is_unhindered or (objective.is_convex and not is_stationary):
+        check_solvable(problem)
+        raise uncertified(problem, answer)
+    notes = answer.notes
+    if not objective.is_convex:
+        kind = "a local optimum" if is_stationary else "the best that was found"
+        notes += (f"The {objective.name} objective is not convex here. This is {kind}.",)
+    return replace(
+        answer, status="closest", is_best=objective.is_convex, binding=binding, notes=notes
+    )
+
+
+def _tidy_handicaps(rules: Rules, z: Floats) -> Floats:
+    """Put what is at a bound or on a grid exactly there, as the user wrote it, and ties level."""
+    z, exact = z.copy(), np.full(len(z), bool(rules.grids))
+    for edge in (*rules.box, np.full(len(z), rules.knobs.origin)):
+        there = np.abs(z - edge) <= 1e-11
+        z[there], exact = edge[there], exact | there
+    handicaps = rules.knobs.problem.function.to_handicaps(z)
+    handicaps[exact] = [float(f"{handicap:.15g}") for handicap in handicaps[exact]]
+    for item in rules.items:
+        if (
+            isinstance(item, Rule)
+            and item.low == item.high == 0
+            and sorted(item.terms.values()) == [-1, 1]
+        ):
+            first, second = sorted(item.terms, key=lambda knob: not exact[knob])
+            if abs(z[first] - z[second]) <= TOLERANCE:
+                handicaps[second], exact[second] = handicaps[first], exact[first]
+    return handicaps
+
+
+def _binding(objective: Objective, rules: Rules, z: Floats, found: Found) -> tuple[Binding, ...]:
+    problem, owners = rules.knobs.problem, rules.polytope.owners
+    # On a grid, a rule binds if it is less than a step away.
+    function, near = problem.function, 1e-7
+    if rules.grids:
+        up = function.to_levels(
+            function.to_handicaps(z) + np.max([g.spacings for g in rules.grids], axis=0)
+        )
+        near = 0.999 * float((up - z).min())
+    moves = rules.polytope.matrix.any(axis=1)
+    tight = set(owners[(rules.excess(z) > -near) & moves].tolist())
+
+    def binds(index: int, item: AnyRule) -> bool:
+        if isinstance(item, CountRule):
+            return bool(rules.changes(z) >= item.most)
+        return isinstance(item, GridRule) or index in tight
+
+    items = [item for index, item in enumerate(rules.items) if binds(index, item)]
+    items.sort(key=lambda item: not isinstance(item, GridRule | CountRule | BudgetRule))
+    most = min(_MOST_TRIED, _MOST_TRIED_CELLS // problem.game.payoffs.size)
+
+    def without(item: AnyRule) -> Binding:
+        looser = rules.without(item)
+        if found.improve:
+            moved = found.improve(looser, z)
+        else:
+            moved = descend(objective, looser, z, Clock("newton", None))
+        worst = float(np.abs(objective.residuals(moved)).max())
+        return Binding(
+            item.text, problem.scale * worst, problem.scale * objective.root_mean_square(moved)
+        )
+
+    tried = sorted(
+        map(without, items[:most]), key=lambda one: round((one.rms_without or 0) / problem.scale, 9)
+    )
+    return (*tried, *(Binding(item.text, None, None) for item in items[most:]))
