@@ -16,7 +16,7 @@ from evenhand.duel_results import DuelResult
 from evenhand.duels import simple_fight, solve_duel
 from evenhand.equilibrium import nash
 from evenhand.limit_files import read_elements, read_limits
-from evenhand.move_tables import read_duel
+from evenhand.move_tables import read_duel, read_roster
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.duel import Duel
 from evenhand.problems.errors import (
@@ -45,8 +45,12 @@ from evenhand.problems.limits import (
     Tie,
     WholeCosts,
 )
+from evenhand.problems.roster import Roster
+from evenhand.problems.tabulated import Tabulated
 from evenhand.reading import read_game
 from evenhand.results import NashResult
+from evenhand.roster_results import RosterResult
+from evenhand.rosters import balance_roster, roster_chart
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
 from evenhand.writing import write_game
@@ -77,13 +81,17 @@ __all__ = [
     "OneParameter",
     "Order",
     "Ratio",
+    "Roster",
+    "RosterResult",
     "SolverError",
     "Step",
+    "Tabulated",
     "Tie",
     "TwoParameter",
     "WholeCosts",
     "balance",
     "balance_model",
+    "balance_roster",
     "example",
     "list_solvers",
     "nash",
@@ -91,7 +99,9 @@ __all__ = [
     "read_elements",
     "read_game",
     "read_limits",
+    "read_roster",
     "register_solver",
+    "roster_chart",
     "simple_fight",
     "solve_duel",
     "write_game",

@@ -149,16 +149,7 @@ class BalanceResult(Result):
         )
         parts.append("\n".join(lines))
         if self.binding:
-
-            def shown(number: float | None) -> str:
-                return "" if number is None else f"{number if number > self.tolerance else 0:.4g}"
-
-            columns = [
-                Column("Limit", [one.limit for one in self.binding]),
-                Column("Residual", [shown(one.residual_without) for one in self.binding], "s"),
-                Column("Root mean square", [shown(one.rms_without) for one in self.binding], "s"),
-            ]
-            parts.append(Table(columns, "The limits that bind, and the result without each one:"))
+            parts.append(binding_table(self.binding, self.tolerance))
         return parts
 
     def _records(self) -> dict[str, Any]:
@@ -181,6 +172,18 @@ class BalanceResult(Result):
 
     def _handicap_noise(self) -> float:
         return self.tolerance if self.handicap == "additive" else 1e-9
+
+
+def binding_table(binding: tuple[Binding, ...], noise: float) -> Table:
+    def shown(number: float | None) -> str:
+        return "" if number is None else f"{number if number > noise else 0:.4g}"
+
+    columns = [
+        Column("Limit", [one.limit for one in binding]),
+        Column("Residual", [shown(one.residual_without) for one in binding], "s"),
+        Column("Root mean square", [shown(one.rms_without) for one in binding], "s"),
+    ]
+    return Table(columns, "The limits that bind, and the result without each one:")
 
 
 def _denoised(numbers: list[float], noise: float) -> list[float]:

@@ -16,6 +16,7 @@ from evenhand.problems.knobs import Knobs
 from evenhand.problems.limits import Elements, Limit, WholeCosts, as_list, base_costs, rules_of
 from evenhand.problems.posing import pose
 from evenhand.problems.rules import Rules
+from evenhand.problems.tabulated import Tabulated
 from evenhand.problems.weights import Weights
 from evenhand.solvers.answers import Job
 from evenhand.solvers.balancing import prepared, solve_balance
@@ -24,7 +25,7 @@ from evenhand.solvers.interface import Settings
 
 def balance(
     game: Game | ArrayLike,
-    handicap: str | OneParameter | TwoParameter | None = None,
+    handicap: str | OneParameter | TwoParameter | Tabulated | None = None,
     *,
     value: float | None = None,
     row_weights: Weights | None = None,
@@ -70,7 +71,7 @@ def balance(
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     listed = as_list(limits)
     rules = _rules(listed, game, handicap, value, row_weights, col_weights, exponent, symmetric)
-    return _result(Job(rules, objective, settings), listed)
+    return solved_result(Job(rules, objective, settings), listed)
 
 
 def balance_model(
@@ -95,6 +96,8 @@ class BalanceModel:
     """A declared model that is not yet solved. Get one from `balance_model`."""
 
     def __init__(self, rules: Rules, limits: list[Limit], objective: str | None) -> None:
+        if isinstance(rules.knobs.problem.function, Tabulated):
+            raise InputError("Tables have no continuous model. Give balance() limits of your own.")
         self._rules, self._limits, self._problem = rules, list(limits), rules.knobs.problem
         name = objective or default_objective(rules)
         self._formulation = formulations(self._problem.function, name)[0]
@@ -165,7 +168,9 @@ class BalanceModel:
         The status is "closest" if the limits or added constraints forbid exact balance.
         """
         settings = Settings.checked(solver, options, time_limit, verbose, refine)
-        return _result(Job(self._rules, self.objective, settings, self._declared), self._limits)
+        return solved_result(
+            Job(self._rules, self.objective, settings, self._declared), self._limits
+        )
 
 
 @np.errstate(all="ignore")
@@ -174,7 +179,7 @@ def _rules(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> Rules:
 
 
 @np.errstate(all="ignore")
-def _result(job: Job, limits: list[Limit]) -> BalanceResult:
+def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
     problem, answer = job.problem, solve_balance(job)
     certificate = answer.certificate
     row_before, col_before = problem.expected(problem.payoffs(problem.unchanged))

@@ -1,10 +1,13 @@
-"""Duels from files: a table of probabilities, or a log of observed exchanges."""
+"""Duels and rosters from files: a table of probabilities, or a log of observed exchanges."""
 
+from collections import defaultdict
 from typing import Any
 
 from evenhand.problems.duel import Duel, outcome, tabulated
 from evenhand.problems.errors import InputError
-from evenhand.reading import read_records
+from evenhand.problems.names import suggestion
+from evenhand.problems.roster import HitPoints, Roster
+from evenhand.reading import Records, read_records
 
 _REQUIRED = ("move", "opponent_move", "damage_taken", "damage_dealt")
 # Unrecognised, any of these would make a table of probabilities pass as a log.
@@ -24,6 +27,48 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
         sheet: The sheet of a workbook.
     """
     records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet)
+    return _duel(records, records.rows, records.source, records.notes)
+
+
+def read_roster(moves: Any, fighters: Any) -> Roster:
+    """Read a roster from two tables, each as `read_duel` takes one.
+
+    Args:
+        moves: A move table with the further columns fighter and opponent.
+        fighters: A table with the columns fighter, hp, min_hp and max_hp.
+    """
+    listed = read_records(fighters, ("fighter", *HitPoints._fields))
+    points: dict[str, Any] = {}
+    for line, row in listed.rows:
+        if not row["fighter"] or row["fighter"] in points:
+            raise InputError(
+                f"{listed.source}: line {line} has a blank or repeated name. Give each fighter "
+                "one line."
+            )
+        points[row["fighter"]] = [row[field] for field in HitPoints._fields]
+    records = read_records(moves, ("fighter", "opponent", *_REQUIRED), _PROBABILITY + _COUNT)
+    by_pair = defaultdict(list)
+    for line, row in records.rows:
+        for name in (row["fighter"], row["opponent"]):
+            if name not in points:
+                raise InputError(
+                    f"{records.source}: line {line} has the fighter {name!r}, who is not in "
+                    f"{listed.source}.{suggestion(name, points) or ' Add it there.'}"
+                )
+        by_pair[row["fighter"], row["opponent"]].append((line, row))
+    duels = {
+        (a, b): _duel(records, rows, f"{records.source}, {a} against {b}")
+        for (a, b), rows in by_pair.items()
+    }
+    return Roster(points, duels, notes=(*records.notes, *listed.notes))
+
+
+def _duel(
+    records: Records,
+    rows: list[tuple[int, dict[str, str]]],
+    source: str,
+    notes: tuple[str, ...] = (),
+) -> Duel:
     weight = next((name for name in _PROBABILITY + _COUNT if name in records.columns), None)
     is_log = weight not in _PROBABILITY
     try:
@@ -37,8 +82,8 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
                 row["damage_dealt"],
                 "count" if is_log else "probability",
             )
-            for line, row in records.rows
+            for line, row in rows
         ]
-        return tabulated(outcomes, is_log, records.notes)
+        return tabulated(outcomes, is_log, notes)
     except InputError as error:
-        raise InputError(f"{records.source}: {error}") from None
+        raise InputError(f"{source}: {error}") from None

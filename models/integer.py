@@ -15,6 +15,7 @@ Otherwise they are linearized at a known point z0, as p = p0 + J·(z − z0). Th
 largest |p|, or Σ w·p² with each square bounded from below by its tangents.
 """
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -24,7 +25,7 @@ from scipy.sparse import coo_array
 
 from evenhand.models.cvxpy_balance import limit_constraints
 from evenhand.problems.numeric import Floats
-from evenhand.problems.rules import Rules
+from evenhand.problems.rules import TOLERANCE, Rules
 
 _TANGENTS = 25
 
@@ -43,6 +44,7 @@ class IntegerModel:
             pick = self._pick = cp.Variable(len(levels), boolean=True, name="pick")
             changes = (levels != origin) @ pick
             self.constraints += [self.z == members @ cp.multiply(levels, pick), members @ pick == 1]
+            self.constraints += self._cell_ranges()
         else:
             low, high = np.array(allowed).T - origin
             changed = cp.Variable(size, boolean=True, name="changed")
@@ -52,6 +54,24 @@ class IntegerModel:
                 self.z - origin <= cp.multiply(high, changed),
             ]
         self.constraints.append(changes <= rules.most_changes)
+
+    def _cell_ranges(self) -> Iterator[cp.Constraint]:
+        """A row's pick needs one of the column's picks that keep their cell in its range."""
+        problem, first = self._rules.knobs.problem, np.cumsum([0, *map(len, self._allowed)])
+        for rule in self._rules.cells:
+            k, m = problem.row_slots[rule.row], problem.col_slots[rule.col]
+            payoffs, slack = self._table(rule.row, rule.col), TOLERANCE * problem.scale
+            fits = 1.0 * ((rule.low - slack <= payoffs) & (payoffs <= rule.high + slack))
+            yield self._pick[first[k] : first[k + 1]] <= fits @ self._pick[first[m] : first[m + 1]]
+
+    def _table(self, i: int, j: int) -> Floats:
+        problem = self._rules.knobs.problem
+        r, c = np.meshgrid(
+            self._allowed[problem.row_slots[i]], self._allowed[problem.col_slots[j]], indexing="ij"
+        )
+        return np.asarray(
+            problem.function.payoff(np.full(r.shape, problem.game.payoffs[i, j]), r, c)
+        )
 
     def nearest(self, z0: Floats) -> cp.Problem:
         """The allowed point that is nearest z0, if there is any."""
@@ -91,16 +111,15 @@ class IntegerModel:
             k, m = problem.row_slots[i], problem.col_slots[j]
             if k >= m or not problem.movable[i, j]:
                 continue
-            r, c = np.meshgrid(allowed[k], allowed[m], indexing="ij")
-            payoffs = problem.function.payoff(np.full(r.shape, problem.game.payoffs[i, j]), r, c)
+            payoffs = self._table(i, j)
             leads = np.ravel(payoffs - problem.value) / problem.scale
-            both = used + np.arange(r.size)
-            tables += [(problem.col_weights[j] * leads, np.full(r.size, k), both)]
-            tables += [(-problem.row_weights[i] * leads, np.full(r.size, m), both)]
-            for knob, choice in zip((k, m), np.indices(r.shape), strict=True):
-                sums.append((np.ones(r.size), len(picks) + choice.ravel(), both))
+            both = used + np.arange(leads.size)
+            tables += [(problem.col_weights[j] * leads, np.full(leads.size, k), both)]
+            tables += [(-problem.row_weights[i] * leads, np.full(leads.size, m), both)]
+            for knob, choice in zip((k, m), np.indices(payoffs.shape), strict=True):
+                sums.append((np.ones(leads.size), len(picks) + choice.ravel(), both))
                 picks.extend(range(first_pick[knob], first_pick[knob + 1]))
-            used += r.size
+            used += leads.size
         if not used:
             return cp.Constant(constant), []
         both = cp.Variable(used, nonneg=True, name="both")

@@ -1,4 +1,4 @@
-"""The built-in games, as Liu and Marschner (2017) use them, and the built-in duel."""
+"""The built-in games, as Liu and Marschner (2017) use them, a duel and a roster."""
 
 import csv
 from collections.abc import Callable
@@ -12,8 +12,9 @@ import numpy as np
 from evenhand.problems.duel import Duel
 from evenhand.problems.game import Game
 from evenhand.problems.names import position
+from evenhand.problems.roster import Roster
 
-_Built = TypeVar("_Built", Game, Duel)
+_Built = TypeVar("_Built", Game, Duel, Roster)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ def _dual_types() -> Game:
         single.rows,
         [*single.cols, *(f"{single.cols[a]}/{single.cols[b]}" for a, b in pairs)],
     )
+
+
+def _made_up_roster() -> Roster:
+    duels: dict[tuple[str, str], list[list[str]]] = {}
+    for fighter, opponent, *outcome in _lines("roster_moves")[1:]:
+        duels.setdefault((fighter, opponent), []).append(outcome)
+    fighters = {name: [int(one) for one in hp] for name, *hp in _lines("roster_fighters")[1:]}
+    return Roster(fighters, duels)
 
 
 EXAMPLES = {
@@ -81,11 +90,18 @@ DUELS = {
     )
 }
 
+ROSTERS = {
+    "made-up-roster": Example(
+        "Six fighters with three moves each", "Made up, from seeded random numbers", _made_up_roster
+    )
+}
+
 
 def example(name: str) -> Any:
-    """A built-in `Game`, such as "ssf2t", or the `Duel` "street-fight".
+    """A built-in `Game` such as "ssf2t", the `Duel` "street-fight" or the "made-up-roster".
 
     `evenhand examples` lists them all.
     """
-    position(name, [*EXAMPLES, *DUELS], "example")
-    return DUELS[name].build() if name in DUELS else EXAMPLES[name].build()
+    every: dict[str, Example[Any]] = {**EXAMPLES, **DUELS, **ROSTERS}
+    position(name, list(every), "example")
+    return every[name].build()

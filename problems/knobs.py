@@ -21,6 +21,7 @@ class Knobs:
     names: tuple[str, ...]
     sides: tuple[str, ...]  # "row", "col", or in a symmetric game "both".
     counts: Floats | None = None  # How often each slot holds each knob. None is one knob a slot.
+    todays: Floats | None = None  # If limits speak of an amount that handicaps are taken from.
 
     @classmethod
     def of_strategies(cls, problem: BalanceProblem) -> Self:

@@ -18,8 +18,9 @@ from evenhand.problems.expressions import Factor, Linear, Rule
 from evenhand.problems.knobs import Knobs
 from evenhand.problems.matchups import matchup_rules
 from evenhand.problems.names import listing, span
-from evenhand.problems.numeric import to_number, to_positive, whole_number
+from evenhand.problems.numeric import Floats, to_number, to_positive, whole_number
 from evenhand.problems.rules import AnyRule, BudgetRule, CountRule, GridRule, Rules
+from evenhand.problems.tabulated import Tabulated
 
 
 class Handicaps:
@@ -85,10 +86,10 @@ class Lock(Limit):
     side: str | None = None
 
     def _rules(self, knobs: Knobs) -> Iterator[Rule]:
-        at = knobs.problem.function.unchanged
-        if self.at is not None:
-            at = to_number(self.at, f"The value at which {self.name} is locked")
         for knob in _chosen(knobs, self.name, self.side):
+            at = knobs.problem.function.unchanged if knobs.todays is None else knobs.todays[knob]
+            if self.at is not None:
+                at = to_number(self.at, f"The value at which {self.name} is locked")
             text = f"{knobs.labels[knob]} locked at {at:g}"
             yield replace(_handicap(knobs, knob) == at, text=text)
 
@@ -139,7 +140,8 @@ class Tie(_Chain):
 
     def _rules(self, knobs: Knobs) -> Iterator[Rule]:
         for a, b in self._links(knobs):
-            yield Rule({a: 1, b: -1}, 0, 0, f"{knobs.labels[a]} tied to {knobs.labels[b]}")
+            text = f"{knobs.labels[a]} tied to {knobs.labels[b]}"
+            yield replace(_handicap(knobs, a) == _handicap(knobs, b), text=text)
 
 
 class Order(_Chain):
@@ -147,7 +149,8 @@ class Order(_Chain):
 
     def _rules(self, knobs: Knobs) -> Iterator[Rule]:
         for a, b in self._links(knobs):
-            yield Rule({a: 1, b: -1}, -math.inf, 0, f"{knobs.labels[a]} at most {knobs.labels[b]}")
+            text = f"{knobs.labels[a]} at most {knobs.labels[b]}"
+            yield replace(_handicap(knobs, a) <= _handicap(knobs, b), text=text)
 
 
 @dataclass(frozen=True)
@@ -176,7 +179,8 @@ class Ratio(_Comparison):
 
     def _rules(self, knobs: Knobs) -> Iterator[Rule]:
         low, high = _range(self.low, self.high, "Ratio")
-        _need_positive_handicaps(knobs, "Limit their difference instead.")
+        if knobs.todays is None:
+            _need_positive_handicaps(knobs, "Limit their difference instead.")
         for a, b in _pairs(knobs, self.first, self.second, self.side):
             text = f"{knobs.labels[a]} over {knobs.labels[b]}"
             yield from _between(_handicap(knobs, a), low, high, text, of=_handicap(knobs, b))
@@ -203,7 +207,7 @@ class MatchupRange(Limit):
     low: float | None = None
     high: float | None = None
 
-    def _rules(self, knobs: Knobs) -> Iterator[Rule]:
+    def _rules(self, knobs: Knobs) -> Iterator[AnyRule]:
         return matchup_rules(knobs, *_range(self.low, self.high, "The matchup range"))
 
 
@@ -289,12 +293,21 @@ def as_list(limits: Any) -> list[Limit]:
     return [] if limits is None else listed
 
 
-def rules_of(problem: BalanceProblem, limits: Sequence[Limit]) -> Rules:
+def rules_of(
+    problem: BalanceProblem, limits: Sequence[Limit], todays: Floats | None = None
+) -> Rules:
     elements = [limit for limit in limits if isinstance(limit, Elements)]
     if len(elements) > 1:
         raise InputError("There are several elements tables. Merge them into one.")
     knobs = elements[0]._knobs(problem) if elements else Knobs.of_strategies(problem)
-    return Rules(knobs, tuple(rule for limit in limits for rule in limit._rules(knobs)))
+    knobs = replace(knobs, todays=todays)
+    built_in: tuple[AnyRule, ...] = ()
+    if isinstance(problem.function, Tabulated):
+        if elements:
+            raise InputError("Tables hold each strategy's own handicaps. Leave the elements out.")
+        built_in = tuple(problem.function.rules(knobs))
+    stated = [rule for limit in limits for rule in limit._rules(knobs)]
+    return Rules(knobs, (*built_in, *stated), built_in)
 
 
 def base_costs(limit: WholeCosts, knobs: Knobs) -> list[int]:
@@ -317,6 +330,8 @@ def base_costs(limit: WholeCosts, knobs: Knobs) -> list[int]:
 
 def _handicap(knobs: Knobs, knob: int) -> Any:
     function = knobs.problem.function
+    if knobs.todays is not None:
+        return Linear({knob: -function.unit}, float(knobs.todays[knob]))
     return Factor(Linear({knob: 1})) if function.ratio else Linear({knob: function.unit})
 
 

@@ -12,15 +12,18 @@ from evenhand.problems.knobs import Knobs
 from evenhand.problems.names import span
 from evenhand.problems.numeric import Floats
 from evenhand.problems.own_level import roots
+from evenhand.problems.rules import AnyRule, CellRule
+from evenhand.problems.tabulated import Tabulated
 
 
-def matchup_rules(knobs: Knobs, low: float, high: float) -> Iterator[Rule]:
+def matchup_rules(knobs: Knobs, low: float, high: float) -> Iterator[AnyRule]:
     problem, game, words = knobs.problem, knobs.problem.game, span(low, high)
     cells = np.ones(game.payoffs.shape, bool)
     if problem.symmetric:  # One rule serves a matchup and its mirror image.
         cells = problem.row_slots[:, None] <= problem.col_slots
         low, high = max(low, 2 * problem.value - high), min(high, 2 * problem.value - low)
-    fall, rise, least, most = _linear_form(problem, low, high)
+    is_tabulated = isinstance(problem.function, Tabulated)
+    form = () if is_tabulated else _linear_form(problem, low, high)
     before, slack = problem.payoffs(problem.unchanged), 1e-12 * problem.scale
     for i, j in np.argwhere(cells):
         text = f"{game.rows[i]} against {game.cols[j]} {words}"
@@ -28,6 +31,10 @@ def matchup_rules(knobs: Knobs, low: float, high: float) -> Iterator[Rule]:
             if not low - slack <= before[i, j] <= high + slack:
                 yield Rule({}, 1, np.inf, f"{text} (it is fixed at {before[i, j]:g})")
             continue
+        if is_tabulated:
+            yield CellRule(i, j, low, high, text)
+            continue
+        fall, rise, least, most = form
         line = rise[i, j] * knobs.matrix[problem.col_slots[j]] - fall[i, j] * knobs.matrix[i]
         shift = knobs.origin * (line.sum() - rise[i, j] + fall[i, j])
         terms = {int(knob): float(line[knob]) for knob in np.flatnonzero(line)}

@@ -11,6 +11,7 @@ from evenhand.problems.handicaps import BUILT_IN, HandicapFunction, Lanchester, 
 from evenhand.problems.names import position
 from evenhand.problems.numeric import EPSILON, to_number
 from evenhand.problems.symmetry import check_spelling, mirror_of, rows_of_cols
+from evenhand.problems.tabulated import Tabulated
 from evenhand.problems.weights import Weights, target_mix
 
 
@@ -26,9 +27,11 @@ def pose(
     notes = list(game.notes)
     value = None if value is None else to_number(value, "The value")
     function = _function(handicap or _default_handicap(game, symmetric, notes), exponent)
-    if symmetric is not False:
+    if symmetric is not False and not isinstance(function, Tabulated):
         game = _reconciled(game, function, symmetric, notes)
     function = function.fitted(game, value)
+    if isinstance(function, Tabulated):
+        game, symmetric = function.cells, _sharing(function, symmetric)
     problem = BalanceProblem(
         game,
         function,
@@ -62,6 +65,13 @@ def pose(
             "Logistic ones keep it on its scale."
         )
     return replace(problem, value=value, notes=(*notes, *function.notes))
+
+
+def _sharing(tables: Tabulated, symmetric: bool | None) -> bool:
+    """Tables say for themselves whether the sides share their handicaps."""
+    if symmetric not in (None, tables.total is not None):
+        raise InputError("Tables are symmetric if they have a total. Leave symmetric out.")
+    return tables.total is not None
 
 
 def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> str:

@@ -38,7 +38,18 @@ class CountRule:
     text: str
 
 
-AnyRule: TypeAlias = Rule | BudgetRule | GridRule | CountRule
+@dataclass(frozen=True, eq=False)
+class CellRule:
+    """A range for one cell, where that is not linear in the levels. It needs a grid."""
+
+    row: int
+    col: int
+    low: float
+    high: float
+    text: str
+
+
+AnyRule: TypeAlias = Rule | BudgetRule | GridRule | CountRule | CellRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +86,9 @@ class Polytope:
 class Rules:
     knobs: Knobs
     items: tuple[AnyRule, ...] = ()
+    built_in: tuple[
+        AnyRule, ...
+    ] = ()  # The items that come with the function, and can't be dropped.
 
     def __bool__(self) -> bool:
         return bool(self.items) or self.knobs.counts is not None
@@ -162,8 +176,36 @@ class Rules:
             distance = np.maximum(distance, np.abs(steps - steps.round()) / (1 + np.abs(steps)))
         return distance
 
+    @cached_property
+    def cells(self) -> list[CellRule]:
+        return [item for item in self.items if isinstance(item, CellRule)]
+
+    def cell_excess(self, low: Floats, high: Floats, any_point: bool = True) -> Floats:
+        """For boxes of levels, how far the cells break their ranges at the best point, or the worst."""
+        if not self.cells:
+            return np.zeros(low.shape[:-1])
+        problem = self.knobs.problem
+        i, j, least, most = map(
+            np.array, zip(*((c.row, c.col, c.low, c.high) for c in self.cells), strict=True)
+        )
+        a, rows, cols = problem.game.payoffs[i, j], problem.row_slots[i], problem.col_slots[j]
+        low, high = (low, high) if any_point else (high, low)
+        over = problem.function.payoff(a, high[..., rows], low[..., cols]) - most
+        under = least - problem.function.payoff(a, low[..., rows], high[..., cols])
+        excess = np.maximum(over, under) / problem.scale
+        return np.asarray(np.where(excess > TOLERANCE, excess, 0).sum(axis=-1))
+
     def violation(self, levels: Floats) -> float:
         """The most by which any rule is broken."""
         off_grid = self.off_grid(self.knobs.problem.function.to_handicaps(levels))
         too_many = self.changes(levels) - self.most_changes
-        return float(np.max([self.excess(levels).max(initial=0), off_grid.max(), too_many]))
+        return float(
+            np.max(
+                [
+                    self.excess(levels).max(initial=0),
+                    off_grid.max(),
+                    too_many,
+                    self.cell_excess(levels, levels),
+                ]
+            )
+        )

@@ -11,7 +11,7 @@ from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.expressions import Rule
 from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats
-from evenhand.problems.rules import TOLERANCE, AnyRule, Rules
+from evenhand.problems.rules import TOLERANCE, AnyRule, CellRule, Rules
 from evenhand.solvers.streams import silence
 
 _MOST_LINES_TO_MINIMIZE = 2000
@@ -47,7 +47,14 @@ def irreducible(
 
 def conflict(rules: Rules, items: Sequence[AnyRule], scope: str = "") -> NoSolutionError:
     knobs = rules.knobs
-    at_fault = sorted({knob for item in items if isinstance(item, Rule) for knob in item.terms})
+    at_fault = [knob for item in items if isinstance(item, Rule) for knob in item.terms]
+    for item in items:
+        if isinstance(item, CellRule):
+            at_fault += [
+                int(knobs.problem.row_slots[item.row]),
+                int(knobs.problem.col_slots[item.col]),
+            ]
+    at_fault = sorted(set(at_fault))
     rows, cols = (
         [knobs.names[k] for k in at_fault if knobs.sides[k] != other] for other in ("col", "row")
     )

@@ -88,7 +88,11 @@ class Grid:
     def violations(self, z: Floats) -> Floats:
         excess = self.rules.excess(z)
         too_many = np.maximum(self.rules.changes(z) - self.rules.most_changes, 0)
-        return np.asarray(np.where(excess > TOLERANCE, excess, 0).sum(axis=-1) + too_many)
+        return np.asarray(
+            np.where(excess > TOLERANCE, excess, 0).sum(axis=-1)
+            + too_many
+            + self.rules.cell_excess(z, z)
+        )
 
     def roundings(self, z: Floats) -> Ints:
         """z rounded as it is, and after each of many shifts that change no payoff."""
@@ -98,16 +102,18 @@ class Grid:
 
 
 def ranked(objective: Objective, grid: Grid, points: Ints) -> Ints:
-    """Best first: by what they break, then the objective; then the residuals, then the change."""
+    """Best first: by what they break, then the objective; among equals, the least change."""
     z = grid.levels(points)
     broken = grid.violations(z)
     points, z = (array[broken <= broken.min() + TIE] for array in (points, z))
     values = objective.bounds(z, z)
     tied = values <= values.min() + TIE
-    keys = np.zeros((3, len(z)))
-    for key, name in zip(keys[1:], ("worst-case", "least-squares"), strict=True):
-        key[tied] = Objective(name, objective.knobs).bounds(*[z[tied]] * 2).round(11)
-    keys[0] = np.abs(z - objective.knobs.origin).sum(axis=1).round(11)
+    keys = np.zeros((3, len(z)))  # The last counts most.
+    ties = z[tied]
+    keys[0, tied] = Objective("least-squares", objective.knobs).bounds(ties, ties).round(11)
+    keys[1] = np.abs(z - objective.knobs.origin).sum(axis=1).round(11)
+    if not objective.weights.all():  # Only the worst case sees a strategy of weight 0.
+        keys[2, tied] = Objective("worst-case", objective.knobs).bounds(ties, ties).round(11)
     return np.asarray(points[np.lexsort((*keys, np.where(tied, -np.inf, values)))])
 
 
@@ -140,19 +146,22 @@ def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[I
     most = max(_MOST_MOVE_CELLS // objective.knobs.problem.game.payoffs.size, 8)
     rng = np.random.default_rng(point.sum())
     yield rng.permutation(moves)[: 10 * most]
+    # Longer moves cross the flat stretches of a table.
+    yield rng.permutation(np.vstack([length * moves for length in (2, 3, 4, 6, 9)]))[: 10 * most]
     first, second = np.triu_indices(len(moves))
     chosen = rng.permutation(len(first))[:most]
     yield moves[first[chosen]] + moves[second[chosen]]
 
 
 def branch_and_bound(
-    objective: Objective, grid: Grid, best: Ints, clock: Clock
+    objective: Objective, grid: Grid, best: Ints, clock: Clock, *, among_equals: bool = False
 ) -> tuple[Ints, bool]:
     """Improve on a point that keeps the rules. Returns the best, and whether that is proved.
 
     Payoffs are monotone, so the corners of a box of points bound every residual in it.
+    `among_equals` also looks for a point that is as good, and changes less.
     """
-    value = objective.value(grid.levels(best))
+    value, origin = objective.value(grid.levels(best)), objective.knobs.origin
     stack = [(np.zeros_like(best)[None], grid.last[None])]
     at_once = min(_BOXES_AT_ONCE, 4 * objective.batch_size)
     while stack and not clock.has_run_out:
@@ -165,7 +174,12 @@ def branch_and_bound(
         if (hits := is_point & (bounds <= value + TIE)).any():
             best = ranked(objective, grid, np.vstack([best, low[hits]]))[0]
             value = objective.value(grid.levels(best))
-        order = np.flatnonzero(~is_point & (bounds < value - TIE))
+        promising = bounds < value - TIE
+        if among_equals:
+            change = np.abs(np.clip(origin, z_low, z_high) - origin).sum(axis=1)
+            is_smaller = change < np.abs(grid.levels(best) - origin).sum() - TOLERANCE
+            promising |= (bounds <= value + TIE) & is_smaller
+        order = np.flatnonzero(~is_point & promising)
         order = order[np.argsort(-bounds[order])]  # The most promising end on top of the stack.
         low, high = (np.repeat(array[order], 2, axis=0) for array in (low, high))
         each = np.arange(0, len(low), 2)
@@ -187,4 +201,5 @@ def _may_keep_rules(rules: Rules, low: Floats, high: Floats) -> Mask:
     )
     least += rules.point(least_change)[:, size:] @ matrix[stated, size:].T
     keeps = (least <= rules.polytope.bound[stated] + TOLERANCE).all(axis=1)
+    keeps &= rules.cell_excess(low, high) == 0
     return np.asarray(keeps & (rules.changes(least_change) <= rules.most_changes))

@@ -12,8 +12,10 @@ import numpy as np
 
 from evenhand.models.integer import IntegerModel
 from evenhand.problems.errors import SolverError
+from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats
 from evenhand.problems.rules import TOLERANCE, AnyRule, Rules
+from evenhand.problems.tabulated import Tabulated
 from evenhand.solvers import registry, selection
 from evenhand.solvers.conflicts import conflict, irreducible
 from evenhand.solvers.continuous import local_optimum, settled
@@ -85,13 +87,15 @@ class _Milp:
             return z, "infeasible" in status
 
         def is_impossible(items: list[AnyRule]) -> bool:
-            return attempt(rules.only(items))[1]
+            return attempt(rules.only([*rules.built_in, *items]))[1]
 
         z, is_infeasible = attempt(rules)
         if is_infeasible:
             is_whole = not rules.grids or Grid.around(rules, near).is_whole
             scope = "" if is_whole else " anywhere near the continuous answer"
-            raise conflict(rules, irreducible(rules.items, is_impossible), scope)
+            stated = [item for item in rules.items if item not in rules.built_in]
+            scope += " within the ranges and steps" * bool(rules.built_in)
+            raise conflict(rules, irreducible(stated, is_impossible), scope)
         if z is None:
             raise SolverError(f"{self.name} found no handicaps within the limits. Allow more time.")
         return z
@@ -152,10 +156,17 @@ def _on_grid(
         proposed = local_search(objective, grid, grid.nearest(z), clock)
         best = ranked(objective, grid, np.array([best, proposed]))[0]
     proved, is_complete = branch_and_bound(objective, grid, best, clock)
+    proved = branch_and_bound(objective, grid, proved, clock, among_equals=True)[0]
     if (proved != best).any():
         best = local_search(objective, grid, proved, Clock("", 1))
-    note = None
-    if is_complete and grid.is_whole:
+    function, note = rules.knobs.problem.function, None
+    if isinstance(function, Tabulated) and function.reversed_pairs:
+        is_complete = False
+        note = (
+            f"In the tables for {listing(function.reversed_pairs)} a higher handicap sometimes "
+            "helps, so this is the best that was found, and is not proved optimal."
+        )
+    elif is_complete and grid.is_whole:
         note = "Branch and bound proved that no other handicaps within the limits do better."
     elif is_complete:
         note = (

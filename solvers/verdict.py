@@ -8,7 +8,15 @@ import numpy as np
 from evenhand.problems.errors import SolverError
 from evenhand.problems.expressions import Rule
 from evenhand.problems.numeric import Floats
-from evenhand.problems.rules import TOLERANCE, AnyRule, BudgetRule, CountRule, GridRule, Rules
+from evenhand.problems.rules import (
+    TOLERANCE,
+    AnyRule,
+    BudgetRule,
+    CellRule,
+    CountRule,
+    GridRule,
+    Rules,
+)
 from evenhand.solvers.answers import Answer, Binding, judged, uncertified
 from evenhand.solvers.descent import descend, stationarity
 from evenhand.solvers.existence import check_solvable
@@ -83,7 +91,8 @@ def _tidy_handicaps(rules: Rules, z: Floats) -> Floats:
         if (
             isinstance(item, Rule)
             and item.low == item.high == 0
-            and sorted(item.terms.values()) == [-1, 1]
+            and len(item.terms) == 2
+            and sum(item.terms.values()) == 0
         ):
             first, second = sorted(item.terms, key=lambda knob: not exact[knob])
             if abs(z[first] - z[second]) <= TOLERANCE:
@@ -106,9 +115,18 @@ def _binding(objective: Objective, rules: Rules, z: Floats, found: Found) -> tup
     def binds(index: int, item: AnyRule) -> bool:
         if isinstance(item, CountRule):
             return bool(rules.changes(z) >= item.most)
+        if isinstance(item, CellRule):
+            return bool(
+                rules.only([item]).cell_excess(z - 1.002 * near, z + 1.002 * near, any_point=False)
+                > 0
+            )
         return isinstance(item, GridRule) or index in tight
 
-    items = [item for index, item in enumerate(rules.items) if binds(index, item)]
+    items = [
+        item
+        for index, item in enumerate(rules.items)
+        if binds(index, item) and item not in rules.built_in
+    ]
     items.sort(key=lambda item: not isinstance(item, GridRule | CountRule | BudgetRule))
     most = min(_MOST_TRIED, _MOST_TRIED_CELLS // problem.game.payoffs.size)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli import duel, games, listings, play
+from evenhand.cli import duel, games, listings, play, roster
 from evenhand.cli.groups import WordCounting
 from evenhand.tables import printable
 
@@ -25,6 +25,7 @@ for _command in (
     games.nash,
     duel.duel,
     play.play,
+    roster.roster,
     listings.solvers,
     listings.examples,
 ):

@@ -74,6 +74,10 @@ _FLAGS: dict[str, tuple[Any, Callable[..., Any]]] = {
 }
 
 takes_limits = flag_group("limiting", {name: flag for name, (flag, _) in _FLAGS.items()})
+_NOT_FOR_ROSTERS = ("row_bounds", "col_bounds", "costs", "elements")
+takes_roster_limits = flag_group(
+    "limiting", {name: flag for name, (flag, _) in _FLAGS.items() if name not in _NOT_FOR_ROSTERS}
+)
 
 
 def load_limits(limiting: Limiting) -> list[eh.Limit]:

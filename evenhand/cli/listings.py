@@ -6,7 +6,7 @@ from typing import Any
 import evenhand as eh
 from evenhand.cli.arguments import AsJson
 from evenhand.cli.output import output_to_stderr, report_list
-from evenhand.problems.examples import DUELS, EXAMPLES
+from evenhand.problems.examples import DUELS, EXAMPLES, ROSTERS
 from evenhand.tables import Column, Table
 
 
@@ -27,12 +27,13 @@ def solvers(as_json: AsJson = False) -> None:
 
 
 def examples(as_json: AsJson = False) -> None:
-    """List the built-in games and duels."""
+    """List the built-in games, duels and rosters."""
     shapes = {name: item.build().payoffs.shape for name, item in EXAMPLES.items()}
     shapes |= {name: item.build().probabilities.shape[:2] for name, item in DUELS.items()}
+    shapes |= {name: (len(item.build().fighters),) * 2 for name, item in ROSTERS.items()}
     found: list[dict[str, Any]] = [
         {"name": name, "shape": shapes[name], "about": item.about, "credit": item.credit}
-        for group in (EXAMPLES, DUELS)
+        for group in (EXAMPLES, DUELS, ROSTERS)
         for name, item in group.items()
     ]
     table = Table(

@@ -85,6 +85,7 @@ def test_the_public_names():
         ),
         *("Budget", "MatchupRange", "Step", "WholeCosts", "MaxChanges", "Elements"),
         *("read_limits", "read_elements", "write_game"),
+        *("Roster", "RosterResult", "Tabulated", "read_roster", "roster_chart", "balance_roster"),
         *("Duel", "DuelResult", "read_duel", "solve_duel", "simple_fight"),
         *("list_solvers", "register_solver", "MonotonicityWarning"),
         *("EvenhandError", "InputError", "NoSolutionError", "SolverError"),

@@ -1,0 +1,89 @@
+"""Solve each pair's duel once, up to the most hit points, and keep only what balancing needs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from evenhand.models.declared import languages
+from evenhand.problems.duel import Duel, common_factors
+from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.roster import Roster
+from evenhand.solvers import registry
+from evenhand.solvers.duel import check_size, solve_states, stack_solver
+from evenhand.solvers.interface import Settings
+from evenhand.solvers.stage import DRAW, LOSS, WIN
+
+_LEAST_STATES_IN_PARALLEL = 300_000  # Below this, starting the workers costs more than it saves.
+
+
+@dataclass(frozen=True, eq=False)
+class PairTable:
+    """Indexed by the two fighters' candidate hit points."""
+
+    values: Floats
+    used: tuple[dict[str, Mask], dict[str, Mask]]  # By move: whether any state up to here plays it.
+    only_near_optimal: bool
+
+
+def pair_tables(
+    roster: Roster,
+    candidates: Mapping[str, Ints],
+    solver: str,
+    jobs: int | None,
+    progress: Callable[[int, int], object] | None,
+) -> dict[tuple[str, str], PairTable]:
+    from joblib import Parallel, delayed
+
+    pairs = list(combinations(roster.fighters, 2))
+    tasks = [(roster.duel(a, b), candidates[a], candidates[b]) for a, b in pairs]
+    states = 0
+    for duel, *hp in tasks:
+        size = _size(_reduced(duel, *hp))
+        check_size(size, len(duel.row_moves) + len(duel.col_moves))
+        states += size[0] * size[1]
+    if jobs is None:  # Workers would not know a solver that was registered in this process.
+        jobs = -1 if states >= _LEAST_STATES_IN_PARALLEL and registry.is_built_in(solver) else 1
+    solved = Parallel(jobs, return_as="generator")(delayed(_solve)(*task, solver) for task in tasks)
+    tables = {}
+    for pair, table in zip(pairs, solved, strict=True):
+        tables[pair] = table
+        if progress:
+            progress(len(tables), len(pairs))
+    return tables
+
+
+def _reduced(duel: Duel, row_hp: Ints, col_hp: Ints) -> tuple[Ints, Ints]:
+    units = common_factors(duel)
+    return -(-row_hp // units[0]), -(-col_hp // units[1])
+
+
+def _size(reduced: tuple[Ints, Ints]) -> tuple[int, int]:
+    return int(reduced[0].max()), int(reduced[1].max())
+
+
+@np.errstate(all="ignore")
+def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str) -> PairTable:
+    reduced = _reduced(duel, row_hp, col_hp)
+    size, at = _size(reduced), np.ix_(*reduced)
+    stack = stack_solver(
+        Settings.checked(solver, None, None, False, True), languages(None), size, True
+    )
+    damages = duel.damages // common_factors(duel)
+    solution = solve_states(duel.probabilities, damages, size, 0.5, stack, lambda _: None)
+    chances = solution.chances
+
+    def used(moves: tuple[str, ...], mixes: Floats, hopes: Floats) -> dict[str, Mask]:
+        so_far = np.logical_or.accumulate((mixes > 1e-9) & (hopes > 0), axis=1)
+        return dict(zip(moves, np.logical_or.accumulate(so_far, axis=2)[:, *at], strict=True))
+
+    values = chances[WIN] + chances[DRAW] / 2
+    return PairTable(
+        values[at],
+        (
+            used(duel.row_moves, solution.x, values),
+            used(duel.col_moves, solution.y, chances[LOSS] + chances[DRAW]),
+        ),
+        solution.near_optimal_states > 0,
+    )
