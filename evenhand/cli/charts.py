@@ -78,7 +78,8 @@ def reads_chart(command: Callable[..., None]) -> Callable[..., None]:
 
 def load_game(name: str, reading: Reading) -> eh.Game:
     if name == "-" or writing.is_file(name):
-        return eh.read_game(name, **reading | {"rename": _renames(reading.get("rename", []))})
+        keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
+        return eh.read_game(name, **keywords)
     if name not in EXAMPLES:
         raise eh.InputError(
             f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "

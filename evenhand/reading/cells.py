@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,15 +121,18 @@ def score(cell: str) -> tuple[float, ...]:
 
 def decimal_mark(table: Table, mend: str) -> str:
     """The table's decimal mark. It matters only to numbers such as 1,234, which others explain."""
-    if not any(map(_is_number, _containing(table.text, ","))):
+    has_commas = any(map(_is_number, _containing(table.text, ",")))
+    if not has_commas and not table.continental:
         return "."
     marks, unclear = set(), None
-    for cell in {*_containing(table.text, ","), *_containing(table.text, ".")}:
+    for cell in dict.fromkeys(chain(_containing(table.text, ","), _containing(table.text, "."))):
         if _EITHER.fullmatch(cell):
-            unclear = min(cell, unclear or cell)
+            unclear = unclear or cell
         elif _is_number(cell):
             last = max(",.", key=cell.rfind)
             marks.add(last if cell.count(last) == 1 else ".,".replace(last, ""))
+            if not has_commas and "." in marks:
+                return "."
     if len(marks) == 1 or unclear is None:
         return min(marks, default=".")
     line = table.lines[np.argwhere(table.text == unclear)[0, 0]]
@@ -143,7 +147,10 @@ def _is_number(cell: str) -> bool:
 
 
 def _containing(text: Texts, mark: str) -> Iterator[str]:
-    yield from text[np.strings.find(text, mark) >= 0].tolist()
+    flat = text.reshape(-1)
+    for start in range(0, flat.size, _CHUNK):
+        chunk = flat[start : start + _CHUNK]
+        yield from chunk[np.strings.find(chunk, mark) >= 0].tolist()
 
 
 @dataclass(frozen=True)
@@ -154,15 +161,15 @@ class Cells:
     kinds: NDArray[np.int8]
     numbers: Floats
 
-    @property
+    @cached_property
     def filled(self) -> Mask:
         return self.kinds > Kind.EMPTY
 
-    @property
+    @cached_property
     def values(self) -> Mask:
         return self.kinds >= Kind.NUMBER
 
-    @property
+    @cached_property
     def words(self) -> Mask:
         return np.equal(self.kinds, Kind.TEXT)
 
@@ -184,7 +191,8 @@ def classify(table: Table, decimal: str) -> Cells:
     kinds, numbers = np.zeros(flat.size, np.int8), np.full(flat.size, np.nan)
     digits = "0123456789+-eE " + "." * (decimal == ".")
     for start in range(0, flat.size, _CHUNK):
-        text, kind, number = (whole[start : start + _CHUNK] for whole in (flat, kinds, numbers))
+        chunk = slice(start, start + _CHUNK)
+        text, kind, number = flat[chunk], kinds[chunk], numbers[chunk]
         # NumPy converts plain decimals at once, unless something like 6-4 is among them.
         plain = (np.strings.lstrip(text, digits) == "") & (np.strings.strip(text, "- ") != "")
         with suppress(ValueError):

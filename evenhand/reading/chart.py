@@ -66,7 +66,7 @@ def contents(
     cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
 ) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
-    _check_readable(cells, where)
+    _check_readable(cells, mirrors, where)
     scores = np.equal(cells.kinds, Kind.SCORE)
     if scores.any():
         for i, j in np.argwhere(cells.values & ~scores & ~mirrors)[:1]:
@@ -84,7 +84,7 @@ def contents(
             f"--cells {options.cells} is for cells such as 6-4, and there are none. If each cell "
             "is a number of wins, give --cells wins."
         )
-    numbers = _on_one_scale(cells, mirrors, where, options.out_of)
+    numbers = _on_one_scale(cells, where, options.out_of)
     hint = None
     if np.equal(cells.kinds, Kind.MULTIPLE).any():
         hint = "multiples"
@@ -93,13 +93,19 @@ def contents(
     return Chart([], [], numbers, out_of=options.out_of, hint=hint)
 
 
-def _check_readable(cells: Cells, where: Callable[[int, int], str]) -> None:
+def _check_readable(cells: Cells, mirrors: Mask, where: Callable[[int, int], str]) -> None:
     for i, j in np.argwhere(cells.kinds == Kind.DATE)[:1]:
         raise _date(where(i, j), cells.text[i, j])
     for i, j in np.argwhere(cells.words)[:1]:
         raise InputError(
             f"{where(i, j)} is {shorten(cells.text[i, j])}. Give a finite number such as 0.55, "
             "55% or 1/2, or a score such as 6-4."
+        )
+    displaced = (cells.values & mirrors).any(axis=1, keepdims=True)
+    for i, j in np.argwhere((cells.kinds == Kind.MIRROR) & displaced & ~mirrors)[:1]:
+        raise InputError(
+            f"{where(i, j)} is {shorten(cells.text[i, j])}, which marks a mirror match. Give a "
+            "number or leave it blank, and check that the row is not shifted."
         )
 
 
@@ -110,9 +116,7 @@ def _date(place: str, text: str) -> InputError:
     )
 
 
-def _on_one_scale(
-    cells: Cells, mirrors: Mask, where: Callable[[int, int], str], out_of: float | None
-) -> Floats:
+def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float | None) -> Floats:
     percents, numbers = np.equal(cells.kinds, Kind.PERCENT), cells.numbers.copy()
     if out_of is not None:
         numbers[percents] *= out_of
@@ -123,14 +127,6 @@ def _on_one_scale(
                 f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are percentages. "
                 "Add its percent sign, or give the scale of the plain numbers with --out-of."
             )
-    if not mirrors.any():
-        return numbers
-    # A mark that belongs on the diagonal, found elsewhere, shows that cells have moved.
-    for i, j in np.argwhere((cells.kinds == Kind.MIRROR) & ~mirrors)[:1]:
-        raise InputError(
-            f"{where(i, j)} is {shorten(cells.text[i, j])}, which marks a mirror match. Give a "
-            "number or leave it blank, and check that the row is not shifted."
-        )
     return numbers
 
 

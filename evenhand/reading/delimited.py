@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from evenhand.problems.errors import InputError
@@ -13,7 +13,6 @@ from evenhand.reading.table import Table, check_size, table_of
 # On a tie the comma loses, since it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_FENCE = re.compile(r"```\w*\s*")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
 
 
@@ -23,12 +22,11 @@ def read(text: str, separator: str | None) -> Table:
     separator = separator or _guess_separator(text)
     if separator != " ":
         check_size(text.count(separator))
-    return table_of(_split(_lines(text), separator))
+    return replace(table_of(_split(_lines(text), separator)), continental=separator == ";")
 
 
 def _lines(text: str) -> Iterator[str]:
-    """Lines with their ends. The fences of a pasted code block count as empty."""
-    return ("\n" if _FENCE.fullmatch(line[0]) else line[0] for line in _LINE.finditer(text))
+    return (match[0] for match in _LINE.finditer(text))
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -50,15 +48,15 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str
 
 
 def _guess_separator(text: str) -> str:
-    """The separator that uncovers the most numbers, or else splits the most lines."""
-    sample = [line[:2000] for line in islice(filter(str.strip, _lines(text)), 60)]
+    """The separator that uncovers the most digits, or else splits the most lines."""
+    sample = [line[:2000].strip("\r\n") for line in islice(filter(str.strip, _lines(text)), 60)]
 
     def merit(separator: str) -> tuple[int, int]:
-        split = []
-        for line in sample:
-            with suppress(InputError):
-                split += [cells for _, cells in _split([line], separator) if len(cells) > 1]
-        return sum(is_value(cell) for cells in split for cell in cells), len(split)
+        # Line by line and leniently, since the sample may cut a quoted cell short.
+        lines = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in sample)
+        split = [cells for cells in map(next, lines) if len(cells) > 1]
+        # By length, or a comma would gain from cutting 0,5 in two.
+        return sum(len(x.strip()) for cells in split for x in cells if is_value(x)), len(split)
 
     best = max(_SEPARATORS, key=merit)
     numbers, lines = merit(best)

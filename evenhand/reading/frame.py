@@ -32,11 +32,13 @@ def find_frame(table: Table, cells: Cells, names: str | None) -> Frame:
             "what stands between its cells with --separator."
         )
     height, width = table.text.shape
-    header = 0 if table.labelled else _header_of_words(table, cells)
-    top = header if header is not None else _first_line_of_cells(cells)
-    label = 0 if table.labelled else _column_of_words(table, cells, top + (header is not None))
-    if names is None and not table.labelled:
-        names = _guess_names(table, cells, top, header is not None, label)
+    top, label = 0, None
+    if table.names is None:
+        header = _header_of_words(table, cells)
+        top = header if header is not None else _first_line_of_cells(cells)
+        label = _column_of_words(table, cells, top + (header is not None))
+        names = names or _guess_names(table, cells, top, header is not None, label)
+    names = names or table.names
     has_header, has_labels = names not in ("rows", "none"), names not in ("columns", "none")
     label = (label or 0) if has_labels else None
     rows = list(range(top + has_header, height))
@@ -93,7 +95,11 @@ def _column_of_words(table: Table, cells: Cells, top: int) -> int | None:
     body = top + np.flatnonzero(cells.values[top:].any(axis=1))
     if not body.size:
         return 0
+    marked = body[np.isin(cells.kinds[body, 0], (Kind.GAP, Kind.MIRROR))]
+    marked = marked if len(marked) == len(body) or cells.words[body, 0].any() else marked[:0]
     words, values = cells.words[body].sum(axis=0), cells.values[body].sum(axis=0)
+    # In the first column, such marks as NA and X are names.
+    words[0] += sum(cell.strip().isalpha() for cell in table.column(0, marked.tolist()))
     header = set(map(name_key, table.line(top - 1))) - {""} if top else set()
     matches = {
         j: len(header.intersection(map(name_key, table.column(j, body.tolist()))))
@@ -133,7 +139,7 @@ def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: 
 def _may_be_names(numbers: Floats) -> bool:
     """Whether the first line of these could name the columns of the rest."""
     first = numbers[0]
-    if len(numbers) == 1 or np.isnan(first).any() or len(set(first)) < len(first):
+    if len(numbers) == 1 or np.isnan(first).any():
         return False
     if numbers.shape[0] != numbers.shape[1]:
         return True

@@ -71,7 +71,7 @@ def _first_full_line(cells: Cells) -> int:
 
 def _roles(header: list[str]) -> dict[str, int]:
     roles: dict[str, int] = {}
-    for j, key in enumerate(map(heading_key, header)):
+    for j, key in enumerate(heading_key(cell.replace("%", " rate")) for cell in header):
         role = next((role for role, words in _ROLES.items() if re.fullmatch(words, key)), None)
         if role in roles and role not in ("games", "drawn"):
             roles[role] = -1
@@ -131,13 +131,16 @@ def _by_content(table: Table, cells: Cells, top: int, is_long: bool) -> Headings
     """Find two columns of names that recur, and the values beside them."""
     has_header = not cells.values[top].any() and bool(cells.values[top + 1 :].any())
     start = top + has_header
-    if has_header and not is_long and _names_rows(table, top):
+    # In a sparse chart the first full line may be a title, with the header just below.
+    below = (i for i in range(start, min(top + 3, len(table.text))) if cells.filled[i].sum() > 2)
+    headers = [i for i in (top, *below) if not cells.values[i].any()]
+    if has_header and not is_long and any(_names_rows(table, i) for i in headers):
         return None
     words, values = cells.words[start:].sum(axis=0), cells.values[start:].sum(axis=0)
     dates = np.equal(cells.kinds[start:], Kind.DATE).sum(axis=0)
     sides = np.flatnonzero(words > values).tolist()
     numeric = np.flatnonzero((values >= words) & (values > dates)).tolist()
-    if not sides and len(numeric) == 3 and (is_long or _are_ids(cells, start, numeric[:2])):
+    if not sides and len(numeric) == 3 and (is_long or _are_ids(cells, start, numeric)):
         if not has_header and not is_long:
             raise InputError(
                 "The three columns of numbers may be payoffs, or a row, a column and a value. "
@@ -166,11 +169,17 @@ def _recur(table: Table, start: int, sides: list[int]) -> bool:
     return len(set(columns[0])) < len(columns[0]) or (shared > 0 and table.text.shape[1] < 5)
 
 
-def _are_ids(cells: Cells, start: int, sides: list[int]) -> bool:
-    """Whether two columns of whole numbers list pairs once each, and most of those possible."""
-    pairs = cells.numbers[start:, sides]
-    if len(pairs) < 4 or not ((pairs >= 0) & (pairs == np.round(pairs))).all():
+def _are_ids(cells: Cells, start: int, columns: list[int]) -> bool:
+    """Whether the first two of three columns of numbers list pairs of strategies, once each."""
+    pairs, values = cells.numbers[start:, columns[:2]], cells.numbers[start:, columns[2]]
+    if len(pairs) < 3 or not ((pairs >= 0) & (pairs == np.round(pairs))).all():
         return False
     height, width = (len(np.unique(side)) for side in pairs.T)
-    is_dense = max(height, width) < len(pairs) and height * width <= 2 * len(pairs)
-    return is_dense and len(np.unique(pairs, axis=0)) == len(pairs)
+    distinct = np.unique(pairs, axis=0)
+    if len(distinct) < len(pairs) or max(height, width) == len(pairs):
+        return False
+    if (values != np.round(values)).any():
+        return True
+    # A small game of whole numbers can pass for ids by chance, but seldom for ids in order.
+    is_listed = len(pairs) > 8 or (len(pairs) > 3 and bool((distinct == pairs).all()))
+    return is_listed and height * width <= 2 * len(pairs)

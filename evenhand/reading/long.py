@@ -12,7 +12,7 @@ from evenhand.reading.chart import Chart, contents, places
 from evenhand.reading.headings import Headings
 from evenhand.reading.labels import is_total, spellings
 from evenhand.reading.options import Options
-from evenhand.reading.table import Table, check_size, counted, shorten
+from evenhand.reading.table import Table, check_spread, counted, shorten
 
 _DRAWS = {"draw", "tie", "drawn", "tied"}
 
@@ -46,7 +46,9 @@ def read(
         rows = cols = list(
             dict.fromkeys(name for x in zip(ones, others, strict=True) for name in x)
         )
-    check_size(len(rows) * len(cols))
+    is_roster = options.symmetric or not (set(rows).isdisjoint(cols) or options.symmetric is False)
+    is_roster = is_roster and len(body) < len(rows) * len(cols)
+    check_spread(len({*rows, *cols}) ** 2 if is_roster else len(rows) * len(cols), len(body))
     form = "one line a game" if "winner" in roles else "one line a matchup"
     chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
     spots = places(ones, rows) * len(cols) + places(others, cols)
@@ -67,13 +69,15 @@ def _body(
 ) -> list[int]:
     """The lines that hold matchups."""
     top, used = headings.top, list(headings.roles.values())
-    named = cells.filled[:, sides].all(axis=1)
-    has_data = cells.values[:, [j for j in used if j not in sides]].any(axis=1)
+    named = cells.filled[:, sides[0]] & cells.filled[:, sides[1]]
+    figures = [j for j in used if j not in sides]
     skipped = set(range(top - headings.has_header))
     last = int(np.flatnonzero(named).max(initial=0))
     for i in (top + np.flatnonzero(~named[top:])).tolist():
         line = table.line(i)
-        is_remark = not has_data[i] and (i > last or not any(line[j] for j in sides))
+        is_remark = not cells.values[i, figures].any() and (
+            i > last or not any(line[j] for j in sides)
+        )
         if not is_remark and not any(map(is_total, line)):
             raise InputError(f"Line {table.lines[i]} lacks a name. Give it both, or delete it.")
         skipped.add(i)
@@ -107,10 +111,12 @@ def _counts(table: Table, cells: Cells, body: list[int], roles: dict[str, int]) 
             continue
         part = cells.part(body, [roles[role]])
         kinds, numbers = part.kinds[:, 0], part.numbers[:, 0]
-        for i in np.flatnonzero((kinds > Kind.GAP) & ((kinds != Kind.NUMBER) | (numbers < 0)))[:1]:
+        # Some records count a draw as half a win.
+        is_count = (kinds == Kind.NUMBER) & (numbers >= 0) & (numbers % 0.5 == 0)
+        for i in np.flatnonzero((kinds > Kind.GAP) & ~is_count)[:1]:
             raise InputError(
                 f"Line {table.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
-                "games. Give 0 or more. For a column of win rates, use --columns ROW,COLUMN,VALUE."
+                "games. Give a count. For a column of win rates, use --columns ROW,COLUMN,VALUE."
             )
         found[role] = np.nan_to_num(numbers) if role == "drawn" else numbers
     won, drawn = found["won"], found["drawn"]
@@ -120,7 +126,8 @@ def _counts(table: Table, cells: Cells, body: list[int], roles: dict[str, int]) 
             f"The games on line {table.lines[body[i]]} are incomplete or don't add up. Give both "
             "those won and those lost."
         )
-    return np.nan_to_num(np.column_stack([won, lost, drawn]))
+    counts: Floats = np.nan_to_num(np.column_stack([won, lost, drawn]))
+    return counts
 
 
 def _results(winners: list[str], first: list[str], second: list[str], lines: Ints) -> Floats:

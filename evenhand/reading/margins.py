@@ -14,8 +14,8 @@ from evenhand.reading.labels import abbreviates, heading_key, is_total
 from evenhand.reading.table import Table, shorten
 
 # Headings of figures about a row, as opposed to its payoffs.
-_STATISTICS = {"rank", "tier", "games", "matches", "win_rate", "winrate", "score", "id", "index"}
-_MISTYPED = re.compile(r"\s*(?:[-+.,]?\d|[#=]|$)")
+_STATISTICS = {"rank", "tier", "games", "matches", "score", "id", "index"}
+_STATISTICS |= {"win", "wins", "win_rate", "winrate", "wr"}
 
 
 def trimmed(
@@ -28,7 +28,7 @@ def trimmed(
     kept = _chart_rows(frame, table, cells)
     table.note_skipped([*range(top), *sorted(set(frame.rows) - set(kept))], notes)
     frame = _keeping(frame, kept, frame.cols)
-    frame = _without_remarks(frame, table, cells, notes)
+    frame = _without_remarks(frame, cells, notes)
     if not frame.rows or not frame.cols:
         raise InputError("The chart has names but no cells. Fill it in, or check --names.")
     if totals is not False:
@@ -57,24 +57,26 @@ def _keys(names: list[str] | None) -> set[str]:
 
 def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
     part = cells.part(frame.rows, frame.cols)
-    has_cells, filled = (part.filled & ~part.words).any(axis=1), part.filled.sum(axis=1)
     headings = [name for name in frame.col_names or [] if name.strip()]
     opponents = _keys(headings)
     awaited, width = set(opponents), len(headings) or len(frame.cols)
     kept: list[int] = []
     for k, i in enumerate(frame.rows):
         name = frame.row_names[k] if frame.row_names else ""
-        is_full = filled[k] >= width
+        filled, words = part.filled[k].sum(), part.words[k].sum()
+        is_apart = bool(kept) and table.lines[i] > table.lines[kept[-1]] + 1
+        is_surplus = bool(opponents) and not awaited
         if name_key(name) in opponents:
             keep = True
-        elif frame.row_names and not name.strip() and not cells.values[i].any():
+        elif frame.row_names and not name.strip() and not part.values[k].any():
             keep = False
-        elif has_cells[k]:
-            # Once every column has had its row, a part line after a break is a legend.
-            is_apart = bool(kept) and table.lines[i] > table.lines[kept[-1]] + 1
-            keep = is_full or not (is_apart and opponents and not awaited)
-        elif filled[k]:
-            keep = is_full and bool(name.strip()) and table.line(i) != table.line(frame.header or 0)
+        elif filled >= width:
+            keep = frame.header is None or table.line(i) != table.line(frame.header)
+        elif filled > words:
+            # After every column has had its row, a line that stands apart or has words is a legend.
+            keep = not (is_surplus and (is_apart or words))
+        elif words:
+            keep = not is_apart and not is_surplus and _are_mistyped(part.text[k].tolist())
         else:  # The first or last row of a triangle has nothing but its name.
             keep = len(kept) < len(headings) and abbreviates(headings[len(kept)], name)
         if keep:
@@ -83,23 +85,28 @@ def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
     return kept
 
 
-def _without_remarks(frame: Frame, table: Table, cells: Cells, notes: list[str]) -> Frame:
+def _are_mistyped(cells: list[str]) -> bool:
+    """Whether these are such words as "55 pts" and "#REF!", which were meant to be payoffs."""
+    return all(re.match(r"\s*(?:[-+.,]?\d|[#=]|$)", cell) for cell in cells)
+
+
+def _without_remarks(frame: Frame, cells: Cells, notes: list[str]) -> Frame:
     """Drop columns of words, and a column that only numbers the lines."""
     part, strategies = cells.part(frame.rows, frame.cols), _keys(frame.row_names)
-    has_values, has_words = part.values.any(axis=0), part.words.any(axis=0)
-    has_marks = part.filled.any(axis=0)
+    is_roster = bool(strategies) and strategies <= _keys(frame.col_names)
+    has_both, has_payoffs = bool(frame.col_names and frame.row_names), part.values.any()
     kept, ignored = [], []
     for k, j in enumerate(frame.cols):
         name = frame.col_names[k].strip() if frame.col_names else ""
-        is_counter = j == 0 and frame.col_names and frame.row_names and not heading_key(name)
-        is_remark = not has_values[k] and has_words[k] and has_values.any()
-        # Such cells as "55 pts" and "#REF!" were meant to be payoffs.
-        is_remark = is_remark and not all(map(_MISTYPED.match, part.text[:, k].tolist()))
         if name_key(name) in strategies:
             kept.append(j)
-        elif is_remark or is_counter:
+            continue
+        has_values = part.values[:, k].any()
+        is_remark = bool(has_payoffs and not has_values and part.words[:, k].any())
+        is_remark = is_remark and (is_roster or not _are_mistyped(part.text[:, k].tolist()))
+        if is_remark or (j == 0 and has_both and name in ("", "#")):
             ignored.append(shorten(name) if name else "one without a heading")
-        elif name or has_values[k] or (has_marks[k] and frame.col_names is None):
+        elif name or has_values or (frame.col_names is None and part.filled[:, k].any()):
             kept.append(j)
     if ignored:
         notes.append(f"Ignored columns that hold no payoffs: {listing(ignored)}.")
@@ -147,7 +154,10 @@ def _totals(
     inner = [j for j in range(numbers.shape[1]) if not (others and is_total(others[j]))]
     found = []
     for k in suspects:
-        if name_key(names[k]) not in opposite or asked or _adds_up(numbers, k, plain, inner):
+        is_clear = asked or name_key(names[k]) not in opposite
+        # Scores such as 6-4 have no number to add up.
+        is_clear = is_clear or (k > plain[-1] and np.isnan(numbers[k]).all())
+        if is_clear or _adds_up(numbers, k, plain, inner):
             found.append(k)
         elif k > plain[-1]:
             raise InputError(

@@ -51,6 +51,8 @@ def find_rule(chart: Chart, options: Options) -> Rule | None:
     ones, others, diagonal = cells[twice], cells.T[twice], cells.diagonal()[known.diagonal()]
     if not ones.size:
         return _rule_of_one_side(chart, diagonal, options)
+    if 2 * diagonal.size < len(cells) and chart.hint != "multiples":
+        diagonal = diagonal[:0]  # A stray number on a blank diagonal says nothing of the scale.
     rule = _sum_rule(chart, _likely_total(chart, ones + others, diagonal, options))
     if np.nanmin(cells) > 0 and chart.out_of is None and (diagonal == 1).all():
         # 0.33 against 3 misses by a little over 1% in logs.
@@ -60,6 +62,12 @@ def find_rule(chart: Chart, options: Options) -> Rule | None:
             return ratios
     if options.symmetric or _is_meant(rule, cells, ones, others, diagonal):
         return rule
+    if not diagonal.size and chart.hint != "multiples":
+        raise InputError(
+            "The diagonal is blank, as in a symmetric chart, but opposite cells have no common "
+            "sum. If each cell is a number of games won, give --cells wins. Otherwise give "
+            "--symmetric to see the pairs, or --no-symmetric if the two sides differ."
+        )
     return None
 
 
@@ -97,6 +105,10 @@ def _is_meant(rule: Rule, cells: Floats, ones: Floats, others: Floats, diagonal:
     if diagonal.size and is_even.mean() <= 0.5:
         # Some people put 0 or 100% on the diagonal of a chart of win rates.
         return bool(rule.is_rates and telling.sum() >= 3 and agreeing >= 0.75)
+    is_usual = rule.is_rates or rule.total in (0, *USUAL_SCALES)
+    if diagonal.size and not is_usual and (telling & ~broken).sum() < 3:
+        # A pair or two in a small game can share an unusual total by chance.
+        return bool(is_even.all() and not broken.any())
     return bool(agreeing >= 0.5 or (rule.is_rates and np.nanmax(cells) <= rule.total))
 
 

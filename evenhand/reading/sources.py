@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
+_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]"]|[-\d][\d.eE+-]*\s*,))')
 
 
@@ -55,6 +56,8 @@ def load(source: Source, options: Options, notes: list[str]) -> Table | Floats |
         return structured.from_npy(content)
     text = decode(content, options.encoding, notes)
     del content
+    if "```" in text:  # Pasted from a code block.
+        text = _FENCE.sub("", text)
     if markdown.has_table(text):
         return markdown.read(text, options.sheet)
     if options.sheet is not None:

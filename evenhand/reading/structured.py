@@ -15,7 +15,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.reading.cells import exact_text
-from evenhand.reading.table import Table, check_size, shorten, table_of
+from evenhand.reading.table import Table, check_size, check_spread, shorten, table_of
 
 _MATRIX_KEYS = ("payoffs", "matrix", "data", "values", "chart")
 _SHARED_KEYS = ("names", "strategies", "characters", "labels")
@@ -45,24 +45,33 @@ def from_array(cells: Floats) -> Table:
     return _numbered(cells.tolist())
 
 
-def from_frame(frame: Any) -> Table:
+def from_frame(frame: Any) -> Table | Floats:
     """A DataFrame as the file that it would be saved to, without labels that only count."""
     check_size(frame.size)
     if frame.columns.nlevels > 1:
         raise InputError("Its columns have several levels. Keep one, with droplevel().")
     if frame.index.nlevels > 1:
         frame = frame.reset_index(allow_duplicates=True)
-    header = list(frame.columns)
+    header, index = list(frame.columns), list(frame.index)
+    is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
     has_header = header != list(range(len(header)))
+    # Beside columns of text, whole numbers in the index are what filtering has left of a count.
     has_index = frame.index.name is not None or frame.index.dtype.kind not in "iu"
-    has_index |= has_header and set(frame.index) == set(header)
+    has_index |= is_numeric and index != list(range(len(index)))
+    has_index |= has_header and set(index) == set(header)
+    if is_numeric and frame.size and not has_header and not has_index:
+        return np.array(frame.to_numpy(float, na_value=np.nan))
+    names = None
+    if has_index:
+        names = "both" if has_header else "rows"
+    elif has_header and not any(isinstance(name, str) for name in header):
+        names = "columns"
     cells = frame.astype(object).where(frame.notna(), None)
-    lines = cells.itertuples(index=has_index, name=None)
     top = [frame.index.name] * has_index + header
-    return _numbered(chain([top] * has_header, lines), labelled=has_header and has_index)
+    return _numbered(chain([top] * has_header, cells.itertuples(has_index, name=None)), names)
 
 
-def from_json(text: str, notes: list[str]) -> Table:
+def from_json(text: str, notes: list[str]) -> Table | Floats:
     check_size(text.count(","))
     try:
         document = json.loads(text, object_pairs_hook=_unique, parse_int=float)
@@ -84,7 +93,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _document(document: Any, notes: list[str]) -> Table:
+def _document(document: Any, notes: list[str]) -> Table | Floats:
     if isinstance(document, list):
         return _list(document)
     keys = {key.strip().casefold(): value for key, value in document.items()}
@@ -100,8 +109,9 @@ def _document(document: Any, notes: list[str]) -> Table:
     if _all_are(values, dict):
         notes.append("Took the outer keys as the rows; --transpose overrides that.")
         header = _keys(values)
+        header = list(document) if set(header) == set(document) else header
         lines = ([name, *map(row.get, header)] for name, row in document.items())
-        return _numbered(chain([["", *header]], lines), labelled=True)
+        return _numbered(chain([["", *header]], lines), "both")
     if _all_are(values, list) and len(set(map(len, values))) == 1:
         if any(_all_are(column, str) for column in values):
             return _numbered([list(document), *zip(*values, strict=True)])
@@ -110,35 +120,40 @@ def _document(document: Any, notes: list[str]) -> Table:
     raise InputError('Its JSON holds no table. Give a list of rows, or "rows", "cols", "payoffs".')
 
 
-def _list(items: list[Any]) -> Table:
+def _list(items: list[Any]) -> Table | Floats:
     if _all_are(items, dict):
         header = _keys(items)
         return _numbered(chain([header], (map(item.get, header) for item in items)))
-    return _numbered(items if _all_are(items, list) else [items])
+    rows = items if _all_are(items, list) else [items]
+    if len(set(map(len, rows))) == 1 and all(_all_are(row, float | None) for row in rows):
+        return np.array(rows, float)
+    return _numbered(rows)
 
 
-def _matrix(matrix: list[list[Any]], keys: dict[str, Any]) -> Table:
+def _matrix(matrix: list[list[Any]], keys: dict[str, Any]) -> Table | Floats:
     rows = next((keys[key] for key in ("rows", "index", *_SHARED_KEYS) if key in keys), None)
     cols = next((keys[key] for key in ("cols", "columns") if key in keys), rows)
     for names, sizes, side in ((rows, [len(matrix)], "row"), (cols, map(len, matrix), "column")):
         if names is not None and (not isinstance(names, list) or set(sizes) != {len(names)}):
             raise InputError(f"The {side} names don't fit the cells. List one for each {side}.")
     if rows is None or ("index" in keys and rows == list(range(len(rows))) and rows != cols):
-        return _numbered(matrix if cols is None else [cols, *matrix])
+        return _list(matrix) if cols is None else _numbered([cols, *matrix])
     lines = ([name, *row] for name, row in zip(rows, matrix, strict=True))
-    return _numbered(chain([["", *cols]], lines), labelled=True)
+    return _numbered(chain([["", *(cols or ())]], lines), "both")
 
 
 def _keys(objects: list[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(objects)))
+    keys = list(dict.fromkeys(chain.from_iterable(objects)))
+    check_spread(len(keys) * len(objects), sum(map(len, objects)))
+    return keys
 
 
 def _all_are(items: Any, kind: Any) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(x, kind) for x in items)
 
 
-def _numbered(lines: Iterable[Iterable[Any]], labelled: bool = False) -> Table:
-    return table_of(enumerate(([_text(item) for item in line] for line in lines), 1), labelled)
+def _numbered(lines: Iterable[Iterable[Any]], names: str | None = None) -> Table:
+    return table_of(enumerate(([_text(item) for item in line] for line in lines), 1), names)
 
 
 def _text(item: Any) -> str:

@@ -12,6 +12,7 @@ from evenhand.problems.numeric import Ints
 
 MAX_CELLS = 100_000_000
 MAX_BYTES = 2_000_000_000
+_MAX_SPREAD, _ANY_SPREAD = 200, 4_000_000
 
 Texts: TypeAlias = np.ndarray[Any, Any]
 
@@ -23,13 +24,17 @@ TEXT = np.dtypes.StringDType()
 class Table:
     """The lines that are not empty, with their numbers in the file.
 
-    Cells keep their spaces, which may be all that tells two spellings of a name apart. `labelled`
-    says that the container itself marks the first line and the first column as names.
+    Cells keep their spaces, which may be all that tells two spellings of a name apart.
+
+    Attributes:
+        names: Which sides have names, as for `--names`, if the container itself marks them.
+        continental: Semicolons part the cells, as where 1.234 means over a thousand.
     """
 
     text: Texts
     lines: Ints
-    labelled: bool = False
+    names: str | None = None
+    continental: bool = False
 
     def line(self, i: int) -> list[str]:
         return [cell.strip() for cell in self.text[i].tolist()]
@@ -45,14 +50,15 @@ class Table:
             notes.append(f"Skipped {which} {listing(shown, 5)}, as not part of the table.")
 
 
-def table_of(lines: Iterable[tuple[int, Sequence[str]]], labelled: bool = False) -> Table:
+def table_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None) -> Table:
     """Gather numbered lines of any length, leaving out empty lines and empty columns."""
     numbers: list[int] = []
     blocks: list[Texts] = []
     pending: list[Sequence[str]] = []
-    width = 0
+    width = given = 0
     for number, cells in lines:
         length = len(cells)
+        given += length
         while length and not cells[length - 1].strip():
             length -= 1
         if not length:
@@ -66,12 +72,13 @@ def table_of(lines: Iterable[tuple[int, Sequence[str]]], labelled: bool = False)
             pending = []
     if not numbers:
         raise InputError("It is empty. Give a file with a table in it.")
+    check_spread(len(numbers) * width, given)
     text, used, top = np.zeros((len(numbers), width), TEXT), np.zeros(width, bool), 0
     for block in [*blocks, _block(pending)]:
         text[top : top + len(block), : block.shape[1]] = block
         used[: block.shape[1]] |= (np.strings.strip(block) != "").any(axis=0)
         top += len(block)
-    return Table(text if used.all() else text[:, used], np.array(numbers), labelled)
+    return Table(text if used.all() else text[:, used], np.array(numbers), names)
 
 
 def _block(lines: list[Sequence[str]]) -> Texts:
@@ -87,6 +94,16 @@ def check_size(cells: int) -> None:
     if cells > MAX_CELLS:
         raise InputError(
             f"The table is beyond the limit of {MAX_CELLS:,} cells. Keep fewer strategies."
+        )
+
+
+def check_spread(cells: int, given: int) -> None:
+    """Keep a small file from standing for a huge table that is nearly all gaps."""
+    check_size(cells)
+    if cells > max(_ANY_SPREAD, _MAX_SPREAD * given):
+        raise InputError(
+            f"It gives {given:,} of a table's {cells:,} cells, and the limit is one in "
+            f"{_MAX_SPREAD}. Delete stray cells, or keep the strategies with the most games."
         )
 
 

@@ -27,11 +27,7 @@ _FORMS = {
 def read(table: Table, cells: Cells, options: Options, notes: list[str]) -> Chart:
     frame = trimmed(find_frame(table, cells, options.names), table, cells, options.totals, notes)
     rows, cols = _names(frame, options, notes)
-    same = places(cols, rows) == np.arange(len(rows))[:, None]
-    if len(rows) == len(cols) and set(rows) != set(cols):
-        same |= np.eye(len(rows), dtype=bool)  # The columns may be abbreviated.
-    elif len(set(rows)) < len(rows):
-        same = places(cols, rows) == places(rows, rows)[:, None]
+    same = places(cols, rows) == places(rows, rows)[:, None]
 
     def where(i: int, j: int) -> str:
         return f"The cell in row {rows[i]}, column {cols[j]} (line {table.lines[frame.rows[i]]})"

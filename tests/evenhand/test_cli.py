@@ -125,4 +125,4 @@ def test_help_loads_nothing_heavy():
     done = in_new_process("-X", "importtime", "-m", "evenhand", "--help")
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"cvxpy", "pyomo", "pandas", "scipy", "matplotlib"}
+    assert not loaded & {"cvxpy", "pyomo", "pandas", "scipy", "matplotlib", "openpyxl"}

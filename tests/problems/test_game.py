@@ -49,6 +49,12 @@ def test_bad_games(arguments, message):
         eh.Game(*arguments)
 
 
+@pytest.mark.parametrize("counts", [[[1]], [[[1, -1, 0]]], "many"])
+def test_bad_counts(counts):
+    with pytest.raises(eh.InputError, match=r"shape \(1, 1, 3\)"):
+        eh.Game([[1]], counts=counts)
+
+
 def test_dual_types_multiply():
     game = eh.example("pokemon-dual")
     assert game.payoffs[game.rows.index("Ice"), game.cols.index("Flying/Grass")] == 4

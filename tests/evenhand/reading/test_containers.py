@@ -47,6 +47,7 @@ def rewritten(path, old, new):
         "# Chart, v2\n\n| | Ax | Bow | Club |\n|:-|--:|---|---|\n| **Ax** | - | .6 | .25 |\n"
         "| [Bow](b.md) | .4 | - | `.7` |\nClub | .75 | .3 | -\n\nMore prose.",
         json.dumps(LINES),
+        f"```json\n{json.dumps(LINES)}\n```",
         json.dumps({"title": "Chart", "chart": LINES}),
         json.dumps({"rows": NAMES, "cols": NAMES, "payoffs": CELLS}),
         json.dumps({"names": NAMES, "matrix": CELLS}),
@@ -96,6 +97,27 @@ def test_dataframes(frame):
     game = eh.read_game(frame)
     assert game.rows == game.cols == NAMES
     np.testing.assert_allclose(game.payoffs, CELLS)
+
+
+@pytest.mark.parametrize(
+    ("index", "columns", "rows", "cols"),
+    [
+        (None, None, "S1 S2", "S1 S2"),
+        (None, [10, 20], "10 20", "10 20"),
+        ([10, 20], [30, 40], "10 20", "30 40"),
+        (["a", "b"], None, "a b", "a b"),
+    ],
+)
+def test_a_dataframes_labels_are_never_payoffs(index, columns, rows, cols):
+    game = eh.read_game(pd.DataFrame([[1, 2], [3, 4]], index, columns))
+    assert (" ".join(game.rows), " ".join(game.cols)) == (rows, cols)
+    assert game.payoffs.tolist() == [[1, 2], [3, 4]]
+
+
+def test_an_array_keeps_its_empty_lines(file):
+    cells = [[None, 6, 2], [None, None, 7], [None, None, None]]
+    for source in (file(json.dumps(cells)), pd.DataFrame(cells, dtype=float)):
+        assert eh.read_game(source).payoffs.tolist() == [[5, 6, 2], [4, 5, 7], [8, 3, 5]]
 
 
 def test_stored_numbers_have_no_thousands_separators():
@@ -175,6 +197,20 @@ def test_the_limits(file, workbook, monkeypatch):
     monkeypatch.setattr(table, "MAX_BYTES", 10)
     with pytest.raises(eh.InputError, match="limit of 10 bytes"):
         eh.read_game(file(CSV))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1," * 3000 + "\n1" * 3000,
+        "winner,loser\n" + "".join(f"P{i},P{i + 1}\n" for i in range(3000)),
+        json.dumps([{f"P{i}": 1} for i in range(3000)]),
+    ],
+    ids=["ragged", "log", "json"],
+)
+def test_a_small_file_cannot_stand_for_a_huge_table(file, content):
+    with pytest.raises(eh.InputError, match="the limit is one in 200"):
+        eh.read_game(file(content))
 
 
 def test_one_of_several_markdown_tables(file):

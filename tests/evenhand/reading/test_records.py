@@ -55,6 +55,7 @@ def test_bad_records(file, content, message):
     ("content", "expected"),
     [
         ("name,weight\nB,2\nA,1/2\n", {"B": "2", "A": "1/2"}),
+        ("name,weight\n-,%\nB,2\nA,1\n", {"B": "2", "A": "1"}),
         ("B,2\nA,1\n", {"B": "2", "A": "1"}),
         ("1,2\n2,1\n", {"1": "2", "2": "1"}),
         ("B,A\n2,1\n", {"B": "2", "A": "1"}),
