@@ -97,10 +97,12 @@ class BalanceResult(Result):
                 side("Row", rows, "Rows: a higher payoff is stronger."),
                 side("Column", cols, "Columns: a lower payoff is stronger."),
             ]
+        obstacle = "The limits forbid exact balance"
+        if not self.optimal:
+            obstacle = "No exact balance was found within the limits"
         verdict = {
             "balanced": f"Balanced with {self.handicap} handicaps: every strategy earns",
-            "closest": "The limits forbid exact balance. "
-            f"These {self.handicap} handicaps come closest to the value",
+            "closest": f"{obstacle}. These {self.handicap} handicaps come closest to the value",
             "inaccurate": f"Inaccurate: unrefined {self.handicap} handicaps for the value",
         }[self.status]
         return [

@@ -11,11 +11,11 @@ from evenhand.problems.duel import Choices, Duel, hit_points
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import Floats, read_only, whole_number
+from evenhand.problems.numeric import Floats, Mask, read_only, whole_number
 from evenhand.results import Result
 from evenhand.solvers import simulation
 from evenhand.solvers.duel import DuelSolution, check_size
-from evenhand.solvers.stage import DRAW, LOSS, WIN
+from evenhand.solvers.stage import DRAW, WIN
 from evenhand.tables import Table, play_rates
 
 _MOST_SPREAD_CELLS = 4_000_000
@@ -31,7 +31,6 @@ class States:
     draw_value: float
     solution: DuelSolution
     choices: Choices
-    banned: tuple[str, ...]
 
     @cached_property
     def values(self) -> Floats:
@@ -54,24 +53,20 @@ class States:
             self.solution.y[:, *state] @ self.choices.cols,
         )
 
-    def unused_rows(self) -> tuple[str, ...]:
-        moves = _unused(self.duel.row_moves, self.solution.x, self.choices.rows, self.values)
-        return tuple(move for move in moves if move not in self.banned)
+    def unused(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The row fighter's moves that no state plays, and the column fighter's."""
 
-    def unused_cols(self) -> tuple[str, ...]:
-        chances = self.solution.chances
-        hopes = chances[LOSS] + (1 - self.draw_value) * chances[DRAW]
-        return _unused(self.duel.col_moves, self.solution.y, self.choices.cols, hopes)
+        def of(moves: tuple[str, ...], played: Mask, choices: Floats) -> tuple[str, ...]:
+            if len(choices) == 1 or not played.any():
+                return ()
+            is_unused = played.any(axis=(1, 2)) @ choices == 0
+            return tuple(compress(moves, is_unused & choices.any(axis=0)))
 
-
-def _unused(
-    moves: tuple[str, ...], mixes: Floats, choices: Floats, hopes: Floats
-) -> tuple[str, ...]:
-    """Where a fighter has no hope, any move is optimal, so those states do not count."""
-    if not hopes[1:, 1:].any():
-        return ()
-    used = np.array([(mix > 1e-9)[hopes > 0].any() for mix in mixes])
-    return tuple(compress(moves, used @ choices == 0))
+        rows, cols = self.solution.played(self.draw_value)
+        return (
+            of(self.duel.row_moves, rows, self.choices.rows),
+            of(self.duel.col_moves, cols, self.choices.cols),
+        )
 
 
 class SpreadValues:

@@ -29,7 +29,7 @@ def solve_duel(
     draw_value: float = 0.5,
     row_mix: Weights | None = None,
     col_mix: Weights | None = None,
-    ban: Iterable[str] | str = (),
+    ban: Iterable[str] | str | None = None,
     solver: str = "auto",
     modeler: str | None = None,
     refine: bool = True,
@@ -60,7 +60,7 @@ def solve_duel(
         raise InputError(f"{duel!r} is not a duel. Make one with Duel() or read_duel().")
     hp, draw_value = hit_points(hp), probability(draw_value, "The draw value")
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
-    banned = tuple(dict.fromkeys([ban] if isinstance(ban, str) else ban))
+    banned = tuple(dict.fromkeys([ban] if isinstance(ban, str) else ban or ()))
     every = Choices(np.eye(len(duel.row_moves)), np.eye(len(duel.col_moves)))
     rows = _unbanned(duel, banned, row_mix)
     played = Choices(
@@ -91,7 +91,8 @@ def solve_duel(
     solution = solved(played)
     chances = solution.chances[:, -1, -1]
     leads = {key: _lead(chances, start, draw_value) for key, start in starts.items()}
-    states = States(duel, hp, units, draw_value, solution, played, banned)
+    states = States(duel, hp, units, draw_value, solution, played)
+    row_unused, col_unused = states.unused()
     row_strategy, col_strategy = states.strategies(*hp)
     return DuelResult(
         status="optimal" if solution.holds else "inaccurate",
@@ -109,8 +110,8 @@ def solve_duel(
         gain=abs(leads["gain"]) if "gain" in leads else None,
         banned=banned,
         ban_loss=max(-leads["ban"], 0.0) if "ban" in leads else None,
-        row_unused=states.unused_rows() if row_mix is None else (),
-        col_unused=states.unused_cols() if col_mix is None else (),
+        row_unused=row_unused,
+        col_unused=col_unused,
         gap=solution.gap,
         solver=stack.name,
         modeler=stack.route.language if stack.route else None,

@@ -1,18 +1,21 @@
 """Duels and rosters from files: a table of probabilities, or a log of observed exchanges."""
 
 from collections import defaultdict
+from difflib import get_close_matches
 from typing import Any
 
 from evenhand.problems.duel import Duel, outcome, tabulated
 from evenhand.problems.errors import InputError
 from evenhand.problems.names import suggestion
+from evenhand.problems.numeric import number_or_none
 from evenhand.problems.roster import HitPoints, Roster
 from evenhand.reading import Records, read_records
+from evenhand.reading.table import shorten
 
 _REQUIRED = ("move", "opponent_move", "damage_taken", "damage_dealt")
 # Unrecognised, any of these would make a table of probabilities pass as a log.
 _PROBABILITY = ("probability", "probabilities", "prob", "chance", "p")
-_COUNT = ("count", "counts", "times", "n")
+_COUNT = ("count", "counts", "times", "n", "frequency", "freq")
 
 
 def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
@@ -72,6 +75,8 @@ def _duel(
     weight = next((name for name in _PROBABILITY + _COUNT if name in records.columns), None)
     is_log = weight not in _PROBABILITY
     try:
+        if weight is None:
+            _check_nothing_weighs(records)
         outcomes = [
             outcome(
                 f"Line {line}",
@@ -87,3 +92,18 @@ def _duel(
         return tabulated(outcomes, is_log, notes)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def _check_nothing_weighs(records: Records) -> None:
+    """Refuse to count each row once while a misnamed column holds its probability or count."""
+    for heading, cells in records.ignored.items():
+        numbers = [number for number in map(number_or_none, cells) if number is not None]
+        are_chances = all(0 <= one <= 1 for one in numbers) and any(0 < one < 1 for one in numbers)
+        is_alike = get_close_matches(
+            heading.casefold(), ("probability", "count", "weight"), cutoff=0.75
+        )
+        if numbers and (are_chances or is_alike):
+            raise InputError(
+                f"There is no probability or count column, but {shorten(heading)} looks like one. Call it "
+                "probability or count. If it is neither, delete it."
+            )

@@ -66,6 +66,9 @@ class Linear:
         difference = self - other
         return Rule(difference.terms, -difference.constant, -difference.constant)
 
+    def __abs__(self) -> NoReturn:
+        raise InputError("A limit must be linear. For abs(x) <= b, yield x <= b and x >= -b.")
+
     __radd__ = __add__
     __rmul__ = __mul__
 

@@ -63,6 +63,15 @@ class Game:
         set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
         set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
 
+    def __str__(self) -> str:
+        cells = [[f"{cell:.10g}" for cell in row] for row in self.payoffs]
+        lines = [
+            ["", *self.cols],
+            *([name, *row] for name, row in zip(self.rows, cells, strict=True)),
+        ]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+
     def __repr__(self) -> str:
         return f"<Game: {listing(self.rows, 4)} against {listing(self.cols, 4)}>"
 

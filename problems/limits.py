@@ -338,7 +338,9 @@ def _handicap(knobs: Knobs, knob: int) -> Any:
 def _chosen(knobs: Knobs, names: Any, side: str | None) -> list[int]:
     if names is None:
         return knobs.on(side)
-    names = [names] if isinstance(names, str) or not np.iterable(names) else names
+    names = [names] if isinstance(names, str) or not np.iterable(names) else list(names)
+    if not names:
+        raise InputError("A limit has an empty list of names. Name someone, or leave names out.")
     return [knob for name in names for knob in knobs.find(name, side)]
 
 

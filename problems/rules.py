@@ -181,7 +181,7 @@ class Rules:
         return [item for item in self.items if isinstance(item, CellRule)]
 
     def cell_excess(self, low: Floats, high: Floats, any_point: bool = True) -> Floats:
-        """For boxes of levels, how far the cells break their ranges at the best point, or the worst."""
+        """For boxes of levels, how far cells break their ranges at the best point, or the worst."""
         if not self.cells:
             return np.zeros(low.shape[:-1])
         problem = self.knobs.problem

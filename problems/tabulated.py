@@ -123,7 +123,7 @@ class Tabulated(HandicapFunction):
         return self
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
-        """Between the handicaps that were tried, which only a first guess visits, it interpolates."""
+        """It interpolates between the handicaps that were tried, for a first guess."""
         cell = np.asarray(a).astype(np.intp)
         row, col = np.divmod(cell, len(self._cols.last))
         (i, down), (j, across) = self._rows.place(row, r), self._cols.place(col, c)

@@ -67,7 +67,8 @@ def descend(
         return _descend_worst_case(objective, rules, z, clock, moving, max_iter)
     turned, last_length = moving[: len(z)], np.inf
     for _ in range(max_iter):
-        clock.check()
+        if clock.says_stop():
+            break
         gradient = objective.gradient(z)
         curvature = objective.curvature(z)[np.ix_(turned, turned)]
         diagonal = np.abs(curvature.diagonal())
@@ -98,9 +99,8 @@ def _descend_worst_case(
     """Minimize t² + caution·|step|², where t bounds the linearized residuals."""
     residuals, caution = objective.residuals(z), 0.01
     for _ in range(max_iter):
-        clock.check()
         worst = float(np.abs(residuals).max())
-        if worst < 1e-15 or caution > 1e8:
+        if clock.says_stop() or worst < 1e-15 or caution > 1e8:
             break
         matrix, bound = _epigraph(objective, rules, z, moving, residuals)
         scales = np.append(np.full(matrix.shape[1] - 1, (caution * worst) ** -0.5), 1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from evenhand.models.declared import Language
 from evenhand.problems.errors import InputError, SolverError
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers import registry, selection
 from evenhand.solvers.interface import Clock, Settings
 from evenhand.solvers.stack import StackSolver
@@ -23,7 +23,7 @@ Progress: TypeAlias = Callable[[int], object]
 MOST_NUMBERS = 500_000_000  # 4 GB, which is 50 million states with three moves a side.
 SMALLEST_CHANCE = 1e-300
 # Beyond this many anti-diagonals, `auto` leaves the declared LP for the batched simplex.
-_MOST_DECLARED_DIAGONALS = 64
+_MOST_DECLARED_DIAGONALS = 24
 _MOST_CELLS_AT_ONCE = 2**20
 
 
@@ -38,6 +38,15 @@ class DuelSolution:
     holds: bool
     near_optimal_states: int
     underflowed_states: int
+
+    def played(self, draw_value: float) -> tuple[Mask, Mask]:
+        """Where each side plays each choice, however rarely: a rare one can end a stand-off.
+
+        A fighter with no hope may play anything, so those states do not count.
+        """
+        win, draw, loss = self.chances
+        hopes = win + draw_value * draw, loss + (1 - draw_value) * draw
+        return (self.x > 0) & (hopes[0] > 0), (self.y > 0) & (hopes[1] > 0)
 
 
 def check_size(size: tuple[int, int], moves: int) -> None:

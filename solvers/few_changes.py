@@ -9,11 +9,12 @@ import numpy as np
 from evenhand.problems.numeric import Floats
 from evenhand.problems.rules import TOLERANCE, Rules
 from evenhand.solvers.descent import descend, projected
-from evenhand.solvers.interface import Clock
+from evenhand.solvers.interface import Allowance, Clock
 from evenhand.solvers.objectives import Objective
 
 _MOST_SUBSETS = 5000
 _SHAKES = 8
+_SECONDS_A_SUBSET = 1.0
 
 
 @dataclass
@@ -43,6 +44,7 @@ class SubsetSearch:
                 self._try(start - {old} | {new})
 
     def try_all(self, clock: Clock) -> bool:
+        """Whether every subset has been tried."""
         size, most = self.rules.knobs.size, self.rules.most_changes
         if math.comb(size, most) > _MOST_SUBSETS:
             return False
@@ -76,7 +78,7 @@ class SubsetSearch:
         )
         if start is None:
             return
-        z = descend(self.objective, self.rules, start, Clock("newton", None), free)
+        z = descend(self.objective, self.rules, start, Allowance(_SECONDS_A_SUBSET), free)
         value = self.objective.value(z)
         self._tried[subset] = min(value, self._tried[subset])
         is_smaller = (

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.numeric import Floats, Ints, Mask
-from evenhand.problems.rules import TOLERANCE, BudgetRule, Rules
+from evenhand.problems.rules import TOLERANCE, Rules
 from evenhand.solvers.interface import Clock
 from evenhand.solvers.objectives import Objective
 
@@ -26,11 +26,11 @@ class Grid:
 
     rules: Rules
     allowed: list[Floats]
-    is_whole: bool  # False if it is only a window on what the limits allow.
+    whole: Mask  # False where a knob has only a window on what the limits allow.
 
     @classmethod
-    def around(cls, rules: Rules, z: Floats) -> Self:
-        """Cut open-ended or very fine grids down to a window that holds z and no change."""
+    def around(cls, rules: Rules, centres: Floats, wide: bool = False) -> Self:
+        """Cut open-ended or very fine grids down to windows on these points, and on no change."""
         function, origin = rules.knobs.problem.function, rules.knobs.origin
         spacings = np.max([grid.spacings for grid in rules.grids], axis=0)
 
@@ -38,33 +38,30 @@ class Grid:
             return np.asarray((function.to_handicaps(levels) - function.unchanged) / spacings)
 
         # A few changes must each go further, to make up for those that are not made.
-        is_sparse = rules.most_changes < len(z) or any(
-            isinstance(i, BudgetRule) for i in rules.items
+        z = np.atleast_2d(centres)
+        reach = np.ptp(np.append(z, origin)) * (rules.most_changes < z.shape[1] or rules.has_budget)
+        spare, half = _MOST_LEVELS if wide else _SPARE_STEPS, _MOST_LEVELS // 2
+        near_low = np.maximum(
+            np.floor(steps(np.minimum(z, origin - reach))) - spare, steps(z).round() - half
         )
-        reach = np.ptp(np.append(z, origin)) * is_sparse
-        near_low = np.floor(steps(np.minimum(z, origin - reach))) - _SPARE_STEPS
-        near_high = np.ceil(steps(np.maximum(z, origin + reach))) + _SPARE_STEPS
+        near_high = np.minimum(
+            np.ceil(steps(np.maximum(z, origin + reach))) + spare, steps(z).round() + half
+        )
         low, high = np.ceil(steps(rules.box[0]) - 1e-9), np.floor(steps(rules.box[1]) + 1e-9)
-        fits = np.isfinite(rules.box).all(axis=0) & (high - low < _MOST_LEVELS)
-        middle = steps(z).round()
-        first = np.where(fits, low, np.max([low, near_low, middle - _MOST_LEVELS // 2], axis=0))
-        last = np.where(fits, high, np.min([high, near_high, middle + _MOST_LEVELS // 2], axis=0))
+        whole = np.isfinite(rules.box).all(axis=0) & (high - low < _MOST_LEVELS)
+        first, last = np.where(whole, low, near_low), np.where(whole, high, near_high)
         allowed = []
         for knob, spacing in enumerate(spacings):
-            counts = np.union1d(
-                np.arange(first[knob], last[knob] + 1), [0] * int(low[knob] <= 0 <= high[knob])
-            )
+            windows = map(np.arange, first[:, knob], last[:, knob] + 1)
+            counts = np.unique(np.concatenate([[0.0], *windows]))
+            counts = counts[(low[knob] <= counts) & (counts <= high[knob])]
             handicaps = function.unchanged + spacing * counts
             kept = (handicaps > 1e-9 * spacing) | function.admits(-np.ones(1))
             for grid in rules.grids:
                 others = spacing * counts / grid.spacings[knob]
                 kept &= np.abs(others - others.round()) <= TOLERANCE
             allowed.append(np.where(counts == 0, origin, function.to_levels(handicaps))[kept])
-        return cls(
-            rules,
-            allowed,
-            bool(((first == low) & (last == high) & np.isfinite(rules.box[0])).all()),
-        )
+        return cls(rules, allowed, whole)
 
     @cached_property
     def last(self) -> Ints:
@@ -96,7 +93,8 @@ class Grid:
 
     def roundings(self, z: Floats) -> Ints:
         """z rounded as it is, and after each of many shifts that change no payoff."""
-        spacing = max(np.diff(self._table).max(initial=0), 0)
+        gaps = np.diff(self._table)
+        spacing = np.median(gaps[gaps > 0]) if gaps.any() else 0
         shifts = np.append(0, np.linspace(-2, 2, _OFFSETS) * spacing)
         return np.unique([self.nearest(z + shift) for shift in shifts], axis=0)
 
@@ -143,7 +141,7 @@ def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[I
     steps = np.vstack([np.unique(groups, axis=0), np.ones(size, np.intp)])
     back = grid.nearest(np.full(size, objective.knobs.origin)) - point
     moves = np.vstack([steps, -steps, np.diag(back)[back != 0]])
-    most = max(_MOST_MOVE_CELLS // objective.knobs.problem.game.payoffs.size, 8)
+    most = max(_MOST_MOVE_CELLS // objective.cost, 8)
     rng = np.random.default_rng(point.sum())
     yield rng.permutation(moves)[: 10 * most]
     # Longer moves cross the flat stretches of a table.
@@ -163,7 +161,7 @@ def branch_and_bound(
     """
     value, origin = objective.value(grid.levels(best)), objective.knobs.origin
     stack = [(np.zeros_like(best)[None], grid.last[None])]
-    at_once = min(_BOXES_AT_ONCE, 4 * objective.batch_size)
+    at_once = min(_BOXES_AT_ONCE, max(_MOST_MOVE_CELLS // objective.cost, 2))
     while stack and not clock.has_run_out:
         low, high = stack.pop()
         z_low, z_high = grid.levels(low), grid.levels(high)

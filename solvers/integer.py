@@ -12,8 +12,9 @@ import numpy as np
 
 from evenhand.models.integer import IntegerModel
 from evenhand.problems.errors import SolverError
+from evenhand.problems.expressions import Rule
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.rules import TOLERANCE, AnyRule, Rules
 from evenhand.problems.tabulated import Tabulated
 from evenhand.solvers import registry, selection
@@ -23,7 +24,7 @@ from evenhand.solvers.descent import descend
 from evenhand.solvers.few_changes import SubsetSearch
 from evenhand.solvers.grid import Grid, branch_and_bound, local_search, ranked
 from evenhand.solvers.hazard_costs import anchored
-from evenhand.solvers.interface import Clock, Route, Settings, fallback_note
+from evenhand.solvers.interface import Allowance, Clock, Route, Settings, fallback_note
 from evenhand.solvers.objectives import Objective
 from evenhand.solvers.streams import silence
 from evenhand.solvers.verdict import Found
@@ -34,7 +35,7 @@ _LONGEST_MILP_BEFORE_PROOF = 1.5
 _MOST_TABLE_ENTRIES = 30_000
 _SEARCH_STARTS = 4
 _FAR = 30.0  # In levels, for knobs that have no bounds.
-_UNTIMED = Clock("newton", None)
+_LEAST_SECONDS_TO_RELAX = 1.0
 
 
 def solve_integer(objective: Objective, rules: Rules, settings: Settings) -> Found:
@@ -44,22 +45,25 @@ def solve_integer(objective: Objective, rules: Rules, settings: Settings) -> Fou
     clock = Clock(name, seconds)
     relaxed = rules.plus(anchored(rules, False)[0])
     names = ["potential"] * rules.knobs.problem.function.one_parameter + ["least-squares"]
+    allowance = Allowance(max(seconds / 2, _LEAST_SECONDS_TO_RELAX))
     optima = [
-        local_optimum(Objective(one, rules.knobs), relaxed, _UNTIMED)
+        local_optimum(Objective(one, rules.knobs), relaxed, allowance)
         for one in dict.fromkeys([objective.name, *names])
     ]
     search = _on_grid if rules.grids else _with_few_changes
     z, is_best, note = search(objective, rules, optima, milp, clock)
     if note is None:
         note = (
-            f"This is the best found within the time limit of {seconds:g} s, and is not proved "
-            "optimal. A longer --time-limit may find a better one."
+            f"This is the best that the search found, with a time limit of {seconds:g} s, and is "
+            "not proved optimal."
         )
 
     def improve(looser: Rules, start: Floats) -> Floats:
         return _quick_search(objective, looser, start)
 
-    return Found(z, name, is_best=is_best, improve=improve, notes=(*milp.notes, note))
+    return Found(
+        z, name, is_best=is_best, improve=improve, notes=tuple(milp.notes), search_note=note
+    )
 
 
 @dataclass(frozen=True)
@@ -75,30 +79,42 @@ class _Milp:
         has_point = report.has_point and model.z.value is not None
         return (np.array(model.z.value, float) if has_point else None), report.status
 
-    def any_point(self, rules: Rules, near: Floats, clock: Clock) -> Floats:
-        """A point within the rules, or an error that names those in conflict."""
+    def any_point(self, rules: Rules, centres: Floats, clock: Clock) -> Floats:
+        """A point within the rules near the first centre, or an error that names a conflict."""
 
         def attempt(some: Rules) -> tuple[Floats | None, bool]:
-            allowed = _allowed(some, near)
+            allowed = (
+                Grid.around(some, centres, wide=True).allowed
+                if some.grids
+                else _ends(some, centres)
+            )
             if not all(map(len, allowed)):
                 return None, True
             model = IntegerModel(some, allowed)
-            z, status = self.solve(model, model.nearest(near), max(clock.seconds_left or 0, 1))
+            z, status = self.solve(
+                model, model.nearest(centres[0]), max(clock.seconds_left or 0, 2)
+            )
             return z, "infeasible" in status
 
         def is_impossible(items: list[AnyRule]) -> bool:
             return attempt(rules.only([*rules.built_in, *items]))[1]
 
         z, is_infeasible = attempt(rules)
-        if is_infeasible:
-            is_whole = not rules.grids or Grid.around(rules, near).is_whole
-            scope = "" if is_whole else " anywhere near the continuous answer"
-            stated = [item for item in rules.items if item not in rules.built_in]
-            scope += " within the ranges and steps" * bool(rules.built_in)
-            raise conflict(rules, irreducible(stated, is_impossible), scope)
-        if z is None:
+        if z is not None:
+            return z
+        if not is_infeasible:
             raise SolverError(f"{self.name} found no handicaps within the limits. Allow more time.")
-        return z
+        items = irreducible(
+            [item for item in rules.items if item not in rules.built_in], is_impossible
+        )
+        knobs = [knob for item in items if isinstance(item, Rule) for knob in item.terms]
+        if rules.only(items).grids and not Grid.around(rules, centres).whole[knobs].all():
+            raise SolverError(
+                "No handicaps within 100 steps of the continuous answer keep these limits: "
+                f"{listing(item.text for item in items)}. Loosen one, or give bounds that leave "
+                "each handicap at most 200 steps."
+            )
+        raise conflict(rules, items, " within the ranges and steps" * bool(rules.built_in))
 
     def better(
         self, objective: Objective, rules: Rules, allowed: list[Floats], z: Floats, clock: Clock
@@ -125,40 +141,52 @@ class _Milp:
             return None
 
 
-def _allowed(rules: Rules, near: Floats) -> list[Floats]:
-    if rules.grids:
-        return Grid.around(rules, near).allowed
+def _ends(rules: Rules, near: Floats) -> list[Floats]:
     far, origin = _FAR + np.abs(near).max(), rules.knobs.origin
     return list(
         np.column_stack([np.clip(rules.box[0], -far, origin), np.clip(rules.box[1], origin, far)])
     )
 
 
+def _incumbent(
+    objective: Objective, rules: Rules, optima: list[Floats], milp: _Milp, clock: Clock
+) -> tuple[Grid, Ints]:
+    """The best of the roundings after local search, and a grid that holds it."""
+    centres = optima[:1]
+    if rules.most_changes < rules.knobs.size:
+        allowance = Allowance(_MILP_SHARE * (clock.seconds_left or 0))
+        few = _swapped(objective, rules, optima, allowance)
+        if few.best is None and not rules.cells:
+            gridless = rules.only([item for item in rules.items if item not in rules.grids])
+            few.try_largest_of(
+                milp.any_point(replace(gridless, built_in=()), np.array(optima), clock)
+            )
+        if few.best is not None:
+            centres, optima = [few.best, *centres], [*optima, few.best]
+    grid = Grid.around(rules, np.array(centres))
+    if all(map(len, grid.allowed)):
+        roundings = np.unique(np.vstack([grid.roundings(z) for z in optima]), axis=0)
+        starts = ranked(objective, grid, roundings)[:_SEARCH_STARTS]
+        searched = [local_search(objective, grid, point, clock) for point in starts]
+        best = ranked(objective, grid, np.array(searched))[0]
+        if not grid.violations(grid.levels(best)):
+            return grid, best
+    z = milp.any_point(rules, np.array(centres), clock)
+    grid = Grid.around(rules, np.array([z, *centres]))
+    return grid, local_search(objective, grid, grid.nearest(z), clock)
+
+
 def _on_grid(
     objective: Objective, rules: Rules, optima: list[Floats], milp: _Milp, clock: Clock
 ) -> tuple[Floats, bool, str | None]:
-    grid = Grid.around(rules, optima[0])
-    if not all(map(len, grid.allowed)):
-        milp.any_point(rules, optima[0], clock)
-    if rules.most_changes < rules.knobs.size:
-        few = _swapped(objective, rules, optima, Clock("", _MILP_SHARE * (clock.seconds_left or 0)))
-        optima = optima if few.best is None else [*optima, few.best]
-    points = ranked(
-        objective, grid, np.unique(np.vstack([grid.roundings(z) for z in optima]), axis=0)
-    )
-    searched = [local_search(objective, grid, point, clock) for point in points[:_SEARCH_STARTS]]
-    best = ranked(objective, grid, np.array(searched))[0]
-    if grid.violations(grid.levels(best)):
-        best = local_search(
-            objective, grid, grid.nearest(milp.any_point(rules, optima[0], clock)), clock
-        )
+    grid, best = _incumbent(objective, rules, optima, milp, clock)
     if (z := milp.better(objective, rules, grid.allowed, grid.levels(best), clock)) is not None:
         proposed = local_search(objective, grid, grid.nearest(z), clock)
         best = ranked(objective, grid, np.array([best, proposed]))[0]
     proved, is_complete = branch_and_bound(objective, grid, best, clock)
     proved = branch_and_bound(objective, grid, proved, clock, among_equals=True)[0]
     if (proved != best).any():
-        best = local_search(objective, grid, proved, Clock("", 1))
+        best = local_search(objective, grid, proved, Allowance(0.5))
     function, note = rules.knobs.problem.function, None
     if isinstance(function, Tabulated) and function.reversed_pairs:
         is_complete = False
@@ -166,14 +194,14 @@ def _on_grid(
             f"In the tables for {listing(function.reversed_pairs)} a higher handicap sometimes "
             "helps, so this is the best that was found, and is not proved optimal."
         )
-    elif is_complete and grid.is_whole:
+    elif is_complete and grid.whole.all():
         note = "Branch and bound proved that no other handicaps within the limits do better."
     elif is_complete:
         note = (
             "This is the best of the handicaps near the continuous answer. To prove it optimal, "
             "give bounds that leave each handicap at most 200 steps."
         )
-    return grid.levels(best), is_complete and grid.is_whole, note
+    return grid.levels(best), is_complete and grid.whole.all(), note
 
 
 def _with_few_changes(
@@ -181,9 +209,9 @@ def _with_few_changes(
 ) -> tuple[Floats, bool, str | None]:
     search = _swapped(objective, rules, optima, clock)
     if search.best is None:
-        search.try_largest_of(milp.any_point(rules, optima[0], clock))
+        search.try_largest_of(milp.any_point(rules, np.array(optima), clock))
     if search.best is not None:
-        z = milp.better(objective, rules, _allowed(rules, optima[0]), search.best, clock)
+        z = milp.better(objective, rules, _ends(rules, optima[0]), search.best, clock)
         search.try_largest_of(search.best if z is None else z)
         search.swap(clock)
     is_complete = search.try_all(clock)
@@ -216,6 +244,6 @@ def _swapped(
 def _quick_search(objective: Objective, rules: Rules, z: Floats) -> Floats:
     if rules.grids:
         grid = Grid.around(rules, z)
-        return grid.levels(local_search(objective, grid, grid.nearest(z), Clock("", 0.1)))
+        return grid.levels(local_search(objective, grid, grid.nearest(z), Allowance(0.1)))
     free = np.abs(z - rules.knobs.origin) > TOLERANCE if rules.is_integer else None
-    return descend(objective, rules, z, _UNTIMED, free)
+    return descend(objective, rules, z, Allowance(1), free)

@@ -59,12 +59,27 @@ class Clock:
         """None without a limit. Never 0, which solvers take for no limit."""
         return None if self._end == math.inf else max(self._end - time.monotonic(), 1e-9)
 
+    def says_stop(self) -> bool:
+        """For a method that has an answer at every step. A time limit raises instead."""
+        self.check()
+        return False
+
     def check(self) -> None:
         if self.has_run_out:
             raise TimeLimitError(
                 f"{self._solver} had no certified answer within the time limit of {self._limit:g} "
                 "s. Allow more time, or choose another solver."
             )
+
+
+class Allowance(Clock):
+    """Time for a search whose best answer so far will do."""
+
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__("The search", seconds)
+
+    def says_stop(self) -> bool:
+        return self.has_run_out
 
 
 @dataclass(frozen=True)

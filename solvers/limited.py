@@ -52,7 +52,7 @@ def solve_limited(job: Job, added: list[Rule], has_others: bool) -> Answer:
         return verdict(objective, rules, solve_integer(objective, rules, job.settings))
 
     anchor, notes = anchored(rules, has_others)
-    rules = rules.plus(anchor)
+    rules = replace(rules.plus(anchor), built_in=tuple(anchor))
     declared_rules = rules.only(
         [item for item in rules.items if all(item is not own for own in added)]
     )

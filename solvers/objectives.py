@@ -29,6 +29,13 @@ class Objective:
         return self.knobs.problem.weights / float(self.knobs.problem.weights.sum())
 
     @property
+    def cost(self) -> int:
+        """The payoffs that one value takes."""
+        return self.knobs.problem.game.payoffs.size * (
+            len(_NODES) if self.name == "potential" else 1
+        )
+
+    @property
     def batch_size(self) -> int:
         return max(1, _MOST_CELLS_AT_ONCE // self.knobs.problem.game.payoffs.size)
 
@@ -45,7 +52,10 @@ class Objective:
     def gradient(self, z: Floats) -> Floats:
         """Of the potential, or of half the mean square."""
         pull = self.weights * self.residuals(z)
-        return -pull @ self.knobs.matrix if self.name == "potential" else pull @ self.jacobian(z)
+        if self.name != "potential":
+            return pull @ self.jacobian(z)
+        # A block that can't be balanced pulls on its free offset, which the model pins.
+        return -self.knobs.problem.centred(pull) @ self.knobs.matrix
 
     def curvature(self, z: Floats) -> Floats:
         """The potential's Hessian, or that of Gauss and Newton."""

@@ -13,7 +13,7 @@ from evenhand.problems.roster import Roster
 from evenhand.solvers import registry
 from evenhand.solvers.duel import check_size, solve_states, stack_solver
 from evenhand.solvers.interface import Settings
-from evenhand.solvers.stage import DRAW, LOSS, WIN
+from evenhand.solvers.stage import DRAW, WIN
 
 _LEAST_STATES_IN_PARALLEL = 300_000  # Below this, starting the workers costs more than it saves.
 
@@ -72,18 +72,14 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str) -> PairTable:
     )
     damages = duel.damages // common_factors(duel)
     solution = solve_states(duel.probabilities, damages, size, 0.5, stack, lambda _: None)
-    chances = solution.chances
 
-    def used(moves: tuple[str, ...], mixes: Floats, hopes: Floats) -> dict[str, Mask]:
-        so_far = np.logical_or.accumulate((mixes > 1e-9) & (hopes > 0), axis=1)
-        return dict(zip(moves, np.logical_or.accumulate(so_far, axis=2)[:, *at], strict=True))
+    def so_far(moves: tuple[str, ...], played: Mask) -> dict[str, Mask]:
+        played = np.logical_or.accumulate(np.logical_or.accumulate(played, axis=1), axis=2)
+        return dict(zip(moves, played[:, *at], strict=True))
 
-    values = chances[WIN] + chances[DRAW] / 2
+    rows, cols = solution.played(0.5)
     return PairTable(
-        values[at],
-        (
-            used(duel.row_moves, solution.x, values),
-            used(duel.col_moves, solution.y, chances[LOSS] + chances[DRAW]),
-        ),
+        (solution.chances[WIN] + solution.chances[DRAW] / 2)[at],
+        (so_far(duel.row_moves, rows), so_far(duel.col_moves, cols)),
         solution.near_optimal_states > 0,
     )

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import NoSolutionError, SolverError
 from evenhand.problems.expressions import Rule
+from evenhand.problems.handicaps import Hazard
 from evenhand.problems.numeric import Floats
 from evenhand.problems.rules import (
     TOLERANCE,
@@ -20,11 +21,12 @@ from evenhand.problems.rules import (
 from evenhand.solvers.answers import Answer, Binding, judged, uncertified
 from evenhand.solvers.descent import descend, stationarity
 from evenhand.solvers.existence import check_solvable
-from evenhand.solvers.interface import Clock
+from evenhand.solvers.interface import Allowance
 from evenhand.solvers.objectives import Objective
 
 STATIONARY = 1e-7
 _MOST_TRIED = 40
+_SECONDS_TO_EXPLAIN = 2.0
 _MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
 
 
@@ -38,6 +40,7 @@ class Found:
     is_best: bool = False  # Proved by a search, for the integer limits.
     improve: Callable[[Rules, Floats], Floats] | None = None  # A quick search under other rules.
     notes: tuple[str, ...] = ()
+    search_note: str | None = None  # How far the search got, if it finds no exact balance.
 
 
 def verdict(objective: Objective, rules: Rules, found: Found) -> Answer:
@@ -60,23 +63,38 @@ def verdict(objective: Objective, rules: Rules, found: Found) -> Answer:
         return answer
     if rules.is_integer or found.is_opaque:
         binding = () if found.is_opaque else _binding(objective, rules, z, found)
-        return replace(answer, status="closest", is_best=found.is_best, binding=binding)
+        notes = (*answer.notes, *filter(None, [found.search_note]))
+        return replace(
+            answer, status="closest", is_best=found.is_best, binding=binding, notes=notes
+        )
 
+    return _continuous_verdict(objective, rules, z, found, answer)
+
+
+def _continuous_verdict(
+    objective: Objective, rules: Rules, z: Floats, found: Found, answer: Answer
+) -> Answer:
+    """For an answer that keeps the limits, and is not balanced."""
+    problem, notes = rules.knobs.problem, answer.notes
     is_stationary = stationarity(objective, rules, z) <= STATIONARY
     binding = _binding(objective, rules, z, found)
-    is_unhindered = not binding and rules.knobs.counts is None
-    if found.is_raw and (is_unhindered or not is_stationary):
-        return answer
-    if is_unhindered or (objective.is_convex and not is_stationary):
-        check_solvable(problem)
+    has_reason = bool(binding) or rules.knobs.counts is not None
+    if not has_reason:
+        try:
+            check_solvable(problem)
+        except NoSolutionError as error:
+            has_reason, notes = True, (*notes, f"No limit binds. {error}")
+    if not has_reason or (not is_stationary and (found.is_raw or objective.is_convex)):
+        if found.is_raw:
+            return answer
         raise uncertified(problem, answer)
-    notes = answer.notes
     if not objective.is_convex:
         kind = "a local optimum" if is_stationary else "the best that was found"
         notes += (f"The {objective.name} objective is not convex here. This is {kind}.",)
-    return replace(
-        answer, status="closest", is_best=objective.is_convex, binding=binding, notes=notes
-    )
+    if isinstance(problem.function, Hazard) and z.mean() < 0.9 and not rules.built_in:
+        notes += ("Lower costs alone shrink Hazard's residuals. To prevent that, lock one cost.",)
+    is_best = objective.is_convex and not rules.built_in  # A held mean is not the user's limit.
+    return replace(answer, status="closest", is_best=is_best, binding=binding, notes=notes)
 
 
 def _tidy_handicaps(rules: Rules, z: Floats) -> Floats:
@@ -130,18 +148,25 @@ def _binding(objective: Objective, rules: Rules, z: Floats, found: Found) -> tup
     items.sort(key=lambda item: not isinstance(item, GridRule | CountRule | BudgetRule))
     most = min(_MOST_TRIED, _MOST_TRIED_CELLS // problem.game.payoffs.size)
 
+    allowance = Allowance(_SECONDS_TO_EXPLAIN)
+
     def without(item: AnyRule) -> Binding:
+        if allowance.has_run_out:
+            return Binding(item.text, None, None)
         looser = rules.without(item)
         if found.improve:
             moved = found.improve(looser, z)
         else:
-            moved = descend(objective, looser, z, Clock("newton", None))
+            moved = descend(objective, looser, z, allowance)
         worst = float(np.abs(objective.residuals(moved)).max())
         return Binding(
             item.text, problem.scale * worst, problem.scale * objective.root_mean_square(moved)
         )
 
     tried = sorted(
-        map(without, items[:most]), key=lambda one: round((one.rms_without or 0) / problem.scale, 9)
+        map(without, items[:most]),
+        key=lambda one: (
+            np.inf if one.rms_without is None else round(one.rms_without / problem.scale, 9)
+        ),
     )
     return (*tried, *(Binding(item.text, None, None) for item in items[most:]))

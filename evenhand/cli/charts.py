@@ -1,8 +1,5 @@
 """The flags that say how to read a chart, declared once for every command that takes one."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 import typer
@@ -10,7 +7,8 @@ import typer
 import evenhand as eh
 from evenhand import writing
 from evenhand.cli.arguments import option
-from evenhand.problems.examples import EXAMPLES
+from evenhand.cli.groups import flag_group
+from evenhand.problems.examples import DUELS, EXAMPLES, ROSTERS
 from evenhand.problems.names import listing, suggestion
 
 # The flags that were given, as keyword arguments of `read_game`.
@@ -57,29 +55,16 @@ _FLAGS = {
 }
 
 
-def reads_chart(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags above, after its own. It gets them as its `reading` argument."""
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _FLAGS}
-        command(reading={name: x for name, x in given.items() if x not in (None, [])}, **arguments)
-
-    own = [x for x in inspect.signature(command).parameters.values() if x.name != "reading"]
-    shared = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _FLAGS.items()
-    ]
-    # Typer builds a command from its function's signature and annotations.
-    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
-    return run
+reads_chart = flag_group("reading", _FLAGS)
 
 
 def load_game(name: str, reading: Reading) -> eh.Game:
     if name == "-" or writing.is_file(name):
         keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
         return eh.read_game(name, **keywords)
+    if name in DUELS or name in ROSTERS:
+        command = "duel" if name in DUELS else "roster"
+        raise eh.InputError(f"{name} is not a chart. Give it to `evenhand {command}`.")
     if name not in EXAMPLES:
         raise eh.InputError(
             f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "

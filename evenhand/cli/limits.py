@@ -15,13 +15,9 @@ from evenhand.problems.numeric import number_or_none
 Limiting: TypeAlias = dict[str, Any]
 
 
-def _once(metavar: str, text: str) -> Any:
-    kind = tuple[str, str] if " " in metavar else str
-    return Annotated[kind | None, option(metavar, text)]
-
-
-def _repeated(metavar: str, text: str) -> Any:
-    return Annotated[list[str] | None, option(metavar, f"{text} Repeatable.")]
+def _flag(metavar: str, text: str) -> Any:
+    """Every limit can be repeated, so that a second use never replaces the first."""
+    return Annotated[list[str] | None, option(metavar, text)]
 
 
 def _switch(flag: str, text: str) -> Any:
@@ -41,36 +37,36 @@ def _costs(text: str) -> eh.WholeCosts:
 
 # Each flag's declaration, and the limit that its words make.
 _FLAGS: dict[str, tuple[Any, Callable[..., Any]]] = {
-    "bounds": (_once("LO HI", "Bounds on every handicap. inf leaves an end open."), eh.Bounds),
+    "bounds": (_flag("LO HI", "Bounds on every handicap. inf leaves an end open."), eh.Bounds),
     "row_bounds": (
-        _once("LO HI", "Bounds on the rows' handicaps."),
+        _flag("LO HI", "Bounds on the rows' handicaps."),
         lambda low, high: eh.Bounds(low, high, side="row"),
     ),
     "col_bounds": (
-        _once("LO HI", "Bounds on the columns' handicaps."),
+        _flag("LO HI", "Bounds on the columns' handicaps."),
         lambda low, high: eh.Bounds(low, high, side="col"),
     ),
     "bound": (
-        _repeated("NAME LO HI", "Bounds on one handicap."),
+        _flag("NAME LO HI", "Bounds on one handicap."),
         lambda name, low, high: eh.Bounds(low, high, name),
     ),
-    "lock": (_repeated("NAME[=AT]", "Leave a handicap unchanged, or hold it at a value."), _lock),
-    "tie": (_repeated("A B", "Give two strategies one handicap."), eh.Tie),
-    "order": (_repeated("A B", "Keep A's handicap at most B's."), eh.Order),
-    "difference": (_repeated("A B LO HI", "Bounds on A's handicap less B's."), eh.Difference),
-    "ratio": (_repeated("A B LO HI", "Bounds on A's handicap over B's."), eh.Ratio),
+    "lock": (_flag("NAME[=AT]", "Leave a handicap unchanged, or hold it at a value."), _lock),
+    "tie": (_flag("A B", "Give two strategies one handicap."), eh.Tie),
+    "order": (_flag("A B", "Keep A's handicap at most B's."), eh.Order),
+    "difference": (_flag("A B LO HI", "Bounds on A's handicap less B's."), eh.Difference),
+    "ratio": (_flag("A B LO HI", "Bounds on A's handicap over B's."), eh.Ratio),
     "buffs_only": (_switch("--buffs-only", "Make no strategy weaker."), lambda _: eh.BuffsOnly()),
     "nerfs_only": (_switch("--nerfs-only", "Make no strategy stronger."), lambda _: eh.NerfsOnly()),
-    "budget": (_once("TOTAL", "A limit on the total change."), eh.Budget),
-    "matchup_range": (_once("LO HI", "Bounds on every cell of the result."), eh.MatchupRange),
-    "step": (_once("S", "Change handicaps only by multiples of S."), eh.Step),
-    "costs": (_once("C,C,...|FILE", "Today's whole costs. The new ones stay whole."), _costs),
-    "max_changes": (_once("K", "Change at most K handicaps."), eh.MaxChanges),
+    "budget": (_flag("TOTAL", "A limit on the total change."), eh.Budget),
+    "matchup_range": (_flag("LO HI", "Bounds on every cell of the result."), eh.MatchupRange),
+    "step": (_flag("S", "Change handicaps only by multiples of S."), eh.Step),
+    "costs": (_flag("C,C,...|FILE", "Today's whole costs. The new ones stay whole."), _costs),
+    "max_changes": (_flag("K", "Change at most K handicaps."), eh.MaxChanges),
     "elements": (
-        _once("FILE", "What strategies are made of. Those get the handicaps."),
+        _flag("FILE", "What strategies are made of. Those get the handicaps."),
         eh.read_elements,
     ),
-    "limits": (_repeated("FILE.toml", "Limits from a file."), eh.read_limits),
+    "limits": (_flag("FILE.toml", "Limits from a file."), eh.read_limits),
 }
 
 takes_limits = flag_group("limiting", {name: flag for name, (flag, _) in _FLAGS.items()})
@@ -85,10 +81,11 @@ def load_limits(limiting: Limiting) -> list[eh.Limit]:
     for name, given in limiting.items():
         flag, make = _FLAGS[name]
         for use in given if isinstance(given, list) else [given]:
-            words = use if isinstance(use, tuple) else str(use).split(JOINT)
+            words = str(use).split(JOINT)
             shown = flag.__metadata__[0].metavar or ""
             if len(words) < len(shown.split()):
-                raise eh.InputError(f"--{name} lacks a word. Write --{name} {shown}.")
+                typed = f"--{name.replace('_', '-')}"
+                raise eh.InputError(f"{typed} lacks a word. Write {typed} {shown}.")
             made = make(*words)
             limits += made if isinstance(made, list) else [made]
     return limits
@@ -98,4 +95,4 @@ def files_of(limiting: Limiting) -> list[str | None]:
     named = [
         str(path) for toml in limiting.get("limits", []) for path in (toml, *files_named_in(toml))
     ]
-    return [limiting.get("costs"), limiting.get("elements"), *named]
+    return [*limiting.get("costs", []), *limiting.get("elements", []), *named]

@@ -39,6 +39,7 @@ class Records:
     columns: tuple[str, ...]
     rows: list[tuple[int, dict[str, str]]]
     notes: tuple[str, ...]
+    ignored: dict[str, list[str]]  # The cells of the other columns, by heading.
 
 
 def read_lines(source: Source, *, sheet: str | int | None = None) -> Lines:
@@ -86,9 +87,11 @@ def read_records(
             raise InputError("There is nothing under the header. Add a line for each record.")
     if skipped:
         notes.append(_skipping(lines.source, skipped))
-    if others := [shorten(x) for j, x in enumerate(header) if x and j not in places.values()]:
-        notes.append(f"Ignored these columns of {lines.source}: {listing(others)}.")
-    return Records(lines.source, tuple(places), rows, tuple(notes))
+    others = [(j, name) for j, name in enumerate(header) if name and j not in places.values()]
+    ignored = {name: [cells[j] for _, cells in body] for j, name in others}
+    if ignored:
+        notes.append(f"Ignored these columns of {lines.source}: {listing(map(shorten, ignored))}.")
+    return Records(lines.source, tuple(places), rows, tuple(notes), ignored)
 
 
 def _skipping(source: str, numbers: list[int]) -> str:

@@ -224,3 +224,19 @@ def test_playing_an_optimal_opponent_and_leaving(play, typed):
 
 def test_a_round_that_cannot_end_is_a_draw(play):
     assert play("wait,wait,1,0,0\n", "").endswith("drawn 3.\n")
+
+
+def test_a_move_that_ends_a_stand_off_counts_however_rare():
+    rows = [("a", "x", 1, 0, 0), ("a", "y", 1, 0, 1), ("b", "x", 1, 0, 1), ("b", "y", 1, 1, 0)]
+    fight = eh.solve_duel(eh.Duel(rows), (1, 1))
+    assert (0 < fight.row_strategy[1] < 1e-6, fight.row_unused) == (True, ())
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("probabilty", 1), ("share", 0.9), ("weight", 3)])
+def test_a_misnamed_column_does_not_make_a_log(tmp_path, heading, cell):
+    path = tmp_path / "moves.csv"
+    path.write_text(f"{HEADER.replace('probability', heading)}a,a,{cell},0,1\n")
+    with pytest.raises(eh.InputError, match=f"'{heading}' looks like one"):
+        eh.read_duel(path)
+    path.write_text(f"{HEADER.replace('probability', 'round')}a,a,3,0,1\n")
+    assert "log of 1 exchanges" in eh.read_duel(path).notes[-1]

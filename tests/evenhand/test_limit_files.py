@@ -108,3 +108,11 @@ def test_out_spares_a_table_that_a_limits_file_names(command):
 )
 def test_exit_codes(command, flags, code):
     assert command("balance", "ssf2t", *flags.split()).returncode == code
+
+
+def test_a_repeated_flag_keeps_both(command):
+    done = command(
+        "balance", "ssf2t", *["--bounds", "-inf", "0.1", "--bounds", "-1", "inf", "--json"]
+    )
+    handicaps = json.loads(done.stdout)["row_handicaps"]
+    assert (min(handicaps), max(handicaps)) == (-1, 0.1)

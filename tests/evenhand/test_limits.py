@@ -302,3 +302,17 @@ def test_bad_limits(game, limit, message):
 def test_no_solver_drops_a_limit(limit, solver):
     with pytest.raises(eh.SolverError, match=solver):
         eh.balance(POKEMON, limits=[limit], solver=solver)
+
+
+def test_an_impossible_game_in_which_no_limit_binds():
+    result = eh.balance([[0.5, 1, 1], [0, 0.5, 0.6], [0, 0.4, 0.5]], limits=[eh.Bounds(-1, 1)])
+    assert (result.status, result.residual) == ("closest", pytest.approx(1 / 3))
+    assert "No limit binds" in " ".join(result.notes)
+
+
+def test_a_held_mean_is_no_limit_and_no_proof():
+    result = eh.balance(UNITS, "hazard", limits=[eh.Tie("Hammer", "Spear")])
+    assert ([one.limit for one in result.binding], result.optimal) == (
+        ["Hammer tied to Spear"],
+        False,
+    )

@@ -109,7 +109,13 @@ def files(command):
 def test_format_1_and_the_written_fighters(command, files):
     both_ways = A_HITS_HARDER + "B,A,y,x,0.5,2,0\nB,A,y,x,0.5,0,1\n"
     done = command(
-        "roster", *files(both_ways), "--json", "--out", "new.csv", "--duel-solver", "highs"
+        "roster",
+        *files(both_ways, FIGHTERS.replace("B,2,1,4", "B,2,1,2")),
+        "--json",
+        "--out",
+        "new.csv",
+        "--duel-solver",
+        "highs",
     )
     expected = {
         "format": 1,
@@ -118,7 +124,7 @@ def test_format_1_and_the_written_fighters(command, files):
         "hp": [1, 2],
         "hp_before": [2, 2],
         "min_hp": [1, 1],
-        "max_hp": [4, 4],
+        "max_hp": [4, 2],
         "weights": [0.5, 0.5],
         "chart_before": [[0.5, 0.75], [0.25, 0.5]],
         "chart": [[0.5, 0.5], [0.5, 0.5]],
@@ -128,15 +134,15 @@ def test_format_1_and_the_written_fighters(command, files):
         "residual": 0,
         "rms": 0,
         "worst_matchup": {"winner": "A", "loser": "B", "win_rate": 0.5},
-        "stuck": {"A": "min"},
+        "stuck": {"A": "min", "B": "max"},
         "unused": {"A": [], "B": []},
         "objective": "least-squares",
         "optimal": True,
         "binding": [],
         "solver": "highs",
     }
-    assert json.loads(done.stdout).items() >= expected.items()
-    assert dict(eh.read_roster("m.csv", "new.csv").fighters) == {"A": (1, 1, 4), "B": (2, 1, 4)}
+    assert {key: json.loads(done.stdout)[key] for key in expected} == expected
+    assert dict(eh.read_roster("m.csv", "new.csv").fighters) == {"A": (1, 1, 4), "B": (2, 1, 2)}
 
 
 @pytest.mark.parametrize(

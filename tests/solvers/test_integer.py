@@ -120,3 +120,27 @@ def test_among_equal_answers_the_smallest_change():
     for limit in (eh.Step(0.5), eh.MaxChanges(3)):
         result = eh.balance(strength[:, None] - strength, limits=[limit], **AMPLE)
         assert result.row_handicaps == pytest.approx([0, 0, 0, 1])
+
+
+def test_a_fine_grid_follows_the_few_changes():
+    units, one = eh.example("hazard-units"), eh.MaxChanges(1)
+    smooth = eh.balance(units, "lanchester", limits=[one], **AMPLE)
+    whole = eh.balance(units, "lanchester", limits=[one, eh.WholeCosts([1000, 1200, 800])], **AMPLE)
+    assert whole.costs["Spear"] == round(1200 * smooth.row_handicaps[1])
+    limits = [one, eh.Difference("Ryu", "Ken", low=3), eh.Step(0.01)]
+    h = eh.balance(SSF2T, limits=limits, time_limit=1).row_handicaps
+    assert (np.count_nonzero(h), h[0] - h[1]) == (1, 3)
+
+
+def test_an_open_grid_is_searched_widely_and_proves_nothing():
+    limits = [eh.Ratio("row:Hammer", "row:Spear", 1.1, 1.1), eh.Step(0.25)]
+    r = eh.balance(eh.example("hazard-units"), limits=limits, time_limit=1).row_handicaps
+    assert r[0] / r[1] == pytest.approx(1.1)
+    with pytest.raises(eh.SolverError, match="within 100 steps"):
+        eh.balance([[0, 1], [-1, 0]], limits=[eh.Difference("S1", "S2", 0.1, 0.1), eh.Step(0.25)])
+
+
+def test_only_a_proof_says_that_balance_is_forbidden():
+    assert str(eh.balance(SSF2T, limits=[eh.Step(0.25)], time_limit=1e-9)).startswith("No exact")
+    balanced = eh.balance([[0, 1], [-1, 0]], limits=[eh.Step(0.5)], **AMPLE)
+    assert "prove" not in " ".join(balanced.notes)
