@@ -20,7 +20,7 @@ MOVES, HP = ["a", "b", "c", "d", "e"], (100, 75, 125)
 
 def seeded_roster(count: int) -> eh.Roster:
     rng = np.random.default_rng(0)
-    damage = {(f"F{k}", move): int(rng.integers(4, 13)) for k in range(count) for move in MOVES}
+    damage = {(f"F{k}", move): int(rng.integers(7, 12)) for k in range(count) for move in MOVES}
 
     def outcomes(a: str, b: str, move: str, reply: str) -> list[tuple[float, int, int]]:
         lead = (MOVES.index(move) - MOVES.index(reply)) % 5

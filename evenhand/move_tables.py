@@ -104,6 +104,6 @@ def _check_nothing_weighs(records: Records) -> None:
         )
         if numbers and (are_chances or is_alike):
             raise InputError(
-                f"There is no probability or count column, but {shorten(heading)} looks like one. Call it "
-                "probability or count. If it is neither, delete it."
+                f"There is no probability or count column, but {shorten(heading)} looks "
+                "like one. Call it probability or count. If it is neither, delete it."
             )
