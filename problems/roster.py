@@ -131,7 +131,7 @@ def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str]
 
 def _chances(duel: Duel) -> dict[tuple[str, str, int, int], float]:
     return {
-        (duel.row_moves[i], duel.col_moves[j], *duel.damages[k].tolist()): float(p)
+        (duel.row_moves[i], duel.col_moves[j], int(duel.damages[k, 0]), int(duel.damages[k, 1])): float(p)
         for (i, j, k), p in np.ndenumerate(duel.probabilities)
         if p > 0
     }

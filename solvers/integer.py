@@ -201,7 +201,7 @@ def _on_grid(
             "This is the best of the handicaps near the continuous answer. To prove it optimal, "
             "give bounds that leave each handicap at most 200 steps."
         )
-    return grid.levels(best), is_complete and grid.whole.all(), note
+    return grid.levels(best), is_complete and bool(grid.whole.all()), note
 
 
 def _with_few_changes(

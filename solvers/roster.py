@@ -75,7 +75,7 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str) -> PairTable:
 
     def so_far(moves: tuple[str, ...], played: Mask) -> dict[str, Mask]:
         played = np.logical_or.accumulate(np.logical_or.accumulate(played, axis=1), axis=2)
-        return dict(zip(moves, played[:, *at], strict=True))
+        return dict(zip(moves, played[:, at[0], at[1]], strict=True))
 
     rows, cols = solution.played(0.5)
     return PairTable(
