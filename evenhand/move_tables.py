@@ -1,12 +1,13 @@
 """Duels and rosters from files: a table of probabilities, or a log of observed exchanges."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
 from evenhand.problems.duel import Duel, outcome, tabulated
 from evenhand.problems.errors import InputError
-from evenhand.problems.names import suggestion
+from evenhand.problems.names import listing, name_key, suggestion
 from evenhand.problems.numeric import number_or_none
 from evenhand.problems.roster import HitPoints, Roster
 from evenhand.reading import Records, read_records
@@ -30,7 +31,8 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
         sheet: The sheet of a workbook.
     """
     records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet)
-    return _duel(records, records.rows, records.source, records.notes)
+    merged = _merge_spellings(records, ("move", "opponent_move"))
+    return _duel(records, records.rows, records.source, (*records.notes, *merged))
 
 
 def read_roster(moves: Any, fighters: Any) -> Roster:
@@ -43,13 +45,15 @@ def read_roster(moves: Any, fighters: Any) -> Roster:
     listed = read_records(fighters, ("fighter", *HitPoints._fields))
     points: dict[str, Any] = {}
     for line, row in listed.rows:
-        if not row["fighter"] or row["fighter"] in points:
+        if not row["fighter"] or name_key(row["fighter"]) in map(name_key, points):
             raise InputError(
                 f"{listed.source}: line {line} has a blank or repeated name. Give each fighter "
                 "one line."
             )
         points[row["fighter"]] = [row[field] for field in HitPoints._fields]
     records = read_records(moves, ("fighter", "opponent", *_REQUIRED), _PROBABILITY + _COUNT)
+    merged = _merge_spellings(records, ("move", "opponent_move"))
+    merged += _merge_spellings(records, ("fighter", "opponent"), known=points)
     by_pair = defaultdict(list)
     for line, row in records.rows:
         for name in (row["fighter"], row["opponent"]):
@@ -63,7 +67,21 @@ def read_roster(moves: Any, fighters: Any) -> Roster:
         (a, b): _duel(records, rows, f"{records.source}, {a} against {b}")
         for (a, b), rows in by_pair.items()
     }
-    return Roster(points, duels, notes=(*records.notes, *listed.notes))
+    return Roster(points, duels, notes=(*records.notes, *listed.notes, *merged))
+
+
+def _merge_spellings(
+    records: Records, columns: tuple[str, ...], known: Iterable[str] = ()
+) -> list[str]:
+    """Give names that differ only in case or spacing their first spelling, with a note."""
+    first, respelt = {name_key(name): name for name in known}, {}
+    for _, row in records.rows:
+        for column in columns:
+            name = first.setdefault(name_key(row[column]), row[column])
+            if name != row[column]:
+                respelt[row[column]], row[column] = name, name
+    pairs = (f"{typed!r} as {name!r}" for typed, name in respelt.items())
+    return [f"Read {listing(pairs)}."] if respelt else []
 
 
 def _duel(

@@ -10,8 +10,8 @@ from evenhand.balancing import solved_result
 from evenhand.models.catalog import formulations
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.limits import Limit, Step, as_list, rules_of
-from evenhand.problems.numeric import Floats, Ints, whole_number
+from evenhand.problems.limits import Limit, MatchupRange, Step, as_list, rules_of
+from evenhand.problems.numeric import Floats, Ints, number_or_none, whole_number
 from evenhand.problems.posing import pose
 from evenhand.problems.roster import Roster
 from evenhand.problems.rules import Rules
@@ -133,6 +133,11 @@ def _check_limits(roster: Roster, limits: list[Limit], objective: str | None) ->
     """Find a misspelt name now, on an even chart, and not after minutes of duels."""
     even = Tabulated({pair: [[0.5]] for pair in combinations(roster.fighters, 2)}, [0], total=1)
     formulations(even, objective)
+    for limit in limits:
+        if isinstance(limit, MatchupRange):
+            for end in (limit.low, limit.high):
+                if 1 < (number_or_none(end) or 0) <= 100:
+                    raise InputError(f"The matchup range has {end}. Give win rates from 0 to 1.")
     _rules(roster, even, None, limits)
 
 

@@ -75,6 +75,8 @@ class Roster:
                 order of `fighters`.
         """
         of = moves if isinstance(moves, Mapping) else dict.fromkeys(fighters, moves)
+        if any(isinstance(some, str) for some in of.values()):
+            raise InputError('Give the moves as a list, such as ["punch", "block"].')
         if missing := [name for name in fighters if name not in of]:
             raise InputError(f"There are no moves for {listing(missing)}. List each fighter's.")
         return Roster(
@@ -131,7 +133,12 @@ def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str]
 
 def _chances(duel: Duel) -> dict[tuple[str, str, int, int], float]:
     return {
-        (duel.row_moves[i], duel.col_moves[j], int(duel.damages[k, 0]), int(duel.damages[k, 1])): float(p)
+        (
+            duel.row_moves[i],
+            duel.col_moves[j],
+            int(duel.damages[k, 0]),
+            int(duel.damages[k, 1]),
+        ): float(p)
         for (i, j, k), p in np.ndenumerate(duel.probabilities)
         if p > 0
     }

@@ -1,11 +1,14 @@
 """A balancing problem near one point: its residuals, their rounding noise, and Newton steps."""
 
+from typing import Any
+
 import numpy as np
 
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.numeric import EPSILON, Floats
 
 _TINY = 1e-150  # Keeps a strategy that nothing moves from dividing by zero.
+_MOST_FACTORED = 200  # With more strategies on both sides, conjugate gradients are tried first.
 
 
 class Linearization:
@@ -17,11 +20,13 @@ class Linearization:
         self.residuals = problem.advantages(payoffs) / problem.scale
         fall, rise = problem.slopes(levels, payoffs)
         slopes = np.abs(rise) if fall is rise else np.maximum(np.abs(fall), np.abs(rise))
-        self._slopes = np.where(problem.movable & np.isfinite(slopes), slopes / problem.scale, 0)
+        slopes /= problem.scale
+        slopes[~(problem.movable & np.isfinite(slopes))] = 0
+        self._slopes = slopes
         sizes = problem.by_slot(*problem.expected(np.abs(payoffs))) + abs(problem.value)
         # What rounding the payoffs can do to a residual, and what rounding the levels can add.
         self.noise = EPSILON * sizes / problem.scale
-        steepness = problem.by_slot(*problem.expected(self._slopes))
+        steepness = self._steepness = problem.by_slot(*problem.expected(slopes))
         self.floor = 4 * (self.noise + EPSILON * steepness * (1 + np.abs(levels).max()))
 
     def step(self, radius: float) -> Floats:
@@ -61,15 +66,19 @@ class Linearization:
     def _solve_laplacian(self, residuals: Floats, damping: Floats) -> Floats:
         """The potential's Hessian is a graph Laplacian, with a link for each movable cell."""
         problem = self.problem
-        links = problem.row_weights[:, None] * self._slopes * problem.col_weights
         rows, cols = problem.row_slots, problem.col_slots
         right = problem.weights[:, None] * residuals
-        degrees = problem.by_slot(links.sum(axis=1), links.sum(axis=0))
+        degrees = problem.weights * self._steepness
         leaks = problem.weights * damping + _TINY
         # Tying each block's heaviest strategy to the ground removes the free offset.
         by_weight = np.argsort(-problem.weights, kind="stable")
         grounded = by_weight[np.unique(problem.blocks[by_weight], return_index=True)[1]]
         leaks[grounded] += np.maximum(degrees[grounded], problem.weights[grounded])
+        if min(self._slopes.shape) > _MOST_FACTORED:
+            steps = [self._iterate(degrees + leaks, column) for column in right.T]
+            if np.isfinite(steps).all():
+                return np.stack(steps, axis=1)
+        links = problem.row_weights[:, None] * self._slopes * problem.col_weights
         if problem.symmetric:
             return _solve_grounded(links[:, np.argsort(cols)], leaks, right)
 
@@ -84,6 +93,24 @@ class Linearization:
         )
         step[rows] = (right[rows] + links @ step[cols]) / pivots
         return step
+
+    def _iterate(self, diagonal: Floats, right: Floats) -> Floats:
+        """Conjugate gradients, which need one pass over the cells a step. NaN if they are slow."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        problem, root = self.problem, np.sqrt(diagonal)
+        rows, cols = problem.row_slots, problem.col_slots
+
+        def times(scaled: Floats) -> Floats:
+            spread = problem.weights * scaled / root
+            pulled = self._slopes @ spread[cols]
+            if not problem.symmetric:
+                pulled = np.concatenate([pulled, spread[rows] @ self._slopes])
+            return np.asarray(scaled - problem.weights * pulled / root)
+
+        operator: Any = LinearOperator((problem.size, problem.size), times, dtype=np.float64)
+        scaled, failed = cg(operator, right / root, rtol=1e-10, maxiter=50)
+        return np.asarray(scaled / root * (np.nan if failed else 1))
 
 
 def _solve_grounded(links: Floats, leaks: Floats, right: Floats) -> Floats:

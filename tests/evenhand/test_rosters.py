@@ -150,9 +150,9 @@ def test_format_1_and_the_written_fighters(command, files):
     [
         (A_HITS_HARDER, FIGHTERS + "C,2,1,4\n", "no moves for A against C and B against C"),
         (
-            A_HITS_HARDER + "A,b,x,y,1,0,1\n",
+            A_HITS_HARDER + "A,Bb,x,y,1,0,1\n",
             FIGHTERS,
-            "line 4 has the fighter 'b'.*Did you mean 'B'",
+            "line 4 has the fighter 'Bb'.*Did you mean 'B'",
         ),
         (A_HITS_HARDER + "B,A,y,x,1,2,0\n", FIGHTERS, "A against B and B against A disagree"),
         ("A,B,x,y,0.5,0,2\n", FIGHTERS, "A against B: The probabilities of x against y sum to 0.5"),
@@ -173,6 +173,7 @@ def test_bad_rosters(files, moves, fighters, message):
         ({"limits": [eh.Lock("Mank")]}, "Did you mean 'Monk'"),
         ({"objective": "potential"}, "least-squares or worst-case"),
         ({"weights": [1, 2]}, "2 fighter weights"),
+        ({"limits": [eh.MatchupRange(30, 70)]}, "from 0 to 1"),
         ({"jobs": 0}, "jobs is 0"),
     ],
 )
@@ -222,3 +223,9 @@ def test_noisy_tables_get_no_proof():
 def test_bad_tables(tables, handicaps, message):
     with pytest.raises(eh.InputError, match=message):
         eh.Tabulated(tables, handicaps, total=1)
+
+
+def test_case_and_spacing_are_merged_with_a_note(files):
+    roster = eh.read_roster(*files("A,B,low kick,y,0.5,0,2\na,B,Low Kick,y,0.5,1,0\n"))
+    assert roster.duel("A", "B").row_moves == ("low kick",)
+    assert roster.notes == ("Read 'Low Kick' as 'low kick'.", "Read 'a' as 'A'.")

@@ -36,3 +36,21 @@ def test_a_huge_unplayed_cell_does_not_loosen_the_gap():
     wrong = nash_certificate.certify(a, np.array([0.5, 0.5, 0]), y)
     assert not wrong.holds
     assert wrong.gap == pytest.approx(1 / 7)
+
+
+@pytest.mark.parametrize("link", [1, 1e-9])
+def test_large_games_recover_planted_handicaps_across_a_weak_link(link):
+    rng = np.random.default_rng(0)
+    line = rng.uniform(1, 2, 150)
+    block = np.array([np.roll(line, shift) for shift in range(150)])
+    h = np.exp(rng.normal(size=600))
+    game = np.block([[block, link * block], [link * block, block]]) * h[:300, None] / h[300:]
+    found = eh.balance(game, value=line.mean() * (1 + link) / 2)
+    ratios = np.append(found.row_handicaps, found.col_handicaps) / h
+    assert ratios / ratios[0] == pytest.approx(1, rel=1e-5)
+
+
+def test_large_symmetric_games_recover_planted_handicaps():
+    strength = np.random.default_rng(0).normal(size=250)
+    found = eh.balance(1 / (1 + np.exp(strength - strength[:, None])))
+    assert found.row_handicaps == pytest.approx(strength - strength.mean(), abs=1e-10)
