@@ -14,8 +14,9 @@ from evenhand.balance_results import BalanceResult
 from evenhand.balancing import BalanceModel, balance, balance_model
 from evenhand.duel_results import DuelResult
 from evenhand.duels import simple_fight, solve_duel
+from evenhand.element_tables import read_elements
 from evenhand.equilibrium import nash
-from evenhand.limit_files import read_elements, read_limits
+from evenhand.limit_files import read_limits
 from evenhand.move_tables import read_duel, read_roster
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.duel import Duel

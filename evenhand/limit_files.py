@@ -1,4 +1,4 @@
-"""Limits and tables of elements from files."""
+"""Limits from TOML files."""
 
 import inspect
 import os
@@ -6,12 +6,12 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from evenhand.element_tables import read_elements
 from evenhand.problems import limits
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits import Elements, Limit
+from evenhand.problems.limits import Limit
 from evenhand.problems.names import listing, position
-from evenhand.problems.numeric import number_or_none, to_number
-from evenhand.reading import read_lines, read_weights
+from evenhand.reading import read_weights
 
 FORMAT = 1
 
@@ -31,7 +31,6 @@ _KINDS: dict[str, Any] = {
     "max-changes": limits.MaxChanges,
     "elements": limits.Elements,
 }
-_COUNT_COLUMNS = ("count", "counts", "copies", "quantity", "qty", "amount", "n")
 
 
 def read_limits(path: str | os.PathLike[str]) -> list[Limit]:
@@ -63,54 +62,13 @@ def _tables(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
         raise InputError(
             f"{path}: its format is {version!r}. Upgrade evenhand, which reads {FORMAT}."
         )
+    if not document:
+        raise InputError(f"{path} states no limit. Add a table such as [bounds], or leave it out.")
     return [
         (kind, table)
         for kind, tables in document.items()
         for table in (tables if isinstance(tables, list) else [tables])
     ]
-
-
-def read_elements(source: Any, *, side: str | None = None, sheet: str | None = None) -> Elements:
-    """Read which elements each strategy is made of. The first column names the strategies.
-
-    The other columns name elements, and a strategy may have several lines, with an optional count
-    column. Or the other columns are the elements, and hold their counts.
-    """
-    lines = read_lines(source, sheet=sheet)
-    # A title has one cell, and stands above the header.
-    rows = lines.rows[
-        next((k for k, (_, cells) in enumerate(lines.rows) if sum(map(bool, cells)) > 1), 0) :
-    ]
-    if len(rows) < 2 or len(rows[0][1]) < 2:
-        raise InputError(
-            f"{lines.source} needs a header such as strategy,element and rows below it."
-        )
-    (_, header), *body = rows
-    counted = next(
-        (k for k, name in enumerate(header) if k and name.casefold() in _COUNT_COLUMNS), None
-    )
-    filled = [cell for _, cells in body for cell in cells[1:] if cell]
-    is_matrix = counted is None and 2 * sum(number_or_none(c) is not None for c in filled) > len(
-        filled
-    )
-    is_matrix &= not header[1].casefold().startswith(("element", "type", "card"))
-    table: dict[str, dict[str, float]] = {}
-    for line, cells in body:
-        where = f"{lines.source}: line {line}"
-        if not cells[0]:
-            raise InputError(f"{where} names no strategy. Put one in its first cell.")
-        if is_matrix:
-            parts = [(name, cell or "0") for name, cell in zip(header[1:], cells[1:], strict=True)]
-        else:
-            count = "1" if counted is None else cells[counted]
-            parts = [
-                (cell, count) for k, cell in enumerate(cells) if k not in (0, counted) and cell
-            ]
-        counts = table.setdefault(cells[0], {})
-        for name, text in parts:
-            if amount := to_number(text, f"{where}: the count of {name}"):
-                counts[name] = counts.get(name, 0) + amount
-    return Elements(table, side)
 
 
 def _limit(kind: str, table: Any, folder: Path) -> Limit:

@@ -30,6 +30,7 @@ def test_format_1_opens_whole():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "states no limit"),
         ("format = 2", "format is 2"),
         ("[bound]\nlow = 1", "Did you mean 'bounds'"),
         ("[bounds]\nlo = 1", "Did you mean 'low'"),
@@ -53,6 +54,7 @@ def test_bad_files(tmp_path, text, message):
         "deck,count,card\nA,2,x\nA,1,y\nB,1,y\nB,0,x",
         "Decks\n\ndeck;card\nA;x\nA;y\nA;x\nB;y",
         "name,type1,type2,type3\nA,x,y,x\nB,y,,",
+        "Count,Remarks,Card,Deck\n2,checked,x,A\n1,,y,a\n1,,Y,B",
         ",x,y\nA,2,1\nB,,1",
     ],
 )
@@ -64,8 +66,10 @@ def test_forms_of_an_elements_table(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("deck,card,count\nA,x,many", "line 2: the count of x"),
-        (",x,y\nA,2,n/a\nB,1,1", "line 2: the count of y"),
+        ("deck,card,count\nA,x,many", "Line 2: the count of x"),
+        (",x,y\nA,2,n/a\nB,1,1", "Line 2: the count of y"),
+        ("who,what,remarks\nA,x,fine", "which of who, what and remarks"),
+        ("who,note,card\nA,b,x", "names the strategies"),
         ("deck\nA", "header"),
     ],
 )
