@@ -25,6 +25,7 @@ from evenhand.solvers.interface import Allowance
 from evenhand.solvers.objectives import Objective
 
 STATIONARY = 1e-7
+_NEARLY_BALANCED = 1e-5
 _MOST_TRIED = 40
 _SECONDS_TO_EXPLAIN = 2.0
 _MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
@@ -76,6 +77,8 @@ def _continuous_verdict(
 ) -> Answer:
     """For an answer that keeps the limits, and is not balanced."""
     problem, notes = rules.knobs.problem, answer.notes
+    if found.is_raw and answer.certificate.residual <= _NEARLY_BALANCED * problem.scale:
+        return answer  # The solver's tolerance, and not a limit, may be all that stands in the way.
     is_stationary = stationarity(objective, rules, z) <= STATIONARY
     binding = _binding(objective, rules, z, found)
     has_reason = bool(binding) or rules.knobs.counts is not None
