@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evenhand import wording
+from evenhand.problems.game import Game
 from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results import Result, strategy_columns
@@ -70,6 +71,8 @@ class BalanceResult(Result):
     objective: str | None
     refined: bool
     sinkhorn_difference: float | None
+    _game: Game  # Before the handicaps.
+    _bounds: Floats  # The lowest and the highest handicap that the limits allow each knob.
 
     def _parts(self) -> list[str | Table]:
         records = self._records()

@@ -231,4 +231,6 @@ def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
         refined=answer.refined,
         sinkhorn_difference=answer.sinkhorn_difference,
         notes=problem.notes + answer.notes,
+        _game=problem.game,
+        _bounds=problem.function.to_handicaps(np.array(job.rules.box)),
     )

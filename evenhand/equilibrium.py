@@ -56,4 +56,5 @@ def nash(
         modeler=answer.language,
         refined=answer.refined,
         notes=game.notes + answer.notes,
+        _game=game,
     )

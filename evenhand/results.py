@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats, read_only
 from evenhand.tables import Page, Table, data_frame, play_rates
 
@@ -114,6 +115,7 @@ class NashResult(Result):
     gap: float
     modeler: str | None
     refined: bool
+    _game: Game
 
     def _parts(self) -> list[str | Table]:
         return [
