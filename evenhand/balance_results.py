@@ -9,6 +9,7 @@ from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results import Result, strategy_columns
 from evenhand.solvers.answers import Binding
+from evenhand.solvers.counters import MOST_COUNTERS, HardCounter
 from evenhand.tables import Column, Table, number_spec
 
 
@@ -37,6 +38,9 @@ class BalanceResult(Result):
         too_strong, too_weak: By how much each such strategy misses the value, worst first.
         elements: With an elements table, the handicap of each element.
         costs: With whole costs, the new ones.
+        unique: Whether the target is the only equilibrium of the balanced chart. None if the chart
+            is not balanced, or too large to tell quickly.
+        hard_counters: The ten most lopsided matchups that handicaps can't remove, hardest first.
         objective: What was minimized. None for a direct method without limits.
         refined: Whether Newton steps followed the solver.
         sinkhorn_difference: The largest relative distance from the reference's handicaps. None if
@@ -68,6 +72,8 @@ class BalanceResult(Result):
     too_weak: dict[str, float]
     elements: dict[str, float] | None
     costs: dict[str, int] | None
+    unique: bool | None
+    hard_counters: tuple[HardCounter, ...]
     objective: str | None
     refined: bool
     sinkhorn_difference: float | None
@@ -177,6 +183,29 @@ class BalanceResult(Result):
 
     def _handicap_noise(self) -> float:
         return self.tolerance if self.handicap == "additive" else 1e-9
+
+
+def uniqueness_note(unique: bool | None) -> str:
+    if unique:
+        return "The target is the only equilibrium of the balanced chart."
+    return (
+        f"The target {'may be' if unique is None else 'is'} only one of several equilibria of the "
+        "balanced chart, so a solver may leave out strategies that are worth playing. Save the "
+        "chart with --out, and `nash --ranges` shows how much each can be played."
+    )
+
+
+def counters_notes(counters: tuple[HardCounter, ...]) -> list[str]:
+    def named(fixed: bool, most: int) -> str:
+        chosen = [one for one in counters if one.fixed == fixed][:most]
+        return listing((f"{one.row} against {one.col} ({one.payoff:.3g})" for one in chosen), most)
+
+    notes = []
+    if fixed := named(True, MOST_COUNTERS):
+        notes.append(f"The hard counters that no handicap moves at all include {fixed}.")
+    if cyclic := named(False, 5):
+        notes.append(f"The worst hard counters that no balancing removes: {cyclic}.")
+    return notes
 
 
 def binding_table(binding: tuple[Binding, ...], noise: float) -> Table:

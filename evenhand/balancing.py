@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.balance_results import BalanceResult
+from evenhand.balance_results import BalanceResult, counters_notes, uniqueness_note
 from evenhand.models.catalog import default_objective, formulations
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.errors import InputError
@@ -20,7 +20,9 @@ from evenhand.problems.tabulated import Tabulated
 from evenhand.problems.weights import Weights
 from evenhand.solvers.answers import Job
 from evenhand.solvers.balancing import prepared, solve_balance
+from evenhand.solvers.counters import hard_counters
 from evenhand.solvers.interface import Settings
+from evenhand.solvers.uniqueness import is_only_equilibrium
 
 
 def balance(
@@ -182,17 +184,19 @@ def _rules(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> Rules:
 def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
     problem, answer = job.problem, solve_balance(job)
     certificate = answer.certificate
-    row_before, col_before = problem.expected(problem.payoffs(problem.unchanged))
-    row_after, col_after = problem.expected(certificate.payoffs)
+    row_before, col_before = problem.before
+    row_after, col_after = (problem.value + leads for leads in certificate.leads)
     knobs = job.rules.knobs
     turned = answer.handicaps if answer.knobs is None else answer.knobs
-    advantages = problem.advantages(certificate.payoffs)
-    off = [
-        (label, float(advantage))
-        for label, advantage in zip(Knobs.of_strategies(problem).labels, advantages, strict=True)
-        if abs(advantage) > 100 * certificate.tolerance
-    ]
+    advantages = problem.advantages(*certificate.leads)
+    missing = np.flatnonzero(np.abs(advantages) > 100 * certificate.tolerance)
+    labels = Knobs.of_strategies(problem).labels if missing.size else ()
+    off = [(labels[slot], float(advantages[slot])) for slot in missing]
     bases = [base_costs(limit, knobs) for limit in limits if isinstance(limit, WholeCosts)]
+    is_balanced = answer.status == "balanced"
+    unique = is_only_equilibrium(problem, certificate) if is_balanced else None
+    counters = hard_counters(problem, certificate.payoffs, is_balanced)
+    findings = [uniqueness_note(unique)] * is_balanced + counters_notes(counters)
     return BalanceResult(
         status=answer.status,
         handicap=problem.function.name,
@@ -216,7 +220,7 @@ def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
             np.sqrt(problem.weights @ (advantages / problem.scale) ** 2 / problem.weights.sum())
         )
         * problem.scale,
-        optimal=answer.status == "balanced" or answer.is_best,
+        optimal=is_balanced or answer.is_best,
         binding=answer.binding,
         too_strong={name: by for name, by in sorted(off, key=lambda one: -one[1]) if by > 0},
         too_weak={name: -by for name, by in sorted(off, key=lambda one: one[1]) if by < 0},
@@ -226,11 +230,13 @@ def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
         costs=dict(zip(knobs.labels, map(round, (bases[0] * turned).tolist()), strict=True))
         if bases
         else None,
+        unique=unique,
+        hard_counters=counters,
         solver=answer.solver,
         objective=answer.objective,
         refined=answer.refined,
         sinkhorn_difference=answer.sinkhorn_difference,
-        notes=problem.notes + answer.notes,
+        notes=(*problem.notes, *findings, *answer.notes),
         _game=problem.game,
         _bounds=problem.function.to_handicaps(np.array(job.rules.box)),
     )

@@ -104,7 +104,7 @@ class IntegerModel:
         problem, allowed = self._rules.knobs.problem, self._allowed
         first_pick = np.cumsum([0, *map(len, allowed)])
         fixed = np.where(problem.movable, problem.value, problem.payoffs(problem.unchanged))
-        constant = problem.advantages(fixed) / problem.scale
+        constant = problem.advantages(*problem.expected(fixed - problem.value)) / problem.scale
         picks: list[int] = []
         tables, sums, used = [], [], 0
         for i, j in product(range(len(problem.row_slots)), range(len(problem.col_slots))):

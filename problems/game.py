@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,10 @@ class Game:
         set_field = super().__setattr__
         set_field("rows", row_names)
         set_field("cols", col_names)
-        set_field("payoffs", read_only(self._numbers(grid)))
+        set_field("payoffs", read_only(_numbers(grid)))
+        if not np.isfinite(self._extremes).all():
+            i, j = np.argwhere(~np.isfinite(self.payoffs))[0]
+            to_number(grid.item(i, j), cell_name(self, i, j))
         set_field("out_of", None if out_of is None else to_positive(out_of, "out_of"))
         set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
         set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
@@ -75,14 +79,14 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game: {listing(self.rows, 4)} against {listing(self.cols, 4)}>"
 
-    def _numbers(self, grid: Any) -> Floats:
-        if grid.dtype.kind not in "biuf":
-            numbers = np.array([[number_or_none(cell) for cell in row] for row in grid], float)
-        else:
-            numbers = np.array(grid, float, order="C")
-        for i, j in np.argwhere(~np.isfinite(numbers))[:1]:
-            to_number(grid.item(i, j), cell_name(self, i, j))
-        return numbers
+    @cached_property
+    def _extremes(self) -> tuple[float, float]:
+        return float(self.payoffs.min()), float(self.payoffs.max())
+
+
+def extremes(game: Game) -> tuple[float, float]:
+    """The lowest and the highest cell. They settle most questions without another pass."""
+    return game._extremes
 
 
 def cell_name(game: Game, i: int, j: int) -> str:
@@ -143,6 +147,12 @@ def _grid(payoffs: Any) -> Any:
             "column, such as [[0, 1], [-1, 0]]."
         )
     return grid
+
+
+def _numbers(grid: Any) -> Floats:
+    if grid.dtype.kind in "biuf":
+        return np.array(grid, float, order="C")
+    return np.array([[number_or_none(cell) for cell in row] for row in grid], float)
 
 
 def _names(given: Iterable[object] | None, count: int, side: str) -> tuple[str, ...]:

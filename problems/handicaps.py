@@ -7,14 +7,17 @@ arrays, and the least-squares model calls it on Pyomo's variables.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, cell_name
-from evenhand.problems.numeric import EPSILON, Floats, Mask, power_of_two, to_positive
+from evenhand.problems.game import Game, cell_name, extremes
+from evenhand.problems.numeric import EPSILON, Floats, Mask, power_of_two, strips, to_positive
 from evenhand.problems.symmetry import USUAL_SCALES, Mirror, Pairing, mirror_of
+
+_HARD_ODDS = 7 / 3  # Players call a matchup of 7-3 or worse a hard counter.
 
 
 class HandicapFunction(ABC):
@@ -23,6 +26,8 @@ class HandicapFunction(ABC):
     name: str
     one_parameter: ClassVar[bool] = True  # The payoff depends on c − r alone.
     pairing: ClassVar[Pairing | None] = "sum"  # How a symmetric chart's opposite cells relate.
+    keeps_chart: ClassVar[bool] = False  # Unchanged handicaps give the cells themselves.
+    is_built_in: ClassVar[bool] = True  # So a higher cell has a reach that is no lower.
     ratio: bool = False
     unchanged: float = 0.0
     unit: float = 1.0
@@ -52,6 +57,14 @@ class HandicapFunction(ABC):
         """The levels of the rows and of the columns from which iterative solvers set out."""
         return np.full(a.shape[0], self.mean_level), np.full(a.shape[1], self.mean_level)
 
+    def even_value(self, mirror: Mirror) -> float | None:
+        """A mirror match's payoff on a symmetric chart, if opposite payoffs keep one sum."""
+        return mirror.even
+
+    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
+        """Rises with the payoff. It is 0 at the value, and beyond ±1 for a hard counter."""
+        return (payoffs - value) / (scale * (_HARD_ODDS - 1) / (_HARD_ODDS + 1))
+
     def admits(self, handicaps: Floats) -> bool:
         return bool(np.isfinite(handicaps).all() and (not self.ratio or handicaps.min() > 0))
 
@@ -67,6 +80,7 @@ class Multiplicative(HandicapFunction):
 
     name = "multiplicative"
     pairing = None
+    keeps_chart = True
     ratio = True
     unchanged = 1.0
 
@@ -87,19 +101,21 @@ class Multiplicative(HandicapFunction):
         return abs(value) or 1.0
 
     def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
-        """Bring the largest cell of each row, and then of each column, to the value."""
-        if not a.any():
-            return super().start(a, value)
-        row_peaks = a.max(axis=1)
-        r, c = np.log(row_peaks) - np.log(value), -np.log((a / row_peaks[:, None]).max(axis=0))
+        """Bring the mean of each row, and then of each column, to the value."""
+        means = a @ np.full(a.shape[1], 1 / a.shape[1])
+        r, c = np.log(means) - np.log(value), -np.log((1 / len(a) / means) @ a)
         middle = (max(r.max(), c.max()) + min(r.min(), c.min())) / 2
         return r - middle, c - middle
+
+    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
+        return np.asarray(np.log(payoffs / value) / np.log(_HARD_ODDS))
 
 
 class Logistic(HandicapFunction):
     """F = max·σ(c − r + logit(A/max)), for win rates. Cells at 0 or at max stay there."""
 
     name = "logistic"
+    keeps_chart = True
 
     def __init__(self, out_of: float = 1.0, notes: tuple[str, ...] = ()) -> None:
         self.out_of, self.notes = out_of, notes
@@ -107,14 +123,16 @@ class Logistic(HandicapFunction):
     def fitted(self, game: Game, value: float | None) -> Self:
         _refuse_negative_cells(game, self.name)
         out_of = game.out_of or _guess_top_of_scale(game)
-        _refuse_cells(
-            game,
-            game.payoffs > out_of * (1 + 4 * EPSILON),
-            f"but win rates out of {out_of:g} go no higher than that. Give the top of the scale "
-            "with --out-of (Game's out_of).",
-        )
+        highest, allowed = extremes(game)[1], out_of * (1 + 4 * EPSILON)
+        if highest > allowed:
+            raise _refusal(
+                game,
+                game.payoffs > allowed,
+                f"but win rates out of {out_of:g} go no higher than that. Give the top of the "
+                "scale with --out-of (Game's out_of).",
+            )
         guessed = f"Took the cells as win rates out of {out_of:g}; --out-of overrides that."
-        return type(self)(max(out_of, game.payoffs.max()), () if game.out_of else (guessed,))
+        return type(self)(max(out_of, highest), () if game.out_of else (guessed,))
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         wins, losses = a * np.exp(c), (self.out_of - a) * np.exp(r)
@@ -131,22 +149,32 @@ class Logistic(HandicapFunction):
         return self.out_of
 
     def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
-        return _evened_out(
-            np.log(a / (self.out_of - a)) - np.log(value) + np.log(self.out_of - value)
-        )
+        return _evened_out(a, lambda cells: self._log_odds(cells, value))
+
+    def even_value(self, mirror: Mirror) -> float | None:
+        return mirror.even if abs(2 * mirror.even / self.out_of - 1) <= 1e-12 else None
+
+    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
+        return np.asarray(self._log_odds(payoffs, value) / np.log(_HARD_ODDS))
+
+    def _log_odds(self, payoffs: Floats, value: float) -> Floats:
+        even = np.log(value) - np.log(self.out_of - value)
+        return np.asarray(np.log(payoffs / (self.out_of - payoffs)) - even)
 
 
 class Additive(HandicapFunction):
     """F = A + c − r, for signed scores."""
 
     name = "additive"
+    keeps_chart = True
 
     def __init__(self, unit: float = 1.0) -> None:
         self.unit = unit
 
     def fitted(self, game: Game, value: float | None) -> Self:
-        a = game.payoffs
-        return type(self)(power_of_two(np.abs(a - (a.mean() if value is None else value)).max()))
+        low, high = extremes(game)
+        centre = game.payoffs.mean() if value is None else value
+        return type(self)(power_of_two(max(high - centre, centre - low)))
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         return a + self.unit * (c - r)
@@ -201,7 +229,13 @@ class Lanchester(HandicapFunction):
         return 1.0
 
     def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
-        return _evened_out(np.log(a) / self.exponent)
+        return _evened_out(a, lambda cells: np.log(cells) / self.exponent)
+
+    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
+        def log_s(survivors: Any) -> Any:
+            return -np.sign(survivors) * np.log1p(-(np.abs(survivors) ** self.exponent))
+
+        return np.asarray((log_s(payoffs) - log_s(value)) / np.log(_HARD_ODDS))
 
 
 class Hazard(HandicapFunction):
@@ -249,28 +283,37 @@ def _everywhere(like: Floats, number: float) -> Floats:
     return np.broadcast_to(np.float64(number), like.shape)
 
 
-def _evened_out(leads: Floats) -> tuple[Floats, Floats]:
-    """Levels that give `leads + c − r` a mean of 0 in every line, away from saturated payoffs."""
-    leads = np.where(np.isfinite(leads), leads, 0)
-    half_mean = leads.mean() / 2
-    return leads.mean(axis=1) - half_mean, half_mean - leads.mean(axis=0)
+def _evened_out(a: Floats, lead: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+    """Levels that give `lead(a) + c − r` a mean of 0 in every line, away from saturated payoffs."""
+    height, width = a.shape
+    row_sums, col_sums = np.empty(height), np.zeros(width)
+    for rows in strips(a.shape):
+        leads = lead(a[rows])
+        leads[~np.isfinite(leads)] = 0
+        row_sums[rows] = leads.sum(axis=1)
+        col_sums += leads.sum(axis=0)
+    half_mean = row_sums.sum() / (2 * a.size)
+    return row_sums / width - half_mean, half_mean - col_sums / height
 
 
 def _guess_top_of_scale(game: Game) -> float:
     mirror = mirror_of(game)
     if mirror is None and len(game.rows) == len(game.cols):
-        mirror = Mirror(game.payoffs)
+        mirror = Mirror(game.payoffs, span=extremes(game))
     if mirror and mirror.holds and mirror.even > 0:
         return 2 * mirror.even
-    return next((top for top in USUAL_SCALES if game.payoffs.max() <= top), USUAL_SCALES[-1])
+    return next((top for top in USUAL_SCALES if extremes(game)[1] <= top), USUAL_SCALES[-1])
 
 
 def _refuse_negative_cells(game: Game, name: str) -> None:
-    reason = f"but {name} handicaps need cells of 0 or more. For signed scores, use additive ones."
-    _refuse_cells(game, game.payoffs < 0, reason)
+    if extremes(game)[0] < 0:
+        raise _refusal(
+            game,
+            game.payoffs < 0,
+            f"but {name} handicaps need cells of 0 or more. For signed scores, use additive ones.",
+        )
 
 
-def _refuse_cells(game: Game, wrong: Mask, reason: str) -> None:
-    if wrong.any():
-        i, j = np.argwhere(wrong)[0]
-        raise InputError(f"{cell_name(game, i, j)} is {game.payoffs[i, j]:g}, {reason}")
+def _refusal(game: Game, wrong: Mask, reason: str) -> InputError:
+    i, j = np.argwhere(wrong)[0]
+    return InputError(f"{cell_name(game, i, j)} is {game.payoffs[i, j]:g}, {reason}")

@@ -15,6 +15,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(float).eps)
 LARGEST_WHOLE = 10**15  # Whole numbers are exact in floating point up to here.
+_STRIP_CELLS = 2**15
 
 _DECIMAL = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"\s*({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?")
@@ -23,7 +24,9 @@ _NUMBER = re.compile(rf"\s*({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?")
 def number_or_none(item: Any) -> float | None:
     """Read a finite number, or text such as "0.5" or "1/3"."""
     try:
-        if isinstance(item, str):
+        if isinstance(item, float):
+            number = float(item)
+        elif isinstance(item, str):
             match = _NUMBER.fullmatch(item.replace("−", "-"))
             number = float(match[1]) / float(match[2] or 1) if match else math.nan
         else:
@@ -60,6 +63,12 @@ def whole_number(item: object, what: str, least: int = 0) -> int:
 def power_of_two(size: float) -> float:
     """The largest power of two up to `size`, or 1 for 0. Scaling by it loses no digits."""
     return math.ldexp(0.5, math.frexp(size)[1]) if size > 0 else 1.0
+
+
+def strips(shape: tuple[int, ...]) -> list[slice]:
+    """Runs of rows that fit the processor's cache. Work on them needs no chart-sized scratch."""
+    rows = _STRIP_CELLS // shape[1] or 1
+    return [slice(first, first + rows) for first in range(0, shape[0], rows)]
 
 
 def read_only(array: Floats) -> Floats:

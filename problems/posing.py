@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game
+from evenhand.problems.game import Game, extremes
 from evenhand.problems.handicaps import BUILT_IN, HandicapFunction, Lanchester, Logistic
 from evenhand.problems.names import position
 from evenhand.problems.numeric import EPSILON, to_number
@@ -54,8 +54,7 @@ def pose(
         problem = _shared_if_possible(problem, even, value, symmetric, notes)
         value = even if value is None or problem.symmetric else value
     if value is None:
-        before = problem.payoffs(problem.unchanged)
-        value = float(problem.row_weights @ before @ problem.col_weights)
+        value = float(problem.row_weights @ problem.before[0])
         notes.append(f"Kept the mean payoff, {value:.6g}, as the value; --value overrides that.")
     else:
         _check_in_reach(problem, value)
@@ -80,7 +79,8 @@ def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> s
     mirror = mirror_of(game)
     if mirror and mirror.has_typos and symmetric is not False:
         raise mirror.complaint(game.rows)
-    if game.payoffs.min() < 0 or not game.payoffs.any():
+    lowest, highest = extremes(game)
+    if lowest < 0 or highest == 0:
         name, reason = "additive", "the cells are signed scores"
     elif mirror and (mirror.holds or mirror.has_typos):
         name, reason = "logistic", "this is a symmetric chart of win rates"
@@ -115,8 +115,7 @@ def _reconciled(
     """Refuse a symmetric chart with typos, and even out one that is off only by rounding."""
     if function.pairing:
         check_spelling(game, function.pairing)
-    rows = rows_of_cols(game)
-    if symmetric and rows is None:
+    if symmetric and rows_of_cols(game) is None:
         raise InputError(
             "A symmetric game lists the same strategies on both sides, and this one does not. "
             "Give the rows and the columns the same names."
@@ -126,15 +125,20 @@ def _reconciled(
         raise mirror.complaint(game.rows)
     if mirror and mirror.holds and mirror.has_rounding:
         notes.append("Opposite cells disagreed by rounding, and were averaged.")
-        return Game(mirror.averaged()[:, rows], game.rows, game.cols, out_of=game.out_of)
+        cells = mirror.averaged()
+        cells = cells if game.rows == game.cols else cells[:, rows_of_cols(game)]
+        return Game(cells, game.rows, game.cols, out_of=game.out_of)
     return game
 
 
 def _even_value(problem: BalanceProblem) -> float | None:
     """A mirror match's payoff, if opposite payoffs keep one sum when the sides share handicaps."""
-    rows = rows_of_cols(problem.game)
-    if rows is None or problem.function.pairing is None:
+    function = problem.function
+    if function.pairing is None or (rows := rows_of_cols(problem.game)) is None:
         return None
+    if function.is_built_in:
+        mirror = mirror_of(problem.game, function.pairing)
+        return function.even_value(mirror) if mirror and mirror.holds else None
     shared = replace(problem, symmetric=True)
     trial = shared.unchanged + np.random.default_rng(0).uniform(-0.25, 0.25, shared.size)
     payoffs = shared.payoffs(trial)[:, np.argsort(rows)]
@@ -165,7 +169,7 @@ def _shared_if_possible(
     """Give both sides one handicap a strategy, unless the targets tell the sides apart."""
     shared = replace(problem, symmetric=True)
     mirrored = problem.row_weights[shared.col_slots]
-    if not np.allclose(mirrored, problem.col_weights, rtol=1e-12, atol=0):
+    if (np.abs(mirrored - problem.col_weights) > 1e-12 * mirrored).any():
         obstacle = "the two sides' weights differ"
     elif value is not None and abs(value - even) > 4 * EPSILON * abs(even):
         obstacle = f"the value {value:g} is not the even {even:g}"
@@ -182,13 +186,15 @@ def _shared_if_possible(
 
 def _check_in_reach(problem: BalanceProblem, value: float) -> None:
     """Refuse a value that no cell can take. Subtler obstacles get a `NoSolutionError` later."""
-    low, high = problem.function.reach(problem.game.payoffs)
-    movable = low < high
-    lowest, highest = float(low.min()), float(high.max())
-    if movable.any() and not lowest < value < highest:
+    (lowest, _), (_, highest) = problem.reach
+    if not lowest < value < highest and _any_cell_moves(problem):
         span = [f"above {lowest:g}"] * (lowest > -np.inf)
         span += [f"below {highest:g}"] * (highest < np.inf)
         raise InputError(
             f"The value {value:g} is out of reach of {problem.function.name} handicaps. Give a "
             f"value {' and '.join(span)}."
         )
+
+
+def _any_cell_moves(problem: BalanceProblem) -> bool:
+    return bool(np.less(*problem.function.reach(problem.game.payoffs)).any())

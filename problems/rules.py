@@ -56,9 +56,28 @@ AnyRule: TypeAlias = Rule | BudgetRule | GridRule | CountRule | CellRule
 class Polytope:
     """matrix·point ≤ bound. A point is the levels and, under a budget, the sizes of the changes."""
 
-    matrix: Floats
+    width: int
+    entries: tuple[Ints, Ints, Floats]  # The matrix's lines, columns and numbers, where not 0.
     bound: Floats
     owners: Ints  # The rule that each line states, or −1 if it only defines the size of a change.
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """Dense, and so best left alone where thousands of knobs have nothing but bounds."""
+        matrix = np.zeros((len(self.bound), self.width))
+        matrix[self.entries[:2]] = self.entries[2]
+        return matrix
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """The number of terms in each line."""
+        return np.bincount(self.entries[0], minlength=len(self.bound))
+
+    def times(self, points: Floats) -> Floats:
+        if points.ndim > 1:
+            return points @ self.matrix.T
+        lines, columns, terms = self.entries
+        return np.asarray(np.bincount(lines, terms * points[columns], len(self.bound)), float)
 
     @cached_property
     def _lines_of_equalities(self) -> tuple[Mask, Mask]:
@@ -73,13 +92,13 @@ class Polytope:
     def equal(self) -> Mask:
         """The lines to declare as equalities."""
         first, second = self._lines_of_equalities
-        return first & ~second & self.matrix.any(axis=1)
+        return first & ~second & (self.lengths > 0)
 
     @property
     def open(self) -> Mask:
         """The lines to declare as inequalities."""
         first, second = self._lines_of_equalities
-        return ~first & ~second & self.matrix.any(axis=1)
+        return ~first & ~second & (self.lengths > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,13 +154,19 @@ class Rules:
                 lines.append((dict.fromkeys(range(size, 2 * size), 1.0), item.total, index))
         if self.has_budget:
             lines += [({k: s, size + k: -1}, s * origin, -1) for k in range(size) for s in (1, -1)]
-        matrix = np.zeros((len(lines), size * (1 + self.has_budget)))
-        for line, (terms, _, _) in zip(matrix, lines, strict=True):
-            line[list(terms)] = list(terms.values())
-        bound, owners = (
-            np.array([line[k] for line in lines], kind) for k, kind in ((1, float), (2, np.intp))
+        entries = [
+            (number, column, term)
+            for number, line in enumerate(lines)
+            for column, term in line[0].items()
+            if term
+        ]
+        numbers, columns, values = np.array(entries, float).reshape(-1, 3).T
+        return Polytope(
+            size * (1 + self.has_budget),
+            (numbers.astype(np.intp), columns.astype(np.intp), values),
+            np.array([line[1] for line in lines], float),
+            np.array([line[2] for line in lines], np.intp),
         )
-        return Polytope(matrix, bound, owners)
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
@@ -149,12 +174,20 @@ class Rules:
         size, origin = self.knobs.size, self.knobs.origin
         budgets = [item.total for item in self.items if isinstance(item, BudgetRule)]
         reach = min(budgets, default=np.inf)
-        matrix, bound = self.polytope.matrix, self.polytope.bound[:, None]
-        alone = matrix[:, :size] * (np.count_nonzero(matrix, axis=1) == 1)[:, None]
-        return (
-            np.where(alone < 0, -bound, -np.inf).max(axis=0, initial=origin - reach),
-            np.where(alone > 0, bound, np.inf).min(axis=0, initial=origin + reach),
-        )
+        low, high = np.full(size, origin - reach), np.full(size, origin + reach)
+        if self.items:
+            (lines, knobs, terms), bound = self.polytope.entries, self.polytope.bound
+            alone = (self.polytope.lengths[lines] == 1) & (knobs < size)
+            below, above = alone & (terms < 0), alone & (terms > 0)
+            np.maximum.at(low, knobs[below], -bound[lines[below]])
+            np.minimum.at(high, knobs[above], bound[lines[above]])
+        return low, high
+
+    @cached_property
+    def is_box(self) -> bool:
+        """Whether `box` says all that the rules do."""
+        is_linear = all(isinstance(item, Rule) for item in self.items)
+        return is_linear and bool((self.polytope.lengths == 1).all())
 
     def point(self, levels: Floats) -> Floats:
         if not self.has_budget:
@@ -163,7 +196,7 @@ class Rules:
 
     def excess(self, levels: Floats) -> Floats:
         """By how much each line of the polytope is broken, for one set of levels or a batch."""
-        return self.point(levels) @ self.polytope.matrix.T - self.polytope.bound
+        return self.polytope.times(self.point(levels)) - self.polytope.bound
 
     def changes(self, levels: Floats) -> Ints:
         return np.asarray(np.count_nonzero(np.abs(levels - self.knobs.origin) > TOLERANCE, axis=-1))

@@ -4,14 +4,18 @@ That takes both the same names on the two sides and opposite cells that mirror e
 Pokémon chart has only the first, and a wound table can have only the second.
 """
 
+from collections.abc import Iterator
+from functools import cached_property
+from statistics import median
 from typing import Literal, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game
+from evenhand.problems.game import Game, extremes
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask
+from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask, strips
 
 # Opposite win rates and scores have one sum. Opposite strength ratios have a product of 1.
 Pairing: TypeAlias = Literal["sum", "product"]
@@ -22,6 +26,8 @@ _ROUNDING = 1e-6
 
 def rows_of_cols(game: Game) -> Ints | None:
     """For each column the row of that name, or None if the sides list different strategies."""
+    if game.rows == game.cols:
+        return np.arange(len(game.rows))
     row_of = {name: i for i, name in enumerate(game.rows)}
     if row_of.keys() != set(game.cols):
         return None
@@ -29,73 +35,112 @@ def rows_of_cols(game: Game) -> Ints | None:
 
 
 class Mirror:
-    """A square chart compared with its own transpose."""
+    """A square chart compared with its own transpose. `span` is its lowest and highest cell."""
 
-    def __init__(self, cells: Floats, pairing: Pairing = "sum") -> None:
+    def __init__(
+        self, cells: Floats, pairing: Pairing = "sum", span: tuple[float, float] | None = None
+    ) -> None:
         self._cells, self._pairing = cells, pairing
-        # In logs, reciprocal cells sum to 0.
-        scores = cells if pairing == "sum" else np.log(np.maximum(cells, np.finfo(float).tiny))
-        self.even = float(np.median(scores.diagonal())) if pairing == "sum" else 0.0
-        self._lead = scores - self.even
-        self._miss = self._lead + self._lead.T
-        self._noise = 8 * EPSILON * float(np.abs(scores).max())
-        self._slack = _ROUNDING * float(np.abs(self._lead).max()) * 2 + self._noise
-        self._wrong: Mask = np.abs(self._miss) > self._slack
+        self._span = span or (float(cells.min()), float(cells.max()))
+        self.even: float = median(cells.diagonal().tolist()) if pairing == "sum" else 0.0
+        low, high = map(float, self._scores(np.array(self._span)))
+        self._noise = 8 * EPSILON * max(-low, high)
+        self._slack = _ROUNDING * max(self.even - low, high - self.even) * 2 + self._noise
 
-    @property
+    @cached_property
     def holds(self) -> bool:
-        return not self._wrong.any()
+        return self._worst_miss <= self._slack
 
-    @property
+    @cached_property
     def has_rounding(self) -> bool:
         if not self._is_win_rates:
-            return bool(np.abs(self._miss).max() > self._noise)
+            return self._worst_miss > self._noise
         # A handicap can magnify a long shot, and with it a miss in the favourite's last digit.
-        long_shots = np.minimum(self._cells, self._cells.T)
-        miss = long_shots - (2 * self.even - np.maximum(self._cells, self._cells.T))
-        return bool((np.abs(miss) > np.minimum(self._noise, 1e-11 * long_shots)).any())
+        if self._worst_miss + EPSILON * self._span[1] <= min(self._noise, 1e-11 * self._span[0]):
+            return False
+        for _, own, opposite in self._strips():
+            long_shots = np.minimum(own, opposite)
+            miss = long_shots - (2 * self.even - np.maximum(own, opposite))
+            if (np.abs(miss) > np.minimum(self._noise, 1e-11 * long_shots)).any():
+                return True
+        return False
 
-    @property
-    def _is_win_rates(self) -> bool:
-        return self._pairing == "sum" and bool(self._cells.min() >= 0)
-
-    @property
+    @cached_property
     def has_typos(self) -> bool:
         """The chart is not symmetric, but too nearly so to be meant as anything else."""
-        if self.holds:
-            return False
-        is_even = np.abs(self._lead) <= self._slack
-        if is_even.diagonal().mean() <= 0.5:
+        if self.holds or self._is_even(self._cells.diagonal()).mean() <= 0.5:
             return False
         total = 2 * self.even
-        if total in USUAL_SCALES and self._cells.min() >= 0 and self._cells.max() <= total:
+        if total in USUAL_SCALES and self._span[0] >= 0 and self._span[1] <= total:
             return True
-        telling = ~(is_even & is_even.T)
-        return bool(self._wrong[telling].mean() <= 0.5)
+        wrong = telling = 0
+        for _, own, opposite in self._strips():
+            tells = ~(self._is_even(own) & self._is_even(opposite))
+            telling += int(tells.sum())
+            wrong += int((tells & (np.abs(self._miss(own, opposite)) > self._slack)).sum())
+        return 0 < telling >= 2 * wrong
 
     def averaged(self) -> Floats:
         """The chart with each pair's miss shared between its two cells."""
-        if self._pairing == "product":
-            return self._cells * np.exp(-self._miss / 2)
-        averaged = self._cells - self._miss / 2
-        if self._is_win_rates:
-            # Sure wins stay sure: a handicap can't move them, but would move one of 1 − 1e-9.
-            averaged[self._cells.T == 0] = 2 * self.even
-            averaged = np.minimum(averaged, 2 * self.even)
-            averaged = np.where(averaged < averaged.T, 2 * self.even - averaged.T, averaged)
+        averaged = np.empty(self._cells.shape)
+        for rows, own, opposite in self._strips():
+            ours = self._shared(own, opposite)
+            if self._is_win_rates:
+                theirs = self._shared(opposite, own)
+                ours = np.where(ours < theirs, 2 * self.even - theirs, ours)
+            averaged[rows] = ours
         return averaged
 
     def complaint(self, names: tuple[str, ...]) -> InputError:
         rule = f"sum to {2 * self.even:g}" if self._pairing == "sum" else "multiply to 1"
+        wrong = np.abs(self._miss(self._cells, self._cells.T)) > self._slack
         pairs = [
             f"{names[i]}–{names[j]} ({self._cells[i, j]:.9g} against {self._cells[j, i]:.9g})"
-            for i, j in np.argwhere(np.triu(self._wrong))
+            for i, j in np.argwhere(np.triu(wrong))
         ]
         return InputError(
             f"In a symmetric chart opposite cells {rule}, but these do not: {listing(pairs)}. "
             "Correct them. If the two sides really differ, say so with --no-symmetric "
             "(symmetric=False)."
         )
+
+    @cached_property
+    def _worst_miss(self) -> float:
+        """Or any miss that already rules out symmetry."""
+        worst = 0.0
+        for rows, own, opposite in self._strips():
+            later = slice(rows.start, None)
+            worst = max(worst, float(np.abs(self._miss(own[:, later], opposite[:, later])).max()))
+            if worst > self._slack:
+                break
+        return worst
+
+    @property
+    def _is_win_rates(self) -> bool:
+        return self._pairing == "sum" and self._span[0] >= 0
+
+    def _strips(self) -> Iterator[tuple[slice, Floats, Floats]]:
+        for rows in strips(self._cells.shape):
+            yield rows, self._cells[rows], self._cells[:, rows].T
+
+    def _scores(self, cells: Floats) -> Floats:
+        """In logs, reciprocal cells sum to 0."""
+        return cells if self._pairing == "sum" else np.log(np.maximum(cells, np.finfo(float).tiny))
+
+    def _is_even(self, cells: Floats) -> Mask:
+        return np.less_equal(np.abs(self._scores(cells) - self.even), self._slack)
+
+    def _miss(self, own: Floats, opposite: Floats) -> Floats:
+        return (self._scores(own) - self.even) + (self._scores(opposite) - self.even)
+
+    def _shared(self, own: Floats, opposite: Floats) -> Floats:
+        half = self._miss(own, opposite) / 2
+        if self._pairing == "product":
+            return own * np.exp(-half)
+        if not self._is_win_rates:
+            return own - half
+        # Sure wins stay sure: a handicap can't move them, but would move one of 1 − 1e-9.
+        return np.where(opposite == 0, 2 * self.even, np.minimum(own - half, 2 * self.even))
 
 
 def check_spelling(game: Game, pairing: Pairing = "sum") -> None:
@@ -104,7 +149,7 @@ def check_spelling(game: Game, pairing: Pairing = "sum") -> None:
         return
     pairs = list(zip(game.rows, game.cols, strict=True))
     alike = sum(row.casefold() == col.casefold() for row, col in pairs)
-    if 2 * alike > len(pairs) and Mirror(game.payoffs, pairing).holds:
+    if 2 * alike > len(pairs) and Mirror(game.payoffs, pairing, extremes(game)).holds:
         differing = [f"{row!r} against {col!r}" for row, col in pairs if row != col]
         raise InputError(
             f"The cells are those of a symmetric chart, but the two sides' names differ: "
@@ -113,7 +158,19 @@ def check_spelling(game: Game, pairing: Pairing = "sum") -> None:
         )
 
 
+_MIRRORS: WeakKeyDictionary[Game, dict[Pairing, Mirror | None]] = WeakKeyDictionary()
+
+
 def mirror_of(game: Game, pairing: Pairing = "sum") -> Mirror | None:
     """Compare opposite cells, matched by name. None if the sides list different strategies."""
-    rows = rows_of_cols(game)
-    return None if rows is None else Mirror(game.payoffs[:, np.argsort(rows)], pairing)
+    known = _MIRRORS.setdefault(game, {})  # Posing a problem asks several times.
+    if pairing not in known:
+        known[pairing] = _mirror(game, pairing)
+    return known[pairing]
+
+
+def _mirror(game: Game, pairing: Pairing) -> Mirror | None:
+    if (rows := rows_of_cols(game)) is None:
+        return None
+    cells = game.payoffs if game.rows == game.cols else game.payoffs[:, np.argsort(rows)]
+    return Mirror(cells, pairing, extremes(game))

@@ -38,6 +38,7 @@ class Tabulated(HandicapFunction):
 
     name = "tabulated"
     one_parameter = False
+    is_built_in = False
 
     def __init__(
         self,

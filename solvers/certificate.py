@@ -1,6 +1,7 @@
 """Whether handicaps balance a game, judged from the handicaps and the chart alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,13 +18,17 @@ LEVEL_TOLERANCE = 1e-6
 @dataclass(frozen=True, eq=False)
 class Certificate:
     payoffs: Floats
-    misses: Floats  # Each row's, then each column's, distance from the value.
+    leads: tuple[Floats, Floats]  # How far each row's and column's payoff is above the value.
     tolerance: float
     admissible: bool  # Every handicap is one that its function allows.
     step: float  # How far Newton's method would still move a level, beyond what noise explains.
     blur: float  # How far rounding noise leaves the levels open.
 
-    @property
+    @cached_property
+    def misses(self) -> Floats:
+        return np.abs(np.concatenate(self.leads))
+
+    @cached_property
     def residual(self) -> float:
         return float(self.misses.max())
 
@@ -35,20 +40,28 @@ class Certificate:
 
 def certify(problem: BalanceProblem, handicaps: Floats) -> Certificate:
     levels = problem.function.to_levels(handicaps)
-    payoffs = problem.payoffs(levels)
-    misses = np.abs(np.concatenate(problem.expected(payoffs - problem.value)))
-    admissible = problem.function.admits(handicaps) and bool(np.isfinite(payoffs).all())
-    step, blur = np.array(np.inf), np.array(0.0)
+    admissible, step, blur = problem.function.admits(handicaps), np.inf, 0.0
     if admissible:
-        step, blur = Linearization(problem.played, levels[problem.weights > 0]).step_and_blur()
-    return Certificate(
-        payoffs,
-        misses,
-        _tolerance(problem, payoffs),
-        admissible,
-        step=float((np.abs(step) - 8 * blur).max()),
-        blur=float(blur.max()),
-    )
+        step, blur = _step_and_blur(Linearization(problem.played, levels[problem.weights > 0]))
+    payoffs = np.empty(problem.game.payoffs.shape)
+
+    def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:
+        payoffs[rows] = strip
+        return rows, strip
+
+    leads = problem.leads(kept(*strip) for strip in problem.payoff_strips(levels))
+    # A cell that is not finite spoils its row's sum, whatever its weight.
+    if not np.isfinite(leads[0]).all():
+        admissible, step, blur = False, np.inf, 0.0
+    return Certificate(payoffs, leads, _tolerance(problem, payoffs), admissible, step, blur)
+
+
+def _step_and_blur(here: Linearization) -> tuple[float, float]:
+    most, blur = (float(np.abs(one).max()) * here.looseness for one in (here.residuals, here.noise))
+    if most + blur <= LEVEL_TOLERANCE:
+        return most, blur
+    step, blurs = here.step_and_blur()
+    return float((np.abs(step) - 8 * blurs).max()), float(blurs.max())
 
 
 def _tolerance(problem: BalanceProblem, payoffs: Floats) -> float:

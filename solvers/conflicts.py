@@ -67,9 +67,10 @@ def conflict(rules: Rules, items: Sequence[AnyRule], scope: str = "") -> NoSolut
 
 def _proof(rules: Rules) -> Floats | None:
     """Multipliers with which the lines sum to 0 ≤ a negative number (Farkas), checked here."""
-    matrix, bound = rules.polytope.matrix, rules.polytope.bound
-    if not (bound < 0).any():
+    bound = rules.polytope.bound
+    if not (bound < 0).any() or (rules.is_box and np.less_equal(*rules.box).all()):
         return None
+    matrix = rules.polytope.matrix
     found = linprog(
         np.clip(bound, -1e15, 1e15),
         A_eq=np.vstack([matrix.T, np.ones(len(bound))]),

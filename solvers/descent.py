@@ -4,8 +4,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 
-from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.problems.rules import TOLERANCE, Rules
+from evenhand.solvers import box_newton
 from evenhand.solvers.interface import Clock
 from evenhand.solvers.objectives import Objective
 
@@ -38,6 +39,8 @@ def shortest(matrix: Floats, bound: Floats) -> Floats | None:
 
 def projected(rules: Rules, z: Floats, free: Mask | None = None) -> Floats | None:
     """The nearest point within the linear rules, moving only the free knobs."""
+    if rules.is_box and free is None and np.less_equal(*rules.box).all():
+        return np.clip(z, *rules.box)
     moving = _moving(rules, free)
     for _ in range(3):  # A long way leaves rounding to mend.
         excess = rules.excess(z)
@@ -65,6 +68,10 @@ def descend(
         return z
     if objective.name == "worst-case":
         return _descend_worst_case(objective, rules, z, clock, moving, max_iter)
+    if free is None and box_newton.suits(objective, rules):
+        z, has_converged = box_newton.descend(rules, z, clock, max_iter)
+        if has_converged:
+            return z
     turned, last_length = moving[: len(z)], np.inf
     for _ in range(max_iter):
         if clock.says_stop():
@@ -73,7 +80,9 @@ def descend(
         curvature = objective.curvature(z)[np.ix_(turned, turned)]
         diagonal = np.abs(curvature.diagonal())
         ridge = np.maximum(1e-5 * diagonal, np.abs(gradient[turned]) / 50)
-        ridge[ridge <= 1e-30] = 1e-5 * diagonal.mean() or 1
+        # A knob that moves no weighted payoff must not run off on the gradient's rounding noise.
+        idle = (ridge <= 1e-30) | ((diagonal == 0) & (ridge < EPSILON))
+        ridge[idle] = 1e-5 * diagonal.mean() or 1
         full = np.diag(np.append(ridge, np.full(moving.sum() - turned.sum(), ridge.min())))
         full[: len(ridge), : len(ridge)] += curvature
         pull = np.append(gradient[turned], np.zeros(len(full) - len(ridge)))
@@ -121,6 +130,10 @@ def _descend_worst_case(
 
 def stationarity(objective: Objective, rules: Rules, z: Floats) -> float:
     """How much of the gradient the limits that bind leave unexplained. It is 0 at an optimum."""
+    if rules.is_box and objective.name != "worst-case":
+        pull, (low, high) = objective.gradient(z), rules.box
+        pressed = np.where(pull > 0, z - low, high - z) <= _ACTIVE
+        return float(np.nan_to_num(np.abs(pull[~pressed]).sum(), nan=np.inf))
     matrix, room = rules.polytope.matrix, _room(rules, z)
     if objective.name == "worst-case":
         residuals = objective.residuals(z)
@@ -143,9 +156,11 @@ def least_change(rules: Rules, z: Floats) -> Floats:
     if not moves.size:
         return z
     centre = z - moves @ (moves.T @ (z - rules.knobs.origin))
-    matrix = rules.polytope.matrix
-    # The sizes of the changes may follow, at next to no cost.
-    lines = np.hstack([matrix[:, :size] @ moves, 1e3 * matrix[:, size:]])
+    if rules.has_budget:  # The sizes of the changes may follow, at next to no cost.
+        matrix = rules.polytope.matrix
+        lines = np.hstack([matrix[:, :size] @ moves, 1e3 * matrix[:, size:]])
+    else:
+        lines = np.column_stack([rules.polytope.times(move) for move in moves.T])
     back = moves.T @ (z - centre)
     step = shortest(lines, np.maximum(_room(rules, z), _SLACK) + lines[:, : len(back)] @ back)
     moved = z if step is None else centre + moves @ step[: len(back)]

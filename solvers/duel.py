@@ -5,7 +5,7 @@ their stage games go to the solver together.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -68,7 +68,10 @@ def stack_solver(
         name = "highs" if is_small or len(languages) == 1 else "simplex"
     solver, clock = registry.find(name), Clock(name, settings.time_limit)
     if not solver.is_simplex:
-        return StackSolver(name, selection.nash_route(solver, languages), settings, clock)
+        route = selection.nash_route(solver, languages)
+        if route.backend.upper() == "HIGHS":  # Presolving tiny games takes longer than solving.
+            route = replace(route, options={"presolve": "off", **route.options})
+        return StackSolver(name, route, settings, clock)
     selection.check_plain_simplex(settings, languages)
     return StackSolver(name, None, settings, clock)
 

@@ -16,10 +16,13 @@ from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.handicaps import Multiplicative
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.problems.numeric import EPSILON, Floats, Mask, strips
+from evenhand.solvers import newton
+from evenhand.solvers.interface import Clock
 
 _TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
 _MOST_CANDIDATES = 32
+_WITNESS_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,11 @@ class _Group:
 
 def check_solvable(problem: BalanceProblem) -> None:
     """Raise `NoSolutionError` if the game balances never, or only in the limit."""
-    low, high = problem.function.reach(problem.game.payoffs)
-    if low.max() < problem.value < high.min():
+    if problem.reach[0][1] < problem.value < problem.reach[1][0]:
         return  # The constant chart is within reach.
+    if problem.weights.all() and (_has_few_zeros(problem) or _has_witness(problem)):
+        return
+    low, high = problem.function.reach(problem.game.payoffs)
     low, high = low - problem.value, high - problem.value
     _check_each_strategy(problem, low, high)
     played = np.ix_(problem.row_weights > 0, problem.col_weights > 0)
@@ -41,6 +46,38 @@ def check_solvable(problem: BalanceProblem) -> None:
     for group in groups[:_MOST_CANDIDATES]:
         if (in_limit := _balances_in_limit(problem, group, low, high)) is not None:
             raise _explained(problem, group, in_limit)
+
+
+def _has_few_zeros(problem: BalanceProblem) -> bool:
+    """A multiplicative game is stuck only on a rectangle of zeros whose two sides weigh 1 together.
+
+    Each row of such a rectangle has at least the weight of its columns in zeros.
+    """
+    if not isinstance(problem.function, Multiplicative):
+        return False
+    a = problem.game.payoffs
+    zeros = np.concatenate([(a[rows] == 0) @ problem.col_weights for rows in strips(a.shape)])
+    most_first = np.argsort(-zeros)[: np.count_nonzero(zeros)]
+    heaviest = zeros[most_first] + problem.row_weights[most_first].cumsum()
+    return bool(heaviest.max(initial=0) < 1 - 1e-9)
+
+
+def _has_witness(problem: BalanceProblem) -> bool:
+    """Whether a few Newton steps prove that there is a solution, which is quicker than a flow.
+
+    What imbalance they leave can be carried along any tree of cells. If cells with room for all of
+    it join every strategy, some chart strictly within reach is balanced, and so no group is stuck.
+    """
+    if not (problem.function.one_parameter and problem.function.is_built_in):
+        return False
+    levels = newton.solve(problem, Clock("The existence test", None), max_iter=_WITNESS_STEPS)
+    imbalance = problem.weights @ np.abs(problem.residuals(levels)) + _TIE
+    roomy = np.empty(problem.game.payoffs.shape, bool)
+    for rows, payoffs in problem.payoff_strips(levels):
+        low, high = problem.function.reach(problem.game.payoffs[rows])
+        room = np.minimum(payoffs - low, high - payoffs) * problem.col_weights / problem.scale
+        roomy[rows] = room * problem.row_weights[rows, None] > 4 * imbalance
+    return not problem.joined_by(roomy).any()
 
 
 def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> None:

@@ -188,7 +188,9 @@ def _best_of(
             break
     if not points:
         raise errors[0]
-    z = min(points, key=lambda point: round(objective.value(point), 9))
+    z = points[0]
+    if len(points) > 1:
+        z = min(points, key=lambda point: round(objective.value(point), 9))
     if not job.settings.refine:
         return Found(z, name, is_raw=True)
     notes = () if name == "newton" else (_refined_note(name),)

@@ -1,46 +1,134 @@
 """A balancing problem near one point: its residuals, their rounding noise, and Newton steps."""
 
-from typing import Any
+import math
+from functools import cached_property
 
 import numpy as np
 
 from evenhand.problems.balance import BalanceProblem
-from evenhand.problems.numeric import EPSILON, Floats
+from evenhand.problems.game import extremes
+from evenhand.problems.handicaps import Multiplicative
+from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers.laplacian import Laplacian
 
 _TINY = 1e-150  # Keeps a strategy that nothing moves from dividing by zero.
-_MOST_FACTORED = 200  # With more strategies on both sides, conjugate gradients are tried first.
+_HELD = 1e20  # A leak this many times a slot's links keeps it where it is.
+_FINEST = 1e-10
 
 
 class Linearization:
-    """Needs a problem in which every strategy has weight."""
+    """Needs a problem in which every strategy has weight.
+
+    Attributes:
+        residuals: Each slot's advantage over the payoff scale.
+        noise: What rounding the payoffs can do to each.
+        steepness: How fast each falls with the slot's own level.
+    """
 
     def __init__(self, problem: BalanceProblem, levels: Floats) -> None:
         self.problem, self.levels = problem, levels
-        payoffs = problem.payoffs(levels)
-        self.residuals = problem.advantages(payoffs) / problem.scale
-        fall, rise = problem.slopes(levels, payoffs)
-        slopes = np.abs(rise) if fall is rise else np.maximum(np.abs(fall), np.abs(rise))
-        slopes /= problem.scale
-        slopes[~(problem.movable & np.isfinite(slopes))] = 0
-        self._slopes = slopes
-        sizes = problem.by_slot(*problem.expected(np.abs(payoffs))) + abs(problem.value)
-        # What rounding the payoffs can do to a residual, and what rounding the levels can add.
-        self.noise = EPSILON * sizes / problem.scale
-        steepness = self._steepness = problem.by_slot(*problem.expected(slopes))
-        self.floor = 4 * (self.noise + EPSILON * steepness * (1 + np.abs(levels).max()))
+        self._is_factored = isinstance(problem.function, Multiplicative)
+        if self._is_factored:
+            self._survey_factors()
+        else:
+            self._survey_cells()
 
-    def step(self, radius: float) -> Floats:
+    def _survey_factors(self) -> None:
+        """A multiplicative payoff is its own slope, and the chart scaled by two vectors."""
+        problem, height = self.problem, len(self.problem.row_weights)
+        a = self._slopes = problem.game.payoffs
+        r, c = np.exp(-self.levels[:height]) / problem.scale, np.exp(self.levels[height:])
+        self._scalings = r, c
+        wr, wc = self._factors = problem.row_weights * r, problem.col_weights * c
+        self.steepness = np.concatenate([r * (a @ wc), c * (wr @ a)])
+        self.residuals = self.steepness - problem.value / problem.scale
+        self.residuals[height:] *= -1
+        # Long sums of positive terms round more than sums of leads do.
+        self.noise = EPSILON * (self.steepness * max(1, math.sqrt(max(a.shape)) / 4) + 1)
+
+    def _survey_cells(self) -> None:
+        problem, a = self.problem, self.problem.game.payoffs
+        r, c = problem.sides(self.levels)
+        slopes = self._slopes = np.empty(a.shape)
+        sizes = np.empty(len(r)), np.zeros(c.size)
+        is_signed = problem.reach[0][0] < 0
+
+        def noted(rows: slice, payoffs: Floats) -> tuple[slice, Floats]:
+            fall, rise = problem.function.slopes(a[rows], r[rows], c, payoffs)
+            np.abs(
+                rise if fall is rise else np.maximum(np.abs(fall), np.abs(rise)), out=slopes[rows]
+            )
+            if is_signed:
+                sizes[0][rows] = np.abs(payoffs) @ problem.col_weights
+                sizes[1][:] += problem.row_weights[rows] @ np.abs(payoffs)
+            return rows, payoffs
+
+        leads = problem.leads(noted(*strip) for strip in problem.payoff_strips(self.levels))
+        self.residuals = problem.advantages(*leads) / problem.scale
+        size = problem.by_slot(*sizes) if is_signed else problem.by_slot(*leads) + problem.value
+        self.noise = (size + abs(problem.value)) * (EPSILON / problem.scale)
+        self._set_mirror_slopes(0)
+        self._factors = problem.row_weights / problem.scale, problem.col_weights
+        self.steepness = self._steepness_of_slopes()
+        if not (problem.function.is_built_in and math.isfinite(self.steepness.sum())):
+            slopes[~(problem.movable & np.isfinite(slopes))] = 0
+            self.steepness = self._steepness_of_slopes()
+
+    def _set_mirror_slopes(self, slope: float) -> None:
+        if self.problem.symmetric:
+            self._slopes[self.problem.col_slots, self.problem.row_slots] = slope
+
+    def _steepness_of_slopes(self) -> Floats:
+        problem = self.problem
+        if problem.symmetric:
+            return np.asarray(self._slopes @ problem.col_weights / problem.scale)
+        return problem.by_slot(*problem.expected(self._slopes)) / problem.scale
+
+    @cached_property
+    def floor(self) -> Floats:
+        """What rounding the payoffs and the levels can leave of each residual."""
+        farthest = float(np.abs(self.levels).max())
+        return 4 * self.noise + 4 * EPSILON * (1 + farthest) * self.steepness
+
+    @cached_property
+    def looseness(self) -> float:
+        """No level is farther from balance than this many times the largest residual.
+
+        Where every cell links its row and its column, a gap between the levels would push more
+        across some cut than the residuals supply. So no equations need to be solved to know it.
+        """
+        problem = self.problem
+        if not (problem.function.one_parameter and problem.all_cells_move):
+            return math.inf
+        if self._is_factored:
+            r, c = self._scalings
+            weakest = extremes(problem.game)[0] * r.min() * c.min()
+        else:
+            self._set_mirror_slopes(np.inf)
+            weakest = self._slopes.min() / problem.scale
+            self._set_mirror_slopes(0)
+        return float(10 / weakest) if weakest > 0 else math.inf
+
+    def step(self, radius: float, held: Mask | None = None) -> Floats:
         """Newton's step. For one parameter it is damped, so that no level moves beyond `radius`."""
-        if self.problem.function.one_parameter:
-            damping = np.abs(self.residuals) / radius
-            return self._solve_laplacian(self.residuals[:, None], damping)[:, 0]
-        return self._solve_jacobian(self.residuals[:, None], self.drift)[:, 0]
+        if not self.problem.function.one_parameter:
+            return self._solve_jacobian(self.residuals[:, None], self.drift)[:, 0]
+        residuals = self.residuals if held is None else np.where(held, 0, self.residuals)
+        sizes = np.abs(residuals)
+        if held is None and self.problem.all_cells_move:
+            # The residuals' rounding errors would otherwise all fall on the grounded strategy.
+            weights = self.problem.weights
+            residuals = residuals - weights @ residuals / weights.sum()
+        # A step leaves an error of about the residual squared, so solving it finer is wasted.
+        worst = max(float(sizes.max()), _TINY)
+        accuracy = min(max(worst / 10, self.noise.min() / worst, _FINEST), 1e-3)
+        return self._solve_laplacian(residuals[:, None], sizes / radius, accuracy, held)[:, 0]
 
     def step_and_blur(self) -> tuple[Floats, Floats]:
         """Newton's full step, and how much of it rounding noise alone could account for."""
-        both = np.stack([self.residuals, self.noise], axis=1)
+        both = np.array([self.residuals, self.noise]).T
         if self.problem.function.one_parameter:
-            step, blur = self._solve_laplacian(both, np.zeros(self.problem.size)).T
+            step, blur = self._solve_laplacian(both, 0.0, _FINEST).T
         else:
             step, blur = self._solve_jacobian(both, 0.0).T
         return step, np.abs(blur)
@@ -63,61 +151,13 @@ class Linearization:
         except np.linalg.LinAlgError:
             return np.asarray(np.linalg.lstsq(matrix, right / sizes)[0], float)
 
-    def _solve_laplacian(self, residuals: Floats, damping: Floats) -> Floats:
-        """The potential's Hessian is a graph Laplacian, with a link for each movable cell."""
-        problem = self.problem
-        rows, cols = problem.row_slots, problem.col_slots
-        right = problem.weights[:, None] * residuals
-        degrees = problem.weights * self._steepness
-        leaks = problem.weights * damping + _TINY
+    def _solve_laplacian(
+        self, residuals: Floats, damping: Floats | float, accuracy: float, held: Mask | None = None
+    ) -> Floats:
+        problem, weights = self.problem, self.problem.weights
+        degrees, leaks = weights * self.steepness, weights * damping + _TINY
         # Tying each block's heaviest strategy to the ground removes the free offset.
-        by_weight = np.argsort(-problem.weights, kind="stable")
-        grounded = by_weight[np.unique(problem.blocks[by_weight], return_index=True)[1]]
-        leaks[grounded] += np.maximum(degrees[grounded], problem.weights[grounded])
-        if min(self._slopes.shape) > _MOST_FACTORED:
-            steps = [self._iterate(degrees + leaks, column) for column in right.T]
-            if np.isfinite(steps).all():
-                return np.stack(steps, axis=1)
-        links = problem.row_weights[:, None] * self._slopes * problem.col_weights
-        if problem.symmetric:
-            return _solve_grounded(links[:, np.argsort(cols)], leaks, right)
-
-        # Rows link only to columns, so the longer side can be eliminated first.
-        if len(rows) < len(cols):
-            links, rows, cols = links.T, cols, rows
-        pivots = (degrees + leaks)[rows, None]
-        shares = (links / pivots).T
-        step = np.empty_like(right)
-        step[cols] = _solve_grounded(
-            shares @ links, leaks[cols] + shares @ leaks[rows], right[cols] + shares @ right[rows]
-        )
-        step[rows] = (right[rows] + links @ step[cols]) / pivots
-        return step
-
-    def _iterate(self, diagonal: Floats, right: Floats) -> Floats:
-        """Conjugate gradients, which need one pass over the cells a step. NaN if they are slow."""
-        from scipy.sparse.linalg import LinearOperator, cg
-
-        problem, root = self.problem, np.sqrt(diagonal)
-        rows, cols = problem.row_slots, problem.col_slots
-
-        def times(scaled: Floats) -> Floats:
-            spread = problem.weights * scaled / root
-            pulled = self._slopes @ spread[cols]
-            if not problem.symmetric:
-                pulled = np.concatenate([pulled, spread[rows] @ self._slopes])
-            return np.asarray(scaled - problem.weights * pulled / root)
-
-        operator: Any = LinearOperator((problem.size, problem.size), times, dtype=np.float64)
-        scaled, failed = cg(operator, right / root, rtol=1e-10, maxiter=50)
-        return np.asarray(scaled / root * (np.nan if failed else 1))
-
-
-def _solve_grounded(links: Floats, leaks: Floats, right: Floats) -> Floats:
-    """Solve (Laplacian + diag(leaks))·x = right. Overwrites `links`."""
-    # Summing the diagonal from the links, with no subtraction, keeps the weak ones.
-    np.fill_diagonal(links, 0)
-    diagonal = (links.sum(axis=1) + leaks)[:, None]
-    links /= -diagonal
-    np.fill_diagonal(links, 1 + 4 * EPSILON)
-    return np.asarray(np.linalg.solve(links, right / diagonal), float)
+        grounded, firmness = (problem.heaviest, 1) if held is None else (held, _HELD)
+        leaks[grounded] += firmness * np.maximum(degrees[grounded], weights[grounded])
+        laplacian = Laplacian(problem, self._slopes, *self._factors, degrees)
+        return laplacian.solve(leaks, weights[:, None] * residuals, accuracy)

@@ -5,69 +5,114 @@ slope converges from anywhere. With two, a step is trusted as far as the residua
 linear forecast.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from evenhand.problems.balance import BalanceProblem
-from evenhand.problems.numeric import EPSILON, Floats
+from evenhand.problems.handicaps import Multiplicative
+from evenhand.problems.numeric import Floats
 from evenhand.problems.own_level import own_levels
 from evenhand.solvers.interface import Clock
 from evenhand.solvers.linearization import Linearization
 
-_RADIUS = 8.0
+RADIUS = 8.0
 _MOST_TRIALS = 60
 _NOISY_STEP = 1e-3
+_SETTLED = 1e-9
+_MOST_SWEEPS = 30
+_ONE_STEP_AWAY = 1e-7
 
 
 def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floats:
-    return refine(problem, problem.start, clock, max_iter)
+    levels = problem.start
+    if isinstance(problem.function, Multiplicative):
+        levels = _swept(problem, levels, clock, min(max_iter // 10, _MOST_SWEEPS))
+    return refine(problem, levels, clock, max_iter)
+
+
+def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -> Floats:
+    """Minimize over each side in turn while that pays. A sweep costs a tenth of a Newton step."""
+    a, value = problem.game.payoffs, problem.value
+    wr, wc = problem.row_weights / value, problem.col_weights / value
+    r, c = np.exp(levels[: len(a)]), np.exp(levels[len(a) :])
+    last_change = np.inf
+    for _ in range(sweeps):
+        clock.check()
+        last_r, r = r, a @ (wc * c)
+        c = 1 / ((wr / r) @ a)
+        change = np.abs(r / last_r - 1).max()
+        if not _ONE_STEP_AWAY < change < 0.9 * last_change:
+            break
+        last_change = change
+    swept = np.log(np.concatenate([r, c]))
+    return swept if np.isfinite(swept).all() else levels
 
 
 def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int = 300) -> Floats:
     """Take Newton steps from `levels` until they no longer help."""
-    last_length = np.inf
+    walk, last_length = Walk(problem, levels), np.inf
     for _ in range(max_iter):
         clock.check()
-        here = Linearization(problem, levels)
-        step = here.step(_RADIUS)
+        here = walk.at(levels)
+        misses = np.abs(here.residuals)
+        is_noise = bool((misses <= here.floor).all())
+        if is_noise and misses.max() * here.looseness <= _SETTLED:
+            break
+        step = here.step(RADIUS)
         length = float(np.abs(step).max())
-        if (np.abs(here.residuals) <= here.floor).all():
+        if is_noise:
             # Only noise is left to search on, but along a weak link a step can still gain digits.
-            if not EPSILON < length < min(last_length / 2, _NOISY_STEP):
+            if not 8 * here.noise.max() < length < min(last_length / 2, _NOISY_STEP):
                 break
             moved = levels + step
         elif problem.function.one_parameter:
-            moved = levels + _descend_potential(here, step) * step
+            del here  # Its slopes are as large as the chart, and the search makes new ones.
+            moved = walk.downhill(step)
         else:
             moved = levels + _follow_forecast(here, step) * step
             if np.array_equal(moved, levels):
                 moved = _relaxed(problem, levels)
-        if np.array_equal(moved, levels) or not np.isfinite(moved).all():
+        if not 0 < np.abs(moved - levels).max() < np.inf:
             break
         levels, last_length = moved, length
     return levels
 
 
-def _descend_potential(here: Linearization, step: Floats) -> float:
-    """A multiple of the step that lowers the potential and takes most of its slope away."""
-    problem = here.problem
-    pull = problem.weights * step
-    first, noise = float(-pull @ here.residuals), float(np.abs(pull) @ here.floor)
-    if not first < -noise:
-        return 1.0 if np.isfinite(first) else 0.0
+class Walk:
+    """A way down the potential. The last point that a search tried is seldom surveyed twice."""
 
-    def slope(t: float) -> float:
-        return float(np.nan_to_num(-pull @ problem.residuals(here.levels + t * step), nan=np.inf))
+    def __init__(self, problem: BalanceProblem, levels: Floats) -> None:
+        self._problem = problem
+        self._last = Linearization(problem, levels)
 
-    return _search(slope, first, noise)
+    def at(self, levels: Floats) -> Linearization:
+        if levels is not self._last.levels:
+            del self._last
+            self._last = Linearization(self._problem, levels)
+        return self._last
+
+    def downhill(self, step: Floats, farthest: float = np.inf) -> Floats:
+        """Go along the step so far that the potential falls, and most of its slope is gone."""
+        start, pull = self._last.levels, self._problem.weights * step
+        first, noise = -float(pull @ self._last.residuals), float(np.abs(pull) @ self._last.floor)
+        if not first < -noise:
+            return start + step if math.isfinite(first) else start
+        tried: dict[float, Floats] = {}
+
+        def slope(t: float) -> float:
+            at_t = -float(pull @ self.at(tried.setdefault(t, start + t * step)).residuals)
+            return math.inf if math.isnan(at_t) else at_t
+
+        return tried.get(_search(slope, first, noise, farthest), start)
 
 
-def _search(slope: Callable[[float], float], first: float, noise: float) -> float:
+def _search(slope: Callable[[float], float], first: float, noise: float, farthest: float) -> float:
     low, high, t = 0.0, np.inf, 1.0
     for _ in range(_MOST_TRIALS):
         at_t = slope(t)
-        if at_t < first / 2:
+        if at_t < first / 2 and t < farthest:
             low = t
         # Past the minimum, the slopes at t/2 and t bound the potential's change from above.
         elif at_t <= noise or (at_t <= -first / 4 and slope(t / 2) + at_t < 0):

@@ -55,7 +55,8 @@ class Objective:
         if self.name != "potential":
             return pull @ self.jacobian(z)
         # A block that can't be balanced pulls on its free offset, which the model pins.
-        return -self.knobs.problem.centred(pull) @ self.knobs.matrix
+        push = -self.knobs.problem.centred(pull)
+        return push if self.knobs.counts is None else push @ self.knobs.counts
 
     def curvature(self, z: Floats) -> Floats:
         """The potential's Hessian, or that of Gauss and Newton."""

@@ -30,6 +30,8 @@ _IPOPT: dict[str, Any] = {
     "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "
     "scripts/get-ipopt in a clone of evenhand (see docs/install.md).",
 }
+# The pin of a potential has the multiplier 0, and estimating that costs a factorization.
+_CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_max": 0.0}}
 
 
 def _method(module: str, handicaps: Collection[str] | None = None) -> Method:
@@ -51,7 +53,7 @@ _BUILT_IN = (
     Solver(
         "ipopt",
         (
-            CvxpyRoute("IPOPT", KINDS, gives_duals=False, **_IPOPT),
+            CvxpyRoute("IPOPT", KINDS, gives_duals=False, **_CONVEX_IPOPT),
             PyomoRoute("ipopt", KINDS, **_IPOPT),
             PyomoRoute("cyipopt", KINDS, gives_duals=False, **_IPOPT),
         ),

@@ -1,10 +1,12 @@
 """Certified equilibria of a stack of games, `games[:, :, g]`, by one solve for them all."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from evenhand.models.catalog import declare_nash
+from evenhand.models.declared import DeclaredNash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers import simplex
@@ -14,6 +16,8 @@ from evenhand.solvers.interface import Clock, Route, Settings
 
 TOLERANCE = 1e-10
 _DUST = 1e-13
+_ROOM_STEP = 32  # Stacks of about one size share a model.
+_MOST_REUSED_CELLS = 2_000  # Beyond this, compiling a model with parameters no longer pays.
 
 
 @dataclass
@@ -23,6 +27,7 @@ class StackSolver:
     settings: Settings
     clock: Clock
     refined: int = 0  # The games on which the solver's own answer failed the certificate.
+    _models: dict[tuple[int, ...], Any] = field(default_factory=dict)
 
     def solve(self, games: Floats) -> tuple[Floats, Floats]:
         """The rows' mixes and the columns' mixes, one column a game."""
@@ -43,9 +48,7 @@ class StackSolver:
 
     def _solve_lp(self, scaled: Floats) -> tuple[Floats, Floats]:
         assert self.route is not None
-        model = declare_nash(
-            np.moveaxis(scaled, -1, 0), self.route.language, with_dual=not self.route.gives_duals
-        )
+        model = self._declared(np.moveaxis(scaled, -1, 0), self.route)
         # The time limit is the whole duel's, and each of its LPs is short.
         report = self.route.solve(self.name, model.native, replace(self.settings, time_limit=None))
         if report.has_point:
@@ -58,6 +61,16 @@ class StackSolver:
             f"{self.name} stopped with the status {report.status} and no equilibrium. Try another "
             "solver, or --verbose (verbose=True) for its log."
         )
+
+    def _declared(self, games: Floats, route: Route) -> DeclaredNash:
+        if route.language != "cvxpy" or not route.gives_duals or games.size > _MOST_REUSED_CELLS:
+            return declare_nash(games, route.language, with_dual=not route.gives_duals)
+        from evenhand.models.nash_reused import ReusedNashLP
+
+        shape = (-(-len(games) // _ROOM_STEP) * _ROOM_STEP, *games.shape[1:])
+        model = self._models[shape] = self._models.get(shape) or ReusedNashLP(*shape)
+        model.load(games)
+        return model
 
 
 def against_cols(games: Floats, y: Floats) -> Floats:

@@ -107,7 +107,7 @@ def _tidy_handicaps(rules: Rules, z: Floats) -> Floats:
         there = np.abs(z - edge) <= 1e-11
         z[there], exact = edge[there], exact | there
     handicaps = rules.knobs.problem.function.to_handicaps(z)
-    handicaps[exact] = [float(f"{handicap:.15g}") for handicap in handicaps[exact]]
+    handicaps[exact] = [_as_written(handicap) for handicap in handicaps[exact]]
     for item in rules.items:
         if (
             isinstance(item, Rule)
@@ -121,6 +121,12 @@ def _tidy_handicaps(rules: Rules, z: Floats) -> Floats:
     return handicaps
 
 
+def _as_written(handicap: float) -> float:
+    """Undo the rounding of 0.1·3 or exp(log 1.1), but leave a number that needs all its digits."""
+    short = float(f"{handicap:.12g}")
+    return short if abs(short - handicap) <= 4e-15 * abs(handicap) else handicap
+
+
 def _binding(objective: Objective, rules: Rules, z: Floats, found: Found) -> tuple[Binding, ...]:
     problem, owners = rules.knobs.problem, rules.polytope.owners
     # On a grid, a rule binds if it is less than a step away.
@@ -130,7 +136,7 @@ def _binding(objective: Objective, rules: Rules, z: Floats, found: Found) -> tup
             function.to_handicaps(z) + np.max([g.spacings for g in rules.grids], axis=0)
         )
         near = 0.999 * float((up - z).min())
-    moves = rules.polytope.matrix.any(axis=1)
+    moves = rules.polytope.lengths > 0
     tight = set(owners[(rules.excess(z) > -near) & moves].tolist())
 
     def binds(index: int, item: AnyRule) -> bool:

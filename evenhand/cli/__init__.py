@@ -9,6 +9,7 @@ import typer
 import evenhand as eh
 from evenhand.cli import duel, games, listings, play, roster
 from evenhand.cli.groups import WordCounting
+from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
 from evenhand.tables import printable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
@@ -21,8 +22,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _command in (
-    games.balance,
-    games.nash,
+    ended_at_once_by_ctrl_c()(games.balance),
+    ended_at_once_by_ctrl_c()(games.nash),
     duel.duel,
     play.play,
     roster.roster,

@@ -13,7 +13,10 @@ from evenhand.wording import change
 def test_attributes_are_the_json_keys():
     for result in (eh.balance(eh.example("pokemon")), eh.nash(eh.example("pokemon"))):
         for key, stored in json.loads(result.to_json()).items():
-            assert np.array_equal(getattr(result, key), stored), key
+            attribute = getattr(result, key)
+            if key == "hard_counters":
+                attribute = list(map(dataclasses.asdict, attribute))
+            assert np.array_equal(attribute, stored), key
 
 
 @pytest.mark.parametrize("kind", ["balance", "nash"])

@@ -70,9 +70,10 @@ def test_a_named_solver_is_never_swapped(call, message):
 def test_options_reach_the_solver_and_refining_masks_no_failure(solver, objective):
     one_step = {{"scs": "max_iters", "scipy": "maxfev"}.get(solver, "max_iter"): 1}
     run = {"solver": solver, "objective": objective}
-    assert eh.balance(POKEMON, **run, options=one_step, refine=False).status == "inaccurate"
+    wounds = eh.example("wh40k-7")
+    assert eh.balance(wounds, **run, options=one_step, refine=False).status == "inaccurate"
     with pytest.raises(eh.SolverError, match=f"{solver} did not balance"):
-        eh.balance(POKEMON, **run, options=one_step)
+        eh.balance(wounds, **run, options=one_step)
     with pytest.raises(eh.SolverError, match="nonsense"):
         eh.balance(POKEMON, **run, options={"nonsense": 1})
 
