@@ -2,7 +2,7 @@
 
 `sources` turns any container into a `Table` of text, and `cells` says what each cell holds.
 `records` stops there. For a game, `wide` or `long` finds the `Chart` in the table, and `games`
-takes it through `rosters`, `counts`, `opposites` and `gaps`. Each step notes what it guessed.
+takes it through `rosters`, `counts`, `rules`, `opposites` and `gaps`. Each notes what it guessed.
 """
 
 from evenhand.reading.games import read_game

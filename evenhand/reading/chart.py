@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.game import default_names
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.reading.cells import Cells, Kind, score
 from evenhand.reading.options import Options
@@ -37,6 +38,10 @@ class Chart:
     @property
     def is_counts(self) -> bool:
         return self.cells.ndim == 3
+
+    @property
+    def is_named(self) -> bool:
+        return tuple(self.rows) != default_names((), (), (len(self.rows), len(self.cols)))[0]
 
     @property
     def known(self) -> Mask:

@@ -14,6 +14,7 @@ from evenhand.reading.chart import Chart
 from evenhand.reading.gaps import closed
 from evenhand.reading.headings import find_headings
 from evenhand.reading.options import Options
+from evenhand.reading.rules import find_rule
 from evenhand.reading.sources import Source, blaming, load
 from evenhand.reading.table import Table, counted
 
@@ -162,7 +163,7 @@ def _from_payoffs(
             "--prior and --min-games need counts of games, and these cells are not. Leave them "
             "out, or give --cells counts or --cells wins."
         )
-    rule = opposites.find_rule(chart, options) if is_roster else None
+    rule = find_rule(chart, options) if is_roster else None
     low, high = np.nanmin(chart.cells), np.nanmax(chart.cells)
     if rule is not None:
         cells = opposites.reconciled(chart, rule, options.average, notes)

@@ -8,8 +8,8 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.names import listing, name_key
 from evenhand.reading.chart import Chart
 from evenhand.reading.labels import abbreviates
-from evenhand.reading.opposites import find_rule
 from evenhand.reading.options import Options
+from evenhand.reading.rules import find_rule
 
 # Abbreviations in another order are compared with every name, which takes quadratic time.
 _MOST_SHUFFLED = 300
