@@ -42,9 +42,10 @@ _DATE = re.compile(
     rf"(?:(?:19|20)\d\d-\d\d-\d\d|\d{{1,4}}/\d\d?/\d{{1,4}}|\d\d?\.\d\d?\.(?:\d\d|\d{{4}})"
     rf"|\d\d?-\d\d?-\d{{4}}|0\d-\d\d-\d\d|\d\d?[-./ ]+{_MONTH}(?:[- ]\d+)?"
     rf"|{_MONTH}[- ]\d\d?(?:,? \d{{4}})?|\d\d?月\d\d?日)(?:[ t]\d\d?:[\d:.]+)?"
+    r"|(?:0\d:\d\d|\d\d?:0\d|\d\d?:\d\d:\d\d)(?: ?[ap]m)?"  # The time made out of 6:4.
 )
 _COUNT = r"(\d{1,12}(?:[.,]\d+)?)"
-_SCORE = re.compile(rf"{_COUNT} ?- ?{_COUNT}(?: ?- ?{_COUNT})?(?: ?\( ?[\d.,]+ ?% ?\))?")
+_SCORE = re.compile(rf"{_COUNT} ?[-:] ?{_COUNT}(?: ?[-:] ?{_COUNT})?(?: ?\( ?[\d.,]+ ?% ?\))?")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
@@ -104,7 +105,12 @@ def _meaning(cell: str, decimal: str) -> tuple[Kind, float]:
         return Kind.MULTIPLE, number_or_none(plain) or 0.0
     if _DATE.fullmatch(text):
         return Kind.DATE, math.nan
-    return Kind.SCORE if _SCORE.fullmatch(text.removeprefix("'")) else Kind.TEXT, math.nan
+    is_score = _SCORE.fullmatch(_halves_as_decimals(text.removeprefix("'")))
+    return Kind.SCORE if is_score else Kind.TEXT, math.nan
+
+
+def _halves_as_decimals(score: str) -> str:
+    return re.sub(r"(?<!\d)(?:(\d+) )?1/2(?!\d)", lambda half: f"{half[1] or 0}.5", score)
 
 
 def is_value(cell: str) -> bool:
@@ -114,7 +120,7 @@ def is_value(cell: str) -> bool:
 @lru_cache(maxsize=4096)
 def score(cell: str) -> tuple[float, ...]:
     """The games won, lost and drawn in a cell of the kind SCORE. NaN if draws are not given."""
-    match = _SCORE.search(_tidy(cell))
+    match = _SCORE.search(_halves_as_decimals(_tidy(cell)))
     assert match
     return tuple(float((part or "nan").replace(",", ".")) for part in match.groups())
 

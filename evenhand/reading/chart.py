@@ -71,6 +71,8 @@ def contents(
     cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
 ) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
+    if options.cells == "results":
+        raise InputError("--cells results is for a table with a line for each game. Leave it out.")
     _check_readable(cells, mirrors, where)
     scores = np.equal(cells.kinds, Kind.SCORE)
     if scores.any():
@@ -115,9 +117,10 @@ def _check_readable(cells: Cells, mirrors: Mask, where: Callable[[int, int], str
 
 
 def _date(place: str, text: str) -> InputError:
+    kind, typed = ("time", "6:4") if ":" in text.strip()[:3] else ("date", "6-4")
     return InputError(
-        f"{place} is the date {shorten(text)}, which a spreadsheet may have made out of a score "
-        "such as 6-4. Format the cells as text, and type the scores again."
+        f"{place} is the {kind} {shorten(text)}, which a spreadsheet may have made out of a score "
+        f"such as {typed}. Format the cells as text, and type the scores again."
     )
 
 
@@ -137,7 +140,7 @@ def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float 
 
 def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
     """Scores are ratios if they all have one total and no draws, and otherwise counts."""
-    if options.cells in ("signed", "wins"):
+    if options.cells in ("signed", "wins", "payoffs"):
         raise InputError(f"The cells are scores such as 6-4. Leave out --cells {options.cells}.")
     has_draws = not np.isnan(counts[..., 2]).all()
     counts[..., 2] = np.where(np.isnan(counts[..., 0]), np.nan, np.nan_to_num(counts[..., 2]))
@@ -146,7 +149,15 @@ def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
     alike = totals.size > 0 and np.ptp(totals) <= 1e-9 * totals[0]
     if options.cells == "counts" or not (options.cells or (alike and not has_draws)):
         return Chart([], [], counts, out_of=options.out_of)
+    if options.cells is None and _are_few_games(counts[(games > 0) & ~mirrors, :2]):
+        form = "scores taken as counts (--cells ratios overrides that)"
+        return Chart([], [], counts, form, options.out_of)
     out_of = options.out_of or (float(f"{totals[0]:.12g}") if alike else 1.0)
     wins = counts[..., 0] + counts[..., 2] / 2
     form = "scores taken as ratios (--cells counts overrides that)" * (options.cells is None)
     return Chart([], [], wins * (out_of / np.where(games > 0, games, np.nan)), form, out_of)
+
+
+def _are_few_games(scores: Floats) -> bool:
+    """Whether scores with one total are such as 1-0 and 3-0, which as ratios would be sure wins."""
+    return bool(scores[0].sum() < 10 and (scores % 0.5 == 0).all() and (scores == 0).any())

@@ -52,11 +52,13 @@ def read_game(
         min_games: A matchup with fewer games counts as missing.
         prior: The even games that are added to each matchup's counts. The default is 2.
         cells: "ratios" or "counts" for cells such as 6-4, "signed" for scores around 0, or
-            "wins" if each cell is a number of games won.
+            "wins" if each cell is a number of games won. In a long table, "results" if each line
+            is one game, or "payoffs" if it is not.
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
         names: Which sides of a wide chart have names: "both", "rows", "columns" or "none".
+            With `columns` by number, "columns" if there is a header and "none" if not.
         columns: A long table's headings, or numbers from 1: (winner, loser), (row, column, value),
             or (row, column, won, lost) and perhaps drawn.
         totals: Whether a wide chart has rows or columns of totals.

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.names import listing, name_key
+from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.symmetry import USUAL_SCALES
+from evenhand.reading import logs
 from evenhand.reading.cells import Cells, Kind
 from evenhand.reading.chart import Chart, contents, places
 from evenhand.reading.headings import Headings
@@ -14,7 +16,18 @@ from evenhand.reading.labels import is_total, spellings
 from evenhand.reading.options import Options
 from evenhand.reading.table import Table, check_spread, counted, shorten
 
-_DRAWS = {"draw", "tie", "drawn", "tied"}
+_MEANINGS = {
+    "row": "the rows",
+    "col": "their opponents",
+    "winner": "the winners",
+    "loser": "the losers",
+    "value": "the rows' payoffs",
+    "result": "the rows' results",
+    "won": "the rows' wins",
+    "lost": "the rows' losses",
+    "drawn": "the draws",
+    "games": "the numbers of games",
+}
 
 
 def read(
@@ -27,41 +40,89 @@ def read(
     first, second = (table.column(j, body) for j in sides)
     name = spellings([*first, *second], options.rename, notes)
     ones, others = [name[cell] for cell in first], [name[cell] for cell in second]
+    pairs = list(zip(ones, others, strict=True))
+    roles = _settled(roles, cells, body, pairs, options)
+    _note_columns(table, replace(headings, roles=roles), notes)
+    is_log = "winner" in roles or "result" in roles
     if "value" in roles:
-
-        def where(i: int, _: int) -> str:
-            return f"The value of {ones[i]}–{others[i]} (line {lines[i]})"
-
-        mirrors = np.array([[one == other] for one, other in zip(ones, others, strict=True)])
-        chart = contents(cells.part(body, [roles["value"]]), mirrors, where, options)
-        entries = chart.cells[:, 0]
+        chart = _values(cells.part(body, [roles["value"]]), pairs, lines, options)
     else:
-        if "winner" in roles:
-            entries = _results(table.column(roles["winner"], body), first, second, lines)
+        if "result" in roles:
+            entries = logs.results(cells.part(body, [roles["result"]]), first, second, lines)
+        elif is_log:
+            entries = logs.winners(table.column(roles["winner"], body), first, second, lines)
         else:
             entries = _counts(table, cells, body, roles)
+        if is_log and "games" in roles:
+            entries *= _numbers_of_like_games(table, cells, body, roles["games"])[:, None]
         chart = Chart([], [], entries, out_of=options.out_of)
+    entries = chart.cells
     rows, cols = list(dict.fromkeys(ones)), list(dict.fromkeys(others))
+    roster = list(dict.fromkeys(name for pair in pairs for name in pair))
     if "loser" in roles:
-        rows = cols = list(
-            dict.fromkeys(name for x in zip(ones, others, strict=True) for name in x)
-        )
+        rows = cols = roster
     is_roster = options.symmetric or not (set(rows).isdisjoint(cols) or options.symmetric is False)
     is_roster = is_roster and len(body) < len(rows) * len(cols)
-    check_spread(len({*rows, *cols}) ** 2 if is_roster else len(rows) * len(cols), len(body))
-    form = "one line a game" if "winner" in roles else "one line a matchup"
+    check_spread(len(roster) ** 2 if is_roster else len(rows) * len(cols), len(body))
+    form = "one line a game" if is_log and "games" not in roles else "one line a matchup"
     chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
     spots = places(ones, rows) * len(cols) + places(others, cols)
+    if entries.ndim == 1 and options.cells == "wins" and not (entries < 0).any():
+        wins = replace(chart, cells=_summed(chart, spots, entries[:, None], notes)[..., 0])
+        # One who never won has no line, and so no row.
+        return wins if set(rows).isdisjoint(cols) else wins.arranged(roster, roster)
     if entries.ndim == 1:
         return replace(chart, cells=_placed(chart, spots, entries, lines, notes))
-    counts = _summed(chart, spots, entries)
+    counts = _summed(chart, spots, entries, [] if is_log else notes)
     if "loser" in roles:  # Each game is on one line only, so the loser's side is added here.
         counts[..., 1] = counts[..., 0].T
-    elif "winner" in roles:
-        return _from_both_seats(replace(chart, cells=counts), options)
-    elif repeats := len(spots) - len(np.unique(spots)):
-        notes.append(f"Added the games on {counted(repeats, 'line')} to those of an earlier line.")
+    elif is_log:
+        may_echo = "result" in roles and options.cells is None
+        return logs.from_both_seats(replace(chart, cells=counts), may_echo, options, notes)
     return replace(chart, cells=counts)
+
+
+def _settled(
+    roles: dict[str, int],
+    cells: Cells,
+    body: list[int],
+    pairs: list[tuple[str, str]],
+    options: Options,
+) -> dict[str, int]:
+    """The roles, with "result" only for single games and "value" for all other cells."""
+    j = roles.get("result", roles.get("value"))
+    if j is None:
+        return roles
+    sides = {"row": roles["row"], "col": roles["col"]}
+    if logs.is_log(cells.part(body, [j]), pairs, "result" in roles, options):
+        return sides | {"result": j} | ({"games": roles["games"]} if "games" in roles else {})
+    return sides | {"value": j}
+
+
+def _note_columns(table: Table, headings: Headings, notes: list[str]) -> None:
+    header = table.line(headings.top - 1) if headings.has_header else []
+    taken = [
+        f"{shorten(header[j]) if header and header[j] else f'column {j + 1}'} as {_MEANINGS[role]}"
+        for role, j in headings.roles.items()
+    ]
+    others = [shorten(x) for j, x in enumerate(header) if x and j not in headings.roles.values()]
+    ignored = f", and ignored {listing(others)}" if others else ""
+    notes.append(f"Took {listing(taken)}{ignored}; --columns overrides that.")
+
+
+def _values(column: Cells, pairs: list[tuple[str, str]], lines: Ints, options: Options) -> Chart:
+    """A chart without names whose cells are those of the lines."""
+
+    def where(i: int, _: int) -> str:
+        return f"The value of {'–'.join(pairs[i])} (line {lines[i]})"
+
+    mirrors = np.array([[one == other] for one, other in pairs])
+    chart = contents(column, mirrors, where, options)
+    are_scores = np.equal(column.kinds, Kind.SCORE).any() and options.cells is None
+    if are_scores and len(set(pairs)) < len(pairs) and chart.out_of not in USUAL_SCALES:
+        # Such scores as 2-1 are matches played again, though they share a total.
+        chart = contents(column, mirrors, where, replace(options, cells="counts"))
+    return replace(chart, cells=chart.cells[:, 0])
 
 
 def _body(
@@ -86,8 +147,6 @@ def _body(
         again = (table.text[top:, used] == table.text[top - 1, used]).all(axis=1)
         skipped.update((top + np.flatnonzero(again)).tolist())
         _check_overflow(table, cells.values, top, header)
-        if others := [shorten(x) for j, x in enumerate(header) if x and j not in used]:
-            notes.append(f"Ignored these columns: {listing(others)}; --columns overrides that.")
     table.note_skipped(sorted(skipped), notes)
     body = [i for i in range(top, len(named)) if i not in skipped]
     if not body:
@@ -104,22 +163,30 @@ def _check_overflow(table: Table, values: Mask, top: int, header: list[str]) -> 
         )
 
 
+def _numbers_of_games(table: Table, cells: Cells, body: list[int], j: int) -> Floats:
+    part = cells.part(body, [j])
+    kinds, numbers = part.kinds[:, 0], part.numbers[:, 0]
+    # Some records count a draw as half a win.
+    is_count = (kinds == Kind.NUMBER) & (numbers >= 0) & (numbers % 0.5 == 0)
+    for i in np.flatnonzero((kinds > Kind.GAP) & ~is_count)[:1]:
+        raise InputError(
+            f"Line {table.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
+            "games. Give a count. For a column of win rates, use --columns ROW,COLUMN,VALUE."
+        )
+    return numbers
+
+
+def _numbers_of_like_games(table: Table, cells: Cells, body: list[int], j: int) -> Floats:
+    numbers = _numbers_of_games(table, cells, body, j)
+    for i in np.flatnonzero(np.isnan(numbers))[:1]:
+        raise InputError(f"Line {table.lines[body[i]]} lacks its number of games. Fill it in.")
+    return numbers
+
+
 def _counts(table: Table, cells: Cells, body: list[int], roles: dict[str, int]) -> Floats:
-    found = {"drawn": np.zeros(len(body))}
-    for role in ("won", "lost", "drawn", "games"):
-        if role not in roles:
-            continue
-        part = cells.part(body, [roles[role]])
-        kinds, numbers = part.kinds[:, 0], part.numbers[:, 0]
-        # Some records count a draw as half a win.
-        is_count = (kinds == Kind.NUMBER) & (numbers >= 0) & (numbers % 0.5 == 0)
-        for i in np.flatnonzero((kinds > Kind.GAP) & ~is_count)[:1]:
-            raise InputError(
-                f"Line {table.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
-                "games. Give a count. For a column of win rates, use --columns ROW,COLUMN,VALUE."
-            )
-        found[role] = np.nan_to_num(numbers) if role == "drawn" else numbers
-    won, drawn = found["won"], found["drawn"]
+    figures = (role for role in ("won", "lost", "drawn", "games") if role in roles)
+    found = {role: _numbers_of_games(table, cells, body, roles[role]) for role in figures}
+    won, drawn = found["won"], np.nan_to_num(found.get("drawn", np.zeros(len(body))))
     lost = found["lost"] if "lost" in found else found["games"] - won - drawn
     for i in np.flatnonzero((np.isnan(won) != np.isnan(lost)) | (lost < 0))[:1]:
         raise InputError(
@@ -130,34 +197,12 @@ def _counts(table: Table, cells: Cells, body: list[int], roles: dict[str, int]) 
     return counts
 
 
-def _results(winners: list[str], first: list[str], second: list[str], lines: Ints) -> Floats:
-    """One game a line, as won, lost or drawn by the first of its two names."""
-    outcomes = []
-    for line, *names in zip(lines, winners, first, second, strict=True):
-        winner, *players = map(name_key, names)
-        if winner not in players and winner not in _DRAWS:
-            raise InputError(
-                f"The winner on line {line} is {shorten(names[0])}. Give one of that line's two "
-                "names, or 'draw'."
-            )
-        outcomes.append(players.index(winner) if winner in players else 2)
-    return np.eye(3)[outcomes]
-
-
-def _from_both_seats(chart: Chart, options: Options) -> Chart:
-    """In a log, A against B and B against A are different games, which add up."""
-    if options.symmetric is False or set(chart.rows).isdisjoint(chart.cols):
-        return chart
-    roster = list(dict.fromkeys([*chart.rows, *chart.cols]))
-    chart = chart.arranged(roster, roster)
-    counts = np.nan_to_num(chart.cells)
-    return replace(chart, cells=counts + counts.swapaxes(0, 1)[..., [1, 0, 2]])
-
-
-def _summed(chart: Chart, spots: Ints, entries: Floats) -> Floats:
-    counts = np.zeros((len(chart.rows) * len(chart.cols), 3))
+def _summed(chart: Chart, spots: Ints, entries: Floats, notes: list[str]) -> Floats:
+    if repeats := len(spots) - len(np.unique(spots)):
+        notes.append(f"Added the games on {counted(repeats, 'line')} to those of an earlier line.")
+    counts = np.zeros((len(chart.rows) * len(chart.cols), entries.shape[1]))
     np.add.at(counts, spots, np.nan_to_num(entries))
-    return counts.reshape(len(chart.rows), len(chart.cols), 3)
+    return counts.reshape(len(chart.rows), len(chart.cols), -1)
 
 
 def _placed(chart: Chart, spots: Ints, values: Floats, lines: Ints, notes: list[str]) -> Floats:

@@ -12,7 +12,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
-    "cells": ("signed", "ratios", "counts", "wins"),
+    "cells": ("signed", "ratios", "counts", "wins", "results", "payoffs"),
     "gaps": ("even", "estimate", "drop"),
 }
 

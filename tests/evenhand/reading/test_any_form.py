@@ -122,12 +122,12 @@ def test_damaged_files(file, workbook, start):
 
 WORDS = ["", "", "A", "B", "a", "Ab", "0", "1", "5", "0.5", "-1", "1e308", "6-4", "0-0", "1-0-2"]
 WORDS += ["-", "mirror", "50%", "2x", "Total", "row", "col", "value", "won", "lost", "winner"]
-WORDS += ["loser", "weight", '"1,000"', "4-Jun"]
+WORDS += ["loser", "weight", '"1,000"', "4-Jun", "result", "count", "W", "6:4"]
 OPTIONS = {
     "gaps": ["even", "estimate", "drop"],
     "symmetric": [True, False],
     "average": [True],
-    "cells": ["signed", "ratios", "counts", "wins"],
+    "cells": ["signed", "ratios", "counts", "wins", "results", "payoffs"],
     "names": ["both", "rows", "columns", "none"],
     "layout": ["wide", "long"],
     "totals": [True, False],

@@ -111,6 +111,36 @@ def test_the_guess_between_ratios_and_counts_has_an_override(read):
     assert read(",X,Y; A,3-1,1-1", cells="ratios").payoffs.tolist() == [[0.75, 0.5]]
 
 
+@pytest.mark.parametrize(
+    ("won", "lost", "rate"), [("1-0", "0-1", 2 / 3), ("2-0", "0-2", 3 / 4), ("1:0", "0:1", 2 / 3)]
+)
+def test_a_few_games_are_no_sure_win(read, won, lost, rate):
+    text = f",A,B; A,,{won}; B,{lost},"
+    assert read(text).payoffs[0, 1] == pytest.approx(rate)
+    assert "--cells ratios" in read(text).notes[0]
+    assert read(text, cells="ratios").payoffs[1, 0] == 0
+
+
+@pytest.mark.parametrize(
+    ("cells", "payoffs"),
+    [
+        ("1-0,½-½", [2 / 3, 1 / 2]),
+        ("2-0,1½-½", [3 / 4, 5 / 8]),
+        ("10-0,6-4", [10, 6]),
+        ("1-0,0.6-0.4", [1, 0.6]),
+        ("6:4,3 : 7", [6, 3]),
+    ],
+)
+def test_scores_with_one_total(read, cells, payoffs):
+    assert_allclose(read(f",X,Y; A,{cells}").payoffs[0], payoffs)
+
+
+@pytest.mark.parametrize("time", ["06:04", "6:04:00", "6:04 AM"])
+def test_times_are_named(read, time):
+    with pytest.raises(eh.InputError, match=f"is the time '{time}'.*6:4"):
+        read(f",X,Y; A,{time},3:7")
+
+
 def test_two_names_with_one_record_are_pointed_out(read):
     lines = [f"Old,{x},{n},1; {x},New,1,{n}" for n, x in enumerate("ABCD", 2)]
     text = "; ".join(["deck,versus,won,lost", *lines])
@@ -180,7 +210,7 @@ def test_the_commands_share_the_flags_and_repeat_the_notes(command, name):
     done = command(name, "log.csv", "--gaps", "even", "--prior", "4", "--rename", "See=C", "--json")
     notes = json.loads(done.stdout)["notes"]
     assert notes[0].startswith("Read 4 strategies, symmetric, win rates from 0 to 1 in 3 games")
-    assert "1-0 counts as 60%" in notes[1]
+    assert "1-0 counts as 60%" in notes[2]
     assert "Leave out --gaps" in command(name, "ssf2t", "--gaps", "even").stderr
 
 
