@@ -37,7 +37,9 @@ _FLAGS = {
     "gaps": _text("HOW", "For missing matchups: even, estimate or drop. Default: stop."),
     "min_games": _number("N", "A matchup with fewer games counts as missing."),
     "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
-    "cells": _text("KIND", "ratios or counts for cells like 6-4; signed, wins, results or payoffs for numbers."),
+    "cells": _text(
+        "KIND", "ratios or counts for cells like 6-4; signed, wins, results or payoffs for numbers."
+    ),
     "rename": Annotated[
         list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")
     ],

@@ -1,6 +1,7 @@
 """Where a wide chart's names are: in a header, in a column, in both or in neither."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.names import name_key
 from evenhand.problems.numeric import Floats
 from evenhand.reading.cells import Cells, Kind
+from evenhand.reading.labels import is_total
 from evenhand.reading.table import Table
 
 # How far down a header is looked for.
@@ -23,6 +25,23 @@ class Frame:
     row_names: list[str] | None
     col_names: list[str] | None
     header: int | None
+
+    def keeping(self, rows: list[int], cols: list[int]) -> Self:
+        def names(given: list[str] | None, old: list[int], new: list[int]) -> list[str] | None:
+            by_place = dict(zip(old, given or [], strict=given is not None))
+            return None if given is None else [by_place[place] for place in new]
+
+        return replace(
+            self,
+            rows=rows,
+            cols=cols,
+            row_names=names(self.row_names, self.rows, rows),
+            col_names=names(self.col_names, self.cols, cols),
+        )
+
+
+def name_keys(names: list[str] | None) -> set[str]:
+    return set(map(name_key, names or [])) - {""}
 
 
 def find_frame(table: Table, cells: Cells, names: str | None) -> Frame:
@@ -126,7 +145,14 @@ def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: 
         return "none" if is_marked and across != [cell.strip() for cell in down] else "both"
     if corner == Kind.EMPTY:
         return "both"
-    numbers = numbers.T if has_header else np.delete(numbers, label or 0, axis=1)
+    if has_header:
+        numbers, names = numbers.T, table.line(top)
+    else:
+        numbers = np.delete(numbers, label or 0, axis=1)
+        names = table.column(label or 0, (top + np.flatnonzero(body)).tolist())
+    if names and is_total(names[-1]):
+        # Judge the chart without its totals, which the other side may have too.
+        numbers = numbers[:-1, : -1 if len(numbers) == numbers.shape[1] else None]
     if numbers.size and _may_be_names(numbers):
         side, other = ("column", "columns") if has_header else ("line", "rows")
         raise InputError(
@@ -144,7 +170,25 @@ def _may_be_names(numbers: Floats) -> bool:
     if numbers.shape[0] != numbers.shape[1]:
         return True
     steps = np.diff(first)
-    return bool(np.ptp(numbers.diagonal()) != 0 and ((steps > 0).all() or (steps < 0).all()))
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    # Names differ, and those on both sides of 0 come in order.
+    if len(np.unique(first)) < len(first) or (first.min() < 0 and not is_ordered):
+        return False
+    return not _looks_symmetric(numbers)
+
+
+def _looks_symmetric(numbers: Floats) -> bool:
+    """Whether the diagonal is even, and at least half of the uneven pairs mirror each other."""
+    even, spread = np.median(numbers.diagonal()), np.nanmax(numbers) - np.nanmin(numbers)
+    if not (np.abs(numbers.diagonal() - even) <= 0.05 * spread).all():
+        return False
+    uneven = np.abs(numbers - numbers.T) > 0
+    if not uneven.any():
+        return bool((numbers == even)[~np.isnan(numbers)].all() or np.isnan(numbers).any())
+    ones, others = numbers[uneven], numbers.T[uneven]
+    mirrored = np.abs(ones + others - 2 * even) <= 0.05 * spread
+    mirrored |= (even == 1) & (np.abs(ones * others - 1) <= 0.05)
+    return bool(mirrored.mean() >= 0.5)
 
 
 def _lacks_corner(header: list[str], row_names: list[str], cells: Cells, rows: list[int]) -> bool:

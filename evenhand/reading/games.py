@@ -16,6 +16,7 @@ from evenhand.reading.headings import find_headings
 from evenhand.reading.options import Options
 from evenhand.reading.rules import find_rule
 from evenhand.reading.sources import Source, blaming, load
+from evenhand.reading.structured import from_array
 from evenhand.reading.table import Table, counted
 
 
@@ -100,6 +101,10 @@ def _chart(found: Table | Floats, options: Options, notes: list[str]) -> tuple[C
     if not isinstance(found, Table):
         if np.isinf(found).any():
             raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
+        if options.totals:
+            return _chart(
+                replace(from_array(found), names="none"), replace(options, layout="wide"), notes
+            )
         rows, cols = default_names((), (), (found.shape[0], found.shape[1]))
         return Chart(list(rows), list(cols), found, "no names", options.out_of), True
     mark = options.decimal or decimal_mark(found, "Give --decimal , or --decimal . to say which.")

@@ -163,12 +163,16 @@ def _as_asked(table: Table, cells: Cells, columns: list[str], names: str | None)
     numbers = [str(j + 1) for j in range(table.text.shape[1])]
     if set(wanted) <= set(numbers):
         places = dict(zip(roles, map(numbers.index, wanted), strict=True))
-        has_header = names in ("columns", "both") if names else _is_header(table, cells, top, places)
+        has_header = (
+            names in ("columns", "both") if names else _is_header(table, cells, top, places)
+        )
         return _asked(table, top + has_header, has_header, places)
     for i in range(min(TITLE_LINES, len(table.text))):
         keys = [heading_key(cell) for cell in table.line(i)]
         if set(wanted) <= set(keys):
-            return _asked(table, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True)))
+            return _asked(
+                table, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True))
+            )
     raise InputError(
         f"No line has the headings {listing(map(repr, columns))}. Give --columns some of "
         f"{listing(map(repr, filter(None, table.line(top))))}, or their numbers from 1."

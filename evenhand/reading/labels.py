@@ -10,9 +10,14 @@ from evenhand.problems.names import listing, name_key, suggestion
 # A spreadsheet runs a cell that begins with one of these, so written names get an apostrophe.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
-_TOTAL = re.compile(
-    r"(?:(?:grand|row|col|column|weighted)_)?(?:totals?|sum|average|avg|mean|overall|σ)"
-    r"(?:_(?:score|wins?|win_?rate|wr))?"
+_TOTALS = re.compile(
+    r"(?:sub)?totals?|sums?|averages?|avg|mean|median|overall|σ|ø"
+    r"|summe|(?:ins)?gesamt|(?:durch)?schnitt|mittelwert|somme|moyenne|totale|totaal|gemiddelde"
+    r"|suma|somm?a|promedio|m[eé]dia|итого|всего|сумма|среднее|合計|合计|总计|總計|平均|합계|평균"
+)
+_QUALIFIERS = re.compile(
+    r"grand|rows?|cols?|columns?|weighted|all|of|the|vs|field|per|scores?|wins?|rate|winrate|wr"
+    r"|payoffs?|values?|points?|results?|matchups?|games"
 )
 
 
@@ -28,7 +33,16 @@ def heading_key(cell: str) -> str:
 
 
 def is_total(cell: str) -> bool:
-    return _TOTAL.fullmatch(heading_key(cell)) is not None
+    """Whether it names a summary and nothing else, as "Avg. payoff" and "Total (all)" do."""
+    words = heading_key(re.sub(r"(?<=\w)[ .]*\(.*\)", "", cell[:200])).split("_")
+    rest = [word for word in words if not _TOTALS.fullmatch(word)]
+    return len(rest) < len(words) and all(map(_QUALIFIERS.fullmatch, rest))
+
+
+def mentions_total(cell: str) -> bool:
+    """Whether it could name a summary, as "Total damage" and "Row min" could."""
+    words = heading_key(cell).split("_")
+    return any(_TOTALS.fullmatch(x) or x in ("min", "max", "minimum", "maximum") for x in words)
 
 
 def abbreviates(short: str, long: str) -> bool:

@@ -20,7 +20,10 @@ _WORDS = (
     | dict.fromkeys((*_DRAWS, "d", "t", "0.5-0.5", name_key("½-½"), "1/2-1/2"), _DRAWN)
 )
 # A log that has -1 for a loss has 0 for a draw.
-_POINTS: tuple[dict[float, int], ...] = ({1: _WON, 0: _LOST, 0.5: _DRAWN}, {1: _WON, -1: _LOST, 0: _DRAWN})
+_POINTS: tuple[dict[float, int], ...] = (
+    {1: _WON, 0: _LOST, 0.5: _DRAWN},
+    {1: _WON, -1: _LOST, 0: _DRAWN},
+)
 
 
 def is_outcome(cell: str) -> bool:
