@@ -1,5 +1,6 @@
 """Where a wide chart's names are: in a header, in a column, in both or in neither."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +11,11 @@ from evenhand.problems.names import name_key
 from evenhand.problems.numeric import Floats
 from evenhand.reading.cells import Cells, Kind
 from evenhand.reading.labels import is_total
-from evenhand.reading.table import Table
+from evenhand.reading.table import Table, shorten
 
 # How far down a header is looked for.
 TITLE_LINES = 60
+_DRESSED_NUMBER = re.compile(r"\W*(?:\d[\d.,]*|inf)\W*|\W*∞", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,8 @@ def _column_of_words(table: Table, cells: Cells, top: int) -> int | None:
 
 def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: int | None) -> str:
     """Which sides have names, where numbers could be either names or payoffs."""
+    if label is not None:
+        _check_labels(table, cells, top, has_header, label)
     if has_header and label is not None:
         return "both"
     corner = cells.kinds[top, label or 0]
@@ -145,6 +149,11 @@ def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: 
         return "none" if is_marked and across != [cell.strip() for cell in down] else "both"
     if corner == Kind.EMPTY:
         return "both"
+    if has_header and not cells.filled[top + 1 :, 0].any():
+        raise InputError(
+            f"The first column, {shorten(table.line(top)[0])}, is empty. Fill in the rows' names, "
+            "or give --names columns if it is a strategy."
+        )
     if has_header:
         numbers, names = numbers.T, table.line(top)
     else:
@@ -162,6 +171,22 @@ def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: 
     return "columns" if has_header else "rows"
 
 
+def _check_labels(table: Table, cells: Cells, top: int, has_header: bool, label: int) -> None:
+    """Refuse row names such as $1 and (2) where they could as well be a column of payoffs."""
+    body = (
+        top + has_header + np.flatnonzero(cells.values[top + has_header :].any(axis=1))
+    ).tolist()
+    labels = table.column(label, body)
+    if not labels or not all(map(_DRESSED_NUMBER.fullmatch, labels)):
+        return
+    header = table.line(top)
+    if not has_header or (header[label] and name_keys(header).isdisjoint(name_keys(labels))):
+        raise InputError(
+            f"Cells such as {shorten(labels[0])} may be names or payoffs. Write payoffs as finite "
+            f"numbers, or give --names {'both' if has_header else 'rows'} if they are names."
+        )
+
+
 def _may_be_names(numbers: Floats) -> bool:
     """Whether the first line of these could name the columns of the rest."""
     first = numbers[0]
@@ -169,10 +194,8 @@ def _may_be_names(numbers: Floats) -> bool:
         return False
     if numbers.shape[0] != numbers.shape[1]:
         return True
-    steps = np.diff(first)
-    is_ordered = (steps > 0).all() or (steps < 0).all()
-    # Names differ, and those on both sides of 0 come in order.
-    if len(np.unique(first)) < len(first) or (first.min() < 0 and not is_ordered):
+    # Names differ, and are not measured to many decimals.
+    if len(np.unique(first)) < len(first) or (np.round(first, 3) != first).any():
         return False
     return not _looks_symmetric(numbers)
 

@@ -65,6 +65,8 @@ def find_headings(table: Table, cells: Cells, options: Options) -> Headings | No
     for i in range(min(top + 3, len(table.text) - 1)):
         roles = _by_headings(table.line(i), cells, i + 1, options)
         if roles and (options.layout or not _names_rows(table, i)):
+            if "loser" in roles:
+                _check_no_draws(table, cells, i)
             if "loser" in roles and "games" not in roles:
                 _check_nothing_counts(table, cells, i, roles)
             return Headings(i + 1, True, roles)
@@ -83,7 +85,9 @@ def _by_headings(header: list[str], cells: Cells, start: int, options: Options) 
     names = unique(claims) | unique(worded)
     if "winner" in names and "loser" in names:
         figures = unique(dict(enumerate(map(figure_role, header))))
-        count = figures.get("games", None if "lost" in figures else figures.get("won"))
+        if "won" in figures and figures.keys() & {"lost", "games"}:
+            return _with_figures(header, names["winner"], names["loser"], cells, start, options)
+        count = figures.get("games", figures.get("won"))
         sides = {"winner": names["winner"], "loser": names["loser"]}
         return sides if count is None else sides | {"games": count}
     if "row" in names and "col" in names:
@@ -129,6 +133,19 @@ def _are_yes_or_no(cells: Cells, start: int, j: int) -> bool:
     is_binary = np.isin(cells.numbers[start:, j][cells.values[start:, j]], (0, 1)).all()
     words = cells.text[start:, j][cells.words[start:, j]].tolist()
     return bool(is_binary and cells.filled[start:, j].any()) and all(map(is_outcome, words))
+
+
+def _check_no_draws(table: Table, cells: Cells, header: int) -> None:
+    """A column of draws beside a winner and a loser would be ignored, and each draw be a win."""
+    for j, heading in enumerate(table.line(header)):
+        if figure_role(heading) != "drawn":
+            continue
+        is_yes = np.isin(np.strings.lower(table.text[:, j]).tolist(), ("true", "yes", "y", "x"))
+        for i in np.flatnonzero(is_yes | (cells.numbers[:, j] > 0))[:1]:
+            raise InputError(
+                f"Line {table.lines[i]} has both a winner and a draw. Head the names player and "
+                "opponent, and add a column called result with win or draw."
+            )
 
 
 def _check_nothing_counts(table: Table, cells: Cells, header: int, roles: dict[str, int]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.names import listing, name_key
+from evenhand.problems.numeric import Mask
 from evenhand.reading.cells import Cells
 from evenhand.reading.frame import Frame, name_keys
 from evenhand.reading.labels import abbreviates, heading_key, is_total
@@ -45,9 +46,9 @@ def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
     headings = [name for name in frame.col_names or [] if name.strip()]
     opponents = name_keys(headings)
     awaited, width = set(opponents), len(headings) or len(frame.cols)
-    has_values = part.values.any(axis=1)
+    has_values = np.asarray(part.values.any(axis=1))
     last = int(np.flatnonzero(has_values).max(initial=-1))
-    is_roster = _is_roster(frame.row_names or [], has_values.tolist(), headings)
+    is_roster = _is_roster(frame.row_names or [], has_values, headings)
     kept: list[int] = []
     for k, i in enumerate(frame.rows):
         name = frame.row_names[k] if frame.row_names else ""
@@ -65,7 +66,8 @@ def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
             keep = not (is_surplus and (is_apart or words))
         elif words:
             is_inside = not is_surplus and (k < last or not is_apart)
-            keep = is_inside and _are_mistyped(part.text[k].tolist())
+            is_strategy = k < last and not is_roster and _may_name_a_strategy(name)
+            keep = is_strategy or (is_inside and _are_mistyped(part.text[k].tolist()))
         elif len(kept) < len(headings) and abbreviates(headings[len(kept)], name):
             keep = True  # The first or last row of a triangle has nothing but its name.
         else:
@@ -78,7 +80,7 @@ def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
     return kept
 
 
-def _is_roster(names: list[str], has_values: list[bool], headings: list[str]) -> bool:
+def _is_roster(names: list[str], has_values: Mask, headings: list[str]) -> bool:
     """Whether the columns name the rows that have cells, in full or in short."""
     rows = [name for name, is_given in zip(names, has_values, strict=False) if is_given]
     if 2 * len(name_keys(headings) & name_keys(names)) > len(headings):

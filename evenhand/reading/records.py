@@ -1,5 +1,6 @@
 """Tables that are not charts: lines of cells, records under a header, and weights."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -43,7 +44,10 @@ class Records:
 
 
 def read_lines(source: Source, *, sheet: str | int | None = None) -> Lines:
-    """Read any container as lines of text, with decimal commas and percents resolved."""
+    """Read any container as lines of text, with decimal commas and percents resolved.
+
+    A last line that is called a total, and is one, is left out.
+    """
     notes: list[str] = []
     with blaming(source) as name:
         table = load(source, Options(sheet=sheet), notes)
@@ -56,7 +60,21 @@ def read_lines(source: Source, *, sheet: str | int | None = None) -> Lines:
         (number, [plain_number(cell, mark) or clean_name(cell) for cell in line])
         for number, line in zip(table.lines.tolist(), table.text.tolist(), strict=True)
     ]
+    if _ends_in_sums(rows):
+        notes.append(_skipping(name, [rows.pop()[0]]))
     return Lines(name, rows, tuple(notes))
+
+
+def _ends_in_sums(rows: list[tuple[int, list[str]]]) -> bool:
+    """Whether the last line is called a total, and each of its numbers is its column's sum."""
+    *body, last = (cells for _, cells in rows)
+    words = [cell for cell in last if cell and not _is_number(cell)]
+    totals = {j: x for j, x in enumerate(map(number_or_none, last)) if x is not None}
+    if len(words) != 1 or not is_total(words[0]):
+        return False
+    parts = [[x for cells in body if (x := number_or_none(cells[j])) is not None] for j in totals]
+    pairs = zip(map(sum, parts), totals.values(), strict=True)
+    return any(len(x) > 1 for x in parts) and all(math.isclose(*x, rel_tol=1e-3) for x in pairs)
 
 
 def read_records(
@@ -183,6 +201,8 @@ def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, s
     columns = {j: list(cells) for j, cells in enumerate(zip(*(x for _, x in body), strict=True))}
     columns = {j: cells for j, cells in columns.items() if any(cells)}
     if len(columns) == 1:
+        if len(body) > 1 and header and header[0] and 0 not in columns:
+            raise InputError(f"The column {shorten(header[0])} is empty. Fill it in, or delete it.")
         return next(iter(columns.values())), skipped
     if len(body) == 1 and all(_is_number(cells[0]) for cells in columns.values()):
         across = [cells[0] for cells in columns.values()]

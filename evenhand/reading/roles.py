@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from evenhand.reading.labels import heading_key
 
 _SIDE = "(?:player|character|char|deck|archetype|hero|team|fighter|unit|strategy|name|p)"
-_OURS = "my|our|own|me|us|self|row|attacker|attacking"
+_OURS = "my|our|own|me|us|self|row|attack|attacker|attacking|offen[cs]e"
 _THEIRS = (
     "col|column|opp|oppo|opponents?|opposition|opposing|enemy|enemies|their|them|other|rival|foe"
-    "|villain|defender|defending|gegner|adversaire|oponente|avversario"
+    "|villain|defen[cs]e|defender|defending|target|gegner|adversaire|oponente|avversario"
 )
 _VERSUS = "versus|vs|against|gegen|contre|contra"
 _WIN, _LOSS = "wins?|won|winning|victory|victories", "loss|losses|loses?|lost|losing|defeats?"
@@ -30,7 +30,7 @@ _FIGURES = {
     r"|(?:game_|match_)?counts?|n|times|freq|frequency",
     "result": r"result|outcome",
     "value": rf"value|payoff|score|win{_RATE}|wr|rate|evaluation|matchup|multiplier",
-    "their_value": rf"(?:{_LOSS}){_RATE}",
+    "their_value": rf"(?:{_LOSS}|l){_RATE}|lr",
 }
 _REVERSED = {"won": "lost", "value": "their_value", "result": "their_result"}
 _REVERSED |= {theirs: ours for ours, theirs in _REVERSED.items()}
@@ -90,7 +90,8 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
     """
     words, rows, cols = _words(heading), set(_words(row)), set(_words(col))
     # In "win rate against opponent" the figure is not the opponent's.
-    end = next((k for k, x in enumerate(words) if _has([x], f"{_VERSUS}|over|to")), len(words))
+    length = len(words)
+    end = next((k for k, x in enumerate(words) if _has([x], f"{_VERSUS}|over|to")), length)
     words = words[:end] or words[end + 1 :]
     is_ours = any(x in rows - cols or _has([x], _OURS) for x in words[:end])
     is_theirs = any(x in cols - rows or _has([x], _THEIRS) for x in words[:end])
@@ -99,6 +100,8 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
     if role is None and otherwise and not _has(rest, _UNCLEAR):
         is_loss = _has(rest, _LOSS) and not _has(rest, _WIN)
         role = _REVERSED[otherwise] if is_loss else otherwise
+    if end == length - 1 > 0 and not _has(rest, f"{_WIN}|{_LOSS}|rate|wr"):
+        return None  # "Points against" may be scored or conceded.
     if role is None or (is_ours and is_theirs):
         return None
     return _REVERSED.get(role, role) if is_theirs else role

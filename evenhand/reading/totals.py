@@ -1,6 +1,8 @@
 """Rows and columns that sum a wide chart up, as opposed to strategies that are named alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +19,13 @@ _STATISTICS = {"rank", "tier", "games", "matches", "score", "id", "index"}
 _STATISTICS |= {"win", "wins", "win_rate", "winrate", "wr"}
 # Between Low and High, these are strategies.
 _ADJECTIVES = {"average", "avg", "mean", "median", "media", "moyenne"}
-_ORDER_STATISTICS = {"min": np.nanmin, "max": np.nanmax, "median": np.nanmedian}
-_ORDER_STATISTICS |= {"minimum": np.nanmin, "maximum": np.nanmax}
+_ORDER_STATISTICS: dict[str, Callable[..., Floats]] = {
+    "min": np.nanmin,
+    "minimum": np.nanmin,
+    "max": np.nanmax,
+    "maximum": np.nanmax,
+    "median": np.nanmedian,
+}
 _MEND = "Give --totals to leave it out, or --no-totals if it is a strategy."
 
 
@@ -36,22 +43,33 @@ class _Side:
     def last(self) -> int:
         return len(self.numbers) - 1
 
-    @property
+    @cached_property
+    def opposite(self) -> set[str]:
+        return name_keys(self.others)
+
+    @cached_property
     def is_roster(self) -> bool:
-        opposite = name_keys(self.others)
-        return 2 * len(opposite & name_keys(self.names)) > len(opposite) > 1
+        return 2 * len(self.opposite & name_keys(self.names)) > len(self.opposite) > 1
 
     def name(self, k: int) -> str:
         return self.names[k].strip() if self.names else ""
 
     def has_opposite(self, k: int) -> bool:
-        return name_key(self.name(k)) in name_keys(self.others)
+        return name_key(self.name(k)) in self.opposite
 
     def called(self, k: int) -> str:
         return (
             f"the {self.word} {shorten(self.name(k))}" if self.name(k) else f"the last {self.word}"
         )
 
+    @cached_property
+    def has_even_mirrors(self) -> bool:
+        across = {name_key(name): j for j, name in enumerate(self.others or [])}
+        keys = enumerate(map(name_key, self.names or []))
+        mirrors = np.array([self.numbers[k, across[key]] for k, key in keys if key in across])
+        return len(np.unique(mirrors[~np.isnan(mirrors)])) < 2
+
+    @cached_property
     def inner(self) -> list[int]:
         others = self.others or [""] * self.numbers.shape[1]
         return [j for j, name in enumerate(others) if not is_total(name)]
@@ -86,10 +104,9 @@ def without_totals(frame: Frame, cells: Cells, asked: bool | None, notes: list[s
 
 
 def _named_totals(side: _Side, asked: bool) -> list[int]:
-    names, is_roster = side.names or [], side.is_roster
-    opposite = name_keys(side.others)
-    lone = {k for k, name in enumerate(names) if is_roster and name_key(name) not in opposite}
-    figures = {k for k in lone if is_total(names[k]) or heading_key(names[k]) in _STATISTICS}
+    names = side.names or []
+    lone = [k for k in range(len(names)) if side.is_roster and not side.has_opposite(k)]
+    figures = {k for k in lone if heading_key(names[k]) in _STATISTICS}
     suspects = [k for k, name in enumerate(names) if is_total(name) or k in figures]
     alike = [k for k, name in enumerate(names) if mentions_total(name) and k not in suspects]
     plain = sorted(set(range(len(names))) - {*suspects, *alike})
@@ -107,12 +124,14 @@ def _is_total(side: _Side, k: int, plain: list[int], asked: bool) -> bool:
     is_adjective = heading_key(side.name(k)) in _ADJECTIVES
     if is_inside and is_adjective:
         return False
-    if asked:
+    # A symmetric chart has no room for a strategy on one side only, and an average may be weighted.
+    if asked or (side.is_roster and not side.has_opposite(k) and side.has_even_mirrors):
         return True
     # A line of blanks, or of percentages beside scores, holds no payoffs.
     is_unlike = np.isnan(side.numbers[k]).all() or side.scores[k].any() != side.scores[plain].any()
     adds_up, is_met = _adds_up(side, k, plain), side.has_opposite(k) and not is_last
-    if (is_last and is_unlike) or (adds_up and not (is_met and is_adjective)):
+    may_be_chance = is_adjective and (is_met or len(plain) < 2)
+    if (is_last and is_unlike) or (adds_up and not may_be_chance):
         return True
     if is_met and not adds_up:
         return False
@@ -128,15 +147,16 @@ def _last_if_total(side: _Side, asked: bool, is_crossed: bool, notes: list[str])
     )
     if asked and is_extra and rest:
         return [last]
-    if len(rest) < 2 or len(side.inner()) < 2 - asked or not _adds_up(side, last, rest):
+    if len(rest) < 2 or len(side.inner) < 2 - asked:
         return []
     if asked or is_extra or (is_crossed and side.names is None):
-        return [last]
-    line, sums = side.numbers[last], np.nansum(side.numbers[:last], axis=0)
-    known = ~np.isnan(line)
-    if not np.allclose(line[known], sums[known], 1e-9, 0) or np.ptp(line[known]) == 0:
+        return [last] * _adds_up(side, last, rest)
+    known = ~np.isnan(side.numbers[last])
+    line, others = side.numbers[last, known], side.numbers[:last]
+    sums = others.sum(axis=0, where=~np.isnan(others))[known]
+    if len(np.unique(line)) < 2 or not np.allclose(line, sums, 1e-9, 0):
         return []
-    if side.names and known.sum() >= 3:
+    if side.names and len(line) >= 3:
         raise InputError(
             f"{shorten(side.name(last))} is the sum of the other {side.word}s. {_MEND}"
         )
@@ -146,7 +166,7 @@ def _last_if_total(side: _Side, asked: bool, is_crossed: bool, notes: list[str])
 
 def _adds_up(side: _Side, k: int, rows: list[int]) -> bool:
     """Whether line k is the sum or the mean of `rows`, with or without an even mirror match."""
-    inner = side.inner()
+    inner = side.inner
     cols = [j for j in inner if not np.isnan(side.numbers[k, j])]
     line, rest = side.numbers[k, cols], side.numbers[np.ix_(rows, cols)]
     known = ~np.isnan(rest)

@@ -42,7 +42,10 @@ def _names(frame: Frame, options: Options, notes: list[str]) -> tuple[list[str],
     sides = {"row": frame.row_names or [], "column": frame.col_names or []}
     for side, cells in sides.items():
         if repeated := [repr(cell.strip()) for cell, uses in Counter(cells).items() if uses > 1]:
-            raise InputError(f"More than one {side} is called {listing(repeated)}. Rename one.")
+            hint = " If each line is a matchup, give --columns." * (side == "row")
+            raise InputError(
+                f"More than one {side} is called {listing(repeated)}. Rename one.{hint}"
+            )
     name = spellings([*sides["row"], *sides["column"]], options.rename, notes)
     rows, cols = (tuple(name[cell] for cell in cells) for cells in sides.values())
     rows, cols = default_names(rows, cols, (len(frame.rows), len(frame.cols)))

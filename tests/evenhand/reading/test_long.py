@@ -27,6 +27,8 @@ def cells(game, table):
         ("hero,opponent,chance of losing", THEIRS),
         ("hero,opponent,opponent's win rate", THEIRS),
         ("p1,p2,p2 vs p1", THEIRS),
+        ("hero,opponent,L%", THEIRS),
+        ("defense,attack,rate", THEIRS),
         ("p1,p2,p1_win_rate", OURS),
         ("p1,p2,p2_loss_rate", OURS),
         ("opponent,hero,loss %", OURS),
@@ -52,7 +54,10 @@ def test_a_note_says_which_column_is_what(read, text, note):
     assert note in read(text).notes[1]
 
 
-@pytest.mark.parametrize("figures", ["cost; A,B,3", "p1 score,p2 score; A,B,3,1", "count; A,B,3"])
+@pytest.mark.parametrize(
+    "figures",
+    ["cost; A,B,3", "p1 score,p2 score; A,B,3,1", "count; A,B,3", "points against; A,B,3"],
+)
 def test_figures_that_may_be_no_payoffs(read, figures):
     with pytest.raises(eh.InputError, match="--columns"):
         read(f"p1,p2,{figures}; {figures.split('; ')[1].replace('B', 'C')}")
@@ -72,6 +77,7 @@ TALLY = "A,B,2; B,A,1; A,C,1; C,B,2"
         (f"x,y,z; {TALLY}; A,B,1", {"cells": "wins"}),
         ("p1,p2,winner,games; A,B,A,3; A,B,B,1; C,A,A,1; B,C,C,2", {}),
         ("p1,p2,result,count; A,B,W,3; A,B,L,1; C,A,L,1; B,C,L,2", {}),
+        ("winner,loser,wins,games; A,B,3,4; A,C,1,1; C,B,2,2", {}),
         ("p1,p2,p1_wins,p2_wins; A,B,3,1; A,C,1,0; B,C,0,2", {}),
         ("home,away,away wins,games; A,B,1,4; A,C,0,1; B,C,2,2", {}),
         ("opp_archetype,archetype,wins,losses; B,A,3,1; C,A,1,0; C,B,0,2", {}),
@@ -118,6 +124,7 @@ def test_results_may_be_payoffs(read):
         ("p1,p2,result; A,B,2; A,B,2", {}, "--cells results.*--cells payoffs"),
         ("p1,p2,result; A,B,W; A,B,Wn", {}, "result on line 3 is 'Wn'"),
         (f"winner,loser,Anzahl; {TALLY}", {}, "'Anzahl' may be.*--columns \"winner,loser\""),
+        ("winner,loser,draw; A,B,no; A,B,Yes", {}, "Line 3 has both a winner and a draw"),
         ("winner,loser,count; A,B,2; B,A,", {}, "Line 3 lacks its number of games"),
         (f"Sieger,Verlierer; {GAMES}", {"columns": [1, 2]}, "Line 1 may be a header.*--names"),
         (",A,B; A,,1; B,0,", {"cells": "results"}, "a line for each game"),

@@ -13,6 +13,8 @@ CELLS = [[5, 6, 2], [4, 5, 7], [8, 3, 5]]
         ("Level,Melee,Ranged; 1,3,2; 2,1,1; 3,1,1", ("1", "2", "3"), [[3, 2], [1, 1], [1, 1]]),
         ("Gun,L,R; 9,3,-1; 45,0,4; 22,1,1", ("9", "45", "22"), [[3, -1], [0, 4], [1, 1]]),
         ("Gun,L,R; 7.62,3,1; 9,0,4; 5.56,1,1", ("7.62", "9", "5.56"), [[3, 1], [0, 4], [1, 1]]),
+        ("Bet,L,R; 0,1,2; -1,0,4; 5,1,1", ("0", "-1", "5"), [[1, 2], [0, 4], [1, 1]]),
+        ("Bet,Call; $1,2; $3,4", ("$1", "$3"), [[2], [4]]),
         ("Gun,9,45,22; L,3,0,1; R,-1,4,1", ("L", "R"), [[3, 0, 1], [-1, 4, 1]]),
     ],
 )
@@ -45,6 +47,8 @@ def test_strategies_named_like_totals(read, text, cells):
         (",Mean,Nice; A,1,5; B,4,0", [[1, 5], [4, 0]], [[5], [0]]),
         (",Nice,Mean; A,6-4,3-7; B,5-5,9-1", [[6, 3], [5, 9]], [[6], [5]]),
         (",X,Y,Mean; A,1001,1003,1009", [[1001, 1003, 1009]], [[1001, 1003]]),
+        (",Nice,Mean; A,3,3; B,1,1", [[3, 3], [1, 1]], [[3], [1]]),
+        (",A,B,Mean; A,1,2,3; B,4,0,3", [[1, 2, 3], [4, 0, 3]], [[1, 2], [4, 0]]),
         (",X,Total,Y; A,1,7,2", [[1, 7, 2]], [[1, 2]]),
         (
             ",X,Y,Z; A,1,5,2; B,4,0,1; Yhteensä,5,5,3",
@@ -126,6 +130,17 @@ def test_unreadable_payoffs_are_no_remarks(read, text, cell):
 def test_words_between_payoffs_are_no_remarks(read):
     with pytest.raises(eh.InputError, match="'high'"):
         read(",X,Y,Z; A,1,high,2; B,3,low,4")
+    with pytest.raises(eh.InputError, match="'high'"):
+        read(",X,Y; A,1,2; B,high,; C,3,5")
+
+
+def test_a_symmetric_chart_may_have_weighted_averages(read):
+    assert read(",A,B,Average; A,5,6,5.9; B,4,5,4.9").payoffs.tolist() == [[5, 6], [4, 5]]
+
+
+def test_an_empty_column_of_names(read):
+    with pytest.raises(eh.InputError, match="'unit', is empty"):
+        read("unit,X,Y; ,1,2; ,3,5")
 
 
 @pytest.mark.parametrize("column", ["Notes,v2,~3", "Why,too slow,nerfed in patch 2", ",good,bad"])

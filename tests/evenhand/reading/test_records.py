@@ -16,6 +16,13 @@ def test_lines(file):
     ]
 
 
+@pytest.mark.parametrize(("last", "names"), [("Total,3,4", "AB"), ("Total,3,5", "ABT")])
+def test_a_line_of_sums_is_left_out(file, last, names):
+    lines = read_lines(file(f"deck,X,Y\nA,1,4\nB,2,\n{last}"))
+    assert "".join(cells[0][0] for _, cells in lines.rows[1:]) == names
+    assert len(lines.notes) == (names == "AB")
+
+
 def test_records(file):
     path = file("Moves,v2\n\nDamage-Dealt,By,Probability,MOVE\n3,me,50%,jab\n\n,,,kick\n3,,,Total")
     records = read_records(path, *COLUMNS)
@@ -72,7 +79,12 @@ def test_weights(file, content, expected):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("A,1\nA,2\n", "A is listed twice"), ("A,1,2\nB,2,1", "which column"), ("A,B", "no numbers")],
+    [
+        ("A,1\nA,2\n", "A is listed twice"),
+        ("A,1,2\nB,2,1", "which column"),
+        ("A,B", "no numbers"),
+        ("name,weight\n,1\n,2", "'name' is empty"),
+    ],
 )
 def test_bad_weights(file, content, message):
     with pytest.raises(eh.InputError, match=message):
