@@ -1,7 +1,8 @@
 """Time whole public calls, certificates included, each beside its peer on the same seeded input.
 
 Run: pip install ".[benchmarks]" && python benchmarks/speed.py [WORD]
-WORD picks the rows whose name holds it. Times are the best of a few runs, in CPU seconds.
+WORD picks the rows whose name holds it. The two take turns, and each time is the best of a few
+runs, in CPU seconds on one thread.
 """
 
 import os
@@ -11,25 +12,31 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import nashpy
 import numpy as np
-import ot
-from scipy.optimize import linprog, root
-from scipy.special import expit, logit
+from peers import lm_logistic, lm_multiplicative, pot_sinkhorn
+from scipy.optimize import linprog
+from scipy.special import expit
 
 import evenhand as eh
 
+Call = Callable[[], object]
+Times = tuple[float, float]
 
-def seconds(call: Callable[[], object], budget: float = 3.0) -> float:
-    times: list[float] = []
-    while len(times) < 2 or (sum(times) < budget and len(times) < 200):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
+
+def seconds(*calls: Call, budget: float = 4.0) -> list[float]:
+    rounds: list[list[float]] = []
+    while len(rounds) < 3 or (np.sum(rounds) < budget and len(rounds) < 300):
+        rounds.append([])
+        for call in calls:
+            start = time.process_time()
+            call()
+            rounds[-1].append(time.process_time() - start)
+    return np.min(rounds, axis=0).tolist()
 
 
 def win_rates(size: int) -> np.ndarray:
@@ -51,89 +58,45 @@ def duel_with(moves: int) -> eh.Duel:
     return eh.Duel(rows)
 
 
-def lm_logistic(a: np.ndarray) -> object:
-    """The paper's method: one handicap fixed, and an analytic Jacobian."""
-    leads = logit(a)
-
-    def payoffs(h: np.ndarray) -> np.ndarray:
-        h = np.append(0, h)
-        return expit(leads + h - h[:, None])
-
-    def jacobian(h: np.ndarray) -> np.ndarray:
-        f = payoffs(h)
-        slopes = f * (1 - f) / len(a)
-        return (slopes - np.diag(slopes.sum(axis=1)))[:, 1:]
-
-    return root(
-        lambda h: payoffs(h).mean(axis=1) - 0.5, np.zeros(len(a) - 1), jac=jacobian, method="lm"
-    )
+def balancing(a: np.ndarray, peer: Callable[[np.ndarray], object], **arguments: Any) -> Times:
+    """Ours starts from the bare array too, so that checking and copying it count."""
+    ours, theirs = seconds(partial(eh.balance, a, **arguments), partial(peer, a))
+    return ours, theirs
 
 
-def lm_multiplicative(a: np.ndarray) -> object:
-    height, width = a.shape
-
-    def payoffs(h: np.ndarray) -> np.ndarray:
-        h = np.exp(np.append(0, h))
-        return a * h[height:] / h[:height, None]
-
-    def residuals(h: np.ndarray) -> np.ndarray:
-        f = payoffs(h)
-        return np.append(f.mean(axis=1) - 1, 1 - f.mean(axis=0))
-
-    def jacobian(h: np.ndarray) -> np.ndarray:
-        f = payoffs(h)
-        blocks = [[-np.diag(f.mean(axis=1)), f / width], [f.T / height, -np.diag(f.mean(axis=0))]]
-        return np.block(blocks)[:, 1:]
-
-    return root(residuals, np.zeros(height + width - 1), jac=jacobian, method="lm")
+def paper_example(name: str) -> Times:
+    a = eh.example(name).payoffs
+    if name == "ssf2t":
+        return balancing(a / 10, lm_logistic, solver="newton")
+    return balancing(a, lm_multiplicative, handicap="multiplicative", value=1, solver="newton")
 
 
-def pot_sinkhorn(a: np.ndarray) -> object:
-    weights = np.full(len(a), 1 / len(a))
-    return ot.sinkhorn(weights, weights, -np.log(a), 1.0, stopThr=1e-12, log=True)
+def paper_examples() -> Times:
+    ours, theirs = np.sum([paper_example(name) for name in PAPER_EXAMPLES], axis=0)
+    return ours, theirs
 
 
-def linprog_seconds_a_state(duel: eh.Duel) -> float:
+def linprog_calls(duel: eh.Duel) -> tuple[Call, int]:
+    """One call a state for a sample of stage games, and the size of the sample."""
     fight = eh.solve_duel(duel, (30, 30))
-    games = [fight.stage_game(h1, h2).payoffs + 1 for h1, h2 in np.ndindex(30, 30) if h1 * h2]
+    games = [fight.stage_game(h1, h2).payoffs + 1 for h1, h2 in np.ndindex(30, 30) if h1 * h2][::4]
     ones = np.ones(len(games[0]))
-    return seconds(lambda: [linprog(ones, -game.T, -ones) for game in games[::8]]) / len(games[::8])
+    return lambda: [linprog(ones, -game.T, -ones) for game in games], len(games)
 
 
-def balancing(
-    a: np.ndarray, peer: Callable[[np.ndarray], object], **arguments
-) -> tuple[float, float]:
-    game = eh.Game(a)
-    return seconds(partial(eh.balance, game, **arguments)), seconds(partial(peer, a))
+def dueling(duel: eh.Duel, hp: int, solver: str) -> Times:
+    peer, states = linprog_calls(duel)
+    ours, theirs = seconds(partial(eh.solve_duel, duel, (hp, hp), solver=solver), peer)
+    return ours, theirs / states * hp**2
 
 
-def paper_examples() -> tuple[float, float]:
-    names = ["pokemon", "pokemon-dual", "wh40k-7", "wh40k-8"]
-    times = [
-        balancing(
-            eh.example(name).payoffs,
-            lm_multiplicative,
-            handicap="multiplicative",
-            value=1,
-            solver="newton",
-        )
-        for name in names
-    ]
-    times.append(balancing(eh.example("ssf2t").payoffs / 10, lm_logistic, solver="newton"))
-    return max(times, key=lambda pair: pair[0] / pair[1])
-
-
-def dueling(duel: eh.Duel, hp: int, solver: str) -> tuple[float, float]:
-    ours = seconds(partial(eh.solve_duel, duel, (hp, hp), solver=solver))
-    return ours, linprog_seconds_a_state(duel) * hp**2
-
-
-def solving(size: int) -> tuple[float, float]:
+def solving(size: int) -> Times:
     a = np.random.default_rng(0).normal(size=(size, size))
-    return seconds(partial(eh.nash, a)), seconds(nashpy.Game(a).linear_program)
+    ours, theirs = seconds(partial(eh.nash, a), nashpy.Game(a).linear_program)
+    return ours, theirs
 
 
-def peak_megabytes(call: Callable[[], object]) -> float:
+def peak_megabytes(call: Call) -> float:
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]
@@ -141,12 +104,18 @@ def peak_megabytes(call: Callable[[], object]) -> float:
     return peak / 1e6
 
 
+def shown(time: float) -> str:
+    return f"{time * 1000:.3g} ms" if time < 0.9995 else f"{float(f'{time:.3g}'):,g} s"
+
+
 STREET_FIGHT = eh.example("street-fight")
-ROWS: dict[str, tuple[str, Callable[[], tuple[float, float]]]] = {
+PAPER_EXAMPLES = ["pokemon", "pokemon-dual", "wh40k-7", "wh40k-8", "ssf2t"]
+BOUNDS = [eh.Bounds(-0.5, 0.5)]
+ROWS: dict[str, tuple[str, Callable[[], Times]]] = {
     "logistic, 1,000 strategies": ("LM", lambda: balancing(win_rates(1000), lm_logistic)),
     "logistic, 1,000 strategies, bounds ±0.5": (
         "LM without bounds",
-        lambda: balancing(win_rates(1000), lm_logistic, limits=[eh.Bounds(-0.5, 0.5)]),
+        lambda: balancing(win_rates(1000), lm_logistic, limits=BOUNDS),
     ),
     "multiplicative 2,000 × 2,000": (
         "POT's `sinkhorn`",
@@ -156,7 +125,8 @@ ROWS: dict[str, tuple[str, Callable[[], tuple[float, float]]]] = {
         "LM",
         lambda: balancing(damages(300), lm_multiplicative, solver="ipopt"),
     ),
-    "the paper's examples, `newton`, the worst": ("LM", paper_examples),
+    "the paper's examples together, `newton`": ("LM", paper_examples),
+    **{f"`{name}` alone": ("LM", partial(paper_example, name)) for name in PAPER_EXAMPLES},
     "duel 100 × 100, `highs`": ("`linprog` a state", lambda: dueling(STREET_FIGHT, 100, "highs")),
     "duel 1,000 × 1,000": ("`linprog` a state", lambda: dueling(STREET_FIGHT, 1000, "auto")),
     "duel 200 × 200, 12 moves a side": (
@@ -165,21 +135,14 @@ ROWS: dict[str, tuple[str, Callable[[], tuple[float, float]]]] = {
     ),
     "Nash 300 × 300": ("Nashpy's `linear_program`", lambda: solving(300)),
 }
-GROWTH: dict[str, Callable[[], Callable[[], object]]] = {
-    **{
-        f"growth: logistic, {n:,}": lambda n=n: partial(eh.balance, eh.Game(win_rates(n)))
-        for n in (1581, 5000)
-    },
-    **{
-        f"growth: multiplicative, {n:,} a side": lambda n=n: partial(
-            eh.balance, eh.Game(damages(n))
-        )
-        for n in (1581, 5000)
-    },
-    **{
-        f"growth: duel, {n:,} a side": lambda n=n: partial(eh.solve_duel, STREET_FIGHT, (n, n))
-        for n in (316, 1000)
-    },
+GROWTH: dict[str, tuple[tuple[int, int], Callable[[int], Call]]] = {
+    "logistic": ((1581, 5000), lambda n: partial(eh.balance, win_rates(n))),
+    "logistic, bounds ±0.5": (
+        (1581, 5000),
+        lambda n: partial(eh.balance, win_rates(n), limits=BOUNDS),
+    ),
+    "multiplicative": ((1581, 5000), lambda n: partial(eh.balance, damages(n))),
+    "duel": ((316, 1000), lambda n: partial(eh.solve_duel, STREET_FIGHT, (n, n))),
 }
 
 if __name__ == "__main__":
@@ -189,14 +152,16 @@ if __name__ == "__main__":
     for name, (peer, measure) in ROWS.items():
         if word in name:
             ours, theirs = measure()
-            print(
-                f"| {name} | {ours:.2g} s | {peer}, {theirs:.3g} s | {theirs / ours:.3g} |",
-                flush=True,
-            )
-    print("\n| Work | Time | Peak memory beyond the input |\n|---|---|---|")
-    for name, make in GROWTH.items():
-        if word in name:
-            call, label = make(), name.removeprefix("growth: ")
-            print(
-                f"| {label} | {seconds(call):.2g} s | {peak_megabytes(call):.0f} MB |", flush=True
-            )
+            cells = [name, shown(ours), f"{peer}, {shown(theirs)}", f"{theirs / ours:.3g}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
+    print("\n| Growth | Size a side | Time | Peak memory beyond the input |\n|---|---|---|---|")
+    for name, (sizes, make) in GROWTH.items():
+        if word in f"growth: {name}":
+            calls = [make(size) for size in sizes]
+            cells = [
+                name,
+                " → ".join(f"{size:,}" for size in sizes),
+                " → ".join(map(shown, seconds(*calls))),
+                " → ".join(f"{peak_megabytes(call):.0f} MB" for call in calls),
+            ]
+            print(f"| {' | '.join(cells)} |", flush=True)

@@ -193,6 +193,7 @@ def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
     labels = Knobs.of_strategies(problem).labels if missing.size else ()
     off = [(labels[slot], float(advantages[slot])) for slot in missing]
     bases = [base_costs(limit, knobs) for limit in limits if isinstance(limit, WholeCosts)]
+    read = [note for limit in limits if isinstance(limit, Elements) for note in limit.notes]
     is_balanced = answer.status == "balanced"
     unique = is_only_equilibrium(problem, certificate) if is_balanced else None
     counters = hard_counters(problem, certificate.payoffs, is_balanced)
@@ -236,7 +237,7 @@ def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
         objective=answer.objective,
         refined=answer.refined,
         sinkhorn_difference=answer.sinkhorn_difference,
-        notes=(*problem.notes, *findings, *answer.notes),
+        notes=(*problem.notes, *read, *findings, *answer.notes),
         _game=problem.game,
         _bounds=problem.function.to_handicaps(np.array(job.rules.box)),
     )

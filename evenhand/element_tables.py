@@ -39,7 +39,7 @@ def read_elements(source: Any, *, side: str | None = None, sheet: str | None = N
                 counts[element] = counts.get(element, 0) + amount
     except InputError as error:
         raise InputError(f"{lines.source}: {error}") from None
-    return Elements(table, side)
+    return Elements(table, side, lines.notes)
 
 
 def _entries(lines: _Lines) -> Iterator[tuple[int, str, str, str]]:

@@ -6,7 +6,7 @@ have means each of them.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -257,10 +257,12 @@ class Elements(Limit):
     Args:
         table: For each strategy, a list of its elements or a dict of their counts.
         side: "row" or "col". The default is each side that the table covers.
+        notes: How the table was read. Results repeat them.
     """
 
     table: Mapping[str, Iterable[str] | Mapping[str, float]]
     side: str | None = None
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def _rules(self, knobs: Knobs) -> tuple[()]:
         return ()

@@ -16,13 +16,12 @@ from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.handicaps import Multiplicative
 from evenhand.problems.names import listing
-from evenhand.problems.numeric import EPSILON, Floats, Mask, strips
-from evenhand.solvers import newton
-from evenhand.solvers.interface import Clock
+from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers import witness
 
 _TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
 _MOST_CANDIDATES = 32
-_WITNESS_STEPS = 20
+_MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is the last resort.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,49 +34,29 @@ def check_solvable(problem: BalanceProblem) -> None:
     """Raise `NoSolutionError` if the game balances never, or only in the limit."""
     if problem.reach[0][1] < problem.value < problem.reach[1][0]:
         return  # The constant chart is within reach.
-    if problem.weights.all() and (_has_few_zeros(problem) or _has_witness(problem)):
+    if witness.has_few_zeros(problem):
+        return
+    levels = witness.trial_levels(problem)
+    if levels is not None and witness.has_room(problem, levels):
         return
     low, high = problem.function.reach(problem.game.payoffs)
     low, high = low - problem.value, high - problem.value
     _check_each_strategy(problem, low, high)
     played = np.ix_(problem.row_weights > 0, problem.col_weights > 0)
     problem, low, high = problem.played, low[played], high[played]
-    groups = sorted(_candidates(problem, low, high), key=_simplest_first)
-    for group in groups[:_MOST_CANDIDATES]:
+    if isinstance(problem.function, Multiplicative) and low.size > _MOST_FLOW_CELLS:
+        _check_groups(problem, _staircase(problem), low, high)
+    if levels is not None and low.size > _MOST_FLOW_CELLS:
+        _check_groups(problem, _runaways(problem, levels, low, high), low, high)
+    _check_groups(problem, _candidates(problem, low, high), low, high)
+
+
+def _check_groups(
+    problem: BalanceProblem, groups: Iterator[_Group], low: Floats, high: Floats
+) -> None:
+    for group in sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES]:
         if (in_limit := _balances_in_limit(problem, group, low, high)) is not None:
             raise _explained(problem, group, in_limit)
-
-
-def _has_few_zeros(problem: BalanceProblem) -> bool:
-    """A multiplicative game is stuck only on a rectangle of zeros whose two sides weigh 1 together.
-
-    Each row of such a rectangle has at least the weight of its columns in zeros.
-    """
-    if not isinstance(problem.function, Multiplicative):
-        return False
-    a = problem.game.payoffs
-    zeros = np.concatenate([(a[rows] == 0) @ problem.col_weights for rows in strips(a.shape)])
-    most_first = np.argsort(-zeros)[: np.count_nonzero(zeros)]
-    heaviest = zeros[most_first] + problem.row_weights[most_first].cumsum()
-    return bool(heaviest.max(initial=0) < 1 - 1e-9)
-
-
-def _has_witness(problem: BalanceProblem) -> bool:
-    """Whether a few Newton steps prove that there is a solution, which is quicker than a flow.
-
-    What imbalance they leave can be carried along any tree of cells. If cells with room for all of
-    it join every strategy, some chart strictly within reach is balanced, and so no group is stuck.
-    """
-    if not (problem.function.one_parameter and problem.function.is_built_in):
-        return False
-    levels = newton.solve(problem, Clock("The existence test", None), max_iter=_WITNESS_STEPS)
-    imbalance = problem.weights @ np.abs(problem.residuals(levels)) + _TIE
-    roomy = np.empty(problem.game.payoffs.shape, bool)
-    for rows, payoffs in problem.payoff_strips(levels):
-        low, high = problem.function.reach(problem.game.payoffs[rows])
-        room = np.minimum(payoffs - low, high - payoffs) * problem.col_weights / problem.scale
-        roomy[rows] = room * problem.row_weights[rows, None] > 4 * imbalance
-    return not problem.joined_by(roomy).any()
 
 
 def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> None:
@@ -98,6 +77,32 @@ def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> 
         for slot in np.flatnonzero(np.where(moves, margins >= -slack, margins > slack))[:1]:
             group = _Group(np.arange(problem.size) == slot, too_strong)
             raise _explained(problem, group, in_limit=bool(margins[slot] <= slack[slot]))
+
+
+def _staircase(problem: BalanceProblem) -> Iterator[_Group]:
+    """The rows that hurt the least, with all the columns that they hurt."""
+    order = np.argsort(problem.movable @ problem.col_weights)
+    hurt = np.logical_or.accumulate(problem.movable[order])
+    margins = problem.row_weights[order].cumsum() - hurt @ problem.col_weights
+    for last in np.flatnonzero(margins[:-1] > -1e-9)[:_MOST_CANDIDATES]:
+        rows = np.isin(problem.row_slots, order[: last + 1])
+        yield _Group(np.concatenate([rows, hurt[last]]), too_strong=False)
+
+
+def _runaways(
+    problem: BalanceProblem, levels: Floats, low: Floats, high: Floats
+) -> Iterator[_Group]:
+    """Newton's method nerfs a stuck group without end, so try the strategies above each level."""
+    rank = np.argsort(np.argsort(-levels))
+    w = np.outer(problem.row_weights, problem.col_weights) / problem.scale
+    far, row_is_higher = 1e6 * problem.scale, np.less(*problem.sides(rank.astype(float)))
+    # A cell joins the sum with the first of its two strategies, and leaves with the second.
+    terms = w * np.where(row_is_higher, low, high).clip(-far, far)
+    margins = np.bincount(rank[problem.row_slots], terms.sum(axis=1), problem.size)
+    margins -= np.bincount(rank[problem.col_slots], terms.sum(axis=0), problem.size)
+    for last in np.flatnonzero(margins.cumsum()[:-1] > -1e-9):
+        is_few = bool(2 * last < problem.size)
+        yield _Group((rank <= last) == is_few, too_strong=is_few)
 
 
 def _candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:

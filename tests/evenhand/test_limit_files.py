@@ -120,3 +120,11 @@ def test_a_repeated_flag_keeps_both(command):
     )
     handicaps = json.loads(done.stdout)["row_handicaps"]
     assert (min(handicaps), max(handicaps)) == (-1, 0.1)
+
+
+def test_a_result_says_what_was_skipped_in_the_elements_table(tmp_path):
+    path = tmp_path / "decks.csv"
+    path.write_text("deck,Fire,Ice\nA,2,1\nB,1,3\nTotal,3,4\n")
+    result = eh.balance(eh.Game([[0.5, 0.6], [0.4, 0.5]], "AB"), limits=eh.read_elements(path))
+    assert result.status == "balanced"
+    assert "line 4" in " ".join(result.notes)

@@ -62,11 +62,23 @@ def test_a_chart_that_nearly_falls_apart(link):
     assert not certify(pose(eh.Game(a), value=pattern.mean()), apart).holds
 
 
-def test_a_large_chart_that_balances_only_in_the_limit():
-    a = np.random.default_rng(0).uniform(1, 2, (240, 240))
-    a[120:, :120] = 0
+@pytest.mark.parametrize("step", [1, 120])
+def test_a_large_staircase_balances_only_in_the_limit(step, monkeypatch):
+    monkeypatch.delattr("evenhand.solvers.flow.spare_capacity")
+    stairs = np.arange(240) // step
+    a = np.random.default_rng(0).uniform(1, 2, (240, 240)) * (stairs[:, None] <= stairs)
     with pytest.raises(eh.NoSolutionError, match="only in the limit"):
         eh.balance(a)
+
+
+@pytest.mark.parametrize("handicap", ["multiplicative", "logistic"])
+def test_a_stuck_group_of_a_large_chart_is_found_without_a_flow(handicap, monkeypatch):
+    monkeypatch.delattr("evenhand.solvers.flow.spare_capacity")
+    a = win_rates(np.random.default_rng(0), 240)
+    a[:4, 4:], a[4:, :4] = 1, 0
+    with pytest.raises(eh.NoSolutionError) as raised:
+        eh.balance(a, handicap)
+    assert set() < set(raised.value.rows) <= {"S1", "S2", "S3", "S4"}
 
 
 def test_a_shuffled_symmetric_chart_with_sure_wins():
