@@ -116,6 +116,8 @@ class BalanceProblem:
         """A label for each slot. Slots that no chain of movable cells joins get different ones."""
         if not self.function.one_parameter or self.all_cells_move:
             return np.zeros(self.size, np.intp)
+        if not self.symmetric and self.movable.all(axis=1).any() and self.movable.any(axis=1).all():
+            return np.zeros(self.size, np.intp)  # One row joins all columns, and they all rows.
         return self.joined_by(self.movable)
 
     @cached_property

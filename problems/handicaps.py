@@ -139,7 +139,9 @@ class Logistic(HandicapFunction):
         return self.out_of * (wins / (wins + losses))
 
     def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
-        slope = payoff * (1 - payoff / self.out_of)
+        slope = self.out_of - payoff
+        slope *= 1 / self.out_of
+        slope *= payoff
         return slope, slope
 
     def reach(self, a: Floats) -> tuple[Floats, Floats]:
@@ -280,6 +282,8 @@ BUILT_IN: dict[str, type[HandicapFunction]] = {
 
 
 def _everywhere(like: Floats, number: float) -> Floats:
+    if like.size <= 4096:  # A view saves memory, but takes longer to make.
+        return np.full(like.shape, number, float)
     return np.broadcast_to(np.float64(number), like.shape)
 
 
