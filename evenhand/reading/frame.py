@@ -197,7 +197,12 @@ def _may_be_names(numbers: Floats) -> bool:
     # Names differ, and are not measured to many decimals.
     if len(np.unique(first)) < len(first) or (np.round(first, 3) != first).any():
         return False
-    return not _looks_symmetric(numbers)
+    # A square of numbers is a chart, unless its first line is in order or apart from the rest.
+    steps, rest = np.diff(first), numbers[1:]
+    is_ordered = len(first) > 2 and bool((steps > 0).all() or (steps < 0).all())
+    is_ordered |= first.tolist() == [1, 2]
+    is_apart = first.min() > rest[~np.isnan(rest)].max(initial=0)
+    return bool(is_ordered or is_apart) and not _looks_symmetric(numbers)
 
 
 def _looks_symmetric(numbers: Floats) -> bool:

@@ -13,7 +13,7 @@ CELLS = [[5, 6, 2], [4, 5, 7], [8, 3, 5]]
         ("Level,Melee,Ranged; 1,3,2; 2,1,1; 3,1,1", ("1", "2", "3"), [[3, 2], [1, 1], [1, 1]]),
         ("Gun,L,R; 9,3,-1; 45,0,4; 22,1,1", ("9", "45", "22"), [[3, -1], [0, 4], [1, 1]]),
         ("Gun,L,R; 7.62,3,1; 9,0,4; 5.56,1,1", ("7.62", "9", "5.56"), [[3, 1], [0, 4], [1, 1]]),
-        ("Bet,L,R; 0,1,2; -1,0,4; 5,1,1", ("0", "-1", "5"), [[1, 2], [0, 4], [1, 1]]),
+        ("Bet,L,R; -1,1,2; 0,0,4; 5,1,1", ("-1", "0", "5"), [[1, 2], [0, 4], [1, 1]]),
         ("Bet,Call; $1,2; $3,4", ("$1", "$3"), [[2], [4]]),
         ("Gun,9,45,22; L,3,0,1; R,-1,4,1", ("L", "R"), [[3, 0, 1], [-1, 4, 1]]),
     ],
@@ -23,6 +23,12 @@ def test_numbers_that_may_be_names(read, text, rows, cells):
         read(text)
     game = read(text, names="both")
     assert (game.rows, game.payoffs.tolist()) == (rows, cells)
+
+
+@pytest.mark.parametrize("text", ["L,R; 3,-1; -2,1", "L,3,-1; R,-2,1"])
+def test_a_square_chart_needs_names_on_one_side_only(read, text):
+    game = read(text)
+    assert (game.rows, game.payoffs.tolist()) == (("L", "R"), [[3, -1], [-2, 1]])
 
 
 @pytest.mark.parametrize(
