@@ -1,20 +1,30 @@
 """The public way to solve a game."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.models.declared import languages
+from evenhand.nash_results import Dominance, NashResult
 from evenhand.problems.game import Game, as_game
-from evenhand.results import NashResult
+from evenhand.problems.numeric import to_number
+from evenhand.solvers.dominance import Domination
 from evenhand.solvers.equilibrium import solve_nash
+from evenhand.solvers.inquiry import Inquiry
 from evenhand.solvers.interface import Settings
+from evenhand.solvers.selection import entropy_solver
+
+if TYPE_CHECKING:
+    from evenhand.solvers.analysis import Analysis
 
 
 def nash(
     game: Game | ArrayLike,
+    ranges: bool = False,
+    floor: float | None = None,
+    maxent: bool = False,
     *,
     solver: str = "auto",
     modeler: str | None = None,
@@ -27,34 +37,83 @@ def nash(
 
     Args:
         game: A `Game`, or anything that `Game` takes.
-        solver: Any LP solver of `list_solvers()`. "auto" is HiGHS.
+        ranges: Also find each strategy's lowest and highest play rate over all equilibria,
+            whether there is only one, and which strategies are dominated.
+        floor: Find the ranges over all the rows' mixes that guarantee this payoff instead. The
+            columns' mixes may give up as much, and so concede 2·value − floor. Implies `ranges`.
+        maxent: Return the equilibrium of maximum entropy, and each strategy's payoff against it.
+        solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
+            "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
         refine: Mend an answer that fails the certificate. Without this it is returned as it is,
             with the status "inaccurate".
         options: Handed to the named solver as they are.
-        time_limit: The seconds that the solver may take.
+        time_limit: The seconds that all the solves may take together.
         verbose: Let the solver print its log.
 
     Raises:
         InputError: An argument is wrong.
+        NoSolutionError: The floor is above the value.
         SolverError: The solver is missing, unsuited or failed.
     """
     game = as_game(game)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
+    floor = None if floor is None else to_number(floor, "The floor")
+    ranges = ranges or floor is not None
+    entropy = entropy_solver(settings.solver, languages(modeler)) if maxent else None
     with np.errstate(all="ignore"):
         answer = solve_nash(game.payoffs, languages(modeler), settings)
-    found = answer.equilibrium
+        inquiry = Inquiry(languages(modeler), settings)
+        found = answer.equilibrium
+        details: dict[str, Any] = {}
+        if ranges or entropy:
+            from evenhand.solvers.analysis import Analysis  # It loads SciPy.
+
+            analysis = Analysis(game.payoffs, found, inquiry)
+            if ranges:
+                details |= _ranges(game, analysis, floor)
+            if entropy:
+                found = analysis.most_even(*entropy)
+                details |= {
+                    "row_payoffs": game.payoffs @ found.y,
+                    "col_payoffs": found.x @ game.payoffs,
+                }
     return NashResult(
-        status="optimal" if found.holds else "inaccurate",
+        status="optimal" if answer.equilibrium.holds and inquiry.is_certified else "inaccurate",
         rows=game.rows,
         cols=game.cols,
-        value=found.value,
+        value=answer.equilibrium.value,
         row_strategy=found.x,
         col_strategy=found.y,
         gap=found.gap,
-        solver=answer.solver,
+        solver="+".join(dict.fromkeys([answer.solver, *inquiry.helpers])),
         modeler=answer.language,
-        refined=answer.refined,
-        notes=game.notes + answer.notes,
+        refined=answer.refined or inquiry.is_refined,
+        maxent=bool(maxent),
+        **details,
+        notes=(*game.notes, *answer.notes, *inquiry.notes),
         _game=game,
     )
+
+
+def _ranges(game: Game, analysis: "Analysis", floor: float | None) -> dict[str, Any]:
+    row_ranges, col_ranges = analysis.ranges(floor)
+    dominated_rows, dominated_cols = analysis.dominated()
+    return {
+        "row_ranges": row_ranges,
+        "col_ranges": col_ranges,
+        "floor": floor,
+        "unique": analysis.is_unique(),
+        "dominated_rows": _named(dominated_rows, game.rows),
+        "dominated_cols": _named(dominated_cols, game.cols),
+    }
+
+
+def _named(dominated: list[Domination], names: tuple[str, ...]) -> dict[str, Dominance]:
+    return {
+        names[one.row]: Dominance(
+            "strict" if one.is_strict else "weak",
+            {names[i]: float(one.by[i]) for i in np.argsort(-one.by, kind="stable") if one.by[i]},
+        )
+        for one in dominated
+    }

@@ -3,13 +3,12 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, fields, is_dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evenhand.problems.game import Game
-from evenhand.problems.numeric import Floats, read_only
-from evenhand.tables import Page, Table, data_frame, play_rates
+from evenhand.problems.numeric import read_only
+from evenhand.tables import Page, Table, data_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +68,10 @@ class Result(ABC):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Extended(Result):
-    """A result together with the extra keys and tables that flags have asked for."""
+    """A result together with the extra keys and tables that flags have asked for.
+
+    A key may hold another result, as `keys["uncertainty"]` holds an `UncertaintyResult`.
+    """
 
     result: Result
     keys: dict[str, Any]
@@ -92,46 +94,6 @@ class Extended(Result):
         return self.result._sheet()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class NashResult(Result):
-    """An equilibrium of a game.
-
-    Attributes:
-        status: "optimal", or "inaccurate" for an unrefined answer that fails the certificate.
-        rows, cols: The strategies' names.
-        value: What the row player earns under optimal play.
-        row_strategy, col_strategy: An optimal mix for each side. There may be others.
-        gap: The duality gap on the original matrix, in its units.
-        modeler: The language in which the LP was declared.
-        refined: Whether the solver's answer had to be mended.
-    """
-
-    status: Literal["optimal", "inaccurate"]
-    rows: tuple[str, ...]
-    cols: tuple[str, ...]
-    value: float
-    row_strategy: Floats
-    col_strategy: Floats
-    gap: float
-    modeler: str | None
-    refined: bool
-    _game: Game
-
-    def _parts(self) -> list[str | Table]:
-        return [
-            f"Value {self.value:z.10g} for the row player ({self.status}; solver {self.solver}, "
-            f"gap {self.gap:.2g}).",
-            play_rates("Row", self.rows, self.row_strategy),
-            play_rates("Column", self.cols, self.col_strategy),
-        ]
-
-    def _records(self) -> dict[str, Any]:
-        return {
-            **strategy_columns(self.rows, self.cols),
-            "play_rate": [*self.row_strategy.tolist(), *self.col_strategy.tolist()],
-        }
-
-
 def strategy_columns(rows: tuple[str, ...], cols: tuple[str, ...]) -> dict[str, list[str]]:
     return {"side": ["row"] * len(rows) + ["col"] * len(cols), "strategy": [*rows, *cols]}
 
@@ -139,6 +101,8 @@ def strategy_columns(rows: tuple[str, ...], cols: tuple[str, ...]) -> dict[str, 
 def _plain(attribute: Any) -> Any:
     if isinstance(attribute, np.ndarray | np.generic):
         return attribute.tolist()
+    if isinstance(attribute, Result):
+        return attribute.to_dict()
     if isinstance(attribute, dict):
         return {key: _plain(item) for key, item in attribute.items()}
     if is_dataclass(attribute) and not isinstance(attribute, type):

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import cast
 
 from evenhand.models.declared import DeclaredBalance, DeclaredNash, Kind, Language
+from evenhand.models.mixes import DeclaredEntropy, DeclaredRange
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps import Additive, HandicapFunction, Hazard, Logistic, Multiplicative
@@ -57,6 +58,18 @@ def formulations(function: HandicapFunction, objective: str | None = None) -> li
 def declare_nash(games: Floats, language: Language, with_dual: bool) -> DeclaredNash:
     model = import_module(f"evenhand.models.nash_{language}").NashLP
     return cast(DeclaredNash, model(games, with_dual))
+
+
+def declare_range(
+    cells: Floats, slack: Floats, units: Floats, language: Language, with_dual: bool
+) -> DeclaredRange:
+    model = import_module(f"evenhand.models.range_{language}").RangeLP
+    return cast(DeclaredRange, model(cells, slack, units, with_dual))
+
+
+def declare_entropy(ties: Floats, guarantees: Floats, language: Language) -> DeclaredEntropy:
+    model = import_module(f"evenhand.models.entropy_{language}").MaxEntropy
+    return cast(DeclaredEntropy, model(ties, guarantees))
 
 
 def default_objective(rules: Rules, solver: str = "auto") -> str:

@@ -31,8 +31,7 @@ class NashAnswer:
 
 def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashAnswer:
     solver, refine = settings.solver, settings.refine
-    # Differences of the largest floats would overflow.
-    size = power_of_two(float(np.abs(a).max()) / 2**900) if np.abs(a).max() > 2**900 else 1.0
+    size = safe_size(a)
     a = a / size
     if solver == "simplex":
         selection.check_plain_simplex(settings, languages)
@@ -49,10 +48,12 @@ def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> 
             answer = replace(_solve_exactly(a, settings), notes=(fallback_note("simplex", error),))
     if refine and not answer.equilibrium.holds:
         answer = _refined(a, answer, size, Clock("Refining", settings.time_limit))
-    found = answer.equilibrium
-    return replace(
-        answer, equilibrium=replace(found, value=found.value * size, gap=found.gap * size)
-    )
+    return replace(answer, equilibrium=answer.equilibrium.times(size))
+
+
+def safe_size(a: Floats) -> float:
+    """What to divide the cells by, since differences of the largest floats would overflow."""
+    return power_of_two(float(np.abs(a).max()) / 2**900) if np.abs(a).max() > 2**900 else 1.0
 
 
 def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
@@ -97,7 +98,7 @@ def _solve_exactly(a: Floats, settings: Settings) -> NashAnswer:
 
 def _refined(a: Floats, raw: NashAnswer, size: float, clock: Clock) -> NashAnswer:
     x, y = raw.equilibrium.x, raw.equilibrium.y
-    found, how = _equalized(a, x, y), "Solving the equations of its played strategies"
+    found, how = equalized(a, x, y), "Solving the equations of its played strategies"
     if found is None:
         found, how = certify(a, *exact_equilibrium(a, x, y, clock)), "Exact arithmetic"
     if not found.holds:
@@ -112,7 +113,7 @@ def _refined(a: Floats, raw: NashAnswer, size: float, clock: Clock) -> NashAnswe
     return replace(raw, equilibrium=found, refined=True, notes=(*raw.notes, note))
 
 
-def _equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
+def equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
     """Change the mixes as little as makes all played strategies earn the same."""
     for dust in (1e-12, 1e-8, 1e-6, 1e-4):
         rows, cols = x > dust, y > dust

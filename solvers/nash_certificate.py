@@ -1,6 +1,6 @@
 """How far two mixes are from an equilibrium, judged on the original matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,10 +17,14 @@ class Equilibrium:
     gap: float  # The most that y concedes, less the least that x secures.
     holds: bool
 
+    def times(self, size: float) -> "Equilibrium":
+        """The same equilibrium, of the game whose payoffs are `size` times as large."""
+        return replace(self, value=self.value * size, gap=self.gap * size)
+
 
 def certify(a: Floats, x: Floats, y: Floats) -> Equilibrium:
     """The gap must be tiny beside the stakes in play, whatever the unplayed cells hold."""
-    x, y = _as_mix(x), _as_mix(y)
+    x, y = as_mix(x), as_mix(y)
     # Measuring from a cell that is played removes any offset without losing digits.
     origin = a[x.argmax(), y.argmax()]
     leads = a - origin
@@ -33,6 +37,6 @@ def certify(a: Floats, x: Floats, y: Floats) -> Equilibrium:
     return Equilibrium(x, y, float(origin + lead), gap, bool(proven_gap <= TOLERANCE * stakes))
 
 
-def _as_mix(shares: Floats) -> Floats:
+def as_mix(shares: Floats) -> Floats:
     shares = np.where(shares > 0, shares, 0.0)
     return shares / float(shares.sum()) if 0 < shares.sum() < np.inf else shares * np.nan

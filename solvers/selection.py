@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from evenhand.models.catalog import Formulation
-from evenhand.models.declared import Language
+from evenhand.models.declared import Kind, Language
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps import HandicapFunction
 from evenhand.problems.names import listing
@@ -12,12 +12,22 @@ from evenhand.solvers.interface import Route, Settings, Solver
 
 
 def nash_route(solver: Solver, languages: Sequence[Language]) -> Route:
+    return _route(solver, languages, "linear", "the Nash LP")
+
+
+def entropy_solver(name: str, languages: Sequence[Language]) -> tuple[str, Route]:
+    if name == "auto":
+        name = "clarabel" if "cvxpy" in languages else "ipopt"
+    return name, _route(registry.find(name), languages, "exponential", "the entropy model")
+
+
+def _route(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) -> Route:
     def routes(candidate: Solver) -> list[Route]:
-        return [route for name in languages for route in candidate.routes_for(name, "linear")]
+        return [route for name in languages for route in candidate.routes_for(name, kind)]
 
     if route := _first_usable(routes(solver)):
         return route
-    job = "the Nash LP" + (f" in {languages[0]}" if len(languages) == 1 else "")
+    job += f" in {languages[0]}" if len(languages) == 1 else ""
     raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 import evenhand as eh
 from evenhand import writing
 from evenhand.cli.arguments import (
@@ -88,7 +90,20 @@ def balance(
 def nash(
     game: GameName,
     reading: Reading,
-    modeler: Annotated[str | None, option("NAME", "The LP's language: cvxpy or pyomo.")] = None,
+    ranges: Annotated[
+        bool,
+        typer.Option(
+            "--ranges", help="Show the play rates of all equilibria, and dominated strategies."
+        ),
+    ] = False,
+    floor: Annotated[
+        str | None, option("X", "Show the ranges of all mixes that guarantee this payoff.")
+    ] = None,
+    maxent: Annotated[
+        bool,
+        typer.Option("--maxent", help="Find the most even equilibrium, and payoffs against it."),
+    ] = False,
+    modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
     solver: SolverName = "auto",
     options: Options = None,
     time_limit: TimeLimit = None,
@@ -103,6 +118,9 @@ def nash(
     with output_to_stderr():
         result = eh.nash(
             load_game(game, reading),
+            ranges=ranges,
+            floor=None if floor is None else to_number(floor, "--floor"),
+            maxent=maxent,
             solver=solver,
             modeler=modeler,
             refine=not no_refine,

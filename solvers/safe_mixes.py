@@ -1,0 +1,84 @@
+"""One side's mixes that guarantee a floor, and the certificates of claims about them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers import nash_certificate
+from evenhand.solvers.nash_certificate import Equilibrium
+
+# A balanced chart is balanced only to its last digit, and in exact arithmetic that digit would pick
+# one of its equilibria. So a mix may miss the floor by this share of the stakes.
+SLACK = 1e-8
+# What a certificate allows: of the stakes for a guarantee, and absolutely for a play rate.
+TOLERANCE = 1e-7
+_PLAINLY_WORSE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class SafeMixes:
+    """The mixes of the rows that earn at least the value less `give` against every column."""
+
+    leads: Floats  # The chart less its value.
+    mix: Floats  # An optimal mix of the rows,
+    reply: Floats  # and one of the columns.
+    give: float = 0.0
+
+    @cached_property
+    def surplus(self) -> Floats:
+        """The chart less the floor."""
+        return self.leads + self.give
+
+    @cached_property
+    def stakes(self) -> Floats:
+        """For each column, how far from the floor a game with the optimal mix ends on average."""
+        return self.mix @ np.abs(self.surplus)
+
+    @cached_property
+    def slack(self) -> Floats:
+        return SLACK * self.stakes - np.minimum(self.mix @ self.surplus, 0)
+
+    @cached_property
+    def units(self) -> Floats:
+        """A bound on each play rate, from what the row loses to the optimal reply.
+
+        It is 0 for a row that no safe mix plays, and tiny for one that holds a huge loss.
+        """
+        loss, stakes = -self.leads @ self.reply, float(self.stakes @ self.reply)
+        is_worse = loss > _PLAINLY_WORSE * np.maximum(np.abs(self.leads) @ self.reply, stakes)
+        affordable = self.give + stakes if self.give else 0.0
+        bounds = np.maximum(affordable / np.where(is_worse, loss, 1), self.mix)
+        if not self.give:  # Whatever an interior-point solver left on such a row is dust.
+            bounds = np.zeros_like(loss)
+        return np.where(is_worse, np.minimum(bounds, 1), 1.0)
+
+    @property
+    def candidates(self) -> Mask:
+        return self.units > 0
+
+    def admits(self, x: Floats) -> bool:
+        """The primal certificate: the mix x guarantees the floor."""
+        allowed = TOLERANCE * np.maximum(self.stakes, x @ np.abs(self.surplus))
+        return bool((x @ self.surplus >= -np.maximum(allowed, 2 * self.slack)).all())
+
+    def bound(self, c: Floats, prices: Floats) -> float:
+        """The dual certificate: no safe mix has a larger c·x, whichever prices ≥ 0 are given."""
+        return float((c + self.surplus @ np.maximum(prices, 0))[self.candidates].max())
+
+
+def both_sides(a: Floats, found: Equilibrium) -> tuple[SafeMixes, SafeMixes]:
+    """The optimal mixes of the rows, and those of the columns."""
+    x, y = found.x, found.y
+    leads = a - a[x.argmax(), y.argmax()]  # This removes any offset without losing digits.
+    leads -= x @ leads @ y
+    stakes, last_digit = float(x @ np.abs(leads) @ y), rounding(a, found.value)
+    noise = last_digit if stakes <= last_digit else nash_certificate.TOLERANCE * stakes
+    leads[np.abs(leads) <= noise] = 0
+    return SafeMixes(leads, x, y), SafeMixes(-leads.T, y, x)
+
+
+def rounding(a: Floats, size: Floats | float) -> Floats | float:
+    """The error that arithmetic leaves in cells of this size. Whole numbers have none."""
+    return 0.0 if (a == np.round(a)).all() else 4 * EPSILON * np.abs(size)
