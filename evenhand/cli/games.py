@@ -1,7 +1,7 @@
 """The commands on matrix games: balance and nash."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +23,7 @@ from evenhand.cli.arguments import (
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
 from evenhand.cli.output import output_to_stderr, report
+from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
 from evenhand.problems.numeric import to_number
 
 
@@ -51,6 +52,9 @@ def balance(
         str | None,
         option("NAME", "What to minimize within limits: potential, least-squares or worst-case."),
     ] = None,
+    samples: Samples = None,
+    seed: Seed = None,
+    confidence: Confidence = None,
     solver: SolverName = "auto",
     options: Options = None,
     time_limit: TimeLimit = None,
@@ -66,24 +70,30 @@ def balance(
         writing.check_target(
             out, [game, row_weights, col_weights, *files_of(limiting)], is_game=True
         )
+    sampling = Sampling(samples, seed, confidence)
     with output_to_stderr():
+        chart = load_game(game, reading)
+        question: dict[str, Any] = {
+            "handicap": handicap,
+            "value": None if value is None else to_number(value, "--value"),
+            "row_weights": load_weights(row_weights, "--row-weights"),
+            "col_weights": load_weights(col_weights, "--col-weights"),
+            "exponent": None if exponent is None else to_number(exponent, "--exponent"),
+            "symmetric": reading.get("symmetric"),
+            "limits": load_limits(limiting),
+            "objective": objective,
+            "time_limit": time_limit,
+        }
         result = eh.balance(
-            load_game(game, reading),
-            handicap,
-            value=None if value is None else to_number(value, "--value"),
-            row_weights=load_weights(row_weights, "--row-weights"),
-            col_weights=load_weights(col_weights, "--col-weights"),
-            exponent=None if exponent is None else to_number(exponent, "--exponent"),
-            symmetric=reading.get("symmetric"),
-            limits=load_limits(limiting),
-            objective=objective,
+            chart,
+            **question,
             solver=solver,
             refine=not no_refine,
             options=solver_options(options),
-            time_limit=time_limit,
             verbose=verbose,
         )
-    report(result, as_json, out)
+        shown = sampling.added_to(result, chart, **question)
+    report(shown, as_json, out)
 
 
 @reads_chart
@@ -104,6 +114,9 @@ def nash(
         typer.Option("--maxent", help="Find the most even equilibrium, and payoffs against it."),
     ] = False,
     modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
+    samples: Samples = None,
+    seed: Seed = None,
+    confidence: Confidence = None,
     solver: SolverName = "auto",
     options: Options = None,
     time_limit: TimeLimit = None,
@@ -115,9 +128,11 @@ def nash(
     """Find the value of a game, and what optimal players choose."""
     if out:
         writing.check_target(out, [game])
+    sampling = Sampling(samples, seed, confidence)
     with output_to_stderr():
+        chart = load_game(game, reading)
         result = eh.nash(
-            load_game(game, reading),
+            chart,
             ranges=ranges,
             floor=None if floor is None else to_number(floor, "--floor"),
             maxent=maxent,
@@ -128,4 +143,7 @@ def nash(
             time_limit=time_limit,
             verbose=verbose,
         )
-    report(result, as_json, out)
+        shown = sampling.added_to(
+            result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
+        )
+    report(shown, as_json, out)
