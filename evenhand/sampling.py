@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evenhand.models.catalog import formulations
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.errors import InputError, NoSolutionError
@@ -15,14 +16,13 @@ from evenhand.problems.numeric import Floats, to_number, to_positive, whole_numb
 from evenhand.problems.posing import pose
 from evenhand.problems.tabulated import Tabulated
 from evenhand.problems.weights import Weights
-from evenhand.solvers import resampling
 from evenhand.solvers.interface import Clock
 from evenhand.uncertainty_results import Playtest, UncertaintyResult
 
 if TYPE_CHECKING:
     from evenhand.problems.posterior import Posterior
 
-FEWEST_SAMPLES, MOST_SAMPLES = 200, 1000
+FEWEST_SAMPLES, MOST_SAMPLES = 200, 500
 _CELLS_IN_ALL = 1_000_000  # The default number of samples covers about this many.
 _CELLS_AT_ONCE = 100_000
 _MOST_PLAYTESTS = 10
@@ -51,7 +51,7 @@ def uncertainty(
     Args:
         game: A `Game` with `counts`, as `read_game` makes from records of games.
         handicap, value, row_weights, col_weights, exponent, symmetric, objective: As in `balance`.
-        samples: How many charts to draw. The default is 1,000, falling to 200 for a large chart
+        samples: How many charts to draw. The default is 500, falling to 200 for a large chart
             or with limits.
         seed: The same seed gives the same result.
         confidence: The chance that each interval should have of holding the truth.
@@ -63,7 +63,9 @@ def uncertainty(
         NoSolutionError: The targets or limits are impossible for a chart that fits the counts.
         SolverError: A chart could not be balanced, or the time ran out.
     """
-    from evenhand.problems.posterior import Posterior  # It loads SciPy.
+    # These load SciPy.
+    from evenhand.problems.posterior import Posterior
+    from evenhand.solvers import resampling
 
     game, listed = as_game(game), as_list(limits)
     seed, confidence = whole_number(seed, "The seed"), checked_confidence(confidence)
@@ -74,11 +76,13 @@ def uncertainty(
     mean = posterior.chart(posterior.means)
     problem = pose(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
     _check_continuous(problem, listed)
+    formulations(problem.function, objective)  # It refuses an objective that does not suit.
     function, clock = problem.function, Clock("Sampling", seconds)
     levels = function.to_levels(resampling.handicaps(problem, [], None, None, clock))
 
     def balanced(chart: Game) -> Floats:
-        drawn = pose(chart, function, value, row_weights, col_weights, None, problem.symmetric)
+        weights = problem.row_weights, problem.col_weights
+        drawn = pose(chart, function, value, *weights, symmetric=problem.symmetric)
         try:
             return resampling.handicaps(drawn, listed, objective, levels, clock)
         except NoSolutionError as error:

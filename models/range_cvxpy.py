@@ -4,7 +4,8 @@
     subject to  Σ_i B_ij·x_i ≥ −s_j    for each column j      (multiplier y_j)
                 Σ_i u_i·x_i = 1,  x ≥ 0
 
-B is the chart less the floor, s the slack that forgives rounding, and u_i·x_i a play rate. Its dual:
+B is the chart less the floor, s the slack that forgives rounding, and u_i·x_i a play rate.
+The dual is:
 
     minimize    t + Σ_j s_j·y_j
     subject to  c_i + Σ_j B_ij·y_j ≤ u_i·t    for each row i,    y ≥ 0

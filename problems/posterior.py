@@ -79,7 +79,9 @@ class Posterior:
     def pairs(self) -> csr_array:
         """For each matchup, +1 for its row's strength and −1 for its column's."""
         (i, j), (height, width) = self.cells, self.game.payoffs.shape
-        j, size = (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
+        j, size = (
+            (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
+        )
         each = np.arange(len(i))
         signs = np.repeat([1.0, -1.0], len(i))
         return csr_array((signs, (np.r_[each, each], np.r_[i, j])), shape=(len(i), size))

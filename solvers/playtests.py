@@ -51,5 +51,7 @@ def _effects(problem: BalanceProblem, levels: Floats, cells: tuple[Ints, ...]) -
     slopes = rise / (2 * step) * top / problem.scale
     each, shape = np.arange(len(i)), (problem.size, len(i))
     on_rows = csc_array((slopes * problem.col_weights[j], (i, each)), shape=shape)
-    on_cols = csc_array((slopes * problem.row_weights[i], (problem.col_slots[j], each)), shape=shape)
+    on_cols = csc_array(
+        (slopes * problem.row_weights[i], (problem.col_slots[j], each)), shape=shape
+    )
     return on_rows if problem.symmetric else on_rows - on_cols

@@ -53,7 +53,8 @@ class Explorer:
             if least_seen[i] > 0:  # Otherwise some safe mix has already done without it.
                 lowest = self.farthest(-1.0 * (np.arange(size) == i))
                 ranges[i, 0], least_seen = -lowest.bound, np.minimum(least_seen, lowest.mix)
-        return np.where(ranges > _ROUNDING, np.minimum(ranges, 1), 0.0)
+        low, high = np.where(ranges > _ROUNDING, np.minimum(ranges, 1), 0.0).T
+        return np.c_[low, np.maximum(high, self.safe.mix)]
 
     def farthest(self, c: Floats) -> Extreme:
         """Maximize c·x, for a c of order 1."""

@@ -5,15 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.models.catalog import default_objective
 from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.limits import Limit
 from evenhand.problems.numeric import Floats
+from evenhand.problems.rules import TOLERANCE, Rules
 from evenhand.solvers import newton
 from evenhand.solvers.answers import Job
 from evenhand.solvers.balancing import prepared, solve_balance
 from evenhand.solvers.certificate import certify
+from evenhand.solvers.continuous import local_optimum, settled
+from evenhand.solvers.descent import stationarity
 from evenhand.solvers.interface import Clock, Settings
+from evenhand.solvers.objectives import Objective
 from evenhand.solvers.stack import StackSolver
+from evenhand.solvers.verdict import STATIONARY
 
 _NEWTON = Settings("newton", {}, None, verbose=False, refine=True)
 
@@ -27,14 +33,32 @@ def handicaps(
 ) -> Floats:
     """One handicap a slot. `start` holds the levels of a similar chart."""
     clock.check()
-    if start is not None and not limits and problem.function.one_parameter:
-        found = problem.function.to_handicaps(problem.centred(newton.refine(problem, start, clock)))
-        if certify(problem, found).holds:
-            return found
-    return solve_balance(Job(prepared(problem, limits), objective, _NEWTON)).handicaps
+    found = None
+    if start is not None and problem.function.one_parameter:
+        if limits:
+            found = _by_descent(prepared(problem, limits), objective, clock)
+        else:
+            found = _by_newton(problem, start, clock)
+    if found is None:
+        return solve_balance(Job(prepared(problem, limits), objective, _NEWTON)).handicaps
+    return found
 
 
 def play_rates(charts: Sequence[Floats], clock: Clock) -> Floats:
     """For each chart, an optimal mix of the rows followed by one of the columns."""
     solver = StackSolver("simplex", None, replace(_NEWTON, solver="simplex"), clock)
     return np.vstack(solver.solve(np.stack(charts, axis=-1))).T
+
+
+def _by_newton(problem: BalanceProblem, start: Floats, clock: Clock) -> Floats | None:
+    found = problem.function.to_handicaps(problem.centred(newton.refine(problem, start, clock)))
+    return found if certify(problem, found).holds else None
+
+
+def _by_descent(rules: Rules, name: str | None, clock: Clock) -> Floats | None:
+    """A full solve would spend most of its time on explaining which limits bind."""
+    objective = Objective(name or default_objective(rules), rules.knobs)
+    z = settled(objective, rules, local_optimum(objective, rules, clock))
+    if rules.violation(z) <= TOLERANCE and stationarity(objective, rules, z) <= STATIONARY:
+        return rules.knobs.problem.function.to_handicaps(rules.knobs.levels(z))
+    return None

@@ -14,7 +14,7 @@ from evenhand.solvers.nash_certificate import Equilibrium
 SLACK = 1e-8
 # What a certificate allows: of the stakes for a guarantee, and absolutely for a play rate.
 TOLERANCE = 1e-7
-_PLAINLY_WORSE = 1e-4
+_PLAINLY = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +47,12 @@ class SafeMixes:
         It is 0 for a row that no safe mix plays, and tiny for one that holds a huge loss.
         """
         loss, stakes = -self.leads @ self.reply, float(self.stakes @ self.reply)
-        is_worse = loss > _PLAINLY_WORSE * np.maximum(np.abs(self.leads) @ self.reply, stakes)
-        affordable = self.give + stakes if self.give else 0.0
-        bounds = np.maximum(affordable / np.where(is_worse, loss, 1), self.mix)
-        if not self.give:  # Whatever an interior-point solver left on such a row is dust.
-            bounds = np.zeros_like(loss)
-        return np.where(is_worse, np.minimum(bounds, 1), 1.0)
+        is_worse = loss > _PLAINLY * np.maximum(np.abs(self.leads) @ self.reply, stakes)
+        # A share too small to cost anything can still matter, where it holds a huge gain.
+        gains = self.mix[:, None] * self.surplus
+        is_needed = (gains > _PLAINLY * np.maximum(self.stakes, stakes)).any(axis=1)
+        affordable = np.where(is_needed | bool(self.give), self.give + stakes, 0)
+        return np.where(is_worse, np.minimum(affordable / loss, 1), 1.0)
 
     @property
     def candidates(self) -> Mask:
@@ -65,7 +65,9 @@ class SafeMixes:
 
     def bound(self, c: Floats, prices: Floats) -> float:
         """The dual certificate: no safe mix has a larger c·x, whichever prices ≥ 0 are given."""
-        return float((c + self.surplus @ np.maximum(prices, 0))[self.candidates].max())
+        worth = c + self.surplus @ np.maximum(prices, 0)
+        level = worth[self.units == self.units.max()].max()
+        return float(min(worth.max(), level + self.units @ np.maximum(worth - level, 0)))
 
 
 def both_sides(a: Floats, found: Equilibrium) -> tuple[SafeMixes, SafeMixes]:
