@@ -26,6 +26,7 @@ FEWEST_SAMPLES, MOST_SAMPLES = 200, 500
 _CELLS_IN_ALL = 1_000_000  # The default number of samples covers about this many.
 _CELLS_AT_ONCE = 100_000
 _MOST_PLAYTESTS = 10
+_FEW_GAMES = 30
 _NO_CHANGE = 1e-9
 
 
@@ -177,6 +178,11 @@ def _notes(posterior: "Posterior", samples: int, confidence: float) -> Iterable[
         yield (
             f"The intervals add {posterior.prior:g} even game to each matchup, since with less a "
             "record of 1-0 would pass for a sure win."
+        )
+    if np.median(posterior.games) < _FEW_GAMES:
+        yield (
+            f"Most matchups have fewer than {_FEW_GAMES} games. The intervals then lean towards "
+            "an even game, and often understate how much the best strategies are played."
         )
     if missing := int((posterior.games == 0).sum()):
         yield (

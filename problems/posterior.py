@@ -123,13 +123,13 @@ def _draw_rates(alphas: Floats, rng: np.random.Generator) -> Floats:
 def _prior_behind(counts: Floats, rates: Floats) -> float:
     """The even games that turned these counts into these rates."""
     games, leads = counts.sum(axis=1), (counts[:, 0] - counts[:, 1]) / 2
-    # Matchups with few games may have been set aside, but not those with more than a counted one.
-    most = games == games.max()
+    most = games == games.max()  # Those with fewer games may have been set aside.
     telling = np.where(leads != 0, games, 0).argmax()
     prior = _USUAL_PRIOR
     if leads[telling] and rates[telling] != 0.5:
-        prior = round(float(leads[telling] / (rates[telling] - 0.5) - games[telling]), 6)
-    if prior < 0 or not (np.abs(_rates(counts[most], prior) - rates[most]) <= 1e-6).all():
+        total = float(leads[telling] / (rates[telling] - 0.5))
+        prior = max(round(total - float(games[telling]), 6), 0.0)
+    if not (np.abs(_rates(counts[most], prior) - rates[most]) <= 1e-6).all():
         raise InputError(
             "The chart's cells are not the win rates of its counts. Let read_game() work them "
             "out, or give (won + drawn/2) / games, times out_of."

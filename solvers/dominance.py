@@ -43,12 +43,12 @@ def _better_mix(gains: Floats, inquiry: Inquiry) -> tuple[Floats, bool] | None:
 
     One strategy is easier to read than a mix, so it is preferred where it does as much.
     """
-    if (always := (gains > 0).all(axis=1)).any():
+    if (always := gains.min(axis=1) > 0).any():
         return _best_single(gains, always), True
     found = inquiry.equilibrium(gains).equilibrium
     if (found.x @ gains > SLACK * (found.x @ np.abs(gains))).all():
         return found.x, True
-    if (sometimes := (gains >= 0).all(axis=1) & gains.any(axis=1)).any():
+    if (sometimes := (gains.min(axis=1) >= 0) & (gains.max(axis=1) > 0)).any():
         return _best_single(gains, sometimes), False
     if (gains @ found.y < -SLACK * (np.abs(gains) @ found.y)).all():
         return None
@@ -58,7 +58,7 @@ def _better_mix(gains: Floats, inquiry: Inquiry) -> tuple[Floats, bool] | None:
 
 def _best_single(gains: Floats, eligible: Mask) -> Floats:
     best = np.where(eligible, gains.mean(axis=1), -np.inf).argmax()
-    return 1.0 * (np.arange(len(gains)) == best)
+    return np.where(np.arange(len(gains)) == best, 1.0, 0.0)
 
 
 def _with_some_gain(never_loses: SafeMixes, inquiry: Inquiry) -> Floats | None:

@@ -39,10 +39,9 @@ class Face:
             return True
         # Any line will do but one across the set, and a random one is not.
         line = np.zeros(len(self.played))
-        line[self.played] = (
-            np.random.default_rng(0).normal(size=len(self.directions)) @ self.directions
-        )
-        line /= np.abs(line).max()
+        weights = np.random.default_rng(0).normal(size=len(self.directions))
+        line[self.played] = weights @ self.directions
+        line /= float(np.abs(line).max())
         return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
 
 

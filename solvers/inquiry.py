@@ -31,7 +31,10 @@ class Inquiry:
         """The way to the LP solver. None is the exact simplex."""
         if self.solver == "simplex":
             return None
-        return selection.nash_route(registry.find(self.solver), self.languages)
+        route = selection.nash_route(registry.find(self.solver), self.languages)
+        # HiGHS can fail from the last answer's basis, which is nearly singular in a balanced game.
+        cold = {"warm_start": False} if route.language == "cvxpy" else {}
+        return replace(route, options={**cold, **route.options})
 
     def equilibrium(self, a: Floats) -> NashAnswer:
         answer = solve_nash(a, self.languages, self._with_time_left())

@@ -90,7 +90,8 @@ def _refined(constraints: _Constraints, x: Floats, inquiry: Inquiry) -> Floats:
     if not lines.size:
         return np.full(len(x), 1 / len(x))
     theta = np.log(np.maximum(x, 1e-12)) + entr(x).sum()  # At the optimum Σ exp(θ) = exp(entropy).
-    best, last_length = None, np.inf
+    best: Floats | None = None
+    last_length = np.inf
     for _ in range(_MOST_STEPS):
         inquiry.clock.check()
         weights = np.exp(theta / 2)

@@ -37,7 +37,7 @@ class Explorer:
         self._rows = safe.candidates
         self._units = safe.units[self._rows]
         cells = self._units[:, None] * safe.surplus[self._rows]
-        self._cols = (cells < 0).any(axis=0)  # No mix misses the floor against the others.
+        self._cols = cells.min(axis=0) < 0  # No mix misses the floor against the others.
         self._sizes = np.abs(cells[:, self._cols]).max(axis=0)
         self._cells = cells[:, self._cols] / self._sizes
         self._slack = safe.slack[self._cols] / self._sizes
@@ -54,7 +54,7 @@ class Explorer:
                 lowest = self.farthest(-1.0 * (np.arange(size) == i))
                 ranges[i, 0], least_seen = -lowest.bound, np.minimum(least_seen, lowest.mix)
         low, high = np.where(ranges > _ROUNDING, np.minimum(ranges, 1), 0.0).T
-        return np.c_[low, np.maximum(high, self.safe.mix)]
+        return np.column_stack([low, np.maximum(high, self.safe.mix)])
 
     def farthest(self, c: Floats) -> Extreme:
         """Maximize c·x, for a c of order 1."""

@@ -73,6 +73,13 @@ def test_the_balanced_street_fighter_whatever_its_last_digits(balanced, digits):
     assert (result.unique, result.dominated_rows) == (False, {})
 
 
+def test_highs_on_a_rounded_chart_with_unplayed_strategies(rng):
+    z, weights = rng.normal(0, 0.15, (10, 10)), np.array([1, 0, 3, 2, 0, 1, 2, 3, 0, 1])
+    chart = eh.balance(expit(z - z.T), row_weights=weights, solver="newton").payoffs.round(10)
+    low, high = eh.nash(chart, ranges=True, solver="highs").row_ranges.T
+    assert np.maximum(low - weights / 13, weights / 13 - high).max() < 1e-6
+
+
 def test_from_balance_to_ranges_on_the_command_line(command):
     command("balance", "ssf2t", "--out", "b.csv")
     assert "--ranges" in command("nash", "b.csv").stdout
