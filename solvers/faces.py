@@ -38,10 +38,10 @@ class Face:
         if not len(self.directions):
             return True
         # Any line will do but one across the set, and a random one is not.
-        line = np.zeros(len(self.played))
+        line: Floats = np.zeros(len(self.played))
         weights = np.random.default_rng(0).normal(size=len(self.directions))
         line[self.played] = weights @ self.directions
-        line /= float(np.abs(line).max())
+        line[self.played] /= np.abs(line).max()
         return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
 
 
