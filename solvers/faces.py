@@ -42,7 +42,8 @@ class Face:
         weights = np.random.default_rng(0).normal(size=len(self.directions))
         line[self.played] = weights @ self.directions
         line[self.played] /= np.abs(line).max()
-        return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
+        width = sum(explorer.farthest(sign * line).bound for sign in (1.0, -1.0))
+        return width <= 2 * TOLERANCE
 
 
 def faces(rows: Explorer, cols: Explorer) -> tuple[Face, Face]:

@@ -60,5 +60,6 @@ def _by_descent(rules: Rules, name: str | None, clock: Clock) -> Floats | None:
     objective = Objective(name or default_objective(rules), rules.knobs)
     z = settled(objective, rules, local_optimum(objective, rules, clock))
     if rules.violation(z) <= TOLERANCE and stationarity(objective, rules, z) <= STATIONARY:
+        z = np.clip(z, *rules.box)  # A lock should hold to the last digit.
         return rules.knobs.problem.function.to_handicaps(rules.knobs.levels(z))
     return None
