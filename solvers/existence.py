@@ -17,9 +17,11 @@ from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.handicaps import Multiplicative
 from evenhand.problems.names import listing
 from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers import witness
 
 _TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
 _MOST_CANDIDATES = 32
+_MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is the last resort.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +32,29 @@ class _Group:
 
 def check_solvable(problem: BalanceProblem) -> None:
     """Raise `NoSolutionError` if the game balances never, or only in the limit."""
-    low, high = problem.function.reach(problem.game.payoffs)
-    if low.max() < problem.value < high.min():
+    if problem.reach[0][1] < problem.value < problem.reach[1][0]:
         return  # The constant chart is within reach.
+    if witness.has_few_zeros(problem):
+        return
+    levels = witness.trial_levels(problem)
+    if levels is not None and witness.has_room(problem, levels):
+        return
+    low, high = problem.function.reach(problem.game.payoffs)
     low, high = low - problem.value, high - problem.value
     _check_each_strategy(problem, low, high)
     played = np.ix_(problem.row_weights > 0, problem.col_weights > 0)
     problem, low, high = problem.played, low[played], high[played]
-    groups = sorted(_candidates(problem, low, high), key=_simplest_first)
-    for group in groups[:_MOST_CANDIDATES]:
+    if isinstance(problem.function, Multiplicative) and low.size > _MOST_FLOW_CELLS:
+        _check_groups(problem, _staircase(problem), low, high)
+    if levels is not None and low.size > _MOST_FLOW_CELLS:
+        _check_groups(problem, _runaways(problem, levels, low, high), low, high)
+    _check_groups(problem, _candidates(problem, low, high), low, high)
+
+
+def _check_groups(
+    problem: BalanceProblem, groups: Iterator[_Group], low: Floats, high: Floats
+) -> None:
+    for group in sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES]:
         if (in_limit := _balances_in_limit(problem, group, low, high)) is not None:
             raise _explained(problem, group, in_limit)
 
@@ -61,6 +77,32 @@ def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> 
         for slot in np.flatnonzero(np.where(moves, margins >= -slack, margins > slack))[:1]:
             group = _Group(np.arange(problem.size) == slot, too_strong)
             raise _explained(problem, group, in_limit=bool(margins[slot] <= slack[slot]))
+
+
+def _staircase(problem: BalanceProblem) -> Iterator[_Group]:
+    """The rows that hurt the least, with all the columns that they hurt."""
+    order = np.argsort(problem.movable @ problem.col_weights)
+    hurt = np.logical_or.accumulate(problem.movable[order])
+    margins = problem.row_weights[order].cumsum() - hurt @ problem.col_weights
+    for last in np.flatnonzero(margins[:-1] > -1e-9)[:_MOST_CANDIDATES]:
+        rows = np.isin(problem.row_slots, order[: last + 1])
+        yield _Group(np.concatenate([rows, hurt[last]]), too_strong=False)
+
+
+def _runaways(
+    problem: BalanceProblem, levels: Floats, low: Floats, high: Floats
+) -> Iterator[_Group]:
+    """Newton's method nerfs a stuck group without end, so try the strategies above each level."""
+    rank = np.argsort(np.argsort(-levels))
+    w = np.outer(problem.row_weights, problem.col_weights) / problem.scale
+    far, row_is_higher = 1e6 * problem.scale, np.less(*problem.sides(rank.astype(float)))
+    # A cell joins the sum with the first of its two strategies, and leaves with the second.
+    terms = w * np.where(row_is_higher, low, high).clip(-far, far)
+    margins = np.bincount(rank[problem.row_slots], terms.sum(axis=1), problem.size)
+    margins -= np.bincount(rank[problem.col_slots], terms.sum(axis=0), problem.size)
+    for last in np.flatnonzero(margins.cumsum()[:-1] > -1e-9):
+        is_few = bool(2 * last < problem.size)
+        yield _Group((rank <= last) == is_few, too_strong=is_few)
 
 
 def _candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:

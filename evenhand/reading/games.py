@@ -14,7 +14,9 @@ from evenhand.reading.chart import Chart
 from evenhand.reading.gaps import closed
 from evenhand.reading.headings import find_headings
 from evenhand.reading.options import Options
+from evenhand.reading.rules import find_rule
 from evenhand.reading.sources import Source, blaming, load
+from evenhand.reading.structured import from_array
 from evenhand.reading.table import Table, counted
 
 
@@ -51,11 +53,13 @@ def read_game(
         min_games: A matchup with fewer games counts as missing.
         prior: The even games that are added to each matchup's counts. The default is 2.
         cells: "ratios" or "counts" for cells such as 6-4, "signed" for scores around 0, or
-            "wins" if each cell is a number of games won.
+            "wins" if each cell is a number of games won. In a long table, "results" if each line
+            is one game, or "payoffs" if it is not.
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
         names: Which sides of a wide chart have names: "both", "rows", "columns" or "none".
+            With `columns` by number, "columns" if there is a header and "none" if not.
         columns: A long table's headings, or numbers from 1: (winner, loser), (row, column, value),
             or (row, column, won, lost) and perhaps drawn.
         totals: Whether a wide chart has rows or columns of totals.
@@ -97,6 +101,10 @@ def _chart(found: Table | Floats, options: Options, notes: list[str]) -> tuple[C
     if not isinstance(found, Table):
         if np.isinf(found).any():
             raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
+        if options.totals:
+            return _chart(
+                replace(from_array(found), names="none"), replace(options, layout="wide"), notes
+            )
         rows, cols = default_names((), (), (found.shape[0], found.shape[1]))
         return Chart(list(rows), list(cols), found, "no names", options.out_of), True
     mark = options.decimal or decimal_mark(found, "Give --decimal , or --decimal . to say which.")
@@ -162,7 +170,7 @@ def _from_payoffs(
             "--prior and --min-games need counts of games, and these cells are not. Leave them "
             "out, or give --cells counts or --cells wins."
         )
-    rule = opposites.find_rule(chart, options) if is_roster else None
+    rule = find_rule(chart, options) if is_roster else None
     low, high = np.nanmin(chart.cells), np.nanmax(chart.cells)
     if rule is not None:
         cells = opposites.reconciled(chart, rule, options.average, notes)
