@@ -151,7 +151,8 @@ def _check_continuous(problem: BalanceProblem, limits: list[Limit]) -> None:
 def _intervals(draws: Floats, confidence: float) -> Floats:
     # With Weibull's positions, a further draw falls inside with just this chance.
     tail = (1 - confidence) / 2
-    return np.asarray(np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull").T, float)
+    ends = np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
+    return np.asarray(ends.T + 0.0, float)  # Adding 0 turns −0 into 0.
 
 
 def _playtests(

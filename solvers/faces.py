@@ -38,12 +38,11 @@ class Face:
         if not len(self.directions):
             return True
         # Any line will do but one across the set, and a random one is not.
-        line: Floats = np.zeros(len(self.played))
+        line = np.zeros(len(self.played))
         weights = np.random.default_rng(0).normal(size=len(self.directions))
         line[self.played] = weights @ self.directions
-        line[self.played] /= np.abs(line).max()
-        width = sum(explorer.farthest(sign * line).bound for sign in (1.0, -1.0))
-        return width <= 2 * TOLERANCE
+        line = np.asarray(line / np.abs(line).max(), float)
+        return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
 
 
 def faces(rows: Explorer, cols: Explorer) -> tuple[Face, Face]:
