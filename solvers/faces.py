@@ -55,7 +55,7 @@ def _ever_played(explorer: Explorer) -> Mask:
     safe = explorer.safe
     played = safe.candidates & (safe.mix > TOLERANCE)
     while (unseen := safe.candidates & ~played).any():
-        found = explorer.farthest(1.0 * unseen)
+        found = explorer.farthest(unseen.astype(float))
         if found.bound <= safe.mix[unseen].sum() + TOLERANCE:
             break
         # The small shares may be owed to the slack alone.
