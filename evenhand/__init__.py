@@ -18,6 +18,7 @@ from evenhand.element_tables import read_elements
 from evenhand.equilibrium import nash
 from evenhand.limit_files import read_limits
 from evenhand.move_tables import read_duel, read_roster
+from evenhand.nash_results import NashResult
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.duel import Duel
 from evenhand.problems.errors import (
@@ -49,11 +50,12 @@ from evenhand.problems.limits import (
 from evenhand.problems.roster import Roster
 from evenhand.problems.tabulated import Tabulated
 from evenhand.reading import read_game
-from evenhand.results import NashResult
 from evenhand.roster_results import RosterResult
 from evenhand.rosters import balance_roster, roster_chart
+from evenhand.sampling import uncertainty
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
+from evenhand.uncertainty_results import UncertaintyResult
 from evenhand.writing import write_game
 
 __version__ = "0.1.0"
@@ -89,6 +91,7 @@ __all__ = [
     "Tabulated",
     "Tie",
     "TwoParameter",
+    "UncertaintyResult",
     "WholeCosts",
     "balance",
     "balance_model",
@@ -105,5 +108,6 @@ __all__ = [
     "roster_chart",
     "simple_fight",
     "solve_duel",
+    "uncertainty",
     "write_game",
 ]

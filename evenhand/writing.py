@@ -13,7 +13,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.reading import nfg
 from evenhand.reading.labels import FORMULA_STARTS
-from evenhand.results import Result
+from evenhand.results import Extended, Result
 
 
 def check_target(path: Path, inputs: Iterable[str | None], *, is_game: bool = False) -> None:
@@ -37,9 +37,9 @@ def is_file(name: str) -> bool:
 
 
 def write(result: Result, path: Path) -> None:
-    suffix = path.suffix.lower()
-    if suffix == ".nfg" and isinstance(result, BalanceResult):
-        text = nfg.as_text(Game(result.payoffs, result.rows, result.cols), outcomes=False)
+    suffix, main = path.suffix.lower(), result.result if isinstance(result, Extended) else result
+    if suffix == ".nfg" and isinstance(main, BalanceResult):
+        text = nfg.as_text(Game(main.payoffs, main.rows, main.cols), outcomes=False)
     else:
         text = result.to_json() + "\n" if suffix == ".json" else _csv(result._sheet())
     _save(text, path, f"--out {path}")
