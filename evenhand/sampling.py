@@ -26,8 +26,11 @@ FEWEST_SAMPLES, MOST_SAMPLES = 200, 500
 _CELLS_IN_ALL = 1_000_000  # The default number of samples covers about this many.
 _CELLS_AT_ONCE = 100_000
 _MOST_PLAYTESTS = 10
-_FEW_GAMES = 30
 _NO_CHANGE = 1e-9
+_APART = (
+    "Some of the chart's own answers lie outside their intervals. The chart takes each matchup "
+    "by itself, while the intervals also use what the others say about the same strategies."
+)
 
 
 @np.errstate(all="ignore")
@@ -74,7 +77,7 @@ def uncertainty(
     samples = whole_number(samples, "The number of samples", least=2)
     seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
     posterior = Posterior(game, symmetric)
-    mean = posterior.chart(posterior.means)
+    mean = posterior.chart(posterior.rates)
     problem = pose(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
     _check_continuous(problem, listed)
     formulations(problem.function, objective)  # It refuses an objective that does not suit.
@@ -98,10 +101,14 @@ def uncertainty(
         drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock))
 
     handicaps = _intervals(np.array(drawn_handicaps), confidence)
-    rates = _intervals(np.vstack(drawn_rates), confidence)
+    rates = _play_intervals(np.vstack(drawn_rates), confidence)
     changes = (np.array(drawn_handicaps) - function.unchanged) / function.unit
     nerfs, buffs = (changes > _NO_CHANGE).mean(axis=0), (changes < -_NO_CHANGE).mean(axis=0)
     rows, cols = problem.row_slots, problem.col_slots
+    notes = [*game.notes, *_notes(posterior, samples, confidence)]
+    own_rates = resampling.play_rates([mean.payoffs], clock)[0]
+    if _any_outside(own_rates, rates) or _any_outside(balanced(mean), handicaps):
+        notes.insert(len(game.notes), _APART)
     return UncertaintyResult(
         rows=game.rows,
         cols=game.cols,
@@ -122,7 +129,7 @@ def uncertainty(
         col_buff_chances=buffs[cols],
         playtests=_playtests(posterior, problem, levels),
         solver="newton+simplex",
-        notes=(*game.notes, *_notes(posterior, samples, confidence)),
+        notes=tuple(notes),
     )
 
 
@@ -155,6 +162,28 @@ def _intervals(draws: Floats, confidence: float) -> Floats:
     return np.asarray(ends.T + 0.0, float)  # Adding 0 turns −0 into 0.
 
 
+def _play_intervals(draws: Floats, confidence: float) -> Floats:
+    """Wide enough to hold the rates of the strategies that are played, too.
+
+    Most strategies are never played, and an interval from 0 can't miss those. Plain quantiles would
+    thus spend all their misses on the few that matter.
+    """
+    ordered = np.sort(draws, axis=0)
+    # How many of the other draws are as far out as each one, on the side that has fewer.
+    depths = [
+        np.minimum(one.searchsorted(one, "right"), len(one) - one.searchsorted(one)) - 1
+        for one in ordered.T
+    ]
+    played = np.transpose(depths)[ordered > 0]
+    depth = int(np.quantile(played, 1 - confidence, method="lower"))
+    return _intervals(draws, max(confidence, 1 - 2 * depth / (len(draws) + 1)))
+
+
+def _any_outside(answers: Floats, intervals: Floats) -> bool:
+    low, high = intervals.T
+    return bool((np.maximum(low - answers, answers - high) > 1e-6).any())
+
+
 def _playtests(
     posterior: "Posterior", problem: BalanceProblem, levels: Floats
 ) -> tuple[Playtest, ...]:
@@ -166,7 +195,7 @@ def _playtests(
             row=problem.game.rows[i[k]],
             col=problem.game.cols[j[k]],
             games=float(posterior.games[k]),
-            win_rate=float(posterior.means[k]),
+            win_rate=float(posterior.rates[k]),
             more_games=MORE_GAMES,
             variance_removed=float(shares[k]),
         )
@@ -180,15 +209,10 @@ def _notes(posterior: "Posterior", samples: int, confidence: float) -> Iterable[
             f"The intervals add {posterior.prior:g} even game to each matchup, since with less a "
             "record of 1-0 would pass for a sure win."
         )
-    if np.median(posterior.games) < _FEW_GAMES:
-        yield (
-            f"Most matchups have fewer than {_FEW_GAMES} games. The intervals then lean towards "
-            "an even game, and often understate how much the best strategies are played."
-        )
     if missing := int((posterior.games == 0).sum()):
         yield (
             f"The intervals take {missing:,} of {len(posterior.games):,} matchups as unknown, and "
-            "so rest partly on how those were filled in."
+            "judge those by the strengths that the other matchups show."
         )
     if samples < (needed := math.ceil(round(2 / (1 - confidence), 6)) - 1):
         yield (

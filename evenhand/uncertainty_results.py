@@ -17,7 +17,7 @@ class Playtest:
     Attributes:
         row, col: The two strategies.
         games: The games that its cell rests on.
-        win_rate: The row's, from 0 to 1.
+        win_rate: The row's in the chart, from 0 to 1.
         more_games: The games that `variance_removed` supposes.
         variance_removed: The share of all the handicaps' variance that they would remove.
     """
@@ -41,7 +41,7 @@ class UncertaintyResult(Result):
         symmetric: Whether the two sides share their handicaps.
         confidence: The chance that an interval holds the truth.
         samples, seed: How many charts were drawn, and from which seed.
-        prior: The even games that were added to each matchup.
+        prior: The even games that were added to each matchup, beside what the strengths predict.
         row_handicap_intervals, col_handicap_intervals: For the handicaps of the true chart.
         row_play_intervals, col_play_intervals: For its equilibrium, before any handicaps.
         row_nerf_chances, col_nerf_chances: The chance that the true handicap is above `unchanged`.

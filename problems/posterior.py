@@ -1,26 +1,42 @@
 """What the true win rates may be, given the games that were played.
 
-A matchup's chances of a win, a loss and a draw follow the Dirichlet distribution of its counts and
-the prior, whose mean is the chart. A missing matchup has the prior alone, around the chart's cell,
-and it also moves with the strengths of its two strategies. Otherwise a hundred guesses from one
-game would pass for a hundred pieces of evidence.
+Matchups are not drawn one by one: chance results would then pass for real cycles, and the drawn
+charts would be both noisier and more even than the true one. They share the strengths of
+`problems.strengths`, as far as the games bear those out.
 """
 
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, logit
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
+from evenhand.problems.strengths import Ladder
 from evenhand.problems.symmetry import mirror_of, rows_of_cols
 
 # Jeffreys' prior. With less, a record of 1-0 would pass for a sure win.
 LEAST_PRIOR = 1.0
 _USUAL_PRIOR = 2.0
 _SUREST = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class FirstOrder:
+    """The win rates as a constant + loadings·strengths + each one's own noise.
+
+    Attributes:
+        loadings: How each win rate moves with each strength.
+        root: The strengths' covariance is root·rootᵀ.
+        own: The variance of each win rate while the strengths stay as they are.
+        per_game: The variance of the score in one game of each matchup.
+    """
+
+    loadings: csr_array
+    root: Floats
+    own: Floats
+    per_game: Floats
 
 
 class Posterior:
@@ -30,7 +46,7 @@ class Posterior:
         cells: Each matchup's row and column.
         mirrors: The same for the opposite cells of a symmetric chart, or None.
         games: The games behind each matchup's cell, which is 0 for a missing one.
-        means, variances: Those of its win rate, while the strengths stay as they are.
+        rates: Its win rate by those games and the prior alone, or the cell that was filled in.
     """
 
     def __init__(self, game: Game, symmetric: bool | None) -> None:
@@ -50,21 +66,28 @@ class Posterior:
         is_counted = np.abs(_rates(counts, self.chart_prior) - rates) <= 1e-6
         counts = counts * is_counted[:, None]
         self.games: Floats = counts.sum(axis=1)
-        guess = np.where(self.games > 0, 0.5, rates.clip(_SUREST, 1 - _SUREST))
-        self._alphas = counts + self.prior * np.c_[guess, 1 - guess, 0 * guess]
-        self.means = _rates(self._alphas, 0)
-        squares = self._alphas @ [1, 0, 0.25] / (self.games + self.prior)
-        self.variances: Floats = (squares - self.means**2) / (self.games + self.prior + 1)
+        self.rates = np.where(self.games > 0, _rates(counts, self.prior), rates)
+        won, lost, drawn = counts.T
+        # The ladder explains who wins a decided game. The prior's games are drawn as often as any.
+        usual = drawn.sum() / (counts.sum() + self.prior)
+        self._drawn = drawn + self.prior * usual
+        self._decided = won + lost + self.prior * (1 - usual)
+        (i, j), (height, width) = self.cells, game.payoffs.shape
+        j, size = (
+            (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
+        )
+        self._ladder = Ladder(i, j, won, lost, self.prior, size)
+        self._fits, self._chances = self._ladder.fits()
 
     def draw(self, rng: np.random.Generator) -> Game:
         """One chart that may be the true one."""
-        rates, missing = _draw_rates(self._alphas, rng), self.games == 0
-        if missing.any():
-            surprises = self.pairs.T @ (self._evidence * (rates - self.means))
-            strengths = self.strength_covariance @ (surprises + rng.normal(size=len(surprises)))
-            guess = expit(logit(self.means) + self.pairs @ strengths)[missing]
-            rates[missing] = _draw_rates(self.prior * np.c_[guess, 1 - guess, 0 * guess], rng)
-        return self.chart(rates)
+        ladder, fit = self._ladder, self._fits[rng.choice(len(self._fits), p=self._chances)]
+        predicted = ladder.predicted(fit.strengths + fit.root @ rng.normal(size=ladder.size))
+        is_usual = rng.random(len(predicted)) < ladder.likelihood(fit.trust, predicted)[1]
+        a, b = ladder.shapes(np.where(is_usual, fit.trust, 0.0), predicted)
+        decided, drawn = rng.standard_gamma([self._decided, self._drawn])
+        leads = rng.beta(a + ladder.won, b + ladder.lost) - 0.5
+        return self.chart(0.5 + leads * np.where(drawn > 0, decided / (decided + drawn), 1))
 
     def chart(self, rates: Floats) -> Game:
         game, rates = self.game, rates.clip(_SUREST, 1 - _SUREST)
@@ -75,27 +98,24 @@ class Posterior:
             cells[self.cells], cells[self.mirrors] = rates, 1 - rates
         return Game(self._top * cells, game.rows, game.cols, out_of=self._top)
 
-    @cached_property
-    def pairs(self) -> csr_array:
-        """For each matchup, +1 for its row's strength and −1 for its column's."""
-        (i, j), (height, width) = self.cells, self.game.payoffs.shape
-        j, size = (
-            (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
+    def first_order(self) -> FirstOrder:
+        """At the median trust."""
+        ladder, fit = self._ladder, self._fits[np.searchsorted(self._chances.cumsum(), 0.5)]
+        predicted = ladder.predicted(fit.strengths)
+        trust = np.where(ladder.likelihood(fit.trust, predicted)[1] > 0.5, fit.trust, 0.0)
+        a, b = ladder.shapes(trust, predicted)
+        a, b, decided = a + ladder.won, b + ladder.lost, self._decided / (self.games + self.prior)
+        lead = a / (a + b) - 0.5
+        per_decided, of_draws = 0.25 - lead**2, lead**2 * decided * (1 - decided)
+        slopes = decided * trust / (a + b) * predicted * (1 - predicted)
+        each = np.arange(len(slopes))
+        spots = np.r_[each, each], np.r_[ladder.first, ladder.second]
+        return FirstOrder(
+            loadings=csr_array((np.r_[slopes, -slopes], spots), shape=(len(each), ladder.size)),
+            root=fit.root,
+            own=decided**2 * per_decided / (a + b + 1) + of_draws / (self.games + self.prior + 1),
+            per_game=decided * per_decided + of_draws,
         )
-        each = np.arange(len(i))
-        signs = np.repeat([1.0, -1.0], len(i))
-        return csr_array((signs, (np.r_[each, each], np.r_[i, j])), shape=(len(i), size))
-
-    @cached_property
-    def strength_covariance(self) -> Floats:
-        """That of Bradley-Terry strengths in log odds, under a standard normal prior."""
-        information = self._evidence * self.means * (1 - self.means)
-        laplacian = (self.pairs.T @ (self.pairs * information[:, None])).toarray()
-        return np.asarray(np.linalg.inv(laplacian + np.eye(len(laplacian))), float)
-
-    @property
-    def _evidence(self) -> Floats:
-        return np.where(self.games > 0, self.games + self.prior, 0.0)
 
     def _pair_up(self, counts: Floats, symmetric: bool | None) -> None:
         mirror, row_of_col = mirror_of(self.game), rows_of_cols(self.game)
@@ -114,10 +134,6 @@ class Posterior:
 
 def _rates(counts: Floats, prior: float) -> Floats:
     return np.asarray((counts @ [1, 0, 0.5] + prior / 2) / (counts.sum(axis=1) + prior), float)
-
-
-def _draw_rates(alphas: Floats, rng: np.random.Generator) -> Floats:
-    return _rates(rng.standard_gamma(alphas), 0)
 
 
 def _prior_behind(counts: Floats, rates: Floats) -> float:

@@ -14,7 +14,7 @@ _CHUNK = 4096
 def variance_removed(posterior: Posterior, problem: BalanceProblem, levels: Floats) -> Floats:
     """For each matchup, the share of the levels' total variance that more games would remove.
 
-    `levels` balance `problem`, whose chart is the posterior's mean. Games that measure a win rate p
+    `levels` balance `problem`, whose chart holds the posterior's rates. Games that measure a rate p
     with noise n remove Cov(level, p)² / (Var p + n) from the variance of a level.
     """
     response = -np.linalg.pinv(problem.jacobian(levels), rcond=1e-10)
@@ -22,23 +22,19 @@ def variance_removed(posterior: Posterior, problem: BalanceProblem, levels: Floa
     effects = _effects(problem, levels, posterior.cells)
     if posterior.mirrors is not None:
         effects = effects - _effects(problem, levels, posterior.mirrors)
-    own, pairs, missing = posterior.variances, posterior.pairs, posterior.games == 0
-    slopes = posterior.means * (1 - posterior.means)
-    # The strengths reach the levels through the missing matchups alone.
-    by_strength = response @ (effects @ (pairs * (slopes * missing)[:, None])).toarray()
-    by_strength = by_strength @ posterior.strength_covariance
+    rates = posterior.first_order()
+    by_strength = response @ (effects @ rates.loadings).toarray() @ rates.root
 
-    direct, squared, variances = np.zeros((3, len(own)))
-    for start in range(0, len(own), _CHUNK):
+    direct, squared, variances = np.zeros((3, len(rates.own)))
+    for start in range(0, len(rates.own), _CHUNK):
         part = slice(start, start + _CHUNK)
-        alone = response @ effects[:, part] * own[part]
-        direct[part] = (alone**2).sum(axis=0)
-        squared[part] = ((alone + by_strength @ pairs[part].T * slopes[part]) ** 2).sum(axis=0)
-        spread = (pairs[part] * (pairs[part] @ posterior.strength_covariance)).sum(axis=1)
-        variances[part] = own[part] + missing[part] * slopes[part] ** 2 * spread
-    total = (np.where(missing, direct, squared) / own).sum() + (by_strength**2).sum()
-    noise = own * (posterior.games + posterior.prior) / MORE_GAMES
-    return np.asarray(squared / (variances + noise) / (total or 1), float)
+        own, shared = rates.own[part], rates.loadings[part] @ rates.root
+        alone = response @ effects[:, part]
+        direct[part] = (alone**2).sum(axis=0) * own
+        squared[part] = ((alone * own + by_strength @ shared.T) ** 2).sum(axis=0)
+        variances[part] = own + (shared**2).sum(axis=1)
+    total = direct.sum() + (by_strength**2).sum()
+    return np.asarray(squared / (variances + rates.per_game / MORE_GAMES) / (total or 1), float)
 
 
 def _effects(problem: BalanceProblem, levels: Floats, cells: tuple[Ints, ...]) -> csc_array:

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
-from scipy.stats import beta
+from scipy.stats import beta, norm
 
 import evenhand as eh
 from evenhand.cli import uncertainty as flags
 from evenhand.problems.posterior import Posterior
+from evenhand.sampling import _play_intervals
 
 CYCLE = [("A", "B", 30, 10), ("B", "C", 25, 15), ("C", "A", 4, 2)]
 
@@ -31,53 +32,105 @@ def cycle_file(command):
     return "cycle.csv"
 
 
-def test_two_strategies_follow_the_beta_distribution():
+def test_two_strategies_against_numerical_integration():
     """A's handicap is half its log odds. Both sides record the games, which count once."""
-    game, rate = read([("A", "B", 12, 8), ("B", "A", 8, 12)]), beta(13, 9)
-    found = eh.uncertainty(game, confidence=0.8)
-    assert_allclose(found.row_handicap_intervals[0], logit(rate.interval(0.8)) / 2, atol=0.04)
-    assert_allclose(found.row_nerf_chances, [rate.sf(0.5), rate.cdf(0.5)], atol=0.04)
+    rate, lead = np.linspace(0.005, 0.995, 199), np.linspace(-4, 4, 33)[:, None]
+    density = np.zeros_like(rate)
+    for deviation in np.linspace(0.05, 3.35**-0.5, 20):
+        trust = deviation**-2 - 3
+        before = beta.pdf(rate, 1 + trust * expit(lead), 1 + trust * expit(-lead))
+        density += (norm.pdf(lead, 0, 0.75 * 2**0.5) * before).sum(axis=0)
+    below = np.cumsum(density * rate**12 * (1 - rate) ** 8)
+    below /= below[-1]
+    found = eh.uncertainty(read([("A", "B", 12, 8), ("B", "A", 8, 12)]), confidence=0.8)
+    ends = logit(np.interp([0.1, 0.9], below, rate)) / 2
+    assert_allclose(found.row_handicap_intervals[0], ends, atol=0.04)
+    assert_allclose(found.row_nerf_chances, [1 - below[99], below[99]], atol=0.04)
     assert_allclose(found.row_buff_chances, 1 - found.row_nerf_chances)
 
 
 @pytest.mark.parametrize(("prior", "added"), [(None, 1), (2.5, 1.25), (10, 5), (0, 0.5)])
 def test_the_prior_is_the_one_that_the_chart_was_read_with(prior, added):
     posterior = Posterior(read([("A", "B", 3, 0)], symmetric=True, prior=prior), None)
-    assert_allclose([*posterior.means, *posterior.variances], beta.stats(3 + added, added))
+    assert_allclose([posterior.prior, *posterior.rates], [2 * added, beta.mean(3 + added, added)])
+
+
+def drawn_charts(game, count):
+    posterior, rng = Posterior(game, None), np.random.default_rng(0)
+    return np.array([posterior.draw(rng).payoffs for _ in range(count)])
 
 
 def test_draws_narrow_the_win_rate():
-    """It is the mean of Dirichlet(3, 2, 15) over the scores 1, 0 and 1/2."""
-    posterior, rng = (
-        Posterior(read([("A", "B", 2, 1, 15)], out_of=10, symmetric=True), None),
-        np.random.default_rng(0),
-    )
-    rates = np.array([posterior.draw(rng).payoffs[0, 1] / 10 for _ in range(2000)])
-    assert rates.mean() == pytest.approx(10.5 / 20, abs=0.004)
-    assert rates.var() == pytest.approx((6.75 / 20 - (10.5 / 20) ** 2) / 21, rel=0.1)
+    """With so many games, it is as uncertain as the mean of their scores."""
+    rates = drawn_charts(read([("A", "B", 200, 100, 700)], out_of=10, symmetric=True), 1000) / 10
+    scores = np.repeat([1, 0, 0.5], [200, 100, 700])
+    assert rates[:, 0, 1].mean() == pytest.approx(scores.mean(), abs=0.002)
+    assert rates[:, 0, 1].var() == pytest.approx(scores.var() / 1000, rel=0.15)
 
 
-def test_intervals_cover_the_truth():
-    rng, handicaps, rates = np.random.default_rng(0), [], []
-    for seed in range(30):
-        z = rng.normal(0, 0.5, (5, 5))
-        truth, pairs = expit(z - z.T), np.transpose(np.triu_indices(5, 1))
-        won = rng.binomial(60, truth)
-        game = read([(f"S{i}", f"S{j}", won[i, j], 60 - won[i, j]) for i, j in pairs])
-        found = eh.uncertainty(game, samples=39, seed=seed, confidence=0.8)
-        true = eh.balance(truth, solver="newton").row_handicaps
+def test_a_lone_hard_counter_is_not_explained_away():
+    lines = [(f"S{i}", f"S{j}", 15, 15) for j in range(12) for i in range(j)]
+    rates = drawn_charts(read([("S0", "S1", 29, 1), *lines[1:]]), 200)
+    assert rates[:, 0, 1].mean() == pytest.approx(beta.mean(30, 2), abs=0.02)
+    assert rates[:, 2, 3].std() < 0.7 * beta.std(16, 16)  # The others lend each other their games.
+
+
+@pytest.mark.parametrize(
+    ("size", "games", "spread", "quirks", "symmetric", "widest"),
+    [
+        (16, 5, 0.4, 0.2, True, 0.6),
+        (16, 5, 1.2, 0.0, True, 0.4),
+        (12, 10, 0.0, 1.0, True, 0.45),
+        (8, 20, 0.6, 0.3, False, 0.55),
+    ],
+)
+def test_intervals_cover_the_truth(size, games, spread, quirks, symmetric, widest):
+    rng, handicaps, played, widths = np.random.default_rng(0), [], [], []
+    for seed in range(6):
+        ours, theirs = rng.normal(0, spread, (2, size))
+        z = rng.normal(0, quirks, (size, size))
+        if symmetric:
+            theirs, z = ours, (z - z.T) / 2**0.5
+        truth = expit(ours[:, None] - theirs + z)
+        won = rng.binomial(games, truth)
+        pairs = [(i, j) for i, j in np.ndindex(size, size) if i < j or not symmetric]
+        other = "S" if symmetric else "T"
+        game = read([(f"S{i}", f"{other}{j}", won[i, j], games - won[i, j]) for i, j in pairs])
+        question = {"handicap": "logistic", "value": 0.5}
+        found = eh.uncertainty(game, samples=59, seed=seed, **question)
+        true = eh.balance(eh.Game(truth, out_of=1), solver="newton", **question).row_handicaps
         handicaps += list(np.prod(found.row_handicap_intervals.T - true, axis=0) <= 0)
         true = eh.nash(truth, solver="simplex").row_strategy
-        rates += list(np.prod(found.row_play_intervals.T - true, axis=0) <= 0)
-    assert 0.7 < np.mean(handicaps) < 0.9
-    assert np.mean(rates) > 0.75  # An interval that ends at 0 holds all the samples there.
+        played += list(np.prod(found.row_play_intervals.T - true, axis=0)[true > 0] <= 1e-12)
+        widths += list(np.ptp(found.row_play_intervals, axis=1))
+    assert 0.9 <= np.mean(handicaps) < 1
+    assert np.mean(played) >= 0.85
+    assert np.mean(widths) < widest
+
+
+def test_play_intervals_hold_the_strategies_that_are_played():
+    """Each of 20 strategies is played a tenth of the time, so plain quantiles miss a quarter."""
+    rng = np.random.default_rng(0)
+    draws, fresh = rng.random((2, 4000, 20)) * (rng.random((2, 4000, 20)) < 0.1)
+    high = _play_intervals(draws, 0.95)[:, 1]
+    assert (fresh <= high)[fresh > 0].mean() == pytest.approx(0.95, abs=0.012)
+
+
+def test_says_when_the_charts_own_answer_lies_outside():
+    """Two even games in each matchup of three take 40% off every lead."""
+    ladder = read([(f"S{i}", f"S{j}", 3, 0) for j in range(12) for i in range(j)])
+    assert "outside their intervals" in " ".join(eh.uncertainty(ladder, samples=40).notes)
+    assert "outside" not in " ".join(eh.uncertainty(read(CYCLE), samples=40).notes)
 
 
 def test_one_game_is_little_evidence_however_many_gaps_it_fills():
     lines = [(f"S{i}", f"S{j}", 50, 50) for i in range(20) for j in range(i)]
     game = read([*lines, ("New", "S0", 1, 0)], gaps="estimate")
     found = eh.uncertainty(game, samples=100)
-    assert 0.6 < found.row_nerf_chances[game.rows.index("New")] < 0.92
+    lead = np.linspace(-5, 5, 1000)
+    after_a_win = norm.pdf(lead, 0, 0.75) * expit(lead)
+    chance = after_a_win[lead > 0].sum() / after_a_win.sum()
+    assert found.row_nerf_chances[game.rows.index("New")] == pytest.approx(chance, abs=0.12)
     assert all("New" in (one.row, one.col) for one in found.playtests)
     assert "19 of 210 matchups as unknown" in found.notes[-1]
 
@@ -88,13 +141,17 @@ def test_games_that_were_set_aside_do_not_count():
     assert (found.prior, best.row, best.col, best.games, best.win_rate) == (4, "A", "C", 0, 0.5)
 
 
-def test_the_worth_of_playtests_with_additive_handicaps():
-    """Each handicap is its row's mean, so a matchup's part of the variance is its own."""
-    variances = np.array([beta.var(won + 1, lost + 1) for *_, won, lost in CYCLE])
-    shares = variances / variances.sum() * 10 / (np.array([42, 42, 8]) + 10)
-    found = eh.uncertainty(read(CYCLE), "additive", samples=2).playtests
-    assert [one.row + one.col for one in found] == ["AC", "BC", "AB"]
-    assert_allclose([one.variance_removed for one in found], shares[::-1], rtol=1e-6)
+def test_the_worth_of_playtests_against_the_drawn_charts():
+    """An additive handicap is its row's mean. Ten games measure a rate p with noise p(1−p)/10."""
+    lines = [(f"S{i}", f"S{j}", 9 + 3 * j, 12 + i) for j in range(6) for i in range(j)]
+    game = read([("S0", "S1", 2, 1), *lines[1:-1]], gaps="estimate")
+    charts = drawn_charts(game, 2000)
+    handicaps = charts.mean(axis=2)
+    for one in eh.uncertainty(game, "additive", samples=2).playtests[:4]:
+        rate = charts[:, game.rows.index(one.row), game.cols.index(one.col)]
+        explained = (np.cov(rate, handicaps.T)[0, 1:] ** 2).sum() / handicaps.var(axis=0).sum()
+        share = explained / (rate.var() + np.mean(rate * (1 - rate)) / 10)
+        assert one.variance_removed == pytest.approx(share, rel=0.35)
 
 
 def test_columns_in_another_order():
