@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.problems.balance import BalanceProblem
+from evenhand.problems.game import extremes
+from evenhand.problems.handicaps import Additive
 from evenhand.problems.numeric import Floats
 
 MOST_COUNTERS = 10
@@ -37,8 +39,14 @@ def hard_counters(
     if problem.all_cells_move and not is_balanced:
         return ()
 
+    scale = problem.scale
+    if isinstance(problem.function, Additive):
+        # That scale is rounded to a power of two, so the answer would depend on the chart's units.
+        low, high = extremes(problem.game)
+        scale = max(high - problem.value, problem.value - low) or scale
+
     def hardness(cells: Floats) -> Floats:
-        leans = problem.function.lopsidedness(cells, problem.value, problem.scale)
+        leans = problem.function.lopsidedness(cells, problem.value, scale)
         return leans if problem.symmetric else np.abs(leans)
 
     if not is_balanced:

@@ -90,3 +90,16 @@ def test_the_hardest_counters_of_a_large_chart(rng):
     ratios = np.abs(np.log(result.payoffs / result.value)).ravel()
     hardest = result.payoffs.ravel()[np.argsort(-ratios)[:10]]
     assert [one.payoff for one in result.hard_counters] == hardest.tolist()
+
+
+def test_a_huge_gap_in_strength_does_not_hide_the_cycle():
+    cycle = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
+    assert eh.balance(cycle - [[1e12], [0], [0]], "additive", solver="newton").unique is True
+
+
+@pytest.mark.parametrize("unit", [1, 0.99, 1.9, 1e-9])
+def test_additive_counters_do_not_depend_on_the_unit(unit):
+    """Both cycles are balanced already. Only the first is beyond 40% of the largest lead."""
+    cycle = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
+    result = eh.balance(unit * np.kron(np.diag([1, 0.3]), cycle), "additive", solver="newton")
+    assert [one.payoff for one in result.hard_counters] == pytest.approx([unit] * 3)
