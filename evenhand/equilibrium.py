@@ -8,16 +8,22 @@ from numpy.typing import ArrayLike
 
 from evenhand.models.declared import languages
 from evenhand.nash_results import Dominance, NashResult
+from evenhand.problems.errors import SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
 from evenhand.solvers.dominance import Domination
 from evenhand.solvers.equilibrium import solve_nash
 from evenhand.solvers.inquiry import Inquiry
-from evenhand.solvers.interface import Settings
+from evenhand.solvers.interface import Route, Settings
 from evenhand.solvers.selection import entropy_solver
 
 if TYPE_CHECKING:
     from evenhand.solvers.analysis import Analysis
+
+_FEW_DIGITS = (
+    "The payoffs share so large an offset that rounding may have broken their ties, and hidden "
+    "other equilibria. Subtract the offset from every cell."
+)
 
 
 def nash(
@@ -60,7 +66,7 @@ def nash(
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     floor = None if floor is None else to_number(floor, "The floor")
     ranges = ranges or floor is not None
-    entropy = entropy_solver(settings.solver, languages(modeler)) if maxent else None
+    entropy = _entropy_solver(settings.solver, modeler) if maxent else None
     with np.errstate(all="ignore"):
         answer = solve_nash(game.payoffs, languages(modeler), settings)
         inquiry = Inquiry(languages(modeler), settings)
@@ -70,6 +76,7 @@ def nash(
             from evenhand.solvers.analysis import Analysis  # It loads SciPy.
 
             analysis = Analysis(game.payoffs, found, inquiry)
+            inquiry.notes += [_FEW_DIGITS] * analysis.is_blurred()
             if ranges:
                 details |= _ranges(game, analysis, floor)
             if entropy:
@@ -94,6 +101,20 @@ def nash(
         notes=(*game.notes, *answer.notes, *inquiry.notes),
         _game=game,
     )
+
+
+def _entropy_solver(name: str, modeler: str | None) -> tuple[str, Route]:
+    try:
+        return entropy_solver(name, languages(modeler))
+    except SolverError as error:
+        given = ["--solver (solver=)"] * (name != "auto")
+        given += ["--modeler (modeler=)"] * (modeler == "pyomo")
+        if not given:
+            raise
+        raise SolverError(
+            f"{error} For the most even equilibrium, leave out {' and '.join(given)}: highs then "
+            "solves the LPs, and clarabel the entropy model."
+        ) from None
 
 
 def _ranges(game: Game, analysis: "Analysis", floor: float | None) -> dict[str, Any]:

@@ -148,10 +148,18 @@ def _dominance_table(heading: str, dominated: dict[str, Dominance] | None) -> li
         return []
     mixes = [
         listing(
-            (name if len(one.by) == 1 else f"{share:.0%} {name}" for name, share in one.by.items()),
+            (
+                name if len(one.by) == 1 else f"{_percent(share)} {name}"
+                for name, share in one.by.items()
+            ),
             most=4,
         )
         for one in dominated.values()
     ]
     kinds = [f"{one.kind}ly" for one in dominated.values()]
     return [Table([Column(heading, list(dominated)), Column("How", kinds), Column("By", mixes)])]
+
+
+def _percent(share: float) -> str:
+    """A part of a mix never reads as none of it or all of it."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"

@@ -28,8 +28,14 @@ class Analysis:
         # Every bound is measured from the value, so that needs all its digits.
         sharper = equalized(self._a, known.x, known.y)
         self._known = sharper if sharper and sharper.gap <= known.gap else known
+        self._last_digit = rounding(self._a, self._known.value)
         rows, cols = both_sides(self._a, self._known)
         self._explorers = Explorer(rows, inquiry), Explorer(cols, inquiry)
+
+    def is_blurred(self) -> bool:
+        """Whether the cells' last digit is beyond the tolerance, in a game that has stakes."""
+        stakes = max(explorer.safe.stakes.max() for explorer in self._explorers)
+        return bool(0 < SLACK * stakes < self._last_digit / 4)
 
     def is_unique(self) -> bool:
         return all(self._points)
@@ -66,7 +72,7 @@ class Analysis:
         x, y = self._known.x, self._known.y
         surplus = self._a - floor / self._size
         give = float(x @ surplus @ y)
-        slack = SLACK * float(x @ np.abs(surplus) @ y) + rounding(self._a, self._known.value)
+        slack = SLACK * float(x @ np.abs(surplus) @ y) + self._last_digit
         if give < -slack:
             value = self._known.value * self._size
             raise NoSolutionError(

@@ -13,6 +13,9 @@ from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.ranges import Explorer
 from evenhand.solvers.safe_mixes import SLACK, TOLERANCE, SafeMixes
 
+# A smaller share may be owed to the slack alone, and needs a bound of its own.
+_PLAIN_SHARE = 5e-3
+
 
 @dataclass(frozen=True, eq=False)
 class Face:
@@ -35,6 +38,9 @@ class Face:
         return np.asarray(np.linalg.qr((basis[rank:] * units).T)[0].T, float)
 
     def is_a_point(self, explorer: Explorer) -> bool:
+        # The equations of a very thin set can seem to leave no freedom, so this comes first.
+        if (self.safe.mix[self.played] <= TOLERANCE).any():
+            return False
         if not len(self.directions):
             return True
         # Any line will do but one across the set, and a random one is not.
@@ -54,12 +60,18 @@ def _ever_played(explorer: Explorer) -> Mask:
     """Push the mix onto the strategies not yet seen, until a bound proves that it can't go."""
     safe = explorer.safe
     played = safe.candidates & (safe.mix > TOLERANCE)
-    while (unseen := safe.candidates & ~played).any():
+    unseen = safe.candidates & ~played
+    while unseen.any():
         found = explorer.farthest(unseen.astype(float))
         if found.bound <= safe.mix[unseen].sum() + TOLERANCE:
             break
-        # The small shares may be owed to the slack alone.
-        played |= unseen & (found.mix >= 0.01 * found.mix[unseen].max())
+        settled = unseen & (found.mix >= _PLAIN_SHARE)
+        if settled.any():
+            played |= settled
+        else:
+            settled[np.where(unseen, found.mix, -1).argmax()] = True
+            played[settled] = explorer.farthest(settled.astype(float)).bound > TOLERANCE
+        unseen &= ~settled
     return played
 
 

@@ -100,7 +100,8 @@ def _refined(constraints: _Constraints, x: Floats, inquiry: Inquiry) -> Floats:
         x, length = softmax(theta + step), float(np.abs(weights * step).max())
         if constraints.prove_optimal(x, multipliers[: len(constraints.G)]):
             best = x
-            if length >= last_length / 2:
+            # A share on its way to nearly 0 shortens each step only by a factor of √e.
+            if length >= 0.8 * last_length:
                 break
         theta, last_length = theta + step / max(step.max(), 1), length
     if best is None:

@@ -15,6 +15,7 @@ SLACK = 1e-8
 # What a certificate allows: of the stakes for a guarantee, and absolutely for a play rate.
 TOLERANCE = 1e-7
 _PLAINLY = 1e-4
+_DUST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +76,18 @@ def both_sides(a: Floats, found: Equilibrium) -> tuple[SafeMixes, SafeMixes]:
     x, y = found.x, found.y
     leads = a - a[x.argmax(), y.argmax()]  # This removes any offset without losing digits.
     leads -= x @ leads @ y
-    stakes, last_digit = float(x @ np.abs(leads) @ y), rounding(a, found.value)
+    last_digit = rounding(a, found.value)
+    x, y = _without_dust(x, leads, last_digit), _without_dust(y, leads.T, last_digit)
+    stakes = float(x @ np.abs(leads) @ y)
     noise = last_digit if stakes <= last_digit else nash_certificate.TOLERANCE * stakes
     leads[np.abs(leads) <= noise] = 0
     return SafeMixes(leads, x, y), SafeMixes(-leads.T, y, x)
+
+
+def _without_dust(mix: Floats, leads: Floats, last_digit: Floats | float) -> Floats:
+    """Where all that is played ties, a share that only offsets rounding would set the stakes."""
+    is_dust = (mix < _DUST) & (mix * np.abs(leads).max(axis=1) <= _DUST / EPSILON * last_digit)
+    return np.where(is_dust, 0.0, mix)
 
 
 def rounding(a: Floats, size: Floats | float) -> Floats | float:

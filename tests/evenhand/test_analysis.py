@@ -80,6 +80,34 @@ def test_highs_on_a_rounded_chart_with_unplayed_strategies(rng):
     assert np.maximum(low - weights / 13, weights / 13 - high).max() < 1e-6
 
 
+@pytest.mark.parametrize("seed", [17, 105, 148, 162, 185, 230, 310, 362])
+def test_a_target_with_weights_of_zero_is_one_of_many_equilibria(seed):
+    """An only equilibrium plays every strategy that earns the value against it.
+
+    These seeds give very thin sets of equilibria, or nothing but ties among the played strategies.
+    """
+    rng = np.random.default_rng(seed)
+    size = rng.integers(1, 7, 2)[0] + 3 * (seed != 17)
+    z, weights = rng.normal(0, 1.3, (size, size)), np.r_[1, rng.choice([0, 1, 3, 1e-3], size - 1)]
+    target = weights / weights.sum()
+    balanced = eh.balance(expit(z - z.T), row_weights=weights, solver="newton")
+    result = eh.nash(balanced.payoffs, ranges=True, maxent=True)
+    assert (balanced.unique, result.unique) == (False, False)
+    low, high = result.row_ranges.T
+    assert np.maximum(low - target, target - high).max() < 1e-6
+
+
+def test_an_offset_that_leaves_few_digits_is_pointed_out():
+    assert "Subtract the offset" in " ".join(eh.nash(EDGE / 10 + 1e9, ranges=True).notes)
+    for a in (EDGE + 1e9, EDGE / 10 + 1e3):
+        assert "offset" not in " ".join(eh.nash(a, ranges=True).notes)
+
+
+def test_a_small_part_of_a_dominating_mix_does_not_read_as_none():
+    result = eh.nash(eh.Game([[1000, 0], [0, 1], [2, 0.997]], "abc", "xy"), ranges=True)
+    assert "over 99% b and under 1% a" in str(result)
+
+
 def test_from_balance_to_ranges_on_the_command_line(command):
     command("balance", "ssf2t", "--out", "b.csv")
     assert "--ranges" in command("nash", "b.csv").stdout
@@ -151,7 +179,7 @@ def test_each_named_solver(solver, modeler):
 
 @pytest.mark.parametrize("solver", ["highs", "simplex"])
 def test_a_solver_that_lacks_cones_is_not_swapped(solver):
-    with pytest.raises(eh.SolverError, match=f"{solver} can't solve the entropy model.*clarabel"):
+    with pytest.raises(eh.SolverError, match=f"{solver} can't solve .*leave out --solver"):
         eh.nash(RPS, maxent=True, solver=solver)
 
 
