@@ -28,7 +28,9 @@ def dominated(a: Floats, reply: Floats, inquiry: Inquiry) -> Iterator[Domination
         gains[np.abs(gains) <= noise[row]] = 0
         if not _is_a_best_reply(gains, trials) and (found := _better_mix(gains, inquiry)):
             by, is_strict = found
-            yield Domination(row, np.insert(by, row, 0), is_strict)
+            # A row that is a mix of others differs from that mix by rounding alone.
+            if (by @ gains > noise[row] + SLACK * (by @ np.abs(gains))).any():
+                yield Domination(row, np.insert(by, row, 0), is_strict)
 
 
 def _is_a_best_reply(gains: Floats, trials: Floats) -> bool:

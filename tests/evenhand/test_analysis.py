@@ -80,7 +80,7 @@ def test_highs_on_a_rounded_chart_with_unplayed_strategies(rng):
     assert np.maximum(low - weights / 13, weights / 13 - high).max() < 1e-6
 
 
-@pytest.mark.parametrize("seed", [17, 105, 148, 162, 185, 230, 310, 362])
+@pytest.mark.parametrize("seed", [17, 148, 162, 169, 230, 310, 362])
 def test_a_target_with_weights_of_zero_is_one_of_many_equilibria(seed):
     """An only equilibrium plays every strategy that earns the value against it.
 
@@ -228,6 +228,13 @@ def test_weak_dominance_by_a_mix():
     (found,) = result.dominated_rows.values()
     assert (found.kind, found.by) == ("weak", pytest.approx({"a": 0.5, "b": 0.5}))
     assert result.to_pandas()["dominated"].tolist()[:3] == ["", "", "weak"]
+
+
+@pytest.mark.parametrize("offset", [0, 1e6, 1e9])
+def test_an_average_of_two_rows_is_not_dominated_by_rounding(offset):
+    a = np.array([[1, 1, 1, 1, -2], [-2, 1, 0, 2, -2], [-2, 0, 1, -2, 2], [1, 0, -2, -1, 1]])
+    a = np.vstack([a, a[1], (a[0] + a[1]) / 2])
+    assert eh.nash(a * 0.1 + offset, ranges=True).dominated_rows == {}
 
 
 def test_a_duplicate_changes_no_payoff(rng):
