@@ -2,15 +2,18 @@
 
 import html
 import math
-import unicodedata
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from evenhand.problems.numeric import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Control characters, line breaks, overrides of the writing direction, and what is no character.
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,8 @@ class Column:
     spec: str | None = None  # How numbers are formatted. Text has none, and stands to the left.
 
     def texts(self) -> list[str]:
-        return [printable(format(cell, self.spec or "")) for cell in self.cells]
+        spec = self.spec or ""
+        return ["" if cell is None else printable(format(cell, spec)) for cell in self.cells]
 
 
 @dataclass(frozen=True)
@@ -28,19 +32,27 @@ class Table:
     columns: Sequence[Column]
     caption: str = ""
 
+    def lines(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.texts() for column in self.columns), strict=True))
+
+    def picked(self, lines: Sequence[int]) -> "Table":
+        """Only these lines, in this order."""
+        columns = [replace(one, cells=[one.cells[k] for k in lines]) for one in self.columns]
+        return Table(columns, self.caption)
+
     def as_text(self) -> str:
         from rich.cells import cell_len  # East Asian letters are two cells wide.
 
         padded = []
         for column in self.columns:
-            texts = [column.heading, *column.texts()]
+            texts = [printable(column.heading), *column.texts()]
             width = max(map(cell_len, texts))
             texts.insert(1, "-" * width)
             gaps = [" " * (width - cell_len(text)) for text in texts]
             pairs = zip(gaps, texts, strict=True)
             padded.append([gap + text if column.spec else text + gap for gap, text in pairs])
         lines = ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
-        return "\n".join([self.caption, *lines] if self.caption else lines)
+        return "\n".join([printable(self.caption, keep="\n"), *lines] if self.caption else lines)
 
     def as_html(self) -> str:
         def line(tag: str, texts: Sequence[str]) -> str:
@@ -51,9 +63,8 @@ class Table:
             )
             return f"<tr>{''.join(cells)}</tr>"
 
-        head = line("th", [column.heading for column in self.columns])
-        rows = zip(*(column.texts() for column in self.columns), strict=True)
-        body = "".join(line("td", texts) for texts in rows)
+        head = line("th", [printable(column.heading) for column in self.columns])
+        body = "".join(line("td", texts) for texts in self.lines())
         caption = f"<caption>{html.escape(self.caption)}</caption>" if self.caption else ""
         return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"
 
@@ -92,13 +103,8 @@ def play_rates(heading: str, names: Sequence[str], mix: Floats) -> Table:
 
 def printable(text: str, keep: str = "") -> str:
     """Spell out control characters, so that a name can't steer the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(
-        repr(letter)[1:-1]
-        if unicodedata.category(letter) == "Cc" and letter not in keep
-        else letter
-        for letter in text
+    return _STEERING.sub(
+        lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
     )
 
 
