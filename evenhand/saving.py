@@ -1,0 +1,89 @@
+"""Files that are written whole or not at all, and the text of CSV files."""
+
+import csv
+import io
+import os
+import tempfile
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.reading import read_game, written
+from evenhand.reading.labels import FORMULA_STARTS
+
+
+def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> None:
+    """Refuse a file that can't be written, or is one of `inputs`. Messages call it `what`."""
+    try:
+        if not path.parent.is_dir():
+            raise InputError(f"{what} is in a folder that does not exist. Make it first.")
+        if path.is_dir():
+            raise InputError(f"{what} is a folder. Choose another name.")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"{what} is in a folder that can't be written to. Choose another.")
+        if path.exists() and any(name and is_file(name) and path.samefile(name) for name in inputs):
+            raise InputError(f"{what} is also an input, and would be lost. Choose another name.")
+    except OSError as error:
+        raise InputError(f"{what} can't be written: {error.strerror}.") from None
+
+
+def is_file(name: str | os.PathLike[str]) -> bool:
+    try:
+        return Path(name).exists() and not Path(name).is_dir()
+    except OSError:  # A long list of weights is no valid file name.
+        return False
+
+
+def save(content: str | bytes, path: Path, what: str) -> None:
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{what} can't be written: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def csv_text(lines: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+            for cell in line
+        ]
+        for line in lines
+    )
+    return text.getvalue()
+
+
+def chart_csv(game: Game) -> str:
+    return _chart_csv(game, corner_of(game))
+
+
+def corner_of(game: Game) -> str:
+    """Blank, unless reading would mistake the chart, as it would a strategy called Total.
+
+    Only then is it marked, since a chart that someone edits is better off with the reader's checks.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Path(folder, "chart.csv")
+        save(_chart_csv(game, ""), trial, "A temporary file")
+        try:
+            read = read_game(trial)
+        except InputError:
+            return written.CORNER
+    is_same = (read.rows, read.cols) == (game.rows, game.cols)
+    return "" if is_same and np.array_equal(read.payoffs, game.payoffs) else written.CORNER
+
+
+def _chart_csv(game: Game, corner: str) -> str:
+    lines = zip(game.rows, game.payoffs.tolist(), strict=True)
+    return csv_text([[corner, *game.cols], *([name, *cells] for name, cells in lines)])

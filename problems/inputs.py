@@ -1,0 +1,39 @@
+"""The files that a game or a result was made from, so that nothing is written over them."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Made = TypeVar("_Made")
+
+
+def remembers_inputs(make: Callable[_Arguments, _Made]) -> Callable[_Arguments, _Made]:
+    """Let what a function returns know the files among its arguments, and those behind them."""
+
+    @functools.wraps(make)
+    def run(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Made:
+        made = make(*arguments, **keywords)
+        vars(made)["_inputs"] = tuple(
+            path for given in (*arguments, *keywords.values()) for path in _files_in(given)
+        )
+        return made
+
+    return run
+
+
+def inputs_of(made: object) -> tuple[Path, ...]:
+    """A result that no decorated call returned still knows its game's files."""
+    holders = (made, getattr(made, "_game", None))
+    return tuple(path for holder in holders for path in getattr(holder, "_inputs", ()))
+
+
+def _files_in(given: object) -> tuple[Path, ...]:
+    if isinstance(given, str | os.PathLike):
+        # Unlike Path.is_file, this takes any text, however long.
+        return (Path(given).absolute(),) if os.path.isfile(given) else ()  # noqa: PTH113
+    if isinstance(given, list | tuple):  # Of limits.
+        return tuple(path for item in given for path in inputs_of(item))
+    return inputs_of(given)
