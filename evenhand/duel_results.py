@@ -215,9 +215,11 @@ class DuelResult(Result):
             notes=(),
         )
 
-    def _parts(self) -> list[str | Table]:
+    def _play(self) -> str:
         plays = ("optimal play", "one fixed mix and its best response", "fixed mixes")
-        play = plays[len(self.fixed)]
+        return plays[len(self.fixed)]
+
+    def _parts(self) -> list[str | Table]:
         findings = []
         if self.gain is not None:
             responder = "column" if self.fixed == ("row",) else "row"
@@ -231,8 +233,8 @@ class DuelResult(Result):
                 findings.append(f"The {side} fighter never uses {listing(unused, 50, 'or')}.")
         findings.append(f"Solver {self.solver}; {self.status}; largest gap {self.gap:.2g}.")
         return [
-            f"At {self.hp[0]} against {self.hp[1]} hit points, with {play}, the row fighter's "
-            f"value is {self.value:.6g}.\n"
+            f"At {self.hp[0]} against {self.hp[1]} hit points, with {self._play()}, the row "
+            f"fighter's value is {self.value:.6g}.\n"
             f"Win {self.win:.6g}, draw {self.draw:.6g}, loss {self.loss:.6g}.",
             play_rates("Row move", self.row_moves, self.row_strategy),
             play_rates("Column move", self.col_moves, self.col_strategy),

@@ -49,6 +49,7 @@ class RosterResult(Result):
     objective: str
     optimal: bool
     binding: tuple[Binding, ...]
+    _cut_bounds: Floats  # The fewest and the most hit points that the limits let each one lose.
 
     def _parts(self) -> list[str | Table]:
         def chart(cells: Floats, caption: str) -> Table:
@@ -69,6 +70,19 @@ class RosterResult(Result):
             Column("Wins before", self.win_rates_before.tolist(), ".1%"),
             Column("Wins after", self.win_rates.tolist(), ".1%"),
         ]
+        proof = "proved optimal" if self.optimal else "not proved optimal"
+        return [
+            f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
+            f"{100 * self.residual:.2f} percentage points.",
+            Table(patch),
+            chart(self.chart_before, "Before: how often the row beats the column."),
+            chart(self.chart, "After:"),
+            "\n".join(self._findings()),
+            *([binding_table(self.binding, 1e-9)] if self.binding else []),
+            f"Solver {self.solver}; {proof} for {self.objective}.",
+        ]
+
+    def _findings(self) -> list[str]:
         worst = self.worst_matchup
         findings = [
             f"The worst matchup left: {worst['winner']} wins {worst['win_rate']:.1%} against "
@@ -85,17 +99,7 @@ class RosterResult(Result):
         ]
         if not any(self.unused.values()):
             findings.append("Every fighter uses all of its moves.")
-        proof = "proved optimal" if self.optimal else "not proved optimal"
-        return [
-            f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
-            f"{100 * self.residual:.2f} percentage points.",
-            Table(patch),
-            chart(self.chart_before, "Before: how often the row beats the column."),
-            chart(self.chart, "After:"),
-            "\n".join(findings),
-            *([binding_table(self.binding, 1e-9)] if self.binding else []),
-            f"Solver {self.solver}; {proof} for {self.objective}.",
-        ]
+        return findings
 
     def _records(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,9 @@
 """What a handicap means to a designer, in words."""
 
 import math
+from collections.abc import Sequence
+
+from evenhand.problems.names import listing
 
 _MEANINGS = {
     "multiplicative": "A nerf by 12% multiplies a row's attack, or a column's defence, by 0.88.",
@@ -30,6 +33,45 @@ def change(function: str, handicap: float, unchanged: float, noise: float) -> st
             f"{verb}: {'raise' if difference > 0 else 'cut'} cost {_by_factor(math.log(handicap))}"
         )
     return f"{verb} by {abs(difference):.3g}"
+
+
+def hit_point_change(before: int, after: int) -> str:
+    if after == before:
+        return "no change"
+    return f"{'nerf' if after < before else 'buff'} from {before} to {after} hit points"
+
+
+def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
+    """A headline, and a sentence each on nerfs and buffs, from (name, change), largest first."""
+    groups = {
+        verb: [(name, words[4:].lstrip(": ")) for name, words in changes if words.startswith(verb)]
+        for verb in ("nerf", "buff")
+    }
+    groups = {verb: group for verb, group in groups.items() if group}
+    if not groups:
+        return ["Change nothing."]
+    headline = "; ".join(
+        f"{verb} {listing((name for name, _ in group), 4)}" for verb, group in groups.items()
+    )
+    return [
+        f"{headline[0].upper()}{headline[1:]}.",
+        *(
+            f"The {'largest ' * (len(group) > 3)}{verb}{'s' * (len(group) > 1)}: "
+            f"{listing(f'{name} ({amount})' for name, amount in group[:3])}."
+            for verb, group in groups.items()
+        ),
+    ]
+
+
+def side_names(sides: Sequence[str]) -> list[str]:
+    return ["column" if side == "col" else side for side in sides]
+
+
+def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
+    """The rows and then the columns, each marked with its side if the sides share any name."""
+    if set(rows).isdisjoint(cols):
+        return [*rows, *cols]
+    return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]
 
 
 def _by_factor(log_factor: float) -> str:

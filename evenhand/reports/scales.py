@@ -1,0 +1,14 @@
+"""The ends of the colour scale that figures and workbooks share."""
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats
+
+
+def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
+    """Equally far on both sides of the value, but not below 0 for charts that never are."""
+    reach = max(float(np.abs(cells - value).max()) for cells in charts)
+    if reach <= 1e-12 * abs(value):  # Colour would only show rounding.
+        reach = abs(value) or 1.0
+    is_amount = value > 0 and all(cells.min() >= 0 for cells in charts)
+    return max(value - reach, 0.0 if is_amount else -np.inf), value + reach
