@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import evenhand as eh
-from evenhand import writing
 from evenhand.cli.output import print_notes
 from evenhand.problems.numeric import number_or_none
 from evenhand.reading import read_weights
+from evenhand.saving import is_file
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
@@ -34,13 +34,19 @@ Verbose = Annotated[
     bool, typer.Option("--verbose", help="Show the solver's log on standard error.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Out = Annotated[Path | None, option("FILE", "Also write the result, as .json or .csv.")]
+Out = Annotated[
+    Path | None, option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv or .json.")
+]
+
+
+def figure_flag(names: str) -> Any:
+    return option("NAME", f"What a .png or .svg file shows: {names}. Default: the first.")
 
 
 def load_weights(text: str | None, flag: str) -> list[str] | dict[str, str] | None:
     if text is None:
         return None
-    if text == "-" or writing.is_file(text):
+    if text == "-" or is_file(text):
         notes: list[str] = []
         weights = read_weights(text, notes=notes)
         print_notes(notes)

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import typer
 
 import evenhand as eh
-from evenhand import writing
 from evenhand.cli.arguments import (
     AsJson,
     NoRefine,
@@ -14,17 +13,19 @@ from evenhand.cli.arguments import (
     SolverName,
     TimeLimit,
     Verbose,
+    figure_flag,
     load_weights,
     option,
     solver_options,
 )
-from evenhand.cli.output import output_to_stderr, progress_bar, report
+from evenhand.cli.output import check_out, output_to_stderr, progress_bar, report
 from evenhand.duel_results import DuelResult
 from evenhand.problems.duel import one_hit_duel
 from evenhand.problems.examples import DUELS
 from evenhand.problems.names import suggestion
 from evenhand.problems.numeric import to_number
 from evenhand.results import Extended
+from evenhand.saving import is_file
 from evenhand.tables import Table, grid
 
 Moves = Annotated[
@@ -75,10 +76,10 @@ def duel(
     verbose: Verbose = False,
     as_json: AsJson = False,
     out: Out = None,
+    figure: Annotated[str | None, figure_flag("wins or moves")] = None,
 ) -> None:
     """Find the winning chances and the best moves in a fight with hit points."""
-    if out:
-        writing.check_target(out, [moves, row_mix, col_mix])
+    check_out(out, figure, DuelResult, [moves, row_mix, col_mix])
     with output_to_stderr(), progress_bar("States") as progress:
         result = eh.solve_duel(
             load_duel(moves, hit_chance, sheet),
@@ -118,7 +119,7 @@ def duel(
         fights = result.simulate(simulate, seed=seed)
         keys["simulation"] = fights.to_dict()
         parts.append(str(fights))
-    report(Extended.of(result, keys, parts), as_json, out)
+    report(Extended.of(result, keys, parts), as_json, out, figure)
 
 
 def load_duel(name: str | None, hit_chance: str | None, sheet: str | None) -> eh.Duel:
@@ -126,7 +127,7 @@ def load_duel(name: str | None, hit_chance: str | None, sheet: str | None) -> eh
         raise eh.InputError("Give either MOVES, such as street-fight, or --hit-chance.")
     if name is None:
         return one_hit_duel(hit_chance)
-    if name == "-" or writing.is_file(name):
+    if name == "-" or is_file(name):
         return eh.read_duel(name, sheet=sheet)
     if name not in DUELS:
         raise eh.InputError(

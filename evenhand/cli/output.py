@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,27 @@ from typing import Any
 import typer
 
 from evenhand import writing
+from evenhand.problems.errors import InputError
 from evenhand.results import FORMAT, Result
 from evenhand.solvers.streams import output_to
 from evenhand.tables import Page, Table, printable
 
 
-def report(result: Result, as_json: bool, out: Path | None) -> None:
+def check_out(
+    out: Path | None, figure: str | None, kind: type[Result], inputs: Iterable[str | None]
+) -> None:
+    if out:
+        writing.check_target(out, inputs, kind, figure, flag="--out")
+    elif figure is not None:
+        raise InputError("--figure needs a file to draw in. Add --out NAME.png or --out NAME.svg.")
+
+
+def report(result: Result, as_json: bool, out: Path | None, figure: str | None = None) -> None:
     typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
     print_notes(result.notes)
     if out:
-        writing.write(result, out)
+        with output_to_stderr():  # Some figures need a solver.
+            writing.write_result(result, out, figure=figure)
 
 
 def report_list(key: str, items: list[Any], table: Table, notes: list[str], as_json: bool) -> None:

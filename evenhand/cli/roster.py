@@ -10,15 +10,17 @@ from evenhand import writing
 from evenhand.cli.arguments import (
     AsJson,
     Options,
+    Out,
     SolverName,
     TimeLimit,
     Verbose,
+    figure_flag,
     load_weights,
     option,
     solver_options,
 )
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_roster_limits
-from evenhand.cli.output import output_to_stderr, progress_bar, report
+from evenhand.cli.output import check_out, output_to_stderr, progress_bar, report
 from evenhand.problems.examples import ROSTERS
 
 
@@ -45,21 +47,19 @@ def roster(
     jobs: Annotated[int | None, option("N", "How many processes solve duels.")] = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
-    out: Annotated[
-        Path | None, option("FILE", "Also write the result as .json, or the new fighters as .csv.")
-    ] = None,
+    out: Out = None,
+    figure: Annotated[str | None, figure_flag("charts, hit-points or play-rates")] = None,
     chart_out: Annotated[
-        Path | None, option("FILE", "Write today's chart as a game, in .csv or .nfg.")
+        Path | None, option("FILE", "Write today's chart as a game, in .csv, .xlsx or .nfg.")
     ] = None,
 ) -> None:
     """Choose the hit points that make a roster of fighters even. Limits are in hit points."""
     inputs = [moves, fighters, weights, *files_of(limiting)]
-    if out:
-        writing.check_target(out, inputs)
+    check_out(out, figure, eh.RosterResult, inputs)
     if chart_out:
-        writing.check_target(chart_out, inputs, is_game=True)
-        if chart_out.suffix.lower() == ".json" or (out and out.resolve() == chart_out.resolve()):
-            raise eh.InputError("Give --chart-out a .csv or .nfg file of its own.")
+        writing.check_game_target(chart_out, inputs, flag="--chart-out")
+        if out and out.resolve() == chart_out.resolve():
+            raise eh.InputError("--out and --chart-out name one file. Give each a file of its own.")
     with output_to_stderr(), progress_bar("Duels") as progress:
         result = eh.balance_roster(
             _load(moves, fighters),
@@ -74,7 +74,7 @@ def roster(
             jobs=jobs,
             progress=progress,
         )
-    report(result, as_json, out)
+    report(result, as_json, out, figure)
     if chart_out:
         eh.write_game(eh.Game(result.chart_before, result.fighters), chart_out)
 
