@@ -1,6 +1,7 @@
 """The main jobs, as scripts/check-install runs them in an install that has no IPOPT."""
 
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -24,3 +25,10 @@ for game, handicap in [
     result = eh.balance(eh.example(game), handicap)
     assert result.status == "balanced"
     print(f"{game}, {result.handicap}: {result.status} by {result.solver}")
+
+# The page's template must be in the wheel, and the reports need no extra.
+with tempfile.TemporaryDirectory() as folder:
+    result = eh.balance(eh.example("hazard-units"))
+    for name in ("report.html", "chart.png", "book.xlsx"):
+        eh.write_result(result, Path(folder, name))
+    assert eh.read_game(Path(folder, "book.xlsx")).payoffs.tolist() == result.payoffs.tolist()
