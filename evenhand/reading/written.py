@@ -1,13 +1,16 @@
 """Charts that evenhand has marked, so that they read back with nothing guessed or tidied."""
 
+import csv
+import io
 import re
 from dataclasses import replace
 from typing import Any
 
+from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.reading.labels import FORMULA_STARTS
 from evenhand.reading.options import Options
-from evenhand.reading.table import Table, counted
+from evenhand.reading.table import Table, counted, table_of
 
 CORNER = "read as written"
 CHART_NAME = "evenhand_chart"  # A workbook's defined name, which points to the sheet to read.
@@ -31,13 +34,25 @@ def exact_game(found: object, options: Options, notes: list[str]) -> Game | None
     return Game(cells.astype(object), rows, cols, out_of=options.out_of, notes=[summary, *notes])
 
 
+def csv_table(text: str) -> Table:
+    """A marked CSV file, with the spaces around its names."""
+    try:
+        return table_of(enumerate(csv.reader(io.StringIO(text, newline=""), strict=True), 1))
+    except csv.Error as error:
+        raise InputError(f"It is not CSV ({error}). Check its quotation marks.") from None
+
+
 def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
     """The marked chart in the JSON of a balance or of a roster."""
-    rows, cells = keys.get("rows", keys.get("fighters")), keys.get("payoffs", keys.get("chart"))
-    cols = keys.get("cols", rows)
-    parts = (rows, cols, cells)
-    if not {"format", "solver"} <= keys.keys() or not all(isinstance(x, list) for x in parts):
+    if not {"format", "solver"} <= keys.keys():
         return None
+    match keys:
+        case {"rows": [*rows], "cols": [*cols], "payoffs": [*cells]}:
+            pass
+        case {"fighters": [*rows], "chart": [*cells]}:
+            cols = rows
+        case _:
+            return None
     if len(rows) != len(cells) or not all(isinstance(line, list) for line in cells):
         return None
     named = ([kept_whole(str(name)), *line] for name, line in zip(rows, cells, strict=True))
@@ -51,7 +66,7 @@ def marked_sheet(sheets: dict[str, Any], notes: list[str]) -> str | None:
     if title not in sheets or len(sheets) == 1:
         return None
     notes.append(f"Took the sheet {title!r}; --sheet overrides that.")
-    return title
+    return str(title)
 
 
 def escaped(text: str) -> str:

@@ -65,10 +65,7 @@ class BalanceView(View[BalanceResult]):
 
     def charts(self) -> Charts:
         result = self.result
-        # Some handicap functions turn the input, such as strength ratios, into other payoffs.
-        is_input = np.allclose(result._payoffs_before, result._game.payoffs, rtol=1e-12, atol=0)
-        before = result._game.payoffs if is_input else result._payoffs_before
-        cells = {"Before": before, "After": result.payoffs}
+        cells = {"Before": result._payoffs_before, "After": result.payoffs}
         games = {title: Game(one, result.rows, result.cols) for title, one in cells.items()}
         return Charts(games, result.value)
 

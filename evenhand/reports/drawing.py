@@ -61,8 +61,7 @@ class Drawing:
 
 def room(ax: Axes) -> tuple[float, float]:
     """The width and height of an axes, in points."""
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
-    return float(width), float(height)
+    return 72 * ax.bbox.width / ax.figure.dpi, 72 * ax.bbox.height / ax.figure.dpi
 
 
 def entitle(ax: Axes, title: str, lettering: Lettering, pad: float = 8) -> None:
@@ -78,8 +77,8 @@ def new_figure(rows: Sequence[Sequence[Panel]], viewer_has_fonts: bool = False) 
     _draw(rows, [ax for row in grid for ax in row], lettering)
     if lettering.lacks_letters:
         corner = grid[-1][0]
-        below = {"xycoords": (corner, corner.xaxis.label), "va": "top", "annotation_clip": False}
-        corner.annotate(_NO_FONT, (0, -1), color=GREY, **below, **lettering.style(7))
+        place, style = (corner, corner.xaxis.label), lettering.style(7)
+        corner.annotate(_NO_FONT, (0, -1), xycoords=place, va="top", color=GREY, **style)
     _arrange(figure, grid)
     return figure
 
@@ -118,9 +117,9 @@ def _arrange(figure: Figure, grid: list[list[Axes]]) -> None:
     places = [(i, j, ax) for i, row in enumerate(grid) for j, ax in enumerate(row)]
     left, right = np.zeros((2, max(map(len, grid))))
     above, below = np.zeros((2, len(grid)))
-    sizes = [ax.bbox.size / figure.dpi for _, _, ax in places]
+    sizes = [np.divide(ax.bbox.size, figure.dpi) for _, _, ax in places]
     for (i, j, ax), (_, height) in zip(places, sizes, strict=True):
-        x0, y0, x1, y1 = (ax.get_tightbbox() or ax.bbox).extents / figure.dpi
+        x0, y0, x1, y1 = np.divide((ax.get_tightbbox() or ax.bbox).extents, figure.dpi)
         left[j], right[j] = max(left[j], _PADDING - x0), max(right[j], x1 + _PADDING)
         above[i] = max(above[i], y1 - height + _PADDING)
         below[i] = max(below[i], height - y0 + _PADDING)

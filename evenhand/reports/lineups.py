@@ -115,7 +115,7 @@ class Bars(Panel):
         """The bars and intervals, and the limits that are near enough not to dwarf them."""
         limits = self.limits[self._shown].ravel()
         is_near = np.abs(self.scale.distances(limits)) <= 4 * np.abs(self._nerfs).max()
-        intervals = [] if self.intervals is None else self.intervals[self._shown].ravel()
+        intervals = np.empty(0) if self.intervals is None else self.intervals[self._shown].ravel()
         points = np.concatenate([self.amounts[self._shown], limits[is_near], intervals])
         return points[np.isfinite(self.scale.distances(points))]
 
@@ -145,7 +145,8 @@ class Series:
         parts = [part for part in (self.ranges, self.rates) if part is not None]
         return np.asarray(np.column_stack(parts).max(axis=1))
 
-    def draw(self, ax: Axes, shown: Ints, lines: Floats, thickness: float) -> None:
+    def draw(self, ax: Axes, shown: Ints, shift: float, thickness: float) -> None:
+        lines = np.arange(len(shown)) + shift
         dots: dict[str, Any] = {"markersize": thickness, "markeredgewidth": 0}
         if self.ranges is not None:
             ends = self.ranges[shown].T
@@ -193,8 +194,7 @@ class Ranges(Panel):
         size = _line_up(ax, [self.names[k] for k in shown], lettering)
         thickness = min(0.7 * room(ax)[1] / len(shown) / count, 0.8 * size)
         for k, series in enumerate(self.series):
-            lines = np.arange(len(shown)) + 0.8 * (k - (count - 1) / 2) / count
-            series.draw(ax, shown, lines, thickness)
+            series.draw(ax, shown, 0.8 * (k - (count - 1) / 2) / count, thickness)
         for line in range(0, len(shown), 2):
             ax.axhspan(line - 0.5, line + 0.5, color=GREY, alpha=0.07, linewidth=0, in_layout=False)
         top = max(series.highest.max() for series in self.series)

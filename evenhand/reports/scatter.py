@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,8 +35,8 @@ class Scatter(Panel):
     def description(self) -> str:
         return (
             f"{self.title}: handicaps against play rates in the original equilibrium. "
-            f"{self.names[self.rates.argmax()]} is played most, and "
-            f"{self.names[self.handicaps.argmax()]} gets the highest handicap."
+            f"{self.names[int(self.rates.argmax())]} is played most, and "
+            f"{self.names[int(self.handicaps.argmax())]} gets the highest handicap."
         )
 
     @property
@@ -72,14 +73,14 @@ class Scatter(Panel):
         levels = (self.scale.distances(self.handicaps[named]) - bottom) / (top - bottom)
         places = _spread(levels, 1.25 * size / height)
         labels = lettering.labels(self.names[k] for k in named)
-        left, right = ax.get_xlim()
+        (left, right), style = ax.get_xlim(), lettering.style(size)
+        beside: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
         for k, label, level, place in zip(named, labels, levels, places, strict=True):
             is_played = self.rates[k] > PLAYED
             across = [(self.rates[k] - left) / (right - left), 1, 1 + 22 / width]
-            leader = {"linewidth": 0.5, "alpha": 0.55 if is_played else 0.25, "clip_on": False}
-            ax.plot(across, [level, level, place], color=GREY, transform=ax.transAxes, **leader)
-            style = lettering.style(size) | {"color": INK if is_played else GREY}
-            ax.text(1 + 25 / width, place, label, transform=ax.transAxes, va="center", **style)
+            colour, alpha = (INK, 0.55) if is_played else (GREY, 0.25)
+            ax.plot(across, [level, level, place], color=GREY, linewidth=0.5, alpha=alpha, **beside)
+            ax.text(1 + 25 / width, place, label, va="center", color=colour, **beside, **style)
 
 
 def _spread(levels: Floats, gap: float) -> Floats:

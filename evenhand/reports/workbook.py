@@ -7,8 +7,8 @@ from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.formatting.rule import ColorScaleRule
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.formatting.rule import ColorScale, FormatObject, Rule
+from openpyxl.styles import Alignment, Color, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.workbook.defined_name import DefinedName
 from rich.cells import cell_len
@@ -38,11 +38,12 @@ def workbook(
     for title, table in tables.items():
         _add_table(book.create_sheet(title), table)
     low, high = colour_range(value, [game.payoffs for game in charts.values()])
+    stops = [FormatObject("num", val=stop) for stop in (low, value, high)]
+    scale = ColorScale(stops, [Color(colour) for colour in (_BLUE, _WHITE, _RED)])
     for title, game in charts.items():
         sheet = book.create_sheet(title)
         cells = _add_chart(sheet, game)
-        colours = ColorScaleRule("num", low, _BLUE, "num", value, _WHITE, "num", high, _RED)
-        sheet.conditional_formatting.add(cells, colours)
+        sheet.conditional_formatting.add(cells, Rule("colorScale", colorScale=scale))
         mark = DefinedName(written.CHART_NAME, attr_text=f"'{title}'!$A$1")
         book.defined_names[written.CHART_NAME] = mark
     if notes:

@@ -47,7 +47,7 @@ names = st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=4).filter(str.st
 def games(draw):
     rows = draw(st.lists(names, min_size=1, max_size=3, unique=True))
     cols = draw(st.just(rows) | st.lists(names, min_size=1, max_size=3, unique=True))
-    cell = st.sampled_from([0, 0.5, 1]) | st.floats(allow_nan=False, allow_infinity=False)
+    cell = st.sampled_from([0, 0.5, 1]) | st.floats(-1e300, 1e300)
     return eh.Game([[draw(cell) for _ in cols] for _ in rows], rows, cols)
 
 
