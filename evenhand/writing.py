@@ -89,7 +89,7 @@ def check_target(
     if not any(suffix in group for group in formats):
         choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
         raise InputError(
-            f"{what} names no format for this result. End the name in {', '.join(choices)}."
+            f"{what} names no format for this result. End the name in {listing(choices, last='or')}."
         )
     if figure is not None:
         if suffix not in _PICTURES:

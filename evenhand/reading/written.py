@@ -15,7 +15,7 @@ from evenhand.reading.table import Table, counted, table_of
 CORNER = "read as written"
 CHART_NAME = "evenhand_chart"  # A workbook's defined name, which points to the sheet to read.
 
-_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+_ESCAPE = re.compile(r"_x((?i:00[01][0-9A-F]|005F|FFF[EF]))_")
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 

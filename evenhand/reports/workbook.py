@@ -24,7 +24,8 @@ from evenhand.tables import Table, number_spec
 _MOST_LETTERS, _MOST_COLUMNS, _MOST_LINES = 32_767, 16_384, 1_048_576
 # The figures' hues, pale enough for black text.
 _BLUE, _WHITE, _RED = "67A9CF", "FFFFFF", "EF8A62"
-_HEADER = {"font": Font(bold=True), "fill": PatternFill("solid", fgColor="E8E8E8")}
+_HEADER = {"font": Font("Calibri", 11, bold=True), "fill": PatternFill("solid", fgColor="E8E8E8")}
+_ABOVE_NUMBERS = {**_HEADER, "alignment": Alignment(horizontal="right")}
 _PROSE = {"alignment": Alignment(wrap_text=True, vertical="top")}
 
 
@@ -70,7 +71,8 @@ def _check_fit(game: Game) -> None:
 def _add_table(sheet: Any, table: Table) -> None:
     sheet.freeze_panes = "B2"
     _set_widths(sheet, ([column.heading, *column.texts()] for column in table.columns))
-    sheet.append([_cell(sheet, column.heading, **_HEADER) for column in table.columns])
+    styles = [(one.heading, _ABOVE_NUMBERS if one.spec else _HEADER) for one in table.columns]
+    sheet.append([_cell(sheet, heading, **style) for heading, style in styles])
     formats = [_number_format(column.spec or "") for column in table.columns]
     for line in zip(*(column.cells for column in table.columns), strict=True):
         pairs = zip(line, formats, strict=True)
@@ -84,9 +86,8 @@ def _add_chart(sheet: Any, game: Game) -> str:
     widest = [format(end, spec) for end in ends]
     sheet.freeze_panes = "B2"
     _set_widths(sheet, [[corner, *game.rows], *([name, *widest] for name in game.cols)])
-    centred = {"alignment": Alignment(horizontal="center"), **_HEADER}
     header = [corner or None, *map(written.kept_whole, game.cols)]
-    sheet.append([_cell(sheet, name, **centred) for name in header])
+    sheet.append([_cell(sheet, name, **_ABOVE_NUMBERS) for name in header])
     shown = _number_format(spec)
     for name, line in zip(game.rows, game.payoffs.tolist(), strict=True):
         numbers = (_cell(sheet, number, number_format=shown) for number in line)
@@ -96,7 +97,7 @@ def _add_chart(sheet: Any, game: Game) -> str:
 
 def _add_notes(sheet: Any, notes: Sequence[str]) -> None:
     sheet.freeze_panes = "A2"
-    sheet.column_dimensions["A"].width = 110
+    sheet.column_dimensions["A"].width = 90
     sheet.append([_cell(sheet, "Notes", **_HEADER)])
     for note in notes:
         sheet.append([_cell(sheet, note, **_PROSE)])
