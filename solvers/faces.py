@@ -38,12 +38,11 @@ class Face:
         if not len(self.directions):
             return True
         # Any line will do but one across the set, and a random one is not.
-        line: Floats = np.zeros(len(self.played))
+        line = np.zeros(len(self.played))
         weights = np.random.default_rng(0).normal(size=len(self.directions))
         line[self.played] = weights @ self.directions
-        line[self.played] /= np.abs(line).max()
-        width = sum(explorer.farthest(sign * line).bound for sign in (1.0, -1.0))
-        return width <= 2 * TOLERANCE
+        line = np.asarray(line / np.abs(line).max(), float)
+        return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
 
 
 def faces(rows: Explorer, cols: Explorer) -> tuple[Face, Face]:
@@ -56,7 +55,7 @@ def _ever_played(explorer: Explorer) -> Mask:
     safe = explorer.safe
     played = safe.candidates & (safe.mix > TOLERANCE)
     while (unseen := safe.candidates & ~played).any():
-        found = explorer.farthest(1.0 * unseen)
+        found = explorer.farthest(unseen.astype(float))
         if found.bound <= safe.mix[unseen].sum() + TOLERANCE:
             break
         # The small shares may be owed to the slack alone.
