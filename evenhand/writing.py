@@ -88,9 +88,8 @@ def check_target(
     formats = _DATA | (_REPORTS if kind in SHOWN else {}) | (_GAME if kind is BalanceResult else {})
     if not any(suffix in group for group in formats):
         choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
-        raise InputError(
-            f"{what} names no format for this result. End the name in {listing(choices, last='or')}."
-        )
+        endings = listing(choices, last="or")
+        raise InputError(f"{what} names no format for this result. End the name in {endings}.")
     if figure is not None:
         if suffix not in _PICTURES:
             raise InputError(f"{what} is no picture. End it in .png or .svg, or name no figure.")
