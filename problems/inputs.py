@@ -15,13 +15,15 @@ def remembers_inputs(make: Callable[_Arguments, _Made]) -> Callable[_Arguments, 
 
     @functools.wraps(make)
     def run(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Made:
-        made = make(*arguments, **keywords)
-        vars(made)["_inputs"] = tuple(
-            path for given in (*arguments, *keywords.values()) for path in _files_in(given)
-        )
-        return made
+        return made_from(make(*arguments, **keywords), *arguments, *keywords.values())
 
     return run
+
+
+def made_from(made: _Made, *sources: object) -> _Made:
+    """The same, for a function whose warnings must point at its caller and not at a wrapper."""
+    vars(made)["_inputs"] = tuple(path for source in sources for path in _files_in(source))
+    return made
 
 
 def inputs_of(made: object) -> tuple[Path, ...]:
