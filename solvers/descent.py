@@ -98,7 +98,10 @@ def descend(
             length > 1e-7 and t > 1e-9 and not objective.gradient(z + t * step) @ step <= -first / 4
         ):
             t /= 2
-        z, last_length = z + t * step, length
+        # Where payoffs saturate, the quadratic program is too ill-conditioned to keep the rules.
+        if (inside := projected(rules, z + t * step, free)) is None:
+            break
+        z, last_length = inside, length
     return z
 
 

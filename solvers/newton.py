@@ -19,7 +19,7 @@ from evenhand.solvers.linearization import Linearization
 
 RADIUS = 8.0
 _MOST_TRIALS = 60
-_NOISY_STEP = 1e-3
+_LEAST_STEP, _NOISY_STEP = 1e-14, 1e-3
 _SETTLED = 1e-9
 _MOST_SWEEPS = 30
 _ONE_STEP_AWAY = 1e-7
@@ -64,7 +64,7 @@ def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int 
         length = float(np.abs(step).max())
         if is_noise:
             # Only noise is left to search on, but along a weak link a step can still gain digits.
-            if not 8 * here.noise.max() < length < min(last_length / 2, _NOISY_STEP):
+            if not _LEAST_STEP < length < min(last_length / 2, _NOISY_STEP):
                 break
             moved = levels + step
         elif problem.function.one_parameter:

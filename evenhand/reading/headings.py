@@ -244,6 +244,7 @@ def _by_content(table: Table, cells: Cells, top: int, options: Options) -> Headi
     dates = np.equal(cells.kinds[start:], Kind.DATE).sum(axis=0)
     sides = np.flatnonzero(words > values).tolist()
     numeric = np.flatnonzero((values >= words) & (values > dates)).tolist()
+    has_counts = has_header and {"won", "lost"} <= set(map(figure_role, table.line(top)))
     if not sides and len(numeric) == 3 and (is_long or _are_ids(cells, start, numeric)):
         if not has_header and not is_long:
             raise InputError(
@@ -251,7 +252,7 @@ def _by_content(table: Table, cells: Cells, top: int, options: Options) -> Headi
                 "Give --layout wide or --layout long."
             )
         sides, numeric = numeric[:2], numeric[2:]
-    elif not is_long and (len(sides) < 2 or not _recur(table, start, sides)):
+    elif not is_long and (len(sides) < 2 or not (has_counts or _recur(table, start, sides))):
         return None
     header = table.line(top) if has_header else [""] * table.text.shape[1]
     sides = [j for j in sides if len(sides) == 2 or not figure_role(header[j])]

@@ -100,3 +100,20 @@ def test_the_unit_of_the_payoffs_does_not_matter(handicap, factor):
     plain, scaled = eh.balance(a, handicap), eh.balance(factor * a, handicap)
     assert scaled.solver == "clarabel"
     assert_allclose(scaled.payoffs / factor, plain.payoffs, atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_limits_hold_where_payoffs_saturate(seed):
+    rng = np.random.default_rng(seed)
+    a = np.exp(12 * rng.normal(size=(6, 5)))
+    result = eh.balance(a, limits=[eh.Bounds(0.7, 1.4), eh.Tie("R1", "R2")], solver="newton")
+    handicaps = np.append(result.row_handicaps, result.col_handicaps)
+    assert 0.7 - 1e-9 <= handicaps.min() <= handicaps.max() <= 1.4 + 1e-9
+    assert handicaps[0] == pytest.approx(handicaps[1], rel=1e-9)
+
+
+def test_newton_works_down_to_the_last_digit_beside_a_large_offset(rng):
+    scores = rng.integers(-99, 99, (7, 8)) / 7
+    result = eh.balance(scores + 1e9, "additive", solver="newton")
+    leads = scores.mean(axis=1)
+    assert np.diff(result.row_handicaps) == pytest.approx(np.diff(leads), abs=1e-6)

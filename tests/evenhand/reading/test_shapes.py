@@ -205,3 +205,7 @@ def test_bad_charts(read, text, message):
 def test_bad_options(read, options, message):
     with pytest.raises(eh.InputError, match=message):
         read(CHART, **options)
+
+
+def test_counts_in_which_no_name_recurs(read):
+    assert read("a,b,won,lost; A,B,3,1").counts[0, 0].tolist() == [3, 1, 0]
