@@ -19,6 +19,7 @@ from evenhand.equilibrium import nash
 from evenhand.limit_files import read_limits
 from evenhand.move_tables import read_duel, read_roster
 from evenhand.nash_results import NashResult
+from evenhand.plotting import plot
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.duel import Duel
 from evenhand.problems.errors import (
@@ -56,7 +57,7 @@ from evenhand.sampling import uncertainty
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
 from evenhand.uncertainty_results import UncertaintyResult
-from evenhand.writing import write_game
+from evenhand.writing import write_game, write_result
 
 __version__ = "0.1.0"
 
@@ -99,6 +100,7 @@ __all__ = [
     "example",
     "list_solvers",
     "nash",
+    "plot",
     "read_duel",
     "read_elements",
     "read_game",
@@ -110,4 +112,5 @@ __all__ = [
     "solve_duel",
     "uncertainty",
     "write_game",
+    "write_result",
 ]

@@ -78,6 +78,7 @@ class BalanceResult(Result):
     refined: bool
     sinkhorn_difference: float | None
     _game: Game  # Before the handicaps.
+    _payoffs_before: Floats  # What the handicap function makes of it, with nothing changed.
     _bounds: Floats  # The lowest and the highest handicap that the limits allow each knob.
 
     def _parts(self) -> list[str | Table]:
@@ -176,10 +177,6 @@ class BalanceResult(Result):
             "handicap": handicaps,
             "change": [wording.change(self.handicap, h, self.unchanged, noise) for h in handicaps],
         }
-
-    def _sheet(self) -> list[list[Any]]:
-        lines = zip(self.rows, self.payoffs.tolist(), strict=True)
-        return [["", *self.cols], *([name, *cells] for name, cells in lines)]
 
     def _handicap_noise(self) -> float:
         return self.tolerance if self.handicap == "additive" else 1e-9

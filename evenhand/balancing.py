@@ -12,6 +12,7 @@ from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.errors import InputError
 from evenhand.problems.expressions import Factor
 from evenhand.problems.game import Game, as_game
+from evenhand.problems.inputs import made_from
 from evenhand.problems.knobs import Knobs
 from evenhand.problems.limits import Elements, Limit, WholeCosts, as_list, base_costs, rules_of
 from evenhand.problems.posing import pose
@@ -73,7 +74,7 @@ def balance(
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     listed = as_list(limits)
     rules = _rules(listed, game, handicap, value, row_weights, col_weights, exponent, symmetric)
-    return solved_result(Job(rules, objective, settings), listed)
+    return made_from(solved_result(Job(rules, objective, settings), listed), game, listed)
 
 
 def balance_model(
@@ -239,5 +240,8 @@ def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
         sinkhorn_difference=answer.sinkhorn_difference,
         notes=(*problem.notes, *read, *findings, *answer.notes),
         _game=problem.game,
+        _payoffs_before=problem.game.payoffs
+        if problem.function.keeps_chart
+        else problem.payoffs(problem.unchanged),
         _bounds=problem.function.to_handicaps(np.array(job.rules.box)),
     )

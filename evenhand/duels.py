@@ -9,6 +9,7 @@ from evenhand.duel_results import DuelResult, States
 from evenhand.models.declared import languages
 from evenhand.problems.duel import Choices, Duel, common_factors, hit_points, probability
 from evenhand.problems.errors import InputError
+from evenhand.problems.inputs import remembers_inputs
 from evenhand.problems.names import position
 from evenhand.problems.numeric import Floats
 from evenhand.problems.weights import Weights, target_mix
@@ -22,6 +23,7 @@ from evenhand.solvers.duel import (
 from evenhand.solvers.interface import Settings
 
 
+@remembers_inputs
 def solve_duel(
     duel: Duel,
     hp: tuple[int, int],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.inputs import remembers_inputs
 from evenhand.problems.limits import Elements
 from evenhand.problems.names import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
@@ -19,6 +20,7 @@ _HEADINGS = {
 }
 
 
+@remembers_inputs
 def read_elements(source: Any, *, side: str | None = None, sheet: str | None = None) -> Elements:
     """Read which elements each strategy is made of.
 

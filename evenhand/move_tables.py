@@ -7,6 +7,7 @@ from typing import Any
 
 from evenhand.problems.duel import Duel, outcome, tabulated
 from evenhand.problems.errors import InputError
+from evenhand.problems.inputs import remembers_inputs
 from evenhand.problems.names import listing, name_key, suggestion
 from evenhand.problems.numeric import number_or_none
 from evenhand.problems.roster import HitPoints, Roster
@@ -19,6 +20,7 @@ _PROBABILITY = ("probability", "probabilities", "prob", "chance", "p")
 _COUNT = ("count", "counts", "times", "n", "frequency", "freq")
 
 
+@remembers_inputs
 def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
     """Read a move table from a file, a DataFrame, or standard input if `source` is "-".
 
@@ -35,6 +37,7 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
     return _duel(records, records.rows, records.source, (*records.notes, *merged))
 
 
+@remembers_inputs
 def read_roster(moves: Any, fighters: Any) -> Roster:
     """Read a roster from two tables, each as `read_duel` takes one.
 

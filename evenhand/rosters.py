@@ -10,6 +10,7 @@ from evenhand.balancing import solved_result
 from evenhand.models.catalog import formulations
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
+from evenhand.problems.inputs import remembers_inputs
 from evenhand.problems.limits import Limit, MatchupRange, Step, as_list, rules_of
 from evenhand.problems.numeric import Floats, Ints, number_or_none, whole_number
 from evenhand.problems.posing import pose
@@ -25,6 +26,7 @@ from evenhand.solvers.roster import PairTable, pair_tables
 _Tables = dict[tuple[str, str], PairTable]
 
 
+@remembers_inputs
 def roster_chart(
     roster: Roster,
     *,
@@ -41,6 +43,7 @@ def roster_chart(
     return Game(chart.payoffs, chart.rows, out_of=1)
 
 
+@remembers_inputs
 def balance_roster(
     roster: Roster,
     *,
@@ -113,6 +116,7 @@ def balance_roster(
         binding=found.binding,
         solver=found.solver,
         notes=tuple(notes),
+        _cut_bounds=found._bounds,
     )
 
 

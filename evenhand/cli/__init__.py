@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli import duel, games, listings, play, roster
+from evenhand.cli import duel, games, listings, paper, play, roster
 from evenhand.cli.groups import WordCounting
 from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
 from evenhand.tables import printable
@@ -27,6 +27,7 @@ for _command in (
     duel.duel,
     play.play,
     roster.roster,
+    paper.paper_figures,
     listings.solvers,
     listings.examples,
 ):

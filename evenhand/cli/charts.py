@@ -5,11 +5,11 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 import evenhand as eh
-from evenhand import writing
 from evenhand.cli.arguments import option
 from evenhand.cli.groups import flag_group
 from evenhand.problems.examples import DUELS, EXAMPLES, ROSTERS
 from evenhand.problems.names import listing, suggestion
+from evenhand.saving import is_file
 
 # The flags that were given, as keyword arguments of `read_game`.
 Reading: TypeAlias = dict[str, Any]
@@ -61,7 +61,7 @@ reads_chart = flag_group("reading", _FLAGS)
 
 
 def load_game(name: str, reading: Reading) -> eh.Game:
-    if name == "-" or writing.is_file(name):
+    if name == "-" or is_file(name):
         keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
         return eh.read_game(name, **keywords)
     if name in DUELS or name in ROSTERS:

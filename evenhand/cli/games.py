@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 import evenhand as eh
-from evenhand import writing
 from evenhand.cli.arguments import (
     AsJson,
     GameName,
@@ -16,13 +15,14 @@ from evenhand.cli.arguments import (
     SolverName,
     TimeLimit,
     Verbose,
+    figure_flag,
     load_weights,
     option,
     solver_options,
 )
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
-from evenhand.cli.output import output_to_stderr, report
+from evenhand.cli.output import check_out, output_to_stderr, report
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
 from evenhand.problems.numeric import to_number
 
@@ -62,14 +62,15 @@ def balance(
     verbose: Verbose = False,
     as_json: AsJson = False,
     out: Annotated[
-        Path | None, option("FILE", "Also write the result, as .json, .csv or .nfg.")
+        Path | None,
+        option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv, .json or .nfg."),
+    ] = None,
+    figure: Annotated[
+        str | None, figure_flag("charts, handicaps, play-rates or equilibrium")
     ] = None,
 ) -> None:
     """Find the nerfs and buffs that make every strategy worth playing."""
-    if out:
-        writing.check_target(
-            out, [game, row_weights, col_weights, *files_of(limiting)], is_game=True
-        )
+    check_out(out, figure, eh.BalanceResult, [game, row_weights, col_weights, *files_of(limiting)])
     sampling = Sampling(samples, seed, confidence)
     with output_to_stderr():
         chart = load_game(game, reading)
@@ -93,7 +94,7 @@ def balance(
             verbose=verbose,
         )
         shown = sampling.added_to(result, chart, **question)
-    report(shown, as_json, out)
+    report(shown, as_json, out, figure)
 
 
 @reads_chart
@@ -124,10 +125,10 @@ def nash(
     verbose: Verbose = False,
     as_json: AsJson = False,
     out: Out = None,
+    figure: Annotated[str | None, figure_flag("play-rates or chart")] = None,
 ) -> None:
     """Find the value of a game, and what optimal players choose."""
-    if out:
-        writing.check_target(out, [game])
+    check_out(out, figure, eh.NashResult, [game])
     sampling = Sampling(samples, seed, confidence)
     with output_to_stderr():
         chart = load_game(game, reading)
@@ -146,4 +147,4 @@ def nash(
         shown = sampling.added_to(
             result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
         )
-    report(shown, as_json, out)
+    report(shown, as_json, out, figure)

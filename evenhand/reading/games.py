@@ -7,8 +7,9 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, default_names
+from evenhand.problems.inputs import remembers_inputs
 from evenhand.problems.numeric import Floats
-from evenhand.reading import counts, long, opposites, rosters, wide
+from evenhand.reading import counts, long, opposites, rosters, wide, written
 from evenhand.reading.cells import classify, decimal_mark
 from evenhand.reading.chart import Chart
 from evenhand.reading.gaps import closed
@@ -20,6 +21,7 @@ from evenhand.reading.structured import from_array
 from evenhand.reading.table import Table, counted
 
 
+@remembers_inputs
 def read_game(
     path: Source,
     *,
@@ -75,6 +77,8 @@ def read_game(
         found = load(path, options, notes)
         if isinstance(found, Game):
             return _from_gambit(found, options, notes)
+        if exact := written.exact_game(found, options, notes):
+            return exact
         chart, is_wide = _chart(found, options, notes)
         del found  # The text of a large chart outweighs its numbers.
         if not chart.known.any():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
-from evenhand.reading import delimited, markdown, nfg, structured, workbook
+from evenhand.reading import delimited, markdown, nfg, structured, workbook, written
 from evenhand.reading.decoding import decode
 from evenhand.reading.options import Options
 from evenhand.reading.table import Table, check_bytes
@@ -56,6 +56,12 @@ def load(source: Source, options: Options, notes: list[str]) -> Table | Floats |
         return structured.from_npy(content)
     text = decode(content, options.encoding, notes)
     del content
+    if text.startswith(f"{written.CORNER},") and options.sheet is None:
+        return written.csv_table(text)
+    return _parsed(text, options, notes)
+
+
+def _parsed(text: str, options: Options, notes: list[str]) -> Table | Floats | Game:
     if "```" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
     if markdown.has_table(text):

@@ -14,6 +14,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
+from evenhand.reading import written
 from evenhand.reading.cells import exact_text
 from evenhand.reading.table import Table, check_size, check_spread, shorten, table_of
 
@@ -97,6 +98,8 @@ def _document(document: Any, notes: list[str]) -> Table | Floats:
     if isinstance(document, list):
         return _list(document)
     keys = {key.strip().casefold(): value for key, value in document.items()}
+    if marked := written.lines_of_result(keys):
+        return _numbered(marked, "both")
     matrix = next((keys[key] for key in _MATRIX_KEYS if _all_are(keys.get(key), list)), None)
     if matrix is not None:
         return _matrix(matrix, keys)

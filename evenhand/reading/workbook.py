@@ -12,6 +12,7 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.names import listing
+from evenhand.reading import written
 from evenhand.reading.cells import exact_text
 from evenhand.reading.table import MAX_BYTES, Table, check_size, table_of
 
@@ -48,6 +49,7 @@ def _check_unpacked_size(content: bytes) -> None:
 
 def _read(content: bytes, wanted: str | int | None, notes: list[str]) -> Table:
     sheets = _sheets(content, formulas=False)
+    wanted = written.marked_sheet(sheets, notes) if wanted is None else wanted
     title = _only_table(sheets, notes) if wanted is None else _find(list(sheets), wanted)
     valueless: set[tuple[int, int]] = set()
     lines = list(_lines(sheets[title], valueless))
@@ -130,7 +132,7 @@ def _text(cell: Any) -> str:
     if isinstance(value, datetime.datetime):
         return value.date().isoformat()
     if type(value) not in (int, float):
-        return str(value)
+        return written.unescaped(str(value))
     if "%" in cell.number_format and "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
         return f"{exact_text(format(Decimal(repr(value)).scaleb(2), 'f'))}%"
     return exact_text(repr(value))

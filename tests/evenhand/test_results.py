@@ -87,7 +87,7 @@ def test_the_public_names():
             "NerfsOnly",
         ),
         *("Budget", "MatchupRange", "Step", "WholeCosts", "MaxChanges", "Elements"),
-        *("read_limits", "read_elements", "write_game"),
+        *("read_limits", "read_elements", "write_game", "write_result", "plot"),
         *("Roster", "RosterResult", "Tabulated", "read_roster", "roster_chart", "balance_roster"),
         *("Duel", "DuelResult", "read_duel", "solve_duel", "simple_fight"),
         *("uncertainty", "UncertaintyResult"),
