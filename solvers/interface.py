@@ -4,7 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +24,7 @@ class Settings:
     time_limit: float | None
     verbose: bool
     refine: bool
+    observer: "Callable[[Report], object] | None" = None  # Told of each run of a declared model.
 
     @classmethod
     def checked(
@@ -44,11 +45,15 @@ class Settings:
 
 
 class Clock:
-    """Counts down a time limit from the moment that it is made."""
+    """Counts down a time limit from the moment that it is made.
+
+    A direct method checks it once an iteration, so it counts those too.
+    """
 
     def __init__(self, solver: str, time_limit: float | None) -> None:
         self._solver, self._limit = solver, time_limit or math.inf
         self._end = time.monotonic() + self._limit
+        self.iterations = 0
 
     @property
     def has_run_out(self) -> bool:
@@ -70,6 +75,7 @@ class Clock:
                 f"{self._solver} had no certified answer within the time limit of {self._limit:g} "
                 "s. Allow more time, or choose another solver."
             )
+        self.iterations += 1
 
 
 class Allowance(Clock):
@@ -89,6 +95,8 @@ class Report:
     status: str
     has_point: bool
     claims_optimal: bool
+    seconds: float | None = None  # Without the modeling language's compilation, if that is known.
+    iterations: int | None = None
 
 
 @dataclass(frozen=True)
@@ -116,12 +124,18 @@ class Route(ABC):
         options = {**self.options, **({} if settings.verbose else self.quiet), **settings.options}
         if settings.time_limit is not None and self.time_option:
             options[self.time_option] = settings.time_limit
+        start = time.perf_counter()
         try:
-            return self.run(native, options, settings)
+            report = self.run(native, options, settings)
         except SolverError:
             raise
         except Exception as error:  # Each backend has its own exceptions.
             raise failure(name, error, settings) from error
+        if report.seconds is None:
+            report = replace(report, seconds=time.perf_counter() - start)
+        if settings.observer:
+            settings.observer(report)
+        return report
 
 
 class Equations:

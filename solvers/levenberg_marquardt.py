@@ -32,5 +32,7 @@ def solve(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
     defaults = {"factor": 1.0, "diag": np.ones(problem.size), "xtol": 1e-15, "ftol": 1e-15}
     settings: dict[str, Any] = {**defaults, "maxfev": 2000, **options}
     origin = np.zeros(problem.size)
-    step: Floats = leastsq(residuals, origin, Dfun=jacobian, full_output=True, **settings)[0]
+    counts: Any
+    step, _, counts, *_ = leastsq(residuals, origin, Dfun=jacobian, full_output=True, **settings)
+    clock.iterations = counts["njev"]  # The clock has counted the rejected steps too.
     return start + step

@@ -1,7 +1,9 @@
 """Solvers reached through CVXPY."""
 
+import time
 import warnings
 from importlib import import_module
+from numbers import Integral
 from typing import Any
 
 from evenhand.models.declared import Kind
@@ -30,14 +32,41 @@ class CvxpyRoute(Route):
             if native.is_mixed_integer():  # CVXPY would relax them without a word.
                 raise SolverError(f"{self.backend} can't take integer variables.")
             options["nlp"] = True
+        watch = _NonlinearWatch()
+        if settings.observer and options.get("nlp"):
+            native._solver_cache["NLP"] = watch
+        start = time.perf_counter()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The certificate judges the accuracy.
             native.solve(solver=self.backend, verbose=settings.verbose, **options)
+        compiled = watch.compiled or start + (native.compilation_time or 0)
+        iterations = native.solver_stats.num_iters
         return Report(
             native.status,
             has_point=native.status in cp.settings.SOLUTION_PRESENT,
             claims_optimal=native.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE),
+            seconds=time.perf_counter() - compiled,
+            iterations=int(iterations) if isinstance(iterations, Integral) else watch.iterations,
         )
+
+
+class _NonlinearWatch(dict[str, Any]):
+    """CVXPY gives a nonlinear solve no times and no iterations, so this stands in for its cache.
+
+    The model's derivatives are cached as the last step of compiling, and cyipopt then calls their
+    `intermediate` once an iteration.
+    """
+
+    compiled: float | None = None
+    iterations: int | None = None
+
+    def __setitem__(self, key: str, derivatives: Any) -> None:
+        self.compiled = time.perf_counter()
+        if not hasattr(derivatives, "intermediate"):
+            derivatives.intermediate = self._count
+
+    def _count(self, _mode: int, iteration: int, *_: float) -> None:
+        self.iterations = iteration
 
 
 def installed() -> list[str]:

@@ -41,12 +41,16 @@ class PyomoRoute(Route):
             raise SolverError("IPOPT can't take integer variables.")
         if self.backend == "highs":
             _check_highs_options(options)
-        limit = {}
+        extras: dict[str, Any] = {}
         if settings.time_limit is not None and not self.time_option:
-            limit["timelimit"] = math.ceil(settings.time_limit)
+            extras["timelimit"] = math.ceil(settings.time_limit)
+        steps: list[int] = []
+        if settings.observer and self.backend == "cyipopt":
+            extras["intermediate_callback"] = lambda _nlp, _mode, step, *_: steps.append(step)
         with _silence():
-            results = _factory()(self.backend).solve(
-                native, options=options, tee=settings.verbose, load_solutions=False, **limit
+            solver = _factory()(self.backend)
+            results = solver.solve(
+                native, options=options, tee=settings.verbose, load_solutions=False, **extras
             )
             condition = results.solver.termination_condition
             has_point = len(results.solution) > 0 and condition != "infeasible"
@@ -54,7 +58,15 @@ class PyomoRoute(Route):
                 # Pyomo would refuse the point of a run that ended badly. The certificate decides.
                 results.solver.status = pyo.SolverStatus.ok
                 native.solutions.load_from(results)
-        return Report(str(condition), has_point, condition in ("optimal", "locallyOptimal"))
+        return Report(
+            str(condition),
+            has_point,
+            claims_optimal=condition in ("optimal", "locallyOptimal"),
+            seconds=_solver_seconds(results),
+            iterations=_highs_iterations(solver)
+            if self.backend == "highs"
+            else max(steps, default=None),
+        )
 
 
 def describe(backend: str) -> PyomoRoute | None:
@@ -71,6 +83,25 @@ def describe(backend: str) -> PyomoRoute | None:
 
 def _factory() -> Any:
     return import_module("pyomo.environ").SolverFactory
+
+
+def _solver_seconds(results: Any) -> float | None:
+    """Each of Pyomo's interfaces has its own place for the time without writing the model."""
+    places = (
+        getattr(results, "timing_info", {}).get("highs_time"),
+        getattr(results.solver, "wallclock_time", None),
+        getattr(results.solver, "time", None),
+    )
+    return next((seconds for seconds in places if isinstance(seconds, float)), None)
+
+
+def _highs_iterations(solver: Any) -> int | None:
+    highs = getattr(solver, "_solver_model", None)
+    if highs is None:
+        return None
+    info = highs.getInfo()
+    methods = ("simplex", "ipm", "crossover", "pdlp")
+    return sum(max(getattr(info, f"{method}_iteration_count"), 0) for method in methods)
 
 
 def _check_highs_options(options: dict[str, Any]) -> None:
