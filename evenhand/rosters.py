@@ -19,6 +19,7 @@ from evenhand.problems.tabulated import Tabulated, check_entries
 from evenhand.problems.weights import Weights, target_mix
 from evenhand.roster_results import RosterResult
 from evenhand.solvers.answers import Job
+from evenhand.solvers.executor import Executor
 from evenhand.solvers.interface import Settings
 from evenhand.solvers.roster import PairTable, pair_tables
 
@@ -30,6 +31,7 @@ def roster_chart(
     *,
     duel_solver: str = "auto",
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Game:
     """The win rates under optimal play at today's hit points, with a draw as half a win.
@@ -37,7 +39,8 @@ def roster_chart(
     The arguments are those of `balance_roster`.
     """
     today = {name: np.array([points.hp]) for name, points in _checked(roster).fighters.items()}
-    chart = _tabulated(roster, today, _solved(roster, today, duel_solver, jobs, progress)).game
+    tables = _solved(roster, today, duel_solver, Executor.checked(jobs, scheduler), progress)
+    chart = _tabulated(roster, today, tables).game
     return Game(chart.payoffs, chart.rows, out_of=1)
 
 
@@ -54,6 +57,7 @@ def balance_roster(
     verbose: bool = False,
     duel_solver: str = "auto",
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> RosterResult:
     """Choose the hit points that bring every fighter's win rate against the field closest to 50%.
@@ -67,6 +71,7 @@ def balance_roster(
         solver, options, time_limit, verbose: For the choice of hit points, as for `balance`.
         duel_solver: For the duels, as for `solve_duel`. "auto" is "simplex".
         jobs: How many processes solve duels. The default is every core, if that pays.
+        scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers solve them.
         progress: Called with the pairs that are solved, and their total.
 
     Raises:
@@ -80,7 +85,7 @@ def balance_roster(
     candidates = _candidates(roster, step, listed)
 
     _check_limits(roster, listed, objective)
-    tables = _solved(roster, candidates, duel_solver, jobs, progress)
+    tables = _solved(roster, candidates, duel_solver, Executor.checked(jobs, scheduler), progress)
     tabulated = _tabulated(roster, candidates, tables)
     found = solved_result(Job(_rules(roster, tabulated, mix, listed), objective, settings), listed)
     hp = {
@@ -157,13 +162,12 @@ def _solved(
     roster: Roster,
     candidates: Mapping[str, Ints],
     solver: str,
-    jobs: int | None,
+    executor: Executor,
     progress: Callable[[int, int], object] | None,
 ) -> _Tables:
-    jobs = None if jobs is None else whole_number(jobs, "jobs", least=1)
     solver = str(solver).lower()
     return pair_tables(
-        roster, candidates, "simplex" if solver == "auto" else solver, jobs, progress
+        roster, candidates, "simplex" if solver == "auto" else solver, executor, progress
     )
 
 

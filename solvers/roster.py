@@ -1,19 +1,23 @@
 """Solve each pair's duel once, up to the most hit points, and keep only what balancing needs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from evenhand.models.declared import languages
 from evenhand.problems.duel import Duel, common_factors
+from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.roster import Roster
 from evenhand.solvers import registry
 from evenhand.solvers.duel import check_size, solve_states, stack_solver
-from evenhand.solvers.interface import Settings
+from evenhand.solvers.executor import Executor
+from evenhand.solvers.interface import Settings, Solver
 from evenhand.solvers.stage import DRAW, WIN
+from evenhand.solvers.workers import Lost
 
 _LEAST_STATES_IN_PARALLEL = 300_000  # Below this, starting the workers costs more than it saves.
 
@@ -31,10 +35,10 @@ def pair_tables(
     roster: Roster,
     candidates: Mapping[str, Ints],
     solver: str,
-    jobs: int | None,
+    executor: Executor,
     progress: Callable[[int, int], object] | None,
 ) -> dict[tuple[str, str], PairTable]:
-    from joblib import Parallel, delayed
+    from joblib import cpu_count  # It heeds a container's share of the cores.
 
     pairs = list(combinations(roster.fighters, 2))
     tasks = [(roster.duel(a, b), candidates[a], candidates[b]) for a, b in pairs]
@@ -43,15 +47,26 @@ def pair_tables(
         size = _size(_reduced(duel, *hp))
         check_size(size, len(duel.row_moves) + len(duel.col_moves))
         states += size[0] * size[1]
-    if jobs is None:  # Workers would not know a solver that was registered in this process.
-        jobs = -1 if states >= _LEAST_STATES_IN_PARALLEL and registry.is_built_in(solver) else 1
-    solved = Parallel(jobs, return_as="generator")(delayed(_solve)(*task, solver) for task in tasks)
-    tables = {}
-    for pair, table in zip(pairs, solved, strict=True):
-        tables[pair] = table
+    tables: dict[tuple[str, str], PairTable] = {}
+
+    def keep(index: int, table: PairTable | Lost) -> None:
+        if isinstance(table, Lost):
+            raise SolverError(
+                f"The duel of {' against '.join(pairs[index])} was not solved: {table.cause}. "
+                "Try fewer jobs, or another duel solver."
+            )
+        tables[pairs[index]] = table
         if progress:
             progress(len(tables), len(pairs))
-    return tables
+
+    calls = [partial(_solve, *task, solver, registry.added(solver)) for task in tasks]
+    jobs = executor.jobs or (cpu_count() if states >= _LEAST_STATES_IN_PARALLEL else 1)
+    if jobs == 1 and executor.scheduler is None:
+        for index, call in enumerate(calls):
+            keep(index, call())
+    else:
+        replace(executor, jobs=jobs).run(calls, keep)
+    return {pair: tables[pair] for pair in pairs}
 
 
 def _reduced(duel: Duel, row_hp: Ints, col_hp: Ints) -> tuple[Ints, Ints]:
@@ -64,7 +79,8 @@ def _size(reduced: tuple[Ints, Ints]) -> tuple[int, int]:
 
 
 @np.errstate(all="ignore")
-def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str) -> PairTable:
+def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | None) -> PairTable:
+    registry.adopt(added)
     reduced = _reduced(duel, row_hp, col_hp)
     size, at = _size(reduced), np.ix_(*reduced)
     stack = stack_solver(
