@@ -1,0 +1,70 @@
+"""A digest of all that a run depends on, by which a saved run is known to be the same."""
+
+import hashlib
+import inspect
+import io
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from evenhand.problems.duel import Duel
+from evenhand.problems.game import Game
+from evenhand.solvers.interface import Solver
+from evenhand.studies import environment
+from evenhand.studies.runs import Source, Trial
+
+
+def fingerprints(trials: Sequence[Trial]) -> list[str]:
+    of_source = cache(_of_source)
+    added = {trial.solver: trial.added for trial in trials if trial.added}
+    of_solver = {name: _of_solver(solver) for name, solver in added.items()}
+    inputs = (
+        vars(trial)
+        | {
+            "source": of_source(trial.source),
+            "added": of_solver.get(trial.solver),
+            "versions": environment.packages(trial.solver),
+        }
+        for trial in trials
+    )
+    return [_digest(json.dumps(one, sort_keys=True).encode()) for one in inputs]
+
+
+def _of_source(source: Source) -> str:
+    if isinstance(source, Game):  # The names decide whether it is symmetric.
+        labels = repr((source.rows, source.cols, source.out_of))
+        return _digest(labels.encode(), source.payoffs.tobytes())
+    if isinstance(source, Duel):
+        labels = repr((source.probabilities.shape, source.damages.tolist()))
+        return _digest(labels.encode(), source.probabilities.tobytes())
+    return repr(source)
+
+
+def _of_solver(solver: Solver) -> str:
+    """A pickle holds the code of a script's functions, but only the names of a module's."""
+    import cloudpickle
+
+    modules = {}
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: Any) -> Any:
+            if (inspect.isroutine(item) or inspect.isclass(item)) and (
+                module := inspect.getmodule(item)
+            ):
+                modules[module.__name__] = module
+            return super().reducer_override(item)
+
+    stream = io.BytesIO()
+    with suppress(Exception):  # Then it can't reach a worker either, and its runs say so.
+        Pickler(stream).dump(solver)
+    for name, module in modules.items():
+        if name != "__main__":
+            with suppress(OSError, TypeError):  # It is compiled.
+                stream.write(inspect.getsource(module).encode())
+    return _digest(stream.getvalue())
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()

@@ -1,0 +1,137 @@
+"""One trial in a worker process: warm up, time the solver, and score its raw answer."""
+
+import gc
+import math
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import EvenhandError, NoSolutionError, SolverError
+from evenhand.solvers import registry
+from evenhand.solvers.interface import Clock, Report, Settings, Solver
+from evenhand.solvers.workers import Lost, checkpoint
+from evenhand.studies import environment
+from evenhand.studies.runs import Run, Status, Trial
+from evenhand.studies.tasks import TASKS, Task
+
+_GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
+_SECONDS_TO_IMPORT = 30.0
+
+_warm: set[tuple[str | None, ...]] = set()
+
+
+@np.errstate(all="ignore")
+def measure(trial: Trial) -> Run:
+    run = replace(trial.record("failed"), machine=environment.machine())
+    checkpoint(run)
+    registry.adopt(trial.added)
+    if trial.solver == "auto":
+        return replace(run, status="unsuited", reason="auto may swap solvers. Name each one.")
+    solver = None
+    try:
+        solver = registry.find(trial.solver)
+        task = TASKS[trial.task](trial, solver)
+    except NoSolutionError as error:
+        return replace(run, status="impossible", reason=str(error))
+    except EvenhandError as error:
+        return replace(run, status=_refusal(trial, solver), reason=str(error))
+    except MemoryError:
+        return replace(run, reason="There is too little memory to set up the problem.")
+    run = replace(
+        run,
+        objective=task.objective,
+        modeler=task.route.language if task.route else None,
+        versions=environment.versions(trial.solver),
+    )
+    _warm_up(trial, solver, run)
+    checkpoint(run, trial.time_limit + _GRACE_SECONDS)
+    run, answer = _timed(task, trial, run)
+    checkpoint(run)
+    return run if answer is None else _scored(task, answer, run)
+
+
+def lost_run(trial: Trial, lost: Lost) -> Run:
+    run: Run = lost.state or trial.record("crashed")
+    if lost.is_overdue:
+        reason = f"It went on past the time limit of {trial.time_limit:g} s, and was stopped."
+        return replace(run, status="timeout", reason=reason)
+    return replace(run, status="crashed", reason=f"{lost.cause[0].upper()}{lost.cause[1:]}.")
+
+
+def _refusal(trial: Trial, solver: Solver | None) -> Status:
+    if solver is None or not registry.is_installed(solver):
+        return "missing"
+    suits = TASKS[trial.task].suits(solver, trial.handicap, trial.objective, trial.modeler)
+    return "missing" if suits and solver.routes else "unsuited"
+
+
+def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
+    """Keep imports and first calls out of the times."""
+    path = (run.task, run.handicap, run.solver, run.objective, run.modeler)
+    if path not in _warm:
+        _warm.add(path)
+        checkpoint(run, trial.time_limit + (_GRACE_SECONDS if trial.added else _SECONDS_TO_IMPORT))
+        kind = TASKS[trial.task]
+        with suppress(EvenhandError):
+            _timed(kind(kind.toy(trial), solver), trial, run)
+        gc.collect()
+        gc.freeze()  # Or some unlucky run would pay for a search through all the libraries.
+    gc.collect()
+
+
+def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
+    """The run with its times, and the answer if there is one."""
+    reports: list[Report] = []
+    settings = Settings(
+        trial.solver,
+        trial.options,
+        trial.time_limit,
+        verbose=False,
+        refine=False,
+        observer=reports.append,
+    )
+    answer, reason = None, None
+    start, clock = time.perf_counter(), Clock(trial.solver, trial.time_limit)
+    try:
+        answer = task.attempt(settings, clock)
+    except SolverError as error:
+        reason = str(error).split(". Try another")[0].removesuffix(".") + "."
+    except BaseException as error:  # A panic in Rust is no `Exception`, and nor is `sys.exit`.
+        reason = f"{trial.solver} raised {error!r}."
+    seconds = time.perf_counter() - start
+
+    run = replace(run, reason=reason)
+    if task.route is None:
+        iterations = clock.iterations if task.counts_iterations else 0
+        run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
+    elif reports:
+        solving = sum(report.seconds or 0.0 for report in reports)
+        counts = [report.iterations for report in reports if report.iterations is not None]
+        run = replace(
+            run,
+            build_seconds=max(seconds - solving, 0.0),
+            solve_seconds=solving,
+            iterations=sum(counts) if counts else None,
+        )
+    if seconds >= trial.time_limit:
+        reason = f"It did not finish within the time limit of {trial.time_limit:g} s."
+        run = replace(run, status="timeout", reason=reason)
+    return run, answer
+
+
+def _scored(task: Task, answer: Any, run: Run) -> Run:
+    try:
+        score = task.score(answer)
+    except Exception as error:  # A wild answer can break the linear algebra.
+        return replace(run, reason=run.reason or f"Its answer can't be scored: {error!r}.")
+    if not math.isfinite(score.residual):
+        return replace(run, reason=run.reason or "Its answer is not finite.")
+    run = replace(run, residual=score.residual)
+    if score.distance is not None and math.isfinite(score.distance):
+        run = replace(run, distance=score.distance, reference=score.reference)
+    if run.status == "timeout":
+        return run
+    return replace(run, status=task.certified if score.holds else "inaccurate")

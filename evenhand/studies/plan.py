@@ -1,0 +1,159 @@
+"""From problems and choices to trials. Whatever is wrong with them is found here."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems import families
+from evenhand.problems.duel import Duel
+from evenhand.problems.errors import InputError
+from evenhand.problems.families import Family
+from evenhand.problems.game import Game
+from evenhand.problems.names import listing
+from evenhand.problems.posing import pose
+from evenhand.solvers import registry
+from evenhand.solvers.duel import check_size
+from evenhand.studies.choices import Choices
+from evenhand.studies.files import read_study
+from evenhand.studies.runs import Trial, shape_of
+from evenhand.studies.sources import Entry, entries_of
+from evenhand.studies.tasks import TASKS, duel_size
+
+_NEEDED_TASKS = {
+    "handicaps": ["balance"],
+    "objectives": ["balance"],
+    "modelers": ["nash", "duel"],
+    "hp": ["duel"],
+}
+
+
+def read_problems(problems: Any, given: Mapping[str, Any]) -> list[Entry]:
+    choices, entries = Choices().overridden(given), []
+    is_one = isinstance(problems, str | Mapping) or not isinstance(problems, Iterable)
+    for number, item in enumerate([problems] if is_one else problems, 1):
+        if isinstance(item, str | os.PathLike):
+            is_study = (path := Path(item)).suffix.lower() == ".toml"
+            entries += read_study(path, given) if is_study else entries_of(str(item), choices)
+            continue
+        named = item if isinstance(item, Mapping) else {f"problem {number}": item}
+        for name, source in named.items():
+            if not isinstance(source, Game | Duel):
+                raise InputError(
+                    f"{name} is a {type(source).__name__}. Give a Game or a Duel, or outside a "
+                    "dict the name of a file, an example or a family."
+                )
+            entries.append(Entry(str(name), source, choices))
+    if not entries:
+        raise InputError("There are no problems to compare the solvers on. Name one.")
+    return entries
+
+
+def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
+    trials: dict[tuple[object, ...], Trial] = {}
+    for entry in entries:
+        try:
+            own = list(_trials(entry))
+        except InputError as error:
+            raise InputError(f"{entry.name}: {error}") from None
+        for trial in own:
+            row = (trial.problem, trial.task, trial.handicap, trial.hp, trial.seed)
+            if (
+                trials.setdefault((*row, trial.solver, trial.objective, trial.modeler), trial)
+                != trial
+            ):
+                raise InputError(
+                    f"{trial.problem} is in the study twice. Leave one out, or give each a name "
+                    "of its own in a study file."
+                )
+    _check_all_is_used(list(trials.values()), given)
+    return list(trials.values())
+
+
+def _trials(entry: Entry) -> Iterator[Trial]:
+    choices = entry.choices
+    for task in _tasks(entry):
+        for handicap in _handicaps(entry) if task == "balance" else [None]:
+            for seed, (solver, objective, modeler) in product(
+                choices.seeds, _contenders(task, handicap, choices)
+            ):
+                yield Trial(
+                    problem=entry.name,
+                    source=entry.source,
+                    task=task,
+                    handicap=handicap,
+                    hp=choices.hp if task == "duel" else None,
+                    seed=seed,
+                    solver=solver,
+                    added=registry.added(solver),
+                    objective=objective,
+                    modeler=modeler,
+                    time_limit=choices.time_limit,
+                    options=choices.options.get(solver, {}),
+                )
+
+
+def _tasks(entry: Entry) -> list[str]:
+    source, hp, tasks = entry.source, entry.choices.hp, list(entry.choices.tasks or ["balance"])
+    if isinstance(source, Duel):
+        check_size(duel_size(source, hp), sum(shape_of(source)))
+        return ["duel"]
+    if isinstance(source, Game):
+        if tasks == ["duel"]:
+            raise InputError("A chart is no duel. Add the task balance or nash, or leave it out.")
+        return [task for task in tasks if task != "duel"]
+    if "duel" in tasks:
+        check_size(hp, sum(source.shape))
+    return tasks
+
+
+def _handicaps(entry: Entry) -> list[str]:
+    source, named = entry.source, entry.choices.handicaps
+    if isinstance(source, Game):
+        with np.errstate(all="ignore"):
+            return [pose(source, name).function.name for name in named or [None]]
+    assert isinstance(source, Family)
+    if others := [name for name in named if name not in families.HANDICAPS]:
+        raise InputError(
+            f"A family has no planted {listing(others)} handicaps. Choose "
+            f"{listing(families.HANDICAPS, last='or')}."
+        )
+    return list(named or families.HANDICAPS[:1])
+
+
+def _contenders(
+    task: str, handicap: str | None, choices: Choices
+) -> Iterator[tuple[str, str | None, str | None]]:
+    """Each named solver with each formulation, or else the registered ones with those they suit."""
+    registered = {solver.name: solver for solver in registry.registered()}
+    formulations: list[tuple[str | None, str | None]] = (
+        [(objective, None) for objective in choices.objectives]
+        if task == "balance"
+        else [(None, modeler) for modeler in choices.modelers]
+    )
+    for name in choices.solvers or registered:
+        is_direct = name in registered and not registered[name].routes
+        for formulation in formulations if formulations and not is_direct else [(None, None)]:
+            if choices.solvers or TASKS[task].suits(registered[name], handicap, *formulation):
+                yield name, *formulation
+
+
+def _check_all_is_used(trials: list[Trial], given: Mapping[str, Any]) -> None:
+    tasks, solvers = {trial.task for trial in trials}, {trial.solver for trial in trials}
+    asked = Choices().overridden(given)
+    if idle := [task for task in asked.tasks if task not in tasks]:
+        raise InputError(f"No problem here has the task {listing(idle, last='or')}. Leave it out.")
+    for key, needed in _NEEDED_TASKS.items():
+        if key in given and tasks.isdisjoint(needed):
+            raise InputError(
+                f"--{key} ({key}=) is for the task {listing(needed, last='or')}, which no problem "
+                "here has. Leave it out, or add the task with --tasks (tasks=)."
+            )
+    if idle := [solver for solver in asked.options if solver not in solvers]:
+        raise InputError(
+            f"There are options for {listing(idle)}, but the solvers are "
+            f"{listing(sorted(solvers))}. Correct the name, or leave them out."
+        )

@@ -1,0 +1,217 @@
+"""Balancing, Nash and duels, each cut into what is timed and what is not."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evenhand.duels import simple_fight
+from evenhand.models.catalog import Formulation, declare_nash, formulations
+from evenhand.models.declared import languages
+from evenhand.problems.duel import Duel, common_factors
+from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.examples import example
+from evenhand.problems.families import Family
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps import BUILT_IN, Multiplicative
+from evenhand.problems.numeric import Floats
+from evenhand.problems.posing import pose
+from evenhand.solvers import certificate, nash_certificate, selection, sinkhorn
+from evenhand.solvers.answers import stopped
+from evenhand.solvers.balancing import prepared
+from evenhand.solvers.duel import DuelSolution, solve_states, stack_solver
+from evenhand.solvers.equilibrium import rescaled
+from evenhand.solvers.exact_nash import exact_equilibrium
+from evenhand.solvers.interface import Clock, Route, Settings, Solver
+from evenhand.solvers.stage import DRAW, WIN
+from evenhand.studies.runs import Status, Trial
+
+_TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
+
+
+@dataclass(frozen=True)
+class Score:
+    holds: bool
+    residual: float
+    distance: float | None = None
+    reference: str | None = None
+
+
+class Task(ABC):
+    """A trial's problem and its way to the solver. Making one raises if there is no such way."""
+
+    certified: ClassVar[Status] = "optimal"
+    counts_iterations: ClassVar[bool] = True  # Whether a direct method's clock does.
+    route: Route | None = None  # None for a direct method.
+    objective: str | None = None
+
+    @abstractmethod
+    def __init__(self, trial: Trial, solver: Solver) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def suits(
+        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+    ) -> bool:
+        """Whether the solver could do this, if it were installed."""
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        """The same work on a tiny problem."""
+        return replace(trial, source=_TOY_GAME)
+
+    @abstractmethod
+    def attempt(self, settings: Settings, clock: Clock) -> Any:
+        """The part that is timed: build the model if there is one, and get the raw answer."""
+
+    @abstractmethod
+    def score(self, answer: Any) -> Score: ...
+
+    def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> None:
+        assert self.route
+        clock.check()
+        # A solver with no known option for it is left to the limit on its process.
+        seconds = clock.seconds_left if self.route.time_option else None
+        report = self.route.solve(settings.solver, native, replace(settings, time_limit=seconds))
+        if not report.has_point:
+            raise stopped(settings.solver, report)
+
+
+class Balancing(Task):
+    certified = "balanced"
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        assert trial.handicap
+        function, self._method = BUILT_IN[trial.handicap](), solver.method
+        if not selection.has_method(solver, function):
+            models = formulations(function, trial.objective)
+            self._formulation, self.route = selection.balance_route(solver, function, models)
+            self.objective = self._formulation.objective
+        self._planted: Floats | None = None
+        if isinstance(trial.source, Family):
+            self._problem, self._planted = trial.source.balancing(trial.handicap, trial.seed)
+        else:
+            assert isinstance(trial.source, Game)
+            self._problem = prepared(pose(trial.source, trial.handicap), []).knobs.problem
+
+    @staticmethod
+    def suits(
+        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+    ) -> bool:
+        function = BUILT_IN[str(handicap)]()
+        models: list[Formulation] = []
+        with suppress(InputError):  # These handicaps have no model with this objective.
+            models = formulations(function, objective)
+        return selection.has_method(solver, function) or any(
+            solver.routes_for(model.language, model.kind) for model in models
+        )
+
+    def attempt(self, settings: Settings, clock: Clock) -> Floats:
+        if self.route is None:
+            assert self._method
+            return self._method.solve(settings.solver, self._problem, settings, clock)
+        model = self._formulation.declare(self._problem)
+        self._solve_declared(model.native, settings, clock)
+        return model.levels()
+
+    def score(self, answer: Floats) -> Score:
+        problem, levels = self._problem, self._problem.centred(answer)
+        found = certificate.certify(problem, problem.function.to_handicaps(levels))
+        score = Score(found.holds, found.residual)
+        if self._planted is not None:
+            off = problem.centred(levels - problem.function.to_levels(self._planted))
+            off = np.expm1(off) if problem.function.ratio else problem.function.to_handicaps(off)
+            return replace(score, distance=float(np.abs(off).max()), reference="planted")
+        if isinstance(problem.function, Multiplicative):
+            distance = sinkhorn.difference(problem, levels)
+            return (
+                score
+                if distance is None
+                else replace(score, distance=distance, reference="sinkhorn")
+            )
+        return score
+
+
+class _OfLinearPrograms(Task):
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        self._languages = languages(trial.modeler)
+        if not solver.is_simplex:
+            self.route = selection.nash_route(solver, self._languages)
+        elif trial.options:
+            raise SolverError("simplex takes no options. Leave them out.")
+
+    @staticmethod
+    def suits(
+        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+    ) -> bool:
+        return solver.is_simplex or any(solver.routes_for(x, "linear") for x in languages(modeler))
+
+
+class Nash(_OfLinearPrograms):
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        super().__init__(trial, solver)
+        self._planted: list[Floats] = []
+        if isinstance(trial.source, Family):
+            self._chart, *self._planted = trial.source.nash(trial.seed)
+        else:
+            assert isinstance(trial.source, Game)
+            self._chart = trial.source.payoffs
+
+    def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
+        a = self._chart
+        if self.route is None:  # It sets out from each side's safest strategy.
+            x, y = np.zeros(a.shape[0]), np.zeros(a.shape[1])
+            x[a.min(axis=1).argmax()] = y[a.max(axis=0).argmin()] = 1
+            return exact_equilibrium(a, x, y, clock)
+        model = declare_nash(rescaled(a)[None], self.route.language, not self.route.gives_duals)
+        self._solve_declared(model.native, settings, clock)
+        x, y = model.strategies()
+        return x[0], y[0]
+
+    def score(self, answer: tuple[Floats, Floats]) -> Score:
+        found = nash_certificate.certify(self._chart, *answer)
+        if not self._planted:
+            return Score(found.holds, found.gap)
+        off = np.concatenate([found.x, found.y]) - np.concatenate(self._planted)
+        return Score(found.holds, found.gap, float(np.abs(off).max()), "planted")
+
+
+class Dueling(_OfLinearPrograms):
+    counts_iterations = False
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        super().__init__(trial, solver)
+        assert trial.hp
+        self._hit_chance: float | None = None
+        if isinstance(trial.source, Family):
+            self._duel, self._hit_chance = trial.source.duel(trial.seed)
+        else:
+            assert isinstance(trial.source, Duel)
+            self._duel = trial.source
+        self._size = duel_size(self._duel, trial.hp)
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        return replace(trial, source=example("street-fight"), hp=(2, 2))
+
+    def attempt(self, settings: Settings, clock: Clock) -> DuelSolution:
+        duel, stack = self._duel, stack_solver(settings, self._languages, self._size, True)
+        damages = duel.damages // common_factors(duel)
+        return solve_states(duel.probabilities, damages, self._size, 0.5, stack, lambda _: None)
+
+    def score(self, answer: DuelSolution) -> Score:
+        if self._hit_chance is None:
+            return Score(answer.holds, answer.gap)
+        values = answer.chances[WIN] + answer.chances[DRAW] / 2
+        off = values - simple_fight(self._hit_chance, self._size)
+        return Score(answer.holds, answer.gap, float(np.abs(off).max()), "planted")
+
+
+TASKS: dict[str, type[Task]] = {"balance": Balancing, "nash": Nash, "duel": Dueling}
+
+
+def duel_size(duel: Duel, hp: tuple[int, int]) -> tuple[int, int]:
+    units = common_factors(duel)
+    return -(-hp[0] // units[0]), -(-hp[1] // units[1])

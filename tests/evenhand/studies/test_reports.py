@@ -1,0 +1,151 @@
+import csv
+import json
+import re
+from dataclasses import FrozenInstanceError, replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+import evenhand as eh
+from evenhand.studies.runs import Run
+
+NAMES = ["=1+1", r"_a_ $\x$ *b* | <i>&amp; [c](d) `e` ~~f~~ 100% #{}^", "1. www.x.y", "[x]\nnext"]
+
+
+def made_up(solver, problem, seconds, status="balanced", **others):
+    known = {
+        "task": "balance",
+        "handicap": "logistic",
+        "shape": (2, 2),
+        "seed": 0,
+        "time_limit": 60,
+        "options": {},
+        "build_seconds": seconds / 4,
+        "solve_seconds": seconds * 3 / 4,
+        "residual": 1e-12,
+        **dict.fromkeys(["hp", "family", "difficulty", "objective", "modeler"]),
+    }
+    return Run(solver=solver, problem=problem, status=status, **(known | others))
+
+
+def result_of(*runs):
+    return eh.StudyResult(runs=runs, solver="", notes=())
+
+
+RESULT = result_of(
+    made_up("a", "p", 1),
+    made_up("a", "q", 8, shape=(3, 3)),
+    made_up("a", "r", 1, "inaccurate", shape=(4, 4), residual=0.5),
+    made_up("b", "p", 3),
+    made_up("b", "q", 2, shape=(3, 3)),
+    made_up("b", "r", 36, shape=(4, 4)),
+    made_up("c", "p", 0, "missing", reason="Not here."),
+)
+HOSTILE = result_of(
+    *(made_up(name, name, 1) for name in NAMES),
+    *(made_up(name, "p", 1, "failed", reason=name + "!") for name in NAMES),
+)
+
+
+def curves(axes):
+    return [line.get_xydata().tolist() for line in axes.lines]
+
+
+def test_the_performance_profile():
+    """The ratios are 1, 4 and never for a; and 3, 1 and 1 for b."""
+    (axes,) = RESULT.plot_profile().axes
+    assert curves(axes) == [[[1, 1 / 3], [4, 2 / 3], [8, 2 / 3]], [[1, 2 / 3], [3, 1], [8, 1]]]
+    assert axes.lines[0].get_drawstyle() == "steps-post"
+
+
+def test_the_scaling_plot():
+    (axes,) = RESULT.plot_scaling().axes
+    a, hollow, b = curves(axes)
+    assert (a, b) == ([[4, 1], [9, 8], [16, 1]], [[4, 3], [9, 2], [16, 36]])
+    assert (hollow, axes.lines[1].get_markevery()) == (a, [False, False, True])
+
+
+def test_the_summary_table():
+    lines = [line.split() for line in str(RESULT).splitlines()[-2:]]
+    assert lines == [
+        ["balance", "a", "2", "of", "3", "1", "5.0e-01", "500.00", "1500.00"],
+        ["balance", "b", "3", "of", "3", "2", "1.0e-12", "1500.00", "4500.00"],
+    ]
+
+
+def test_seeds_share_a_line_and_formulations_do_not():
+    runs = [made_up("a", "p", seconds, seed=seconds, objective="potential") for seconds in (4, 8)]
+    runs += [replace(runs[0], seed=0, status="timeout", solve_seconds=60)]
+    text = " ".join(str(result_of(*runs, replace(runs[0], objective="worst-case"))).split())
+    assert "p logistic a potential 2 balanced, 1 timeout 1.0e-12 1000.00 6000.00" in text
+    assert "a (potential) 2 of 3" in text
+    assert "a (worst-case) 1 of 1" in text
+
+
+def test_a_study_in_which_nothing_ran(tmp_path):
+    result = result_of(RESULT.runs[-1])
+    result.plot_profile(tmp_path / "profile.svg")
+    result.plot_scaling(tmp_path / "scaling.svg")
+    assert str(result).endswith("c on p (missing): Not here.")
+
+
+def test_a_result_is_frozen_and_converts():
+    with pytest.raises(FrozenInstanceError):
+        RESULT.runs[0].status = "optimal"
+    assert RESULT.to_pandas().groupby("solver").build_seconds.sum()["b"] == 41 / 4
+    assert "<i>" not in HOSTILE._repr_html_()
+
+
+def test_csv_and_json_hold_every_run(tmp_path):
+    for name in ("runs.csv", "runs.json"):
+        HOSTILE.write(tmp_path / name)
+    with (tmp_path / "runs.csv").open(newline="") as file:
+        lines = list(csv.DictReader(file))
+    runs = json.loads((tmp_path / "runs.json").read_text())["runs"]
+    assert [run["solver"] for run in runs] == NAMES * 2
+    assert [line["solver"] for line in lines] == ["'=1+1", *NAMES[1:]] * 2
+    assert (list(lines[0]), json.loads(lines[0]["shape"])) == (list(runs[0]), [2, 2])
+
+
+def test_names_stay_text_in_markdown(tmp_path):
+    HOSTILE.write(path := tmp_path / "table.md")
+    html = MarkdownIt().enable(["table", "strikethrough"]).render(path.read_text())
+    page = ElementTree.fromstring(f"<p>{html}</p>")
+    assert {part.tag for part in page.iter()} == {"p", "table", "thead", "tbody", "tr", "th", "td"}
+    shown = [line[0].text for line in page.find("table/tbody")]
+    assert shown[:4] == [name.replace("\n", r"\n") for name in NAMES]
+
+
+def test_names_stay_text_in_latex(tmp_path):
+    HOSTILE.write(path := tmp_path / "table.tex")
+    lines = path.read_text().split("\\endhead\n")[1].split("\\bottomrule")[0].splitlines()
+    assert [len(re.findall(r"(?<!\\)&", line)) for line in lines] == [9] * 8
+    assert lines[1].startswith(
+        r"\_a\_ \$\textbackslash{}x\$ {*}b{*} \textbar{} \textless{}i\textgreater{}\&amp; "
+        r"{[}c{]}(d) \textasciigrave{}e\textasciigrave{} \textasciitilde{}\textasciitilde{}f"
+        r"\textasciitilde{}\textasciitilde{} 100\% \#\{\}\textasciicircum{} & "
+    )
+
+
+def test_names_stay_text_in_plots(tmp_path):
+    figure = HOSTILE.plot_profile(tmp_path / "profile.png")  # As mathematics, \x would raise.
+    assert [text.get_text() for text in figure.legends[0].get_texts()][:3] == NAMES[:3]
+
+
+def test_the_command_writes_all_that_it_is_asked_for(command, in_process):
+    tables = [f"--out=a.{suffix}" for suffix in ("csv", "json", "md", "tex")]
+    plots = ["--profile=b.pdf", "--scaling=c.png"]
+    done = command("compare", "dense:3,4", "--solvers=newton,sinkhorn", *tables, *plots)
+    assert (done.returncode, done.stderr) == (0, "")
+    starts = [path.read_bytes()[:4] for path in sorted(Path().iterdir())]
+    assert starts == [b"prob", b'{"fo', b"| Pr", b"% Ne", b"%PDF", b"\x89PNG"]
+
+
+def test_an_input_is_never_overwritten(in_process, tmp_path):
+    (chart := tmp_path / "chart.csv").write_text("1,2\n3,1\n")
+    result = eh.compare(chart, solvers=["newton"], save=tmp_path / "runs.json")
+    for path in (chart, tmp_path / "runs.json"):
+        with pytest.raises(eh.InputError, match="also an input"):
+            result.write(path)

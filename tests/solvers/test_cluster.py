@@ -1,0 +1,123 @@
+"""A real Dask scheduler and two workers, each a process of its own, on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+from numpy.testing import assert_array_equal
+from processes import has_ended, wait_until
+
+import evenhand as eh
+from evenhand.solvers import cluster
+
+
+class Cluster(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        file, self._folder = folder / "scheduler.json", folder
+        self.scheduler = self._start("scheduler", "--port=0", f"--scheduler-file={file}")
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def add_worker(self):
+        folder = f"--local-directory={self._folder}"
+        return self._start("worker", self.address, "--nthreads=1", "--no-nanny", folder)
+
+    def _start(self, role, *flags):
+        loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        line = [sys.executable, "-m", f"distributed.cli.dask_{role}", *flags, *loopback]
+        process = self.enter_context(subprocess.Popen(line, stderr=subprocess.DEVNULL))
+        self.callback(process.kill)
+        return process
+
+
+@pytest.fixture
+def dask(tmp_path):
+    with Cluster(tmp_path) as running:
+        yield running
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_results_of_local_processes(dask, tmp_path):
+    workers = {worker.pid: worker for worker in (dask.add_worker(), dask.add_worker())}
+    marks, gate = tmp_path / "marks", tmp_path / "gate"
+    marks.mkdir()
+
+    def gated(equations):
+        """Holds both workers in mid-run, until one of them has been killed."""
+        if len(equations.start) > 5 and not gate.exists():
+            (marks / f"{os.getppid()} {os.getpid()}").touch()
+            while not gate.exists():
+                time.sleep(0.02)
+        return equations.start
+
+    def lose_a_worker(done, total):
+        if not gate.exists():
+            wait_until(lambda: len(list(marks.iterdir())) == 2)
+            worker, child = min(marks.iterdir()).name.split()
+            workers.pop(int(worker)).kill()
+            wait_until(lambda: has_ended(child))
+            gate.touch()
+
+    eh.register_solver("gated", method=gated)
+    eh.register_solver("fatal", method=lambda _: os._exit(3))
+    study = ["dense:2", "sparse:8", "lopsided:3", "pokemon"]
+    solvers = ["newton", "gated", "sinkhorn"]
+    remote = eh.compare(study, solvers=solvers, scheduler=dask.address, progress=lose_a_worker)
+    local = eh.compare(study, solvers=solvers, jobs=2)
+    assert [replace(run, solve_seconds=0) for run in remote.runs] == [
+        replace(run, solve_seconds=0) for run in local.runs
+    ]
+    assert [run.status for run in remote.runs] == ["balanced", "inaccurate", "balanced"] * 4
+
+    (survivor,) = workers
+    (crash,) = eh.compare("pokemon", solvers=["fatal"], scheduler=dask.address).runs
+    assert (crash.status, crash.reason) == ("crashed", "Its process ended with exit code 3.")
+    roster = eh.example("made-up-roster")
+    chart = eh.roster_chart(roster, scheduler=dask.address)
+    assert_array_equal(chart.payoffs, eh.roster_chart(roster, jobs=1).payoffs)
+    assert np.ptp(chart.payoffs) > 0.1
+    assert not has_ended(survivor)
+    assert not psutil.Process(survivor).children()
+
+    def lose_the_scheduler(done, total):
+        dask.scheduler.kill()
+
+    eh.register_solver("slow", method=lambda _: time.sleep(600))
+    with pytest.raises(eh.SolverError, match="Lost the Dask scheduler"):
+        eh.compare(
+            "pokemon",
+            solvers=["newton", "slow"],
+            scheduler=dask.address,
+            progress=lose_the_scheduler,
+        )
+
+
+def test_a_scheduler_without_workers(dask, monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_WITHOUT_WORKERS", 0.1)
+    with pytest.raises(eh.SolverError, match="has had no workers"):
+        eh.compare("pokemon", scheduler=dask.address)
+
+
+@pytest.mark.parametrize("line", ["compare pokemon", "roster made-up-roster"])
+def test_an_unreachable_scheduler(command, monkeypatch, line):
+    monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    done = command(*line.split(), "--scheduler", address)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"No Dask scheduler answers at {address}" in done.stderr
+
+
+def test_without_dask(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(eh.InputError, match=r"pip install .*\[dask\]"):
+        eh.compare("pokemon", scheduler="unused")
