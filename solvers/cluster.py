@@ -53,13 +53,17 @@ def _connected(address: str) -> Any:
             'A scheduler needs Dask. Run `pip install ".[dask]"` in a clone of evenhand, or use '
             "--jobs (jobs=)."
         ) from None
+    client = Client.__new__(Client)  # One that fails to start must be closed too, or exit hangs.
     try:
-        return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        client.__init__(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
+        with suppress(Exception):
+            client.close()
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Check that one is running there, "
             "and write its address like tcp://HOST:8786."
         ) from None
+    return client
 
 
 def _next(done: queue.SimpleQueue[Any], client: Any, address: str) -> Any:

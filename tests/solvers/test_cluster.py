@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -112,7 +113,9 @@ def test_an_unreachable_scheduler(command, monkeypatch, line):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    threads = set(threading.enumerate())
     done = command(*line.split(), "--scheduler", address)
+    assert not [one for one in set(threading.enumerate()) - threads if "IO loop" in one.name]
     assert (done.returncode, done.stdout) == (2, "")
     assert f"No Dask scheduler answers at {address}" in done.stderr
 
