@@ -46,7 +46,7 @@ class Choices:
 def _distinct(given: Any, what: str, check: Callable[[Any], _Item]) -> tuple[_Item, ...]:
     """A list, or text with commas."""
     if isinstance(given, str):
-        given = given.split(",")
+        given = given.rstrip(", ").split(",")
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise InputError(f"The {what}s are {given!r}. Give a list.")
     if not (items := tuple(dict.fromkeys(map(check, given)))):

@@ -48,7 +48,10 @@ def _document(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"It is not TOML: {error}. Correct it.") from None
     if (version := document.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"Its format is {version!r}. Upgrade evenhand, which reads {FORMAT}.")
+        raise InputError(
+            f"Its format is {version!r}, and not the number {FORMAT}. Correct it, or upgrade "
+            "evenhand."
+        )
     return document
 
 

@@ -35,7 +35,7 @@ def test_format_1_keeps_its_meaning():
 
 
 def test_arguments_override_the_file():
-    trials = planned(STUDY, "solver", "seed", solvers=["scs"], seeds=[9])
+    trials = planned(STUDY, "solver", "seed", solvers=["scs"], seeds="9,")
     assert set(trials) == {("scs", 9)}
 
 
@@ -64,7 +64,7 @@ def test_files_are_found_beside_the_study_and_told_apart(tmp_path):
     [
         ("", "lists no problems"),
         ("problems = [", "not TOML"),
-        ("format = 2", "Upgrade evenhand"),
+        ("format = 2", "upgrade evenhand"),
         ('problems = ["ssf2t"]\nsolver = ["scs"]', "Did you mean 'solvers'"),
         ('problems = ["ssf2t"]\nsolvers = []', "list of solvers is empty"),
         ('problems = ["ssf2t"]\nsolvers = [1]', "solvers is 1"),
