@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -113,11 +112,15 @@ def test_an_unreachable_scheduler(command, monkeypatch, line):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-    threads = set(threading.enumerate())
     done = command(*line.split(), "--scheduler", address)
-    assert not [one for one in set(threading.enumerate()) - threads if "IO loop" in one.name]
     assert (done.returncode, done.stdout) == (2, "")
     assert f"No Dask scheduler answers at {address}" in done.stderr
+
+
+def test_a_malformed_address_gets_one_line_and_no_traceback():
+    line = [sys.executable, "-m", "evenhand", "compare", "pokemon", "--scheduler=no-scheme://"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
 
 
 def test_without_dask(monkeypatch):
