@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 
+import distributed  # noqa: F401  First loaded in a test, it would log to a capture that closes.
 import numpy as np
 import psutil
 import pytest
