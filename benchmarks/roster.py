@@ -10,7 +10,6 @@ import sys
 import time
 
 import numpy as np
-from joblib.externals.loky import get_reusable_executor
 from scipy.optimize import linprog
 
 import evenhand as eh
@@ -45,7 +44,6 @@ if __name__ == "__main__":
     start = time.perf_counter()
     result = eh.balance_roster(roster, jobs=2)
     seconds = time.perf_counter() - start
-    get_reusable_executor(reuse=True).shutdown()  # Only a worker that has ended reports its memory.
     own, worker = (
         resource.getrusage(who).ru_maxrss
         for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)

@@ -5,7 +5,7 @@ import io
 import os
 import tempfile
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,17 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
+from evenhand.problems.names import listing
 from evenhand.reading import read_game, written
 from evenhand.reading.labels import FORMULA_STARTS
+
+
+def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | str | None]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"{path} names no format for this. End the name in {listing(suffixes, last='or')}."
+        )
+    check_place(path, inputs, str(path))
 
 
 def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> None:

@@ -2,18 +2,15 @@
 
 import html
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from evenhand.problems.names import printable
 from evenhand.problems.numeric import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# Control characters, line breaks, overrides of the writing direction, and what is no character.
-_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -99,13 +96,6 @@ def grid(
 
 def play_rates(heading: str, names: Sequence[str], mix: Floats) -> Table:
     return Table([Column(heading, names), Column("Play rate", mix.tolist(), ".2%")])
-
-
-def printable(text: str, keep: str = "") -> str:
-    """Spell out control characters, so that a name can't steer the terminal."""
-    return _STEERING.sub(
-        lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
-    )
 
 
 def number_spec(numbers: Sequence[float], digits: int = 4) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.names import listing
+from evenhand.problems.names import listing, printable
 from evenhand.problems.numeric import (
     Floats,
     number_or_none,
@@ -70,14 +70,14 @@ class Game:
     def __str__(self) -> str:
         cells = [[f"{cell:.10g}" for cell in row] for row in self.payoffs]
         lines = [
-            ["", *self.cols],
-            *([name, *row] for name, row in zip(self.rows, cells, strict=True)),
+            ["", *map(printable, self.cols)],
+            *([printable(name), *row] for name, row in zip(self.rows, cells, strict=True)),
         ]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
 
     def __repr__(self) -> str:
-        return f"<Game: {listing(self.rows, 4)} against {listing(self.cols, 4)}>"
+        return printable(f"<Game: {listing(self.rows, 4)} against {listing(self.cols, 4)}>")
 
     @cached_property
     def _extremes(self) -> tuple[float, float]:

@@ -72,6 +72,13 @@ def descend(
         z, has_converged = box_newton.descend(rules, z, clock, max_iter)
         if has_converged:
             return z
+    return _descend_smooth(objective, rules, z, clock, free, max_iter)
+
+
+def _descend_smooth(
+    objective: Objective, rules: Rules, z: Floats, clock: Clock, free: Mask | None, max_iter: int
+) -> Floats:
+    moving = _moving(rules, free)
     turned, last_length = moving[: len(z)], np.inf
     for _ in range(max_iter):
         if clock.says_stop():

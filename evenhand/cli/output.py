@@ -12,9 +12,10 @@ import typer
 
 from evenhand import writing
 from evenhand.problems.errors import InputError
+from evenhand.problems.names import printable
 from evenhand.results import FORMAT, Result
 from evenhand.solvers.streams import output_to
-from evenhand.tables import Page, Table, printable
+from evenhand.tables import Page, Table
 
 
 def check_out(

@@ -7,8 +7,8 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.output import output_to_stderr
+from evenhand.problems.names import printable
 from evenhand.saving import check_place, save
-from evenhand.tables import printable
 
 
 def paper_figures(

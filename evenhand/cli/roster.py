@@ -45,6 +45,9 @@ def roster(
     time_limit: TimeLimit = None,
     duel_solver: Annotated[str, option("NAME", "The solver for the duels' stage games.")] = "auto",
     jobs: Annotated[int | None, option("N", "How many processes solve duels.")] = None,
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Solve the duels on this Dask scheduler's workers.")
+    ] = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
     out: Out = None,
@@ -72,6 +75,7 @@ def roster(
             verbose=verbose,
             duel_solver=duel_solver,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
     report(result, as_json, out, figure)

@@ -10,7 +10,7 @@ import matplotlib as mpl
 from matplotlib import font_manager
 from rich.cells import cell_len
 
-from evenhand.tables import printable
+from evenhand.problems.names import printable
 
 _WIDEST_LABEL = 44  # In the widths of a Latin letter.
 

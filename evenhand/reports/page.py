@@ -7,9 +7,10 @@ from typing import Any
 
 import jinja2
 
+from evenhand.problems.names import printable
 from evenhand.reports.drawing import Drawing, Panel, picture
 from evenhand.reports.view import View
-from evenhand.tables import Table, printable
+from evenhand.tables import Table
 
 _MOST_LINES, _MOST_COLUMNS = 200, 30
 _MOST_PANELS = 24

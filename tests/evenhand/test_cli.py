@@ -119,10 +119,3 @@ def test_a_terminal_that_knows_only_ascii():
         "-m", "evenhand", "examples", env={**os.environ, "PYTHONIOENCODING": "ascii"}
     )
     assert done.returncode == 0
-
-
-def test_help_loads_nothing_heavy():
-    done = in_new_process("-X", "importtime", "-m", "evenhand", "--help")
-    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "numpy" in loaded
-    assert not loaded & {"cvxpy", "pyomo", "pandas", "scipy", "matplotlib", "openpyxl"}

@@ -91,6 +91,7 @@ def test_the_public_names():
         *("Roster", "RosterResult", "Tabulated", "read_roster", "roster_chart", "balance_roster"),
         *("Duel", "DuelResult", "read_duel", "solve_duel", "simple_fight"),
         *("uncertainty", "UncertaintyResult"),
+        *("compare", "StudyResult", "write_model"),
         *("list_solvers", "register_solver", "MonotonicityWarning"),
         *("EvenhandError", "InputError", "NoSolutionError", "SolverError"),
     }
