@@ -88,7 +88,7 @@ class Linearization:
     def floor(self) -> Floats:
         """What rounding the payoffs and the levels can leave of each residual."""
         farthest = float(np.abs(self.levels).max())
-        return 4 * self.noise + 4 * EPSILON * (1 + farthest) * self.steepness
+        return np.asarray(4 * (self.noise + EPSILON * (1 + farthest) * self.steepness))
 
     @cached_property
     def looseness(self) -> float:
