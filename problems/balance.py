@@ -210,13 +210,18 @@ class BalanceProblem:
 
     def jacobian(self, levels: Floats) -> Floats:
         """The derivatives of `residuals`."""
-        fall, rise = self.slopes(levels, self.payoffs(levels))
-        fall, rise = fall * self.movable / self.scale, rise * self.movable / self.scale
-        own = self.by_slot(fall @ self.col_weights, self.row_weights @ rise)
-        jacobian = np.diag(-own)
-        jacobian[np.ix_(self.row_slots, self.col_slots)] += rise * self.col_weights
-        if not self.symmetric:
-            jacobian[np.ix_(self.col_slots, self.row_slots)] += fall.T * self.row_weights
+        a, (r, c) = self.game.payoffs, self.sides(levels)
+        jacobian, own = np.zeros((self.size, self.size)), np.zeros(self.size)
+        of_rows, of_cols = slice(len(a)), slice(len(a), None)
+        for rows, payoffs in self.payoff_strips(levels):
+            slopes = self.function.slopes(a[rows], r[rows], c, payoffs)
+            fall, rise = (one * self.movable[rows] / self.scale for one in slopes)
+            own[of_rows][rows] = fall @ self.col_weights
+            jacobian[of_rows][rows, self.col_slots] = rise * self.col_weights
+            if not self.symmetric:
+                own[of_cols] += self.row_weights[rows] @ rise
+                jacobian[of_cols, of_rows][:, rows] = fall.T * self.row_weights[rows]
+        jacobian.flat[:: self.size + 1] -= own
         return jacobian
 
     def block_means(self, levels: Floats) -> Floats:

@@ -26,6 +26,13 @@ for game, handicap in [
     assert result.status == "balanced"
     print(f"{game}, {result.handicap}: {result.status} by {result.solver}")
 
+assert eh.nash(eh.example("ssf2t"), ranges=True, maxent=True).unique
+assert abs(eh.solve_duel(eh.example("street-fight"), (6, 6)).value - 0.5) < 1e-9
+assert [run.status for run in eh.compare("ssf2t", solvers=["newton", "ipopt"]).runs] == [
+    "balanced",
+    "missing",
+]
+
 # The page's template must be in the wheel, and the reports need no extra.
 with tempfile.TemporaryDirectory() as folder:
     result = eh.balance(eh.example("hazard-units"))

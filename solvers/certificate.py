@@ -67,8 +67,8 @@ def _step_and_blur(here: Linearization) -> tuple[float, float]:
 def _tolerance(problem: BalanceProblem, payoffs: Floats) -> float:
     function = problem.function
     if isinstance(function, Lanchester) and function.exponent > 1:
-        near_tie = np.abs(payoffs) ** function.exponent < KINK_TOLERANCE
-        if (near_tie & problem.movable).any():
+        tie = KINK_TOLERANCE ** (1 / function.exponent)
+        if ((-tie < payoffs) & (payoffs < tie) & problem.movable).any():
             return KINK_TOLERANCE * problem.scale
     # Payoffs near a large value can't be written more finely than this.
     return max(TOLERANCE * problem.scale, 2 * EPSILON * abs(problem.value))

@@ -33,10 +33,13 @@ class Laplacian:
         return self._factor(leaks, right)
 
     def _factor(self, leaks: Floats, right: Floats) -> Floats:
+        if self.problem.symmetric:
+            links = self.cells.take(self.problem.mirror_cols, axis=1)
+            links *= self.row_factors[:, None]
+            links *= self.col_factors[self.problem.mirror_cols]
+            return _solve_dense(links, leaks, right)
         links = self.row_factors[:, None] * self.cells
         links *= self.col_factors
-        if self.problem.symmetric:
-            return _solve_dense(links.take(self.problem.mirror_cols, axis=1), leaks, right)
 
         # Rows link only to columns, so the longer side can be eliminated first.
         long, short = slice(len(links)), slice(len(links), None)

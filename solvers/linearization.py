@@ -140,10 +140,11 @@ class Linearization:
 
     def _solve_jacobian(self, residuals: Floats, drift: float) -> Floats:
         """One equation is redundant, so the heaviest gives way to holding the mean level."""
-        matrix, right = np.nan_to_num(-self.problem.jacobian(self.levels)), residuals.copy()
+        matrix, right = self.problem.jacobian(self.levels), residuals.copy()
+        np.nan_to_num(np.negative(matrix, out=matrix), copy=False)
         heaviest = self.problem.weights.argmax()
         matrix[heaviest], right[heaviest] = 1 / self.problem.size, -drift
-        sizes = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), _TINY)
+        sizes = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)).clip(min=_TINY)[:, None]
         matrix /= sizes
         matrix[np.diag_indices_from(matrix)] += 4 * EPSILON
         try:
