@@ -16,9 +16,11 @@ from evenhand.duel_results import DuelResult
 from evenhand.duels import simple_fight, solve_duel
 from evenhand.element_tables import read_elements
 from evenhand.equilibrium import nash
+from evenhand.exporting import write_model
 from evenhand.limit_files import read_limits
 from evenhand.move_tables import read_duel, read_roster
 from evenhand.nash_results import NashResult
+from evenhand.plotting import plot
 from evenhand.problems.custom import OneParameter, TwoParameter
 from evenhand.problems.duel import Duel
 from evenhand.problems.errors import (
@@ -55,8 +57,9 @@ from evenhand.rosters import balance_roster, roster_chart
 from evenhand.sampling import uncertainty
 from evenhand.solvers.overview import list_solvers
 from evenhand.solvers.registry import register_solver
+from evenhand.studies import StudyResult, compare
 from evenhand.uncertainty_results import UncertaintyResult
-from evenhand.writing import write_game
+from evenhand.writing import write_game, write_result
 
 __version__ = "0.1.0"
 
@@ -88,6 +91,7 @@ __all__ = [
     "RosterResult",
     "SolverError",
     "Step",
+    "StudyResult",
     "Tabulated",
     "Tie",
     "TwoParameter",
@@ -96,9 +100,11 @@ __all__ = [
     "balance",
     "balance_model",
     "balance_roster",
+    "compare",
     "example",
     "list_solvers",
     "nash",
+    "plot",
     "read_duel",
     "read_elements",
     "read_game",
@@ -110,4 +116,6 @@ __all__ = [
     "solve_duel",
     "uncertainty",
     "write_game",
+    "write_model",
+    "write_result",
 ]

@@ -2,10 +2,14 @@
 
 import difflib
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from evenhand.problems.errors import InputError
+
+# Control characters, line breaks, overrides of the writing direction, and what is no character.
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
@@ -42,3 +46,10 @@ def span(low: float, high: float) -> str:
     if low == -math.inf:
         return f"at most {high:g}"
     return f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out control characters, so that a name can't steer the terminal."""
+    return _STEERING.sub(
+        lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
+    )

@@ -86,7 +86,7 @@ def _staircase(problem: BalanceProblem) -> Iterator[_Group]:
     margins = problem.row_weights[order].cumsum() - hurt @ problem.col_weights
     for last in np.flatnonzero(margins[:-1] > -1e-9)[:_MOST_CANDIDATES]:
         rows = np.isin(problem.row_slots, order[: last + 1])
-        yield _Group(np.concatenate([rows, hurt[last]]), too_strong=False)
+        yield _smaller_part(np.concatenate([rows, hurt[last]]), too_strong=False)
 
 
 def _runaways(
@@ -101,8 +101,12 @@ def _runaways(
     margins = np.bincount(rank[problem.row_slots], terms.sum(axis=1), problem.size)
     margins -= np.bincount(rank[problem.col_slots], terms.sum(axis=0), problem.size)
     for last in np.flatnonzero(margins.cumsum()[:-1] > -1e-9):
-        is_few = bool(2 * last < problem.size)
-        yield _Group((rank <= last) == is_few, too_strong=is_few)
+        yield _smaller_part(rank <= last, too_strong=True)
+
+
+def _smaller_part(slots: Mask, too_strong: bool) -> _Group:
+    """If a group is too strong, the rest are too weak."""
+    return _Group(slots, too_strong) if slots.mean() <= 0.5 else _Group(~slots, not too_strong)
 
 
 def _candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:

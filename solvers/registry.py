@@ -170,6 +170,20 @@ def known() -> list[Solver]:
     return [*_REGISTERED.values(), *(solver for solver in found if solver and is_installed(solver))]
 
 
+def registered() -> list[Solver]:
+    return list(_REGISTERED.values())
+
+
+def added(name: str) -> Solver | None:
+    """The solver of this name, if the user registered it. Another process must `adopt` it."""
+    return None if is_built_in(name) else _REGISTERED.get(name)
+
+
+def adopt(solver: Solver | None) -> None:
+    if solver:
+        _REGISTERED[solver.name] = solver
+
+
 def is_built_in(name: str) -> bool:
     return any(solver.name == name for solver in _BUILT_IN)
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pyomo.common.log  # noqa: F401  Its handler keeps the stream that it finds, so not a test's.
 import pytest
 
 from evenhand import cli

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli import duel, games, listings, play, roster
+from evenhand.cli import compare, duel, export, games, listings, paper, play, roster
 from evenhand.cli.groups import WordCounting
 from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
-from evenhand.tables import printable
+from evenhand.problems.names import printable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
 
@@ -27,6 +27,9 @@ for _command in (
     duel.duel,
     play.play,
     roster.roster,
+    compare.compare,
+    export.export,
+    paper.paper_figures,
     listings.solvers,
     listings.examples,
 ):

@@ -11,8 +11,8 @@ import evenhand as eh
 from evenhand.cli.arguments import load_weights, option
 from evenhand.cli.duel import ColMix, DrawValue, HitChance, HitPoints, Moves, Sheet, load_duel
 from evenhand.cli.output import output_to_stderr, print_notes, progress_bar
+from evenhand.problems.names import printable
 from evenhand.problems.numeric import to_number, whole_number
-from evenhand.tables import printable
 
 _BAR_WIDTH = 20
 

@@ -87,10 +87,11 @@ def test_the_public_names():
             "NerfsOnly",
         ),
         *("Budget", "MatchupRange", "Step", "WholeCosts", "MaxChanges", "Elements"),
-        *("read_limits", "read_elements", "write_game"),
+        *("read_limits", "read_elements", "write_game", "write_result", "plot"),
         *("Roster", "RosterResult", "Tabulated", "read_roster", "roster_chart", "balance_roster"),
         *("Duel", "DuelResult", "read_duel", "solve_duel", "simple_fight"),
         *("uncertainty", "UncertaintyResult"),
+        *("compare", "StudyResult", "write_model"),
         *("list_solvers", "register_solver", "MonotonicityWarning"),
         *("EvenhandError", "InputError", "NoSolutionError", "SolverError"),
     }

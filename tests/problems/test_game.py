@@ -58,3 +58,8 @@ def test_bad_counts(counts):
 def test_dual_types_multiply():
     game = eh.example("pokemon-dual")
     assert game.payoffs[game.rows.index("Ice"), game.cols.index("Flying/Grass")] == 4
+
+
+def test_a_name_cannot_steer_the_terminal():
+    game = eh.Game([[1]], ["\x1b[2J"])
+    assert "\x1b" not in str(game) + repr(game)
