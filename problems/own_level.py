@@ -30,7 +30,7 @@ def own_levels(problem: BalanceProblem, levels: Floats, wanted: Mask | None = No
         leads: Floats = value - payoff(of_cols, r[played_rows], own[None, :])
         return problem.row_weights[played_rows] @ leads
 
-    noise = 4 * EPSILON * (problem.scale + abs(value))
+    noise = EPSILON * (4 * problem.scale + abs(value))
     moved = levels.copy()
     for slots, advantages in (
         (problem.row_slots[rows], row_advantages),

@@ -47,7 +47,9 @@ def certify(problem: BalanceProblem, handicaps: Floats) -> Certificate:
 
     def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:
         payoffs[rows] = strip
-        return rows, strip
+        if problem.value == 0:  # Nothing would show a later reader that such cells are only noise.
+            payoffs[rows][np.abs(strip) <= 16 * EPSILON * problem.scale] = 0
+        return rows, payoffs[rows]
 
     leads = problem.leads(kept(*strip) for strip in problem.payoff_strips(levels))
     # A cell that is not finite spoils its row's sum, whatever its weight.

@@ -88,7 +88,9 @@ class Linearization:
     def floor(self) -> Floats:
         """What rounding the payoffs and the levels can leave of each residual."""
         farthest = float(np.abs(self.levels).max())
-        return np.asarray(4 * (self.noise + EPSILON * (1 + farthest) * self.steepness))
+        # Beside a large offset, the certificate leaves no room for a generous margin.
+        of_payoffs = np.minimum(4 * self.noise, self.noise / 2 + 1e-12)
+        return np.asarray(of_payoffs + 4 * EPSILON * (1 + farthest) * self.steepness)
 
     @cached_property
     def looseness(self) -> float:

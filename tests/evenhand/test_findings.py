@@ -103,3 +103,10 @@ def test_additive_counters_do_not_depend_on_the_unit(unit):
     cycle = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
     result = eh.balance(unit * np.kron(np.diag([1, 0.3]), cycle), "additive", solver="newton")
     assert [one.payoff for one in result.hard_counters] == pytest.approx([unit] * 3)
+
+
+def test_a_balanced_ladder_is_exactly_even(rng):
+    strength = rng.normal(size=5)
+    result = eh.balance(strength[:, None] - strength)
+    assert not result.payoffs.any()
+    assert eh.nash(result.payoffs, ranges=True).row_ranges.tolist() == [[0, 1]] * 5

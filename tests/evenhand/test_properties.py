@@ -114,6 +114,7 @@ def test_limits_hold_where_payoffs_saturate(seed):
 
 def test_newton_works_down_to_the_last_digit_beside_a_large_offset(rng):
     scores = rng.integers(-99, 99, (7, 8)) / 7
-    result = eh.balance(scores + 1e9, "additive", solver="newton")
+    weights = np.append(1, rng.choice([0, 1e-6, 5], 6))
+    result = eh.balance(scores + 1e9, "additive", row_weights=weights, solver="newton")
     leads = scores.mean(axis=1)
     assert np.diff(result.row_handicaps) == pytest.approx(np.diff(leads), abs=1e-6)
