@@ -3,6 +3,8 @@
 import csv
 import io
 import os
+import stat
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Sequence
@@ -29,16 +31,36 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | st
 def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> None:
     """Refuse a file that can't be written, or is one of `inputs`. Messages call it `what`."""
     try:
+        path = _behind_links(path)
         if not path.parent.is_dir():
             raise InputError(f"{what} is in a folder that does not exist. Make it first.")
         if path.is_dir():
             raise InputError(f"{what} is a folder. Choose another name.")
         if not os.access(path.parent, os.W_OK):
             raise InputError(f"{what} is in a folder that can't be written to. Choose another.")
-        if path.exists() and any(name and is_file(name) and path.samefile(name) for name in inputs):
+        if not path.exists():
+            return
+        is_named = any(name and is_file(name) and path.samefile(name) for name in inputs)
+        if is_named or _is_standard_input(path):
             raise InputError(f"{what} is also an input, and would be lost. Choose another name.")
+        # Renaming a draft would replace either of these without complaint.
+        if not path.is_file():
+            raise InputError(f"{what} is not an ordinary file. Choose another name.")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{what} is read-only. Choose another name.")
     except OSError as error:
         raise InputError(f"{what} can't be written: {error.strerror}.") from None
+
+
+def _behind_links(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
+    except (AttributeError, OSError, ValueError):  # It is missing, closed or no real stream.
+        return False
 
 
 def is_file(name: str | os.PathLike[str]) -> bool:
@@ -51,8 +73,12 @@ def is_file(name: str | os.PathLike[str]) -> bool:
 def save(content: str | bytes, path: Path, what: str) -> None:
     if isinstance(content, str):
         content = content.encode(errors="backslashreplace")
+    path = _behind_links(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        if path.exists():  # A private file stays private.
+            draft.touch()
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -126,6 +127,38 @@ def test_python_spares_the_inputs():
         with pytest.raises(eh.InputError, match="also an input"):
             write(made, name)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.usefixtures("inputs")
+@pytest.mark.parametrize(
+    ("arguments", "name"), [("balance -", "rps.csv"), ("duel - --hp 1 1", "moves.csv")]
+)
+def test_a_file_on_standard_input_is_an_input(command, monkeypatch, arguments, name):
+    before = Path(name).read_bytes()
+    with Path(name).open() as stream:
+        monkeypatch.setattr(sys, "stdin", stream)
+        assert "also an input" in command(*arguments.split(), "--out", name).stderr
+    assert Path(name).read_bytes() == before
+
+
+def test_a_rewritten_file_keeps_its_links_and_its_privacy(tmp_path):
+    (real := tmp_path / "real.json").write_text("old")
+    real.chmod(0o600)
+    (link := tmp_path / "link.json").symlink_to(real)
+    eh.write_result(eh.nash([[1]]), link)
+    assert link.is_symlink()
+    assert real.read_bytes().startswith(STARTS["json"])
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_what_is_not_ours_to_replace(tmp_path, monkeypatch):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    with pytest.raises(eh.InputError, match="not an ordinary file"):
+        eh.write_game([[1]], pipe)
+    (kept := tmp_path / "kept.csv").write_text("old")
+    monkeypatch.setattr(os, "access", lambda path, _: path != kept)  # Root may write anything.
+    with pytest.raises(eh.InputError, match="read-only"):
+        eh.write_game([[1]], kept)
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
