@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import stat
 import sys
 import tempfile
@@ -18,6 +19,9 @@ from evenhand.problems.game import Game
 from evenhand.problems.names import listing
 from evenhand.reading import read_game, written
 from evenhand.reading.labels import FORMULA_STARTS
+from evenhand.reading.table import shorten
+
+_HALF_LETTERS = "\ud800-\udfff"
 
 
 def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | str | None]) -> None:
@@ -85,6 +89,16 @@ def save(content: str | bytes, path: Path, what: str) -> None:
         raise InputError(f"{what} can't be written: {error.strerror}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_names(game: Game, holds_nul: bool = False) -> None:
+    """Refuse a name that would keep the chart from reading back."""
+    unfit = re.compile(f"[{_HALF_LETTERS}]" if holds_nul else f"[\0{_HALF_LETTERS}]")
+    for name in (*game.rows, *game.cols):
+        if found := unfit.search(name):
+            raise InputError(
+                f"The name {shorten(name)} holds {found[0]!a}, which this file can't. Rename it."
+            )
 
 
 def csv_text(lines: Iterable[Iterable[Any]]) -> str:

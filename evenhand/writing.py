@@ -13,7 +13,7 @@ from evenhand.problems.inputs import inputs_of
 from evenhand.problems.names import listing
 from evenhand.reading import nfg
 from evenhand.results import Result
-from evenhand.saving import chart_csv, check_place, csv_text, save
+from evenhand.saving import chart_csv, check_names, check_place, csv_text, save
 from evenhand.uncertainty_results import UncertaintyResult
 
 _Purposes: TypeAlias = dict[tuple[str, ...], str]
@@ -71,7 +71,7 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
         even = game.out_of / 2 if game.out_of else float(game.payoffs.mean())
         content = workbook({}, {"Chart": game}, even, notes=())
     else:
-        content = chart_csv(game) if path.suffix.lower() == ".csv" else nfg.as_text(game, outcomes)
+        content = _chart_text(game, path.suffix.lower(), outcomes)
     save(content, path, str(path))
 
 
@@ -114,12 +114,16 @@ def _as_path(path: Any) -> Path:
     return Path(path)
 
 
+def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
+    check_names(game)
+    return chart_csv(game) if suffix == ".csv" else nfg.as_text(game, outcomes)
+
+
 def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".json":
         return result.to_json() + "\n"
     if isinstance(balanced := bare(result), BalanceResult) and suffix in (".csv", ".nfg"):
-        game = Game(balanced.payoffs, balanced.rows, balanced.cols)
-        return chart_csv(game) if suffix == ".csv" else nfg.as_text(game, outcomes=False)
+        return _chart_text(Game(balanced.payoffs, balanced.rows, balanced.cols), suffix)
     if suffix == ".csv":
         return csv_text(result._sheet())
     view = view_of(result)

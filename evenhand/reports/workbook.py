@@ -18,7 +18,7 @@ from evenhand.problems.game import Game
 from evenhand.reading import written
 from evenhand.reading.table import shorten
 from evenhand.reports.scales import colour_range
-from evenhand.saving import corner_of
+from evenhand.saving import check_names, corner_of
 from evenhand.tables import Table, number_spec
 
 _MOST_LETTERS, _MOST_COLUMNS, _MOST_LINES = 32_767, 16_384, 1_048_576
@@ -35,6 +35,7 @@ def workbook(
     """A sheet for each table and chart, and one of notes. `read_game` takes the last chart."""
     for game in charts.values():
         _check_fit(game)
+        check_names(game, holds_nul=True)
     book = Workbook(write_only=True)
     for title, table in tables.items():
         _add_table(book.create_sheet(title), table)

@@ -41,7 +41,8 @@ AWKWARD = [
     "a\r\nb",
     "a|b",
 ]
-names = st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=4).filter(str.strip)
+letters = st.characters(codec="utf-8", exclude_characters="\0")
+names = st.sampled_from(AWKWARD) | st.text(letters, min_size=1, max_size=4).filter(str.strip)
 
 
 @st.composite
@@ -182,6 +183,17 @@ def test_a_game_reads_back(tmp_path_factory, name, game):
     path = tmp_path_factory.getbasetemp() / name
     eh.write_game(game, path)
     assert contents(eh.read_game(path)) == contents(game)
+
+
+@pytest.mark.parametrize(
+    ("letter", "name"),
+    [("\0", "a.csv"), ("\0", "a.nfg"), ("\udc80", "a.csv"), ("\udc80", "a.xlsx")],
+    ids=ascii,
+)
+def test_a_chart_that_would_not_read_back_is_refused(tmp_path, letter, name):
+    with pytest.raises(eh.InputError, match="Rename it"):
+        eh.write_game(eh.Game([[1]], [f"a{letter}"]), tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json"])
