@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
@@ -41,6 +42,10 @@ def flag_group(argument: str, flags: Mapping[str, Any]) -> Callable[[Command], C
 
 class WordCounting(TyperCommand):
     """Typer can't repeat a flag of several words, so a list flag gets its words joined into one."""
+
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """The whole first sentence, for the list of commands to wrap instead of cutting."""
+        return super().get_short_help_str(sys.maxsize)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         shown = {

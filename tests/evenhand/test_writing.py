@@ -230,3 +230,9 @@ eh.write_result(result, "a.png")
 assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_the_list_of_commands_has_whole_sentences(command):
+    listed = " ".join(command("--help").stdout.partition("Commands:")[2].split())
+    assert "make every strategy worth playing. nash" in listed
+    assert "..." not in listed
