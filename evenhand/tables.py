@@ -79,10 +79,12 @@ class Page:
         )
 
     def as_html(self) -> str:
-        return "\n".join(
+        body = "\n".join(
             f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.as_html()
             for part in self.parts
         )
+        # These classes keep a notebook's MathJax from typesetting a name such as $x$.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def grid(

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import example, given, settings
@@ -236,3 +237,9 @@ def test_the_list_of_commands_has_whole_sentences(command):
     listed = " ".join(command("--help").stdout.partition("Commands:")[2].split())
     assert "make every strategy worth playing. nash" in listed
     assert "..." not in listed
+
+
+def test_a_notebook_is_told_that_names_are_no_maths():
+    shown = ElementTree.fromstring(eh.nash(eh.Game([[1]], ["$x$"]))._repr_html_())
+    assert "mathjax_ignore" in shown.get("class").split()
+    assert "$x$" in shown.itertext()
