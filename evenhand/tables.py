@@ -100,8 +100,9 @@ def play_rates(heading: str, names: Sequence[str], mix: Floats) -> Table:
     return Table([Column(heading, names), Column("Play rate", mix.tolist(), ".2%")])
 
 
-def number_spec(numbers: Sequence[float], digits: int = 4) -> str:
+def number_spec(numbers: Sequence[float], digits: int = 4, noise: float = 0) -> str:
     """A format with one count of decimals for all, fit for the size and spread of the numbers."""
+    numbers = [number if abs(number) > noise else 0.0 for number in numbers]
     largest = max(map(abs, numbers), default=0.0)
     spread = max(numbers, default=0.0) - min(numbers, default=0.0)
     if largest >= 1e15 or 0 < largest < 1e-4:

@@ -41,6 +41,12 @@ def hit_point_change(before: int, after: int) -> str:
     return f"{'nerf' if after < before else 'buff'} from {before} to {after} hit points"
 
 
+def cost_change(before: float, after: int) -> str:
+    if math.isclose(before, after):
+        return "no change"
+    return f"{'nerf' if after > before else 'buff'}: cost from {before:.10g} to {after}"
+
+
 def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
     """A headline, and a sentence each on nerfs and buffs, from (name, change), largest first."""
     groups = {

@@ -15,6 +15,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.reports import play_rates
 from evenhand.reports.drawing import Drawing
 from evenhand.reports.lineups import Bars, Scale
+from evenhand.reports.scales import largest_first
 from evenhand.reports.scatter import Scatter
 from evenhand.reports.view import Charts, View
 from evenhand.tables import Column, Table, number_spec
@@ -36,12 +37,17 @@ class BalanceView(View[BalanceResult]):
     def _advice(self) -> list[str]:
         result = self.result
         names, handicaps = self._knobs
-        changes = list(zip(names, self._words(handicaps), strict=True))
-        order = np.argsort(-np.abs(self.scale.distances(handicaps)), kind="stable")
+        words, nerfs = self._words(handicaps), self.scale.distances(handicaps)
+        if result.costs:
+            costs = zip(result.costs.values(), handicaps, strict=True)
+            words = [wording.cost_change(cost / handicap, cost) for cost, handicap in costs]
+        needs = None if result.elements else np.sign(nerfs) * self._strengths
+        order = largest_first(np.abs(nerfs), needs)
+        is_changed = any(one != "no change" for one in words)
         return [
-            *wording.patch_summary([changes[k] for k in order]),
-            self._outcome(),
-            wording.meaning(result.handicap),
+            *wording.patch_summary([(names[k], words[k]) for k in order]),
+            self._outcome(is_changed),
+            *[wording.meaning(result.handicap)] * is_changed,
         ]
 
     def _tables(self) -> dict[str, Table]:
@@ -49,19 +55,23 @@ class BalanceView(View[BalanceResult]):
         before = np.concatenate([result.row_before, result.col_before])
         after = np.concatenate([result.row_after, result.col_after])
         names, handicaps = self._strategies
-        spec = number_spec([*before, *after])
+        spec = number_spec([*before, *after], noise=result.tolerance)
         strategies = [
             *self._change_columns("Strategy", names, handicaps),
             Column("Before", before[: len(names)].tolist(), spec),
             Column("After", after[: len(names)].tolist(), spec),
         ]
         caption = "Before and After are the row's mean payoffs against the target mix."
+        order = largest_first(self.scale.distances(handicaps), self._strengths).tolist()
         if result.elements is None:
-            tables = {"Changes": Table([*strategies, *self._limit_columns()], caption)}
-        else:
-            elements = [*self._change_columns("Element", *self._knobs), *self._limit_columns()]
-            tables = {"Changes": Table(elements), "Strategies": Table(strategies, caption)}
-        return {name: self._nerfs_first(table) for name, table in tables.items()}
+            return {"Changes": Table([*strategies, *self._limit_columns()], caption).picked(order)}
+        elements = Table([*self._change_columns("Element", *self._knobs), *self._limit_columns()])
+        return {
+            "Changes": elements.picked(
+                largest_first(self.scale.distances(self._knobs[1])).tolist()
+            ),
+            "Strategies": Table(strategies, caption).picked(order),
+        }
 
     def charts(self) -> Charts:
         result = self.result
@@ -99,6 +109,7 @@ class BalanceView(View[BalanceResult]):
                 self.result._bounds.T[group.slots],
                 doubts.handicap_intervals[group.slots] if doubts else None,
                 doubts.label if doubts else "",
+                strengths=None if self.result.elements else self._strengths[group.slots],
             )
             for group in groups
         ]
@@ -159,6 +170,13 @@ class BalanceView(View[BalanceResult]):
         return names, np.concatenate([result.row_handicaps, result.col_handicaps])
 
     @property
+    def _strengths(self) -> Floats:
+        """How far each of those strategies is ahead today. A strong column has low payoffs."""
+        result = self.result
+        leads = np.concatenate([result.row_before - result.value, result.value - result.col_before])
+        return leads[: len(result.rows)] if result.symmetric else leads
+
+    @property
     def _knobs(self) -> tuple[list[str], Floats]:
         """What the designer changes: the elements if there are any, or else the strategies."""
         elements = self.result.elements
@@ -172,14 +190,17 @@ class BalanceView(View[BalanceResult]):
         return [
             Column(heading, names),
             Column("Change", self._words(handicaps)),
-            Column("Handicap", handicaps.tolist(), number_spec(handicaps.tolist())),
+            Column("Handicap", handicaps.tolist(), self._spec(handicaps)),
         ]
+
+    def _spec(self, handicaps: Floats) -> str:
+        return number_spec(handicaps.tolist(), noise=0 if self.scale.is_ratio else self.scale.noise)
 
     def _limit_columns(self) -> list[Column]:
         result, columns = self.result, []
         if result.costs:
             columns.append(Column("New cost", list(result.costs.values()), "d"))
-        spec = number_spec(self._knobs[1].tolist())
+        spec = self._spec(self._knobs[1])
         for heading, ends in zip(("Lowest", "Highest"), result._bounds, strict=True):
             is_set = np.isfinite(self.scale.distances(ends))
             if is_set.any():
@@ -187,17 +208,13 @@ class BalanceView(View[BalanceResult]):
                 columns.append(Column(f"{heading} allowed", cells, spec))
         return columns
 
-    @staticmethod
-    def _nerfs_first(table: Table) -> Table:
-        handicaps = next(column for column in table.columns if column.heading == "Handicap")
-        return table.picked(np.argsort(-np.array(handicaps.cells), kind="stable").tolist())
-
-    def _outcome(self) -> str:
+    def _outcome(self, is_changed: bool) -> str:
         result = self.result
         if result.status == "balanced":
             is_even = np.ptp(result.row_weights) == np.ptp(result.col_weights) == 0
             field = "an opponent who picks at random" if is_even else "the target mix"
-            return f"After that, every strategy earns {result.value:z.6g} against {field}."
+            when = "After that" if is_changed else "As it is"
+            return f"{when}, every strategy earns {result.value:z.6g} against {field}."
         if result.status == "inaccurate":
             return f"This is the solver's raw answer, and it misses by {result.residual:.2g}."
         misses = [
@@ -205,8 +222,12 @@ class BalanceView(View[BalanceResult]):
             for kind, names in (("strong", result.too_strong), ("weak", result.too_weak))
             if names
         ]
+        names = self._strategies[0]
+        after = np.concatenate([result.row_after, result.col_after])[: len(names)]
+        distances = np.abs(after - result.value)
         closest = (
-            "This is the closest that was found within the limits. It leaves a strategy "
-            f"{result.residual:.3g} from the value, {result.value:z.6g}."
+            "This is the closest that was found within the limits. The goal is a mean payoff of "
+            f"{result.value:z.6g} for every strategy. The furthest off is "
+            f"{names[distances.argmax()]}, by {distances.max():.3g}."
         )
         return " ".join([closest, *misses])

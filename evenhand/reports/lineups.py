@@ -13,6 +13,7 @@ from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.reports.drawing import BLUE, GREY, INK, TEXT_SIZE, VERMILION, Panel, entitle, room
 from evenhand.reports.lettering import Lettering
+from evenhand.reports.scales import largest_first
 
 PLAYED = 1e-9  # A lower play rate is rounding.
 _MOST_LINES, _LINES_OF_A_CROWD = 200, 50
@@ -58,7 +59,10 @@ class Scale:
 
 @dataclass(frozen=True)
 class Bars(Panel):
-    """Changes, from the largest nerf down. `limits` and `intervals` hold [low, high] pairs."""
+    """Changes, from the largest nerf down. `limits` and `intervals` hold [low, high] pairs.
+
+    Among equal changes, the one with the highest of `strengths` comes first.
+    """
 
     title: str
     names: Sequence[str]
@@ -69,6 +73,7 @@ class Bars(Panel):
     intervals: Floats | None = None
     interval_label: str = ""
     nerf_sign: int = 1
+    strengths: Floats | None = None
 
     @property
     def size(self) -> tuple[float, float]:
@@ -88,8 +93,8 @@ class Bars(Panel):
 
     @property
     def _shown(self) -> Ints:
-        kept = _foremost(np.abs(self._nerfs))
-        return kept[np.argsort(-self._nerfs[kept], kind="stable")]
+        order = largest_first(self._nerfs, self.strengths)
+        return order[np.isin(order, _foremost(np.abs(self._nerfs)))]
 
     def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
         shown, origin = self._shown, self.scale.unchanged

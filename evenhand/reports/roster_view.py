@@ -10,6 +10,7 @@ from evenhand.problems.game import Game
 from evenhand.reports import play_rates
 from evenhand.reports.drawing import Drawing
 from evenhand.reports.lineups import Bars, Scale
+from evenhand.reports.scales import largest_first
 from evenhand.reports.view import Charts, View
 from evenhand.roster_results import RosterResult
 from evenhand.tables import Column, Table
@@ -21,7 +22,8 @@ class RosterView(View[RosterResult]):
     def _advice(self) -> list[str]:
         result = self.result
         changes = list(zip(result.fighters, self._words(), strict=True))
-        order = np.argsort(-np.abs(np.subtract(result.hp, result.hp_before)), kind="stable")
+        cuts = np.subtract(result.hp_before, result.hp, dtype=float)
+        order = largest_first(np.abs(cuts), np.sign(cuts) * result.win_rates_before)
         return [
             *wording.patch_summary([changes[k] for k in order]),
             f"After that, the furthest win rate from 50% is {100 * result.residual:.1f} points "
@@ -60,6 +62,7 @@ class RosterView(View[RosterResult]):
             Scale("Change in hit points", unchanged=0),
             limits=(allowed - today).T,
             nerf_sign=-1,
+            strengths=result.win_rates_before,
         )
         return Drawing("The size of each change", "Nerfs are red, and buffs are blue.", [[bars]])
 

@@ -1,8 +1,8 @@
-"""The ends of the colour scale that figures and workbooks share."""
+"""How numbers are scaled and ranked, alike in figures, pages and workbooks."""
 
 import numpy as np
 
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Ints
 
 
 def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
@@ -12,3 +12,9 @@ def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
         reach = abs(value) or 1.0
     is_amount = value > 0 and all(cells.min() >= 0 for cells in charts)
     return max(value - reach, 0.0 if is_amount else -np.inf), value + reach
+
+
+def largest_first(amounts: Floats, tie_breaks: Floats | None = None) -> Ints:
+    """Amounts that differ only by a solver's rounding are equal, as at a shared limit."""
+    levels = np.round(amounts / (np.abs(amounts).max() or 1), 6)
+    return np.lexsort([-levels] if tie_breaks is None else [-tie_breaks, -levels])

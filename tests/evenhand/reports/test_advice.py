@@ -1,0 +1,55 @@
+"""The words with which a report and a workbook begin."""
+
+import numpy as np
+import pytest
+
+import evenhand as eh
+from evenhand.plotting import view_of
+
+CYCLE = np.array([[0, 2, -1], [-2, 0, 3], [1, -3, 0]]) / 7
+
+
+def advice(result):
+    return view_of(result).advice()
+
+
+def column(result, heading):
+    table = next(iter(view_of(result).tables().values()))
+    return next(one.texts() for one in table.columns if one.heading == heading)
+
+
+def test_among_equal_changes_the_furthest_off_comes_first():
+    """The strengths are 2, 4, -1 and -5, and every change stops at its bound."""
+    strengths = np.array([2, 4, -1, -5])
+    game = eh.Game(strengths[:, None] - strengths, ["good", "best", "poor", "worst"])
+    result = eh.balance(game, limits=eh.Bounds(-0.5, 0.5))
+    assert advice(result)[0] == "Nerf best and good; buff worst and poor."
+    assert "payoff of 0 for every strategy. The furthest off is worst, by 4.5." in advice(result)[3]
+    bars = [label.get_text() for label in eh.plot(result, "handicaps").axes[0].get_yticklabels()]
+    assert bars == column(result, "Strategy") == ["best", "good", "poor", "worst"]
+
+
+def test_the_strongest_column_has_the_lowest_payoff():
+    game = eh.Game([[-2, -4, 1, 5]], ["row"], ["good", "best", "poor", "worst"])
+    result = eh.balance(game, limits=[eh.Bounds(-0.5, 0.5), eh.Lock("row")])
+    assert advice(result)[0] == "Nerf best and good; buff worst and poor."
+
+
+def test_whole_costs_are_given_as_costs():
+    """A is worth two of B, whose cost stays."""
+    game = eh.Game([[1, 2], [1 / 2, 1]], ["A", "B"])
+    result = eh.balance(
+        game, "lanchester", exponent=1, limits=[eh.WholeCosts([7, 5]), eh.Lock("B")]
+    )
+    assert advice(result)[1] == "The nerf: A (cost from 7 to 14)."
+
+
+def test_a_game_that_needs_nothing():
+    """Its rows add up to 0, but for rounding."""
+    line = [0, 0.1 + 0.2, 0.1, -0.1, -0.3]
+    result = eh.balance([np.roll(line, k) for k in range(5)])
+    assert advice(result) == [
+        "Change nothing.",
+        "As it is, every strategy earns 0 against an opponent who picks at random.",
+    ]
+    assert {*column(result, "Before"), *column(result, "Handicap")} == {"0.000"}
