@@ -31,11 +31,27 @@ class NashView(View[NashResult]):
             if _unplayed(side)
         )
         return [
-            f"Buff what goes unplayed: {unplayed}." if unplayed else "Every strategy has a use.",
-            *(_choices(side, noun) for side, noun in sides),
-            f"The row player earns {self.result.value:z.6g}. {self._caption} The balance command "
+            self._headline(unplayed),
+            *(_choices(side, noun, self.result.floor is not None) for side, noun in sides),
+            f"The row player earns {self._value:z.6g}. {self._caption} The balance command "
             "finds the size of each nerf and buff.",
         ]
+
+    def _headline(self, unplayed: str) -> str:
+        """It claims no more than the ranges show."""
+        if self.result.floor is not None:
+            if unplayed:
+                return f"Buff what no mix above the floor can use: {unplayed}."
+            return "Every strategy fits some mix above the floor."
+        if not unplayed:
+            return "Every strategy has a use."
+        if self._sides[0].ranges is None:
+            return f"Look at what this equilibrium leaves out: {unplayed}."
+        return f"Buff what goes unplayed: {unplayed}."
+
+    @property
+    def _value(self) -> float:
+        return self.result.value if abs(self.result.value) > self.result._noise() else 0.0
 
     def _tables(self) -> dict[str, Table]:
         sides, records = self._sides, self.result._records()
@@ -49,14 +65,15 @@ class NashView(View[NashResult]):
             low, high = np.vstack(ranges).T.tolist()
             columns += [Column("Lowest", low, ".1%"), Column("Highest", high, ".1%")]
         if "payoff" in cells:
-            columns.append(Column("Payoff", cells["payoff"], number_spec(cells["payoff"])))
+            spec = number_spec(cells["payoff"], noise=self.result._noise())
+            columns.append(Column("Payoff", cells["payoff"], spec))
         if any(cells.get("dominated", ())):
             columns.append(Column("Dominated", [one and f"{one}ly" for one in cells["dominated"]]))
         order = np.lexsort([-np.round(cells["play_rate"], 9), np.equal(cells["side"], "col")])
         return {"Play rates": Table(columns).picked(order.tolist())}
 
     def charts(self) -> Charts:
-        return Charts({"Chart": self.result._game}, self.result.value)
+        return Charts({"Chart": self.result._game}, self._value)
 
     def _play_rates(self) -> Drawing:
         def series(side: Side) -> list[Series]:
@@ -102,10 +119,15 @@ def _unplayed(side: Side) -> list[str]:
     return list(compress(side.names, highest <= PLAYED))
 
 
-def _choices(side: Side, noun: str) -> str:
+def _choices(side: Side, noun: str, has_floor: bool) -> str:
     order = [k for k in np.argsort(-side.rates, kind="stable") if side.rates[k] > PLAYED]
     leaders = listing((f"{side.names[k]} {side.rates[k]:.0%}" for k in order), 6)
     chosen = f"Among the {noun}, optimal players can choose {leaders}."
+    if side.ranges is not None:
+        is_spare = (side.rates <= PLAYED) & (side.ranges[:, 1] > PLAYED)
+        if spare := listing(compress(side.names, is_spare), 6):
+            others = "mixes above the floor" if has_floor else "equilibria"
+            chosen += f" Other {others} use {spare}."
     if not (unplayed := _unplayed(side)):
         return chosen
     opening = "This equilibrium leaves out" if side.ranges is None else "They never choose"

@@ -72,5 +72,5 @@ def before_and_after(
         intervals = [doubts.play_rates(side, "Before, ")] if doubts else []
         shown = [series("Before", ORANGE, old), *intervals, series("After", BLUE, new)]
         panels.append(Ranges(old.title, old.names, shown))
-    caption = ONE_OF_MANY if after[0].ranges is None else _RANGES
+    caption = ONE_OF_MANY if before[0].ranges is None or after[0].ranges is None else _RANGES
     return Drawing("What optimal players choose", caption + _INEXACT * (not is_balanced), [panels])

@@ -1,10 +1,13 @@
 """The words with which a report and a workbook begin."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import evenhand as eh
 from evenhand.plotting import view_of
+from evenhand.reports import play_rates
 
 CYCLE = np.array([[0, 2, -1], [-2, 0, 3], [1, -3, 0]]) / 7
 
@@ -53,3 +56,22 @@ def test_a_game_that_needs_nothing():
         "As it is, every strategy earns 0 against an opponent who picks at random.",
     ]
     assert {*column(result, "Before"), *column(result, "Handicap")} == {"0.000"}
+
+
+def test_a_fair_games_value_is_zero_and_not_its_rounding():
+    result = replace(eh.nash(CYCLE, maxent=True), value=3e-17)
+    assert advice(result)[-1].startswith("The row player earns 0. ")
+    assert set(column(result, "Payoff")) == {"0.000"}
+
+
+def test_an_equilibrium_claims_no_more_than_is_known(monkeypatch):
+    """B loses 1 to A, so a mix with up to half of B guarantees -1/2."""
+    ladder = eh.Game([[0, 1], [-1, 0]], ["A", "B"])
+    headline, choices, _ = advice(eh.nash(ladder, floor=-0.5))
+    assert headline == "Every strategy fits some mix above the floor."
+    assert choices.endswith("A 100%. Other mixes above the floor use B.")
+    twins = eh.nash(np.zeros((2, 2)))
+    twins = replace(twins, row_strategy=np.array([1.0, 0]))
+    assert advice(twins)[1].endswith("S1 100%. Other equilibria use S2.")
+    monkeypatch.setattr(play_rates, "_MOST_CELLS_FOR_RANGES", 0)
+    assert advice(twins)[0].startswith("Look at what this equilibrium leaves out: 1 of the 2")
