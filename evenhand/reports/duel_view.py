@@ -14,6 +14,7 @@ from evenhand.problems.numeric import Floats, Ints
 from evenhand.reports.drawing import Drawing, Panel
 from evenhand.reports.heat_maps import Colours, StateMap
 from evenhand.reports.view import Charts, View
+from evenhand.solvers.stage import DRAW
 from evenhand.tables import Column, Table
 
 _MOST_PIXELS, _MOST_SHEET_LINES = 1000, 300
@@ -32,7 +33,10 @@ class DuelView(View[DuelResult]):
             f"At {result.hp[0]} against {result.hp[1]} hit points, with {result._play()}, the row "
             f"fighter wins {result.win:.1%}, draws {result.draw:.1%} and loses {result.loss:.1%}.",
             *(
-                f"Buff or drop the {side} fighter's {listing(moves)}, which it never uses."
+                # A move that is idle against one fixed mix may be needed against others.
+                f"Against that mix, the {side} fighter never uses {listing(moves, last='or')}."
+                if result.fixed
+                else f"Buff or drop the {side} fighter's {listing(moves)}, which it never uses."
                 for side, moves in sides
                 if moves
             ),
@@ -62,10 +66,16 @@ class DuelView(View[DuelResult]):
     def _wins(self) -> Drawing:
         result = self.result
         values = self._at(result._states.values, *self._sampled(_MOST_PIXELS))
-        meaning = f"Win + {result.draw_value:g} × draw"
+        title, meaning, white = "The row fighter's chance to win", "Chance to win", "even"
+        if result._states.solution.chances[DRAW, 1:, 1:].any():
+            title = f"The row fighter's value, with a draw worth {result.draw_value:g}"
+            meaning = f"Win + {result.draw_value:g} × draw"
+            white = "even" if result.draw_value == 0.5 else "50%"
         colours = Colours(TwoSlopeNorm(0.5, 0, 1), "RdBu_r", meaning, is_share=True)
-        panel = StateMap("The row fighter's chance to win", values, result.hp, colours, side=4.6)
-        caption = "Red favours the row fighter, and white is even. The fight starts at top right."
+        panel = StateMap(title, values, result.hp, colours, side=4.6)
+        caption = (
+            f"Red favours the row fighter, and white is {white}. The fight starts at top right."
+        )
         return Drawing("Who wins from each state", caption, [[panel]])
 
     def _moves(self) -> Drawing:
@@ -111,6 +121,10 @@ class DuelView(View[DuelResult]):
         result, states = self.result, self.result._states
         win, _, loss = states.solution.chances
         lead = result.win - result.loss
+        if abs(lead) <= _EVEN and result.draw > 0.5:
+            return (
+                f"Change the moves: the fight is even, but {result.draw:.0%} of fights are drawn."
+            )
         if abs(lead) <= _EVEN:
             return "Leave the hit points as they are: the fight is even."
         side = 0 if lead > 0 else 1

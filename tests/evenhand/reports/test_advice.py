@@ -75,3 +75,23 @@ def test_an_equilibrium_claims_no_more_than_is_known(monkeypatch):
     assert advice(twins)[1].endswith("S1 100%. Other equilibria use S2.")
     monkeypatch.setattr(play_rates, "_MOST_CELLS_FOR_RANGES", 0)
     assert advice(twins)[0].startswith("Look at what this equilibrium leaves out: 1 of the 2")
+
+
+def test_a_stand_off_is_no_even_chance_to_win():
+    fight = eh.solve_duel(eh.Duel([("wait", "wait", 1, 0, 0)]), (2, 2))
+    assert advice(fight)[0].startswith("Change the moves: the fight is even, but 100% of fights")
+    assert eh.plot(fight).axes[0].get_title("left").endswith("value, with a draw worth 0.5")
+
+
+@pytest.mark.parametrize(("mix", "opening"), [(None, "Buff or drop"), ([1, 1], "Against that mix")])
+def test_only_optimal_play_condemns_a_move(mix, opening):
+    chances = {"jab": 0.75, "flail": 0.25}
+    lines = [
+        (move, guard, *outcome)
+        for move, chance in chances.items()
+        for guard in ("left", "right")
+        for outcome in ((chance, 0, 1), (1 - chance, 1, 0))
+    ]
+    said = advice(eh.solve_duel(eh.Duel(lines), (1, 1), col_mix=mix))[2]
+    assert said.startswith(opening)
+    assert "flail" in said
