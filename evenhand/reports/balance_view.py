@@ -15,7 +15,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.reports import play_rates
 from evenhand.reports.drawing import Drawing
 from evenhand.reports.lineups import Bars, Scale
-from evenhand.reports.scales import largest_first
+from evenhand.reports.scales import drawing_unit, in_unit, largest_first
 from evenhand.reports.scatter import Scatter
 from evenhand.reports.view import Charts, View
 from evenhand.tables import Column, Table, number_spec
@@ -90,6 +90,19 @@ class BalanceView(View[BalanceResult]):
         is_ratio = bool(unchanged == 1 and self._strategies[1].min() > 0)
         return Scale("Handicap (higher is weaker)", unchanged, is_ratio, noise)
 
+    @cached_property
+    def _unit(self) -> float:
+        """What handicaps are divided by, to be drawn."""
+        largest = float(np.abs(self._strategies[1]).max())
+        return drawing_unit(largest) if self.result.unchanged == 0 else 1.0
+
+    @property
+    def _axis(self) -> Scale:
+        scale = self.scale
+        return replace(
+            scale, label=in_unit(scale.label, self._unit), noise=scale.noise / self._unit
+        )
+
     def _charts(self) -> Drawing:
         return self.charts().drawing("The chart before and after")
 
@@ -103,11 +116,11 @@ class BalanceView(View[BalanceResult]):
             Bars(
                 group.title,
                 group.names,
-                group.handicaps,
+                group.handicaps / self._unit,
                 self._words(group.handicaps),
-                self.scale,
-                self.result._bounds.T[group.slots],
-                doubts.handicap_intervals[group.slots] if doubts else None,
+                self._axis,
+                self.result._bounds.T[group.slots] / self._unit,
+                doubts.handicap_intervals[group.slots] / self._unit if doubts else None,
                 doubts.label if doubts else "",
                 strengths=None if self.result.elements else self._strengths[group.slots],
             )
@@ -117,7 +130,14 @@ class BalanceView(View[BalanceResult]):
 
     def _equilibrium(self) -> Drawing:
         panels = [
-            Scatter(group.title, group.names, side.rates, group.handicaps, self.scale, side.ranges)
+            Scatter(
+                group.title,
+                group.names,
+                side.rates,
+                group.handicaps / self._unit,
+                self._axis,
+                side.ranges,
+            )
             for group, side in zip(self._groups, self._played_before, strict=True)
         ]
         caption = (

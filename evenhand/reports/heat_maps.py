@@ -17,7 +17,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.reports.drawing import INK, TEXT_SIZE, Panel, entitle, room
 from evenhand.reports.lettering import Lettering
-from evenhand.reports.scales import colour_range
+from evenhand.reports.scales import colour_range, drawing_unit, in_unit
 
 _MOST_NAMES = 200
 _MOST_NUMBERED_LINES = 24
@@ -26,18 +26,21 @@ _SMALLEST_TEXT = 4.5
 
 @dataclass(frozen=True)
 class Colours:
-    """A scale that several panels share."""
+    """A scale that several panels share. `norm` takes cells that are divided by `unit`."""
 
     norm: Normalize
     palette: str
     meaning: str
     is_share: bool = False
+    unit: float = 1.0
 
     @classmethod
     def around(cls, value: float, charts: list[Floats], meaning: str, is_share: bool) -> Self:
         """ColorBrewer's colour-blind-safe blue to red, with white at the value."""
-        low, high = colour_range(value, charts)
-        return cls(TwoSlopeNorm(value, low, high), "RdBu_r", meaning, is_share)
+        unit = drawing_unit(max(abs(value), *(float(np.abs(cells).max()) for cells in charts)))
+        low, high = colour_range(value / unit, [cells / unit for cells in charts])
+        norm = TwoSlopeNorm(value / unit, low, high)
+        return cls(norm, "RdBu_r", in_unit(meaning, unit), is_share, unit)
 
     @classmethod
     def of_play_rates(cls) -> Self:
@@ -48,7 +51,7 @@ class Colours:
         ax.grid(False)
         ax.spines[:].set_visible(False)
         placing: dict[str, Any] = {"extent": extent, "origin": "upper", "aspect": "auto"}
-        return ax.imshow(cells, palette, self.norm, interpolation="nearest", **placing)
+        return ax.imshow(cells / self.unit, palette, self.norm, interpolation="nearest", **placing)
 
     def write_cells(self, ax: Axes, image: AxesImage, cells: Floats) -> None:
         """Write each number in its cell, if they all fit."""
@@ -61,7 +64,7 @@ class Colours:
         size = min(TEXT_SIZE + 1, 0.6 * down, 1.2 * across / longest)
         if size < _SMALLEST_TEXT:
             return
-        is_dark = np.asarray(image.to_rgba(cells))[..., :3] @ (0.3, 0.59, 0.11) < 0.5
+        is_dark = np.asarray(image.to_rgba(cells / self.unit))[..., :3] @ (0.3, 0.59, 0.11) < 0.5
         style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
         for (i, j), text in texts.items():
             colour = "white" if is_dark[i, j] else INK
@@ -72,7 +75,7 @@ class Colours:
         if np.abs(cells).max() < 1e6 and np.array_equal(cells, cells.round()):
             return "z.0f"
         low, high = self.norm.inverse(np.array([0.0, 1.0]))
-        decimals = math.ceil(1.7 - math.log10(high - low))
+        decimals = math.ceil(1.7 - math.log10(high - low) - math.log10(self.unit))
         return f"z.{max(decimals, 0)}f" if -4 < decimals < 6 else "z.2g"
 
     def add_key(self, ax: Axes, image: AxesImage, offset: float = 0) -> None:

@@ -1,5 +1,7 @@
 """How numbers are scaled and ranked, alike in figures, pages and workbooks."""
 
+import math
+
 import numpy as np
 
 from evenhand.problems.numeric import Floats, Ints
@@ -18,3 +20,14 @@ def largest_first(amounts: Floats, tie_breaks: Floats | None = None) -> Ints:
     """Amounts that differ only by a solver's rounding are equal, as at a shared limit."""
     levels = np.round(amounts / (np.abs(amounts).max() or 1), 6)
     return np.lexsort([-levels] if tie_breaks is None else [-tie_breaks, -levels])
+
+
+def drawing_unit(largest: float) -> float:
+    """1, or a power of ten for numbers near the ends of floats, which Matplotlib can't scale."""
+    if largest == 0 or 1e-100 < largest < 1e100:
+        return 1.0
+    return 10.0 ** max(math.floor(math.log10(largest)), -307)
+
+
+def in_unit(label: str, unit: float) -> str:
+    return label if unit == 1 else f"{label}, in units of {unit:g}"

@@ -40,15 +40,19 @@ class Scatter(Panel):
         )
 
     @property
+    def _highest(self) -> Floats:
+        return self.rates if self.ranges is None else self.ranges[:, 1]
+
+    @property
     def _named(self) -> Ints:
         """From the lowest handicap up. In a crowd, only the most played get names."""
-        named = np.argsort(-self.rates, kind="stable")[:_MOST_NAMES]
+        named = np.argsort(-self._highest, kind="stable")[:_MOST_NAMES]
         if len(self.names) > _MOST_UNPLAYED_NAMES:
-            named = named[self.rates[named] > PLAYED]
+            named = named[self._highest[named] > PLAYED]
         return named[np.argsort(self.handicaps[named], kind="stable")]
 
     def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
-        widest = (self.rates if self.ranges is None else self.ranges).max()
+        widest = self._highest.max()
         ax.set_xlim(-0.05 * widest, 1.08 * widest)
         ax.set_yscale("log" if self.scale.is_ratio else "linear")
         ax.set_ylim(self.scale.view(self.handicaps))
@@ -57,7 +61,8 @@ class Scatter(Panel):
         ax.tick_params(labelsize=TEXT_SIZE - 1, length=2)
         ax.spines[["right", "top"]].set_visible(False)
         ax.axhline(self.scale.unchanged, color=GREY, linewidth=0.8, linestyle="--")
-        colours = np.where(self.handicaps > self.scale.unchanged, VERMILION, BLUE).tolist()
+        nerfs, noise = self.handicaps - self.scale.unchanged, self.scale.noise
+        colours = np.select([nerfs > noise, nerfs < -noise], [VERMILION, BLUE], GREY).tolist()
         if self.ranges is not None:
             low, high = self.ranges.T
             ax.hlines(self.handicaps, low, high, colours, linewidth=2.5, alpha=0.45)
@@ -76,7 +81,7 @@ class Scatter(Panel):
         (left, right), style = ax.get_xlim(), lettering.style(size)
         beside: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
         for k, label, level, place in zip(named, labels, levels, places, strict=True):
-            is_played = self.rates[k] > PLAYED
+            is_played = self._highest[k] > PLAYED
             across = [(self.rates[k] - left) / (right - left), 1, 1 + 22 / width]
             colour, alpha = (INK, 0.55) if is_played else (GREY, 0.25)
             ax.plot(across, [level, level, place], color=GREY, linewidth=0.5, alpha=alpha, **beside)

@@ -14,7 +14,7 @@ from oracles import PUBLISHED
 
 import evenhand as eh
 from evenhand.reports import lettering, paper
-from evenhand.reports.drawing import new_figure
+from evenhand.reports.drawing import GREY, INK, new_figure
 
 PRINTED = {"atol": 5.01e-5, "rtol": 0}
 
@@ -237,3 +237,21 @@ def test_an_unknown_figure(street_fighter):
         eh.plot(street_fighter, "wins")
     with pytest.raises(eh.InputError, match="Game has no figures"):
         eh.plot(eh.example("ssf2t"))
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_payoffs_at_the_ends_of_floats(size):
+    result = eh.balance(eh.Game([[0, 2 * size], [-2 * size, 0]], ["A", "B"]), solver="newton")
+    (image,) = eh.plot(result).axes[0].images
+    assert_allclose(image.norm(image.get_array()), [[0.5, 1], [0, 0.5]])
+    (ax,) = eh.plot(result, "handicaps").axes
+    unit = float(ax.get_xlabel().rpartition(" ")[2])
+    assert bar_ends(ax) == pytest.approx({"A": size / unit, "B": -size / unit})
+    assert np.ptp(ax.get_xlim()) < 3 * size / unit
+
+
+def test_a_scatter_dims_only_what_no_equilibrium_plays():
+    """Of two copies, one equilibrium needs only one. Neither needs a change."""
+    (ax,) = eh.plot(eh.balance(np.zeros((2, 2)), solver="newton"), "equilibrium").axes
+    assert [text.get_color() for text in ax.texts] == [INK, INK]
+    assert mpl.colors.same_color(ax.collections[-1].get_facecolors(), [GREY, GREY])
