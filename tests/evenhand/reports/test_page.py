@@ -107,3 +107,14 @@ def test_a_large_chart_with_long_names(opened, tmp_path):
     game = eh.Game(np.random.default_rng(0).normal(size=(300, 300)), names)
     assert "the first and the last 100 of 600 lines" in opened(eh.balance(game, solver="newton"))
     assert (tmp_path / "report.html").stat().st_size < 4_000_000
+
+
+def test_a_wide_screen_is_put_to_use(browser, opened):
+    opened(eh.balance(eh.example("ssf2t"), limits=eh.Bounds(-0.25, 0.25)))
+    for width in (1100, 1300):
+        screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        before, after = (one.rect for one in browser.find_elements(By.TAG_NAME, "img")[:2])
+        assert before["y"] == after["y"]
+        change = browser.find_element(By.XPATH, "//td[.='nerf by 22%']")
+        assert change.rect["height"] < 2 * float(change.value_of_css_property("line-height")[:-2])
