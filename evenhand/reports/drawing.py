@@ -1,6 +1,7 @@
 """A drawing is rows of panels. This puts one on a new figure, on a user's axes or in a file."""
 
 import io
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -24,7 +25,12 @@ GREY, INK = "#767676", "#222222"
 TEXT_SIZE = 9.0
 _PADDING = 0.16  # Inches around each panel's labels.
 _MOST_PIXELS = 6000
-_FILE_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "evenhand"}
+_FILE_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "evenhand",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # An SVG file repeats the list for every text.
+}
+_TURN_BY_NOTHING = re.compile(rb'(<text [^>]*?) transform="rotate\(-0 [^")]*\)"')
 _NO_FONT = "No installed font has the letters that are shown as \\u codes. An SVG file keeps them."
 
 
@@ -103,7 +109,7 @@ def picture(rows: Sequence[Sequence[Panel]], kind: str, dpi: float = 200) -> byt
         figure = new_figure(rows, viewer_has_fonts=kind == "svg")
         dpi = min(dpi, _MOST_PIXELS / figure.get_size_inches().max())
         figure.savefig(content, format=kind, dpi=dpi, metadata={"Date": None})
-    return content.getvalue()
+    return _TURN_BY_NOTHING.sub(rb"\1", content.getvalue()) if kind == "svg" else content.getvalue()
 
 
 def _draw(rows: Sequence[Sequence[Panel]], axes: list[Axes], lettering: Lettering) -> None:
