@@ -19,7 +19,7 @@ def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
 def largest_first(amounts: Floats, tie_breaks: Floats | None = None) -> Ints:
     """Amounts that differ only by a solver's rounding are equal, as at a shared limit."""
     levels = np.round(amounts / (np.abs(amounts).max() or 1), 6)
-    return np.lexsort([-levels] if tie_breaks is None else [-tie_breaks, -levels])
+    return np.lexsort(-np.vstack([levels if tie_breaks is None else tie_breaks, levels]))
 
 
 def drawing_unit(largest: float) -> float:
