@@ -78,6 +78,13 @@ class Scatter(Panel):
         levels = (self.scale.distances(self.handicaps[named]) - bottom) / (top - bottom)
         places = _spread(levels, 1.25 * size / height)
         labels = lettering.labels(self.names[k] for k in named)
+        # Lines at one level merge, as at a shared limit, so the rate must tell the points apart.
+        is_shared = (np.abs(levels[:, None] - levels) < 1 / height).sum(axis=1) > 1
+        needs = is_shared & (self.rates[named] > PLAYED)
+        labels = [
+            f"{label} ({100 * rate:.3g}%)" if needs_rate else label
+            for label, rate, needs_rate in zip(labels, self.rates[named], needs, strict=True)
+        ]
         (left, right), style = ax.get_xlim(), lettering.style(size)
         beside: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
         for k, label, level, place in zip(named, labels, levels, places, strict=True):

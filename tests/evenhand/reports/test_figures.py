@@ -255,3 +255,10 @@ def test_a_scatter_dims_only_what_no_equilibrium_plays():
     (ax,) = eh.plot(eh.balance(np.zeros((2, 2)), solver="newton"), "equilibrium").axes
     assert [text.get_color() for text in ax.texts] == [INK, INK]
     assert mpl.colors.same_color(ax.collections[-1].get_facecolors(), [GREY, GREY])
+
+
+def test_points_at_one_level_are_told_apart_by_their_rates():
+    """The equilibrium is 3 : 1 : 2, and A and B are equally far ahead."""
+    game = eh.Game([[0, 2, -1], [-2, 0, 3], [1, -3, 0]], ["A", "B", "C"])
+    (ax,) = eh.plot(eh.balance(game, solver="newton"), "equilibrium").axes
+    assert set(texts(ax.texts)) == {"A (50%)", "B (16.7%)", "C"}
