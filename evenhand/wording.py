@@ -57,7 +57,7 @@ def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
     if not groups:
         return ["Change nothing."]
     headline = "; ".join(
-        f"{verb} {listing((name for name, _ in group), 4)}" for verb, group in groups.items()
+        f"{verb} {_few([name for name, _ in group])}" for verb, group in groups.items()
     )
     return [
         f"{headline[0].upper()}{headline[1:]}.",
@@ -78,6 +78,11 @@ def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
     if set(rows).isdisjoint(cols):
         return [*rows, *cols]
     return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]
+
+
+def _few(names: Sequence[str]) -> str:
+    """Long names would turn a headline into a paragraph."""
+    return listing(names, 4 if sum(map(len, names[:4])) <= 100 else 2)
 
 
 def _by_factor(log_factor: float) -> str:

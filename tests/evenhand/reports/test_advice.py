@@ -95,3 +95,9 @@ def test_only_optimal_play_condemns_a_move(mix, opening):
     said = advice(eh.solve_duel(eh.Duel(lines), (1, 1), col_mix=mix))[2]
     assert said.startswith(opening)
     assert "flail" in said
+
+
+def test_long_names_keep_the_headline_short():
+    strengths, names = np.array([3, 2, 1, -6]), [letter * 50 for letter in "abcd"]
+    result = eh.balance(eh.Game(strengths[:, None] - strengths, names), solver="newton")
+    assert advice(result)[0] == f"Nerf {names[0]} and 2 more; buff {names[3]}."
