@@ -18,8 +18,9 @@ def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
 
 def largest_first(amounts: Floats, tie_breaks: Floats | None = None) -> Ints:
     """Amounts that differ only by a solver's rounding are equal, as at a shared limit."""
-    levels = np.round(amounts / (np.abs(amounts).max() or 1), 6)
-    return np.lexsort(-np.vstack([levels if tie_breaks is None else tie_breaks, levels]))
+    levels: Floats = (amounts / (float(np.abs(amounts).max()) or 1.0)).round(6)
+    ties = levels if tie_breaks is None else tie_breaks
+    return np.lexsort([-ties, -levels])
 
 
 def drawing_unit(largest: float) -> float:

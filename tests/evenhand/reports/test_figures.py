@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from math import comb
 from xml.etree import ElementTree
 
@@ -199,6 +200,7 @@ def test_a_chart_too_large_to_label():
 def test_names_are_text_in_an_svg(hostile, figure, tmp_path):
     eh.write_result(hostile, tmp_path / "a.svg", figure=figure)
     shown = {one.text for one in ElementTree.parse(tmp_path / "a.svg").iterfind(".//{*}text")}
+    shown = {re.sub(r" \([\d.]+%\)$", "", text) for text in shown}  # A scatter may add a rate.
     assert shown >= {name.replace("\x1b", "\\x1b") for name in hostile.rows}
 
 
