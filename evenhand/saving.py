@@ -3,6 +3,9 @@
 import csv
 import io
 import os
+import re
+import stat
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Sequence
@@ -16,6 +19,9 @@ from evenhand.problems.game import Game
 from evenhand.problems.names import listing
 from evenhand.reading import read_game, written
 from evenhand.reading.labels import FORMULA_STARTS
+from evenhand.reading.table import shorten
+
+_HALF_LETTERS = "\ud800-\udfff"
 
 
 def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | str | None]) -> None:
@@ -29,16 +35,36 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | st
 def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> None:
     """Refuse a file that can't be written, or is one of `inputs`. Messages call it `what`."""
     try:
+        path = _behind_links(path)
         if not path.parent.is_dir():
             raise InputError(f"{what} is in a folder that does not exist. Make it first.")
         if path.is_dir():
             raise InputError(f"{what} is a folder. Choose another name.")
         if not os.access(path.parent, os.W_OK):
             raise InputError(f"{what} is in a folder that can't be written to. Choose another.")
-        if path.exists() and any(name and is_file(name) and path.samefile(name) for name in inputs):
+        if not path.exists():
+            return
+        is_named = any(name and is_file(name) and path.samefile(name) for name in inputs)
+        if is_named or _is_standard_input(path):
             raise InputError(f"{what} is also an input, and would be lost. Choose another name.")
+        # Renaming a draft would replace either of these without complaint.
+        if not path.is_file():
+            raise InputError(f"{what} is not an ordinary file. Choose another name.")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{what} is read-only. Choose another name.")
     except OSError as error:
         raise InputError(f"{what} can't be written: {error.strerror}.") from None
+
+
+def _behind_links(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
+    except (AttributeError, OSError, ValueError):  # It is missing, closed or no real stream.
+        return False
 
 
 def is_file(name: str | os.PathLike[str]) -> bool:
@@ -51,14 +77,28 @@ def is_file(name: str | os.PathLike[str]) -> bool:
 def save(content: str | bytes, path: Path, what: str) -> None:
     if isinstance(content, str):
         content = content.encode(errors="backslashreplace")
+    path = _behind_links(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        if path.exists():  # A private file stays private.
+            draft.touch()
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
         raise InputError(f"{what} can't be written: {error.strerror}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_names(game: Game, holds_nul: bool = False) -> None:
+    """Refuse a name that would keep the chart from reading back."""
+    unfit = re.compile(f"[{_HALF_LETTERS}]" if holds_nul else f"[\0{_HALF_LETTERS}]")
+    for name in (*game.rows, *game.cols):
+        if found := unfit.search(name):
+            raise InputError(
+                f"The name {shorten(name)} holds {found[0]!a}, which this file can't. Rename it."
+            )
 
 
 def csv_text(lines: Iterable[Iterable[Any]]) -> str:

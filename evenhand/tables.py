@@ -79,10 +79,12 @@ class Page:
         )
 
     def as_html(self) -> str:
-        return "\n".join(
+        body = "\n".join(
             f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.as_html()
             for part in self.parts
         )
+        # These classes keep a notebook's MathJax from typesetting a name such as $x$.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def grid(
@@ -98,8 +100,9 @@ def play_rates(heading: str, names: Sequence[str], mix: Floats) -> Table:
     return Table([Column(heading, names), Column("Play rate", mix.tolist(), ".2%")])
 
 
-def number_spec(numbers: Sequence[float], digits: int = 4) -> str:
+def number_spec(numbers: Sequence[float], digits: int = 4, noise: float = 0) -> str:
     """A format with one count of decimals for all, fit for the size and spread of the numbers."""
+    numbers = [number if abs(number) > noise else 0.0 for number in numbers]
     largest = max(map(abs, numbers), default=0.0)
     spread = max(numbers, default=0.0) - min(numbers, default=0.0)
     if largest >= 1e15 or 0 < largest < 1e-4:

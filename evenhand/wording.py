@@ -41,6 +41,12 @@ def hit_point_change(before: int, after: int) -> str:
     return f"{'nerf' if after < before else 'buff'} from {before} to {after} hit points"
 
 
+def cost_change(before: float, after: int) -> str:
+    if math.isclose(before, after):
+        return "no change"
+    return f"{'nerf' if after > before else 'buff'}: cost from {before:.10g} to {after}"
+
+
 def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
     """A headline, and a sentence each on nerfs and buffs, from (name, change), largest first."""
     groups = {
@@ -51,7 +57,7 @@ def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
     if not groups:
         return ["Change nothing."]
     headline = "; ".join(
-        f"{verb} {listing((name for name, _ in group), 4)}" for verb, group in groups.items()
+        f"{verb} {_few([name for name, _ in group])}" for verb, group in groups.items()
     )
     return [
         f"{headline[0].upper()}{headline[1:]}.",
@@ -72,6 +78,11 @@ def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
     if set(rows).isdisjoint(cols):
         return [*rows, *cols]
     return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]
+
+
+def _few(names: Sequence[str]) -> str:
+    """Long names would turn a headline into a paragraph."""
+    return listing(names, 4 if sum(map(len, names[:4])) <= 100 else 2)
 
 
 def _by_factor(log_factor: float) -> str:
