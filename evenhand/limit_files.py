@@ -9,6 +9,7 @@ from typing import Any
 from evenhand.element_tables import read_elements
 from evenhand.problems import limits
 from evenhand.problems.errors import InputError
+from evenhand.problems.inputs import inputs_of, made_from
 from evenhand.problems.limits import Limit
 from evenhand.problems.names import listing, position
 from evenhand.reading import read_weights
@@ -40,9 +41,10 @@ def read_limits(path: str | os.PathLike[str]) -> list[Limit]:
     """
     tables = _tables(path)
     try:
-        return [_limit(kind, table, Path(path).parent) for kind, table in tables]
+        read = [_limit(kind, table, Path(path).parent) for kind, table in tables]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return [made_from(limit, path, *inputs_of(limit)) for limit in read]
 
 
 def files_named_in(path: str) -> list[Path]:
@@ -88,6 +90,7 @@ def _limit(kind: str, table: Any, folder: Path) -> Limit:
     if isinstance(table.get("table"), str):
         return read_elements(folder / table["table"], side=table.get("side"))
     if isinstance(table.get("base"), str):
-        table = {"base": read_weights(folder / table["base"])}
+        base = folder / table["base"]
+        return made_from(limits.WholeCosts(read_weights(base)), base)
     limit: Limit = _KINDS[kind](**table)
     return limit

@@ -128,3 +128,13 @@ def test_a_result_says_what_was_skipped_in_the_elements_table(tmp_path):
     result = eh.balance(eh.Game([[0.5, 0.6], [0.4, 0.5]], "AB"), limits=eh.read_elements(path))
     assert result.status == "balanced"
     assert "line 4" in " ".join(result.notes)
+
+
+def test_a_result_is_never_written_over_a_table_that_its_limits_name(tmp_path):
+    costs = tmp_path / "costs.csv"
+    costs.write_text("unit,cost\nHammer,20\nSpear,30\nCurse,40\n")
+    (tmp_path / "limits.toml").write_text('[whole-costs]\nbase = "costs.csv"\n')
+    limits = eh.read_limits(tmp_path / "limits.toml")
+    result = eh.balance(eh.example("hazard-units"), "hazard", limits=limits, time_limit=0.2)
+    with pytest.raises(eh.InputError, match="also an input"):
+        eh.write_result(result, costs)
