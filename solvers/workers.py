@@ -106,6 +106,7 @@ class Pool:
 class _Worker:
     def __init__(self) -> None:
         self.is_killed = False
+        self._lifeline = os.pipe() if sys.platform == "linux" else ()
         # In a session of its own, it gets no Ctrl-C, and its solver's programs can die with it.
         self._process = subprocess.Popen(
             [sys.executable, "-c", _SERVE, *map(str, sys.path)],
@@ -113,7 +114,10 @@ class _Worker:
             stdout=subprocess.PIPE,
             env={**_ONE_THREAD, **os.environ},
             start_new_session=True,
+            pass_fds=self._lifeline[:1],
         )
+        if self._lifeline:
+            _kill_group_on_hangup(self._lifeline[0], self._process.pid)
 
     def call(self, call: bytes) -> Outcome:
         requests, replies = self._process.stdin, self._process.stdout
@@ -146,6 +150,8 @@ class _Worker:
         with suppress(OSError), self._process:  # Leaving closes its pipes, and waits for its end.
             pass
         self._process.wait()
+        for end in self._lifeline:
+            os.close(end)
 
 
 def serve() -> None:
@@ -193,6 +199,17 @@ def _kill_group(pid: int) -> None:
             os.kill(pid, signal.SIGTERM)
         else:
             os.killpg(pid, signal.SIGKILL)
+
+
+def _kill_group_on_hangup(reading_end: int, pid: int) -> None:
+    """Have Linux end a worker with its caller: a compiled solver may never let `_listen` run."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # Then `_listen` must do.
+            fcntl.fcntl(reading_end, fcntl.F_SETOWN, -pid)
+            fcntl.fcntl(reading_end, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(reading_end, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _ending(code: int) -> str:

@@ -68,13 +68,20 @@ def test_an_error_reaches_the_caller_and_ends_the_other_calls(tmp_path):
 
 
 def test_a_worker_ends_with_a_caller_that_is_killed(tmp_path):
+    # PyDLL is like compiled code that never lets Python run.
+    library = "PyDLL" if sys.platform == "linux" else "CDLL"
     script = (
-        "import os, time; from evenhand.solvers.executor import Executor\n"
-        "Executor().run([lambda: (os.mkdir(str(os.getpid())), time.sleep(600))], print)"
+        "import ctypes, os; from evenhand.solvers.executor import Executor\n"
+        "def hang():\n"
+        f"    libc = ctypes.{library}(None)\n"
+        "    libc.mkdir(b'%d' % os.getpid(), 0o700), libc.sleep(200)\n"
+        "Executor().run([hang], print)"
     )
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
-        wait_until(lambda: any(tmp_path.iterdir()))
-        caller.kill()
+        try:
+            wait_until(lambda: any(tmp_path.iterdir()))
+        finally:
+            caller.kill()
     wait_until(lambda: has_ended(next(tmp_path.iterdir()).name))
 
 
