@@ -127,9 +127,11 @@ class Route(ABC):
         start = time.perf_counter()
         try:
             report = self.run(native, options, settings)
-        except SolverError:
-            raise
         except Exception as error:  # Each backend has its own exceptions.
+            if settings.observer:  # How much of the time was the solver's is unknown.
+                settings.observer(Report("error", has_point=False, claims_optimal=False))
+            if isinstance(error, SolverError):
+                raise
             raise failure(name, error, settings) from error
         if report.seconds is None:
             report = replace(report, seconds=time.perf_counter() - start)

@@ -18,6 +18,7 @@ from evenhand.studies.runs import Run, Status, Trial
 from evenhand.studies.tasks import TASKS, Task
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
+_SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
 _SECONDS_TO_IMPORT = 30.0
 
 _warm: set[tuple[str | None, ...]] = set()
@@ -40,6 +41,8 @@ def measure(trial: Trial) -> Run:
         return replace(run, status=_refusal(trial, solver), reason=str(error))
     except MemoryError:
         return replace(run, reason="There is too little memory to set up the problem.")
+    except Exception as error:  # Even asking whether a solver is installed runs its code.
+        return replace(run, reason=f"Setting it up raised {error!r}.")
     run = replace(
         run,
         objective=task.objective,
@@ -55,10 +58,11 @@ def measure(trial: Trial) -> Run:
 
 def lost_run(trial: Trial, lost: Lost) -> Run:
     run: Run = lost.state or trial.record("crashed")
+    reason = f"{lost.cause[0].upper()}{lost.cause[1:]}."
     if lost.is_overdue:
         reason = f"It went on past the time limit of {trial.time_limit:g} s, and was stopped."
-        return replace(run, status="timeout", reason=reason)
-    return replace(run, status="crashed", reason=f"{lost.cause[0].upper()}{lost.cause[1:]}.")
+    reason = " ".join(filter(None, [reason, run.reason]))
+    return replace(run, status="timeout" if lost.is_overdue else "crashed", reason=reason)
 
 
 def _refusal(trial: Trial, solver: Solver | None) -> Status:
@@ -73,10 +77,14 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     path = (run.task, run.handicap, run.solver, run.objective, run.modeler)
     if path not in _warm:
         _warm.add(path)
-        checkpoint(run, trial.time_limit + (_GRACE_SECONDS if trial.added else _SECONDS_TO_IMPORT))
+        extra = _SECONDS_TO_WARM_UP if trial.added and solver.method else _SECONDS_TO_IMPORT
+        warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
+        checkpoint(warming, trial.time_limit + extra)
         kind = TASKS[trial.task]
+        # A short time limit would cut this off before the last of its imports.
+        toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
         with suppress(EvenhandError):
-            _timed(kind(kind.toy(trial), solver), trial, run)
+            _timed(kind(toy, solver), toy, run)
         gc.collect()
         gc.freeze()  # Or some unlucky run would pay for a search through all the libraries.
     gc.collect()
@@ -107,7 +115,7 @@ def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
     if task.route is None:
         iterations = clock.iterations if task.counts_iterations else 0
         run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
-    elif reports:
+    elif reports and reports[-1].seconds is not None:
         solving = sum(report.seconds or 0.0 for report in reports)
         counts = [report.iterations for report in reports if report.iterations is not None]
         run = replace(

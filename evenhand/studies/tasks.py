@@ -22,7 +22,7 @@ from evenhand.solvers import certificate, nash_certificate, selection, sinkhorn
 from evenhand.solvers.answers import stopped
 from evenhand.solvers.balancing import prepared
 from evenhand.solvers.duel import DuelSolution, solve_states, stack_solver
-from evenhand.solvers.equilibrium import rescaled
+from evenhand.solvers.equilibrium import rescaled, safe_size
 from evenhand.solvers.exact_nash import exact_equilibrium
 from evenhand.solvers.interface import Clock, Route, Settings, Solver
 from evenhand.solvers.stage import DRAW, WIN
@@ -72,8 +72,9 @@ class Task(ABC):
     def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> None:
         assert self.route
         clock.check()
-        # A solver with no known option for it is left to the limit on its process.
-        seconds = clock.seconds_left if self.route.time_option else None
+        # If its option for this is unknown, or the user has set it, the limit on its process holds.
+        option = self.route.time_option
+        seconds = clock.seconds_left if option and option not in settings.options else None
         report = self.route.solve(settings.solver, native, replace(settings, time_limit=seconds))
         if not report.has_point:
             raise stopped(settings.solver, report)
@@ -158,6 +159,8 @@ class Nash(_OfLinearPrograms):
         else:
             assert isinstance(trial.source, Game)
             self._chart = trial.source.payoffs
+        self._unit = safe_size(self._chart)
+        self._chart = self._chart / self._unit
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._chart
@@ -171,7 +174,7 @@ class Nash(_OfLinearPrograms):
         return x[0], y[0]
 
     def score(self, answer: tuple[Floats, Floats]) -> Score:
-        found = nash_certificate.certify(self._chart, *answer)
+        found = nash_certificate.certify(self._chart, *answer).times(self._unit)
         if not self._planted:
             return Score(found.holds, found.gap)
         off = np.concatenate([found.x, found.y]) - np.concatenate(self._planted)

@@ -167,3 +167,53 @@ def test_a_crash_or_a_hang_never_ends_the_study():
     assert "Segmentation fault" in runs["segfault"].reason
     assert "was stopped" in runs["hang"].reason
     assert runs["hang"].machine
+
+
+def test_a_slow_first_call_is_not_held_to_the_time_limit(in_process, monkeypatch):
+    now, deadlines, finished = [0.0], [], []
+    clock = SimpleNamespace(perf_counter=lambda: now[0], monotonic=lambda: now[0])
+    for module in (measuring, interface):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(measuring, "_warm", set())
+    monkeypatch.setattr(measuring, "checkpoint", lambda *given: deadlines.append(given))
+
+    def importing(equations):
+        now[0] = 3.0
+        finished.append(equations.residuals(equations.start))
+        return equations.start
+
+    eh.register_solver("importing", method=importing)
+    (run,) = eh.compare("pokemon", solvers="importing", time_limit=0.1).runs
+    state, seconds = deadlines[1]
+    assert (run.status, len(finished), seconds > 3) == ("inaccurate", 2, True)
+    assert "warm-up" in state.reason
+
+
+def test_a_failed_solve_is_not_counted_as_building(in_process, monkeypatch):
+    real = via_cvxpy.CvxpyRoute.run
+
+    def fails_after_one(self, native, options, settings):
+        return 1 / 0 if settings.observer.__self__ else real(self, native, options, settings)
+
+    monkeypatch.setattr(via_cvxpy.CvxpyRoute, "run", fails_after_one)
+    (run,) = eh.compare("street-fight", solvers="highs", hp=(2, 2)).runs
+    assert (run.status, run.build_seconds, run.solve_seconds) == ("failed", None, None)
+
+
+def test_an_error_in_setting_up_is_a_row(in_process, monkeypatch):
+    monkeypatch.setattr(via_cvxpy.CvxpyRoute, "obstacle", lambda _: 1 / 0)
+    broken, sound = eh.compare("pokemon", solvers="scs,newton").runs
+    assert (broken.status, sound.status) == ("failed", "balanced")
+    assert "division by zero" in broken.reason
+
+
+def test_a_solvers_own_option_for_time_is_kept(in_process):
+    options = {"clarabel": {"time_limit": 1e-12}}
+    (run,) = eh.compare("pokemon", solvers="clarabel", options=options).runs
+    assert not run.iterations
+
+
+def test_nash_on_the_largest_floats(in_process):
+    pennies = eh.Game(1e308 * np.array([[1, -1], [-1, 1]]))
+    runs = eh.compare(pennies, solvers="highs,simplex", tasks="nash").runs
+    assert [run.status for run in runs] == ["optimal"] * 2
