@@ -15,6 +15,8 @@ from evenhand.solvers.interface import Solver
 from evenhand.studies import environment
 from evenhand.studies.runs import Source, Trial
 
+_MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
+
 
 def fingerprints(trials: Sequence[Trial]) -> list[str]:
     of_source = cache(_of_source)
@@ -50,10 +52,13 @@ def _of_solver(solver: Solver) -> str:
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, item: Any) -> Any:
-            if (inspect.isroutine(item) or inspect.isclass(item)) and (
-                module := inspect.getmodule(item)
-            ):
+            is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
+            if is_code and (module := inspect.getmodule(item)):
                 modules[module.__name__] = module
+            if inspect.isclass(item) and item.__module__ == "__main__":
+                # cloudpickle would give it a random id. This pickle is never loaded.
+                own = {key: one for key, one in vars(item).items() if key not in _MADE_BY_PYTHON}
+                return str, (item.__qualname__,), (item.__bases__, own)
             return super().reducer_override(item)
 
     stream = io.BytesIO()

@@ -87,6 +87,13 @@ def test_a_changed_method_is_run_again(study, tmp_path, monkeypatch):
         (tmp_path / "my_method.py").write_text(f"def solve(e): return {body}")
         module = importlib.reload(importlib.import_module("my_method"))
         eh.register_solver("mine", method=module.solve)
+        eh.register_solver("wrapped", method=lambda equations, own=module: own.solve(equations))
+        assert study(solvers=["mine"]) == study(solvers=["wrapped"]) == made
+
+    for shift, made in ((1, 2), (1, 0), (2, 2)):
+        script = {"__name__": "__main__"}
+        exec(f"class Method:\n def __call__(self, e): return e.start + {shift}", script)
+        eh.register_solver("mine", method=script["Method"]())
         assert study(solvers=["mine"]) == made
 
 
