@@ -86,15 +86,17 @@ def compare(
     unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
     with progress_bar("Runs") as progress:
         result = study.run(executor, save or unfinished, progress)
-    report(result, as_json, None)
-    for path in tables:
-        result.write(path)
-    if profile:
-        result.plot_profile(profile)
-    if scaling:
-        result.plot_scaling(scaling)
-    if unfinished:
-        unfinished.unlink(missing_ok=True)
+    try:  # The files come first, since a pipe such as `| head` may close.
+        for path in tables:
+            result.write(path)
+        if profile:
+            result.plot_profile(profile)
+        if scaling:
+            result.plot_scaling(scaling)
+        if unfinished:
+            unfinished.unlink(missing_ok=True)
+    finally:
+        report(result, as_json, None)
 
 
 def _by_solver(pairs: list[str] | None) -> dict[str, dict[str, Any]]:

@@ -86,7 +86,12 @@ def _options(given: Any) -> dict[str, dict[str, Any]]:
         raise InputError(
             f"The options {given!r} can't be saved with the results. Give finite numbers and text."
         ) from None
-    return {_name(solver, "solver"): own for solver, own in plain.items()}
+    options: dict[str, dict[str, Any]] = {}
+    for solver, own in plain.items():  # A name may come in several spellings.
+        options.setdefault(_name(solver, "solver"), {}).update(own)
+    if options.get("auto"):
+        raise InputError("auto takes no options. Name the solver that they belong to.")
+    return options
 
 
 _CHECKS: dict[str, Callable[[Any], Any]] = {

@@ -32,6 +32,9 @@ class Entry:
 
 
 def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry]:
+    if text == "-":  # It can be read only once, so the task says what it holds.
+        read = read_duel if choices.tasks == ("duel",) else read_game
+        return [Entry("standard input", read(text), choices)]
     if is_file(path := str(folder / text)):
         source = read_duel(path) if _is_move_table(path) else read_game(path)
         return [Entry(text, source, choices, (Path(path),))]

@@ -1,4 +1,6 @@
+import io
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -107,6 +109,7 @@ def test_bad_study_files(command, in_process, text, message):
         ("pokemon --objectives best", "no objective called"),
         ("pokemon --option tol=1", "names no solver"),
         ("pokemon --option highs.tol=1", "options for highs"),
+        ("pokemon --solvers auto --option auto.tol=1", "auto takes no options"),
         ("pokemon --jobs 0", "jobs is 0"),
         ("pokemon --jobs 2 --scheduler unused", "not both"),
         ("pokemon --out a.xlsx", ".json, .csv, .md or .tex"),
@@ -131,3 +134,15 @@ def test_bad_arguments_are_found_before_any_run(command, in_process, line, messa
 def test_things_that_are_no_problems(problems):
     with pytest.raises(eh.InputError, match="no problems|Give a Game or a Duel"):
         eh.compare(problems)
+
+
+@pytest.mark.parametrize(("text", "task"), [("1,2\n3,1\n", "nash"), (MOVES, "duel")])
+def test_a_problem_on_standard_input(monkeypatch, text, task):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert planned("-", "problem", "task", tasks=task, solvers="scs") == [("standard input", task)]
+
+
+def test_options_under_two_spellings_are_all_kept():
+    options = {"scs": {"alpha": 1}, "SCS": {"scale": 2}}
+    found = planned("ssf2t", "options", solvers="scs", options=options)
+    assert found == [({"alpha": 1, "scale": 2},)]

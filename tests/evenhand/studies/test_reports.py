@@ -149,3 +149,12 @@ def test_an_input_is_never_overwritten(in_process, tmp_path):
     for path in (chart, tmp_path / "runs.json"):
         with pytest.raises(eh.InputError, match="also an input"):
             result.write(path)
+
+
+def test_files_are_written_though_the_pipe_is_closed(command, in_process, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("evenhand.cli.compare.report", closed)
+    command("compare", "dense:3", "--solvers=newton", "--out=a.md")
+    assert [path.name for path in Path().iterdir()] == ["a.md"]
