@@ -53,9 +53,9 @@ def scaling(runs: Sequence[Run]) -> Figure:
     panels: dict[str, dict[str, list[Run]]] = {_panel(run): {} for run in runs}
     for own in by_task.values():
         for name, group in contenders(own).items():
-            finished = (run for run in group if run.is_certified or run.status == "inaccurate")
-            for title, part in grouped(finished, _panel).items():
-                panels[title][name] = part
+            for title, part in grouped(group, _panel).items():
+                if any(run.has_finished for run in part):
+                    panels[title][name] = part
     figure, every_axes = _figure(list(panels), styles)
     for axes, lines in zip(every_axes, panels.values(), strict=True):
         for name, group in lines.items():
@@ -67,14 +67,15 @@ def scaling(runs: Sequence[Run]) -> Figure:
             axes.text(0.5, 0.5, "No run finished", ha="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
         axes.set(xlabel="Cells", ylabel="Seconds to build and solve")
-    if any(run.status == "inaccurate" for run in runs):
-        figure.supxlabel("A hollow marker has answers that fail the certificate.", size="medium")
+    if any(run.has_run and not run.is_certified for run in runs):
+        figure.supxlabel("A hollow marker has runs without a certified answer.", size="medium")
     return figure
 
 
 def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
-    sizes = dict(sorted(grouped(runs, _cells).items()))
-    seconds = [median(run.seconds for run in same) for same in sizes.values()]
+    by_size = sorted(grouped(runs, _cells).items())
+    sizes = {cells: same for cells, same in by_size if any(run.has_finished for run in same)}
+    seconds = [median(run.seconds for run in same if run.has_finished) for same in sizes.values()]
     rough = [not all(run.is_certified for run in same) for same in sizes.values()]
     axes.loglog(list(sizes), seconds, **style)
     if any(rough):

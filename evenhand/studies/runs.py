@@ -56,6 +56,10 @@ class Run:
         return self.status in ("balanced", "optimal")
 
     @property
+    def has_finished(self) -> bool:
+        return self.is_certified or self.status == "inaccurate"
+
+    @property
     def has_run(self) -> bool:
         return self.status not in ("missing", "unsuited", "impossible")
 

@@ -93,6 +93,7 @@ def ranking(runs: Sequence[Run]) -> Table:
             groups.append(group)
             wins.append(ratios[name].count(1))
     certified = [f"{sum(run.is_certified for run in group)} of {len(group)}" for group in groups]
+    finished = [[run for run in group if run.has_finished] for group in groups]
     return Table(
         [
             Column("Task", [task for task, _ in names]),
@@ -100,10 +101,10 @@ def ranking(runs: Sequence[Run]) -> Table:
             Column("Certified", certified, ">"),
             Column("Fastest", wins, "d"),
             _worst("Residual", groups, lambda run: run.residual),
-            _milliseconds("Build ms", groups, lambda run: run.build_seconds, _typical),
-            _milliseconds("Solve ms", groups, lambda run: run.solve_seconds, _typical),
+            _milliseconds("Build ms", finished, lambda run: run.build_seconds, _typical),
+            _milliseconds("Solve ms", finished, lambda run: run.solve_seconds, _typical),
         ],
-        "Over all problems, with the worst residual and the geometric mean of the times:",
+        "Over all problems, with the worst residual and the geometric mean of finished runs' times:",
     )
 
 
@@ -152,4 +153,5 @@ def _milliseconds(
 
 
 def _typical(seconds: list[float]) -> float:
-    return geometric_mean(max(one, _TICK) for one in seconds)
+    """A direct method builds nothing, and one 0 would wipe out the others."""
+    return geometric_mean([one for one in seconds if one > 0] or [_TICK])

@@ -158,3 +158,16 @@ def test_files_are_written_though_the_pipe_is_closed(command, in_process, monkey
     monkeypatch.setattr("evenhand.cli.compare.report", closed)
     command("compare", "dense:3", "--solvers=newton", "--out=a.md")
     assert [path.name for path in Path().iterdir()] == ["a.md"]
+
+
+def test_failures_do_not_flatter_a_solver():
+    """Only the runs of 4 s and 16 s count, and only the first of those built a model."""
+    result = result_of(
+        made_up("a", "p", 4),
+        made_up("a", "p", 1e-6, "failed", seed=1),
+        made_up("a", "q", 16, shape=(3, 3), build_seconds=0.0),
+        made_up("a", "r", 60, "timeout", shape=(4, 4)),
+    )
+    assert str(result).split()[-2:] == ["1000.00", "6000.00"]
+    (axes,) = result.plot_scaling().axes
+    assert (curves(axes)[0], axes.lines[1].get_markevery()) == ([[4, 4], [9, 12]], [True, False])
