@@ -51,6 +51,9 @@ def compare(
         list[str] | None,
         option("SOLVER.NAME=VALUE", "An option for one solver. Repeatable.", "--option"),
     ] = None,
+    limits: Annotated[
+        list[str] | None, option("FILE.toml", "Balance within the limits in this file.")
+    ] = None,
     jobs: Annotated[int | None, option("N", "How many runs at once. Default: 1.")] = None,
     scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler.")] = None,
     save: Annotated[
@@ -68,6 +71,8 @@ def compare(
 ) -> None:
     """Run solvers on problems, and score their raw answers by one certificate."""
     executor = Executor.checked(jobs, scheduler)
+    if limits and len(limits) > 1:
+        raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
     study = Study.checked(
         problems,
         solvers=solvers,
@@ -79,6 +84,7 @@ def compare(
         hp=hp,
         time_limit=time_limit,
         options=_by_solver(options),
+        limits=limits[0] if limits else None,
     )
     tables, plots = out or [], [path for path in (profile, scaling) if path]
     _check_outputs(tables, plots, save, study.files)

@@ -1,11 +1,14 @@
 """What a study varies and what it holds fixed, checked alike for flags, arguments and files."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Number
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from evenhand.limit_files import files_named_in, read_limits
 from evenhand.models.catalog import OBJECTIVES
 from evenhand.models.declared import languages
 from evenhand.problems.duel import hit_points
@@ -13,6 +16,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps import BUILT_IN
 from evenhand.problems.names import position
 from evenhand.problems.numeric import to_positive, whole_number
+from evenhand.studies.runs import LimitsFile
 from evenhand.studies.tasks import TASKS
 
 _MOST_SEEDS = 10_000
@@ -32,13 +36,14 @@ class Choices:
     hp: tuple[int, int] = (10, 10)
     time_limit: float = 60.0
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    limits: LimitsFile | None = None
 
-    def overridden(self, given: Mapping[str, Any]) -> Self:
+    def overridden(self, given: Mapping[str, Any], folder: Path = Path()) -> Self:
         """Check what is `given`, and put it in place. Options are replaced solver by solver."""
         checked = {}
         for key, item in given.items():
             position(key, KEYS, "key")
-            checked[key] = _CHECKS[key](item)
+            checked[key] = _limits(item, folder) if key == "limits" else _CHECKS[key](item)
         checked["options"] = {**self.options, **checked.get("options", {})}
         return replace(self, **checked)
 
@@ -94,6 +99,13 @@ def _options(given: Any) -> dict[str, dict[str, Any]]:
     return options
 
 
+def _limits(given: Any, folder: Path) -> LimitsFile:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"The limits are {given!r}. Give the name of one .toml file of limits.")
+    path = folder / given
+    return LimitsFile(str(given), tuple(read_limits(path)), (path, *files_named_in(str(path))))
+
+
 _CHECKS: dict[str, Callable[[Any], Any]] = {
     "solvers": _names("solver"),
     "tasks": _names("task", list(TASKS)),
@@ -105,4 +117,4 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "time_limit": lambda given: to_positive(given, "The time limit"),
     "options": _options,
 }
-KEYS = list(_CHECKS)
+KEYS = [*_CHECKS, "limits"]

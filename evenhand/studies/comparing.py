@@ -37,6 +37,7 @@ def compare(
     hp: tuple[int, int] | None = None,
     time_limit: float | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
+    limits: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     save: str | os.PathLike[str] | None = None,
@@ -59,6 +60,7 @@ def compare(
         hp: The hit points in duels. The default is (10, 10).
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
+        limits: A TOML file of design limits, for balancing.
         jobs: How many local processes run at once. The default, 1, gives the truest times.
         scheduler: Instead of `jobs`, the address of a Dask scheduler.
         save: A file that keeps each run as it ends. Runs that it already holds are not repeated.
@@ -80,6 +82,7 @@ def compare(
         hp=hp,
         time_limit=time_limit,
         options=options,
+        limits=limits,
     )
     return study.run(executor, None if save is None else Path(save), progress)
 
@@ -100,7 +103,7 @@ class Study:
             if not isinstance(entry.source, Family)
             for note in entry.source.notes
         ]
-        files = [path.resolve() for entry in entries for path in entry.files]
+        files = [path.resolve() for entry in entries for path in entry.inputs]
         return cls(plan(entries, given), files, list(dict.fromkeys(notes)))
 
     def run(self, executor: Executor, save: Path | None, progress: Progress | None) -> StudyResult:
@@ -129,7 +132,7 @@ class Study:
             )
         return StudyResult(
             runs=tuple(runs[index] for index in range(len(trials))),
-            solver=", ".join(sorted({run.solver for run in runs.values() if run.has_run})),
+            solver=", ".join(sorted({run.chosen or run.solver for run in runs.values() if run.has_run})),
             notes=tuple(notes),
             _inputs=(*self.files, *([save.resolve()] if save else [])),
         )

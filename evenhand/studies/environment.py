@@ -28,7 +28,8 @@ def machine() -> str:
 def packages(solver: str) -> dict[str, str]:
     """The installed versions, found without importing anything."""
     found = {"python": platform.python_version()}
-    for name in (*_LIBRARIES, _PACKAGES.get(solver, solver)):
+    solvers = ("clarabel", "highs", "ipopt") if solver == "auto" else (solver,)
+    for name in (*_LIBRARIES, *(_PACKAGES.get(one, one) for one in solvers)):
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found

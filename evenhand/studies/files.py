@@ -27,7 +27,7 @@ def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
                 'It lists no problems. Put problems = ["pokemon"] above its first table, or add '
                 "[[problems]] tables."
             )
-        shared = Choices().overridden(document)
+        shared = Choices().overridden(document, path.parent)
         entries = [one for item in problems for one in _entries(item, shared, path.parent)]
         _check_options(entries)
     except InputError as error:
@@ -70,7 +70,7 @@ def _entries(item: Any, shared: Choices, folder: Path) -> list[Entry]:
         raise InputError(
             f'The problem {item!r} names no source. Give one, such as source = "pokemon".'
         )
-    entries = entries_of(source, shared.overridden(table), folder)
+    entries = entries_of(source, shared.overridden(table, folder), folder)
     if name is None:
         return entries
     if not isinstance(name, str) or not name.strip() or len(entries) > 1:

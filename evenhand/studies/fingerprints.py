@@ -13,17 +13,18 @@ from evenhand.problems.duel import Duel
 from evenhand.problems.game import Game
 from evenhand.solvers.interface import Solver
 from evenhand.studies import environment
-from evenhand.studies.runs import Source, Trial
+from evenhand.studies.runs import LimitsFile, Source, Trial
 
 _MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
 
 
 def fingerprints(trials: Sequence[Trial]) -> list[str]:
-    of_source = cache(_of_source)
+    of_source, of_limits = cache(_of_source), cache(_of_limits)
     added = {trial.solver: trial.added for trial in trials if trial.added}
     of_solver = {name: _of_solver(solver) for name, solver in added.items()}
     inputs = (
-        vars(trial)
+        {key: item for key, item in vars(trial).items() if key != "limits"}
+        | ({"limits": of_limits(trial.limits)} if trial.limits else {})
         | {
             "source": of_source(trial.source),
             "added": of_solver.get(trial.solver),
@@ -42,6 +43,10 @@ def _of_source(source: Source) -> str:
         labels = repr((source.probabilities.shape, source.damages.tolist()))
         return _digest(labels.encode(), source.probabilities.tobytes())
     return repr(source)
+
+
+def _of_limits(limits: LimitsFile) -> list[str]:
+    return [limits.name, *(_digest(path.read_bytes()) for path in limits.files)]
 
 
 def _of_solver(solver: Solver) -> str:

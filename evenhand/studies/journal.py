@@ -73,6 +73,6 @@ def _object(line: bytes) -> dict[str, Any]:
 
 
 def _run(saved: dict[str, Any]) -> Run:
-    items: dict[str, Any] = {field.name: saved[field.name] for field in fields(Run)}
+    items: dict[str, Any] = {key.name: saved[key.name] for key in fields(Run) if key.name in saved}
     items["shape"], items["hp"] = tuple(items["shape"]), items["hp"] and tuple(items["hp"])
     return Run(**items)

@@ -14,8 +14,9 @@ from evenhand.solvers import registry
 from evenhand.solvers.interface import Clock, Report, Settings, Solver
 from evenhand.solvers.workers import Lost, checkpoint
 from evenhand.studies import environment
+from evenhand.studies.limited import task_kind
 from evenhand.studies.runs import Run, Status, Trial
-from evenhand.studies.tasks import TASKS, Task
+from evenhand.studies.tasks import Task
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
 _SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
@@ -29,12 +30,13 @@ def measure(trial: Trial) -> Run:
     run = replace(trial.record("failed"), machine=environment.machine())
     checkpoint(run)
     registry.adopt(trial.added)
-    if trial.solver == "auto":
-        return replace(run, status="unsuited", reason="auto may swap solvers. Name each one.")
-    solver = None
+    solver, kind = None, task_kind(trial.task, trial.limits)
     try:
+        if trial.solver == "auto":
+            trial = replace(trial, solver=kind.choice_of_auto(trial))
+            run = replace(run, chosen=trial.solver)
         solver = registry.find(trial.solver)
-        task = TASKS[trial.task](trial, solver)
+        task = kind(trial, solver)
     except NoSolutionError as error:
         return replace(run, status="impossible", reason=str(error))
     except EvenhandError as error:
@@ -66,21 +68,24 @@ def lost_run(trial: Trial, lost: Lost) -> Run:
 
 
 def _refusal(trial: Trial, solver: Solver | None) -> Status:
+    if trial.solver == "auto":
+        return "unsuited"
     if solver is None or not registry.is_installed(solver):
         return "missing"
-    suits = TASKS[trial.task].suits(solver, trial.handicap, trial.objective, trial.modeler)
+    kind = task_kind(trial.task, trial.limits)
+    suits = kind.suits(solver, trial.handicap, trial.objective, trial.modeler)
     return "missing" if suits and solver.routes else "unsuited"
 
 
 def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     """Keep imports and first calls out of the times."""
-    path = (run.task, run.handicap, run.solver, run.objective, run.modeler)
+    path = (run.task, run.handicap, run.limits, trial.solver, run.objective, run.modeler)
     if path not in _warm:
         _warm.add(path)
         extra = _SECONDS_TO_WARM_UP if trial.added and solver.method else _SECONDS_TO_IMPORT
         warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
         checkpoint(warming, trial.time_limit + extra)
-        kind = TASKS[trial.task]
+        kind = task_kind(trial.task, trial.limits)
         # A short time limit would cut this off before the last of its imports.
         toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
         with suppress(EvenhandError):
@@ -142,4 +147,6 @@ def _scored(task: Task, answer: Any, run: Run) -> Run:
         run = replace(run, distance=score.distance, reference=score.reference)
     if run.status == "timeout":
         return run
-    return replace(run, status=task.certified if score.holds else "inaccurate")
+    if not score.holds:
+        return replace(run, status="inaccurate", reason=score.reason)
+    return replace(run, status="closest" if score.is_closest else task.certified)

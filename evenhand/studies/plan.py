@@ -2,30 +2,36 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from evenhand.models.catalog import formulations
 from evenhand.problems import families
 from evenhand.problems.duel import Duel
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.families import Family
 from evenhand.problems.game import Game
+from evenhand.problems.handicaps import BUILT_IN
+from evenhand.problems.limits import rules_of
 from evenhand.problems.names import listing
 from evenhand.problems.posing import pose
 from evenhand.solvers import registry
 from evenhand.solvers.duel import check_size
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
-from evenhand.studies.runs import Trial, shape_of
+from evenhand.studies.limited import task_kind
+from evenhand.studies.runs import LimitsFile, Trial, shape_of
 from evenhand.studies.sources import Entry, entries_of
-from evenhand.studies.tasks import TASKS, duel_size
+from evenhand.studies.tasks import duel_size, posed
 
 _NEEDED_TASKS = {
     "handicaps": ["balance"],
     "objectives": ["balance"],
+    "limits": ["balance"],
     "modelers": ["nash", "duel"],
     "hp": ["duel"],
 }
@@ -60,7 +66,8 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
         except InputError as error:
             raise InputError(f"{entry.name}: {error}") from None
         for trial in own:
-            row = (trial.problem, trial.task, trial.handicap, trial.hp, trial.seed)
+            limits = trial.limits.name if trial.limits else None
+            row = (trial.problem, trial.task, trial.handicap, limits, trial.hp, trial.seed)
             if (
                 trials.setdefault((*row, trial.solver, trial.objective, trial.modeler), trial)
                 != trial
@@ -76,9 +83,12 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
 def _trials(entry: Entry) -> Iterator[Trial]:
     choices = entry.choices
     for task in _tasks(entry):
+        limits = choices.limits if task == "balance" else None
         for handicap in _handicaps(entry) if task == "balance" else [None]:
+            if handicap and limits:
+                _check_limits(entry, handicap, limits)
             for seed, (solver, objective, modeler) in product(
-                choices.seeds, _contenders(task, handicap, choices)
+                choices.seeds, _contenders(task, handicap, limits, choices)
             ):
                 yield Trial(
                     problem=entry.name,
@@ -93,6 +103,7 @@ def _trials(entry: Entry) -> Iterator[Trial]:
                     modeler=modeler,
                     time_limit=choices.time_limit,
                     options=choices.options.get(solver, {}),
+                    limits=limits,
                 )
 
 
@@ -124,24 +135,40 @@ def _handicaps(entry: Entry) -> list[str]:
     return list(named or families.HANDICAPS[:1])
 
 
+@np.errstate(all="ignore")
+def _check_limits(entry: Entry, handicap: str, limits: LimitsFile) -> None:
+    problem, _ = posed(entry.source, handicap, entry.choices.seeds[0])
+    with suppress(NoSolutionError):  # Its runs say so.
+        if rules_of(problem, limits.limits).is_integer:
+            raise InputError(
+                f"{limits.name} has steps, whole costs or a limit on changes. They are met by a "
+                "search through many models, which has no raw answer to score. Leave them out."
+            )
+
+
 def _contenders(
-    task: str, handicap: str | None, choices: Choices
+    task: str, handicap: str | None, limits: LimitsFile | None, choices: Choices
 ) -> Iterator[tuple[str, str | None, str | None]]:
     """Each named solver with each formulation, or else the registered ones with those they suit."""
     registered = {solver.name: solver for solver in registry.registered()}
-    formulations: list[tuple[str | None, str | None]] = (
-        [(objective, None) for objective in choices.objectives]
+    kind, objectives = task_kind(task, limits), choices.objectives
+    if limits and not objectives:  # Within limits each has its own optimum, so all must share one.
+        objectives = (formulations(BUILT_IN[str(handicap)]())[0].objective,)
+    models: list[tuple[str | None, str | None]] = (
+        [(objective, None) for objective in objectives]
         if task == "balance"
         else [(None, modeler) for modeler in choices.modelers]
     )
     for name in choices.solvers or registered:
         is_direct = name in registered and not registered[name].routes
-        for formulation in formulations if formulations and not is_direct else [(None, None)]:
-            if choices.solvers or TASKS[task].suits(registered[name], handicap, *formulation):
-                yield name, *formulation
+        for model in models if models and (limits or not is_direct) else [(None, None)]:
+            if choices.solvers or kind.suits(registered[name], handicap, *model):
+                yield name, *model
 
 
 def _check_all_is_used(trials: list[Trial], given: Mapping[str, Any]) -> None:
+    if not trials:
+        raise InputError("No solver suits these choices. Name the solvers, to see why of each.")
     tasks, solvers = {trial.task for trial in trials}, {trial.solver for trial in trials}
     asked = Choices().overridden(given)
     if idle := [task for task in asked.tasks if task not in tasks]:

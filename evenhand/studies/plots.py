@@ -115,7 +115,7 @@ def _figure(titles: list[str], styles: _Styles) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(4.2 * across + 2, 3.6 * down), dpi=150, layout="constrained")
     every_axes = [figure.add_subplot(down, across, k + 1) for k in range(len(titles))]
     for axes, title in zip(every_axes, titles, strict=True):
-        axes.set_title(title, fontsize="medium")
+        axes.set_title(printable(title), fontsize="medium", parse_math=False)
         axes.grid(color="0.9")
         axes.spines[["top", "right"]].set_visible(False)
     if styles:

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from evenhand.problems.duel import Duel
 from evenhand.problems.families import Family
 from evenhand.problems.game import Game
+from evenhand.problems.limits import Limit
 from evenhand.solvers.interface import Solver
 
 Source: TypeAlias = Game | Duel | Family
 Status: TypeAlias = Literal[
     "balanced",
+    "closest",
     "optimal",
     "inaccurate",
     "failed",
@@ -50,10 +53,12 @@ class Run:
     options: dict[str, Any]
     machine: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
+    chosen: str | None = None
+    limits: str | None = None
 
     @property
     def is_certified(self) -> bool:
-        return self.status in ("balanced", "optimal")
+        return self.status in ("balanced", "closest", "optimal")
 
     @property
     def has_finished(self) -> bool:
@@ -66,6 +71,13 @@ class Run:
     @property
     def seconds(self) -> float:
         return (self.build_seconds or 0.0) + (self.solve_seconds or 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class LimitsFile:
+    name: str
+    limits: tuple[Limit, ...]
+    files: tuple[Path, ...]  # It, and those that it names.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -84,6 +96,7 @@ class Trial:
     modeler: str | None
     time_limit: float
     options: Mapping[str, Any]
+    limits: LimitsFile | None
 
     def record(self, status: Status, reason: str | None = None) -> Run:
         """The run, as far as it is known without running."""
@@ -104,6 +117,7 @@ class Trial:
             reason=reason,
             time_limit=self.time_limit,
             options=dict(self.options),
+            limits=self.limits.name if self.limits else None,
         )
 
 

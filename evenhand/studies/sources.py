@@ -30,6 +30,10 @@ class Entry:
     choices: Choices
     files: tuple[Path, ...] = ()  # Those that it was read from.
 
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return self.files + (self.choices.limits.files if self.choices.limits else ())
+
 
 def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry]:
     if text == "-":  # It can be read only once, so the task says what it holds.

@@ -22,6 +22,8 @@ def grouped(runs: Iterable[Run], key: Callable[[Run], _Key]) -> dict[_Key, list[
 
 
 def task_name(run: Run) -> str:
+    if run.limits:  # Then the objective is part of the problem.
+        return f"{run.handicap} {run.objective} within {run.limits}"
     return f"duel {run.hp[0]} x {run.hp[1]}" if run.hp else run.handicap or run.task
 
 
@@ -38,7 +40,9 @@ def contenders(runs: Sequence[Run]) -> dict[str, list[Run]]:
     return grouped(
         real,
         lambda run: (
-            f"{run.solver} ({run.objective or run.modeler})" if run.solver in varied else run.solver
+            f"{run.solver} ({model})"
+            if run.solver in varied and (model := run.objective or run.modeler)
+            else run.solver
         ),
     )
 
@@ -65,7 +69,7 @@ def performance_ratios(runs: Sequence[Run]) -> dict[str, list[float]]:
 def details(runs: Sequence[Run]) -> Table:
     """A line for each problem and solver, over all seeds."""
     lines = grouped(
-        runs, lambda r: (r.problem, task_name(r), r.solver, r.objective or r.modeler or "")
+        runs, lambda r: (r.problem, task_name(r), _who(r), r.objective or r.modeler or "")
     )
     groups = list(lines.values())
     headings = ("Problem", "Task", "Solver", "Model")
@@ -124,6 +128,10 @@ def setting(runs: Sequence[Run]) -> list[str]:
         versions = dict.fromkeys(" ".join(pair) for run in own for pair in run.versions.items())
         sentences.append(f"Run on {machine}, with {listing(versions, most=len(versions))}.")
     return sentences
+
+
+def _who(run: Run) -> str:
+    return f"{run.solver}: {run.chosen}" if run.chosen else run.solver
 
 
 def _statuses(runs: list[Run]) -> str:

@@ -1,5 +1,6 @@
 """Balancing, Nash and duels, each cut into what is timed and what is not."""
 
+import math
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 from evenhand.duels import simple_fight
 from evenhand.models.catalog import Formulation, declare_nash, formulations
 from evenhand.models.declared import languages
+from evenhand.problems.balance import BalanceProblem
 from evenhand.problems.duel import Duel, common_factors
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.examples import example
@@ -18,15 +20,15 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps import BUILT_IN, Multiplicative
 from evenhand.problems.numeric import Floats
 from evenhand.problems.posing import pose
-from evenhand.solvers import certificate, nash_certificate, selection, sinkhorn
-from evenhand.solvers.answers import stopped
+from evenhand.solvers import certificate, nash_certificate, registry, selection, sinkhorn
+from evenhand.solvers.answers import MOST_DECLARED_CELLS, OPEN_SOLVER, stopped
 from evenhand.solvers.balancing import prepared
 from evenhand.solvers.duel import DuelSolution, solve_states, stack_solver
 from evenhand.solvers.equilibrium import rescaled, safe_size
 from evenhand.solvers.exact_nash import exact_equilibrium
 from evenhand.solvers.interface import Clock, Route, Settings, Solver
 from evenhand.solvers.stage import DRAW, WIN
-from evenhand.studies.runs import Status, Trial
+from evenhand.studies.runs import Source, Status, Trial, shape_of
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
 
@@ -37,13 +39,21 @@ class Score:
     residual: float
     distance: float | None = None
     reference: str | None = None
+    is_closest: bool = False  # What holds is that the limits allow no better.
+    reason: str | None = None
+
+    def off_by(self, problem: BalanceProblem, levels: Floats, reference: str) -> "Score":
+        """With the distance in handicaps that this difference of levels makes."""
+        off = problem.centred(levels)
+        off = np.expm1(off) if problem.function.ratio else problem.function.to_handicaps(off)
+        return replace(self, distance=float(np.abs(off).max()), reference=reference)
 
 
 class Task(ABC):
     """A trial's problem and its way to the solver. Making one raises if there is no such way."""
 
     certified: ClassVar[Status] = "optimal"
-    counts_iterations: ClassVar[bool] = True  # Whether a direct method's clock does.
+    counts_iterations = True  # Whether a direct method's clock does.
     route: Route | None = None  # None for a direct method.
     objective: str | None = None
 
@@ -56,6 +66,11 @@ class Task(ABC):
         solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
     ) -> bool:
         """Whether the solver could do this, if it were installed."""
+
+    @staticmethod
+    @abstractmethod
+    def choice_of_auto(trial: Trial) -> str:
+        """The solver that `auto` tries first."""
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
@@ -90,12 +105,18 @@ class Balancing(Task):
             models = formulations(function, trial.objective)
             self._formulation, self.route = selection.balance_route(solver, function, models)
             self.objective = self._formulation.objective
-        self._planted: Floats | None = None
-        if isinstance(trial.source, Family):
-            self._problem, self._planted = trial.source.balancing(trial.handicap, trial.seed)
-        else:
-            assert isinstance(trial.source, Game)
-            self._problem = prepared(pose(trial.source, trial.handicap), []).knobs.problem
+        self._problem, self._planted = posed(trial.source, trial.handicap, trial.seed)
+        if self._planted is None:
+            self._problem = prepared(self._problem, []).knobs.problem
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        best = formulations(BUILT_IN[str(trial.handicap)](), trial.objective)[0]
+        solver = registry.find(OPEN_SOLVER[best.kind])
+        is_large = math.prod(shape_of(trial.source)) > MOST_DECLARED_CELLS
+        if is_large and (trial.limits or not trial.objective):
+            return "newton"
+        return solver.name if selection.first_balance_route(solver, [best]) else "newton"
 
     @staticmethod
     def suits(
@@ -122,9 +143,8 @@ class Balancing(Task):
         found = certificate.certify(problem, problem.function.to_handicaps(levels))
         score = Score(found.holds, found.residual)
         if self._planted is not None:
-            off = problem.centred(levels - problem.function.to_levels(self._planted))
-            off = np.expm1(off) if problem.function.ratio else problem.function.to_handicaps(off)
-            return replace(score, distance=float(np.abs(off).max()), reference="planted")
+            off = levels - problem.function.to_levels(self._planted)
+            return score.off_by(problem, off, "planted")
         if isinstance(problem.function, Multiplicative):
             distance = sinkhorn.difference(problem, levels)
             return (
@@ -162,6 +182,10 @@ class Nash(_OfLinearPrograms):
         self._unit = safe_size(self._chart)
         self._chart = self._chart / self._unit
 
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        return "highs"
+
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._chart
         if self.route is None:  # It sets out from each side's safest strategy.
@@ -196,6 +220,13 @@ class Dueling(_OfLinearPrograms):
         self._size = duel_size(self._duel, trial.hp)
 
     @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        assert trial.hp
+        size = duel_size(trial.source, trial.hp) if isinstance(trial.source, Duel) else trial.hp
+        auto = Settings("auto", {}, None, verbose=False, refine=False)
+        return stack_solver(auto, languages(trial.modeler), size, True).name
+
+    @staticmethod
     def toy(trial: Trial) -> Trial:
         return replace(trial, source=example("street-fight"), hp=(2, 2))
 
@@ -213,6 +244,14 @@ class Dueling(_OfLinearPrograms):
 
 
 TASKS: dict[str, type[Task]] = {"balance": Balancing, "nash": Nash, "duel": Dueling}
+
+
+def posed(source: Source, handicap: str, seed: int) -> tuple[BalanceProblem, Floats | None]:
+    """The balancing problem, and its planted handicaps if it has any."""
+    if isinstance(source, Family):
+        return source.balancing(handicap, seed)
+    assert isinstance(source, Game)
+    return pose(source, handicap), None
 
 
 def duel_size(duel: Duel, hp: tuple[int, int]) -> tuple[int, int]:

@@ -133,7 +133,6 @@ def test_runs_without_an_answer_say_why(in_process, without_ipopt):
         "nonesuch": ("missing", "no solver called"),
         "highs": ("unsuited", "can't solve"),
         "sinkhorn": ("unsuited", "can't solve logistic"),
-        "auto": ("unsuited", "swap"),
         "raises": ("failed", "division by zero"),
         "exits": ("failed", "SystemExit"),
         "nan": ("failed", "not finite"),
@@ -217,3 +216,17 @@ def test_nash_on_the_largest_floats(in_process):
     pennies = eh.Game(1e308 * np.array([[1, -1], [-1, 1]]))
     runs = eh.compare(pennies, solvers="highs,simplex", tasks="nash").runs
     assert [run.status for run in runs] == ["optimal"] * 2
+
+
+def test_auto_is_the_solver_that_the_public_functions_choose(in_process):
+    large = eh.Game(np.random.default_rng(0).uniform(1, 2, (101, 100)))
+    games, fight = {"small": eh.example("wh40k-8"), "large": large}, eh.example("street-fight")
+    result = eh.compare(games, solvers="auto")
+    assert [run.chosen for run in result.runs] == [eh.balance(x).solver for x in games.values()]
+    assert result.solver == "clarabel, newton"
+    assert "auto: clarabel" in str(result)
+    (run,) = eh.compare("ssf2t", solvers="auto", tasks="nash").runs
+    assert (run.solver, run.chosen) == ("auto", eh.nash(eh.example("ssf2t")).solver)
+    for hp in ((2, 2), (20, 20)):
+        (run,) = eh.compare(fight, solvers="auto", hp=hp).runs
+        assert (run.status, run.chosen) == ("optimal", eh.solve_duel(fight, hp=hp).solver)

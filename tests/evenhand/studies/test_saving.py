@@ -34,7 +34,8 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     path = tmp_path / "runs.jsonl"
     path.write_bytes(SAVED.read_bytes())
     pinned = [json.loads(line)["run"] for line in SAVED.read_text().splitlines()[1:]]
-    assert json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()])) == pinned
+    read = json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()]))
+    assert read == [old | {"chosen": None, "limits": None} for old in pinned]
 
     result = eh.compare(["sparse:4", "street-fight"], solvers=["sinkhorn", "simplex"], hp=(2, 2))
     measured = ("build_seconds", "solve_seconds", "machine", "versions", "reason")

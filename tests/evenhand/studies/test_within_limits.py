@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+
+import evenhand as eh
+from evenhand.studies import limited
+
+# The rows earn 1 and 4 against a value of 2.5, and the bounds let each move by only 0.5.
+GAME = {"steep": eh.Game([[1, 1], [4, 4]])}
+BOUNDS = "[bounds]\nlow = -0.5\nhigh = 0.5\n"
+
+
+@pytest.fixture
+def caps(in_process, tmp_path):
+    (path := tmp_path / "caps.toml").write_text(BOUNDS)
+    return path
+
+
+def test_solvers_share_an_objective_and_reach_the_known_optimum(caps):
+    runs = eh.compare(GAME, handicaps="additive", limits=caps, solvers="newton,highs,auto").runs
+    assert [run.status for run in runs[:2]] == ["closest"] * 2
+    for run in runs:
+        assert (run.objective, run.reference, run.limits) == ("potential", "newton", str(caps))
+        assert (run.residual, run.distance) == pytest.approx((1, 0), abs=1e-5)
+    assert runs[2].chosen == eh.balance(GAME["steep"], "additive", limits=eh.Bounds(-1, 1)).solver
+
+
+@pytest.mark.parametrize(("stretch", "residual"), [(0.5, 1.25), (3, 0)])
+def test_an_answer_short_of_the_limits_or_beyond_them_fails(caps, monkeypatch, stretch, residual):
+    real = limited.LimitedBalancing.attempt
+    monkeypatch.setattr(limited.LimitedBalancing, "attempt", lambda *given: stretch * real(*given))
+    (run,) = eh.compare(GAME, handicaps="additive", limits=caps, solvers="newton").runs
+    assert (run.status, run.residual) == ("inaccurate", pytest.approx(residual, abs=1e-9))
+    assert run.distance == pytest.approx(0.5 * abs(stretch - 1))
+    assert ("breaks a limit" in run.reason) == (stretch > 1)
+
+
+def test_no_solver_drops_the_limits(caps):
+    eh.register_solver("idle", method=lambda equations: equations.start)
+    caps.write_text("[bounds]\nlow = 0.9\nhigh = 1.1\n")
+    runs = eh.compare(GAME, limits=caps, solvers="sinkhorn,idle,scipy").runs
+    assert [run.status for run in runs] == ["unsuited"] * 3
+
+
+def test_each_objective_is_a_problem_of_its_own(caps):
+    objectives = "least-squares,worst-case"
+    result = eh.compare(
+        GAME, handicaps="additive", limits=caps, objectives=objectives, solvers="newton"
+    )
+    assert str(result).split("balance  newton")[1].split()[:4] == ["2", "of", "2", "2"]
+
+
+def test_a_study_file_names_limits_beside_it(command, caps):
+    Path("in").mkdir()
+    caps = caps.rename("in/caps.toml")
+    Path("in/study.toml").write_text(
+        'solvers = "newton"\nproblems = ["ssf2t", {source = "ssf2t", limits = "caps.toml"}]'
+    )
+    line = ["compare", "in/study.toml", "--save=runs"]
+    assert "logistic potential within caps.toml" in command(*line).stdout
+    assert "Took 2 of the 2" in command(*line).stderr
+    caps.write_text('[lock]\nname = "Ryu"\nat = 1\n' + BOUNDS)
+    done = command(*line)
+    assert "Took 1 of the 2" in done.stderr
+    assert "impossible" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ('[lock]\nname = "Ryo"', [], "Did you mean 'Ryu'"),
+        ("[step]\nsize = 0.1", [], "no raw answer to score"),
+        (BOUNDS, ["--tasks=nash"], "is for the task balance"),
+        (BOUNDS, ["--limits=caps.toml"], "one file of limits"),
+    ],
+)
+def test_bad_limits_are_found_before_any_run(command, caps, in_process, text, flags, message):
+    caps.write_text(text)
+    done = command("compare", "ssf2t", "--limits=caps.toml", *flags)
+    assert (done.returncode, in_process) == (2, [])
+    assert message in done.stderr
