@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from evenhand.problems.errors import InputError, SolverError
@@ -33,8 +34,10 @@ def run(
                 indices[future] = index
                 future.add_done_callback(done.put)
             while indices:
-                future = _next(done, client, address)
-                deliver(indices.pop(future), _outcome(future, address))
+                future = _awaited(partial(done.get, timeout=1), client, address)
+                # If its worker has just been lost with the result, it is run again.
+                outcome = _awaited(partial(_outcome, future, address), client, address)
+                deliver(indices.pop(future), outcome)
                 future.release()  # Or Dask would run it again if its worker were lost.
         finally:
             with suppress(Exception):  # The scheduler may be gone.
@@ -66,12 +69,12 @@ def _connected(address: str) -> Any:
     return client
 
 
-def _next(done: queue.SimpleQueue[Any], client: Any, address: str) -> Any:
-    """Wait for a call to end, for as long as there are workers."""
+def _awaited(fetch: Callable[[], Any], client: Any, address: str) -> Any:
+    """Try `fetch` again each time that it times out, for as long as there are workers."""
     staffed = time.monotonic()
     while time.monotonic() - staffed < _SECONDS_WITHOUT_WORKERS:
-        with suppress(queue.Empty):
-            return done.get(timeout=1)
+        with suppress(queue.Empty, TimeoutError):
+            return fetch()
         if client.status == "running" and client.scheduler_info().get("workers"):
             staffed = time.monotonic()
     raise SolverError(
@@ -84,7 +87,9 @@ def _outcome(future: Any, address: str) -> Outcome:
     from distributed import KilledWorker
 
     try:
-        return future.result()
+        return future.result(timeout=_SECONDS_WITHOUT_WORKERS)
+    except TimeoutError:
+        raise
     except KilledWorker:
         return Lost("each Dask worker that took it was lost")
     except (CancelledError, OSError):

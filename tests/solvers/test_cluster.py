@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -18,6 +20,7 @@ from processes import has_ended, wait_until
 
 import evenhand as eh
 from evenhand.solvers import cluster
+from evenhand.solvers.executor import Executor
 
 
 class Cluster(ExitStack):
@@ -41,7 +44,9 @@ class Cluster(ExitStack):
 
 
 @pytest.fixture
-def dask(tmp_path):
+def dask(tmp_path, monkeypatch):
+    for patience in ("_SECONDS_TO_CONNECT", "_SECONDS_WITHOUT_WORKERS"):
+        monkeypatch.setattr(cluster, patience, 120)
     with Cluster(tmp_path) as running:
         yield running
 
@@ -59,20 +64,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_local_processes(dask
                 time.sleep(0.02)
         return equations.start
 
-    def lose_a_worker(done, total):
-        if not gate.exists():
+    def lose_a_worker():
+        """In a thread of its own, since both workers may be held before any run has ended."""
+        try:
             wait_until(lambda: len(list(marks.iterdir())) == 2)
             worker, child = min(marks.iterdir()).name.split()
             workers.pop(int(worker)).kill()
             wait_until(lambda: has_ended(child))
+        finally:
             gate.touch()
 
     eh.register_solver("gated", method=gated)
     eh.register_solver("fatal", method=lambda _: os._exit(3))
     study = ["dense:2", "sparse:8", "lopsided:3", "pokemon"]
     solvers = ["newton", "gated", "sinkhorn"]
-    remote = eh.compare(study, solvers=solvers, scheduler=dask.address, progress=lose_a_worker)
-    local = eh.compare(study, solvers=solvers, jobs=2)
+    with ThreadPoolExecutor() as thread:
+        loss = thread.submit(lose_a_worker)
+        remote = eh.compare(study, solvers=solvers, time_limit=600, scheduler=dask.address)
+        loss.result()
+    local = eh.compare(study, solvers=solvers, time_limit=600, jobs=2)
     assert [replace(run, solve_seconds=0) for run in remote.runs] == [
         replace(run, solve_seconds=0) for run in local.runs
     ]
@@ -80,31 +90,36 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_local_processes(dask
 
     (survivor,) = workers
     (crash,) = eh.compare("pokemon", solvers=["fatal"], scheduler=dask.address).runs
-    assert (crash.status, crash.reason) == ("crashed", "Its process ended with exit code 3.")
+    assert crash.status == "crashed"
+    assert "exit code 3. That was in its warm-up" in crash.reason
     roster = eh.example("made-up-roster")
     chart = eh.roster_chart(roster, scheduler=dask.address)
     assert_array_equal(chart.payoffs, eh.roster_chart(roster, jobs=1).payoffs)
     assert np.ptp(chart.payoffs) > 0.1
     assert not has_ended(survivor)
-    assert not psutil.Process(survivor).children()
+    wait_until(lambda: not psutil.Process(survivor).children())
 
-    def lose_the_scheduler(done, total):
-        dask.scheduler.kill()
+    def lose_the_scheduler(_, pid=dask.scheduler.pid):
+        os.kill(pid, signal.SIGKILL)
+        time.sleep(600)
 
-    eh.register_solver("slow", method=lambda _: time.sleep(600))
+    eh.register_solver("last", method=lose_the_scheduler)
     with pytest.raises(eh.SolverError, match="Lost the Dask scheduler"):
-        eh.compare(
-            "pokemon",
-            solvers=["newton", "slow"],
-            scheduler=dask.address,
-            progress=lose_the_scheduler,
-        )
+        eh.compare("pokemon", solvers=["last"], scheduler=dask.address)
 
 
-def test_a_scheduler_without_workers(dask, monkeypatch):
-    monkeypatch.setattr(cluster, "_SECONDS_WITHOUT_WORKERS", 0.1)
+def test_losing_the_last_worker_with_a_result_that_was_not_fetched(dask, monkeypatch):
+    worker, fetch = dask.add_worker(), cluster._outcome
+
+    def too_late(future, address):
+        worker.kill()
+        wait_until(lambda: not future.done())
+        monkeypatch.setattr(cluster, "_SECONDS_WITHOUT_WORKERS", 0.1)
+        return fetch(future, address)
+
+    monkeypatch.setattr(cluster, "_outcome", too_late)
     with pytest.raises(eh.SolverError, match="has had no workers"):
-        eh.compare("pokemon", scheduler=dask.address)
+        Executor(scheduler=dask.address).run([os.getpid], print)
 
 
 @pytest.mark.parametrize("line", ["compare pokemon", "roster made-up-roster"])
@@ -112,8 +127,8 @@ def test_an_unreachable_scheduler(command, monkeypatch, line):
     monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-    done = command(*line.split(), "--scheduler", address)
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"  # Held, so nothing else takes it.
+        done = command(*line.split(), "--scheduler", address)
     assert (done.returncode, done.stdout) == (2, "")
     assert f"No Dask scheduler answers at {address}" in done.stderr
 
