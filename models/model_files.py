@@ -16,6 +16,9 @@ def as_text(model: Any, file_format: str) -> str:
         options |= {"linear_presolve": False, "scale_model": False}
     else:
         _check_quadratic(model, file_format)
+    if file_format == "mps":  # OBJSENSE is an extension, which some readers refuse.
+        (objective,) = model.component_data_objects(pyo.Objective, active=True)
+        options["skip_objective_sense"] = objective.is_minimizing()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"model.{file_format}")
         writer = WriterFactory(file_format)

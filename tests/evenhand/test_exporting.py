@@ -68,6 +68,7 @@ def test_hazards_lp_gives_the_published_costs(tmp_path, suffix):
     eh.write_model(eh.balance_model(UNITS, "hazard"), path := tmp_path / f"units{suffix}")
     optimum, vector = solved(path)
     assert optimum == pytest.approx(0, abs=1e-7)
+    assert "OBJSENSE" not in path.read_text()
     assert_allclose(vector("z") / 3, PUBLISHED["hazard_units"]["row_handicaps_over_sum"], atol=5e-4)
 
 
