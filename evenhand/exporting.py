@@ -12,6 +12,7 @@ from evenhand.models.catalog import declare_nash
 from evenhand.models.declared import DeclaredBalance
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
+from evenhand.problems.inputs import inputs_of
 from evenhand.problems.rules import Rules
 from evenhand.saving import check_output, save
 from evenhand.solvers.hazard_costs import anchored, positive_costs
@@ -33,7 +34,8 @@ def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> Non
     from evenhand.models.model_files import as_text
 
     path = Path(path)
-    check_output(path, FORMATS, [])
+    game = model._problem.game if isinstance(model, BalanceModel) else model
+    check_output(path, FORMATS, inputs_of(game))
     save(as_text(_in_pyomo(model), path.suffix[1:].lower()), path, str(path))
 
 

@@ -9,6 +9,7 @@ from evenhand.move_tables import read_duel
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples import DUELS, EXAMPLES, ROSTERS, example
 from evenhand.problems.families import FAMILIES, MOST_DIFFICULTY, Family
+from evenhand.problems.inputs import inputs_of
 from evenhand.problems.names import listing, suggestion
 from evenhand.problems.numeric import to_number, whole_number
 from evenhand.reading import read_game, read_lines
@@ -32,7 +33,8 @@ class Entry:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return self.files + (self.choices.limits.files if self.choices.limits else ())
+        limits = self.choices.limits
+        return (*self.files, *inputs_of(self.source), *(limits.files if limits else ()))
 
 
 def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry]:

@@ -166,3 +166,10 @@ def test_refusals(command, line, message):
     assert done.returncode == 2
     assert re.search(message, done.stderr)
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"chart.lp": "1,2\n3,1\n"}
+
+
+def test_the_file_of_a_game_is_not_overwritten(tmp_path):
+    (path := tmp_path / "chart.nl").write_text("1,2\n3,1\n")
+    for model in (game := eh.read_game(path), eh.balance_model(game)):
+        with pytest.raises(eh.InputError, match="also an input"):
+            eh.write_model(model, path)

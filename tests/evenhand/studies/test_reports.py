@@ -149,6 +149,8 @@ def test_an_input_is_never_overwritten(in_process, tmp_path):
     for path in (chart, tmp_path / "runs.json"):
         with pytest.raises(eh.InputError, match="also an input"):
             result.write(path)
+    with pytest.raises(eh.InputError, match="also an input"):
+        eh.compare(eh.read_game(chart), solvers=["newton"]).write(chart)
 
 
 def test_files_are_written_though_the_pipe_is_closed(command, in_process, monkeypatch):
