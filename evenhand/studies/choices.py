@@ -40,7 +40,7 @@ class Choices:
 
     def overridden(self, given: Mapping[str, Any], folder: Path = Path()) -> Self:
         """Check what is `given`, and put it in place. Options are replaced solver by solver."""
-        checked = {}
+        checked: dict[str, Any] = {}
         for key, item in given.items():
             position(key, KEYS, "key")
             checked[key] = _limits(item, folder) if key == "limits" else _CHECKS[key](item)

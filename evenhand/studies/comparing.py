@@ -132,7 +132,9 @@ class Study:
             )
         return StudyResult(
             runs=tuple(runs[index] for index in range(len(trials))),
-            solver=", ".join(sorted({run.chosen or run.solver for run in runs.values() if run.has_run})),
+            solver=", ".join(
+                sorted({run.chosen or run.solver for run in runs.values() if run.has_run})
+            ),
             notes=tuple(notes),
             _inputs=(*self.files, *([save.resolve()] if save else [])),
         )

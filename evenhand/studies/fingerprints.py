@@ -56,6 +56,11 @@ def _of_solver(solver: Solver) -> str:
     modules = {}
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, item: Any) -> list[str] | None:
+            """The order of a set of names differs from one process to the next."""
+            is_names = isinstance(item, set | frozenset) and all(type(x) is str for x in item)
+            return sorted(item) if is_names else None
+
         def reducer_override(self, item: Any) -> Any:
             is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
             if is_code and (module := inspect.getmodule(item)):

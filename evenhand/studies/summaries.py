@@ -108,7 +108,7 @@ def ranking(runs: Sequence[Run]) -> Table:
             _milliseconds("Build ms", finished, lambda run: run.build_seconds, _typical),
             _milliseconds("Solve ms", finished, lambda run: run.solve_seconds, _typical),
         ],
-        "Over all problems, with the worst residual and the geometric mean of finished runs' times:",
+        "Over all problems, with the worst residual and finished runs' geometric mean times:",
     )
 
 

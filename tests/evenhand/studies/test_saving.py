@@ -139,3 +139,11 @@ def test_ctrl_c_leaves_no_workers_and_the_command_resumes(command, in_process):
     assert [run.solver for run in in_process] == ["sinkhorn"]
     assert not saved.exists()
     assert len(json.loads(Path("result.json").read_text())["runs"]) == 2
+
+
+def test_the_order_of_a_set_is_no_change(study):
+    names = [str(number) for number in range(200)]
+    for order, made in ((names, 2), (names[::-1], 0)):
+        known = set(order)
+        eh.register_solver("mine", method=lambda equations, _=known: equations.start)
+        assert study(solvers=["mine"]) == made
