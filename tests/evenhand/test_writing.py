@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import example, given, settings
@@ -40,7 +42,8 @@ AWKWARD = [
     "a\r\nb",
     "a|b",
 ]
-names = st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=4).filter(str.strip)
+letters = st.characters(codec="utf-8", exclude_characters="\0")
+names = st.sampled_from(AWKWARD) | st.text(letters, min_size=1, max_size=4).filter(str.strip)
 
 
 @st.composite
@@ -128,6 +131,38 @@ def test_python_spares_the_inputs():
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.usefixtures("inputs")
+@pytest.mark.parametrize(
+    ("arguments", "name"), [("balance -", "rps.csv"), ("duel - --hp 1 1", "moves.csv")]
+)
+def test_a_file_on_standard_input_is_an_input(command, monkeypatch, arguments, name):
+    before = Path(name).read_bytes()
+    with Path(name).open() as stream:
+        monkeypatch.setattr(sys, "stdin", stream)
+        assert "also an input" in command(*arguments.split(), "--out", name).stderr
+    assert Path(name).read_bytes() == before
+
+
+def test_a_rewritten_file_keeps_its_links_and_its_privacy(tmp_path):
+    (real := tmp_path / "real.json").write_text("old")
+    real.chmod(0o600)
+    (link := tmp_path / "link.json").symlink_to(real)
+    eh.write_result(eh.nash([[1]]), link)
+    assert link.is_symlink()
+    assert real.read_bytes().startswith(STARTS["json"])
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_what_is_not_ours_to_replace(tmp_path, monkeypatch):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    with pytest.raises(eh.InputError, match="not an ordinary file"):
+        eh.write_game([[1]], pipe)
+    (kept := tmp_path / "kept.csv").write_text("old")
+    monkeypatch.setattr(os, "access", lambda path, _: path != kept)  # Root may write anything.
+    with pytest.raises(eh.InputError, match="read-only"):
+        eh.write_game([[1]], kept)
+
+
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     def fill_up(path, content):
         path.write_text("half")
@@ -149,6 +184,17 @@ def test_a_game_reads_back(tmp_path_factory, name, game):
     path = tmp_path_factory.getbasetemp() / name
     eh.write_game(game, path)
     assert contents(eh.read_game(path)) == contents(game)
+
+
+@pytest.mark.parametrize(
+    ("letter", "name"),
+    [("\0", "a.csv"), ("\0", "a.nfg"), ("\udc80", "a.csv"), ("\udc80", "a.xlsx")],
+    ids=ascii,
+)
+def test_a_chart_that_would_not_read_back_is_refused(tmp_path, letter, name):
+    with pytest.raises(eh.InputError, match="Rename it"):
+        eh.write_game(eh.Game([[1]], [f"a{letter}"]), tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json"])
@@ -185,3 +231,15 @@ eh.write_result(result, "a.png")
 assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_the_list_of_commands_has_whole_sentences(command):
+    listed = " ".join(command("--help").stdout.partition("Commands:")[2].split())
+    assert "make every strategy worth playing. nash" in listed
+    assert "..." not in listed
+
+
+def test_a_notebook_is_told_that_names_are_no_maths():
+    shown = ElementTree.fromstring(eh.nash(eh.Game([[1]], ["$x$"]))._repr_html_())
+    assert "mathjax_ignore" in shown.get("class").split()
+    assert "$x$" in shown.itertext()
