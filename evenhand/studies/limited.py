@@ -20,7 +20,7 @@ from evenhand.solvers.interface import Clock, Settings, Solver
 from evenhand.solvers.objectives import Objective
 from evenhand.solvers.verdict import STATIONARY, Found, verdict
 from evenhand.studies.runs import LimitsFile, Trial
-from evenhand.studies.tasks import TASKS, Balancing, Score, Task, posed
+from evenhand.studies.tasks import Balancing, Score, Task, posed
 
 
 class LimitedBalancing(Task):
@@ -94,7 +94,3 @@ def _fault(violation: float) -> str:
     if violation > TOLERANCE:
         return f"Its answer breaks a limit by {violation:.0e}."
     return "Its answer keeps the limits, but is not the best within them."
-
-
-def task_kind(task: str, limits: LimitsFile | None) -> type[Task]:
-    return LimitedBalancing if limits else TASKS[task]

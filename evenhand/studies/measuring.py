@@ -14,9 +14,8 @@ from evenhand.solvers import registry
 from evenhand.solvers.interface import Clock, Report, Settings, Solver
 from evenhand.solvers.workers import Lost, checkpoint
 from evenhand.studies import environment
-from evenhand.studies.limited import task_kind
 from evenhand.studies.runs import Run, Status, Trial
-from evenhand.studies.tasks import Task
+from evenhand.studies.tasks import Task, task_kind
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
 _SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.

@@ -23,10 +23,9 @@ from evenhand.solvers import registry
 from evenhand.solvers.duel import check_size
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
-from evenhand.studies.limited import task_kind
 from evenhand.studies.runs import LimitsFile, Trial, shape_of
 from evenhand.studies.sources import Entry, entries_of
-from evenhand.studies.tasks import duel_size, posed
+from evenhand.studies.tasks import duel_size, posed, task_kind
 
 _NEEDED_TASKS = {
     "handicaps": ["balance"],

@@ -28,7 +28,7 @@ from evenhand.solvers.equilibrium import rescaled, safe_size
 from evenhand.solvers.exact_nash import exact_equilibrium
 from evenhand.solvers.interface import Clock, Route, Settings, Solver
 from evenhand.solvers.stage import DRAW, WIN
-from evenhand.studies.runs import Source, Status, Trial, shape_of
+from evenhand.studies.runs import LimitsFile, Source, Status, Trial, shape_of
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
 
@@ -244,6 +244,14 @@ class Dueling(_OfLinearPrograms):
 
 
 TASKS: dict[str, type[Task]] = {"balance": Balancing, "nash": Nash, "duel": Dueling}
+
+
+def task_kind(task: str, limits: LimitsFile | None) -> type[Task]:
+    if limits:
+        from evenhand.studies.limited import LimitedBalancing  # It loads SciPy.
+
+        return LimitedBalancing
+    return TASKS[task]
 
 
 def posed(source: Source, handicap: str, seed: int) -> tuple[BalanceProblem, Floats | None]:
