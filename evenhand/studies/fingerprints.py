@@ -13,15 +13,18 @@ from evenhand.problems.duel import Duel
 from evenhand.problems.game import Game
 from evenhand.solvers.interface import Solver
 from evenhand.studies import environment
-from evenhand.studies.runs import Source, Trial
+from evenhand.studies.runs import LimitsFile, Source, Trial
+
+_MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
 
 
 def fingerprints(trials: Sequence[Trial]) -> list[str]:
-    of_source = cache(_of_source)
+    of_source, of_limits = cache(_of_source), cache(_of_limits)
     added = {trial.solver: trial.added for trial in trials if trial.added}
     of_solver = {name: _of_solver(solver) for name, solver in added.items()}
     inputs = (
-        vars(trial)
+        {key: item for key, item in vars(trial).items() if key != "limits"}
+        | ({"limits": of_limits(trial.limits)} if trial.limits else {})
         | {
             "source": of_source(trial.source),
             "added": of_solver.get(trial.solver),
@@ -42,6 +45,10 @@ def _of_source(source: Source) -> str:
     return repr(source)
 
 
+def _of_limits(limits: LimitsFile) -> list[str]:
+    return [limits.name, *(_digest(path.read_bytes()) for path in limits.files)]
+
+
 def _of_solver(solver: Solver) -> str:
     """A pickle holds the code of a script's functions, but only the names of a module's."""
     import cloudpickle
@@ -49,11 +56,19 @@ def _of_solver(solver: Solver) -> str:
     modules = {}
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, item: Any) -> list[str] | None:
+            """The order of a set of names differs from one process to the next."""
+            is_names = isinstance(item, set | frozenset) and all(type(x) is str for x in item)
+            return sorted(item) if is_names else None
+
         def reducer_override(self, item: Any) -> Any:
-            if (inspect.isroutine(item) or inspect.isclass(item)) and (
-                module := inspect.getmodule(item)
-            ):
+            is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
+            if is_code and (module := inspect.getmodule(item)):
                 modules[module.__name__] = module
+            if inspect.isclass(item) and item.__module__ == "__main__":
+                # cloudpickle would give it a random id. This pickle is never loaded.
+                own = {key: one for key, one in vars(item).items() if key not in _MADE_BY_PYTHON}
+                return str, (item.__qualname__,), (item.__bases__, own)
             return super().reducer_override(item)
 
     stream = io.BytesIO()

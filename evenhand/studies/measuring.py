@@ -15,9 +15,10 @@ from evenhand.solvers.interface import Clock, Report, Settings, Solver
 from evenhand.solvers.workers import Lost, checkpoint
 from evenhand.studies import environment
 from evenhand.studies.runs import Run, Status, Trial
-from evenhand.studies.tasks import TASKS, Task
+from evenhand.studies.tasks import Task, task_kind
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
+_SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
 _SECONDS_TO_IMPORT = 30.0
 
 _warm: set[tuple[str | None, ...]] = set()
@@ -28,18 +29,21 @@ def measure(trial: Trial) -> Run:
     run = replace(trial.record("failed"), machine=environment.machine())
     checkpoint(run)
     registry.adopt(trial.added)
-    if trial.solver == "auto":
-        return replace(run, status="unsuited", reason="auto may swap solvers. Name each one.")
-    solver = None
+    solver, kind = None, task_kind(trial.task, trial.limits)
     try:
+        if trial.solver == "auto":
+            trial = replace(trial, solver=kind.choice_of_auto(trial))
+            run = replace(run, chosen=trial.solver)
         solver = registry.find(trial.solver)
-        task = TASKS[trial.task](trial, solver)
+        task = kind(trial, solver)
     except NoSolutionError as error:
         return replace(run, status="impossible", reason=str(error))
     except EvenhandError as error:
         return replace(run, status=_refusal(trial, solver), reason=str(error))
     except MemoryError:
         return replace(run, reason="There is too little memory to set up the problem.")
+    except Exception as error:  # Even asking whether a solver is installed runs its code.
+        return replace(run, reason=f"Setting it up raised {error!r}.")
     run = replace(
         run,
         objective=task.objective,
@@ -55,28 +59,36 @@ def measure(trial: Trial) -> Run:
 
 def lost_run(trial: Trial, lost: Lost) -> Run:
     run: Run = lost.state or trial.record("crashed")
+    reason = f"{lost.cause[0].upper()}{lost.cause[1:]}."
     if lost.is_overdue:
         reason = f"It went on past the time limit of {trial.time_limit:g} s, and was stopped."
-        return replace(run, status="timeout", reason=reason)
-    return replace(run, status="crashed", reason=f"{lost.cause[0].upper()}{lost.cause[1:]}.")
+    reason = " ".join(filter(None, [reason, run.reason]))
+    return replace(run, status="timeout" if lost.is_overdue else "crashed", reason=reason)
 
 
 def _refusal(trial: Trial, solver: Solver | None) -> Status:
+    if trial.solver == "auto":
+        return "unsuited"
     if solver is None or not registry.is_installed(solver):
         return "missing"
-    suits = TASKS[trial.task].suits(solver, trial.handicap, trial.objective, trial.modeler)
+    kind = task_kind(trial.task, trial.limits)
+    suits = kind.suits(solver, trial.handicap, trial.objective, trial.modeler)
     return "missing" if suits and solver.routes else "unsuited"
 
 
 def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     """Keep imports and first calls out of the times."""
-    path = (run.task, run.handicap, run.solver, run.objective, run.modeler)
+    path = (run.task, run.handicap, run.limits, trial.solver, run.objective, run.modeler)
     if path not in _warm:
         _warm.add(path)
-        checkpoint(run, trial.time_limit + (_GRACE_SECONDS if trial.added else _SECONDS_TO_IMPORT))
-        kind = TASKS[trial.task]
+        extra = _SECONDS_TO_WARM_UP if trial.added and solver.method else _SECONDS_TO_IMPORT
+        warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
+        checkpoint(warming, trial.time_limit + extra)
+        kind = task_kind(trial.task, trial.limits)
+        # A short time limit would cut this off before the last of its imports.
+        toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
         with suppress(EvenhandError):
-            _timed(kind(kind.toy(trial), solver), trial, run)
+            _timed(kind(toy, solver), toy, run)
         gc.collect()
         gc.freeze()  # Or some unlucky run would pay for a search through all the libraries.
     gc.collect()
@@ -107,7 +119,7 @@ def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
     if task.route is None:
         iterations = clock.iterations if task.counts_iterations else 0
         run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
-    elif reports:
+    elif reports and reports[-1].seconds is not None:
         solving = sum(report.seconds or 0.0 for report in reports)
         counts = [report.iterations for report in reports if report.iterations is not None]
         run = replace(
@@ -134,4 +146,6 @@ def _scored(task: Task, answer: Any, run: Run) -> Run:
         run = replace(run, distance=score.distance, reference=score.reference)
     if run.status == "timeout":
         return run
-    return replace(run, status=task.certified if score.holds else "inaccurate")
+    if not score.holds:
+        return replace(run, status="inaccurate", reason=score.reason)
+    return replace(run, status="closest" if score.is_closest else task.certified)

@@ -9,6 +9,7 @@ from evenhand.move_tables import read_duel
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples import DUELS, EXAMPLES, ROSTERS, example
 from evenhand.problems.families import FAMILIES, MOST_DIFFICULTY, Family
+from evenhand.problems.inputs import inputs_of
 from evenhand.problems.names import listing, suggestion
 from evenhand.problems.numeric import to_number, whole_number
 from evenhand.reading import read_game, read_lines
@@ -30,8 +31,16 @@ class Entry:
     choices: Choices
     files: tuple[Path, ...] = ()  # Those that it was read from.
 
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        limits = self.choices.limits
+        return (*self.files, *inputs_of(self.source), *(limits.files if limits else ()))
+
 
 def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry]:
+    if text == "-":  # It can be read only once, so the task says what it holds.
+        read = read_duel if choices.tasks == ("duel",) else read_game
+        return [Entry("standard input", read(text), choices)]
     if is_file(path := str(folder / text)):
         source = read_duel(path) if _is_move_table(path) else read_game(path)
         return [Entry(text, source, choices, (Path(path),))]

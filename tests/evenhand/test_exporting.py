@@ -68,6 +68,7 @@ def test_hazards_lp_gives_the_published_costs(tmp_path, suffix):
     eh.write_model(eh.balance_model(UNITS, "hazard"), path := tmp_path / f"units{suffix}")
     optimum, vector = solved(path)
     assert optimum == pytest.approx(0, abs=1e-7)
+    assert "OBJSENSE" not in path.read_text()
     assert_allclose(vector("z") / 3, PUBLISHED["hazard_units"]["row_handicaps_over_sum"], atol=5e-4)
 
 
@@ -165,3 +166,10 @@ def test_refusals(command, line, message):
     assert done.returncode == 2
     assert re.search(message, done.stderr)
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"chart.lp": "1,2\n3,1\n"}
+
+
+def test_the_file_of_a_game_is_not_overwritten(tmp_path):
+    (path := tmp_path / "chart.nl").write_text("1,2\n3,1\n")
+    for model in (game := eh.read_game(path), eh.balance_model(game)):
+        with pytest.raises(eh.InputError, match="also an input"):
+            eh.write_model(model, path)

@@ -34,7 +34,8 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     path = tmp_path / "runs.jsonl"
     path.write_bytes(SAVED.read_bytes())
     pinned = [json.loads(line)["run"] for line in SAVED.read_text().splitlines()[1:]]
-    assert json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()])) == pinned
+    read = json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()]))
+    assert read == [old | {"chosen": None, "limits": None} for old in pinned]
 
     result = eh.compare(["sparse:4", "street-fight"], solvers=["sinkhorn", "simplex"], hp=(2, 2))
     measured = ("build_seconds", "solve_seconds", "machine", "versions", "reason")
@@ -87,6 +88,13 @@ def test_a_changed_method_is_run_again(study, tmp_path, monkeypatch):
         (tmp_path / "my_method.py").write_text(f"def solve(e): return {body}")
         module = importlib.reload(importlib.import_module("my_method"))
         eh.register_solver("mine", method=module.solve)
+        eh.register_solver("wrapped", method=lambda equations, own=module: own.solve(equations))
+        assert study(solvers=["mine"]) == study(solvers=["wrapped"]) == made
+
+    for shift, made in ((1, 2), (1, 0), (2, 2)):
+        script = {"__name__": "__main__"}
+        exec(f"class Method:\n def __call__(self, e): return e.start + {shift}", script)
+        eh.register_solver("mine", method=script["Method"]())
         assert study(solvers=["mine"]) == made
 
 
@@ -131,3 +139,11 @@ def test_ctrl_c_leaves_no_workers_and_the_command_resumes(command, in_process):
     assert [run.solver for run in in_process] == ["sinkhorn"]
     assert not saved.exists()
     assert len(json.loads(Path("result.json").read_text())["runs"]) == 2
+
+
+def test_the_order_of_a_set_is_no_change(study):
+    names = [str(number) for number in range(200)]
+    for order, made in ((names, 2), (names[::-1], 0)):
+        known = set(order)
+        eh.register_solver("mine", method=lambda equations, _=known: equations.start)
+        assert study(solvers=["mine"]) == made
