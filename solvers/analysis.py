@@ -44,19 +44,32 @@ class Analysis:
         """With a floor, the columns give up as much as the rows do."""
         if floor is not None and (give := self._give(floor)):
             loose = (replace(explorer.safe, give=give) for explorer in self._explorers)
-            return [Explorer(safe, self._inquiry).ranges() for safe in loose]
-        return [
-            np.c_[explorer.safe.mix, explorer.safe.mix] if is_a_point else explorer.ranges()
-            for explorer, is_a_point in zip(self._explorers, self._points, strict=True)
-        ]
+            ranges = (Explorer(safe, self._inquiry).ranges() for safe in loose)
+        else:
+            ranges = (
+                np.c_[explorer.safe.mix, explorer.safe.mix] if is_a_point else explorer.ranges()
+                for explorer, is_a_point in zip(self._explorers, self._points, strict=True)
+            )
+        rows, mix = next(ranges), self._explorers[1].safe.mix
+        if self._is_symmetric:
+            return [rows, np.c_[np.minimum(rows[:, 0], mix), np.maximum(rows[:, 1], mix)]]
+        return [rows, next(ranges)]
 
     def dominated(self) -> list[list[Domination]]:
-        sides = (self._a, self._known.y), (-self._a.T, self._known.x)
-        return [list(dominated(a, reply, self._inquiry)) for a, reply in sides]
+        rows = list(dominated(self._a, self._known.y, self._inquiry))
+        if self._is_symmetric:
+            return [rows, rows]
+        return [rows, list(dominated(-self._a.T, self._known.x, self._inquiry))]
 
     def most_even(self, solver: str, route: Route) -> Equilibrium:
         x, y = (most_even(face, solver, route, self._inquiry) for face in self._faces)
         return certify(self._a, x, y).times(self._size)
+
+    @cached_property
+    def _is_symmetric(self) -> bool:
+        """Then the two sides face the same chart, and one answer serves both."""
+        rows, cols = (explorer.safe.leads for explorer in self._explorers)
+        return rows.shape == cols.shape and np.allclose(rows, cols, 1e-12, 4 * self._last_digit)
 
     @cached_property
     def _faces(self) -> tuple[Face, Face]:

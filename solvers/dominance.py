@@ -26,8 +26,11 @@ def dominated(a: Floats, reply: Floats, inquiry: Inquiry) -> Iterator[Domination
     for row in range(len(a)):
         gains = np.delete(a - a[row], row, axis=0)
         gains[np.abs(gains) <= noise[row]] = 0
-        if not _is_a_best_reply(gains, trials) and (found := _better_mix(gains, inquiry)):
-            by, is_strict = found
+        if _is_a_best_reply(gains, trials) or not (usable := _usable(gains)).any():
+            continue
+        if found := _better_mix(gains[usable], inquiry):
+            by, is_strict = np.zeros(len(gains)), found[1]
+            by[usable] = found[0]
             # A row that is a mix of others differs from that mix by rounding alone.
             if (by @ gains > noise[row] + SLACK * (by @ np.abs(gains))).any():
                 yield Domination(row, np.insert(by, row, 0), is_strict)
@@ -38,6 +41,17 @@ def _is_a_best_reply(gains: Floats, trials: Floats) -> bool:
     earned, slack = gains @ trials, SLACK * (np.abs(gains) @ trials)
     is_alone, is_among = (earned < -slack).all(axis=0), (earned <= slack).all(axis=0)
     return bool((is_alone | (is_among & (trials > 1e-4).all(axis=0))).any())
+
+
+def _usable(gains: Floats) -> Mask:
+    """The rows that a mix which never loses may hold. None may lose where no other can gain."""
+    usable = np.ones(len(gains), bool)
+    while usable.any():
+        hopeless = gains[usable].max(axis=0) <= 0
+        if not (losing := usable & (gains[:, hopeless] < 0).any(axis=1)).any():
+            break
+        usable &= ~losing
+    return usable
 
 
 def _better_mix(gains: Floats, inquiry: Inquiry) -> tuple[Floats, bool] | None:

@@ -38,7 +38,9 @@ class Explorer:
         self._units = safe.units[self._rows]
         cells = self._units[:, None] * safe.surplus[self._rows]
         self._cols = cells.min(axis=0) < 0  # No mix misses the floor against the others.
-        self._sizes = np.abs(cells[:, self._cols]).max(axis=0)
+        largest = np.abs(cells[:, self._cols]).max(axis=0)
+        # The certificate measures by the stakes, so the solver's tolerance should too.
+        self._sizes = np.clip(10 * safe.stakes[self._cols], largest / 1000, largest)
         self._cells = cells[:, self._cols] / self._sizes
         self._slack = safe.slack[self._cols] / self._sizes
 

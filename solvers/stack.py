@@ -1,5 +1,6 @@
 """Certified equilibria of a stack of games, `games[:, :, g]`, by one solve for them all."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -63,11 +64,12 @@ class StackSolver:
         )
 
     def _declared(self, games: Floats, route: Route) -> DeclaredNash:
-        if route.language != "cvxpy" or not route.gives_duals or games.size > _MOST_REUSED_CELLS:
+        shape = (-(-len(games) // _ROOM_STEP) * _ROOM_STEP, *games.shape[1:])
+        is_small = math.prod(shape) <= _MOST_REUSED_CELLS
+        if not (is_small and route.language == "cvxpy" and route.gives_duals):
             return declare_nash(games, route.language, with_dual=not route.gives_duals)
         from evenhand.models.nash_reused import ReusedNashLP
 
-        shape = (-(-len(games) // _ROOM_STEP) * _ROOM_STEP, *games.shape[1:])
         model = self._models[shape] = self._models.get(shape) or ReusedNashLP(*shape)
         model.load(games)
         return model

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from oracles import best_reply_values, random_moves
 
 import evenhand as eh
+from evenhand.problems.families import Family
 from evenhand.solvers import simplex
 from evenhand.solvers.interface import Report
 from evenhand.solvers.simulation import wilson_interval
@@ -76,3 +77,10 @@ def test_a_false_claim_of_success_is_caught(monkeypatch):
     assert eh.solve_duel(STREET_FIGHT, (1, 1), refine=False).status == "inaccurate"
     with pytest.raises(eh.SolverError, match="no equilibrium"):
         eh.solve_duel(STREET_FIGHT, (1, 1), solver="highs")
+
+
+@pytest.mark.parametrize("moves", [4, 20])
+def test_highs_solves_hard_stage_games_with_or_without_a_reused_model(moves):
+    duel = Family("sparse", moves, 8).duel(0)[0]
+    by_highs, directly = (eh.solve_duel(duel, (3, 3), solver=name) for name in ("highs", "simplex"))
+    assert by_highs.values == pytest.approx(directly.values, abs=1e-9)
