@@ -90,7 +90,7 @@ def _limit(kind: str, table: Any, folder: Path) -> Limit:
     if isinstance(table.get("table"), str):
         return read_elements(folder / table["table"], side=table.get("side"))
     if isinstance(table.get("base"), str):
-        base = folder / table["base"]
-        return made_from(limits.WholeCosts(read_weights(base)), base)
+        costs: Any = read_weights(folder / table["base"])
+        return made_from(limits.WholeCosts(costs), folder / table["base"])
     limit: Limit = _KINDS[kind](**table)
     return limit
