@@ -41,7 +41,6 @@ def descend(rules: Rules, z: Floats, clock: Clock, max_iter: int) -> tuple[Float
         held = np.abs(edge - z) * here.steepness <= np.abs(here.residuals)
         step = np.where(held, edge - z, here.step(RADIUS, held if held.any() else None))
         pull = problem.weights * here.residuals
-        del here  # Its slopes are as large as the chart, and the search makes new ones.
         for _ in range(_MOST_HALVINGS):  # Clipping can turn a long step uphill.
             within = np.clip(z + step, low, high) - z
             if pull @ within > 0:

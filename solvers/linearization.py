@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -25,13 +26,14 @@ class Linearization:
         steepness: How fast each falls with the slot's own level.
     """
 
-    def __init__(self, problem: BalanceProblem, levels: Floats) -> None:
+    def __init__(self, problem: BalanceProblem, levels: Floats, spent: Self | None = None) -> None:
+        """The memory for the slopes, which is as large as the chart, is taken over from `spent`."""
         self.problem, self.levels = problem, levels
         self._is_factored = isinstance(problem.function, Multiplicative)
         if self._is_factored:
             self._survey_factors()
         else:
-            self._survey_cells()
+            self._survey_cells(spent._slopes if spent else np.empty(problem.game.payoffs.shape))
 
     def _survey_factors(self) -> None:
         """A multiplicative payoff is its own slope, and the chart scaled by two vectors."""
@@ -46,10 +48,10 @@ class Linearization:
         # Long sums of positive terms round more than sums of leads do.
         self.noise = EPSILON * (self.steepness * max(1, math.sqrt(max(a.shape)) / 4) + 1)
 
-    def _survey_cells(self) -> None:
+    def _survey_cells(self, slopes: Floats) -> None:
         problem, a = self.problem, self.problem.game.payoffs
         r, c = problem.sides(self.levels)
-        slopes = self._slopes = np.empty(a.shape)
+        self._slopes = slopes
         sizes = np.empty(len(r)), np.zeros(c.size)
         is_signed = problem.reach[0][0] < 0
 

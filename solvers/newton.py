@@ -68,7 +68,6 @@ def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int 
                 break
             moved = levels + step
         elif problem.function.one_parameter:
-            del here  # Its slopes are as large as the chart, and the search makes new ones.
             moved = walk.downhill(step)
         else:
             moved = levels + _follow_forecast(here, step) * step
@@ -88,9 +87,9 @@ class Walk:
         self._last = Linearization(problem, levels)
 
     def at(self, levels: Floats) -> Linearization:
+        """It can give steps until the walk moves on."""
         if levels is not self._last.levels:
-            del self._last
-            self._last = Linearization(self._problem, levels)
+            self._last = Linearization(self._problem, levels, spent=self._last)
         return self._last
 
     def downhill(self, step: Floats, farthest: float = np.inf) -> Floats:
