@@ -34,7 +34,9 @@ def certify(a: Floats, x: Floats, y: Floats) -> Equilibrium:
     row_noise, col_noise = 4 * EPSILON * (np.abs(leads) @ y), 4 * EPSILON * (x @ np.abs(leads))
     proven_gap = (rows - row_noise).max() - (cols + col_noise).min()
     gap = max(float(rows.max() - cols.min()), 0.0)
-    return Equilibrium(x, y, float(origin + lead), gap, bool(proven_gap <= TOLERANCE * stakes))
+    # A sum that cancels to its last digits says nothing but 0.
+    value = float(origin + lead) if abs(origin + lead) > 4 * EPSILON * stakes else 0.0
+    return Equilibrium(x, y, value, gap, bool(proven_gap <= TOLERANCE * stakes))
 
 
 def as_mix(shares: Floats) -> Floats:

@@ -58,3 +58,8 @@ def test_exact_arithmetic_on_degenerate_games(rng):
 @pytest.mark.parametrize(("a", "value"), [([[5]], 5), ([[3, 1, 2]], 1), ([[3], [7]], 7)])
 def test_one_row_or_column(a, value):
     assert eh.nash(a).value == value
+
+
+def test_a_symmetric_game_is_worth_exactly_nothing(rng):
+    scores = rng.normal(size=(9, 9))
+    assert eh.nash(scores - scores.T).value == 0
