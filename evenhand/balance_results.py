@@ -83,8 +83,8 @@ class BalanceResult(Result):
 
     def _parts(self) -> list[str | Table]:
         records = self._records()
-        payoff_spec = number_spec(_denoised(records["before"] + records["after"], self.tolerance))
-        handicap_spec = number_spec(_denoised(records["handicap"], self._handicap_noise()))
+        payoff_spec = number_spec(records["before"] + records["after"], noise=self.tolerance)
+        handicap_spec = number_spec(records["handicap"], noise=self._handicap_noise())
         if self.unchanged == 1:  # A small ratio needs its digits as much as a large one.
             handicap_spec = ".4f" if min(records["handicap"]) >= 0.01 else ".3e"
 
@@ -215,7 +215,3 @@ def binding_table(binding: tuple[Binding, ...], noise: float) -> Table:
         Column("Root mean square", [shown(one.rms_without) for one in binding], "s"),
     ]
     return Table(columns, "The limits that bind, and the result without each one:")
-
-
-def _denoised(numbers: list[float], noise: float) -> list[float]:
-    return [number if abs(number) > noise else 0.0 for number in numbers]

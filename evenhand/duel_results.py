@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evenhand.problems.duel import Choices, Duel, hit_points
+from evenhand.problems.duel import Choices, Duel, hit_points, in_units
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.names import listing
@@ -15,7 +15,6 @@ from evenhand.problems.numeric import Floats, Mask, read_only, whole_number
 from evenhand.results import Result
 from evenhand.solvers import simulation
 from evenhand.solvers.duel import DuelSolution, check_size
-from evenhand.solvers.stage import DRAW, WIN
 from evenhand.tables import Table, play_rates
 
 _MOST_SPREAD_CELLS = 4_000_000
@@ -34,8 +33,7 @@ class States:
 
     @cached_property
     def values(self) -> Floats:
-        chances = self.solution.chances
-        return read_only(chances[WIN] + self.draw_value * chances[DRAW])
+        return read_only(self.solution.values(self.draw_value))
 
     def index(self, h1: int, h2: int) -> tuple[int, int]:
         h1, h2 = hit_points((h1, h2))
@@ -44,7 +42,7 @@ class States:
                 f"({h1}, {h2}) is beyond the hit points {self.hp} for which the duel was solved. "
                 "Solve it with more."
             )
-        return -(-h1 // self.units[0]), -(-h2 // self.units[1])
+        return in_units(h1, self.units[0]), in_units(h2, self.units[1])
 
     def strategies(self, h1: int, h2: int) -> tuple[Floats, Floats]:
         state = self.index(h1, h2)
@@ -81,7 +79,7 @@ class SpreadValues:
         height, width = (len(part) if isinstance(part, range) else 1 for part in picked)
         check_size((height, width), moves=2)
         h1, h2 = (
-            -(-np.array(part) // unit)
+            in_units(np.array(part), unit)
             for part, unit in zip(picked, self._states.units, strict=True)
         )
         return self._states.values[h1[:, None] if h1.ndim and h2.ndim else h1, h2]

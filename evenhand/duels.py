@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.duel_results import DuelResult, States
 from evenhand.models.declared import languages
-from evenhand.problems.duel import Choices, Duel, common_factors, hit_points, probability
+from evenhand.problems.duel import Choices, Duel, common_factors, duel_size, hit_points, probability
 from evenhand.problems.errors import InputError
 from evenhand.problems.inputs import remembers_inputs
 from evenhand.problems.names import position
@@ -76,8 +76,7 @@ def solve_duel(
     if (row_mix is None) != (col_mix is None):
         baselines["gain"] = Choices(rows, every.cols)
 
-    units = common_factors(duel)
-    size = (-(-hp[0] // units[0]), -(-hp[1] // units[1]))
+    units, size = common_factors(duel), duel_size(duel, hp)
     check_size(size, len(duel.row_moves) + len(duel.col_moves))
     has_choices = any(choices.needs_lp for choices in (played, *baselines.values()))
     stack = stack_solver(settings, languages(modeler), size, has_choices)

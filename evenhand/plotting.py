@@ -1,6 +1,5 @@
 """The public way to draw a result, and which view shows each kind of result."""
 
-from dataclasses import replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -93,5 +92,4 @@ def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:
             "The uncertainty is not that of this result. Call uncertainty() with the game and "
             "the handicap that nash() or balance() got."
         )
-    notes = tuple(dict.fromkeys(result.notes + found.notes))
-    return Extended.of(replace(result, notes=notes), {"uncertainty": found}, found._parts())
+    return found._added_to(result)

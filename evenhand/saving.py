@@ -114,17 +114,22 @@ def csv_text(lines: Iterable[Iterable[Any]]) -> str:
 
 
 def chart_csv(game: Game) -> str:
-    return _chart_csv(game, corner_of(game))
+    text = _with_blank_corner(game)
+    return _corner(game, text) + text
 
 
 def corner_of(game: Game) -> str:
+    return _corner(game, _with_blank_corner(game))
+
+
+def _corner(game: Game, text: str) -> str:
     """Blank, unless reading would mistake the chart, as it would a strategy called Total.
 
     Only then is it marked, since a chart that someone edits is better off with the reader's checks.
     """
     with tempfile.TemporaryDirectory() as folder:
         trial = Path(folder, "chart.csv")
-        save(_chart_csv(game, ""), trial, "A temporary file")
+        save(text, trial, "A temporary file")
         try:
             read = read_game(trial)
         except InputError:
@@ -133,6 +138,6 @@ def corner_of(game: Game) -> str:
     return "" if is_same and np.array_equal(read.payoffs, game.payoffs) else written.CORNER
 
 
-def _chart_csv(game: Game, corner: str) -> str:
+def _with_blank_corner(game: Game) -> str:
     lines = zip(game.rows, game.payoffs.tolist(), strict=True)
-    return csv_text([[corner, *game.cols], *([name, *cells] for name, cells in lines)])
+    return csv_text([["", *game.cols], *([name, *cells] for name, cells in lines)])

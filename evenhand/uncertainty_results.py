@@ -1,12 +1,12 @@
 """How sure an answer from counts of games is, and how that reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evenhand.problems.numeric import Floats
-from evenhand.results import Result, strategy_columns
+from evenhand.results import Extended, Result, strategy_columns
 from evenhand.tables import Column, Table, number_spec
 
 
@@ -67,6 +67,10 @@ class UncertaintyResult(Result):
     row_buff_chances: Floats
     col_buff_chances: Floats
     playtests: tuple[Playtest, ...]
+
+    def _added_to(self, result: Result) -> Extended:
+        noted = replace(result, notes=tuple(dict.fromkeys(result.notes + self.notes)))
+        return Extended.of(noted, {"uncertainty": self}, self._parts())
 
     def _parts(self) -> list[str | Table]:
         records = self._records()

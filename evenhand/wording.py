@@ -73,13 +73,6 @@ def side_names(sides: Sequence[str]) -> list[str]:
     return ["column" if side == "col" else side for side in sides]
 
 
-def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
-    """The rows and then the columns, each marked with its side if the sides share any name."""
-    if set(rows).isdisjoint(cols):
-        return [*rows, *cols]
-    return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]
-
-
 def _few(names: Sequence[str]) -> str:
     """Long names would turn a headline into a paragraph."""
     return listing(names, 4 if sum(map(len, names[:4])) <= 100 else 2)

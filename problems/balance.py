@@ -14,6 +14,7 @@ import numpy as np
 
 from evenhand.problems.game import Game, extremes
 from evenhand.problems.handicaps import HandicapFunction
+from evenhand.problems.names import with_sides
 from evenhand.problems.numeric import Floats, Ints, Mask, strips
 from evenhand.problems.symmetry import rows_of_cols
 
@@ -54,11 +55,7 @@ class BalanceProblem:
     def names(self) -> tuple[str, ...]:
         """Each slot's strategy, with its side where both sides have one of that name."""
         rows, cols = self.game.rows, self.game.cols
-        if self.symmetric:
-            return rows
-        if set(rows).isdisjoint(cols):
-            return rows + cols
-        return tuple([f"row {name}" for name in rows] + [f"column {name}" for name in cols])
+        return rows if self.symmetric else tuple(with_sides(rows, cols))
 
     @cached_property
     def scale(self) -> float:

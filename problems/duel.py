@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from evenhand.problems.numeric import (
 )
 
 _SUM_TOLERANCE = 1e-6
+_Points = TypeVar("_Points", int, Ints)
 
 
 class Outcome(NamedTuple):
@@ -177,6 +178,17 @@ def common_factors(duel: Duel) -> tuple[int, int]:
     """The unit in which each fighter's damage comes. One who is never hurt needs just one state."""
     taken, dealt = (math.gcd(*side.tolist()) or LARGEST_WHOLE for side in duel.damages.T)
     return taken, dealt
+
+
+def in_units(hp: _Points, unit: int) -> _Points:
+    """Hit points in units of damage. What is left over still takes a whole hit."""
+    return -(-hp // unit)
+
+
+def duel_size(duel: Duel, hp: tuple[int, int]) -> tuple[int, int]:
+    """Each fighter's number of states, once the common factors are divided out."""
+    units = common_factors(duel)
+    return in_units(hp[0], units[0]), in_units(hp[1], units[1])
 
 
 def _rows_of(outcomes: Mapping[Any, Any]) -> list[Sequence[Any]]:

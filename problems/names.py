@@ -53,3 +53,10 @@ def printable(text: str, keep: str = "") -> str:
     return _STEERING.sub(
         lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
     )
+
+
+def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
+    """The rows and then the columns, each marked with its side if the sides share any name."""
+    if set(rows).isdisjoint(cols):
+        return [*rows, *cols]
+    return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]

@@ -18,7 +18,7 @@ from evenhand.solvers.interface import Report, Settings, Solver, fallback_note
 Status: TypeAlias = Literal["balanced", "closest", "inaccurate"]
 
 # Beyond this many cells, building a model takes longer than Newton's whole solve.
-MOST_DECLARED_CELLS = 10_000
+_MOST_DECLARED_CELLS = 10_000
 # Newton converges from anywhere. Refining an answer worse than this would be swapping solvers.
 NEAR = 1e-3
 OPEN_SOLVER = {
@@ -81,14 +81,25 @@ def judged(
     return Answer(status, handicaps, certificate, solver, objective)
 
 
+def skips_model(cells: int, objective: str | None, is_limited: bool) -> bool:
+    """Whether `auto` goes straight to Newton. Without limits, an objective asks for its model."""
+    return cells > _MOST_DECLARED_CELLS and (is_limited or not objective)
+
+
+def open_solver(model: Formulation) -> Solver | None:
+    """The one to which `auto` hands this model, if it is installed."""
+    solver = registry.find(OPEN_SOLVER[model.kind])
+    return solver if selection.first_balance_route(solver, [model]) else None
+
+
 def by_any(solve: Callable[[Solver], Answer], model: Formulation, is_large: bool) -> Answer:
     """What `auto` does: an open solver for the model if that is quick and works, or else Newton."""
-    solver, notes = registry.find(OPEN_SOLVER[model.kind]), []
+    notes = []
     if not is_large:
         try:
-            if selection.first_balance_route(solver, [model]):
+            if solver := open_solver(model):
                 return solve(solver)
-            notes.append(f"Used newton, since {solver.name} is not installed.")
+            notes.append(f"Used newton, since {OPEN_SOLVER[model.kind]} is not installed.")
         except TimeLimitError:
             raise
         except SolverError as error:

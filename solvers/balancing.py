@@ -18,12 +18,12 @@ from evenhand.problems.own_level import own_levels
 from evenhand.problems.rules import Rules
 from evenhand.solvers import newton, registry, selection, sinkhorn
 from evenhand.solvers.answers import (
-    MOST_DECLARED_CELLS,
     NEAR,
     Answer,
     Job,
     by_any,
     judged,
+    skips_model,
     stopped,
     uncertified,
 )
@@ -72,7 +72,7 @@ def _solve_unlimited(job: Job) -> Answer:
     if job.settings.solver != "auto":
         return _solve_by(job, registry.find(job.settings.solver))
     best = formulations(job.problem.function, job.objective)[0]
-    is_large = job.problem.played.game.payoffs.size > MOST_DECLARED_CELLS and not job.objective
+    is_large = skips_model(job.problem.played.game.payoffs.size, job.objective, is_limited=False)
     return by_any(lambda solver: _solve_by(job, solver), best, is_large)
 
 

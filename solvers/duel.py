@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from evenhand.models.declared import Language
+from evenhand.problems.duel import Duel, common_factors
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers import registry, selection
@@ -38,6 +39,9 @@ class DuelSolution:
     holds: bool
     near_optimal_states: int
     underflowed_states: int
+
+    def values(self, draw_value: float) -> Floats:
+        return np.asarray(self.chances[WIN] + draw_value * self.chances[DRAW])
 
     def played(self, draw_value: float) -> tuple[Mask, Mask]:
         """Where each side plays each choice, however rarely: a rare one can end a stand-off.
@@ -74,6 +78,12 @@ def stack_solver(
         return StackSolver(name, route, settings, clock)
     selection.check_plain_simplex(settings, languages)
     return StackSolver(name, None, settings, clock)
+
+
+def solve_plainly(duel: Duel, size: tuple[int, int], solver: StackSolver) -> DuelSolution:
+    """With every move allowed, a draw worth half a win, and no word of progress."""
+    damages = duel.damages // common_factors(duel)
+    return solve_states(duel.probabilities, damages, size, 0.5, solver, lambda _: None)
 
 
 def solve_states(

@@ -92,7 +92,7 @@ def _solve_lp(a: Floats, name: str, route: Route, settings: Settings) -> tuple[F
 
 
 def _solve_exactly(a: Floats, settings: Settings) -> NashAnswer:
-    mixes = exact_equilibrium(a, *_pure_safety(a), Clock("simplex", settings.time_limit))
+    mixes = exact_equilibrium(a, *pure_safety(a), Clock("simplex", settings.time_limit))
     return NashAnswer(certify(a, *mixes), "simplex", None)
 
 
@@ -132,6 +132,6 @@ def _equalizer(a: Floats, mix: Floats) -> Floats:
     return np.asarray(mix + np.linalg.lstsq(equations, misses)[0], float)
 
 
-def _pure_safety(a: Floats) -> tuple[Floats, Floats]:
+def pure_safety(a: Floats) -> tuple[Floats, Floats]:
     row, col = a.min(axis=1).argmax(), a.max(axis=0).argmin()
     return 1.0 * (np.arange(a.shape[0]) == row), 1.0 * (np.arange(a.shape[1]) == col)

@@ -13,12 +13,12 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.rules import Rules
 from evenhand.solvers import registry, selection
 from evenhand.solvers.answers import (
-    MOST_DECLARED_CELLS,
     NEAR,
     OPEN_SOLVER,
     Answer,
     Job,
     by_any,
+    skips_model,
     stopped,
 )
 from evenhand.solvers.conflicts import check_consistent
@@ -68,7 +68,8 @@ def solve_limited(job: Job, added: list[Rule], has_others: bool) -> Answer:
         return by(registry.find(job.settings.solver))
     if has_others:
         return by(registry.find(OPEN_SOLVER[best.kind]))
-    return by_any(by, best, is_large=job.problem.game.payoffs.size > MOST_DECLARED_CELLS)
+    is_large = skips_model(job.problem.game.payoffs.size, job.objective, is_limited=True)
+    return by_any(by, best, is_large)
 
 
 def _solve_directly(job: Job, objective: Objective, rules: Rules, name: str) -> Found:

@@ -8,15 +8,14 @@ from itertools import combinations
 import numpy as np
 
 from evenhand.models.declared import languages
-from evenhand.problems.duel import Duel, common_factors
+from evenhand.problems.duel import Duel, common_factors, in_units
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.roster import Roster
 from evenhand.solvers import registry
-from evenhand.solvers.duel import check_size, solve_states, stack_solver
+from evenhand.solvers.duel import check_size, solve_plainly, stack_solver
 from evenhand.solvers.executor import Executor
 from evenhand.solvers.interface import Settings, Solver
-from evenhand.solvers.stage import DRAW, WIN
 from evenhand.solvers.workers import Lost
 
 _LEAST_STATES_IN_PARALLEL = 300_000  # Below this, starting the workers costs more than it saves.
@@ -71,7 +70,7 @@ def pair_tables(
 
 def _reduced(duel: Duel, row_hp: Ints, col_hp: Ints) -> tuple[Ints, Ints]:
     units = common_factors(duel)
-    return -(-row_hp // units[0]), -(-col_hp // units[1])
+    return in_units(row_hp, units[0]), in_units(col_hp, units[1])
 
 
 def _size(reduced: tuple[Ints, Ints]) -> tuple[int, int]:
@@ -86,8 +85,7 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | 
     stack = stack_solver(
         Settings.checked(solver, None, None, False, True), languages(None), size, True
     )
-    damages = duel.damages // common_factors(duel)
-    solution = solve_states(duel.probabilities, damages, size, 0.5, stack, lambda _: None)
+    solution = solve_plainly(duel, size, stack)
 
     def so_far(moves: tuple[str, ...], played: Mask) -> dict[str, Mask]:
         played = np.logical_or.accumulate(np.logical_or.accumulate(played, axis=1), axis=2)
@@ -95,7 +93,7 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | 
 
     rows, cols = solution.played(0.5)
     return PairTable(
-        (solution.chances[WIN] + solution.chances[DRAW] / 2)[at],
+        solution.values(0.5)[at],
         (so_far(duel.row_moves, rows), so_far(duel.col_moves, cols)),
         solution.near_optimal_states > 0,
     )

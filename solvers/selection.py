@@ -25,10 +25,8 @@ def _route(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) 
     def routes(candidate: Solver) -> list[Route]:
         return [route for name in languages for route in candidate.routes_for(name, kind)]
 
-    if route := _first_usable(routes(solver)):
-        return route
     job += f" in {languages[0]}" if len(languages) == 1 else ""
-    raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
+    return _usable_or_refused(solver, routes, job)
 
 
 def integer_route(solver: Solver) -> Route:
@@ -36,9 +34,13 @@ def integer_route(solver: Solver) -> Route:
         linear = candidate.routes_for("cvxpy", "linear")
         return [route for route in linear if route.backend in via_cvxpy.integer_backends()]
 
+    job = "the MILP for steps, whole costs or a limit on changes"
+    return _usable_or_refused(solver, routes, job)
+
+
+def _usable_or_refused(solver: Solver, routes: Callable[[Solver], list[Route]], job: str) -> Route:
     if route := _first_usable(routes(solver)):
         return route
-    job = "the MILP for steps, whole costs or a limit on changes"
     raise _refusal(solver, routes(solver), job, lambda other: bool(_first_usable(routes(other))))
 
 

@@ -8,13 +8,17 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.output import print_notes
-from evenhand.problems.numeric import number_or_none
+from evenhand.problems.numeric import number_or_none, to_number
 from evenhand.reading import read_weights
 from evenhand.saving import is_file
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+def switch(flags: str, text: str) -> Any:
+    return Annotated[bool | None, typer.Option(flags, help=text, show_default=False)]
 
 
 GameName = Annotated[
@@ -54,6 +58,18 @@ def load_weights(text: str | None, flag: str) -> list[str] | dict[str, str] | No
     if "," not in text and number_or_none(text) is None:
         raise eh.InputError(f"{flag} {text} is no file. Give one, or numbers such as 2,1,1.")
     return text.split(",")
+
+
+def load_targets(
+    value: str | None, row_weights: str | None, col_weights: str | None, exponent: str | None
+) -> dict[str, Any]:
+    """These flags as keyword arguments of `balance`."""
+    return {
+        "value": None if value is None else to_number(value, "--value"),
+        "row_weights": load_weights(row_weights, "--row-weights"),
+        "col_weights": load_weights(col_weights, "--col-weights"),
+        "exponent": None if exponent is None else to_number(exponent, "--exponent"),
+    }
 
 
 def solver_options(pairs: list[str] | None) -> dict[str, Any]:

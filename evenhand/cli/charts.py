@@ -2,10 +2,8 @@
 
 from typing import Annotated, Any, TypeAlias
 
-import typer
-
 import evenhand as eh
-from evenhand.cli.arguments import option
+from evenhand.cli.arguments import option, switch
 from evenhand.cli.groups import flag_group
 from evenhand.problems.examples import DUELS, EXAMPLES, ROSTERS
 from evenhand.problems.names import listing, suggestion
@@ -23,17 +21,13 @@ def _number(metavar: str, text: str) -> Any:
     return Annotated[float | None, option(metavar, text)]
 
 
-def _switch(flags: str, text: str) -> Any:
-    return Annotated[bool | None, typer.Option(flags, help=text, show_default=False)]
-
-
 _FLAGS = {
     "out_of": _number("MAX", "The top of a scale of win rates. Default: by the chart."),
-    "symmetric": _switch(
+    "symmetric": switch(
         "--symmetric/--no-symmetric",
         "Whether one roster plays itself, and so shares its handicaps. Default: by the chart.",
     ),
-    "average": _switch("--average", "Average opposite cells that contradict each other."),
+    "average": switch("--average", "Average opposite cells that contradict each other."),
     "gaps": _text("HOW", "For missing matchups: even, estimate or drop. Default: stop."),
     "min_games": _number("N", "A matchup with fewer games counts as missing."),
     "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
@@ -43,13 +37,13 @@ _FLAGS = {
     "rename": Annotated[
         list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")
     ],
-    "transpose": _switch("--transpose", "The cells are the payoffs of the columns' strategies."),
+    "transpose": switch("--transpose", "The cells are the payoffs of the columns' strategies."),
     "layout": _text("KIND", "wide for a column an opponent, or long for a line a matchup."),
     "names": _text("SIDES", "Which sides have names: both, rows, columns or none."),
     "columns": _text(
         "A,B,...", "A long table's WINNER,LOSER or ROW,COL,VALUE or ROW,COL,WON,LOST."
     ),
-    "totals": _switch("--totals/--no-totals", "Whether the chart has rows or columns of totals."),
+    "totals": switch("--totals/--no-totals", "Whether the chart has rows or columns of totals."),
     "sheet": _text("NAME", "A workbook's sheet, by name or by number from 1."),
     "separator": _text("CHAR", "What stands between cells: a character, tab or space."),
     "decimal": _text("MARK", "The decimal mark: a full stop or a comma."),

@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli.arguments import GameName, load_weights, option
+from evenhand.cli.arguments import GameName, load_targets, option
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
 from evenhand.cli.output import print_notes
 from evenhand.exporting import FORMATS
-from evenhand.problems.numeric import to_number
 from evenhand.saving import check_output
 
 
@@ -48,10 +47,7 @@ def export(
     model = eh.balance_model(
         chart,
         handicap,
-        value=None if value is None else to_number(value, "--value"),
-        row_weights=load_weights(row_weights, "--row-weights"),
-        col_weights=load_weights(col_weights, "--col-weights"),
-        exponent=None if exponent is None else to_number(exponent, "--exponent"),
+        **load_targets(value, row_weights, col_weights, exponent),
         symmetric=reading.get("symmetric"),
         limits=load_limits(limiting),
         objective=objective,

@@ -16,7 +16,7 @@ from evenhand.cli.arguments import (
     TimeLimit,
     Verbose,
     figure_flag,
-    load_weights,
+    load_targets,
     option,
     solver_options,
 )
@@ -76,10 +76,7 @@ def balance(
         chart = load_game(game, reading)
         question: dict[str, Any] = {
             "handicap": handicap,
-            "value": None if value is None else to_number(value, "--value"),
-            "row_weights": load_weights(row_weights, "--row-weights"),
-            "col_weights": load_weights(col_weights, "--col-weights"),
-            "exponent": None if exponent is None else to_number(exponent, "--exponent"),
+            **load_targets(value, row_weights, col_weights, exponent),
             "symmetric": reading.get("symmetric"),
             "limits": load_limits(limiting),
             "objective": objective,

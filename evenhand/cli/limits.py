@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
-import typer
-
 import evenhand as eh
-from evenhand.cli.arguments import load_weights, option
+from evenhand.cli.arguments import load_weights, option, switch
 from evenhand.cli.groups import JOINT, flag_group
 from evenhand.limit_files import files_named_in
 from evenhand.problems.numeric import number_or_none
@@ -18,10 +16,6 @@ Limiting: TypeAlias = dict[str, Any]
 def _flag(metavar: str, text: str) -> Any:
     """Every limit can be repeated, so that a second use never replaces the first."""
     return Annotated[list[str] | None, option(metavar, text)]
-
-
-def _switch(flag: str, text: str) -> Any:
-    return Annotated[bool | None, typer.Option(flag, help=text, show_default=False)]
 
 
 def _lock(text: str) -> eh.Lock:
@@ -55,8 +49,8 @@ _FLAGS: dict[str, tuple[Any, Callable[..., Any]]] = {
     "order": (_flag("A B", "Keep A's handicap at most B's."), eh.Order),
     "difference": (_flag("A B LO HI", "Bounds on A's handicap less B's."), eh.Difference),
     "ratio": (_flag("A B LO HI", "Bounds on A's handicap over B's."), eh.Ratio),
-    "buffs_only": (_switch("--buffs-only", "Make no strategy weaker."), lambda _: eh.BuffsOnly()),
-    "nerfs_only": (_switch("--nerfs-only", "Make no strategy stronger."), lambda _: eh.NerfsOnly()),
+    "buffs_only": (switch("--buffs-only", "Make no strategy weaker."), lambda _: eh.BuffsOnly()),
+    "nerfs_only": (switch("--nerfs-only", "Make no strategy stronger."), lambda _: eh.NerfsOnly()),
     "budget": (_flag("TOTAL", "A limit on the total change."), eh.Budget),
     "matchup_range": (_flag("LO HI", "Bounds on every cell of the result."), eh.MatchupRange),
     "step": (_flag("S", "Change handicaps only by multiples of S."), eh.Step),

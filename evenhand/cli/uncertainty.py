@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import evenhand as eh
 from evenhand.cli.arguments import option
 from evenhand.problems.numeric import whole_number
-from evenhand.results import Extended, Result
+from evenhand.results import Result
 from evenhand.sampling import FEWEST_SAMPLES, checked_confidence, uncertainty
 
 Samples = Annotated[
@@ -50,8 +50,7 @@ class Sampling:
             found = uncertainty(game, **question, **given)
         except eh.EvenhandError as error:
             return _without_intervals(result, str(error))
-        noted = replace(result, notes=tuple(dict.fromkeys(result.notes + found.notes)))
-        return Extended.of(noted, {"uncertainty": found}, found._parts())
+        return found._added_to(result)
 
 
 def _without_intervals(result: Result, reason: str) -> Result:

@@ -22,7 +22,11 @@ _QUALIFIERS = re.compile(
 
 
 def clean_name(cell: str) -> str:
-    cell = unicodedata.normalize("NFC", cell).strip()
+    return unguarded(unicodedata.normalize("NFC", cell).strip())
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.reading.labels import FORMULA_STARTS
+from evenhand.reading.labels import unguarded
 from evenhand.reading.options import Options
 from evenhand.reading.table import Table, counted, table_of
 
@@ -26,7 +26,7 @@ def exact_game(found: object, options: Options, notes: list[str]) -> Game | None
     if replace(options, sheet=None, out_of=None) != Options():
         return None
     rows, cols = (
-        map(_unquoted, names.tolist()) for names in (found.text[1:, 0], found.text[0, 1:])
+        map(unguarded, names.tolist()) for names in (found.text[1:, 0], found.text[0, 1:])
     )
     cells = found.text[1:, 1:]
     size = f"{counted(cells.shape[0], 'row')} against {counted(cells.shape[1], 'column')}"
@@ -80,8 +80,4 @@ def unescaped(text: str) -> str:
 
 def kept_whole(name: str) -> str:
     """Double an apostrophe that reading would take for the guard against a formula."""
-    return name if _unquoted(name) == name else f"'{name}"
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+    return name if unguarded(name) == name else f"'{name}"

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand import wording
 from evenhand.balance_results import BalanceResult
 from evenhand.problems.game import Game
-from evenhand.problems.names import listing
+from evenhand.problems.names import listing, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.reports import play_rates
 from evenhand.reports.drawing import Drawing
@@ -186,7 +186,7 @@ class BalanceView(View[BalanceResult]):
         result = self.result
         if result.symmetric:
             return list(result.rows), result.row_handicaps
-        names = wording.with_sides(result.rows, result.cols)
+        names = with_sides(result.rows, result.cols)
         return names, np.concatenate([result.row_handicaps, result.col_handicaps])
 
     @property

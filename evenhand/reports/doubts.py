@@ -4,8 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from evenhand import wording
-from evenhand.problems.names import listing
+from evenhand.problems.names import listing, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.reports.drawing import INK
 from evenhand.reports.lineups import Series
@@ -67,7 +66,7 @@ class Doubts:
     @property
     def _names(self) -> list[str]:
         found = self._found
-        return list(found.rows) if found.symmetric else wording.with_sides(found.rows, found.cols)
+        return list(found.rows) if found.symmetric else with_sides(found.rows, found.cols)
 
     def _column(self, key: str) -> list[float]:
         return list(self._found._records()[key][: len(self._names)])

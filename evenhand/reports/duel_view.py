@@ -8,6 +8,7 @@ from matplotlib.colors import TwoSlopeNorm
 
 from evenhand import wording
 from evenhand.duel_results import DuelResult
+from evenhand.problems.duel import in_units
 from evenhand.problems.game import Game
 from evenhand.problems.names import listing
 from evenhand.problems.numeric import Floats, Ints
@@ -114,7 +115,7 @@ class DuelView(View[DuelResult]):
     def _at(self, table: Any, h1: Ints, h2: Ints) -> Floats:
         """A table of the solution, whose common factors are divided out, at real hit points."""
         units = self.result._states.units
-        return np.asarray(table[..., -(-h1[:, None] // units[0]), -(-h2 // units[1])])
+        return np.asarray(table[..., in_units(h1[:, None], units[0]), in_units(h2, units[1])])
 
     def _evening_out(self) -> str:
         """Only fewer hit points have been solved, so the favourite is the one to change."""

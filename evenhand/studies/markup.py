@@ -53,7 +53,7 @@ def latex(parts: Sequence[str | Table]) -> str:
 
 
 def _lines(table: Table) -> Iterable[Sequence[str]]:
-    return zip(*([column.heading, *column.texts()] for column in table.columns), strict=True)
+    return [[column.heading for column in table.columns], *table.lines()]
 
 
 def _document(

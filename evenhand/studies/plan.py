@@ -11,7 +11,7 @@ import numpy as np
 
 from evenhand.models.catalog import formulations
 from evenhand.problems import families
-from evenhand.problems.duel import Duel
+from evenhand.problems.duel import Duel, duel_size
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.families import Family
 from evenhand.problems.game import Game
@@ -25,7 +25,7 @@ from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
 from evenhand.studies.runs import LimitsFile, Trial, shape_of
 from evenhand.studies.sources import Entry, entries_of
-from evenhand.studies.tasks import duel_size, posed, task_kind
+from evenhand.studies.tasks import posed, task_kind
 
 _NEEDED_TASKS = {
     "handicaps": ["balance"],

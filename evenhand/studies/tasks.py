@@ -12,7 +12,7 @@ from evenhand.duels import simple_fight
 from evenhand.models.catalog import Formulation, declare_nash, formulations
 from evenhand.models.declared import languages
 from evenhand.problems.balance import BalanceProblem
-from evenhand.problems.duel import Duel, common_factors
+from evenhand.problems.duel import Duel, duel_size
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.examples import example
 from evenhand.problems.families import Family
@@ -21,13 +21,16 @@ from evenhand.problems.handicaps import BUILT_IN, Multiplicative
 from evenhand.problems.numeric import Floats
 from evenhand.problems.posing import pose
 from evenhand.solvers import certificate, nash_certificate, registry, selection, sinkhorn
-from evenhand.solvers.answers import MOST_DECLARED_CELLS, OPEN_SOLVER, stopped
+from evenhand.solvers.answers import (
+    open_solver,
+    skips_model,
+    stopped,
+)
 from evenhand.solvers.balancing import prepared
-from evenhand.solvers.duel import DuelSolution, solve_states, stack_solver
-from evenhand.solvers.equilibrium import rescaled, safe_size
+from evenhand.solvers.duel import DuelSolution, solve_plainly, stack_solver
+from evenhand.solvers.equilibrium import pure_safety, rescaled, safe_size
 from evenhand.solvers.exact_nash import exact_equilibrium
 from evenhand.solvers.interface import Clock, Route, Settings, Solver
-from evenhand.solvers.stage import DRAW, WIN
 from evenhand.studies.runs import LimitsFile, Source, Status, Trial, shape_of
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
@@ -112,11 +115,10 @@ class Balancing(Task):
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
         best = formulations(BUILT_IN[str(trial.handicap)](), trial.objective)[0]
-        solver = registry.find(OPEN_SOLVER[best.kind])
-        is_large = math.prod(shape_of(trial.source)) > MOST_DECLARED_CELLS
-        if is_large and (trial.limits or not trial.objective):
+        cells = math.prod(shape_of(trial.source))
+        if skips_model(cells, trial.objective, is_limited=bool(trial.limits)):
             return "newton"
-        return solver.name if selection.first_balance_route(solver, [best]) else "newton"
+        return (open_solver(best) or registry.find("newton")).name
 
     @staticmethod
     def suits(
@@ -188,10 +190,8 @@ class Nash(_OfLinearPrograms):
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._chart
-        if self.route is None:  # It sets out from each side's safest strategy.
-            x, y = np.zeros(a.shape[0]), np.zeros(a.shape[1])
-            x[a.min(axis=1).argmax()] = y[a.max(axis=0).argmin()] = 1
-            return exact_equilibrium(a, x, y, clock)
+        if self.route is None:
+            return exact_equilibrium(a, *pure_safety(a), clock)
         model = declare_nash(rescaled(a)[None], self.route.language, not self.route.gives_duals)
         self._solve_declared(model.native, settings, clock)
         x, y = model.strategies()
@@ -231,15 +231,13 @@ class Dueling(_OfLinearPrograms):
         return replace(trial, source=example("street-fight"), hp=(2, 2))
 
     def attempt(self, settings: Settings, clock: Clock) -> DuelSolution:
-        duel, stack = self._duel, stack_solver(settings, self._languages, self._size, True)
-        damages = duel.damages // common_factors(duel)
-        return solve_states(duel.probabilities, damages, self._size, 0.5, stack, lambda _: None)
+        stack = stack_solver(settings, self._languages, self._size, True)
+        return solve_plainly(self._duel, self._size, stack)
 
     def score(self, answer: DuelSolution) -> Score:
         if self._hit_chance is None:
             return Score(answer.holds, answer.gap)
-        values = answer.chances[WIN] + answer.chances[DRAW] / 2
-        off = values - simple_fight(self._hit_chance, self._size)
+        off = answer.values(0.5) - simple_fight(self._hit_chance, self._size)
         return Score(answer.holds, answer.gap, float(np.abs(off).max()), "planted")
 
 
@@ -260,8 +258,3 @@ def posed(source: Source, handicap: str, seed: int) -> tuple[BalanceProblem, Flo
         return source.balancing(handicap, seed)
     assert isinstance(source, Game)
     return pose(source, handicap), None
-
-
-def duel_size(duel: Duel, hp: tuple[int, int]) -> tuple[int, int]:
-    units = common_factors(duel)
-    return -(-hp[0] // units[0]), -(-hp[1] // units[1])
