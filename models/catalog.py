@@ -4,14 +4,20 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import cast
 
-from evenhand.models.declared import DeclaredBalance, DeclaredNash, Kind, Language
-from evenhand.models.mixes import DeclaredEntropy, DeclaredRange
-from evenhand.problems.balance import BalanceProblem
+from evenhand.models.base import DeclaredBalance, DeclaredNash, Kind, Language
+from evenhand.models.nash.base import DeclaredEntropy, DeclaredRange
+from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.handicaps import Additive, HandicapFunction, Hazard, Logistic, Multiplicative
-from evenhand.problems.names import listing, position
+from evenhand.problems.handicaps.built_in import (
+    Additive,
+    HandicapFunction,
+    Hazard,
+    Logistic,
+    Multiplicative,
+)
+from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import Floats
-from evenhand.problems.rules import Rules
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
 
@@ -25,7 +31,7 @@ class Formulation:
     class_name: str
 
     def declare(self, problem: BalanceProblem) -> DeclaredBalance:
-        model = getattr(import_module(f"evenhand.models.{self.module}"), self.class_name)
+        model = getattr(import_module(f"evenhand.models.balance.{self.module}"), self.class_name)
         return cast(DeclaredBalance, model(problem))
 
 
@@ -56,19 +62,19 @@ def formulations(function: HandicapFunction, objective: str | None = None) -> li
 
 
 def declare_nash(games: Floats, language: Language, with_dual: bool) -> DeclaredNash:
-    model = import_module(f"evenhand.models.nash_{language}").NashLP
+    model = import_module(f"evenhand.models.nash.lp_{language}").NashLP
     return cast(DeclaredNash, model(games, with_dual))
 
 
 def declare_range(
     cells: Floats, slack: Floats, units: Floats, language: Language, with_dual: bool
 ) -> DeclaredRange:
-    model = import_module(f"evenhand.models.range_{language}").RangeLP
+    model = import_module(f"evenhand.models.nash.range_{language}").RangeLP
     return cast(DeclaredRange, model(cells, slack, units, with_dual))
 
 
 def declare_entropy(ties: Floats, guarantees: Floats, language: Language) -> DeclaredEntropy:
-    model = import_module(f"evenhand.models.entropy_{language}").MaxEntropy
+    model = import_module(f"evenhand.models.nash.entropy_{language}").MaxEntropy
     return cast(DeclaredEntropy, model(ties, guarantees))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.names import listing, printable
+from evenhand.problems.messages import listing, printable
 from evenhand.problems.numeric import (
     Floats,
     number_or_none,

@@ -14,7 +14,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, extremes
-from evenhand.problems.names import listing
+from evenhand.problems.messages import listing
 from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask, strips
 
 # Opposite win rates and scores have one sum. Opposite strength ratios have a product of 1.

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.names import listing, name_key, position
+from evenhand.problems.messages import listing, name_key, position
 from evenhand.problems.numeric import Floats, to_number
 
 Weights: TypeAlias = Iterable[float | str] | Mapping[str, float | str]

@@ -103,16 +103,17 @@ def run(line: str) -> None:
     if "--json" in line and not code:
         for key, item in json.loads(out.getvalue()).items():
             print(key, json.dumps(item))
-    elif line.startswith("export") and not code:  # Its comments name CVXPY's running numbers.
+    elif "model.nl" in line and not code:  # Its comments name CVXPY's running numbers.
         print(re.sub(r"\s*#.*", "", Path("model.nl").read_text()).replace("\n", " "))
     else:
         print(out.getvalue(), end="")
 
 
 if __name__ == "__main__":
+    games = int(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for line in FIXED:
             run(line)
-        for seed in range(int(sys.argv[1])):
+        for seed in range(games):
             for line in commands_on(seed):
                 run(line)

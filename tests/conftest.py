@@ -6,7 +6,7 @@ import pyomo.common.log  # noqa: F401  Its handler keeps the stream that it find
 import pytest
 
 from evenhand import cli
-from evenhand.solvers import registry
+from evenhand.solvers.backends import registry
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def command(monkeypatch, capfd, tmp_path):
 
 @pytest.fixture
 def without_ipopt(monkeypatch):
-    from evenhand.solvers.via_pyomo import PyomoRoute
+    from evenhand.solvers.backends.pyomo_ import PyomoRoute
 
     obstacle = PyomoRoute.obstacle
     monkeypatch.setitem(sys.modules, "cyipopt", None)

@@ -7,8 +7,8 @@ from oracles import HANDICAPS, random_chart, residual
 
 import evenhand as eh
 from evenhand.models.catalog import formulations
-from evenhand.problems.handicaps import BUILT_IN
-from evenhand.solvers import registry, selection
+from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.solvers.backends import registry, selection
 
 ACCURACY = {"clarabel": 5e-4, "scs": 1e-6, "highs": 1e-6}
 

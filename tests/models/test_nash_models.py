@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 
 import evenhand as eh
 from evenhand.models.catalog import declare_nash
-from evenhand.solvers import registry, selection
-from evenhand.solvers.interface import Settings
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import Settings
 
 ROUTES = [
     *((solver, "cvxpy") for solver in ("highs", "clarabel", "scs", "ipopt")),

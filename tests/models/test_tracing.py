@@ -4,17 +4,17 @@ import pytest
 import scipy.special
 
 import evenhand as eh
-from evenhand.models import tracing
+from evenhand.models.translate import numpy_to_pyomo
 
 
 def in_pyomo(function, at):
     x = pyo.Var(initialize=at)
     x.construct()
     wrapped = eh.OneParameter(lambda a, d: function(d))
-    return pyo.value(tracing.traced_payoff(wrapped, 1.0, 0.0, x))
+    return pyo.value(numpy_to_pyomo.traced_payoff(wrapped, 1.0, 0.0, x))
 
 
-@pytest.mark.parametrize("name", sorted(tracing._IN_PYOMO.keys() - {"where", "clip"}))
+@pytest.mark.parametrize("name", sorted(numpy_to_pyomo._IN_PYOMO.keys() - {"where", "clip"}))
 def test_pyomo_computes_what_numpy_does(name):
     ufunc = getattr(np, name, None) or getattr(scipy.special, name)
     others = [0.4] * (ufunc.nin - 1)

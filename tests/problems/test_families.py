@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
-from evenhand.problems.families import FAMILIES, Family
+from evenhand.problems.examples.planted import FAMILIES, Family
 
 every_family = pytest.mark.parametrize("name", FAMILIES)
 PAYOFFS = {

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import evenhand as eh
-from evenhand.reading import table
+from evenhand.reading.text import grid as table
 
 NAMES = ("Ax", "Bow", "Club")
 CELLS = [[0.5, 0.6, 0.25], [0.4, 0.5, 0.7], [0.75, 0.3, 0.5]]

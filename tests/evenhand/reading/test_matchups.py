@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evenhand as eh
-from evenhand.problems.examples import EXAMPLES
+from evenhand.problems.examples.built_in import EXAMPLES
 
 
 @pytest.mark.parametrize(

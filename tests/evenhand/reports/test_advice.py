@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.plotting import view_of
-from evenhand.reports import play_rates
+from evenhand.reports.plot import view_of
+from evenhand.reports.views import play_rates
 
 CYCLE = np.array([[0, 2, -1], [-2, 0, 3], [1, -3, 0]]) / 7
 

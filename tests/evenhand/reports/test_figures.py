@@ -14,8 +14,9 @@ from numpy.testing import assert_allclose
 from oracles import PUBLISHED
 
 import evenhand as eh
-from evenhand.reports import lettering, paper
-from evenhand.reports.drawing import GREY, INK, new_figure
+from evenhand.reports import paper
+from evenhand.reports.figures import labels as lettering
+from evenhand.reports.figures.drawing import GREY, INK, new_figure
 
 PRINTED = {"atol": 5.01e-5, "rtol": 0}
 

@@ -2,7 +2,7 @@ import gc
 
 import pytest
 
-from evenhand.solvers.executor import Executor
+from evenhand.solvers.parallel.executor import Executor
 
 
 @pytest.fixture

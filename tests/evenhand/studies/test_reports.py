@@ -157,7 +157,7 @@ def test_files_are_written_though_the_pipe_is_closed(command, in_process, monkey
     def closed(*_):
         raise BrokenPipeError
 
-    monkeypatch.setattr("evenhand.cli.compare.report", closed)
+    monkeypatch.setattr("evenhand.cli.commands.compare.report", closed)
     command("compare", "dense:3", "--solvers=newton", "--out=a.md")
     assert [path.name for path in Path().iterdir()] == ["a.md"]
 

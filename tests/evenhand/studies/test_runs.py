@@ -12,9 +12,10 @@ import pytest
 
 import evenhand as eh
 from evenhand.models.catalog import Formulation
-from evenhand.problems.families import FAMILIES
-from evenhand.solvers import interface, via_cvxpy
-from evenhand.solvers.interface import Report
+from evenhand.problems.examples.planted import FAMILIES
+from evenhand.solvers.backends import base as interface
+from evenhand.solvers.backends import cvxpy_
+from evenhand.solvers.backends.base import Report
 from evenhand.studies import measuring
 
 PAPER = Path(__file__).parents[3] / "studies" / "paper.toml"
@@ -96,7 +97,7 @@ def test_a_false_claim_of_success_is_not_believed(in_process, monkeypatch):
             variable.value = np.full(variable.shape, 0.5)
         return Report("optimal", has_point=True, claims_optimal=True)
 
-    monkeypatch.setattr(via_cvxpy.CvxpyRoute, "run", lie)
+    monkeypatch.setattr(cvxpy_.CvxpyRoute, "run", lie)
     runs = eh.compare(["ssf2t", "street-fight"], solvers="ipopt", tasks="balance,nash").runs
     assert [run.status for run in runs] == ["inaccurate"] * 3
 
@@ -106,7 +107,7 @@ def test_building_and_warming_up_are_not_counted_as_solving(in_process, monkeypa
     """On a made-up clock, which moves only when the test says so."""
     now, first_call = [1.0], [1000]
     clock = SimpleNamespace(perf_counter=lambda: now[0], time=lambda: now[0], monotonic=lambda: 0)
-    for module in (measuring, interface, via_cvxpy, cp.problems.problem):
+    for module in (measuring, interface, cvxpy_, cp.problems.problem):
         monkeypatch.setattr(module, "time", clock)
 
     def charge(owner, name, seconds):
@@ -189,18 +190,18 @@ def test_a_slow_first_call_is_not_held_to_the_time_limit(in_process, monkeypatch
 
 
 def test_a_failed_solve_is_not_counted_as_building(in_process, monkeypatch):
-    real = via_cvxpy.CvxpyRoute.run
+    real = cvxpy_.CvxpyRoute.run
 
     def fails_after_one(self, native, options, settings):
         return 1 / 0 if settings.observer.__self__ else real(self, native, options, settings)
 
-    monkeypatch.setattr(via_cvxpy.CvxpyRoute, "run", fails_after_one)
+    monkeypatch.setattr(cvxpy_.CvxpyRoute, "run", fails_after_one)
     (run,) = eh.compare("street-fight", solvers="highs", hp=(2, 2)).runs
     assert (run.status, run.build_seconds, run.solve_seconds) == ("failed", None, None)
 
 
 def test_an_error_in_setting_up_is_a_row(in_process, monkeypatch):
-    monkeypatch.setattr(via_cvxpy.CvxpyRoute, "obstacle", lambda _: 1 / 0)
+    monkeypatch.setattr(cvxpy_.CvxpyRoute, "obstacle", lambda _: 1 / 0)
     broken, sound = eh.compare("pokemon", solvers="scs,newton").runs
     assert (broken.status, sound.status) == ("failed", "balanced")
     assert "division by zero" in broken.reason

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import evenhand as eh
-from evenhand.studies import limited
+from evenhand.studies.tasks import limited
 
 # The rows earn 1 and 4 against a value of 2.5, and the bounds let each move by only 0.5.
 GAME = {"steep": eh.Game([[1, 1], [4, 4]])}

@@ -1,0 +1,129 @@
+"""What the balancing models in CVXPY share: the variables, the limits, and a user's constraints."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from scipy.sparse import csr_array
+
+from evenhand.models.base import DeclaredBalance, farthest_offset, offset_members, pinned_means
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.limits.expressions import Rule
+from evenhand.problems.numeric import Floats
+
+
+def limit_constraints(rules: Rules, z: cp.Variable) -> list[cp.Constraint]:
+    polytope = rules.polytope
+    if not len(polytope.bound):
+        return []
+    point = cp.hstack([z, cp.Variable(z.size, name="size")]) if rules.has_budget else z
+    matrix, bound = csr_array(polytope.matrix), polytope.bound
+    parts = [
+        matrix[polytope.equal] @ point == bound[polytope.equal] if polytope.equal.any() else None,
+        matrix[polytope.open] @ point <= bound[polytope.open] if polytope.open.any() else None,
+    ]
+    return [part for part in parts if part is not None]
+
+
+class CvxpyBalance(DeclaredBalance):
+    language = "cvxpy"
+
+    def __init__(self, problem: BalanceProblem) -> None:
+        self.problem = problem
+        self._x = cp.Variable(problem.size, name="x", value=problem.centred(problem.start))
+        objective, self._own = self.declare(self._x)
+        self._objective = cp.Minimize(objective)
+        means, mean = pinned_means(problem)
+        self._pin = [means @ self._x == mean]
+        self._z: Any = None
+        self._limits: list[cp.Constraint] = []
+        self._added: list[cp.Constraint] = []
+        self._rebuild()
+
+    @abstractmethod
+    def declare(self, x: cp.Variable) -> tuple[cp.Expression, list[cp.Constraint]]:
+        """What to minimize over the levels `x`, and the model's own constraints."""
+
+    def _rebuild(self) -> None:
+        constraints = [*self._own, *self._pin, *self._limits, *self._added]
+        self.native = cp.Problem(self._objective, constraints)
+
+    def limit(self, rules: Rules, is_limited: bool) -> None:
+        knobs, members = rules.knobs, offset_members(self.problem)
+        self._knobs = knobs
+        if self._z is None:
+            self._z = cp.Variable(knobs.size, name="z", value=np.full(knobs.size, knobs.origin))
+        levels, far = self._x, farthest_offset(rules)
+        if self.problem.function.one_parameter:
+            levels = levels + members @ cp.Variable(
+                members.shape[1], name="offset", bounds=[-far, far]
+            )
+        elif is_limited:
+            self._pin = []
+        self._limits = [knobs.levels(self._z) == levels, *limit_constraints(rules, self._z)]
+        self._rebuild()
+
+    def knob(self, index: int) -> Any:
+        return self._z[index]
+
+    def add(self, constraint: Any) -> None:
+        if not isinstance(constraint, cp.Constraint):
+            raise InputError(
+                f"This model is declared in CVXPY, and {constraint!r} is no CVXPY constraint. "
+                "Compare its handicaps with <=, >= or ==."
+            )
+        self._added.append(constraint)
+        self._rebuild()
+
+    def added(self) -> tuple[list[Rule], bool]:
+        rules, has_others, kept = [], False, self._z.value
+        for number, added in enumerate(self._added, 1):
+            if any(parameter.value is None for parameter in added.parameters()):
+                raise InputError(
+                    f"Added constraint {number} has a parameter with no value. Set it."
+                )
+            is_equality = isinstance(added, cp.constraints.Equality)
+            is_plain = is_equality or isinstance(added, cp.constraints.Inequality)
+            if not (
+                is_plain
+                and added.expr.is_affine()
+                and all(variable is self._z for variable in added.variables())
+            ):
+                has_others = True
+                continue
+            self._z.value = np.zeros(self._z.size)
+            constants = np.ravel(added.expr.value, order="F")
+            slopes = added.expr.grad.get(self._z, np.zeros((self._z.size, added.size)))
+            for constant, line in zip(
+                constants, csr_array(_as_matrix(slopes)).T.toarray(), strict=True
+            ):
+                terms = {int(knob): float(line[knob]) for knob in np.flatnonzero(line)}
+                low = -constant if is_equality else -np.inf
+                rules.append(Rule(terms, low, -constant, f"added constraint {number}"))
+        self._z.value = kept
+        return rules, has_others
+
+    def levels(self) -> Floats:
+        return np.array(self._x.value, float)
+
+    def knobs(self) -> Floats:
+        return np.array(self._z.value, float)
+
+    def move_to(self, z: Floats) -> None:
+        self._z.value, self._x.value = z, self.problem.centred(self._knobs.levels(z))
+
+    def violation(self) -> float:
+        return float(np.max([0.0, *(np.abs(added.residual).max() for added in self._added)]))
+
+    @contextmanager
+    def held_at(self, z: Floats) -> Iterator[Any]:
+        yield cp.Problem(cp.Minimize(0), [*self._added, self._z == z])
+
+
+def _as_matrix(slopes: Any) -> Any:
+    return np.reshape(slopes, (1, 1)) if np.isscalar(slopes) else slopes

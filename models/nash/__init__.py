@@ -1,0 +1,1 @@
+"""The models of a matrix game's equilibria."""

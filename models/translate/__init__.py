@@ -1,0 +1,1 @@
+"""From one notation to another: NumPy and CVXPY to Pyomo, and Pyomo to files."""

@@ -1,0 +1,200 @@
+"""From a user's arguments to a checked `BalanceProblem`, with a note for every choice made."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game, extremes
+from evenhand.problems.handicaps.built_in import BUILT_IN, HandicapFunction, Lanchester, Logistic
+from evenhand.problems.handicaps.tabulated import Tabulated
+from evenhand.problems.messages import position
+from evenhand.problems.numeric import EPSILON, to_number
+from evenhand.problems.symmetry import check_spelling, mirror_of, rows_of_cols
+from evenhand.problems.weights import Weights, target_mix
+
+
+def pose(
+    game: Game,
+    handicap: str | HandicapFunction | None = None,
+    value: float | None = None,
+    row_weights: Weights | None = None,
+    col_weights: Weights | None = None,
+    exponent: float | None = None,
+    symmetric: bool | None = None,
+) -> BalanceProblem:
+    notes = list(game.notes)
+    value = None if value is None else to_number(value, "The value")
+    function = _function(handicap or _default_handicap(game, symmetric, notes), exponent)
+    if symmetric is not False and not isinstance(function, Tabulated):
+        game = _reconciled(game, function, symmetric, notes)
+    function = function.fitted(game, value)
+    if isinstance(function, Tabulated):
+        game, symmetric = function.cells, _sharing(function, symmetric)
+    problem = BalanceProblem(
+        game,
+        function,
+        target_mix(row_weights, game.rows, "row"),
+        target_mix(col_weights, game.cols, "column"),
+        value=np.nan,
+        symmetric=False,
+    )
+    even = None if symmetric is False else _even_value(problem)
+    if even is None:
+        if symmetric:
+            raise InputError(
+                f"With {function.name} handicaps this game is not symmetric. Choose another "
+                "handicap, or leave out --symmetric (symmetric=True)."
+            )
+        if symmetric is None and function.pairing and rows_of_cols(game) is not None:
+            notes.append("Opposite payoffs do not mirror each other, so the sides are kept apart.")
+    else:
+        problem = _with_shared_weights(problem, row_weights is None, col_weights is None, notes)
+        problem = _shared_if_possible(problem, even, value, symmetric, notes)
+        value = even if value is None or problem.symmetric else value
+    if value is None:
+        value = float(problem.row_weights @ problem.before[0])
+        notes.append(f"Kept the mean payoff, {value:.6g}, as the value; --value overrides that.")
+    else:
+        _check_in_reach(problem, value)
+    if game.out_of and not isinstance(function, Logistic):
+        notes.append(
+            f"{function.name.capitalize()} handicaps can take a cell beyond {game.out_of:g}. "
+            "Logistic ones keep it on its scale."
+        )
+    return replace(problem, value=value, notes=(*notes, *function.notes))
+
+
+def _sharing(tables: Tabulated, symmetric: bool | None) -> bool:
+    """Tables say for themselves whether the sides share their handicaps."""
+    if symmetric not in (None, tables.total is not None):
+        raise InputError("Tables are symmetric if they have a total. Leave symmetric out.")
+    return tables.total is not None
+
+
+def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> str:
+    if symmetric is not False:
+        check_spelling(game)
+    mirror = mirror_of(game)
+    if mirror and mirror.has_typos and symmetric is not False:
+        raise mirror.complaint(game.rows)
+    lowest, highest = extremes(game)
+    if lowest < 0 or highest == 0:
+        name, reason = "additive", "the cells are signed scores"
+    elif mirror and (mirror.holds or mirror.has_typos):
+        name, reason = "logistic", "this is a symmetric chart of win rates"
+    else:
+        name, reason = "multiplicative", "the cells are neither signed nor symmetric win rates"
+    notes.append(f"Chose {name} handicaps, since {reason}; --handicap overrides that.")
+    return name
+
+
+def _function(handicap: object, exponent: float | None) -> HandicapFunction:
+    if callable(handicap):
+        raise InputError(
+            "Wrap your handicap function: OneParameter(f) for f(a, d), or TwoParameter(f) for "
+            "f(a, r, c)."
+        )
+    if not isinstance(handicap, HandicapFunction):
+        position(handicap, list(BUILT_IN), "handicap")
+        handicap = BUILT_IN[str(handicap)]()
+    if exponent is None:
+        return handicap
+    if not isinstance(handicap, Lanchester):
+        raise InputError(
+            f"Only lanchester handicaps have an exponent, and these are {handicap.name}. Leave "
+            "it out, or choose lanchester."
+        )
+    return Lanchester(exponent)
+
+
+def _reconciled(
+    game: Game, function: HandicapFunction, symmetric: bool | None, notes: list[str]
+) -> Game:
+    """Refuse a symmetric chart with typos, and even out one that is off only by rounding."""
+    if function.pairing:
+        check_spelling(game, function.pairing)
+    if symmetric and rows_of_cols(game) is None:
+        raise InputError(
+            "A symmetric game lists the same strategies on both sides, and this one does not. "
+            "Give the rows and the columns the same names."
+        )
+    mirror = mirror_of(game, function.pairing) if function.pairing else None
+    if mirror and (mirror.has_typos or (symmetric and not mirror.holds)):
+        raise mirror.complaint(game.rows)
+    if mirror and mirror.holds and mirror.has_rounding:
+        notes.append("Opposite cells disagreed by rounding, and were averaged.")
+        cells = mirror.averaged()
+        cells = cells if game.rows == game.cols else cells[:, rows_of_cols(game)]
+        return Game(cells, game.rows, game.cols, out_of=game.out_of)
+    return game
+
+
+def _even_value(problem: BalanceProblem) -> float | None:
+    """A mirror match's payoff, if opposite payoffs keep one sum when the sides share handicaps."""
+    function = problem.function
+    if function.pairing is None or (rows := rows_of_cols(problem.game)) is None:
+        return None
+    if function.is_built_in:
+        mirror = mirror_of(problem.game, function.pairing)
+        return function.even_value(mirror) if mirror and mirror.holds else None
+    shared = replace(problem, symmetric=True)
+    trial = shared.unchanged + np.random.default_rng(0).uniform(-0.25, 0.25, shared.size)
+    payoffs = shared.payoffs(trial)[:, np.argsort(rows)]
+    even = float(shared.payoffs(shared.unchanged)[rows[0], 0])
+    slack = 1e-10 * np.ptp(payoffs) + 16 * EPSILON * np.abs(payoffs).max()
+    return even if np.abs(payoffs + payoffs.T - 2 * even).max() <= slack else None
+
+
+def _with_shared_weights(
+    problem: BalanceProblem, no_row_weights: bool, no_col_weights: bool, notes: list[str]
+) -> BalanceProblem:
+    if no_row_weights == no_col_weights:
+        return problem
+    notes.append("The game is symmetric, so the weights given for one side serve both.")
+    rows = replace(problem, symmetric=True).col_slots
+    if no_col_weights:
+        return replace(problem, col_weights=problem.row_weights[rows])
+    return replace(problem, row_weights=problem.col_weights[np.argsort(rows)])
+
+
+def _shared_if_possible(
+    problem: BalanceProblem,
+    even: float,
+    value: float | None,
+    symmetric: bool | None,
+    notes: list[str],
+) -> BalanceProblem:
+    """Give both sides one handicap a strategy, unless the targets tell the sides apart."""
+    shared = replace(problem, symmetric=True)
+    mirrored = problem.row_weights[shared.col_slots]
+    if (np.abs(mirrored - problem.col_weights) > 1e-12 * mirrored).any():
+        obstacle = "the two sides' weights differ"
+    elif value is not None and abs(value - even) > 4 * EPSILON * abs(even):
+        obstacle = f"the value {value:g} is not the even {even:g}"
+    else:
+        return replace(shared, col_weights=mirrored)
+    if symmetric:
+        raise InputError(
+            f"The sides can't share their handicaps, since {obstacle}. Change that, or leave out "
+            "--symmetric (symmetric=True)."
+        )
+    notes.append(f"The chart is symmetric, but {obstacle}, so each side has its own handicaps.")
+    return problem
+
+
+def _check_in_reach(problem: BalanceProblem, value: float) -> None:
+    """Refuse a value that no cell can take. Subtler obstacles get a `NoSolutionError` later."""
+    (lowest, _), (_, highest) = problem.reach
+    if not lowest < value < highest and _any_cell_moves(problem):
+        span = [f"above {lowest:g}"] * (lowest > -np.inf)
+        span += [f"below {highest:g}"] * (highest < np.inf)
+        raise InputError(
+            f"The value {value:g} is out of reach of {problem.function.name} handicaps. Give a "
+            f"value {' and '.join(span)}."
+        )
+
+
+def _any_cell_moves(problem: BalanceProblem) -> bool:
+    return bool(np.less(*problem.function.reach(problem.game.payoffs)).any())

@@ -1,0 +1,1 @@
+"""Hit-point duels, and rosters of fighters."""

@@ -1,0 +1,157 @@
+"""A roster: fighters with hit points, and a duel for each pair of them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing, position
+from evenhand.problems.numeric import whole_number
+
+
+class HitPoints(NamedTuple):
+    hp: int
+    min_hp: int
+    max_hp: int
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Roster:
+    """Fighters whose hit points a designer may change.
+
+    Args:
+        fighters: For each name, `(hp, min_hp, max_hp)`.
+        duels: For each `(fighter, opponent)`, a `Duel` or what `Duel` takes. Give each pair once,
+            or both ways if the two agree. A mirror match is even, and needs none.
+        notes: How the roster was read. Results repeat them.
+    """
+
+    fighters: Mapping[str, HitPoints]
+    notes: tuple[str, ...]
+    _duels: Mapping[tuple[str, str], Duel]
+
+    def __init__(
+        self,
+        fighters: Mapping[str, Sequence[int]],
+        duels: Mapping[tuple[str, str], Any],
+        *,
+        notes: Iterable[str] = (),
+    ) -> None:
+        if not isinstance(fighters, Mapping) or len(fighters) < 2 or not isinstance(duels, Mapping):
+            raise InputError("Give a dict of two or more fighters, and a dict of duels by pair.")
+        checked = {str(name): _hit_points(name, points) for name, points in fighters.items()}
+        given = dict(_named_duel(pair, duel, list(checked)) for pair, duel in duels.items())
+        pairs = list(combinations(checked, 2))
+        if missing := [f"{a} against {b}" for a, b in pairs if not {(a, b), (b, a)} & given.keys()]:
+            raise InputError(f"There are no moves for {listing(missing, 20)}. Add each pair's.")
+        for a, b in pairs:
+            if (a, b) in given and (b, a) in given:
+                _check_agreement(a, b, given[a, b], given[b, a])
+        notes = [*notes, *(note for duel in given.values() for note in duel.notes)]
+        if any(a == b for a, b in given):
+            notes.append("A mirror match is even, so its moves were not used.")
+        vars(self).update(
+            fighters=MappingProxyType(checked), notes=tuple(dict.fromkeys(notes)), _duels=given
+        )
+
+    @staticmethod
+    def from_function(
+        fighters: Mapping[str, Sequence[int]],
+        moves: Sequence[str] | Mapping[str, Sequence[str]],
+        outcomes: Callable[[str, str, str, str], Iterable[Sequence[Any]]],
+    ) -> "Roster":
+        """Build every pair's duel from one rule.
+
+        Args:
+            fighters: As for `Roster`.
+            moves: One list for all fighters, or a dict of lists by name.
+            outcomes: Takes `(fighter, opponent, move, opponent_move)`, and returns a list of
+                `(probability, damage_taken, damage_dealt)`. It is asked once for each pair, in the
+                order of `fighters`.
+        """
+        of = moves if isinstance(moves, Mapping) else dict.fromkeys(fighters, moves)
+        if any(isinstance(some, str) for some in of.values()):
+            raise InputError('Give the moves as a list, such as ["punch", "block"].')
+        if missing := [name for name in fighters if name not in of]:
+            raise InputError(f"There are no moves for {listing(missing)}. List each fighter's.")
+        return Roster(
+            fighters,
+            {
+                (a, b): {pair: outcomes(a, b, *pair) for pair in product(of[a], of[b])}
+                for a, b in combinations(fighters, 2)
+            },
+        )
+
+    def duel(self, fighter: str, opponent: str) -> Duel:
+        """The duel of these two, with `fighter` as the row."""
+        for name in (fighter, opponent):
+            position(name, list(self.fighters), "fighter")
+        if (fighter, opponent) in self._duels:
+            return self._duels[fighter, opponent]
+        if fighter == opponent:
+            raise InputError(
+                f"The roster has no moves for {fighter}'s mirror match, which is even."
+            )
+        chances = _chances(self._duels[opponent, fighter])
+        return Duel((b, a, p, dealt, taken) for (a, b, taken, dealt), p in chances.items())
+
+    def __repr__(self) -> str:
+        return f"<Roster: {listing(self.fighters)}>"
+
+
+def _hit_points(name: str, given: Any) -> HitPoints:
+    if isinstance(given, str) or not np.iterable(given) or len(given := tuple(given)) != 3:
+        raise InputError(f"{name} has {given!r}. Give (hp, min_hp, max_hp).")
+    points = HitPoints(
+        *(
+            whole_number(one, f"{name}'s {field}", least=1)
+            for field, one in zip(HitPoints._fields, given, strict=True)
+        )
+    )
+    if not points.min_hp <= points.hp <= points.max_hp:
+        raise InputError(
+            f"{name} has {points.hp} hp, outside the range from {points.min_hp} to "
+            f"{points.max_hp}. Widen the range."
+        )
+    return points
+
+
+def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str], Duel]:
+    if np.shape(pair) != (2,):
+        raise InputError(f"{pair!r} is no pair. Give each duel under (fighter, opponent).")
+    a, b = (names[position(str(name), names, "fighter")] for name in pair)
+    try:
+        return (a, b), duel if isinstance(duel, Duel) else Duel(duel)
+    except InputError as error:
+        raise InputError(f"{a} against {b}: {error}") from None
+
+
+def _chances(duel: Duel) -> dict[tuple[str, str, int, int], float]:
+    return {
+        (
+            duel.row_moves[i],
+            duel.col_moves[j],
+            int(duel.damages[k, 0]),
+            int(duel.damages[k, 1]),
+        ): float(p)
+        for (i, j, k), p in np.ndenumerate(duel.probabilities)
+        if p > 0
+    }
+
+
+def _check_agreement(a: str, b: str, forward: Duel, backward: Duel) -> None:
+    one = _chances(forward)
+    other = {(y, x, dealt, taken): p for (x, y, taken, dealt), p in _chances(backward).items()}
+    for key in [*one, *other]:
+        if abs(one.get(key, 0) - other.get(key, 0)) > 1e-6:
+            move, reply, taken, dealt = key
+            raise InputError(
+                f"{a} against {b} and {b} against {a} disagree. When {move} meets {reply}, the "
+                f"chance that {a} takes {taken} and deals {dealt} is {one.get(key, 0):g} in the "
+                f"first and {other.get(key, 0):g} in the second. Correct one, or give only one."
+            )

@@ -1,0 +1,1 @@
+"""Ready-made problems: the published examples, and families with planted answers."""

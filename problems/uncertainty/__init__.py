@@ -1,0 +1,1 @@
+"""What counts of games say about the true win rates."""

@@ -1,0 +1,1 @@
+"""What a solver is, which ones there are, and how a declared model reaches one."""

@@ -1,0 +1,197 @@
+"""The solvers by name, what each can take, and the way to add one."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, cast
+
+from evenhand.models.base import KINDS, Kind
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.messages import listing, position, suggestion
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends import cvxpy_, pyomo_
+from evenhand.solvers.backends.base import Clock, Equations, Method, Route, Solver
+from evenhand.solvers.backends.cvxpy_ import CvxpyRoute
+from evenhand.solvers.backends.pyomo_ import PyomoRoute
+
+# Probing all of Pyomo's plugins would take seconds. Any other can still be named.
+_LISTED_FROM_PYOMO = ("glpk", "cbc", "scip", *pyomo_.AMPL_PROGRAMS)
+
+_HIGHS: dict[str, Any] = {
+    "options": {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
+    "time_option": "time_limit",
+    "how_to_get": "Run: pip install highspy",
+}
+_IPOPT: dict[str, Any] = {
+    "options": {"tol": 1e-12, "max_iter": 300},
+    "quiet": {"print_level": 0, "sb": "yes"},
+    "time_option": "max_cpu_time",
+    "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "
+    "scripts/get-ipopt in a clone of evenhand (see docs/install.md).",
+}
+# The pin of a potential has the multiplier 0, and estimating that costs a factorization.
+_CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_max": 0.0}}
+
+
+def _method(module: str, handicaps: Collection[str] | None = None) -> Method:
+    def solve(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
+        function = import_module(f"evenhand.solvers.balance.direct.{module}").solve
+        return cast(Floats, function(problem, clock, **options))
+
+    return Method(solve, handicaps)
+
+
+_BUILT_IN = (
+    Solver(
+        "highs",
+        (
+            CvxpyRoute("HIGHS", ("linear", "quadratic"), **_HIGHS),
+            PyomoRoute("highs", ["linear"], **_HIGHS),
+        ),
+    ),
+    Solver(
+        "ipopt",
+        (
+            CvxpyRoute("IPOPT", KINDS, gives_duals=False, **_CONVEX_IPOPT),
+            PyomoRoute("ipopt", KINDS, **_IPOPT),
+            PyomoRoute("cyipopt", KINDS, gives_duals=False, **_IPOPT),
+        ),
+    ),
+    Solver(
+        "clarabel",
+        (
+            CvxpyRoute(
+                "CLARABEL",
+                ("linear", "quadratic", "exponential"),
+                time_option="time_limit",
+                how_to_get="Run: pip install clarabel",
+            ),
+        ),
+    ),
+    Solver(
+        "scs",
+        (
+            CvxpyRoute(
+                "SCS",
+                ("linear", "quadratic", "exponential"),
+                options={"eps_abs": 1e-8, "eps_rel": 1e-8},
+                time_option="time_limit_secs",
+                how_to_get="Run: pip install scs",
+            ),
+        ),
+    ),
+    Solver("scipy", method=_method("scipy_")),
+    Solver("newton", method=_method("newton")),
+    Solver("sinkhorn", method=_method("sinkhorn", ("multiplicative",))),
+    Solver("simplex", is_simplex=True),
+)
+_REGISTERED = {solver.name: solver for solver in _BUILT_IN}
+
+
+def register_solver(
+    name: str,
+    *,
+    cvxpy: str | None = None,
+    pyomo: str | None = None,
+    models: Collection[str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    time_limit_option: str | None = None,
+    method: Callable[..., Floats] | None = None,
+    handicaps: Collection[str] | None = None,
+) -> None:
+    """Add a solver under `name`: a backend of CVXPY or Pyomo, or a direct method of your own.
+
+    Registering a name again replaces it. The built-in names can't be replaced.
+
+    Args:
+        name: What `solver=` will call it.
+        cvxpy: CVXPY's name for the backend.
+        pyomo: Pyomo's name for the backend, or the name of an AMPL program.
+        models: What the backend takes, of "linear", "quadratic", "exponential" and "nonlinear".
+            The default is what is known of it.
+        options: Defaults for its options.
+        time_limit_option: The backend's option for a limit in seconds.
+        method: `method(equations, **options)`, which returns the levels at which
+            `equations.residuals` vanish. `equations` also has `start`, `weights` and `jacobian`.
+        handicaps: The handicap functions that `method` takes. The default is all.
+    """
+    key = str(name).lower()
+    if key == "auto" or is_built_in(key):
+        raise InputError(f"{key} is a built-in solver. Choose another name.")
+    if (method is None) == (cvxpy is None and pyomo is None):
+        raise InputError("Give either a backend (cvxpy= or pyomo=) or a method=, but not both.")
+    defaults = dict(options or {})
+    if method is not None:
+
+        def solve(problem: BalanceProblem, clock: Clock, **given: Any) -> Floats:
+            return method(Equations(problem, clock), **{**defaults, **given})
+
+        _REGISTERED[key] = Solver(key, method=Method(solve, handicaps))
+        return
+    routes: list[Route] = []
+    if cvxpy:
+        routes.append(cvxpy_.describe(cvxpy.upper()) or CvxpyRoute(cvxpy.upper(), ["linear"]))
+    if pyomo:
+        routes.append(pyomo_.describe(pyomo) or PyomoRoute(pyomo, ["linear"], gives_duals=False))
+    # A backend that is built in under another name keeps its silence and its time limit.
+    built_in = {(own.language, own.backend): own for solver in _BUILT_IN for own in solver.routes}
+    routes = [built_in.get((route.language, route.backend), route) for route in routes]
+    kinds: list[Kind] = [KINDS[position(kind, KINDS, "kind of model")] for kind in models or ()]
+    _REGISTERED[key] = Solver(
+        key,
+        tuple(
+            replace(
+                route,
+                kinds=kinds or route.kinds,
+                options=defaults,
+                time_option=time_limit_option or route.time_option,
+            )
+            for route in routes
+        ),
+    )
+
+
+def find(name: str) -> Solver:
+    solver = _REGISTERED.get(name) or _discovered(name)
+    if solver is None:
+        names = [solver.name for solver in known() if is_installed(solver)]
+        raise SolverError(
+            f"There is no solver called {name!r}.{suggestion(name, _REGISTERED)} Installed: "
+            f"{listing(['auto', *names], most=30)}."
+        )
+    return solver
+
+
+def known() -> list[Solver]:
+    """The registered solvers, and the others that CVXPY or Pyomo has installed."""
+    others = {name.lower() for name in cvxpy_.installed()} | set(_LISTED_FROM_PYOMO)
+    found = (_discovered(name) for name in sorted(others - _REGISTERED.keys()))
+    return [*_REGISTERED.values(), *(solver for solver in found if solver and is_installed(solver))]
+
+
+def registered() -> list[Solver]:
+    return list(_REGISTERED.values())
+
+
+def added(name: str) -> Solver | None:
+    """The solver of this name, if the user registered it. Another process must `adopt` it."""
+    return None if is_built_in(name) else _REGISTERED.get(name)
+
+
+def adopt(solver: Solver | None) -> None:
+    if solver:
+        _REGISTERED[solver.name] = solver
+
+
+def is_built_in(name: str) -> bool:
+    return any(solver.name == name for solver in _BUILT_IN)
+
+
+def is_installed(solver: Solver) -> bool:
+    return not solver.routes or any(route.obstacle() is None for route in solver.routes)
+
+
+def _discovered(name: str) -> Solver | None:
+    routes = (cvxpy_.describe(name.upper()), pyomo_.describe(name))
+    return Solver(name, tuple(filter(None, routes))) if any(routes) else None

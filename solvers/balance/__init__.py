@@ -1,0 +1,1 @@
+"""Certified handicaps. `solve` has the whole path, and each of its stages is a module here."""

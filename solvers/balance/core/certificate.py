@@ -1,0 +1,76 @@
+"""Whether handicaps balance a game, judged from the handicaps and the chart alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.handicaps.built_in import Lanchester
+from evenhand.problems.numeric import EPSILON, Floats
+from evenhand.solvers.balance.core.linearization import Linearization
+
+TOLERANCE = 1e-9
+KINK_TOLERANCE = 1e-6
+LEVEL_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    payoffs: Floats
+    leads: tuple[Floats, Floats]  # How far each row's and column's payoff is above the value.
+    tolerance: float
+    admissible: bool  # Every handicap is one that its function allows.
+    step: float  # How far Newton's method would still move a level, beyond what noise explains.
+    blur: float  # How far rounding noise leaves the levels open.
+
+    @cached_property
+    def misses(self) -> Floats:
+        return np.abs(np.concatenate(self.leads))
+
+    @cached_property
+    def residual(self) -> float:
+        return float(self.misses.max())
+
+    @property
+    def holds(self) -> bool:
+        # In a game that nearly falls apart, far-off handicaps can leave a tiny residual.
+        return self.admissible and self.residual <= self.tolerance and self.step <= LEVEL_TOLERANCE
+
+
+def certify(problem: BalanceProblem, handicaps: Floats) -> Certificate:
+    levels = problem.function.to_levels(handicaps)
+    admissible, step, blur = problem.function.admits(handicaps), np.inf, 0.0
+    if admissible:
+        step, blur = _step_and_blur(Linearization(problem.played, levels[problem.weights > 0]))
+    payoffs = np.empty(problem.game.payoffs.shape)
+
+    def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:
+        payoffs[rows] = strip
+        if problem.value == 0:  # Nothing would show a later reader that such cells are only noise.
+            payoffs[rows][np.abs(strip) <= 16 * EPSILON * problem.scale] = 0
+        return rows, payoffs[rows]
+
+    leads = problem.leads(kept(*strip) for strip in problem.payoff_strips(levels))
+    # A cell that is not finite spoils its row's sum, whatever its weight.
+    if not np.isfinite(leads[0]).all():
+        admissible, step, blur = False, np.inf, 0.0
+    return Certificate(payoffs, leads, _tolerance(problem, payoffs), admissible, step, blur)
+
+
+def _step_and_blur(here: Linearization) -> tuple[float, float]:
+    most, blur = (float(np.abs(one).max()) * here.looseness for one in (here.residuals, here.noise))
+    if most + blur <= LEVEL_TOLERANCE:
+        return most, blur
+    step, blurs = here.step_and_blur()
+    return float((np.abs(step) - 8 * blurs).max()), float(blurs.max())
+
+
+def _tolerance(problem: BalanceProblem, payoffs: Floats) -> float:
+    function = problem.function
+    if isinstance(function, Lanchester) and function.exponent > 1:
+        tie = KINK_TOLERANCE ** (1 / function.exponent)
+        if ((-tie < payoffs) & (payoffs < tie) & problem.movable).any():
+            return KINK_TOLERANCE * problem.scale
+    # Payoffs near a large value can't be written more finely than this.
+    return max(TOLERANCE * problem.scale, 2 * EPSILON * abs(problem.value))

@@ -1,0 +1,121 @@
+"""The scale of Hazard's costs, with and without limits.
+
+At value 0 the costs can be scaled freely, and their mean is 1. Any other value is an amount of
+cost, and needs costs that are large enough to pay it.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import NoSolutionError
+from evenhand.problems.handicaps.built_in import Hazard
+from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.limits.expressions import Rule
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import Floats, power_of_two
+
+_NOISE = 1e-12
+_LEAST_COST = 1e-6
+_COLLAPSED = 1e-3
+
+
+def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
+    if not isinstance(problem.function, Hazard) or problem.value == 0:
+        return problem
+    # The solutions are a line: costs = at_mean_zero + mean·per_mean, with per_mean ≥ 0.
+    origin, played = np.zeros(problem.size), problem.weights > 0
+    matrix, right = problem.jacobian(origin), np.stack([-problem.residuals(origin), origin], axis=1)
+    redundant = problem.weights.argmax()
+    matrix[redundant], right[redundant] = played / played.sum(), (0, 1)
+    at_mean_zero, per_mean = np.linalg.lstsq(matrix, right)[0].T
+    # A line of zeros can fix some costs, whatever the mean.
+    fixed = per_mean <= _NOISE * per_mean.max() * (problem.game.payoffs.min() == 0)
+    if (stuck := fixed & (at_mean_zero <= _NOISE)).any():
+        names = listing(
+            name for name, is_stuck in zip(problem.names, stuck, strict=True) if is_stuck
+        )
+        raise NoSolutionError(
+            f"At the value {problem.value:g}, {names} would have to cost 0 or less. Raise a cell "
+            "from 0, or change the value.",
+            *problem.members(stuck),
+        )
+    least_mean = float((-at_mean_zero / per_mean)[~fixed].max(initial=0))
+    if least_mean < 0.99:
+        return problem
+    mean = power_of_two(4 * least_mean)
+    note = f"Costs that average 1 are too small for this value, so they average {mean:g}."
+    return replace(problem, function=Hazard(mean), notes=(*problem.notes, note))
+
+
+def positive_costs(rules: Rules) -> list[Rule]:
+    if not isinstance(rules.knobs.problem.function, Hazard):
+        return []
+    knobs = rules.knobs
+    lines = list(zip(knobs.labels, np.eye(knobs.size), strict=True))
+    if knobs.counts is not None:
+        lines += zip(knobs.problem.names, knobs.counts, strict=True)
+    return [
+        Rule(
+            _terms(counts),
+            _LEAST_COST - knobs.origin * (1 - counts.sum()),
+            np.inf,
+            f"a cost above 0 for {name}",
+        )
+        for name, counts in lines
+    ]
+
+
+def anchored(rules: Rules, has_unread_constraints: bool) -> tuple[list[Rule], list[str]]:
+    """A rule that holds the mean of two-parameter handicaps where they need one, and its note.
+
+    Hazard's residuals shrink with the costs, so a search would just drive all costs to 0.
+    """
+    knobs, function = rules.knobs, rules.knobs.problem.function
+    if function.one_parameter:
+        return [], []
+    mean = function.mean_level if has_unread_constraints else None
+    if isinstance(function, Hazard) and not has_unread_constraints:
+        mean = _mean_cost(rules)
+    if mean is None:
+        return [], []
+    words = f"a mean handicap of {function.to_handicaps(np.array(mean)):.6g}"
+    rule = Rule(_terms(np.full(knobs.size, 1 / knobs.size)), mean, mean, words)
+    return [rule], [f"The scale of the handicaps is open, so they were given {words}."]
+
+
+def _mean_cost(rules: Rules) -> float | None:
+    """The mean nearest 1 that allows exact balance; else None if the limits hold the costs up."""
+    from scipy.optimize import linprog
+
+    knobs, polytope = rules.knobs, rules.polytope
+    spare = polytope.matrix.shape[1] - knobs.size
+    mean = np.pad(np.full(knobs.size, 1 / knobs.size), (0, spare))
+    zero = knobs.levels(np.zeros(knobs.size))
+    balance = {
+        "A_eq": np.pad(knobs.problem.jacobian(zero) @ knobs.matrix, ((0, 0), (0, spare))),
+        "b_eq": -knobs.problem.residuals(zero),
+    }
+
+    def extreme(sign: int, **equations: Any) -> float:
+        found = linprog(
+            sign * mean, polytope.matrix, polytope.bound, bounds=(None, None), **equations
+        )
+        return (
+            float(mean @ found.x)
+            if found.x is not None
+            else np.inf
+            if found.status == 3
+            else np.nan
+        )
+
+    least, most = extreme(1, **balance), extreme(-1, **balance)
+    if most > _COLLAPSED:
+        return float(np.clip(1, least, most))
+    return None if extreme(1) > _COLLAPSED else min(1, extreme(-1) / 2)
+
+
+def _terms(line: Floats) -> dict[int, float]:
+    return {int(knob): float(line[knob]) for knob in np.flatnonzero(line)}

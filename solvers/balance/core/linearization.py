@@ -1,0 +1,168 @@
+"""A balancing problem near one point: its residuals, their rounding noise, and Newton steps."""
+
+import math
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.game import extremes
+from evenhand.problems.handicaps.built_in import Multiplicative
+from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers.balance.core.laplacian import Laplacian
+
+_TINY = 1e-150  # Keeps a strategy that nothing moves from dividing by zero.
+_HELD = 1e20  # A leak this many times a slot's links keeps it where it is.
+_FINEST = 1e-10
+
+
+class Linearization:
+    """Needs a problem in which every strategy has weight.
+
+    Attributes:
+        residuals: Each slot's advantage over the payoff scale.
+        noise: What rounding the payoffs can do to each.
+        steepness: How fast each falls with the slot's own level.
+    """
+
+    def __init__(self, problem: BalanceProblem, levels: Floats, spent: Self | None = None) -> None:
+        """The memory for the slopes, which is as large as the chart, is taken over from `spent`."""
+        self.problem, self.levels = problem, levels
+        self._is_factored = isinstance(problem.function, Multiplicative)
+        if self._is_factored:
+            self._survey_factors()
+        else:
+            self._survey_cells(spent._slopes if spent else np.empty(problem.game.payoffs.shape))
+
+    def _survey_factors(self) -> None:
+        """A multiplicative payoff is its own slope, and the chart scaled by two vectors."""
+        problem, height = self.problem, len(self.problem.row_weights)
+        a = self._slopes = problem.game.payoffs
+        r, c = np.exp(-self.levels[:height]) / problem.scale, np.exp(self.levels[height:])
+        self._scalings = r, c
+        wr, wc = self._factors = problem.row_weights * r, problem.col_weights * c
+        self.steepness = np.concatenate([r * (a @ wc), c * (wr @ a)])
+        self.residuals = self.steepness - problem.value / problem.scale
+        self.residuals[height:] *= -1
+        # Long sums of positive terms round more than sums of leads do.
+        self.noise = EPSILON * (self.steepness * max(1, math.sqrt(max(a.shape)) / 4) + 1)
+
+    def _survey_cells(self, slopes: Floats) -> None:
+        problem, a = self.problem, self.problem.game.payoffs
+        r, c = problem.sides(self.levels)
+        self._slopes = slopes
+        sizes = np.empty(len(r)), np.zeros(c.size)
+        is_signed = problem.reach[0][0] < 0
+
+        def noted(rows: slice, payoffs: Floats) -> tuple[slice, Floats]:
+            fall, rise = problem.function.slopes(a[rows], r[rows], c, payoffs)
+            np.abs(
+                rise if fall is rise else np.maximum(np.abs(fall), np.abs(rise)), out=slopes[rows]
+            )
+            if is_signed:
+                sizes[0][rows] = np.abs(payoffs) @ problem.col_weights
+                sizes[1][:] += problem.row_weights[rows] @ np.abs(payoffs)
+            return rows, payoffs
+
+        leads = problem.leads(noted(*strip) for strip in problem.payoff_strips(self.levels))
+        self.residuals = problem.advantages(*leads) / problem.scale
+        size = problem.by_slot(*sizes) if is_signed else problem.by_slot(*leads) + problem.value
+        self.noise = (size + abs(problem.value)) * (EPSILON / problem.scale)
+        self._set_mirror_slopes(0)
+        self._factors = problem.row_weights / problem.scale, problem.col_weights
+        self.steepness = self._steepness_of_slopes()
+        if not (problem.function.is_built_in and math.isfinite(self.steepness.sum())):
+            slopes[~(problem.movable & np.isfinite(slopes))] = 0
+            self.steepness = self._steepness_of_slopes()
+
+    def _set_mirror_slopes(self, slope: float) -> None:
+        if self.problem.symmetric:
+            self._slopes[self.problem.col_slots, self.problem.row_slots] = slope
+
+    def _steepness_of_slopes(self) -> Floats:
+        problem = self.problem
+        if problem.symmetric:
+            return np.asarray(self._slopes @ problem.col_weights / problem.scale)
+        return problem.by_slot(*problem.expected(self._slopes)) / problem.scale
+
+    @cached_property
+    def floor(self) -> Floats:
+        """What rounding the payoffs and the levels can leave of each residual."""
+        farthest = float(np.abs(self.levels).max())
+        # Beside a large offset, the certificate leaves no room for a generous margin.
+        of_payoffs = np.minimum(4 * self.noise, self.noise / 2 + 1e-12)
+        return np.asarray(of_payoffs + 4 * EPSILON * (1 + farthest) * self.steepness)
+
+    @cached_property
+    def looseness(self) -> float:
+        """No level is farther from balance than this many times the largest residual.
+
+        Where every cell links its row and its column, a gap between the levels would push more
+        across some cut than the residuals supply. So no equations need to be solved to know it.
+        """
+        problem = self.problem
+        if not (problem.function.one_parameter and problem.all_cells_move):
+            return math.inf
+        if self._is_factored:
+            r, c = self._scalings
+            weakest = extremes(problem.game)[0] * r.min() * c.min()
+        else:
+            self._set_mirror_slopes(np.inf)
+            weakest = self._slopes.min() / problem.scale
+            self._set_mirror_slopes(0)
+        return float(10 / weakest) if weakest > 0 else math.inf
+
+    def step(self, radius: float, held: Mask | None = None) -> Floats:
+        """Newton's step. For one parameter it is damped, so that no level moves beyond `radius`."""
+        if not self.problem.function.one_parameter:
+            return self._solve_jacobian(self.residuals[:, None], self.drift)[:, 0]
+        residuals = self.residuals if held is None else np.where(held, 0, self.residuals)
+        sizes = np.abs(residuals)
+        if held is None and self.problem.all_cells_move:
+            # The residuals' rounding errors would otherwise all fall on the grounded strategy.
+            weights = self.problem.weights
+            residuals = residuals - weights @ residuals / weights.sum()
+        # A step leaves an error of about the residual squared, so solving it finer is wasted.
+        worst = max(float(sizes.max()), _TINY)
+        accuracy = min(max(worst / 10, self.noise.min() / worst, _FINEST), 1e-3)
+        return self._solve_laplacian(residuals[:, None], sizes / radius, accuracy, held)[:, 0]
+
+    def step_and_blur(self) -> tuple[Floats, Floats]:
+        """Newton's full step, and how much of it rounding noise alone could account for."""
+        both = np.array([self.residuals, self.noise]).T
+        if self.problem.function.one_parameter:
+            step, blur = self._solve_laplacian(both, 0.0, _FINEST).T
+        else:
+            step, blur = self._solve_jacobian(both, 0.0).T
+        return step, np.abs(blur)
+
+    @property
+    def drift(self) -> float:
+        """How far the mean level is from where a two-parameter answer keeps it."""
+        return float(self.levels.mean() - self.problem.function.mean_level)
+
+    def _solve_jacobian(self, residuals: Floats, drift: float) -> Floats:
+        """One equation is redundant, so the heaviest gives way to holding the mean level."""
+        matrix, right = self.problem.jacobian(self.levels), residuals.copy()
+        np.nan_to_num(np.negative(matrix, out=matrix), copy=False)
+        heaviest = self.problem.weights.argmax()
+        matrix[heaviest], right[heaviest] = 1 / self.problem.size, -drift
+        sizes = np.maximum(matrix.max(axis=1), -matrix.min(axis=1)).clip(min=_TINY)[:, None]
+        matrix /= sizes
+        matrix[np.diag_indices_from(matrix)] += 4 * EPSILON
+        try:
+            return np.asarray(np.linalg.solve(matrix, right / sizes), float)
+        except np.linalg.LinAlgError:
+            return np.asarray(np.linalg.lstsq(matrix, right / sizes)[0], float)
+
+    def _solve_laplacian(
+        self, residuals: Floats, damping: Floats | float, accuracy: float, held: Mask | None = None
+    ) -> Floats:
+        problem, weights = self.problem, self.problem.weights
+        degrees, leaks = weights * self.steepness, weights * damping + _TINY
+        # Tying each block's heaviest strategy to the ground removes the free offset.
+        grounded, firmness = (problem.heaviest, 1) if held is None else (held, _HELD)
+        leaks[grounded] += firmness * np.maximum(degrees[grounded], weights[grounded])
+        laplacian = Laplacian(problem, self._slopes, *self._factors, degrees)
+        return laplacian.solve(leaks, weights[:, None] * residuals, accuracy)

@@ -1,0 +1,221 @@
+"""Proofs that no handicaps can balance a game.
+
+Take some rows R and some columns C. The weighted sum of R's advantages and C's advantages holds
+only the cells between that group and the rest, since the cells within it cancel. If the sum stays
+above 0 however hard the group is nerfed, or below 0 however much it is buffed, the game has no
+solution. For one-parameter handicaps the converse holds too, and a maximum flow finds the group.
+The flow only proposes: each proof is checked on the chart itself.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import NoSolutionError
+from evenhand.problems.handicaps.built_in import Multiplicative
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers.balance.diagnostics import quick_existence
+
+_TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
+_MOST_CANDIDATES = 32
+_MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is the last resort.
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    slots: Mask
+    too_strong: bool
+
+
+def check_solvable(problem: BalanceProblem) -> None:
+    """Raise `NoSolutionError` if the game balances never, or only in the limit."""
+    if problem.reach[0][1] < problem.value < problem.reach[1][0]:
+        return  # The constant chart is within reach.
+    if quick_existence.has_few_zeros(problem):
+        return
+    levels = quick_existence.trial_levels(problem)
+    if levels is not None and quick_existence.has_room(problem, levels):
+        return
+    low, high = problem.function.reach(problem.game.payoffs)
+    low, high = low - problem.value, high - problem.value
+    _check_each_strategy(problem, low, high)
+    played = np.ix_(problem.row_weights > 0, problem.col_weights > 0)
+    problem, low, high = problem.played, low[played], high[played]
+    if isinstance(problem.function, Multiplicative) and low.size > _MOST_FLOW_CELLS:
+        _check_groups(problem, _staircase(problem), low, high)
+    if levels is not None and low.size > _MOST_FLOW_CELLS:
+        _check_groups(problem, _runaways(problem, levels, low, high), low, high)
+    _check_groups(problem, _candidates(problem, low, high), low, high)
+
+
+def _check_groups(
+    problem: BalanceProblem, groups: Iterator[_Group], low: Floats, high: Floats
+) -> None:
+    for group in sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES]:
+        if (in_limit := _balances_in_limit(problem, group, low, high)) is not None:
+            raise _explained(problem, group, in_limit)
+
+
+def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> None:
+    """Try each strategy as a group of its own. This covers those of weight 0."""
+    wr, wc = problem.row_weights, problem.col_weights
+    if problem.symmetric:  # A mirror match stays even.
+        mirror = problem.row_slots[:, None] == problem.col_slots
+        low, high = np.where(mirror, 0, low), np.where(mirror, 0, high)
+
+    def mean(of_rows: Floats, of_cols: Floats) -> Floats:
+        return problem.by_slot(of_rows[:, wc > 0] @ wc[wc > 0], wr[wr > 0] @ of_cols[wr > 0])
+
+    movable = problem.movable.astype(float)
+    moves = mean(movable, movable) > 0
+    for too_strong, cells in ((False, (-high, low)), (True, (low, -high))):
+        margins = mean(*cells)
+        slack = _TIE * mean(*(np.abs(np.nan_to_num(side, neginf=0)) for side in cells))
+        for slot in np.flatnonzero(np.where(moves, margins >= -slack, margins > slack))[:1]:
+            group = _Group(np.arange(problem.size) == slot, too_strong)
+            raise _explained(problem, group, in_limit=bool(margins[slot] <= slack[slot]))
+
+
+def _staircase(problem: BalanceProblem) -> Iterator[_Group]:
+    """The rows that hurt the least, with all the columns that they hurt."""
+    order = np.argsort(problem.movable @ problem.col_weights)
+    hurt = np.logical_or.accumulate(problem.movable[order])
+    margins = problem.row_weights[order].cumsum() - hurt @ problem.col_weights
+    for last in np.flatnonzero(margins[:-1] > -1e-9)[:_MOST_CANDIDATES]:
+        rows = np.isin(problem.row_slots, order[: last + 1])
+        yield _smaller_part(np.concatenate([rows, hurt[last]]), too_strong=False)
+
+
+def _runaways(
+    problem: BalanceProblem, levels: Floats, low: Floats, high: Floats
+) -> Iterator[_Group]:
+    """Newton's method nerfs a stuck group without end, so try the strategies above each level."""
+    rank = np.argsort(np.argsort(-levels))
+    w = np.outer(problem.row_weights, problem.col_weights) / problem.scale
+    far, row_is_higher = 1e6 * problem.scale, np.less(*problem.sides(rank.astype(float)))
+    # A cell joins the sum with the first of its two strategies, and leaves with the second.
+    terms = w * np.where(row_is_higher, low, high).clip(-far, far)
+    margins = np.bincount(rank[problem.row_slots], terms.sum(axis=1), problem.size)
+    margins -= np.bincount(rank[problem.col_slots], terms.sum(axis=0), problem.size)
+    for last in np.flatnonzero(margins.cumsum()[:-1] > -1e-9):
+        yield _smaller_part(rank <= last, too_strong=True)
+
+
+def _smaller_part(slots: Mask, too_strong: bool) -> _Group:
+    """If a group is too strong, the rest are too weak."""
+    return _Group(slots, too_strong) if slots.mean() <= 0.5 else _Group(~slots, not too_strong)
+
+
+def _candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+    from evenhand.solvers.balance.diagnostics.max_flow import spare_capacity
+
+    # Put each cell as near the value as it goes. A flow along a cell then lowers it.
+    w = np.outer(problem.row_weights, problem.col_weights) / problem.scale
+    nearest = np.clip(0, low, high)
+    supply = problem.by_slot((w * nearest).sum(axis=1), -(w * nearest).sum(axis=0))
+    edges = problem.movable
+    if problem.symmetric:
+        edges = edges & (problem.row_slots[:, None] < problem.col_slots)
+    i, j = np.nonzero(edges)
+    tails, heads = problem.row_slots[i], problem.col_slots[j]
+    down, up, supply = spare_capacity(
+        tails,
+        heads,
+        (w * (nearest - low))[edges],
+        (w * (high - nearest))[edges],
+        supply,
+        precision=EPSILON * float(problem.weights.min()),
+    )
+    dust = 8 * EPSILON * np.minimum(problem.weights[tails], problem.weights[heads])
+    for threshold in (dust, np.full(len(dust), _TIE)):
+        starts = np.concatenate([tails[down > threshold], heads[up > threshold]])
+        ends = np.concatenate([heads[down > threshold], tails[up > threshold]])
+        graph = csr_array((np.ones(len(starts)), (starts, ends)), shape=(problem.size,) * 2)
+        count, parts = connected_components(graph, connection="strong")
+        # A part is suspect if it has supply left over, or a cell at its bound leads into it.
+        crossing = parts[tails] != parts[heads]
+        suspect = np.abs(np.bincount(parts, supply)) > _TIE * np.bincount(parts, problem.weights)
+        suspect[parts[tails[crossing]]] = suspect[parts[heads[crossing]]] = True
+        left_over = np.bincount(parts, supply, count)
+        representatives = np.unique(parts, return_index=True)[1]
+        for too_strong, arcs, outward in ((True, graph, starts), (False, graph.T, ends)):
+            is_closed = np.ones(count, bool)
+            is_closed[parts[outward[parts[starts] != parts[ends]]]] = False
+            excess = left_over if too_strong else -left_over
+            chosen = np.flatnonzero(suspect & (excess >= -_TIE) & (is_closed | (excess > _TIE)))
+            for slot in representatives[chosen[:_MOST_CANDIDATES]]:
+                reached = breadth_first_order(arcs, slot, return_predecessors=False)
+                yield _Group(np.isin(np.arange(problem.size), reached), too_strong)
+
+
+def _simplest_first(group: _Group) -> tuple[int, bool]:
+    return int(group.slots.sum()), not group.too_strong
+
+
+def _balances_in_limit(
+    problem: BalanceProblem, group: _Group, low: Floats, high: Floats
+) -> bool | None:
+    """None if the group proves nothing. Otherwise, whether infinite handicaps would just do."""
+    rows, cols = group.slots[problem.row_slots], group.slots[problem.col_slots]
+    w = np.outer(problem.row_weights, problem.col_weights)
+    as_rows, as_cols = np.ix_(rows, ~cols), np.ix_(~rows, cols)
+    of_rows, of_cols = (low, -high) if group.too_strong else (-high, low)
+    terms = np.concatenate([(w * of_rows)[as_rows].ravel(), (w * of_cols)[as_cols].ravel()])
+    margin, slack = terms.sum(), _TIE * np.abs(terms).sum()
+    if not np.isfinite(margin):
+        return None
+    if margin > slack:
+        return False
+    moves = problem.movable[as_rows].any() or problem.movable[as_cols].any()
+    return True if moves and margin >= -slack else None
+
+
+def _explained(problem: BalanceProblem, group: _Group, in_limit: bool) -> NoSolutionError:
+    if isinstance(problem.function, Multiplicative):
+        return _explained_by_zeros(problem, group, in_limit)
+    names = [problem.names[slot] for slot in np.flatnonzero(group.slots)]
+    verb, it = ("stays", "it is") if len(names) == 1 else ("stay, as a group,", "they are")
+    fault = f"too strong however much {it} nerfed"
+    if not group.too_strong:
+        fault = f"too weak however much {it} buffed"
+    limit = " Only an infinite handicap would close that gap." if in_limit else ""
+    return NoSolutionError(
+        f"{listing(names)} {verb} {fault}, because of matchups that handicaps can't move far "
+        f"enough, such as sure wins and sure losses.{limit} Soften those matchups, or change the "
+        "target weights.",
+        *problem.members(group.slots),
+    )
+
+
+def _explained_by_zeros(problem: BalanceProblem, group: _Group, in_limit: bool) -> NoSolutionError:
+    """A group is too strong if only its rows hurt its columns; too weak, if they hurt no other."""
+    rows, cols = problem.members(group.slots)
+    row_weight = problem.row_weights[group.slots[problem.row_slots]].sum()
+    col_weight = problem.col_weights[group.slots[problem.col_slots]].sum()
+    need = "more than" if in_limit else "at least"
+    if not rows:
+        cause = f"Nothing that is played can hurt {listing(cols)}."
+    elif not cols:
+        cause = f"{listing(rows)} can hurt nothing that is played."
+    elif group.too_strong:
+        cause = (
+            f"Only {listing(rows)} can hurt {listing(cols)}, and "
+            f"{'it has' if len(rows) == 1 else 'they have'} too little weight: {row_weight:.4g} "
+            f"of the rows, where {need} {col_weight:.4g} is needed."
+        )
+    else:
+        cause = (
+            f"{listing(rows)} can hurt only {listing(cols)}, which "
+            f"{'has' if len(cols) == 1 else 'have'} too little weight: {col_weight:.4g} of the "
+            f"columns, where {need} {row_weight:.4g} is needed."
+        )
+    limit = " Equal weights would do only in the limit of infinite handicaps." if in_limit else ""
+    return NoSolutionError(
+        f"{cause}{limit} Change the target weights, or raise a cell from 0.", rows, cols
+    )

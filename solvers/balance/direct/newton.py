@@ -1,0 +1,137 @@
+"""Newton's method on the balance equations: a solver in its own right, and the refinement.
+
+With one parameter the equations are the gradient of a convex potential, so a line search on its
+slope converges from anywhere. With two, a step is trusted as far as the residuals follow their
+linear forecast.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from evenhand.problems.balance.break_even import own_levels
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.handicaps.built_in import Multiplicative
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.balance.core.linearization import Linearization
+
+RADIUS = 8.0
+_MOST_TRIALS = 60
+_LEAST_STEP, _NOISY_STEP = 1e-14, 1e-3
+_SETTLED = 1e-9
+_MOST_SWEEPS = 30
+_ONE_STEP_AWAY = 1e-7
+
+
+def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floats:
+    levels = problem.start
+    if isinstance(problem.function, Multiplicative):
+        levels = _swept(problem, levels, clock, min(max_iter // 10, _MOST_SWEEPS))
+    return refine(problem, levels, clock, max_iter)
+
+
+def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -> Floats:
+    """Minimize over each side in turn while that pays. A sweep costs a tenth of a Newton step."""
+    a, value = problem.game.payoffs, problem.value
+    wr, wc = problem.row_weights / value, problem.col_weights / value
+    r, c = np.exp(levels[: len(a)]), np.exp(levels[len(a) :])
+    last_change = np.inf
+    for _ in range(sweeps):
+        clock.check()
+        last_r, r = r, a @ (wc * c)
+        c = 1 / ((wr / r) @ a)
+        change = np.abs(r / last_r - 1).max()
+        if not _ONE_STEP_AWAY < change < 0.9 * last_change:
+            break
+        last_change = change
+    swept = np.log(np.concatenate([r, c]))
+    return swept if np.isfinite(swept).all() else levels
+
+
+def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int = 300) -> Floats:
+    """Take Newton steps from `levels` until they no longer help."""
+    walk, last_length = Walk(problem, levels), np.inf
+    for _ in range(max_iter):
+        clock.check()
+        here = walk.at(levels)
+        misses = np.abs(here.residuals)
+        is_noise = bool((misses <= here.floor).all())
+        if is_noise and misses.max() * here.looseness <= _SETTLED:
+            break
+        step = here.step(RADIUS)
+        length = float(np.abs(step).max())
+        if is_noise:
+            # Only noise is left to search on, but along a weak link a step can still gain digits.
+            if not _LEAST_STEP < length < min(last_length / 2, _NOISY_STEP):
+                break
+            moved = levels + step
+        elif problem.function.one_parameter:
+            moved = walk.downhill(step)
+        else:
+            moved = levels + _follow_forecast(here, step) * step
+            if np.array_equal(moved, levels):
+                moved = _relaxed(problem, levels)
+        if not 0 < np.abs(moved - levels).max() < np.inf:
+            break
+        levels, last_length = moved, length
+    return levels
+
+
+class Walk:
+    """A way down the potential. The last point that a search tried is seldom surveyed twice."""
+
+    def __init__(self, problem: BalanceProblem, levels: Floats) -> None:
+        self._problem = problem
+        self._last = Linearization(problem, levels)
+
+    def at(self, levels: Floats) -> Linearization:
+        """It can give steps until the walk moves on."""
+        if levels is not self._last.levels:
+            self._last = Linearization(self._problem, levels, spent=self._last)
+        return self._last
+
+    def downhill(self, step: Floats, farthest: float = np.inf) -> Floats:
+        """Go along the step so far that the potential falls, and most of its slope is gone."""
+        start, pull = self._last.levels, self._problem.weights * step
+        first, noise = -float(pull @ self._last.residuals), float(np.abs(pull) @ self._last.floor)
+        if not first < -noise:
+            return start + step if math.isfinite(first) else start
+        tried: dict[float, Floats] = {}
+
+        def slope(t: float) -> float:
+            at_t = -float(pull @ self.at(tried.setdefault(t, start + t * step)).residuals)
+            return math.inf if math.isnan(at_t) else at_t
+
+        return tried.get(_search(slope, first, noise, farthest), start)
+
+
+def _search(slope: Callable[[float], float], first: float, noise: float, farthest: float) -> float:
+    low, high, t = 0.0, np.inf, 1.0
+    for _ in range(_MOST_TRIALS):
+        at_t = slope(t)
+        if at_t < first / 2 and t < farthest:
+            low = t
+        # Past the minimum, the slopes at t/2 and t bound the potential's change from above.
+        elif at_t <= noise or (at_t <= -first / 4 and slope(t / 2) + at_t < 0):
+            return t
+        else:
+            high = t
+        t = 2 * t if high == np.inf else (low + high) / 2
+    return low if high < np.inf else 0.0
+
+
+def _follow_forecast(here: Linearization, step: Floats) -> float:
+    """The longest of 1, 1/2, 1/4, … steps over which the residuals shrink as forecast."""
+    size = max(float(np.abs(here.residuals).max()), abs(here.drift))
+    for t in 0.5 ** np.arange(_MOST_TRIALS // 2):
+        surprise = here.problem.residuals(here.levels + t * step) - (1 - t) * here.residuals
+        if (np.abs(surprise) <= t * size / 2 + here.floor).all():
+            return float(t)
+    return 0.0
+
+
+def _relaxed(problem: BalanceProblem, levels: Floats) -> Floats:
+    """Where slopes vanish or jump: move each strategy part of the way to balancing itself."""
+    return levels + np.nan_to_num(own_levels(problem, levels) - levels) / 3

@@ -1,0 +1,52 @@
+"""Newton's method on the potential within bounds alone, without a matrix for the limits.
+
+Strategies that press on a bound go to it and are held. The others take a Newton step.
+"""
+
+import numpy as np
+
+from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.direct.newton import RADIUS, Walk
+
+_FEWEST_KNOBS = 100  # Below this, the exact quadratic programs are quick enough.
+_MOST_HALVINGS = 30
+
+
+def suits(objective: Objective, rules: Rules) -> bool:
+    knobs, problem = rules.knobs, rules.knobs.problem
+    return (
+        knobs.size >= _FEWEST_KNOBS
+        and objective.name == "potential"
+        and knobs.counts is None
+        and rules.is_box
+        and bool(problem.weights.all())
+        and not problem.blocks.any()
+    )
+
+
+def descend(rules: Rules, z: Floats, clock: Clock, max_iter: int) -> tuple[Floats, bool]:
+    """Returns the last point, and whether nothing but rounding keeps it from the optimum."""
+    problem, (low, high) = rules.knobs.problem, rules.box
+    walk = Walk(problem, z)
+    for _ in range(max_iter):
+        if clock.says_stop():
+            break
+        here = walk.at(z)
+        edge = np.where(here.residuals > 0, high, low)
+        if ((np.abs(here.residuals) <= here.floor) | (np.abs(z - edge) <= 1e-14)).all():
+            return np.clip(z, low, high), True
+        held = np.abs(edge - z) * here.steepness <= np.abs(here.residuals)
+        step = np.where(held, edge - z, here.step(RADIUS, held if held.any() else None))
+        pull = problem.weights * here.residuals
+        for _ in range(_MOST_HALVINGS):  # Clipping can turn a long step uphill.
+            within = np.clip(z + step, low, high) - z
+            if pull @ within > 0:
+                break
+            step[~held] /= 2
+        last, z = z, walk.downhill(within, farthest=1)
+        if np.array_equal(last, z):
+            break
+    return np.clip(z, low, high), False

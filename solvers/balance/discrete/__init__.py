@@ -1,0 +1,1 @@
+"""Steps, whole costs and few changes. Start at `search`."""

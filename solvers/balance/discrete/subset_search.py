@@ -1,0 +1,89 @@
+"""Which few knobs to turn, when each may then take any level."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import combinations, product
+
+import numpy as np
+
+from evenhand.problems.limits.constraints import TOLERANCE, Rules
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.base import Allowance, Clock
+from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.direct.sqp import descend, projected
+
+_MOST_SUBSETS = 5000
+_SHAKES = 8
+_SECONDS_A_SUBSET = 1.0
+
+
+@dataclass
+class SubsetSearch:
+    objective: Objective
+    rules: Rules
+    best: Floats | None = None
+    _value: float = math.inf
+    _subset: frozenset[int] = frozenset()
+    _tried: dict[frozenset[int], float] = field(default_factory=dict)
+
+    def try_largest_of(self, z: Floats) -> None:
+        """Turn the knobs that z turns furthest."""
+        order = np.argsort(-np.abs(z - self.rules.knobs.origin), kind="stable")
+        self._try(frozenset(order[: self.rules.most_changes].tolist()), z)
+
+    def swap(self, clock: Clock) -> None:
+        """Trade one turned knob for another, for as long as that helps."""
+        start = None
+        while self.best is not None and start != self._subset:
+            start = self._subset
+            for old, new in product(
+                sorted(start), sorted(set(range(self.rules.knobs.size)) - start)
+            ):
+                if clock.has_run_out:
+                    return
+                self._try(start - {old} | {new})
+
+    def try_all(self, clock: Clock) -> bool:
+        """Whether every subset has been tried."""
+        size, most = self.rules.knobs.size, self.rules.most_changes
+        if math.comb(size, most) > _MOST_SUBSETS:
+            return False
+        for subset in combinations(range(size), most):
+            if clock.has_run_out:
+                return False
+            self._try(frozenset(subset))
+        return True
+
+    def shake(self, subsets: int, clock: Clock) -> None:
+        """The worst case has several local optima, so start the best subsets again at random."""
+        if self.objective.name != "worst-case" or self.objective.is_convex:
+            return
+        knobs, rng = self.rules.knobs, np.random.default_rng(len(self._tried))
+        for subset in sorted(self._tried, key=self._tried.__getitem__)[:subsets]:
+            for near in knobs.origin + rng.normal(size=(_SHAKES, knobs.size)):
+                self._descend(subset, near)
+            if clock.has_run_out:
+                return
+
+    def _try(self, subset: frozenset[int], near: Floats | None = None) -> None:
+        if subset not in self._tried:
+            self._tried[subset] = math.inf
+            self._descend(subset, near)
+
+    def _descend(self, subset: frozenset[int], near: Floats | None) -> None:
+        knobs, origin = self.rules.knobs, self.rules.knobs.origin
+        free = np.isin(np.arange(knobs.size), list(subset))
+        start = projected(
+            self.rules, np.where(free, origin if near is None else near, origin), free
+        )
+        if start is None:
+            return
+        z = descend(self.objective, self.rules, start, Allowance(_SECONDS_A_SUBSET), free)
+        value = self.objective.value(z)
+        self._tried[subset] = min(value, self._tried[subset])
+        is_smaller = (
+            self.best is not None
+            and np.abs(z - origin).sum() < np.abs(self.best - origin).sum() - TOLERANCE
+        )
+        if value < self._value - 1e-11 or (value <= self._value + 1e-11 and is_smaller):
+            self.best, self._value, self._subset = z, value, subset

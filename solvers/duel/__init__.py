@@ -1,0 +1,1 @@
+"""Duels, state by state. Start at `backward_induction`."""

@@ -1,0 +1,150 @@
+"""The stage games of many states of a duel, each solved to its own relative precision.
+
+A stage game is given by `ends[outcome, i, j, state]`: the chance that moves i and j leave the state
+and that the fight then ends in a win, a draw or a loss. With the chance `1 − leaves[i, j]` nobody
+is hurt and the state repeats; to repeat for ever is a draw.
+
+Near a sure win, 1 − 1e-20 can't be told from 1. So payoffs are measured from an *origin*, the
+payoff of the state's likeliest outcome, and are then made of the small chances alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask
+from evenhand.solvers.nash.batch import TOLERANCE, StackSolver, against_cols, against_rows
+
+WIN, DRAW, LOSS = range(3)
+
+_NEWTON_ROUNDS = 6
+_MOST_ROUNDS = 400
+_RARE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """One column a state."""
+
+    x: Floats
+    y: Floats
+    chances: Floats  # Of a win, a draw and a loss.
+    gap: Floats
+    holds: Mask
+    only_near_optimal: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Stages:
+    leaves: Floats
+    draw_value: float
+    solver: StackSolver
+    repeats: bool  # Whether any outcome hurts nobody.
+
+    def solve(self, ends: Floats, likeliest: Ints) -> Solved:
+        """`likeliest` is a guess. A state for which it costs digits is solved again."""
+        worth = np.array([1, self.draw_value, 0])
+        solved = self._solve_from(ends, worth[:, None] - worth[likeliest])
+        sizes = np.abs(worth[:, None] - worth) @ solved.chances
+        again = np.flatnonzero(
+            sizes[likeliest, np.arange(len(likeliest))] > 100 * sizes.min(axis=0)
+        )
+        if again.size:
+            origins = worth[sizes[:, again].argmin(axis=0)]
+            better = self._solve_from(ends[..., again], worth[:, None] - origins)
+            for name, array in vars(solved).items():
+                array[..., again] = getattr(better, name)
+        return solved
+
+    def _solve_from(self, ends: Floats, worth: Floats) -> Solved:
+        """`worth[outcome, state]` is measured from each state's origin."""
+        game = _Repeating(np.einsum("oijs,os->ijs", ends, worth), self.leaves, worth[DRAW])
+        if self.repeats:
+            x, y, slack = game.solve(self.solver)
+        else:
+            x, y = self.solver.solve(game.leads)
+            slack = np.zeros(x.shape[1])
+        chances = np.einsum("oijs,ijs->os", ends, x[:, None] * y)
+        total = chances.sum(axis=0)
+        chances = np.where(total > 0, chances / total, np.eye(3)[:, [DRAW]])
+        gap = np.maximum(game.conceded(y) - game.secured(x), 0)
+        size = (np.abs(worth) * chances).sum(axis=0)
+        holds = game.proven_gap(x, y) <= np.maximum(2 * TOLERANCE * size, slack)
+        rare = game.rests_on_rare_moves(x, y) if self.repeats else np.zeros_like(holds)
+        return Solved(x, y, chances, gap, holds, rare)
+
+
+@dataclass(frozen=True, eq=False)
+class _Repeating:
+    """Games in which mixes x and y earn x·leads·y / x·leaves·y, or `endless` if that is 0/0."""
+
+    leads: Floats
+    leaves: Floats
+    endless: Floats
+
+    def _ratio(self, leads: Floats, leaves: Floats) -> Floats:
+        return np.where(leaves > 0, leads / leaves, self.endless)
+
+    def secured(self, x: Floats, rounding: float = 0.0) -> Floats:
+        """The least that x earns against any play. Its worst opponent sticks to one move."""
+        leads = self.leads + rounding * np.abs(self.leads) if rounding else self.leads
+        return np.asarray(self._ratio(against_rows(leads, x), self.leaves.T @ x).min(axis=0))
+
+    def conceded(self, y: Floats, rounding: float = 0.0) -> Floats:
+        leads = self.leads - rounding * np.abs(self.leads) if rounding else self.leads
+        return np.asarray(self._ratio(against_cols(leads, y), self.leaves @ y).max(axis=0))
+
+    def proven_gap(self, x: Floats, y: Floats) -> Floats:
+        """The duality gap, less what rounding could account for."""
+        return self.conceded(y, 16 * EPSILON) - self.secured(x, 16 * EPSILON)
+
+    def rests_on_rare_moves(self, x: Floats, y: Floats) -> Mask:
+        """Whether a mix ends a stand-off only through a move that it all but never plays."""
+        leaves = np.concatenate([self.leaves.T @ x, self.leaves @ y])
+        least = self.leaves[self.leaves > 0].min(initial=1)
+        return np.asarray(((leaves > 0) & (leaves < _RARE * least)).any(axis=0))
+
+    def solve(self, solver: StackSolver) -> tuple[Floats, Floats, Floats]:
+        """Close in on each value from both sides. Returns the mixes, and the gap that must do.
+
+        An equilibrium of `leads − v·leaves` either secures v or concedes no more than v, so every
+        trial v narrows the bracket. Newton's method proposes the first trials. Where no optimal mix
+        exists it crawls, so later trials also try the ends of the bracket, and its middle.
+        """
+        height, width, count = self.leads.shape
+        cells = self._ratio(self.leads, self.leaves[..., None])
+        x = np.eye(height)[:, cells.min(axis=1).argmax(axis=0)]
+        y = np.eye(width)[:, cells.max(axis=0).argmin(axis=0)]
+        low, high = self.secured(x), self.conceded(y)
+        newton, slack = np.clip(0, low, high), np.zeros(count)
+        live = np.arange(count)  # Even a saddle point goes to the solver once.
+        for round_ in range(_MOST_ROUNDS):
+            part = _Repeating(self.leads[..., live], self.leaves, self.endless[live])
+            trial = _trial(round_, newton[live], low[live], high[live], slack[live])
+            new_x, new_y = solver.solve(part.leads - self.leaves[..., None] * trial)
+            secured, conceded = part.secured(new_x), part.conceded(new_y)
+            rises, falls = secured > low[live], conceded < high[live]
+            x[:, live[rises]], low[live[rises]] = new_x[:, rises], secured[rises]
+            y[:, live[falls]], high[live[falls]] = new_y[:, falls], conceded[falls]
+
+            played = new_x[:, None] * new_y
+            leaves = np.einsum("ij,ijs->s", self.leaves, played)
+            newton[live] = part._ratio((part.leads * played).sum(axis=(0, 1)), leaves)
+            size = np.where(leaves > 0, (np.abs(part.leads) * played).sum(axis=(0, 1)) / leaves, 0)
+            if round_ >= _NEWTON_ROUNDS:  # Settle for a gap that is small beside any played cell.
+                ending = (played > 0) & (self.leaves[..., None] > 0)
+                size = np.where(ending, np.abs(cells[..., live]), 0).max(axis=(0, 1))
+                slack[live] = np.maximum(slack[live], TOLERANCE * size)
+            allowed = np.maximum(TOLERANCE * size / 100, slack[live])
+            live = live[part.proven_gap(x[:, live], y[:, live]) > allowed]
+            if not live.size:
+                break
+        return x, y, slack
+
+
+def _trial(round_: int, newton: Floats, low: Floats, high: Floats, slack: Floats) -> Floats:
+    middle = (low + high) / 2
+    turn = (round_ - _NEWTON_ROUNDS) % 4
+    if round_ <= _NEWTON_ROUNDS or turn == 0:
+        return np.where((low <= newton) & (newton <= high), newton, middle)
+    return (high - slack / 4, low + slack / 4, middle)[turn - 1]

@@ -1,0 +1,1 @@
+"""Questions about limits alone, whatever their variables stand for."""

@@ -1,0 +1,1 @@
+"""All the equilibria of a game, once one is known. Start at `analysis`."""

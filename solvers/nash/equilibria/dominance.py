@@ -1,0 +1,93 @@
+"""Rows that another row, or a mix of the others, does at least as well as against every column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.solvers.nash.certificate import as_mix
+from evenhand.solvers.nash.equilibria.optimal_set import (
+    SLACK,
+    TOLERANCE,
+    SafeMixes,
+    both_sides,
+    rounding,
+)
+from evenhand.solvers.nash.equilibria.ranges import Explorer
+from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
+
+
+@dataclass(frozen=True, eq=False)
+class Domination:
+    row: int
+    by: Floats  # A mix of all the rows.
+    is_strict: bool
+
+
+def dominated(a: Floats, reply: Floats, inquiry: Inquiry) -> Iterator[Domination]:
+    """`reply` is an optimal mix of the columns."""
+    noise = np.broadcast_to(rounding(a, a), a.shape)
+    trials = np.c_[np.eye(a.shape[1]), reply, np.full(a.shape[1], 1 / a.shape[1])]
+    for row in range(len(a)):
+        gains = np.delete(a - a[row], row, axis=0)
+        gains[np.abs(gains) <= noise[row]] = 0
+        if _is_a_best_reply(gains, trials) or not (usable := _usable(gains)).any():
+            continue
+        if found := _better_mix(gains[usable], inquiry):
+            by, is_strict = np.zeros(len(gains)), found[1]
+            by[usable] = found[0]
+            # A row that is a mix of others differs from that mix by rounding alone.
+            if (by @ gains > noise[row] + SLACK * (by @ np.abs(gains))).any():
+                yield Domination(row, np.insert(by, row, 0), is_strict)
+
+
+def _is_a_best_reply(gains: Floats, trials: Floats) -> bool:
+    """The only best reply to some mix is undominated. So is any best reply to a mix of all."""
+    earned, slack = gains @ trials, SLACK * (np.abs(gains) @ trials)
+    is_alone, is_among = (earned < -slack).all(axis=0), (earned <= slack).all(axis=0)
+    return bool((is_alone | (is_among & (trials > 1e-4).all(axis=0))).any())
+
+
+def _usable(gains: Floats) -> Mask:
+    """The rows that a mix which never loses may hold. None may lose where no other can gain."""
+    usable = np.ones(len(gains), bool)
+    while usable.any():
+        hopeless = gains[usable].max(axis=0) <= 0
+        if not (losing := usable & (gains[:, hopeless] < 0).any(axis=1)).any():
+            break
+        usable &= ~losing
+    return usable
+
+
+def _better_mix(gains: Floats, inquiry: Inquiry) -> tuple[Floats, bool] | None:
+    """A mix that never loses and sometimes gains, and whether it always gains.
+
+    One strategy is easier to read than a mix, so it is preferred where it does as much.
+    """
+    if (always := gains.min(axis=1) > 0).any():
+        return _best_single(gains, always), True
+    found = inquiry.equilibrium(gains).equilibrium
+    if (found.x @ gains > SLACK * (found.x @ np.abs(gains))).all():
+        return found.x, True
+    if (sometimes := (gains.min(axis=1) >= 0) & (gains.max(axis=1) > 0)).any():
+        return _best_single(gains, sometimes), False
+    if (gains @ found.y < -SLACK * (np.abs(gains) @ found.y)).all():
+        return None
+    mix = _with_some_gain(both_sides(gains, found)[0], inquiry)
+    return None if mix is None else (mix, False)
+
+
+def _best_single(gains: Floats, eligible: Mask) -> Floats:
+    best = np.where(eligible, gains.mean(axis=1), -np.inf).argmax()
+    return np.where(np.arange(len(gains)) == best, 1.0, 0.0)
+
+
+def _with_some_gain(never_loses: SafeMixes, inquiry: Inquiry) -> Floats | None:
+    gains = never_loses.leads * never_loses.candidates[:, None]
+    sizes = np.abs(gains).max(axis=0)
+    total_gain = (gains / np.where(sizes > 0, sizes, 1)).mean(axis=1)
+    found = Explorer(never_loses, inquiry).farthest(total_gain)
+    if found.bound <= TOLERANCE:
+        return None
+    return as_mix(np.where(found.mix > TOLERANCE, found.mix, 0))

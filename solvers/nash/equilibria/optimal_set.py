@@ -1,0 +1,95 @@
+"""One side's mixes that guarantee a floor, and the certificates of claims about them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.solvers.nash import certificate as nash_certificate
+from evenhand.solvers.nash.certificate import Equilibrium
+
+# A balanced chart is balanced only to its last digit, and in exact arithmetic that digit would pick
+# one of its equilibria. So a mix may miss the floor by this share of the stakes.
+SLACK = 1e-8
+# What a certificate allows: of the stakes for a guarantee, and absolutely for a play rate.
+TOLERANCE = 1e-7
+_PLAINLY = 1e-4
+_DUST = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class SafeMixes:
+    """The mixes of the rows that earn at least the value less `give` against every column."""
+
+    leads: Floats  # The chart less its value.
+    mix: Floats  # An optimal mix of the rows,
+    reply: Floats  # and one of the columns.
+    give: float = 0.0
+
+    @cached_property
+    def surplus(self) -> Floats:
+        """The chart less the floor."""
+        return self.leads + self.give
+
+    @cached_property
+    def stakes(self) -> Floats:
+        """For each column, how far from the floor a game with the optimal mix ends on average."""
+        return self.mix @ np.abs(self.surplus)
+
+    @cached_property
+    def slack(self) -> Floats:
+        return SLACK * self.stakes - np.minimum(self.mix @ self.surplus, 0)
+
+    @cached_property
+    def units(self) -> Floats:
+        """A bound on each play rate, from what the row loses to the optimal reply.
+
+        It is 0 for a row that no safe mix plays, and tiny for one that holds a huge loss.
+        """
+        loss, stakes = -self.leads @ self.reply, float(self.stakes @ self.reply)
+        is_worse = loss > _PLAINLY * np.maximum(np.abs(self.leads) @ self.reply, stakes)
+        # A share too small to cost anything can still matter, where it holds a huge gain.
+        gains = self.mix[:, None] * self.surplus
+        is_needed = (gains > _PLAINLY * np.maximum(self.stakes, stakes)).any(axis=1)
+        affordable = np.where(is_needed | bool(self.give), self.give + stakes, 0)
+        return np.where(is_worse, np.minimum(affordable / loss, 1), 1.0)
+
+    @property
+    def candidates(self) -> Mask:
+        return self.units > 0
+
+    def admits(self, x: Floats) -> bool:
+        """The primal certificate: the mix x guarantees the floor."""
+        allowed = TOLERANCE * np.maximum(self.stakes, x @ np.abs(self.surplus))
+        return bool((x @ self.surplus >= -np.maximum(allowed, 2 * self.slack)).all())
+
+    def bound(self, c: Floats, prices: Floats) -> float:
+        """The dual certificate: no safe mix has a larger c·x, whichever prices ≥ 0 are given."""
+        worth = c + self.surplus @ np.maximum(prices, 0)
+        level = worth[self.units == self.units.max()].max()
+        return float(min(worth.max(), level + self.units @ np.maximum(worth - level, 0)))
+
+
+def both_sides(a: Floats, found: Equilibrium) -> tuple[SafeMixes, SafeMixes]:
+    """The optimal mixes of the rows, and those of the columns."""
+    x, y = found.x, found.y
+    leads = a - a[x.argmax(), y.argmax()]  # This removes any offset without losing digits.
+    leads -= x @ leads @ y
+    last_digit = rounding(a, found.value)
+    x, y = _without_dust(x, leads, last_digit), _without_dust(y, leads.T, last_digit)
+    stakes = float(x @ np.abs(leads) @ y)
+    noise = last_digit if stakes <= last_digit else nash_certificate.TOLERANCE * stakes
+    leads[np.abs(leads) <= noise] = 0
+    return SafeMixes(leads, x, y), SafeMixes(-leads.T, y, x)
+
+
+def _without_dust(mix: Floats, leads: Floats, last_digit: Floats | float) -> Floats:
+    """Where all that is played ties, a share that only offsets rounding would set the stakes."""
+    is_dust = (mix < _DUST) & (mix * np.abs(leads).max(axis=1) <= _DUST / EPSILON * last_digit)
+    return np.where(is_dust, 0.0, mix)
+
+
+def rounding(a: Floats, size: Floats | float) -> Floats | float:
+    """The error that arithmetic leaves in cells of this size. Whole numbers have none."""
+    return 0.0 if (a == np.round(a)).all() else 4 * EPSILON * np.abs(size)

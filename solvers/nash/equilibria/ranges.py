@@ -1,0 +1,126 @@
+"""How far safe mixes can go in a direction: solve the range LP, certify, refine."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.models.catalog import declare_range
+from evenhand.models.nash.base import DeclaredRange
+from evenhand.problems.errors import SolverError
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.nash.certificate import as_mix
+from evenhand.solvers.nash.equilibria.optimal_set import TOLERANCE, SafeMixes
+from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
+from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.nash.solve import NEAR
+
+# A price on missing the floor that no gain in play rate can pay.
+_PENALTY = 2**200
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Extreme:
+    """No safe mix has a c·x above `bound`, and `mix` is one that reaches it."""
+
+    bound: float
+    mix: Floats
+
+
+class Explorer:
+    """One side's range LP, declared on first use and then reused."""
+
+    def __init__(self, safe: SafeMixes, inquiry: Inquiry) -> None:
+        self.safe, self._inquiry = safe, inquiry
+        self._rows = safe.candidates
+        self._units = safe.units[self._rows]
+        cells = self._units[:, None] * safe.surplus[self._rows]
+        self._cols = cells.min(axis=0) < 0  # No mix misses the floor against the others.
+        largest = np.abs(cells[:, self._cols]).max(axis=0)
+        # The certificate measures by the stakes, so the solver's tolerance should too.
+        self._sizes = np.clip(10 * safe.stakes[self._cols], largest / 1000, largest)
+        self._cells = cells[:, self._cols] / self._sizes
+        self._slack = safe.slack[self._cols] / self._sizes
+
+    def ranges(self) -> Floats:
+        """Each strategy's lowest and highest play rate."""
+        size = len(self._rows)
+        ranges, least_seen = np.zeros((size, 2)), self.safe.mix
+        for i in np.flatnonzero(self._rows):
+            highest = self.farthest(1.0 * (np.arange(size) == i))
+            ranges[i, 1], least_seen = highest.bound, np.minimum(least_seen, highest.mix)
+        for i in np.flatnonzero(self._rows):
+            if least_seen[i] > 0:  # Otherwise some safe mix has already done without it.
+                lowest = self.farthest(-1.0 * (np.arange(size) == i))
+                ranges[i, 0], least_seen = -lowest.bound, np.minimum(least_seen, lowest.mix)
+        low, high = np.where(ranges > _ROUNDING, np.minimum(ranges, 1), 0.0).T
+        return np.column_stack([low, np.maximum(high, self.safe.mix)])
+
+    def farthest(self, c: Floats) -> Extreme:
+        """Maximize c·x, for a c of order 1."""
+        inquiry = self._inquiry
+        if not self._cols.any():
+            best = np.where(self._rows, c, -np.inf).argmax()
+            return Extreme(float(c[best]), 1.0 * (np.arange(len(c)) == best))
+        if inquiry.route is None:
+            return self._exactly(c)
+        try:
+            found = self._solved(c)
+            if self.safe.admits(found.mix) and c @ found.mix >= found.bound - TOLERANCE:
+                return found
+            if not inquiry.settings.refine:
+                inquiry.is_certified = False
+                return found
+            if inquiry.settings.solver != "auto":
+                self._check_near(c, found)
+        except SolverError as error:
+            inquiry.excuse(error, instead="simplex")
+        else:
+            inquiry.note_refinement("Exact arithmetic refined a range LP that missed its bounds.")
+        return self._exactly(c)
+
+    @cached_property
+    def _model(self) -> DeclaredRange:
+        route = self._inquiry.route
+        assert route is not None
+        return declare_range(
+            self._cells, self._slack, self._units, route.language, with_dual=not route.gives_duals
+        )
+
+    def _solved(self, c: Floats) -> Extreme:
+        self._model.aim(c[self._rows] * self._units)
+        self._inquiry.solve_lp(self._model.native)
+        return self._judged(c, *self._model.solution())
+
+    def _check_near(self, c: Floats, found: Extreme) -> None:
+        """Mending an answer that is wrong on the solver's own model would be swapping solvers."""
+        shortfall = -(found.mix[self._rows] / self._units) @ self._cells
+        if not (shortfall.max() <= NEAR and c @ found.mix >= found.bound - NEAR):
+            raise SolverError(
+                f"{self._inquiry.solver} did not solve a range LP: its mix does not meet its "
+                "bound. Try the solver highs."
+            )
+
+    def _exactly(self, c: Floats) -> Extreme:
+        """The LP as a game, in which the opponent may fine any mix that misses the floor."""
+        exact = np.vectorize(Fraction, otypes=[object])
+        margins = exact(self.safe.surplus[np.ix_(self._rows, self._cols)])
+        margins += exact(self.safe.slack[self._cols])
+        sizes = 2.0 ** np.floor(np.log2(self._sizes))
+        fines = np.c_[np.zeros(len(margins), object), margins * _PENALTY / exact(sizes)]
+        game = exact(c[self._rows])[:, None] + fines
+        start = self.safe.mix[self._rows], np.r_[1, self.safe.reply[self._cols]]
+        x, y = exact_equilibrium(game, *start, self._inquiry.clock)
+        found = self._judged(c, x / self._units, y[1:] * float(_PENALTY) * self._sizes / sizes)
+        # Prices may be too large for a bound in floating point, but the mix is proved the best.
+        reached = float(c @ found.mix)
+        return found if abs(found.bound - reached) <= NEAR else replace(found, bound=reached)
+
+    def _judged(self, c: Floats, x: Floats, y: Floats) -> Extreme:
+        mix, prices = np.zeros(len(self._rows)), np.zeros(len(self._cols))
+        mix[self._rows], prices[self._cols] = x * self._units, y / self._sizes
+        # The prices are applied without the slack, so that it does not blur the bound.
+        bound = min(self.safe.bound(c, prices), float(c[self._rows].max()))
+        return Extreme(max(bound, float(c @ self.safe.mix)), as_mix(mix))

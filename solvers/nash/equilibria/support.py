@@ -1,0 +1,80 @@
+"""The shape of the set of equilibria: who is ever played, and which equations then hold.
+
+A strategy that some equilibrium plays earns exactly the value in all of them. Within those
+equations the set has an interior (strict complementarity), which the entropy model needs.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.solvers.nash.equilibria.optimal_set import SLACK, TOLERANCE, SafeMixes
+from evenhand.solvers.nash.equilibria.ranges import Explorer
+
+# A smaller share may be owed to the slack alone, and needs a bound of its own.
+_PLAIN_SHARE = 5e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """One side's optimal mixes. Only the shares of its `played` strategies can vary."""
+
+    safe: SafeMixes
+    played: Mask
+    opposed: Mask  # The other side's `played`.
+
+    @cached_property
+    def directions(self) -> Floats:
+        """Orthonormal rows that span the changes of those shares which keep all the equations."""
+        ties = self.safe.leads[np.ix_(self.played, self.opposed)].T
+        # A row's scale changes no rank, and a huge cell would hide the equations of the others.
+        units = 1 / _largest(ties.T)
+        units = np.minimum(units / np.median(units), 1)
+        system = np.vstack([ties, np.ones(len(units))]) * units
+        _, sizes, basis = np.linalg.svd(system / _largest(system)[:, None])
+        rank = np.count_nonzero(sizes > SLACK * np.sqrt(system.size))
+        return np.asarray(np.linalg.qr((basis[rank:] * units).T)[0].T, float)
+
+    def is_a_point(self, explorer: Explorer) -> bool:
+        # The equations of a very thin set can seem to leave no freedom, so this comes first.
+        if (self.safe.mix[self.played] <= TOLERANCE).any():
+            return False
+        if not len(self.directions):
+            return True
+        # Any line will do but one across the set, and a random one is not.
+        line = np.zeros(len(self.played))
+        weights = np.random.default_rng(0).normal(size=len(self.directions))
+        line[self.played] = weights @ self.directions
+        line = np.asarray(line / np.abs(line).max(), float)
+        return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
+
+
+def faces(rows: Explorer, cols: Explorer) -> tuple[Face, Face]:
+    played_rows, played_cols = _ever_played(rows), _ever_played(cols)
+    return Face(rows.safe, played_rows, played_cols), Face(cols.safe, played_cols, played_rows)
+
+
+def _ever_played(explorer: Explorer) -> Mask:
+    """Push the mix onto the strategies not yet seen, until a bound proves that it can't go."""
+    safe = explorer.safe
+    played = safe.candidates & (safe.mix > TOLERANCE)
+    unseen = safe.candidates & ~played
+    while unseen.any():
+        found = explorer.farthest(unseen.astype(float))
+        if found.bound <= safe.mix[unseen].sum() + TOLERANCE:
+            break
+        settled = unseen & (found.mix >= _PLAIN_SHARE)
+        if settled.any():
+            played |= settled
+        else:
+            settled[np.where(unseen, found.mix, -1).argmax()] = True
+            played[settled] = explorer.farthest(settled.astype(float)).bound > TOLERANCE
+        unseen &= ~settled
+    return played
+
+
+def _largest(lines: Floats) -> Floats:
+    sizes = np.abs(lines).max(axis=1, initial=0)
+    return np.where(sizes > 0, sizes, sizes.max(initial=0) or 1.0)

@@ -1,0 +1,137 @@
+"""From a matrix to a certified equilibrium: rescale, solve the Nash LP, certify, refine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.models.base import Language
+from evenhand.models.catalog import declare_nash
+from evenhand.problems.errors import SolverError, TimeLimitError
+from evenhand.problems.numeric import Floats, power_of_two
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import Clock, Route, Settings, fallback_note
+from evenhand.solvers.nash.certificate import Equilibrium, certify
+from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+
+# A cell this many times beyond the range of the value is cut short for the solver's sake.
+_FARTHEST = 1e6
+# Refining an answer worse than this, on the solver's own model, would be swapping solvers.
+NEAR = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class NashAnswer:
+    equilibrium: Equilibrium
+    solver: str
+    language: Language | None
+    refined: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashAnswer:
+    solver, refine = settings.solver, settings.refine
+    size = safe_size(a)
+    a = a / size
+    if solver == "simplex":
+        selection.check_plain_simplex(settings, languages)
+        answer = _solve_exactly(a, settings)
+    else:
+        name = "highs" if solver == "auto" else solver
+        route = selection.nash_route(registry.find(name), languages)
+        try:
+            found = certify(a, *_solve_lp(a, name, route, settings))
+            answer = NashAnswer(found, name, route.language)
+        except SolverError as error:
+            if solver != "auto" or not refine or isinstance(error, TimeLimitError):
+                raise
+            answer = replace(_solve_exactly(a, settings), notes=(fallback_note("simplex", error),))
+    if refine and not answer.equilibrium.holds:
+        answer = _refined(a, answer, size, Clock("Refining", settings.time_limit))
+    return replace(answer, equilibrium=answer.equilibrium.times(size))
+
+
+def safe_size(a: Floats) -> float:
+    """What to divide the cells by, since differences of the largest floats would overflow."""
+    return power_of_two(float(np.abs(a).max()) / 2**900) if np.abs(a).max() > 2**900 else 1.0
+
+
+def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
+    """Map the range in which the value must lie, from the pure maximin to the minimax, to 0 to 1.
+
+    Scaling by the largest cell would let one huge cell that nobody plays flatten all the others.
+    `a` is a matrix, or a stack with one for each index of its last axis. The range counts as at
+    least `least_span` of its own distance from 0.
+    """
+    low, high = a.min(axis=1).max(axis=0), a.max(axis=0).min(axis=0)
+    leads = a - low
+    span = np.maximum(high - low, least_span * np.abs(low))
+    if (high == low).any():  # A saddle point has no range, so a typical cell sets the scale.
+        sizes = np.sort(np.abs(leads).reshape(-1, *a.shape[2:]), axis=0)
+        middle = len(sizes) - 1 - np.count_nonzero(sizes, axis=0, keepdims=True) // 2
+        typical = np.take_along_axis(sizes, np.maximum(middle, 0), axis=0)[0]
+        span = np.where(high > low, span, np.where(typical > 0, typical, 1))
+    return np.asarray(np.clip(leads / span, -_FARTHEST, _FARTHEST), float)
+
+
+def _solve_lp(a: Floats, name: str, route: Route, settings: Settings) -> tuple[Floats, Floats]:
+    scaled = rescaled(a)
+    model = declare_nash(scaled[None], route.language, with_dual=not route.gives_duals)
+    clock = Clock(name, settings.time_limit)
+    report = route.solve(name, model.native, settings)
+    if report.has_point:
+        found = certify(scaled, *(mixes[0] for mixes in model.strategies()))
+        if found.gap <= (NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf):
+            return found.x, found.y
+    if not report.claims_optimal:
+        clock.check()
+    raise SolverError(
+        f"{name} stopped with the status {report.status} and no equilibrium. Try another solver, "
+        "or --verbose (verbose=True) for its log."
+    )
+
+
+def _solve_exactly(a: Floats, settings: Settings) -> NashAnswer:
+    mixes = exact_equilibrium(a, *pure_safety(a), Clock("simplex", settings.time_limit))
+    return NashAnswer(certify(a, *mixes), "simplex", None)
+
+
+def _refined(a: Floats, raw: NashAnswer, size: float, clock: Clock) -> NashAnswer:
+    x, y = raw.equilibrium.x, raw.equilibrium.y
+    found, how = equalized(a, x, y), "Solving the equations of its played strategies"
+    if found is None:
+        found, how = certify(a, *exact_equilibrium(a, x, y, clock)), "Exact arithmetic"
+    if not found.holds:
+        raise SolverError(
+            "The equilibrium needs probabilities too small for floating point. Bring the largest "
+            "and the smallest payoffs closer together."
+        )
+    note = (
+        f"The answer of {raw.solver} had a gap of {raw.equilibrium.gap * size:.2g}. {how} "
+        "refined it."
+    )
+    return replace(raw, equilibrium=found, refined=True, notes=(*raw.notes, note))
+
+
+def equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
+    """Change the mixes as little as makes all played strategies earn the same."""
+    for dust in (1e-12, 1e-8, 1e-6, 1e-4):
+        rows, cols = x > dust, y > dust
+        leads = a[np.ix_(rows, cols)] - a[x.argmax(), y.argmax()]
+        leads /= power_of_two(float(np.abs(leads).max()))
+        new_x, new_y = np.zeros_like(x), np.zeros_like(y)
+        new_x[rows], new_y[cols] = _equalizer(leads.T, x[rows]), _equalizer(leads, y[cols])
+        if (found := certify(a, new_x, new_y)).holds:
+            return found
+    return None
+
+
+def _equalizer(a: Floats, mix: Floats) -> Floats:
+    equations = np.vstack([a - a.mean(axis=0), np.ones(len(mix))])
+    misses = np.append(np.zeros(len(a)), 1) - equations @ mix
+    return np.asarray(mix + np.linalg.lstsq(equations, misses)[0], float)
+
+
+def pure_safety(a: Floats) -> tuple[Floats, Floats]:
+    row, col = a.min(axis=1).argmax(), a.max(axis=0).argmin()
+    return 1.0 * (np.arange(a.shape[0]) == row), 1.0 * (np.arange(a.shape[1]) == col)

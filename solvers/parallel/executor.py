@@ -1,0 +1,69 @@
+"""Where many independent calls run: in local processes, or on a Dask cluster."""
+
+import queue
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import whole_number
+from evenhand.solvers.parallel import dask_
+from evenhand.solvers.parallel.processes import Lost, Outcome, Pool, packed, unwrapped
+
+_Returned = TypeVar("_Returned")
+
+
+@dataclass(frozen=True)
+class Executor:
+    """Either way a call runs in a worker process of `Pool`, so both give the same results."""
+
+    jobs: int | None = None  # None is 1.
+    scheduler: str | None = None
+
+    @classmethod
+    def checked(cls, jobs: int | None, scheduler: str | None) -> "Executor":
+        if jobs is not None and scheduler is not None:
+            raise InputError("Give --jobs (jobs=) or --scheduler (scheduler=), but not both.")
+        if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+            raise InputError(
+                f"The scheduler is {scheduler!r}. Give its address, such as tcp://HOST:8786."
+            )
+        return cls(None if jobs is None else whole_number(jobs, "jobs", least=1), scheduler)
+
+    def run(
+        self,
+        calls: Sequence[Callable[[], _Returned]],
+        keep: Callable[[int, _Returned | Lost], object],
+    ) -> None:
+        """Give `keep` each call's index and result as it comes. An exception ends all calls."""
+
+        def deliver(index: int, outcome: Outcome) -> None:
+            keep(index, unwrapped(outcome))
+
+        if self.scheduler is not None:
+            dask_.run(self.scheduler, calls, deliver)
+            return
+        pool, threads = Pool(), ThreadPoolExecutor(self.jobs or 1)
+        done: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        indices = {}
+        try:
+            for index, call in enumerate(calls):
+                future = threads.submit(lambda one: pool.call(packed(one)), call)
+                indices[future] = index
+                future.add_done_callback(done.put)
+            while indices:
+                future = _next(done)
+                deliver(indices.pop(future), future.result())
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            pool.close()
+            threads.shutdown()
+
+
+def _next(done: queue.SimpleQueue[_Returned]) -> _Returned:
+    """An endless wait would miss a Ctrl-C that came just as it began."""
+    while True:
+        with suppress(queue.Empty):
+            return done.get(timeout=0.2)

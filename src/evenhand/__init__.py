@@ -1,0 +1,114 @@
+"""Balance two-player zero-sum games with optimization models.
+
+The names in `__all__` are the public interface. Everything in the submodules may change.
+"""
+
+from evenhand.api.balance import BalanceModel, balance, balance_model
+from evenhand.api.duel import simple_fight, solve_duel
+from evenhand.api.nash import nash
+from evenhand.api.roster import balance_roster, roster_chart
+from evenhand.api.uncertainty import uncertainty
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.duel.roster import Roster
+from evenhand.problems.errors import (
+    EvenhandError,
+    InputError,
+    MonotonicityWarning,
+    NoSolutionError,
+    SolverError,
+)
+from evenhand.problems.examples.built_in import example
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
+from evenhand.problems.handicaps.tabulated import Tabulated
+from evenhand.problems.limits.kinds import (
+    Bounds,
+    Budget,
+    BuffsOnly,
+    Difference,
+    Elements,
+    Limit,
+    Lock,
+    MatchupRange,
+    MaxChanges,
+    NerfsOnly,
+    Order,
+    Ratio,
+    Step,
+    Tie,
+    WholeCosts,
+)
+from evenhand.reading import read_game
+from evenhand.reading.elements import read_elements
+from evenhand.reading.limits import read_limits
+from evenhand.reading.moves import read_duel, read_roster
+from evenhand.reports.plot import plot
+from evenhand.results.balance import BalanceResult
+from evenhand.results.duel import DuelResult
+from evenhand.results.nash import NashResult
+from evenhand.results.roster import RosterResult
+from evenhand.results.uncertainty import UncertaintyResult
+from evenhand.solvers.backends.overview import list_solvers
+from evenhand.solvers.backends.registry import register_solver
+from evenhand.studies import StudyResult, compare
+from evenhand.writing.models import write_model
+from evenhand.writing.results import write_game, write_result
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BalanceModel",
+    "BalanceResult",
+    "Bounds",
+    "Budget",
+    "BuffsOnly",
+    "Difference",
+    "Duel",
+    "DuelResult",
+    "Elements",
+    "EvenhandError",
+    "Game",
+    "InputError",
+    "Limit",
+    "Lock",
+    "MatchupRange",
+    "MaxChanges",
+    "MonotonicityWarning",
+    "NashResult",
+    "NerfsOnly",
+    "NoSolutionError",
+    "OneParameter",
+    "Order",
+    "Ratio",
+    "Roster",
+    "RosterResult",
+    "SolverError",
+    "Step",
+    "StudyResult",
+    "Tabulated",
+    "Tie",
+    "TwoParameter",
+    "UncertaintyResult",
+    "WholeCosts",
+    "balance",
+    "balance_model",
+    "balance_roster",
+    "compare",
+    "example",
+    "list_solvers",
+    "nash",
+    "plot",
+    "read_duel",
+    "read_elements",
+    "read_game",
+    "read_limits",
+    "read_roster",
+    "register_solver",
+    "roster_chart",
+    "simple_fight",
+    "solve_duel",
+    "uncertainty",
+    "write_game",
+    "write_model",
+    "write_result",
+]

@@ -1,0 +1,1 @@
+"""The public functions that solve. Each checks its arguments, solves, and returns a result."""

@@ -1,0 +1,207 @@
+"""The public ways to solve a duel."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from evenhand.models.base import languages
+from evenhand.problems.duel.duel import (
+    Choices,
+    Duel,
+    common_factors,
+    duel_size,
+    hit_points,
+    probability,
+)
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import position
+from evenhand.problems.numeric import Floats
+from evenhand.problems.provenance import remembers_inputs
+from evenhand.problems.weights import Weights, target_mix
+from evenhand.results.duel import DuelResult, States
+from evenhand.solvers.backends.base import Settings
+from evenhand.solvers.duel.backward_induction import (
+    SMALLEST_CHANCE,
+    DuelSolution,
+    check_size,
+    solve_states,
+    stack_solver,
+)
+
+
+@remembers_inputs
+def solve_duel(
+    duel: Duel,
+    hp: tuple[int, int],
+    *,
+    draw_value: float = 0.5,
+    row_mix: Weights | None = None,
+    col_mix: Weights | None = None,
+    ban: Iterable[str] | str | None = None,
+    solver: str = "auto",
+    modeler: str | None = None,
+    refine: bool = True,
+    options: Mapping[str, Any] | None = None,
+    time_limit: float | None = None,
+    verbose: bool = False,
+    progress: Callable[[int, int], object] | None = None,
+) -> DuelResult:
+    """Find the row fighter's chances, and both fighters' strategies, at every state of a duel.
+
+    Args:
+        duel: From `Duel`, `read_duel` or `example`.
+        hp: The hit points with which the row fighter and the column fighter start.
+        draw_value: What a draw is worth, from 0 to 1. A double knock-out and endless play draw.
+        row_mix, col_mix: A mix that this side plays at every state, in order or by name. A side
+            without one plays as well as it can.
+        ban: Moves to take from the row fighter.
+        solver: Any LP solver of `list_solvers()`, "simplex", or "auto".
+        modeler, refine, options, verbose: As for `nash`.
+        time_limit: The seconds that the whole duel may take.
+        progress: Called with the states that are done, and their total.
+
+    Raises:
+        InputError: An argument is wrong, or the duel has too many states.
+        SolverError: The solver is missing, unsuited or failed.
+    """
+    if not isinstance(duel, Duel):
+        raise InputError(f"{duel!r} is not a duel. Make one with Duel() or read_duel().")
+    hp, draw_value = hit_points(hp), probability(draw_value, "The draw value")
+    settings = Settings.checked(solver, options, time_limit, verbose, refine)
+    banned = tuple(dict.fromkeys([ban] if isinstance(ban, str) else ban or ()))
+    every = Choices(np.eye(len(duel.row_moves)), np.eye(len(duel.col_moves)))
+    rows = _unbanned(duel, banned, row_mix)
+    played = Choices(
+        rows if row_mix is None else target_mix(row_mix, duel.row_moves, "row move")[None],
+        every.cols if col_mix is None else target_mix(col_mix, duel.col_moves, "column move")[None],
+    )
+    # What a ban costs, and what a best response gains, are measured against these.
+    baselines = {}
+    if banned:
+        baselines["ban"] = Choices(every.rows, played.cols)
+    if (row_mix is None) != (col_mix is None):
+        baselines["gain"] = Choices(rows, every.cols)
+
+    units, size = common_factors(duel), duel_size(duel, hp)
+    check_size(size, len(duel.row_moves) + len(duel.col_moves))
+    has_choices = any(choices.needs_lp for choices in (played, *baselines.values()))
+    stack = stack_solver(settings, languages(modeler), size, has_choices)
+    advance = _counter(progress, (1 + len(baselines)) * size[0] * size[1])
+
+    def solved(choices: Choices) -> DuelSolution:
+        table = choices.probabilities(duel)
+        with np.errstate(all="ignore"):
+            return solve_states(table, duel.damages // units, size, draw_value, stack, advance)
+
+    # Only the start of a baseline is kept, so that one set of tables is in memory at a time.
+    starts = {key: solved(choices).chances[:, -1, -1].copy() for key, choices in baselines.items()}
+    solution = solved(played)
+    chances = solution.chances[:, -1, -1]
+    leads = {key: _lead(chances, start, draw_value) for key, start in starts.items()}
+    states = States(duel, hp, units, draw_value, solution, played)
+    row_unused, col_unused = states.unused()
+    row_strategy, col_strategy = states.strategies(*hp)
+    return DuelResult(
+        status="optimal" if solution.holds else "inaccurate",
+        hp=hp,
+        draw_value=draw_value,
+        value=float(chances[0] + draw_value * chances[1]),
+        win=float(chances[0]),
+        draw=float(chances[1]),
+        loss=float(chances[2]),
+        row_moves=duel.row_moves,
+        col_moves=duel.col_moves,
+        row_strategy=row_strategy,
+        col_strategy=col_strategy,
+        fixed=("row",) * (row_mix is not None) + ("col",) * (col_mix is not None),
+        gain=abs(leads["gain"]) if "gain" in leads else None,
+        banned=banned,
+        ban_loss=max(-leads["ban"], 0.0) if "ban" in leads else None,
+        row_unused=row_unused,
+        col_unused=col_unused,
+        gap=solution.gap,
+        solver=stack.name,
+        modeler=stack.route.language if stack.route else None,
+        refined=stack.refined > 0,
+        notes=(*duel.notes, *_notes(solution, hp, size, stack.name, stack.refined)),
+        _states=states,
+    )
+
+
+def simple_fight(hit_chance: float, hp: tuple[int, int], formula: str = "binomial") -> Floats:
+    """The chance to win when each exchange costs one fighter or the other one hit point.
+
+    Args:
+        hit_chance: The chance that the row fighter is the one who hits.
+        hp: The most hit points of the two fighters.
+        formula: "binomial", for at least h2 hits in h1 + h2 − 1 exchanges, or
+            "negative-binomial", for fewer than h1 misses before the h2-th hit. They agree.
+
+    Returns:
+        A table indexed by hit points, as `DuelResult.values` is.
+    """
+    from scipy.stats import binom, nbinom
+
+    p, hp = probability(hit_chance, "The hit chance"), hit_points(hp)
+    position(formula, ("binomial", "negative-binomial"), "formula")
+    check_size(hp, moves=2)
+    h1, h2 = np.arange(1, hp[0] + 1)[:, None], np.arange(1, hp[1] + 1)
+    table = np.zeros((hp[0] + 1, hp[1] + 1))
+    table[:, 0], table[0, 0] = 1, 0.5
+    if formula == "binomial":
+        table[1:, 1:] = binom.sf(h2 - 1, h1 + h2 - 1, p)
+    elif p > 0:
+        table[1:, 1:] = nbinom.cdf(h1 - 1, h2, p)
+    return table
+
+
+def _unbanned(duel: Duel, banned: tuple[str, ...], row_mix: Weights | None) -> Floats:
+    if banned and row_mix is not None:
+        raise InputError("A fixed row mix leaves nothing to ban. Give the move 0 in the mix.")
+    gone = [position(move, duel.row_moves, "row move") for move in banned]
+    if len(gone) == len(duel.row_moves):
+        raise InputError("Every move of the row fighter is banned. Leave at least one.")
+    return np.delete(np.eye(len(duel.row_moves)), gone, axis=0)
+
+
+def _counter(progress: Callable[[int, int], object] | None, total: int) -> Callable[[int], None]:
+    done = 0
+
+    def advance(states: int) -> None:
+        nonlocal done
+        done += states
+        if progress:
+            progress(done, total)
+
+    return advance
+
+
+def _lead(chances: Floats, baseline: Floats, draw_value: float) -> float:
+    """The difference of two values, from the unlikely outcomes so that it keeps its digits."""
+    worth = np.array([1, draw_value, 0])
+    return float((worth - worth[chances.argmax()]) @ (chances - baseline))
+
+
+def _notes(
+    solution: DuelSolution, hp: tuple[int, int], size: tuple[int, int], solver: str, refined: int
+) -> list[str]:
+    notes = []
+    if size != hp:
+        notes.append(
+            f"Divided out the damages' common factors, which leaves {size[0]} x {size[1]} states."
+        )
+    if refined:
+        notes.append(f"Refined the answer of {solver} in {refined:,} of the stage games.")
+    if solution.near_optimal_states:
+        notes.append(
+            f"In {solution.near_optimal_states:,} of the states an optimal strategy may not exist: "
+            "a fighter does better the more rarely it risks ending a stand-off. Those strategies "
+            f"are ε-optimal, with ε = {max(solution.gap, 1e-16):.1g}."
+        )
+    if solution.underflowed_states:
+        notes.append(
+            f"Some chances underflow: those below {SMALLEST_CHANCE:g} are given as 0. Where that "
+            "leaves a fighter no chance at all, every move is as good as any other."
+        )
+    return notes

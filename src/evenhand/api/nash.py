@@ -1,0 +1,140 @@
+"""The public way to solve a game."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evenhand.models.base import languages
+from evenhand.problems.errors import SolverError
+from evenhand.problems.game import Game, as_game
+from evenhand.problems.numeric import to_number
+from evenhand.results.nash import Dominance, NashResult
+from evenhand.solvers.backends.base import Route, Settings
+from evenhand.solvers.backends.selection import entropy_solver
+from evenhand.solvers.nash.equilibria.dominance import Domination
+from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
+from evenhand.solvers.nash.solve import solve_nash
+
+if TYPE_CHECKING:
+    from evenhand.solvers.nash.equilibria.analysis import Analysis
+
+_FEW_DIGITS = (
+    "The payoffs share so large an offset that rounding may have broken their ties, and hidden "
+    "other equilibria. Subtract the offset from every cell."
+)
+
+
+def nash(
+    game: Game | ArrayLike,
+    ranges: bool = False,
+    floor: float | None = None,
+    maxent: bool = False,
+    *,
+    solver: str = "auto",
+    modeler: str | None = None,
+    refine: bool = True,
+    options: Mapping[str, Any] | None = None,
+    time_limit: float | None = None,
+    verbose: bool = False,
+) -> NashResult:
+    """Find the value of a game, and an optimal mix for each side.
+
+    Args:
+        game: A `Game`, or anything that `Game` takes.
+        ranges: Also find each strategy's lowest and highest play rate over all equilibria,
+            whether there is only one, and which strategies are dominated.
+        floor: Find the ranges over all the rows' mixes that guarantee this payoff instead. The
+            columns' mixes may give up as much, and so concede 2·value − floor. Implies `ranges`.
+        maxent: Return the equilibrium of maximum entropy, and each strategy's payoff against it.
+        solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
+            "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
+        modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
+        refine: Mend an answer that fails the certificate. Without this it is returned as it is,
+            with the status "inaccurate".
+        options: Handed to the named solver as they are.
+        time_limit: The seconds that all the solves may take together.
+        verbose: Let the solver print its log.
+
+    Raises:
+        InputError: An argument is wrong.
+        NoSolutionError: The floor is above the value.
+        SolverError: The solver is missing, unsuited or failed.
+    """
+    game = as_game(game)
+    settings = Settings.checked(solver, options, time_limit, verbose, refine)
+    floor = None if floor is None else to_number(floor, "The floor")
+    ranges = ranges or floor is not None
+    entropy = _entropy_solver(settings.solver, modeler) if maxent else None
+    with np.errstate(all="ignore"):
+        answer = solve_nash(game.payoffs, languages(modeler), settings)
+        inquiry = Inquiry(languages(modeler), settings)
+        found = answer.equilibrium
+        details: dict[str, Any] = {}
+        if ranges or entropy:
+            from evenhand.solvers.nash.equilibria.analysis import Analysis  # It loads SciPy.
+
+            analysis = Analysis(game.payoffs, found, inquiry)
+            inquiry.notes += [_FEW_DIGITS] * analysis.is_blurred()
+            if ranges:
+                details |= _ranges(game, analysis, floor)
+            if entropy:
+                found = analysis.most_even(*entropy)
+                details |= {
+                    "row_payoffs": game.payoffs @ found.y,
+                    "col_payoffs": found.x @ game.payoffs,
+                }
+    return NashResult(
+        status="optimal" if answer.equilibrium.holds and inquiry.is_certified else "inaccurate",
+        rows=game.rows,
+        cols=game.cols,
+        value=answer.equilibrium.value,
+        row_strategy=found.x,
+        col_strategy=found.y,
+        gap=found.gap,
+        solver="+".join(dict.fromkeys([answer.solver, *inquiry.helpers])),
+        modeler=answer.language,
+        refined=answer.refined or inquiry.is_refined,
+        maxent=bool(maxent),
+        **details,
+        notes=(*game.notes, *answer.notes, *inquiry.notes),
+        _game=game,
+    )
+
+
+def _entropy_solver(name: str, modeler: str | None) -> tuple[str, Route]:
+    try:
+        return entropy_solver(name, languages(modeler))
+    except SolverError as error:
+        given = ["--solver (solver=)"] * (name != "auto")
+        given += ["--modeler (modeler=)"] * (modeler == "pyomo")
+        if not given:
+            raise
+        raise SolverError(
+            f"{error} For the most even equilibrium, leave out {' and '.join(given)}: highs then "
+            "solves the LPs, and clarabel the entropy model."
+        ) from None
+
+
+def _ranges(game: Game, analysis: "Analysis", floor: float | None) -> dict[str, Any]:
+    row_ranges, col_ranges = analysis.ranges(floor)
+    dominated_rows, dominated_cols = analysis.dominated()
+    return {
+        "row_ranges": row_ranges,
+        "col_ranges": col_ranges,
+        "floor": floor,
+        "unique": analysis.is_unique(),
+        "dominated_rows": _named(dominated_rows, game.rows),
+        "dominated_cols": _named(dominated_cols, game.cols),
+    }
+
+
+def _named(dominated: list[Domination], names: tuple[str, ...]) -> dict[str, Dominance]:
+    return {
+        names[one.row]: Dominance(
+            "strict" if one.is_strict else "weak",
+            {names[i]: float(one.by[i]) for i in np.argsort(-one.by, kind="stable") if one.by[i]},
+        )
+        for one in dominated
+    }

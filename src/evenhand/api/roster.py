@@ -1,0 +1,212 @@
+"""The public ways to chart and to balance a roster."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from evenhand.api.balance import solved_result
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.build import pose
+from evenhand.problems.duel.roster import Roster
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps.tabulated import Tabulated, check_entries
+from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.limits.kinds import Limit, MatchupRange, Step, as_list, rules_of
+from evenhand.problems.numeric import Floats, Ints, number_or_none, whole_number
+from evenhand.problems.provenance import remembers_inputs
+from evenhand.problems.weights import Weights, target_mix
+from evenhand.results.roster import RosterResult
+from evenhand.solvers.backends.base import Settings
+from evenhand.solvers.balance.core.solution import Job
+from evenhand.solvers.duel.pair_tables import PairTable, pair_tables
+from evenhand.solvers.parallel.executor import Executor
+
+_Tables = dict[tuple[str, str], PairTable]
+
+
+@remembers_inputs
+def roster_chart(
+    roster: Roster,
+    *,
+    duel_solver: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Game:
+    """The win rates under optimal play at today's hit points, with a draw as half a win.
+
+    The arguments are those of `balance_roster`.
+    """
+    today = {name: np.array([points.hp]) for name, points in _checked(roster).fighters.items()}
+    tables = _solved(roster, today, duel_solver, Executor.checked(jobs, scheduler), progress)
+    chart = _tabulated(roster, today, tables).game
+    return Game(chart.payoffs, chart.rows, out_of=1)
+
+
+@remembers_inputs
+def balance_roster(
+    roster: Roster,
+    *,
+    step: int = 1,
+    weights: Weights | None = None,
+    limits: Iterable[Limit] | Limit | None = None,
+    objective: str | None = None,
+    solver: str = "auto",
+    options: Mapping[str, Any] | None = None,
+    time_limit: float | None = None,
+    verbose: bool = False,
+    duel_solver: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> RosterResult:
+    """Choose the hit points that bring every fighter's win rate against the field closest to 50%.
+
+    Args:
+        roster: From `Roster`, `read_roster` or `example`.
+        step: Hit points change by whole multiples of this.
+        weights: How often each fighter should be played. The default is evenly.
+        limits: As for `balance`, but in hit points. A matchup range is in win rates from 0 to 1.
+        objective: "least-squares", the default, or "worst-case".
+        solver, options, time_limit, verbose: For the choice of hit points, as for `balance`.
+        duel_solver: For the duels, as for `solve_duel`. "auto" is "simplex".
+        jobs: How many processes solve duels. The default is every core, if that pays.
+        scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers solve them.
+        progress: Called with the pairs that are solved, and their total.
+
+    Raises:
+        InputError: An argument is wrong, or a duel has too many states.
+        NoSolutionError: The limits contradict each other.
+        SolverError: A solver is missing, unsuited or failed.
+    """
+    names, listed = list(_checked(roster).fighters), as_list(limits)
+    settings = Settings.checked(solver, options, time_limit, verbose, refine=True)
+    mix = target_mix(weights, names, "fighter")
+    candidates = _candidates(roster, step, listed)
+
+    _check_limits(roster, listed, objective)
+    tables = _solved(roster, candidates, duel_solver, Executor.checked(jobs, scheduler), progress)
+    tabulated = _tabulated(roster, candidates, tables)
+    found = solved_result(Job(_rules(roster, tabulated, mix, listed), objective, settings), listed)
+    hp = {
+        name: roster.fighters[name].hp - round(cut)
+        for name, cut in zip(names, found.row_handicaps.tolist(), strict=True)
+    }
+    notes = [*roster.notes, *found.notes]
+    if any(table.only_near_optimal for table in tables.values()):
+        notes.append("Some duels have stand-offs with no optimal strategy; theirs are ε-optimal.")
+    return RosterResult(
+        status="balanced" if found.status == "balanced" else "closest",
+        fighters=found.rows,
+        hp=tuple(hp.values()),
+        hp_before=tuple(one.hp for one in roster.fighters.values()),
+        min_hp=tuple(one.min_hp for one in roster.fighters.values()),
+        max_hp=tuple(one.max_hp for one in roster.fighters.values()),
+        weights=found.row_weights,
+        chart_before=tabulated.game.payoffs,
+        chart=found.payoffs,
+        win_rates_before=found.row_before,
+        win_rates=found.row_after,
+        residual_before=float(np.abs(found.row_before - 0.5).max()),
+        residual=found.residual,
+        rms=found.rms,
+        worst_matchup=_worst_matchup(Game(found.payoffs, names)),
+        stuck=_stuck(candidates, hp),
+        unused=_unused(candidates, tables, hp),
+        objective=found.objective or "least-squares",
+        optimal=found.optimal,
+        binding=found.binding,
+        solver=found.solver,
+        notes=tuple(notes),
+        _cut_bounds=found._bounds,
+    )
+
+
+def _checked(roster: Any) -> Roster:
+    if not isinstance(roster, Roster):
+        raise InputError(f"{roster!r} is not a roster. Make one with Roster() or read_roster().")
+    return roster
+
+
+@np.errstate(all="ignore")
+def _rules(roster: Roster, tables: Tabulated, mix: Floats | None, limits: list[Limit]) -> Rules:
+    limits = [limit for limit in limits if not isinstance(limit, Step)]  # The tables are on it.
+    todays = np.array([points.hp for points in roster.fighters.values()], float)
+    return rules_of(pose(tables.game, tables, None, mix, mix), limits, todays)
+
+
+def _check_limits(roster: Roster, limits: list[Limit], objective: str | None) -> None:
+    """Find a misspelt name now, on an even chart, and not after minutes of duels."""
+    even = Tabulated({pair: [[0.5]] for pair in combinations(roster.fighters, 2)}, [0], total=1)
+    formulations(even, objective)
+    for limit in limits:
+        if isinstance(limit, MatchupRange):
+            for end in (limit.low, limit.high):
+                if 1 < (number_or_none(end) or 0) <= 100:
+                    raise InputError(f"The matchup range has {end}. Give win rates from 0 to 1.")
+    _rules(roster, even, None, limits)
+
+
+def _candidates(roster: Roster, step: int, limits: list[Limit]) -> dict[str, Ints]:
+    """Each fighter's allowed hit points, from the most down, which is from buff to nerf."""
+    steps = [step, *(limit.size for limit in limits if isinstance(limit, Step))]
+    step = int(np.lcm.reduce([whole_number(one, "The step", least=1) for one in steps]))
+    widest = max(points.max_hp - points.min_hp for points in roster.fighters.values())
+    check_entries(len(roster.fighters) ** 2, widest // step + 2)
+    return {
+        name: np.arange(most - (most - hp) % step, least - 1, -step)
+        for name, (hp, least, most) in roster.fighters.items()
+    }
+
+
+def _solved(
+    roster: Roster,
+    candidates: Mapping[str, Ints],
+    solver: str,
+    executor: Executor,
+    progress: Callable[[int, int], object] | None,
+) -> _Tables:
+    solver = str(solver).lower()
+    return pair_tables(
+        roster, candidates, "simplex" if solver == "auto" else solver, executor, progress
+    )
+
+
+def _tabulated(roster: Roster, candidates: Mapping[str, Ints], tables: _Tables) -> Tabulated:
+    """A handicap is the hit points that are taken away."""
+    cuts = {name: (roster.fighters[name].hp - hp).tolist() for name, hp in candidates.items()}
+    return Tabulated({pair: table.values for pair, table in tables.items()}, cuts, total=1)
+
+
+def _worst_matchup(chart: Game) -> dict[str, Any]:
+    others = np.where(np.eye(len(chart.rows), dtype=bool), -1, chart.payoffs)
+    i, j = np.unravel_index(others.argmax(), others.shape)
+    return {"winner": chart.rows[i], "loser": chart.rows[j], "win_rate": float(others[i, j])}
+
+
+def _stuck(candidates: Mapping[str, Ints], hp: Mapping[str, int]) -> dict[str, str]:
+    return {
+        name: end
+        for name, allowed in candidates.items()
+        for end, points in (("max", allowed[0]), ("min", allowed[-1]))
+        if hp[name] == points and len(allowed) > 1
+    }
+
+
+def _unused(
+    candidates: Mapping[str, Ints], tables: _Tables, hp: Mapping[str, int]
+) -> dict[str, tuple[str, ...]]:
+    index = {name: allowed.tolist().index(hp[name]) for name, allowed in candidates.items()}
+    is_used: dict[str, dict[str, bool]] = {name: {} for name in candidates}
+    for pair, table in tables.items():
+        for name, moves in zip(pair, table.used, strict=True):
+            for move, used in moves.items():
+                here = bool(used[index[pair[0]], index[pair[1]]])
+                is_used[name][move] = is_used[name].get(move, False) or here
+    return {
+        name: tuple(move for move, used in moves.items() if not used)
+        for name, moves in is_used.items()
+    }

@@ -1,0 +1,221 @@
+"""The public way to ask how sure an answer from counts of games is."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.build import pose
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError, NoSolutionError
+from evenhand.problems.game import Game, as_game
+from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
+from evenhand.problems.handicaps.tabulated import Tabulated
+from evenhand.problems.limits.kinds import Limit, as_list, rules_of
+from evenhand.problems.numeric import Floats, to_number, to_positive, whole_number
+from evenhand.problems.weights import Weights
+from evenhand.results.uncertainty import Playtest, UncertaintyResult
+from evenhand.solvers.backends.base import Clock
+
+if TYPE_CHECKING:
+    from evenhand.problems.uncertainty.posterior import Posterior
+
+FEWEST_SAMPLES, MOST_SAMPLES = 200, 500
+_CELLS_IN_ALL = 1_000_000  # The default number of samples covers about this many.
+_CELLS_AT_ONCE = 100_000
+_MOST_PLAYTESTS = 10
+_NO_CHANGE = 1e-9
+_APART = (
+    "Some of the chart's own answers lie outside their intervals. The chart takes each matchup "
+    "by itself, while the intervals also use what the others say about the same strategies."
+)
+
+
+@np.errstate(all="ignore")
+def uncertainty(
+    game: Game,
+    handicap: str | OneParameter | TwoParameter | None = None,
+    *,
+    samples: int | None = None,
+    seed: int = 0,
+    confidence: float = 0.95,
+    value: float | None = None,
+    row_weights: Weights | None = None,
+    col_weights: Weights | None = None,
+    exponent: float | None = None,
+    symmetric: bool | None = None,
+    limits: Iterable[Limit] | Limit | None = None,
+    objective: str | None = None,
+    time_limit: float | None = None,
+) -> UncertaintyResult:
+    """Draw charts that fit a game's counts, and solve and balance each of them.
+
+    Args:
+        game: A `Game` with `counts`, as `read_game` makes from records of games.
+        handicap, value, row_weights, col_weights, exponent, symmetric, objective: As in `balance`.
+        samples: How many charts to draw. The default is 500, falling to 200 for a large chart
+            or with limits.
+        seed: The same seed gives the same result.
+        confidence: The chance that each interval should have of holding the truth.
+        limits: As in `balance`, but for steps, whole costs and a limit on changes.
+        time_limit: The seconds that all the samples may take.
+
+    Raises:
+        InputError: An argument is wrong, or the game has no counts.
+        NoSolutionError: The targets or limits are impossible for a chart that fits the counts.
+        SolverError: A chart could not be balanced, or the time ran out.
+    """
+    # These load SciPy.
+    from evenhand.problems.uncertainty.posterior import Posterior
+    from evenhand.solvers.uncertainty import resampling
+
+    game, listed = as_game(game), as_list(limits)
+    seed, confidence = whole_number(seed, "The seed"), checked_confidence(confidence)
+    samples = default_samples(game, listed) if samples is None else samples
+    samples = whole_number(samples, "The number of samples", least=2)
+    seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
+    posterior = Posterior(game, symmetric)
+    mean = posterior.chart(posterior.rates)
+    problem = pose(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
+    _check_continuous(problem, listed)
+    formulations(problem.function, objective)  # It refuses an objective that does not suit.
+    function, clock = problem.function, Clock("Sampling", seconds)
+    levels = function.to_levels(resampling.handicaps(problem, [], None, None, clock))
+
+    def balanced(chart: Game) -> Floats:
+        weights = problem.row_weights, problem.col_weights
+        drawn = pose(chart, function, value, *weights, symmetric=problem.symmetric)
+        try:
+            return resampling.handicaps(drawn, listed, objective, levels, clock)
+        except NoSolutionError as error:
+            message = f"One of the charts that fit the counts can't be balanced. {error}"
+            raise NoSolutionError(message, error.rows, error.cols) from None
+
+    rng, at_once = np.random.default_rng(seed), math.ceil(_CELLS_AT_ONCE / game.payoffs.size)
+    drawn_handicaps, drawn_rates = [], []
+    for done in range(0, samples, at_once):
+        charts = [posterior.draw(rng) for _ in range(min(at_once, samples - done))]
+        drawn_handicaps += [balanced(chart) for chart in charts]
+        drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock))
+
+    handicaps = _intervals(np.array(drawn_handicaps), confidence)
+    rates = _play_intervals(np.vstack(drawn_rates), confidence)
+    changes = (np.array(drawn_handicaps) - function.unchanged) / function.unit
+    nerfs, buffs = (changes > _NO_CHANGE).mean(axis=0), (changes < -_NO_CHANGE).mean(axis=0)
+    rows, cols = problem.row_slots, problem.col_slots
+    notes = [*game.notes, *_notes(posterior, samples, confidence)]
+    own_rates = resampling.play_rates([mean.payoffs], clock)[0]
+    if _any_outside(own_rates, rates) or _any_outside(balanced(mean), handicaps):
+        notes.insert(len(game.notes), _APART)
+    return UncertaintyResult(
+        rows=game.rows,
+        cols=game.cols,
+        handicap=function.name,
+        unchanged=function.unchanged,
+        symmetric=problem.symmetric,
+        confidence=confidence,
+        samples=samples,
+        seed=seed,
+        prior=posterior.prior,
+        row_handicap_intervals=handicaps[rows],
+        col_handicap_intervals=handicaps[cols],
+        row_play_intervals=rates[: len(rows)],
+        col_play_intervals=rates[len(rows) :],
+        row_nerf_chances=nerfs[rows],
+        col_nerf_chances=nerfs[cols],
+        row_buff_chances=buffs[rows],
+        col_buff_chances=buffs[cols],
+        playtests=_playtests(posterior, problem, levels),
+        solver="newton+simplex",
+        notes=tuple(notes),
+    )
+
+
+def default_samples(game: Game, limits: list[Limit]) -> int:
+    affordable = 0 if limits else _CELLS_IN_ALL // game.payoffs.size // 100 * 100
+    return min(max(affordable, FEWEST_SAMPLES), MOST_SAMPLES)
+
+
+def checked_confidence(confidence: object) -> float:
+    number = to_number(confidence, "The confidence")
+    if not 0 < number < 1:
+        raise InputError(f"The confidence is {number:g}. Give a number between 0 and 1, like 0.95.")
+    return number
+
+
+def _check_continuous(problem: BalanceProblem, limits: list[Limit]) -> None:
+    if isinstance(problem.function, Tabulated):
+        raise InputError("Tables of payoffs don't change with the counts. Name another handicap.")
+    if rules_of(problem, limits).is_integer:
+        raise InputError(
+            "Intervals are not defined under steps, whole costs or a limit on changes, where "
+            "quite different handicaps can be equally good. Leave those limits out to get them."
+        )
+
+
+def _intervals(draws: Floats, confidence: float) -> Floats:
+    # With Weibull's positions, a further draw falls inside with just this chance.
+    tail = (1 - confidence) / 2
+    ends = np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
+    return np.asarray(ends.T + 0.0, float)  # Adding 0 turns −0 into 0.
+
+
+def _play_intervals(draws: Floats, confidence: float) -> Floats:
+    """Wide enough to hold the rates of the strategies that are played, too.
+
+    Most strategies are never played, and an interval from 0 can't miss those. Plain quantiles would
+    thus spend all their misses on the few that matter.
+    """
+    ordered = np.sort(draws, axis=0)
+    # How many of the other draws are as far out as each one, on the side that has fewer.
+    depths = [
+        np.minimum(one.searchsorted(one, "right"), len(one) - one.searchsorted(one)) - 1
+        for one in ordered.T
+    ]
+    played = np.transpose(depths)[ordered > 0]
+    depth = int(np.quantile(played, 1 - confidence, method="lower"))
+    return _intervals(draws, max(confidence, 1 - 2 * depth / (len(draws) + 1)))
+
+
+def _any_outside(answers: Floats, intervals: Floats) -> bool:
+    low, high = intervals.T
+    return bool((np.maximum(low - answers, answers - high) > 1e-6).any())
+
+
+def _playtests(
+    posterior: "Posterior", problem: BalanceProblem, levels: Floats
+) -> tuple[Playtest, ...]:
+    from evenhand.solvers.uncertainty.playtests import MORE_GAMES, variance_removed
+
+    shares, (i, j) = variance_removed(posterior, problem, levels), posterior.cells
+    return tuple(
+        Playtest(
+            row=problem.game.rows[i[k]],
+            col=problem.game.cols[j[k]],
+            games=float(posterior.games[k]),
+            win_rate=float(posterior.rates[k]),
+            more_games=MORE_GAMES,
+            variance_removed=float(shares[k]),
+        )
+        for k in np.argsort(-shares.round(12), kind="stable")[:_MOST_PLAYTESTS]
+    )
+
+
+def _notes(posterior: "Posterior", samples: int, confidence: float) -> Iterable[str]:
+    if posterior.prior != posterior.chart_prior:
+        yield (
+            f"The intervals add {posterior.prior:g} even game to each matchup, since with less a "
+            "record of 1-0 would pass for a sure win."
+        )
+    if missing := int((posterior.games == 0).sum()):
+        yield (
+            f"The intervals take {missing:,} of {len(posterior.games):,} matchups as unknown, and "
+            "judge those by the strengths that the other matchups show."
+        )
+    if samples < (needed := math.ceil(round(2 / (1 - confidence), 6)) - 1):
+        yield (
+            f"{samples} samples are too few for {100 * confidence:g}% intervals, so these are too "
+            f"narrow. Give --samples (samples=) {needed} or more."
+        )

@@ -1,0 +1,85 @@
+"""Arguments that several commands take, and how their text becomes objects."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import evenhand as eh
+from evenhand.cli.output import print_notes
+from evenhand.problems.numeric import number_or_none, to_number
+from evenhand.reading import read_weights
+from evenhand.writing.files import is_file
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+def switch(flags: str, text: str) -> Any:
+    return Annotated[bool | None, typer.Option(flags, help=text, show_default=False)]
+
+
+GameName = Annotated[
+    str,
+    typer.Argument(
+        metavar="GAME", help="A chart's file, - for standard input, or an example's name."
+    ),
+]
+SolverName = Annotated[str, option("NAME", "auto, or one that `evenhand solvers` lists.")]
+Options = Annotated[
+    list[str] | None,
+    option("NAME=VALUE", "An option for the named solver. Repeatable.", "--option"),
+]
+TimeLimit = Annotated[float | None, option("SECONDS", "The time that the solver may take.")]
+NoRefine = Annotated[bool, typer.Option("--no-refine", help="Give the solver's raw answer.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Show the solver's log on standard error.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Out = Annotated[
+    Path | None, option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv or .json.")
+]
+
+
+def figure_flag(names: str) -> Any:
+    return option("NAME", f"What a .png or .svg file shows: {names}. Default: the first.")
+
+
+def load_weights(text: str | None, flag: str) -> list[str] | dict[str, str] | None:
+    if text is None:
+        return None
+    if text == "-" or is_file(text):
+        notes: list[str] = []
+        weights = read_weights(text, notes=notes)
+        print_notes(notes)
+        return weights
+    if "," not in text and number_or_none(text) is None:
+        raise eh.InputError(f"{flag} {text} is no file. Give one, or numbers such as 2,1,1.")
+    return text.split(",")
+
+
+def load_targets(
+    value: str | None, row_weights: str | None, col_weights: str | None, exponent: str | None
+) -> dict[str, Any]:
+    """These flags as keyword arguments of `balance`."""
+    return {
+        "value": None if value is None else to_number(value, "--value"),
+        "row_weights": load_weights(row_weights, "--row-weights"),
+        "col_weights": load_weights(col_weights, "--col-weights"),
+        "exponent": None if exponent is None else to_number(exponent, "--exponent"),
+    }
+
+
+def solver_options(pairs: list[str] | None) -> dict[str, Any]:
+    options = {}
+    for pair in pairs or ():
+        name, equals, text = pair.partition("=")
+        if not name or not equals:
+            raise eh.InputError(f"--option {pair} is not NAME=VALUE. Write it like max_iter=50.")
+        try:
+            options[name] = json.loads(text)
+        except ValueError:
+            options[name] = text
+    return options

@@ -1,0 +1,82 @@
+"""The flags that say how to read a chart, declared once for every command that takes one."""
+
+from typing import Annotated, Any, TypeAlias
+
+import evenhand as eh
+from evenhand.cli.arguments import option, switch
+from evenhand.cli.flag_groups import flag_group
+from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
+from evenhand.problems.messages import listing, suggestion
+from evenhand.writing.files import is_file
+
+# The flags that were given, as keyword arguments of `read_game`.
+Reading: TypeAlias = dict[str, Any]
+
+
+def _text(metavar: str, text: str) -> Any:
+    return Annotated[str | None, option(metavar, text)]
+
+
+def _number(metavar: str, text: str) -> Any:
+    return Annotated[float | None, option(metavar, text)]
+
+
+_FLAGS = {
+    "out_of": _number("MAX", "The top of a scale of win rates. Default: by the chart."),
+    "symmetric": switch(
+        "--symmetric/--no-symmetric",
+        "Whether one roster plays itself, and so shares its handicaps. Default: by the chart.",
+    ),
+    "average": switch("--average", "Average opposite cells that contradict each other."),
+    "gaps": _text("HOW", "For missing matchups: even, estimate or drop. Default: stop."),
+    "min_games": _number("N", "A matchup with fewer games counts as missing."),
+    "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
+    "cells": _text(
+        "KIND", "ratios or counts for cells like 6-4; signed, wins, results or payoffs for numbers."
+    ),
+    "rename": Annotated[
+        list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")
+    ],
+    "transpose": switch("--transpose", "The cells are the payoffs of the columns' strategies."),
+    "layout": _text("KIND", "wide for a column an opponent, or long for a line a matchup."),
+    "names": _text("SIDES", "Which sides have names: both, rows, columns or none."),
+    "columns": _text(
+        "A,B,...", "A long table's WINNER,LOSER or ROW,COL,VALUE or ROW,COL,WON,LOST."
+    ),
+    "totals": switch("--totals/--no-totals", "Whether the chart has rows or columns of totals."),
+    "sheet": _text("NAME", "A workbook's sheet, by name or by number from 1."),
+    "separator": _text("CHAR", "What stands between cells: a character, tab or space."),
+    "decimal": _text("MARK", "The decimal mark: a full stop or a comma."),
+    "encoding": _text("NAME", "The text's encoding, such as cp1252 or shift-jis."),
+}
+
+
+reads_chart = flag_group("reading", _FLAGS)
+
+
+def load_game(name: str, reading: Reading) -> eh.Game:
+    if name == "-" or is_file(name):
+        keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
+        return eh.read_game(name, **keywords)
+    if name in DUELS or name in ROSTERS:
+        command = "duel" if name in DUELS else "roster"
+        raise eh.InputError(f"{name} is not a chart. Give it to `evenhand {command}`.")
+    if name not in EXAMPLES:
+        raise eh.InputError(
+            f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "
+            "`evenhand examples` lists the examples."
+        )
+    if idle := [f"--{x.replace('_', '-')}" for x in reading if x not in ("out_of", "symmetric")]:
+        raise eh.InputError(f"{name} is a built-in example, not a file. Leave out {listing(idle)}.")
+    game = eh.example(name)
+    return eh.Game(game.payoffs, game.rows, game.cols, out_of=reading.get("out_of", game.out_of))
+
+
+def _renames(pairs: list[str]) -> dict[str, str]:
+    renames = {}
+    for pair in pairs:
+        old, _, new = pair.partition("=")
+        if not old.strip() or not new.strip():
+            raise eh.InputError(f'--rename {pair} is not OLD=NEW. Write it like "Claw=Vega".')
+        renames[old] = new.strip()
+    return renames

@@ -1,0 +1,126 @@
+"""The command that compares solvers."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import evenhand as eh
+from evenhand.cli.arguments import AsJson, option, solver_options
+from evenhand.cli.output import progress_bar, report
+from evenhand.solvers.parallel.executor import Executor
+from evenhand.studies.comparing import Study
+from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
+from evenhand.writing.files import check_output
+
+Problems = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PROBLEM...",
+        help="An example, a chart's or a move table's file, a .toml study, or FAMILY:SIZES:"
+        "DIFFICULTIES of dense, sparse, decomposable or lopsided, such as sparse:10,30,100:2.",
+    ),
+]
+
+
+def compare(
+    problems: Problems,
+    solvers: Annotated[str | None, option("A,B,...", "Default: all that suit a problem.")] = None,
+    tasks: Annotated[
+        str | None,
+        option("A,B,...", "balance, nash or duel. Default: balance, or a move table's duel."),
+    ] = None,
+    handicaps: Annotated[
+        str | None, option("A,B,...", "For balancing. Default: by the chart.")
+    ] = None,
+    objectives: Annotated[
+        str | None,
+        option("A,B,...", "potential, least-squares or worst-case. Default: each solver's best."),
+    ] = None,
+    modelers: Annotated[str | None, option("A,B", "For Nash and duels: cvxpy or pyomo.")] = None,
+    seeds: Annotated[
+        str | None, option("N|A,B,...", "How many seeds, or which. Default: 1.")
+    ] = None,
+    hp: Annotated[
+        tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, option("SECONDS", "For building and solving, in each run. Default: 60.")
+    ] = None,
+    options: Annotated[
+        list[str] | None,
+        option("SOLVER.NAME=VALUE", "An option for one solver. Repeatable.", "--option"),
+    ] = None,
+    limits: Annotated[
+        list[str] | None, option("FILE.toml", "Balance within the limits in this file.")
+    ] = None,
+    jobs: Annotated[int | None, option("N", "How many runs at once. Default: 1.")] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler.")] = None,
+    save: Annotated[
+        Path | None, option("FILE", "Keep each run here as it ends, and repeat none that is here.")
+    ] = None,
+    as_json: AsJson = False,
+    out: Annotated[
+        list[Path] | None,
+        option("FILE", "Also write the result, as .json, .csv, .md or .tex. Repeatable."),
+    ] = None,
+    profile: Annotated[
+        Path | None, option("FILE", "Draw performance profiles, as .png, .svg or .pdf.")
+    ] = None,
+    scaling: Annotated[Path | None, option("FILE", "Draw time against size, likewise.")] = None,
+) -> None:
+    """Run solvers on problems, and score their raw answers by one certificate."""
+    executor = Executor.checked(jobs, scheduler)
+    if limits and len(limits) > 1:
+        raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
+    study = Study.checked(
+        problems,
+        solvers=solvers,
+        tasks=tasks,
+        handicaps=handicaps,
+        objectives=objectives,
+        modelers=modelers,
+        seeds=seeds,
+        hp=hp,
+        time_limit=time_limit,
+        options=_by_solver(options),
+        limits=limits[0] if limits else None,
+    )
+    tables, plots = out or [], [path for path in (profile, scaling) if path]
+    _check_outputs(tables, plots, save, study.files)
+    # Without --save, the runs are kept only until the files that were asked for are written.
+    unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
+    with progress_bar("Runs") as progress:
+        result = study.run(executor, save or unfinished, progress)
+    try:  # The files come first, since a pipe such as `| head` may close.
+        for path in tables:
+            result.write(path)
+        if profile:
+            result.plot_profile(profile)
+        if scaling:
+            result.plot_scaling(scaling)
+        if unfinished:
+            unfinished.unlink(missing_ok=True)
+    finally:
+        report(result, as_json, None)
+
+
+def _by_solver(pairs: list[str] | None) -> dict[str, dict[str, Any]]:
+    options: dict[str, dict[str, Any]] = {}
+    for key, setting in solver_options(pairs).items():
+        solver, _, name = key.partition(".")
+        if not solver or not name:
+            raise eh.InputError(f"--option {key} names no solver. Write it like scs.eps_abs=1e-6.")
+        options.setdefault(solver, {})[name] = setting
+    return options
+
+
+def _check_outputs(
+    tables: list[Path], plots: list[Path], save: Path | None, inputs: list[Path]
+) -> None:
+    for paths, formats in ((tables, TABLE_FORMATS), (plots, PLOT_FORMATS)):
+        for path in paths:
+            check_output(path, formats, inputs)
+    every = [path.resolve() for path in (*tables, *plots, save) if path]
+    if twice := next((path for path in every if every.count(path) > 1), None):
+        raise eh.InputError(f"{twice.name} is named for two outputs. Give each a file of its own.")

@@ -1,0 +1,47 @@
+"""The commands that list things: solvers and examples."""
+
+from dataclasses import asdict
+from typing import Any
+
+import evenhand as eh
+from evenhand.cli.arguments import AsJson
+from evenhand.cli.output import output_to_stderr, report_list
+from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
+from evenhand.results.tables import Column, Table
+
+
+def solvers(as_json: AsJson = False) -> None:
+    """Show which solvers are installed, and what each can solve."""
+    with output_to_stderr():
+        found = eh.list_solvers()
+    table = Table(
+        [
+            Column("Solver", [info.name for info in found]),
+            Column("Installed", ["yes" if info.installed else "no" for info in found]),
+            Column("Through", [", ".join(i.modelers) or "direct" * i.installed for i in found]),
+            Column("Solves", [", ".join(info.solves) for info in found]),
+        ]
+    )
+    notes = [f"{info.name}: {info.note}" for info in found if info.note]
+    report_list("solvers", [asdict(info) for info in found], table, notes, as_json)
+
+
+def examples(as_json: AsJson = False) -> None:
+    """List the built-in games, duels and rosters."""
+    shapes = {name: item.build().payoffs.shape for name, item in EXAMPLES.items()}
+    shapes |= {name: item.build().probabilities.shape[:2] for name, item in DUELS.items()}
+    shapes |= {name: (len(item.build().fighters),) * 2 for name, item in ROSTERS.items()}
+    found: list[dict[str, Any]] = [
+        {"name": name, "shape": shapes[name], "about": item.about, "credit": item.credit}
+        for group in (EXAMPLES, DUELS, ROSTERS)
+        for name, item in group.items()
+    ]
+    table = Table(
+        [
+            Column("Name", [item["name"] for item in found]),
+            Column("Size", ["{} x {}".format(*item["shape"]) for item in found]),
+            Column("What", [item["about"] for item in found]),
+            Column("From", [item["credit"] for item in found]),
+        ]
+    )
+    report_list("examples", found, table, [], as_json)

@@ -1,0 +1,84 @@
+"""Tables that say which elements each strategy is made of."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.limits.kinds import Elements
+from evenhand.problems.messages import listing, name_key
+from evenhand.problems.numeric import number_or_none, to_number
+from evenhand.problems.provenance import remembers_inputs
+from evenhand.reading import read_lines
+
+_Lines = list[tuple[int, list[str]]]
+
+_HEADINGS = {
+    "strategy": re.compile(r"strategy|name|deck|army|build|team"),
+    "element": re.compile(r"(element|type|card|part|item)s?_?\d*"),
+    "count": re.compile(r"counts?|copies|quantity|qty|amount|n"),
+}
+
+
+@remembers_inputs
+def read_elements(source: Any, *, side: str | None = None, sheet: str | None = None) -> Elements:
+    """Read which elements each strategy is made of.
+
+    Either the columns are strategy, one or more such as element or type2, and an optional count;
+    a strategy may then have several lines. Or the first column names the strategies, and each
+    other is an element and holds its counts.
+    """
+    lines = read_lines(source, sheet=sheet)
+    table: dict[str, dict[str, float]] = {}
+    spelling: dict[str, str] = {}
+    try:
+        for line, *names, text in _entries(lines.rows):
+            if not all(names):
+                raise InputError(f"Line {line} lacks a strategy or an element. Fill it in.")
+            strategy, element = (spelling.setdefault(name_key(name), name) for name in names)
+            counts = table.setdefault(strategy, {})
+            if amount := to_number(text, f"Line {line}: the count of {element}"):
+                counts[element] = counts.get(element, 0) + amount
+    except InputError as error:
+        raise InputError(f"{lines.source}: {error}") from None
+    return Elements(table, side, lines.notes)
+
+
+def _entries(lines: _Lines) -> Iterator[tuple[int, str, str, str]]:
+    """The line, the strategy, the element and the count of each entry."""
+    headed = [k for k, (_, cells) in enumerate(lines[:10]) if _columns(cells, "element")]
+    wide = [k for k, (_, cells) in enumerate(lines) if sum(map(bool, cells)) > 1]  # Not titles.
+    top = next((k for k in headed if k in wide), wide[0] if wide else len(lines))
+    if top + 1 >= len(lines):
+        raise InputError("It needs a header such as strategy,element and rows below it.")
+    header, body = lines[top][1], lines[top + 1 :]
+    if not (elements := _columns(header, "element")):
+        yield from _matrix_entries(header, body)
+        return
+    counts = _columns(header, "count")
+    others = [k for k in range(len(header)) if k not in elements + counts]
+    named = _columns(header, "strategy") or [k for k in others if body[0][1][k]]
+    if len(named) != 1:
+        raise InputError("It is not clear which column names the strategies. Call it strategy.")
+    for line, cells in body:
+        for element in [cells[k] for k in elements if cells[k]] or [""]:
+            yield line, cells[named[0]], element, cells[counts[0]] if counts else "1"
+
+
+def _matrix_entries(header: list[str], body: _Lines) -> Iterator[tuple[int, str, str, str]]:
+    filled = [cell for _, cells in body for cell in cells[1:] if cell]
+    if _columns(header, "count") or 2 * sum(number_or_none(c) is None for c in filled) > len(
+        filled
+    ):
+        raise InputError(
+            f"It is not clear which of {listing(filter(None, header))} name elements. Call those "
+            "columns element, or element1, element2 and so on."
+        )
+    for line, cells in body:
+        for element, cell in zip(header[1:], cells[1:], strict=True):
+            if element or cell:
+                yield line, cells[0], element, cell or "0"
+
+
+def _columns(header: list[str], role: str) -> list[int]:
+    return [k for k, heading in enumerate(header) if _HEADINGS[role].fullmatch(name_key(heading))]

@@ -1,0 +1,1 @@
+"""From a file or an object to a grid of text. Start at `load`."""

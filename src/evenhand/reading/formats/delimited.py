@@ -1,0 +1,64 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from evenhand.problems.errors import InputError
+from evenhand.reading.text.cells import is_value
+from evenhand.reading.text.grid import Table, check_size, table_of
+
+# On a tie the comma loses, since it also occurs inside numbers.
+_SEPARATORS = "\t;|,"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
+
+
+def read(text: str, separator: str | None) -> Table:
+    if declared := _DECLARED.match(text):
+        text, separator = text[declared.end() :], separator or declared[1]
+    separator = separator or _guess_separator(text)
+    if separator != " ":
+        check_size(text.count(separator))
+    return replace(table_of(_split(_lines(text), separator)), continental=separator == ";")
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in _LINE.finditer(text))
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    # Strict parsing catches a quote that is never closed, but also a space after a closing one.
+    padding = re.compile(rf'" +(?={re.escape(separator)}|[\r\n]*$)')
+    lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Line {start} is not CSV ({error}). Check its quotation marks, or give --separator."
+        ) from None
+
+
+def _guess_separator(text: str) -> str:
+    """The separator that uncovers the most digits, or else splits the most lines."""
+    sample = [line[:2000].strip("\r\n") for line in islice(filter(str.strip, _lines(text)), 60)]
+
+    def merit(separator: str) -> tuple[int, int]:
+        # Line by line and leniently, since the sample may cut a quoted cell short.
+        lines = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in sample)
+        split = [cells for cells in map(next, lines) if len(cells) > 1]
+        # By length, or a comma would gain from cutting 0,5 in two.
+        return sum(len(x.strip()) for cells in split for x in cells if is_value(x)), len(split)
+
+    best = max(_SEPARATORS, key=merit)
+    numbers, lines = merit(best)
+    spaced_numbers, spaced_lines = merit(" ")
+    return " " if not numbers and spaced_numbers and spaced_lines > 2 * lines else best

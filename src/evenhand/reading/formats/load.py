@@ -1,0 +1,98 @@
+"""From a path, standard input or a DataFrame to a table. Content decides the format, not names."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.numeric import Floats
+from evenhand.reading.formats import delimited, gambit, markdown, round_trip, structured, xlsx
+from evenhand.reading.formats.decoding import decode
+from evenhand.reading.options import Options
+from evenhand.reading.text.grid import Table, check_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]"]|[-\d][\d.eE+-]*\s*,))')
+
+
+def source_name(source: object) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else str(source)
+    if hasattr(source, "columns") and hasattr(source, "index"):
+        return "the DataFrame"
+    raise InputError(f"A {type(source).__name__} is not a path. Give a file's name or a DataFrame.")
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[str]:
+    """Begin each error with what the source is called."""
+    name = source_name(source)
+    try:
+        yield name
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def load(source: Source, options: Options, notes: list[str]) -> Table | Floats | Game:
+    """A table of text, unless the container holds bare numbers or a whole game."""
+    if not isinstance(source, str | os.PathLike):
+        return structured.from_frame(source)
+    content = _content(source)
+    if content.startswith(b"PK\x03\x04"):
+        return xlsx.read(content, options.sheet, notes)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("It is an old or password-protected workbook. Save it as plain .xlsx.")
+    if content.startswith(b"\x93NUMPY"):
+        return structured.from_npy(content)
+    text = decode(content, options.encoding, notes)
+    del content
+    if text.startswith(f"{round_trip.CORNER},") and options.sheet is None:
+        return round_trip.csv_table(text)
+    return _parsed(text, options, notes)
+
+
+def _parsed(text: str, options: Options, notes: list[str]) -> Table | Floats | Game:
+    if "```" in text:  # Pasted from a code block.
+        text = _FENCE.sub("", text)
+    if markdown.has_table(text):
+        return markdown.read(text, options.sheet)
+    if options.sheet is not None:
+        raise InputError("It has no sheets. Leave out --sheet.")
+    if gambit.is_nfg(text):
+        return gambit.read(text)
+    if options.separator is None and _JSON.match(text):
+        return structured.from_json(text, notes)
+    return delimited.read(text, options.separator)
+
+
+def _content(path: str | os.PathLike[str]) -> bytes:
+    if "\0" in str(path):
+        raise InputError("It is not a valid path. Check it.")
+    try:
+        if path == "-":
+            return _drain(sys.stdin.buffer)
+        check_bytes(Path(path).stat().st_size)
+        with Path(path).open("rb") as stream:
+            return _drain(stream)
+    except OSError as error:
+        raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
+
+
+def _drain(stream: BinaryIO) -> bytes:
+    """Read in pieces, since a pipe does not tell its size and may have no end."""
+    pieces, size = [], 0
+    while piece := stream.read(1 << 20):
+        pieces.append(piece)
+        size += len(piece)
+        check_bytes(size)
+    return b"".join(pieces)

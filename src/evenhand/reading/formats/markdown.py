@@ -1,0 +1,51 @@
+"""Tables in Markdown, with any prose around them."""
+
+import re
+from collections.abc import Iterator
+
+from evenhand.problems.errors import InputError
+from evenhand.reading.text.grid import Table, check_size, counted, table_of
+
+_RULE = re.compile(r"(?<![^\r\n])(?=[^\r\n]*\|)(?=[^\r\n]*--|[ |]*:?-:? *\|)[-:| \t]++(?![^\r\n])")
+_BORDER = re.compile(r"(?<!\\)\|")
+_MARKUP = re.compile(r"(\*\*|__|\*|_|`)([^*_`]+)\1|!?\[([^][]*)\]\([^()]*\)")
+
+
+def has_table(text: str) -> bool:
+    return "|" in text and _RULE.search(text) is not None
+
+
+def read(text: str, sheet: str | int | None) -> Table:
+    check_size(text.count("|"))
+    tables = list(_tables(text))
+    if sheet is None and len(tables) == 1:
+        sheet = 1
+    if str(sheet) not in map(str, range(1, len(tables) + 1)):
+        raise InputError(
+            f"It holds {counted(len(tables), 'table')}. Choose by number, such as --sheet 1."
+        )
+    return table_of((number, _cells(line)) for number, line in tables[int(str(sheet)) - 1])
+
+
+def _tables(text: str) -> Iterator[list[tuple[int, str]]]:
+    """Each run of lines with bars that has a rule in it, without the rules."""
+    block: list[tuple[int, str]] = []
+    ruled = False
+    for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], 1):
+        if "|" not in line:
+            if ruled:
+                yield block
+            block, ruled = [], False
+        elif _RULE.fullmatch(line):
+            ruled = True
+        else:
+            block.append((number, line))
+
+
+def _cells(line: str) -> list[str]:
+    cells = []
+    for cell in map(str.strip, _BORDER.split(line.strip().removeprefix("|"))):
+        if marked := _MARKUP.fullmatch(cell):
+            cell = marked[2] or marked[3]
+        cells.append(re.sub(r"\\([|*_-])", r"\1", cell))
+    return cells

@@ -1,0 +1,83 @@
+"""Charts that evenhand has marked, so that they read back with nothing guessed or tidied."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.reading.options import Options
+from evenhand.reading.text.grid import Table, counted, table_of
+from evenhand.reading.text.labels import unguarded
+
+CORNER = "read as written"
+CHART_NAME = "evenhand_chart"  # A workbook's defined name, which points to the sheet to read.
+
+_ESCAPE = re.compile(r"_x((?i:00[01][0-9A-F]|005F|FFF[EF]))_")
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def exact_game(found: object, options: Options, notes: list[str]) -> Game | None:
+    """The game of a marked table, unless an option asks for it to be read in another way."""
+    if not isinstance(found, Table) or found.text[0, 0] != CORNER:
+        return None
+    if replace(options, sheet=None, out_of=None) != Options():
+        return None
+    rows, cols = (
+        map(unguarded, names.tolist()) for names in (found.text[1:, 0], found.text[0, 1:])
+    )
+    cells = found.text[1:, 1:]
+    size = f"{counted(cells.shape[0], 'row')} against {counted(cells.shape[1], 'column')}"
+    summary = f"Read {size}, exactly as evenhand wrote them."
+    return Game(cells.astype(object), rows, cols, out_of=options.out_of, notes=[summary, *notes])
+
+
+def csv_table(text: str) -> Table:
+    """A marked CSV file, with the spaces around its names."""
+    try:
+        return table_of(enumerate(csv.reader(io.StringIO(text, newline=""), strict=True), 1))
+    except csv.Error as error:
+        raise InputError(f"It is not CSV ({error}). Check its quotation marks.") from None
+
+
+def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
+    """The marked chart in the JSON of a balance or of a roster."""
+    if not {"format", "solver"} <= keys.keys():
+        return None
+    match keys:
+        case {"rows": [*rows], "cols": [*cols], "payoffs": [*cells]}:
+            pass
+        case {"fighters": [*rows], "chart": [*cells]}:
+            cols = rows
+        case _:
+            return None
+    if len(rows) != len(cells) or not all(isinstance(line, list) for line in cells):
+        return None
+    named = ([kept_whole(str(name)), *line] for name, line in zip(rows, cells, strict=True))
+    return [[CORNER, *(kept_whole(str(name)) for name in cols)], *named]
+
+
+def marked_sheet(sheets: dict[str, Any], notes: list[str]) -> str | None:
+    """The sheet that holds the answer, in a workbook that evenhand wrote."""
+    mark = next((sheet.parent.defined_names.get(CHART_NAME) for sheet in sheets.values()), None)
+    title = next((title for title, _ in mark.destinations), None) if mark else None
+    if title not in sheets or len(sheets) == 1:
+        return None
+    notes.append(f"Took the sheet {title!r}; --sheet overrides that.")
+    return str(title)
+
+
+def escaped(text: str) -> str:
+    """Spell what XML can't hold, or would change, as spreadsheets do."""
+    return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def kept_whole(name: str) -> str:
+    """Double an apostrophe that reading would take for the guard against a formula."""
+    return name if unguarded(name) == name else f"'{name}"

@@ -1,0 +1,205 @@
+"""The steps from a file to a `Game`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game, default_names
+from evenhand.problems.numeric import Floats
+from evenhand.problems.provenance import remembers_inputs
+from evenhand.reading.formats import round_trip
+from evenhand.reading.formats.load import Source, blaming, load
+from evenhand.reading.formats.structured import from_array
+from evenhand.reading.layout import long, wide
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.layout.long_columns import find_headings
+from evenhand.reading.options import Options
+from evenhand.reading.reconcile import counts, opposites
+from evenhand.reading.reconcile import names as rosters
+from evenhand.reading.reconcile.gaps import closed
+from evenhand.reading.reconcile.scale import find_rule
+from evenhand.reading.text.cells import classify, decimal_mark
+from evenhand.reading.text.grid import Table, counted
+
+
+@remembers_inputs
+def read_game(
+    path: Source,
+    *,
+    out_of: float | None = None,
+    symmetric: bool | None = None,
+    average: bool = False,
+    gaps: str | None = None,
+    min_games: float | None = None,
+    prior: float | None = None,
+    cells: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    transpose: bool = False,
+    layout: str | None = None,
+    names: str | None = None,
+    columns: Sequence[str] | None = None,
+    totals: bool | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Game:
+    """Read a chart as it was saved. The game's `notes` say how, and each option settles a guess.
+
+    Args:
+        path: A CSV, TSV, xlsx, Markdown, JSON, .npy or .nfg file, "-" for standard input, or a
+            DataFrame.
+        out_of: The top of the scale if the cells are win rates.
+        symmetric: Whether one roster plays itself, so that opposite cells must agree.
+        average: Average opposite cells that contradict each other, instead of refusing them.
+        gaps: For missing matchups: "even", "estimate" or "drop". The default refuses them.
+        min_games: A matchup with fewer games counts as missing.
+        prior: The even games that are added to each matchup's counts. The default is 2.
+        cells: "ratios" or "counts" for cells such as 6-4, "signed" for scores around 0, or
+            "wins" if each cell is a number of games won. In a long table, "results" if each line
+            is one game, or "payoffs" if it is not.
+        rename: New names by old ones. Strategies that come to share a name are merged.
+        transpose: The cells are the payoffs of the columns' strategies.
+        layout: "wide" for a column an opponent, or "long" for a line a matchup.
+        names: Which sides of a wide chart have names: "both", "rows", "columns" or "none".
+            With `columns` by number, "columns" if there is a header and "none" if not.
+        columns: A long table's headings, or numbers from 1: (winner, loser), (row, column, value),
+            or (row, column, won, lost) and perhaps drawn.
+        totals: Whether a wide chart has rows or columns of totals.
+        sheet: A workbook's sheet or a Markdown file's table, by name or by number from 1.
+        separator, decimal, encoding: Those of a text file.
+
+    Raises:
+        InputError: The file is unreadable, ambiguous, contradictory or incomplete.
+    """
+    options = Options(**{name: value for name, value in locals().items() if name != "path"})
+    notes: list[str] = []
+    with blaming(path), np.errstate(all="ignore"):
+        found = load(path, options, notes)
+        if isinstance(found, Game):
+            return _from_gambit(found, options, notes)
+        if exact := round_trip.exact_game(found, options, notes):
+            return exact
+        chart, is_wide = _chart(found, options, notes)
+        del found  # The text of a large chart outweighs its numbers.
+        if not chart.known.any():
+            raise InputError("The chart has names but no cells. Fill it in.")
+        chart = chart.transposed() if transpose else chart
+        if not is_wide and set(chart.rows) == set(chart.cols):
+            chart = chart.arranged(chart.rows, chart.rows)
+        return _game(rosters.matched(chart, is_wide, options, notes), options, notes)
+
+
+def _from_gambit(game: Game, options: Options, notes: list[str]) -> Game:
+    """The format leaves nothing to guess."""
+    if options.transpose or options.rename or options.cells or options.average:
+        raise InputError(
+            "A Gambit game is read as it is. Leave out --transpose, --rename, --cells or --average."
+        )
+    chart = Chart(list(game.rows), list(game.cols), game.payoffs, "Gambit's format")
+    summary = _summary(chart, None, "the first player's payoffs")
+    return Game(game.payoffs, game.rows, game.cols, out_of=options.out_of, notes=[summary, *notes])
+
+
+def _chart(found: Table | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
+    """The chart in a container, and whether it is wide."""
+    if not isinstance(found, Table):
+        if np.isinf(found).any():
+            raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
+        if options.totals:
+            return _chart(
+                replace(from_array(found), names="none"), replace(options, layout="wide"), notes
+            )
+        rows, cols = default_names((), (), (found.shape[0], found.shape[1]))
+        return Chart(list(rows), list(cols), found, "no names", options.out_of), True
+    mark = options.decimal or decimal_mark(found, "Give --decimal , or --decimal . to say which.")
+    cells = classify(found, mark)
+    headings = find_headings(found, cells, options)
+    if headings is None:
+        chart = wide.read(found, cells, options, notes)
+    else:
+        chart = long.read(found, cells, headings, options, notes)
+    if mark == "," and options.decimal is None:
+        chart = replace(chart, form=", ".join(filter(None, [chart.form, "decimal commas"])))
+    return chart, headings is None
+
+
+def _game(chart: Chart, options: Options, notes: list[str]) -> Game:
+    order = chart.cols
+    is_roster = options.symmetric is not False and set(chart.rows) == set(chart.cols)
+    if is_roster:
+        chart = chart.arranged(chart.rows, chart.rows)
+    if options.cells == "wins":
+        chart = counts.from_wins(chart, is_roster)
+    record = None
+    if chart.is_counts:
+        pooled = counts.pooled(chart, options.average, notes) if is_roster else chart.cells
+        record = replace(chart, cells=np.nan_to_num(pooled))
+        chart, symmetric, kind = _from_counts(record, is_roster, options, notes)
+    else:
+        chart, symmetric, kind = _from_payoffs(chart, is_roster, options, notes)
+    kept = set(chart.cols)
+    chart = chart.arranged(chart.rows, [name for name in order if name in kept])
+    return Game(
+        chart.cells,
+        chart.rows,
+        chart.cols,
+        out_of=chart.out_of,
+        counts=record and record.arranged(chart.rows, chart.cols).cells,
+        notes=[_summary(chart, symmetric, kind), *notes],
+    )
+
+
+def _from_counts(
+    record: Chart, is_roster: bool, options: Options, notes: list[str]
+) -> tuple[Chart, bool, str]:
+    prior = counts.DEFAULT_PRIOR if options.prior is None else options.prior
+    out_of, games = record.out_of or 1.0, record.cells.sum(axis=2)
+    if not np.isfinite(games.sum()):
+        raise InputError("The numbers of games are too large to add up. Check them.")
+    rates = counts.win_rates(record.cells, prior, notes)
+    rates[games < (options.min_games or 0)] = np.nan
+    if is_roster:
+        np.fill_diagonal(rates, 0.5)
+    chart = replace(record, cells=out_of * rates, out_of=out_of)
+    chart = closed(chart, games + prior, out_of / 2, is_roster, options, notes)
+    played = record.arranged(chart.rows, chart.cols).cells.sum() / (1 + is_roster)
+    return chart, is_roster, f"win rates from 0 to {out_of:g} in {counted(round(played), 'game')}"
+
+
+def _from_payoffs(
+    chart: Chart, is_roster: bool, options: Options, notes: list[str]
+) -> tuple[Chart, bool, str]:
+    if options.prior is not None or options.min_games is not None:
+        raise InputError(
+            "--prior and --min-games need counts of games, and these cells are not. Leave them "
+            "out, or give --cells counts or --cells wins."
+        )
+    rule = find_rule(chart, options) if is_roster else None
+    low, high = np.nanmin(chart.cells), np.nanmax(chart.cells)
+    if rule is not None:
+        cells = opposites.reconciled(chart, rule, options.average, notes)
+        chart = replace(chart, cells=cells, out_of=rule.total if rule.is_rates else chart.out_of)
+        low, high = np.nanmin(cells), np.nanmax(cells)
+    even: float | None
+    if chart.out_of is not None:
+        kind, even = f"win rates from 0 to {chart.out_of:g}", chart.out_of / 2
+    elif rule is not None and rule.in_logs:
+        kind, even = "strength ratios", 1.0
+    else:
+        is_signed = low < 0 or options.cells == "signed"
+        kind = f"{'signed scores' if is_signed else 'payoffs'} from {low:g} to {high:g}"
+        neutral = {"multiples": 1.0}.get(chart.hint or "", 0.0 if is_signed else None)
+        even = rule.even if rule else neutral
+    chart = closed(chart, None, even, rule is not None, options, notes)
+    return chart, rule is not None, kind
+
+
+def _summary(chart: Chart, symmetric: bool | None, kind: str) -> str:
+    size = f"{counted(len(chart.rows), 'row')} against {counted(len(chart.cols), 'column')}"
+    if symmetric is not None and set(chart.rows) == set(chart.cols):
+        size = counted(len(chart.rows), "strategy", "strategies")
+        size += ", symmetric" if symmetric else ", not symmetric"
+    return f"Read {', '.join(filter(None, [size, kind, chart.form]))}."

@@ -1,0 +1,1 @@
+"""Where the chart is in a grid: wide, long, or a log of games."""

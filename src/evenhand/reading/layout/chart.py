@@ -1,0 +1,163 @@
+"""A game on its way out of a file: its names and cells are found, but not yet reconciled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import default_names
+from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import Cells, Kind, score
+from evenhand.reading.text.grid import check_size, shorten
+
+# Spreadsheets count days from 1900. These are the years 2000 to 2050.
+_DATE_SERIALS = (36526, 54789)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Names, and cells that are NaN where the file has none.
+
+    Attributes:
+        cells: Payoffs, or for counts a third axis of games won, lost and drawn.
+        form: How the file was laid out, in a few words.
+        out_of: The top of the scale, if the file or the user has stated it.
+        hint: "signed" or "multiples", if the cells are written as +1 or as 2x.
+    """
+
+    rows: list[str]
+    cols: list[str]
+    cells: Floats
+    form: str = ""
+    out_of: float | None = None
+    hint: str | None = None
+
+    @property
+    def is_counts(self) -> bool:
+        return self.cells.ndim == 3
+
+    @property
+    def is_named(self) -> bool:
+        return tuple(self.rows) != default_names((), (), (len(self.rows), len(self.cols)))[0]
+
+    @property
+    def known(self) -> Mask:
+        return ~np.isnan(self.cells[..., 0] if self.is_counts else self.cells)
+
+    def transposed(self) -> Self:
+        return replace(self, rows=self.cols, cols=self.rows, cells=self.cells.swapaxes(0, 1))
+
+    def arranged(self, rows: list[str], cols: list[str]) -> Self:
+        """The chart with these names in this order. A new name has no cells."""
+        if (rows, cols) == (self.rows, self.cols):
+            return self
+        check_size(len(rows) * len(cols))
+        down, across = places(rows, self.rows), places(cols, self.cols)
+        cells = self.cells[np.ix_(down, across)]
+        cells[down < 0] = cells[:, across < 0] = np.nan
+        return replace(self, rows=rows, cols=cols, cells=cells)
+
+
+def places(names: list[str], among: list[str]) -> Ints:
+    """Where each name is, or -1."""
+    index = {name: i for i, name in enumerate(among)}
+    return np.array([index.get(name, -1) for name in names], np.intp)
+
+
+def contents(
+    cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
+) -> Chart:
+    """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
+    if options.cells == "results":
+        raise InputError("--cells results is for a table with a line for each game. Leave it out.")
+    _check_readable(cells, mirrors, where)
+    scores = np.equal(cells.kinds, Kind.SCORE)
+    if scores.any():
+        for i, j in np.argwhere(cells.values & ~scores & ~mirrors)[:1]:
+            if _DATE_SERIALS[0] <= cells.numbers[i, j] <= _DATE_SERIALS[1]:
+                raise _date(where(i, j), cells.text[i, j])
+            raise InputError(
+                f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are scores such "
+                "as 6-4. Write them all one way."
+            )
+        counts = np.full((*scores.shape, 3), np.nan)
+        counts[scores] = [score(cell) for cell in cells.text[scores].tolist()]
+        return _scored(counts, mirrors, options)
+    if options.cells in ("ratios", "counts"):
+        raise InputError(
+            f"--cells {options.cells} is for cells such as 6-4, and there are none. If each cell "
+            "is a number of wins, give --cells wins."
+        )
+    numbers = _on_one_scale(cells, where, options.out_of)
+    hint = None
+    if np.equal(cells.kinds, Kind.MULTIPLE).any():
+        hint = "multiples"
+    elif np.strings.startswith(cells.text, "+").any():
+        hint = "signed"
+    return Chart([], [], numbers, out_of=options.out_of, hint=hint)
+
+
+def _check_readable(cells: Cells, mirrors: Mask, where: Callable[[int, int], str]) -> None:
+    for i, j in np.argwhere(cells.kinds == Kind.DATE)[:1]:
+        raise _date(where(i, j), cells.text[i, j])
+    for i, j in np.argwhere(cells.words)[:1]:
+        raise InputError(
+            f"{where(i, j)} is {shorten(cells.text[i, j])}. Give a finite number such as 0.55, "
+            "55% or 1/2, or a score such as 6-4."
+        )
+    displaced = (cells.values & mirrors).any(axis=1, keepdims=True)
+    for i, j in np.argwhere((cells.kinds == Kind.MIRROR) & displaced & ~mirrors)[:1]:
+        raise InputError(
+            f"{where(i, j)} is {shorten(cells.text[i, j])}, which marks a mirror match. Give a "
+            "number or leave it blank, and check that the row is not shifted."
+        )
+
+
+def _date(place: str, text: str) -> InputError:
+    kind, typed = ("time", "6:4") if ":" in text.strip()[:3] else ("date", "6-4")
+    return InputError(
+        f"{place} is the {kind} {shorten(text)}, which a spreadsheet may have made out of a score "
+        f"such as {typed}. Format the cells as text, and type the scores again."
+    )
+
+
+def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float | None) -> Floats:
+    percents, numbers = np.equal(cells.kinds, Kind.PERCENT), cells.numbers.copy()
+    if out_of is not None:
+        numbers[percents] *= out_of
+    elif percents.any():
+        large = np.equal(cells.kinds, Kind.NUMBER) & (numbers > max(1, numbers[percents].max()))
+        for i, j in np.argwhere(large)[:1]:
+            raise InputError(
+                f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are percentages. "
+                "Add its percent sign, or give the scale of the plain numbers with --out-of."
+            )
+    return numbers
+
+
+def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
+    """Scores are ratios if they all have one total and no draws, and otherwise counts."""
+    if options.cells in ("signed", "wins", "payoffs"):
+        raise InputError(f"The cells are scores such as 6-4. Leave out --cells {options.cells}.")
+    has_draws = not np.isnan(counts[..., 2]).all()
+    counts[..., 2] = np.where(np.isnan(counts[..., 0]), np.nan, np.nan_to_num(counts[..., 2]))
+    games = counts.sum(axis=2)
+    totals = games[(games > 0) & ~mirrors]
+    alike = totals.size > 0 and np.ptp(totals) <= 1e-9 * totals[0]
+    if options.cells == "counts" or not (options.cells or (alike and not has_draws)):
+        return Chart([], [], counts, out_of=options.out_of)
+    if options.cells is None and _are_few_games(counts[(games > 0) & ~mirrors, :2]):
+        form = "scores taken as counts (--cells ratios overrides that)"
+        return Chart([], [], counts, form, options.out_of)
+    out_of = options.out_of or (float(f"{totals[0]:.12g}") if alike else 1.0)
+    wins = counts[..., 0] + counts[..., 2] / 2
+    form = "scores taken as ratios (--cells counts overrides that)" * (options.cells is None)
+    return Chart([], [], wins * (out_of / np.where(games > 0, games, np.nan)), form, out_of)
+
+
+def _are_few_games(scores: Floats) -> bool:
+    """Whether scores with one total are such as 1-0 and 3-0, which as ratios would be sure wins."""
+    return bool(scores[0].sum() < 10 and (scores % 0.5 == 0).all() and (scores == 0).any())

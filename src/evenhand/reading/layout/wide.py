@@ -1,0 +1,71 @@
+"""Charts with a line for each row's strategy and a column for each opponent."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import default_names
+from evenhand.problems.messages import listing
+from evenhand.reading.layout.chart import Chart, contents, places
+from evenhand.reading.layout.wide_headers import Frame, find_frame
+from evenhand.reading.layout.wide_margins import trimmed
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import Cells
+from evenhand.reading.text.grid import Table
+from evenhand.reading.text.labels import spellings
+
+_FORMS = {
+    (True, True): "",
+    (True, False): "no header",
+    (False, True): "no row names",
+    (False, False): "no names",
+}
+
+
+def read(table: Table, cells: Cells, options: Options, notes: list[str]) -> Chart:
+    frame = trimmed(find_frame(table, cells, options.names), table, cells, options.totals, notes)
+    rows, cols = _names(frame, options, notes)
+    same = places(cols, rows) == places(rows, rows)[:, None]
+
+    def where(i: int, j: int) -> str:
+        return f"The cell in row {rows[i]}, column {cols[j]} (line {table.lines[frame.rows[i]]})"
+
+    chart = contents(cells.part(frame.rows, frame.cols), same, where, options)
+    form = _FORMS[frame.row_names is not None, frame.col_names is not None]
+    chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
+    return _merged(_merged(chart, "row").transposed(), "column").transposed()
+
+
+def _names(frame: Frame, options: Options, notes: list[str]) -> tuple[list[str], list[str]]:
+    sides = {"row": frame.row_names or [], "column": frame.col_names or []}
+    for side, cells in sides.items():
+        if repeated := [repr(cell.strip()) for cell, uses in Counter(cells).items() if uses > 1]:
+            hint = " If each line is a matchup, give --columns." * (side == "row")
+            raise InputError(
+                f"More than one {side} is called {listing(repeated)}. Rename one.{hint}"
+            )
+    name = spellings([*sides["row"], *sides["column"]], options.rename, notes)
+    rows, cols = (tuple(name[cell] for cell in cells) for cells in sides.values())
+    rows, cols = default_names(rows, cols, (len(frame.rows), len(frame.cols)))
+    return list(rows), list(cols)
+
+
+def _merged(chart: Chart, side: str) -> Chart:
+    """Join rows that have come to share a name. Counts add up, and other cells must agree."""
+    names = list(dict.fromkeys(chart.rows))
+    if len(names) == len(chart.rows):
+        return chart
+    cells = np.full((len(names), *chart.cells.shape[1:]), np.nan)
+    for i, line in zip(places(chart.rows, names), chart.cells, strict=True):
+        both = ~np.isnan(cells[i]) & ~np.isnan(line)
+        if chart.is_counts:
+            line = np.where(both, line + cells[i], line)
+        elif (line != cells[i])[both].any():
+            raise InputError(
+                f"More than one {side} is called {names[i]!r}, apart from case and spacing, and "
+                "their cells differ. Rename or delete one."
+            )
+        cells[i] = np.where(np.isnan(line), cells[i], line)
+    return replace(chart, rows=names, cells=cells)

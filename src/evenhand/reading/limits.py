@@ -1,0 +1,80 @@
+"""Limits from TOML files."""
+
+import inspect
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.limits.catalog import BUILT_IN
+from evenhand.problems.limits.kinds import Limit, WholeCosts
+from evenhand.problems.messages import listing, position
+from evenhand.problems.provenance import inputs_of, made_from
+from evenhand.reading import read_weights
+from evenhand.reading.elements import read_elements
+
+FORMAT = 1
+
+
+def read_limits(path: str | os.PathLike[str]) -> list[Limit]:
+    """Read a TOML file with one table for each limit, such as `[bounds]` or `[[lock]]`.
+
+    A table's keys are the arguments of the limit's class.
+    """
+    tables = _tables(path)
+    try:
+        read = [_limit(kind, table, Path(path).parent) for kind, table in tables]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return [made_from(limit, path, *inputs_of(limit)) for limit in read]
+
+
+def files_named_in(path: str) -> list[Path]:
+    tables = [table for _, table in _tables(path) if isinstance(table, dict)]
+    names = [table.get(key) for table in tables for key in ("table", "base")]
+    return [Path(path).parent / name for name in names if isinstance(name, str)]
+
+
+def _tables(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
+    try:
+        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from None
+    if (version := document.pop("format", FORMAT)) != FORMAT:
+        raise InputError(
+            f"{path}: its format is {version!r}. Upgrade evenhand, which reads {FORMAT}."
+        )
+    if not document:
+        raise InputError(f"{path} states no limit. Add a table such as [bounds], or leave it out.")
+    return [
+        (kind, table)
+        for kind, tables in document.items()
+        for table in (tables if isinstance(tables, list) else [tables])
+    ]
+
+
+def _limit(kind: str, table: Any, folder: Path) -> Limit:
+    kind = kind.replace("_", "-")
+    position(kind, list(BUILT_IN), "limit")
+    parameters = inspect.signature(BUILT_IN[kind]).parameters
+    if not isinstance(table, dict):
+        raise InputError(
+            f"{kind} is not a table. Write [{kind}], and below it {listing(parameters)}."
+        )
+    for key in table:
+        position(key, list(parameters), f"key of [{kind}]")
+    if missing := [
+        name for name, one in parameters.items() if one.default is one.empty and name not in table
+    ]:
+        raise InputError(f"[{kind}] lacks {listing(missing)}. Add it.")
+    if isinstance(table.get("table"), str):
+        return read_elements(folder / table["table"], side=table.get("side"))
+    if isinstance(table.get("base"), str):
+        costs: Any = read_weights(folder / table["base"])
+        return made_from(WholeCosts(costs), folder / table["base"])
+    # Tie and Order take their names by position.
+    listed = [table.pop(one.name) for one in parameters.values() if one.kind is one.VAR_POSITIONAL]
+    return BUILT_IN[kind](*listed, **table)

@@ -1,0 +1,130 @@
+"""Duels and rosters from files: a table of probabilities, or a log of observed exchanges."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from evenhand.problems.duel.duel import Duel, outcome, tabulated
+from evenhand.problems.duel.roster import HitPoints, Roster
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing, name_key, suggestion
+from evenhand.problems.numeric import number_or_none
+from evenhand.problems.provenance import remembers_inputs
+from evenhand.reading import Records, read_records
+from evenhand.reading.text.grid import shorten
+
+_REQUIRED = ("move", "opponent_move", "damage_taken", "damage_dealt")
+# Unrecognised, any of these would make a table of probabilities pass as a log.
+_PROBABILITY = ("probability", "probabilities", "prob", "chance", "p")
+_COUNT = ("count", "counts", "times", "n", "frequency", "freq")
+
+
+@remembers_inputs
+def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
+    """Read a move table from a file, a DataFrame, or standard input if `source` is "-".
+
+    Its columns are move, opponent_move, probability, damage_taken and damage_dealt, with one
+    outcome a row. Without a probability column it is a log of observed exchanges, from which the
+    probabilities are estimated. A log may have a count column.
+
+    Args:
+        source: The table, in any container that `read_game` takes.
+        sheet: The sheet of a workbook.
+    """
+    records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet)
+    merged = _merge_spellings(records, ("move", "opponent_move"))
+    return _duel(records, records.rows, records.source, (*records.notes, *merged))
+
+
+@remembers_inputs
+def read_roster(moves: Any, fighters: Any) -> Roster:
+    """Read a roster from two tables, each as `read_duel` takes one.
+
+    Args:
+        moves: A move table with the further columns fighter and opponent.
+        fighters: A table with the columns fighter, hp, min_hp and max_hp.
+    """
+    listed = read_records(fighters, ("fighter", *HitPoints._fields))
+    points: dict[str, Any] = {}
+    for line, row in listed.rows:
+        if not row["fighter"] or name_key(row["fighter"]) in map(name_key, points):
+            raise InputError(
+                f"{listed.source}: line {line} has a blank or repeated name. Give each fighter "
+                "one line."
+            )
+        points[row["fighter"]] = [row[field] for field in HitPoints._fields]
+    records = read_records(moves, ("fighter", "opponent", *_REQUIRED), _PROBABILITY + _COUNT)
+    merged = _merge_spellings(records, ("move", "opponent_move"))
+    merged += _merge_spellings(records, ("fighter", "opponent"), known=points)
+    by_pair = defaultdict(list)
+    for line, row in records.rows:
+        for name in (row["fighter"], row["opponent"]):
+            if name not in points:
+                raise InputError(
+                    f"{records.source}: line {line} has the fighter {name!r}, who is not in "
+                    f"{listed.source}.{suggestion(name, points) or ' Add it there.'}"
+                )
+        by_pair[row["fighter"], row["opponent"]].append((line, row))
+    duels = {
+        (a, b): _duel(records, rows, f"{records.source}, {a} against {b}")
+        for (a, b), rows in by_pair.items()
+    }
+    return Roster(points, duels, notes=(*records.notes, *listed.notes, *merged))
+
+
+def _merge_spellings(
+    records: Records, columns: tuple[str, ...], known: Iterable[str] = ()
+) -> list[str]:
+    """Give names that differ only in case or spacing their first spelling, with a note."""
+    first, respelt = {name_key(name): name for name in known}, {}
+    for _, row in records.rows:
+        for column in columns:
+            name = first.setdefault(name_key(row[column]), row[column])
+            if name != row[column]:
+                respelt[row[column]], row[column] = name, name
+    pairs = (f"{typed!r} as {name!r}" for typed, name in respelt.items())
+    return [f"Read {listing(pairs)}."] if respelt else []
+
+
+def _duel(
+    records: Records,
+    rows: list[tuple[int, dict[str, str]]],
+    source: str,
+    notes: tuple[str, ...] = (),
+) -> Duel:
+    weight = next((name for name in _PROBABILITY + _COUNT if name in records.columns), None)
+    is_log = weight not in _PROBABILITY
+    try:
+        if weight is None:
+            _check_nothing_weighs(records)
+        outcomes = [
+            outcome(
+                f"Line {line}",
+                row["move"],
+                row["opponent_move"],
+                row[weight] if weight else 1,
+                row["damage_taken"],
+                row["damage_dealt"],
+                "count" if is_log else "probability",
+            )
+            for line, row in rows
+        ]
+        return tabulated(outcomes, is_log, notes)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _check_nothing_weighs(records: Records) -> None:
+    """Refuse to count each row once while a misnamed column holds its probability or count."""
+    for heading, cells in records.ignored.items():
+        numbers = [number for number in map(number_or_none, cells) if number is not None]
+        are_chances = all(0 <= one <= 1 for one in numbers) and any(0 < one < 1 for one in numbers)
+        is_alike = get_close_matches(
+            heading.casefold(), ("probability", "count", "weight"), cutoff=0.75
+        )
+        if numbers and (are_chances or is_alike):
+            raise InputError(
+                f"There is no probability or count column, but {shorten(heading)} looks "
+                "like one. Call it probability or count. If it is neither, delete it."
+            )

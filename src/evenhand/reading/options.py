@@ -1,0 +1,66 @@
+"""What the user has settled, so that it is not guessed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import to_number, to_positive
+
+_CHOICES = {
+    "decimal": (".", ","),
+    "layout": ("wide", "long"),
+    "names": ("both", "rows", "columns", "none"),
+    "cells": ("signed", "ratios", "counts", "wins", "results", "payoffs"),
+    "gaps": ("even", "estimate", "drop"),
+}
+
+
+@dataclass(kw_only=True)
+class Options:
+    """The keyword arguments of `read_game`, checked. None leaves a choice to the reader."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    layout: str | None = None
+    names: str | None = None
+    columns: Sequence[str] | None = None
+    totals: bool | None = None
+    transpose: bool = False
+    rename: Mapping[str, str] | None = None
+    cells: str | None = None
+    out_of: float | None = None
+    symmetric: bool | None = None
+    average: bool = False
+    gaps: str | None = None
+    min_games: float | None = None
+    prior: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (given := getattr(self, name)) not in (None, *choices):
+                known = listing(map(repr, choices), last="or")
+                raise InputError(f"--{name} is {given!r}. Choose {known}.")
+        if self.out_of is not None:
+            self.out_of = to_positive(self.out_of, "--out-of")
+        if self.min_games is not None:
+            self.min_games = to_positive(self.min_games, "--min-games")
+        if self.prior is not None:
+            self.prior = to_number(self.prior, "--prior")
+            if self.prior < 0:
+                raise InputError(f"--prior is {self.prior:g}. Give 0 or more games.")
+        if self.rename is not None and not isinstance(self.rename, Mapping):
+            raise InputError(f"rename is {self.rename!r}. Give a dict from old names to new ones.")
+        self.separator = _separator(self.separator)
+        if isinstance(self.columns, str):
+            self.columns = self.columns.split(",")
+
+
+def _separator(given: Any) -> str | None:
+    given = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given), given)
+    if given is None or (isinstance(given, str) and len(given) == 1 and given not in '"\r\n'):
+        return given
+    raise InputError(f"--separator is {given!r}. Give one character, or the word tab or space.")

@@ -1,0 +1,1 @@
+"""From a chart as it was typed to a game: names, counts, opposite cells and gaps."""

@@ -1,0 +1,63 @@
+"""From games won, lost and drawn to win rates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import Floats
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.reconcile.opposites import contradiction, first_pairs
+from evenhand.reading.text.grid import counted
+
+# One win and one loss: Laplace's rule of succession.
+DEFAULT_PRIOR = 2.0
+
+
+def from_wins(chart: Chart, is_roster: bool) -> Chart:
+    """Read each cell as the games that its row won against its column."""
+    if not is_roster or chart.is_counts or (chart.cells < 0).any():
+        raise InputError(
+            "--cells wins needs the same strategies on both sides, and a number of wins in each "
+            "cell. Leave it out."
+        )
+    won = np.nan_to_num(chart.cells)
+    return replace(chart, cells=np.stack([won, won.T, np.zeros_like(won)], axis=2))
+
+
+def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
+    """One roster's counts from both sides' records, with each game counted once."""
+    ours = np.nan_to_num(chart.cells)
+    ours[np.diag_indices(len(ours))] = 0
+    theirs = ours.swapaxes(0, 1)[..., [1, 0, 2]]
+    played = ours.any(axis=2)
+    twice = played & played.T
+    broken = twice & (ours != theirs).any(axis=2)
+    if broken.any() and not average:
+        shown = [
+            f"{_score(ours[i, j])} against {_score(ours[j, i])}" for i, j in first_pairs(broken)
+        ]
+        raise contradiction(chart.rows, broken, shown, "both sides record the same games")
+    if broken.any():
+        notes.append(f"Averaged the two records of {counted(int(broken.sum()) // 2, 'matchup')}.")
+    if (played != played.T).any() and twice.any():
+        both = counted(int(twice.sum()) // 2, "matchup")
+        notes.append(f"Counted the games of {both} once, though both sides record them.")
+    counts: Floats = (ours + theirs) / np.where(twice, 2, 1)[..., None]
+    return counts
+
+
+def _score(counts: Floats) -> str:
+    return "-".join(f"{count:g}" for count in counts[: 3 if counts[2] else 2])
+
+
+def win_rates(counts: Floats, prior: float, notes: list[str]) -> Floats:
+    """Shares of the games, shrunk towards even. A draw is half a win, and no games is NaN."""
+    games = counts.sum(axis=2)
+    if prior:
+        notes.append(
+            f"Added {prior:g} even games to each matchup, so that 1-0 counts as "
+            f"{(1 + prior / 2) / (1 + prior):.0%}; --prior overrides that."
+        )
+    wins = counts[..., 0] + counts[..., 2] / 2
+    return np.where(games > 0, (wins + prior / 2) / (games + prior), np.nan)

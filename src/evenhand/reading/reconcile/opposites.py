@@ -1,0 +1,91 @@
+"""Opposite cells of one roster's chart: completing them, averaging them or refusing them."""
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.symmetry import Mirror
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.reconcile.scale import Rule
+from evenhand.reading.text.grid import counted
+
+
+def reconciled(chart: Chart, rule: Rule, average: bool, notes: list[str]) -> Floats:
+    """Cells that follow the rule. A matchup stays NaN if neither side gives it."""
+    cells, known = chart.cells, chart.known
+    broken = rule.is_broken(cells, cells.T)
+    if broken.any() and not average:
+        raise _contradiction(chart, rule, broken)
+    if rule.is_rates:
+        _check_range(chart, rule.total)
+    if rule.in_logs:
+        _check_positive(chart)
+    if one_sided := np.count_nonzero(known.T & ~known):
+        notes.append(
+            f"Completed {counted(int(one_sided), 'cell')} from the opposite one, so that pairs "
+            f"{_wording(rule)}; --out-of, --cells or --no-symmetric overrides that."
+        )
+    cells = np.where(known, cells, rule.opposite(cells.T))
+    np.fill_diagonal(cells, np.where(known.diagonal(), cells.diagonal(), rule.even))
+    # Misses in the last digits are left to the solver's own care for long shots.
+    whole = np.nan_to_num(cells, nan=rule.even)
+    if Mirror(whole, "product" if rule.in_logs else "sum").holds and not broken.any():
+        return cells
+    misses = np.nan_to_num(rule.misses(cells, cells.T))
+    off = misses > 1e-12 * rule.scale
+    notes.append(
+        f"Averaged {counted(int(np.triu(off).sum()), 'pair')} of opposite cells that did not "
+        f"{_wording(rule)}, by up to {misses.max():.3g}; --no-symmetric overrides that."
+    )
+    mean = np.sqrt(cells / cells.T) if rule.in_logs else (cells - cells.T + rule.total) / 2
+    return np.where(off, mean, cells)
+
+
+def _wording(rule: Rule) -> str:
+    return "multiply to 1" if rule.in_logs else f"sum to {rule.total:g}"
+
+
+def _check_range(chart: Chart, top: float) -> None:
+    for i, j in np.argwhere((chart.cells < 0) | (chart.cells > top * (1 + 1e-9)))[:1]:
+        raise InputError(
+            f"{chart.rows[i]}–{chart.cols[j]} is {chart.cells[i, j]:g}, but win rates out of "
+            f"{top:g} lie between 0 and {top:g}. Correct it, or give another --out-of."
+        )
+
+
+def _check_positive(chart: Chart) -> None:
+    for i, j in np.argwhere(chart.cells <= 0)[:1]:
+        raise InputError(
+            f"{chart.rows[i]}–{chart.cols[j]} is {chart.cells[i, j]:g}, but strength ratios are "
+            "above 0. Correct it, or give --no-symmetric."
+        )
+
+
+def _contradiction(chart: Chart, rule: Rule, broken: Mask) -> InputError:
+    shown = [
+        f"{chart.cells[i, j]:.9g} against {chart.cells[j, i]:.9g}" for i, j in first_pairs(broken)
+    ]
+    return contradiction(chart.rows, broken, shown, f"opposite cells {_wording(rule)}")
+
+
+def first_pairs(broken: Mask) -> list[list[int]]:
+    """As many of the pairs as a message lists."""
+    pairs: list[list[int]] = np.argwhere(np.tril(broken))[:20].tolist()
+    return pairs
+
+
+def contradiction(names: list[str], broken: Mask, shown: list[str], rule: str) -> InputError:
+    pairs = [
+        f"{names[i]}–{names[j]} ({cells})"
+        for (i, j), cells in zip(first_pairs(broken), shown, strict=True)
+    ]
+    count, worst = int(np.tril(broken).sum()), int(broken.sum(axis=1).argmax())
+    pairs += [f"{count - len(pairs):,} more"] * (count > len(pairs))
+    hint = ""
+    if broken[worst].sum() >= max(3, 0.75 * count):
+        hint = f" Most involve {names[worst]}, whose row may be shifted."
+    return InputError(
+        f"In a symmetric chart {rule}, but these do not: {listing(pairs, 21)}.{hint} Correct "
+        "them, or give --average. If the two sides really differ, give --no-symmetric."
+    )

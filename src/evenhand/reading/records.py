@@ -1,0 +1,250 @@
+"""Tables that are not charts: lines of cells, records under a header, and weights."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.messages import listing, name_key, suggestion
+from evenhand.problems.numeric import number_or_none
+from evenhand.reading.formats.load import Source, blaming, load
+from evenhand.reading.formats.structured import from_array
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import decimal_mark, plain_number
+from evenhand.reading.text.grid import Table, shorten
+from evenhand.reading.text.labels import clean_name, heading_key, is_total
+
+_WEIGHT_HEADINGS = {"weight", "weights", "share", "play_rate", "pick_rate", "target"}
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A table's lines that are not empty, each with its number in the file.
+
+    All have the same length. Cells are stripped, and `to_number` reads those that are numbers.
+    """
+
+    source: str
+    rows: list[tuple[int, list[str]]]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Records:
+    """The lines under a header, each with its number in the file and its cells by column."""
+
+    source: str
+    columns: tuple[str, ...]
+    rows: list[tuple[int, dict[str, str]]]
+    notes: tuple[str, ...]
+    ignored: dict[str, list[str]]  # The cells of the other columns, by heading.
+
+
+def read_lines(source: Source, *, sheet: str | int | None = None) -> Lines:
+    """Read any container as lines of text, with decimal commas and percents resolved.
+
+    A last line that is called a total, and is one, is left out.
+    """
+    notes: list[str] = []
+    with blaming(source) as name:
+        table = load(source, Options(sheet=sheet), notes)
+        if isinstance(table, Game):
+            raise InputError("It is a Gambit game. Give a table, such as a CSV file.")
+        if not isinstance(table, Table):
+            table = from_array(table)
+        mark = decimal_mark(table, "Leave the separator out, or add a 0 to the decimals.")
+    rows = [
+        (number, [plain_number(cell, mark) or clean_name(cell) for cell in line])
+        for number, line in zip(table.lines.tolist(), table.text.tolist(), strict=True)
+    ]
+    if _ends_in_sums(rows):
+        notes.append(_skipping(name, [rows.pop()[0]]))
+    return Lines(name, rows, tuple(notes))
+
+
+def _ends_in_sums(rows: list[tuple[int, list[str]]]) -> bool:
+    """Whether the last line is called a total, and each of its numbers is its column's sum."""
+    *body, last = (cells for _, cells in rows)
+    words = [cell for cell in last if cell and not _is_number(cell)]
+    totals = {j: x for j, x in enumerate(map(number_or_none, last)) if x is not None}
+    if len(words) != 1 or not is_total(words[0]):
+        return False
+    parts = [[x for cells in body if (x := number_or_none(cells[j])) is not None] for j in totals]
+    pairs = zip(map(sum, parts), totals.values(), strict=True)
+    return any(len(x) > 1 for x in parts) and all(math.isclose(*x, rel_tol=1e-3) for x in pairs)
+
+
+def read_records(
+    source: Source,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    sheet: str | int | None = None,
+) -> Records:
+    """Read the named columns, in any order, from under the line that names them."""
+    lines = read_lines(source, sheet=sheet)
+    notes = list(lines.notes)
+    with blaming(source):
+        top, places = _find_header(lines, required, optional)
+        header, body = lines.rows[top][1], lines.rows[top + 1 :]
+        _check_overflow(header, body)
+        skipped = [number for number, _ in lines.rows[:top]]
+        rows = []
+        for number, cells in body:
+            record = {name: cells[place] for name, place in places.items()}
+            if cells == header or _is_units(record.values()):
+                skipped.append(number)
+            else:
+                rows.append((number, record))
+        while rows and _is_footer(list(rows[-1][1].values())):
+            skipped.append(rows.pop()[0])
+        if not rows:
+            raise InputError("There is nothing under the header. Add a line for each record.")
+    if skipped:
+        notes.append(_skipping(lines.source, skipped))
+    others = [(j, name) for j, name in enumerate(header) if name and j not in places.values()]
+    ignored = {name: [cells[j] for _, cells in body] for j, name in others}
+    if ignored:
+        notes.append(f"Ignored these columns of {lines.source}: {listing(map(shorten, ignored))}.")
+    return Records(lines.source, tuple(places), rows, tuple(notes), ignored)
+
+
+def _skipping(source: str, numbers: list[int]) -> str:
+    which = f"line{'s' * (len(numbers) > 1)} {listing(map(str, sorted(numbers)))}"
+    return f"Skipped {which} of {source}, as not part of the table."
+
+
+def _find_header(
+    lines: Lines, required: Sequence[str], optional: Sequence[str]
+) -> tuple[int, dict[str, int]]:
+    wanted = {heading_key(name) for name in required}
+    top, most = 0, 0
+    for index, (_, cells) in enumerate(lines.rows):
+        if (found := len(wanted.intersection(map(heading_key, cells)))) > most:
+            top, most = index, found
+        if most == len(wanted):
+            break
+    number, header = lines.rows[top]
+    keys = [heading_key(cell) for cell in header]
+    if missing := [name for name in required if heading_key(name) not in keys]:
+        spare = [cell for cell, key in zip(header, keys, strict=True) if key not in wanted]
+        raise InputError(
+            f"There is no column called {listing(map(repr, missing), last='or')}."
+            f"{suggestion(missing[0], spare)} The header must name {listing(required, 20)}."
+        )
+    present = [name for name in (*required, *optional) if heading_key(name) in keys]
+    for name in present:
+        if keys.count(heading_key(name)) > 1:
+            raise InputError(f"Line {number} has two columns called {name!r}. Keep one.")
+    return top, {name: keys.index(heading_key(name)) for name in present}
+
+
+def _check_overflow(header: list[str], body: list[tuple[int, list[str]]]) -> None:
+    """A number just past the header shows that a line's cells have moved."""
+    end = max((j for j, cell in enumerate(header) if cell), default=0) + 1
+    for number, cells in body:
+        if any(map(_is_number, cells[end : end + 1])):
+            raise InputError(
+                f"Line {number} has more cells than the header. Look for a stray cell, or a "
+                "decimal comma without quotation marks."
+            )
+
+
+def _is_units(cells: Iterable[str]) -> bool:
+    """A line with nothing in it but dashes and units, such as % or (hp)."""
+    return all(re.fullmatch(r"[-%]*|\(\D*\)|\[\D*\]", cell) for cell in cells)
+
+
+def _is_footer(cells: list[str]) -> bool:
+    """A line of totals, or a lone remark. A record that merely lacks cells is neither."""
+    words = [cell for cell in cells if cell and not _is_number(cell)]
+    if len(words) != 1 or all(cells):
+        return False
+    is_lone = sum(map(bool, cells)) == 1
+    is_remark = words[0].startswith(("#", "*")) or ": " in words[0] or words[0].count(" ") > 2
+    return is_total(words[0]) or (is_lone and is_remark)
+
+
+def read_weights(
+    path: Source, *, sheet: str | int | None = None, notes: list[str] | None = None
+) -> list[str] | dict[str, str]:
+    """Read `name,weight` lines with or without a header, or bare numbers in one line or column.
+
+    What was guessed or skipped is added to `notes`.
+    """
+    lines = read_lines(path, sheet=sheet)
+    with blaming(path):
+        weights, skipped = _weights(lines.rows)
+    if notes is not None:
+        notes += lines.notes
+        notes += [_skipping(lines.source, skipped)] if skipped else []
+    return weights
+
+
+def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, str], list[int]]:
+    numeric = [i for i, (_, cells) in enumerate(rows) if any(map(_is_number, cells))]
+    if not numeric:
+        raise InputError("It holds no numbers. Give each strategy a line of the form name,weight.")
+    headed = (i for i, (_, cells) in enumerate(rows[: numeric[-1]]) if _weight_columns(cells))
+    top = max(headed, default=numeric[0] - 1)
+    header = rows[top][1] if top >= 0 else []
+    body, skipped = rows[top + 1 :], [number for number, _ in rows[: max(top, 0)]]
+    if _is_units(body[0][1]):
+        skipped.append(body.pop(0)[0])
+    while len(body) > 1 and (_is_footer(body[-1][1]) or _is_sum(body)):
+        skipped.append(body.pop()[0])
+    if any(header) and _weight_columns(header):
+        _check_overflow(header, body)
+    columns = {j: list(cells) for j, cells in enumerate(zip(*(x for _, x in body), strict=True))}
+    columns = {j: cells for j, cells in columns.items() if any(cells)}
+    if len(columns) == 1:
+        if len(body) > 1 and header and header[0] and 0 not in columns:
+            raise InputError(f"The column {shorten(header[0])} is empty. Fill it in, or delete it.")
+        return next(iter(columns.values())), skipped
+    if len(body) == 1 and all(_is_number(cells[0]) for cells in columns.values()):
+        across = [cells[0] for cells in columns.values()]
+        names = [header[j] for j in columns] if header else []
+        return (_by_name(names, across) if names and all(names) else across), skipped
+    return _by_name(*_name_and_weight(columns, header)), skipped
+
+
+def _name_and_weight(columns: dict[int, list[str]], header: list[str]) -> list[list[str]]:
+    numeric = [j for j, cells in columns.items() if 2 * sum(map(_is_number, cells)) >= len(cells)]
+    weight = [j for j in _weight_columns(header) if j in columns] or numeric
+    if len(columns) == 2 and len(weight) != 1:
+        weight = list(columns)[1:]
+    others = [j for j in columns if j not in weight]
+    if len(weight) != 1 or not others:
+        raise InputError(
+            "It is unclear which column holds the weights. Head it 'weight', or give each "
+            "strategy one line of the form name,weight."
+        )
+    return [columns[next((j for j in others if j not in numeric), others[0])], columns[weight[0]]]
+
+
+def _weight_columns(cells: list[str]) -> list[int]:
+    if any(map(_is_number, cells)):
+        return []
+    return [j for j, cell in enumerate(cells) if heading_key(cell) in _WEIGHT_HEADINGS]
+
+
+def _is_sum(body: list[tuple[int, list[str]]]) -> bool:
+    """Whether the last line is called a total, and is one."""
+    if not any(map(is_total, body[-1][1])):
+        return False
+    *parts, total = (sum(number_or_none(cell) or 0 for cell in cells) for _, cells in body)
+    return abs(sum(parts) - total) <= 0.02 * abs(total)
+
+
+def _by_name(names: list[str], weights: list[str]) -> dict[str, str]:
+    uses = Counter(map(name_key, names))
+    if repeated := sorted({name for name in names if uses[name_key(name)] > 1}):
+        raise InputError(f"{listing(repeated)} is listed twice. Keep one line.")
+    return dict(zip(names, weights, strict=True))
+
+
+def _is_number(cell: str) -> bool:
+    return number_or_none(cell) is not None

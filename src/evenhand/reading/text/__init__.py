@@ -1,0 +1,1 @@
+"""A grid of text, and what each of its cells and labels says."""

@@ -1,0 +1,211 @@
+"""What the text of a cell means: a number in any usual spelling, a score, a gap or a name."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import Floats, Mask, number_or_none
+from evenhand.reading.text.grid import Table, Texts, shorten
+
+
+class Kind(IntEnum):
+    EMPTY = 0
+    GAP = 1  # A mark for "unknown" or "does not apply".
+    MIRROR = 2
+    TEXT = 3
+    NUMBER = 4
+    PERCENT = 5
+    MULTIPLE = 6
+    SCORE = 7
+    DATE = 8
+
+
+_GAPS = {"?", "??", ".", "n/a", "na", "n.a.", "#n/a", "nan", "null", "none", "tbd"}
+_MIRRORS = {"mirror", "mirror match", "x", "×", "\\", "/", "*"}
+_DASHES = str.maketrans(
+    dict.fromkeys("−–—\u2010\u2011", "-") | {"\u2044": "/", "\u066b": ".", "\u066a": "%"}
+)
+
+_MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?:(?:19|20)\d\d-\d\d-\d\d|\d{{1,4}}/\d\d?/\d{{1,4}}|\d\d?\.\d\d?\.(?:\d\d|\d{{4}})"
+    rf"|\d\d?-\d\d?-\d{{4}}|0\d-\d\d-\d\d|\d\d?[-./ ]+{_MONTH}(?:[- ]\d+)?"
+    rf"|{_MONTH}[- ]\d\d?(?:,? \d{{4}})?|\d\d?月\d\d?日)(?:[ t]\d\d?:[\d:.]+)?"
+    r"|(?:0\d:\d\d|\d\d?:0\d|\d\d?:\d\d:\d\d)(?: ?[ap]m)?"  # The time made out of 6:4.
+)
+_COUNT = r"(\d{1,12}(?:[.,]\d+)?)"
+_SCORE = re.compile(rf"{_COUNT} ?[-:] ?{_COUNT}(?: ?[-:] ?{_COUNT})?(?: ?\( ?[\d.,]+ ?% ?\))?")
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+_EITHER = re.compile(r"\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*%?\s*")
+_LONGEST = 400
+_CHUNK = 50_000
+
+
+def exact_text(number: str) -> str:
+    """A stored number as text that no guess about thousands separators can change."""
+    return f"{number}0" if _EITHER.fullmatch(number) else number
+
+
+def plain_number(cell: str, decimal: str) -> str | None:
+    """The cell as `to_number` reads it, with no percent sign or separators. None if no number."""
+    if len(cell) > _LONGEST:
+        return None
+    text = _tidy(cell).removeprefix("'")
+    percent = text.endswith("%")
+    text = text.removesuffix("%").rstrip()
+    if mixed := re.fullmatch(r"([+-]?)(\d+) (\d\d?)/(\d\d?)", text):
+        sign, whole, top, bottom = mixed.groups()
+        text = f"{sign}{int(whole) * int(bottom) + int(top)}/{bottom}"
+    if _GROUPED[decimal].fullmatch(text):
+        text = re.sub(rf"[^\d+{decimal}-]", "", text)
+    text = text.replace(",", ".")
+    if (number := number_or_none(text)) is None:
+        return None
+    # Dividing a float by 100 would make 55.1% differ from 0.551.
+    return repr(float(Decimal(repr(number)).scaleb(-2))) if percent else text
+
+
+def _tidy(cell: str) -> str:
+    if not cell.isascii():
+        cell = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", cell)
+        if not re.search("[²³¹⁰-⁹]", cell):  # Or a footnote's mark would become a digit.
+            cell = unicodedata.normalize("NFKC", cell)
+        cell = re.sub("[\u200b-\u200f\ufeff]", "", cell).translate(_DASHES)
+    return cell.strip()
+
+
+@lru_cache(maxsize=4096)
+def _meaning(cell: str, decimal: str) -> tuple[Kind, float]:
+    if (plain := plain_number(cell, decimal)) is not None:
+        kind = Kind.PERCENT if "%" in _tidy(cell) else Kind.NUMBER
+        return kind, number_or_none(plain) or 0.0
+    text = _tidy(cell).casefold()
+    if not text.strip("-_") or text in _GAPS:
+        return Kind.GAP if text else Kind.EMPTY, math.nan
+    if text in _MIRRORS:
+        return Kind.MIRROR, math.nan
+    if len(text) > _LONGEST:
+        return Kind.TEXT, math.nan
+    factor = re.fullmatch(r"(.+)[x×]|[x×](.+)", text)
+    if factor and (plain := plain_number(factor[1] or factor[2], decimal)):
+        return Kind.MULTIPLE, number_or_none(plain) or 0.0
+    if _DATE.fullmatch(text):
+        return Kind.DATE, math.nan
+    is_score = _SCORE.fullmatch(_halves_as_decimals(text.removeprefix("'")))
+    return Kind.SCORE if is_score else Kind.TEXT, math.nan
+
+
+def _halves_as_decimals(score: str) -> str:
+    return re.sub(r"(?<!\d)(?:(\d+) )?1/2(?!\d)", lambda half: f"{half[1] or 0}.5", score)
+
+
+def is_value(cell: str) -> bool:
+    return _meaning(cell, ".")[0] >= Kind.NUMBER
+
+
+@lru_cache(maxsize=4096)
+def score(cell: str) -> tuple[float, ...]:
+    """The games won, lost and drawn in a cell of the kind SCORE. NaN if draws are not given."""
+    match = _SCORE.search(_halves_as_decimals(_tidy(cell)))
+    assert match
+    return tuple(float((part or "nan").replace(",", ".")) for part in match.groups())
+
+
+def decimal_mark(table: Table, mend: str) -> str:
+    """The table's decimal mark. It matters only to numbers such as 1,234, which others explain."""
+    has_commas = any(map(_is_number, _containing(table.text, ",")))
+    if not has_commas and not table.continental:
+        return "."
+    marks, unclear = set(), None
+    for cell in dict.fromkeys(chain(_containing(table.text, ","), _containing(table.text, "."))):
+        if _EITHER.fullmatch(cell):
+            unclear = unclear or cell
+        elif _is_number(cell):
+            last = max(",.", key=cell.rfind)
+            marks.add(last if cell.count(last) == 1 else ".,".replace(last, ""))
+            if not has_commas and "." in marks:
+                return "."
+    if len(marks) == 1 or unclear is None:
+        return min(marks, default=".")
+    line = table.lines[np.argwhere(table.text == unclear)[0, 0]]
+    raise InputError(
+        f"On line {line}, {shorten(unclear)} may have a decimal mark or a thousands separator. "
+        f"{mend}"
+    )
+
+
+def _is_number(cell: str) -> bool:
+    return any(plain_number(cell, mark) for mark in ",.")
+
+
+def _containing(text: Texts, mark: str) -> Iterator[str]:
+    flat = text.reshape(-1)
+    for start in range(0, flat.size, _CHUNK):
+        chunk = flat[start : start + _CHUNK]
+        yield from chunk[np.strings.find(chunk, mark) >= 0].tolist()
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table's text, the kind of each cell, and its number or NaN."""
+
+    text: Texts
+    kinds: NDArray[np.int8]
+    numbers: Floats
+
+    @cached_property
+    def filled(self) -> Mask:
+        return self.kinds > Kind.EMPTY
+
+    @cached_property
+    def values(self) -> Mask:
+        return self.kinds >= Kind.NUMBER
+
+    @cached_property
+    def words(self) -> Mask:
+        return np.equal(self.kinds, Kind.TEXT)
+
+    def part(self, rows: list[int], cols: list[int]) -> "Cells":
+        down, across = _as_slice(rows), _as_slice(cols)
+        return Cells(
+            self.text[down][:, across], self.kinds[down][:, across], self.numbers[down][:, across]
+        )
+
+
+def _as_slice(indices: list[int]) -> slice | list[int]:
+    """Spare a large table a copy where possible."""
+    is_run = bool(indices) and indices == list(range(indices[0], indices[-1] + 1))
+    return slice(indices[0], indices[-1] + 1) if is_run else indices
+
+
+def classify(table: Table, decimal: str) -> Cells:
+    flat = table.text.reshape(-1)
+    kinds, numbers = np.zeros(flat.size, np.int8), np.full(flat.size, np.nan)
+    digits = "0123456789+-eE " + "." * (decimal == ".")
+    for start in range(0, flat.size, _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        text, kind, number = flat[chunk], kinds[chunk], numbers[chunk]
+        # NumPy converts plain decimals at once, unless something like 6-4 is among them.
+        plain = (np.strings.lstrip(text, digits) == "") & (np.strings.strip(text, "- ") != "")
+        with suppress(ValueError):
+            number[plain] = text[plain].astype(float)
+        kind[np.isfinite(number)] = Kind.NUMBER
+        rest = (kind == Kind.EMPTY) & (text != "")
+        if rest.any():
+            meanings = [_meaning(cell, decimal) for cell in text[rest].tolist()]
+            kind[rest], number[rest] = zip(*meanings, strict=True)
+    return Cells(table.text, kinds.reshape(table.text.shape), numbers.reshape(table.text.shape))

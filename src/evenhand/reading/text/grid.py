@@ -1,0 +1,122 @@
+"""What every container becomes, a rectangle of text, and how large it may be."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import Ints
+
+MAX_CELLS = 100_000_000
+MAX_BYTES = 2_000_000_000
+_MAX_SPREAD, _ANY_SPREAD = 200, 4_000_000
+
+Texts: TypeAlias = np.ndarray[Any, Any]
+
+# A short cell takes 16 bytes in this type, against about 70 as a Python string in a list.
+TEXT = np.dtypes.StringDType()
+
+
+@dataclass(frozen=True)
+class Table:
+    """The lines that are not empty, with their numbers in the file.
+
+    Cells keep their spaces, which may be all that tells two spellings of a name apart.
+
+    Attributes:
+        names: Which sides have names, as for `--names`, if the container itself marks them.
+        continental: Semicolons part the cells, as where 1.234 means over a thousand.
+    """
+
+    text: Texts
+    lines: Ints
+    names: str | None = None
+    continental: bool = False
+
+    def line(self, i: int) -> list[str]:
+        return [cell.strip() for cell in self.text[i].tolist()]
+
+    def column(self, j: int, rows: Iterable[int]) -> list[str]:
+        cells = self.text[:, j].tolist()
+        return [cells[i] for i in rows]
+
+    def note_skipped(self, rows: Iterable[int], notes: list[str]) -> None:
+        shown = [f"{self.lines[i]} ({shorten(next(filter(None, self.line(i))))})" for i in rows]
+        if shown:
+            which = "line" if len(shown) == 1 else "lines"
+            notes.append(f"Skipped {which} {listing(shown, 5)}, as not part of the table.")
+
+
+def table_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None) -> Table:
+    """Gather numbered lines of any length, leaving out empty lines and empty columns."""
+    numbers: list[int] = []
+    blocks: list[Texts] = []
+    pending: list[Sequence[str]] = []
+    width = given = 0
+    for number, cells in lines:
+        length = len(cells)
+        given += length
+        while length and not cells[length - 1].strip():
+            length -= 1
+        if not length:
+            continue
+        numbers.append(number)
+        pending.append(cells[:length])
+        width = max(width, length)
+        check_size(len(numbers) * width)
+        if len(pending) * width > 100_000:
+            blocks.append(_block(pending))
+            pending = []
+    if not numbers:
+        raise InputError("It is empty. Give a file with a table in it.")
+    check_spread(len(numbers) * width, given)
+    text, used, top = np.zeros((len(numbers), width), TEXT), np.zeros(width, bool), 0
+    for block in [*blocks, _block(pending)]:
+        text[top : top + len(block), : block.shape[1]] = block
+        used[: block.shape[1]] |= (np.strings.strip(block) != "").any(axis=0)
+        top += len(block)
+    return Table(text if used.all() else text[:, used], np.array(numbers), names)
+
+
+def _block(lines: list[Sequence[str]]) -> Texts:
+    width = max(map(len, lines), default=0)
+    try:
+        block = np.array([[*line, *[""] * (width - len(line))] for line in lines], TEXT)
+    except UnicodeError:
+        raise InputError("A cell holds text that is not valid Unicode. Retype it.") from None
+    return block.reshape(len(lines), width)
+
+
+def check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"The table is beyond the limit of {MAX_CELLS:,} cells. Keep fewer strategies."
+        )
+
+
+def check_spread(cells: int, given: int) -> None:
+    """Keep a small file from standing for a huge table that is nearly all gaps."""
+    check_size(cells)
+    if cells > max(_ANY_SPREAD, _MAX_SPREAD * given):
+        raise InputError(
+            f"It gives {given:,} of a table's {cells:,} cells, and the limit is one in "
+            f"{_MAX_SPREAD}. Delete stray cells, or keep the strategies with the most games."
+        )
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"It is beyond the limit of {MAX_BYTES:,} bytes. Keep fewer strategies.")
+
+
+def shorten(cell: str) -> str:
+    """A cell as it is quoted in a message."""
+    cell = cell.strip()
+    return repr(cell if len(cell) <= 40 else f"{cell[:37]}...")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"

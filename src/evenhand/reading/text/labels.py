@@ -1,0 +1,80 @@
+"""Names and headings: tidying them, and telling when two are the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing, name_key, suggestion
+
+# A spreadsheet runs a cell that begins with one of these, so written names get an apostrophe.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+_TOTALS = re.compile(
+    r"(?:sub)?totals?|sums?|averages?|avg|mean|median|overall|σ|ø"
+    r"|summe|(?:ins)?gesamt|(?:durch)?schnitt|mittelwert|somme|moyenne|totale|totaal|gemiddelde"
+    r"|suma|somm?a|promedio|m[eé]dia|итого|всего|сумма|среднее|合計|合计|总计|總計|平均|합계|평균"
+)
+_QUALIFIERS = re.compile(
+    r"grand|rows?|cols?|columns?|weighted|all|of|the|vs|field|per|scores?|wins?|rate|winrate|wr"
+    r"|payoffs?|values?|points?|results?|matchups?|games"
+)
+
+
+def clean_name(cell: str) -> str:
+    return unguarded(unicodedata.normalize("NFC", cell).strip())
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+def heading_key(cell: str) -> str:
+    """The same for "Damage dealt", "damage-dealt" and "damageDealt"."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", cell))
+    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
+
+
+def is_total(cell: str) -> bool:
+    """Whether it names a summary and nothing else, as "Avg. payoff" and "Total (all)" do."""
+    words = heading_key(re.sub(r"(?<=\w)[ .]*\(.*\)", "", cell[:200])).split("_")
+    rest = [word for word in words if not _TOTALS.fullmatch(word)]
+    return len(rest) < len(words) and all(map(_QUALIFIERS.fullmatch, rest))
+
+
+def mentions_total(cell: str) -> bool:
+    """Whether it could name a summary, as "Total damage" and "Row min" could."""
+    words = heading_key(cell).split("_")
+    return any(_TOTALS.fullmatch(x) or x in ("min", "max", "minimum", "maximum") for x in words)
+
+
+def abbreviates(short: str, long: str) -> bool:
+    """Whether `short` is letters of `long` in order, from the start of a word: DG for DeGrey."""
+    letters, words = heading_key(short).replace("_", ""), heading_key(long).split("_")
+    start = next((i for i, word in enumerate(words) if letters and word[:1] == letters[0]), None)
+    rest = iter("".join(words[start:]))
+    return start is not None and all(letter in rest for letter in letters)
+
+
+def spellings(
+    cells: Iterable[str], rename: Mapping[str, str] | None, notes: list[str]
+) -> dict[str, str]:
+    """The name for each cell: the first spelling met, of those that differ in case or spacing."""
+    cleaned = {cell: " ".join(clean_name(cell).split()) for cell in dict.fromkeys(cells)}
+    renamed = {name_key(str(old)): str(new) for old, new in (rename or {}).items()}
+    present = set(map(name_key, cleaned.values()))
+    for old in map(str, rename or {}):
+        if name_key(old) not in present:
+            hint = suggestion(old, cleaned.values()) or " Check its spelling."
+            raise InputError(f"There is no {old!r} to rename.{hint}")
+    first: dict[str, tuple[str, str]] = {}
+    names, merged = {}, []
+    for cell, name in cleaned.items():
+        new = renamed.get(name_key(name))
+        met, names[cell] = first.setdefault(name_key(new or name), (new or cell, new or name))
+        if cell != met and new is None:
+            merged.append(f"{cell!r} with {met!r}")
+    if merged:
+        notes.append(f"Merged names that differ only in case or spacing: {listing(merged)}.")
+    return names

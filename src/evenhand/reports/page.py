@@ -1,0 +1,70 @@
+"""One HTML file that needs nothing else: no script, no font and no picture from elsewhere."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+
+from evenhand.problems.messages import printable
+from evenhand.reports.figures.drawing import Drawing, Panel, picture
+from evenhand.reports.views.base import View
+from evenhand.results.tables import Table
+
+_MOST_LINES, _MOST_COLUMNS = 200, 30
+_MOST_PANELS = 24
+
+
+@dataclass(frozen=True)
+class _Picture:
+    address: str
+    description: str
+    width: int  # In CSS pixels.
+
+
+def page(view: View[Any], details: Sequence[str | Table], notes: Sequence[str]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("evenhand.reports", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"printable": printable, "abridged": _abridged}
+    return environment.get_template("page.html").render(
+        title=view.title,
+        advice=view.advice(),
+        tables=view.tables(),
+        figures=[_figure(drawing) for drawing in view.drawings()],
+        details=details,
+        notes=notes,
+    )
+
+
+def _figure(drawing: Drawing) -> dict[str, Any]:
+    """Each panel is a picture of its own, so that a narrow screen can stack them."""
+    panels, caption = drawing.panels, drawing.caption
+    if len(panels) > _MOST_PANELS:
+        caption += f" These are the first {_MOST_PANELS} of {len(panels)}. A picture file has all."
+    pictures = [_picture(panel) for panel in panels[:_MOST_PANELS]]
+    return {"heading": drawing.heading, "caption": caption, "pictures": pictures}
+
+
+def _picture(panel: Panel) -> _Picture:
+    content = picture([[panel]], "svg", dpi=100)
+    points = float(content.partition(b'width="')[2].partition(b"pt")[0])
+    address = f"data:image/svg+xml;base64,{base64.b64encode(content).decode()}"
+    return _Picture(address, panel.description, round(points * 4 / 3))
+
+
+def _abridged(table: Table) -> Table:
+    """The two ends of a long table, which is where a sorted one has its news."""
+    count, cuts = len(table.columns[0].cells), []
+    if count > _MOST_LINES:
+        half = _MOST_LINES // 2
+        table = table.picked([*range(half), *range(count - half, count)])
+        cuts.append(f"Only the first and the last {half} of {count:,} lines are shown.")
+    if len(table.columns) > _MOST_COLUMNS:
+        cuts.append(f"Only the first {_MOST_COLUMNS} of {len(table.columns):,} columns are shown.")
+    return Table(table.columns[:_MOST_COLUMNS], " ".join([table.caption, *cuts]).strip())

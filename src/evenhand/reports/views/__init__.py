@@ -1,0 +1,1 @@
+"""What to show of each kind of result: its advice, tables and figures."""

@@ -1,0 +1,253 @@
+"""How a balance is shown."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evenhand.problems.game import Game
+from evenhand.problems.messages import listing, with_sides
+from evenhand.problems.numeric import Floats
+from evenhand.reports.figures.drawing import Drawing
+from evenhand.reports.figures.scales import drawing_unit, in_unit, largest_first
+from evenhand.reports.figures.scatter import Scatter
+from evenhand.reports.figures.strategy_bars import Bars, Scale
+from evenhand.reports.views import play_rates
+from evenhand.reports.views.base import Charts, View
+from evenhand.results import wording
+from evenhand.results.balance import BalanceResult
+from evenhand.results.tables import Column, Table, number_spec
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The strategies of one side, or of both if they share. `slots` is their place in a list."""
+
+    title: str
+    names: tuple[str, ...]
+    handicaps: Floats
+    slots: slice
+
+
+class BalanceView(View[BalanceResult]):
+    title = "Balance report"
+
+    def _advice(self) -> list[str]:
+        result = self.result
+        names, handicaps = self._knobs
+        words, nerfs = self._words(handicaps), self.scale.distances(handicaps)
+        if result.costs:
+            costs = zip(result.costs.values(), handicaps, strict=True)
+            words = [wording.cost_change(cost / handicap, cost) for cost, handicap in costs]
+        needs = None if result.elements else np.sign(nerfs) * self._strengths
+        order = largest_first(np.abs(nerfs), needs)
+        is_changed = any(one != "no change" for one in words)
+        return [
+            *wording.patch_summary([(names[k], words[k]) for k in order]),
+            self._outcome(is_changed),
+            *[wording.meaning(result.handicap)] * is_changed,
+        ]
+
+    def _tables(self) -> dict[str, Table]:
+        result = self.result
+        before = np.concatenate([result.row_before, result.col_before])
+        after = np.concatenate([result.row_after, result.col_after])
+        names, handicaps = self._strategies
+        spec = number_spec([*before, *after], noise=result.tolerance)
+        strategies = [
+            *self._change_columns("Strategy", names, handicaps),
+            Column("Before", before[: len(names)].tolist(), spec),
+            Column("After", after[: len(names)].tolist(), spec),
+        ]
+        caption = "Before and After are the row's mean payoffs against the target mix."
+        order = largest_first(self.scale.distances(handicaps), self._strengths).tolist()
+        if result.elements is None:
+            return {"Changes": Table([*strategies, *self._limit_columns()], caption).picked(order)}
+        elements = Table([*self._change_columns("Element", *self._knobs), *self._limit_columns()])
+        return {
+            "Changes": elements.picked(
+                largest_first(self.scale.distances(self._knobs[1])).tolist()
+            ),
+            "Strategies": Table(strategies, caption).picked(order),
+        }
+
+    def charts(self) -> Charts:
+        result = self.result
+        cells = {"Before": result._payoffs_before, "After": result.payoffs}
+        games = {title: Game(one, result.rows, result.cols) for title, one in cells.items()}
+        return Charts(games, result.value)
+
+    def drawings(self) -> list[Drawing]:
+        if play_rates.is_quick(self.result._game):
+            return super().drawings()
+        return [self._charts(), self._handicaps()]
+
+    @property
+    def scale(self) -> Scale:
+        unchanged, noise = self.result.unchanged, self.result._handicap_noise()
+        is_ratio = bool(unchanged == 1 and self._strategies[1].min() > 0)
+        return Scale("Handicap (higher is weaker)", unchanged, is_ratio, noise)
+
+    @cached_property
+    def _unit(self) -> float:
+        """What handicaps are divided by, to be drawn."""
+        largest = float(np.abs(self._strategies[1]).max())
+        return drawing_unit(largest) if self.result.unchanged == 0 else 1.0
+
+    @property
+    def _axis(self) -> Scale:
+        scale = self.scale
+        return replace(
+            scale, label=in_unit(scale.label, self._unit), noise=scale.noise / self._unit
+        )
+
+    def _charts(self) -> Drawing:
+        return self.charts().drawing("The chart before and after")
+
+    def _handicaps(self) -> Drawing:
+        groups, doubts = self._groups, self.doubts
+        if self.result.elements is not None:
+            names, handicaps = self._knobs
+            groups = [_Group("Elements", tuple(names), handicaps, slice(None))]
+            doubts = None  # They are of the strategies.
+        panels = [
+            Bars(
+                group.title,
+                group.names,
+                group.handicaps / self._unit,
+                self._words(group.handicaps),
+                self._axis,
+                self.result._bounds.T[group.slots] / self._unit,
+                doubts.handicap_intervals[group.slots] / self._unit if doubts else None,
+                doubts.label if doubts else "",
+                strengths=None if self.result.elements else self._strengths[group.slots],
+            )
+            for group in groups
+        ]
+        return Drawing("The size of each change", "Nerfs are red, and buffs are blue.", [panels])
+
+    def _equilibrium(self) -> Drawing:
+        panels = [
+            Scatter(
+                group.title,
+                group.names,
+                side.rates,
+                group.handicaps / self._unit,
+                self._axis,
+                side.ranges,
+            )
+            for group, side in zip(self._groups, self._played_before, strict=True)
+        ]
+        caption = (
+            "A strategy can need a nerf though nobody plays it today, if only the favourites "
+            "keep it down."
+        )
+        return Drawing("Handicaps against today's equilibrium", caption, [panels])
+
+    def _play_rates(self) -> Drawing:
+        result, after = self.result, self._played("After")
+        is_balanced = result.status == "balanced"
+        if is_balanced and after[0].ranges is None:
+            # The LP's equilibrium may leave out strategies that are as good as any.
+            targets = (result.row_weights, result.col_weights)
+            after = [replace(side, rates=mix) for side, mix in zip(after, targets, strict=False)]
+        return play_rates.before_and_after(self._played_before, after, is_balanced, self.doubts)
+
+    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
+        "charts": _charts,
+        "handicaps": _handicaps,
+        "play-rates": _play_rates,
+        "equilibrium": _equilibrium,
+    }
+
+    @cached_property
+    def _played_before(self) -> list[play_rates.Side]:
+        return self._played("Before")
+
+    def _played(self, title: str) -> list[play_rates.Side]:
+        found = play_rates.solved(self.charts().games[title])
+        return play_rates.sides_of(found, self.result.symmetric)
+
+    @property
+    def _groups(self) -> list[_Group]:
+        result, rows = self.result, slice(len(self.result.rows))
+        if result.symmetric:
+            return [_Group("Handicaps", result.rows, result.row_handicaps, rows)]
+        return [
+            _Group("Rows", result.rows, result.row_handicaps, rows),
+            _Group("Columns", result.cols, result.col_handicaps, slice(rows.stop, None)),
+        ]
+
+    @property
+    def _strategies(self) -> tuple[list[str], Floats]:
+        """Every strategy that has a handicap of its own, named with its side if there are two."""
+        result = self.result
+        if result.symmetric:
+            return list(result.rows), result.row_handicaps
+        names = with_sides(result.rows, result.cols)
+        return names, np.concatenate([result.row_handicaps, result.col_handicaps])
+
+    @property
+    def _strengths(self) -> Floats:
+        """How far each of those strategies is ahead today. A strong column has low payoffs."""
+        result = self.result
+        leads = np.concatenate([result.row_before - result.value, result.value - result.col_before])
+        return leads[: len(result.rows)] if result.symmetric else leads
+
+    @property
+    def _knobs(self) -> tuple[list[str], Floats]:
+        """What the designer changes: the elements if there are any, or else the strategies."""
+        elements = self.result.elements
+        return (list(elements), np.array([*elements.values()])) if elements else self._strategies
+
+    def _words(self, handicaps: Floats) -> list[str]:
+        result, noise = self.result, self.result._handicap_noise()
+        return [wording.change(result.handicap, h, result.unchanged, noise) for h in handicaps]
+
+    def _change_columns(self, heading: str, names: list[str], handicaps: Floats) -> list[Column]:
+        return [
+            Column(heading, names),
+            Column("Change", self._words(handicaps)),
+            Column("Handicap", handicaps.tolist(), self._spec(handicaps)),
+        ]
+
+    def _spec(self, handicaps: Floats) -> str:
+        return number_spec(handicaps.tolist(), noise=0 if self.scale.is_ratio else self.scale.noise)
+
+    def _limit_columns(self) -> list[Column]:
+        result, columns = self.result, []
+        if result.costs:
+            columns.append(Column("New cost", list(result.costs.values()), "d"))
+        spec = self._spec(self._knobs[1])
+        for heading, ends in zip(("Lowest", "Highest"), result._bounds, strict=True):
+            is_set = np.isfinite(self.scale.distances(ends))
+            if is_set.any():
+                cells = [end if one else None for end, one in zip(ends, is_set, strict=True)]
+                columns.append(Column(f"{heading} allowed", cells, spec))
+        return columns
+
+    def _outcome(self, is_changed: bool) -> str:
+        result = self.result
+        if result.status == "balanced":
+            is_even = np.ptp(result.row_weights) == np.ptp(result.col_weights) == 0
+            field = "an opponent who picks at random" if is_even else "the target mix"
+            when = "After that" if is_changed else "As it is"
+            return f"{when}, every strategy earns {result.value:z.6g} against {field}."
+        if result.status == "inaccurate":
+            return f"This is the solver's raw answer, and it misses by {result.residual:.2g}."
+        misses = [
+            f"Still too {kind}: {listing(names, 5)}."
+            for kind, names in (("strong", result.too_strong), ("weak", result.too_weak))
+            if names
+        ]
+        names = self._strategies[0]
+        after = np.concatenate([result.row_after, result.col_after])[: len(names)]
+        distances = np.abs(after - result.value)
+        closest = (
+            "This is the closest that was found within the limits. The goal is a mean payoff of "
+            f"{result.value:z.6g} for every strategy. The furthest off is "
+            f"{names[distances.argmax()]}, by {distances.max():.3g}."
+        )
+        return " ".join([closest, *misses])

@@ -1,0 +1,88 @@
+"""What the figures, the page and the workbook need to know of a result."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.messages import listing
+from evenhand.reports.figures.drawing import Drawing
+from evenhand.reports.figures.heat_maps import ChartMap, Colours
+from evenhand.reports.views.intervals import Doubts
+from evenhand.results.base import Result
+from evenhand.results.tables import Table
+
+_Shown = TypeVar("_Shown", bound=Result)
+
+
+@dataclass(frozen=True)
+class Charts:
+    """Charts by title, on one scale that is centred on `value`. The last is the answer."""
+
+    games: Mapping[str, Game]
+    value: float
+    meaning: str = "Payoff to the row"
+    is_share: bool = False
+
+    @property
+    def colours(self) -> Colours:
+        cells = [game.payoffs for game in self.games.values()]
+        return Colours.around(self.value, cells, self.meaning, self.is_share)
+
+    def drawing(self, heading: str) -> Drawing:
+        colours = self.colours
+        maps = [ChartMap(title, game, colours) for title, game in self.games.items()]
+        width, height = maps[0].size
+        even = format(self.value, ".0%" if self.is_share else "z.4g")
+        caption = f"Red favours the row and blue the column. White is the value, {even}."
+        return Drawing(heading, caption, [[one] for one in maps] if width > 2 * height else [maps])
+
+
+@dataclass(frozen=True)
+class View(ABC, Generic[_Shown]):
+    result: _Shown
+    doubts: Doubts | None = None
+
+    title: ClassVar[str]
+    # By name. The first is the default.
+    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]]
+
+    @classmethod
+    def figure_name(cls, name: str | None) -> str:
+        if name is not None and name not in list(cls.figures):
+            choices = listing(cls.figures, last="or")
+            raise InputError(f"This result has no figure called {name!r}. Choose {choices}.")
+        return name or next(iter(cls.figures))
+
+    def drawing(self, name: str | None) -> Drawing:
+        return self.figures[self.figure_name(name)](self)
+
+    def drawings(self) -> list[Drawing]:
+        """The figures of the page."""
+        return [draw(self) for draw in self.figures.values()]
+
+    def workbook_notes(self) -> list[str]:
+        """What the sheets don't say for themselves."""
+        return [
+            f"{name}: {table.caption}" for name, table in self.tables().items() if table.caption
+        ]
+
+    def advice(self) -> list[str]:
+        """What to change, in a few paragraphs. The first is the headline."""
+        headline, *rest = self._advice()
+        return [headline, *([self.doubts.advice()] if self.doubts else []), *rest]
+
+    def tables(self) -> dict[str, Table]:
+        """The numbers behind the advice, by the name of their sheet."""
+        return self._tables() | (self.doubts.tables() if self.doubts else {})
+
+    @abstractmethod
+    def _advice(self) -> list[str]: ...
+
+    @abstractmethod
+    def _tables(self) -> dict[str, Table]: ...
+
+    @abstractmethod
+    def charts(self) -> Charts: ...

@@ -1,0 +1,72 @@
+"""What counts of games leave open, for the figures and tables of a balance or an equilibrium."""
+
+from itertools import compress
+
+import numpy as np
+
+from evenhand.problems.messages import listing, with_sides
+from evenhand.problems.numeric import Floats
+from evenhand.reports.figures.drawing import INK
+from evenhand.reports.figures.strategy_bars import Series
+from evenhand.results.tables import Column, Table, number_spec
+from evenhand.results.uncertainty import UncertaintyResult
+
+
+class Doubts:
+    def __init__(self, found: UncertaintyResult) -> None:
+        self._found = found
+        self.label = f"{100 * found.confidence:g}% interval"
+
+    @property
+    def handicap_intervals(self) -> Floats:
+        return np.vstack([self._found.row_handicap_intervals, self._found.col_handicap_intervals])
+
+    def play_rates(self, side: int, label: str = "") -> Series:
+        """The intervals of the rows, which are side 0, or of the columns."""
+        intervals = (self._found.row_play_intervals, self._found.col_play_intervals)[side]
+        return Series(f"{label}{self.label}", INK, intervals, is_interval=True)
+
+    def advice(self) -> str:
+        found, names = self._found, self._names
+        nerfs, buffs = (np.array(self._column(f"{verb}_chance")) for verb in ("nerf", "buff"))
+        sure = [
+            f"a {verb} for {listing(compress(names, chances >= found.confidence), 6)}"
+            for verb, chances in (("nerf", nerfs), ("buff", buffs))
+            if chances.max() >= found.confidence
+        ]
+        verdict = f"support {', and '.join(sure)}" if sure else "are too few to confirm any change"
+        matchups = listing(f"{one.row} against {one.col}" for one in found.playtests[:3])
+        return (
+            f"With {100 * found.confidence:g}% confidence, the games played {verdict}. "
+            f"The matchups most worth more playtesting: {matchups}."
+        )
+
+    def tables(self) -> dict[str, Table]:
+        low, high = self._column("handicap_low"), self._column("handicap_high")
+        spec = number_spec(low + high, digits=3)
+        columns = [
+            Column("Strategy", self._names),
+            Column("Needs a nerf", self._column("nerf_chance"), ".0%"),
+            Column("Needs a buff", self._column("buff_chance"), ".0%"),
+            Column("Handicap from", low, spec),
+            Column("Handicap to", high, spec),
+            Column("Play rate from", self._column("play_low"), ".0%"),
+            Column("Play rate to", self._column("play_high"), ".0%"),
+        ]
+        caption = (
+            f"Chances and {self.label}s, from {self._found.samples:,} charts that fit the games "
+            "played. Play rates are those before any handicap."
+        )
+        order = np.argsort(-np.add(low, high), kind="stable").tolist()
+        return {
+            "Uncertainty": Table(columns, caption).picked(order),
+            "Playtests": self._found._playtest_table(),
+        }
+
+    @property
+    def _names(self) -> list[str]:
+        found = self._found
+        return list(found.rows) if found.symmetric else with_sides(found.rows, found.cols)
+
+    def _column(self, key: str) -> list[float]:
+        return list(self._found._records()[key][: len(self._names)])

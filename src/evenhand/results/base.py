@@ -1,0 +1,110 @@
+"""Frozen results, whose attributes are the keys of their JSON."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evenhand.problems.numeric import read_only
+from evenhand.results.tables import Page, Table, data_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result(ABC):
+    """What all results have: the format's version, the solver that really ran, and notes."""
+
+    format: int = FORMAT
+    solver: str
+    notes: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        for attribute in vars(self).values():
+            if isinstance(attribute, np.ndarray):
+                read_only(attribute)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain lists, numbers and strings."""
+        keys = [field.name for field in fields(self) if not field.name.startswith("_")]
+        return {key: _plain(getattr(self, key)) for key in keys}
+
+    def to_json(self) -> str:
+        """The document that `--json` prints."""
+        return json.dumps(self.to_dict(), allow_nan=False)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One line for each row and then each column of the game."""
+        return data_frame(self._records())
+
+    def __str__(self) -> str:
+        return self._page(with_notes=True).as_text()
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return self._page(with_notes=True).as_html()
+
+    def _page(self, with_notes: bool) -> Page:
+        notes = ["\n".join(f"Note: {note}" for note in self.notes)]
+        return Page([*self._parts(), *(notes if with_notes and self.notes else [])])
+
+    @abstractmethod
+    def _parts(self) -> list[str | Table]: ...
+
+    @abstractmethod
+    def _records(self) -> dict[str, Any]: ...
+
+    def _sheet(self) -> list[list[Any]]:
+        """The lines of the CSV file that `--out` writes."""
+        records = self._records()
+        return [list(records), *map(list, zip(*records.values(), strict=True))]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Extended(Result):
+    """A result together with the extra keys and tables that flags have asked for.
+
+    A key may hold another result, as `keys["uncertainty"]` holds an `UncertaintyResult`.
+    """
+
+    result: Result
+    keys: dict[str, Any]
+    parts: list[str | Table]
+
+    @classmethod
+    def of(cls, result: Result, keys: dict[str, Any], parts: list[str | Table]) -> "Extended":
+        return cls(solver=result.solver, notes=result.notes, result=result, keys=keys, parts=parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.result.to_dict(), **_plain(self.keys)}
+
+    def _parts(self) -> list[str | Table]:
+        return self.result._parts() + self.parts
+
+    def _records(self) -> dict[str, Any]:
+        return self.result._records()
+
+    def _sheet(self) -> list[list[Any]]:
+        return self.result._sheet()
+
+
+def strategy_columns(rows: tuple[str, ...], cols: tuple[str, ...]) -> dict[str, list[str]]:
+    return {"side": ["row"] * len(rows) + ["col"] * len(cols), "strategy": [*rows, *cols]}
+
+
+def _plain(attribute: Any) -> Any:
+    if isinstance(attribute, np.ndarray | np.generic):
+        return attribute.tolist()
+    if isinstance(attribute, Result):
+        return attribute.to_dict()
+    if isinstance(attribute, dict):
+        return {key: _plain(item) for key, item in attribute.items()}
+    if is_dataclass(attribute) and not isinstance(attribute, type):
+        return asdict(attribute)
+    return [_plain(item) for item in attribute] if isinstance(attribute, tuple) else attribute

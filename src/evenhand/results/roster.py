@@ -1,0 +1,115 @@
+"""The result of balancing a roster, and how it reads."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import Floats
+from evenhand.results.balance import binding_table
+from evenhand.results.base import Result
+from evenhand.results.tables import Column, Table
+from evenhand.solvers.balance.core.solution import Binding
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RosterResult(Result):
+    """New hit points, and what they do. Win rates are from 0 to 1, with a draw as half a win.
+
+    Attributes:
+        status: "balanced" if every win rate is 50%. Whole hit points mostly give "closest".
+        hp, hp_before, min_hp, max_hp: The new hit points, today's, and their ranges.
+        weights: The target field.
+        chart, chart_before: Each row's win rate against each column, under optimal play.
+        win_rates, win_rates_before: Each fighter's against the field, mirror match included.
+        residual, residual_before: The largest distance of those from 50%.
+        rms: The root mean square of those distances.
+        worst_matchup: The `winner`, `loser` and `win_rate` of the most lopsided one that remains.
+        stuck: The fighters at an end of their range, as "min" or "max".
+        unused: For each fighter, the moves that it plays at no state of any new matchup.
+        optimal, binding: As for `BalanceResult`.
+    """
+
+    status: Literal["balanced", "closest"]
+    fighters: tuple[str, ...]
+    hp: tuple[int, ...]
+    hp_before: tuple[int, ...]
+    min_hp: tuple[int, ...]
+    max_hp: tuple[int, ...]
+    weights: Floats
+    chart_before: Floats
+    chart: Floats
+    win_rates_before: Floats
+    win_rates: Floats
+    residual_before: float
+    residual: float
+    rms: float
+    worst_matchup: dict[str, Any]
+    stuck: dict[str, str]
+    unused: dict[str, tuple[str, ...]]
+    objective: str
+    optimal: bool
+    binding: tuple[Binding, ...]
+    _cut_bounds: Floats  # The fewest and the most hit points that the limits let each one lose.
+
+    def _parts(self) -> list[str | Table]:
+        def chart(cells: Floats, caption: str) -> Table:
+            columns = (
+                Column(name, col, ".1%") for name, col in zip(self.fighters, cells.T, strict=True)
+            )
+            return Table([Column("", self.fighters), *columns], caption)
+
+        changes = [
+            f"{new - old:+d}" if new != old else ""
+            for new, old in zip(self.hp, self.hp_before, strict=True)
+        ]
+        patch = [
+            Column("Fighter", self.fighters),
+            Column("HP before", self.hp_before, "d"),
+            Column("HP after", self.hp, "d"),
+            Column("Change", changes, "s"),
+            Column("Wins before", self.win_rates_before.tolist(), ".1%"),
+            Column("Wins after", self.win_rates.tolist(), ".1%"),
+        ]
+        proof = "proved optimal" if self.optimal else "not proved optimal"
+        return [
+            f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
+            f"{100 * self.residual:.2f} percentage points.",
+            Table(patch),
+            chart(self.chart_before, "Before: how often the row beats the column."),
+            chart(self.chart, "After:"),
+            "\n".join(self._findings()),
+            *([binding_table(self.binding, 1e-9)] if self.binding else []),
+            f"Solver {self.solver}; {proof} for {self.objective}.",
+        ]
+
+    def _findings(self) -> list[str]:
+        worst = self.worst_matchup
+        findings = [
+            f"The worst matchup left: {worst['winner']} wins {worst['win_rate']:.1%} against "
+            f"{worst['loser']}.",
+            *(
+                f"{name} is at the {'top' if end == 'max' else 'bottom'} of its range."
+                for name, end in self.stuck.items()
+            ),
+            *(
+                f"{name} never uses {listing(moves, 50, 'or')}."
+                for name, moves in self.unused.items()
+                if moves
+            ),
+        ]
+        if not any(self.unused.values()):
+            findings.append("Every fighter uses all of its moves.")
+        return findings
+
+    def _records(self) -> dict[str, Any]:
+        return {
+            "fighter": self.fighters,
+            "hp_before": self.hp_before,
+            "hp": self.hp,
+            "win_rate_before": self.win_rates_before,
+            "win_rate": self.win_rates,
+        }
+
+    def _sheet(self) -> list[list[Any]]:
+        lines = zip(self.fighters, self.hp, self.min_hp, self.max_hp, strict=True)
+        return [["fighter", "hp", "min_hp", "max_hp"], *map(list, lines)]

@@ -1,0 +1,127 @@
+"""How sure an answer from counts of games is, and how that reads."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats
+from evenhand.results.base import Extended, Result, strategy_columns
+from evenhand.results.tables import Column, Table, number_spec
+
+
+@dataclass(frozen=True)
+class Playtest:
+    """A matchup that is worth more games.
+
+    Attributes:
+        row, col: The two strategies.
+        games: The games that its cell rests on.
+        win_rate: The row's in the chart, from 0 to 1.
+        more_games: The games that `variance_removed` supposes.
+        variance_removed: The share of all the handicaps' variance that they would remove.
+    """
+
+    row: str
+    col: str
+    games: float
+    win_rate: float
+    more_games: int
+    variance_removed: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class UncertaintyResult(Result):
+    """What the games that were played leave open. An interval is a pair [low, high].
+
+    Attributes:
+        rows, cols: The strategies' names.
+        handicap: The name of the handicap function.
+        unchanged: The handicap that changes nothing.
+        symmetric: Whether the two sides share their handicaps.
+        confidence: The chance that an interval holds the truth.
+        samples, seed: How many charts were drawn, and from which seed.
+        prior: The even games that were added to each matchup, beside what the strengths predict.
+        row_handicap_intervals, col_handicap_intervals: For the handicaps of the true chart.
+        row_play_intervals, col_play_intervals: For its equilibrium, before any handicaps.
+        row_nerf_chances, col_nerf_chances: The chance that the true handicap is above `unchanged`.
+        row_buff_chances, col_buff_chances: The chance that it is below.
+        playtests: The matchups most worth more games, best first.
+    """
+
+    rows: tuple[str, ...]
+    cols: tuple[str, ...]
+    handicap: str
+    unchanged: float
+    symmetric: bool
+    confidence: float
+    samples: int
+    seed: int
+    prior: float
+    row_handicap_intervals: Floats
+    col_handicap_intervals: Floats
+    row_play_intervals: Floats
+    col_play_intervals: Floats
+    row_nerf_chances: Floats
+    col_nerf_chances: Floats
+    row_buff_chances: Floats
+    col_buff_chances: Floats
+    playtests: tuple[Playtest, ...]
+
+    def _added_to(self, result: Result) -> Extended:
+        noted = replace(result, notes=tuple(dict.fromkeys(result.notes + self.notes)))
+        return Extended.of(noted, {"uncertainty": self}, self._parts())
+
+    def _parts(self) -> list[str | Table]:
+        records = self._records()
+        spec = number_spec(records["handicap_low"] + records["handicap_high"], digits=3)
+
+        def side(heading: str, lines: slice) -> Table:
+            shown = {key: cells[lines] for key, cells in records.items()}
+            return Table(
+                [
+                    Column(heading, shown["strategy"]),
+                    Column("Handicap from", shown["handicap_low"], spec),
+                    Column("to", shown["handicap_high"], spec),
+                    Column("Needs nerf", shown["nerf_chance"], ".0%"),
+                    Column("Needs buff", shown["buff_chance"], ".0%"),
+                    Column("Play rate from", shown["play_low"], ".0%"),
+                    Column("to", shown["play_high"], ".0%"),
+                ]
+            )
+
+        rows, cols = slice(len(self.rows)), slice(len(self.rows), None)
+        sides = [side("Row", rows), side("Column", cols)]
+        return [
+            f"How sure is this? {100 * self.confidence:g}% intervals from {self.samples:,} charts "
+            f"that fit the games played (seed {self.seed}).\nThe handicaps are {self.handicap}, "
+            f"and above {self.unchanged:g} is a nerf. Play rates are those before any handicap.",
+            *([side("Strategy", rows)] if self.symmetric else sides),
+            self._playtest_table(),
+        ]
+
+    def _playtest_table(self) -> Table:
+        tests = self.playtests
+        return Table(
+            [
+                Column("Matchup", [f"{one.row} against {one.col}" for one in tests]),
+                Column("Games", [one.games for one in tests], "g"),
+                Column("Win rate", [one.win_rate for one in tests], ".0%"),
+                Column("Removes", [one.variance_removed for one in tests], ".1%"),
+            ],
+            f"Playtest these next. {tests[0].more_games} more games remove this much of the "
+            "handicaps' variance:",
+        )
+
+    def _records(self) -> dict[str, Any]:
+        handicaps = np.r_[self.row_handicap_intervals, self.col_handicap_intervals].T.tolist()
+        rates = np.r_[self.row_play_intervals, self.col_play_intervals].T.tolist()
+        return {
+            **strategy_columns(self.rows, self.cols),
+            "handicap_low": handicaps[0],
+            "handicap_high": handicaps[1],
+            "nerf_chance": np.r_[self.row_nerf_chances, self.col_nerf_chances].tolist(),
+            "buff_chance": np.r_[self.row_buff_chances, self.col_buff_chances].tolist(),
+            "play_low": rates[0],
+            "play_high": rates[1],
+        }

@@ -1,0 +1,120 @@
+"""What a study varies and what it holds fixed, checked alike for flags, arguments and files."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Number
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from evenhand.models.base import languages
+from evenhand.models.catalog import OBJECTIVES
+from evenhand.problems.duel.duel import hit_points
+from evenhand.problems.errors import InputError
+from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.messages import position
+from evenhand.problems.numeric import to_positive, whole_number
+from evenhand.reading.limits import files_named_in, read_limits
+from evenhand.studies.runs import LimitsFile
+from evenhand.studies.tasks.base import TASKS
+
+_MOST_SEEDS = 10_000
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """An empty tuple leaves the choice to each problem or solver."""
+
+    solvers: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    handicaps: tuple[str, ...] = ()
+    objectives: tuple[str, ...] = ()
+    modelers: tuple[str, ...] = ()
+    seeds: tuple[int, ...] = (0,)
+    hp: tuple[int, int] = (10, 10)
+    time_limit: float = 60.0
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    limits: LimitsFile | None = None
+
+    def overridden(self, given: Mapping[str, Any], folder: Path = Path()) -> Self:
+        """Check what is `given`, and put it in place. Options are replaced solver by solver."""
+        checked: dict[str, Any] = {}
+        for key, item in given.items():
+            position(key, KEYS, "key")
+            checked[key] = _limits(item, folder) if key == "limits" else _CHECKS[key](item)
+        checked["options"] = {**self.options, **checked.get("options", {})}
+        return replace(self, **checked)
+
+
+def _distinct(given: Any, what: str, check: Callable[[Any], _Item]) -> tuple[_Item, ...]:
+    """A list, or text with commas."""
+    if isinstance(given, str):
+        given = given.rstrip(", ").split(",")
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise InputError(f"The {what}s are {given!r}. Give a list.")
+    if not (items := tuple(dict.fromkeys(map(check, given)))):
+        raise InputError(f"The list of {what}s is empty. Name one, or leave the list out.")
+    return items
+
+
+def _name(given: Any, what: str, known: Sequence[str] | None = None) -> str:
+    if not isinstance(given, str) or not given.strip():
+        raise InputError(f"One of the {what}s is {given!r}. Give a name.")
+    name = given.strip().lower()
+    return name if known is None else known[position(name, known, what)]
+
+
+def _names(what: str, known: Sequence[str] | None = None) -> Callable[[Any], tuple[str, ...]]:
+    return lambda given: _distinct(given, what, lambda item: _name(item, what, known))
+
+
+def _seeds(given: Any) -> tuple[int, ...]:
+    if not (isinstance(given, Number) or (isinstance(given, str) and "," not in given)):
+        return _distinct(given, "seed", lambda seed: whole_number(seed, "A seed"))
+    count = whole_number(given, "The number of seeds", least=1)
+    if count > _MOST_SEEDS:
+        raise InputError(f"{count:,} seeds are too many. Give at most {_MOST_SEEDS:,}, or a list.")
+    return tuple(range(count))
+
+
+def _options(given: Any) -> dict[str, dict[str, Any]]:
+    if not isinstance(given, Mapping) or not all(isinstance(o, Mapping) for o in given.values()):
+        raise InputError(
+            f"The options are {given!r}. Give them by solver: options={{'scs': {{'eps_abs': "
+            "1e-6}}, or in a study file under [options.scs]."
+        )
+    try:
+        plain = json.loads(json.dumps({k: dict(v) for k, v in given.items()}, allow_nan=False))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The options {given!r} can't be saved with the results. Give finite numbers and text."
+        ) from None
+    options: dict[str, dict[str, Any]] = {}
+    for solver, own in plain.items():  # A name may come in several spellings.
+        options.setdefault(_name(solver, "solver"), {}).update(own)
+    if options.get("auto"):
+        raise InputError("auto takes no options. Name the solver that they belong to.")
+    return options
+
+
+def _limits(given: Any, folder: Path) -> LimitsFile:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"The limits are {given!r}. Give the name of one .toml file of limits.")
+    path = folder / given
+    return LimitsFile(str(given), tuple(read_limits(path)), (path, *files_named_in(str(path))))
+
+
+_CHECKS: dict[str, Callable[[Any], Any]] = {
+    "solvers": _names("solver"),
+    "tasks": _names("task", list(TASKS)),
+    "handicaps": _names("handicap", list(BUILT_IN)),
+    "objectives": _names("objective", OBJECTIVES),
+    "modelers": _names("modeler", languages(None)),
+    "seeds": _seeds,
+    "hp": hit_points,
+    "time_limit": lambda given: to_positive(given, "The time limit"),
+    "options": _options,
+}
+KEYS = [*_CHECKS, "limits"]

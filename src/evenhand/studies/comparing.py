@@ -1,0 +1,145 @@
+"""The public way to compare solvers."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.solvers.parallel.executor import Executor
+from evenhand.solvers.parallel.processes import Lost
+from evenhand.studies.fingerprints import fingerprints
+from evenhand.studies.journal import Journal
+from evenhand.studies.measuring import lost_run, measure
+from evenhand.studies.plan import plan, read_problems
+from evenhand.studies.results import StudyResult
+from evenhand.studies.runs import Run, Trial
+
+Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
+Progress: TypeAlias = Callable[[int, int], object]
+
+_WORTH_RETRYING = ("missing", "crashed")  # The cause may lie with the machine.
+
+
+def compare(
+    problems: Problem | Iterable[Problem],
+    *,
+    solvers: Iterable[str] | None = None,
+    tasks: Iterable[str] | None = None,
+    handicaps: Iterable[str] | None = None,
+    objectives: Iterable[str] | None = None,
+    modelers: Iterable[str] | None = None,
+    seeds: int | Iterable[int] | None = None,
+    hp: tuple[int, int] | None = None,
+    time_limit: float | None = None,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    limits: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    save: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> StudyResult:
+    """Run solvers on problems, and score each raw answer by the same certificate.
+
+    A solver that is missing, unsuited, crashes or runs out of time gets a run that says so.
+    Arguments override the keys of a study file.
+
+    Args:
+        problems: Examples' names, files of charts or move tables, families such as
+            "sparse:10,30:2", .toml study files, `Game`s, `Duel`s, or dicts of those two by name.
+        solvers: The default is every built-in or registered solver that suits a problem.
+        tasks: Of "balance", "nash" and "duel". The default balances charts and families.
+        handicaps: For balancing. The default is chosen from each chart.
+        objectives: The balancing models. The default is each solver's best.
+        modelers: The languages of the Nash LP. The default is the first that reaches a solver.
+        seeds: How many, or which. Each draws a family's problem, and repeats any other.
+        hp: The hit points in duels. The default is (10, 10).
+        time_limit: The seconds for building and solving, in each run. The default is 60.
+        options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
+        limits: A TOML file of design limits, for balancing.
+        jobs: How many local processes run at once. The default, 1, gives the truest times.
+        scheduler: Instead of `jobs`, the address of a Dask scheduler.
+        save: A file that keeps each run as it ends. Runs that it already holds are not repeated.
+        progress: Called with the runs that are done, and their total.
+
+    Raises:
+        InputError: An argument or a file is wrong, or no scheduler answers. Nothing has run.
+        SolverError: The cluster was lost.
+    """
+    executor = Executor.checked(jobs, scheduler)
+    study = Study.checked(
+        problems,
+        solvers=solvers,
+        tasks=tasks,
+        handicaps=handicaps,
+        objectives=objectives,
+        modelers=modelers,
+        seeds=seeds,
+        hp=hp,
+        time_limit=time_limit,
+        options=options,
+        limits=limits,
+    )
+    return study.run(executor, None if save is None else Path(save), progress)
+
+
+@dataclass(frozen=True)
+class Study:
+    trials: list[Trial]
+    files: list[Path]  # Its inputs.
+    notes: list[str]
+
+    @classmethod
+    def checked(cls, problems: Any, **choices: Any) -> "Study":
+        given = {key: item for key, item in choices.items() if item is not None}
+        entries = read_problems(problems, given)
+        notes = [
+            f"{entry.name}: {note}"
+            for entry in entries
+            if not isinstance(entry.source, Family)
+            for note in entry.source.notes
+        ]
+        files = [path.resolve() for entry in entries for path in entry.inputs]
+        return cls(plan(entries, given), files, list(dict.fromkeys(notes)))
+
+    def run(self, executor: Executor, save: Path | None, progress: Progress | None) -> StudyResult:
+        trials, notes = self.trials, list(self.notes)
+        journal, keys = (Journal(save), fingerprints(trials)) if save else (None, [])
+        runs = _reusable(journal, keys) if journal else {}
+        if runs:
+            notes.append(f"Took {len(runs)} of the {len(trials)} runs from {save}.")
+        waiting = [index for index in range(len(trials)) if index not in runs]
+
+        def keep(position: int, outcome: Run | Lost) -> None:
+            index = waiting[position]
+            runs[index] = lost_run(trials[index], outcome) if isinstance(outcome, Lost) else outcome
+            if journal:
+                journal.add(keys[index], runs[index])
+            if progress:
+                progress(len(runs), len(trials))
+
+        if waiting:
+            executor.run([partial(measure, trials[index]) for index in waiting], keep)
+        if waiting and (executor.jobs or 1) > 1:
+            notes.append("Runs shared the machine, which can slow them. --jobs 1 times them best.")
+        if len({run.machine for run in runs.values()} - {None}) > 1:
+            notes.append(
+                "The runs were made on different machines, so their times may not compare."
+            )
+        return StudyResult(
+            runs=tuple(runs[index] for index in range(len(trials))),
+            solver=", ".join(
+                sorted({run.chosen or run.solver for run in runs.values() if run.has_run})
+            ),
+            notes=tuple(notes),
+            _inputs=(*self.files, *([save.resolve()] if save else [])),
+        )
+
+
+def _reusable(journal: Journal, keys: Sequence[str]) -> dict[int, Run]:
+    saved = {index: journal.runs[key] for index, key in enumerate(keys) if key in journal.runs}
+    return {index: run for index, run in saved.items() if run.status not in _WORTH_RETRYING}

@@ -1,0 +1,85 @@
+"""A digest of all that a run depends on, by which a saved run is known to be the same."""
+
+import hashlib
+import inspect
+import io
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.game import Game
+from evenhand.solvers.backends.base import Solver
+from evenhand.studies import environment
+from evenhand.studies.runs import LimitsFile, Source, Trial
+
+_MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
+
+
+def fingerprints(trials: Sequence[Trial]) -> list[str]:
+    of_source, of_limits = cache(_of_source), cache(_of_limits)
+    added = {trial.solver: trial.added for trial in trials if trial.added}
+    of_solver = {name: _of_solver(solver) for name, solver in added.items()}
+    inputs = (
+        {key: item for key, item in vars(trial).items() if key != "limits"}
+        | ({"limits": of_limits(trial.limits)} if trial.limits else {})
+        | {
+            "source": of_source(trial.source),
+            "added": of_solver.get(trial.solver),
+            "versions": environment.packages(trial.solver),
+        }
+        for trial in trials
+    )
+    return [_digest(json.dumps(one, sort_keys=True).encode()) for one in inputs]
+
+
+def _of_source(source: Source) -> str:
+    if isinstance(source, Game):  # The names decide whether it is symmetric.
+        labels = repr((source.rows, source.cols, source.out_of))
+        return _digest(labels.encode(), source.payoffs.tobytes())
+    if isinstance(source, Duel):
+        labels = repr((source.probabilities.shape, source.damages.tolist()))
+        return _digest(labels.encode(), source.probabilities.tobytes())
+    return repr(source)
+
+
+def _of_limits(limits: LimitsFile) -> list[str]:
+    return [limits.name, *(_digest(path.read_bytes()) for path in limits.files)]
+
+
+def _of_solver(solver: Solver) -> str:
+    """A pickle holds the code of a script's functions, but only the names of a module's."""
+    import cloudpickle
+
+    modules = {}
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, item: Any) -> list[str] | None:
+            """The order of a set of names differs from one process to the next."""
+            is_names = isinstance(item, set | frozenset) and all(type(x) is str for x in item)
+            return sorted(item) if is_names else None
+
+        def reducer_override(self, item: Any) -> Any:
+            is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
+            if is_code and (module := inspect.getmodule(item)):
+                modules[module.__name__] = module
+            if inspect.isclass(item) and item.__module__ == "__main__":
+                # cloudpickle would give it a random id. This pickle is never loaded.
+                own = {key: one for key, one in vars(item).items() if key not in _MADE_BY_PYTHON}
+                return str, (item.__qualname__,), (item.__bases__, own)
+            return super().reducer_override(item)
+
+    stream = io.BytesIO()
+    with suppress(Exception):  # Then it can't reach a worker either, and its runs say so.
+        Pickler(stream).dump(solver)
+    for name, module in modules.items():
+        if name != "__main__":
+            with suppress(OSError, TypeError):  # It is compiled.
+                stream.write(inspect.getsource(module).encode())
+    return _digest(stream.getvalue())
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()

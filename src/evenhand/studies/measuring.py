@@ -1,0 +1,151 @@
+"""One trial in a worker process: warm up, time the solver, and score its raw answer."""
+
+import gc
+import math
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import EvenhandError, NoSolutionError, SolverError
+from evenhand.solvers.backends import registry
+from evenhand.solvers.backends.base import Clock, Report, Settings, Solver
+from evenhand.solvers.parallel.processes import Lost, checkpoint
+from evenhand.studies import environment
+from evenhand.studies.runs import Run, Status, Trial
+from evenhand.studies.tasks.base import Task, task_kind
+
+_GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
+_SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
+_SECONDS_TO_IMPORT = 30.0
+
+_warm: set[tuple[str | None, ...]] = set()
+
+
+@np.errstate(all="ignore")
+def measure(trial: Trial) -> Run:
+    run = replace(trial.record("failed"), machine=environment.machine())
+    checkpoint(run)
+    registry.adopt(trial.added)
+    solver, kind = None, task_kind(trial.task, trial.limits)
+    try:
+        if trial.solver == "auto":
+            trial = replace(trial, solver=kind.choice_of_auto(trial))
+            run = replace(run, chosen=trial.solver)
+        solver = registry.find(trial.solver)
+        task = kind(trial, solver)
+    except NoSolutionError as error:
+        return replace(run, status="impossible", reason=str(error))
+    except EvenhandError as error:
+        return replace(run, status=_refusal(trial, solver), reason=str(error))
+    except MemoryError:
+        return replace(run, reason="There is too little memory to set up the problem.")
+    except Exception as error:  # Even asking whether a solver is installed runs its code.
+        return replace(run, reason=f"Setting it up raised {error!r}.")
+    run = replace(
+        run,
+        objective=task.objective,
+        modeler=task.route.language if task.route else None,
+        versions=environment.versions(trial.solver),
+    )
+    _warm_up(trial, solver, run)
+    checkpoint(run, trial.time_limit + _GRACE_SECONDS)
+    run, answer = _timed(task, trial, run)
+    checkpoint(run)
+    return run if answer is None else _scored(task, answer, run)
+
+
+def lost_run(trial: Trial, lost: Lost) -> Run:
+    run: Run = lost.state or trial.record("crashed")
+    reason = f"{lost.cause[0].upper()}{lost.cause[1:]}."
+    if lost.is_overdue:
+        reason = f"It went on past the time limit of {trial.time_limit:g} s, and was stopped."
+    reason = " ".join(filter(None, [reason, run.reason]))
+    return replace(run, status="timeout" if lost.is_overdue else "crashed", reason=reason)
+
+
+def _refusal(trial: Trial, solver: Solver | None) -> Status:
+    if trial.solver == "auto":
+        return "unsuited"
+    if solver is None or not registry.is_installed(solver):
+        return "missing"
+    kind = task_kind(trial.task, trial.limits)
+    suits = kind.suits(solver, trial.handicap, trial.objective, trial.modeler)
+    return "missing" if suits and solver.routes else "unsuited"
+
+
+def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
+    """Keep imports and first calls out of the times."""
+    path = (run.task, run.handicap, run.limits, trial.solver, run.objective, run.modeler)
+    if path not in _warm:
+        _warm.add(path)
+        extra = _SECONDS_TO_WARM_UP if trial.added and solver.method else _SECONDS_TO_IMPORT
+        warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
+        checkpoint(warming, trial.time_limit + extra)
+        kind = task_kind(trial.task, trial.limits)
+        # A short time limit would cut this off before the last of its imports.
+        toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
+        with suppress(EvenhandError):
+            _timed(kind(toy, solver), toy, run)
+        gc.collect()
+        gc.freeze()  # Or some unlucky run would pay for a search through all the libraries.
+    gc.collect()
+
+
+def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
+    """The run with its times, and the answer if there is one."""
+    reports: list[Report] = []
+    settings = Settings(
+        trial.solver,
+        trial.options,
+        trial.time_limit,
+        verbose=False,
+        refine=False,
+        observer=reports.append,
+    )
+    answer, reason = None, None
+    start, clock = time.perf_counter(), Clock(trial.solver, trial.time_limit)
+    try:
+        answer = task.attempt(settings, clock)
+    except SolverError as error:
+        reason = str(error).split(". Try another")[0].removesuffix(".") + "."
+    except BaseException as error:  # A panic in Rust is no `Exception`, and nor is `sys.exit`.
+        reason = f"{trial.solver} raised {error!r}."
+    seconds = time.perf_counter() - start
+
+    run = replace(run, reason=reason)
+    if task.route is None:
+        iterations = clock.iterations if task.counts_iterations else 0
+        run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
+    elif reports and reports[-1].seconds is not None:
+        solving = sum(report.seconds or 0.0 for report in reports)
+        counts = [report.iterations for report in reports if report.iterations is not None]
+        run = replace(
+            run,
+            build_seconds=max(seconds - solving, 0.0),
+            solve_seconds=solving,
+            iterations=sum(counts) if counts else None,
+        )
+    if seconds >= trial.time_limit:
+        reason = f"It did not finish within the time limit of {trial.time_limit:g} s."
+        run = replace(run, status="timeout", reason=reason)
+    return run, answer
+
+
+def _scored(task: Task, answer: Any, run: Run) -> Run:
+    try:
+        score = task.score(answer)
+    except Exception as error:  # A wild answer can break the linear algebra.
+        return replace(run, reason=run.reason or f"Its answer can't be scored: {error!r}.")
+    if not math.isfinite(score.residual):
+        return replace(run, reason=run.reason or "Its answer is not finite.")
+    run = replace(run, residual=score.residual)
+    if score.distance is not None and math.isfinite(score.distance):
+        run = replace(run, distance=score.distance, reference=score.reference)
+    if run.status == "timeout":
+        return run
+    if not score.holds:
+        return replace(run, status="inaccurate", reason=score.reason)
+    return replace(run, status="closest" if score.is_closest else task.certified)

@@ -1,0 +1,185 @@
+"""From problems and choices to trials. Whatever is wrong with them is found here."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.build import pose
+from evenhand.problems.duel.duel import Duel, duel_size
+from evenhand.problems.errors import InputError, NoSolutionError
+from evenhand.problems.examples import planted
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.limits.kinds import rules_of
+from evenhand.problems.messages import listing
+from evenhand.solvers.backends import registry
+from evenhand.solvers.duel.backward_induction import check_size
+from evenhand.studies.choices import Choices
+from evenhand.studies.files import read_study
+from evenhand.studies.runs import LimitsFile, Trial, shape_of
+from evenhand.studies.sources import Entry, entries_of
+from evenhand.studies.tasks.base import posed, task_kind
+
+_NEEDED_TASKS = {
+    "handicaps": ["balance"],
+    "objectives": ["balance"],
+    "limits": ["balance"],
+    "modelers": ["nash", "duel"],
+    "hp": ["duel"],
+}
+
+
+def read_problems(problems: Any, given: Mapping[str, Any]) -> list[Entry]:
+    choices, entries = Choices().overridden(given), []
+    is_one = isinstance(problems, str | Mapping) or not isinstance(problems, Iterable)
+    for number, item in enumerate([problems] if is_one else problems, 1):
+        if isinstance(item, str | os.PathLike):
+            is_study = (path := Path(item)).suffix.lower() == ".toml"
+            entries += read_study(path, given) if is_study else entries_of(str(item), choices)
+            continue
+        named = item if isinstance(item, Mapping) else {f"problem {number}": item}
+        for name, source in named.items():
+            if not isinstance(source, Game | Duel):
+                raise InputError(
+                    f"{name} is a {type(source).__name__}. Give a Game or a Duel, or outside a "
+                    "dict the name of a file, an example or a family."
+                )
+            entries.append(Entry(str(name), source, choices))
+    if not entries:
+        raise InputError("There are no problems to compare the solvers on. Name one.")
+    return entries
+
+
+def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
+    trials: dict[tuple[object, ...], Trial] = {}
+    for entry in entries:
+        try:
+            own = list(_trials(entry))
+        except InputError as error:
+            raise InputError(f"{entry.name}: {error}") from None
+        for trial in own:
+            limits = trial.limits.name if trial.limits else None
+            row = (trial.problem, trial.task, trial.handicap, limits, trial.hp, trial.seed)
+            if (
+                trials.setdefault((*row, trial.solver, trial.objective, trial.modeler), trial)
+                != trial
+            ):
+                raise InputError(
+                    f"{trial.problem} is in the study twice. Leave one out, or give each a name "
+                    "of its own in a study file."
+                )
+    _check_all_is_used(list(trials.values()), given)
+    return list(trials.values())
+
+
+def _trials(entry: Entry) -> Iterator[Trial]:
+    choices = entry.choices
+    for task in _tasks(entry):
+        limits = choices.limits if task == "balance" else None
+        for handicap in _handicaps(entry) if task == "balance" else [None]:
+            if handicap and limits:
+                _check_limits(entry, handicap, limits)
+            for seed, (solver, objective, modeler) in product(
+                choices.seeds, _contenders(task, handicap, limits, choices)
+            ):
+                yield Trial(
+                    problem=entry.name,
+                    source=entry.source,
+                    task=task,
+                    handicap=handicap,
+                    hp=choices.hp if task == "duel" else None,
+                    seed=seed,
+                    solver=solver,
+                    added=registry.added(solver),
+                    objective=objective,
+                    modeler=modeler,
+                    time_limit=choices.time_limit,
+                    options=choices.options.get(solver, {}),
+                    limits=limits,
+                )
+
+
+def _tasks(entry: Entry) -> list[str]:
+    source, hp, tasks = entry.source, entry.choices.hp, list(entry.choices.tasks or ["balance"])
+    if isinstance(source, Duel):
+        check_size(duel_size(source, hp), sum(shape_of(source)))
+        return ["duel"]
+    if isinstance(source, Game):
+        if tasks == ["duel"]:
+            raise InputError("A chart is no duel. Add the task balance or nash, or leave it out.")
+        return [task for task in tasks if task != "duel"]
+    if "duel" in tasks:
+        check_size(hp, sum(source.shape))
+    return tasks
+
+
+def _handicaps(entry: Entry) -> list[str]:
+    source, named = entry.source, entry.choices.handicaps
+    if isinstance(source, Game):
+        with np.errstate(all="ignore"):
+            return [pose(source, name).function.name for name in named or [None]]
+    assert isinstance(source, Family)
+    if others := [name for name in named if name not in planted.HANDICAPS]:
+        raise InputError(
+            f"A family has no planted {listing(others)} handicaps. Choose "
+            f"{listing(planted.HANDICAPS, last='or')}."
+        )
+    return list(named or planted.HANDICAPS[:1])
+
+
+@np.errstate(all="ignore")
+def _check_limits(entry: Entry, handicap: str, limits: LimitsFile) -> None:
+    problem, _ = posed(entry.source, handicap, entry.choices.seeds[0])
+    with suppress(NoSolutionError):  # Its runs say so.
+        if rules_of(problem, limits.limits).is_integer:
+            raise InputError(
+                f"{limits.name} has steps, whole costs or a limit on changes. They are met by a "
+                "search through many models, which has no raw answer to score. Leave them out."
+            )
+
+
+def _contenders(
+    task: str, handicap: str | None, limits: LimitsFile | None, choices: Choices
+) -> Iterator[tuple[str, str | None, str | None]]:
+    """Each named solver with each formulation, or else the registered ones with those they suit."""
+    registered = {solver.name: solver for solver in registry.registered()}
+    kind, objectives = task_kind(task, limits), choices.objectives
+    if limits and not objectives:  # Within limits each has its own optimum, so all must share one.
+        objectives = (formulations(BUILT_IN[str(handicap)]())[0].objective,)
+    models: list[tuple[str | None, str | None]] = (
+        [(objective, None) for objective in objectives]
+        if task == "balance"
+        else [(None, modeler) for modeler in choices.modelers]
+    )
+    for name in choices.solvers or registered:
+        is_direct = name in registered and not registered[name].routes
+        for model in models if models and (limits or not is_direct) else [(None, None)]:
+            if choices.solvers or kind.suits(registered[name], handicap, *model):
+                yield name, *model
+
+
+def _check_all_is_used(trials: list[Trial], given: Mapping[str, Any]) -> None:
+    if not trials:
+        raise InputError("No solver suits these choices. Name the solvers, to see why of each.")
+    tasks, solvers = {trial.task for trial in trials}, {trial.solver for trial in trials}
+    asked = Choices().overridden(given)
+    if idle := [task for task in asked.tasks if task not in tasks]:
+        raise InputError(f"No problem here has the task {listing(idle, last='or')}. Leave it out.")
+    for key, needed in _NEEDED_TASKS.items():
+        if key in given and tasks.isdisjoint(needed):
+            raise InputError(
+                f"--{key} ({key}=) is for the task {listing(needed, last='or')}, which no problem "
+                "here has. Leave it out, or add the task with --tasks (tasks=)."
+            )
+    if idle := [solver for solver in asked.options if solver not in solvers]:
+        raise InputError(
+            f"There are options for {listing(idle)}, but the solvers are "
+            f"{listing(sorted(solvers))}. Correct the name, or leave them out."
+        )

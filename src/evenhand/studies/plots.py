@@ -1,0 +1,129 @@
+"""Performance profiles and scaling plots."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from statistics import median
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+
+from evenhand.problems.messages import printable
+from evenhand.studies.runs import Run
+from evenhand.studies.summaries import contenders, grouped, performance_ratios, task_name
+
+# Okabe and Ito's colours, with grey for their yellow. Markers and dashes tell lines apart as well.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "black", "grey")
+_MARKERS = "osD^vPX*<>h"
+_DASHES = ("-", "--", "-.", ":")
+_PANELS_ACROSS = 3
+_Styles = dict[str, dict[str, Any]]
+
+
+def profile(runs: Sequence[Run]) -> Figure:
+    by_task = grouped(runs, lambda run: run.task)
+    panels = {task: performance_ratios(own) for task, own in by_task.items()}
+    styles = _styles(by_task.values())
+    figure, every_axes = _figure(list(panels), styles)
+    for axes, ratios in zip(every_axes, panels.values(), strict=True):
+        finite = {name: [x for x in own if x < math.inf] for name, own in ratios.items()}
+        end = 2 * max((x for own in finite.values() for x in own), default=5)
+        for name, own in finite.items():
+            shares = [count / len(ratios[name]) for count in range(len(own) + 1)]
+            first = own.count(1)
+            x, y = [1, *own[first:], end], [*shares[first:], shares[-1]]
+            axes.step(x, y, where="post", markevery=[0, -1], clip_on=False, **styles[name])
+        axes.set(xscale="log", xlim=(1, end), ylim=(-0.03, 1.03))
+        axes.set(xlabel="Time, as a multiple of the best", ylabel="Problems certified within it")
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        if end > 10:
+            axes.xaxis.set_minor_formatter(NullFormatter())
+        else:
+            axes.xaxis.set_minor_formatter(StrMethodFormatter("{x:g}"))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def scaling(runs: Sequence[Run]) -> Figure:
+    by_task = grouped(runs, lambda run: run.task)
+    styles = _styles(by_task.values())
+    panels: dict[str, dict[str, list[Run]]] = {_panel(run): {} for run in runs}
+    for own in by_task.values():
+        for name, group in contenders(own).items():
+            for title, part in grouped(group, _panel).items():
+                if any(run.has_finished for run in part):
+                    panels[title][name] = part
+    figure, every_axes = _figure(list(panels), styles)
+    for axes, lines in zip(every_axes, panels.values(), strict=True):
+        for name, group in lines.items():
+            _draw_times(axes, group, styles[name])
+        if lines:
+            axes.set(xlim=_decades(*axes.dataLim.intervalx), ylim=_decades(*axes.dataLim.intervaly))
+            axes.tick_params(which="minor", labelbottom=False, labelleft=False)
+        else:
+            axes.text(0.5, 0.5, "No run finished", ha="center", transform=axes.transAxes)
+            axes.set(xticks=[], yticks=[])
+        axes.set(xlabel="Cells", ylabel="Seconds to build and solve")
+    if any(run.has_run and not run.is_certified for run in runs):
+        figure.supxlabel("A hollow marker has runs without a certified answer.", size="medium")
+    return figure
+
+
+def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
+    by_size = sorted(grouped(runs, _cells).items())
+    sizes = {cells: same for cells, same in by_size if any(run.has_finished for run in same)}
+    seconds = [median(run.seconds for run in same if run.has_finished) for same in sizes.values()]
+    rough = [not all(run.is_certified for run in same) for same in sizes.values()]
+    axes.loglog(list(sizes), seconds, **style)
+    if any(rough):
+        hollow = style | {"linestyle": "", "markerfacecolor": "white", "markevery": rough}
+        axes.loglog(list(sizes), seconds, **hollow)
+
+
+def _decades(low: float, high: float) -> tuple[float, float]:
+    """A little more than the powers of ten around this range, so that two ticks have labels."""
+    first = math.floor(math.log10(low))
+    return 10 ** (first - 0.1), 10 ** (max(math.ceil(math.log10(high)), first + 1) + 0.1)
+
+
+def _panel(run: Run) -> str:
+    task = "duel" if run.hp else task_name(run)
+    return f"{task}: {run.family}, difficulty {run.difficulty:g}" if run.family else task
+
+
+def _cells(run: Run) -> int:
+    """In a duel, those of all its stage games."""
+    return math.prod(run.shape) * math.prod(run.hp or ())
+
+
+def _styles(tasks: Iterable[list[Run]]) -> _Styles:
+    """A contender looks the same in every panel of both plots."""
+    names = dict.fromkeys(name for runs in tasks for name in contenders(runs))
+    looks = zip(names, cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES), strict=False)
+    return {
+        name: {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 6}
+        for name, colour, marker, dashes in looks
+    }
+
+
+def _figure(titles: list[str], styles: _Styles) -> tuple[Figure, list[Axes]]:
+    down = math.ceil(len(titles) / _PANELS_ACROSS)
+    across = math.ceil(len(titles) / down)
+    figure = Figure(figsize=(4.2 * across + 2, 3.6 * down), dpi=150, layout="constrained")
+    every_axes = [figure.add_subplot(down, across, k + 1) for k in range(len(titles))]
+    for axes, title in zip(every_axes, titles, strict=True):
+        axes.set_title(printable(title), fontsize="medium", parse_math=False)
+        axes.grid(color="0.9")
+        axes.spines[["top", "right"]].set_visible(False)
+    if styles:
+        handles = [Line2D([], [], **style) for style in styles.values()]
+        legend = figure.legend(
+            handles, ["solver"] * len(styles), loc="outside right upper", frameon=False
+        )
+        # Set afterwards, a name is not hidden for a leading _, nor taken as mathematics for a $.
+        for text, name in zip(legend.get_texts(), styles, strict=True):
+            text.set(text=printable(name), parse_math=False, usetex=False)
+    return figure, every_axes

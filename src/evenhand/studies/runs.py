@@ -1,0 +1,127 @@
+"""A study's unit of work, and its record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.problems.limits.kinds import Limit
+from evenhand.solvers.backends.base import Solver
+
+Source: TypeAlias = Game | Duel | Family
+Status: TypeAlias = Literal[
+    "balanced",
+    "closest",
+    "optimal",
+    "inaccurate",
+    "failed",
+    "timeout",
+    "crashed",
+    "missing",
+    "unsuited",
+    "impossible",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One solver on one problem. docs/studies.md explains the attributes."""
+
+    problem: str
+    task: str
+    handicap: str | None
+    shape: tuple[int, int]
+    hp: tuple[int, int] | None
+    family: str | None
+    difficulty: float | None
+    seed: int
+    solver: str
+    objective: str | None
+    modeler: str | None
+    status: Status
+    reason: str | None = None
+    residual: float | None = None
+    distance: float | None = None
+    reference: str | None = None
+    build_seconds: float | None = None
+    solve_seconds: float | None = None
+    iterations: int | None = None
+    time_limit: float
+    options: dict[str, Any]
+    machine: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    chosen: str | None = None
+    limits: str | None = None
+
+    @property
+    def is_certified(self) -> bool:
+        return self.status in ("balanced", "closest", "optimal")
+
+    @property
+    def has_finished(self) -> bool:
+        return self.is_certified or self.status == "inaccurate"
+
+    @property
+    def has_run(self) -> bool:
+        return self.status not in ("missing", "unsuited", "impossible")
+
+    @property
+    def seconds(self) -> float:
+        return (self.build_seconds or 0.0) + (self.solve_seconds or 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class LimitsFile:
+    name: str
+    limits: tuple[Limit, ...]
+    files: tuple[Path, ...]  # It, and those that it names.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trial:
+    """All that a worker needs for one run. An objective or modeler of None is the solver's best."""
+
+    problem: str
+    source: Source
+    task: str
+    handicap: str | None
+    hp: tuple[int, int] | None
+    seed: int
+    solver: str
+    added: Solver | None  # The solver itself, if the user registered it.
+    objective: str | None
+    modeler: str | None
+    time_limit: float
+    options: Mapping[str, Any]
+    limits: LimitsFile | None
+
+    def record(self, status: Status, reason: str | None = None) -> Run:
+        """The run, as far as it is known without running."""
+        family = self.source if isinstance(self.source, Family) else None
+        return Run(
+            problem=self.problem,
+            task=self.task,
+            handicap=self.handicap,
+            shape=shape_of(self.source),
+            hp=self.hp,
+            family=family.name if family else None,
+            difficulty=family.difficulty if family else None,
+            seed=self.seed,
+            solver=self.solver,
+            objective=self.objective,
+            modeler=self.modeler,
+            status=status,
+            reason=reason,
+            time_limit=self.time_limit,
+            options=dict(self.options),
+            limits=self.limits.name if self.limits else None,
+        )
+
+
+def shape_of(source: Source) -> tuple[int, int]:
+    if isinstance(source, Duel):
+        return len(source.row_moves), len(source.col_moves)
+    return source.shape if isinstance(source, Family) else (len(source.rows), len(source.cols))

@@ -1,0 +1,88 @@
+"""From the way a problem is named to the charts, duels and families that it stands for."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS, example
+from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
+from evenhand.problems.messages import listing, suggestion
+from evenhand.problems.numeric import to_number, whole_number
+from evenhand.problems.provenance import inputs_of
+from evenhand.reading import read_game, read_lines
+from evenhand.reading.moves import read_duel
+from evenhand.studies.choices import Choices
+from evenhand.studies.runs import Source
+from evenhand.writing.files import is_file
+
+_SIZES, _DIFFICULTY = "10,30,100", "1"
+_MOST_SIZE = 5_000
+_DAMAGE_HEADING = re.compile(r"damage[\W_]*(taken|dealt)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One problem of a study."""
+
+    name: str
+    source: Source
+    choices: Choices
+    files: tuple[Path, ...] = ()  # Those that it was read from.
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        limits = self.choices.limits
+        return (*self.files, *inputs_of(self.source), *(limits.files if limits else ()))
+
+
+def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry]:
+    if text == "-":  # It can be read only once, so the task says what it holds.
+        read = read_duel if choices.tasks == ("duel",) else read_game
+        return [Entry("standard input", read(text), choices)]
+    if is_file(path := str(folder / text)):
+        source = read_duel(path) if _is_move_table(path) else read_game(path)
+        return [Entry(text, source, choices, (Path(path),))]
+    if text in EXAMPLES or text in DUELS:
+        return [Entry(text, example(text), choices)]
+    if text in ROSTERS:
+        raise InputError(f"{text} is a roster. A study takes charts, duels and families.")
+    if (name := text.partition(":")[0]) in FAMILIES:
+        return [Entry(str(family), family, choices) for family in _families(text)]
+    hint = suggestion(name, [*EXAMPLES, *DUELS, *FAMILIES]) or (
+        f" `evenhand examples` lists the examples, and the families are {listing(FAMILIES)}."
+    )
+    raise InputError(f"There is no file, example or family called {text!r}.{hint}")
+
+
+def _is_move_table(path: str) -> bool:
+    with suppress(InputError):  # Then it is no table of text, and `read_game` takes it or says why.
+        rows = read_lines(path).rows[:100]
+        return any(_DAMAGE_HEADING.search(cell) for _, cells in rows for cell in cells)
+    return False
+
+
+def _families(text: str) -> list[Family]:
+    name, *parts = text.split(":")
+    if len(parts) > 2:
+        raise InputError(f"{text} is not FAMILY:SIZES:DIFFICULTIES. Write it like {name}:10,30:2.")
+    sizes, difficulties = (
+        part.split(",") for part in (*parts, *(_SIZES, _DIFFICULTY)[len(parts) :])
+    )
+    families = [
+        Family(
+            name,
+            whole_number(size, f"A size in {text}", least=2),
+            to_number(difficulty, f"A difficulty in {text}"),
+        )
+        for difficulty in difficulties
+        for size in sizes
+    ]
+    for family in families:
+        if family.size > _MOST_SIZE or not 0 <= family.difficulty <= MOST_DIFFICULTY:
+            raise InputError(
+                f"{family} is out of range. Give sizes up to {_MOST_SIZE}, and difficulties from "
+                f"0 to {MOST_DIFFICULTY}."
+            )
+    return families

@@ -1,0 +1,1 @@
+"""Results, games and models into files."""

@@ -1,0 +1,144 @@
+"""Files that are written whole or not at all, and the text of CSV files."""
+
+import csv
+import io
+import os
+import re
+import stat
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.messages import listing
+from evenhand.reading import read_game
+from evenhand.reading.formats import round_trip
+from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.labels import FORMULA_STARTS
+
+_HALF_LETTERS = "\ud800-\udfff"
+
+
+def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | str | None]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(
+            f"{path} names no format for this. End the name in {listing(suffixes, last='or')}."
+        )
+    check_place(path, inputs, str(path))
+
+
+def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> None:
+    """Refuse a file that can't be written, or is one of `inputs`. Messages call it `what`."""
+    try:
+        path = _behind_links(path)
+        if not path.parent.is_dir():
+            raise InputError(f"{what} is in a folder that does not exist. Make it first.")
+        if path.is_dir():
+            raise InputError(f"{what} is a folder. Choose another name.")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"{what} is in a folder that can't be written to. Choose another.")
+        if not path.exists():
+            return
+        is_named = any(name and is_file(name) and path.samefile(name) for name in inputs)
+        if is_named or _is_standard_input(path):
+            raise InputError(f"{what} is also an input, and would be lost. Choose another name.")
+        # Renaming a draft would replace either of these without complaint.
+        if not path.is_file():
+            raise InputError(f"{what} is not an ordinary file. Choose another name.")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{what} is read-only. Choose another name.")
+    except OSError as error:
+        raise InputError(f"{what} can't be written: {error.strerror}.") from None
+
+
+def _behind_links(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
+    except (AttributeError, OSError, ValueError):  # It is missing, closed or no real stream.
+        return False
+
+
+def is_file(name: str | os.PathLike[str]) -> bool:
+    try:
+        return Path(name).exists() and not Path(name).is_dir()
+    except OSError:  # A long list of weights is no valid file name.
+        return False
+
+
+def save(content: str | bytes, path: Path, what: str) -> None:
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
+    path = _behind_links(path)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        if path.exists():  # A private file stays private.
+            draft.touch()
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{what} can't be written: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_names(game: Game, holds_nul: bool = False) -> None:
+    """Refuse a name that would keep the chart from reading back."""
+    unfit = re.compile(f"[{_HALF_LETTERS}]" if holds_nul else f"[\0{_HALF_LETTERS}]")
+    for name in (*game.rows, *game.cols):
+        if found := unfit.search(name):
+            raise InputError(
+                f"The name {shorten(name)} holds {found[0]!a}, which this file can't. Rename it."
+            )
+
+
+def csv_text(lines: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+            for cell in line
+        ]
+        for line in lines
+    )
+    return text.getvalue()
+
+
+def chart_csv(game: Game) -> str:
+    text = _with_blank_corner(game)
+    return _corner(game, text) + text
+
+
+def corner_of(game: Game) -> str:
+    return _corner(game, _with_blank_corner(game))
+
+
+def _corner(game: Game, text: str) -> str:
+    """Blank, unless reading would mistake the chart, as it would a strategy called Total.
+
+    Only then is it marked, since a chart that someone edits is better off with the reader's checks.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Path(folder, "chart.csv")
+        save(text, trial, "A temporary file")
+        try:
+            read = read_game(trial)
+        except InputError:
+            return round_trip.CORNER
+    is_same = (read.rows, read.cols) == (game.rows, game.cols)
+    return "" if is_same and np.array_equal(read.payoffs, game.payoffs) else round_trip.CORNER
+
+
+def _with_blank_corner(game: Game) -> str:
+    lines = zip(game.rows, game.payoffs.tolist(), strict=True)
+    return csv_text([["", *game.cols], *([name, *cells] for name, cells in lines)])

@@ -1,0 +1,76 @@
+"""The public way to hand a declared model to a solver outside Python."""
+
+import os
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.api.balance import BalanceModel
+from evenhand.models.base import DeclaredBalance
+from evenhand.models.catalog import declare_nash
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.provenance import inputs_of
+from evenhand.solvers.balance.core.cost_scale import anchored, positive_costs
+from evenhand.writing.files import check_output, save
+
+FORMATS = (".lp", ".mps", ".nl")
+
+
+def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> None:
+    """Write a balancing model with its limits and added constraints, or a game's Nash LP.
+
+    Args:
+        model: From `balance_model`, or a `Game`.
+        path: The file, whose extension picks the format. .lp and .mps hold linear and quadratic
+            models, and .nl holds any.
+
+    Raises:
+        InputError: The format can't hold the model, or the file can't be written.
+    """
+    from evenhand.models.translate.files import as_text
+
+    path = Path(path)
+    game = model._problem.game if isinstance(model, BalanceModel) else model
+    check_output(path, FORMATS, inputs_of(game))
+    save(as_text(_in_pyomo(model), path.suffix[1:].lower()), path, str(path))
+
+
+def _in_pyomo(model: BalanceModel | Game) -> Any:
+    if isinstance(model, Game):  # It is not rescaled, so its optimum is the game's value.
+        return declare_nash(model.payoffs[None], "pyomo", with_dual=False).native
+    if not isinstance(model, BalanceModel):
+        raise InputError(
+            f"A {type(model).__name__} is no model. Give one from balance_model(), or a Game."
+        )
+    if model._rules.is_integer:
+        raise InputError(
+            "Steps, whole costs and a limit on changes are met by a search through many models, "
+            "which no file can hold. Leave those limits out."
+        )
+    declared = _as_solved(model._declared, model._rules)
+    if declared.language == "pyomo":
+        return declared.native
+    from evenhand.models.translate.cvxpy_to_pyomo import translated
+
+    return translated(declared.native)
+
+
+@np.errstate(all="ignore")
+def _as_solved(declared: DeclaredBalance, rules: Rules) -> DeclaredBalance:
+    """Within limits, a solver is also given rules that keep costs above 0 and fix their scale."""
+    if declared.problem.function.one_parameter:
+        return declared
+    added, has_others = declared.added()
+    if not (rules or added or has_others):
+        return declared
+    floored = rules.plus(positive_costs(rules))
+    anchor, _ = anchored(floored.plus(added), has_others)
+    twin = copy(declared)  # The user's model stays as it is.
+    if twin.language == "pyomo":
+        twin.native = twin.native.clone()
+    twin.limit(floored.plus(anchor), is_limited=True)
+    return twin

@@ -1,0 +1,142 @@
+"""Results and games into files, in the format that the file's name asks for."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game, as_game
+from evenhand.problems.messages import listing
+from evenhand.problems.provenance import inputs_of
+from evenhand.reading.formats import gambit
+from evenhand.reports.plot import SHOWN, bare, view_of, view_type, with_uncertainty
+from evenhand.results.balance import BalanceResult
+from evenhand.results.base import Result
+from evenhand.results.uncertainty import UncertaintyResult
+from evenhand.writing.files import chart_csv, check_names, check_place, csv_text, save
+
+_Purposes: TypeAlias = dict[tuple[str, ...], str]
+
+_PICTURES = (".png", ".svg")
+_DATA: _Purposes = {(".json", ".csv"): "data"}
+_REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", _PICTURES: "a picture"}
+_GAME: _Purposes = {(".nfg",): "Gambit"}
+
+
+def write_result(
+    result: Result,
+    path: str | os.PathLike[str],
+    *,
+    figure: str | None = None,
+    uncertainty: UncertaintyResult | None = None,
+) -> None:
+    """Write a result to a file, whole or not at all, and never over a file that it was read from.
+
+    Args:
+        result: From `nash`, `balance`, `solve_duel` or `balance_roster`.
+        path: The file. Its extension picks the format: .json, .csv, .xlsx, .html, .png or .svg,
+            or .nfg for a balanced game.
+        figure: Which figure a .png or .svg file shows, as for `plot`.
+        uncertainty: From `uncertainty` on the same game, to be shown with the result.
+
+    Raises:
+        InputError: The result has no such format or figure, or the file can't be written.
+    """
+    if not isinstance(result, Result):
+        raise InputError(
+            f"{type(result).__name__} is not a result. Give what nash(), balance(), solve_duel() "
+            "or balance_roster() returns, or write a game with write_game()."
+        )
+    path = _as_path(path)
+    check_target(path, inputs_of(bare(result)), type(bare(result)), figure)
+    content = _content(with_uncertainty(result, uncertainty), path.suffix.lower(), figure)
+    save(content, path, str(path))
+
+
+def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = False) -> None:
+    """Write a game as a .csv or .xlsx chart, or as a .nfg file for Gambit.
+
+    Args:
+        game: A `Game`, or anything that `Game` takes.
+        path: The file, whose extension picks the format. It may not be the game's own file.
+        outcomes: Use the .nfg layout that lists outcomes, instead of the one that lists payoffs.
+    """
+    game, path = as_game(game), _as_path(path)
+    check_game_target(path, inputs_of(game), outcomes=outcomes)
+    content: str | bytes
+    if path.suffix.lower() == ".xlsx":
+        from evenhand.writing.workbook import workbook
+
+        even = game.out_of / 2 if game.out_of else float(game.payoffs.mean())
+        content = workbook({}, {"Chart": game}, even, notes=())
+    else:
+        content = _chart_text(game, path.suffix.lower(), outcomes)
+    save(content, path, str(path))
+
+
+def check_target(
+    path: Path,
+    inputs: Iterable[str | Path | None],
+    kind: type[Result] = Result,
+    figure: str | None = None,
+    *,
+    flag: str = "",
+) -> None:
+    """Refuse a file that a result of this kind can't go to, before any time is spent on solving."""
+    what, suffix = f"{flag} {path}".strip(), path.suffix.lower()
+    formats = _DATA | (_REPORTS if kind in SHOWN else {}) | (_GAME if kind is BalanceResult else {})
+    if not any(suffix in group for group in formats):
+        choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
+        endings = listing(choices, last="or")
+        raise InputError(f"{what} names no format for this result. End the name in {endings}.")
+    if figure is not None:
+        if suffix not in _PICTURES:
+            raise InputError(f"{what} is no picture. End it in .png or .svg, or name no figure.")
+        view_type(kind).figure_name(figure)
+    check_place(path, inputs, what)
+
+
+def check_game_target(
+    path: Path, inputs: Iterable[str | Path | None], *, outcomes: bool = False, flag: str = ""
+) -> None:
+    what, formats = f"{flag} {path}".strip(), [".nfg"] if outcomes else [".xlsx", ".csv", ".nfg"]
+    if path.suffix.lower() not in formats:
+        raise InputError(
+            f"{what} names no format for this game. End the name in {listing(formats, last='or')}."
+        )
+    check_place(path, inputs, what)
+
+
+def _as_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"{path!r} is not a path. Give the name of a file.")
+    return Path(path)
+
+
+def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
+    check_names(game)
+    return chart_csv(game) if suffix == ".csv" else gambit.as_text(game, outcomes)
+
+
+def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
+    if suffix == ".json":
+        return result.to_json() + "\n"
+    if isinstance(balanced := bare(result), BalanceResult) and suffix in (".csv", ".nfg"):
+        return _chart_text(Game(balanced.payoffs, balanced.rows, balanced.cols), suffix)
+    if suffix == ".csv":
+        return csv_text(result._sheet())
+    view = view_of(result)
+    if suffix == ".html":
+        from evenhand.reports.page import page
+
+        return page(view, result._parts(), result.notes)
+    if suffix == ".xlsx":
+        from evenhand.writing.workbook import workbook
+
+        charts = view.charts()
+        notes = [*view.advice(), *view.workbook_notes(), *result.notes]
+        return workbook(view.tables(), charts.games, charts.value, notes)
+    from evenhand.reports.figures.drawing import picture
+
+    return picture(view.drawing(figure).rows, suffix[1:])
