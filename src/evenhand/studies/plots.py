@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from evenhand.problems.messages import printable
+from evenhand.reports.figures.notebook import NotebookFigure
 from evenhand.studies.runs import Run
 from evenhand.studies.summaries import contenders, grouped, performance_ratios, task_name
 
@@ -112,7 +113,7 @@ def _styles(tasks: Iterable[list[Run]]) -> _Styles:
 def _figure(titles: list[str], styles: _Styles) -> tuple[Figure, list[Axes]]:
     down = math.ceil(len(titles) / _PANELS_ACROSS)
     across = math.ceil(len(titles) / down)
-    figure = Figure(figsize=(4.2 * across + 2, 3.6 * down), dpi=150, layout="constrained")
+    figure = NotebookFigure(figsize=(4.2 * across + 2, 3.6 * down), dpi=150, layout="constrained")
     every_axes = [figure.add_subplot(down, across, k + 1) for k in range(len(titles))]
     for axes, title in zip(every_axes, titles, strict=True):
         axes.set_title(printable(title), fontsize="medium", parse_math=False)

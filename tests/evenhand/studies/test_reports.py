@@ -1,5 +1,6 @@
 import csv
 import json
+import pickle
 import re
 from dataclasses import FrozenInstanceError, replace
 from pathlib import Path
@@ -173,3 +174,10 @@ def test_failures_do_not_flatter_a_solver():
     assert str(result).split()[-2:] == ["1000.00", "6000.00"]
     (axes,) = result.plot_scaling().axes
     assert (curves(axes)[0], axes.lines[1].get_markevery()) == ([[4, 4], [9, 12]], [True, False])
+
+
+@pytest.mark.parametrize("draw", [RESULT.plot_profile, RESULT.plot_scaling])
+def test_plots_show_in_a_notebook_and_pickle(draw):
+    figure = pickle.loads(pickle.dumps(draw()))
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["a", "b"]

@@ -17,6 +17,7 @@ from matplotlib.gridspec import SubplotSpec
 
 from evenhand.problems.errors import InputError
 from evenhand.reports.figures.labels import Lettering
+from evenhand.reports.figures.notebook import NotebookFigure
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 VERMILION, BLUE, SKY, ORANGE = "#d55e00", "#0072b2", "#56b4e9", "#e69f00"
@@ -76,7 +77,7 @@ def entitle(ax: Axes, title: str, lettering: Lettering, pad: float = 8) -> None:
 
 def new_figure(rows: Sequence[Sequence[Panel]], viewer_has_fonts: bool = False) -> Figure:
     """A figure that is just as large as the panels and their labels need."""
-    figure, lettering = Figure(figsize=(1, 1)), Lettering(viewer_has_fonts)
+    figure, lettering = NotebookFigure(figsize=(1, 1)), Lettering(viewer_has_fonts)
     FigureCanvasAgg(figure)
     figure.set_layout_engine("none")
     grid = [[figure.add_axes((0, 0, *panel.size)) for panel in row] for row in rows]

@@ -219,8 +219,12 @@ class Ranges(Panel):
 
 def mark_play_rates(axis: Axis, label: str) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda rate, _: f"{100 * rate:z.4g}%")
+    axis.set_major_formatter(_percent)  # A lambda would keep the figure from pickling.
     axis.set_label_text(label, size=TEXT_SIZE, usetex=False)
+
+
+def _percent(rate: float, _position: int | None) -> str:
+    return f"{100 * rate:z.4g}%"
 
 
 def _foremost(sizes: Floats) -> Ints:
