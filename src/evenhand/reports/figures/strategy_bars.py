@@ -223,7 +223,7 @@ def mark_play_rates(axis: Axis, label: str) -> None:
     axis.set_label_text(label, size=TEXT_SIZE, usetex=False)
 
 
-def _percent(rate: float, _position: int | None) -> str:
+def _percent(rate: float, _position: float) -> str:
     return f"{100 * rate:z.4g}%"
 
 
