@@ -1,8 +1,14 @@
 """Games, weights and other tables, from files as people save them.
 
-`sources` turns any container into a `Table` of text, and `cells` says what each cell holds.
-`records` stops there. For a game, `wide` or `long` finds the `Chart` in the table, and `games`
-takes it through `rosters`, `counts`, `rules`, `opposites` and `gaps`. Each notes what it guessed.
+`games` takes a chart through four steps, each of which notes what it guessed:
+
+1. `formats` turns a file or a DataFrame into a `TextGrid`.
+2. `text` says what each cell holds.
+3. `layout` finds the `Chart` in the grid.
+4. `reconcile` matches the names, checks opposite cells and fills the gaps.
+
+Other tables need only the first two steps, through `records`: `moves` reads duels and rosters, and
+`elements` reads what strategies are made of. `limits` reads TOML files.
 """
 
 from evenhand.reading.games import read_game

@@ -10,18 +10,18 @@ from evenhand.problems.game import Game, default_names
 from evenhand.problems.numeric import Floats
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading.formats import round_trip
-from evenhand.reading.formats.load import Source, blaming, load
+from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.formats.structured import from_array
 from evenhand.reading.layout import long, wide
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.layout.long_columns import find_headings
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile import counts, opposites
-from evenhand.reading.reconcile import names as rosters
-from evenhand.reading.reconcile.gaps import closed
+from evenhand.reading.reconcile.gaps import without_gaps
+from evenhand.reading.reconcile.names import with_matched_names
 from evenhand.reading.reconcile.scale import find_rule
 from evenhand.reading.text.cells import classify, decimal_mark
-from evenhand.reading.text.grid import Table, counted
+from evenhand.reading.text.grid import TextGrid, counted
 
 
 @remembers_inputs
@@ -76,7 +76,7 @@ def read_game(
     """
     options = Options(**{name: value for name, value in locals().items() if name != "path"})
     notes: list[str] = []
-    with blaming(path), np.errstate(all="ignore"):
+    with errors_naming(path), np.errstate(all="ignore"):
         found = load(path, options, notes)
         if isinstance(found, Game):
             return _from_gambit(found, options, notes)
@@ -89,7 +89,7 @@ def read_game(
         chart = chart.transposed() if transpose else chart
         if not is_wide and set(chart.rows) == set(chart.cols):
             chart = chart.arranged(chart.rows, chart.rows)
-        return _game(rosters.matched(chart, is_wide, options, notes), options, notes)
+        return _game(with_matched_names(chart, is_wide, options, notes), options, notes)
 
 
 def _from_gambit(game: Game, options: Options, notes: list[str]) -> Game:
@@ -103,9 +103,9 @@ def _from_gambit(game: Game, options: Options, notes: list[str]) -> Game:
     return Game(game.payoffs, game.rows, game.cols, out_of=options.out_of, notes=[summary, *notes])
 
 
-def _chart(found: Table | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
+def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
-    if not isinstance(found, Table):
+    if not isinstance(found, TextGrid):
         if np.isinf(found).any():
             raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
         if options.totals:
@@ -164,7 +164,7 @@ def _from_counts(
     if is_roster:
         np.fill_diagonal(rates, 0.5)
     chart = replace(record, cells=out_of * rates, out_of=out_of)
-    chart = closed(chart, games + prior, out_of / 2, is_roster, options, notes)
+    chart = without_gaps(chart, games + prior, out_of / 2, is_roster, options, notes)
     played = record.arranged(chart.rows, chart.cols).cells.sum() / (1 + is_roster)
     return chart, is_roster, f"win rates from 0 to {out_of:g} in {counted(round(played), 'game')}"
 
@@ -193,7 +193,7 @@ def _from_payoffs(
         kind = f"{'signed scores' if is_signed else 'payoffs'} from {low:g} to {high:g}"
         neutral = {"multiples": 1.0}.get(chart.hint or "", 0.0 if is_signed else None)
         even = rule.even if rule else neutral
-    chart = closed(chart, None, even, rule is not None, options, notes)
+    chart = without_gaps(chart, None, even, rule is not None, options, notes)
     return chart, rule is not None, kind
 
 

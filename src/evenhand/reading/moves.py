@@ -97,7 +97,7 @@ def _duel(
     is_log = weight not in _PROBABILITY
     try:
         if weight is None:
-            _check_nothing_weighs(records)
+            _check_no_weight_column(records)
         outcomes = [
             outcome(
                 f"Line {line}",
@@ -115,7 +115,7 @@ def _duel(
         raise InputError(f"{source}: {error}") from None
 
 
-def _check_nothing_weighs(records: Records) -> None:
+def _check_no_weight_column(records: Records) -> None:
     """Refuse to count each row once while a misnamed column holds its probability or count."""
     for heading, cells in records.ignored.items():
         numbers = [number for number in map(number_or_none, cells) if number is not None]

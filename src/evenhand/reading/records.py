@@ -10,11 +10,11 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.numeric import number_or_none
-from evenhand.reading.formats.load import Source, blaming, load
+from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.formats.structured import from_array
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import decimal_mark, plain_number
-from evenhand.reading.text.grid import Table, shorten
+from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import clean_name, heading_key, is_total
 
 _WEIGHT_HEADINGS = {"weight", "weights", "share", "play_rate", "pick_rate", "target"}
@@ -49,23 +49,23 @@ def read_lines(source: Source, *, sheet: str | int | None = None) -> Lines:
     A last line that is called a total, and is one, is left out.
     """
     notes: list[str] = []
-    with blaming(source) as name:
-        table = load(source, Options(sheet=sheet), notes)
-        if isinstance(table, Game):
+    with errors_naming(source) as name:
+        grid = load(source, Options(sheet=sheet), notes)
+        if isinstance(grid, Game):
             raise InputError("It is a Gambit game. Give a table, such as a CSV file.")
-        if not isinstance(table, Table):
-            table = from_array(table)
-        mark = decimal_mark(table, "Leave the separator out, or add a 0 to the decimals.")
+        if not isinstance(grid, TextGrid):
+            grid = from_array(grid)
+        mark = decimal_mark(grid, "Leave the separator out, or add a 0 to the decimals.")
     rows = [
         (number, [plain_number(cell, mark) or clean_name(cell) for cell in line])
-        for number, line in zip(table.lines.tolist(), table.text.tolist(), strict=True)
+        for number, line in zip(grid.lines.tolist(), grid.text.tolist(), strict=True)
     ]
-    if _ends_in_sums(rows):
-        notes.append(_skipping(name, [rows.pop()[0]]))
+    if _ends_in_column_sums(rows):
+        notes.append(_skipped_note(name, [rows.pop()[0]]))
     return Lines(name, rows, tuple(notes))
 
 
-def _ends_in_sums(rows: list[tuple[int, list[str]]]) -> bool:
+def _ends_in_column_sums(rows: list[tuple[int, list[str]]]) -> bool:
     """Whether the last line is called a total, and each of its numbers is its column's sum."""
     *body, last = (cells for _, cells in rows)
     words = [cell for cell in last if cell and not _is_number(cell)]
@@ -87,7 +87,7 @@ def read_records(
     """Read the named columns, in any order, from under the line that names them."""
     lines = read_lines(source, sheet=sheet)
     notes = list(lines.notes)
-    with blaming(source):
+    with errors_naming(source):
         top, places = _find_header(lines, required, optional)
         header, body = lines.rows[top][1], lines.rows[top + 1 :]
         _check_overflow(header, body)
@@ -104,7 +104,7 @@ def read_records(
         if not rows:
             raise InputError("There is nothing under the header. Add a line for each record.")
     if skipped:
-        notes.append(_skipping(lines.source, skipped))
+        notes.append(_skipped_note(lines.source, skipped))
     others = [(j, name) for j, name in enumerate(header) if name and j not in places.values()]
     ignored = {name: [cells[j] for _, cells in body] for j, name in others}
     if ignored:
@@ -112,7 +112,7 @@ def read_records(
     return Records(lines.source, tuple(places), rows, tuple(notes), ignored)
 
 
-def _skipping(source: str, numbers: list[int]) -> str:
+def _skipped_note(source: str, numbers: list[int]) -> str:
     which = f"line{'s' * (len(numbers) > 1)} {listing(map(str, sorted(numbers)))}"
     return f"Skipped {which} of {source}, as not part of the table."
 
@@ -176,11 +176,11 @@ def read_weights(
     What was guessed or skipped is added to `notes`.
     """
     lines = read_lines(path, sheet=sheet)
-    with blaming(path):
+    with errors_naming(path):
         weights, skipped = _weights(lines.rows)
     if notes is not None:
         notes += lines.notes
-        notes += [_skipping(lines.source, skipped)] if skipped else []
+        notes += [_skipped_note(lines.source, skipped)] if skipped else []
     return weights
 
 
@@ -194,7 +194,7 @@ def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, s
     body, skipped = rows[top + 1 :], [number for number, _ in rows[: max(top, 0)]]
     if _is_units(body[0][1]):
         skipped.append(body.pop(0)[0])
-    while len(body) > 1 and (_is_footer(body[-1][1]) or _is_sum(body)):
+    while len(body) > 1 and (_is_footer(body[-1][1]) or _ends_in_total_weight(body)):
         skipped.append(body.pop()[0])
     if any(header) and _weight_columns(header):
         _check_overflow(header, body)
@@ -231,7 +231,7 @@ def _weight_columns(cells: list[str]) -> list[int]:
     return [j for j, cell in enumerate(cells) if heading_key(cell) in _WEIGHT_HEADINGS]
 
 
-def _is_sum(body: list[tuple[int, list[str]]]) -> bool:
+def _ends_in_total_weight(body: list[tuple[int, list[str]]]) -> bool:
     """Whether the last line is called a total, and is one."""
     if not any(map(is_total, body[-1][1])):
         return False

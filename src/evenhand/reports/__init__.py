@@ -1,5 +1,7 @@
-"""Figures, the HTML page and the workbook.
+"""Figures and the HTML page.
 
-These modules load Matplotlib, Jinja2 or openpyxl, so import them only inside the call that needs
-them.
+`plot` picks one of the `views` for a result. A view builds its drawings from the panels in
+`figures`, and `page` puts a whole view in one HTML file. `paper` redraws the paper's figures.
+
+All but `plot` load Matplotlib or Jinja2, so import them only inside the call that needs them.
 """

@@ -59,7 +59,7 @@ def _picture(panel: Panel) -> _Picture:
 
 
 def _abridged(table: Table) -> Table:
-    """The two ends of a long table, which is where a sorted one has its news."""
+    """The two ends of a long table, since a sorted one has its largest changes there."""
     count, cuts = len(table.columns[0].cells), []
     if count > _MOST_LINES:
         half = _MOST_LINES // 2

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from evenhand.reports.views.base import View
 
 # By name, since the views load Matplotlib.
-SHOWN: dict[type, str] = {
+VIEWS: dict[type, str] = {
     BalanceResult: "balance:BalanceView",
     NashResult: "nash:NashView",
     DuelResult: "duel:DuelView",
@@ -58,24 +58,26 @@ def plot(
 
 
 def view_type(kind: type) -> "type[View[Any]]":
-    if kind not in SHOWN:
+    if kind not in VIEWS:
         hint = ", and this as uncertainty=" * (kind is UncertaintyResult)
         raise InputError(
             f"{kind.__name__} has no figures. Give what nash(), balance(), solve_duel() or "
             f"balance_roster() returns{hint}."
         )
-    view: type[View[Any]] = resolve_name(f"evenhand.reports.views.{SHOWN[kind]}")
+    view: type[View[Any]] = resolve_name(f"evenhand.reports.views.{VIEWS[kind]}")
     return view
 
 
 def view_of(result: Result) -> "View[Any]":
-    from evenhand.reports.views.intervals import Doubts
+    from evenhand.reports.views.intervals import Intervals
 
     found = result.keys.get("uncertainty") if isinstance(result, Extended) else None
-    return view_type(type(bare(result)))(bare(result), Doubts(found) if found else None)
+    return view_type(type(base_result(result)))(
+        base_result(result), Intervals(found) if found else None
+    )
 
 
-def bare(result: Result) -> Result:
+def base_result(result: Result) -> Result:
     """The result without what flags have added to it."""
     return result.result if isinstance(result, Extended) else result
 

@@ -14,7 +14,7 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 from evenhand.problems.messages import printable
 from evenhand.reports.figures.notebook import NotebookFigure
 from evenhand.studies.runs import Run
-from evenhand.studies.summaries import contenders, grouped, performance_ratios, task_name
+from evenhand.studies.summaries import by_solver, grouped, performance_ratios, task_name
 
 # Okabe and Ito's colours, with grey for their yellow. Markers and dashes tell lines apart as well.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "black", "grey")
@@ -53,7 +53,7 @@ def scaling(runs: Sequence[Run]) -> Figure:
     styles = _styles(by_task.values())
     panels: dict[str, dict[str, list[Run]]] = {_panel(run): {} for run in runs}
     for own in by_task.values():
-        for name, group in contenders(own).items():
+        for name, group in by_solver(own).items():
             for title, part in grouped(group, _panel).items():
                 if any(run.has_finished for run in part):
                     panels[title][name] = part
@@ -77,10 +77,10 @@ def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
     by_size = sorted(grouped(runs, _cells).items())
     sizes = {cells: same for cells, same in by_size if any(run.has_finished for run in same)}
     seconds = [median(run.seconds for run in same if run.has_finished) for same in sizes.values()]
-    rough = [not all(run.is_certified for run in same) for same in sizes.values()]
+    uncertified = [not all(run.is_certified for run in same) for same in sizes.values()]
     axes.loglog(list(sizes), seconds, **style)
-    if any(rough):
-        hollow = style | {"linestyle": "", "markerfacecolor": "white", "markevery": rough}
+    if any(uncertified):
+        hollow = style | {"linestyle": "", "markerfacecolor": "white", "markevery": uncertified}
         axes.loglog(list(sizes), seconds, **hollow)
 
 
@@ -96,13 +96,13 @@ def _panel(run: Run) -> str:
 
 
 def _cells(run: Run) -> int:
-    """In a duel, those of all its stage games."""
+    """The size of a problem. A duel counts the cells of all its stage games."""
     return math.prod(run.shape) * math.prod(run.hp or ())
 
 
 def _styles(tasks: Iterable[list[Run]]) -> _Styles:
-    """A contender looks the same in every panel of both plots."""
-    names = dict.fromkeys(name for runs in tasks for name in contenders(runs))
+    """A solver looks the same in every panel of both plots."""
+    names = dict.fromkeys(name for runs in tasks for name in by_solver(runs))
     looks = zip(names, cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES), strict=False)
     return {
         name: {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 6}

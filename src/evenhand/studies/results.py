@@ -77,7 +77,7 @@ class StudyResult(Result):
             summaries.details(runs),
             *summaries.reasons(runs),
             *ranking,
-            *summaries.setting(runs),
+            *summaries.machines(runs),
         ]
 
     def _records(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from evenhand.results.tables import Column, Table
 from evenhand.studies.runs import Run
 
 _Key = TypeVar("_Key", bound=Hashable)
-_TICK = 1e-9  # No run is faster than a clock can tell.
+_SHORTEST_TIME = 1e-9  # In seconds. It keeps a time of 0 out of ratios and logarithms.
 
 
 def grouped(runs: Iterable[Run], key: Callable[[Run], _Key]) -> dict[_Key, list[Run]]:
@@ -32,8 +32,8 @@ def instance(run: Run) -> tuple[str, str, int]:
     return run.problem, task_name(run), run.seed
 
 
-def contenders(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """One task's real runs by solver, and by model where a solver met a problem in several."""
+def by_solver(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """One task's runs that took place, by solver, and by model too if a solver tried several."""
     real = [run for run in runs if run.has_run]
     meetings = Counter((run.solver, instance(run)) for run in real)
     varied = {solver for (solver, _), count in meetings.items() if count > 1}
@@ -50,11 +50,11 @@ def contenders(runs: Sequence[Run]) -> dict[str, list[Run]]:
 def performance_ratios(runs: Sequence[Run]) -> dict[str, list[float]]:
     """Dolan and Moré's ratios for one task: each time over the best on the same problem.
 
-    Every contender gets one for every problem, which is infinite without a certified answer.
+    Every solver gets one for every problem, which is infinite without a certified answer.
     """
     times = {
-        name: {instance(run): max(run.seconds, _TICK) for run in own if run.is_certified}
-        for name, own in contenders(runs).items()
+        name: {instance(run): max(run.seconds, _SHORTEST_TIME) for run in own if run.is_certified}
+        for name, own in by_solver(runs).items()
     }
     best = {
         problem: min((own[problem] for own in times.values() if problem in own), default=1.0)
@@ -69,7 +69,7 @@ def performance_ratios(runs: Sequence[Run]) -> dict[str, list[float]]:
 def details(runs: Sequence[Run]) -> Table:
     """A line for each problem and solver, over all seeds."""
     lines = grouped(
-        runs, lambda r: (r.problem, task_name(r), _who(r), r.objective or r.modeler or "")
+        runs, lambda r: (r.problem, task_name(r), _solver_label(r), r.objective or r.modeler or "")
     )
     groups = list(lines.values())
     headings = ("Problem", "Task", "Solver", "Model")
@@ -92,7 +92,7 @@ def ranking(runs: Sequence[Run]) -> Table:
     names, groups, wins = [], [], []
     for task, own in grouped(runs, lambda run: run.task).items():
         ratios = performance_ratios(own)
-        for name, group in contenders(own).items():
+        for name, group in by_solver(own).items():
             names.append((task, name))
             groups.append(group)
             wins.append(ratios[name].count(1))
@@ -105,8 +105,8 @@ def ranking(runs: Sequence[Run]) -> Table:
             Column("Certified", certified, ">"),
             Column("Fastest", wins, "d"),
             _worst("Residual", groups, lambda run: run.residual),
-            _milliseconds("Build ms", finished, lambda run: run.build_seconds, _typical),
-            _milliseconds("Solve ms", finished, lambda run: run.solve_seconds, _typical),
+            _milliseconds("Build ms", finished, lambda run: run.build_seconds, _geometric_mean),
+            _milliseconds("Solve ms", finished, lambda run: run.solve_seconds, _geometric_mean),
         ],
         "Over all problems, with the worst residual and finished runs' geometric mean times:",
     )
@@ -121,7 +121,7 @@ def reasons(runs: Sequence[Run]) -> list[str]:
     ]
 
 
-def setting(runs: Sequence[Run]) -> list[str]:
+def machines(runs: Sequence[Run]) -> list[str]:
     """The machines, and the versions on each."""
     sentences = []
     for machine, own in grouped((run for run in runs if run.versions), lambda r: r.machine).items():
@@ -130,7 +130,7 @@ def setting(runs: Sequence[Run]) -> list[str]:
     return sentences
 
 
-def _who(run: Run) -> str:
+def _solver_label(run: Run) -> str:
     return f"{run.solver}: {run.chosen}" if run.chosen else run.solver
 
 
@@ -160,6 +160,6 @@ def _milliseconds(
     return Column(heading, [f"{1000 * middle(own):.2f}" if own else "" for own in known], ">")
 
 
-def _typical(seconds: list[float]) -> float:
-    """A direct method builds nothing, and one 0 would wipe out the others."""
-    return geometric_mean([one for one in seconds if one > 0] or [_TICK])
+def _geometric_mean(seconds: list[float]) -> float:
+    """Times of 0 are left out: a direct method builds nothing, and would make the mean 0."""
+    return geometric_mean([one for one in seconds if one > 0] or [_SHORTEST_TIME])

@@ -22,7 +22,7 @@ from evenhand.reading.formats import round_trip
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import FORMULA_STARTS
 
-_HALF_LETTERS = "\ud800-\udfff"
+_SURROGATES = "\ud800-\udfff"
 
 
 def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | str | None]) -> None:
@@ -36,7 +36,7 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | st
 def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> None:
     """Refuse a file that can't be written, or is one of `inputs`. Messages call it `what`."""
     try:
-        path = _behind_links(path)
+        path = _real_path(path)
         if not path.parent.is_dir():
             raise InputError(f"{what} is in a folder that does not exist. Make it first.")
         if path.is_dir():
@@ -57,7 +57,7 @@ def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> N
         raise InputError(f"{what} can't be written: {error.strerror}.") from None
 
 
-def _behind_links(path: Path) -> Path:
+def _real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
 
 
@@ -78,7 +78,7 @@ def is_file(name: str | os.PathLike[str]) -> bool:
 def save(content: str | bytes, path: Path, what: str) -> None:
     if isinstance(content, str):
         content = content.encode(errors="backslashreplace")
-    path = _behind_links(path)
+    path = _real_path(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         if path.exists():  # A private file stays private.
@@ -92,9 +92,9 @@ def save(content: str | bytes, path: Path, what: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def check_names(game: Game, holds_nul: bool = False) -> None:
+def check_names(game: Game, allows_nul: bool = False) -> None:
     """Refuse a name that would keep the chart from reading back."""
-    unfit = re.compile(f"[{_HALF_LETTERS}]" if holds_nul else f"[\0{_HALF_LETTERS}]")
+    unfit = re.compile(f"[{_SURROGATES}]" if allows_nul else f"[\0{_SURROGATES}]")
     for name in (*game.rows, *game.cols):
         if found := unfit.search(name):
             raise InputError(

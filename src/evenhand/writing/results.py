@@ -10,7 +10,7 @@ from evenhand.problems.game import Game, as_game
 from evenhand.problems.messages import listing
 from evenhand.problems.provenance import inputs_of
 from evenhand.reading.formats import gambit
-from evenhand.reports.plot import SHOWN, bare, view_of, view_type, with_uncertainty
+from evenhand.reports.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
 from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Result
 from evenhand.results.uncertainty import UncertaintyResult
@@ -49,7 +49,7 @@ def write_result(
             "or balance_roster() returns, or write a game with write_game()."
         )
     path = _as_path(path)
-    check_target(path, inputs_of(bare(result)), type(bare(result)), figure)
+    check_target(path, inputs_of(base_result(result)), type(base_result(result)), figure)
     content = _content(with_uncertainty(result, uncertainty), path.suffix.lower(), figure)
     save(content, path, str(path))
 
@@ -85,7 +85,7 @@ def check_target(
 ) -> None:
     """Refuse a file that a result of this kind can't go to, before any time is spent on solving."""
     what, suffix = f"{flag} {path}".strip(), path.suffix.lower()
-    formats = _DATA | (_REPORTS if kind in SHOWN else {}) | (_GAME if kind is BalanceResult else {})
+    formats = _DATA | (_REPORTS if kind in VIEWS else {}) | (_GAME if kind is BalanceResult else {})
     if not any(suffix in group for group in formats):
         choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
         endings = listing(choices, last="or")
@@ -122,7 +122,7 @@ def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
 def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".json":
         return result.to_json() + "\n"
-    if isinstance(balanced := bare(result), BalanceResult) and suffix in (".csv", ".nfg"):
+    if isinstance(balanced := base_result(result), BalanceResult) and suffix in (".csv", ".nfg"):
         return _chart_text(Game(balanced.payoffs, balanced.rows, balanced.cols), suffix)
     if suffix == ".csv":
         return csv_text(result._sheet())

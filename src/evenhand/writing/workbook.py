@@ -35,7 +35,7 @@ def workbook(
     """A sheet for each table and chart, and one of notes. `read_game` takes the last chart."""
     for game in charts.values():
         _check_fit(game)
-        check_names(game, holds_nul=True)
+        check_names(game, allows_nul=True)
     book = Workbook(write_only=True)
     for title, table in tables.items():
         _add_table(book.create_sheet(title), table)
@@ -87,12 +87,12 @@ def _add_chart(sheet: Any, game: Game) -> str:
     widest = [format(end, spec) for end in ends]
     sheet.freeze_panes = "B2"
     _set_widths(sheet, [[corner, *game.rows], *([name, *widest] for name in game.cols)])
-    header = [corner or None, *map(round_trip.kept_whole, game.cols)]
+    header = [corner or None, *map(round_trip.with_apostrophe_kept, game.cols)]
     sheet.append([_cell(sheet, name, **_ABOVE_NUMBERS) for name in header])
     shown = _number_format(spec)
     for name, line in zip(game.rows, game.payoffs.tolist(), strict=True):
         numbers = (_cell(sheet, number, number_format=shown) for number in line)
-        sheet.append([_cell(sheet, round_trip.kept_whole(name), **_HEADER), *numbers])
+        sheet.append([_cell(sheet, round_trip.with_apostrophe_kept(name), **_HEADER), *numbers])
     return f"B2:{get_column_letter(len(game.cols) + 1)}{len(game.rows) + 1}"
 
 

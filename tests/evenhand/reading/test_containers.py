@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import evenhand as eh
-from evenhand.reading.text import grid as table
+from evenhand.reading.text import grid
 
 NAMES = ("Ax", "Bow", "Club")
 CELLS = [[0.5, 0.6, 0.25], [0.4, 0.5, 0.7], [0.75, 0.3, 0.5]]
@@ -183,18 +183,18 @@ def test_a_workbook_that_unpacks_huge(workbook):
 
 
 def test_the_limits(file, workbook, monkeypatch):
-    assert table.MAX_CELLS >= 4 * 5000**2
+    assert grid.MAX_CELLS >= 4 * 5000**2
     header = io.BytesIO()
     shape = {"descr": "<f8", "fortran_order": False, "shape": (20_000, 20_000)}
     np.lib.format.write_array_header_1_0(header, shape)
     for content in (header.getvalue(), 'NFG 1 R "" { "a" "b" } { 20000 20000 } 1 -1'):
         with pytest.raises(eh.InputError, match="limit of 100,000,000 cells"):
             eh.read_game(file(content))
-    monkeypatch.setattr(table, "MAX_CELLS", 10)
+    monkeypatch.setattr(grid, "MAX_CELLS", 10)
     for source in (file(CSV), workbook(Chart=LINES), FRAME):
         with pytest.raises(eh.InputError, match="limit of 10 cells"):
             eh.read_game(source)
-    monkeypatch.setattr(table, "MAX_BYTES", 10)
+    monkeypatch.setattr(grid, "MAX_BYTES", 10)
     with pytest.raises(eh.InputError, match="limit of 10 bytes"):
         eh.read_game(file(CSV))
 

@@ -15,7 +15,7 @@ from oracles import PUBLISHED
 
 import evenhand as eh
 from evenhand.reports import paper
-from evenhand.reports.figures import labels as lettering
+from evenhand.reports.figures import labels as figure_labels
 from evenhand.reports.figures.drawing import GREY, INK, new_figure
 
 PRINTED = {"atol": 5.01e-5, "rtol": 0}
@@ -206,7 +206,7 @@ def test_names_are_text_in_an_svg(hostile, figure, tmp_path):
 
 
 def test_letters_without_a_font_are_spelt_out(hostile, monkeypatch):
-    monkeypatch.setattr(lettering, "_family_with", lambda letter: None)
+    monkeypatch.setattr(figure_labels, "_family_with", lambda letter: None)
     figure = eh.plot(hostile, "handicaps")
     figure.savefig(io.BytesIO())  # A missing glyph would warn, which fails the test.
     assert "\\u6625\\u9e97" in texts(figure.axes[0].get_yticklabels())

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin."""
+"""CSV, TSV and other text with a separator between its cells."""
 
 import csv
 import re
@@ -8,7 +8,7 @@ from itertools import islice
 
 from evenhand.problems.errors import InputError
 from evenhand.reading.text.cells import is_value
-from evenhand.reading.text.grid import Table, check_size, table_of
+from evenhand.reading.text.grid import TextGrid, check_size, grid_of
 
 # On a tie the comma loses, since it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
@@ -16,13 +16,13 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
 
 
-def read(text: str, separator: str | None) -> Table:
+def read(text: str, separator: str | None) -> TextGrid:
     if declared := _DECLARED.match(text):
         text, separator = text[declared.end() :], separator or declared[1]
     separator = separator or _guess_separator(text)
     if separator != " ":
         check_size(text.count(separator))
-    return replace(table_of(_split(_lines(text), separator)), continental=separator == ";")
+    return replace(grid_of(_split(_lines(text), separator)), has_semicolons=separator == ";")
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -48,14 +48,14 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str
 
 
 def _guess_separator(text: str) -> str:
-    """The separator that uncovers the most digits, or else splits the most lines."""
+    """The separator that leaves the most text in numeric cells, or else splits the most lines."""
     sample = [line[:2000].strip("\r\n") for line in islice(filter(str.strip, _lines(text)), 60)]
 
     def merit(separator: str) -> tuple[int, int]:
         # Line by line and leniently, since the sample may cut a quoted cell short.
         lines = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in sample)
         split = [cells for cells in map(next, lines) if len(cells) > 1]
-        # By length, or a comma would gain from cutting 0,5 in two.
+        # Count letters, not cells: a comma would make two numbers out of 0,5.
         return sum(len(x.strip()) for cells in split for x in cells if is_value(x)), len(split)
 
     best = max(_SEPARATORS, key=merit)

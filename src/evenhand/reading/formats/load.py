@@ -1,4 +1,4 @@
-"""From a path, standard input or a DataFrame to a table. Content decides the format, not names."""
+"""From a path, standard input or a DataFrame to a grid. Content decides the format, not names."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import delimited, gambit, markdown, round_trip, structured, xlsx
 from evenhand.reading.formats.decoding import decode
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import Table, check_bytes
+from evenhand.reading.text.grid import TextGrid, check_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +34,8 @@ def source_name(source: object) -> str:
 
 
 @contextmanager
-def blaming(source: object) -> Iterator[str]:
-    """Begin each error with what the source is called."""
+def errors_naming(source: object) -> Iterator[str]:
+    """Put the source's name in front of each `InputError`."""
     name = source_name(source)
     try:
         yield name
@@ -43,8 +43,8 @@ def blaming(source: object) -> Iterator[str]:
         raise InputError(f"{name}: {error}") from None
 
 
-def load(source: Source, options: Options, notes: list[str]) -> Table | Floats | Game:
-    """A table of text, unless the container holds bare numbers or a whole game."""
+def load(source: Source, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
+    """A grid of text, unless the source holds only numbers, or a Gambit game."""
     if not isinstance(source, str | os.PathLike):
         return structured.from_frame(source)
     content = _content(source)
@@ -57,11 +57,11 @@ def load(source: Source, options: Options, notes: list[str]) -> Table | Floats |
     text = decode(content, options.encoding, notes)
     del content
     if text.startswith(f"{round_trip.CORNER},") and options.sheet is None:
-        return round_trip.csv_table(text)
+        return round_trip.csv_grid(text)
     return _parsed(text, options, notes)
 
 
-def _parsed(text: str, options: Options, notes: list[str]) -> Table | Floats | Game:
+def _parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
     if "```" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
     if markdown.has_table(text):
@@ -80,15 +80,15 @@ def _content(path: str | os.PathLike[str]) -> bytes:
         raise InputError("It is not a valid path. Check it.")
     try:
         if path == "-":
-            return _drain(sys.stdin.buffer)
+            return _read_all(sys.stdin.buffer)
         check_bytes(Path(path).stat().st_size)
         with Path(path).open("rb") as stream:
-            return _drain(stream)
+            return _read_all(stream)
     except OSError as error:
         raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
 
 
-def _drain(stream: BinaryIO) -> bytes:
+def _read_all(stream: BinaryIO) -> bytes:
     """Read in pieces, since a pipe does not tell its size and may have no end."""
     pieces, size = [], 0
     while piece := stream.read(1 << 20):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.text.grid import Table, check_size, counted, table_of
+from evenhand.reading.text.grid import TextGrid, check_size, counted, grid_of
 
 _RULE = re.compile(r"(?<![^\r\n])(?=[^\r\n]*\|)(?=[^\r\n]*--|[ |]*:?-:? *\|)[-:| \t]++(?![^\r\n])")
 _BORDER = re.compile(r"(?<!\\)\|")
@@ -15,7 +15,7 @@ def has_table(text: str) -> bool:
     return "|" in text and _RULE.search(text) is not None
 
 
-def read(text: str, sheet: str | int | None) -> Table:
+def read(text: str, sheet: str | int | None) -> TextGrid:
     check_size(text.count("|"))
     tables = list(_tables(text))
     if sheet is None and len(tables) == 1:
@@ -24,11 +24,11 @@ def read(text: str, sheet: str | int | None) -> Table:
         raise InputError(
             f"It holds {counted(len(tables), 'table')}. Choose by number, such as --sheet 1."
         )
-    return table_of((number, _cells(line)) for number, line in tables[int(str(sheet)) - 1])
+    return grid_of((number, _cells(line)) for number, line in tables[int(str(sheet)) - 1])
 
 
 def _tables(text: str) -> Iterator[list[tuple[int, str]]]:
-    """Each run of lines with bars that has a rule in it, without the rules."""
+    """Each run of lines with `|` that includes a line such as `|---|`, without that line."""
     block: list[tuple[int, str]] = []
     ruled = False
     for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], 1):

@@ -1,4 +1,7 @@
-"""Charts that evenhand has marked, so that they read back with nothing guessed or tidied."""
+"""Charts that evenhand has marked, so that they read back with nothing guessed or tidied.
+
+The mark is `CORNER` in the top left cell.
+"""
 
 import csv
 import io
@@ -9,7 +12,7 @@ from typing import Any
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import Table, counted, table_of
+from evenhand.reading.text.grid import TextGrid, counted, grid_of
 from evenhand.reading.text.labels import unguarded
 
 CORNER = "read as written"
@@ -21,7 +24,7 @@ _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-
 
 def exact_game(found: object, options: Options, notes: list[str]) -> Game | None:
     """The game of a marked table, unless an option asks for it to be read in another way."""
-    if not isinstance(found, Table) or found.text[0, 0] != CORNER:
+    if not isinstance(found, TextGrid) or found.text[0, 0] != CORNER:
         return None
     if replace(options, sheet=None, out_of=None) != Options():
         return None
@@ -34,10 +37,10 @@ def exact_game(found: object, options: Options, notes: list[str]) -> Game | None
     return Game(cells.astype(object), rows, cols, out_of=options.out_of, notes=[summary, *notes])
 
 
-def csv_table(text: str) -> Table:
-    """A marked CSV file, with the spaces around its names."""
+def csv_grid(text: str) -> TextGrid:
+    """A marked CSV file. Spaces around its names are kept."""
     try:
-        return table_of(enumerate(csv.reader(io.StringIO(text, newline=""), strict=True), 1))
+        return grid_of(enumerate(csv.reader(io.StringIO(text, newline=""), strict=True), 1))
     except csv.Error as error:
         raise InputError(f"It is not CSV ({error}). Check its quotation marks.") from None
 
@@ -55,8 +58,10 @@ def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
             return None
     if len(rows) != len(cells) or not all(isinstance(line, list) for line in cells):
         return None
-    named = ([kept_whole(str(name)), *line] for name, line in zip(rows, cells, strict=True))
-    return [[CORNER, *(kept_whole(str(name)) for name in cols)], *named]
+    named = (
+        [with_apostrophe_kept(str(name)), *line] for name, line in zip(rows, cells, strict=True)
+    )
+    return [[CORNER, *(with_apostrophe_kept(str(name)) for name in cols)], *named]
 
 
 def marked_sheet(sheets: dict[str, Any], notes: list[str]) -> str | None:
@@ -78,6 +83,6 @@ def unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
 
 
-def kept_whole(name: str) -> str:
+def with_apostrophe_kept(name: str) -> str:
     """Double an apostrophe that reading would take for the guard against a formula."""
     return name if unguarded(name) == name else f"'{name}"

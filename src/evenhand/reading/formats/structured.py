@@ -16,7 +16,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import round_trip
 from evenhand.reading.text.cells import exact_text
-from evenhand.reading.text.grid import Table, check_size, check_spread, shorten, table_of
+from evenhand.reading.text.grid import TextGrid, check_size, check_spread, grid_of, shorten
 
 _MATRIX_KEYS = ("payoffs", "matrix", "data", "values", "chart")
 _SHARED_KEYS = ("names", "strategies", "characters", "labels")
@@ -42,12 +42,12 @@ def from_npy(content: bytes) -> Floats:
     return np.atleast_2d(cells.reshape(shape, order="F" if by_column else "C")).astype(float)
 
 
-def from_array(cells: Floats) -> Table:
+def from_array(cells: Floats) -> TextGrid:
     return _numbered(cells.tolist())
 
 
-def from_frame(frame: Any) -> Table | Floats:
-    """A DataFrame as the file that it would be saved to, without labels that only count."""
+def from_frame(frame: Any) -> TextGrid | Floats:
+    """A DataFrame as the file that it would be saved to, without default labels 0, 1, 2..."""
     check_size(frame.size)
     if frame.columns.nlevels > 1:
         raise InputError("Its columns have several levels. Keep one, with droplevel().")
@@ -56,7 +56,7 @@ def from_frame(frame: Any) -> Table | Floats:
     header, index = list(frame.columns), list(frame.index)
     is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
     has_header = header != list(range(len(header)))
-    # Beside columns of text, whole numbers in the index are what filtering has left of a count.
+    # Beside columns of text, an index of whole numbers is row numbers left over from a filter.
     has_index = frame.index.name is not None or frame.index.dtype.kind not in "iu"
     has_index |= is_numeric and index != list(range(len(index)))
     has_index |= has_header and set(index) == set(header)
@@ -72,7 +72,7 @@ def from_frame(frame: Any) -> Table | Floats:
     return _numbered(chain([top] * has_header, cells.itertuples(has_index, name=None)), names)
 
 
-def from_json(text: str, notes: list[str]) -> Table | Floats:
+def from_json(text: str, notes: list[str]) -> TextGrid | Floats:
     check_size(text.count(","))
     try:
         document = json.loads(text, object_pairs_hook=_unique, parse_int=float)
@@ -94,7 +94,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _document(document: Any, notes: list[str]) -> Table | Floats:
+def _document(document: Any, notes: list[str]) -> TextGrid | Floats:
     if isinstance(document, list):
         return _list(document)
     keys = {key.strip().casefold(): value for key, value in document.items()}
@@ -123,7 +123,7 @@ def _document(document: Any, notes: list[str]) -> Table | Floats:
     raise InputError('Its JSON holds no table. Give a list of rows, or "rows", "cols", "payoffs".')
 
 
-def _list(items: list[Any]) -> Table | Floats:
+def _list(items: list[Any]) -> TextGrid | Floats:
     if _all_are(items, dict):
         header = _keys(items)
         return _numbered(chain([header], (map(item.get, header) for item in items)))
@@ -133,7 +133,7 @@ def _list(items: list[Any]) -> Table | Floats:
     return _numbered(rows)
 
 
-def _matrix(matrix: list[list[Any]], keys: dict[str, Any]) -> Table | Floats:
+def _matrix(matrix: list[list[Any]], keys: dict[str, Any]) -> TextGrid | Floats:
     rows = next((keys[key] for key in ("rows", "index", *_SHARED_KEYS) if key in keys), None)
     cols = next((keys[key] for key in ("cols", "columns") if key in keys), rows)
     for names, sizes, side in ((rows, [len(matrix)], "row"), (cols, map(len, matrix), "column")):
@@ -155,8 +155,8 @@ def _all_are(items: Any, kind: Any) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(x, kind) for x in items)
 
 
-def _numbered(lines: Iterable[Iterable[Any]], names: str | None = None) -> Table:
-    return table_of(enumerate(([_text(item) for item in line] for line in lines), 1), names)
+def _numbered(lines: Iterable[Iterable[Any]], names: str | None = None) -> TextGrid:
+    return grid_of(enumerate(([_text(item) for item in line] for line in lines), 1), names)
 
 
 def _text(item: Any) -> str:

@@ -14,14 +14,14 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.reading.formats import round_trip
 from evenhand.reading.text.cells import exact_text
-from evenhand.reading.text.grid import MAX_BYTES, Table, check_size, table_of
+from evenhand.reading.text.grid import MAX_BYTES, TextGrid, check_size, grid_of
 
 _LAST_ROW = 1_048_576
 # Real sheets pack to a thirtieth of their size at best.
 _MAX_RATIO, _SMALL = 100, 20_000_000
 
 
-def read(content: bytes, sheet: str | int | None, notes: list[str]) -> Table:
+def read(content: bytes, sheet: str | int | None, notes: list[str]) -> TextGrid:
     try:
         _check_unpacked_size(content)
         with warnings.catch_warnings():
@@ -47,7 +47,7 @@ def _check_unpacked_size(content: bytes) -> None:
         )
 
 
-def _read(content: bytes, wanted: str | int | None, notes: list[str]) -> Table:
+def _read(content: bytes, wanted: str | int | None, notes: list[str]) -> TextGrid:
     sheets = _sheets(content, formulas=False)
     wanted = round_trip.marked_sheet(sheets, notes) if wanted is None else wanted
     title = _only_table(sheets, notes) if wanted is None else _find(list(sheets), wanted)
@@ -55,7 +55,7 @@ def _read(content: bytes, wanted: str | int | None, notes: list[str]) -> Table:
     lines = list(_lines(sheets[title], valueless))
     if valueless:
         _check_saved(_sheets(content, formulas=True)[title], valueless)
-    return table_of(lines)
+    return grid_of(lines)
 
 
 def _sheets(content: bytes, formulas: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A game on its way out of a file: its names and cells are found, but not yet reconciled."""
+"""A chart whose names and cells have been found in a file, but not yet reconciled."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -67,7 +67,7 @@ def places(names: list[str], among: list[str]) -> Ints:
     return np.array([index.get(name, -1) for name in names], np.intp)
 
 
-def contents(
+def parse_cells(
     cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
 ) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""

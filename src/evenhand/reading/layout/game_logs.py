@@ -1,4 +1,4 @@
-"""Logs: long tables whose lines are single games, or numbers of like games."""
+"""Logs: long tables with a line for each game, or for several games with the same result."""
 
 from dataclasses import replace
 
@@ -96,15 +96,17 @@ def winners(names: list[str], first: list[str], second: list[str], lines: Ints) 
     return np.eye(3)[outcomes]
 
 
-def from_both_seats(chart: Chart, may_echo: bool, options: Options, notes: list[str]) -> Chart:
-    """A against B and B against A are different games, unless one side's lines echo the other's."""
+def pooled_sides(
+    chart: Chart, may_be_listed_twice: bool, options: Options, notes: list[str]
+) -> Chart:
+    """Add A against B to B against A, unless the log lists each game once for each side."""
     if options.symmetric is False or set(chart.rows).isdisjoint(chart.cols):
         return chart
     roster = list(dict.fromkeys([*chart.rows, *chart.cols]))
     chart = chart.arranged(roster, roster)
     ours = np.nan_to_num(chart.cells)
     theirs = ours.swapaxes(0, 1)[..., [1, 0, 2]]
-    if may_echo and (ours == theirs).all():
+    if may_be_listed_twice and (ours == theirs).all():
         notes.append(
             "Counted each game once, as both its sides have a line; --cells results overrides that."
         )

@@ -9,11 +9,11 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout import game_logs
-from evenhand.reading.layout.chart import Chart, contents, places
+from evenhand.reading.layout.chart import Chart, parse_cells, places
 from evenhand.reading.layout.long_columns import Headings
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
-from evenhand.reading.text.grid import Table, check_spread, counted, shorten
+from evenhand.reading.text.grid import TextGrid, check_spread, counted, shorten
 from evenhand.reading.text.labels import is_total, spellings
 
 _MEANINGS = {
@@ -31,18 +31,18 @@ _MEANINGS = {
 
 
 def read(
-    table: Table, cells: Cells, headings: Headings, options: Options, notes: list[str]
+    grid: TextGrid, cells: Cells, headings: Headings, options: Options, notes: list[str]
 ) -> Chart:
     roles = headings.roles
     sides = [roles["row"], roles["col"]] if "row" in roles else [roles["winner"], roles["loser"]]
-    body = _body(table, cells, headings, sides, notes)
-    lines = table.lines[body]
-    first, second = (table.column(j, body) for j in sides)
+    body = _body(grid, cells, headings, sides, notes)
+    lines = grid.lines[body]
+    first, second = (grid.column(j, body) for j in sides)
     name = spellings([*first, *second], options.rename, notes)
     ones, others = [name[cell] for cell in first], [name[cell] for cell in second]
     pairs = list(zip(ones, others, strict=True))
-    roles = _settled(roles, cells, body, pairs, options)
-    _note_columns(table, replace(headings, roles=roles), notes)
+    roles = _with_value_or_result(roles, cells, body, pairs, options)
+    _note_columns(grid, replace(headings, roles=roles), notes)
     is_log = "winner" in roles or "result" in roles
     if "value" in roles:
         chart = _values(cells.part(body, [roles["value"]]), pairs, lines, options)
@@ -50,11 +50,11 @@ def read(
         if "result" in roles:
             entries = game_logs.results(cells.part(body, [roles["result"]]), first, second, lines)
         elif is_log:
-            entries = game_logs.winners(table.column(roles["winner"], body), first, second, lines)
+            entries = game_logs.winners(grid.column(roles["winner"], body), first, second, lines)
         else:
-            entries = _counts(table, cells, body, roles)
+            entries = _counts(grid, cells, body, roles)
         if is_log and "games" in roles:
-            entries *= _numbers_of_like_games(table, cells, body, roles["games"])[:, None]
+            entries *= _repeat_counts(grid, cells, body, roles["games"])[:, None]
         chart = Chart([], [], entries, out_of=options.out_of)
     entries = chart.cells
     rows, cols = list(dict.fromkeys(ones)), list(dict.fromkeys(others))
@@ -77,12 +77,14 @@ def read(
     if "loser" in roles:  # Each game is on one line only, so the loser's side is added here.
         counts[..., 1] = counts[..., 0].T
     elif is_log:
-        may_echo = "result" in roles and options.cells is None
-        return game_logs.from_both_seats(replace(chart, cells=counts), may_echo, options, notes)
+        may_be_listed_twice = "result" in roles and options.cells is None
+        return game_logs.pooled_sides(
+            replace(chart, cells=counts), may_be_listed_twice, options, notes
+        )
     return replace(chart, cells=counts)
 
 
-def _settled(
+def _with_value_or_result(
     roles: dict[str, int],
     cells: Cells,
     body: list[int],
@@ -99,8 +101,8 @@ def _settled(
     return sides | {"value": j}
 
 
-def _note_columns(table: Table, headings: Headings, notes: list[str]) -> None:
-    header = table.line(headings.top - 1) if headings.has_header else []
+def _note_columns(grid: TextGrid, headings: Headings, notes: list[str]) -> None:
+    header = grid.line(headings.top - 1) if headings.has_header else []
     taken = [
         f"{shorten(header[j]) if header and header[j] else f'column {j + 1}'} as {_MEANINGS[role]}"
         for role, j in headings.roles.items()
@@ -117,16 +119,16 @@ def _values(column: Cells, pairs: list[tuple[str, str]], lines: Ints, options: O
         return f"The value of {'–'.join(pairs[i])} (line {lines[i]})"
 
     mirrors = np.array([[one == other] for one, other in pairs])
-    chart = contents(column, mirrors, where, options)
+    chart = parse_cells(column, mirrors, where, options)
     are_scores = np.equal(column.kinds, Kind.SCORE).any() and options.cells is None
     if are_scores and len(set(pairs)) < len(pairs) and chart.out_of not in USUAL_SCALES:
         # Such scores as 2-1 are matches played again, though they share a total.
-        chart = contents(column, mirrors, where, replace(options, cells="counts"))
+        chart = parse_cells(column, mirrors, where, replace(options, cells="counts"))
     return replace(chart, cells=chart.cells[:, 0])
 
 
 def _body(
-    table: Table, cells: Cells, headings: Headings, sides: list[int], notes: list[str]
+    grid: TextGrid, cells: Cells, headings: Headings, sides: list[int], notes: list[str]
 ) -> list[int]:
     """The lines that hold matchups."""
     top, used = headings.top, list(headings.roles.values())
@@ -135,62 +137,62 @@ def _body(
     skipped = set(range(top - headings.has_header))
     last = int(np.flatnonzero(named).max(initial=0))
     for i in (top + np.flatnonzero(~named[top:])).tolist():
-        line = table.line(i)
+        line = grid.line(i)
         is_remark = not cells.values[i, figures].any() and (
             i > last or not any(line[j] for j in sides)
         )
         if not is_remark and not any(map(is_total, line)):
-            raise InputError(f"Line {table.lines[i]} lacks a name. Give it both, or delete it.")
+            raise InputError(f"Line {grid.lines[i]} lacks a name. Give it both, or delete it.")
         skipped.add(i)
     if headings.has_header:
-        header = table.line(top - 1)
-        again = (table.text[top:, used] == table.text[top - 1, used]).all(axis=1)
+        header = grid.line(top - 1)
+        again = (grid.text[top:, used] == grid.text[top - 1, used]).all(axis=1)
         skipped.update((top + np.flatnonzero(again)).tolist())
-        _check_overflow(table, cells.values, top, header)
-    table.note_skipped(sorted(skipped), notes)
+        _check_overflow(grid, cells.values, top, header)
+    grid.note_skipped(sorted(skipped), notes)
     body = [i for i in range(top, len(named)) if i not in skipped]
     if not body:
         raise InputError("There is nothing under the header. Add a line for each matchup.")
     return body
 
 
-def _check_overflow(table: Table, values: Mask, top: int, header: list[str]) -> None:
+def _check_overflow(grid: TextGrid, values: Mask, top: int, header: list[str]) -> None:
     end = max((j for j, cell in enumerate(header) if cell), default=0) + 1
     for i in np.flatnonzero(values[top:, end : end + 1])[:1]:
         raise InputError(
-            f"Line {table.lines[top + i]} has a number under no heading. Look for a stray cell, "
+            f"Line {grid.lines[top + i]} has a number under no heading. Look for a stray cell, "
             "or a decimal comma without quotation marks."
         )
 
 
-def _numbers_of_games(table: Table, cells: Cells, body: list[int], j: int) -> Floats:
+def _numbers_of_games(grid: TextGrid, cells: Cells, body: list[int], j: int) -> Floats:
     part = cells.part(body, [j])
     kinds, numbers = part.kinds[:, 0], part.numbers[:, 0]
     # Some records count a draw as half a win.
     is_count = (kinds == Kind.NUMBER) & (numbers >= 0) & (numbers % 0.5 == 0)
     for i in np.flatnonzero((kinds > Kind.GAP) & ~is_count)[:1]:
         raise InputError(
-            f"Line {table.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
+            f"Line {grid.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
             "games. Give a count. For a column of win rates, use --columns ROW,COLUMN,VALUE."
         )
     return numbers
 
 
-def _numbers_of_like_games(table: Table, cells: Cells, body: list[int], j: int) -> Floats:
-    numbers = _numbers_of_games(table, cells, body, j)
+def _repeat_counts(grid: TextGrid, cells: Cells, body: list[int], j: int) -> Floats:
+    numbers = _numbers_of_games(grid, cells, body, j)
     for i in np.flatnonzero(np.isnan(numbers))[:1]:
-        raise InputError(f"Line {table.lines[body[i]]} lacks its number of games. Fill it in.")
+        raise InputError(f"Line {grid.lines[body[i]]} lacks its number of games. Fill it in.")
     return numbers
 
 
-def _counts(table: Table, cells: Cells, body: list[int], roles: dict[str, int]) -> Floats:
+def _counts(grid: TextGrid, cells: Cells, body: list[int], roles: dict[str, int]) -> Floats:
     figures = (role for role in ("won", "lost", "drawn", "games") if role in roles)
-    found = {role: _numbers_of_games(table, cells, body, roles[role]) for role in figures}
+    found = {role: _numbers_of_games(grid, cells, body, roles[role]) for role in figures}
     won, drawn = found["won"], np.nan_to_num(found.get("drawn", np.zeros(len(body))))
     lost = found["lost"] if "lost" in found else found["games"] - won - drawn
     for i in np.flatnonzero((np.isnan(won) != np.isnan(lost)) | (lost < 0))[:1]:
         raise InputError(
-            f"The games on line {table.lines[body[i]]} are incomplete or don't add up. Give both "
+            f"The games on line {grid.lines[body[i]]} are incomplete or don't add up. Give both "
             "those won and those lost."
         )
     counts: Floats = np.nan_to_num(np.column_stack([won, lost, drawn]))

@@ -20,7 +20,7 @@ from evenhand.reading.layout.long_vocabulary import (
 from evenhand.reading.layout.wide_headers import TITLE_LINES
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
-from evenhand.reading.text.grid import Table, shorten
+from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import heading_key
 
 # The roles that make each kind of long table, and those that it may have besides.
@@ -52,25 +52,27 @@ class Headings:
     roles: dict[str, int]
 
 
-def find_headings(table: Table, cells: Cells, options: Options) -> Headings | None:
+def find_headings(grid: TextGrid, cells: Cells, options: Options) -> Headings | None:
     """None if the table is a wide chart."""
     if options.layout == "wide" or (options.names and not (options.layout or options.columns)):
         return None
     if options.columns is not None:
-        return _as_asked(table, cells, [str(column) for column in options.columns], options.names)
+        return _by_columns_option(
+            grid, cells, [str(column) for column in options.columns], options.names
+        )
     # A wide chart may have thousands of columns. A long table has a few.
-    if table.text.shape[1] > 50 and options.layout is None:
+    if grid.text.shape[1] > 50 and options.layout is None:
         return None
     top = _first_full_line(cells)
-    for i in range(min(top + 3, len(table.text) - 1)):
-        roles = _by_headings(table.line(i), cells, i + 1, options)
-        if roles and (options.layout or not _names_rows(table, i)):
+    for i in range(min(top + 3, len(grid.text) - 1)):
+        roles = _by_headings(grid.line(i), cells, i + 1, options)
+        if roles and (options.layout or not _names_rows(grid, i)):
             if "loser" in roles:
-                _check_no_draws(table, cells, i)
+                _check_no_draws(grid, cells, i)
             if "loser" in roles and "games" not in roles:
-                _check_nothing_counts(table, cells, i, roles)
+                _check_no_count_column(grid, cells, i, roles)
             return Headings(i + 1, True, roles)
-    return _by_content(table, cells, top, options)
+    return _by_content(grid, cells, top, options)
 
 
 def _first_full_line(cells: Cells) -> int:
@@ -80,7 +82,7 @@ def _first_full_line(cells: Cells) -> int:
 
 def _by_headings(header: list[str], cells: Cells, start: int, options: Options) -> dict[str, int]:
     claims = {j: role for j, cell in enumerate(header) if (role := name_role(cell))}
-    # Of winner_name and winner_rank, the one over words has the names.
+    # Of winner_name and winner_rank, the column that holds words has the names.
     worded = {j: role for j, role in claims.items() if cells.words[start:, j].any()}
     names = unique(claims) | unique(worded)
     if "winner" in names and "loser" in names:
@@ -135,25 +137,27 @@ def _are_yes_or_no(cells: Cells, start: int, j: int) -> bool:
     return bool(is_binary and cells.filled[start:, j].any()) and all(map(is_outcome, words))
 
 
-def _check_no_draws(table: Table, cells: Cells, header: int) -> None:
+def _check_no_draws(grid: TextGrid, cells: Cells, header: int) -> None:
     """A column of draws beside a winner and a loser would be ignored, and each draw be a win."""
-    for j, heading in enumerate(table.line(header)):
+    for j, heading in enumerate(grid.line(header)):
         if figure_role(heading) != "drawn":
             continue
-        is_yes = np.isin(np.strings.lower(table.text[:, j]).tolist(), ("true", "yes", "y", "x"))
+        is_yes = np.isin(np.strings.lower(grid.text[:, j]).tolist(), ("true", "yes", "y", "x"))
         for i in np.flatnonzero(is_yes | (cells.numbers[:, j] > 0))[:1]:
             raise InputError(
-                f"Line {table.lines[i]} has both a winner and a draw. Head the names player and "
+                f"Line {grid.lines[i]} has both a winner and a draw. Head the names player and "
                 "opponent, and add a column called result with win or draw."
             )
 
 
-def _check_nothing_counts(table: Table, cells: Cells, header: int, roles: dict[str, int]) -> None:
+def _check_no_count_column(
+    grid: TextGrid, cells: Cells, header: int, roles: dict[str, int]
+) -> None:
     """Refuse to count each line as one game if another column may say how many there were."""
-    pairs = table.text[header + 1 :, list(roles.values())].tolist()
+    pairs = grid.text[header + 1 :, list(roles.values())].tolist()
     if len(set(map(tuple, pairs))) < len(pairs):
         return
-    line = table.line(header)
+    line = grid.line(header)
     for j, heading in enumerate(line):
         numbers = cells.numbers[header + 1 :, j][cells.values[header + 1 :, j]]
         are_counts = numbers.size and ((numbers >= 0) & (numbers % 1 == 0)).all()
@@ -165,42 +169,44 @@ def _check_nothing_counts(table: Table, cells: Cells, header: int, roles: dict[s
             )
 
 
-def _names_rows(table: Table, header: int) -> bool:
+def _names_rows(grid: TextGrid, header: int) -> bool:
     """Whether the headings recur down the first columns, as a wide chart's do."""
-    headings = set(map(name_key, table.line(header)[1:])) - {""}
-    below = set(map(name_key, table.text[header + 1 : header + 200, :3].ravel().tolist()))
+    headings = set(map(name_key, grid.line(header)[1:])) - {""}
+    below = set(map(name_key, grid.text[header + 1 : header + 200, :3].ravel().tolist()))
     return 2 * len(headings & below) > len(headings)
 
 
-def _as_asked(table: Table, cells: Cells, columns: list[str], names: str | None) -> Headings:
+def _by_columns_option(
+    grid: TextGrid, cells: Cells, columns: list[str], names: str | None
+) -> Headings:
     if len(columns) not in _BY_COUNT or len(set(map(heading_key, columns))) < len(columns):
         raise InputError(f"--columns needs two to five different columns. {_MEND}")
     roles, wanted = _BY_COUNT[len(columns)], [heading_key(column) for column in columns]
     top = _first_full_line(cells)
-    numbers = [str(j + 1) for j in range(table.text.shape[1])]
+    numbers = [str(j + 1) for j in range(grid.text.shape[1])]
     if set(wanted) <= set(numbers):
         places = dict(zip(roles, map(numbers.index, wanted), strict=True))
-        has_header = (
-            names in ("columns", "both") if names else _is_header(table, cells, top, places)
-        )
-        return _asked(table, top + has_header, has_header, places)
-    for i in range(min(TITLE_LINES, len(table.text))):
-        keys = [heading_key(cell) for cell in table.line(i)]
+        has_header = names in ("columns", "both") if names else _is_header(grid, cells, top, places)
+        return _with_third_role(grid, top + has_header, has_header, places)
+    for i in range(min(TITLE_LINES, len(grid.text))):
+        keys = [heading_key(cell) for cell in grid.line(i)]
         if set(wanted) <= set(keys):
-            return _asked(
-                table, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True))
+            return _with_third_role(
+                grid, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True))
             )
     raise InputError(
         f"No line has the headings {listing(map(repr, columns))}. Give --columns some of "
-        f"{listing(map(repr, filter(None, table.line(top))))}, or their numbers from 1."
+        f"{listing(map(repr, filter(None, grid.line(top))))}, or their numbers from 1."
     )
 
 
-def _asked(table: Table, top: int, has_header: bool, places: dict[str, int]) -> Headings:
+def _with_third_role(
+    grid: TextGrid, top: int, has_header: bool, places: dict[str, int]
+) -> Headings:
     """Three columns are a row, a column and a value, but their headings may say more."""
     if has_header and len(places) == 3:
         row, col, value = places.values()
-        header = table.line(top - 1)
+        header = grid.line(top - 1)
         role = figure_role(header[value])
         if role == "games" and name_role(header[row]) == "winner":
             places = {"winner": row, "loser": col, "games": value}
@@ -209,42 +215,42 @@ def _asked(table: Table, top: int, has_header: bool, places: dict[str, int]) -> 
     return Headings(top, has_header, places)
 
 
-def _is_header(table: Table, cells: Cells, top: int, places: dict[str, int]) -> bool:
+def _is_header(grid: TextGrid, cells: Cells, top: int, places: dict[str, int]) -> bool:
     """Whether the first line heads columns that were asked for by number."""
-    line, (*sides, last) = table.line(top), list(places.values())[:3]
+    line, (*sides, last) = grid.line(top), list(places.values())[:3]
     if len(places) > 2:
         is_winner = name_key(line[last]) in (name_key(line[j]) for j in sides)
         return bool(cells.words[top, last]) and not is_outcome(line[last]) and not is_winner
     sides.append(last)
-    below = set(map(name_key, table.text[top + 1 :, sides].ravel().tolist()))
+    below = set(map(name_key, grid.text[top + 1 :, sides].ravel().tolist()))
     if not below or any(name_key(line[j]) in below for j in sides):
         return False
     is_over_ids = cells.words[top, sides].all() and not cells.words[top + 1 :, sides].any()
     if is_over_ids or all(name_role(line[j]) for j in sides):
         return True
     raise InputError(
-        f"Line {table.lines[top]} may be a header, or a game between two that play no other. Give "
+        f"Line {grid.lines[top]} may be a header, or a game between two that play no other. Give "
         "--names columns if it is a header, or --names none."
     )
 
 
-def _by_content(table: Table, cells: Cells, top: int, options: Options) -> Headings | None:
+def _by_content(grid: TextGrid, cells: Cells, top: int, options: Options) -> Headings | None:
     """Find two columns of names that recur, and the values beside them."""
     is_long = options.layout == "long"
-    has_figures = cells.values[top + 1 :].any() or any(map(figure_role, table.line(top)))
+    has_figures = cells.values[top + 1 :].any() or any(map(figure_role, grid.line(top)))
     has_header = not cells.values[top].any() and bool(has_figures)
     start = top + has_header
     # In a sparse chart the first full line may be a title, with the header just below.
-    below = (i for i in range(start, min(top + 3, len(table.text))) if cells.filled[i].sum() > 2)
+    below = (i for i in range(start, min(top + 3, len(grid.text))) if cells.filled[i].sum() > 2)
     headers = [i for i in (top, *below) if not cells.values[i].any()]
     headers = headers if cells.values.any() else headers[:1]
-    if has_header and not is_long and any(_names_rows(table, i) for i in headers):
+    if has_header and not is_long and any(_names_rows(grid, i) for i in headers):
         return None
     words, values = cells.words[start:].sum(axis=0), cells.values[start:].sum(axis=0)
     dates = np.equal(cells.kinds[start:], Kind.DATE).sum(axis=0)
     sides = np.flatnonzero(words > values).tolist()
     numeric = np.flatnonzero((values >= words) & (values > dates)).tolist()
-    has_counts = has_header and {"won", "lost"} <= set(map(figure_role, table.line(top)))
+    has_counts = has_header and {"won", "lost"} <= set(map(figure_role, grid.line(top)))
     if not sides and len(numeric) == 3 and (is_long or _are_ids(cells, start, numeric)):
         if not has_header and not is_long:
             raise InputError(
@@ -252,9 +258,9 @@ def _by_content(table: Table, cells: Cells, top: int, options: Options) -> Headi
                 "Give --layout wide or --layout long."
             )
         sides, numeric = numeric[:2], numeric[2:]
-    elif not is_long and (len(sides) < 2 or not (has_counts or _recur(table, start, sides))):
+    elif not is_long and (len(sides) < 2 or not (has_counts or _recur(grid, start, sides))):
         return None
-    header = table.line(top) if has_header else [""] * table.text.shape[1]
+    header = grid.line(top) if has_header else [""] * grid.text.shape[1]
     sides = [j for j in sides if len(sides) == 2 or not figure_role(header[j])]
     if len(sides) == 2:
         row, col = sides[::-1] if is_opponent_first(*(header[j] for j in sides)) else sides
@@ -264,11 +270,11 @@ def _by_content(table: Table, cells: Cells, top: int, options: Options) -> Headi
     raise InputError(f"Each line seems to be a matchup, but its columns are unclear. {_MEND}")
 
 
-def _recur(table: Table, start: int, sides: list[int]) -> bool:
+def _recur(grid: TextGrid, start: int, sides: list[int]) -> bool:
     """Whether the columns of words pair strategies up. A wide chart names each row once."""
-    columns = [list(filter(None, map(name_key, table.text[start:, j].tolist()))) for j in sides[:4]]
+    columns = [list(filter(None, map(name_key, grid.text[start:, j].tolist()))) for j in sides[:4]]
     shared = sum(map(len, map(set, columns))) - len(set().union(*columns))
-    return len(set(columns[0])) < len(columns[0]) or (shared > 0 and table.text.shape[1] < 5)
+    return len(set(columns[0])) < len(columns[0]) or (shared > 0 and grid.text.shape[1] < 5)
 
 
 def _are_ids(cells: Cells, start: int, columns: list[int]) -> bool:

@@ -8,12 +8,12 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import default_names
 from evenhand.problems.messages import listing
-from evenhand.reading.layout.chart import Chart, contents, places
-from evenhand.reading.layout.wide_headers import Frame, find_frame
-from evenhand.reading.layout.wide_margins import trimmed
+from evenhand.reading.layout.chart import Chart, parse_cells, places
+from evenhand.reading.layout.wide_headers import ChartArea, find_area
+from evenhand.reading.layout.wide_margins import without_margins
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells
-from evenhand.reading.text.grid import Table
+from evenhand.reading.text.grid import TextGrid
 from evenhand.reading.text.labels import spellings
 
 _FORMS = {
@@ -24,22 +24,24 @@ _FORMS = {
 }
 
 
-def read(table: Table, cells: Cells, options: Options, notes: list[str]) -> Chart:
-    frame = trimmed(find_frame(table, cells, options.names), table, cells, options.totals, notes)
-    rows, cols = _names(frame, options, notes)
+def read(grid: TextGrid, cells: Cells, options: Options, notes: list[str]) -> Chart:
+    area = without_margins(
+        find_area(grid, cells, options.names), grid, cells, options.totals, notes
+    )
+    rows, cols = _names(area, options, notes)
     same = places(cols, rows) == places(rows, rows)[:, None]
 
     def where(i: int, j: int) -> str:
-        return f"The cell in row {rows[i]}, column {cols[j]} (line {table.lines[frame.rows[i]]})"
+        return f"The cell in row {rows[i]}, column {cols[j]} (line {grid.lines[area.rows[i]]})"
 
-    chart = contents(cells.part(frame.rows, frame.cols), same, where, options)
-    form = _FORMS[frame.row_names is not None, frame.col_names is not None]
+    chart = parse_cells(cells.part(area.rows, area.cols), same, where, options)
+    form = _FORMS[area.row_names is not None, area.col_names is not None]
     chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
     return _merged(_merged(chart, "row").transposed(), "column").transposed()
 
 
-def _names(frame: Frame, options: Options, notes: list[str]) -> tuple[list[str], list[str]]:
-    sides = {"row": frame.row_names or [], "column": frame.col_names or []}
+def _names(area: ChartArea, options: Options, notes: list[str]) -> tuple[list[str], list[str]]:
+    sides = {"row": area.row_names or [], "column": area.col_names or []}
     for side, cells in sides.items():
         if repeated := [repr(cell.strip()) for cell, uses in Counter(cells).items() if uses > 1]:
             hint = " If each line is a matchup, give --columns." * (side == "row")
@@ -48,7 +50,7 @@ def _names(frame: Frame, options: Options, notes: list[str]) -> tuple[list[str],
             )
     name = spellings([*sides["row"], *sides["column"]], options.rename, notes)
     rows, cols = (tuple(name[cell] for cell in cells) for cells in sides.values())
-    rows, cols = default_names(rows, cols, (len(frame.rows), len(frame.cols)))
+    rows, cols = default_names(rows, cols, (len(area.rows), len(area.cols)))
     return list(rows), list(cols)
 
 

@@ -10,17 +10,17 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import Floats
 from evenhand.reading.text.cells import Cells, Kind
-from evenhand.reading.text.grid import Table, shorten
+from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import is_total
 
 # How far down a header is looked for.
 TITLE_LINES = 60
-_DRESSED_NUMBER = re.compile(r"\W*(?:\d[\d.,]*|inf)\W*|\W*∞", re.IGNORECASE)
+_NUMBER_WITH_SYMBOLS = re.compile(r"\W*(?:\d[\d.,]*|inf)\W*|\W*∞", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Frame:
-    """The table's rows and columns that hold cells, their names if any, and the header's row."""
+class ChartArea:
+    """The grid's rows and columns that hold cells, their names if any, and the header's row."""
 
     rows: list[int]
     cols: list[int]
@@ -46,46 +46,46 @@ def name_keys(names: list[str] | None) -> set[str]:
     return set(map(name_key, names or [])) - {""}
 
 
-def find_frame(table: Table, cells: Cells, names: str | None) -> Frame:
+def find_area(grid: TextGrid, cells: Cells, names: str | None) -> ChartArea:
     if not cells.values.any() and not (cells.words[1:, 1:].any() and names != "none"):
         raise InputError(
             "It holds no table of numbers. Give a chart with a line for each strategy, or name "
             "what stands between its cells with --separator."
         )
-    height, width = table.text.shape
+    height, width = grid.text.shape
     top, label = 0, None
-    if table.names is None:
-        header = _header_of_words(table, cells)
+    if grid.names is None:
+        header = _header_of_words(grid, cells)
         top = header if header is not None else _first_line_of_cells(cells)
-        label = _column_of_words(table, cells, top + (header is not None))
-        names = names or _guess_names(table, cells, top, header is not None, label)
-    names = names or table.names
+        label = _column_of_words(grid, cells, top + (header is not None))
+        names = names or _guess_names(grid, cells, top, header is not None, label)
+    names = names or grid.names
     has_header, has_labels = names not in ("rows", "none"), names not in ("columns", "none")
     label = (label or 0) if has_labels else None
     rows = list(range(top + has_header, height))
     cols = [j for j in range(width) if j != label]
-    row_names = None if label is None else table.column(label, rows)
+    row_names = None if label is None else grid.column(label, rows)
     col_names = None
     if has_header:
-        line = table.text[top].tolist()
+        line = grid.text[top].tolist()
         if label == 0 and _lacks_corner(line, row_names or [], cells, rows):
             line = ["", *line[:-1]]
         col_names = [line[j] for j in cols]
-    return Frame(rows, cols, row_names, col_names, top if has_header else None)
+    return ChartArea(rows, cols, row_names, col_names, top if has_header else None)
 
 
-def _header_of_words(table: Table, cells: Cells) -> int | None:
+def _header_of_words(grid: TextGrid, cells: Cells) -> int | None:
     """The line of words that names the most columns of values, among titles and legends."""
     values, filled = cells.values, cells.filled
-    labels = set(map(name_key, table.text[:, 0].tolist())) - {""}
+    labels = set(map(name_key, grid.text[:, 0].tolist())) - {""}
     best, most, reach = None, (0, 0), 0
     for i in range(min(TITLE_LINES, len(values) - 1)):
-        line = table.line(i)
+        line = grid.line(i)
         keys = [name_key(cell) for cell in line[1:]]
         matches = len(labels.intersection(keys))
         numeric = values[i, 1:].sum()
-        is_named = cells.words[i, 1:].sum() >= max(numeric, 1) and not _is_record(cells, i, best)
-        # Names such as NA and 21 pass for marks and numbers, but recur down the first column.
+        is_named = cells.words[i, 1:].sum() >= max(numeric, 1) and not _is_data_line(cells, i, best)
+        # Names such as NA and 21 look like gaps and numbers, but recur down the first column.
         is_named |= 2 * matches > filled[i, 1:].sum() and (not numeric or cells.words[i, 1:].any())
         if is_named and filled[i].nonzero()[0][-1] >= reach:
             covered = np.flatnonzero(values[i + 1 :, 1:].any(axis=0))
@@ -98,7 +98,7 @@ def _header_of_words(table: Table, cells: Cells) -> int | None:
     return best
 
 
-def _is_record(cells: Cells, i: int, header: int | None) -> bool:
+def _is_data_line(cells: Cells, i: int, header: int | None) -> bool:
     """Whether a line with both words and numbers is like the lines around it."""
     if not cells.values[i, 1:].any():
         return False
@@ -111,7 +111,7 @@ def _first_line_of_cells(cells: Cells) -> int:
     return int(marked.any(axis=1).argmax())
 
 
-def _column_of_words(table: Table, cells: Cells, top: int) -> int | None:
+def _column_of_words(grid: TextGrid, cells: Cells, top: int) -> int | None:
     """The column of row names: the one that repeats the header, or the first made of words."""
     body = top + np.flatnonzero(cells.values[top:].any(axis=1))
     if not body.size:
@@ -120,10 +120,10 @@ def _column_of_words(table: Table, cells: Cells, top: int) -> int | None:
     marked = marked if len(marked) == len(body) or cells.words[body, 0].any() else marked[:0]
     words, values = cells.words[body].sum(axis=0), cells.values[body].sum(axis=0)
     # In the first column, such marks as NA and X are names.
-    words[0] += sum(cell.strip().isalpha() for cell in table.column(0, marked.tolist()))
-    header = set(map(name_key, table.line(top - 1))) - {""} if top else set()
+    words[0] += sum(cell.strip().isalpha() for cell in grid.column(0, marked.tolist()))
+    header = set(map(name_key, grid.line(top - 1))) - {""} if top else set()
     matches = {
-        j: len(header.intersection(map(name_key, table.column(j, body.tolist()))))
+        j: len(header.intersection(map(name_key, grid.column(j, body.tolist()))))
         for j in np.flatnonzero((words > 0) | (values == 0)).tolist()
         if j == 0 or words[j] > values[j]
     }
@@ -131,10 +131,12 @@ def _column_of_words(table: Table, cells: Cells, top: int) -> int | None:
     return max(found, key=matches.__getitem__, default=None)
 
 
-def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: int | None) -> str:
+def _guess_names(
+    grid: TextGrid, cells: Cells, top: int, has_header: bool, label: int | None
+) -> str:
     """Which sides have names, where numbers could be either names or payoffs."""
     if label is not None:
-        _check_labels(table, cells, top, has_header, label)
+        _check_labels(grid, cells, top, has_header, label)
     if has_header and label is not None:
         return "both"
     corner = cells.kinds[top, label or 0]
@@ -143,22 +145,22 @@ def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: 
     if not has_header and label is None:
         if corner >= Kind.NUMBER:
             return "none"
-        across, down = table.line(top)[1:], table.column(0, range(top + 1, len(table.text)))
-        is_hollow = len(across) > 0 and np.isnan(numbers.diagonal()).all()
-        is_marked = corner != Kind.TEXT and (is_hollow or "" in across or "" in down)
+        across, down = grid.line(top)[1:], grid.column(0, range(top + 1, len(grid.text)))
+        has_blank_diagonal = len(across) > 0 and np.isnan(numbers.diagonal()).all()
+        is_marked = corner != Kind.TEXT and (has_blank_diagonal or "" in across or "" in down)
         return "none" if is_marked and across != [cell.strip() for cell in down] else "both"
     if corner == Kind.EMPTY:
         return "both"
     if has_header and not cells.filled[top + 1 :, 0].any():
         raise InputError(
-            f"The first column, {shorten(table.line(top)[0])}, is empty. Fill in the rows' names, "
+            f"The first column, {shorten(grid.line(top)[0])}, is empty. Fill in the rows' names, "
             "or give --names columns if it is a strategy."
         )
     if has_header:
-        numbers, names = numbers.T, table.line(top)
+        numbers, names = numbers.T, grid.line(top)
     else:
         numbers = np.delete(numbers, label or 0, axis=1)
-        names = table.column(label or 0, (top + np.flatnonzero(body)).tolist())
+        names = grid.column(label or 0, (top + np.flatnonzero(body)).tolist())
     if names and is_total(names[-1]):
         # Judge the chart without its totals, which the other side may have too.
         numbers = numbers[:-1, : -1 if len(numbers) == numbers.shape[1] else None]
@@ -171,15 +173,15 @@ def _guess_names(table: Table, cells: Cells, top: int, has_header: bool, label: 
     return "columns" if has_header else "rows"
 
 
-def _check_labels(table: Table, cells: Cells, top: int, has_header: bool, label: int) -> None:
+def _check_labels(grid: TextGrid, cells: Cells, top: int, has_header: bool, label: int) -> None:
     """Refuse row names such as $1 and (2) where they could as well be a column of payoffs."""
     body = (
         top + has_header + np.flatnonzero(cells.values[top + has_header :].any(axis=1))
     ).tolist()
-    labels = table.column(label, body)
-    if not labels or not all(map(_DRESSED_NUMBER.fullmatch, labels)):
+    labels = grid.column(label, body)
+    if not labels or not all(map(_NUMBER_WITH_SYMBOLS.fullmatch, labels)):
         return
-    header = table.line(top)
+    header = grid.line(top)
     if not has_header or (header[label] and name_keys(header).isdisjoint(name_keys(labels))):
         raise InputError(
             f"Cells such as {shorten(labels[0])} may be names or payoffs. Write payoffs as finite "
@@ -194,7 +196,7 @@ def _may_be_names(numbers: Floats) -> bool:
         return False
     if numbers.shape[0] != numbers.shape[1]:
         return True
-    # Names differ, and are not measured to many decimals.
+    # Numbers that are names don't repeat, and have few decimals.
     if len(np.unique(first)) < len(first) or (np.round(first, 3) != first).any():
         return False
     # A square of numbers is a chart, unless its first line is in order or apart from the rest.
@@ -220,7 +222,7 @@ def _looks_symmetric(numbers: Floats) -> bool:
 
 
 def _lacks_corner(header: list[str], row_names: list[str], cells: Cells, rows: list[int]) -> bool:
-    """R, and text aligned by spaces, begin the header with the first column's name."""
+    """Whether the header has no corner cell, as in R's files and in text aligned by spaces."""
     if header[-1].strip() or not header[0].strip():
         return False
     is_a_row = name_key(header[0]) in set(map(name_key, row_names))

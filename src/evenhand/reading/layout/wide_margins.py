@@ -7,10 +7,10 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Mask
-from evenhand.reading.layout.wide_headers import Frame, name_keys
+from evenhand.reading.layout.wide_headers import ChartArea, name_keys
 from evenhand.reading.layout.wide_totals import without_totals
 from evenhand.reading.text.cells import Cells
-from evenhand.reading.text.grid import Table, shorten
+from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import abbreviates, heading_key, is_total
 
 _REMARK_HEADING = re.compile(
@@ -22,45 +22,45 @@ _PAYOFF_WORD = re.compile(
 )
 
 
-def trimmed(
-    frame: Frame, table: Table, cells: Cells, totals: bool | None, notes: list[str]
-) -> Frame:
-    """The frame with nothing in it but the chart."""
-    if not frame.rows:
+def without_margins(
+    area: ChartArea, grid: TextGrid, cells: Cells, totals: bool | None, notes: list[str]
+) -> ChartArea:
+    """The area without titles, legends, remarks and totals."""
+    if not area.rows:
         raise InputError("There is nothing under the header. Fill the chart in, or check --names.")
-    top = frame.rows[0] if frame.header is None else frame.header
-    kept = _chart_rows(frame, table, cells)
-    table.note_skipped([*range(top), *sorted(set(frame.rows) - set(kept))], notes)
-    frame = frame.keeping(kept, frame.cols)
-    frame = _without_remarks(frame, cells, notes)
-    if not frame.rows or not frame.cols:
+    top = area.rows[0] if area.header is None else area.header
+    kept = _chart_rows(area, grid, cells)
+    grid.note_skipped([*range(top), *sorted(set(area.rows) - set(kept))], notes)
+    area = area.keeping(kept, area.cols)
+    area = _without_remarks(area, cells, notes)
+    if not area.rows or not area.cols:
         raise InputError("The chart has names but no cells. Fill it in, or check --names.")
     if totals is not False:
-        frame = without_totals(frame, cells, totals, notes)
-    _check_named(frame, table, cells)
-    return frame
+        area = without_totals(area, cells, totals, notes)
+    _check_named(area, grid, cells)
+    return area
 
 
-def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
-    part = cells.part(frame.rows, frame.cols)
-    headings = [name for name in frame.col_names or [] if name.strip()]
+def _chart_rows(area: ChartArea, grid: TextGrid, cells: Cells) -> list[int]:
+    part = cells.part(area.rows, area.cols)
+    headings = [name for name in area.col_names or [] if name.strip()]
     opponents = name_keys(headings)
-    awaited, width = set(opponents), len(headings) or len(frame.cols)
+    without_row, width = set(opponents), len(headings) or len(area.cols)
     has_values = np.asarray(part.values.any(axis=1))
     last = int(np.flatnonzero(has_values).max(initial=-1))
-    is_roster = _is_roster(frame.row_names or [], has_values, headings)
+    is_roster = _is_roster(area.row_names or [], has_values, headings)
     kept: list[int] = []
-    for k, i in enumerate(frame.rows):
-        name = frame.row_names[k] if frame.row_names else ""
+    for k, i in enumerate(area.rows):
+        name = area.row_names[k] if area.row_names else ""
         filled, words = part.filled[k].sum(), part.words[k].sum()
-        is_apart = bool(kept) and table.lines[i] > table.lines[kept[-1]] + 1
-        is_surplus = bool(opponents) and not awaited
+        is_apart = bool(kept) and grid.lines[i] > grid.lines[kept[-1]] + 1
+        is_surplus = bool(opponents) and not without_row
         if name_key(name) in opponents:
             keep = True
-        elif frame.row_names and not name.strip() and not part.values[k].any():
+        elif area.row_names and not name.strip() and not part.values[k].any():
             keep = False
         elif filled >= width:
-            keep = frame.header is None or table.line(i) != table.line(frame.header)
+            keep = area.header is None or grid.line(i) != grid.line(area.header)
         elif filled > words:
             # After every column has had its row, a line that stands apart or has words is a legend.
             keep = not (is_surplus and (is_apart or words))
@@ -76,7 +76,7 @@ def _chart_rows(frame: Frame, table: Table, cells: Cells) -> list[int]:
             keep = is_inside and not is_roster and _may_name_a_strategy(name)
         if keep:
             kept.append(i)
-            awaited.discard(name_key(name))
+            without_row.discard(name_key(name))
     return kept
 
 
@@ -104,15 +104,15 @@ def _is_mistyped(cell: str) -> bool:
     return bool(has_figure or re.match(r"[-+.,]?\d|[#=]", cell) or _PAYOFF_WORD.fullmatch(cell))
 
 
-def _without_remarks(frame: Frame, cells: Cells, notes: list[str]) -> Frame:
+def _without_remarks(area: ChartArea, cells: Cells, notes: list[str]) -> ChartArea:
     """Drop columns of words, and a column that only numbers the lines."""
-    part, strategies = cells.part(frame.rows, frame.cols), name_keys(frame.row_names)
-    is_roster = bool(strategies) and strategies <= name_keys(frame.col_names)
-    has_both = bool(frame.col_names and frame.row_names)
+    part, strategies = cells.part(area.rows, area.cols), name_keys(area.row_names)
+    is_roster = bool(strategies) and strategies <= name_keys(area.col_names)
+    has_both = bool(area.col_names and area.row_names)
     payoffs = np.flatnonzero(part.values.any(axis=0)).tolist()
     kept, ignored = [], []
-    for k, j in enumerate(frame.cols):
-        name = frame.col_names[k].strip() if frame.col_names else ""
+    for k, j in enumerate(area.cols):
+        name = area.col_names[k].strip() if area.col_names else ""
         if name_key(name) in strategies:
             kept.append(j)
             continue
@@ -127,30 +127,29 @@ def _without_remarks(frame: Frame, cells: Cells, notes: list[str]) -> Frame:
             is_remark = not is_inside and not _are_mistyped(part.text[:, k].tolist())
         if is_remark or (j == 0 and has_both and name in ("", "#")):
             ignored.append(shorten(name) if name else "one without a heading")
-        elif name or has_values or (part.words if frame.col_names else part.filled)[:, k].any():
+        elif name or has_values or (part.words if area.col_names else part.filled)[:, k].any():
             kept.append(j)
     if ignored:
         notes.append(f"Ignored columns that hold no payoffs: {listing(ignored)}.")
-    return frame.keeping(frame.rows, kept)
+    return area.keeping(area.rows, kept)
 
 
-def _check_named(frame: Frame, table: Table, cells: Cells) -> None:
-    for i, name in zip(frame.rows, frame.row_names or [], strict=False):
+def _check_named(area: ChartArea, grid: TextGrid, cells: Cells) -> None:
+    for i, name in zip(area.rows, area.row_names or [], strict=False):
         if not name.strip():
-            raise InputError(f"Line {table.lines[i]} has cells but no name. Name it, or delete it.")
-    for j, name in zip(frame.cols, frame.col_names or [], strict=False):
+            raise InputError(f"Line {grid.lines[i]} has cells but no name. Name it, or delete it.")
+    for j, name in zip(area.cols, area.col_names or [], strict=False):
         if name.strip():
             continue
-        strays = np.flatnonzero(cells.values[frame.rows, j] | cells.words[frame.rows, j]).tolist()
-        if len(strays) == len(frame.rows) > 1:
+        strays = np.flatnonzero(cells.values[area.rows, j] | cells.words[area.rows, j]).tolist()
+        if len(strays) == len(area.rows) > 1:
             raise InputError(
                 "A column of numbers has no name. Name it or delete it, and check that the header "
                 "begins with a corner cell and that decimal commas are in quotation marks."
             )
-        owners = [f"{name.strip()}'s row" for name in frame.row_names or []]
+        owners = [f"{name.strip()}'s row" for name in area.row_names or []]
         lines = [
-            f"{owners[k] if owners else 'a row'} (line {table.lines[frame.rows[k]]})"
-            for k in strays
+            f"{owners[k] if owners else 'a row'} (line {grid.lines[area.rows[k]]})" for k in strays
         ]
         raise InputError(
             f"There is a cell under no column's name in {listing(lines)}, so its cells seem to be "

@@ -1,4 +1,4 @@
-"""Rows and columns that sum a wide chart up, as opposed to strategies that are named alike."""
+"""Telling a wide chart's totals from strategies with names such as Total or Average."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Floats, Mask
-from evenhand.reading.layout.wide_headers import Frame, name_keys
+from evenhand.reading.layout.wide_headers import ChartArea, name_keys
 from evenhand.reading.text.cells import Cells, Kind, score
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import heading_key, is_total, mentions_total
@@ -75,15 +75,17 @@ class _Side:
         return [j for j, name in enumerate(others) if not is_total(name)]
 
 
-def without_totals(frame: Frame, cells: Cells, asked: bool | None, notes: list[str]) -> Frame:
-    part = cells.part(frame.rows, frame.cols)
+def without_totals(
+    area: ChartArea, cells: Cells, asked: bool | None, notes: list[str]
+) -> ChartArea:
+    part = cells.part(area.rows, area.cols)
     numbers, scores = part.numbers, np.equal(part.kinds, Kind.SCORE)
     if scores.any():
         numbers = numbers.copy()
         numbers[scores] = [score(cell)[0] for cell in part.text[scores].tolist()]
     sides = (
-        _Side("row", frame.row_names, frame.col_names, numbers, scores),
-        _Side("column", frame.col_names, frame.row_names, numbers.T, scores.T),
+        _Side("row", area.row_names, area.col_names, numbers, scores),
+        _Side("column", area.col_names, area.row_names, numbers.T, scores.T),
     )
     named = [_named_totals(side, bool(asked)) for side in sides]
     rows, cols = (
@@ -97,9 +99,9 @@ def without_totals(frame: Frame, cells: Cells, asked: bool | None, notes: list[s
             "No row or column is named like a total, and the last ones don't add up. Call the "
             "totals Total, or leave out --totals."
         )
-    return frame.keeping(
-        [i for k, i in enumerate(frame.rows) if k not in rows],
-        [j for k, j in enumerate(frame.cols) if k not in cols],
+    return area.keeping(
+        [i for k, i in enumerate(area.rows) if k not in rows],
+        [j for k, j in enumerate(area.cols) if k not in cols],
     )
 
 
@@ -124,23 +126,25 @@ def _is_total(side: _Side, k: int, plain: list[int], asked: bool) -> bool:
     is_adjective = heading_key(side.name(k)) in _ADJECTIVES
     if is_inside and is_adjective:
         return False
-    # A symmetric chart has no room for a strategy on one side only, and an average may be weighted.
+    # In a symmetric chart a name on one side only is no strategy, even if its cells don't add up.
     if asked or (side.is_roster and not side.has_opposite(k) and side.has_even_mirrors):
         return True
     # A line of blanks, or of percentages beside scores, holds no payoffs.
     is_unlike = np.isnan(side.numbers[k]).all() or side.scores[k].any() != side.scores[plain].any()
-    adds_up, is_met = _adds_up(side, k, plain), side.has_opposite(k) and not is_last
-    may_be_chance = is_adjective and (is_met or len(plain) < 2)
+    adds_up, has_opposite = _adds_up(side, k, plain), side.has_opposite(k) and not is_last
+    may_be_chance = is_adjective and (has_opposite or len(plain) < 2)
     if (is_last and is_unlike) or (adds_up and not may_be_chance):
         return True
-    if is_met and not adds_up:
+    if has_opposite and not adds_up:
         return False
     doubt = "may be a strategy" if adds_up else "is not the sum or mean of the other cells"
     raise InputError(f"{shorten(side.name(k))} is named like a summary, but {doubt}. {_MEND}")
 
 
-def _last_if_total(side: _Side, asked: bool, is_crossed: bool, notes: list[str]) -> list[int]:
-    """The last line, if it is a total whatever its name. `is_crossed` if the other side has one."""
+def _last_if_total(
+    side: _Side, asked: bool, other_side_has_total: bool, notes: list[str]
+) -> list[int]:
+    """The last line, if it is a total whatever its name."""
     last, rest = side.last, list(range(side.last))
     is_extra = side.names is not None and (
         not side.name(last) or (side.is_roster and not side.has_opposite(last))
@@ -149,7 +153,7 @@ def _last_if_total(side: _Side, asked: bool, is_crossed: bool, notes: list[str])
         return [last]
     if len(rest) < 2 or len(side.inner) < 2 - asked:
         return []
-    if asked or is_extra or (is_crossed and side.names is None):
+    if asked or is_extra or (other_side_has_total and side.names is None):
         return [last] * _adds_up(side, last, rest)
     known = ~np.isnan(side.numbers[last])
     line, others = side.numbers[last, known], side.numbers[:last]
@@ -179,6 +183,6 @@ def _adds_up(side: _Side, k: int, rows: list[int]) -> bool:
     candidates.append((sums - even) / (count - 1))
     for word in set(heading_key(side.name(k)).split("_")) & _ORDER_STATISTICS.keys():
         candidates = [_ORDER_STATISTICS[word](rest, axis=0)] if count.all() else []
-    # Room for rounding, but not so much that any line passes where payoffs share an offset.
+    # Allow for rounding. The cap by the range keeps any line from passing if all are near 1000.
     slack = min(0.012 * max(-low, high), 0.1 * (high - low)) + 1e-12 * abs(high)
     return any((np.abs(line - candidate) <= slack).all() for candidate in candidates)

@@ -12,10 +12,10 @@ from evenhand.reading.options import Options
 from evenhand.reading.text.grid import counted
 
 # A sure win would need an infinite strength.
-_SUREST = 0.999
+_HIGHEST_RATE = 0.999
 
 
-def closed(
+def without_gaps(
     chart: Chart,
     games: Floats | None,
     even: float | None,
@@ -27,7 +27,7 @@ def closed(
     missing = ~chart.known
     if not missing.any():
         return chart
-    gaps = _census(chart, missing, symmetric, options.min_games)
+    gaps = _describe_gaps(chart, missing, symmetric, options.min_games)
     if options.gaps is None:
         raise InputError(
             f"{gaps}. Fill them in, or choose: --gaps even treats them as even, --gaps estimate "
@@ -51,7 +51,7 @@ def closed(
     return replace(chart, cells=np.where(missing, chart.out_of * fitted, chart.cells))
 
 
-def _census(chart: Chart, missing: Mask, symmetric: bool, min_games: float | None) -> str:
+def _describe_gaps(chart: Chart, missing: Mask, symmetric: bool, min_games: float | None) -> str:
     size = len(chart.rows)
     listed = np.triu(missing) if symmetric else missing
     count, total = int(listed.sum()), size * (size - 1) // 2 if symmetric else missing.size
@@ -115,13 +115,15 @@ def _bradley_terry(
     if not i.size:
         raise InputError("No matchup is left to estimate from. Lower --min-games.")
     won = np.where(
-        np.isin(rates[i, j], (0, 1)), rates[i, j].clip(1 - _SUREST, _SUREST), rates[i, j]
+        np.isin(rates[i, j], (0, 1)),
+        rates[i, j].clip(1 - _HIGHEST_RATE, _HIGHEST_RATE),
+        rates[i, j],
     )
     weights = np.ones(len(i)) if games is None else games[i, j] / games[i, j].mean()
     offset = 0 if symmetric else len(rates)
     j, size = j + offset, offset + rates.shape[1]
 
-    def surprise(strengths: Floats) -> tuple[float, Floats]:
+    def negative_log_likelihood(strengths: Floats) -> tuple[float, Floats]:
         lead = strengths[i] - strengths[j]
         excess = weights * (expit(lead) - won)
         gradient = np.bincount(i, excess, size) - np.bincount(j, excess, size)
@@ -129,7 +131,11 @@ def _bradley_terry(
 
     # The gradient sums to 0 over each connected group, so every group keeps a mean of 0.
     fit = minimize(
-        surprise, np.zeros(size), jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-10}
+        negative_log_likelihood,
+        np.zeros(size),
+        jac=True,
+        method="L-BFGS-B",
+        options={"ftol": 0, "gtol": 1e-10},
     )
     if not np.abs(fit.jac).max() <= 1e-6 * len(i):
         raise InputError("The Bradley-Terry fit did not settle. Raise --prior, or use --gaps even.")

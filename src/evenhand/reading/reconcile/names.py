@@ -15,7 +15,7 @@ from evenhand.reading.text.labels import abbreviates
 _MOST_SHUFFLED = 300
 
 
-def matched(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> Chart:
+def with_matched_names(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> Chart:
     """The chart with the same names on both sides, unless they are different strategies."""
     rows, cols = set(chart.rows), set(chart.cols)
     if options.symmetric is False or rows == cols:
@@ -23,7 +23,7 @@ def matched(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> 
     lone_rows = [name for name in chart.rows if name not in cols]
     lone_cols = [name for name in chart.cols if name not in rows]
     roster = [*chart.rows, *lone_cols]
-    if is_wide and len(rows) == len(cols) and not _is_bare_triangle(chart):
+    if is_wide and len(rows) == len(cols) and not _is_trimmed_triangle(chart):
         return _paired(chart, lone_rows, lone_cols, options, notes)
     if options.symmetric:
         return chart.arranged(roster, roster)
@@ -34,7 +34,7 @@ def matched(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> 
         if chart.is_counts:
             _note_aliases(chart, lone_rows, lone_cols, notes)
         return chart.arranged(roster, roster)
-    if _is_bare_triangle(chart):
+    if _is_trimmed_triangle(chart):
         return chart.arranged(*[roster if chart.cols[0] in rows else [*lone_cols, *chart.rows]] * 2)
     if 2 * len(shared) > len(roster) and _is_mirrored(chart.arranged(shared, shared), options):
         lone = [f"{x!r} has no column" for x in lone_rows] + [
@@ -48,7 +48,7 @@ def matched(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> 
     return chart
 
 
-def _is_bare_triangle(chart: Chart) -> bool:
+def _is_trimmed_triangle(chart: Chart) -> bool:
     """Whether it is a triangle without the row and the column that would be empty."""
     known = chart.known
     if len(chart.rows) != len(chart.cols) or len(chart.rows) < 2:
@@ -73,7 +73,7 @@ def _is_mirrored(square: Chart, options: Options) -> bool:
 def _paired(
     chart: Chart, rows: list[str], cols: list[str], options: Options, notes: list[str]
 ) -> Chart:
-    """Give each of the columns `cols` the name of one of `rows`, where the cells bear that out."""
+    """Give each of `cols` the name of one of `rows`, if the cells are then symmetric."""
     in_order = dict(zip(cols, rows, strict=True))
     guesses = [in_order] * all(_is_short(col, row) for col, row in in_order.items())
     guesses += filter(None, [_by_abbreviation(rows, cols)])
@@ -88,8 +88,8 @@ def _paired(
         shown = listing((f"{col} as {row}" for col, row in pairs.items()), 4)
         notes.append(f"Took the columns {shown}; --no-symmetric overrides that.")
         return _renamed(chart, pairs)
-    is_hollow = not chart.known.diagonal().any()
-    if (is_hollow or 2 * len(cols) < len(chart.cols)) and fits(in_order):
+    has_blank_diagonal = not chart.known.diagonal().any()
+    if (has_blank_diagonal or 2 * len(cols) < len(chart.cols)) and fits(in_order):
         differing = listing(f"{row!r} against {col!r}" for col, row in in_order.items())
         raise InputError(
             f"The cells are those of a symmetric chart, but the two sides' names differ: "

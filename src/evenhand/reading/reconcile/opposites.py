@@ -7,11 +7,11 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.symmetry import Mirror
 from evenhand.reading.layout.chart import Chart
-from evenhand.reading.reconcile.scale import Rule
+from evenhand.reading.reconcile.scale import MirrorRule
 from evenhand.reading.text.grid import counted
 
 
-def reconciled(chart: Chart, rule: Rule, average: bool, notes: list[str]) -> Floats:
+def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) -> Floats:
     """Cells that follow the rule. A matchup stays NaN if neither side gives it."""
     cells, known = chart.cells, chart.known
     broken = rule.is_broken(cells, cells.T)
@@ -28,7 +28,7 @@ def reconciled(chart: Chart, rule: Rule, average: bool, notes: list[str]) -> Flo
         )
     cells = np.where(known, cells, rule.opposite(cells.T))
     np.fill_diagonal(cells, np.where(known.diagonal(), cells.diagonal(), rule.even))
-    # Misses in the last digits are left to the solver's own care for long shots.
+    # Averaging away a miss in the last digits would spoil rates near 0, so the solver gets it.
     whole = np.nan_to_num(cells, nan=rule.even)
     if Mirror(whole, "product" if rule.in_logs else "sum").holds and not broken.any():
         return cells
@@ -42,7 +42,7 @@ def reconciled(chart: Chart, rule: Rule, average: bool, notes: list[str]) -> Flo
     return np.where(off, mean, cells)
 
 
-def _wording(rule: Rule) -> str:
+def _wording(rule: MirrorRule) -> str:
     return "multiply to 1" if rule.in_logs else f"sum to {rule.total:g}"
 
 
@@ -62,7 +62,7 @@ def _check_positive(chart: Chart) -> None:
         )
 
 
-def _contradiction(chart: Chart, rule: Rule, broken: Mask) -> InputError:
+def _contradiction(chart: Chart, rule: MirrorRule, broken: Mask) -> InputError:
     shown = [
         f"{chart.cells[i, j]:.9g} against {chart.cells[j, i]:.9g}" for i, j in first_pairs(broken)
     ]

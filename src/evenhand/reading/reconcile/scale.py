@@ -11,17 +11,18 @@ from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
 
 # 1% of the scale, and enough more that 0.55 against 0.44 passes in floating point.
-_TOLERANCE = 0.01 * (1 + 1e-9)
-_OWN_TOLERANCE = 0.1
+_MISS_PER_SCALE = 0.01 * (1 + 1e-9)
+_MISS_PER_DIFFERENCE = 0.1
 
 
 @dataclass(frozen=True)
-class Rule:
+class MirrorRule:
     """Opposite cells sum to `total`. For strength ratios, their logarithms do.
 
     Attributes:
-        noise: Set if the scale is only the range of the cells. One large payoff widens that, so a
-            miss above this much must also be small beside the pair's own cells.
+        scale: A pair may miss the total by 1% of this.
+        noise: The rounding error, set only if `scale` is the range of the cells. One large payoff
+            widens that range, so a miss must then also be small beside the pair's own difference.
     """
 
     total: float
@@ -45,14 +46,14 @@ class Rule:
 
     def is_broken(self, ones: Floats, others: Floats) -> Mask:
         misses = self.misses(ones, others)
-        broken = misses > _TOLERANCE * self.scale
+        broken = misses > _MISS_PER_SCALE * self.scale
         if self.noise is not None:
-            broken |= misses > _OWN_TOLERANCE * np.abs(ones - others) + self.noise
+            broken |= misses > _MISS_PER_DIFFERENCE * np.abs(ones - others) + self.noise
         return broken
 
 
 # 0.33 against 3 misses by a little over 1% in logs.
-_RATIOS = Rule(0.0, 1.01, in_logs=True)
+_RATIOS = MirrorRule(0.0, 1.01, in_logs=True)
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,18 @@ class _Pairs:
     others: Floats
     diagonal: Floats
 
-    def telling(self, rule: Rule) -> Mask:
+    def uneven(self, rule: MirrorRule) -> Mask:
         """The pairs that are not even. An even pair would fit many a rule."""
         return rule.is_broken(self.ones, self.ones) | rule.is_broken(self.others, self.others)
 
-    def agreeing(self, rule: Rule) -> Mask:
-        return self.telling(rule) & ~rule.is_broken(self.ones, self.others)
+    def agreeing(self, rule: MirrorRule) -> Mask:
+        return self.uneven(rule) & ~rule.is_broken(self.ones, self.others)
 
-    def worst_miss(self, rule: Rule) -> float:
+    def worst_miss(self, rule: MirrorRule) -> float:
         return float(rule.misses(self.ones, self.others).max())
 
 
-def find_rule(chart: Chart, options: Options) -> Rule | None:
+def find_rule(chart: Chart, options: Options) -> MirrorRule | None:
     """The rule that a square chart is meant to follow, typos apart. None if it is not symmetric."""
     cells, known = chart.cells, chart.known
     if not known.any():
@@ -91,7 +92,7 @@ def find_rule(chart: Chart, options: Options) -> Rule | None:
         return _RATIOS
     if options.symmetric:
         return replace(rule, noise=None)
-    if _is_meant(rule, chart, pairs):
+    if _is_intended(rule, chart, pairs):
         return rule
     if not diagonal.size and chart.hint != "multiples":
         raise InputError(
@@ -102,7 +103,7 @@ def find_rule(chart: Chart, options: Options) -> Rule | None:
     return None
 
 
-def _are_ratios(chart: Chart, pairs: _Pairs, sums: Rule) -> bool:
+def _are_ratios(chart: Chart, pairs: _Pairs, sums: MirrorRule) -> bool:
     """Whether opposite cells are meant to multiply to 1, rather than to follow `sums`."""
     is_even = pairs.diagonal == 1
     if np.nanmin(chart.cells) < 0 or chart.out_of is not None or 2 * is_even.sum() < is_even.size:
@@ -111,7 +112,7 @@ def _are_ratios(chart: Chart, pairs: _Pairs, sums: Rule) -> bool:
         return not is_even.size or pairs.worst_miss(_RATIOS) < pairs.worst_miss(sums) / 2
     roughly = replace(_RATIOS, scale=5)  # People write 0.14 for 1/7.
     agreeing = pairs.agreeing(roughly)
-    if agreeing.sum() < max(pairs.telling(roughly).sum() / 2, 1 if is_even.all() else 3):
+    if agreeing.sum() < max(pairs.uneven(roughly).sum() / 2, 1 if is_even.all() else 3):
         return False
     # Near 1, cells that sum to 2 also multiply to about 1.
     misses = _RATIOS.misses(pairs.ones, pairs.others), sums.misses(pairs.ones, pairs.others)
@@ -136,70 +137,70 @@ def _likely_total(chart: Chart, sums: Floats, diagonal: Floats, options: Options
     return 0.0 if is_signed else float(f"{typical:.12g}")
 
 
-def _sum_rule(chart: Chart, total: float) -> Rule:
+def _sum_rule(chart: Chart, total: float) -> MirrorRule:
     low, high = float(np.nanmin(chart.cells)), float(np.nanmax(chart.cells))
     if total in (*USUAL_SCALES, chart.out_of) and (low >= 0 or total == chart.out_of):
-        return Rule(total, total, is_rates=True)
+        return MirrorRule(total, total, is_rates=True)
     # Payoffs near 1000 that differ by 5 are not equal to within 1%.
-    return Rule(total, high - low, noise=1e-12 * (high - low) + 8 * EPSILON * max(-low, high))
+    return MirrorRule(total, high - low, noise=1e-12 * (high - low) + 8 * EPSILON * max(-low, high))
 
 
-def _is_meant(rule: Rule, chart: Chart, pairs: _Pairs) -> bool:
-    telling, agreeing = pairs.telling(rule).sum(), pairs.agreeing(rule).sum()
+def _is_intended(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
+    uneven, agreeing = pairs.uneven(rule).sum(), pairs.agreeing(rule).sum()
     diagonal, spread = pairs.diagonal, np.nanmax(chart.cells) - np.nanmin(chart.cells)
     off_even = rule.misses(diagonal, diagonal)
     is_exact = off_even <= (rule.noise or 1e-9 * spread)
     # If all the payoffs lie near even, a diagonal that does so too says nothing.
-    is_near = ~rule.is_broken(diagonal, diagonal) & (off_even <= _OWN_TOLERANCE * spread)
+    is_near = ~rule.is_broken(diagonal, diagonal) & (off_even <= _MISS_PER_DIFFERENCE * spread)
     if diagonal.size and (is_exact | is_near).mean() <= 0.5:
         return rule.is_rates and _has_filler_diagonal(rule, chart, pairs)
-    if not telling:
+    if not uneven:
         return bool(is_exact.all())
     is_usual = rule.is_rates or rule.total in (0, *USUAL_SCALES)
     if diagonal.size and not is_usual and agreeing < 3:
         # A pair or two in a small game can come near an unusual total by chance.
         return bool(is_exact.all() and pairs.worst_miss(rule) <= (rule.noise or 0))
-    if 2 * agreeing >= telling:
+    if 2 * agreeing >= uneven:
         return True
     if chart.hint == "multiples" or not is_usual or rule.total == 0:
         return False
     if rule.is_rates and np.nanmax(chart.cells) <= rule.total:
         return True
-    return bool(diagonal.size and is_exact.all()) and _has_strays(rule, chart, pairs)
+    return bool(diagonal.size and is_exact.all()) and _has_off_scale_cells(rule, chart, pairs)
 
 
-def _has_filler_diagonal(rule: Rule, chart: Chart, pairs: _Pairs) -> bool:
+def _has_filler_diagonal(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
     """Whether these are win rates with something like 0 or 100% for the mirror matches."""
-    telling, agreeing = pairs.telling(rule).sum(), pairs.agreeing(rule)
-    if telling >= 3 and agreeing.sum() >= 0.75 * telling:
+    uneven, agreeing = pairs.uneven(rule).sum(), pairs.agreeing(rule)
+    if uneven >= 3 and agreeing.sum() >= 0.75 * uneven:
         return True
     if not any((pairs.diagonal == filler).all() for filler in (0, rule.total)):
         return False
     # Any game of 0s and 1s has pairs that sum to 1, and two digits often sum to 10.
     shares = (agreeing & (pairs.ones > 0) & (pairs.others > 0)).sum()
     if chart.is_named and rule.total != 10:
-        return bool(shares >= max(telling / 3, 1))
-    return bool(shares >= max(telling / 2, 2))
+        return bool(shares >= max(uneven / 3, 1))
+    return bool(shares >= max(uneven / 2, 2))
 
 
-def _has_strays(rule: Rule, chart: Chart, pairs: _Pairs) -> bool:
+def _has_off_scale_cells(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
     """Whether these are win rates but for some cells off the scale, such as 55 for 0.55."""
-    rates, (ones, others) = Rule(rule.total, rule.total), (pairs.ones, pairs.others)
+    rates, (ones, others) = MirrorRule(rule.total, rule.total), (pairs.ones, pairs.others)
     cells = np.concatenate([ones, others])
-    is_stray = (cells < 0) | (cells > rule.total)
-    mended = pairs.agreeing(rates)
-    for slip in (-1, 10, 100, 1000):
-        fits = ~rates.is_broken(cells / slip, np.concatenate([others, ones]))
-        mended |= (is_stray & fits).reshape(2, -1).any(axis=0)
-    if 2 * mended.sum() >= pairs.telling(rates).sum():
+    is_off_scale = (cells < 0) | (cells > rule.total)
+    explained = pairs.agreeing(rates)
+    for factor in (-1, 10, 100, 1000):
+        fits = ~rates.is_broken(cells / factor, np.concatenate([others, ones]))
+        explained |= (is_off_scale & fits).reshape(2, -1).any(axis=0)
+    if 2 * explained.sum() >= pairs.uneven(rates).sum():
         return True
     # A chart of types may have 0.5 all down its diagonal.
     are_multipliers = np.isin(cells, (0, 0.25, 0.5, 1, 1.5, 2, 4)).all()
     most = 0.5 if chart.is_named else 0.25
-    return bool(rule.is_rates and not are_multipliers and is_stray.mean() <= most)
+    return bool(rule.is_rates and not are_multipliers and is_off_scale.mean() <= most)
 
 
-def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> Rule | None:
+def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> MirrorRule | None:
     """With no pair to compare, the scale must come from the user, the diagonal or the range."""
     values = chart.cells[chart.known]
     if values.size == diagonal.size:
@@ -218,7 +219,7 @@ def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> Rule 
         if top is not None and (top == 1 or np.median(values) > top / 5):
             return _sum_rule(chart, top)
     if options.symmetric and even == 1 and values.min() > 0:
-        return Rule(0.0, 1.0, in_logs=True)
+        return MirrorRule(0.0, 1.0, in_logs=True)
     raise InputError(
         "No matchup is given from both sides, and the scale is unclear. Give --out-of for win "
         "rates, --cells signed for scores around 0, or --symmetric for strength ratios with 1 on "

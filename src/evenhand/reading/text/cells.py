@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats, Mask, number_or_none
-from evenhand.reading.text.grid import Table, Texts, shorten
+from evenhand.reading.text.grid import TextGrid, Texts, shorten
 
 
 class Kind(IntEnum):
@@ -50,14 +50,14 @@ _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-_EITHER = re.compile(r"\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*%?\s*")
+_AMBIGUOUS_NUMBER = re.compile(r"\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*%?\s*")
 _LONGEST = 400
 _CHUNK = 50_000
 
 
 def exact_text(number: str) -> str:
     """A stored number as text that no guess about thousands separators can change."""
-    return f"{number}0" if _EITHER.fullmatch(number) else number
+    return f"{number}0" if _AMBIGUOUS_NUMBER.fullmatch(number) else number
 
 
 def plain_number(cell: str, decimal: str) -> str | None:
@@ -125,14 +125,14 @@ def score(cell: str) -> tuple[float, ...]:
     return tuple(float((part or "nan").replace(",", ".")) for part in match.groups())
 
 
-def decimal_mark(table: Table, mend: str) -> str:
-    """The table's decimal mark. It matters only to numbers such as 1,234, which others explain."""
-    has_commas = any(map(_is_number, _containing(table.text, ",")))
-    if not has_commas and not table.continental:
+def decimal_mark(grid: TextGrid, advice: str) -> str:
+    """The grid's decimal mark. Only numbers such as 1,234 need it, and the others reveal it."""
+    has_commas = any(map(_is_number, _containing(grid.text, ",")))
+    if not has_commas and not grid.has_semicolons:
         return "."
     marks, unclear = set(), None
-    for cell in dict.fromkeys(chain(_containing(table.text, ","), _containing(table.text, "."))):
-        if _EITHER.fullmatch(cell):
+    for cell in dict.fromkeys(chain(_containing(grid.text, ","), _containing(grid.text, "."))):
+        if _AMBIGUOUS_NUMBER.fullmatch(cell):
             unclear = unclear or cell
         elif _is_number(cell):
             last = max(",.", key=cell.rfind)
@@ -141,10 +141,10 @@ def decimal_mark(table: Table, mend: str) -> str:
                 return "."
     if len(marks) == 1 or unclear is None:
         return min(marks, default=".")
-    line = table.lines[np.argwhere(table.text == unclear)[0, 0]]
+    line = grid.lines[np.argwhere(grid.text == unclear)[0, 0]]
     raise InputError(
         f"On line {line}, {shorten(unclear)} may have a decimal mark or a thousands separator. "
-        f"{mend}"
+        f"{advice}"
     )
 
 
@@ -187,13 +187,13 @@ class Cells:
 
 
 def _as_slice(indices: list[int]) -> slice | list[int]:
-    """Spare a large table a copy where possible."""
+    """A slice if the indices are consecutive, since slicing does not copy a large grid."""
     is_run = bool(indices) and indices == list(range(indices[0], indices[-1] + 1))
     return slice(indices[0], indices[-1] + 1) if is_run else indices
 
 
-def classify(table: Table, decimal: str) -> Cells:
-    flat = table.text.reshape(-1)
+def classify(grid: TextGrid, decimal: str) -> Cells:
+    flat = grid.text.reshape(-1)
     kinds, numbers = np.zeros(flat.size, np.int8), np.full(flat.size, np.nan)
     digits = "0123456789+-eE " + "." * (decimal == ".")
     for start in range(0, flat.size, _CHUNK):
@@ -208,4 +208,4 @@ def classify(table: Table, decimal: str) -> Cells:
         if rest.any():
             meanings = [_meaning(cell, decimal) for cell in text[rest].tolist()]
             kind[rest], number[rest] = zip(*meanings, strict=True)
-    return Cells(table.text, kinds.reshape(table.text.shape), numbers.reshape(table.text.shape))
+    return Cells(grid.text, kinds.reshape(grid.text.shape), numbers.reshape(grid.text.shape))

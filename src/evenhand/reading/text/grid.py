@@ -1,4 +1,4 @@
-"""What every container becomes, a rectangle of text, and how large it may be."""
+"""The rectangle of text that every format is read into, and the limits on its size."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -21,20 +21,20 @@ TEXT = np.dtypes.StringDType()
 
 
 @dataclass(frozen=True)
-class Table:
+class TextGrid:
     """The lines that are not empty, with their numbers in the file.
 
     Cells keep their spaces, which may be all that tells two spellings of a name apart.
 
     Attributes:
-        names: Which sides have names, as for `--names`, if the container itself marks them.
-        continental: Semicolons part the cells, as where 1.234 means over a thousand.
+        names: Which sides have names, as for the option `names`, if the format marks them.
+        continental: The separator is a semicolon, which suggests that 1.234 means 1234.
     """
 
     text: Texts
     lines: Ints
     names: str | None = None
-    continental: bool = False
+    has_semicolons: bool = False
 
     def line(self, i: int) -> list[str]:
         return [cell.strip() for cell in self.text[i].tolist()]
@@ -50,7 +50,7 @@ class Table:
             notes.append(f"Skipped {which} {listing(shown, 5)}, as not part of the table.")
 
 
-def table_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None) -> Table:
+def grid_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None) -> TextGrid:
     """Gather numbered lines of any length, leaving out empty lines and empty columns."""
     numbers: list[int] = []
     blocks: list[Texts] = []
@@ -78,7 +78,7 @@ def table_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = Non
         text[top : top + len(block), : block.shape[1]] = block
         used[: block.shape[1]] |= (np.strings.strip(block) != "").any(axis=0)
         top += len(block)
-    return Table(text if used.all() else text[:, used], np.array(numbers), names)
+    return TextGrid(text if used.all() else text[:, used], np.array(numbers), names)
 
 
 def _block(lines: list[Sequence[str]]) -> Texts:

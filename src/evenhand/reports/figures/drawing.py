@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from evenhand.problems.errors import InputError
-from evenhand.reports.figures.labels import Lettering
+from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.notebook import NotebookFigure
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
@@ -29,9 +29,9 @@ _MOST_PIXELS = 6000
 _FILE_STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "evenhand",
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # An SVG file repeats the list for every text.
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # Short, since SVG repeats it for every text.
 }
-_TURN_BY_NOTHING = re.compile(rb'(<text [^>]*?) transform="rotate\(-0 [^")]*\)"')
+_ZERO_ROTATION = re.compile(rb'(<text [^>]*?) transform="rotate\(-0 [^")]*\)"')
 _NO_FONT = "No installed font has the letters that are shown as \\u codes. An SVG file keeps them."
 
 
@@ -51,7 +51,7 @@ class Panel(ABC):
         """What it shows, for a reader who can't see it."""
 
     @abstractmethod
-    def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
+    def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         """Draw it, to suit the room that `ax` has. Panels in a row share the last one's key."""
 
 
@@ -66,25 +66,25 @@ class Drawing:
         return [panel for row in self.rows for panel in row]
 
 
-def room(ax: Axes) -> tuple[float, float]:
+def size_in_points(ax: Axes) -> tuple[float, float]:
     """The width and height of an axes, in points."""
     return 72 * ax.bbox.width / ax.figure.dpi, 72 * ax.bbox.height / ax.figure.dpi
 
 
-def entitle(ax: Axes, title: str, lettering: Lettering, pad: float = 8) -> None:
-    ax.set_title(title, loc="left", pad=pad, **lettering.style(TEXT_SIZE + 2))
+def set_title(ax: Axes, title: str, labeler: Labeler, pad: float = 8) -> None:
+    ax.set_title(title, loc="left", pad=pad, **labeler.style(TEXT_SIZE + 2))
 
 
 def new_figure(rows: Sequence[Sequence[Panel]], viewer_has_fonts: bool = False) -> Figure:
     """A figure that is just as large as the panels and their labels need."""
-    figure, lettering = NotebookFigure(figsize=(1, 1)), Lettering(viewer_has_fonts)
+    figure, labeler = NotebookFigure(figsize=(1, 1)), Labeler(viewer_has_fonts)
     FigureCanvasAgg(figure)
     figure.set_layout_engine("none")
     grid = [[figure.add_axes((0, 0, *panel.size)) for panel in row] for row in rows]
-    _draw(rows, [ax for row in grid for ax in row], lettering)
-    if lettering.lacks_letters:
+    _draw(rows, [ax for row in grid for ax in row], labeler)
+    if labeler.lacks_letters:
         corner = grid[-1][0]
-        place, style = (corner, corner.xaxis.label), lettering.style(7)
+        place, style = (corner, corner.xaxis.label), labeler.style(7)
         corner.annotate(_NO_FONT, (0, -1), xycoords=place, va="top", color=GREY, **style)
     _arrange(figure, grid)
     return figure
@@ -96,7 +96,7 @@ def onto_axes(rows: Sequence[Sequence[Panel]], given: Any) -> Figure:
     if not all(isinstance(ax, Axes) for ax in axes) or len(axes) not in (1, count):
         several = f", or a list of {count} for this figure's {count} panels" * (count > 1)
         raise InputError(f"ax is {given!r}. Give one Matplotlib axes{several}.")
-    _draw(rows, axes if len(axes) == count else _split(axes[0], rows), Lettering())
+    _draw(rows, axes if len(axes) == count else _split(axes[0], rows), Labeler())
     figure: Figure = axes[0].figure.figure  # The first may be a subfigure.
     return figure
 
@@ -110,17 +110,17 @@ def picture(rows: Sequence[Sequence[Panel]], kind: str, dpi: float = 200) -> byt
         figure = new_figure(rows, viewer_has_fonts=kind == "svg")
         dpi = min(dpi, _MOST_PIXELS / figure.get_size_inches().max())
         figure.savefig(content, format=kind, dpi=dpi, metadata={"Date": None})
-    return _TURN_BY_NOTHING.sub(rb"\1", content.getvalue()) if kind == "svg" else content.getvalue()
+    return _ZERO_ROTATION.sub(rb"\1", content.getvalue()) if kind == "svg" else content.getvalue()
 
 
-def _draw(rows: Sequence[Sequence[Panel]], axes: list[Axes], lettering: Lettering) -> None:
+def _draw(rows: Sequence[Sequence[Panel]], axes: list[Axes], labeler: Labeler) -> None:
     places = [(panel, panel is row[-1]) for row in rows for panel in row]
     for ax, (panel, is_last) in zip(axes, places, strict=True):
-        panel.draw(ax, lettering, with_key=is_last)
+        panel.draw(ax, labeler, with_key=is_last)
 
 
 def _arrange(figure: Figure, grid: list[list[Axes]]) -> None:
-    """Move the axes, which all stand at the origin, apart by what their labels really take."""
+    """Lay out the axes, which all start at the origin, by the measured size of their labels."""
     places = [(i, j, ax) for i, row in enumerate(grid) for j, ax in enumerate(row)]
     left, right = np.zeros((2, max(map(len, grid))))
     above, below = np.zeros((2, len(grid)))

@@ -15,8 +15,8 @@ from rich.cells import cell_len
 
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
-from evenhand.reports.figures.drawing import INK, TEXT_SIZE, Panel, entitle, room
-from evenhand.reports.figures.labels import Lettering
+from evenhand.reports.figures.drawing import INK, TEXT_SIZE, Panel, set_title, size_in_points
+from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.scales import colour_range, drawing_unit, in_unit
 
 _MOST_NAMES = 200
@@ -59,7 +59,7 @@ class Colours:
             return
         spec = ".0%" if self.is_share else self._spec(cells)
         texts = {at: format(cell, spec) for at, cell in np.ndenumerate(cells) if np.isfinite(cell)}
-        across, down = np.array(room(ax)) / cells.shape[::-1]
+        across, down = np.array(size_in_points(ax)) / cells.shape[::-1]
         longest = max(map(len, texts.values()), default=1)
         size = min(TEXT_SIZE + 1, 0.6 * down, 1.2 * across / longest)
         if size < _SMALLEST_TEXT:
@@ -79,7 +79,7 @@ class Colours:
         return f"z.{max(decimals, 0)}f" if -4 < decimals < 6 else "z.2g"
 
     def add_key(self, ax: Axes, image: AxesImage, offset: float = 0) -> None:
-        width, height = room(ax)
+        width, height = size_in_points(ax)
         share = min(1, 220 / height)
         place = ax.inset_axes((1 + (10 + offset) / width, 1 - share, 9 / width, share))
         key = ax.figure.colorbar(image, cax=place)
@@ -120,19 +120,19 @@ class ChartMap(Panel):
             f"against {game.cols[j]}."
         )
 
-    def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
+    def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         height, width = self.game.payoffs.shape
         image = self.colours.paint(ax, self.game.payoffs, (0.5, width + 0.5, height + 0.5, 0.5))
-        across, down = np.array(room(ax)) / (width, height)
-        _name(ax.yaxis, self.game.rows, down, lettering, "Row")
-        _name(ax.xaxis, self.game.cols, across, lettering, "Column")
+        across, down = np.array(size_in_points(ax)) / (width, height)
+        _name_axis(ax.yaxis, self.game.rows, down, labeler, "Row")
+        _name_axis(ax.xaxis, self.game.cols, across, labeler, "Column")
         if min(across, down) >= 12:
             ax.hlines(np.arange(1.5, height), 0.5, width + 0.5, "white", linewidth=0.6)
             ax.vlines(np.arange(1.5, width), 0.5, height + 0.5, "white", linewidth=0.6)
         self.colours.write_cells(ax, image, self.game.payoffs)
         if self.margins:
             self._write_margins(ax, *self.margins)
-        entitle(ax, self.title, lettering, pad=20 if self.margins else 8)
+        set_title(ax, self.title, labeler, pad=20 if self.margins else 8)
         if with_key:
             self.colours.add_key(ax, image, offset=28 if self.margins else 0)
 
@@ -168,7 +168,7 @@ class StateMap(Panel):
             f"and {self.hp[1]}.{f' At the start it is {start:.0%}.' * bool(np.isfinite(start))}"
         )
 
-    def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
+    def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         extent = (0.5, self.hp[1] + 0.5, 0.5, self.hp[0] + 0.5)
         image = self.colours.paint(ax, self.cells[::-1], extent)
         for axis, fighter in ((ax.yaxis, "Row"), (ax.xaxis, "Column")):
@@ -177,13 +177,13 @@ class StateMap(Panel):
         ax.tick_params(labelsize=TEXT_SIZE - 1, length=2)
         if self.cells.shape == self.hp:
             self.colours.write_cells(ax, image, self.cells)
-        entitle(ax, self.title + lettering.labels([self.move])[0], lettering)
+        set_title(ax, self.title + labeler.labels([self.move])[0], labeler)
         if with_key:
             self.colours.add_key(ax, image)
 
 
-def _name(
-    axis: Axis, names: tuple[str, ...], pitch: float, lettering: Lettering, side: str
+def _name_axis(
+    axis: Axis, names: tuple[str, ...], pitch: float, labeler: Labeler, side: str
 ) -> None:
     """Label each line that is `pitch` points wide, or number the lines if names can't be read."""
     size = min(TEXT_SIZE, 0.8 * pitch)
@@ -192,8 +192,8 @@ def _name(
         axis.set_tick_params(labelsize=TEXT_SIZE - 1, length=2)
         axis.set_label_text(f"{side}, by its place among {len(names):,}", size=TEXT_SIZE)
         return
-    labels = lettering.labels(names)
-    style = lettering.style(size)
+    labels = labeler.labels(names)
+    style = labeler.style(size)
     if side == "Column" and 0.65 * size * max(map(cell_len, labels)) > pitch:
         style |= {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
     axis.set_ticks(range(1, len(names) + 1), labels, **style)

@@ -15,7 +15,7 @@ from evenhand.problems.messages import printable
 _WIDEST_LABEL = 44  # In the widths of a Latin letter.
 
 
-class Lettering:
+class Labeler:
     """Turns the names of one figure into labels.
 
     Args:

@@ -16,10 +16,10 @@ from evenhand.reports.figures.drawing import (
     TEXT_SIZE,
     VERMILION,
     Panel,
-    entitle,
-    room,
+    set_title,
+    size_in_points,
 )
-from evenhand.reports.figures.labels import Lettering
+from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.strategy_bars import PLAYED, Scale, mark_play_rates
 
 _MOST_UNPLAYED_NAMES, _MOST_NAMES = 40, 120
@@ -54,13 +54,13 @@ class Scatter(Panel):
 
     @property
     def _named(self) -> Ints:
-        """From the lowest handicap up. In a crowd, only the most played get names."""
+        """From the lowest handicap up. Among many strategies, only the most played get names."""
         named = np.argsort(-self._highest, kind="stable")[:_MOST_NAMES]
         if len(self.names) > _MOST_UNPLAYED_NAMES:
             named = named[self._highest[named] > PLAYED]
         return named[np.argsort(self.handicaps[named], kind="stable")]
 
-    def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
+    def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         widest = self._highest.max()
         ax.set_xlim(-0.05 * widest, 1.08 * widest)
         ax.set_yscale("log" if self.scale.is_ratio else "linear")
@@ -76,17 +76,17 @@ class Scatter(Panel):
             low, high = self.ranges.T
             ax.hlines(self.handicaps, low, high, colours, linewidth=2.5, alpha=0.45)
         ax.scatter(self.rates, self.handicaps, 30, colours, edgecolors="white", lw=0.5, zorder=3)
-        self._name_points(ax, lettering)
-        entitle(ax, self.title, lettering)
+        self._name_points(ax, labeler)
+        set_title(ax, self.title, labeler)
 
-    def _name_points(self, ax: Axes, lettering: Lettering) -> None:
+    def _name_points(self, ax: Axes, labeler: Labeler) -> None:
         """Names stand in a column at the side, where they can't cover points or each other."""
-        named, (width, height) = self._named, room(ax)
+        named, (width, height) = self._named, size_in_points(ax)
         size = min(TEXT_SIZE, 0.75 * height / len(named))
         bottom, top = self.scale.distances(np.array(ax.get_ylim()))
         levels = (self.scale.distances(self.handicaps[named]) - bottom) / (top - bottom)
         places = _spread(levels, 1.25 * size / height)
-        labels = lettering.labels(self.names[k] for k in named)
+        labels = labeler.labels(self.names[k] for k in named)
         # Lines at one level merge, as at a shared limit, so the rate must tell the points apart.
         is_shared = (np.abs(levels[:, None] - levels) < 1 / height).sum(axis=1) > 1
         needs = is_shared & (self.rates[named] > PLAYED)
@@ -94,7 +94,7 @@ class Scatter(Panel):
             f"{label} ({100 * rate:.3g}%)" if needs_rate else label
             for label, rate, needs_rate in zip(labels, self.rates[named], needs, strict=True)
         ]
-        (left, right), style = ax.get_xlim(), lettering.style(size)
+        (left, right), style = ax.get_xlim(), labeler.style(size)
         beside: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
         for k, label, level, place in zip(named, labels, levels, places, strict=True):
             is_played = self._highest[k] > PLAYED

@@ -18,14 +18,14 @@ from evenhand.reports.figures.drawing import (
     TEXT_SIZE,
     VERMILION,
     Panel,
-    entitle,
-    room,
+    set_title,
+    size_in_points,
 )
-from evenhand.reports.figures.labels import Lettering
+from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.scales import largest_first
 
 PLAYED = 1e-9  # A lower play rate is rounding.
-_MOST_LINES, _LINES_OF_A_CROWD = 200, 50
+_MOST_LINES, _LINES_IF_TOO_MANY = 200, 50
 _WIDTH = 3.4
 _LEGEND_LINE = 13  # Points.
 
@@ -103,15 +103,15 @@ class Bars(Panel):
     @property
     def _shown(self) -> Ints:
         order = largest_first(self._nerfs, self.strengths)
-        return order[np.isin(order, _foremost(np.abs(self._nerfs)))]
+        return order[np.isin(order, _largest_lines(np.abs(self._nerfs)))]
 
-    def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
+    def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         shown, origin = self._shown, self.scale.unchanged
         lines, amounts = np.arange(len(shown)), self.amounts[shown]
         ax.set_xscale("log" if self.scale.is_ratio else "linear")
         ax.set_xlim(self.scale.view(self._in_view()))
         self.scale.mark(ax.xaxis)
-        size = _line_up(ax, [self.names[k] for k in shown], lettering)
+        size = _name_lines(ax, [self.names[k] for k in shown], labeler)
         colours = np.where(self._nerfs[shown] > 0, VERMILION, BLUE).tolist()
         ax.barh(lines, amounts - origin, 0.56, origin, color=colours, zorder=2)
         ax.axvline(origin, color=INK, linewidth=0.8, zorder=3)
@@ -120,10 +120,10 @@ class Bars(Panel):
             low, high = self.intervals[shown].T
             ax.hlines(lines, low, high, INK, linewidth=1, label=self.interval_label, zorder=4)
         beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center_baseline"}
-        gap = 6 / room(ax)[0]
+        gap = 6 / size_in_points(ax)[0]
         for line, k in enumerate(shown):
-            ax.text(1 + gap, line, self.words[k], **beside, **lettering.style(size))
-        _head(ax, self.title, len(shown), len(self.names), "largest", lettering)
+            ax.text(1 + gap, line, self.words[k], **beside, **labeler.style(size))
+        _add_title_and_legend(ax, self.title, len(shown), len(self.names), "largest", labeler)
 
     def _in_view(self) -> Floats:
         """The bars and intervals, and the limits that are near enough not to dwarf them."""
@@ -200,13 +200,13 @@ class Ranges(Panel):
     @property
     def _shown(self) -> Ints:
         highest = [series.highest.round(9) for series in self.series]
-        kept = _foremost(np.max(highest, axis=0))
+        kept = _largest_lines(np.max(highest, axis=0))
         return kept[np.lexsort([-one[kept] for one in reversed(highest)])]
 
-    def draw(self, ax: Axes, lettering: Lettering, with_key: bool) -> None:
+    def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         shown, count = self._shown, len(self.series)
-        size = _line_up(ax, [self.names[k] for k in shown], lettering)
-        thickness = min(0.7 * room(ax)[1] / len(shown) / count, 0.8 * size)
+        size = _name_lines(ax, [self.names[k] for k in shown], labeler)
+        thickness = min(0.7 * size_in_points(ax)[1] / len(shown) / count, 0.8 * size)
         for k, series in enumerate(self.series):
             series.draw(ax, shown, 0.8 * (k - (count - 1) / 2) / count, thickness)
         for line in range(0, len(shown), 2):
@@ -214,7 +214,7 @@ class Ranges(Panel):
         top = max(series.highest.max() for series in self.series)
         ax.set_xlim(-0.03 * top, 1.05 * top)
         mark_play_rates(ax.xaxis, "Play rate")
-        _head(ax, self.title, len(shown), len(self.names), "most played", lettering)
+        _add_title_and_legend(ax, self.title, len(shown), len(self.names), "most played", labeler)
 
 
 def mark_play_rates(axis: Axis, label: str) -> None:
@@ -227,21 +227,21 @@ def _percent(rate: float, _position: float) -> str:
     return f"{100 * rate:z.4g}%"
 
 
-def _foremost(sizes: Floats) -> Ints:
+def _largest_lines(sizes: Floats) -> Ints:
     """Every line, or the largest few if there are too many to read."""
     if len(sizes) <= _MOST_LINES:
         return np.arange(len(sizes))
-    return np.sort(np.argsort(-sizes, kind="stable")[:_LINES_OF_A_CROWD])
+    return np.sort(np.argsort(-sizes, kind="stable")[:_LINES_IF_TOO_MANY])
 
 
 def _height(lines: int, pitch: float) -> float:
     return max(1.1, lines * (pitch if lines <= 40 else 0.75 * pitch))
 
 
-def _line_up(ax: Axes, names: list[str], lettering: Lettering) -> float:
+def _name_lines(ax: Axes, names: list[str], labeler: Labeler) -> float:
     """Name the lines from the top down, and return the size of text that fits one."""
-    size, labels = min(TEXT_SIZE, 0.75 * room(ax)[1] / len(names)), lettering.labels(names)
-    ax.set_yticks(range(len(names)), labels, **lettering.style(size))
+    size, labels = min(TEXT_SIZE, 0.75 * size_in_points(ax)[1] / len(names)), labeler.labels(names)
+    ax.set_yticks(range(len(names)), labels, **labeler.style(size))
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.tick_params(axis="x", length=2, labelsize=TEXT_SIZE - 1, labeltop=len(names) > 40)
@@ -252,15 +252,17 @@ def _line_up(ax: Axes, names: list[str], lettering: Lettering) -> float:
     return size
 
 
-def _head(ax: Axes, title: str, shown: int, total: int, kept: str, lettering: Lettering) -> None:
+def _add_title_and_legend(
+    ax: Axes, title: str, shown: int, total: int, kept: str, labeler: Labeler
+) -> None:
     """The title, and under it the legend."""
     labels = ax.get_legend_handles_labels()[1]
-    is_flat = sum(len(label) + 7 for label in labels) * 0.55 * TEXT_SIZE < room(ax)[0]
+    is_flat = sum(len(label) + 7 for label in labels) * 0.55 * TEXT_SIZE < size_in_points(ax)[0]
     clearance = 16 if shown > 40 else 3  # A long panel repeats its numbers at the top.
     if labels:
         ax.legend(
             loc="lower left",
-            bbox_to_anchor=(0, 1 + clearance / room(ax)[1]),
+            bbox_to_anchor=(0, 1 + clearance / size_in_points(ax)[1]),
             ncols=len(labels) if is_flat else 1,
             frameon=False,
             fontsize=TEXT_SIZE - 1,
@@ -269,4 +271,4 @@ def _head(ax: Axes, title: str, shown: int, total: int, kept: str, lettering: Le
         )
     legend = _LEGEND_LINE * (min(len(labels), 1) if is_flat else len(labels))
     title += f": the {shown} {kept} of {total:,}" * (shown < total)
-    entitle(ax, title, lettering, pad=clearance + legend + 5)
+    set_title(ax, title, labeler, pad=clearance + legend + 5)

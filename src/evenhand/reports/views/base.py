@@ -10,7 +10,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.heat_maps import ChartMap, Colours
-from evenhand.reports.views.intervals import Doubts
+from evenhand.reports.views.intervals import Intervals
 from evenhand.results.base import Result
 from evenhand.results.tables import Table
 
@@ -43,7 +43,7 @@ class Charts:
 @dataclass(frozen=True)
 class View(ABC, Generic[_Shown]):
     result: _Shown
-    doubts: Doubts | None = None
+    doubts: Intervals | None = None
 
     title: ClassVar[str]
     # By name. The first is the default.
@@ -64,7 +64,7 @@ class View(ABC, Generic[_Shown]):
         return [draw(self) for draw in self.figures.values()]
 
     def workbook_notes(self) -> list[str]:
-        """What the sheets don't say for themselves."""
+        """The tables' captions, which have no place on their sheets."""
         return [
             f"{name}: {table.caption}" for name, table in self.tables().items() if table.caption
         ]

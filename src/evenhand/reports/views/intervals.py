@@ -1,4 +1,4 @@
-"""What counts of games leave open, for the figures and tables of a balance or an equilibrium."""
+"""An `UncertaintyResult`, for the figures and tables of a balance or an equilibrium."""
 
 from itertools import compress
 
@@ -12,7 +12,7 @@ from evenhand.results.tables import Column, Table, number_spec
 from evenhand.results.uncertainty import UncertaintyResult
 
 
-class Doubts:
+class Intervals:
     def __init__(self, found: UncertaintyResult) -> None:
         self._found = found
         self.label = f"{100 * found.confidence:g}% interval"

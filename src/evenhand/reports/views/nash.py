@@ -38,7 +38,7 @@ class NashView(View[NashResult]):
         ]
 
     def _headline(self, unplayed: str) -> str:
-        """It claims no more than the ranges show."""
+        """Call a strategy unplayed only if its range is known: another equilibrium may use it."""
         if self.result.floor is not None:
             if unplayed:
                 return f"Buff what no mix above the floor can use: {unplayed}."

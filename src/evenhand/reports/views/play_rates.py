@@ -10,7 +10,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.reports.figures.drawing import BLUE, ORANGE, Drawing
 from evenhand.reports.figures.strategy_bars import Ranges, Series
-from evenhand.reports.views.intervals import Doubts
+from evenhand.reports.views.intervals import Intervals
 from evenhand.results.nash import NashResult
 
 # Ranges take two LPs for each strategy, and the equilibrium takes one in all.
@@ -60,7 +60,10 @@ def sides_of(found: NashResult, is_shared: bool, ranged: NashResult | None = Non
 
 
 def before_and_after(
-    before: Sequence[Side], after: Sequence[Side], is_balanced: bool, doubts: Doubts | None = None
+    before: Sequence[Side],
+    after: Sequence[Side],
+    is_balanced: bool,
+    doubts: Intervals | None = None,
 ) -> Drawing:
     def series(label: str, colour: str, side: Side) -> Series:
         if side.ranges is None:
