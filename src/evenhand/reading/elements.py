@@ -8,8 +8,9 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.limits.kinds import Elements
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
+from evenhand.problems.options import speaks_of_flags
 from evenhand.problems.provenance import remembers_inputs
-from evenhand.reading import read_lines
+from evenhand.reading import Lines, read_lines
 
 _Lines = list[tuple[int, list[str]]]
 
@@ -28,7 +29,12 @@ def read_elements(source: Any, *, side: str | None = None, sheet: str | None = N
     a strategy may then have several lines. Or the first column names the strategies, and each
     other is an element and holds its counts.
     """
-    lines = read_lines(source, sheet=sheet)
+    # A command's --sheet is that of its chart.
+    lines = read_lines(source, sheet=sheet, offers_sheet=not speaks_of_flags())
+    return elements_in(lines, side)
+
+
+def elements_in(lines: Lines, side: str | None) -> Elements:
     table: dict[str, dict[str, float]] = {}
     spelling: dict[str, str] = {}
     try:

@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, default_names
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.load import Source, errors_naming, load
@@ -96,7 +97,8 @@ def _from_gambit(game: Game, options: Options, notes: list[str]) -> Game:
     """The format leaves nothing to guess."""
     if options.transpose or options.rename or options.cells or options.average:
         raise InputError(
-            "A Gambit game is read as it is. Leave out --transpose, --rename, --cells or --average."
+            f"A Gambit game is read as it is. Leave out {option('transpose')}, {option('rename')}, "
+            f"{option('cells')} or {option('average')}."
         )
     chart = Chart(list(game.rows), list(game.cols), game.payoffs, "Gambit's format")
     summary = _summary(chart, None, "the first player's payoffs")
@@ -114,7 +116,9 @@ def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tupl
             )
         rows, cols = default_names((), (), (found.shape[0], found.shape[1]))
         return Chart(list(rows), list(cols), found, "no names", options.out_of), True
-    mark = options.decimal or decimal_mark(found, "Give --decimal , or --decimal . to say which.")
+    mark = options.decimal or decimal_mark(
+        found, f"Give {option('decimal', ',')} or {option('decimal', '.')} to say which."
+    )
     cells = classify(found, mark)
     headings = find_headings(found, cells, options)
     if headings is None:
@@ -174,8 +178,9 @@ def _from_payoffs(
 ) -> tuple[Chart, bool, str]:
     if options.prior is not None or options.min_games is not None:
         raise InputError(
-            "--prior and --min-games need counts of games, and these cells are not. Leave them "
-            "out, or give --cells counts or --cells wins."
+            f"{option('prior')} and {option('min_games')} need counts of games, and these cells "
+            f"are not. Leave them out, or give {option('cells', 'counts')} or "
+            f"{option('cells', 'wins')}."
         )
     rule = find_rule(chart, options) if is_roster else None
     low, high = np.nanmin(chart.cells), np.nanmax(chart.cells)

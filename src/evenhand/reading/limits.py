@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ from evenhand.problems.limits.catalog import BUILT_IN
 from evenhand.problems.limits.kinds import Limit, WholeCosts
 from evenhand.problems.messages import listing, position
 from evenhand.problems.provenance import inputs_of, made_from
-from evenhand.reading import read_weights
-from evenhand.reading.elements import read_elements
+from evenhand.reading import read_lines, read_weights
+from evenhand.reading.elements import elements_in
+from evenhand.reading.formats.toml import load_toml
 
 FORMAT = 1
 
@@ -38,15 +38,9 @@ def files_named_in(path: str) -> list[Path]:
 
 def _tables(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
     try:
-        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from None
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from None
-    if (version := document.pop("format", FORMAT)) != FORMAT:
-        raise InputError(
-            f"{path}: its format is {version!r}. Upgrade evenhand, which reads {FORMAT}."
-        )
+        document = load_toml(path, FORMAT)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     if not document:
         raise InputError(f"{path} states no limit. Add a table such as [bounds], or leave it out.")
     return [
@@ -71,7 +65,8 @@ def _limit(kind: str, table: Any, folder: Path) -> Limit:
     ]:
         raise InputError(f"[{kind}] lacks {listing(missing)}. Add it.")
     if isinstance(table.get("table"), str):
-        return read_elements(folder / table["table"], side=table.get("side"))
+        path = folder / table["table"]
+        return made_from(elements_in(read_lines(path), table.get("side")), path)
     if isinstance(table.get("base"), str):
         costs: Any = read_weights(folder / table["base"])
         return made_from(WholeCosts(costs), folder / table["base"])

@@ -32,7 +32,7 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
         source: The table, in any container that `read_game` takes.
         sheet: The sheet of a workbook.
     """
-    records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet)
+    records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet, offers_sheet=True)
     merged = _merge_spellings(records, ("move", "opponent_move"))
     return _duel(records, records.rows, records.source, (*records.notes, *merged))
 

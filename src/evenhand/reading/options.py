@@ -1,5 +1,6 @@
-"""What the user has settled, so that it is not guessed."""
+"""The options of the readers, each of which takes the place of a guess."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_number, to_positive
+from evenhand.problems.options import as_typed, option
 
 _CHOICES = {
     "decimal": (".", ","),
@@ -19,7 +21,12 @@ _CHOICES = {
 
 @dataclass(kw_only=True)
 class Options:
-    """The keyword arguments of `read_game`, checked. None leaves a choice to the reader."""
+    """The keyword arguments of `read_game`, checked. None leaves a choice to the reader.
+
+    Attributes:
+        offered: The only options that the caller can give, so that errors advise no others.
+            None stands for all.
+    """
 
     sheet: str | int | None = None
     encoding: str | None = None
@@ -38,29 +45,46 @@ class Options:
     gaps: str | None = None
     min_games: float | None = None
     prior: float | None = None
+    offered: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 known = listing(map(repr, choices), last="or")
-                raise InputError(f"--{name} is {given!r}. Choose {known}.")
+                raise InputError(f"{_subject(name)} is {given!r}. Choose {known}.")
         if self.out_of is not None:
-            self.out_of = to_positive(self.out_of, "--out-of")
+            self.out_of = to_positive(self.out_of, _subject("out_of"))
         if self.min_games is not None:
-            self.min_games = to_positive(self.min_games, "--min-games")
+            self.min_games = to_positive(self.min_games, _subject("min_games"))
         if self.prior is not None:
-            self.prior = to_number(self.prior, "--prior")
+            self.prior = to_number(self.prior, _subject("prior"))
             if self.prior < 0:
-                raise InputError(f"--prior is {self.prior:g}. Give 0 or more games.")
+                raise InputError(f"{_subject('prior')} is {self.prior:g}. Give 0 or more games.")
         if self.rename is not None and not isinstance(self.rename, Mapping):
             raise InputError(f"rename is {self.rename!r}. Give a dict from old names to new ones.")
         self.separator = _separator(self.separator)
         if isinstance(self.columns, str):
             self.columns = self.columns.split(",")
 
+    def offers(self, keyword: str) -> bool:
+        return self.offered is None or keyword in self.offered
+
+
+def columns_option(*columns: str) -> str:
+    """Say `columns=["a", "b"]` or `--columns "a,b"`."""
+    listed = json.dumps(columns, ensure_ascii=False)
+    return as_typed(f"columns={listed}", f'--columns "{",".join(columns)}"')
+
+
+def _subject(keyword: str) -> str:
+    """An option at the start of a sentence about its value."""
+    return as_typed(keyword, option(keyword))
+
 
 def _separator(given: Any) -> str | None:
     given = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given), given)
     if given is None or (isinstance(given, str) and len(given) == 1 and given not in '"\r\n'):
         return given
-    raise InputError(f"--separator is {given!r}. Give one character, or the word tab or space.")
+    raise InputError(
+        f"{_subject('separator')} is {given!r}. Give one character, or the word tab or space."
+    )

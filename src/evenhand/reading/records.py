@@ -43,14 +43,17 @@ class Records:
     ignored: dict[str, list[str]]  # The cells of the other columns, by heading.
 
 
-def read_lines(source: Source, *, sheet: str | int | None = None) -> Lines:
+def read_lines(
+    source: Source, *, sheet: str | int | None = None, offers_sheet: bool = False
+) -> Lines:
     """Read any container as lines of text, with decimal commas and percents resolved.
 
-    A last line that is called a total, and is one, is left out.
+    A last line that is called a total, and is one, is left out. Errors advise choosing a sheet
+    only if the caller `offers_sheet`.
     """
     notes: list[str] = []
     with errors_naming(source) as name:
-        grid = load(source, Options(sheet=sheet), notes)
+        grid = load(source, Options(sheet=sheet, offered=("sheet",) * offers_sheet), notes)
         if isinstance(grid, Game):
             raise InputError("It is a Gambit game. Give a table, such as a CSV file.")
         if not isinstance(grid, TextGrid):
@@ -83,9 +86,10 @@ def read_records(
     optional: Sequence[str] = (),
     *,
     sheet: str | int | None = None,
+    offers_sheet: bool = False,
 ) -> Records:
     """Read the named columns, in any order, from under the line that names them."""
-    lines = read_lines(source, sheet=sheet)
+    lines = read_lines(source, sheet=sheet, offers_sheet=offers_sheet)
     notes = list(lines.notes)
     with errors_naming(source):
         top, places = _find_header(lines, required, optional)

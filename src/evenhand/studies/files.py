@@ -1,6 +1,5 @@
 """Studies from TOML files."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
-from evenhand.reading.formats.decoding import decode
+from evenhand.reading.formats.toml import load_toml
 from evenhand.solvers.backends import registry
 from evenhand.studies.choices import KEYS, Choices
 from evenhand.studies.sources import Entry, entries_of
@@ -19,7 +18,7 @@ FORMAT = 1
 def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
     """A problem's own keys override the file's, and `overrides` override both."""
     try:
-        document = _document(path)
+        document = load_toml(path, FORMAT)
         _check_keys(document, ["format", "problems"])
         problems = document.pop("problems", None)
         if not isinstance(problems, list) or not problems:
@@ -36,23 +35,6 @@ def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
         replace(entry, choices=entry.choices.overridden(overrides), files=(path, *entry.files))
         for entry in entries
     ]
-
-
-def _document(path: Path) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(decode(path.read_bytes(), None, []))
-    except OSError as error:
-        raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
-    except InputError:
-        raise InputError("It is not text. Save it as TOML in UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"It is not TOML: {error}. Correct it.") from None
-    if (version := document.pop("format", FORMAT)) != FORMAT:
-        raise InputError(
-            f"Its format is {version!r}, and not the number {FORMAT}. Correct it, or upgrade "
-            "evenhand."
-        )
-    return document
 
 
 def _check_keys(table: Mapping[str, Any], own: list[str]) -> None:

@@ -138,3 +138,11 @@ def test_a_result_is_never_written_over_a_table_that_its_limits_name(tmp_path):
     result = eh.balance(eh.example("hazard-units"), "hazard", limits=limits, time_limit=0.2)
     with pytest.raises(eh.InputError, match="also an input"):
         eh.write_result(result, costs)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_files_as_editors_save_them(tmp_path, encoding, newline):
+    path = tmp_path / "limits.toml"
+    path.write_text("format = 1\n[lock]\nname = 'Zoë'\n", encoding, newline=newline)
+    assert eh.read_limits(path) == [eh.Lock("Zoë")]

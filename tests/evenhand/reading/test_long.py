@@ -59,7 +59,7 @@ def test_a_note_says_which_column_is_what(read, text, note):
     ["cost; A,B,3", "p1 score,p2 score; A,B,3,1", "count; A,B,3", "points against; A,B,3"],
 )
 def test_figures_that_may_be_no_payoffs(read, figures):
-    with pytest.raises(eh.InputError, match="--columns"):
+    with pytest.raises(eh.InputError, match="columns="):
         read(f"p1,p2,{figures}; {figures.split('; ')[1].replace('B', 'C')}")
 
 
@@ -120,13 +120,13 @@ def test_results_may_be_payoffs(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("row,col,value; A,B,1; A,B,1", {}, "--cells results.*--cells payoffs"),
-        ("p1,p2,result; A,B,2; A,B,2", {}, "--cells results.*--cells payoffs"),
+        ("row,col,value; A,B,1; A,B,1", {}, 'cells="results".*cells="payoffs"'),
+        ("p1,p2,result; A,B,2; A,B,2", {}, 'cells="results".*cells="payoffs"'),
         ("p1,p2,result; A,B,W; A,B,Wn", {}, "result on line 3 is 'Wn'"),
-        (f"winner,loser,Anzahl; {TALLY}", {}, "'Anzahl' may be.*--columns \"winner,loser\""),
+        (f"winner,loser,Anzahl; {TALLY}", {}, r'.Anzahl. may be.*columns=\["winner", "loser"\]'),
         ("winner,loser,draw; A,B,no; A,B,Yes", {}, "Line 3 has both a winner and a draw"),
         ("winner,loser,count; A,B,2; B,A,", {}, "Line 3 lacks its number of games"),
-        (f"Sieger,Verlierer; {GAMES}", {"columns": [1, 2]}, "Line 1 may be a header.*--names"),
+        (f"Sieger,Verlierer; {GAMES}", {"columns": [1, 2]}, "Line 1 may be a header.*names="),
         (",A,B; A,,1; B,0,", {"cells": "results"}, "a line for each game"),
     ],
 )

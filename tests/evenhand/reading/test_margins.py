@@ -19,7 +19,7 @@ CELLS = [[5, 6, 2], [4, 5, 7], [8, 3, 5]]
     ],
 )
 def test_numbers_that_may_be_names(read, text, rows, cells):
-    with pytest.raises(eh.InputError, match="--names both"):
+    with pytest.raises(eh.InputError, match='names="both"'):
         read(text)
     game = read(text, names="both")
     assert (game.rows, game.payoffs.tolist()) == (rows, cells)
@@ -64,7 +64,7 @@ def test_strategies_named_like_totals(read, text, cells):
     ],
 )
 def test_lines_that_may_be_totals(read, text, kept, left):
-    with pytest.raises(eh.InputError, match=r"--totals.*--no-totals"):
+    with pytest.raises(eh.InputError, match=r"totals=True.*totals=False"):
         read(text)
     assert read(text, totals=False).payoffs.tolist() == kept
     assert read(text, totals=True).payoffs.tolist() == left
@@ -113,7 +113,7 @@ def test_a_nameless_sum_is_kept_with_a_note(read):
 
 
 def test_totals_that_are_asked_for_must_be_found(read):
-    with pytest.raises(eh.InputError, match="leave out --totals"):
+    with pytest.raises(eh.InputError, match="leave out totals=True"):
         read(",X,Y; A,1,5; B,4,0", totals=True)
 
 

@@ -39,7 +39,7 @@ def test_a_miss_of_one_percent_is_averaged(read, even, one, other, mean):
     ],
 )
 def test_a_contradiction_stops_unless_averaging_is_asked_for(read, text, pairs):
-    with pytest.raises(eh.InputError, match=f"{pairs}.*--average"):
+    with pytest.raises(eh.InputError, match=f"{pairs}.*average=True"):
         read(f",A,B,C; {text}")
     if "40" not in text:
         assert eh.balance(read(f",A,B,C; {text}", average=True), "additive").symmetric
@@ -199,7 +199,7 @@ def test_gaps_between_different_sides(read):
     assert read(text, gaps="estimate", out_of=10).payoffs[1, 1] == pytest.approx(5, abs=1e-6)
     assert read(text, gaps="drop").payoffs.tolist() == [[5, 8]]
     for gaps in ("even", "estimate"):
-        with pytest.raises(eh.InputError, match="--out-of"):
+        with pytest.raises(eh.InputError, match="out_of="):
             read(text, gaps=gaps)
 
 

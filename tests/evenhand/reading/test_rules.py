@@ -65,7 +65,7 @@ def test_general_games_at_any_scale(read, rng, scale, offset):
     ],
 )
 def test_a_symmetric_chart_with_typos_is_no_other_game(read, text, pairs):
-    with pytest.raises(eh.InputError, match=f"{pairs}.*--no-symmetric"):
+    with pytest.raises(eh.InputError, match=f"{pairs}.*symmetric=False"):
         read(text)
     assert "not symmetric" in read(text, symmetric=False).notes[0]
 

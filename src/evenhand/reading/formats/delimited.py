@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import islice
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.options import option
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import TextGrid, check_size, grid_of
 
@@ -16,20 +18,25 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
 
 
-def read(text: str, separator: str | None) -> TextGrid:
+def read(text: str, options: Options) -> TextGrid:
+    separator = options.separator
     if declared := _DECLARED.match(text):
         text, separator = text[declared.end() :], separator or declared[1]
     separator = separator or _guess_separator(text)
     if separator != " ":
         check_size(text.count(separator))
-    return replace(grid_of(_split(_lines(text), separator)), has_semicolons=separator == ";")
+    return replace(
+        grid_of(_split(_lines(text), separator, options)), has_semicolons=separator == ";"
+    )
 
 
 def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text))
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(
+    lines: Iterable[str], separator: str, options: Options
+) -> Iterator[tuple[int, list[str]]]:
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     # Strict parsing catches a quote that is never closed, but also a space after a closing one.
@@ -42,8 +49,9 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
+        otherwise = f", or give {option('separator')}" * options.offers("separator")
         raise InputError(
-            f"Line {start} is not CSV ({error}). Check its quotation marks, or give --separator."
+            f"Line {start} is not CSV ({error}). Check its quotation marks{otherwise}."
         ) from None
 
 

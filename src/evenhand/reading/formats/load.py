@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.reading.formats import delimited, gambit, markdown, round_trip, structured, xlsx
-from evenhand.reading.formats.decoding import decode
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid, check_bytes
 
@@ -49,30 +49,65 @@ def load(source: Source, options: Options, notes: list[str]) -> TextGrid | Float
         return structured.from_frame(source)
     content = _content(source)
     if content.startswith(b"PK\x03\x04"):
-        return xlsx.read(content, options.sheet, notes)
+        return xlsx.read(content, options, notes)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("It is an old or password-protected workbook. Save it as plain .xlsx.")
     if content.startswith(b"\x93NUMPY"):
         return structured.from_npy(content)
-    text = decode(content, options.encoding, notes)
+    text = decode(content, options, notes)
     del content
     if text.startswith(f"{round_trip.CORNER},") and options.sheet is None:
         return round_trip.csv_grid(text)
     return _parsed(text, options, notes)
 
 
+def decode(content: bytes, options: Options, notes: list[str]) -> str:
+    """The text of a file, with a note if its encoding is a guess."""
+    encoding = options.encoding
+    if encoding is None:
+        import chardet
+
+        guess = chardet.detect(
+            content,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            prefer_superset=False,
+            compat_names=False,
+        )["encoding"]
+        # chardet sees only the start, and has no answer for text that begins like a BMP file.
+        encoding = "utf-8" if guess is None or guess == "ascii" else guess
+        if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+            notes.append(f"Took the text as {encoding}; --encoding overrides that.")
+    otherwise = f", or name its encoding with {option('encoding')}" * options.offers("encoding")
+    try:
+        text = content.decode(encoding)
+    except (LookupError, TypeError):
+        raise InputError(
+            f"{option('encoding', encoding)} is unknown. Try utf-8 or cp1252."
+        ) from None
+    except ValueError:
+        raise InputError(
+            f"It is not text in {encoding}. Save it as CSV UTF-8{otherwise}."
+        ) from None
+    if "\0" in text:
+        raise InputError(
+            f"It holds NUL bytes, so it is damaged or not text. Save it as CSV UTF-8{otherwise}."
+        )
+    # DOS programs end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").rstrip("\x1a")
+
+
 def _parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
     if "```" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
     if markdown.has_table(text):
-        return markdown.read(text, options.sheet)
+        return markdown.read(text, options)
     if options.sheet is not None:
-        raise InputError("It has no sheets. Leave out --sheet.")
+        raise InputError(f"It has no sheets. Leave out {option('sheet')}.")
     if gambit.is_nfg(text):
         return gambit.read(text)
     if options.separator is None and _JSON.match(text):
         return structured.from_json(text, notes)
-    return delimited.read(text, options.separator)
+    return delimited.read(text, options)
 
 
 def _content(path: str | os.PathLike[str]) -> bytes:
@@ -80,6 +115,8 @@ def _content(path: str | os.PathLike[str]) -> bytes:
         raise InputError("It is not a valid path. Check it.")
     try:
         if path == "-":
+            if not hasattr(sys.stdin, "buffer"):  # It is None in a program without a console.
+                raise InputError("This program has none. Give the name of a file.")
             return _read_all(sys.stdin.buffer)
         check_bytes(Path(path).stat().st_size)
         with Path(path).open("rb") as stream:

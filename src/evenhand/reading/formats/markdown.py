@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.options import option
+from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid, check_size, counted, grid_of
 
 _RULE = re.compile(r"(?<![^\r\n])(?=[^\r\n]*\|)(?=[^\r\n]*--|[ |]*:?-:? *\|)[-:| \t]++(?![^\r\n])")
@@ -15,15 +17,16 @@ def has_table(text: str) -> bool:
     return "|" in text and _RULE.search(text) is not None
 
 
-def read(text: str, sheet: str | int | None) -> TextGrid:
+def read(text: str, options: Options) -> TextGrid:
     check_size(text.count("|"))
-    tables = list(_tables(text))
+    tables, sheet = list(_tables(text)), options.sheet
     if sheet is None and len(tables) == 1:
         sheet = 1
     if str(sheet) not in map(str, range(1, len(tables) + 1)):
-        raise InputError(
-            f"It holds {counted(len(tables), 'table')}. Choose by number, such as --sheet 1."
-        )
+        advice = f"Choose by number, such as {option('sheet', 1)}."
+        if not options.offers("sheet"):
+            advice = "Give a file with only one."
+        raise InputError(f"It holds {counted(len(tables), 'table')}. {advice}")
     return grid_of((number, _cells(line)) for number, line in tables[int(str(sheet)) - 1])
 
 

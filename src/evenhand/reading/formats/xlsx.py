@@ -12,7 +12,9 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
+from evenhand.problems.options import as_typed, option
 from evenhand.reading.formats import round_trip
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import exact_text
 from evenhand.reading.text.grid import MAX_BYTES, TextGrid, check_size, grid_of
 
@@ -21,12 +23,12 @@ _LAST_ROW = 1_048_576
 _MAX_RATIO, _SMALL = 100, 20_000_000
 
 
-def read(content: bytes, sheet: str | int | None, notes: list[str]) -> TextGrid:
+def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     try:
         _check_unpacked_size(content)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions that it drops.
-            return _read(content, sheet, notes)
+            return _read(content, options, notes)
     except (InputError, MemoryError, ImportError):
         raise
     except Exception as error:  # A damaged archive fails in openpyxl in any number of ways.
@@ -47,10 +49,10 @@ def _check_unpacked_size(content: bytes) -> None:
         )
 
 
-def _read(content: bytes, wanted: str | int | None, notes: list[str]) -> TextGrid:
+def _read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     sheets = _sheets(content, formulas=False)
-    wanted = round_trip.marked_sheet(sheets, notes) if wanted is None else wanted
-    title = _only_table(sheets, notes) if wanted is None else _find(list(sheets), wanted)
+    wanted = round_trip.marked_sheet(sheets, notes) if options.sheet is None else options.sheet
+    title = _only_table(sheets, options, notes) if wanted is None else _find(list(sheets), wanted)
     valueless: set[tuple[int, int]] = set()
     lines = list(_lines(sheets[title], valueless))
     if valueless:
@@ -76,11 +78,13 @@ def _find(titles: list[str], wanted: str | int) -> str:
     known = by_number if isinstance(wanted, int) else by_number | by_name
     if (title := known.get(str(wanted).strip().casefold())) is None:
         choices = listing(map(repr, titles), last="or")
-        raise InputError(f"It has no sheet {wanted!r}. Give --sheet {choices}.")
+        raise InputError(
+            f"It has no sheet {wanted!r}. Give {as_typed('sheet=', '--sheet ')}{choices}."
+        )
     return title
 
 
-def _only_table(sheets: dict[str, Any], notes: list[str]) -> str:
+def _only_table(sheets: dict[str, Any], options: Options, notes: list[str]) -> str:
     widths = {
         title: [sum(map(bool, cells)) for _, cells in islice(_lines(sheet, set()), 50)]
         for title, sheet in sheets.items()
@@ -89,9 +93,10 @@ def _only_table(sheets: dict[str, Any], notes: list[str]) -> str:
     tables = [title for title, found in widths.items() if sum(width > 1 for width in found) > 1]
     tables = tables or [title for title, found in widths.items() if found] or list(sheets)[:1]
     if len(tables) > 1:
-        raise InputError(
-            f"The sheets {listing(map(repr, tables))} each hold a table. Choose one with --sheet."
-        )
+        advice = f"Choose one with {option('sheet')}."
+        if not options.offers("sheet"):
+            advice = "Save the right one as a file of its own."
+        raise InputError(f"The sheets {listing(map(repr, tables))} each hold a table. {advice}")
     if len(sheets) > 1:
         notes.append(f"Took the sheet {tables[0]!r}; --sheet overrides that.")
     return tables[0]

@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import default_names
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind, score
 from evenhand.reading.text.grid import check_size, shorten
@@ -72,7 +73,9 @@ def parse_cells(
 ) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
     if options.cells == "results":
-        raise InputError("--cells results is for a table with a line for each game. Leave it out.")
+        raise InputError(
+            f"{option('cells', 'results')} is for a table with a line for each game. Leave it out."
+        )
     _check_readable(cells, mirrors, where)
     scores = np.equal(cells.kinds, Kind.SCORE)
     if scores.any():
@@ -88,8 +91,8 @@ def parse_cells(
         return _scored(counts, mirrors, options)
     if options.cells in ("ratios", "counts"):
         raise InputError(
-            f"--cells {options.cells} is for cells such as 6-4, and there are none. If each cell "
-            "is a number of wins, give --cells wins."
+            f"{option('cells', options.cells)} is for cells such as 6-4, and there are none. If "
+            f"each cell is a number of wins, give {option('cells', 'wins')}."
         )
     numbers = _on_one_scale(cells, where, options.out_of)
     hint = None
@@ -133,7 +136,8 @@ def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float 
         for i, j in np.argwhere(large)[:1]:
             raise InputError(
                 f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are percentages. "
-                "Add its percent sign, or give the scale of the plain numbers with --out-of."
+                "Add its percent sign, or give the scale of the plain numbers with "
+                f"{option('out_of')}."
             )
     return numbers
 
@@ -141,7 +145,9 @@ def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float 
 def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
     """Scores are ratios if they all have one total and no draws, and otherwise counts."""
     if options.cells in ("signed", "wins", "payoffs"):
-        raise InputError(f"The cells are scores such as 6-4. Leave out --cells {options.cells}.")
+        raise InputError(
+            f"The cells are scores such as 6-4. Leave out {option('cells', options.cells)}."
+        )
     has_draws = not np.isnan(counts[..., 2]).all()
     counts[..., 2] = np.where(np.isnan(counts[..., 0]), np.nan, np.nan_to_num(counts[..., 2]))
     games = counts.sum(axis=2)

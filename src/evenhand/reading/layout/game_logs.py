@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
@@ -49,8 +50,9 @@ def is_log(column: Cells, pairs: list[tuple[str, str]], is_result: bool, options
     points = _points(column)
     if has_repeats and (points is None) == is_result:
         raise InputError(
-            "A matchup is on several lines, which may be games or copies. Give --cells results if "
-            "each line is a game, with 1 for a win, or --cells payoffs if it is not."
+            "A matchup is on several lines, which may be games or copies. Give "
+            f"{option('cells', 'results')} if each line is a game, with 1 for a win, or "
+            f"{option('cells', 'payoffs')} if it is not."
         )
     if points is None or not is_result:
         return False
@@ -76,7 +78,7 @@ def results(column: Cells, first: list[str], second: list[str], lines: Ints) -> 
         if outcome is None and column.kinds[k, 0] > Kind.MIRROR:
             raise InputError(
                 f"The result on line {lines[k]} is {shorten(cell)}. Give win, loss or draw, or 1, "
-                "0 or 0.5, or the winner's name. To read another column, give --columns."
+                f"0 or 0.5, or the winner's name. To read another column, give {option('columns')}."
             )
         outcomes.append(_UNPLAYED if outcome is None else outcome)
     return np.eye(4, 3)[outcomes]

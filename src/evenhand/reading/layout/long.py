@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.options import as_typed
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout import game_logs
 from evenhand.reading.layout.chart import Chart, parse_cells, places
@@ -171,9 +172,10 @@ def _numbers_of_games(grid: TextGrid, cells: Cells, body: list[int], j: int) -> 
     # Some records count a draw as half a win.
     is_count = (kinds == Kind.NUMBER) & (numbers >= 0) & (numbers % 0.5 == 0)
     for i in np.flatnonzero((kinds > Kind.GAP) & ~is_count)[:1]:
+        columns = as_typed("columns=[ROW, COLUMN, VALUE]", "--columns ROW,COLUMN,VALUE")
         raise InputError(
             f"Line {grid.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
-            "games. Give a count. For a column of win rates, use --columns ROW,COLUMN,VALUE."
+            f"games. Give a count. For a column of win rates, use {columns}."
         )
     return numbers
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
+from evenhand.problems.options import as_typed, option
 from evenhand.reading.layout.game_logs import is_outcome
 from evenhand.reading.layout.long_vocabulary import (
     figure_role,
@@ -18,7 +19,7 @@ from evenhand.reading.layout.long_vocabulary import (
     unique,
 )
 from evenhand.reading.layout.wide_headers import TITLE_LINES
-from evenhand.reading.options import Options
+from evenhand.reading.options import Options, columns_option
 from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import heading_key
@@ -37,10 +38,6 @@ _BY_COUNT = {
     4: ("row", "col", "won", "lost"),
     5: ("row", "col", "won", "lost", "drawn"),
 }
-_MEND = (
-    "Name them with --columns, as ROW,COLUMN,VALUE or ROW,COLUMN,WON,LOST or WINNER,LOSER. If "
-    "each column is an opponent, give --layout wide."
-)
 
 
 @dataclass(frozen=True)
@@ -73,6 +70,17 @@ def find_headings(grid: TextGrid, cells: Cells, options: Options) -> Headings | 
                 _check_no_count_column(grid, cells, i, roles)
             return Headings(i + 1, True, roles)
     return _by_content(grid, cells, top, options)
+
+
+def _columns_advice() -> str:
+    forms = as_typed(
+        "[ROW, COLUMN, VALUE] or [ROW, COLUMN, WON, LOST] or [WINNER, LOSER]",
+        "ROW,COLUMN,VALUE or ROW,COLUMN,WON,LOST or WINNER,LOSER",
+    )
+    return (
+        f"Name them with {option('columns')}, as {forms}. If each column is an opponent, give "
+        f"{option('layout', 'wide')}."
+    )
 
 
 def _first_full_line(cells: Cells) -> int:
@@ -162,10 +170,10 @@ def _check_no_count_column(
         numbers = cells.numbers[header + 1 :, j][cells.values[header + 1 :, j]]
         are_counts = numbers.size and ((numbers >= 0) & (numbers % 1 == 0)).all()
         if are_counts and not is_label(heading) and not name_role(heading):
-            sides = ",".join(line[k] for k in roles.values())
+            columns = columns_option(*(line[k] for k in roles.values()))
             raise InputError(
                 f"No winner and loser recur, so {shorten(heading)} may be their number of games. "
-                f'If so, call it count. If each line is one game, give --columns "{sides}".'
+                f"If so, call it count. If each line is one game, give {columns}."
             )
 
 
@@ -180,7 +188,9 @@ def _by_columns_option(
     grid: TextGrid, cells: Cells, columns: list[str], names: str | None
 ) -> Headings:
     if len(columns) not in _BY_COUNT or len(set(map(heading_key, columns))) < len(columns):
-        raise InputError(f"--columns needs two to five different columns. {_MEND}")
+        raise InputError(
+            f"{option('columns')} needs two to five different columns. {_columns_advice()}"
+        )
     roles, wanted = _BY_COUNT[len(columns)], [heading_key(column) for column in columns]
     top = _first_full_line(cells)
     numbers = [str(j + 1) for j in range(grid.text.shape[1])]
@@ -195,7 +205,7 @@ def _by_columns_option(
                 grid, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True))
             )
     raise InputError(
-        f"No line has the headings {listing(map(repr, columns))}. Give --columns some of "
+        f"No line has the headings {listing(map(repr, columns))}. Give {option('columns')} some of "
         f"{listing(map(repr, filter(None, grid.line(top))))}, or their numbers from 1."
     )
 
@@ -230,7 +240,7 @@ def _is_header(grid: TextGrid, cells: Cells, top: int, places: dict[str, int]) -
         return True
     raise InputError(
         f"Line {grid.lines[top]} may be a header, or a game between two that play no other. Give "
-        "--names columns if it is a header, or --names none."
+        f"{option('names', 'columns')} if it is a header, or {option('names', 'none')}."
     )
 
 
@@ -255,7 +265,7 @@ def _by_content(grid: TextGrid, cells: Cells, top: int, options: Options) -> Hea
         if not has_header and not is_long:
             raise InputError(
                 "The three columns of numbers may be payoffs, or a row, a column and a value. "
-                "Give --layout wide or --layout long."
+                f"Give {option('layout', 'wide')} or {option('layout', 'long')}."
             )
         sides, numeric = numeric[:2], numeric[2:]
     elif not is_long and (len(sides) < 2 or not (has_counts or _recur(grid, start, sides))):
@@ -267,7 +277,9 @@ def _by_content(grid: TextGrid, cells: Cells, top: int, options: Options) -> Hea
         value = numeric[0] if len(numeric) == 1 else None
         if roles := _with_figures(header, row, col, cells, start, options, value):
             return Headings(start, has_header, roles)
-    raise InputError(f"Each line seems to be a matchup, but its columns are unclear. {_MEND}")
+    raise InputError(
+        f"Each line seems to be a matchup, but its columns are unclear. {_columns_advice()}"
+    )
 
 
 def _recur(grid: TextGrid, start: int, sides: list[int]) -> bool:

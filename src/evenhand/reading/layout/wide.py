@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import default_names
 from evenhand.problems.messages import listing
+from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart, parse_cells, places
 from evenhand.reading.layout.wide_headers import ChartArea, find_area
 from evenhand.reading.layout.wide_margins import without_margins
@@ -44,7 +45,7 @@ def _names(area: ChartArea, options: Options, notes: list[str]) -> tuple[list[st
     sides = {"row": area.row_names or [], "column": area.col_names or []}
     for side, cells in sides.items():
         if repeated := [repr(cell.strip()) for cell, uses in Counter(cells).items() if uses > 1]:
-            hint = " If each line is a matchup, give --columns." * (side == "row")
+            hint = f" If each line is a matchup, give {option('columns')}." * (side == "row")
             raise InputError(
                 f"More than one {side} is called {listing(repeated)}. Rename one.{hint}"
             )

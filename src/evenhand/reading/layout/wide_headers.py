@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import is_total
@@ -50,7 +51,8 @@ def find_area(grid: TextGrid, cells: Cells, names: str | None) -> ChartArea:
     if not cells.values.any() and not (cells.words[1:, 1:].any() and names != "none"):
         raise InputError(
             "It holds no table of numbers. Give a chart with a line for each strategy, or name "
-            "what stands between its cells with --separator."
+            f"what stands between its cells with {option('separator')}, or its encoding with "
+            f"{option('encoding')}."
         )
     height, width = grid.text.shape
     top, label = 0, None
@@ -154,7 +156,7 @@ def _guess_names(
     if has_header and not cells.filled[top + 1 :, 0].any():
         raise InputError(
             f"The first column, {shorten(grid.line(top)[0])}, is empty. Fill in the rows' names, "
-            "or give --names columns if it is a strategy."
+            f"or give {option('names', 'columns')} if it is a strategy."
         )
     if has_header:
         numbers, names = numbers.T, grid.line(top)
@@ -167,8 +169,9 @@ def _guess_names(
     if numbers.size and _may_be_names(numbers):
         side, other = ("column", "columns") if has_header else ("line", "rows")
         raise InputError(
-            f"The first {side} holds numbers, which may be payoffs or names. Give --names both if "
-            f"they are names, or --names {other} if only the {other} have names."
+            f"The first {side} holds numbers, which may be payoffs or names. Give "
+            f"{option('names', 'both')} if they are names, or {option('names', other)} if only the "
+            f"{other} have names."
         )
     return "columns" if has_header else "rows"
 
@@ -185,7 +188,8 @@ def _check_labels(grid: TextGrid, cells: Cells, top: int, has_header: bool, labe
     if not has_header or (header[label] and name_keys(header).isdisjoint(name_keys(labels))):
         raise InputError(
             f"Cells such as {shorten(labels[0])} may be names or payoffs. Write payoffs as finite "
-            f"numbers, or give --names {'both' if has_header else 'rows'} if they are names."
+            f"numbers, or give {option('names', 'both' if has_header else 'rows')} if they are "
+            "names."
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Mask
+from evenhand.problems.options import option
 from evenhand.reading.layout.wide_headers import ChartArea, name_keys
 from evenhand.reading.layout.wide_totals import without_totals
 from evenhand.reading.text.cells import Cells
@@ -27,14 +28,18 @@ def without_margins(
 ) -> ChartArea:
     """The area without titles, legends, remarks and totals."""
     if not area.rows:
-        raise InputError("There is nothing under the header. Fill the chart in, or check --names.")
+        raise InputError(
+            f"There is nothing under the header. Fill the chart in, or check {option('names')}."
+        )
     top = area.rows[0] if area.header is None else area.header
     kept = _chart_rows(area, grid, cells)
     grid.note_skipped([*range(top), *sorted(set(area.rows) - set(kept))], notes)
     area = area.keeping(kept, area.cols)
     area = _without_remarks(area, cells, notes)
     if not area.rows or not area.cols:
-        raise InputError("The chart has names but no cells. Fill it in, or check --names.")
+        raise InputError(
+            f"The chart has names but no cells. Fill it in, or check {option('names')}."
+        )
     if totals is not False:
         area = without_totals(area, cells, totals, notes)
     _check_named(area, grid, cells)

@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.options import option
 from evenhand.reading.layout.wide_headers import ChartArea, name_keys
 from evenhand.reading.text.cells import Cells, Kind, score
 from evenhand.reading.text.grid import shorten
@@ -26,7 +27,6 @@ _ORDER_STATISTICS: dict[str, Callable[..., Floats]] = {
     "maximum": np.nanmax,
     "median": np.nanmedian,
 }
-_MEND = "Give --totals to leave it out, or --no-totals if it is a strategy."
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,18 @@ def without_totals(
     elif asked:
         raise InputError(
             "No row or column is named like a total, and the last ones don't add up. Call the "
-            "totals Total, or leave out --totals."
+            f"totals Total, or leave out {option('totals', True)}."
         )
     return area.keeping(
         [i for k, i in enumerate(area.rows) if k not in rows],
         [j for k, j in enumerate(area.cols) if k not in cols],
+    )
+
+
+def _totals_advice() -> str:
+    return (
+        f"Give {option('totals', True)} to leave it out, or {option('totals', False)} if it is a "
+        "strategy."
     )
 
 
@@ -138,7 +145,9 @@ def _is_total(side: _Side, k: int, plain: list[int], asked: bool) -> bool:
     if has_opposite and not adds_up:
         return False
     doubt = "may be a strategy" if adds_up else "is not the sum or mean of the other cells"
-    raise InputError(f"{shorten(side.name(k))} is named like a summary, but {doubt}. {_MEND}")
+    raise InputError(
+        f"{shorten(side.name(k))} is named like a summary, but {doubt}. {_totals_advice()}"
+    )
 
 
 def _last_if_total(
@@ -162,7 +171,7 @@ def _last_if_total(
         return []
     if side.names and len(line) >= 3:
         raise InputError(
-            f"{shorten(side.name(last))} is the sum of the other {side.word}s. {_MEND}"
+            f"{shorten(side.name(last))} is the sum of the other {side.word}s. {_totals_advice()}"
         )
     notes.append(f"Kept {side.called(last)}, the sum of the others; --totals overrides that.")
     return []

@@ -6,6 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.reconcile.opposites import contradiction, first_pairs
 from evenhand.reading.text.grid import counted
@@ -18,8 +19,8 @@ def from_wins(chart: Chart, is_roster: bool) -> Chart:
     """Read each cell as the games that its row won against its column."""
     if not is_roster or chart.is_counts or (chart.cells < 0).any():
         raise InputError(
-            "--cells wins needs the same strategies on both sides, and a number of wins in each "
-            "cell. Leave it out."
+            f"{option('cells', 'wins')} needs the same strategies on both sides, and a number of "
+            "wins in each cell. Leave it out."
         )
     won = np.nan_to_num(chart.cells)
     return replace(chart, cells=np.stack([won, won.T, np.zeros_like(won)], axis=2))

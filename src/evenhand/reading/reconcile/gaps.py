@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import counted
@@ -30,21 +31,24 @@ def without_gaps(
     gaps = _describe_gaps(chart, missing, symmetric, options.min_games)
     if options.gaps is None:
         raise InputError(
-            f"{gaps}. Fill them in, or choose: --gaps even treats them as even, --gaps estimate "
-            "takes them from a Bradley-Terry fit, and --gaps drop keeps only strategies that have "
-            "all met, in at least --min-games games."
+            f"{gaps}. Fill them in, or choose: {option('gaps', 'even')} treats them as even, "
+            f"{option('gaps', 'estimate')} takes them from a Bradley-Terry fit, and "
+            f"{option('gaps', 'drop')} keeps only strategies that have all met, in at least "
+            f"{option('min_games')} games."
         )
     if options.gaps == "drop":
         return _dropped(chart, missing, games, symmetric, gaps, notes)
     if options.gaps == "even":
         if even is None:
-            raise InputError(f"{gaps}, and no payoff is plainly even. Give --out-of, or fill them.")
+            raise InputError(
+                f"{gaps}, and no payoff is plainly even. Give {option('out_of')}, or fill them."
+            )
         notes.append(f"{gaps}. Treated them as even, at {even:g}.")
         return replace(chart, cells=np.where(missing, even, chart.cells))
     if chart.out_of is None or (chart.cells < 0).any() or (chart.cells > chart.out_of).any():
         raise InputError(
-            f"{gaps}, and a Bradley-Terry fit needs win rates. Give their --out-of, or choose "
-            "--gaps even or --gaps drop."
+            f"{gaps}, and a Bradley-Terry fit needs win rates. Give their {option('out_of')}, or "
+            f"choose {option('gaps', 'even')} or {option('gaps', 'drop')}."
         )
     notes.append(f"{gaps}. Estimated them from a Bradley-Terry fit to the others.")
     fitted = _bradley_terry(chart.cells / chart.out_of, games, symmetric, notes)
@@ -77,7 +81,10 @@ def _dropped(
         kept = _without_conflicts(conflicts, np.r_[weights.sum(axis=1), weights.sum(axis=0)])
         rows, cols = kept[:height], kept[height:]
     if min(rows.sum(), cols.sum()) < 1 + symmetric:
-        raise InputError(f"{gaps}, which leaves no game. Lower --min-games, or try --gaps even.")
+        raise InputError(
+            f"{gaps}, which leaves no game. Lower {option('min_games')}, or try "
+            f"{option('gaps', 'even')}."
+        )
     sides = [(chart.rows, rows), (chart.cols, cols)]
     lost = [x for names, keep in sides[: 2 - symmetric] for x in np.array(names, object)[~keep]]
     notes.append(
@@ -113,7 +120,7 @@ def _bradley_terry(
     known = ~np.isnan(rates)
     i, j = np.nonzero(np.triu(known, 1) if symmetric else known)
     if not i.size:
-        raise InputError("No matchup is left to estimate from. Lower --min-games.")
+        raise InputError(f"No matchup is left to estimate from. Lower {option('min_games')}.")
     won = np.where(
         np.isin(rates[i, j], (0, 1)),
         rates[i, j].clip(1 - _HIGHEST_RATE, _HIGHEST_RATE),
@@ -138,7 +145,10 @@ def _bradley_terry(
         options={"ftol": 0, "gtol": 1e-10},
     )
     if not np.abs(fit.jac).max() <= 1e-6 * len(i):
-        raise InputError("The Bradley-Terry fit did not settle. Raise --prior, or use --gaps even.")
+        raise InputError(
+            f"The Bradley-Terry fit did not settle. Raise {option('prior')}, or use "
+            f"{option('gaps', 'even')}."
+        )
     groups, _ = connected_components(coo_array((weights, (i, j)), (size, size)), directed=False)
     if groups > 1:
         notes.append(f"No matchup links {groups} groups of strategies, which were taken as equals.")

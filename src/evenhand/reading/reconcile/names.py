@@ -6,6 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
+from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile.scale import find_rule
@@ -42,8 +43,8 @@ def with_matched_names(chart: Chart, is_wide: bool, options: Options, notes: lis
         ]
         raise InputError(
             f"The chart looks symmetric, but {listing(lone)}. Add what is missing, or delete what "
-            "is no strategy. --symmetric takes every name as a strategy, and --no-symmetric says "
-            "that the sides differ."
+            f"is no strategy. {option('symmetric', True)} takes every name as a strategy, and "
+            f"{option('symmetric', False)} says that the sides differ."
         )
     return chart
 
@@ -92,9 +93,9 @@ def _paired(
     if (has_blank_diagonal or 2 * len(cols) < len(chart.cols)) and fits(in_order):
         differing = listing(f"{row!r} against {col!r}" for col, row in in_order.items())
         raise InputError(
-            f"The cells are those of a symmetric chart, but the two sides' names differ: "
-            f"{differing}. Spell them alike, or give --symmetric to pair them so. If the sides "
-            "really differ, give --no-symmetric."
+            "The cells are those of a symmetric chart, but the two sides' names differ: "
+            f"{differing}. Spell them alike, or give {option('symmetric', True)} to pair them so. "
+            f"If the sides really differ, give {option('symmetric', False)}."
         )
     return chart
 

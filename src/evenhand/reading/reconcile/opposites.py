@@ -5,6 +5,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import Mirror
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.reconcile.scale import MirrorRule
@@ -50,7 +51,7 @@ def _check_range(chart: Chart, top: float) -> None:
     for i, j in np.argwhere((chart.cells < 0) | (chart.cells > top * (1 + 1e-9)))[:1]:
         raise InputError(
             f"{chart.rows[i]}–{chart.cols[j]} is {chart.cells[i, j]:g}, but win rates out of "
-            f"{top:g} lie between 0 and {top:g}. Correct it, or give another --out-of."
+            f"{top:g} lie between 0 and {top:g}. Correct it, or give another {option('out_of')}."
         )
 
 
@@ -58,7 +59,7 @@ def _check_positive(chart: Chart) -> None:
     for i, j in np.argwhere(chart.cells <= 0)[:1]:
         raise InputError(
             f"{chart.rows[i]}–{chart.cols[j]} is {chart.cells[i, j]:g}, but strength ratios are "
-            "above 0. Correct it, or give --no-symmetric."
+            f"above 0. Correct it, or give {option('symmetric', False)}."
         )
 
 
@@ -86,6 +87,7 @@ def contradiction(names: list[str], broken: Mask, shown: list[str], rule: str) -
     if broken[worst].sum() >= max(3, 0.75 * count):
         hint = f" Most involve {names[worst]}, whose row may be shifted."
     return InputError(
-        f"In a symmetric chart {rule}, but these do not: {listing(pairs, 21)}.{hint} Correct "
-        "them, or give --average. If the two sides really differ, give --no-symmetric."
+        f"In a symmetric chart {rule}, but these do not: {listing(pairs, 21)}.{hint} Correct them, "
+        f"or give {option('average', True)}. If the two sides really differ, give "
+        f"{option('symmetric', False)}."
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
@@ -97,8 +98,9 @@ def find_rule(chart: Chart, options: Options) -> MirrorRule | None:
     if not diagonal.size and chart.hint != "multiples":
         raise InputError(
             "The diagonal is blank, as in a symmetric chart, but opposite cells have no common "
-            "sum. If each cell is a number of games won, give --cells wins. Otherwise give "
-            "--symmetric to see the pairs, or --no-symmetric if the two sides differ."
+            f"sum. If each cell is a number of games won, give {option('cells', 'wins')}. "
+            f"Otherwise give {option('symmetric', True)} to see the pairs, or "
+            f"{option('symmetric', False)} if the two sides differ."
         )
     return None
 
@@ -221,7 +223,8 @@ def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> Mirro
     if options.symmetric and even == 1 and values.min() > 0:
         return MirrorRule(0.0, 1.0, in_logs=True)
     raise InputError(
-        "No matchup is given from both sides, and the scale is unclear. Give --out-of for win "
-        "rates, --cells signed for scores around 0, or --symmetric for strength ratios with 1 on "
-        "the diagonal. Otherwise fill in the empty cells."
+        f"No matchup is given from both sides, and the scale is unclear. Give {option('out_of')} "
+        f"for win rates, {option('cells', 'signed')} for scores around 0, or "
+        f"{option('symmetric', True)} for strength ratios with 1 on the diagonal. Otherwise fill "
+        "in the empty cells."
     )

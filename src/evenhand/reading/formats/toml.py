@@ -1,0 +1,30 @@
+"""TOML files of limits and of studies."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.reading.formats.load import decode
+from evenhand.reading.options import Options
+
+
+def load_toml(path: str | os.PathLike[str], version: int) -> dict[str, Any]:
+    """The file's keys, without `format`, which must be `version` if it is given."""
+    try:
+        text = decode(Path(path).read_bytes(), Options(offered=()), [])
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", text))
+    except OSError as error:
+        raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
+    except InputError:
+        raise InputError("It is not text. Save it as TOML in UTF-8.") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"It is not TOML: {error}. Correct it.") from None
+    if (found := document.pop("format", version)) != version:
+        raise InputError(
+            f"Its format is {found!r}, and not the number {version}. Correct it, or upgrade "
+            "evenhand."
+        )
+    return document
