@@ -1,8 +1,9 @@
-"""One description of a table, shown as terminal text, as HTML or as a DataFrame."""
+"""One description of a table, shown as text, HTML, Markdown or LaTeX. Names stay plain text."""
 
 import html
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,24 @@ from evenhand.problems.numeric import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# An underscore inside a word is plain, and so is a full stop that can't make a list or a link.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s)")
+_LATEX = str.maketrans(
+    {
+        **{letter: f"\\{letter}" for letter in "&%$#_{}"},
+        # After the end of a line, LaTeX would take these as its arguments.
+        **{letter: f"{{{letter}}}" for letter in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +50,9 @@ class Table:
 
     def lines(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.texts() for column in self.columns), strict=True))
+
+    def headings(self) -> tuple[str, ...]:
+        return tuple(printable(column.heading) for column in self.columns)
 
     def picked(self, lines: Sequence[int]) -> "Table":
         """Only these lines, in this order."""
@@ -60,10 +82,24 @@ class Table:
             )
             return f"<tr>{''.join(cells)}</tr>"
 
-        head = line("th", [printable(column.heading) for column in self.columns])
+        head = line("th", self.headings())
         body = "".join(line("td", texts) for texts in self.lines())
         caption = f"<caption>{html.escape(self.caption)}</caption>" if self.caption else ""
         return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"
+
+    def as_markdown(self) -> str:
+        lines = [self.headings(), *self.lines()]
+        head, *body = (f"| {' | '.join(map(_for_markdown, line))} |" for line in lines)
+        rule = "".join("|---:" if column.spec else "|---" for column in self.columns) + "|"
+        return _paragraphs([_for_markdown(self.caption), "\n".join([head, rule, *body])])
+
+    def as_latex(self) -> str:
+        lines = [self.headings(), *self.lines()]
+        head, *body = (" & ".join(map(_for_latex, line)) + r" \\" for line in lines)
+        sides = "".join("r" if column.spec else "l" for column in self.columns)
+        top = [rf"\begin{{longtable}}{{{sides}}}", r"\toprule", head, r"\midrule", r"\endhead"]
+        table = "\n".join([*top, *body, r"\bottomrule", r"\end{longtable}"])
+        return _paragraphs([_for_latex(self.caption), table])
 
 
 @dataclass(frozen=True)
@@ -85,6 +121,27 @@ class Page:
         )
         # These classes keep a notebook's MathJax from typesetting a name such as $x$.
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+    def as_markdown(self) -> str:
+        parts = (_for_markdown(x) if isinstance(x, str) else x.as_markdown() for x in self.parts)
+        return _paragraphs(parts) + "\n"
+
+    def as_latex(self) -> str:
+        """A fragment for `\\input`."""
+        parts = (_for_latex(x) if isinstance(x, str) else x.as_latex() for x in self.parts)
+        return "% Needs \\usepackage{booktabs,longtable}\n" + _paragraphs(parts) + "\n"
+
+
+def _for_markdown(text: str) -> str:
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", printable(text).strip()))
+
+
+def _for_latex(text: str) -> str:
+    return printable(text).translate(_LATEX)
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def grid(

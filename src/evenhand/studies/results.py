@@ -7,12 +7,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evenhand.results import markup
 from evenhand.results.base import Result
-from evenhand.results.tables import Table, data_frame
+from evenhand.results.tables import Page, Table, data_frame
 from evenhand.studies import summaries
 from evenhand.studies.runs import Run
-from evenhand.writing.files import check_output, csv_text, save
+from evenhand.writing.csv_ import csv_text
+from evenhand.writing.files import check_output, save
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,8 +45,8 @@ class StudyResult(Result):
         writers = {
             ".json": lambda: self.to_json() + "\n",
             ".csv": lambda: csv_text(self._sheet()),
-            ".md": lambda: markup.markdown([*self._parts(), *self.notes]),
-            ".tex": lambda: markup.latex([*self._parts(), *self.notes]),
+            ".md": lambda: Page([*self._parts(), *self.notes]).as_markdown(),
+            ".tex": lambda: Page([*self._parts(), *self.notes]).as_latex(),
         }
         save(writers[path.suffix.lower()](), path, str(path))
 

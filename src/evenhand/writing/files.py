@@ -1,26 +1,17 @@
-"""Files that are written whole or not at all, and the text of CSV files."""
+"""Files that are written whole or not at all, and the checks that come first."""
 
-import csv
-import io
 import os
 import re
 import stat
 import sys
-import tempfile
 import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
-from evenhand.reading import read_game
-from evenhand.reading.formats import round_trip
 from evenhand.reading.text.grid import shorten
-from evenhand.reading.text.labels import FORMULA_STARTS
 
 _SURROGATES = "\ud800-\udfff"
 
@@ -48,7 +39,7 @@ def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> N
         is_named = any(name and is_file(name) and path.samefile(name) for name in inputs)
         if is_named or _is_standard_input(path):
             raise InputError(f"{what} is also an input, and would be lost. Choose another name.")
-        # Renaming a draft would replace either of these without complaint.
+        # `save` renames a draft, which would replace even a device or a read-only file.
         if not path.is_file():
             raise InputError(f"{what} is not an ordinary file. Choose another name.")
         if not os.access(path, os.W_OK):
@@ -100,45 +91,3 @@ def check_names(game: Game, allows_nul: bool = False) -> None:
             raise InputError(
                 f"The name {shorten(name)} holds {found[0]!a}, which this file can't. Rename it."
             )
-
-
-def csv_text(lines: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-            for cell in line
-        ]
-        for line in lines
-    )
-    return text.getvalue()
-
-
-def chart_csv(game: Game) -> str:
-    text = _with_blank_corner(game)
-    return _corner(game, text) + text
-
-
-def corner_of(game: Game) -> str:
-    return _corner(game, _with_blank_corner(game))
-
-
-def _corner(game: Game, text: str) -> str:
-    """Blank, unless reading would mistake the chart, as it would a strategy called Total.
-
-    Only then is it marked, since a chart that someone edits is better off with the reader's checks.
-    """
-    with tempfile.TemporaryDirectory() as folder:
-        trial = Path(folder, "chart.csv")
-        save(text, trial, "A temporary file")
-        try:
-            read = read_game(trial)
-        except InputError:
-            return round_trip.CORNER
-    is_same = (read.rows, read.cols) == (game.rows, game.cols)
-    return "" if is_same and np.array_equal(read.payoffs, game.payoffs) else round_trip.CORNER
-
-
-def _with_blank_corner(game: Game) -> str:
-    lines = zip(game.rows, game.payoffs.tolist(), strict=True)
-    return csv_text([["", *game.cols], *([name, *cells] for name, cells in lines)])

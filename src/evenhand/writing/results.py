@@ -9,12 +9,13 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.messages import listing
 from evenhand.problems.provenance import inputs_of
-from evenhand.reading.formats import gambit
 from evenhand.reports.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
 from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Result
 from evenhand.results.uncertainty import UncertaintyResult
-from evenhand.writing.files import chart_csv, check_names, check_place, csv_text, save
+from evenhand.writing import gambit
+from evenhand.writing.csv_ import chart_csv, csv_text
+from evenhand.writing.files import check_names, check_place, save
 
 _Purposes: TypeAlias = dict[tuple[str, ...], str]
 

@@ -19,7 +19,8 @@ from evenhand.reading.formats import round_trip
 from evenhand.reading.text.grid import shorten
 from evenhand.reports.figures.scales import colour_range
 from evenhand.results.tables import Table, number_spec
-from evenhand.writing.files import check_names, corner_of
+from evenhand.writing.csv_ import corner_of
+from evenhand.writing.files import check_names
 
 _MOST_LETTERS, _MOST_COLUMNS, _MOST_LINES = 32_767, 16_384, 1_048_576
 # The figures' hues, pale enough for black text.
@@ -127,7 +128,7 @@ def _cell(sheet: Any, content: Any, **style: Any) -> Any:
 
 
 def _number_format(spec: str) -> str:
-    """Python's format in a spreadsheet's words."""
+    """A spreadsheet's number format for one of Python's."""
     if spec.endswith("d"):
         return "+0;-0;0" if spec.startswith("+") else "0"
     if not (found := re.search(r"\.(\d+)([fe%])$", spec)):
