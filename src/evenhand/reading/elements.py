@@ -11,6 +11,7 @@ from evenhand.problems.numeric import number_or_none, to_number
 from evenhand.problems.options import speaks_of_flags
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Lines, read_lines
+from evenhand.reading.text.labels import first_spellings
 
 _Lines = list[tuple[int, list[str]]]
 
@@ -36,12 +37,13 @@ def read_elements(source: Any, *, side: str | None = None, sheet: str | None = N
 
 def elements_in(lines: Lines, side: str | None) -> Elements:
     table: dict[str, dict[str, float]] = {}
-    spelling: dict[str, str] = {}
     try:
-        for line, *names, text in _entries(lines.rows):
+        entries = list(_entries(lines.rows))
+        first = first_spellings(name for entry in entries for name in entry[1:3])
+        for line, *names, text in entries:
             if not all(names):
                 raise InputError(f"Line {line} lacks a strategy or an element. Fill it in.")
-            strategy, element = (spelling.setdefault(name_key(name), name) for name in names)
+            strategy, element = (first[name] for name in names)
             counts = table.setdefault(strategy, {})
             if amount := to_number(text, f"Line {line}: the count of {element}"):
                 counts[element] = counts.get(element, 0) + amount

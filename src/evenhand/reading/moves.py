@@ -13,6 +13,7 @@ from evenhand.problems.numeric import number_or_none
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Records, read_records
 from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.labels import first_spellings
 
 _REQUIRED = ("move", "opponent_move", "damage_taken", "damage_dealt")
 # Unrecognised, any of these would make a table of probabilities pass as a log.
@@ -77,12 +78,11 @@ def _merge_spellings(
     records: Records, columns: tuple[str, ...], known: Iterable[str] = ()
 ) -> list[str]:
     """Give names that differ only in case or spacing their first spelling, with a note."""
-    first, respelt = {name_key(name): name for name in known}, {}
+    typed = [row[column] for _, row in records.rows for column in columns]
+    first = first_spellings([*known, *typed])
     for _, row in records.rows:
-        for column in columns:
-            name = first.setdefault(name_key(row[column]), row[column])
-            if name != row[column]:
-                respelt[row[column]], row[column] = name, name
+        row.update({column: first[row[column]] for column in columns})
+    respelt = {name: first[name] for name in typed if name != first[name]}
     pairs = (f"{typed!r} as {name!r}" for typed, name in respelt.items())
     return [f"Read {listing(pairs)}."] if respelt else []
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
@@ -14,7 +15,7 @@ from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.formats.structured import from_array
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import decimal_mark, plain_number
-from evenhand.reading.text.grid import TextGrid, shorten
+from evenhand.reading.text.grid import TextGrid, check_overflow, shorten
 from evenhand.reading.text.labels import clean_name, heading_key, is_total
 
 _WEIGHT_HEADINGS = {"weight", "weights", "share", "play_rate", "pick_rate", "target"}
@@ -94,7 +95,7 @@ def read_records(
     with errors_naming(source):
         top, places = _find_header(lines, required, optional)
         header, body = lines.rows[top][1], lines.rows[top + 1 :]
-        _check_overflow(header, body)
+        check_overflow(header, partial(_numeric_lines, body))
         skipped = [number for number, _ in lines.rows[:top]]
         rows = []
         for number, cells in body:
@@ -146,15 +147,8 @@ def _find_header(
     return top, {name: keys.index(heading_key(name)) for name in present}
 
 
-def _check_overflow(header: list[str], body: list[tuple[int, list[str]]]) -> None:
-    """A number just past the header shows that a line's cells have moved."""
-    end = max((j for j, cell in enumerate(header) if cell), default=0) + 1
-    for number, cells in body:
-        if any(map(_is_number, cells[end : end + 1])):
-            raise InputError(
-                f"Line {number} has more cells than the header. Look for a stray cell, or a "
-                "decimal comma without quotation marks."
-            )
+def _numeric_lines(body: list[tuple[int, list[str]]], column: int) -> list[int]:
+    return [number for number, cells in body if _is_number(cells[column])]
 
 
 def _is_units(cells: Iterable[str]) -> bool:
@@ -201,7 +195,7 @@ def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, s
     while len(body) > 1 and (_is_footer(body[-1][1]) or _ends_in_total_weight(body)):
         skipped.append(body.pop()[0])
     if any(header) and _weight_columns(header):
-        _check_overflow(header, body)
+        check_overflow(header, partial(_numeric_lines, body))
     columns = {j: list(cells) for j, cells in enumerate(zip(*(x for _, x in body), strict=True))}
     columns = {j: cells for j, cells in columns.items() if any(cells)}
     if len(columns) == 1:
@@ -236,7 +230,7 @@ def _weight_columns(cells: list[str]) -> list[int]:
 
 
 def _ends_in_total_weight(body: list[tuple[int, list[str]]]) -> bool:
-    """Whether the last line is called a total, and is one."""
+    """Looser than `_ends_in_column_sums`, since rounded shares such as 33, 33, 33 total 100."""
     if not any(map(is_total, body[-1][1])):
         return False
     *parts, total = (sum(number_or_none(cell) or 0 for cell in cells) for _, cells in body)

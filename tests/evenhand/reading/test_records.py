@@ -49,7 +49,7 @@ def test_records_in_other_containers(file, workbook):
         ("move,damage_delt\njab,3", "no column called 'damage_dealt'. Did you mean 'damage_delt'"),
         ("move,Move,damage_dealt\na,b,3", "two columns called 'move'"),
         ("move,damage_dealt\n", "nothing under the header"),
-        ("move,damage_dealt\njab,3,5", "Line 2 has more cells"),
+        ("move,damage_dealt\njab,3,5", "Line 2 has a number under no heading"),
         ("move;damage_dealt\njab;1,500", "On line 2, '1,500' may have"),
     ],
 )

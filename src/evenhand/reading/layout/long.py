@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import as_typed
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout import game_logs
@@ -14,7 +14,7 @@ from evenhand.reading.layout.chart import Chart, parse_cells, places
 from evenhand.reading.layout.long_columns import Headings
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
-from evenhand.reading.text.grid import TextGrid, check_spread, counted, shorten
+from evenhand.reading.text.grid import TextGrid, check_overflow, check_spread, counted, shorten
 from evenhand.reading.text.labels import is_total, spellings
 
 _MEANINGS = {
@@ -149,21 +149,12 @@ def _body(
         header = grid.line(top - 1)
         again = (grid.text[top:, used] == grid.text[top - 1, used]).all(axis=1)
         skipped.update((top + np.flatnonzero(again)).tolist())
-        _check_overflow(grid, cells.values, top, header)
+        check_overflow(header, lambda j: grid.lines[top:][cells.values[top:, j]])
     grid.note_skipped(sorted(skipped), notes)
     body = [i for i in range(top, len(named)) if i not in skipped]
     if not body:
         raise InputError("There is nothing under the header. Add a line for each matchup.")
     return body
-
-
-def _check_overflow(grid: TextGrid, values: Mask, top: int, header: list[str]) -> None:
-    end = max((j for j, cell in enumerate(header) if cell), default=0) + 1
-    for i in np.flatnonzero(values[top:, end : end + 1])[:1]:
-        raise InputError(
-            f"Line {grid.lines[top + i]} has a number under no heading. Look for a stray cell, "
-            "or a decimal comma without quotation marks."
-        )
 
 
 def _numbers_of_games(grid: TextGrid, cells: Cells, body: list[int], j: int) -> Floats:

@@ -1,6 +1,6 @@
 """The rectangle of text that every format is read into, and the limits on its size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -88,6 +88,19 @@ def _block(lines: list[Sequence[str]]) -> Texts:
     except UnicodeError:
         raise InputError("A cell holds text that is not valid Unicode. Retype it.") from None
     return block.reshape(len(lines), width)
+
+
+def check_overflow(header: list[str], lines_with_numbers: Callable[[int], Iterable[int]]) -> None:
+    """Refuse a number just right of the header, which shows that a line's cells have moved.
+
+    `lines_with_numbers` takes a column, and gives the file's lines that have a number in it.
+    """
+    end = max((j for j, cell in enumerate(header) if cell), default=0) + 1
+    for line in lines_with_numbers(end) if end < len(header) else ():
+        raise InputError(
+            f"Line {line} has a number under no heading. Look for a stray cell, or a decimal "
+            "comma without quotation marks."
+        )
 
 
 def check_size(cells: int) -> None:

@@ -57,10 +57,16 @@ def abbreviates(short: str, long: str) -> bool:
     return start is not None and all(letter in rest for letter in letters)
 
 
+def first_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the first of those that differ from it only in case or spacing."""
+    first: dict[str, str] = {}
+    return {name: first.setdefault(name_key(name), name) for name in dict.fromkeys(names)}
+
+
 def spellings(
     cells: Iterable[str], rename: Mapping[str, str] | None, notes: list[str]
 ) -> dict[str, str]:
-    """The name for each cell: the first spelling met, of those that differ in case or spacing."""
+    """A chart's name for each cell: tidied, renamed, and in its first spelling."""
     cleaned = {cell: " ".join(clean_name(cell).split()) for cell in dict.fromkeys(cells)}
     renamed = {name_key(str(old)): str(new) for old, new in (rename or {}).items()}
     present = set(map(name_key, cleaned.values()))
@@ -68,13 +74,15 @@ def spellings(
         if name_key(old) not in present:
             hint = suggestion(old, cleaned.values()) or " Check its spelling."
             raise InputError(f"There is no {old!r} to rename.{hint}")
-    first: dict[str, tuple[str, str]] = {}
-    names, merged = {}, []
-    for cell, name in cleaned.items():
-        new = renamed.get(name_key(name))
-        met, names[cell] = first.setdefault(name_key(new or name), (new or cell, new or name))
-        if cell != met and new is None:
-            merged.append(f"{cell!r} with {met!r}")
+    new = {cell: renamed.get(name_key(name)) for cell, name in cleaned.items()}
+    first = first_spellings(new[cell] or name for cell, name in cleaned.items())
+    names = {cell: first[new[cell] or name] for cell, name in cleaned.items()}
+    as_first_typed: dict[str, str] = {}
+    merged = []
+    for cell, name in names.items():
+        typed = as_first_typed.setdefault(name, new[cell] or cell)
+        if cell != typed and new[cell] is None:
+            merged.append(f"{cell!r} with {typed!r}")
     if merged:
         notes.append(f"Merged names that differ only in case or spacing: {listing(merged)}.")
     return names
