@@ -50,5 +50,5 @@ html_css_files = ["site.css"]
 html_show_copyright = False
 
 # The button copies what is typed, without prompts and output.
-copybutton_prompt_text = r">>> |\.\.\. (?=\s|[)\]}])|\$ "
+copybutton_prompt_text = r">>> |\.\.\. |\$ "
 copybutton_prompt_is_regexp = True

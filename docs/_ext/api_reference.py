@@ -63,11 +63,10 @@ class NameOrCode(SphinxRole):
 
     def run(self):
         code = nodes.literal(self.rawtext, self.text)
-        if self.text not in eh.__all__ and not (
-            self.text.isidentifier() and self.text[0].isupper()
-        ):
+        name = self.text.removesuffix("()")
+        if name not in eh.__all__ and not re.fullmatch(r"[A-Z]\w+(\.\w+)?", name):
             return [code], []
-        target = {"refdomain": "py", "reftype": "obj", "reftarget": self.text, "refspecific": True}
+        target = {"refdomain": "py", "reftype": "obj", "reftarget": name, "refspecific": True}
         return [addnodes.pending_xref("", code, **target)], []
 
 
@@ -82,8 +81,16 @@ def allow_plurals(app, what, name, item, options, lines):
     lines[:] = [re.sub(r"(?<!\S)(`\w+`)(?=\w)", r"\1\\ ", line) for line in lines]
 
 
+def use_dashes(app, tree):
+    """Sphinx puts two hyphens after an argument's name, and smart quotes are off."""
+    for field in tree.findall(nodes.field_body):
+        for text in list(field.findall(nodes.Text)):
+            text.parent.replace(text, nodes.Text(text.replace(" -- ", " – ")))
+
+
 def setup(app):
     app.add_directive("api", Api)
     app.add_role("name-or-code", NameOrCode())
     app.connect("autodoc-process-signature", hide_constructor)
     app.connect("autodoc-process-docstring", allow_plurals)
+    app.connect("doctree-read", use_dashes)

@@ -20,7 +20,7 @@ def section(name, command):
     usage = " ".join([name, *command.collect_usage_pieces(context)])
     flags = nodes.definition_list(classes=["flags"])
     for flag, text in filter(None, (one.get_help_record(context) for one in command.params)):
-        term = nodes.term("", "", nodes.literal("", flag))
+        term = nodes.term("", "", nodes.literal("", flag), nodes.Text(" "))
         flags += nodes.definition_list_item("", term, nodes.definition("", prose(text)))
     return nodes.section(
         "",
