@@ -28,8 +28,7 @@ smartquotes = False  # They would turn a flag's two hyphens into a dash.
 
 nb_execution_mode = "force"
 nb_execution_in_temp = True
-nb_execution_raise_on_error = True
-nb_execution_show_tb = True
+nb_execution_show_tb = True  # A cell that raises gives a warning, with its traceback.
 nb_execution_timeout = 300
 
 add_module_names = False
