@@ -77,11 +77,15 @@ def examples(docstring):
     return doctest.DocTestParser().get_examples(docstring or "")
 
 
+def is_method_or_property(member):
+    return inspect.isroutine(member) or isinstance(member, property)
+
+
 def docstrings_with_examples():
     """Those of the public names, methods and properties. An inherited one is taken once."""
     items = dict(PUBLIC)
     for name, item in PUBLIC.items():
-        members = inspect.getmembers(item) if inspect.isclass(item) else []
+        members = inspect.getmembers(item, is_method_or_property) if inspect.isclass(item) else []
         items |= {f"{name}.{key}": member for key, member in members if not key.startswith("_")}
     names = {item.__doc__: name for name, item in items.items() if examples(item.__doc__)}
     return [pytest.param(name, docstring, id=name) for docstring, name in names.items()]
