@@ -24,11 +24,35 @@ _HEADINGS = {
 
 @remembers_inputs
 def read_elements(source: Any, *, side: str | None = None, sheet: str | None = None) -> Elements:
-    """Read which elements each strategy is made of.
+    r"""Read which elements each strategy is made of.
 
-    Either the columns are strategy, one or more such as element or type2, and an optional count;
-    a strategy may then have several lines. Or the first column names the strategies, and each
-    other is an element and holds its counts.
+    The table has one of two layouts:
+
+    - A `strategy` column, one or more columns such as `element` or `type2`, and an optional
+      `count`. A strategy may have several lines.
+    - The strategies in the first column, and a column of counts for each element.
+
+    Args:
+        source: A file in any format of tables that `read_game` takes, "-" for standard input, or
+            a DataFrame.
+        side: "row" or "col", if the table describes only that side's strategies.
+        sheet: The sheet of a workbook.
+
+    Returns:
+        The `Elements` limit, for the `limits` of `balance`.
+
+    Raises:
+        InputError: The file is unreadable, or its columns are unclear.
+
+    Example:
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> _ = Path("decks.csv").write_text(
+        ...     "deck,card,count\nRush,Imp,3\nRush,Ogre,1\nWall,Ogre,4"
+        ... )
+        >>> elements = eh.read_elements("decks.csv")
+        >>> elements == eh.Elements({"Rush": {"Imp": 3, "Ogre": 1}, "Wall": {"Ogre": 4}})
+        True
     """
     # A command's --sheet is that of its chart.
     lines = read_lines(source, sheet=sheet, offers_sheet=not speaks_of_flags())

@@ -47,7 +47,9 @@ def read_game(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Game:
-    """Read a chart as it was saved. The game's `notes` say how, and each option settles a guess.
+    r"""Read a chart as it was saved.
+
+    The game's `notes` say what was guessed, and each option takes the place of one guess.
 
     Args:
         path: A CSV, TSV, xlsx, Markdown, JSON, .npy or .nfg file, "-" for standard input, or a
@@ -70,10 +72,29 @@ def read_game(
             or (row, column, won, lost) and perhaps drawn.
         totals: Whether a wide chart has rows or columns of totals.
         sheet: A workbook's sheet or a Markdown file's table, by name or by number from 1.
-        separator, decimal, encoding: Those of a text file.
+        separator: What stands between a text file's cells: one character, "tab" or "space".
+        decimal: The decimal mark, "." or ",".
+        encoding: A text file's encoding, such as "cp1252".
+
+    Returns:
+        The game. It has `counts` if the file gives numbers of games.
 
     Raises:
         InputError: The file is unreadable, ambiguous, contradictory or incomplete.
+
+    Example:
+        Half a chart is enough, since opposite cells of win rates sum to the top of the scale.
+
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> _ = Path("chart.csv").write_text(",Ax,Bow,Club\nAx,5,6,3\nBow,,5,7\nClub,,,5")
+        >>> game = eh.read_game("chart.csv")
+        >>> game.payoffs
+        array([[5., 6., 3.],
+               [4., 5., 7.],
+               [7., 3., 5.]])
+        >>> game.notes[0]
+        'Read 3 strategies, symmetric, win rates from 0 to 10.'
     """
     options = Options(**{name: value for name, value in locals().items() if name != "path"})
     notes: list[str] = []

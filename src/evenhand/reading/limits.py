@@ -18,9 +18,27 @@ FORMAT = 1
 
 
 def read_limits(path: str | os.PathLike[str]) -> list[Limit]:
-    """Read a TOML file with one table for each limit, such as `[bounds]` or `[[lock]]`.
+    r"""Read a TOML file with one table for each limit, such as `[bounds]` or `[[lock]]`.
 
     A table's keys are the arguments of the limit's class.
+
+    Args:
+        path: The file. Files that it names are looked for in its folder.
+
+    Returns:
+        The limits, for the `limits` of `balance`.
+
+    Raises:
+        InputError: The file is not TOML, or has an unknown limit or a wrong key.
+
+    Example:
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> _ = Path("patch.toml").write_text(
+        ...     "[bounds]\nlow = -0.5\nhigh = 0.5\n[[lock]]\nname = 'Ryu'"
+        ... )
+        >>> eh.read_limits("patch.toml") == [eh.Bounds(-0.5, 0.5), eh.Lock("Ryu")]
+        True
     """
     tables = _tables(path)
     try:

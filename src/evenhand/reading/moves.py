@@ -23,15 +23,34 @@ _COUNT = ("count", "counts", "times", "n", "frequency", "freq")
 
 @remembers_inputs
 def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
-    """Read a move table from a file, a DataFrame, or standard input if `source` is "-".
+    r"""Read a move table, or a log of observed exchanges.
 
-    Its columns are move, opponent_move, probability, damage_taken and damage_dealt, with one
-    outcome a row. Without a probability column it is a log of observed exchanges, from which the
-    probabilities are estimated. A log may have a count column.
+    The columns are `move`, `opponent_move`, `probability`, `damage_taken` and `damage_dealt`, with
+    one outcome a row. Without a `probability` column it is a log, from which the probabilities are
+    estimated. A log may have a `count` column.
 
     Args:
-        source: The table, in any container that `read_game` takes.
+        source: A file in any format of tables that `read_game` takes, "-" for standard input, or
+            a DataFrame.
         sheet: The sheet of a workbook.
+
+    Returns:
+        The duel, for `solve_duel`.
+
+    Raises:
+        InputError: The file is unreadable, lacks a column, or does not describe a whole duel.
+
+    Example:
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> _ = Path("moves.csv").write_text(
+        ...     "move,opponent_move,probability,damage_taken,damage_dealt\n"
+        ...     "jab,jab,0.75,0,1\n"
+        ...     "jab,jab,0.25,1,0\n"
+        ... )
+        >>> duel = eh.read_duel("moves.csv")
+        >>> round(eh.solve_duel(duel, hp=(1, 1)).value, 4)
+        0.75
     """
     records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet, offers_sheet=True)
     merged = _merge_spellings(records, ("move", "opponent_move"))
@@ -40,11 +59,31 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
 
 @remembers_inputs
 def read_roster(moves: Any, fighters: Any) -> Roster:
-    """Read a roster from two tables, each as `read_duel` takes one.
+    r"""Read a roster from two tables, each a file or a DataFrame.
 
     Args:
-        moves: A move table with the further columns fighter and opponent.
-        fighters: A table with the columns fighter, hp, min_hp and max_hp.
+        moves: A move table as for `read_duel`, with the further columns `fighter` and `opponent`.
+        fighters: A table with the columns `fighter`, `hp`, `min_hp` and `max_hp`.
+
+    Returns:
+        The roster, for `roster_chart` and `balance_roster`.
+
+    Raises:
+        InputError: A file is unreadable, lacks a column, or names a fighter wrongly.
+
+    Example:
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> _ = Path("moves.csv").write_text(
+        ...     "fighter,opponent,move,opponent_move,probability,damage_taken,damage_dealt\n"
+        ...     "Ogre,Imp,hit,hit,0.5,0,1\n"
+        ...     "Ogre,Imp,hit,hit,0.5,1,0\n"
+        ... )
+        >>> _ = Path("hp.csv").write_text("fighter,hp,min_hp,max_hp\nOgre,2,1,4\nImp,1,1,4")
+        >>> roster = eh.read_roster("moves.csv", "hp.csv")
+        >>> eh.roster_chart(roster).payoffs
+        array([[0.5 , 0.75],
+               [0.25, 0.5 ]])
     """
     listed = read_records(fighters, ("fighter", *HitPoints._fields))
     points: dict[str, Any] = {}

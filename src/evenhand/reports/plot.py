@@ -35,21 +35,34 @@ def plot(
     ax: "Axes | Sequence[Axes] | None" = None,
     uncertainty: UncertaintyResult | None = None,
 ) -> "Figure":
-    """Draw one of a result's figures, and return the Matplotlib figure that holds it.
+    """Draw one of a result's figures.
 
     Args:
         result: From `nash`, `balance`, `solve_duel` or `balance_roster`.
-        figure: Its name. The default is the first of these:
-            for a balance "charts", "handicaps", "play-rates" or "equilibrium";
-            for an equilibrium "play-rates" or "chart";
-            for a duel "wins" or "moves";
-            for a roster "charts", "hit-points" or "play-rates".
+        figure: Its name. The default is the first in each list.
+
+            - For a balance: "charts", "handicaps", "play-rates" or "equilibrium".
+            - For an equilibrium: "play-rates" or "chart".
+            - For a duel: "wins" or "moves".
+            - For a roster: "charts", "hit-points" or "play-rates".
+
         ax: Your own axes: one for each panel, or a single one whose place the panels share.
             The default is a new figure, which pyplot does not know of.
         uncertainty: From `uncertainty` on the same game. Its intervals are drawn too.
 
+    Returns:
+        The Matplotlib figure. A notebook shows it when it is the last value of a cell.
+
     Raises:
         InputError: The result has no such figure, or `ax` does not fit it.
+
+    Example:
+        >>> import evenhand as eh
+        >>> result = eh.balance(eh.example("ssf2t"), solver="newton")
+        >>> figure = eh.plot(result, "handicaps")
+        >>> [label.get_text() for label in figure.axes[0].get_yticklabels()[:3]]
+        ['Dhalsim', 'Boxer', 'Claw']
+        >>> figure.savefig("handicaps.png")
     """
     from evenhand.reports.figures.drawing import new_figure, onto_axes
 
@@ -78,12 +91,12 @@ def view_of(result: Result) -> "View[Any]":
 
 
 def base_result(result: Result) -> Result:
-    """The result without what flags have added to it."""
+    """The result without the extra keys and tables of an `Extended`."""
     return result.result if isinstance(result, Extended) else result
 
 
 def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:
-    """The two together, as the command line has them."""
+    """The result extended by its uncertainty, in the form that the command line builds."""
     if found is None:
         return result
     shared = ("rows", "cols", *("handicap", "symmetric") * isinstance(result, BalanceResult))

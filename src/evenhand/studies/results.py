@@ -24,22 +24,58 @@ PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StudyResult(Result):
-    """A comparison of solvers.
+    """A comparison of solvers, as `compare` returns it. Print it for its tables.
 
     Attributes:
         runs: One for each problem, formulation, solver and seed, in the order of the study.
         solver: All that ran, joined by commas.
+
+    Example:
+        >>> import evenhand as eh
+        >>> study = eh.compare("ssf2t", solvers=["newton"])
+        >>> [(run.problem, run.solver, run.status) for run in study.runs]
+        [('ssf2t', 'newton', 'balanced')]
     """
 
     runs: tuple[Run, ...]
     _inputs: tuple[Path, ...] = ()
 
     def to_pandas(self) -> "pd.DataFrame":
-        """One line for each run."""
+        """The runs as a table.
+
+        Returns:
+            A DataFrame with a line for each run, and a column for each of its attributes.
+
+        Raises:
+            ImportError: pandas is not installed.
+
+        Example:
+            >>> import evenhand as eh
+            >>> study = eh.compare("ssf2t", solvers=["newton"])
+            >>> study.to_pandas()[["problem", "solver", "status"]]
+              problem  solver    status
+            0   ssf2t  newton  balanced
+        """
         return data_frame(self._records())
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Write every run as .json or .csv, or the printed tables as .md or .tex."""
+        """Write the study to a file.
+
+        Args:
+            path: A .json or .csv file gets every run, and a .md or .tex file the printed tables.
+
+        Raises:
+            InputError: The extension names no format, or the file can't be written.
+
+        Example:
+            >>> import evenhand as eh
+            >>> study = eh.compare("ssf2t", solvers=["newton"])
+            >>> study.write("study.md")
+            >>> from pathlib import Path
+            >>> print(Path("study.md").read_text(encoding="utf-8"))
+            | Problem | Task | Solver | Model | Status | ...
+            | ssf2t | logistic | newton |  | balanced | ...
+        """
         path = Path(path)
         check_output(path, TABLE_FORMATS, self._inputs)
         writers = {
@@ -51,13 +87,48 @@ class StudyResult(Result):
         save(writers[path.suffix.lower()](), path, str(path))
 
     def plot_profile(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Draw each task's Dolan-Moré performance profile, and save it as .png, .svg or .pdf."""
+        """Draw Dolan and Moré's performance profile.
+
+        A solver's curve is the share of problems certified within a multiple of the best time.
+
+        Args:
+            path: A .png, .svg or .pdf file to save it in.
+
+        Returns:
+            The Matplotlib figure, with a panel for each task.
+
+        Raises:
+            InputError: The extension names no format, or the file can't be written.
+
+        Example:
+            >>> import evenhand as eh
+            >>> study = eh.compare("ssf2t", solvers=["newton"])
+            >>> study.plot_profile("profile.svg").axes[0].get_xlabel()
+            'Time, as a multiple of the best'
+        """
         from evenhand.studies import plots
 
         return self._saved(plots.profile(self.runs), path)
 
     def plot_scaling(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Draw the finished runs' times against their sizes, and save that likewise."""
+        """Draw the finished runs' times against the sizes of their problems.
+
+        Args:
+            path: A .png, .svg or .pdf file to save it in.
+
+        Returns:
+            The Matplotlib figure, with a panel for each task and family.
+
+        Raises:
+            InputError: The extension names no format, or the file can't be written.
+
+        Example:
+            >>> import evenhand as eh
+            >>> study = eh.compare("sparse:5,10", solvers=["newton"])
+            >>> (line,) = study.plot_scaling("scaling.svg").axes[0].lines
+            >>> line.get_xdata().tolist()  # The numbers of cells.
+            [25, 100]
+        """
         from evenhand.studies import plots
 
         return self._saved(plots.scaling(self.runs), path)

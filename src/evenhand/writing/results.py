@@ -43,6 +43,14 @@ def write_result(
 
     Raises:
         InputError: The result has no such format or figure, or the file can't be written.
+
+    Example:
+        >>> import evenhand as eh
+        >>> result = eh.balance([[0, 2], [-2, 0]], solver="newton")
+        >>> eh.write_result(result, "balanced.csv")
+        >>> abs(eh.read_game("balanced.csv").payoffs).round(6)
+        array([[0., 0.],
+               [0., 0.]])
     """
     if not isinstance(result, Result):
         raise InputError(
@@ -62,6 +70,19 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
         game: A `Game`, or anything that `Game` takes.
         path: The file, whose extension picks the format. It may not be the game's own file.
         outcomes: Use the .nfg layout that lists outcomes, instead of the one that lists payoffs.
+
+    Raises:
+        InputError: The extension names no format, the format can't hold a strategy's name, or the
+            file can't be written.
+
+    Example:
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> eh.write_game(eh.Game([[5, 6], [4, 5]], ["Ax", "Bow"]), "chart.csv")
+        >>> print(Path("chart.csv").read_text())
+        ,Ax,Bow
+        Ax,5.0,6.0
+        Bow,4.0,5.0
     """
     game, path = as_game(game), _as_path(path)
     check_game_target(path, inputs_of(game), outcomes=outcomes)
