@@ -1,23 +1,22 @@
 """Which models can state a problem. Nothing is imported from a modeling language until asked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
-from typing import cast
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, cast
 
-from evenhand.models.base import DeclaredBalance, DeclaredNash, Kind, Language
-from evenhand.models.nash.base import DeclaredEntropy, DeclaredRange
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.base import Kind, Language
+from evenhand.models.nash.base import DeclaredEntropy, DeclaredNash, DeclaredRange
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.handicaps.built_in import (
-    Additive,
-    HandicapFunction,
-    Hazard,
-    Logistic,
-    Multiplicative,
-)
-from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import Floats
+
+if TYPE_CHECKING:
+    from evenhand.models.balance.milp import IntegerModel
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
 
@@ -27,28 +26,24 @@ class Formulation:
     objective: str
     language: Language
     kind: Kind
-    module: str
-    class_name: str
+    model: str  # Its class, as "module:name" within models/balance.
 
     def declare(self, problem: BalanceProblem) -> DeclaredBalance:
-        model = getattr(import_module(f"evenhand.models.balance.{self.module}"), self.class_name)
-        return cast(DeclaredBalance, model(problem))
+        return cast(DeclaredBalance, _load(f"balance.{self.model}")(problem))
 
 
-_LEAST_SQUARES = Formulation("least-squares", "pyomo", "nonlinear", "least_squares", "LeastSquares")
-_WORST_CASE = Formulation("worst-case", "pyomo", "nonlinear", "worst_case", "WorstCase")
-_CONVEX: dict[type[HandicapFunction], Formulation] = {
-    Multiplicative: Formulation("potential", "cvxpy", "exponential", "potential", "Potential"),
-    Logistic: Formulation("potential", "cvxpy", "exponential", "potential", "Potential"),
-    Additive: Formulation("potential", "cvxpy", "quadratic", "potential", "Potential"),
-    Hazard: Formulation("worst-case", "cvxpy", "linear", "hazard_lp", "HazardLP"),
-}
+def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
+    if function.potential_kind:
+        yield Formulation("potential", "cvxpy", function.potential_kind, "potential:Potential")
+    if function.is_linear and function.pays_in_costs:
+        yield Formulation("worst-case", "cvxpy", "linear", "hazard_lp:HazardLP")
+    yield Formulation("least-squares", "pyomo", "nonlinear", "least_squares:LeastSquares")
+    yield Formulation("worst-case", "pyomo", "nonlinear", "worst_case:WorstCase")
 
 
 def formulations(function: HandicapFunction, objective: str | None = None) -> list[Formulation]:
     """The models for this handicap function, best first, or the one with this objective."""
-    convex = _CONVEX.get(type(function))
-    available = [*([convex] if convex else []), _LEAST_SQUARES, _WORST_CASE]
+    available = list(_balancing_models(function))
     if objective is None:
         return available
     position(objective, OBJECTIVES, "objective")
@@ -61,24 +56,26 @@ def formulations(function: HandicapFunction, objective: str | None = None) -> li
     return chosen
 
 
+def declare_integer(feasible: BalanceLimits, allowed: list[Floats]) -> "IntegerModel":
+    return cast("IntegerModel", _load("balance.milp:IntegerModel")(feasible, allowed))
+
+
 def declare_nash(games: Floats, language: Language, with_dual: bool) -> DeclaredNash:
-    model = import_module(f"evenhand.models.nash.lp_{language}").NashLP
+    model = _load(f"nash.lp_{language}:NashLP")
     return cast(DeclaredNash, model(games, with_dual))
 
 
 def declare_range(
     cells: Floats, slack: Floats, units: Floats, language: Language, with_dual: bool
 ) -> DeclaredRange:
-    model = import_module(f"evenhand.models.nash.range_{language}").RangeLP
+    model = _load(f"nash.range_{language}:RangeLP")
     return cast(DeclaredRange, model(cells, slack, units, with_dual))
 
 
 def declare_entropy(ties: Floats, guarantees: Floats, language: Language) -> DeclaredEntropy:
-    model = import_module(f"evenhand.models.nash.entropy_{language}").MaxEntropy
+    model = _load(f"nash.entropy_{language}:MaxEntropy")
     return cast(DeclaredEntropy, model(ties, guarantees))
 
 
-def default_objective(rules: Rules, solver: str = "auto") -> str:
-    if rules.is_integer or solver == "scipy":
-        return "least-squares"
-    return formulations(rules.knobs.problem.function)[0].objective
+def _load(name: str) -> Any:
+    return resolve_name(f"evenhand.models.{name}")

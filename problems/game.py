@@ -17,6 +17,7 @@ from evenhand.problems.numeric import (
     to_number,
     to_positive,
 )
+from evenhand.problems.options import as_typed
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -63,7 +64,10 @@ class Game:
         if not np.isfinite(self._extremes).all():
             i, j = np.argwhere(~np.isfinite(self.payoffs))[0]
             to_number(grid.item(i, j), cell_name(self, i, j))
-        set_field("out_of", None if out_of is None else to_positive(out_of, "out_of"))
+        set_field(
+            "out_of",
+            None if out_of is None else to_positive(out_of, as_typed("out_of", "--out-of")),
+        )
         set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
         set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
 

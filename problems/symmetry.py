@@ -16,6 +16,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, extremes
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask, strips
+from evenhand.problems.options import option
 
 # Opposite win rates and scores have one sum. Opposite strength ratios have a product of 1.
 Pairing: TypeAlias = Literal["sum", "product"]
@@ -100,8 +101,8 @@ class Mirror:
         ]
         return InputError(
             f"In a symmetric chart opposite cells {rule}, but these do not: {listing(pairs)}. "
-            "Correct them. If the two sides really differ, say so with --no-symmetric "
-            "(symmetric=False)."
+            "Correct them. If the two sides really differ, say so with "
+            f"{option('symmetric', False)}."
         )
 
     @cached_property
@@ -154,7 +155,7 @@ def check_spelling(game: Game, pairing: Pairing = "sum") -> None:
         raise InputError(
             f"The cells are those of a symmetric chart, but the two sides' names differ: "
             f"{listing(differing)}. Spell them alike. If the sides really differ, say so with "
-            "--no-symmetric (symmetric=False)."
+            f"{option('symmetric', False)}."
         )
 
 
@@ -163,7 +164,7 @@ _MIRRORS: WeakKeyDictionary[Game, dict[Pairing, Mirror | None]] = WeakKeyDiction
 
 def mirror_of(game: Game, pairing: Pairing = "sum") -> Mirror | None:
     """Compare opposite cells, matched by name. None if the sides list different strategies."""
-    known = _MIRRORS.setdefault(game, {})  # Posing a problem asks several times.
+    known = _MIRRORS.setdefault(game, {})  # Building a problem asks several times.
     if pairing not in known:
         known[pairing] = _mirror(game, pairing)
     return known[pairing]

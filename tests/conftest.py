@@ -35,12 +35,12 @@ def command(monkeypatch, capfd, tmp_path):
 
 @pytest.fixture
 def without_ipopt(monkeypatch):
-    from evenhand.solvers.backends.pyomo_ import PyomoRoute
+    from evenhand.solvers.backends.pyomo_ import PyomoBackend
 
-    obstacle = PyomoRoute.obstacle
+    obstacle = PyomoBackend.obstacle
     monkeypatch.setitem(sys.modules, "cyipopt", None)
     monkeypatch.setattr(
-        PyomoRoute,
+        PyomoBackend,
         "obstacle",
-        lambda self: "no program" if self.backend == "ipopt" else obstacle(self),
+        lambda self: "no program" if self.name == "ipopt" else obstacle(self),
     )

@@ -9,25 +9,14 @@ import cvxpy as cp
 import numpy as np
 from scipy.sparse import csr_array
 
-from evenhand.models.base import DeclaredBalance, farthest_offset, offset_members, pinned_means
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.balance.normalization import farthest_offset, offset_members, pinned_means
+from evenhand.models.limits_cvxpy import limit_constraints
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.constraints import Rules
-from evenhand.problems.limits.expressions import Rule
+from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.numeric import Floats
-
-
-def limit_constraints(rules: Rules, z: cp.Variable) -> list[cp.Constraint]:
-    polytope = rules.polytope
-    if not len(polytope.bound):
-        return []
-    point = cp.hstack([z, cp.Variable(z.size, name="size")]) if rules.has_budget else z
-    matrix, bound = csr_array(polytope.matrix), polytope.bound
-    parts = [
-        matrix[polytope.equal] @ point == bound[polytope.equal] if polytope.equal.any() else None,
-        matrix[polytope.open] @ point <= bound[polytope.open] if polytope.open.any() else None,
-    ]
-    return [part for part in parts if part is not None]
 
 
 class CvxpyBalance(DeclaredBalance):
@@ -53,19 +42,19 @@ class CvxpyBalance(DeclaredBalance):
         constraints = [*self._own, *self._pin, *self._limits, *self._added]
         self.native = cp.Problem(self._objective, constraints)
 
-    def limit(self, rules: Rules, is_limited: bool) -> None:
-        knobs, members = rules.knobs, offset_members(self.problem)
+    def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
+        knobs, members = feasible.knobs, offset_members(self.problem)
         self._knobs = knobs
         if self._z is None:
             self._z = cp.Variable(knobs.size, name="z", value=np.full(knobs.size, knobs.origin))
-        levels, far = self._x, farthest_offset(rules)
+        levels, far = self._x, farthest_offset(feasible)
         if self.problem.function.one_parameter:
             levels = levels + members @ cp.Variable(
                 members.shape[1], name="offset", bounds=[-far, far]
             )
         elif is_limited:
             self._pin = []
-        self._limits = [knobs.levels(self._z) == levels, *limit_constraints(rules, self._z)]
+        self._limits = [knobs.slot_levels(self._z) == levels, *limit_constraints(feasible, self._z)]
         self._rebuild()
 
     def knob(self, index: int) -> Any:
@@ -80,8 +69,8 @@ class CvxpyBalance(DeclaredBalance):
         self._added.append(constraint)
         self._rebuild()
 
-    def added(self) -> tuple[list[Rule], bool]:
-        rules, has_others, kept = [], False, self._z.value
+    def added(self) -> tuple[list[LinearConstraint], bool]:
+        linear, has_opaque, kept = [], False, self._z.value
         for number, added in enumerate(self._added, 1):
             if any(parameter.value is None for parameter in added.parameters()):
                 raise InputError(
@@ -94,7 +83,7 @@ class CvxpyBalance(DeclaredBalance):
                 and added.expr.is_affine()
                 and all(variable is self._z for variable in added.variables())
             ):
-                has_others = True
+                has_opaque = True
                 continue
             self._z.value = np.zeros(self._z.size)
             constants = np.ravel(added.expr.value, order="F")
@@ -104,18 +93,18 @@ class CvxpyBalance(DeclaredBalance):
             ):
                 terms = {int(knob): float(line[knob]) for knob in np.flatnonzero(line)}
                 low = -constant if is_equality else -np.inf
-                rules.append(Rule(terms, low, -constant, f"added constraint {number}"))
+                linear.append(LinearConstraint(terms, low, -constant, f"added constraint {number}"))
         self._z.value = kept
-        return rules, has_others
+        return linear, has_opaque
 
-    def levels(self) -> Floats:
+    def slot_levels(self) -> Floats:
         return np.array(self._x.value, float)
 
-    def knobs(self) -> Floats:
+    def knob_levels(self) -> Floats:
         return np.array(self._z.value, float)
 
     def move_to(self, z: Floats) -> None:
-        self._z.value, self._x.value = z, self.problem.centred(self._knobs.levels(z))
+        self._z.value, self._x.value = z, self.problem.centred(self._knobs.slot_levels(z))
 
     def violation(self) -> float:
         return float(np.max([0.0, *(np.abs(added.residual).max() for added in self._added)]))

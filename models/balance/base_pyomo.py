@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.common.collections import ComponentSet
 from pyomo.core.expr import RelationalExpression
 from pyomo.repn import generate_standard_repn
 
-from evenhand.models.base import DeclaredBalance, farthest_offset, pinned_means
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.balance.normalization import farthest_offset, pinned_means
 from evenhand.models.translate.numpy_to_pyomo import traced_payoff
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.constraints import Rules
-from evenhand.problems.limits.expressions import Rule
+from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.numeric import Floats
 
 
@@ -32,7 +34,7 @@ class PyomoBalance(DeclaredBalance):
         )
         self.declare(model)
         self._objective = model.objective.expr
-        self._own = {id(own) for own in model.component_data_objects(pyo.Constraint)}
+        self._own = ComponentSet(model.component_data_objects(pyo.Constraint))
         model.added = pyo.ConstraintList()
 
     @abstractmethod
@@ -70,16 +72,21 @@ class PyomoBalance(DeclaredBalance):
         )
         return [*p.values(), *q.values()]
 
-    def limit(self, rules: Rules, is_limited: bool) -> None:
-        model, problem, knobs, polytope = self.native, self.problem, rules.knobs, rules.polytope
+    def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
+        model, problem, knobs, polytope = (
+            self.native,
+            self.problem,
+            feasible.knobs,
+            feasible.polytope,
+        )
         self._knobs = knobs
         if not hasattr(model, "z"):
             model.z = pyo.Var(range(knobs.size), initialize=knobs.origin)
         model.del_component("limits")
         limits = model.limits = pyo.Block()
-        far = farthest_offset(rules)
+        far = farthest_offset(feasible)
         limits.offset = pyo.Var(range(problem.blocks.max() + 1), initialize=0, bounds=(-far, far))
-        limits.size = pyo.Var(range(knobs.size * rules.has_budget), initialize=0)
+        limits.size = pyo.Var(range(knobs.size * feasible.has_budget), initialize=0)
         limits.lines = pyo.ConstraintList()
         for slot, counts in enumerate(knobs.matrix):
             offset = (
@@ -109,7 +116,7 @@ class PyomoBalance(DeclaredBalance):
             raise InputError(f"Pyomo can't take {constraint}. Use <=, >= or ==.") from error
         self.native.added.add(constraint)
 
-    def added(self) -> tuple[list[Rule], bool]:
+    def added(self) -> tuple[list[LinearConstraint], bool]:
         objectives = list(self.native.component_data_objects(pyo.Objective, active=True))
         if len(objectives) != 1 or objectives[0].expr is not self._objective:
             raise InputError(
@@ -117,7 +124,7 @@ class PyomoBalance(DeclaredBalance):
                 "Solve model.native with Pyomo itself."
             )
         index = {id(variable): knob for knob, variable in self.native.z.items()}
-        rules, has_others = [], False
+        linear, has_opaque = [], False
         for name, low, body, high in self._ranges():
             form = generate_standard_repn(body)
             if body.is_variable_type() and id(body) in index:
@@ -126,19 +133,19 @@ class PyomoBalance(DeclaredBalance):
                 knobs = (index[id(variable)] for variable in form.linear_vars)
                 terms, constant = dict(zip(knobs, form.linear_coefs, strict=True)), form.constant
             else:
-                has_others = True
+                has_opaque = True
                 continue
-            rules.append(Rule(terms, low - constant, high - constant, name))
-        return rules, has_others
+            linear.append(LinearConstraint(terms, low - constant, high - constant, name))
+        return linear, has_opaque
 
-    def levels(self) -> Floats:
+    def slot_levels(self) -> Floats:
         return np.array([variable.value for variable in self.native.x.values()], float)
 
-    def knobs(self) -> Floats:
+    def knob_levels(self) -> Floats:
         return np.array([variable.value for variable in self.native.z.values()], float)
 
     def move_to(self, z: Floats) -> None:
-        x = self.problem.centred(self._knobs.levels(z))
+        x = self.problem.centred(self._knobs.slot_levels(z))
         for variables, values in ((self.native.z, z), (self.native.x, x)):
             for variable, value in zip(variables.values(), values.tolist(), strict=True):
                 if not variable.fixed:
@@ -168,7 +175,7 @@ class PyomoBalance(DeclaredBalance):
         """All that the user asked, through `add` or on the model itself, as low ≤ body ≤ high."""
         model = self.native
         for item in model.component_data_objects((pyo.Constraint, pyo.Var), active=True):
-            if id(item) in self._own or item.parent_block() is model.limits:
+            if item in self._own or item.parent_block() is model.limits:
                 continue
             low, high = (item.value,) * 2 if getattr(item, "fixed", False) else (item.lb, item.ub)
             if low is not None or high is not None:

@@ -10,7 +10,6 @@ it. Costs and the value are in units of the mean cost.
 """
 
 import cvxpy as cp
-import numpy as np
 
 from evenhand.models.balance.base_cvxpy import CvxpyBalance
 
@@ -18,10 +17,11 @@ from evenhand.models.balance.base_cvxpy import CvxpyBalance
 class HazardLP(CvxpyBalance):
     def declare(self, x: cp.Variable) -> tuple[cp.Expression, list[cp.Constraint]]:
         problem = self.problem
-        A, v = problem.game.payoffs, problem.value / problem.scale
+        v = problem.value / problem.scale
         wr, wc = problem.row_weights, problem.col_weights
         r, c = x[problem.row_slots], x[problem.col_slots]
-        gain, loss = np.minimum(A, 1), 1 / np.maximum(A, 1)
+        slopes = problem.slopes(problem.unchanged, problem.game.payoffs)
+        loss, gain = (slope / problem.scale for slope in slopes)
 
         rows = (gain * wc) @ c - cp.multiply(loss @ wc, r)
         cols = cp.multiply(wr @ gain, c) - (loss.T * wr) @ r

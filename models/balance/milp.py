@@ -23,21 +23,22 @@ import cvxpy as cp
 import numpy as np
 from scipy.sparse import coo_array
 
-from evenhand.models.balance.base_cvxpy import limit_constraints
-from evenhand.problems.limits.constraints import TOLERANCE, Rules
+from evenhand.models.limits_cvxpy import limit_constraints
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 
 _TANGENTS = 25
 
 
 class IntegerModel:
-    def __init__(self, rules: Rules, allowed: list[Floats]) -> None:
+    def __init__(self, feasible: BalanceLimits, allowed: list[Floats]) -> None:
         """`allowed` holds each knob's levels, or without a grid just its lowest and highest."""
-        self._rules, self._allowed = rules, allowed
-        size, origin = rules.knobs.size, rules.knobs.origin
+        self._feasible, self._allowed = feasible, allowed
+        size, origin = feasible.knobs.size, feasible.knobs.origin
         self.z = cp.Variable(size, name="z")
-        self.constraints = limit_constraints(rules, self.z)
-        if rules.grids:
+        self.constraints = limit_constraints(feasible, self.z)
+        if feasible.grids:
             levels = np.concatenate(allowed)
             of_knob = np.repeat(np.arange(size), [len(some) for some in allowed])
             members = coo_array((np.ones(len(levels)), (of_knob, np.arange(len(levels)))))
@@ -53,25 +54,22 @@ class IntegerModel:
                 cp.multiply(low, changed) <= self.z - origin,
                 self.z - origin <= cp.multiply(high, changed),
             ]
-        self.constraints.append(changes <= rules.most_changes)
+        self.constraints.append(changes <= feasible.most_changes)
 
     def _cell_ranges(self) -> Iterator[cp.Constraint]:
         """A row's pick needs one of the column's picks that keep their cell in its range."""
-        problem, first = self._rules.knobs.problem, np.cumsum([0, *map(len, self._allowed)])
-        for rule in self._rules.cells:
-            k, m = problem.row_slots[rule.row], problem.col_slots[rule.col]
-            payoffs, slack = self._table(rule.row, rule.col), TOLERANCE * problem.scale
-            fits = 1.0 * ((rule.low - slack <= payoffs) & (payoffs <= rule.high + slack))
+        first = np.cumsum([0, *map(len, self._allowed)])
+        for one in self._feasible.cells:
+            k, m = one.row_knob, one.col_knob
+            payoffs, slack = self._table(one.cell, k, m), LIMIT_TOLERANCE * one.scale
+            fits = 1.0 * ((one.low - slack <= payoffs) & (payoffs <= one.high + slack))
             yield self._pick[first[k] : first[k + 1]] <= fits @ self._pick[first[m] : first[m + 1]]
 
-    def _table(self, i: int, j: int) -> Floats:
-        problem = self._rules.knobs.problem
-        r, c = np.meshgrid(
-            self._allowed[problem.row_slots[i]], self._allowed[problem.col_slots[j]], indexing="ij"
-        )
-        return np.asarray(
-            problem.function.payoff(np.full(r.shape, problem.game.payoffs[i, j]), r, c)
-        )
+    def _table(self, cell: float, row_knob: int, col_knob: int) -> Floats:
+        """The cell's payoff at each pair of the two knobs' allowed levels."""
+        r, c = np.meshgrid(self._allowed[row_knob], self._allowed[col_knob], indexing="ij")
+        payoff = self._feasible.knobs.problem.function.payoff
+        return np.asarray(payoff(np.full(r.shape, cell), r, c))
 
     def nearest(self, z0: Floats) -> cp.Problem:
         """The allowed point that is nearest z0, if there is any."""
@@ -79,12 +77,12 @@ class IntegerModel:
 
     def better(self, objective: str, z0: Floats, with_tables: bool, cutoff: float) -> cp.Problem:
         """The best point whose largest, or root mean square, residual is below `cutoff`."""
-        knobs, problem = self._rules.knobs, self._rules.knobs.problem
+        knobs, problem = self._feasible.knobs, self._feasible.knobs.problem
         p = cp.Variable(problem.size, name="p")  # In units of the cutoff.
         if with_tables:
             residuals, constraints = self._tabulated()
         else:
-            levels, constraints = knobs.levels(z0), []
+            levels, constraints = knobs.slot_levels(z0), []
             slopes = problem.jacobian(levels) @ knobs.matrix
             residuals = problem.residuals(levels) + slopes @ (self.z - z0)
         constraints += [*self.constraints, cutoff * p == residuals]
@@ -101,7 +99,7 @@ class IntegerModel:
         return cp.Problem(cp.Minimize(cost), [*constraints, cost <= 1])
 
     def _tabulated(self) -> tuple[cp.Expression, list[cp.Constraint]]:
-        problem, allowed = self._rules.knobs.problem, self._allowed
+        problem, allowed = self._feasible.knobs.problem, self._allowed
         first_pick = np.cumsum([0, *map(len, allowed)])
         fixed = np.where(problem.movable, problem.value, problem.payoffs(problem.unchanged))
         constant = problem.advantages(*problem.expected(fixed - problem.value)) / problem.scale
@@ -111,7 +109,7 @@ class IntegerModel:
             k, m = problem.row_slots[i], problem.col_slots[j]
             if k >= m or not problem.movable[i, j]:
                 continue
-            payoffs = self._table(i, j)
+            payoffs = self._table(problem.game.payoffs[i, j], k, m)
             leads = np.ravel(payoffs - problem.value) / problem.scale
             both = used + np.arange(leads.size)
             tables += [(problem.col_weights[j] * leads, np.full(leads.size, k), both)]

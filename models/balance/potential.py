@@ -2,7 +2,8 @@
 
     minimize    Σ_ij wr_i·wc_j·G_ij(c_j − r_i) − v·(wc·c − wr·r)
 
-G_ij is an antiderivative of the cell's payoff. With d = c_j − r_i:
+G_ij is an antiderivative of the cell's payoff, which the handicap function gives. With
+d = c_j − r_i:
 
     multiplicative   G = exp(d + log A)
     logistic         G = max·softplus(d + logit(A/max))
@@ -13,15 +14,10 @@ Since wc·c − wr·r = Σ_ij wr_i·wc_j·d, the last term is taken cell by cell
 divided by the payoff scale, so that a solver's tolerances mean the same in every game.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import cvxpy as cp
 import numpy as np
 
 from evenhand.models.balance.base_cvxpy import CvxpyBalance
-from evenhand.problems.handicaps.built_in import Additive, Logistic, Multiplicative
-from evenhand.problems.numeric import Floats
 
 
 class Potential(CvxpyBalance):
@@ -35,26 +31,6 @@ class Potential(CvxpyBalance):
         potential = fixed.sum(axis=0) @ c - fixed.sum(axis=1) @ r
         i, j = np.nonzero(problem.movable & (w > 0))
         if i.size:
-            term = _G_LESS_VD[type(problem.function)]
-            potential += w[i, j] @ term(problem.function, A[i, j], v, c[j] - r[i])
+            potential += w[i, j] @ problem.function.potential(A[i, j], v, c[j] - r[i], cp)
         # A weight is about 1/size, and would make the gradient small in a large game.
         return problem.size * potential, []
-
-
-def _multiplicative(_: Multiplicative, a: Floats, v: float, d: cp.Expression) -> cp.Expression:
-    return cp.exp(d + (np.log(a) - np.log(v))) - d
-
-
-def _logistic(f: Logistic, a: Floats, v: float, d: cp.Expression) -> cp.Expression:
-    return cp.logistic(d + np.log(a / (f.out_of - a))) - v / f.out_of * d
-
-
-def _additive(f: Additive, a: Floats, v: float, d: cp.Expression) -> cp.Expression:
-    return cp.square(d + (a - v) / f.unit) / 2  # With the square completed.
-
-
-_G_LESS_VD: dict[type, Callable[[Any, Floats, float, cp.Expression], cp.Expression]] = {
-    Multiplicative: _multiplicative,
-    Logistic: _logistic,
-    Additive: _additive,
-}

@@ -1,9 +1,19 @@
-"""What solvers need from the models that search among good mixes, in either language."""
+"""What solvers need from the models of equilibria, in either language."""
 
 from abc import ABC, abstractmethod
 from typing import Any
 
 from evenhand.problems.numeric import Floats
+
+
+class DeclaredNash(ABC):
+    """The Nash LPs of a stack of games, as one model."""
+
+    native: Any
+
+    @abstractmethod
+    def strategies(self) -> tuple[Floats, Floats]:
+        """After a solve: the rows' mixes and the columns' mixes, one line a game."""
 
 
 class DeclaredRange(ABC):

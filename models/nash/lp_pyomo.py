@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from evenhand.models.base import DeclaredNash
+from evenhand.models.nash.base import DeclaredNash
 from evenhand.problems.numeric import Floats
 
 

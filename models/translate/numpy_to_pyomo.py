@@ -11,7 +11,7 @@ import pyomo.environ as pyo
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from evenhand.problems.errors import SolverError
-from evenhand.problems.handicaps.built_in import HandicapFunction
+from evenhand.problems.handicaps.base import HandicapFunction
 
 
 def _where(condition: Any, if_true: Any, if_false: Any) -> Any:

@@ -11,7 +11,9 @@ _DOUBLINGS = 60
 _HALVINGS = 110
 
 
-def own_levels(problem: BalanceProblem, levels: Floats, wanted: Mask | None = None) -> Floats:
+def break_even_levels(
+    problem: BalanceProblem, levels: Floats, wanted: Mask | None = None
+) -> Floats:
     """Move each wanted slot to its own level. NaN marks a strategy for which none was found."""
     wanted = np.ones(problem.size, bool) if wanted is None else wanted
     rows = wanted[problem.row_slots]

@@ -7,15 +7,16 @@ import numpy as np
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, extremes
-from evenhand.problems.handicaps.built_in import BUILT_IN, HandicapFunction, Lanchester, Logistic
-from evenhand.problems.handicaps.tabulated import Tabulated
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import EPSILON, to_number
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import check_spelling, mirror_of, rows_of_cols
 from evenhand.problems.weights import Weights, target_mix
 
 
-def pose(
+def build_problem(
     game: Game,
     handicap: str | HandicapFunction | None = None,
     value: float | None = None,
@@ -27,11 +28,10 @@ def pose(
     notes = list(game.notes)
     value = None if value is None else to_number(value, "The value")
     function = _function(handicap or _default_handicap(game, symmetric, notes), exponent)
-    if symmetric is not False and not isinstance(function, Tabulated):
+    if symmetric is not False and function.is_continuous:  # Tables check their own symmetry.
         game = _reconciled(game, function, symmetric, notes)
     function = function.fitted(game, value)
-    if isinstance(function, Tabulated):
-        game, symmetric = function.cells, _sharing(function, symmetric)
+    game, symmetric = function.chart_for(game), function.sharing(symmetric)
     problem = BalanceProblem(
         game,
         function,
@@ -45,7 +45,7 @@ def pose(
         if symmetric:
             raise InputError(
                 f"With {function.name} handicaps this game is not symmetric. Choose another "
-                "handicap, or leave out --symmetric (symmetric=True)."
+                f"handicap, or leave out {option('symmetric', True)}."
             )
         if symmetric is None and function.pairing and rows_of_cols(game) is not None:
             notes.append("Opposite payoffs do not mirror each other, so the sides are kept apart.")
@@ -58,19 +58,12 @@ def pose(
         notes.append(f"Kept the mean payoff, {value:.6g}, as the value; --value overrides that.")
     else:
         _check_in_reach(problem, value)
-    if game.out_of and not isinstance(function, Logistic):
+    if game.out_of and not function.keeps_win_rates:
         notes.append(
             f"{function.name.capitalize()} handicaps can take a cell beyond {game.out_of:g}. "
             "Logistic ones keep it on its scale."
         )
     return replace(problem, value=value, notes=(*notes, *function.notes))
-
-
-def _sharing(tables: Tabulated, symmetric: bool | None) -> bool:
-    """Tables say for themselves whether the sides share their handicaps."""
-    if symmetric not in (None, tables.total is not None):
-        raise InputError("Tables are symmetric if they have a total. Leave symmetric out.")
-    return tables.total is not None
 
 
 def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> str:
@@ -99,14 +92,7 @@ def _function(handicap: object, exponent: float | None) -> HandicapFunction:
     if not isinstance(handicap, HandicapFunction):
         position(handicap, list(BUILT_IN), "handicap")
         handicap = BUILT_IN[str(handicap)]()
-    if exponent is None:
-        return handicap
-    if not isinstance(handicap, Lanchester):
-        raise InputError(
-            f"Only lanchester handicaps have an exponent, and these are {handicap.name}. Leave "
-            "it out, or choose lanchester."
-        )
-    return Lanchester(exponent)
+    return handicap if exponent is None else handicap.with_exponent(exponent)
 
 
 def _reconciled(
@@ -178,7 +164,7 @@ def _shared_if_possible(
     if symmetric:
         raise InputError(
             f"The sides can't share their handicaps, since {obstacle}. Change that, or leave out "
-            "--symmetric (symmetric=True)."
+            f"{option('symmetric', True)}."
         )
     notes.append(f"The chart is symmetric, but {obstacle}, so each side has its own handicaps.")
     return problem

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.game import Game, extremes
-from evenhand.problems.handicaps.built_in import HandicapFunction
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import with_sides
 from evenhand.problems.numeric import Floats, Ints, Mask, strips
 from evenhand.problems.symmetry import rows_of_cols
@@ -78,15 +78,17 @@ class BalanceProblem:
         return self.function.to_levels(np.full(self.size, self.function.unchanged))
 
     @cached_property
+    def payoffs_before(self) -> Floats:
+        """The chart without any handicap."""
+        return self.game.payoffs if self.function.keeps_chart else self.payoffs(self.unchanged)
+
+    @cached_property
     def before(self) -> tuple[Floats, Floats]:
-        """What `expected` gives without any handicap."""
-        if self.function.keeps_chart:
-            return self.expected(self.game.payoffs)
-        return self.expected(self.payoffs(self.unchanged))
+        return self.expected(self.payoffs_before)
 
     @cached_property
     def reach(self) -> tuple[list[float], list[float]]:
-        """The range of the bounds that cells approach from above, and of those from below."""
+        """The least and the greatest of the cells' lower bounds, and of their upper bounds."""
         cells = np.array(extremes(self.game)) if self.function.is_built_in else self.game.payoffs
         low, high = self.function.reach(cells)
         if self.function.is_built_in:
@@ -95,7 +97,7 @@ class BalanceProblem:
 
     @property
     def all_cells_move(self) -> bool:
-        """Mirror matches aside."""
+        """Whether some payoff is within the reach of every cell, so that none is fixed."""
         return self.reach[0][1] < self.reach[1][0]
 
     @cached_property

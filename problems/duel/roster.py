@@ -31,8 +31,8 @@ class Roster:
         notes: How the roster was read. Results repeat them.
     """
 
-    fighters: Mapping[str, HitPoints]
     notes: tuple[str, ...]
+    _fighters: dict[str, HitPoints]
     _duels: Mapping[tuple[str, str], Duel]
 
     def __init__(
@@ -55,9 +55,12 @@ class Roster:
         notes = [*notes, *(note for duel in given.values() for note in duel.notes)]
         if any(a == b for a, b in given):
             notes.append("A mirror match is even, so its moves were not used.")
-        vars(self).update(
-            fighters=MappingProxyType(checked), notes=tuple(dict.fromkeys(notes)), _duels=given
-        )
+        vars(self).update(_fighters=checked, notes=tuple(dict.fromkeys(notes)), _duels=given)
+
+    @property
+    def fighters(self) -> Mapping[str, HitPoints]:
+        """Each fighter's `(hp, min_hp, max_hp)`, read-only."""
+        return MappingProxyType(self._fighters)  # Not stored, since it can't be pickled.
 
     @staticmethod
     def from_function(

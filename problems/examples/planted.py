@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.problems.balance.build import pose
+from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.game import Game
@@ -88,7 +88,7 @@ class Family:
         function = BUILT_IN[handicap]()
         chart = function.payoff(value * balanced, -r[:, None], -c)
         game = Game(chart, out_of=1 if is_rate else None)
-        problem = pose(game, handicap, value, x, y, symmetric=False)
+        problem = build_problem(game, handicap, value, x, y, symmetric=False)
         return problem, function.to_handicaps(np.concatenate([r, c]))
 
     def nash(self, seed: int) -> tuple[Floats, Floats, Floats]:

@@ -1,86 +1,30 @@
-"""Handicap functions: how a cell responds to the handicaps of its row and its column.
+"""The built-in handicap functions. A higher handicap weakens its strategy."""
 
-A higher handicap weakens its strategy. Models and solvers work in *levels*, which are of order 1
-in any game: the log of a handicap that is a ratio, and any other handicap over its `unit`. Each
-`payoff` is plain NumPy in the cell `a` and the levels `r` and `c`. The certificate calls it on
-arrays, and the least-squares model calls it on Pyomo's variables.
-"""
-
-from abc import ABC, abstractmethod
+import math
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, cell_name, extremes
+from evenhand.problems.handicaps.base import HARD_ODDS, HandicapFunction
 from evenhand.problems.numeric import EPSILON, Floats, Mask, power_of_two, strips, to_positive
-from evenhand.problems.symmetry import USUAL_SCALES, Mirror, Pairing, mirror_of
+from evenhand.problems.options import as_typed
+from evenhand.problems.symmetry import USUAL_SCALES, Mirror, mirror_of
 
-_HARD_ODDS = 7 / 3  # Players call a matchup of 7-3 or worse a hard counter.
-
-
-class HandicapFunction(ABC):
-    """A payoff that falls as the row's handicap rises, and rises with the column's."""
-
-    name: str
-    one_parameter: ClassVar[bool] = True  # The payoff depends on c − r alone.
-    pairing: ClassVar[Pairing | None] = "sum"  # How a symmetric chart's opposite cells relate.
-    keeps_chart: ClassVar[bool] = False  # Unchanged handicaps give the cells themselves.
-    is_built_in: ClassVar[bool] = True  # So a higher cell has a reach that is no lower.
-    ratio: bool = False
-    unchanged: float = 0.0
-    unit: float = 1.0
-    mean_level: float = 0.0  # Picks one answer from the family of equally balanced ones.
-    notes: tuple[str, ...] = ()
-
-    @abstractmethod
-    def fitted(self, game: Game, value: float | None) -> Self:
-        """Check the chart, and return this function with what it needs to know of it."""
-
-    @abstractmethod
-    def payoff(self, a: Any, r: Any, c: Any) -> Any: ...
-
-    @abstractmethod
-    def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
-        """How fast each payoff falls with r, and how fast it rises with c."""
-
-    @abstractmethod
-    def reach(self, a: Floats) -> tuple[Floats, Floats]:
-        """The bounds that each cell approaches, and meets only if they are equal."""
-
-    @abstractmethod
-    def scale(self, a: Floats, value: float) -> float:
-        """The size of a payoff, against which residuals are judged."""
-
-    def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
-        """The levels of the rows and of the columns from which iterative solvers set out."""
-        return np.full(a.shape[0], self.mean_level), np.full(a.shape[1], self.mean_level)
-
-    def even_value(self, mirror: Mirror) -> float | None:
-        """A mirror match's payoff on a symmetric chart, if opposite payoffs keep one sum."""
-        return mirror.even
-
-    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
-        """Rises with the payoff. It is 0 at the value, and beyond ±1 for a hard counter."""
-        return (payoffs - value) / (scale * (_HARD_ODDS - 1) / (_HARD_ODDS + 1))
-
-    def admits(self, handicaps: Floats) -> bool:
-        return bool(np.isfinite(handicaps).all() and (not self.ratio or handicaps.min() > 0))
-
-    def to_handicaps(self, levels: Floats) -> Floats:
-        return np.exp(levels) if self.ratio else self.unit * levels
-
-    def to_levels(self, handicaps: Floats) -> Floats:
-        return np.log(handicaps) if self.ratio else handicaps / self.unit
+_COST_MEANING = "The handicap is a unit's cost, where today's cost is 1."
 
 
 class Multiplicative(HandicapFunction):
     """F = A·c/r, for damage and other amounts that can't be negative."""
 
     name = "multiplicative"
+    meaning = "A nerf by 12% multiplies a row's attack, or a column's defence, by 0.88."
     pairing = None
     keeps_chart = True
+    scales_chart = True
+    potential_kind = "exponential"
     ratio = True
     unchanged = 1.0
 
@@ -107,15 +51,25 @@ class Multiplicative(HandicapFunction):
         middle = (max(r.max(), c.max()) + min(r.min(), c.min())) / 2
         return r - middle, c - middle
 
-    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
-        return np.asarray(np.log(payoffs / value) / np.log(_HARD_ODDS))
+    def potential(self, a: Floats, value: float, d: Any, atoms: Any) -> Any:
+        return atoms.exp(d + (np.log(a) - np.log(value))) - d
+
+    def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
+        return np.asarray(np.log(payoffs / value) / np.log(HARD_ODDS))
+
+    @staticmethod
+    def change_in_words(handicap: float, unchanged: float) -> str:
+        return _by_factor(-math.log(handicap))
 
 
 class Logistic(HandicapFunction):
     """F = max·σ(c − r + logit(A/max)), for win rates. Cells at 0 or at max stay there."""
 
     name = "logistic"
+    meaning = "A nerf by 12% multiplies the odds of winning every matchup by 0.88."
     keeps_chart = True
+    keeps_win_rates = True
+    potential_kind = "exponential"
 
     def __init__(self, out_of: float = 1.0, notes: tuple[str, ...] = ()) -> None:
         self.out_of, self.notes = out_of, notes
@@ -129,7 +83,7 @@ class Logistic(HandicapFunction):
                 game,
                 game.payoffs > allowed,
                 f"but win rates out of {out_of:g} go no higher than that. Give the top of the "
-                "scale with --out-of (Game's out_of).",
+                f"scale with {as_typed('Game(out_of=) or read_game(out_of=)', '--out-of')}.",
             )
         guessed = f"Took the cells as win rates out of {out_of:g}; --out-of overrides that."
         return type(self)(max(out_of, highest), () if game.out_of else (guessed,))
@@ -153,11 +107,18 @@ class Logistic(HandicapFunction):
     def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
         return _evened_out(a, lambda cells: self._log_odds(cells, value))
 
+    def potential(self, a: Floats, value: float, d: Any, atoms: Any) -> Any:
+        return atoms.logistic(d + np.log(a / (self.out_of - a))) - value / self.out_of * d
+
     def even_value(self, mirror: Mirror) -> float | None:
         return mirror.even if abs(2 * mirror.even / self.out_of - 1) <= 1e-12 else None
 
-    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
-        return np.asarray(self._log_odds(payoffs, value) / np.log(_HARD_ODDS))
+    def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
+        return np.asarray(self._log_odds(payoffs, value) / np.log(HARD_ODDS))
+
+    @staticmethod
+    def change_in_words(handicap: float, unchanged: float) -> str:
+        return _by_factor(-handicap)
 
     def _log_odds(self, payoffs: Floats, value: float) -> Floats:
         even = np.log(value) - np.log(self.out_of - value)
@@ -168,15 +129,16 @@ class Additive(HandicapFunction):
     """F = A + c − r, for signed scores."""
 
     name = "additive"
+    meaning = "A nerf by 0.5 gives the opponent 0.5 more in every matchup."
     keeps_chart = True
-
-    def __init__(self, unit: float = 1.0) -> None:
-        self.unit = unit
+    is_linear = True
+    shifts_chart = True
+    potential_kind = "quadratic"
 
     def fitted(self, game: Game, value: float | None) -> Self:
         low, high = extremes(game)
         centre = game.payoffs.mean() if value is None else value
-        return type(self)(power_of_two(max(high - centre, centre - low)))
+        return self.with_unit(power_of_two(max(high - centre, centre - low)))
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         return a + self.unit * (c - r)
@@ -191,6 +153,14 @@ class Additive(HandicapFunction):
     def scale(self, a: Floats, value: float) -> float:
         return self.unit
 
+    def potential(self, a: Floats, value: float, d: Any, atoms: Any) -> Any:
+        return atoms.square(d + (a - value) / self.unit) / 2  # With the square completed.
+
+    def stakes(self, game: Game, value: float) -> float:
+        """Not `scale`, whose rounding to a power of two would make the chart's units matter."""
+        low, high = extremes(game)
+        return max(high - value, value - low) or self.unit
+
 
 class Lanchester(HandicapFunction):
     """The share of the winning army that survives, when handicaps are unit costs.
@@ -199,6 +169,7 @@ class Lanchester(HandicapFunction):
     """
 
     name = "lanchester"
+    meaning = _COST_MEANING
     pairing = "product"
     ratio = True
     unchanged = 1.0
@@ -209,6 +180,9 @@ class Lanchester(HandicapFunction):
     def __init__(self, exponent: float = 2.0) -> None:
         self.exponent = to_positive(exponent, "The exponent")
         self.notes = (f"Lanchester's exponent is {self.exponent:g}.",)
+
+    def with_exponent(self, exponent: float) -> Self:
+        return type(self)(exponent)
 
     def fitted(self, game: Game, value: float | None) -> Self:
         _refuse_negative_cells(game, self.name)
@@ -233,24 +207,34 @@ class Lanchester(HandicapFunction):
     def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
         return _evened_out(a, lambda cells: np.log(cells) / self.exponent)
 
-    def lopsidedness(self, payoffs: Floats, value: float, scale: float) -> Floats:
+    def near_kink(self, payoffs: Floats, accuracy: float) -> Mask | None:
+        if self.exponent <= 1:
+            return None
+        tie = accuracy ** (1 / self.exponent)
+        return np.asarray((-tie < payoffs) & (payoffs < tie))
+
+    def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
         def log_s(survivors: Any) -> Any:
             return -np.sign(survivors) * np.log1p(-(np.abs(survivors) ** self.exponent))
 
-        return np.asarray((log_s(payoffs) - log_s(value)) / np.log(_HARD_ODDS))
+        return np.asarray((log_s(payoffs) - log_s(value)) / np.log(HARD_ODDS))
+
+    @staticmethod
+    def change_in_words(handicap: float, unchanged: float) -> str:
+        return _cost_change(handicap)
 
 
 class Hazard(HandicapFunction):
     """The cost destroyed less the cost lost: F = c − r/A if A > 1, and c·A − r otherwise."""
 
     name = "hazard"
+    meaning = _COST_MEANING
     one_parameter = False
     pairing = "product"
+    is_linear = True
+    pays_in_costs = True
     unchanged = 1.0
     mean_level = 1.0
-
-    def __init__(self, mean_cost: float = 1.0) -> None:
-        self.unit = mean_cost
 
     def fitted(self, game: Game, value: float | None) -> Self:
         _refuse_negative_cells(game, self.name)
@@ -271,14 +255,25 @@ class Hazard(HandicapFunction):
     def admits(self, handicaps: Floats) -> bool:
         return super().admits(handicaps) and bool(handicaps.min() > 0)
 
+    @staticmethod
+    def change_in_words(handicap: float, unchanged: float) -> str:
+        return _cost_change(handicap)
+
 
 BUILT_IN: dict[str, type[HandicapFunction]] = {
-    "multiplicative": Multiplicative,
-    "logistic": Logistic,
-    "additive": Additive,
-    "lanchester": Lanchester,
-    "hazard": Hazard,
+    kind.name: kind for kind in (Multiplicative, Logistic, Additive, Lanchester, Hazard)
 }
+
+
+def _by_factor(log_factor: float) -> str:
+    if abs(log_factor) > math.log(10):
+        return f" by a factor of {math.exp(min(abs(log_factor), 709)):.3g}"
+    percent = 100 * abs(math.expm1(log_factor))
+    return f" by {percent:.0f}%" if percent >= 9.95 else f" by {percent:.2g}%"
+
+
+def _cost_change(cost: float) -> str:
+    return f": {'raise' if cost > 1 else 'cut'} cost{_by_factor(math.log(cost))}"
 
 
 def _everywhere(like: Floats, number: float) -> Floats:

@@ -2,15 +2,18 @@
 
 import copy
 import inspect
+import pickle
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, cell_name
-from evenhand.problems.handicaps.built_in import BUILT_IN, HandicapFunction
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.numeric import EPSILON, Floats, to_number
 
 _DIFFERENCE_STEP = 2.0**-18
@@ -21,6 +24,7 @@ class Custom(HandicapFunction):
     """What the one-parameter and the two-parameter form share."""
 
     is_built_in = False
+    watches_slopes = True
 
     def __init__(self, function: Callable[..., Any], ratio: bool, name: str) -> None:
         arguments = ("a", "d") if self.one_parameter else ("a", "r", "c")
@@ -31,7 +35,8 @@ class Custom(HandicapFunction):
             )
         if name in BUILT_IN:
             raise InputError(f"{name} is a built-in handicap. Give your function another name.")
-        self._function, self.ratio, self.name = function, ratio, name
+        self._function: Callable[..., Any] = _PickledByValue(function)
+        self.ratio, self.name = ratio, name
         self.unchanged = 1.0 if ratio else 0.0
         self._takes_arrays = True
         # The first place where a slope had the wrong sign: the cell, and its two handicaps.
@@ -83,6 +88,16 @@ class Custom(HandicapFunction):
         origin = np.full((1, 1), self.mean_level)
         return max(float(np.abs(self.payoff(a, origin, origin)).max()), abs(value)) or 1.0
 
+    def reversal_warning(self) -> str | None:
+        if self.reversal is None:
+            return None
+        cell, row, col = self.reversal
+        return (
+            f"The {self.name} handicap function is not monotone at the cell {cell:g} with "
+            f"handicaps r = {row:.4g} and c = {col:.4g}. It should fall with r and rise with c; "
+            "otherwise there may be several answers, or none."
+        )
+
     def _first_call(self, a: Floats, origin: Floats) -> Floats:
         """Evaluate the chart, and learn whether the function wants one cell at a time."""
         try:
@@ -125,7 +140,7 @@ class Custom(HandicapFunction):
         return float(gaps[np.argmax(moves >= enough)]) if enough > 0 else 1.0
 
     def _limit(self, a: Floats, sign: int) -> Floats:
-        """Where sign·payoff rises and comes to rest, the value at rest; elsewhere infinity."""
+        """The limit of sign·payoff as the gap grows. Infinity where it never levels off."""
         origin = np.full((1, 1), self.mean_level)
         last = sign * self._apart(a, origin, 0.0)
         noise = 4 * EPSILON * np.abs(last)
@@ -191,6 +206,25 @@ class TwoParameter(Custom):
 
     def _arguments(self, r: Any, c: Any) -> tuple[Any, ...]:
         return self.to_handicaps(r), self.to_handicaps(c)
+
+
+@dataclass(frozen=True)
+class _PickledByValue:
+    """Plain pickle refuses a lambda, which is what most users write."""
+
+    function: Callable[..., Any]
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps(self.function),)
+
+
+def _unpickled(function: bytes) -> _PickledByValue:
+    return _PickledByValue(pickle.loads(function))
 
 
 def _takes(function: Any, count: int) -> bool:

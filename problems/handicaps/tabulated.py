@@ -8,10 +8,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps.built_in import HandicapFunction
-from evenhand.problems.limits.constraints import AnyRule, GridRule
-from evenhand.problems.limits.expressions import Rule
-from evenhand.problems.limits.knobs import Knobs
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, power_of_two, to_number
 
@@ -39,6 +36,7 @@ class Tabulated(HandicapFunction):
     name = "tabulated"
     one_parameter = False
     is_built_in = False
+    is_continuous = False
 
     def __init__(
         self,
@@ -96,7 +94,6 @@ class Tabulated(HandicapFunction):
 
     @cached_property
     def reversed_pairs(self) -> list[str]:
-        """The tables in which a higher handicap helps somewhere."""
         noise = 1e-9 * np.ptp(self._tables)
         pairs = (f"{row} against {col}" for row in self.game.rows for col in self.game.cols)
         return [
@@ -105,23 +102,22 @@ class Tabulated(HandicapFunction):
             if np.diff(table, axis=0).max() > noise or np.diff(table, axis=1).min() < -noise
         ]
 
-    def rules(self, knobs: Knobs) -> list[AnyRule]:
-        """What keeps each knob on the handicaps that were tried."""
-        tried = [self._tried[name] for name in knobs.names]
-        spacings = np.array(
-            [np.ptp(some) / (len(some) - 1) if len(some) > 1 else 1 for some in tried]
-        )
-        ends = (
-            Rule({knob: self.unit}, some[0], some[-1], f"the range of {label}")
-            for knob, (label, some) in enumerate(zip(knobs.labels, tried, strict=True))
-        )
-        return [GridRule(spacings, "the steps of the tables"), *ends]
-
     def fitted(self, game: Game, value: float | None) -> Self:
         is_same = (game.rows, game.cols) == (self.game.rows, self.game.cols)
         if not is_same or not np.allclose(game.payoffs, self.game.payoffs):
             raise InputError("These tables describe another game. Balance their own: tables.game.")
         return self
+
+    def chart_for(self, game: Game) -> Game:
+        return self.cells
+
+    def sharing(self, symmetric: bool | None) -> bool:
+        if symmetric not in (None, self.total is not None):
+            raise InputError("Tables are symmetric if they have a total. Leave symmetric out.")
+        return self.total is not None
+
+    def allowed(self, strategy: str) -> Floats:
+        return self._tried[strategy]
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         """It interpolates between the handicaps that were tried, for a first guess."""

@@ -1,24 +1,11 @@
 """Handicaps as algebra, so that a limit is written in their own units and stated in levels."""
 
 import math
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NoReturn
 
 from evenhand.problems.errors import InputError
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """low ≤ Σ terms[knob]·level[knob] ≤ high, and what to call that in a message."""
-
-    terms: dict[int, float]
-    low: float
-    high: float
-    text: str = ""
-
-    def __bool__(self) -> NoReturn:
-        raise InputError("A chain such as a <= b <= c would lose a half. Write two comparisons.")
+from evenhand.problems.limits.constraints import LinearConstraint
 
 
 class Linear:
@@ -54,17 +41,17 @@ class Linear:
     def __rsub__(self, other: float) -> "Linear":
         return -self + other
 
-    def __le__(self, other: "Linear | float") -> Rule:
+    def __le__(self, other: "Linear | float") -> LinearConstraint:
         difference = self - other
-        return Rule(difference.terms, -math.inf, -difference.constant)
+        return LinearConstraint(difference.terms, -math.inf, -difference.constant)
 
-    def __ge__(self, other: "Linear | float") -> Rule:
+    def __ge__(self, other: "Linear | float") -> LinearConstraint:
         difference = self - other
-        return Rule(difference.terms, -difference.constant, math.inf)
+        return LinearConstraint(difference.terms, -difference.constant, math.inf)
 
     def __eq__(self, other: Any) -> Any:
         difference = self - other
-        return Rule(difference.terms, -difference.constant, -difference.constant)
+        return LinearConstraint(difference.terms, -difference.constant, -difference.constant)
 
     def __abs__(self) -> NoReturn:
         raise InputError("A limit must be linear. For abs(x) <= b, yield x <= b and x >= -b.")

@@ -18,7 +18,7 @@ EXCEPTIONS = 0.01  # Their share of the matchups, before any games.
 LEAST_SPREAD = 0.75
 _TRUSTS = 2.0 ** np.arange(-1, 14.5, 0.5)
 _MOST_STEPS = 50
-_SETTLED = 1e-3  # A gain in log probability that is not worth another step.
+_CONVERGED = 1e-3  # A gain in log probability that is not worth another step.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Ladder:
+class BradleyTerry:
     """For each matchup, the numbers of its two strengths, and the first one's wins and losses."""
 
     first: Ints
@@ -83,9 +83,9 @@ class Ladder:
             gradient -= strengths / variance
             information += np.eye(self.size) / variance
             step = np.linalg.solve(information, gradient)
-            while gradient @ step > _SETTLED and (higher := height(strengths + step)) < reached:
+            while gradient @ step > _CONVERGED and (higher := height(strengths + step)) < reached:
                 step = step / 2
-            if gradient @ step <= _SETTLED:
+            if gradient @ step <= _CONVERGED:
                 break
             strengths, reached = strengths + step, higher
         root = np.linalg.inv(np.linalg.cholesky(information)).T

@@ -2,7 +2,7 @@
 
 Matchups are not drawn one by one: chance results would then pass for real cycles, and the drawn
 charts would be both noisier and more even than the true one. They share the strengths of
-`problems.strengths`, as far as the games bear those out.
+`bradley_terry`, as far as the games bear those out.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,9 @@ from scipy.sparse import csr_array
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import mirror_of, rows_of_cols
-from evenhand.problems.uncertainty.bradley_terry import Ladder
+from evenhand.problems.uncertainty.bradley_terry import BradleyTerry
 
 # Jeffreys' prior. With less, a record of 1-0 would pass for a sure win.
 LEAST_PRIOR = 1.0
@@ -76,7 +77,7 @@ class Posterior:
         j, size = (
             (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
         )
-        self._ladder = Ladder(i, j, won, lost, self.prior, size)
+        self._ladder = BradleyTerry(i, j, won, lost, self.prior, size)
         self._fits, self._chances = self._ladder.fits()
 
     def draw(self, rng: np.random.Generator) -> Game:
@@ -128,7 +129,7 @@ class Posterior:
         if not np.allclose(counts[self.cells], counts[self.mirrors][:, [1, 0, 2]]):
             raise InputError(
                 "The chart is symmetric, but its counts are not. Record each game from both "
-                "sides, or say that the sides differ with --no-symmetric (symmetric=False)."
+                f"sides, or say that the sides differ with {option('symmetric', False)}."
             )
 
 

@@ -1,47 +1,47 @@
 """Solvers reached through CVXPY."""
 
 import time
-import warnings
 from importlib import import_module
 from numbers import Integral
 from typing import Any
 
 from evenhand.models.base import Kind
 from evenhand.problems.errors import SolverError
-from evenhand.solvers.backends.base import Report, Route, Settings
+from evenhand.solvers.backends.base import Backend
+from evenhand.solvers.backends.quiet import without_solver_warnings
+from evenhand.solvers.backends.settings import Settings, SolverRun
 
 
-class CvxpyRoute(Route):
+class CvxpyBackend(Backend):
     language = "cvxpy"
 
     def obstacle(self) -> str | None:
-        if self.backend not in installed():
-            return f"CVXPY does not find {self.backend}"
+        if self.name not in installed():
+            return f"CVXPY does not find {self.name}"
         # CVXPY lists IPOPT without loading its library.
-        return cyipopt_obstacle() if self.backend == "IPOPT" else None
+        return cyipopt_obstacle() if self.name == "IPOPT" else None
 
-    def run(self, native: Any, options: dict[str, Any], settings: Settings) -> Report:
+    def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         import cvxpy as cp
 
         if settings.time_limit is not None and not self.time_option:
             raise SolverError(
-                f"evenhand does not know {self.backend}'s option for a time limit. Pass it among "
+                f"evenhand does not know {self.name}'s option for a time limit. Pass it among "
                 "the options, or name it with register_solver(time_limit_option=...)."
             )
         if "nonlinear" in self.kinds:
             if native.is_mixed_integer():  # CVXPY would relax them without a word.
-                raise SolverError(f"{self.backend} can't take integer variables.")
+                raise SolverError(f"{self.name} can't take integer variables.")
             options["nlp"] = True
         watch = _NonlinearWatch()
-        if settings.observer and options.get("nlp"):
+        if settings.runs is not None and options.get("nlp"):
             native._solver_cache["NLP"] = watch
         start = time.perf_counter()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # The certificate judges the accuracy.
-            native.solve(solver=self.backend, verbose=settings.verbose, **options)
+        with without_solver_warnings():
+            native.solve(solver=self.name, verbose=settings.verbose, **options)
         compiled = watch.compiled or start + (native.compilation_time or 0)
         iterations = native.solver_stats.num_iters
-        return Report(
+        return SolverRun(
             native.status,
             has_point=native.status in cp.settings.SOLUTION_PRESENT,
             claims_optimal=native.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE),
@@ -77,27 +77,27 @@ def integer_backends() -> list[str]:
     return list(import_module("cvxpy.reductions.solvers.defines").MI_SOLVERS)
 
 
-def describe(backend: str) -> CvxpyRoute | None:
-    """A route to any solver that CVXPY knows, with the capabilities that CVXPY declares for it."""
+def describe(name: str) -> CvxpyBackend | None:
+    """Any solver that CVXPY knows, with the capabilities that CVXPY declares for it."""
     import cvxpy as cp
     from cvxpy.reductions.solvers import defines
 
-    conic = defines.SOLVER_MAP_CONIC.get(backend)
+    conic = defines.SOLVER_MAP_CONIC.get(name)
     cones = conic.SUPPORTED_CONSTRAINTS if conic else []
-    kinds: list[Kind] = ["linear"] if conic or backend in defines.SOLVER_MAP_QP else []
-    if cp.SOC in cones or backend in defines.SOLVER_MAP_QP:
+    kinds: list[Kind] = ["linear"] if conic or name in defines.SOLVER_MAP_QP else []
+    if cp.SOC in cones or name in defines.SOLVER_MAP_QP:
         kinds.append("quadratic")
     if cp.ExpCone in cones:
         kinds.append("exponential")
-    if not kinds and backend in defines.SOLVER_MAP_NLP:
+    if not kinds and name in defines.SOLVER_MAP_NLP:
         kinds = ["linear", "quadratic", "exponential", "nonlinear"]
     if not kinds:
         return None
-    return CvxpyRoute(
-        backend,
+    return CvxpyBackend(
+        name,
         kinds,
-        time_option="time_limit" if backend == "OSQP" else None,
-        gives_duals="nonlinear" not in kinds and backend not in ("GLPK_MI", "CBC"),
+        time_option="time_limit" if name == "OSQP" else None,
+        gives_duals="nonlinear" not in kinds and name not in ("GLPK_MI", "CBC"),
         how_to_get="CVXPY's installation guide says how to add it.",
     )
 

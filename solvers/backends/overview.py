@@ -34,17 +34,17 @@ def list_solvers() -> list[SolverInfo]:
 
 
 def _info(solver: Solver) -> SolverInfo:
-    usable = [route for route in solver.routes if route.obstacle() is None]
-    modelers = tuple(dict.fromkeys(route.language for route in usable))
+    usable = [backend for backend in solver.backends if backend.obstacle() is None]
+    modelers = tuple(dict.fromkeys(backend.language for backend in usable))
     functions = [*(make() for make in BUILT_IN.values()), OneParameter(lambda a, d: a + d)]
-    takes_lps = any("linear" in route.kinds for route in usable)
+    takes_lps = any("linear" in backend.kinds for backend in usable)
     solves = ["nash", "duel"] * (takes_lps or solver.is_simplex) + [
         function.name
         for function in functions
         if selection.has_method(solver, function)
-        or selection.first_balance_route(solver, formulations(function))
+        or selection.first_balance_backend(solver, formulations(function))
     ]
-    missing = [route for route in solver.routes if route.language not in modelers]
+    missing = [backend for backend in solver.backends if backend.language not in modelers]
     note = ""
     if missing and (not usable or registry.is_built_in(solver.name)):
         note = f"{missing[-1].obstacle()}. {missing[-1].how_to_get}"

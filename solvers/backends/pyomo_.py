@@ -3,7 +3,7 @@
 import ctypes
 import logging
 import math
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,44 +11,48 @@ from typing import Any
 
 from evenhand.models.base import KINDS
 from evenhand.problems.errors import SolverError
-from evenhand.solvers.backends.base import Report, Route, Settings
+from evenhand.solvers.backends.base import Backend
 from evenhand.solvers.backends.cvxpy_ import cyipopt_obstacle
+from evenhand.solvers.backends.quiet import without_solver_warnings
+from evenhand.solvers.backends.settings import Settings, SolverRun
 
 # Pyomo runs these as AMPL programs, and does not list them.
 AMPL_PROGRAMS = ("bonmin", "couenne")
 _NONLINEAR = ("ipopt", "knitro", "baron", "scip", "conopt", "gams", "maingo", *AMPL_PROGRAMS)
+# While it solves, Pyomo swaps the process's standard output and its stack of temporary files.
+_ONE_AT_A_TIME = threading.RLock()
 
 
-class PyomoRoute(Route):
+class PyomoBackend(Backend):
     language = "pyomo"
 
     def obstacle(self) -> str | None:
-        if self.backend == "cyipopt":  # Pyomo calls it available without checking either library.
+        if self.name == "cyipopt":  # Pyomo calls it available without checking either library.
             return cyipopt_obstacle() or _asl_obstacle()
         with _silence():
             try:
-                found = _factory()(self.backend).available(exception_flag=False)
+                found = _factory()(self.name).available(exception_flag=False)
             except Exception:  # Some of Pyomo's plugins raise when their solver is missing.
                 found = False
-        return None if found else f"Pyomo does not find {self.backend}"
+        return None if found else f"Pyomo does not find {self.name}"
 
-    def run(self, native: Any, options: dict[str, Any], settings: Settings) -> Report:
+    def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         import pyomo.environ as pyo
 
-        if self.backend in ("ipopt", "cyipopt") and any(
+        if self.name in ("ipopt", "cyipopt") and any(
             not variable.is_continuous() for variable in native.component_data_objects(pyo.Var)
         ):
             raise SolverError("IPOPT can't take integer variables.")
-        if self.backend == "highs":
+        if self.name == "highs":
             _check_highs_options(options)
         extras: dict[str, Any] = {}
         if settings.time_limit is not None and not self.time_option:
             extras["timelimit"] = math.ceil(settings.time_limit)
         steps: list[int] = []
-        if settings.observer and self.backend == "cyipopt":
+        if settings.runs is not None and self.name == "cyipopt":
             extras["intermediate_callback"] = lambda _nlp, _mode, step, *_: steps.append(step)
         with _silence():
-            solver = _factory()(self.backend)
+            solver = _factory()(self.name)
             results = solver.solve(
                 native, options=options, tee=settings.verbose, load_solutions=False, **extras
             )
@@ -58,24 +62,24 @@ class PyomoRoute(Route):
                 # Pyomo would refuse the point of a run that ended badly. The certificate decides.
                 results.solver.status = pyo.SolverStatus.ok
                 native.solutions.load_from(results)
-        return Report(
+        return SolverRun(
             str(condition),
             has_point,
             claims_optimal=condition in ("optimal", "locallyOptimal"),
             seconds=_solver_seconds(results),
             iterations=_highs_iterations(solver)
-            if self.backend == "highs"
+            if self.name == "highs"
             else max(steps, default=None),
         )
 
 
-def describe(backend: str) -> PyomoRoute | None:
-    """A route to any solver that Pyomo knows by this name."""
-    if backend not in _factory() and backend not in AMPL_PROGRAMS:
+def describe(name: str) -> PyomoBackend | None:
+    """The backend for any solver that Pyomo knows by this name."""
+    if name not in _factory() and name not in AMPL_PROGRAMS:
         return None
-    return PyomoRoute(
-        backend,
-        KINDS if any(name in backend for name in _NONLINEAR) else ["linear"],
+    return PyomoBackend(
+        name,
+        KINDS if any(name in name for name in _NONLINEAR) else ["linear"],
         gives_duals=False,  # Pyomo does not say which solvers give them.
         how_to_get="Put its program on the PATH.",
     )
@@ -131,11 +135,10 @@ def _silence() -> Iterator[None]:
     """Pyomo logs to standard output what its results also say."""
     import_module("pyomo.environ")
     logger = logging.getLogger("pyomo")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+    with _ONE_AT_A_TIME, without_solver_warnings():
+        level = logger.level
+        logger.setLevel(logging.CRITICAL + 1)
+        try:
             yield
-    finally:
-        logger.setLevel(level)
+        finally:
+            logger.setLevel(level)

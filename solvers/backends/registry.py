@@ -1,8 +1,8 @@
 """The solvers by name, what each can take, and the way to add one."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
-from importlib import import_module
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Any, cast
 
 from evenhand.models.base import KINDS, Kind
@@ -11,9 +11,10 @@ from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import cvxpy_, pyomo_
-from evenhand.solvers.backends.base import Clock, Equations, Method, Route, Solver
-from evenhand.solvers.backends.cvxpy_ import CvxpyRoute
-from evenhand.solvers.backends.pyomo_ import PyomoRoute
+from evenhand.solvers.backends.base import Backend, Equations, LimitedMethod, Method, Solver
+from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
+from evenhand.solvers.backends.pyomo_ import PyomoBackend
+from evenhand.solvers.backends.settings import Clock
 
 # Probing all of Pyomo's plugins would take seconds. Any other can still be named.
 _LISTED_FROM_PYOMO = ("glpk", "cbc", "scip", *pyomo_.AMPL_PROGRAMS)
@@ -34,34 +35,48 @@ _IPOPT: dict[str, Any] = {
 _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_max": 0.0}}
 
 
-def _method(module: str, handicaps: Collection[str] | None = None) -> Method:
-    def solve(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
-        function = import_module(f"evenhand.solvers.balance.direct.{module}").solve
-        return cast(Floats, function(problem, clock, **options))
+@dataclass(frozen=True)
+class _Direct:
+    """A function in solvers/balance/direct, as "module:name". Its imports wait until it is run."""
 
-    return Method(solve, handicaps)
+    name: str
+
+    def __call__(self, *arguments: Any, **options: Any) -> Floats:
+        function = resolve_name(f"evenhand.solvers.balance.direct.{self.name}")
+        return cast(Floats, function(*arguments, **options))
+
+
+@dataclass(frozen=True)
+class _OnEquations:
+    """A user's method, which is given the equations and not the problem behind them."""
+
+    method: Callable[..., Floats]
+    defaults: Mapping[str, Any]
+
+    def __call__(self, problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
+        return self.method(Equations(problem, clock), **{**self.defaults, **options})
 
 
 _BUILT_IN = (
     Solver(
         "highs",
         (
-            CvxpyRoute("HIGHS", ("linear", "quadratic"), **_HIGHS),
-            PyomoRoute("highs", ["linear"], **_HIGHS),
+            CvxpyBackend("HIGHS", ("linear", "quadratic"), **_HIGHS),
+            PyomoBackend("highs", ["linear"], **_HIGHS),
         ),
     ),
     Solver(
         "ipopt",
         (
-            CvxpyRoute("IPOPT", KINDS, gives_duals=False, **_CONVEX_IPOPT),
-            PyomoRoute("ipopt", KINDS, **_IPOPT),
-            PyomoRoute("cyipopt", KINDS, gives_duals=False, **_IPOPT),
+            CvxpyBackend("IPOPT", KINDS, gives_duals=False, **_CONVEX_IPOPT),
+            PyomoBackend("ipopt", KINDS, **_IPOPT),
+            PyomoBackend("cyipopt", KINDS, gives_duals=False, **_IPOPT),
         ),
     ),
     Solver(
         "clarabel",
         (
-            CvxpyRoute(
+            CvxpyBackend(
                 "CLARABEL",
                 ("linear", "quadratic", "exponential"),
                 time_option="time_limit",
@@ -72,7 +87,7 @@ _BUILT_IN = (
     Solver(
         "scs",
         (
-            CvxpyRoute(
+            CvxpyBackend(
                 "SCS",
                 ("linear", "quadratic", "exponential"),
                 options={"eps_abs": 1e-8, "eps_rel": 1e-8},
@@ -81,9 +96,20 @@ _BUILT_IN = (
             ),
         ),
     ),
-    Solver("scipy", method=_method("scipy_")),
-    Solver("newton", method=_method("newton")),
-    Solver("sinkhorn", method=_method("sinkhorn", ("multiplicative",))),
+    Solver(
+        "scipy",
+        method=Method(_Direct("scipy_:levenberg_marquardt")),
+        limited_method=LimitedMethod(
+            _Direct("scipy_:slsqp"), ("least-squares", "worst-case"), counts_iterations=False
+        ),
+    ),
+    Solver(
+        "newton",
+        method=Method(_Direct("newton:solve")),
+        limited_method=LimitedMethod(_Direct("sqp:descend")),
+        is_refiner=True,
+    ),
+    Solver("sinkhorn", method=Method(_Direct("sinkhorn:solve"), ("multiplicative",))),
     Solver("simplex", is_simplex=True),
 )
 _REGISTERED = {solver.name: solver for solver in _BUILT_IN}
@@ -123,31 +149,29 @@ def register_solver(
         raise InputError("Give either a backend (cvxpy= or pyomo=) or a method=, but not both.")
     defaults = dict(options or {})
     if method is not None:
-
-        def solve(problem: BalanceProblem, clock: Clock, **given: Any) -> Floats:
-            return method(Equations(problem, clock), **{**defaults, **given})
-
-        _REGISTERED[key] = Solver(key, method=Method(solve, handicaps))
+        _REGISTERED[key] = Solver(key, method=Method(_OnEquations(method, defaults), handicaps))
         return
-    routes: list[Route] = []
+    backends: list[Backend] = []
     if cvxpy:
-        routes.append(cvxpy_.describe(cvxpy.upper()) or CvxpyRoute(cvxpy.upper(), ["linear"]))
+        backends.append(cvxpy_.describe(cvxpy.upper()) or CvxpyBackend(cvxpy.upper(), ["linear"]))
     if pyomo:
-        routes.append(pyomo_.describe(pyomo) or PyomoRoute(pyomo, ["linear"], gives_duals=False))
+        backends.append(
+            pyomo_.describe(pyomo) or PyomoBackend(pyomo, ["linear"], gives_duals=False)
+        )
     # A backend that is built in under another name keeps its silence and its time limit.
-    built_in = {(own.language, own.backend): own for solver in _BUILT_IN for own in solver.routes}
-    routes = [built_in.get((route.language, route.backend), route) for route in routes]
+    built_in = {(own.language, own.name): own for solver in _BUILT_IN for own in solver.backends}
+    backends = [built_in.get((backend.language, backend.name), backend) for backend in backends]
     kinds: list[Kind] = [KINDS[position(kind, KINDS, "kind of model")] for kind in models or ()]
     _REGISTERED[key] = Solver(
         key,
         tuple(
             replace(
-                route,
-                kinds=kinds or route.kinds,
+                backend,
+                kinds=kinds or backend.kinds,
                 options=defaults,
-                time_option=time_limit_option or route.time_option,
+                time_option=time_limit_option or backend.time_option,
             )
-            for route in routes
+            for backend in backends
         ),
     )
 
@@ -189,9 +213,9 @@ def is_built_in(name: str) -> bool:
 
 
 def is_installed(solver: Solver) -> bool:
-    return not solver.routes or any(route.obstacle() is None for route in solver.routes)
+    return not solver.backends or any(backend.obstacle() is None for backend in solver.backends)
 
 
 def _discovered(name: str) -> Solver | None:
-    routes = (cvxpy_.describe(name.upper()), pyomo_.describe(name))
-    return Solver(name, tuple(filter(None, routes))) if any(routes) else None
+    backends = (cvxpy_.describe(name.upper()), pyomo_.describe(name))
+    return Solver(name, tuple(filter(None, backends))) if any(backends) else None

@@ -14,17 +14,16 @@ from evenhand.models.base import Language
 from evenhand.problems.duel.duel import Duel, common_factors
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Clock, Settings
+from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel.stage_games import DRAW, LOSS, WIN, Stages
-from evenhand.solvers.nash.batch import StackSolver
+from evenhand.solvers.nash.batch import BatchSolver
 
 Progress: TypeAlias = Callable[[int], object]
 
 MOST_NUMBERS = 500_000_000  # 4 GB, which is 50 million states with three moves a side.
 SMALLEST_CHANCE = 1e-300
-# Beyond this many anti-diagonals, `auto` leaves the declared LP for the batched simplex.
-_MOST_DECLARED_DIAGONALS = 24
 _MOST_CELLS_AT_ONCE = 2**20
 
 
@@ -63,24 +62,21 @@ def check_size(size: tuple[int, int], moves: int) -> None:
         )
 
 
-def stack_solver(
-    settings: Settings, languages: Sequence[Language], size: tuple[int, int], has_choices: bool
-) -> StackSolver:
-    name = settings.solver
-    if name == "auto":
-        is_small = has_choices and sum(size) <= _MOST_DECLARED_DIAGONALS
-        name = "highs" if is_small or len(languages) == 1 else "simplex"
+def batch_solver(
+    settings: Settings, languages: Sequence[Language], size: tuple[int, int], needs_lp: bool
+) -> BatchSolver:
+    name = auto.for_duel(settings.solver, languages, size, needs_lp).solver
     solver, clock = registry.find(name), Clock(name, settings.time_limit)
     if not solver.is_simplex:
-        route = selection.nash_route(solver, languages)
-        if route.backend.upper() == "HIGHS":  # Presolving tiny games takes longer than solving.
-            route = replace(route, options={"presolve": "off", **route.options})
-        return StackSolver(name, route, settings, clock)
+        backend = selection.nash_backend(solver, languages)
+        if backend.name.upper() == "HIGHS":  # Presolving tiny games takes longer than solving.
+            backend = replace(backend, options={"presolve": "off", **backend.options})
+        return BatchSolver(name, backend, settings, clock)
     selection.check_plain_simplex(settings, languages)
-    return StackSolver(name, None, settings, clock)
+    return BatchSolver(name, None, settings, clock)
 
 
-def solve_plainly(duel: Duel, size: tuple[int, int], solver: StackSolver) -> DuelSolution:
+def solve_plainly(duel: Duel, size: tuple[int, int], solver: BatchSolver) -> DuelSolution:
     """With every move allowed, a draw worth half a win, and no word of progress."""
     damages = duel.damages // common_factors(duel)
     return solve_states(duel.probabilities, damages, size, 0.5, solver, lambda _: None)
@@ -91,7 +87,7 @@ def solve_states(
     damages: Ints,
     size: tuple[int, int],
     draw_value: float,
-    solver: StackSolver,
+    solver: BatchSolver,
     progress: Progress,
 ) -> DuelSolution:
     """`progress` is told how many more states are done."""

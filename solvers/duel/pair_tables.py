@@ -13,8 +13,9 @@ from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers.backends import registry
-from evenhand.solvers.backends.base import Settings, Solver
-from evenhand.solvers.duel.backward_induction import check_size, solve_plainly, stack_solver
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.duel.backward_induction import batch_solver, check_size, solve_plainly
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
 
@@ -82,10 +83,10 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | 
     registry.adopt(added)
     reduced = _reduced(duel, row_hp, col_hp)
     size, at = _size(reduced), np.ix_(*reduced)
-    stack = stack_solver(
+    batch = batch_solver(
         Settings.checked(solver, None, None, False, True), languages(None), size, True
     )
-    solution = solve_plainly(duel, size, stack)
+    solution = solve_plainly(duel, size, batch)
 
     def so_far(moves: tuple[str, ...], played: Mask) -> dict[str, Mask]:
         played = np.logical_or.accumulate(np.logical_or.accumulate(played, axis=1), axis=2)

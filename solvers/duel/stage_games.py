@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask
-from evenhand.solvers.nash.batch import TOLERANCE, StackSolver, against_cols, against_rows
+from evenhand.solvers.nash.batch import BATCH_GAP_TOLERANCE, BatchSolver, against_cols, against_rows
 
 WIN, DRAW, LOSS = range(3)
 
@@ -23,7 +23,7 @@ _RARE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Solved:
+class StageSolutions:
     """One column a state."""
 
     x: Floats
@@ -38,10 +38,10 @@ class Solved:
 class Stages:
     leaves: Floats
     draw_value: float
-    solver: StackSolver
+    solver: BatchSolver
     repeats: bool  # Whether any outcome hurts nobody.
 
-    def solve(self, ends: Floats, likeliest: Ints) -> Solved:
+    def solve(self, ends: Floats, likeliest: Ints) -> StageSolutions:
         """`likeliest` is a guess. A state for which it costs digits is solved again."""
         worth = np.array([1, self.draw_value, 0])
         solved = self._solve_from(ends, worth[:, None] - worth[likeliest])
@@ -56,7 +56,7 @@ class Stages:
                 array[..., again] = getattr(better, name)
         return solved
 
-    def _solve_from(self, ends: Floats, worth: Floats) -> Solved:
+    def _solve_from(self, ends: Floats, worth: Floats) -> StageSolutions:
         """`worth[outcome, state]` is measured from each state's origin."""
         game = _Repeating(np.einsum("oijs,os->ijs", ends, worth), self.leaves, worth[DRAW])
         if self.repeats:
@@ -69,9 +69,9 @@ class Stages:
         chances = np.where(total > 0, chances / total, np.eye(3)[:, [DRAW]])
         gap = np.maximum(game.conceded(y) - game.secured(x), 0)
         size = (np.abs(worth) * chances).sum(axis=0)
-        holds = game.proven_gap(x, y) <= np.maximum(2 * TOLERANCE * size, slack)
+        holds = game.proven_gap(x, y) <= np.maximum(2 * BATCH_GAP_TOLERANCE * size, slack)
         rare = game.rests_on_rare_moves(x, y) if self.repeats else np.zeros_like(holds)
-        return Solved(x, y, chances, gap, holds, rare)
+        return StageSolutions(x, y, chances, gap, holds, rare)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +104,8 @@ class _Repeating:
         least = self.leaves[self.leaves > 0].min(initial=1)
         return np.asarray(((leaves > 0) & (leaves < _RARE * least)).any(axis=0))
 
-    def solve(self, solver: StackSolver) -> tuple[Floats, Floats, Floats]:
-        """Close in on each value from both sides. Returns the mixes, and the gap that must do.
+    def solve(self, solver: BatchSolver) -> tuple[Floats, Floats, Floats]:
+        """Close in on each value from both sides. Returns the mixes, and the gap to accept.
 
         An equilibrium of `leads − v·leaves` either secures v or concedes no more than v, so every
         trial v narrows the bracket. Newton's method proposes the first trials. Where no optimal mix
@@ -131,11 +131,13 @@ class _Repeating:
             leaves = np.einsum("ij,ijs->s", self.leaves, played)
             newton[live] = part._ratio((part.leads * played).sum(axis=(0, 1)), leaves)
             size = np.where(leaves > 0, (np.abs(part.leads) * played).sum(axis=(0, 1)) / leaves, 0)
-            if round_ >= _NEWTON_ROUNDS:  # Settle for a gap that is small beside any played cell.
+            if (
+                round_ >= _NEWTON_ROUNDS
+            ):  # From here on, a gap that is small beside any played cell will do.
                 ending = (played > 0) & (self.leaves[..., None] > 0)
                 size = np.where(ending, np.abs(cells[..., live]), 0).max(axis=(0, 1))
-                slack[live] = np.maximum(slack[live], TOLERANCE * size)
-            allowed = np.maximum(TOLERANCE * size / 100, slack[live])
+                slack[live] = np.maximum(slack[live], BATCH_GAP_TOLERANCE * size)
+            allowed = np.maximum(BATCH_GAP_TOLERANCE * size / 100, slack[live])
             live = live[part.proven_gap(x[:, live], y[:, live]) > allowed]
             if not live.size:
                 break

@@ -1,37 +1,39 @@
 """Limits that contradict each other: a proof, and a smallest set of them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
-from scipy.sparse import bmat, csr_array, identity
 
-from evenhand.problems.errors import NoSolutionError
-from evenhand.problems.limits.constraints import TOLERANCE, AnyRule, CellRule, Rules
-from evenhand.problems.limits.expressions import Rule
+from evenhand.problems.errors import NoSolutionError, SolverError
+from evenhand.problems.limits.constraints import CellConstraint, Constraint, LinearConstraint
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
+from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.stdout import silence
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.settings import Settings
 
 _MOST_LINES_TO_MINIMIZE = 2000
 
 
-def check_consistent(rules: Rules) -> None:
-    """Raise `NoSolutionError` if the linear rules and budgets can't all hold."""
-    if (multipliers := _proof(rules)) is None:
+def check_consistent(feasible: FeasibleSet[Knobs]) -> None:
+    """Raise `NoSolutionError` if the linear constraints and budgets can't all hold."""
+    if (multipliers := _proof(feasible)) is None:
         return
-    found = _owners(rules, multipliers)
+    found = _owners(feasible, multipliers)
     if len(found) > 2 and len(multipliers) <= _MOST_LINES_TO_MINIMIZE:
-        fewer = _fewest(rules, len(found))
-        found = fewer if fewer and _proof(rules.only(fewer)) is not None else found
-    raise conflict(rules, irreducible(found, lambda kept: _proof(rules.only(kept)) is not None))
+        fewer = _fewest(feasible, len(found))
+        found = fewer if fewer and _proof(feasible.only(fewer)) is not None else found
+    raise conflict(
+        feasible, irreducible(found, lambda kept: _proof(feasible.only(kept)) is not None)
+    )
 
 
 def irreducible(
-    items: Sequence[AnyRule], is_impossible: Callable[[list[AnyRule]], bool]
-) -> list[AnyRule]:
-    """Drop rules, in ever smaller runs, for as long as the rest are still impossible."""
+    items: Sequence[Constraint], is_impossible: Callable[[list[Constraint]], bool]
+) -> list[Constraint]:
+    """Drop constraints, in ever smaller runs, for as long as the rest are still impossible."""
     kept, run = list(items), max(len(items) // 2, 1)
     while run:
         first = 0
@@ -45,15 +47,14 @@ def irreducible(
     return kept
 
 
-def conflict(rules: Rules, items: Sequence[AnyRule], scope: str = "") -> NoSolutionError:
-    knobs = rules.knobs
-    at_fault = [knob for item in items if isinstance(item, Rule) for knob in item.terms]
+def conflict(
+    feasible: FeasibleSet[Knobs], items: Sequence[Constraint], scope: str = ""
+) -> NoSolutionError:
+    knobs = feasible.knobs
+    at_fault = [knob for item in items if isinstance(item, LinearConstraint) for knob in item.terms]
     for item in items:
-        if isinstance(item, CellRule):
-            at_fault += [
-                int(knobs.problem.row_slots[item.row]),
-                int(knobs.problem.col_slots[item.col]),
-            ]
+        if isinstance(item, CellConstraint):
+            at_fault += [item.row_knob, item.col_knob]
     at_fault = sorted(set(at_fault))
     rows, cols = (
         [knobs.names[k] for k in at_fault if knobs.sides[k] != other] for other in ("col", "row")
@@ -65,12 +66,14 @@ def conflict(rules: Rules, items: Sequence[AnyRule], scope: str = "") -> NoSolut
     return NoSolutionError(message, rows, cols)
 
 
-def _proof(rules: Rules) -> Floats | None:
+def _proof(feasible: FeasibleSet[Knobs]) -> Floats | None:
     """Multipliers with which the lines sum to 0 ≤ a negative number (Farkas), checked here."""
-    bound = rules.polytope.bound
-    if not (bound < 0).any() or (rules.is_box and np.less_equal(*rules.box).all()):
+    bound = feasible.polytope.bound
+    if not (bound < 0).any() or (feasible.is_box and np.less_equal(*feasible.box).all()):
         return None
-    matrix = rules.polytope.matrix
+    from scipy.optimize import linprog
+
+    matrix = feasible.polytope.matrix
     found = linprog(
         np.clip(bound, -1e15, 1e15),
         A_eq=np.vstack([matrix.T, np.ones(len(bound))]),
@@ -80,38 +83,22 @@ def _proof(rules: Rules) -> Floats | None:
     if found.x is None:
         return None
     y: Floats = np.maximum(found.x, 0)
-    is_proof = np.abs(y @ matrix).max() <= 1e-12 and y @ bound < -TOLERANCE - 1e-12 * y @ np.abs(
-        bound
-    )
+    cancels = np.abs(y @ matrix).max() <= 1e-12
+    is_proof = cancels and y @ bound < -LIMIT_TOLERANCE - 1e-12 * y @ np.abs(bound)
     return y if is_proof else None
 
 
-def _owners(rules: Rules, multipliers: Floats) -> list[AnyRule]:
-    owners = rules.polytope.owners[multipliers > 1e-9]
-    return [rules.items[owner] for owner in np.unique(owners[owners >= 0])]
+def _owners(feasible: FeasibleSet[Knobs], multipliers: Floats) -> list[Constraint]:
+    owners = feasible.polytope.owners[multipliers > 1e-9]
+    return [feasible.items[owner] for owner in np.unique(owners[owners >= 0])]
 
 
-@silence()
-def _fewest(rules: Rules, to_beat: int) -> list[AnyRule]:
-    """Look for a proof that needs fewer rules, as a MILP with a switch for each line."""
-    polytope = rules.polytope
-    lines, counted = len(polytope.bound), 1.0 * (polytope.owners >= 0)
-    sums = csr_array(np.vstack([polytope.matrix.T, np.ones(lines), polytope.bound]))
-    zeros = np.zeros(polytope.matrix.shape[1])
-    blocks: Any = [
-        [sums, None],
-        [identity(lines), -identity(lines)],
-        [None, csr_array(counted[None])],
-    ]
-    found = milp(
-        np.append(np.zeros(lines), counted),
-        constraints=LinearConstraint(
-            bmat(blocks),
-            [*zeros, 1, -np.inf, *[-np.inf] * lines, 0],
-            [*zeros, 1, -1e-5, *[0] * lines, to_beat - 1],
-        ),
-        integrality=np.repeat([0, 1], lines),
-        bounds=Bounds(0, 1),
-        options={"node_limit": 200, "time_limit": 3},
-    )
-    return [] if found.x is None else _owners(rules, found.x[:lines])
+def _fewest(feasible: FeasibleSet[Knobs], to_beat: int) -> list[Constraint]:
+    """The constraints of a shorter proof, if a quick search finds one. The caller checks it."""
+    from evenhand.models.conflict_cvxpy import ShortestProof
+
+    model, highs = ShortestProof(feasible.polytope, to_beat), registry.find("highs")
+    settings = Settings(highs.name, {"mip_max_nodes": 200}, 3, verbose=False, refine=False)
+    with suppress(SolverError):  # The longer proof stands.
+        selection.integer_backend(highs).solve(highs.name, model.native, settings)
+    return [] if model.y.value is None else _owners(feasible, model.y.value)

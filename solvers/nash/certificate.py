@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.problems.numeric import EPSILON, Floats
 
-TOLERANCE = 1e-9
+GAP_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def certify(a: Floats, x: Floats, y: Floats) -> Equilibrium:
     gap = max(float(rows.max() - cols.min()), 0.0)
     # A sum that cancels to its last digits says nothing but 0.
     value = float(origin + lead) if abs(origin + lead) > 4 * EPSILON * stakes else 0.0
-    return Equilibrium(x, y, value, gap, bool(proven_gap <= TOLERANCE * stakes))
+    return Equilibrium(x, y, value, gap, bool(proven_gap <= GAP_TOLERANCE * stakes))
 
 
 def as_mix(shares: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
 
 
 def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Floats, Floats]:

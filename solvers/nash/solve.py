@@ -7,21 +7,21 @@ import numpy as np
 
 from evenhand.models.base import Language
 from evenhand.models.catalog import declare_nash
-from evenhand.problems.errors import SolverError, TimeLimitError
+from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, power_of_two
+from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Clock, Route, Settings, fallback_note
+from evenhand.solvers.backends.base import Backend, stopped
+from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 
 # A cell this many times beyond the range of the value is cut short for the solver's sake.
 _FARTHEST = 1e6
-# Refining an answer worse than this, on the solver's own model, would be swapping solvers.
-NEAR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class NashAnswer:
+class NashSolution:
     equilibrium: Equilibrium
     solver: str
     language: Language | None
@@ -29,24 +29,21 @@ class NashAnswer:
     notes: tuple[str, ...] = ()
 
 
-def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashAnswer:
-    solver, refine = settings.solver, settings.refine
-    size = safe_size(a)
-    a = a / size
-    if solver == "simplex":
+def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashSolution:
+    choice, size = auto.for_nash(settings.solver, settings.refine), safe_size(a)
+    a, solver = a / size, registry.find(choice.solver)
+    if solver.is_simplex:
         selection.check_plain_simplex(settings, languages)
         answer = _solve_exactly(a, settings)
     else:
-        name = "highs" if solver == "auto" else solver
-        route = selection.nash_route(registry.find(name), languages)
+        backend = selection.nash_backend(solver, languages)
         try:
-            found = certify(a, *_solve_lp(a, name, route, settings))
-            answer = NashAnswer(found, name, route.language)
+            found = certify(a, *_solve_lp(a, solver.name, backend, settings))
+            answer = NashSolution(found, solver.name, backend.language)
         except SolverError as error:
-            if solver != "auto" or not refine or isinstance(error, TimeLimitError):
-                raise
-            answer = replace(_solve_exactly(a, settings), notes=(fallback_note("simplex", error),))
-    if refine and not answer.equilibrium.holds:
+            notes = choice.after(error).notes
+            answer = replace(_solve_exactly(a, settings), notes=notes)
+    if settings.refine and not answer.equilibrium.holds:
         answer = _refined(a, answer, size, Clock("Refining", settings.time_limit))
     return replace(answer, equilibrium=answer.equilibrium.times(size))
 
@@ -74,29 +71,26 @@ def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
     return np.asarray(np.clip(leads / span, -_FARTHEST, _FARTHEST), float)
 
 
-def _solve_lp(a: Floats, name: str, route: Route, settings: Settings) -> tuple[Floats, Floats]:
+def _solve_lp(a: Floats, name: str, backend: Backend, settings: Settings) -> tuple[Floats, Floats]:
     scaled = rescaled(a)
-    model = declare_nash(scaled[None], route.language, with_dual=not route.gives_duals)
+    model = declare_nash(scaled[None], backend.language, with_dual=not backend.gives_duals)
     clock = Clock(name, settings.time_limit)
-    report = route.solve(name, model.native, settings)
-    if report.has_point:
+    run = backend.solve(name, model.native, settings)
+    if run.has_point:
         found = certify(scaled, *(mixes[0] for mixes in model.strategies()))
         if found.gap <= (NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf):
             return found.x, found.y
-    if not report.claims_optimal:
+    if not run.claims_optimal:
         clock.check()
-    raise SolverError(
-        f"{name} stopped with the status {report.status} and no equilibrium. Try another solver, "
-        "or --verbose (verbose=True) for its log."
-    )
+    raise stopped(name, run, "equilibrium")
 
 
-def _solve_exactly(a: Floats, settings: Settings) -> NashAnswer:
+def _solve_exactly(a: Floats, settings: Settings) -> NashSolution:
     mixes = exact_equilibrium(a, *pure_safety(a), Clock("simplex", settings.time_limit))
-    return NashAnswer(certify(a, *mixes), "simplex", None)
+    return NashSolution(certify(a, *mixes), "simplex", None)
 
 
-def _refined(a: Floats, raw: NashAnswer, size: float, clock: Clock) -> NashAnswer:
+def _refined(a: Floats, raw: NashSolution, size: float, clock: Clock) -> NashSolution:
     x, y = raw.equilibrium.x, raw.equilibrium.y
     found, how = equalized(a, x, y), "Solving the equations of its played strategies"
     if found is None:

@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any
 
 from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.options import option
 from evenhand.solvers.parallel.processes import Lost, Outcome, Pool, packed
 
 _SECONDS_TO_CONNECT = 5
@@ -54,7 +55,7 @@ def _connected(address: str) -> Any:
     except ImportError:
         raise InputError(
             'A scheduler needs Dask. Run `pip install ".[dask]"` in a clone of evenhand, or use '
-            "--jobs (jobs=)."
+            f"{option('jobs')}."
         ) from None
     client = Client.__new__(Client)  # One that fails to start must be closed too, or exit hangs.
     try:

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import whole_number
+from evenhand.problems.options import as_typed, option, speaking_of_flags, speaks_of_flags
 from evenhand.solvers.parallel import dask_
 from evenhand.solvers.parallel.processes import Lost, Outcome, Pool, packed, unwrapped
 
@@ -25,12 +27,15 @@ class Executor:
     @classmethod
     def checked(cls, jobs: int | None, scheduler: str | None) -> "Executor":
         if jobs is not None and scheduler is not None:
-            raise InputError("Give --jobs (jobs=) or --scheduler (scheduler=), but not both.")
+            raise InputError(f"Give {option('jobs')} or {option('scheduler')}, but not both.")
         if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
             raise InputError(
                 f"The scheduler is {scheduler!r}. Give its address, such as tcp://HOST:8786."
             )
-        return cls(None if jobs is None else whole_number(jobs, "jobs", least=1), scheduler)
+        return cls(
+            None if jobs is None else whole_number(jobs, as_typed("jobs", "--jobs"), least=1),
+            scheduler,
+        )
 
     def run(
         self,
@@ -42,6 +47,7 @@ class Executor:
         def deliver(index: int, outcome: Outcome) -> None:
             keep(index, unwrapped(outcome))
 
+        calls = [partial(_with_wording, speaks_of_flags(), call) for call in calls]
         if self.scheduler is not None:
             dask_.run(self.scheduler, calls, deliver)
             return
@@ -60,6 +66,12 @@ class Executor:
             threads.shutdown(wait=False, cancel_futures=True)
             pool.close()
             threads.shutdown()
+
+
+def _with_wording(of_flags: bool, call: Callable[[], _Returned]) -> _Returned:
+    """An error in a worker names options as the caller types them."""
+    with speaking_of_flags(of_flags):
+        return call()
 
 
 def _next(done: queue.SimpleQueue[_Returned]) -> _Returned:

@@ -21,23 +21,21 @@ from evenhand.problems.examples.built_in import example
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.handicaps.tabulated import Tabulated
-from evenhand.problems.limits.kinds import (
+from evenhand.problems.limits.base import Limit
+from evenhand.problems.limits.continuous import (
     Bounds,
     Budget,
     BuffsOnly,
     Difference,
-    Elements,
-    Limit,
     Lock,
     MatchupRange,
-    MaxChanges,
     NerfsOnly,
     Order,
     Ratio,
-    Step,
     Tie,
-    WholeCosts,
 )
+from evenhand.problems.limits.discrete import MaxChanges, Step, WholeCosts
+from evenhand.problems.limits.elements import Elements
 from evenhand.reading import read_game
 from evenhand.reading.elements import read_elements
 from evenhand.reading.limits import read_limits

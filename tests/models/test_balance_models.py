@@ -21,7 +21,7 @@ def pairings():
             if selection.has_method(solver, function):
                 yield handicap, None, solver.name
             for model in formulations(function):
-                if solver.routes_for(model.language, model.kind):
+                if solver.backends_for(model.language, model.kind):
                     yield handicap, model.objective, solver.name
 
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 import evenhand as eh
 from evenhand.models.catalog import declare_nash
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Settings
+from evenhand.solvers.backends.settings import Settings
 
 ROUTES = [
     *((solver, "cvxpy") for solver in ("highs", "clarabel", "scs", "ipopt")),
@@ -28,8 +28,8 @@ def test_unrefined_answers_are_optimal(solver, modeler, capfd):
 def test_a_stack_of_games(language, with_dual):
     games = np.array([[[3, -1, 9], [-2, 1, 9]], [[5, 1, 0], [5, 0, 3]]], float)
     model = declare_nash(games, language, with_dual)
-    route = selection.nash_route(registry.find("highs"), [language])
-    route.solve("highs", model.native, Settings.checked("highs", None, None, False, False))
+    backend = selection.nash_backend(registry.find("highs"), [language])
+    backend.solve("highs", model.native, Settings.checked("highs", None, None, False, False))
     x, y = model.strategies()
     assert_allclose(x, [[3 / 7, 4 / 7], [3 / 4, 1 / 4]])
     assert_allclose(y, [[2 / 7, 5 / 7, 0], [0, 3 / 4, 1 / 4]], atol=1e-12)

@@ -1,4 +1,4 @@
-"""Whether handicaps balance a game, judged from the handicaps and the chart alone."""
+"""Whether handicaps balance a game, decided from the handicaps and the chart alone."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.handicaps.built_in import Lanchester
 from evenhand.problems.numeric import EPSILON, Floats
 from evenhand.solvers.balance.core.linearization import Linearization
 
-TOLERANCE = 1e-9
+RESIDUAL_TOLERANCE = 1e-9
 KINK_TOLERANCE = 1e-6
 LEVEL_TOLERANCE = 1e-6
 
@@ -38,7 +37,7 @@ class Certificate:
         return self.admissible and self.residual <= self.tolerance and self.step <= LEVEL_TOLERANCE
 
 
-def certify(problem: BalanceProblem, handicaps: Floats) -> Certificate:
+def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
     levels = problem.function.to_levels(handicaps)
     admissible, step, blur = problem.function.admits(handicaps), np.inf, 0.0
     if admissible:
@@ -47,7 +46,7 @@ def certify(problem: BalanceProblem, handicaps: Floats) -> Certificate:
 
     def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:
         payoffs[rows] = strip
-        if problem.value == 0:  # Nothing would show a later reader that such cells are only noise.
+        if problem.value == 0:  # Saved to a file, a cell of 1e-17 would pass for a real lead.
             payoffs[rows][np.abs(strip) <= 16 * EPSILON * problem.scale] = 0
         return rows, payoffs[rows]
 
@@ -59,7 +58,9 @@ def certify(problem: BalanceProblem, handicaps: Floats) -> Certificate:
 
 
 def _step_and_blur(here: Linearization) -> tuple[float, float]:
-    most, blur = (float(np.abs(one).max()) * here.looseness for one in (here.residuals, here.noise))
+    most, blur = (
+        float(np.abs(one).max()) * here.sensitivity for one in (here.residuals, here.noise)
+    )
     if most + blur <= LEVEL_TOLERANCE:
         return most, blur
     step, blurs = here.step_and_blur()
@@ -67,10 +68,8 @@ def _step_and_blur(here: Linearization) -> tuple[float, float]:
 
 
 def _tolerance(problem: BalanceProblem, payoffs: Floats) -> float:
-    function = problem.function
-    if isinstance(function, Lanchester) and function.exponent > 1:
-        tie = KINK_TOLERANCE ** (1 / function.exponent)
-        if ((-tie < payoffs) & (payoffs < tie) & problem.movable).any():
-            return KINK_TOLERANCE * problem.scale
+    steep = problem.function.near_kink(payoffs, KINK_TOLERANCE)
+    if steep is not None and (steep & problem.movable).any():
+        return KINK_TOLERANCE * problem.scale
     # Payoffs near a large value can't be written more finely than this.
-    return max(TOLERANCE * problem.scale, 2 * EPSILON * abs(problem.value))
+    return max(RESIDUAL_TOLERANCE * problem.scale, 2 * EPSILON * abs(problem.value))

@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import NoSolutionError
-from evenhand.problems.handicaps.built_in import Hazard
-from evenhand.problems.limits.constraints import Rules
-from evenhand.problems.limits.expressions import Rule
+from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, power_of_two
 
 _NOISE = 1e-12
 _LEAST_COST = 1e-6
 _COLLAPSED = 1e-3
+_UNBOUNDED = 3  # linprog's status.
 
 
 def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
-    if not isinstance(problem.function, Hazard) or problem.value == 0:
+    if not problem.function.pays_in_costs or problem.value == 0:
         return problem
     # The solutions are a line: costs = at_mean_zero + mean·per_mean, with per_mean ≥ 0.
     origin, played = np.zeros(problem.size), problem.weights > 0
@@ -47,18 +47,17 @@ def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
         return problem
     mean = power_of_two(4 * least_mean)
     note = f"Costs that average 1 are too small for this value, so they average {mean:g}."
-    return replace(problem, function=Hazard(mean), notes=(*problem.notes, note))
+    return replace(problem, function=problem.function.with_unit(mean), notes=(*problem.notes, note))
 
 
-def positive_costs(rules: Rules) -> list[Rule]:
-    if not isinstance(rules.knobs.problem.function, Hazard):
+def positive_costs(knobs: BalanceKnobs) -> list[LinearConstraint]:
+    if not knobs.problem.function.pays_in_costs:
         return []
-    knobs = rules.knobs
     lines = list(zip(knobs.labels, np.eye(knobs.size), strict=True))
     if knobs.counts is not None:
         lines += zip(knobs.problem.names, knobs.counts, strict=True)
     return [
-        Rule(
+        LinearConstraint(
             _terms(counts),
             _LEAST_COST - knobs.origin * (1 - counts.sum()),
             np.inf,
@@ -68,32 +67,34 @@ def positive_costs(rules: Rules) -> list[Rule]:
     ]
 
 
-def anchored(rules: Rules, has_unread_constraints: bool) -> tuple[list[Rule], list[str]]:
-    """A rule that holds the mean of two-parameter handicaps where they need one, and its note.
+def held_mean(
+    feasible: BalanceLimits, has_opaque_constraints: bool
+) -> tuple[list[LinearConstraint], list[str]]:
+    """A constraint on the mean of two-parameter handicaps, if they need one, and its note.
 
     Hazard's residuals shrink with the costs, so a search would just drive all costs to 0.
     """
-    knobs, function = rules.knobs, rules.knobs.problem.function
+    knobs, function = feasible.knobs, feasible.knobs.problem.function
     if function.one_parameter:
         return [], []
-    mean = function.mean_level if has_unread_constraints else None
-    if isinstance(function, Hazard) and not has_unread_constraints:
-        mean = _mean_cost(rules)
+    mean = function.mean_level if has_opaque_constraints else None
+    if function.pays_in_costs and not has_opaque_constraints:
+        mean = _mean_cost(feasible)
     if mean is None:
         return [], []
     words = f"a mean handicap of {function.to_handicaps(np.array(mean)):.6g}"
-    rule = Rule(_terms(np.full(knobs.size, 1 / knobs.size)), mean, mean, words)
-    return [rule], [f"The scale of the handicaps is open, so they were given {words}."]
+    constraint = LinearConstraint(_terms(np.full(knobs.size, 1 / knobs.size)), mean, mean, words)
+    return [constraint], [f"The scale of the handicaps is open, so they were given {words}."]
 
 
-def _mean_cost(rules: Rules) -> float | None:
-    """The mean nearest 1 that allows exact balance; else None if the limits hold the costs up."""
+def _mean_cost(feasible: BalanceLimits) -> float | None:
+    """The mean to hold, nearest 1 if that allows balance. None if limits keep costs from 0."""
     from scipy.optimize import linprog
 
-    knobs, polytope = rules.knobs, rules.polytope
+    knobs, polytope = feasible.knobs, feasible.polytope
     spare = polytope.matrix.shape[1] - knobs.size
     mean = np.pad(np.full(knobs.size, 1 / knobs.size), (0, spare))
-    zero = knobs.levels(np.zeros(knobs.size))
+    zero = knobs.slot_levels(np.zeros(knobs.size))
     balance = {
         "A_eq": np.pad(knobs.problem.jacobian(zero) @ knobs.matrix, ((0, 0), (0, spare))),
         "b_eq": -knobs.problem.residuals(zero),
@@ -103,13 +104,9 @@ def _mean_cost(rules: Rules) -> float | None:
         found = linprog(
             sign * mean, polytope.matrix, polytope.bound, bounds=(None, None), **equations
         )
-        return (
-            float(mean @ found.x)
-            if found.x is not None
-            else np.inf
-            if found.status == 3
-            else np.nan
-        )
+        if found.x is None:
+            return np.inf if found.status == _UNBOUNDED else np.nan
+        return float(mean @ found.x)
 
     least, most = extreme(1, **balance), extreme(-1, **balance)
     if most > _COLLAPSED:

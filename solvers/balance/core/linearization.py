@@ -8,7 +8,6 @@ import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import extremes
-from evenhand.problems.handicaps.built_in import Multiplicative
 from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers.balance.core.laplacian import Laplacian
 
@@ -29,13 +28,13 @@ class Linearization:
     def __init__(self, problem: BalanceProblem, levels: Floats, spent: Self | None = None) -> None:
         """The memory for the slopes, which is as large as the chart, is taken over from `spent`."""
         self.problem, self.levels = problem, levels
-        self._is_factored = isinstance(problem.function, Multiplicative)
+        self._is_factored = problem.function.scales_chart
         if self._is_factored:
-            self._survey_factors()
+            self._measure_factors()
         else:
-            self._survey_cells(spent._slopes if spent else np.empty(problem.game.payoffs.shape))
+            self._measure_cells(spent._slopes if spent else np.empty(problem.game.payoffs.shape))
 
-    def _survey_factors(self) -> None:
+    def _measure_factors(self) -> None:
         """A multiplicative payoff is its own slope, and the chart scaled by two vectors."""
         problem, height = self.problem, len(self.problem.row_weights)
         a = self._slopes = problem.game.payoffs
@@ -48,7 +47,7 @@ class Linearization:
         # Long sums of positive terms round more than sums of leads do.
         self.noise = EPSILON * (self.steepness * max(1, math.sqrt(max(a.shape)) / 4) + 1)
 
-    def _survey_cells(self, slopes: Floats) -> None:
+    def _measure_cells(self, slopes: Floats) -> None:
         problem, a = self.problem, self.problem.game.payoffs
         r, c = problem.sides(self.levels)
         self._slopes = slopes
@@ -95,11 +94,11 @@ class Linearization:
         return np.asarray(of_payoffs + 4 * EPSILON * (1 + farthest) * self.steepness)
 
     @cached_property
-    def looseness(self) -> float:
+    def sensitivity(self) -> float:
         """No level is farther from balance than this many times the largest residual.
 
-        Where every cell links its row and its column, a gap between the levels would push more
-        across some cut than the residuals supply. So no equations need to be solved to know it.
+        If every cell moves, the weakest slope bounds how much a residual says about a level. That
+        spares the certificate a linear solve.
         """
         problem = self.problem
         if not (problem.function.one_parameter and problem.all_cells_move):

@@ -1,113 +1,85 @@
-"""The three objectives in NumPy, on the knobs' levels. Residuals are over the payoff scale."""
+"""The objectives in NumPy, on the knobs' levels. Residuals are over the payoff scale."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from evenhand.problems.handicaps.built_in import Additive, Hazard
-from evenhand.problems.limits.knobs import Knobs
+from evenhand.problems.balance.knobs import BalanceKnobs
 from evenhand.problems.numeric import Floats
 
 _NODES, _SHARES = np.polynomial.legendre.leggauss(16)
 _MOST_CELLS_AT_ONCE = 2**19
 
 
-@dataclass(frozen=True, eq=False)
-class Objective:
-    name: str
-    knobs: Knobs
+class Objective(ABC):
+    name: ClassVar[str]
+    payoffs_a_cell: ClassVar[int] = 1
+
+    def __init__(self, knobs: BalanceKnobs) -> None:
+        self.knobs, self.problem = knobs, knobs.problem
+        self.weights: Floats = self.problem.weights / float(self.problem.weights.sum())
 
     @property
     def is_convex(self) -> bool:
-        return self.name == "potential" or isinstance(
-            self.knobs.problem.function, Additive | Hazard
-        )
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self.knobs.problem.weights / float(self.knobs.problem.weights.sum())
+        return self.problem.function.is_linear
 
     @property
     def cost(self) -> int:
-        """The payoffs that one value takes."""
-        return self.knobs.problem.game.payoffs.size * (
-            len(_NODES) if self.name == "potential" else 1
-        )
-
-    @property
-    def batch_size(self) -> int:
-        return max(1, _MOST_CELLS_AT_ONCE // self.knobs.problem.game.payoffs.size)
+        """How many payoffs are computed for one value."""
+        return self.problem.game.payoffs.size * self.payoffs_a_cell
 
     def residuals(self, z: Floats) -> Floats:
-        return self.knobs.problem.residuals(self.knobs.levels(z))
+        return self.problem.residuals(self.knobs.slot_levels(z))
 
     def jacobian(self, z: Floats) -> Floats:
-        slopes = np.nan_to_num(self.knobs.problem.jacobian(self.knobs.levels(z)))
+        slopes = np.nan_to_num(self.problem.jacobian(self.knobs.slot_levels(z)))
         return slopes if self.knobs.counts is None else slopes @ self.knobs.counts
 
     def root_mean_square(self, z: Floats) -> float:
         return float(np.sqrt(self.weights @ self.residuals(z) ** 2))
 
-    def gradient(self, z: Floats) -> Floats:
-        """Of the potential, or of half the mean square."""
-        pull = self.weights * self.residuals(z)
-        if self.name != "potential":
-            return pull @ self.jacobian(z)
-        # A block that can't be balanced pulls on its free offset, which the model pins.
-        push = -self.knobs.problem.centred(pull)
-        return push if self.knobs.counts is None else push @ self.knobs.counts
-
-    def curvature(self, z: Floats) -> Floats:
-        """The potential's Hessian, or that of Gauss and Newton."""
-        slopes = self.jacobian(z)
-        left = -self.knobs.matrix if self.name == "potential" else slopes
-        curvature = left.T @ (self.weights[:, None] * slopes)
-        return (curvature + curvature.T) / 2
+    def distance(self, first: Floats, second: Floats) -> float:
+        """How much two answers differ, in what this objective decides."""
+        change = self.residuals(first) - self.residuals(second)
+        return float(np.sqrt(self.weights @ change**2))
 
     def value(self, z: Floats) -> float:
         return float(self.bounds(z[None], z[None])[0])
 
     def bounds(self, low: Floats, high: Floats) -> Floats:
-        """For each box of a batch, a value that no point in it beats. At a point, it is the value.
-
-        The least-squares value is the root mean square.
-        """
-        parts = [
-            self._bounds(
-                low[first:][: self.batch_size], high[first:][: self.batch_size], low is high
-            )
-            for first in range(0, len(low), self.batch_size)
-        ]
-        bounds = np.concatenate([np.empty(0), *parts])
+        """For each box of a batch, a value that no point in it beats. At a point, its value."""
+        size = max(1, _MOST_CELLS_AT_ONCE // self.problem.game.payoffs.size)
+        parts = [np.empty(0)]
+        for first in range(0, len(low), size):
+            lowest = self._sides(low[first:][:size])
+            highest = lowest if low is high else self._sides(high[first:][:size])
+            parts.append(self._bounds(lowest, highest))
+        bounds = np.concatenate(parts)
         return np.where(np.isnan(bounds), np.inf, bounds)
 
-    def _bounds(self, low: Floats, high: Floats, is_point: bool) -> Floats:
-        problem = self.knobs.problem
-        low, high = self.knobs.levels(low), self.knobs.levels(high)
-        r_low, r_high = low[:, problem.row_slots, None], high[:, problem.row_slots, None]
-        c_low, c_high = low[:, None, problem.col_slots], high[:, None, problem.col_slots]
-        least = self._leads(r_high, c_low)
-        if self.name == "potential":  # Each cell's term is convex, and so above its tangent.
-            gap, width = c_low - r_high, c_high - r_low - (c_low - r_high)
-            mean = sum(
-                share / 2 * self._leads(0 * gap, gap * (node + 1) / 2)
-                for node, share in zip(_NODES, _SHARES, strict=True)
-            )
-            terms = gap * mean + np.minimum(least, 0) * width
-            return np.asarray(problem.row_weights @ terms @ problem.col_weights)
-        most = least if is_point else self._leads(r_low, c_high)
+    @abstractmethod
+    def _bounds(self, low: tuple[Floats, Floats], high: tuple[Floats, Floats]) -> Floats:
+        """Each corner is the rows' levels and the columns', as `_sides` gives them."""
+
+    def _sides(self, points: Floats) -> tuple[Floats, Floats]:
+        levels = self.knobs.slot_levels(points)
+        return levels[:, self.problem.row_slots, None], levels[:, None, self.problem.col_slots]
+
+    def _least_misses(self, low: tuple[Floats, Floats], high: tuple[Floats, Floats]) -> Floats:
+        """The smallest size that each residual can have in each box."""
+        problem = self.problem
+        least = self._leads(high[0], low[1])
+        most = least if low is high else self._leads(low[0], high[1])
         misses = np.maximum(least @ problem.col_weights, -(most @ problem.col_weights))
         if not problem.symmetric:
             of_cols = np.maximum(problem.row_weights @ least, -(problem.row_weights @ most))
             misses = np.concatenate([misses, of_cols], axis=1)
-        misses = np.maximum(misses, 0)
-        return np.asarray(
-            misses.max(axis=1) if self.name == "worst-case" else np.sqrt(misses**2 @ self.weights)
-        )
+        return np.asarray(np.maximum(misses, 0))
 
     def _leads(self, r: Floats, c: Floats) -> Floats:
-        problem = self.knobs.problem
+        problem = self.problem
         payoffs = problem.function.payoff(problem.game.payoffs, r, c)
         return np.asarray(
             (np.where(problem.movable, payoffs, self._fixed) - problem.value) / problem.scale
@@ -115,4 +87,81 @@ class Objective:
 
     @cached_property
     def _fixed(self) -> Floats:
-        return self.knobs.problem.payoffs(self.knobs.problem.unchanged)
+        return self.problem.payoffs(self.problem.unchanged)
+
+
+class SmoothObjective(Objective):
+    @abstractmethod
+    def gradient(self, z: Floats) -> Floats: ...
+
+    @abstractmethod
+    def curvature(self, z: Floats) -> Floats: ...
+
+    def _symmetric_product(self, left: Floats, right: Floats) -> Floats:
+        product = left.T @ (self.weights[:, None] * right)
+        return (product + product.T) / 2
+
+
+class Potential(SmoothObjective):
+    """The convex function whose gradient is the weighted residuals."""
+
+    name = "potential"
+    payoffs_a_cell = len(_NODES)
+
+    @property
+    def is_convex(self) -> bool:
+        return True
+
+    def gradient(self, z: Floats) -> Floats:
+        # A block that can't be balanced pulls on its free offset, which the model pins.
+        push = -self.problem.centred(self.weights * self.residuals(z))
+        return push if self.knobs.counts is None else push @ self.knobs.counts
+
+    def curvature(self, z: Floats) -> Floats:
+        return self._symmetric_product(-self.knobs.matrix, self.jacobian(z))
+
+    def _bounds(self, low: tuple[Floats, Floats], high: tuple[Floats, Floats]) -> Floats:
+        """Each cell's term is integrated up to the box, and lies above its tangent from there."""
+        (r_low, c_low), (r_high, c_high) = low, high
+        gap, width = c_low - r_high, c_high - r_low - (c_low - r_high)
+        mean = sum(
+            share / 2 * self._leads(0 * gap, gap * (node + 1) / 2)
+            for node, share in zip(_NODES, _SHARES, strict=True)
+        )
+        terms = gap * mean + np.minimum(self._leads(r_high, c_low), 0) * width
+        return np.asarray(self.problem.row_weights @ terms @ self.problem.col_weights)
+
+
+class LeastSquares(SmoothObjective):
+    """Its value is the root mean square. Its derivatives are those of half the mean square."""
+
+    name = "least-squares"
+
+    def gradient(self, z: Floats) -> Floats:
+        return (self.weights * self.residuals(z)) @ self.jacobian(z)
+
+    def curvature(self, z: Floats) -> Floats:
+        """By Gauss and Newton."""
+        slopes = self.jacobian(z)
+        return self._symmetric_product(slopes, slopes)
+
+    def _bounds(self, low: tuple[Floats, Floats], high: tuple[Floats, Floats]) -> Floats:
+        return np.asarray(np.sqrt(self._least_misses(low, high) ** 2 @ self.weights))
+
+
+class WorstCase(Objective):
+    """The largest residual."""
+
+    name = "worst-case"
+
+    def distance(self, first: Floats, second: Floats) -> float:
+        """Its optimum leaves most residuals free, so only the value counts."""
+        return abs(self.value(first) - self.value(second))
+
+    def _bounds(self, low: tuple[Floats, Floats], high: tuple[Floats, Floats]) -> Floats:
+        return np.asarray(self._least_misses(low, high).max(axis=1))
+
+
+BY_NAME: dict[str, type[Objective]] = {
+    kind.name: kind for kind in (Potential, LeastSquares, WorstCase)
+}

@@ -1,46 +1,13 @@
-"""A balancing job, and its answer together with the certificate's verdict."""
+"""The one type of answer, which each stage of balancing takes from the last."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
 
-from evenhand.models.base import DeclaredBalance
-from evenhand.models.catalog import Formulation
-from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.errors import SolverError, TimeLimitError
-from evenhand.problems.handicaps.custom import Custom
-from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.balance.break_even import break_even_levels
+from evenhand.problems.balance.knobs import BalanceKnobs
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Report, Settings, Solver, fallback_note
-from evenhand.solvers.balance.core.certificate import Certificate, certify
-
-Status: TypeAlias = Literal["balanced", "closest", "inaccurate"]
-
-# Beyond this many cells, building a model takes longer than Newton's whole solve.
-_MOST_DECLARED_CELLS = 10_000
-# Newton converges from anywhere. Refining an answer worse than this would be swapping solvers.
-NEAR = 1e-3
-OPEN_SOLVER = {
-    "linear": "highs",
-    "quadratic": "clarabel",
-    "exponential": "clarabel",
-    "nonlinear": "ipopt",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """Limits, on a problem that `prepared` has passed, and how to solve it."""
-
-    rules: Rules
-    objective: str | None
-    settings: Settings
-    model: DeclaredBalance | None = None  # Already declared, with this objective.
-
-    @property
-    def problem(self) -> BalanceProblem:
-        return self.rules.knobs.problem
+from evenhand.solvers.balance.core.certificate import Certificate, certificate_of
 
 
 @dataclass(frozen=True)
@@ -58,76 +25,53 @@ class Binding:
     rms_without: float | None
 
 
-@dataclass(frozen=True, eq=False)
-class Answer:
-    status: Status
-    handicaps: Floats  # One for each slot.
-    certificate: Certificate
+@dataclass(eq=False)
+class Solution:
+    """A level for each knob. It works out its own certificate, so a new point is a new solution."""
+
+    knobs: BalanceKnobs
+    levels: Floats
     solver: str
     objective: str | None
+    notes: list[str] = field(default_factory=list)
     refined: bool = False
-    sinkhorn_difference: float | None = None
-    notes: tuple[str, ...] = ()
-    knobs: Floats | None = None  # Under limits, one handicap for each knob.
-    is_best: bool = False  # Proved so, although it is not balanced.
+    # `certify` decides these. Under integer limits, the search knows whether it has a proof.
+    status: Literal["balanced", "closest", "inaccurate"] = "inaccurate"
+    is_proved_best: bool = False
+    note_if_closest: str | None = None
+    # `explain` adds these.
     binding: tuple[Binding, ...] = ()
+    sinkhorn_difference: float | None = None
 
+    @cached_property
+    def handicaps(self) -> Floats:
+        """One for each knob."""
+        return self.knobs.units.to_handicaps(self.levels)
 
-def judged(
-    problem: BalanceProblem, handicaps: Floats, solver: str, objective: str | None
-) -> Answer:
-    certificate = certify(problem, handicaps)
-    status: Status = "balanced" if certificate.holds else "inaccurate"
-    return Answer(status, handicaps, certificate, solver, objective)
+    @cached_property
+    def slot_handicaps(self) -> Floats:
+        if self.knobs.counts is None:
+            return self.handicaps
+        return self.knobs.units.to_handicaps(self.knobs.slot_levels(self.levels))
 
+    @cached_property
+    def certificate(self) -> Certificate:
+        return certificate_of(self.knobs.problem, self.slot_handicaps)
 
-def skips_model(cells: int, objective: str | None, is_limited: bool) -> bool:
-    """Whether `auto` goes straight to Newton. Without limits, an objective asks for its model."""
-    return cells > _MOST_DECLARED_CELLS and (is_limited or not objective)
+    def moved_to(self, levels: Floats) -> Self:
+        return replace(self, levels=levels, notes=[*self.notes])
 
+    def with_handicaps(self, handicaps: Floats) -> Self:
+        """These very numbers, which a round trip through levels could change in the last digit."""
+        moved = self.moved_to(self.knobs.units.to_levels(handicaps))
+        moved.handicaps = handicaps
+        return moved
 
-def open_solver(model: Formulation) -> Solver | None:
-    """The one to which `auto` hands this model, if it is installed."""
-    solver = registry.find(OPEN_SOLVER[model.kind])
-    return solver if selection.first_balance_route(solver, [model]) else None
-
-
-def by_any(solve: Callable[[Solver], Answer], model: Formulation, is_large: bool) -> Answer:
-    """What `auto` does: an open solver for the model if that is quick and works, or else Newton."""
-    notes = []
-    if not is_large:
-        try:
-            if solver := open_solver(model):
-                return solve(solver)
-            notes.append(f"Used newton, since {OPEN_SOLVER[model.kind]} is not installed.")
-        except TimeLimitError:
-            raise
-        except SolverError as error:
-            notes.append(fallback_note("newton", error))
-    answer = solve(registry.find("newton"))
-    return replace(answer, notes=(*notes, *answer.notes))
-
-
-def stopped(solver: str, report: Report) -> SolverError:
-    return SolverError(
-        f"{solver} stopped with the status {report.status} and no answer. Try another solver, or "
-        "--verbose (verbose=True) for its log."
-    )
-
-
-def uncertified(problem: BalanceProblem, answer: Answer) -> SolverError:
-    certificate = answer.certificate
-    names = problem.game.rows + problem.game.cols
-    if not certificate.admissible:
-        fault = "its handicaps are not all finite and allowed"
-    elif certificate.residual > certificate.tolerance:
-        worst = names[certificate.misses.argmax()]
-        fault = f"{worst} misses the value by {certificate.residual:.3g}"
-    else:
-        fault = "its handicaps are still far from where they settle"
-    mend = "Try the solver newton, or --no-refine (refine=False) to see the raw answer."
-    if answer.solver == "newton":
-        mend = "Check the chart for extreme cells, or try the solver scipy."
-    if isinstance(problem.function, Custom):
-        mend = "Check that your function is strictly monotone and can reach the value."
-    return SolverError(f"{answer.solver} did not balance the game: {fault}. {mend}")
+    def with_played_levels(self, played_levels: Floats) -> Self:
+        """Without limits: centre the levels, and put strategies of weight 0 at break-even."""
+        problem = self.knobs.problem
+        levels, unplayed = problem.unchanged.copy(), problem.weights == 0
+        levels[~unplayed] = problem.played.centred(played_levels)
+        if unplayed.any():
+            levels = break_even_levels(problem, levels, unplayed)
+        return self.with_handicaps(problem.function.to_handicaps(problem.centred(levels)))

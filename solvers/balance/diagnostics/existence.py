@@ -14,7 +14,6 @@ import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import NoSolutionError
-from evenhand.problems.handicaps.built_in import Multiplicative
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers.balance.diagnostics import quick_existence
@@ -44,7 +43,7 @@ def check_solvable(problem: BalanceProblem) -> None:
     _check_each_strategy(problem, low, high)
     played = np.ix_(problem.row_weights > 0, problem.col_weights > 0)
     problem, low, high = problem.played, low[played], high[played]
-    if isinstance(problem.function, Multiplicative) and low.size > _MOST_FLOW_CELLS:
+    if problem.function.scales_chart and low.size > _MOST_FLOW_CELLS:
         _check_groups(problem, _staircase(problem), low, high)
     if levels is not None and low.size > _MOST_FLOW_CELLS:
         _check_groups(problem, _runaways(problem, levels, low, high), low, high)
@@ -177,7 +176,7 @@ def _balances_in_limit(
 
 
 def _explained(problem: BalanceProblem, group: _Group, in_limit: bool) -> NoSolutionError:
-    if isinstance(problem.function, Multiplicative):
+    if problem.function.scales_chart:
         return _explained_by_zeros(problem, group, in_limit)
     names = [problem.names[slot] for slot in np.flatnonzero(group.slots)]
     verb, it = ("stays", "it is") if len(names) == 1 else ("stay, as a group,", "they are")

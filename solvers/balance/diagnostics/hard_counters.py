@@ -9,8 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.game import extremes
-from evenhand.problems.handicaps.built_in import Additive
 from evenhand.problems.numeric import Floats
 
 MOST_COUNTERS = 10
@@ -39,14 +37,10 @@ def hard_counters(
     if problem.all_cells_move and not is_balanced:
         return ()
 
-    scale = problem.scale
-    if isinstance(problem.function, Additive):
-        # That scale is rounded to a power of two, so the answer would depend on the chart's units.
-        low, high = extremes(problem.game)
-        scale = max(high - problem.value, problem.value - low) or scale
+    stakes = problem.function.stakes(problem.game, problem.value)
 
     def hardness(cells: Floats) -> Floats:
-        leans = problem.function.lopsidedness(cells, problem.value, scale)
+        leans = problem.function.lopsidedness(cells, problem.value, stakes)
         return leans if problem.symmetric else np.abs(leans)
 
     if not is_balanced:

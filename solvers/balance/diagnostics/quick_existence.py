@@ -3,9 +3,8 @@
 import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.handicaps.built_in import Multiplicative
 from evenhand.problems.numeric import EPSILON, Floats, strips
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.direct import newton
 
 _TRIAL_STEPS = 20
@@ -16,7 +15,7 @@ def has_few_zeros(problem: BalanceProblem) -> bool:
 
     Each row of such a rectangle has at least the weight of its columns in zeros.
     """
-    if not isinstance(problem.function, Multiplicative) or not problem.weights.all():
+    if not problem.function.scales_chart or not problem.weights.all():
         return False
     a = problem.game.payoffs
     zeros = np.concatenate([(a[rows] == 0) @ problem.col_weights for rows in strips(a.shape)])
@@ -34,10 +33,10 @@ def trial_levels(problem: BalanceProblem) -> Floats | None:
 
 
 def has_room(problem: BalanceProblem, levels: Floats) -> bool:
-    """The imbalance at these levels can be carried off along any tree of cells.
+    """Whether these nearly balanced levels prove that exact balance exists.
 
-    If cells with room for all of it join every strategy, some chart strictly within reach is
-    balanced, and so no group is stuck.
+    The imbalance that is left can be absorbed by the cells of any spanning tree. If cells that can
+    each still move by that much join all strategies, a balanced chart is strictly within reach.
     """
     imbalance = problem.weights @ np.abs(problem.residuals(levels)) + 16 * EPSILON
     roomy = np.empty(problem.game.payoffs.shape, bool)

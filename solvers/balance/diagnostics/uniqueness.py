@@ -10,9 +10,8 @@ import math
 import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.handicaps.built_in import Additive
 from evenhand.problems.numeric import EPSILON
-from evenhand.solvers.balance.core.certificate import TOLERANCE, Certificate
+from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE, Certificate
 
 MOST_STRATEGIES = 300  # The test costs the cube of this, and balancing only the square.
 
@@ -27,10 +26,10 @@ def is_only_equilibrium(problem: BalanceProblem, certificate: Certificate) -> bo
         return None
     leads = (certificate.payoffs - problem.value) / problem.scale
     error = certificate.tolerance / problem.scale
-    if isinstance(problem.function, Additive):
+    if problem.function.shifts_chart:
         # The tolerance follows the original chart, where one huge row would hide all the others.
         made = 8 * (certificate.residual + EPSILON * abs(problem.value)) / problem.scale
-        error = min(error, max(made, 8 * EPSILON, TOLERANCE * np.abs(leads).max()))
+        error = min(error, max(made, 8 * EPSILON, RESIDUAL_TOLERANCE * np.abs(leads).max()))
     sizes = np.linalg.svd(leads, compute_uv=False)
     noise = max(error * math.sqrt(problem.size), EPSILON * height * sizes[0])
     return bool(np.count_nonzero(sizes > noise) >= height - 1)

@@ -10,24 +10,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evenhand.problems.balance.break_even import own_levels
+from evenhand.problems.balance.break_even import break_even_levels
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.handicaps.built_in import Multiplicative
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.linearization import Linearization
 
 RADIUS = 8.0
 _MOST_TRIALS = 60
 _LEAST_STEP, _NOISY_STEP = 1e-14, 1e-3
-_SETTLED = 1e-9
+_CONVERGED = 1e-9
 _MOST_SWEEPS = 30
 _ONE_STEP_AWAY = 1e-7
 
 
 def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floats:
     levels = problem.start
-    if isinstance(problem.function, Multiplicative):
+    if problem.function.scales_chart:
         levels = _swept(problem, levels, clock, min(max_iter // 10, _MOST_SWEEPS))
     return refine(problem, levels, clock, max_iter)
 
@@ -52,23 +51,23 @@ def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -
 
 def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int = 300) -> Floats:
     """Take Newton steps from `levels` until they no longer help."""
-    walk, last_length = Walk(problem, levels), np.inf
+    descent, last_length = Descent(problem, levels), np.inf
     for _ in range(max_iter):
         clock.check()
-        here = walk.at(levels)
+        here = descent.at(levels)
         misses = np.abs(here.residuals)
         is_noise = bool((misses <= here.floor).all())
-        if is_noise and misses.max() * here.looseness <= _SETTLED:
+        if is_noise and misses.max() * here.sensitivity <= _CONVERGED:
             break
         step = here.step(RADIUS)
         length = float(np.abs(step).max())
         if is_noise:
-            # Only noise is left to search on, but along a weak link a step can still gain digits.
+            # A line search would follow noise. A small full step can still gain digits.
             if not _LEAST_STEP < length < min(last_length / 2, _NOISY_STEP):
                 break
             moved = levels + step
         elif problem.function.one_parameter:
-            moved = walk.downhill(step)
+            moved = descent.downhill(step)
         else:
             moved = levels + _follow_forecast(here, step) * step
             if np.array_equal(moved, levels):
@@ -79,15 +78,15 @@ def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int 
     return levels
 
 
-class Walk:
-    """A way down the potential. The last point that a search tried is seldom surveyed twice."""
+class Descent:
+    """A way down the potential. It keeps the last linearization, for the next step to reuse."""
 
     def __init__(self, problem: BalanceProblem, levels: Floats) -> None:
         self._problem = problem
         self._last = Linearization(problem, levels)
 
     def at(self, levels: Floats) -> Linearization:
-        """It can give steps until the walk moves on."""
+        """It is valid until the next call with other levels, which takes over its memory."""
         if levels is not self._last.levels:
             self._last = Linearization(self._problem, levels, spent=self._last)
         return self._last
@@ -134,4 +133,4 @@ def _follow_forecast(here: Linearization, step: Floats) -> float:
 
 def _relaxed(problem: BalanceProblem, levels: Floats) -> Floats:
     """Where slopes vanish or jump: move each strategy part of the way to balancing itself."""
-    return levels + np.nan_to_num(own_levels(problem, levels) - levels) / 3
+    return levels + np.nan_to_num(break_even_levels(problem, levels) - levels) / 3

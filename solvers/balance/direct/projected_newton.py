@@ -5,36 +5,36 @@ Strategies that press on a bound go to it and are held. The others take a Newton
 
 import numpy as np
 
-from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Clock
-from evenhand.solvers.balance.core.objectives import Objective
-from evenhand.solvers.balance.direct.newton import RADIUS, Walk
+from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.core.objectives import Objective, Potential
+from evenhand.solvers.balance.direct.newton import RADIUS, Descent
 
 _FEWEST_KNOBS = 100  # Below this, the exact quadratic programs are quick enough.
 _MOST_HALVINGS = 30
 
 
-def suits(objective: Objective, rules: Rules) -> bool:
-    knobs, problem = rules.knobs, rules.knobs.problem
+def suits(objective: Objective, feasible: BalanceLimits) -> bool:
+    knobs, problem = feasible.knobs, feasible.knobs.problem
     return (
         knobs.size >= _FEWEST_KNOBS
-        and objective.name == "potential"
+        and isinstance(objective, Potential)
         and knobs.counts is None
-        and rules.is_box
+        and feasible.is_box
         and bool(problem.weights.all())
         and not problem.blocks.any()
     )
 
 
-def descend(rules: Rules, z: Floats, clock: Clock, max_iter: int) -> tuple[Floats, bool]:
+def descend(feasible: BalanceLimits, z: Floats, clock: Clock, max_iter: int) -> tuple[Floats, bool]:
     """Returns the last point, and whether nothing but rounding keeps it from the optimum."""
-    problem, (low, high) = rules.knobs.problem, rules.box
-    walk = Walk(problem, z)
+    problem, (low, high) = feasible.knobs.problem, feasible.box
+    descent = Descent(problem, z)
     for _ in range(max_iter):
         if clock.says_stop():
             break
-        here = walk.at(z)
+        here = descent.at(z)
         edge = np.where(here.residuals > 0, high, low)
         if ((np.abs(here.residuals) <= here.floor) | (np.abs(z - edge) <= 1e-14)).all():
             return np.clip(z, low, high), True
@@ -46,7 +46,7 @@ def descend(rules: Rules, z: Floats, clock: Clock, max_iter: int) -> tuple[Float
             if pull @ within > 0:
                 break
             step[~held] /= 2
-        last, z = z, walk.downhill(within, farthest=1)
+        last, z = z, descent.downhill(within, farthest=1)
         if np.array_equal(last, z):
             break
     return np.clip(z, low, high), False

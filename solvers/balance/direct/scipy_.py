@@ -1,17 +1,19 @@
-"""The paper's own method: Levenberg-Marquardt on the weighted residuals of its eq. 6."""
+"""The solver `scipy`: Levenberg-Marquardt, which is the paper's own method, and SLSQP."""
 
 from typing import Any
 
 import numpy as np
-from scipy.optimize import leastsq
+from scipy.optimize import LinearConstraint, leastsq, minimize
 
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
 
 
-def solve(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
-    """The options are those of MINPACK in `scipy.optimize.leastsq`."""
+def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
+    """On the weighted residuals of eq. 6. The options are those of `scipy.optimize.leastsq`."""
     root_weights = np.sqrt(problem.weights * problem.size)
     start: Floats = problem.nudged_start
     # One more residual for each block holds its mean level, so that the minimum is isolated.
@@ -36,3 +38,49 @@ def solve(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
     step, _, counts, *_ = leastsq(residuals, origin, Dfun=jacobian, full_output=True, **settings)
     clock.iterations = counts["njev"]  # The clock has counted the rejected steps too.
     return start + step
+
+
+def slsqp(
+    objective: Objective, feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
+) -> Floats:
+    """Within limits. For the worst case, one more variable bounds every residual."""
+    size, polytope = len(start), feasible.polytope
+    point = np.append(feasible.point(start), np.abs(objective.residuals(start)).max())
+    lines, last = np.pad(polytope.matrix, ((0, 0), (0, 1))), np.eye(len(point))[-1]
+    constraints: list[Any] = [
+        LinearConstraint(lines[rows], low, polytope.bound[rows])
+        for rows, low in (
+            (polytope.equal, polytope.bound[polytope.equal]),
+            (polytope.open, -np.inf),
+        )
+        if rows.any()
+    ]
+
+    def padded(slopes: Floats) -> Floats:
+        return np.concatenate([slopes, np.zeros((*slopes.shape[:-1], len(point) - size))], axis=-1)
+
+    def cost(at: Floats) -> tuple[float, Floats]:
+        clock.check()
+        if not isinstance(objective, SmoothObjective):
+            return at[-1], last
+        return 50 * size * objective.root_mean_square(at[:size]) ** 2, 100 * size * padded(
+            objective.gradient(at[:size])
+        )
+
+    if not isinstance(objective, SmoothObjective):
+        constraints += [
+            {
+                "type": "ineq",
+                "fun": lambda at, sign: at[-1] - sign * objective.residuals(at[:size]),
+                "jac": lambda at, sign: last - sign * padded(objective.jacobian(at[:size])),
+                "args": (sign,),
+            }
+            for sign in (1, -1)
+        ]
+    settings: Any = {"ftol": 1e-14, "maxiter": 1000, **options}
+    if unknown := settings.keys() - {"ftol", "maxiter"}:
+        raise TypeError(f"SLSQP takes ftol and maxiter, not {', '.join(unknown)}")
+    found = minimize(
+        cost, point, method="SLSQP", jac=True, constraints=constraints, options=settings
+    )
+    return np.asarray(found.x[:size], float)

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
 
 _MOST_SWEEPS = 10_000
 _MOST_CELL_VISITS = 2_000_000_000

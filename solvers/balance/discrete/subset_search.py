@@ -6,11 +6,13 @@ from itertools import combinations, product
 
 import numpy as np
 
-from evenhand.problems.limits.constraints import TOLERANCE, Rules
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Allowance, Clock
-from evenhand.solvers.balance.core.objectives import Objective
-from evenhand.solvers.balance.direct.sqp import descend, projected
+from evenhand.solvers.backends.settings import Clock, SearchClock
+from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
+from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.limits.projection import projected
 
 _MOST_SUBSETS = 5000
 _SHAKES = 8
@@ -20,7 +22,7 @@ _SECONDS_A_SUBSET = 1.0
 @dataclass
 class SubsetSearch:
     objective: Objective
-    rules: Rules
+    feasible: BalanceLimits
     best: Floats | None = None
     _value: float = math.inf
     _subset: frozenset[int] = frozenset()
@@ -28,8 +30,8 @@ class SubsetSearch:
 
     def try_largest_of(self, z: Floats) -> None:
         """Turn the knobs that z turns furthest."""
-        order = np.argsort(-np.abs(z - self.rules.knobs.origin), kind="stable")
-        self._try(frozenset(order[: self.rules.most_changes].tolist()), z)
+        order = np.argsort(-np.abs(z - self.feasible.knobs.origin), kind="stable")
+        self._try(frozenset(order[: self.feasible.most_changes].tolist()), z)
 
     def swap(self, clock: Clock) -> None:
         """Trade one turned knob for another, for as long as that helps."""
@@ -37,7 +39,7 @@ class SubsetSearch:
         while self.best is not None and start != self._subset:
             start = self._subset
             for old, new in product(
-                sorted(start), sorted(set(range(self.rules.knobs.size)) - start)
+                sorted(start), sorted(set(range(self.feasible.knobs.size)) - start)
             ):
                 if clock.has_run_out:
                     return
@@ -45,7 +47,7 @@ class SubsetSearch:
 
     def try_all(self, clock: Clock) -> bool:
         """Whether every subset has been tried."""
-        size, most = self.rules.knobs.size, self.rules.most_changes
+        size, most = self.feasible.knobs.size, self.feasible.most_changes
         if math.comb(size, most) > _MOST_SUBSETS:
             return False
         for subset in combinations(range(size), most):
@@ -56,9 +58,9 @@ class SubsetSearch:
 
     def shake(self, subsets: int, clock: Clock) -> None:
         """The worst case has several local optima, so start the best subsets again at random."""
-        if self.objective.name != "worst-case" or self.objective.is_convex:
+        if isinstance(self.objective, SmoothObjective) or self.objective.is_convex:
             return
-        knobs, rng = self.rules.knobs, np.random.default_rng(len(self._tried))
+        knobs, rng = self.feasible.knobs, np.random.default_rng(len(self._tried))
         for subset in sorted(self._tried, key=self._tried.__getitem__)[:subsets]:
             for near in knobs.origin + rng.normal(size=(_SHAKES, knobs.size)):
                 self._descend(subset, near)
@@ -71,19 +73,19 @@ class SubsetSearch:
             self._descend(subset, near)
 
     def _descend(self, subset: frozenset[int], near: Floats | None) -> None:
-        knobs, origin = self.rules.knobs, self.rules.knobs.origin
+        knobs, origin = self.feasible.knobs, self.feasible.knobs.origin
         free = np.isin(np.arange(knobs.size), list(subset))
         start = projected(
-            self.rules, np.where(free, origin if near is None else near, origin), free
+            self.feasible, np.where(free, origin if near is None else near, origin), free
         )
         if start is None:
             return
-        z = descend(self.objective, self.rules, start, Allowance(_SECONDS_A_SUBSET), free)
+        z = descend(self.objective, self.feasible, start, SearchClock(_SECONDS_A_SUBSET), free)
         value = self.objective.value(z)
         self._tried[subset] = min(value, self._tried[subset])
         is_smaller = (
             self.best is not None
-            and np.abs(z - origin).sum() < np.abs(self.best - origin).sum() - TOLERANCE
+            and np.abs(z - origin).sum() < np.abs(self.best - origin).sum() - LIMIT_TOLERANCE
         )
         if value < self._value - 1e-11 or (value <= self._value + 1e-11 and is_smaller):
             self.best, self._value, self._subset = z, value, subset

@@ -7,34 +7,35 @@ import numpy as np
 
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Route
+from evenhand.solvers.auto import Choice
+from evenhand.solvers.backends.base import Backend
 from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.equilibria.dominance import Domination, dominated
 from evenhand.solvers.nash.equilibria.max_entropy import most_even
 from evenhand.solvers.nash.equilibria.optimal_set import SLACK, both_sides, rounding
-from evenhand.solvers.nash.equilibria.ranges import Explorer
-from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
-from evenhand.solvers.nash.equilibria.support import Face, faces
+from evenhand.solvers.nash.equilibria.ranges import RangeSolver
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
+from evenhand.solvers.nash.equilibria.support import Support, supports
 from evenhand.solvers.nash.solve import equalized, safe_size
 
 
 class Analysis:
     """Each answer is a pair: the rows', then the columns'."""
 
-    def __init__(self, a: Floats, known: Equilibrium, inquiry: Inquiry) -> None:
+    def __init__(self, a: Floats, known: Equilibrium, shared: SharedSolver) -> None:
         self._size = safe_size(a)
-        self._a, self._inquiry = a / self._size, inquiry
+        self._a, self._shared = a / self._size, shared
         known = certify(self._a, known.x, known.y)
         # Every bound is measured from the value, so that needs all its digits.
         sharper = equalized(self._a, known.x, known.y)
         self._known = sharper if sharper and sharper.gap <= known.gap else known
         self._last_digit = rounding(self._a, self._known.value)
         rows, cols = both_sides(self._a, self._known)
-        self._explorers = Explorer(rows, inquiry), Explorer(cols, inquiry)
+        self._range_solvers = RangeSolver(rows, shared), RangeSolver(cols, shared)
 
     def is_blurred(self) -> bool:
         """Whether the cells' last digit is beyond the tolerance, in a game that has stakes."""
-        stakes = max(explorer.safe.stakes.max() for explorer in self._explorers)
+        stakes = max(range_solver.safe.stakes.max() for range_solver in self._range_solvers)
         return bool(0 < SLACK * stakes < self._last_digit / 4)
 
     def is_unique(self) -> bool:
@@ -43,42 +44,44 @@ class Analysis:
     def ranges(self, floor: float | None) -> list[Floats]:
         """With a floor, the columns give up as much as the rows do."""
         if floor is not None and (give := self._give(floor)):
-            loose = (replace(explorer.safe, give=give) for explorer in self._explorers)
-            ranges = (Explorer(safe, self._inquiry).ranges() for safe in loose)
+            loose = (replace(range_solver.safe, give=give) for range_solver in self._range_solvers)
+            ranges = (RangeSolver(safe, self._shared).ranges() for safe in loose)
         else:
             ranges = (
-                np.c_[explorer.safe.mix, explorer.safe.mix] if is_a_point else explorer.ranges()
-                for explorer, is_a_point in zip(self._explorers, self._points, strict=True)
+                np.c_[range_solver.safe.mix, range_solver.safe.mix]
+                if is_a_point
+                else range_solver.ranges()
+                for range_solver, is_a_point in zip(self._range_solvers, self._points, strict=True)
             )
-        rows, mix = next(ranges), self._explorers[1].safe.mix
+        rows, mix = next(ranges), self._range_solvers[1].safe.mix
         if self._is_symmetric:
             return [rows, np.c_[np.minimum(rows[:, 0], mix), np.maximum(rows[:, 1], mix)]]
         return [rows, next(ranges)]
 
     def dominated(self) -> list[list[Domination]]:
-        rows = list(dominated(self._a, self._known.y, self._inquiry))
+        rows = list(dominated(self._a, self._known.y, self._shared))
         if self._is_symmetric:
             return [rows, rows]
-        return [rows, list(dominated(-self._a.T, self._known.x, self._inquiry))]
+        return [rows, list(dominated(-self._a.T, self._known.x, self._shared))]
 
-    def most_even(self, solver: str, route: Route) -> Equilibrium:
-        x, y = (most_even(face, solver, route, self._inquiry) for face in self._faces)
+    def most_even(self, choice: Choice, backend: Backend) -> Equilibrium:
+        x, y = (most_even(support, choice, backend, self._shared) for support in self._supports)
         return certify(self._a, x, y).times(self._size)
 
     @cached_property
     def _is_symmetric(self) -> bool:
         """Then the two sides face the same chart, and one answer serves both."""
-        rows, cols = (explorer.safe.leads for explorer in self._explorers)
+        rows, cols = (range_solver.safe.leads for range_solver in self._range_solvers)
         return rows.shape == cols.shape and np.allclose(rows, cols, 1e-12, 4 * self._last_digit)
 
     @cached_property
-    def _faces(self) -> tuple[Face, Face]:
-        return faces(*self._explorers)
+    def _supports(self) -> tuple[Support, Support]:
+        return supports(*self._range_solvers)
 
     @cached_property
     def _points(self) -> list[bool]:
-        pairs = zip(self._faces, self._explorers, strict=True)
-        return [face.is_a_point(explorer) for face, explorer in pairs]
+        pairs = zip(self._supports, self._range_solvers, strict=True)
+        return [support.is_a_point(range_solver) for support, range_solver in pairs]
 
     def _give(self, floor: float) -> float:
         """How much less than the value the floor asks for."""

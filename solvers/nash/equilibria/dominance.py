@@ -8,14 +8,14 @@ import numpy as np
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.nash.certificate import as_mix
 from evenhand.solvers.nash.equilibria.optimal_set import (
+    RATE_TOLERANCE,
     SLACK,
-    TOLERANCE,
-    SafeMixes,
+    OptimalSet,
     both_sides,
     rounding,
 )
-from evenhand.solvers.nash.equilibria.ranges import Explorer
-from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
+from evenhand.solvers.nash.equilibria.ranges import RangeSolver
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Domination:
     is_strict: bool
 
 
-def dominated(a: Floats, reply: Floats, inquiry: Inquiry) -> Iterator[Domination]:
+def dominated(a: Floats, reply: Floats, shared: SharedSolver) -> Iterator[Domination]:
     """`reply` is an optimal mix of the columns."""
     noise = np.broadcast_to(rounding(a, a), a.shape)
     trials = np.c_[np.eye(a.shape[1]), reply, np.full(a.shape[1], 1 / a.shape[1])]
@@ -34,7 +34,7 @@ def dominated(a: Floats, reply: Floats, inquiry: Inquiry) -> Iterator[Domination
         gains[np.abs(gains) <= noise[row]] = 0
         if _is_a_best_reply(gains, trials) or not (usable := _usable(gains)).any():
             continue
-        if found := _better_mix(gains[usable], inquiry):
+        if found := _better_mix(gains[usable], shared):
             by, is_strict = np.zeros(len(gains)), found[1]
             by[usable] = found[0]
             # A row that is a mix of others differs from that mix by rounding alone.
@@ -60,21 +60,21 @@ def _usable(gains: Floats) -> Mask:
     return usable
 
 
-def _better_mix(gains: Floats, inquiry: Inquiry) -> tuple[Floats, bool] | None:
+def _better_mix(gains: Floats, shared: SharedSolver) -> tuple[Floats, bool] | None:
     """A mix that never loses and sometimes gains, and whether it always gains.
 
     One strategy is easier to read than a mix, so it is preferred where it does as much.
     """
     if (always := gains.min(axis=1) > 0).any():
         return _best_single(gains, always), True
-    found = inquiry.equilibrium(gains).equilibrium
+    found = shared.equilibrium(gains).equilibrium
     if (found.x @ gains > SLACK * (found.x @ np.abs(gains))).all():
         return found.x, True
     if (sometimes := (gains.min(axis=1) >= 0) & (gains.max(axis=1) > 0)).any():
         return _best_single(gains, sometimes), False
     if (gains @ found.y < -SLACK * (np.abs(gains) @ found.y)).all():
         return None
-    mix = _with_some_gain(both_sides(gains, found)[0], inquiry)
+    mix = _with_some_gain(both_sides(gains, found)[0], shared)
     return None if mix is None else (mix, False)
 
 
@@ -83,11 +83,11 @@ def _best_single(gains: Floats, eligible: Mask) -> Floats:
     return np.where(np.arange(len(gains)) == best, 1.0, 0.0)
 
 
-def _with_some_gain(never_loses: SafeMixes, inquiry: Inquiry) -> Floats | None:
+def _with_some_gain(never_loses: OptimalSet, shared: SharedSolver) -> Floats | None:
     gains = never_loses.leads * never_loses.candidates[:, None]
     sizes = np.abs(gains).max(axis=0)
     total_gain = (gains / np.where(sizes > 0, sizes, 1)).mean(axis=1)
-    found = Explorer(never_loses, inquiry).farthest(total_gain)
-    if found.bound <= TOLERANCE:
+    found = RangeSolver(never_loses, shared).farthest(total_gain)
+    if found.bound <= RATE_TOLERANCE:
         return None
-    return as_mix(np.where(found.mix > TOLERANCE, found.mix, 0))
+    return as_mix(np.where(found.mix > RATE_TOLERANCE, found.mix, 0))

@@ -10,12 +10,13 @@ from scipy.special import entr, softmax
 from evenhand.models.catalog import declare_entropy
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Route
+from evenhand.solvers.auto import Choice
+from evenhand.solvers.backends.base import Backend, try_another
+from evenhand.solvers.backends.settings import NEAR
 from evenhand.solvers.nash.certificate import as_mix
-from evenhand.solvers.nash.equilibria.optimal_set import TOLERANCE
-from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
-from evenhand.solvers.nash.equilibria.support import Face
-from evenhand.solvers.nash.solve import NEAR
+from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
+from evenhand.solvers.nash.equilibria.support import Support
 
 _OPTIMALITY = 1e-10
 _MOST_STEPS = 200
@@ -29,16 +30,16 @@ class _Constraints:
     G: Floats
 
     @classmethod
-    def of(cls, face: Face) -> "_Constraints":
-        safe = face.safe
-        share, known = safe.mix[face.played].sum(), as_mix(safe.mix[face.played])
-        others = safe.leads[np.ix_(face.played, ~face.opposed)].T
+    def of(cls, support: Support) -> "_Constraints":
+        safe = support.safe
+        share, known = safe.mix[support.played].sum(), as_mix(safe.mix[support.played])
+        others = safe.leads[np.ix_(support.played, ~support.opposed)].T
         # What the known mix has to spare against a column is what a change of it may cost.
-        spare = np.maximum(safe.mix @ safe.leads[:, ~face.opposed], 0) / share
+        spare = np.maximum(safe.mix @ safe.leads[:, ~support.opposed], 0) / share
         guarantees = others + (spare - others @ known)[:, None]
         guarantees = guarantees[(guarantees < 0).any(axis=1)]
         return cls(
-            null_space(np.vstack([face.directions, known])).T,
+            null_space(np.vstack([support.directions, known])).T,
             guarantees / np.abs(guarantees).max(axis=1, keepdims=True),
         )
 
@@ -48,43 +49,40 @@ class _Constraints:
         return bool(misses.max() <= _OPTIMALITY)
 
 
-def most_even(face: Face, solver: str, route: Route, inquiry: Inquiry) -> Floats:
-    constraints, size = _Constraints.of(face), int(face.played.sum())
-    if not len(face.directions):
-        return face.safe.mix
+def most_even(support: Support, choice: Choice, backend: Backend, shared: SharedSolver) -> Floats:
+    constraints, size = _Constraints.of(support), int(support.played.sum())
+    if not len(support.directions):
+        return support.safe.mix
     try:
-        model = declare_entropy(constraints.E, constraints.G, route.language)
-        inquiry.solve(solver, route, model.native)
-        shares = _finished(constraints, as_mix(model.mix()), solver, inquiry)
+        model = declare_entropy(constraints.E, constraints.G, backend.language)
+        shared.solve(choice.solver, backend, model.native)
+        shares = _finished(constraints, as_mix(model.mix()), choice.solver, shared)
     except SolverError as error:
-        inquiry.excuse(error, instead="newton")
-        shares = _refined(constraints, np.full(size, 1 / size), inquiry)
-    mix = face.safe.mix.copy()
-    mix[face.played] = shares * mix[face.played].sum()
-    if not face.safe.admits(mix):
-        if inquiry.settings.refine:
+        shared.fall_back(choice, error)
+        shares = _refined(constraints, np.full(size, 1 / size), shared)
+    mix = support.safe.mix.copy()
+    mix[support.played] = shares * mix[support.played].sum()
+    if not support.safe.admits(mix):
+        if shared.settings.refine:
             raise _too_fine()
-        inquiry.is_certified = False
+        shared.is_certified = False
     return mix
 
 
-def _finished(constraints: _Constraints, raw: Floats, solver: str, inquiry: Inquiry) -> Floats:
+def _finished(constraints: _Constraints, raw: Floats, solver: str, shared: SharedSolver) -> Floats:
     if np.isfinite(raw).all():
-        best = _refined(constraints, raw, inquiry)
+        best = _refined(constraints, raw, shared)
         distance = float(np.abs(best - raw).max())
-        if not inquiry.settings.refine:
-            inquiry.is_certified &= distance <= TOLERANCE
+        if not shared.settings.refine:
+            shared.is_certified &= distance <= RATE_TOLERANCE
             return raw
         if distance <= NEAR:
-            inquiry.note_refinement(f"Newton steps refined the most even mix that {solver} found.")
+            shared.note_refinement(f"Newton steps refined the most even mix that {solver} found.")
             return best
-    raise SolverError(
-        f"{solver} did not find the maximum-entropy equilibrium. Try another solver, or --verbose "
-        "(verbose=True) for its log."
-    )
+    raise SolverError(f"{solver} did not find the maximum-entropy equilibrium. {try_another()}")
 
 
-def _refined(constraints: _Constraints, x: Floats, inquiry: Inquiry) -> Floats:
+def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floats:
     """Newton's method on the dual: minimize Σ exp(θ) over θ = Eᵀ·μ + Gᵀ·prices, prices ≥ 0."""
     lines = np.vstack([constraints.G, constraints.E, -constraints.E]).T
     if not lines.size:
@@ -93,7 +91,7 @@ def _refined(constraints: _Constraints, x: Floats, inquiry: Inquiry) -> Floats:
     best: Floats | None = None
     last_length = np.inf
     for _ in range(_MOST_STEPS):
-        inquiry.clock.check()
+        shared.clock.check()
         weights = np.exp(theta / 2)
         multipliers = nnls(weights[:, None] * lines, weights * (theta - 1), maxiter=100_000)[0]
         step = lines @ multipliers - theta

@@ -6,20 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.problems.numeric import EPSILON, Floats, Mask
-from evenhand.solvers.nash import certificate as nash_certificate
-from evenhand.solvers.nash.certificate import Equilibrium
+from evenhand.solvers.nash.certificate import GAP_TOLERANCE, Equilibrium
 
 # A balanced chart is balanced only to its last digit, and in exact arithmetic that digit would pick
 # one of its equilibria. So a mix may miss the floor by this share of the stakes.
 SLACK = 1e-8
 # What a certificate allows: of the stakes for a guarantee, and absolutely for a play rate.
-TOLERANCE = 1e-7
+RATE_TOLERANCE = 1e-7
 _PLAINLY = 1e-4
 _DUST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class SafeMixes:
+class OptimalSet:
     """The mixes of the rows that earn at least the value less `give` against every column."""
 
     leads: Floats  # The chart less its value.
@@ -61,7 +60,7 @@ class SafeMixes:
 
     def admits(self, x: Floats) -> bool:
         """The primal certificate: the mix x guarantees the floor."""
-        allowed = TOLERANCE * np.maximum(self.stakes, x @ np.abs(self.surplus))
+        allowed = RATE_TOLERANCE * np.maximum(self.stakes, x @ np.abs(self.surplus))
         return bool((x @ self.surplus >= -np.maximum(allowed, 2 * self.slack)).all())
 
     def bound(self, c: Floats, prices: Floats) -> float:
@@ -71,7 +70,7 @@ class SafeMixes:
         return float(min(worth.max(), level + self.units @ np.maximum(worth - level, 0)))
 
 
-def both_sides(a: Floats, found: Equilibrium) -> tuple[SafeMixes, SafeMixes]:
+def both_sides(a: Floats, found: Equilibrium) -> tuple[OptimalSet, OptimalSet]:
     """The optimal mixes of the rows, and those of the columns."""
     x, y = found.x, found.y
     leads = a - a[x.argmax(), y.argmax()]  # This removes any offset without losing digits.
@@ -79,9 +78,9 @@ def both_sides(a: Floats, found: Equilibrium) -> tuple[SafeMixes, SafeMixes]:
     last_digit = rounding(a, found.value)
     x, y = _without_dust(x, leads, last_digit), _without_dust(y, leads.T, last_digit)
     stakes = float(x @ np.abs(leads) @ y)
-    noise = last_digit if stakes <= last_digit else nash_certificate.TOLERANCE * stakes
+    noise = last_digit if stakes <= last_digit else GAP_TOLERANCE * stakes
     leads[np.abs(leads) <= noise] = 0
-    return SafeMixes(leads, x, y), SafeMixes(-leads.T, y, x)
+    return OptimalSet(leads, x, y), OptimalSet(-leads.T, y, x)
 
 
 def _without_dust(mix: Floats, leads: Floats, last_digit: Floats | float) -> Floats:

@@ -10,11 +10,11 @@ from evenhand.models.catalog import declare_range
 from evenhand.models.nash.base import DeclaredRange
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.settings import NEAR
 from evenhand.solvers.nash.certificate import as_mix
-from evenhand.solvers.nash.equilibria.optimal_set import TOLERANCE, SafeMixes
-from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
+from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE, OptimalSet
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
-from evenhand.solvers.nash.solve import NEAR
 
 # A price on missing the floor that no gain in play rate can pay.
 _PENALTY = 2**200
@@ -29,11 +29,11 @@ class Extreme:
     mix: Floats
 
 
-class Explorer:
+class RangeSolver:
     """One side's range LP, declared on first use and then reused."""
 
-    def __init__(self, safe: SafeMixes, inquiry: Inquiry) -> None:
-        self.safe, self._inquiry = safe, inquiry
+    def __init__(self, safe: OptimalSet, shared: SharedSolver) -> None:
+        self.safe, self._shared = safe, shared
         self._rows = safe.candidates
         self._units = safe.units[self._rows]
         cells = self._units[:, None] * safe.surplus[self._rows]
@@ -60,51 +60,55 @@ class Explorer:
 
     def farthest(self, c: Floats) -> Extreme:
         """Maximize c·x, for a c of order 1."""
-        inquiry = self._inquiry
+        shared = self._shared
         if not self._cols.any():
             best = np.where(self._rows, c, -np.inf).argmax()
             return Extreme(float(c[best]), 1.0 * (np.arange(len(c)) == best))
-        if inquiry.route is None:
+        if shared.backend is None:
             return self._exactly(c)
         try:
             found = self._solved(c)
-            if self.safe.admits(found.mix) and c @ found.mix >= found.bound - TOLERANCE:
+            if self.safe.admits(found.mix) and c @ found.mix >= found.bound - RATE_TOLERANCE:
                 return found
-            if not inquiry.settings.refine:
-                inquiry.is_certified = False
+            if not shared.settings.refine:
+                shared.is_certified = False
                 return found
-            if inquiry.settings.solver != "auto":
+            if not shared.choice.fallback:
                 self._check_near(c, found)
         except SolverError as error:
-            inquiry.excuse(error, instead="simplex")
+            shared.fall_back(shared.choice, error)
         else:
-            inquiry.note_refinement("Exact arithmetic refined a range LP that missed its bounds.")
+            shared.note_refinement("Exact arithmetic refined a range LP that missed its bounds.")
         return self._exactly(c)
 
     @cached_property
     def _model(self) -> DeclaredRange:
-        route = self._inquiry.route
-        assert route is not None
+        backend = self._shared.backend
+        assert backend is not None
         return declare_range(
-            self._cells, self._slack, self._units, route.language, with_dual=not route.gives_duals
+            self._cells,
+            self._slack,
+            self._units,
+            backend.language,
+            with_dual=not backend.gives_duals,
         )
 
     def _solved(self, c: Floats) -> Extreme:
         self._model.aim(c[self._rows] * self._units)
-        self._inquiry.solve_lp(self._model.native)
-        return self._judged(c, *self._model.solution())
+        self._shared.solve_lp(self._model.native)
+        return self._certified(c, *self._model.solution())
 
     def _check_near(self, c: Floats, found: Extreme) -> None:
         """Mending an answer that is wrong on the solver's own model would be swapping solvers."""
         shortfall = -(found.mix[self._rows] / self._units) @ self._cells
         if not (shortfall.max() <= NEAR and c @ found.mix >= found.bound - NEAR):
             raise SolverError(
-                f"{self._inquiry.solver} did not solve a range LP: its mix does not meet its "
+                f"{self._shared.solver} did not solve a range LP: its mix does not meet its "
                 "bound. Try the solver highs."
             )
 
     def _exactly(self, c: Floats) -> Extreme:
-        """The LP as a game, in which the opponent may fine any mix that misses the floor."""
+        """In exact arithmetic: as a game whose opponent can penalize any mix below the floor."""
         exact = np.vectorize(Fraction, otypes=[object])
         margins = exact(self.safe.surplus[np.ix_(self._rows, self._cols)])
         margins += exact(self.safe.slack[self._cols])
@@ -112,13 +116,13 @@ class Explorer:
         fines = np.c_[np.zeros(len(margins), object), margins * _PENALTY / exact(sizes)]
         game = exact(c[self._rows])[:, None] + fines
         start = self.safe.mix[self._rows], np.r_[1, self.safe.reply[self._cols]]
-        x, y = exact_equilibrium(game, *start, self._inquiry.clock)
-        found = self._judged(c, x / self._units, y[1:] * float(_PENALTY) * self._sizes / sizes)
+        x, y = exact_equilibrium(game, *start, self._shared.clock)
+        found = self._certified(c, x / self._units, y[1:] * float(_PENALTY) * self._sizes / sizes)
         # Prices may be too large for a bound in floating point, but the mix is proved the best.
         reached = float(c @ found.mix)
         return found if abs(found.bound - reached) <= NEAR else replace(found, bound=reached)
 
-    def _judged(self, c: Floats, x: Floats, y: Floats) -> Extreme:
+    def _certified(self, c: Floats, x: Floats, y: Floats) -> Extreme:
         mix, prices = np.zeros(len(self._rows)), np.zeros(len(self._cols))
         mix[self._rows], prices[self._cols] = x * self._units, y / self._sizes
         # The prices are applied without the slack, so that it does not blur the bound.

@@ -6,19 +6,22 @@ from functools import cached_property
 from typing import Any
 
 from evenhand.models.base import Language
-from evenhand.problems.errors import SolverError, TimeLimitError
+from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Clock, Route, Settings, fallback_note
-from evenhand.solvers.nash.solve import NashAnswer, solve_nash
+from evenhand.solvers.backends.base import Backend, stopped
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.nash.solve import NashSolution, solve_nash
 
 
-class Inquiry:
+class SharedSolver:
     def __init__(self, languages: Sequence[Language], settings: Settings) -> None:
         self.languages, self.settings = languages, settings
-        self.solver = "highs" if settings.solver == "auto" else settings.solver
+        self.choice = auto.for_nash(settings.solver, settings.refine)  # For the LPs.
+        self.solver = self.choice.solver
         self.notes: list[str] = []
-        self.helpers: list[str] = []  # The solvers that have run.
+        self.solvers_run: list[str] = []
         self.is_certified, self.is_refined = True, False
 
     @cached_property
@@ -27,42 +30,37 @@ class Inquiry:
         return Clock(self.solver, self.settings.time_limit)
 
     @cached_property
-    def route(self) -> Route | None:
-        """The way to the LP solver. None is the exact simplex."""
-        if self.solver == "simplex":
+    def backend(self) -> Backend | None:
+        """For the LPs. None is the exact simplex."""
+        if (solver := registry.find(self.solver)).is_simplex:
             return None
-        route = selection.nash_route(registry.find(self.solver), self.languages)
+        backend = selection.nash_backend(solver, self.languages)
         # HiGHS can fail from the last answer's basis, which is nearly singular in a balanced game.
-        cold = {"warm_start": False} if route.language == "cvxpy" else {}
-        return replace(route, options={**cold, **route.options})
+        cold = {"warm_start": False} if backend.language == "cvxpy" else {}
+        return replace(backend, options={**cold, **backend.options})
 
-    def equilibrium(self, a: Floats) -> NashAnswer:
+    def equilibrium(self, a: Floats) -> NashSolution:
         answer = solve_nash(a, self.languages, self._with_time_left())
         self.is_certified &= answer.equilibrium.holds
         return answer
 
     def solve_lp(self, native: Any) -> None:
-        assert self.route is not None
-        self.solve(self.solver, self.route, native)
+        assert self.backend is not None
+        self.solve(self.solver, self.backend, native)
 
-    def solve(self, solver: str, route: Route, native: Any) -> None:
-        """Leave some point in the model's variables. Its worth is for a certificate to judge."""
-        report = route.solve(solver, native, self._with_time_left())
-        self.helpers += [solver] * (solver not in self.helpers)
-        if not report.claims_optimal:
+    def solve(self, solver: str, backend: Backend, native: Any) -> None:
+        """Leave some point in the model's variables. The caller certifies it."""
+        run = backend.solve(solver, native, self._with_time_left())
+        self.solvers_run += [solver] * (solver not in self.solvers_run)
+        if not run.claims_optimal:
             self.clock.check()
-        if not report.has_point:
-            raise SolverError(
-                f"{solver} stopped with the status {report.status} and no mix. Try another "
-                "solver, or --verbose (verbose=True) for its log."
-            )
+        if not run.has_point:
+            raise stopped(solver, run, "mix")
 
-    def excuse(self, error: SolverError, instead: str) -> None:
-        """Let a direct method take over, but never from a solver that the user has named."""
-        may_swap = self.settings.solver == "auto" and self.settings.refine
-        if isinstance(error, TimeLimitError) or not may_swap:
-            raise error
-        self._note(fallback_note(instead, error))
+    def fall_back(self, choice: auto.Choice, error: SolverError) -> None:
+        """Note that the choice's direct method takes over, or raise the error if it has none."""
+        for note in choice.after(error).notes:
+            self._note(note)
 
     def note_refinement(self, note: str) -> None:
         self.is_refined = True

@@ -10,18 +10,18 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.problems.numeric import Floats, Mask
-from evenhand.solvers.nash.equilibria.optimal_set import SLACK, TOLERANCE, SafeMixes
-from evenhand.solvers.nash.equilibria.ranges import Explorer
+from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE, SLACK, OptimalSet
+from evenhand.solvers.nash.equilibria.ranges import RangeSolver
 
 # A smaller share may be owed to the slack alone, and needs a bound of its own.
 _PLAIN_SHARE = 5e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Face:
+class Support:
     """One side's optimal mixes. Only the shares of its `played` strategies can vary."""
 
-    safe: SafeMixes
+    safe: OptimalSet
     played: Mask
     opposed: Mask  # The other side's `played`.
 
@@ -37,9 +37,9 @@ class Face:
         rank = np.count_nonzero(sizes > SLACK * np.sqrt(system.size))
         return np.asarray(np.linalg.qr((basis[rank:] * units).T)[0].T, float)
 
-    def is_a_point(self, explorer: Explorer) -> bool:
+    def is_a_point(self, range_solver: RangeSolver) -> bool:
         # The equations of a very thin set can seem to leave no freedom, so this comes first.
-        if (self.safe.mix[self.played] <= TOLERANCE).any():
+        if (self.safe.mix[self.played] <= RATE_TOLERANCE).any():
             return False
         if not len(self.directions):
             return True
@@ -48,30 +48,35 @@ class Face:
         weights = np.random.default_rng(0).normal(size=len(self.directions))
         line[self.played] = weights @ self.directions
         line = np.asarray(line / np.abs(line).max(), float)
-        return explorer.farthest(line).bound + explorer.farthest(-line).bound <= 2 * TOLERANCE
+        return (
+            range_solver.farthest(line).bound + range_solver.farthest(-line).bound
+            <= 2 * RATE_TOLERANCE
+        )
 
 
-def faces(rows: Explorer, cols: Explorer) -> tuple[Face, Face]:
+def supports(rows: RangeSolver, cols: RangeSolver) -> tuple[Support, Support]:
     played_rows, played_cols = _ever_played(rows), _ever_played(cols)
-    return Face(rows.safe, played_rows, played_cols), Face(cols.safe, played_cols, played_rows)
+    return Support(rows.safe, played_rows, played_cols), Support(
+        cols.safe, played_cols, played_rows
+    )
 
 
-def _ever_played(explorer: Explorer) -> Mask:
+def _ever_played(range_solver: RangeSolver) -> Mask:
     """Push the mix onto the strategies not yet seen, until a bound proves that it can't go."""
-    safe = explorer.safe
-    played = safe.candidates & (safe.mix > TOLERANCE)
+    safe = range_solver.safe
+    played = safe.candidates & (safe.mix > RATE_TOLERANCE)
     unseen = safe.candidates & ~played
     while unseen.any():
-        found = explorer.farthest(unseen.astype(float))
-        if found.bound <= safe.mix[unseen].sum() + TOLERANCE:
+        found = range_solver.farthest(unseen.astype(float))
+        if found.bound <= safe.mix[unseen].sum() + RATE_TOLERANCE:
             break
-        settled = unseen & (found.mix >= _PLAIN_SHARE)
-        if settled.any():
-            played |= settled
+        decided = unseen & (found.mix >= _PLAIN_SHARE)
+        if decided.any():
+            played |= decided
         else:
-            settled[np.where(unseen, found.mix, -1).argmax()] = True
-            played[settled] = explorer.farthest(settled.astype(float)).bound > TOLERANCE
-        unseen &= ~settled
+            decided[np.where(unseen, found.mix, -1).argmax()] = True
+            played[decided] = range_solver.farthest(decided.astype(float)).bound > RATE_TOLERANCE
+        unseen &= ~decided
     return played
 
 

@@ -6,31 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.models.catalog import default_objective, formulations
-from evenhand.problems.balance.build import pose
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.handicaps.tabulated import Tabulated
-from evenhand.problems.limits.constraints import Rules
+from evenhand.problems.limits.base import Limit, as_list
+from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
-from evenhand.problems.limits.kinds import (
-    Elements,
-    Limit,
-    WholeCosts,
-    as_list,
-    base_costs,
-    rules_of,
-)
-from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.provenance import made_from
 from evenhand.problems.weights import Weights
-from evenhand.results.balance import BalanceResult, counters_notes, uniqueness_note
-from evenhand.solvers.backends.base import Settings
-from evenhand.solvers.balance.core.solution import Job
-from evenhand.solvers.balance.diagnostics.hard_counters import hard_counters
-from evenhand.solvers.balance.diagnostics.uniqueness import is_only_equilibrium
-from evenhand.solvers.balance.solve import prepared, solve_balance
+from evenhand.results.balance import BalanceResult, balance_result
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.posing import checked_limits, default_objective
+from evenhand.solvers.balance.solve import solve_balance
 
 
 def balance(
@@ -80,8 +72,10 @@ def balance(
     """
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     listed = as_list(limits)
-    rules = _rules(listed, game, handicap, value, row_weights, col_weights, exponent, symmetric)
-    return made_from(solved_result(Job(rules, objective, settings), listed), game, listed)
+    feasible = _feasible_set(
+        listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
+    )
+    return made_from(solved(feasible, listed, objective, settings), game, listed)
 
 
 def balance_model(
@@ -98,22 +92,24 @@ def balance_model(
 ) -> "BalanceModel":
     """Declare the model that `balance` would solve. The arguments are those of `balance`."""
     listed = as_list(limits)
-    rules = _rules(listed, game, handicap, value, row_weights, col_weights, exponent, symmetric)
-    return BalanceModel(rules, listed, objective)
+    feasible = _feasible_set(
+        listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
+    )
+    return BalanceModel(feasible, listed, objective)
 
 
 class BalanceModel:
     """A declared model that is not yet solved. Get one from `balance_model`."""
 
-    def __init__(self, rules: Rules, limits: list[Limit], objective: str | None) -> None:
-        if isinstance(rules.knobs.problem.function, Tabulated):
+    def __init__(self, rules: BalanceLimits, limits: list[Limit], objective: str | None) -> None:
+        self._feasible, self._limits, self._problem = rules, list(limits), rules.knobs.problem
+        if not self._problem.function.is_continuous:
             raise InputError("Tables have no continuous model. Give balance() limits of your own.")
-        self._rules, self._limits, self._problem = rules, list(limits), rules.knobs.problem
-        name = objective or default_objective(rules)
+        name = objective or default_objective(self._feasible)
         self._formulation = formulations(self._problem.function, name)[0]
         with np.errstate(all="ignore"):
             self._declared = self._formulation.declare(self._problem)
-        self._declared.limit(rules, is_limited=bool(rules))
+        self._declared.limit(self._feasible, is_limited=has_limits(self._feasible))
 
     def __repr__(self) -> str:
         return (
@@ -145,7 +141,7 @@ class BalanceModel:
             name: The strategy, or the element.
             side: "row" or "col". Needed where the sides have separate handicaps of one name.
         """
-        level = self._declared.knob(self._rules.knobs.find_one(name, side))
+        level = self._declared.knob(self._feasible.knobs.find_one(name, side))
         function = self._problem.function
         return Factor(level) if function.ratio else function.unit * level
 
@@ -158,9 +154,9 @@ class BalanceModel:
                 raise InputError("Elements change the variables. Give them to balance_model().")
             elif isinstance(constraint, Limit):
                 with np.errstate(all="ignore"):
-                    self._rules = rules_of(self._problem, [*self._limits, constraint])
+                    self._feasible = balance_limits(self._problem, [*self._limits, constraint])
                 self._limits.append(constraint)
-                self._declared.limit(self._rules, is_limited=True)
+                self._declared.limit(self._feasible, is_limited=True)
             else:
                 self._declared.add(constraint)
 
@@ -178,77 +174,20 @@ class BalanceModel:
         The status is "closest" if the limits or added constraints forbid exact balance.
         """
         settings = Settings.checked(solver, options, time_limit, verbose, refine)
-        return solved_result(
-            Job(self._rules, self.objective, settings, self._declared), self._limits
-        )
+        return solved(self._feasible, self._limits, self.objective, settings, self._declared)
 
 
 @np.errstate(all="ignore")
-def _rules(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> Rules:
-    return prepared(pose(as_game(game), *targets), limits)
+def _feasible_set(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> BalanceLimits:
+    return checked_limits(build_problem(as_game(game), *targets), limits)
 
 
 @np.errstate(all="ignore")
-def solved_result(job: Job, limits: list[Limit]) -> BalanceResult:
-    problem, answer = job.problem, solve_balance(job)
-    certificate = answer.certificate
-    row_before, col_before = problem.before
-    row_after, col_after = (problem.value + leads for leads in certificate.leads)
-    knobs = job.rules.knobs
-    turned = answer.handicaps if answer.knobs is None else answer.knobs
-    advantages = problem.advantages(*certificate.leads)
-    missing = np.flatnonzero(np.abs(advantages) > 100 * certificate.tolerance)
-    labels = Knobs.of_strategies(problem).labels if missing.size else ()
-    off = [(labels[slot], float(advantages[slot])) for slot in missing]
-    bases = [base_costs(limit, knobs) for limit in limits if isinstance(limit, WholeCosts)]
-    read = [note for limit in limits if isinstance(limit, Elements) for note in limit.notes]
-    is_balanced = answer.status == "balanced"
-    unique = is_only_equilibrium(problem, certificate) if is_balanced else None
-    counters = hard_counters(problem, certificate.payoffs, is_balanced)
-    findings = [uniqueness_note(unique)] * is_balanced + counters_notes(counters)
-    return BalanceResult(
-        status=answer.status,
-        handicap=problem.function.name,
-        symmetric=problem.symmetric,
-        rows=problem.game.rows,
-        cols=problem.game.cols,
-        row_handicaps=answer.handicaps[problem.row_slots],
-        col_handicaps=answer.handicaps[problem.col_slots],
-        unchanged=problem.function.unchanged,
-        payoffs=certificate.payoffs,
-        value=problem.value,
-        residual=certificate.residual,
-        tolerance=certificate.tolerance,
-        row_weights=problem.row_weights,
-        col_weights=problem.col_weights,
-        row_before=row_before,
-        col_before=col_before,
-        row_after=row_after,
-        col_after=col_after,
-        rms=float(
-            np.sqrt(problem.weights @ (advantages / problem.scale) ** 2 / problem.weights.sum())
-        )
-        * problem.scale,
-        optimal=is_balanced or answer.is_best,
-        binding=answer.binding,
-        too_strong={name: by for name, by in sorted(off, key=lambda one: -one[1]) if by > 0},
-        too_weak={name: -by for name, by in sorted(off, key=lambda one: one[1]) if by < 0},
-        elements=None
-        if knobs.counts is None
-        else dict(zip(knobs.labels, turned.tolist(), strict=True)),
-        costs=dict(zip(knobs.labels, map(round, (bases[0] * turned).tolist()), strict=True))
-        if bases
-        else None,
-        unique=unique,
-        hard_counters=counters,
-        solver=answer.solver,
-        objective=answer.objective,
-        refined=answer.refined,
-        sinkhorn_difference=answer.sinkhorn_difference,
-        notes=(*problem.notes, *read, *findings, *answer.notes),
-        _game=problem.game,
-        _payoffs_before=problem.game.payoffs
-        if problem.function.keeps_chart
-        else problem.payoffs(problem.unchanged),
-        _bounds=problem.function.to_handicaps(np.array(job.rules.box)),
-    )
+def solved(
+    feasible: BalanceLimits,
+    limits: list[Limit],
+    objective: str | None,
+    settings: Settings,
+    model: DeclaredBalance | None = None,
+) -> BalanceResult:
+    return balance_result(solve_balance(feasible, objective, settings, model), feasible, limits)

@@ -20,13 +20,13 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.weights import Weights, target_mix
 from evenhand.results.duel import DuelResult, States
-from evenhand.solvers.backends.base import Settings
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.duel.backward_induction import (
     SMALLEST_CHANCE,
     DuelSolution,
+    batch_solver,
     check_size,
     solve_states,
-    stack_solver,
 )
 
 
@@ -85,14 +85,14 @@ def solve_duel(
 
     units, size = common_factors(duel), duel_size(duel, hp)
     check_size(size, len(duel.row_moves) + len(duel.col_moves))
-    has_choices = any(choices.needs_lp for choices in (played, *baselines.values()))
-    stack = stack_solver(settings, languages(modeler), size, has_choices)
+    needs_lp = any(choices.needs_lp for choices in (played, *baselines.values()))
+    batch = batch_solver(settings, languages(modeler), size, needs_lp)
     advance = _counter(progress, (1 + len(baselines)) * size[0] * size[1])
 
     def solved(choices: Choices) -> DuelSolution:
         table = choices.probabilities(duel)
         with np.errstate(all="ignore"):
-            return solve_states(table, duel.damages // units, size, draw_value, stack, advance)
+            return solve_states(table, duel.damages // units, size, draw_value, batch, advance)
 
     # Only the start of a baseline is kept, so that one set of tables is in memory at a time.
     starts = {key: solved(choices).chances[:, -1, -1].copy() for key, choices in baselines.items()}
@@ -121,10 +121,10 @@ def solve_duel(
         row_unused=row_unused,
         col_unused=col_unused,
         gap=solution.gap,
-        solver=stack.name,
-        modeler=stack.route.language if stack.route else None,
-        refined=stack.refined > 0,
-        notes=(*duel.notes, *_notes(solution, hp, size, stack.name, stack.refined)),
+        solver=batch.name,
+        modeler=batch.backend.language if batch.backend else None,
+        refined=batch.refined > 0,
+        notes=(*duel.notes, *_notes(solution, hp, size, batch.name, batch.refined)),
         _states=states,
     )
 

@@ -10,11 +10,14 @@ from evenhand.models.base import languages
 from evenhand.problems.errors import SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
+from evenhand.problems.options import option
 from evenhand.results.nash import Dominance, NashResult
-from evenhand.solvers.backends.base import Route, Settings
-from evenhand.solvers.backends.selection import entropy_solver
+from evenhand.solvers import auto
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import Backend
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.equilibria.dominance import Domination
-from evenhand.solvers.nash.equilibria.shared_solver import Inquiry
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.solve import solve_nash
 
 if TYPE_CHECKING:
@@ -66,17 +69,17 @@ def nash(
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     floor = None if floor is None else to_number(floor, "The floor")
     ranges = ranges or floor is not None
-    entropy = _entropy_solver(settings.solver, modeler) if maxent else None
+    entropy = _entropy_solver(settings, modeler) if maxent else None
     with np.errstate(all="ignore"):
         answer = solve_nash(game.payoffs, languages(modeler), settings)
-        inquiry = Inquiry(languages(modeler), settings)
+        shared = SharedSolver(languages(modeler), settings)
         found = answer.equilibrium
         details: dict[str, Any] = {}
         if ranges or entropy:
             from evenhand.solvers.nash.equilibria.analysis import Analysis  # It loads SciPy.
 
-            analysis = Analysis(game.payoffs, found, inquiry)
-            inquiry.notes += [_FEW_DIGITS] * analysis.is_blurred()
+            analysis = Analysis(game.payoffs, found, shared)
+            shared.notes += [_FEW_DIGITS] * analysis.is_blurred()
             if ranges:
                 details |= _ranges(game, analysis, floor)
             if entropy:
@@ -86,29 +89,30 @@ def nash(
                     "col_payoffs": found.x @ game.payoffs,
                 }
     return NashResult(
-        status="optimal" if answer.equilibrium.holds and inquiry.is_certified else "inaccurate",
+        status="optimal" if answer.equilibrium.holds and shared.is_certified else "inaccurate",
         rows=game.rows,
         cols=game.cols,
         value=answer.equilibrium.value,
         row_strategy=found.x,
         col_strategy=found.y,
         gap=found.gap,
-        solver="+".join(dict.fromkeys([answer.solver, *inquiry.helpers])),
+        solver="+".join(dict.fromkeys([answer.solver, *shared.solvers_run])),
         modeler=answer.language,
-        refined=answer.refined or inquiry.is_refined,
+        refined=answer.refined or shared.is_refined,
         maxent=bool(maxent),
         **details,
-        notes=(*game.notes, *answer.notes, *inquiry.notes),
+        notes=(*game.notes, *answer.notes, *shared.notes),
         _game=game,
     )
 
 
-def _entropy_solver(name: str, modeler: str | None) -> tuple[str, Route]:
+def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Backend]:
+    choice = auto.for_entropy(settings.solver, settings.refine, languages(modeler))
     try:
-        return entropy_solver(name, languages(modeler))
+        return choice, selection.entropy_backend(registry.find(choice.solver), languages(modeler))
     except SolverError as error:
-        given = ["--solver (solver=)"] * (name != "auto")
-        given += ["--modeler (modeler=)"] * (modeler == "pyomo")
+        given = [option("solver")] * (choice.solver == settings.solver)
+        given += [option("modeler")] * (modeler == "pyomo")
         if not given:
             raise
         raise SolverError(

@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.api.balance import solved_result
+from evenhand.api.balance import solved
 from evenhand.models.catalog import formulations
-from evenhand.problems.balance.build import pose
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.tabulated import Tabulated, check_entries
-from evenhand.problems.limits.constraints import Rules
-from evenhand.problems.limits.kinds import Limit, MatchupRange, Step, as_list, rules_of
+from evenhand.problems.limits.base import Limit, as_list
+from evenhand.problems.limits.continuous import MatchupRange
+from evenhand.problems.limits.discrete import Step
 from evenhand.problems.numeric import Floats, Ints, number_or_none, whole_number
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.weights import Weights, target_mix
 from evenhand.results.roster import RosterResult
-from evenhand.solvers.backends.base import Settings
-from evenhand.solvers.balance.core.solution import Job
+from evenhand.solvers import auto
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.duel.pair_tables import PairTable, pair_tables
 from evenhand.solvers.parallel.executor import Executor
 
@@ -41,7 +43,7 @@ def roster_chart(
     The arguments are those of `balance_roster`.
     """
     today = {name: np.array([points.hp]) for name, points in _checked(roster).fighters.items()}
-    tables = _solved(roster, today, duel_solver, Executor.checked(jobs, scheduler), progress)
+    tables = _pair_tables(roster, today, duel_solver, Executor.checked(jobs, scheduler), progress)
     chart = _tabulated(roster, today, tables).game
     return Game(chart.payoffs, chart.rows, out_of=1)
 
@@ -88,9 +90,11 @@ def balance_roster(
     candidates = _candidates(roster, step, listed)
 
     _check_limits(roster, listed, objective)
-    tables = _solved(roster, candidates, duel_solver, Executor.checked(jobs, scheduler), progress)
+    tables = _pair_tables(
+        roster, candidates, duel_solver, Executor.checked(jobs, scheduler), progress
+    )
     tabulated = _tabulated(roster, candidates, tables)
-    found = solved_result(Job(_rules(roster, tabulated, mix, listed), objective, settings), listed)
+    found = solved(_feasible_set(roster, tabulated, mix, listed), listed, objective, settings)
     hp = {
         name: roster.fighters[name].hp - round(cut)
         for name, cut in zip(names, found.row_handicaps.tolist(), strict=True)
@@ -132,10 +136,12 @@ def _checked(roster: Any) -> Roster:
 
 
 @np.errstate(all="ignore")
-def _rules(roster: Roster, tables: Tabulated, mix: Floats | None, limits: list[Limit]) -> Rules:
+def _feasible_set(
+    roster: Roster, tables: Tabulated, mix: Floats | None, limits: list[Limit]
+) -> BalanceLimits:
     limits = [limit for limit in limits if not isinstance(limit, Step)]  # The tables are on it.
     todays = np.array([points.hp for points in roster.fighters.values()], float)
-    return rules_of(pose(tables.game, tables, None, mix, mix), limits, todays)
+    return balance_limits(build_problem(tables.game, tables, None, mix, mix), limits, todays)
 
 
 def _check_limits(roster: Roster, limits: list[Limit], objective: str | None) -> None:
@@ -147,7 +153,7 @@ def _check_limits(roster: Roster, limits: list[Limit], objective: str | None) ->
             for end in (limit.low, limit.high):
                 if 1 < (number_or_none(end) or 0) <= 100:
                     raise InputError(f"The matchup range has {end}. Give win rates from 0 to 1.")
-    _rules(roster, even, None, limits)
+    _feasible_set(roster, even, None, limits)
 
 
 def _candidates(roster: Roster, step: int, limits: list[Limit]) -> dict[str, Ints]:
@@ -162,17 +168,15 @@ def _candidates(roster: Roster, step: int, limits: list[Limit]) -> dict[str, Int
     }
 
 
-def _solved(
+def _pair_tables(
     roster: Roster,
     candidates: Mapping[str, Ints],
     solver: str,
     executor: Executor,
     progress: Callable[[int, int], object] | None,
 ) -> _Tables:
-    solver = str(solver).lower()
-    return pair_tables(
-        roster, candidates, "simplex" if solver == "auto" else solver, executor, progress
-    )
+    choice = auto.for_roster_duels(str(solver).lower())
+    return pair_tables(roster, candidates, choice.solver, executor, progress)
 
 
 def _tabulated(roster: Roster, candidates: Mapping[str, Ints], tables: _Tables) -> Tabulated:

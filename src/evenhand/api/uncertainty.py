@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evenhand.models.catalog import formulations
-from evenhand.problems.balance.build import pose
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
-from evenhand.problems.handicaps.tabulated import Tabulated
-from evenhand.problems.limits.kinds import Limit, as_list, rules_of
+from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.numeric import Floats, to_number, to_positive, whole_number
 from evenhand.problems.weights import Weights
 from evenhand.results.uncertainty import Playtest, UncertaintyResult
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
 
 if TYPE_CHECKING:
     from evenhand.problems.uncertainty.posterior import Posterior
@@ -78,7 +78,7 @@ def uncertainty(
     seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
     posterior = Posterior(game, symmetric)
     mean = posterior.chart(posterior.rates)
-    problem = pose(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
+    problem = build_problem(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
     _check_continuous(problem, listed)
     formulations(problem.function, objective)  # It refuses an objective that does not suit.
     function, clock = problem.function, Clock("Sampling", seconds)
@@ -86,7 +86,7 @@ def uncertainty(
 
     def balanced(chart: Game) -> Floats:
         weights = problem.row_weights, problem.col_weights
-        drawn = pose(chart, function, value, *weights, symmetric=problem.symmetric)
+        drawn = build_problem(chart, function, value, *weights, symmetric=problem.symmetric)
         try:
             return resampling.handicaps(drawn, listed, objective, levels, clock)
         except NoSolutionError as error:
@@ -146,9 +146,9 @@ def checked_confidence(confidence: object) -> float:
 
 
 def _check_continuous(problem: BalanceProblem, limits: list[Limit]) -> None:
-    if isinstance(problem.function, Tabulated):
+    if not problem.function.is_continuous:
         raise InputError("Tables of payoffs don't change with the counts. Name another handicap.")
-    if rules_of(problem, limits).is_integer:
+    if balance_limits(problem, limits).is_integer:
         raise InputError(
             "Intervals are not defined under steps, whole costs or a limit on changes, where "
             "quite different handicaps can be equally good. Leave those limits out to get them."

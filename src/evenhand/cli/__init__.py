@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli.commands import compare, duel, export, games, listings, paper, play, roster
+from evenhand.cli.commands import (
+    balance,
+    compare,
+    duel,
+    export,
+    listings,
+    nash,
+    paper,
+    play,
+    roster,
+)
 from evenhand.cli.flag_groups import WordCounting
 from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
 from evenhand.problems.messages import printable
@@ -23,8 +33,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _command in (
-    ended_at_once_by_ctrl_c()(games.balance),
-    ended_at_once_by_ctrl_c()(games.nash),
+    ended_at_once_by_ctrl_c()(balance.balance),
+    ended_at_once_by_ctrl_c()(nash.nash),
     duel.duel,
     play.play,
     roster.roster,

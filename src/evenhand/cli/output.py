@@ -1,6 +1,8 @@
 """Results go to standard output; notes and solvers' logs go to standard error."""
 
+import ctypes
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +16,6 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import printable
 from evenhand.results.base import FORMAT, Result
 from evenhand.results.tables import Page, Table
-from evenhand.solvers.backends.stdout import output_to
 from evenhand.writing import results as writing
 
 
@@ -48,9 +49,19 @@ def print_notes(notes: tuple[str, ...] | list[str]) -> None:
 
 @contextmanager
 def output_to_stderr() -> Iterator[None]:
-    """Keep standard output for the result."""
-    with output_to(2), redirect_stdout(sys.stderr):
-        yield
+    """Keep standard output for the result. Compiled solvers write past `sys.stdout`."""
+    if sys.stdout:
+        sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.kinds import Elements
+from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
 from evenhand.problems.options import speaks_of_flags

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.catalog import BUILT_IN
-from evenhand.problems.limits.kinds import Limit, WholeCosts
+from evenhand.problems.limits.discrete import WholeCosts
 from evenhand.problems.messages import listing, position
 from evenhand.problems.provenance import inputs_of, made_from
 from evenhand.reading import read_lines, read_weights

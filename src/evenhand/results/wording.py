@@ -3,36 +3,26 @@
 import math
 from collections.abc import Sequence
 
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import listing
 
-_MEANINGS = {
-    "multiplicative": "A nerf by 12% multiplies a row's attack, or a column's defence, by 0.88.",
-    "logistic": "A nerf by 12% multiplies the odds of winning every matchup by 0.88.",
-    "additive": "A nerf by 0.5 gives the opponent 0.5 more in every matchup.",
-    "lanchester": "The handicap is a unit's cost, where today's cost is 1.",
-    "hazard": "The handicap is a unit's cost, where today's cost is 1.",
-}
+
+def function_named(name: str) -> type[HandicapFunction]:
+    """A result keeps only its function's name. A user's own function gets the default words."""
+    return BUILT_IN.get(name, HandicapFunction)
 
 
 def meaning(function: str) -> str:
-    return _MEANINGS.get(function, "A higher handicap is a nerf.")
+    return function_named(function).meaning
 
 
 def change(function: str, handicap: float, unchanged: float, noise: float) -> str:
     """Say "nerf by 12%". A difference within `noise` is no change."""
-    difference = handicap - unchanged
-    if abs(difference) <= noise:
+    if abs(handicap - unchanged) <= noise:
         return "no change"
-    verb = "nerf" if difference > 0 else "buff"
-    if function == "multiplicative":
-        return f"{verb} {_by_factor(-math.log(handicap))}"
-    if function == "logistic":
-        return f"{verb} {_by_factor(-handicap)}"
-    if function in ("lanchester", "hazard"):
-        return (
-            f"{verb}: {'raise' if difference > 0 else 'cut'} cost {_by_factor(math.log(handicap))}"
-        )
-    return f"{verb} by {abs(difference):.3g}"
+    verb = "nerf" if handicap > unchanged else "buff"
+    return verb + function_named(function).change_in_words(handicap, unchanged)
 
 
 def hit_point_change(before: int, after: int) -> str:
@@ -76,10 +66,3 @@ def side_names(sides: Sequence[str]) -> list[str]:
 def _few(names: Sequence[str]) -> str:
     """Long names would turn a headline into a paragraph."""
     return listing(names, 4 if sum(map(len, names[:4])) <= 100 else 2)
-
-
-def _by_factor(log_factor: float) -> str:
-    if abs(log_factor) > math.log(10):
-        return f"by a factor of {math.exp(min(abs(log_factor), 709)):.3g}"
-    percent = 100 * abs(math.expm1(log_factor))
-    return f"by {percent:.0f}%" if percent >= 9.95 else f"by {percent:.2g}%"

@@ -17,7 +17,7 @@ from evenhand.problems.messages import position
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.reading.limits import files_named_in, read_limits
 from evenhand.studies.runs import LimitsFile
-from evenhand.studies.tasks.base import TASKS
+from evenhand.studies.tasks.catalog import TASKS
 
 _MOST_SEEDS = 10_000
 _Item = TypeVar("_Item")

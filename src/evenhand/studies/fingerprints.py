@@ -62,6 +62,8 @@ def _of_solver(solver: Solver) -> str:
             return sorted(item) if is_names else None
 
         def reducer_override(self, item: Any) -> Any:
+            if inspect.isclass(item) and item.__module__.startswith("evenhand."):
+                return str, (item.__qualname__,)  # Our own code counts by its version alone.
             is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
             if is_code and (module := inspect.getmodule(item)):
                 modules[module.__name__] = module

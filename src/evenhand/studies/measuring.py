@@ -11,11 +11,13 @@ import numpy as np
 
 from evenhand.problems.errors import EvenhandError, NoSolutionError, SolverError
 from evenhand.solvers.backends import registry
-from evenhand.solvers.backends.base import Clock, Report, Settings, Solver
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.parallel.processes import Lost, checkpoint
 from evenhand.studies import environment
 from evenhand.studies.runs import Run, Status, Trial
-from evenhand.studies.tasks.base import Task, task_kind
+from evenhand.studies.tasks.base import Task
+from evenhand.studies.tasks.catalog import task_kind
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
 _SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
@@ -47,7 +49,7 @@ def measure(trial: Trial) -> Run:
     run = replace(
         run,
         objective=task.objective,
-        modeler=task.route.language if task.route else None,
+        modeler=task.backend.language if task.backend else None,
         versions=environment.versions(trial.solver),
     )
     _warm_up(trial, solver, run)
@@ -73,7 +75,7 @@ def _refusal(trial: Trial, solver: Solver | None) -> Status:
         return "missing"
     kind = task_kind(trial.task, trial.limits)
     suits = kind.suits(solver, trial.handicap, trial.objective, trial.modeler)
-    return "missing" if suits and solver.routes else "unsuited"
+    return "missing" if suits and solver.backends else "unsuited"
 
 
 def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
@@ -96,14 +98,14 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
 
 def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
     """The run with its times, and the answer if there is one."""
-    reports: list[Report] = []
+    solves: list[SolverRun] = []
     settings = Settings(
         trial.solver,
         trial.options,
         trial.time_limit,
         verbose=False,
         refine=False,
-        observer=reports.append,
+        runs=solves,
     )
     answer, reason = None, None
     start, clock = time.perf_counter(), Clock(trial.solver, trial.time_limit)
@@ -116,12 +118,12 @@ def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
     seconds = time.perf_counter() - start
 
     run = replace(run, reason=reason)
-    if task.route is None:
+    if task.backend is None:
         iterations = clock.iterations if task.counts_iterations else 0
         run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
-    elif reports and reports[-1].seconds is not None:
-        solving = sum(report.seconds or 0.0 for report in reports)
-        counts = [report.iterations for report in reports if report.iterations is not None]
+    elif solves and solves[-1].seconds is not None:
+        solving = sum(solve.seconds or 0.0 for solve in solves)
+        counts = [solve.iterations for solve in solves if solve.iterations is not None]
         run = replace(
             run,
             build_seconds=max(seconds - solving, 0.0),

@@ -10,22 +10,24 @@ from typing import Any
 import numpy as np
 
 from evenhand.models.catalog import formulations
-from evenhand.problems.balance.build import pose
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.duel.duel import Duel, duel_size
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.examples import planted
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.problems.limits.kinds import rules_of
 from evenhand.problems.messages import listing
+from evenhand.problems.options import option
 from evenhand.solvers.backends import registry
 from evenhand.solvers.duel.backward_induction import check_size
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
 from evenhand.studies.runs import LimitsFile, Trial, shape_of
 from evenhand.studies.sources import Entry, entries_of
-from evenhand.studies.tasks.base import posed, task_kind
+from evenhand.studies.tasks.balance import posed
+from evenhand.studies.tasks.catalog import task_kind
 
 _NEEDED_TASKS = {
     "handicaps": ["balance"],
@@ -124,7 +126,7 @@ def _handicaps(entry: Entry) -> list[str]:
     source, named = entry.source, entry.choices.handicaps
     if isinstance(source, Game):
         with np.errstate(all="ignore"):
-            return [pose(source, name).function.name for name in named or [None]]
+            return [build_problem(source, name).function.name for name in named or [None]]
     assert isinstance(source, Family)
     if others := [name for name in named if name not in planted.HANDICAPS]:
         raise InputError(
@@ -138,7 +140,7 @@ def _handicaps(entry: Entry) -> list[str]:
 def _check_limits(entry: Entry, handicap: str, limits: LimitsFile) -> None:
     problem, _ = posed(entry.source, handicap, entry.choices.seeds[0])
     with suppress(NoSolutionError):  # Its runs say so.
-        if rules_of(problem, limits.limits).is_integer:
+        if balance_limits(problem, limits.limits).is_integer:
             raise InputError(
                 f"{limits.name} has steps, whole costs or a limit on changes. They are met by a "
                 "search through many models, which has no raw answer to score. Leave them out."
@@ -159,7 +161,7 @@ def _contenders(
         else [(None, modeler) for modeler in choices.modelers]
     )
     for name in choices.solvers or registered:
-        is_direct = name in registered and not registered[name].routes
+        is_direct = name in registered and not registered[name].backends
         for model in models if models and (limits or not is_direct) else [(None, None)]:
             if choices.solvers or kind.suits(registered[name], handicap, *model):
                 yield name, *model
@@ -175,8 +177,8 @@ def _check_all_is_used(trials: list[Trial], given: Mapping[str, Any]) -> None:
     for key, needed in _NEEDED_TASKS.items():
         if key in given and tasks.isdisjoint(needed):
             raise InputError(
-                f"--{key} ({key}=) is for the task {listing(needed, last='or')}, which no problem "
-                "here has. Leave it out, or add the task with --tasks (tasks=)."
+                f"{option(key)} is for the task {listing(needed, last='or')}, which no problem "
+                f"here has. Leave it out, or add the task with {option('tasks')}."
             )
     if idle := [solver for solver in asked.options if solver not in solvers]:
         raise InputError(

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
-from evenhand.problems.limits.kinds import Limit
+from evenhand.problems.limits.base import Limit
 from evenhand.solvers.backends.base import Solver
 
 Source: TypeAlias = Game | Duel | Family

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from evenhand.api.balance import BalanceModel
-from evenhand.models.base import DeclaredBalance
+from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.catalog import declare_nash
+from evenhand.problems.balance.knobs import BalanceLimits, has_limits
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.limits.constraints import Rules
 from evenhand.problems.provenance import inputs_of
-from evenhand.solvers.balance.core.cost_scale import anchored, positive_costs
+from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
 from evenhand.writing.files import check_output, save
 
 FORMATS = (".lp", ".mps", ".nl")
@@ -46,12 +46,12 @@ def _in_pyomo(model: BalanceModel | Game) -> Any:
         raise InputError(
             f"A {type(model).__name__} is no model. Give one from balance_model(), or a Game."
         )
-    if model._rules.is_integer:
+    if model._feasible.is_integer:
         raise InputError(
             "Steps, whole costs and a limit on changes are met by a search through many models, "
             "which no file can hold. Leave those limits out."
         )
-    declared = _as_solved(model._declared, model._rules)
+    declared = _as_solved(model._declared, model._feasible)
     if declared.language == "pyomo":
         return declared.native
     from evenhand.models.translate.cvxpy_to_pyomo import translated
@@ -60,17 +60,17 @@ def _in_pyomo(model: BalanceModel | Game) -> Any:
 
 
 @np.errstate(all="ignore")
-def _as_solved(declared: DeclaredBalance, rules: Rules) -> DeclaredBalance:
-    """Within limits, a solver is also given rules that keep costs above 0 and fix their scale."""
+def _as_solved(declared: DeclaredBalance, feasible: BalanceLimits) -> DeclaredBalance:
+    """Within limits, a solver is also told to keep costs above 0, and to hold their mean."""
     if declared.problem.function.one_parameter:
         return declared
-    added, has_others = declared.added()
-    if not (rules or added or has_others):
+    added, has_opaque = declared.added()
+    if not (has_limits(feasible) or added or has_opaque):
         return declared
-    floored = rules.plus(positive_costs(rules))
-    anchor, _ = anchored(floored.plus(added), has_others)
+    floored = feasible.plus(positive_costs(feasible.knobs))
+    mean, _ = held_mean(floored.plus(added), has_opaque)
     twin = copy(declared)  # The user's model stays as it is.
     if twin.language == "pyomo":
         twin.native = twin.native.clone()
-    twin.limit(floored.plus(anchor), is_limited=True)
+    twin.limit(floored.plus(mean), is_limited=True)
     return twin

@@ -15,7 +15,8 @@ from evenhand.models.catalog import Formulation
 from evenhand.problems.examples.planted import FAMILIES
 from evenhand.solvers.backends import base as interface
 from evenhand.solvers.backends import cvxpy_
-from evenhand.solvers.backends.base import Report
+from evenhand.solvers.backends import settings as clocks
+from evenhand.solvers.backends.settings import SolverRun
 from evenhand.studies import measuring
 
 PAPER = Path(__file__).parents[3] / "studies" / "paper.toml"
@@ -95,9 +96,9 @@ def test_a_false_claim_of_success_is_not_believed(in_process, monkeypatch):
     def lie(self, native, options, settings):
         for variable in native.variables():
             variable.value = np.full(variable.shape, 0.5)
-        return Report("optimal", has_point=True, claims_optimal=True)
+        return SolverRun("optimal", has_point=True, claims_optimal=True)
 
-    monkeypatch.setattr(cvxpy_.CvxpyRoute, "run", lie)
+    monkeypatch.setattr(cvxpy_.CvxpyBackend, "run", lie)
     runs = eh.compare(["ssf2t", "street-fight"], solvers="ipopt", tasks="balance,nash").runs
     assert [run.status for run in runs] == ["inaccurate"] * 3
 
@@ -107,7 +108,7 @@ def test_building_and_warming_up_are_not_counted_as_solving(in_process, monkeypa
     """On a made-up clock, which moves only when the test says so."""
     now, first_call = [1.0], [1000]
     clock = SimpleNamespace(perf_counter=lambda: now[0], time=lambda: now[0], monotonic=lambda: 0)
-    for module in (measuring, interface, cvxpy_, cp.problems.problem):
+    for module in (measuring, interface, clocks, cvxpy_, cp.problems.problem):
         monkeypatch.setattr(module, "time", clock)
 
     def charge(owner, name, seconds):
@@ -172,7 +173,7 @@ def test_a_crash_or_a_hang_never_ends_the_study():
 def test_a_slow_first_call_is_not_held_to_the_time_limit(in_process, monkeypatch):
     now, deadlines, finished = [0.0], [], []
     clock = SimpleNamespace(perf_counter=lambda: now[0], monotonic=lambda: now[0])
-    for module in (measuring, interface):
+    for module in (measuring, interface, clocks):
         monkeypatch.setattr(module, "time", clock)
     monkeypatch.setattr(measuring, "_warm", set())
     monkeypatch.setattr(measuring, "checkpoint", lambda *given: deadlines.append(given))
@@ -190,18 +191,18 @@ def test_a_slow_first_call_is_not_held_to_the_time_limit(in_process, monkeypatch
 
 
 def test_a_failed_solve_is_not_counted_as_building(in_process, monkeypatch):
-    real = cvxpy_.CvxpyRoute.run
+    real = cvxpy_.CvxpyBackend.run
 
     def fails_after_one(self, native, options, settings):
-        return 1 / 0 if settings.observer.__self__ else real(self, native, options, settings)
+        return 1 / 0 if settings.runs else real(self, native, options, settings)
 
-    monkeypatch.setattr(cvxpy_.CvxpyRoute, "run", fails_after_one)
+    monkeypatch.setattr(cvxpy_.CvxpyBackend, "run", fails_after_one)
     (run,) = eh.compare("street-fight", solvers="highs", hp=(2, 2)).runs
     assert (run.status, run.build_seconds, run.solve_seconds) == ("failed", None, None)
 
 
 def test_an_error_in_setting_up_is_a_row(in_process, monkeypatch):
-    monkeypatch.setattr(cvxpy_.CvxpyRoute, "obstacle", lambda _: 1 / 0)
+    monkeypatch.setattr(cvxpy_.CvxpyBackend, "obstacle", lambda _: 1 / 0)
     broken, sound = eh.compare("pokemon", solvers="scs,newton").runs
     assert (broken.status, sound.status) == ("failed", "balanced")
     assert "division by zero" in broken.reason

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import least_squares
 
 import evenhand as eh
-from evenhand.solvers.backends.base import Report
-from evenhand.solvers.backends.cvxpy_ import CvxpyRoute
+from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
+from evenhand.solvers.backends.settings import SolverRun
 
 SSF2T, POKEMON = eh.example("ssf2t"), eh.example("pokemon")
 RUNS = [
@@ -100,9 +100,9 @@ def test_a_false_claim_of_success_is_caught(monkeypatch):
             variable.value = np.full(variable.shape, 0.5)
         for constraint in native.constraints:
             constraint.save_dual_value(np.ones(constraint.shape))
-        return Report("optimal", has_point=True, claims_optimal=True)
+        return SolverRun("optimal", has_point=True, claims_optimal=True)
 
-    monkeypatch.setattr(CvxpyRoute, "run", lie)
+    monkeypatch.setattr(CvxpyBackend, "run", lie)
     with pytest.raises(eh.SolverError, match="Dhalsim misses the value by 1.69"):
         eh.balance(SSF2T, solver="clarabel")
     with pytest.raises(eh.SolverError, match="no equilibrium"):

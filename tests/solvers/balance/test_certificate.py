@@ -2,22 +2,22 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.problems.balance.build import pose
-from evenhand.solvers.balance.core.certificate import certify
+from evenhand.problems.balance.build import build_problem
+from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.nash import certificate as nash_certificate
 
 
 def test_a_small_error_fails():
-    problem = pose(eh.Game([[4, 1], [1, 1]]), "multiplicative", value=3)
-    assert certify(problem, np.array([1, 0.5, 1, 2])).holds
-    assert not certify(problem, np.array([1 + 1e-8, 0.5, 1, 2])).holds
+    problem = build_problem(eh.Game([[4, 1], [1, 1]]), "multiplicative", value=3)
+    assert certificate_of(problem, np.array([1, 0.5, 1, 2])).holds
+    assert not certificate_of(problem, np.array([1 + 1e-8, 0.5, 1, 2])).holds
     with np.errstate(all="ignore"):
-        assert not certify(problem, -np.array([1, 0.5, 1, 2])).holds
+        assert not certificate_of(problem, -np.array([1, 0.5, 1, 2])).holds
 
 
 def test_a_tiny_residual_is_not_enough():
     game = eh.Game([[1, 1e-10], [1e-12, 1]])
-    certificate = certify(pose(game, "multiplicative", value=0.5), np.ones(4))
+    certificate = certificate_of(build_problem(game, "multiplicative", value=0.5), np.ones(4))
     assert certificate.residual < certificate.tolerance
     assert not certificate.holds
     r = eh.balance(game).row_handicaps

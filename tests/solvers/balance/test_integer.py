@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 
 import evenhand as eh
 from evenhand.models.balance.milp import IntegerModel
-from evenhand.problems.balance.build import pose
-from evenhand.problems.limits.kinds import rules_of
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import balance_limits
 
 SSF2T = eh.example("ssf2t")
 AMPLE = {"time_limit": 120}  # The proof ends the search, and never the clock.
@@ -77,8 +77,10 @@ def test_few_changes_equal_exhaustive_search(rng):
 
 def test_the_milp_alone_equals_exhaustive_search(rng):
     a, levels = random_chart(rng, "logistic", (4, 4), True), np.array([-0.5, 0, 0.5])
-    rules = rules_of(pose(eh.Game(a)), [eh.Step(0.5), eh.MaxChanges(2), eh.Order("S1", "S2")])
-    model = IntegerModel(rules, [levels] * 4)
+    feasible = balance_limits(
+        build_problem(eh.Game(a)), [eh.Step(0.5), eh.MaxChanges(2), eh.Order("S1", "S2")]
+    )
+    model = IntegerModel(feasible, [levels] * 4)
     milp = model.better("worst-case", np.zeros(4), with_tables=True, cutoff=1.0)
     h = every(levels, 4)
     h = h[(np.count_nonzero(h, axis=1) <= 2) & (h[:, 0] <= h[:, 1])]

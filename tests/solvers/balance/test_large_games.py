@@ -9,8 +9,8 @@ from oracles import random_chart, residual
 from scipy.special import expit, logit
 
 import evenhand as eh
-from evenhand.problems.balance.build import pose
-from evenhand.solvers.balance.core.certificate import certify
+from evenhand.problems.balance.build import build_problem
+from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.core.linearization import Linearization
 from evenhand.solvers.balance.direct import sqp
 
@@ -59,7 +59,7 @@ def test_a_chart_that_nearly_falls_apart(link):
     result = eh.balance(a, value=pattern.mean())
     assert_allclose(result.row_handicaps, r, rtol=1e-5)
     apart = np.tile(np.repeat([1, 1.001], 120), 2) * np.concatenate([r, c])
-    assert not certify(pose(eh.Game(a), value=pattern.mean()), apart).holds
+    assert not certificate_of(build_problem(eh.Game(a), value=pattern.mean()), apart).holds
 
 
 @pytest.mark.parametrize("step", [1, 120])
@@ -104,12 +104,12 @@ def test_a_typo_or_a_rounding_in_the_last_strip_is_seen():
 
 @pytest.mark.parametrize("handicap", ["multiplicative", "logistic"])
 def test_looseness_bounds_the_distance_from_balance(handicap, rng):
-    problem = pose(eh.Game(random_chart(rng, handicap, rng.integers(1, 6, 2))), handicap)
+    problem = build_problem(eh.Game(random_chart(rng, handicap, rng.integers(1, 6, 2))), handicap)
     result = eh.balance(problem.game, handicap, solver="newton")
     levels = problem.function.to_levels(np.append(result.row_handicaps, result.col_handicaps))
     error = 1e-6 * rng.normal(size=len(levels))
     here = Linearization(problem, levels + error)
-    assert np.ptp(error) <= np.abs(here.residuals).max() * here.looseness < np.inf
+    assert np.ptp(error) <= np.abs(here.residuals).max() * here.sensitivity < np.inf
 
 
 @pytest.mark.parametrize("size", [110, 230])
@@ -117,7 +117,7 @@ def test_bounds_meet_the_optimality_conditions_without_quadratic_programs(size, 
     monkeypatch.delattr(sqp, "_quadratic_step")
     a, bound = win_rates(rng, size, spread=rng.uniform(0.3, 3)), rng.uniform(0.05, 0.5)
     limits = [eh.Bounds(-bound, bound), eh.Lock("S1", 0.01)]
-    monkeypatch.setattr("evenhand.solvers.balance.certification._MOST_TRIED", 0)
+    monkeypatch.setattr("evenhand.solvers.balance.diagnostics.binding._MOST_TRIED", 0)
     result = eh.balance(a, limits=limits)
     h = result.row_handicaps
     lead = expit(logit(a) + h - h[:, None]).mean(axis=1) - 0.5

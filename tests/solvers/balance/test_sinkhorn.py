@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evenhand as eh
-from evenhand.problems.balance.build import pose
-from evenhand.solvers.backends.base import Clock
+from evenhand.problems.balance.build import build_problem
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.direct import sinkhorn
 
 
@@ -21,7 +21,7 @@ def test_slow_progress_is_not_convergence():
 
 
 def test_the_difference_ignores_the_offset_and_nothing_else():
-    problem = pose(eh.Game([[4, 1], [1, 1]]), "multiplicative", value=3)
+    problem = build_problem(eh.Game([[4, 1], [1, 1]]), "multiplicative", value=3)
     exact = np.log([1, 0.5, 1, 2])
     assert sinkhorn.difference(problem, exact + 3) < 1e-10
     off = exact + np.log([1.01, 1 / 1.01, 1, 1])

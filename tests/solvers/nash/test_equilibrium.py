@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from oracles import exact_bounds
 
 import evenhand as eh
-from evenhand.solvers.backends.base import Clock
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 
 

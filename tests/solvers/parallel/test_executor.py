@@ -12,7 +12,7 @@ from processes import has_ended, wait_until
 
 import evenhand as eh
 from evenhand.solvers.backends import registry
-from evenhand.solvers.backends.base import Route, Solver
+from evenhand.solvers.backends.base import Backend, Solver
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import checkpoint
 
@@ -86,7 +86,7 @@ def test_a_worker_ends_with_a_caller_that_is_killed(tmp_path):
 
 
 def test_a_roster_takes_a_registered_solver_to_its_workers_and_tells_of_a_crash():
-    class Fatal(Route):
+    class Fatal(Backend):
         language = "cvxpy"
 
         def obstacle(self):

@@ -7,20 +7,22 @@ import numpy as np
 from evenhand.models.catalog import formulations
 from evenhand.problems.errors import SolverError
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.problems.limits.constraints import TOLERANCE
-from evenhand.problems.limits.kinds import Bounds
+from evenhand.problems.limits.continuous import Bounds
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import selection
-from evenhand.solvers.backends.base import Clock, Settings, Solver
-from evenhand.solvers.balance.certification import STATIONARY, Found, verdict
-from evenhand.solvers.balance.core.cost_scale import anchored, positive_costs
-from evenhand.solvers.balance.core.objectives import Objective
-from evenhand.solvers.balance.direct.sqp import descend, stationarity
-from evenhand.solvers.balance.direct.starting_points import first_point, slsqp
-from evenhand.solvers.balance.solve import prepared
-from evenhand.solvers.limits.conflicts import check_consistent
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.balance.certification import certify
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.core.stationarity import is_stationary
+from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.balance.direct.starting_points import first_point
+from evenhand.solvers.balance.posing import checked_limits, limited
 from evenhand.studies.runs import LimitsFile, Trial
-from evenhand.studies.tasks.base import Balancing, Score, Task, posed
+from evenhand.studies.tasks.balance import Balancing, posed
+from evenhand.studies.tasks.base import Score, Task
 
 
 class LimitedBalancing(Task):
@@ -35,25 +37,25 @@ class LimitedBalancing(Task):
         assert trial.limits
         function, self.objective = BUILT_IN[trial.handicap](), trial.objective
         models = formulations(function, trial.objective)
-        if solver.routes:
-            self._formulation, self.route = selection.balance_route(solver, function, models)
+        if solver.backends:
+            self._formulation, self.backend = selection.balance_backend(solver, function, models)
         elif not self.suits(solver, trial.handicap, trial.objective, None):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
-        self.counts_iterations = solver.name != "scipy"  # Its clock counts evaluations.
-        rules = prepared(posed(trial.source, trial.handicap, trial.seed)[0], trial.limits.limits)
-        rules = rules.plus(positive_costs(rules))
-        check_consistent(rules)
-        anchor, _ = anchored(rules, False)
-        self._rules = replace(rules.plus(anchor), built_in=tuple(anchor))
-        self._goal, self._start = Objective(trial.objective, rules.knobs), first_point(self._rules)
+        self._method = solver.limited_method
+        self.counts_iterations = bool(self._method and self._method.counts_iterations)
+        problem, _ = posed(trial.source, trial.handicap, trial.seed)
+        raw = Settings(solver.name, {}, None, verbose=False, refine=False)
+        feasible = checked_limits(problem, trial.limits.limits)
+        self._job = limited(Job(feasible, trial.objective, names_objective=True, settings=raw))
+        self._start = first_point(self._job.feasible)
 
     @staticmethod
     def suits(
         solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
     ) -> bool:
-        if solver.routes:
+        if solver.backends:
             return Balancing.suits(solver, handicap, objective, modeler)
-        return solver.name == "newton" or (solver.name == "scipy" and objective != "potential")
+        return bool(solver.limited_method and solver.limited_method.minimizes(objective))
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
@@ -62,35 +64,39 @@ class LimitedBalancing(Task):
         return replace(Task.toy(trial), limits=LimitsFile("toy", (bounds,), ()))
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:
-        if self.route is None:
-            method = slsqp if settings.solver == "scipy" else descend
-            return method(self._goal, self._rules, self._start.copy(), clock, **settings.options)
-        model = self._formulation.declare(self._rules.knobs.problem)
-        model.limit(self._rules, is_limited=True)
+        job = self._job
+        if self.backend is None:
+            assert self._method
+            start = self._start.copy()
+            return self._method.solve(
+                settings.solver, settings, job.objective, job.feasible, start, clock
+            )
+        model = self._formulation.declare(job.problem)
+        model.limit(job.feasible, is_limited=True)
         model.move_to(self._start)
         self._solve_declared(model.native, settings, clock)
-        return np.where(np.isnan(z := model.knobs()), self._start, z)
+        return np.where(np.isnan(z := model.knob_levels()), self._start, z)
 
     def score(self, answer: Floats) -> Score:
-        goal, rules = self._goal, self._rules
-        found = verdict(goal, rules, Found(answer, "the solver", is_raw=True))
+        objective, feasible = self._job.objective, self._job.feasible
+        found = certify(self._job, Solution(feasible.knobs, answer, "the solver", objective.name))
         holds = found.status != "inaccurate"
         score = Score(
             holds,
             found.certificate.residual,
             is_closest=found.status == "closest",
-            reason=None if holds else _fault(rules.violation(answer)),
+            reason=None if holds else _fault(feasible.violation(answer)),
         )
-        if goal.name != "potential":  # Only the potential is sure to have one optimum.
+        if objective.name != "potential":  # Only the potential is sure to have one optimum.
             return score
-        best = descend(goal, rules, self._start.copy(), Clock("newton", None))
-        if stationarity(goal, rules, best) > STATIONARY:
+        best = descend(objective, feasible, self._start.copy(), Clock("newton", None))
+        if not is_stationary(objective, feasible, best):
             return score
-        off = rules.knobs.levels(answer) - rules.knobs.levels(best)
-        return score.off_by(rules.knobs.problem, off, "newton")
+        off = feasible.knobs.slot_levels(answer) - feasible.knobs.slot_levels(best)
+        return score.off_by(feasible.knobs.problem, off, "newton")
 
 
 def _fault(violation: float) -> str:
-    if violation > TOLERANCE:
+    if violation > LIMIT_TOLERANCE:
         return f"Its answer breaks a limit by {violation:.0e}."
     return "Its answer keeps the limits, but is not the best within them."

@@ -1,9 +1,7 @@
-"""The commands on matrix games: balance and nash."""
+"""The command that balances a game."""
 
 from pathlib import Path
 from typing import Annotated, Any
-
-import typer
 
 import evenhand as eh
 from evenhand.cli.arguments import (
@@ -11,7 +9,6 @@ from evenhand.cli.arguments import (
     GameName,
     NoRefine,
     Options,
-    Out,
     SolverName,
     TimeLimit,
     Verbose,
@@ -24,7 +21,6 @@ from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
 from evenhand.cli.output import check_out, output_to_stderr, report
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
-from evenhand.problems.numeric import to_number
 
 
 @reads_chart
@@ -91,57 +87,4 @@ def balance(
             verbose=verbose,
         )
         shown = sampling.added_to(result, chart, **question)
-    report(shown, as_json, out, figure)
-
-
-@reads_chart
-def nash(
-    game: GameName,
-    reading: Reading,
-    ranges: Annotated[
-        bool,
-        typer.Option(
-            "--ranges", help="Show the play rates of all equilibria, and dominated strategies."
-        ),
-    ] = False,
-    floor: Annotated[
-        str | None, option("X", "Show the ranges of all mixes that guarantee this payoff.")
-    ] = None,
-    maxent: Annotated[
-        bool,
-        typer.Option("--maxent", help="Find the most even equilibrium, and payoffs against it."),
-    ] = False,
-    modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
-    samples: Samples = None,
-    seed: Seed = None,
-    confidence: Confidence = None,
-    solver: SolverName = "auto",
-    options: Options = None,
-    time_limit: TimeLimit = None,
-    no_refine: NoRefine = False,
-    verbose: Verbose = False,
-    as_json: AsJson = False,
-    out: Out = None,
-    figure: Annotated[str | None, figure_flag("play-rates or chart")] = None,
-) -> None:
-    """Find the value of a game, and what optimal players choose."""
-    check_out(out, figure, eh.NashResult, [game])
-    sampling = Sampling(samples, seed, confidence)
-    with output_to_stderr():
-        chart = load_game(game, reading)
-        result = eh.nash(
-            chart,
-            ranges=ranges,
-            floor=None if floor is None else to_number(floor, "--floor"),
-            maxent=maxent,
-            solver=solver,
-            modeler=modeler,
-            refine=not no_refine,
-            options=solver_options(options),
-            time_limit=time_limit,
-            verbose=verbose,
-        )
-        shown = sampling.added_to(
-            result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
-        )
     report(shown, as_json, out, figure)

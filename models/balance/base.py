@@ -1,0 +1,59 @@
+"""What solvers need from a balancing model, in either language."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar
+
+from evenhand.models.base import Language
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.limits.constraints import LinearConstraint
+from evenhand.problems.numeric import Floats
+
+
+class DeclaredBalance(ABC):
+    """A balancing model in the levels `x`, and in the knobs' levels `z` on which limits act.
+
+    The mean of `x` is pinned in every block, so that it has one optimum. With one parameter the
+    knobs give `x` plus a free offset for each block, on which no payoff depends, so the pin forbids
+    nothing. With two they give `x` itself, and the pin is lifted once the model is limited.
+    """
+
+    language: ClassVar[Language]
+    problem: BalanceProblem
+    native: Any
+
+    @abstractmethod
+    def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
+        """Declare the knobs, and these constraints on them in place of any earlier ones."""
+
+    @abstractmethod
+    def knob(self, index: int) -> Any:
+        """A knob's level, as a native expression."""
+
+    @abstractmethod
+    def add(self, constraint: Any) -> None: ...
+
+    @abstractmethod
+    def added(self) -> tuple[list[LinearConstraint], bool]:
+        """The user's constraints that are linear in the knobs alone, and whether others remain."""
+
+    @abstractmethod
+    def slot_levels(self) -> Floats:
+        """After a solve: `x`."""
+
+    @abstractmethod
+    def knob_levels(self) -> Floats:
+        """After a solve: `z`."""
+
+    @abstractmethod
+    def move_to(self, z: Floats) -> None:
+        """Put this point in the variables, as a start or as the answer."""
+
+    @abstractmethod
+    def violation(self) -> float:
+        """By how much the point in the variables breaks the user's constraints."""
+
+    @abstractmethod
+    def held_at(self, z: Floats) -> AbstractContextManager[Any]:
+        """The native model with the knobs held here, so that only the user's own variables move."""

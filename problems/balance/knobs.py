@@ -1,0 +1,132 @@
+"""A balancing problem's knobs, one for each strategy or each element, and the limits on them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from evenhand.problems.balance.matchup_range import matchup_constraints
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.limits.base import Limit, feasible_set
+from evenhand.problems.limits.constraints import Constraint, GridConstraint, LinearConstraint
+from evenhand.problems.limits.elements import Elements, counts_of
+from evenhand.problems.limits.feasible_set import FeasibleSet
+from evenhand.problems.limits.knobs import SIDES, Knobs
+from evenhand.problems.messages import listing, position
+from evenhand.problems.numeric import Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BalanceKnobs(Knobs):
+    """Knobs, and how their levels make the levels of a problem's slots."""
+
+    problem: BalanceProblem
+    counts: Floats | None = None  # How often each slot holds each knob. None is one knob a slot.
+
+    @classmethod
+    def of_strategies(cls, problem: BalanceProblem) -> Self:
+        rows, cols = problem.game.rows, problem.game.cols
+        if problem.symmetric:
+            return cls(rows, ("both",) * len(rows), problem.function, problem=problem)
+        sides = ("row",) * len(rows) + ("col",) * len(cols)
+        return cls(rows + cols, sides, problem.function, problem=problem)
+
+    @classmethod
+    def of_elements(
+        cls, problem: BalanceProblem, table: Mapping[str, Mapping[str, float]], side: str | None
+    ) -> Self:
+        """The table serves each side that it covers. A strategy may be one element of its name."""
+        plain = cls.of_strategies(problem)
+        for strategy in table:
+            position(strategy, plain.names, "strategy")
+        known = table.keys() | {element for parts in table.values() for element in parts}
+        missing = {
+            one: [plain.names[slot] for slot in plain.on(one) if plain.names[slot] not in known]
+            for one in ([side] if side else SIDES)
+        }
+        covered = {slot for one, names in missing.items() if not names for slot in plain.on(one)}
+        if not covered:
+            fewest: list[str] = min(missing.values(), key=len)
+            raise InputError(
+                f"The elements table leaves out {listing(fewest)}. Say "
+                "what every strategy of the side is made of."
+            )
+        made_of = [
+            {(part, plain.sides[slot]): count for part, count in table[name].items()}
+            if slot in covered and name in table
+            else {(name, plain.sides[slot]): 1.0}
+            for slot, name in enumerate(plain.names)
+        ]
+        keys = list(dict.fromkeys(key for parts in made_of for key in parts))
+        counts = np.array([[parts.get(key, 0.0) for key in keys] for parts in made_of])
+        names, sides = zip(*keys, strict=True)
+        return cls(names, sides, problem.function, "element", problem=problem, counts=counts)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """`counts`, even where it is the identity."""
+        return np.eye(self.size) if self.counts is None else self.counts
+
+    @cached_property
+    def free_moves(self) -> Floats:
+        """An orthonormal basis of the ways to turn the knobs that change no payoff."""
+        problem = self.problem
+        if not problem.function.one_parameter:
+            return np.zeros((self.size, 0))
+        members: Floats = 1.0 * (problem.blocks[:, None] == np.arange(problem.blocks.max() + 1))
+        members /= np.sqrt(members.sum(axis=0))
+        if self.counts is None:
+            return members
+        from scipy.linalg import null_space
+
+        return np.asarray(
+            null_space(self.counts - members @ (members.T @ self.counts), 1e-10), float
+        )
+
+    def slot_levels(self, levels: Any) -> Any:
+        """The strategies' levels, to which the changes of their elements add up."""
+        if self.counts is None:
+            return levels
+        return self.origin + (levels - self.origin) @ self.counts.T
+
+    def matchup_constraints(self, low: float, high: float) -> Iterator[Constraint]:
+        return matchup_constraints(self.problem, self.matrix, self.origin, low, high)
+
+
+BalanceLimits: TypeAlias = FeasibleSet[BalanceKnobs]
+
+
+def balance_limits(
+    problem: BalanceProblem, limits: Sequence[Limit], todays: Floats | None = None
+) -> BalanceLimits:
+    """The problem's knobs, within these limits. `todays` is as for `Knobs`."""
+    elements = [limit for limit in limits if isinstance(limit, Elements)]
+    if len(elements) > 1:
+        raise InputError("There are several elements tables. Merge them into one.")
+    if elements:
+        knobs = BalanceKnobs.of_elements(problem, counts_of(elements[0]), elements[0].side)
+    else:
+        knobs = BalanceKnobs.of_strategies(problem)
+    if problem.function.is_continuous:
+        return feasible_set(replace(knobs, todays=todays), limits)
+    if elements:
+        raise InputError("Tables hold each strategy's own handicaps. Leave the elements out.")
+    return feasible_set(replace(knobs, todays=todays), limits, _on_allowed_handicaps(knobs))
+
+
+def has_limits(feasible: BalanceLimits) -> bool:
+    """Elements limit the handicaps without stating any constraint."""
+    return bool(feasible.items) or feasible.knobs.counts is not None
+
+
+def _on_allowed_handicaps(knobs: BalanceKnobs) -> list[Constraint]:
+    allowed = [knobs.problem.function.allowed(name) for name in knobs.names]
+    spacings = [np.ptp(some) / (len(some) - 1) if len(some) > 1 else 1 for some in allowed]
+    ends = (
+        LinearConstraint({knob: knobs.units.unit}, some[0], some[-1], f"the range of {label}")
+        for knob, (label, some) in enumerate(zip(knobs.labels, allowed, strict=True))
+    )
+    return [GridConstraint(np.array(spacings), "the steps of the tables"), *ends]

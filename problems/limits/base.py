@@ -1,0 +1,96 @@
+"""What a limit is: something that states constraints on knobs, in the designer's own units."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.limits.constraints import Constraint, LinearConstraint
+from evenhand.problems.limits.feasible_set import FeasibleSet, SomeKnobs
+from evenhand.problems.limits.knobs import Knobs
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import to_number
+
+
+class Handicaps:
+    """What a limit of your own is written in.
+
+    `handicaps(name, side=None)` is one handicap, in its own units. Add, subtract and scale these,
+    or if they are ratios multiply and divide them, and compare the results.
+
+    Attributes:
+        names: A name for every handicap.
+        unchanged: The handicap that changes nothing.
+    """
+
+    def __init__(self, knobs: Knobs) -> None:
+        self._knobs = knobs
+        self.names = knobs.labels
+        self.unchanged = knobs.units.unchanged
+
+    def __call__(self, name: str, side: str | None = None) -> Any:
+        return self._knobs.amount(self._knobs.find_one(name, side))
+
+
+class Limit:
+    """The base of all limits. For one of your own, write `constraints`."""
+
+    # A built-in limit's flag: the words that it takes, which become its arguments, and its help.
+    _flag: ClassVar[tuple[str, str]]
+
+    def constraints(self, handicaps: Handicaps) -> Iterable[Any]:
+        """Yield linear comparisons of handicaps. Messages call them by this limit's `str`."""
+        raise InputError(f"{type(self).__name__} states nothing. Give it a constraints method.")
+
+    def __str__(self) -> str:
+        return type(self).__name__ if type(self).__repr__ is object.__repr__ else repr(self)
+
+    def _on(self, knobs: Knobs) -> Iterable[Constraint]:
+        """The limit's constraints on these knobs, each with its words for messages."""
+        stated = self.constraints(Handicaps(knobs))
+        for one in stated if isinstance(stated, Iterable) else [stated]:
+            if not isinstance(one, LinearConstraint):
+                raise InputError(f"{self} gave {one!r}. Yield comparisons of handicaps.")
+            names = listing(knobs.labels[knob] for knob in sorted(one.terms))
+            yield replace(one, text=f"{self} on {names}")
+
+
+def feasible_set(
+    knobs: SomeKnobs, limits: Sequence[Limit], built_in: Sequence[Constraint] = ()
+) -> FeasibleSet[SomeKnobs]:
+    stated = [constraint for limit in limits for constraint in limit._on(knobs)]
+    return FeasibleSet(knobs, (*built_in, *stated), tuple(built_in))
+
+
+def as_list(limits: Any) -> list[Limit]:
+    listed = (
+        list(limits) if isinstance(limits, Iterable) and not isinstance(limits, str) else [limits]
+    )
+    for limit in [] if limits is None else listed:
+        if not isinstance(limit, Limit):
+            raise InputError(
+                f"{limit!r} is not a limit. Give a list such as [Bounds(-1, 1), Lock('Ryu')], or "
+                "open a file with read_limits()."
+            )
+    return [] if limits is None else listed
+
+
+def checked_range(low: Any, high: Any, what: str) -> tuple[float, float]:
+    """None, or an infinity, leaves that end open."""
+    if low is None and high is None:
+        raise InputError(f"{what} has no low and no high end. Give at least one.")
+    low, high = (
+        open_end if end is None or str(end) == str(open_end) else to_number(end, f"{what}: {name}")
+        for end, open_end, name in ((low, -math.inf, "low"), (high, math.inf, "high"))
+    )
+    if low > high:
+        raise InputError(f"{what} runs from {low:g} down to {high:g}. Give the low end first.")
+    return low, high
+
+
+def check_factors(knobs: Knobs, mend: str) -> None:
+    if knobs.units.unchanged != 1:
+        raise InputError(
+            f"{knobs.units.name} handicaps are not factors with 1 for unchanged. {mend}"
+        )

@@ -1,0 +1,98 @@
+"""Every decision that `solver="auto"` makes. A solver that the user names is never swapped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evenhand.models.base import Kind, Language
+from evenhand.models.catalog import Formulation
+from evenhand.problems.errors import SolverError, TimeLimitError
+from evenhand.solvers.backends import registry, selection
+
+_OPEN_SOLVERS: dict[Kind, str] = {
+    "linear": "highs",
+    "quadratic": "clarabel",
+    "exponential": "clarabel",
+    "nonlinear": "ipopt",
+}
+# Beyond this many cells, building a balancing model takes longer than Newton's whole solve.
+_MOST_DECLARED_CELLS = 10_000
+# Beyond this sum of hit points, a duel's declared LPs give way to the batched simplex.
+_MOST_DECLARED_HIT_POINTS = 24
+# The MILP rarely beats the search, so most of the time is left for the proof.
+_MOST_MILP_SECONDS = 1.5
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The solver to run, and the direct method that takes over if it fails."""
+
+    solver: str
+    fallback: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def after(self, error: SolverError) -> "Choice":
+        """The fallback, with a note that says so. Raises `error` if there is none, or no time."""
+        if self.fallback is None or isinstance(error, TimeLimitError):
+            raise error
+        cause = str(error).split(". ")[0]
+        return Choice(self.fallback, notes=(f"Used {self.fallback}, after this: {cause}.",))
+
+
+def for_balance(
+    name: str,
+    model: Formulation,
+    cells: int,
+    *,
+    is_limited: bool,
+    names_objective: bool,
+    needs_model: bool = False,
+) -> Choice:
+    """An open solver for the model where that is quick, and otherwise Newton's method.
+
+    Without limits, an objective can only be meant to ask for its model. `needs_model` is for
+    constraints that no direct method can read.
+    """
+    if name != "auto":
+        return Choice(name)
+    solver = _OPEN_SOLVERS[model.kind]
+    if needs_model:
+        return Choice(solver)
+    if cells > _MOST_DECLARED_CELLS and (is_limited or not names_objective):
+        return Choice("newton")
+    if not selection.first_balance_backend(registry.find(solver), [model]):
+        return Choice("newton", notes=(f"Used newton, since {solver} is not installed.",))
+    return Choice(solver, fallback="newton")
+
+
+def for_milp(name: str) -> Choice:
+    return Choice("highs", fallback="the search alone") if name == "auto" else Choice(name)
+
+
+def milp_seconds(name: str, available: float) -> float:
+    return min(available, _MOST_MILP_SECONDS) if name == "auto" else available
+
+
+def for_nash(name: str, refine: bool) -> Choice:
+    """For the Nash LP and the range LPs. Whoever asks for a raw answer gets no fallback."""
+    return Choice("highs", "simplex" if refine else None) if name == "auto" else Choice(name)
+
+
+def for_entropy(name: str, refine: bool, languages: Sequence[Language]) -> Choice:
+    if name != "auto":
+        return Choice(name)
+    solver = _OPEN_SOLVERS["exponential" if "cvxpy" in languages else "nonlinear"]
+    return Choice(solver, "newton" if refine else None)
+
+
+def for_duel(
+    name: str, languages: Sequence[Language], size: tuple[int, int], needs_lp: bool = True
+) -> Choice:
+    """Naming a modeler asks for the declared LP, whatever the size."""
+    if name != "auto":
+        return Choice(name)
+    is_small = needs_lp and sum(size) <= _MOST_DECLARED_HIT_POINTS
+    return Choice("highs" if is_small or len(languages) == 1 else "simplex")
+
+
+def for_roster_duels(name: str) -> Choice:
+    return Choice("simplex" if name == "auto" else name)

@@ -1,0 +1,98 @@
+"""How a solver is to be run, the clocks that time it, and its own account of a run."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from evenhand.problems.errors import InputError, TimeLimitError
+from evenhand.problems.numeric import to_positive
+from evenhand.problems.options import option
+
+# Refining a raw answer that is further off than this would amount to swapping the solver.
+NEAR = 1e-3
+
+
+@dataclass(frozen=True)
+class SolverRun:
+    """A solver's own account of a run. It goes into messages, and never into a status."""
+
+    status: str
+    has_point: bool
+    claims_optimal: bool
+    seconds: float | None = None  # Without the modeling language's compilation, if that is known.
+    iterations: int | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Which solver the user asks for, and how to run it."""
+
+    solver: str
+    options: Mapping[str, Any]
+    time_limit: float | None
+    verbose: bool
+    refine: bool
+    runs: list[SolverRun] | None = None  # If given, each run of a declared model is added to it.
+
+    @classmethod
+    def checked(
+        cls,
+        solver: str,
+        options: Mapping[str, Any] | None,
+        time_limit: float | None,
+        verbose: bool,
+        refine: bool,
+    ) -> "Settings":
+        solver = str(solver).lower()
+        if options is not None and not isinstance(options, Mapping):
+            raise InputError(f"The options are {options!r}. Give a dict of names and values.")
+        if options and solver == "auto":
+            raise InputError(f"Options belong to one solver. Name it with {option('solver')}.")
+        seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
+        return cls(solver, dict(options or {}), seconds, verbose, refine)
+
+
+class Clock:
+    """Counts down a time limit from the moment that it is made.
+
+    A direct method checks it once an iteration, so it counts those too.
+    """
+
+    def __init__(self, solver: str, time_limit: float | None) -> None:
+        self._solver, self._limit = solver, time_limit or math.inf
+        self._end = time.monotonic() + self._limit
+        self.iterations = 0
+
+    @property
+    def has_run_out(self) -> bool:
+        return time.monotonic() >= self._end
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None without a limit. Never 0, which solvers take for no limit."""
+        return None if self._end == math.inf else max(self._end - time.monotonic(), 1e-9)
+
+    def says_stop(self) -> bool:
+        """Whether to end early with the answer so far. Only a `SearchClock` allows that."""
+        self.check()
+        return False
+
+    def check(self) -> None:
+        if self.has_run_out:
+            raise TimeLimitError(
+                f"{self._solver} had no certified answer within the time limit of {self._limit:g} "
+                "s. Allow more time, or choose another solver."
+            )
+        self.iterations += 1
+
+
+class SearchClock(Clock):
+    """For a search whose best answer so far will do: running out of time is no error."""
+
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__("The search", seconds)
+
+    def says_stop(self) -> bool:
+        return self.has_run_out

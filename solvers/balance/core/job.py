@@ -1,0 +1,56 @@
+"""A balancing problem that is ready for a solver."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.catalog import Formulation, formulations
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.limits.constraints import LinearConstraint
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What `pose` returns, and every later stage reads.
+
+    Attributes:
+        feasible: Every constraint that the certificate checks.
+        objective_name: None only without limits, where all objectives have one optimum.
+        names_objective: Whether the user chose it.
+        model: One that the user has declared already, with this objective.
+        added: Those constraints of `feasible` that the user added to that model.
+        has_opaque_constraints: Whether the user added others, which only the model can read.
+    """
+
+    feasible: BalanceLimits
+    objective_name: str | None
+    names_objective: bool
+    settings: Settings
+    model: DeclaredBalance | None = None
+    is_limited: bool = False
+    added: tuple[LinearConstraint, ...] = ()
+    has_opaque_constraints: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def problem(self) -> BalanceProblem:
+        return self.feasible.knobs.problem
+
+    @property
+    def solved_problem(self) -> BalanceProblem:
+        """What a solver is given. Without limits, strategies of weight 0 are placed afterwards."""
+        return self.problem if self.is_limited else self.problem.played
+
+    @cached_property
+    def formulations(self) -> list[Formulation]:
+        """The models that may be declared, best first."""
+        models = formulations(self.problem.function, self.objective_name)
+        return models[:1] if self.model else models
+
+    @cached_property
+    def objective(self) -> Objective:
+        assert self.objective_name
+        return BY_NAME[self.objective_name](self.feasible.knobs)

@@ -1,0 +1,72 @@
+"""The limits that hold an answer back, and what dropping each one would gain."""
+
+import numpy as np
+
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.limits.constraints import (
+    BudgetConstraint,
+    CellConstraint,
+    Constraint,
+    CountConstraint,
+    GridConstraint,
+)
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.settings import SearchClock
+from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.core.solution import Binding
+from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.balance.discrete.search import quick_search
+
+_MOST_TRIED = 40
+_MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
+_SECONDS_TO_EXPLAIN = 2.0
+
+
+def tight_constraints(feasible: BalanceLimits, z: Floats) -> list[Constraint]:
+    """The user's constraints that leave no room at z. On a grid, less than a step is no room."""
+    units, polytope, near = feasible.knobs.units, feasible.polytope, 1e-7
+    if feasible.grids:
+        spacings = np.max([grid.spacings for grid in feasible.grids], axis=0)
+        near = 0.999 * float((units.to_levels(units.to_handicaps(z) + spacings) - z).min())
+    tight = set(polytope.owners[(feasible.excess(z) > -near) & (polytope.lengths > 0)].tolist())
+
+    def is_tight(index: int, item: Constraint) -> bool:
+        if isinstance(item, CountConstraint):
+            return bool(feasible.changes(z) >= item.most)
+        if isinstance(item, CellConstraint):
+            low, high = z - 1.002 * near, z + 1.002 * near  # Just over a step each way.
+            return bool(feasible.only([item]).cell_excess(low, high, any_point=False) > 0)
+        return isinstance(item, GridConstraint) or index in tight
+
+    return [
+        item
+        for index, item in enumerate(feasible.items)
+        if is_tight(index, item) and item not in feasible.built_in
+    ]
+
+
+def binding_limits(objective: Objective, feasible: BalanceLimits, z: Floats) -> tuple[Binding, ...]:
+    """The one whose removal gains most comes first. Limits on all knobs are tried first."""
+    problem, items = feasible.knobs.problem, tight_constraints(feasible, z)
+    on_all_knobs = GridConstraint | CountConstraint | BudgetConstraint
+    items.sort(key=lambda item: not isinstance(item, on_all_knobs))
+    most = min(_MOST_TRIED, _MOST_TRIED_CELLS // problem.game.payoffs.size)
+    clock = SearchClock(_SECONDS_TO_EXPLAIN)
+
+    def without(item: Constraint) -> Binding:
+        if clock.has_run_out:
+            return Binding(item.text, None, None)
+        if feasible.is_integer:
+            moved = quick_search(objective, feasible.without(item), z)
+        else:
+            moved = descend(objective, feasible.without(item), z, clock)
+        worst = float(np.abs(objective.residuals(moved)).max())
+        return Binding(
+            item.text, problem.scale * worst, problem.scale * objective.root_mean_square(moved)
+        )
+
+    def rms_left(one: Binding) -> float:
+        return np.inf if one.rms_without is None else round(one.rms_without / problem.scale, 9)
+
+    tried = sorted(map(without, items[:most]), key=rms_left)
+    return (*tried, *(Binding(item.text, None, None) for item in items[most:]))

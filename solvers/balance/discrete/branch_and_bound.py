@@ -1,0 +1,69 @@
+"""The proof that a point of a grid is the best."""
+
+import numpy as np
+
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
+from evenhand.problems.limits.knobs import Knobs
+from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.discrete.local_search import (
+    EQUALLY_GOOD,
+    MOST_PAYOFFS_AT_ONCE,
+    ranked,
+)
+from evenhand.solvers.limits.grid import Grid
+
+_BOXES_AT_ONCE = 2048
+
+
+def branch_and_bound(
+    objective: Objective, grid: Grid, best: Ints, clock: Clock, *, among_equals: bool = False
+) -> tuple[Ints, bool]:
+    """Improve on a point that keeps the limits. Returns the best, and whether that is proved.
+
+    Payoffs are monotone, so the corners of a box of points bound every residual in it.
+    `among_equals` also looks for a point that is as good, and changes less.
+    """
+    value, origin = objective.value(grid.levels(best)), objective.knobs.origin
+    stack = [(np.zeros_like(best)[None], grid.last[None])]
+    at_once = min(_BOXES_AT_ONCE, max(MOST_PAYOFFS_AT_ONCE // objective.cost, 2))
+    while stack and not clock.has_run_out:
+        low, high = stack.pop()
+        z_low, z_high = grid.levels(low), grid.levels(high)
+        keeps = _may_keep_limits(grid.feasible, z_low, z_high)
+        low, high, z_low, z_high = low[keeps], high[keeps], z_low[keeps], z_high[keeps]
+        bounds = objective.bounds(z_low, z_high)
+        is_point = (low == high).all(axis=1)
+        if (hits := is_point & (bounds <= value + EQUALLY_GOOD)).any():
+            best = ranked(objective, grid, np.vstack([best, low[hits]]))[0]
+            value = objective.value(grid.levels(best))
+        promising = bounds < value - EQUALLY_GOOD
+        if among_equals:
+            change = np.abs(np.clip(origin, z_low, z_high) - origin).sum(axis=1)
+            is_smaller = change < np.abs(grid.levels(best) - origin).sum() - LIMIT_TOLERANCE
+            promising |= (bounds <= value + EQUALLY_GOOD) & is_smaller
+        order = np.flatnonzero(~is_point & promising)
+        order = order[np.argsort(-bounds[order])]  # The most promising end on top of the stack.
+        low, high = (np.repeat(array[order], 2, axis=0) for array in (low, high))
+        each = np.arange(0, len(low), 2)
+        knob = (z_high - z_low)[order].argmax(axis=1)
+        middle = (low[each, knob] + high[each, knob]) // 2
+        high[each, knob], low[each + 1, knob] = middle, middle + 1
+        stack += [
+            (low[k : k + at_once], high[k : k + at_once]) for k in range(0, len(low), at_once)
+        ]
+    return best, not stack
+
+
+def _may_keep_limits(feasible: FeasibleSet[Knobs], low: Floats, high: Floats) -> Mask:
+    size, matrix = low.shape[1], feasible.polytope.matrix
+    stated = feasible.polytope.owners >= 0
+    least_change = np.clip(feasible.knobs.origin, low, high)
+    least = (
+        low @ np.maximum(matrix[stated, :size], 0).T + high @ np.minimum(matrix[stated, :size], 0).T
+    )
+    least += feasible.point(least_change)[:, size:] @ matrix[stated, size:].T
+    keeps = (least <= feasible.polytope.bound[stated] + LIMIT_TOLERANCE).all(axis=1)
+    keeps &= feasible.cell_excess(low, high) == 0
+    return np.asarray(keeps & (feasible.changes(least_change) <= feasible.most_changes))

@@ -1,0 +1,79 @@
+"""Explain: add to a certified solution what a designer needs in order to trust it."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from traceback import walk_stack
+
+import numpy as np
+
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import MonotonicityWarning
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.diagnostics.binding import binding_limits
+from evenhand.solvers.balance.direct import sinkhorn
+
+_OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
+
+
+def explain(job: Job, solution: Solution) -> None:
+    problem = job.problem
+    if solution.status == "closest" and (solution.refined or not job.has_opaque_constraints):
+        solution.binding = binding_limits(job.objective, job.feasible, solution.levels)
+    if problem.function.watches_slopes:
+        _probe_slopes(problem, problem.function.to_levels(solution.slot_handicaps))
+    if warning := problem.function.reversal_warning():
+        solution.notes.append(warning)
+    if solution.status == "balanced" and solution.certificate.blur > LEVEL_TOLERANCE:
+        solution.notes.append(
+            "The payoffs barely depend on some handicaps, so quite different ones would balance "
+            "this game as well as floating point can tell."
+        )
+    if problem.function.scales_chart:
+        _compare_with_sinkhorn(problem, solution)
+
+
+@contextmanager
+def warning_of_reversals(problem: BalanceProblem) -> Iterator[None]:
+    """Warn of a user's function that is not monotone, whether or not the solve succeeds."""
+    try:
+        if problem.function.watches_slopes:
+            _probe_slopes(problem, problem.start)
+        yield
+    finally:
+        if warning := problem.function.reversal_warning():
+            warnings.warn(warning, MonotonicityWarning, stacklevel=_level_of_caller())
+
+
+def _level_of_caller() -> int:
+    """The `stacklevel` at which a warning points at the user's own line."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe(1)))
+    return 1 + len(list(takewhile(lambda name: name.startswith(_OWN_FRAMES), modules)))
+
+
+def _probe_slopes(problem: BalanceProblem, levels: Floats) -> None:
+    """A declared model never calls `slopes`, so call it on the way from the start to `levels`."""
+    for share in np.linspace(0, 1, 9):
+        between = problem.start + share * (levels - problem.start)
+        problem.slopes(between, problem.payoffs(between))
+
+
+def _compare_with_sinkhorn(problem: BalanceProblem, solution: Solution) -> None:
+    levels = np.log(solution.slot_handicaps[problem.weights > 0])
+    difference = solution.sinkhorn_difference = sinkhorn.difference(problem.played, levels)
+    if difference is None:
+        solution.notes.append(
+            f"The reference Sinkhorn did not converge within {sinkhorn.budget(problem.played):,} "
+            "sweeps, so the answer rests on its certificate alone."
+        )
+    else:
+        aside = ", which ignore the limits," if solution.status == "closest" else ""
+        solution.notes.append(
+            f"The reference Sinkhorn's handicaps{aside} differ from these by {difference:.2g}, "
+            "relative."
+        )

@@ -1,0 +1,80 @@
+"""Pose: gather every constraint, and prove what is impossible before any solver runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.limits.base import Limit
+from evenhand.problems.limits.continuous import MatchupRange
+from evenhand.problems.limits.elements import Elements
+from evenhand.solvers.backends import registry
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs, with_room_for_costs
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.diagnostics.existence import check_solvable
+from evenhand.solvers.limits.conflicts import check_consistent
+
+
+def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceLimits:
+    """The limits on the problem's knobs. Raises `NoSolutionError` if there is nothing to find."""
+    feasible = balance_limits(problem, limits)
+    # Where limits keep the handicaps finite, even an impossible game has a closest answer.
+    confined = any(isinstance(limit, MatchupRange | Elements) for limit in limits)
+    if has_limits(feasible) and (confined or np.isfinite(feasible.box).all()):
+        return feasible
+    check_solvable(problem)
+    roomy = with_room_for_costs(problem)
+    return feasible if roomy is problem else balance_limits(roomy, limits)
+
+
+def pose(
+    limits: BalanceLimits, objective: str | None, settings: Settings, model: DeclaredBalance | None
+) -> Job:
+    added, has_opaque = model.added() if model else ([], False)
+    job = Job(
+        limits,
+        objective,
+        names_objective=bool(objective),
+        settings=settings,
+        model=model,
+        added=tuple(added),
+        has_opaque_constraints=has_opaque,
+    )
+    return limited(job) if has_limits(limits) or added or has_opaque else job
+
+
+def limited(job: Job) -> Job:
+    """The job with an objective, and with the constraints that the user's limits make necessary."""
+    for one in job.added:
+        if np.isnan([one.low, one.high, *one.terms.values()]).any():
+            raise InputError(f"There is a NaN in {one.text}. Give numbers.")
+    feasible = job.feasible.plus([*job.added, *positive_costs(job.feasible.knobs)])
+    objective = job.objective_name or default_objective(feasible, job.settings.solver)
+    formulations(job.problem.function, objective)  # It refuses an objective that does not suit.
+    check_consistent(feasible)
+    job = replace(job, feasible=feasible, objective_name=objective, is_limited=True)
+    if not feasible.is_integer:
+        mean, notes = held_mean(feasible, job.has_opaque_constraints)
+        feasible = replace(feasible.plus(mean), built_in=tuple(mean))
+        return replace(job, feasible=feasible, notes=tuple(notes))
+    if job.has_opaque_constraints:
+        raise SolverError(
+            "With steps or a limit on changes, added constraints must be linear in the "
+            "handicaps alone. Rewrite them, or leave those limits out."
+        )
+    return job
+
+
+def default_objective(feasible: BalanceLimits, solver: str = "auto") -> str:
+    if feasible.is_integer:
+        return "least-squares"
+    method = next((one.limited_method for one in registry.registered() if one.name == solver), None)
+    if method and method.objectives:
+        return method.objectives[0]
+    return formulations(feasible.knobs.problem.function)[0].objective

@@ -1,0 +1,103 @@
+"""Refine: take a solver's answer to full precision by Newton steps, and choose among equals.
+
+Newton's method converges from anywhere, so only an answer that is already near may be refined.
+Anything more would swap the solver behind the user's back.
+"""
+
+import numpy as np
+
+from evenhand.problems.errors import SolverError
+from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
+from evenhand.solvers.backends.settings import NEAR, Clock
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.direct import newton
+from evenhand.solvers.balance.direct.least_change import least_change, least_offsets
+from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.balance.runners import OpaqueModelRunner, Runner
+from evenhand.solvers.limits.projection import projected
+
+
+def refine(runner: Runner, raw: Solution) -> Solution:
+    if runner.solver.is_refiner:
+        return raw
+    if not runner.job.is_limited:
+        return _without_limits(runner, raw)
+    levels = _nearby_optimum(runner, raw.levels)
+    if isinstance(runner, OpaqueModelRunner):
+        return raw if levels is None else _within_opaque_constraints(runner, raw, levels)
+    if levels is None:
+        raise SolverError(
+            f"{raw.solver} stopped far from the best handicaps within the limits. Try the solver "
+            f"newton, or {option('refine', False)} to see the raw answer."
+        )
+    return _refined_to(raw, levels)
+
+
+def best_of(runner: Runner, found: list[Solution]) -> Solution:
+    """The best of the answers from several starts, moved to the least change that is as good."""
+    job, best = runner.job, found[0]
+    if len(found) > 1:
+        best = min(found, key=lambda one: round(job.objective.value(one.levels), 9))
+    if isinstance(runner, OpaqueModelRunner):
+        return best if best.refined else _on_the_solvers_word(runner, best)
+    if job.is_limited and job.settings.refine:
+        return best.moved_to(least_change(job.feasible, best.levels))
+    return best
+
+
+def _without_limits(runner: Runner, raw: Solution) -> Solution:
+    job, before = runner.job, raw.certificate
+    played, levels = job.solved_problem, raw.levels[job.problem.weights > 0]
+    mean_square = played.weights @ played.residuals(levels) ** 2 / played.weights.sum()
+    if np.sqrt(mean_square) <= NEAR or before.step <= NEAR:
+        levels = newton.refine(played, levels, Clock("Refining", job.settings.time_limit))
+        refined = raw.with_played_levels(levels)
+        after = refined.certificate
+        if after.holds and (not before.holds or after.residual <= before.residual):
+            refined.refined = True
+            refined.notes.append(
+                f"Newton steps refined the answer of {raw.solver}, whose own residual was "
+                f"{before.residual:.2g}."
+            )
+            return refined
+    if not before.holds:
+        runner.clock.check()  # If the time ran out, that is the cause to name.
+    return raw
+
+
+def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
+    objective, feasible = runner.job.objective, runner.job.feasible
+    inside = projected(feasible, raw) if np.isfinite(raw).all() else None
+    if inside is None:
+        return None
+    optimum = descend(objective, feasible, inside, runner.clock)
+    return optimum if objective.distance(raw, optimum) <= NEAR else None
+
+
+def _within_opaque_constraints(
+    runner: OpaqueModelRunner, raw: Solution, optimum: Floats
+) -> Solution:
+    """`optimum` ignores those constraints. If they do not bind, it meets them all the same."""
+    for levels in (least_change(runner.job.feasible, optimum), optimum):
+        if runner.can_allow(levels):
+            return _refined_to(raw, levels)
+    runner.restore(raw.levels)
+    return raw
+
+
+def _on_the_solvers_word(runner: OpaqueModelRunner, raw: Solution) -> Solution:
+    centred = least_offsets(runner.job.feasible, raw.levels)
+    solution = raw.moved_to(centred if runner.allows(centred) else raw.levels)
+    solution.notes.append(
+        "Some added constraints are not linear in the handicaps alone. They hold, but that nothing "
+        f"better meets them is the word of {raw.solver}."
+    )
+    return solution
+
+
+def _refined_to(raw: Solution, levels: Floats) -> Solution:
+    refined = raw.moved_to(levels)
+    refined.refined = True
+    refined.notes.append(f"Newton steps refined the answer of {raw.solver}, within the limits.")
+    return refined

@@ -1,0 +1,96 @@
+"""The levels that the knobs may take under steps or whole costs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
+from evenhand.problems.limits.knobs import Knobs
+from evenhand.problems.numeric import Floats, Ints, Mask
+
+_MOST_LEVELS = 201
+_SPARE_STEPS = 3
+_OFFSETS = 81
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A point is one index into `allowed` for each knob."""
+
+    feasible: FeasibleSet[Knobs]
+    allowed: list[Floats]
+    whole: Mask  # False where a knob has only a window on what the limits allow.
+
+    @classmethod
+    def around(cls, feasible: FeasibleSet[Knobs], centres: Floats, wide: bool = False) -> Self:
+        """Cut open-ended or very fine grids down to windows on these points, and on no change."""
+        units, origin = feasible.knobs.units, feasible.knobs.origin
+        spacings = np.max([grid.spacings for grid in feasible.grids], axis=0)
+
+        def steps(levels: Floats) -> Floats:
+            return np.asarray((units.to_handicaps(levels) - units.unchanged) / spacings)
+
+        # A few changes must each go further, to make up for those that are not made.
+        z = np.atleast_2d(centres)
+        reach = np.ptp(np.append(z, origin)) * (
+            feasible.most_changes < z.shape[1] or feasible.has_budget
+        )
+        spare, half = _MOST_LEVELS if wide else _SPARE_STEPS, _MOST_LEVELS // 2
+        near_low = np.maximum(
+            np.floor(steps(np.minimum(z, origin - reach))) - spare, steps(z).round() - half
+        )
+        near_high = np.minimum(
+            np.ceil(steps(np.maximum(z, origin + reach))) + spare, steps(z).round() + half
+        )
+        low, high = np.ceil(steps(feasible.box[0]) - 1e-9), np.floor(steps(feasible.box[1]) + 1e-9)
+        whole = np.isfinite(feasible.box).all(axis=0) & (high - low < _MOST_LEVELS)
+        first, last = np.where(whole, low, near_low), np.where(whole, high, near_high)
+        allowed = []
+        for knob, spacing in enumerate(spacings):
+            windows = map(np.arange, first[:, knob], last[:, knob] + 1)
+            counts = np.unique(np.concatenate([[0.0], *windows]))
+            counts = counts[(low[knob] <= counts) & (counts <= high[knob])]
+            handicaps = units.unchanged + spacing * counts
+            kept = (handicaps > 1e-9 * spacing) | units.admits(-np.ones(1))
+            for grid in feasible.grids:
+                others = spacing * counts / grid.spacings[knob]
+                kept &= np.abs(others - others.round()) <= LIMIT_TOLERANCE
+            allowed.append(np.where(counts == 0, origin, units.to_levels(handicaps))[kept])
+        return cls(feasible, allowed, whole)
+
+    @cached_property
+    def last(self) -> Ints:
+        return np.array([len(levels) - 1 for levels in self.allowed])
+
+    @cached_property
+    def _table(self) -> Floats:
+        width = self.last.max() + 1
+        return np.array(
+            [np.pad(levels, (0, width - len(levels)), "edge") for levels in self.allowed]
+        )
+
+    def levels(self, points: Ints) -> Floats:
+        return self._table[np.arange(len(self.allowed)), points]
+
+    def nearest(self, z: Floats) -> Ints:
+        """Rounded in the handicap's own units."""
+        own = self.feasible.knobs.units.to_handicaps
+        return np.asarray(np.abs(own(self._table) - own(z)[..., None]).argmin(axis=-1))
+
+    def violations(self, z: Floats) -> Floats:
+        excess = self.feasible.excess(z)
+        too_many = np.maximum(self.feasible.changes(z) - self.feasible.most_changes, 0)
+        return np.asarray(
+            np.where(excess > LIMIT_TOLERANCE, excess, 0).sum(axis=-1)
+            + too_many
+            + self.feasible.cell_excess(z, z)
+        )
+
+    def roundings(self, z: Floats) -> Ints:
+        """z rounded as it is, and after each of many shifts that change no payoff."""
+        gaps = np.diff(self._table)
+        spacing = np.median(gaps[gaps > 0]) if gaps.any() else 0
+        shifts = np.append(0, np.linspace(-2, 2, _OFFSETS) * spacing)
+        return np.unique([self.nearest(z + shift) for shift in shifts], axis=0)

@@ -1,0 +1,77 @@
+"""The command that solves a game."""
+
+from typing import Annotated
+
+import typer
+
+import evenhand as eh
+from evenhand.cli.arguments import (
+    AsJson,
+    GameName,
+    NoRefine,
+    Options,
+    Out,
+    SolverName,
+    TimeLimit,
+    Verbose,
+    figure_flag,
+    option,
+    solver_options,
+)
+from evenhand.cli.charts import Reading, load_game, reads_chart
+from evenhand.cli.output import check_out, output_to_stderr, report
+from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
+from evenhand.problems.numeric import to_number
+
+
+@reads_chart
+def nash(
+    game: GameName,
+    reading: Reading,
+    ranges: Annotated[
+        bool,
+        typer.Option(
+            "--ranges", help="Show the play rates of all equilibria, and dominated strategies."
+        ),
+    ] = False,
+    floor: Annotated[
+        str | None, option("X", "Show the ranges of all mixes that guarantee this payoff.")
+    ] = None,
+    maxent: Annotated[
+        bool,
+        typer.Option("--maxent", help="Find the most even equilibrium, and payoffs against it."),
+    ] = False,
+    modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
+    samples: Samples = None,
+    seed: Seed = None,
+    confidence: Confidence = None,
+    solver: SolverName = "auto",
+    options: Options = None,
+    time_limit: TimeLimit = None,
+    no_refine: NoRefine = False,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+    out: Out = None,
+    figure: Annotated[str | None, figure_flag("play-rates or chart")] = None,
+) -> None:
+    """Find the value of a game, and what optimal players choose."""
+    check_out(out, figure, eh.NashResult, [game])
+    sampling = Sampling(samples, seed, confidence)
+    with output_to_stderr():
+        chart = load_game(game, reading)
+        result = eh.nash(
+            chart,
+            ranges=ranges,
+            floor=None if floor is None else to_number(floor, "--floor"),
+            maxent=maxent,
+            solver=solver,
+            modeler=modeler,
+            refine=not no_refine,
+            options=solver_options(options),
+            time_limit=time_limit,
+            verbose=verbose,
+        )
+        shown = sampling.added_to(
+            result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
+        )
+    report(shown, as_json, out, figure)

@@ -1,0 +1,91 @@
+"""Balancing without limits, as a task of a study."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+from evenhand.models.catalog import Formulation, formulations
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.balance.core.certificate import certificate_of
+from evenhand.solvers.balance.direct import sinkhorn
+from evenhand.solvers.balance.posing import checked_limits
+from evenhand.studies.runs import Source, Trial, shape_of
+from evenhand.studies.tasks.base import Score, Task
+
+
+class Balancing(Task):
+    certified = "balanced"
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        assert trial.handicap
+        function, self._method = BUILT_IN[trial.handicap](), solver.method
+        if not selection.has_method(solver, function):
+            models = formulations(function, trial.objective)
+            self._formulation, self.backend = selection.balance_backend(solver, function, models)
+            self.objective = self._formulation.objective
+        self._problem, self._planted = posed(trial.source, trial.handicap, trial.seed)
+        if self._planted is None:
+            self._problem = checked_limits(self._problem, []).knobs.problem
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        best = formulations(BUILT_IN[str(trial.handicap)](), trial.objective)[0]
+        cells = math.prod(shape_of(trial.source))
+        is_limited, names_objective = bool(trial.limits), bool(trial.objective)
+        return auto.for_balance(
+            "auto", best, cells, is_limited=is_limited, names_objective=names_objective
+        ).solver
+
+    @staticmethod
+    def suits(
+        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+    ) -> bool:
+        function = BUILT_IN[str(handicap)]()
+        models: list[Formulation] = []
+        with suppress(InputError):  # These handicaps have no model with this objective.
+            models = formulations(function, objective)
+        return selection.has_method(solver, function) or any(
+            solver.backends_for(model.language, model.kind) for model in models
+        )
+
+    def attempt(self, settings: Settings, clock: Clock) -> Floats:
+        if self.backend is None:
+            assert self._method
+            return self._method.solve(settings.solver, self._problem, settings, clock)
+        model = self._formulation.declare(self._problem)
+        self._solve_declared(model.native, settings, clock)
+        return model.slot_levels()
+
+    def score(self, answer: Floats) -> Score:
+        problem, levels = self._problem, self._problem.centred(answer)
+        found = certificate_of(problem, problem.function.to_handicaps(levels))
+        score = Score(found.holds, found.residual)
+        if self._planted is not None:
+            off = levels - problem.function.to_levels(self._planted)
+            return score.off_by(problem, off, "planted")
+        if problem.function.scales_chart:
+            distance = sinkhorn.difference(problem, levels)
+            return (
+                score
+                if distance is None
+                else replace(score, distance=distance, reference="sinkhorn")
+            )
+        return score
+
+
+def posed(source: Source, handicap: str, seed: int) -> tuple[BalanceProblem, Floats | None]:
+    """The balancing problem, and its planted handicaps if it has any."""
+    if isinstance(source, Family):
+        return source.balancing(handicap, seed)
+    assert isinstance(source, Game)
+    return build_problem(source, handicap), None

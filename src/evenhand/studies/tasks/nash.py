@@ -1,0 +1,69 @@
+"""The Nash LP, as a task of a study."""
+
+import numpy as np
+
+from evenhand.models.base import languages
+from evenhand.models.catalog import declare_nash
+from evenhand.problems.errors import SolverError
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.nash import certificate as nash_certificate
+from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.nash.solve import pure_safety, rescaled, safe_size
+from evenhand.studies.runs import Trial
+from evenhand.studies.tasks.base import Score, Task
+
+
+class LinearProgramTask(Task):
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        self._languages = languages(trial.modeler)
+        if not solver.is_simplex:
+            self.backend = selection.nash_backend(solver, self._languages)
+        elif trial.options:
+            raise SolverError("simplex takes no options. Leave them out.")
+
+    @staticmethod
+    def suits(
+        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+    ) -> bool:
+        return solver.is_simplex or any(
+            solver.backends_for(x, "linear") for x in languages(modeler)
+        )
+
+
+class Nash(LinearProgramTask):
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        super().__init__(trial, solver)
+        self._planted: list[Floats] = []
+        if isinstance(trial.source, Family):
+            self._chart, *self._planted = trial.source.nash(trial.seed)
+        else:
+            assert isinstance(trial.source, Game)
+            self._chart = trial.source.payoffs
+        self._unit = safe_size(self._chart)
+        self._chart = self._chart / self._unit
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        return auto.for_nash("auto", refine=False).solver
+
+    def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
+        a = self._chart
+        if self.backend is None:
+            return exact_equilibrium(a, *pure_safety(a), clock)
+        model = declare_nash(rescaled(a)[None], self.backend.language, not self.backend.gives_duals)
+        self._solve_declared(model.native, settings, clock)
+        x, y = model.strategies()
+        return x[0], y[0]
+
+    def score(self, answer: tuple[Floats, Floats]) -> Score:
+        found = nash_certificate.certify(self._chart, *answer).times(self._unit)
+        if not self._planted:
+            return Score(found.holds, found.gap)
+        off = np.concatenate([found.x, found.y]) - np.concatenate(self._planted)
+        return Score(found.holds, found.gap, float(np.abs(off).max()), "planted")
