@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import cvxpy as cp
@@ -37,6 +38,16 @@ class CvxpyBalance(DeclaredBalance):
     @abstractmethod
     def declare(self, x: cp.Variable) -> tuple[cp.Expression, list[cp.Constraint]]:
         """What to minimize over the levels `x`, and the model's own constraints."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A solved `cp.Problem` holds its solver, which can't be pickled."""
+        return {key: part for key, part in vars(self).items() if key != "native"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """CVXPY tells variables apart by a running number. A deep copy gets numbers of its own."""
+        kept = {id(state[key]): state[key] for key in ("problem", "_knobs") if key in state}
+        vars(self).update(deepcopy(state, kept))
+        self._rebuild()
 
     def _rebuild(self) -> None:
         constraints = [*self._own, *self._pin, *self._limits, *self._added]

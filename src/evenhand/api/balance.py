@@ -1,5 +1,6 @@
 """The public ways to balance a game: in one call, or through its declared model."""
 
+import pickle
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -116,6 +117,14 @@ class BalanceModel:
             f"<BalanceModel: {self._problem.function.name} handicaps, {self.objective} objective, "
             f"in {self.modeler}>"
         )
+
+    def __getstate__(self) -> bytes:
+        import cloudpickle  # Plain pickle refuses the functions that a Pyomo model keeps.
+
+        return bytes(cloudpickle.dumps(vars(self)))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
 
     @property
     def native(self) -> Any:

@@ -28,7 +28,7 @@ Status: TypeAlias = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One solver on one problem. docs/studies.md explains the attributes."""
+    """One solver on one problem. docs/reference/studies.md explains the attributes."""
 
     problem: str
     task: str

@@ -21,6 +21,8 @@ from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
 from evenhand.cli.output import check_out, output_to_stderr, report
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
+from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.messages import listing
 
 
 @reads_chart
@@ -33,7 +35,7 @@ def balance(
         str | None,
         option(
             "NAME",
-            "multiplicative, logistic, additive, lanchester or hazard. Default: by the chart.",
+            f"{listing(BUILT_IN, len(BUILT_IN), 'or')}. Default: by the chart.",
         ),
     ] = None,
     exponent: Annotated[str | None, option("K", "Lanchester's exponent. Default: 2.")] = None,
