@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from evenhand.problems.errors import InputError
+from evenhand.reports.figures.lock import DRAWING
 from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Extended, Result
 from evenhand.results.duel import DuelResult
@@ -67,7 +68,8 @@ def plot(
     from evenhand.reports.figures.drawing import new_figure, onto_axes
 
     rows = view_of(with_uncertainty(result, uncertainty)).drawing(figure).rows
-    return new_figure(rows) if ax is None else onto_axes(rows, ax)
+    with DRAWING:
+        return new_figure(rows) if ax is None else onto_axes(rows, ax)
 
 
 def view_type(kind: type) -> "type[View[Any]]":

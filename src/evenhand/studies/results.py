@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evenhand.reports.figures.lock import DRAWING
 from evenhand.results.base import Result
 from evenhand.results.tables import Page, Table, data_frame
 from evenhand.studies import summaries
@@ -108,7 +109,8 @@ class StudyResult(Result):
         """
         from evenhand.studies import plots
 
-        return self._saved(plots.profile(self.runs), path)
+        with DRAWING:
+            return self._saved(plots.profile(self.runs), path)
 
     def plot_scaling(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw the finished runs' times against the sizes of their problems.
@@ -131,7 +133,8 @@ class StudyResult(Result):
         """
         from evenhand.studies import plots
 
-        return self._saved(plots.scaling(self.runs), path)
+        with DRAWING:
+            return self._saved(plots.scaling(self.runs), path)
 
     def _saved(self, figure: "Figure", path: str | os.PathLike[str] | None) -> "Figure":
         if path is not None:

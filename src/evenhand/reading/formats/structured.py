@@ -3,7 +3,6 @@
 import io
 import json
 import math
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -15,18 +14,20 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import round_trip
+from evenhand.reading.formats.quiet import ignoring_warnings
 from evenhand.reading.text.cells import exact_text
 from evenhand.reading.text.grid import TextGrid, check_size, check_spread, grid_of, shorten
 
 _MATRIX_KEYS = ("payoffs", "matrix", "data", "values", "chart")
 _SHARED_KEYS = ("names", "strategies", "characters", "labels")
+# The warnings about a .npy header that is old or damaged.
+_ODD_HEADER = r"Reading `\.npy`|Data type alias|invalid (escape sequence|\w+ literal)"
 
 
 def from_npy(content: bytes) -> Floats:
     stream, npy = io.BytesIO(content), np.lib.format
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About headers that Python 2 wrote.
+        with ignoring_warnings(_ODD_HEADER):
             is_first = npy.read_magic(stream) == (1, 0)
             read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
             shape, by_column, dtype = read_header(stream)

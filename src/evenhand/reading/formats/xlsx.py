@@ -3,7 +3,6 @@
 import datetime
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from decimal import Decimal
@@ -14,6 +13,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.formats import round_trip
+from evenhand.reading.formats.quiet import ignoring_warnings
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import exact_text
 from evenhand.reading.text.grid import MAX_BYTES, TextGrid, check_size, grid_of
@@ -26,8 +26,7 @@ _MAX_RATIO, _SMALL = 100, 20_000_000
 def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     try:
         _check_unpacked_size(content)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About styles and extensions that it drops.
+        with ignoring_warnings(module=r"openpyxl\b"):  # About styles and extensions that it drops.
             return _read(content, options, notes)
     except (InputError, MemoryError, ImportError):
         raise

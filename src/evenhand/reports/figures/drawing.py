@@ -2,9 +2,9 @@
 
 import io
 import re
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,9 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from evenhand.problems.errors import InputError
+from evenhand.reading.formats.quiet import ignoring_warnings
 from evenhand.reports.figures.labels import Labeler
+from evenhand.reports.figures.lock import DRAWING
 from evenhand.reports.figures.notebook import NotebookFigure
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
@@ -32,6 +34,7 @@ _FILE_STYLE = {
     "font.sans-serif": ["DejaVu Sans", "Verdana"],  # Short, since SVG repeats it for every text.
 }
 _ZERO_ROTATION = re.compile(rb'(<text [^>]*?) transform="rotate\(-0 [^")]*\)"')
+_MISSING_LETTERS = "Glyph .* missing|Matplotlib currently does not"
 _NO_FONT = "No installed font has the letters that are shown as \\u codes. An SVG file keeps them."
 
 
@@ -104,9 +107,8 @@ def onto_axes(rows: Sequence[Sequence[Panel]], given: Any) -> Figure:
 def picture(rows: Sequence[Sequence[Panel]], kind: str, dpi: float = 200) -> bytes:
     """The content of a "png" or "svg" file, which is the same whatever the user's style."""
     content = io.BytesIO()
-    with matplotlib.style.context(["default", _FILE_STYLE]), warnings.catch_warnings():
-        if kind == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+    quiet = ignoring_warnings(_MISSING_LETTERS) if kind == "svg" else nullcontext()
+    with DRAWING, quiet, matplotlib.style.context(["default", _FILE_STYLE]):
         figure = new_figure(rows, viewer_has_fonts=kind == "svg")
         dpi = min(dpi, _MOST_PIXELS / figure.get_size_inches().max())
         figure.savefig(content, format=kind, dpi=dpi, metadata={"Date": None})

@@ -4,6 +4,8 @@ import io
 
 from matplotlib.figure import Figure
 
+from evenhand.reports.figures.lock import DRAWING
+
 
 class NotebookFigure(Figure):
     """A notebook can't show a plain `Figure` until pyplot has loaded the inline backend.
@@ -13,5 +15,6 @@ class NotebookFigure(Figure):
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
-        self.savefig(picture, format="png")
+        with DRAWING:
+            self.savefig(picture, format="png")
         return picture.getvalue()
