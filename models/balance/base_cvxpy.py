@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from scipy.sparse import csr_array
 
 from evenhand.models.balance.base import DeclaredBalance
@@ -39,14 +39,15 @@ class CvxpyBalance(DeclaredBalance):
     def declare(self, x: cp.Variable) -> tuple[cp.Expression, list[cp.Constraint]]:
         """What to minimize over the levels `x`, and the model's own constraints."""
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A solved `cp.Problem` holds its solver, which can't be pickled."""
-        return {key: part for key, part in vars(self).items() if key != "native"}
+    def __getstate__(self) -> tuple[dict[str, Any], int]:
+        """Without the `cp.Problem`, which holds its last solver, and so can't be pickled."""
+        return {key: part for key, part in vars(self).items() if key != "native"}, ID_COUNTER.count
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """CVXPY tells variables apart by a running number. A deep copy gets numbers of its own."""
-        kept = {id(state[key]): state[key] for key in ("problem", "_knobs") if key in state}
-        vars(self).update(deepcopy(state, kept))
+    def __setstate__(self, state: tuple[dict[str, Any], int]) -> None:
+        """CVXPY tells variables apart by a running number, which must not give theirs out again."""
+        parts, next_id = state
+        ID_COUNTER.count = max(ID_COUNTER.count, next_id)
+        vars(self).update(parts)
         self._rebuild()
 
     def _rebuild(self) -> None:

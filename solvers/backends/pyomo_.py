@@ -3,10 +3,12 @@
 import ctypes
 import logging
 import math
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
+from io import StringIO
 from typing import Any
 
 from evenhand.models.base import KINDS
@@ -139,6 +141,11 @@ def _silence() -> Iterator[None]:
         level = logger.level
         logger.setLevel(logging.CRITICAL + 1)
         try:
-            yield
+            # Pyomo fails without these streams, which a program with no console lacks.
+            with (
+                redirect_stdout(sys.stdout or StringIO()),
+                redirect_stderr(sys.stderr or StringIO()),
+            ):
+                yield
         finally:
             logger.setLevel(level)

@@ -30,6 +30,18 @@ def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> Non
 
     Raises:
         InputError: The format can't hold the model, or the file can't be written.
+
+    Example:
+        >>> import evenhand as eh
+        >>> from pathlib import Path
+        >>> eh.write_model(eh.Game([[3, -1], [-2, 1]]), "nash.lp")
+        >>> print(Path("nash.lp").read_text())
+        \\* Source Pyomo model name=Nash LP *\\
+        ...
+        max
+        objective:
+        +1 row_v(0)
+        ...
     """
     from evenhand.models.translate.files import as_text
 

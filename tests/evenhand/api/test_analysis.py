@@ -179,7 +179,7 @@ def test_each_named_solver(solver, modeler):
 
 @pytest.mark.parametrize("solver", ["highs", "simplex"])
 def test_a_solver_that_lacks_cones_is_not_swapped(solver):
-    with pytest.raises(eh.SolverError, match=f"{solver} can't solve .*leave out --solver"):
+    with pytest.raises(eh.SolverError, match=f"{solver} can't solve .*leave out solver="):
         eh.nash(RPS, maxent=True, solver=solver)
 
 

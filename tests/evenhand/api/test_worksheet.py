@@ -65,10 +65,10 @@ def test_the_second_table():
 
 
 @every_route
-def test_the_third_table_and_its_strategies_unrefined(backend):
+def test_the_third_table_and_its_strategies_unrefined(route):
     expected = HARD_CASES["worksheet_optimal"]["expected"]
-    fight = eh.solve_duel(STREET_FIGHT, (6, 6), refine=False, **backend)
-    assert (fight.status, fight.modeler) == ("optimal", backend.get("modeler"))
+    fight = eh.solve_duel(STREET_FIGHT, (6, 6), refine=False, **route)
+    assert (fight.status, fight.modeler) == ("optimal", route.get("modeler"))
     assert_allclose(fight.table, floats(expected["W"]), rtol=1e-12)
     assert_allclose(fight.table[0], [0.5, 0.5, 0.3239, 0.25, 0.1901, 0.1360], atol=5.01e-5)
     for hp, mixes in expected["strategies"].items():
@@ -135,19 +135,19 @@ def test_double_knock_outs():
 
 @every_route
 @pytest.mark.parametrize("name", [name for name in HARD_CASES if name.startswith("stall")])
-def test_stalls(name, backend):
+def test_stalls(name, route):
     case = HARD_CASES[name]
     for d, value in zip(
         case["input"]["never_ending_payoff_d"], case["expected"]["values"], strict=True
     ):
-        fight = eh.solve_duel(duel_of(name), (1, 1), draw_value=float(d), **backend)
+        fight = eh.solve_duel(duel_of(name), (1, 1), draw_value=float(d), **route)
         assert fight.value == pytest.approx(value, abs=1e-9)
         assert ("ε-optimal" in " ".join(fight.notes)) == (name.endswith("attained") and d != "1")
 
 
 @every_route
-def test_block_against_block_hurts_nobody(backend):
-    fight = eh.solve_duel(duel_of("worksheet_block_block_harmless"), (6, 6), **backend)
+def test_block_against_block_hurts_nobody(route):
+    fight = eh.solve_duel(duel_of("worksheet_block_block_harmless"), (6, 6), **route)
     assert_allclose(
         fight.table, HARD_CASES["worksheet_block_block_harmless"]["expected"], rtol=1e-11
     )

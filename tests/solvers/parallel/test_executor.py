@@ -71,7 +71,7 @@ def test_a_worker_ends_with_a_caller_that_is_killed(tmp_path):
     # PyDLL is like compiled code that never lets Python run.
     library = "PyDLL" if sys.platform == "linux" else "CDLL"
     script = (
-        "import ctypes, os; from evenhand.solvers.executor import Executor\n"
+        "import ctypes, os; from evenhand.solvers.parallel.executor import Executor\n"
         "def hang():\n"
         f"    libc = ctypes.{library}(None)\n"
         "    libc.mkdir(b'%d' % os.getpid(), 0o700), libc.sleep(200)\n"

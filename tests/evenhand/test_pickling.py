@@ -1,0 +1,119 @@
+"""Every public object can be sent to another process, and works there."""
+
+import inspect
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import evenhand as eh
+
+GAME = eh.Game([[4, 1], [1, 2]], ["a", "b"], ["x", "y"])
+COUNTED = eh.Game([[0.5, 0.75], [0.25, 0.5]], counts=[[[0] * 3, [3, 1, 0]], [[1, 3, 0], [0] * 3]])
+ROSTER = eh.Roster(
+    {"A": (1, 1, 2), "B": (2, 1, 2)}, {("A", "B"): {("hit", "hit"): [(0.5, 0, 1), (0.5, 1, 0)]}}
+)
+VALUES = [
+    eh.Bounds(-1, 1, "a"),
+    eh.Budget(2),
+    eh.BuffsOnly(),
+    eh.Difference("a", "b", 0, 1),
+    eh.Elements({"a": ["e"], "b": ["f"]}),
+    eh.Lock("a"),
+    eh.MatchupRange(1, 3),
+    eh.MaxChanges(1),
+    eh.NerfsOnly(side="row"),
+    eh.Order("a", "b"),
+    eh.Ratio("a", "b", 1, 2),
+    eh.Step(0.5),
+    eh.Tie("a", "b"),
+    eh.WholeCosts([1, 2]),
+]
+ERRORS = [
+    eh.EvenhandError("why"),
+    eh.InputError("why"),
+    eh.MonotonicityWarning("why"),
+    eh.NoSolutionError("why", ["a"], ["x"]),
+    eh.SolverError("why"),
+]
+RESULTS = {
+    eh.BalanceResult: lambda: eh.balance(GAME, eh.OneParameter(lambda a, d: a + d)),
+    eh.DuelResult: lambda: eh.solve_duel(eh.example("street-fight"), (2, 2)),
+    eh.NashResult: lambda: eh.nash(GAME, ranges=True),
+    eh.RosterResult: lambda: eh.balance_roster(ROSTER),
+    eh.StudyResult: lambda: eh.compare(GAME, solvers="newton"),
+    eh.UncertaintyResult: lambda: eh.uncertainty(COUNTED, samples=5),
+}
+HANDICAPS = [
+    eh.OneParameter(lambda a, d: a + d),
+    eh.TwoParameter(lambda a, r, c: a + c - r),
+    eh.Tabulated({("a", "x"): [[1, 2], [0, 1]]}, [0, 1]),
+]
+
+
+def sent(thing):
+    return pickle.loads(pickle.dumps(thing))
+
+
+def test_every_public_class_is_tried():
+    tried = {*map(type, [*VALUES, *ERRORS, *HANDICAPS]), *RESULTS}
+    tried |= {eh.Game, eh.Duel, eh.Roster, eh.BalanceModel, eh.Limit}
+    assert tried == {item for name in eh.__all__ if inspect.isclass(item := getattr(eh, name))}
+
+
+def test_limits_functions_and_classes():
+    things = [*VALUES, *eh.list_solvers(), *(getattr(eh, name) for name in eh.__all__)]
+    assert sent(things) == things
+
+
+@pytest.mark.parametrize("error", ERRORS, ids=repr)
+def test_errors(error):
+    copy = sent(error)
+    assert (type(copy), str(copy), vars(copy)) == (type(error), "why", vars(error))
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_results(kind):
+    result = RESULTS[kind]()
+    assert type(result) is kind
+    assert (sent(result).to_json(), str(sent(result))) == (result.to_json(), str(result))
+
+
+def test_games_duels_and_rosters():
+    assert eh.nash(sent(GAME)).value == pytest.approx(7 / 4)
+    assert eh.solve_duel(sent(eh.example("street-fight")), (3, 3)).value == pytest.approx(0.5)
+    roster = sent(ROSTER)
+    assert eh.roster_chart(roster).payoffs[0, 1] == pytest.approx(1 / 4)  # Two hits in a row.
+    with pytest.raises(TypeError):
+        roster.fighters["A"] = (2, 1, 2)
+
+
+@pytest.mark.parametrize("function", HANDICAPS[:2])
+def test_a_lambda_as_a_handicap(function):
+    payoffs = eh.balance(GAME, sent(function), solver="newton").payoffs
+    np.testing.assert_allclose(payoffs, [[3, 1], [1, 3]], atol=1e-8)
+
+
+def test_tables():
+    tables = sent(HANDICAPS[2])
+    assert eh.balance(tables.game, tables, value=1.5).residual == 0.5
+
+
+@pytest.mark.parametrize(("objective", "solver"), [("potential", "highs"), ("worst-case", "ipopt")])
+def test_a_solved_model_goes_on_in_another_process(objective, solver):
+    model = eh.balance_model(GAME, "additive", objective=objective)
+    model.add(model.handicap("a") == 2)
+    model.solve(solver)
+    script = (
+        "import pickle, sys, evenhand as eh\n"
+        "model = pickle.load(sys.stdin.buffer)\n"
+        "model.add(eh.Bounds(-5, 5), model.handicap('x') <= 4)\n"
+        f"print(*model.solve({solver!r}).row_handicaps)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(model), capture_output=True, check=True
+    )
+    # The rows' means differ by 1.
+    assert [float(word) for word in done.stdout.split()] == pytest.approx([2, 1])

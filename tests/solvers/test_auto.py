@@ -1,0 +1,62 @@
+"""The choices of `auto`, as docs/reference/solvers.md states them."""
+
+import pytest
+
+import evenhand as eh
+from evenhand.models.catalog import formulations
+from evenhand.problems.errors import TimeLimitError
+from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.solvers import auto
+from evenhand.solvers.auto import Choice
+
+BOTH = ("cvxpy", "pyomo")
+
+
+def for_balance(handicap, cells, name="auto", **case):
+    model = formulations(BUILT_IN[handicap]())[0]
+    case = {"is_limited": False, "names_objective": False} | case
+    return auto.for_balance(name, model, cells, **case)
+
+
+@pytest.mark.parametrize(
+    ("handicap", "cells", "case", "expected"),
+    [
+        ("logistic", 10_000, {}, Choice("clarabel", "newton")),
+        ("hazard", 9, {}, Choice("highs", "newton")),
+        ("lanchester", 9, {}, Choice("ipopt", "newton")),
+        ("logistic", 10_001, {}, Choice("newton")),
+        ("logistic", 10_001, {"names_objective": True}, Choice("clarabel", "newton")),
+        ("logistic", 10_001, {"names_objective": True, "is_limited": True}, Choice("newton")),
+        ("logistic", 10_001, {"is_limited": True, "needs_model": True}, Choice("clarabel")),
+    ],
+)
+def test_balancing(handicap, cells, case, expected):
+    assert for_balance(handicap, cells, **case) == expected
+
+
+def test_duels():
+    assert auto.for_duel("auto", BOTH, (12, 12)).solver == "highs"
+    assert auto.for_duel("auto", BOTH, (12, 13)).solver == "simplex"
+    assert auto.for_duel("auto", ["pyomo"], (12, 13)).solver == "highs"
+
+
+def test_a_named_solver_has_no_fallback():
+    choices = [
+        for_balance("logistic", 10**6, "scs"),
+        auto.for_milp("scs"),
+        auto.for_nash("scs", refine=True),
+        auto.for_entropy("scs", True, BOTH),
+        auto.for_duel("scs", BOTH, (99, 99)),
+        auto.for_roster_duels("scs"),
+    ]
+    assert set(choices) == {Choice("scs")}
+    with pytest.raises(eh.SolverError, match="scs failed"):
+        choices[0].after(eh.SolverError("scs failed."))
+
+
+def test_a_fallback_is_noted_and_gets_no_second_time_limit():
+    choice = auto.for_nash("auto", refine=True)
+    noted = choice.after(eh.SolverError("highs failed. Try another."))
+    assert noted == Choice("simplex", notes=("Used simplex, after this: highs failed.",))
+    with pytest.raises(TimeLimitError):
+        choice.after(TimeLimitError("Too late."))
