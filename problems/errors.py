@@ -4,15 +4,52 @@ from collections.abc import Iterable
 
 
 class EvenhandError(Exception):
-    """The base of the errors that evenhand raises on purpose."""
+    """The base of the errors that evenhand raises on purpose.
+
+    Catch it to handle `InputError`, `NoSolutionError` and `SolverError` alike.
+
+    Example:
+        >>> import evenhand as eh
+        >>> try:
+        ...     eh.example("chess")
+        ... except eh.EvenhandError as error:
+        ...     print(type(error).__name__)
+        InputError
+    """
 
 
 class InputError(EvenhandError, ValueError):
-    """A file, cell or option is wrong. The message names it and says how to mend it."""
+    """Raised when a file, cell or option is wrong. The message says which, and how to mend it.
+
+    Example:
+        >>> import evenhand as eh
+        >>> try:
+        ...     eh.Game([[1, 2, 3], [4, 5]])
+        ... except eh.InputError as error:
+        ...     print(error)
+        Row 2 of the payoffs has 2 cells, but row 1 has 3. Give every row one cell for each column.
+    """
 
 
 class NoSolutionError(EvenhandError):
-    """What was asked is proved impossible. `rows` and `cols` name the strategies at fault."""
+    """Raised when what was asked is proved impossible.
+
+    No handicaps can balance the game, the limits contradict each other, or a floor is above the
+    game's value.
+
+    Args:
+        message: Why it is impossible.
+        rows, cols: The names of the strategies at fault, kept as attributes. Either may be empty.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[1, 2], [0, 0]], ["Sword", "Feather"], ["Cloth", "Mail"])
+        >>> try:
+        ...     eh.balance(game, "multiplicative")  # No factor lifts a damage of 0.
+        ... except eh.NoSolutionError as error:
+        ...     print(error.rows)
+        ('Feather',)
+    """
 
     def __init__(self, message: str, rows: Iterable[str] = (), cols: Iterable[str] = ()) -> None:
         super().__init__(message)
@@ -21,7 +58,18 @@ class NoSolutionError(EvenhandError):
 
 
 class SolverError(EvenhandError):
-    """A solver is missing, unsuited or failed. This says nothing about whether an answer exists."""
+    """Raised when a solver is missing, unsuited, fails or runs out of time.
+
+    This says nothing about whether an answer exists, so another solver may find one.
+
+    Example:
+        >>> import evenhand as eh
+        >>> try:
+        ...     eh.nash([[3, 0], [0, 1]], solver="sinkhorn")
+        ... except eh.SolverError as error:
+        ...     print(error)
+        sinkhorn ...
+    """
 
 
 class TimeLimitError(SolverError):
@@ -29,4 +77,16 @@ class TimeLimitError(SolverError):
 
 
 class MonotonicityWarning(UserWarning):
-    """A user's handicap function made a strategy stronger when its handicap rose."""
+    """Issued when your own handicap function makes a strategy stronger as its handicap rises.
+
+    There may then be several answers, or none.
+
+    Example:
+        >>> import evenhand as eh
+        >>> import warnings
+        >>> backward = eh.OneParameter(lambda a, d: a - d)  # It should rise with d.
+        >>> with warnings.catch_warnings(record=True, action="always") as caught:
+        ...     result = eh.balance([[0, 2], [-2, 0]], backward, solver="scipy")
+        >>> print(caught[0].category.__name__, caught[0].message)
+        MonotonicityWarning The custom handicap function is not monotone at the cell 0 ...
+    """

@@ -14,10 +14,10 @@ from evenhand.problems.numeric import to_number
 
 
 class Handicaps:
-    """What a limit of your own is written in.
+    """The handicaps, as `Limit.constraints` is given them.
 
     `handicaps(name, side=None)` is one handicap, in its own units. Add, subtract and scale these,
-    or if they are ratios multiply and divide them, and compare the results.
+    or if they are ratios multiply and divide them, and compare the results. A ratio is a `Factor`.
 
     Attributes:
         names: A name for every handicap.
@@ -34,13 +34,44 @@ class Handicaps:
 
 
 class Limit:
-    """The base of all limits. For one of your own, write `constraints`."""
+    """The base of all limits. For one of your own, subclass it and write `constraints`.
+
+    The limits' formulas write `h` for a handicap in its own units, where higher is weaker, and `u`
+    for the handicap that changes nothing. Multiplicative and Lanchester handicaps are *ratios*, as
+    are your own with `ratio=True`. With `Elements`, the handicaps are those of the elements.
+
+    Where a row and a column share a name but not a handicap, the name means both. For one of them,
+    write "row:Ice" or "col:Ice", or give `side`. A limit that compares two names does so on each
+    side that has both, or else across the sides. In a limit of your own, a name must mean one
+    handicap.
+
+    Names and numbers are checked when a limit is used. A wrong one raises `InputError`, and limits
+    that contradict each other raise `NoSolutionError`.
+
+    Example:
+        >>> import evenhand as eh
+        >>> class Opposite(eh.Limit):
+        ...     def constraints(self, handicaps):
+        ...         yield handicaps("row:A") == -handicaps("col:B")
+        >>> game = eh.Game([[1, 5], [-1, 3]], ["A", "B"])  # Row A and column A are too strong.
+        >>> result = eh.balance(game, "additive", limits=[Opposite()])
+        >>> result.row_handicaps.round(3).tolist(), result.col_handicaps.round(3).tolist()
+        ([1.5, -0.5], [2.5, -1.5])
+    """
 
     # A built-in limit's flag: the words that it takes, which become its arguments, and its help.
     _flag: ClassVar[tuple[str, str]]
 
     def constraints(self, handicaps: Handicaps) -> Iterable[Any]:
-        """Yield linear comparisons of handicaps. Messages call them by this limit's `str`."""
+        """State the limit. Messages call its constraints by the limit's `str`.
+
+        Args:
+            handicaps: The `Handicaps` to constrain.
+
+        Yields:
+            Comparisons with `<=`, `>=` or `==`, linear in the handicaps or, for ratios, in their
+            logarithms.
+        """
         raise InputError(f"{type(self).__name__} states nothing. Give it a constraints method.")
 
     def __str__(self) -> str:

@@ -1,8 +1,4 @@
-"""The limits that leave a convex set of handicaps.
-
-A name may begin with "row:" or "col:". Without that, and without a `side`, a name that both sides
-have means each of them.
-"""
+"""The limits that leave a convex set of handicaps. `Limit` explains the formulas' symbols."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +23,25 @@ from evenhand.problems.numeric import to_number
 
 @dataclass(frozen=True)
 class Bounds(Limit):
-    """Keep handicaps from `low` to `high`: all of them, those of one side, or those named."""
+    """Keep handicaps within a range.
+
+    For each handicap::
+
+        low ≤ h ≤ high
+
+    Args:
+        low, high: The ends. None leaves one of them open. For ratios they are factors, such as
+            0.8 and 1.25.
+        names: One name or several. The default is all.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.Bounds(-2, 2)])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [2.0, -1.5, -2.0])
+    """
 
     low: float | None = None
     high: float | None = None
@@ -44,7 +58,24 @@ class Bounds(Limit):
 
 @dataclass(frozen=True)
 class Lock(Limit):
-    """Leave a strategy unchanged, or hold its handicap `at` a value."""
+    """Leave a strategy unchanged, or hold its handicap at a value.
+
+    ::
+
+        h[name] = at
+
+    Args:
+        name: The strategy.
+        at: The value. The default is the handicap that changes nothing.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.Lock("B")])
+        >>> result.status, [round(h) for h in result.row_handicaps]
+        ('balanced', [4, 0, -1])
+    """
 
     name: str
     at: float | None = None
@@ -79,7 +110,23 @@ class _Chain(Limit):
 
 
 class Tie(_Chain):
-    """Give the named strategies one handicap."""
+    """Give several strategies one handicap.
+
+    ::
+
+        h[names[0]] = h[names[1]] = ...
+
+    Args:
+        names: Two or more strategies.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.Tie("B", "C")])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [3.0, -1.5, -1.5])
+    """
 
     _flag = ("A B", "Give two strategies one handicap.")
 
@@ -90,7 +137,23 @@ class Tie(_Chain):
 
 
 class Order(_Chain):
-    """Keep the named strategies' handicaps in this order, lowest first."""
+    """Keep strategies' handicaps in an order.
+
+    ::
+
+        h[names[0]] ≤ h[names[1]] ≤ ...
+
+    Args:
+        names: Two or more strategies, from the lowest handicap to the highest.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.Order("A", "B")])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [1.0, 1.0, -2.0])
+    """
 
     _flag = ("A B", "Keep A's handicap at most B's.")
 
@@ -110,7 +173,24 @@ class _Comparison(Limit):
 
 
 class Difference(_Comparison):
-    """Keep the first handicap less the second from `low` to `high`."""
+    """Keep the difference of two handicaps within a range. For ratios, use `Ratio`.
+
+    ::
+
+        low ≤ h[first] − h[second] ≤ high
+
+    Args:
+        first, second: The two strategies.
+        low, high: The ends. None leaves one of them open.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.Difference("A", "B", high=3)])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [2.5, -0.5, -2.0])
+    """
 
     _flag = ("A B LO HI", "Bounds on A's handicap less B's.")
 
@@ -124,7 +204,26 @@ class Difference(_Comparison):
 
 
 class Ratio(_Comparison):
-    """Keep the first handicap over the second from `low` to `high`."""
+    """Keep the ratio of two handicaps within a range.
+
+    It takes handicaps with 1 for unchanged, such as ratios and Hazard's costs, and a roster's hit
+    points. For others, use `Difference`. ::
+
+        low ≤ h[first] / h[second] ≤ high
+
+    Args:
+        first, second: The two strategies.
+        low, high: The ends, such as 0.8 and 1.25. None leaves one of them open.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[4, 4], [1, 1]], ["A", "B"], ["X", "Y"])  # A deals 4 times B's damage.
+        >>> result = eh.balance(game, "multiplicative", limits=[eh.Ratio("A", "B", high=3)])
+        >>> a, b = result.row_handicaps.tolist()
+        >>> result.status, round(a / b, 3)
+        ('closest', 3.0)
+    """
 
     _flag = ("A B LO HI", "Bounds on A's handicap over B's.")
 
@@ -139,7 +238,23 @@ class Ratio(_Comparison):
 
 @dataclass(frozen=True)
 class BuffsOnly(Limit):
-    """Make no strategy weaker: of all, of one side, or of those named."""
+    """Make no strategy weaker.
+
+    For each handicap::
+
+        h ≤ u
+
+    Args:
+        names: One name or several. The default is all.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.BuffsOnly()])
+        >>> result.status, [round(h) for h in result.row_handicaps]
+        ('balanced', [0, -4, -5])
+    """
 
     names: Sequence[str] | str | None = None
     side: str | None = None
@@ -155,7 +270,23 @@ class BuffsOnly(Limit):
 
 @dataclass(frozen=True)
 class NerfsOnly(Limit):
-    """Make no strategy stronger: of all, of one side, or of those named."""
+    """Make no strategy stronger.
+
+    For each handicap::
+
+        h ≥ u
+
+    Args:
+        names: One name or several. The default is all.
+        side: "row" or "col", for that side alone.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.NerfsOnly()])
+        >>> result.status, [round(h) for h in result.row_handicaps]
+        ('balanced', [5, 1, 0])
+    """
 
     names: Sequence[str] | str | None = None
     side: str | None = None
@@ -171,7 +302,25 @@ class NerfsOnly(Limit):
 
 @dataclass(frozen=True)
 class Budget(Limit):
-    """Limit the sum of the sizes of the changes; for ratios, the product of their factors."""
+    """Limit the total size of the changes.
+
+    Over all the handicaps::
+
+        Σ |h − u| ≤ total
+        Π max(h/u, u/h) ≤ total    for ratios
+
+    So the ratios 1.25 and 0.8 together use 1.5625.
+
+    Args:
+        total: The budget. It is 0 or more, or for ratios 1 or more.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.Budget(2)])
+        >>> result.status, [round(h) for h in result.row_handicaps]
+        ('closest', [2, 0, 0])
+    """
 
     total: float
 
@@ -187,7 +336,26 @@ class Budget(Limit):
 
 @dataclass(frozen=True)
 class MatchupRange(Limit):
-    """Keep every cell of the balanced chart from `low` to `high`, in the chart's units."""
+    """Keep every cell of the balanced chart within a range.
+
+    For each row `i` and column `j`, with the handicap function `f`::
+
+        low ≤ f(A[i, j], h[i], h[j]) ≤ high
+
+    It is refused for a `TwoParameter` function, where it is not linear.
+
+    Args:
+        low, high: The ends, in the chart's units. None leaves one of them open.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, -4], [-4, 0, 4], [4, -4, 0]], ["A", "B", "C"])
+        >>> eh.balance(game, row_weights=[2, 1, 1]).payoffs.max().round(3).item()
+        6.0
+        >>> result = eh.balance(game, row_weights=[2, 1, 1], limits=[eh.MatchupRange(-5, 5)])
+        >>> result.status, result.payoffs.max().round(3).item()
+        ('closest', 5.0)
+    """
 
     low: float | None = None
     high: float | None = None

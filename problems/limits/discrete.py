@@ -19,7 +19,24 @@ from evenhand.problems.numeric import to_positive, whole_number
 
 @dataclass(frozen=True)
 class Step(Limit):
-    """Change handicaps only by whole multiples of `size`."""
+    """Change handicaps only in whole steps. This makes an integer problem.
+
+    For each handicap, with some whole number `k`::
+
+        h = u + k·size
+
+    That holds for ratios too: with `Step(0.05)` they are 0.95, 1, 1.05 and so on.
+
+    Args:
+        size: The step, above 0.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 1.3], [-1.3, 0]], ["A", "B"])  # A leads by 1.3.
+        >>> result = eh.balance(game, limits=[eh.Step(0.5), eh.Lock("B")])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [1.5, 0.0])
+    """
 
     size: float
 
@@ -32,9 +49,22 @@ class Step(Limit):
 
 @dataclass(frozen=True)
 class WholeCosts(Limit):
-    """Keep each cost, which is its `base` cost times its handicap, a whole number.
+    """Keep costs whole numbers. This makes an integer problem.
 
-    `base` gives today's whole costs, by name or in order.
+    It takes handicaps with 1 for unchanged, such as ratios and Hazard's costs. For each strategy,
+    the new cost is::
+
+        base[name]·h[name], a whole number
+
+    Args:
+        base: Today's whole costs, by name or in order. Every handicap needs one.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[1, 2], [1 / 2, 1]], ["A", "B"])  # A should cost √2 times as much.
+        >>> limits = [eh.WholeCosts({"A": 10, "B": 10}), eh.Lock("B")]
+        >>> eh.balance(game, "lanchester", limits=limits).costs
+        {'A': 14, 'B': 10}
     """
 
     base: Mapping[str, int] | Sequence[int]
@@ -48,7 +78,22 @@ class WholeCosts(Limit):
 
 @dataclass(frozen=True)
 class MaxChanges(Limit):
-    """Change no more than `count` handicaps."""
+    """Change only a few handicaps. This makes an integer problem.
+
+    ::
+
+        the number of handicaps with h ≠ u is at most count
+
+    Args:
+        count: The most handicaps that may change.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> result = eh.balance(game, limits=[eh.MaxChanges(1)])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [4.5, 0.0, 0.0])
+    """
 
     count: int
 

@@ -15,13 +15,27 @@ from evenhand.problems.numeric import to_positive
 class Elements(Limit):
     """Give the handicaps to the elements of which strategies are made, such as types or cards.
 
-    A strategy's change is the sum of its elements' changes; for ratios, the product. The other
-    limits then apply to the elements.
+    The other limits then apply to the elements. A strategy that holds `n[e]` of each element `e`
+    gets the handicap `h`::
+
+        h − u = Σ n[e]·(h[e] − u)
+        h / u = Π (h[e] / u)^n[e]    for ratios
 
     Args:
-        table: For each strategy, a list of its elements or a dict of their counts.
+        table: For each strategy, a list of its elements or a dict of their counts. A strategy
+            that is left out may be an element of that name.
         side: "row" or "col". The default is each side that the table covers.
         notes: How the table was read. Results repeat them.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> gear = eh.Elements({"A": ["sword", "shield"], "B": ["sword"], "C": ["shield"]})
+        >>> result = eh.balance(game, limits=[gear])
+        >>> {name: round(h) for name, h in result.elements.items()}
+        {'sword': 5, 'shield': 4}
+        >>> [round(h) for h in result.row_handicaps]
+        [9, 5, 4]
     """
 
     table: Mapping[str, Iterable[str] | Mapping[str, float]]

@@ -70,10 +70,13 @@ def _constant(item: object) -> float:
 
 
 class Factor:
-    """A positive handicap. Products, quotients and powers of these are linear in the model.
+    """A handicap that is a ratio, as `Handicaps` and `BalanceModel.handicap` give it.
 
-    Comparing two, or one with a number, gives a constraint. `log` is the expression of the
-    logarithm, for anything else.
+    Multiply and divide these, by each other or by numbers above 0, and raise them to powers: all
+    that is linear in their logarithms. Comparing two, or one with a number, gives a constraint.
+
+    Attributes:
+        log: The expression of the logarithm, for anything else.
     """
 
     __array_ufunc__ = None  # NumPy's scalars defer to the methods below.
