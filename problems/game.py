@@ -31,6 +31,24 @@ class Game:
         out_of: The top of the scale if the cells are win rates, such as 10 for wins out of 10.
         counts: For each cell, the games that its row won, lost and drew, along a third axis.
         notes: How the chart was read. Results repeat them.
+
+    Attributes:
+        payoffs, counts: Read-only NumPy arrays. `counts` is None unless it was given.
+        rows, cols, notes: Tuples of strings.
+        out_of: As given.
+
+    Raises:
+        InputError: A cell is not a finite number, or the names or counts don't fit the chart.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[5, 8], [2, 5]], ["Knight", "Archer"], out_of=10)
+        >>> print(game)
+                Knight  Archer
+        Knight       5       8
+        Archer       2       5
+        >>> game.cols, game.payoffs.shape
+        (('Knight', 'Archer'), (2, 2))
     """
 
     payoffs: Floats
@@ -89,7 +107,7 @@ class Game:
 
 
 def extremes(game: Game) -> tuple[float, float]:
-    """The lowest and the highest cell. They settle most questions without another pass."""
+    """The lowest and the highest cell, cached so that range checks need not scan the chart."""
     return game._extremes
 
 

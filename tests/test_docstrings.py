@@ -10,66 +10,12 @@ import re
 import pytest
 
 import evenhand as eh
+from evenhand.problems.handicaps.base import HandicapFunction
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PUBLIC = {name: getattr(eh, name) for name in eh.__all__}
 # The names whose docstrings are not yet checked for an example and a Returns section.
-NOT_YET = (
-    "BalanceModel",
-    "BalanceResult",
-    "Bounds",
-    "Budget",
-    "BuffsOnly",
-    "Difference",
-    "Duel",
-    "DuelResult",
-    "Elements",
-    "EvenhandError",
-    "Game",
-    "InputError",
-    "Limit",
-    "Lock",
-    "MatchupRange",
-    "MaxChanges",
-    "MonotonicityWarning",
-    "NashResult",
-    "NerfsOnly",
-    "NoSolutionError",
-    "OneParameter",
-    "Order",
-    "Ratio",
-    "Roster",
-    "RosterResult",
-    "SolverError",
-    "Step",
-    "StudyResult",
-    "Tabulated",
-    "Tie",
-    "TwoParameter",
-    "UncertaintyResult",
-    "WholeCosts",
-    "balance",
-    "balance_model",
-    "balance_roster",
-    "compare",
-    "example",
-    "list_solvers",
-    "nash",
-    "plot",
-    "read_duel",
-    "read_elements",
-    "read_game",
-    "read_limits",
-    "read_roster",
-    "register_solver",
-    "roster_chart",
-    "simple_fight",
-    "solve_duel",
-    "uncertainty",
-    "write_game",
-    "write_model",
-    "write_result",
-)
+NOT_YET = ("write_model",)
 CHECKED = [name for name in PUBLIC if name not in NOT_YET]
 
 
@@ -81,12 +27,19 @@ def is_method_or_property(member):
     return inspect.isroutine(member) or isinstance(member, property)
 
 
+# The methods of handicap functions are for the solvers, and those of errors are Python's.
+MEMBERS = {
+    f"{name}.{key}": member
+    for name, item in PUBLIC.items()
+    if inspect.isclass(item) and not issubclass(item, HandicapFunction | BaseException)
+    for key, member in inspect.getmembers(item, is_method_or_property)
+    if not key.startswith("_")
+}
+
+
 def docstrings_with_examples():
-    """Those of the public names, methods and properties. An inherited one is taken once."""
-    items = dict(PUBLIC)
-    for name, item in PUBLIC.items():
-        members = inspect.getmembers(item, is_method_or_property) if inspect.isclass(item) else []
-        items |= {f"{name}.{key}": member for key, member in members if not key.startswith("_")}
+    """Those of the package, its names and their members. An inherited one is taken once."""
+    items = {"evenhand": eh} | PUBLIC | MEMBERS
     names = {item.__doc__: name for name, item in items.items() if examples(item.__doc__)}
     return [pytest.param(name, docstring, id=name) for docstring, name in names.items()]
 
@@ -106,10 +59,23 @@ def test_has_an_example(name):
     assert examples(PUBLIC[name].__doc__)
 
 
+def test_every_method_and_property_has_a_docstring():
+    assert [name for name, member in MEMBERS.items() if not member.__doc__] == []
+
+
 def returns_something(item):
     return inspect.isfunction(item) and inspect.signature(item).return_annotation is not None
 
 
+def says_what_it_returns(item):
+    return re.search(r"^(Returns|Yields):\n +\S", inspect.getdoc(item), re.MULTILINE)
+
+
 @pytest.mark.parametrize("name", [name for name in CHECKED if returns_something(PUBLIC[name])])
 def test_says_what_it_returns(name):
-    assert re.search(r"^Returns:\n +\S", inspect.getdoc(PUBLIC[name]), re.MULTILINE)
+    assert says_what_it_returns(PUBLIC[name])
+
+
+def test_every_method_says_what_it_returns():
+    methods = {name: member for name, member in MEMBERS.items() if returns_something(member)}
+    assert [name for name, method in methods.items() if not says_what_it_returns(method)] == []

@@ -45,6 +45,18 @@ class Duel:
         damages: The distinct pairs of damage taken and dealt.
         probabilities: The chance of each of `damages`, by row move and column move.
         notes: How the table was read.
+
+    Raises:
+        InputError: A row is malformed, a pair of moves has no outcome, or its probabilities don't
+            sum to 1.
+
+    Example:
+        >>> import evenhand as eh
+        >>> duel = eh.Duel([("swing", "swing", 0.6, 0, 1), ("swing", "swing", 0.4, 1, 0)])
+        >>> duel.damages.tolist(), duel.probabilities.round(3).tolist()
+        ([[0, 1], [1, 0]], [[[0.6, 0.4]]])
+        >>> round(eh.solve_duel(duel, hp=(1, 2)).win, 3)  # Two hits in a row.
+        0.36
     """
 
     row_moves: tuple[str, ...]
@@ -69,6 +81,18 @@ class Duel:
         Args:
             exchanges: Rows of `(move, opponent_move, damage_taken, damage_dealt)`, each with an
                 optional count at its end. Every pair of moves must have been seen.
+
+        Returns:
+            A `Duel`, whose notes name the pair that was seen least.
+
+        Raises:
+            InputError: A row is malformed, or a pair of moves was never seen.
+
+        Example:
+            >>> import evenhand as eh
+            >>> duel = eh.Duel.from_log([("jab", "jab", 0, 1, 3), ("jab", "jab", 1, 0)])
+            >>> duel.probabilities.round(3).tolist()
+            [[[0.75, 0.25]]]
         """
         form = "(move, opponent_move, damage_taken, damage_dealt), with an optional count"
         checked = [
@@ -149,7 +173,7 @@ def tabulated(outcomes: Sequence[Outcome], is_log: bool, notes: Iterable[str] = 
     weights = np.zeros((len(rows), len(cols), len(damages)))
     for row in possible:
         weights[rows[row.move], cols[row.opponent_move], index[row.taken, row.dealt]] += row.weight
-    duel = object.__new__(Duel)  # The constructor takes rows, and ends here itself.
+    duel = object.__new__(Duel)  # Duel() calls this function, so it can't be used here.
     vars(duel).update(
         row_moves=tuple(rows),
         col_moves=tuple(cols),

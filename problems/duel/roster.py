@@ -15,6 +15,13 @@ from evenhand.problems.numeric import whole_number
 
 
 class HitPoints(NamedTuple):
+    """A fighter's hit points, as a named tuple in `Roster.fighters`.
+
+    Attributes:
+        hp: Today's hit points.
+        min_hp, max_hp: The fewest and the most that balancing may choose.
+    """
+
     hp: int
     min_hp: int
     max_hp: int
@@ -29,6 +36,19 @@ class Roster:
         duels: For each `(fighter, opponent)`, a `Duel` or what `Duel` takes. Give each pair once,
             or both ways if the two agree. A mirror match is even, and needs none.
         notes: How the roster was read. Results repeat them.
+
+    Raises:
+        InputError: Hit points are outside their range, a pair has no duel, or its two duels
+            disagree.
+
+    Example:
+        >>> import evenhand as eh
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
+        >>> roster.fighters["Ogre"]
+        HitPoints(hp=2, min_hp=1, max_hp=3)
+        >>> roster.duel("Imp", "Ogre").damages.tolist()  # Taken and dealt, by the imp.
+        [[0, 1], [2, 0]]
     """
 
     notes: tuple[str, ...]
@@ -59,7 +79,7 @@ class Roster:
 
     @property
     def fighters(self) -> Mapping[str, HitPoints]:
-        """Each fighter's `(hp, min_hp, max_hp)`, read-only."""
+        """Each fighter's `HitPoints` by name, read-only."""
         return MappingProxyType(self._fighters)  # Not stored, since it can't be pickled.
 
     @staticmethod
@@ -76,6 +96,22 @@ class Roster:
             outcomes: Takes `(fighter, opponent, move, opponent_move)`, and returns a list of
                 `(probability, damage_taken, damage_dealt)`. It is asked once for each pair, in the
                 order of `fighters`.
+
+        Returns:
+            A `Roster`.
+
+        Raises:
+            InputError: A fighter has no moves, or `Roster` refuses the hit points or the outcomes.
+
+        Example:
+            >>> import evenhand as eh
+            >>> damage = {"Ogre": 2, "Imp": 1}
+            >>> def outcomes(fighter, opponent, move, opponent_move):
+            ...     return [(0.5, 0, damage[fighter]), (0.5, damage[opponent], 0)]
+            >>> fighters = {"Ogre": (2, 1, 3), "Imp": (2, 1, 3)}
+            >>> roster = eh.Roster.from_function(fighters, ["hit"], outcomes)
+            >>> eh.roster_chart(roster).payoffs.round(3).tolist()
+            [[0.5, 0.75], [0.25, 0.5]]
         """
         of = moves if isinstance(moves, Mapping) else dict.fromkeys(fighters, moves)
         if any(isinstance(some, str) for some in of.values()):
@@ -91,7 +127,17 @@ class Roster:
         )
 
     def duel(self, fighter: str, opponent: str) -> Duel:
-        """The duel of these two, with `fighter` as the row."""
+        """Look up the duel of two fighters.
+
+        Args:
+            fighter, opponent: The names of the row fighter and the column fighter.
+
+        Returns:
+            A `Duel`, turned round if the roster holds it the other way.
+
+        Raises:
+            InputError: A name is unknown, or it is a mirror match for which no moves were given.
+        """
         for name in (fighter, opponent):
             position(name, list(self.fighters), "fighter")
         if (fighter, opponent) in self._duels:

@@ -98,9 +98,24 @@ ROSTERS = {
 
 
 def example(name: str) -> Any:
-    """A built-in `Game` such as "ssf2t", the `Duel` "street-fight" or the "made-up-roster".
+    """Load a built-in game, duel or roster. `evenhand examples` lists them with their sources.
 
-    `evenhand examples` lists them all.
+    Args:
+        name: One of the games "ssf2t", "pokemon", "pokemon-dual", "wh40k-7", "wh40k-8" and
+            "hazard-units", the duel "street-fight", or the roster "made-up-roster".
+
+    Returns:
+        A `Game`, a `Duel` or a `Roster`.
+
+    Raises:
+        InputError: No example has that name.
+
+    Example:
+        >>> import evenhand as eh
+        >>> eh.example("hazard-units").rows
+        ('Hammer', 'Spear', 'Curse')
+        >>> eh.example("street-fight")
+        <Duel: head, chest and block against head, chest and block>
     """
     every: dict[str, Example[Any]] = {**EXAMPLES, **DUELS, **ROSTERS}
     position(name, list(every), "example")

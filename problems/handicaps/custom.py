@@ -155,14 +155,25 @@ class Custom(HandicapFunction):
 
 
 class OneParameter(Custom):
-    """Your own handicap function `f(a, d)`, where `a` is the cell and `d = c − r`.
+    """Your own handicap function `f(a, d)` of a cell and the gap between two handicaps.
 
-    It must rise with `d`. Write it with arithmetic and NumPy's functions, without derivatives.
+    `d = c − r` is the column's handicap less the row's, and the function must rise with it. Write
+    it with arithmetic and NumPy's functions, without derivatives.
 
     Args:
         function: The payoff of a cell.
         ratio: Make the handicaps positive factors, with 1 for unchanged and `d = c / r`.
         name: What results call it.
+
+    Raises:
+        InputError: The function does not take two arguments, or the name is a built-in one.
+
+    Example:
+        >>> import evenhand as eh
+        >>> elo = eh.OneParameter(lambda a, d: 1 / (1 + (1 / a - 1) * 10 ** (-d / 400)), name="elo")
+        >>> game = eh.Game([[1 / 2, 10 / 11], [1 / 11, 1 / 2]])  # Odds of 10 to 1 are 400 points.
+        >>> eh.balance(game, elo, solver="newton").row_handicaps.round(3).tolist()
+        [200.0, -200.0]
     """
 
     def __init__(
@@ -185,6 +196,18 @@ class TwoParameter(Custom):
             The default is 0, or 1 with `ratio`.
         ratio: Keep the handicaps positive. Their mean is then a geometric one.
         name: What results call it.
+
+    Raises:
+        InputError: The function does not take three arguments, the name is a built-in one, or a
+            ratio's `unchanged` is not above 0.
+
+    Example:
+        >>> import evenhand as eh
+        >>> damage = eh.TwoParameter(lambda a, r, c: a * c / r**2, ratio=True)
+        >>> result = eh.balance([[4, 4], [1, 1]], damage, solver="newton")
+        >>> strong, weak = result.row_handicaps.tolist()
+        >>> result.status, round(strong / weak, 3)  # Twice the handicap quarters the damage.
+        ('balanced', 2.0)
     """
 
     one_parameter = False

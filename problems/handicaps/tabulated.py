@@ -31,6 +31,20 @@ class Tabulated(HandicapFunction):
 
     Attributes:
         game: The chart at handicap 0.
+
+    Raises:
+        InputError: A table is missing or has the wrong shape, two tables contradict `total`, or
+            the handicaps don't rise evenly through 0.
+
+    Example:
+        >>> import evenhand as eh
+        >>> wins = [[0.7, 0.8], [0.5, 0.6]]  # A line for each of Tank's handicaps.
+        >>> tables = eh.Tabulated({("Tank", "Scout"): wins}, handicaps=[0, 10], total=1)
+        >>> tables.game.payoffs.round(3).tolist()
+        [[0.5, 0.7], [0.3, 0.5]]
+        >>> result = eh.balance(tables.game, tables)
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('balanced', [10.0, 0.0])
     """
 
     name = "tabulated"
@@ -120,7 +134,7 @@ class Tabulated(HandicapFunction):
         return self._tried[strategy]
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
-        """It interpolates between the handicaps that were tried, for a first guess."""
+        """Interpolate between the handicaps that were tried, so a search can start anywhere."""
         cell = np.asarray(a).astype(np.intp)
         row, col = np.divmod(cell, len(self._cols.last))
         (i, down), (j, across) = self._rows.place(row, r), self._cols.place(col, c)

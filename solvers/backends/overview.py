@@ -16,7 +16,7 @@ class SolverInfo:
     Attributes:
         name: What `solver=` calls it.
         installed: Whether it can be used at all.
-        modelers: The languages through which it can be reached. None for a direct method.
+        modelers: The languages through which it can be reached. Empty for a direct method.
         solves: "nash", "duel" and the handicap functions that it takes. "custom" is your own.
         note: What is missing, and how to get it.
     """
@@ -29,7 +29,17 @@ class SolverInfo:
 
 
 def list_solvers() -> list[SolverInfo]:
-    """The registered solvers, and the others that CVXPY or Pyomo has installed."""
+    """List the registered solvers, and the others that CVXPY or Pyomo has installed.
+
+    Returns:
+        A list of `SolverInfo`. It includes built-in solvers that are not installed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> solvers = {solver.name: solver for solver in eh.list_solvers()}
+        >>> solvers["sinkhorn"].installed, solvers["sinkhorn"].solves
+        (True, ('multiplicative',))
+    """
     return [_info(solver) for solver in registry.known()]
 
 

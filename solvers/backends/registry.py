@@ -31,7 +31,8 @@ _IPOPT: dict[str, Any] = {
     "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "
     "scripts/get-ipopt in a clone of evenhand (see docs/install.md).",
 }
-# The pin of a potential has the multiplier 0, and estimating that costs a factorization.
+# The constraint that fixes a potential's free offset has the multiplier 0. IPOPT would spend a
+# factorization on estimating it.
 _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_max": 0.0}}
 
 
@@ -139,8 +140,25 @@ def register_solver(
         options: Defaults for its options.
         time_limit_option: The backend's option for a limit in seconds.
         method: `method(equations, **options)`, which returns the levels at which
-            `equations.residuals` vanish. `equations` also has `start`, `weights` and `jacobian`.
+            `equations.residuals` vanish. The `Equations` also have `start`, `weights` and
+            `jacobian`. A method takes no limits.
         handicaps: The handicap functions that `method` takes. The default is all.
+
+    Raises:
+        InputError: The name is a built-in one, a kind of model is unknown, or there is not exactly
+            one of a backend and a method.
+
+    Example:
+        >>> import evenhand as eh
+        >>> def nudge(equations, steps=100):
+        ...     levels = equations.start
+        ...     for _ in range(steps):
+        ...         levels = levels + equations.residuals(levels)  # Nerf what is too strong.
+        ...     return levels
+        >>> eh.register_solver("nudge", method=nudge, handicaps=["additive"])
+        >>> result = eh.balance([[0, 4], [-4, 0]], solver="nudge", refine=False)
+        >>> result.solver, result.status, result.row_handicaps.round(3).tolist()
+        ('nudge', 'balanced', [2.0, -2.0])
     """
     key = str(name).lower()
     if key == "auto" or is_built_in(key):
@@ -158,7 +176,7 @@ def register_solver(
         backends.append(
             pyomo_.describe(pyomo) or PyomoBackend(pyomo, ["linear"], gives_duals=False)
         )
-    # A backend that is built in under another name keeps its silence and its time limit.
+    # Where a built-in solver has this backend, reuse its options for quiet and for a time limit.
     built_in = {(own.language, own.name): own for solver in _BUILT_IN for own in solver.backends}
     backends = [built_in.get((backend.language, backend.name), backend) for backend in backends]
     kinds: list[Kind] = [KINDS[position(kind, KINDS, "kind of model")] for kind in models or ()]

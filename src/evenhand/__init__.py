@@ -1,6 +1,17 @@
 """Balance two-player zero-sum games with optimization models.
 
 The names in `__all__` are the public interface. Everything in the submodules may change.
+
+Example:
+    >>> import evenhand as eh
+    >>> game = eh.Game([[5, 8], [2, 5]], ["Knight", "Archer"], out_of=10)  # Wins out of 10.
+    >>> eh.nash(game).row_strategy.round(3).tolist()  # Nobody should play the archer.
+    [1.0, 0.0]
+    >>> result = eh.balance(game)
+    >>> result.row_handicaps.round(3).tolist()  # A nerf and a buff, in log odds.
+    [0.693, -0.693]
+    >>> result.payoffs.round(3).tolist()
+    [[5.0, 5.0], [5.0, 5.0]]
 """
 
 from evenhand.api.balance import BalanceModel, balance, balance_model

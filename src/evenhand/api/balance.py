@@ -47,8 +47,9 @@ def balance(
 
     Args:
         game: A `Game`, or anything that `Game` takes.
-        handicap: "multiplicative", "logistic", "additive", "lanchester", "hazard" or your own
-            function. The default is chosen from the chart, and named in the notes.
+        handicap: "multiplicative", "logistic", "additive", "lanchester", "hazard", or your own
+            `OneParameter`, `TwoParameter` or `Tabulated`. The default is chosen from the chart,
+            and named in the notes.
         value: What every strategy should earn. The default is a symmetric game's even value, and
             any other game's mean payoff under the target weights.
         row_weights, col_weights: The target mix, in order or by name, at any scale. The default
@@ -66,10 +67,23 @@ def balance(
         time_limit: The seconds that the solver may take. With integer limits the default is 5.
         verbose: Let the solver print its log.
 
+    Returns:
+        A `BalanceResult`, with the handicaps and the chart that they give.
+
     Raises:
         InputError: An argument or a cell is wrong.
         NoSolutionError: No handicaps can balance the game, or the limits contradict each other.
         SolverError: The solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
+        >>> result = eh.balance(game, "additive")  # Each handicap is the strategy's mean lead.
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('balanced', [3.0, -1.0, -2.0])
+        >>> result = eh.balance(game, "additive", limits=[eh.Bounds(-2, 2)])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [2.0, -1.5, -2.0])
     """
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     listed = as_list(limits)
@@ -91,7 +105,28 @@ def balance_model(
     limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
 ) -> "BalanceModel":
-    """Declare the model that `balance` would solve. The arguments are those of `balance`."""
+    """Declare the model that `balance` would solve, so that you can read it or add constraints.
+
+    Args:
+        game, value, row_weights, col_weights, exponent, symmetric, limits: As for `balance`.
+        handicap: As for `balance`, except that `Tabulated` has no such model.
+        objective: "potential", "least-squares" or "worst-case". It decides the model's language.
+
+    Returns:
+        A `BalanceModel` that is not yet solved.
+
+    Raises:
+        InputError: An argument or a cell is wrong.
+        NoSolutionError: No handicaps can balance the game.
+
+    Example:
+        >>> import evenhand as eh
+        >>> model = eh.balance_model([[0, 4], [-4, 0]], "additive")
+        >>> model
+        <BalanceModel: additive handicaps, potential objective, in cvxpy>
+        >>> model.solve().row_handicaps.round(3).tolist()
+        [2.0, -2.0]
+    """
     listed = as_list(limits)
     feasible = _feasible_set(
         listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
@@ -100,7 +135,19 @@ def balance_model(
 
 
 class BalanceModel:
-    """A declared model that is not yet solved. Get one from `balance_model`."""
+    """A declared model that is not yet solved. Get one from `balance_model`.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
+        >>> model = eh.balance_model(game, "additive")
+        >>> model.modeler, model.objective, model.native.is_dcp()
+        ('cvxpy', 'potential', True)
+        >>> model.add(model.handicap("B") == model.handicap("C"))  # Apart, they need -1 and -2.
+        >>> result = model.solve()
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [3.0, -1.5, -1.5])
+    """
 
     def __init__(self, rules: BalanceLimits, limits: list[Limit], objective: str | None) -> None:
         self._feasible, self._limits, self._problem = rules, list(limits), rules.knobs.problem
@@ -128,34 +175,53 @@ class BalanceModel:
 
     @property
     def native(self) -> Any:
-        """The `cvxpy.Problem` or the Pyomo `ConcreteModel`, with all that has been added."""
+        """The `cvxpy.Problem` or the Pyomo `ConcreteModel`, with all that has been added.
+
+        With integer limits it is the continuous relaxation. After `solve`, its variables hold the
+        answer.
+        """
         return self._declared.native
 
     @property
     def modeler(self) -> str:
-        """The model's language: "cvxpy" or "pyomo"."""
+        """The model's language, which is "cvxpy" or "pyomo"."""
         return self._formulation.language
 
     @property
     def objective(self) -> str:
+        """What is minimized, which is "potential", "least-squares" or "worst-case"."""
         return self._formulation.objective
 
     def handicap(self, name: str, side: str | None = None) -> Any:
         """A strategy's handicap, in its own units, for use in constraints.
 
-        This is a native expression, unless the handicaps are ratios. Those can be multiplied,
-        divided and compared, and `.log` is the native expression of their logarithm.
-
         Args:
             name: The strategy, or the element.
             side: "row" or "col". Needed where the sides have separate handicaps of one name.
+
+        Returns:
+            A native expression, or a `Factor` if the handicaps are ratios. Those can be multiplied,
+            divided and compared, and `.log` is the native expression of their logarithm.
+
+        Raises:
+            InputError: The name is unknown, or means two handicaps.
         """
         level = self._declared.knob(self._feasible.knobs.find_one(name, side))
         function = self._problem.function
         return Factor(level) if function.ratio else function.unit * level
 
     def add(self, *constraints: Any) -> None:
-        """Add constraints in the model's own language, or limits."""
+        """Add constraints to the model.
+
+        One that is linear in the handicaps alone is treated as a limit. Any other is checked to
+        1e-7, and can't be combined with integer limits.
+
+        Args:
+            constraints: Constraints in the model's own language, `Limit`s, or lists of either.
+
+        Raises:
+            InputError: One is not a constraint, or is `Elements`, which `balance_model` takes.
+        """
         for constraint in constraints:
             if isinstance(constraint, list | tuple):
                 self.add(*constraint)
@@ -180,7 +246,17 @@ class BalanceModel:
     ) -> BalanceResult:
         """Solve and certify, as `balance` does.
 
-        The status is "closest" if the limits or added constraints forbid exact balance.
+        Args:
+            solver, refine, options, time_limit, verbose: As for `balance`.
+
+        Returns:
+            A `BalanceResult`. Its status is "closest" if the limits or the added constraints forbid
+            exact balance.
+
+        Raises:
+            InputError: An argument is wrong.
+            NoSolutionError: The limits or the linear constraints contradict each other.
+            SolverError: The solver is missing, unsuited or failed.
         """
         settings = Settings.checked(solver, options, time_limit, verbose, refine)
         return solved(self._feasible, self._limits, self.objective, settings, self._declared)

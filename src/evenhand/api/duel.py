@@ -61,9 +61,24 @@ def solve_duel(
         time_limit: The seconds that the whole duel may take.
         progress: Called with the states that are done, and their total.
 
+    Returns:
+        A `DuelResult`, which answers for every state up to `hp`.
+
     Raises:
         InputError: An argument is wrong, or the duel has too many states.
         SolverError: The solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> duel = eh.Duel([  # A guard at the right height turns the blow back.
+        ...     ("high", "high", 1, 1, 0), ("high", "low", 1, 0, 1),
+        ...     ("low", "high", 1, 0, 1), ("low", "low", 1, 1, 0),
+        ... ])
+        >>> result = eh.solve_duel(duel, hp=(2, 1))  # It takes two lost guesses to lose.
+        >>> round(result.win, 3), result.row_strategy.round(3).tolist()
+        (0.75, [0.5, 0.5])
+        >>> round(eh.solve_duel(duel, hp=(2, 1), col_mix={"high": 0.9, "low": 0.1}).win, 3)
+        0.99
     """
     if not isinstance(duel, Duel):
         raise InputError(f"{duel!r} is not a duel. Make one with Duel() or read_duel().")
@@ -139,7 +154,16 @@ def simple_fight(hit_chance: float, hp: tuple[int, int], formula: str = "binomia
             "negative-binomial", for fewer than h1 misses before the h2-th hit. They agree.
 
     Returns:
-        A table indexed by hit points, as `DuelResult.values` is.
+        A NumPy array of the row fighter's chances, indexed by hit points as `DuelResult.values` is.
+
+    Raises:
+        InputError: An argument is wrong, or the table would be too large.
+
+    Example:
+        >>> import evenhand as eh
+        >>> table = eh.simple_fight(0.6, hp=(2, 2))
+        >>> table[1:, 1:].round(3).tolist()  # At 1 against 2, it takes two hits in a row.
+        [[0.6, 0.36], [0.84, 0.648]]
     """
     from scipy.stats import binom, nbinom
 
@@ -178,7 +202,10 @@ def _counter(progress: Callable[[int, int], object] | None, total: int) -> Calla
 
 
 def _lead(chances: Floats, baseline: Floats, draw_value: float) -> float:
-    """The difference of two values, from the unlikely outcomes so that it keeps its digits."""
+    """How much more `chances` are worth than `baseline`.
+
+    Both sum to 1, so the likeliest outcome can be left out. Its rounding would swamp a tiny lead.
+    """
     worth = np.array([1, draw_value, 0])
     return float((worth - worth[chances.argmax()]) @ (chances - baseline))
 

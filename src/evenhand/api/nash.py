@@ -60,10 +60,21 @@ def nash(
         time_limit: The seconds that all the solves may take together.
         verbose: Let the solver print its log.
 
+    Returns:
+        A `NashResult`.
+
     Raises:
         InputError: An argument is wrong.
         NoSolutionError: The floor is above the value.
         SolverError: The solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> result = eh.nash([[3, 0], [0, 1]])
+        >>> round(result.value, 3), result.row_strategy.round(3).tolist()
+        (0.75, [0.25, 0.75])
+        >>> eh.nash([[3, 0], [0, 1]], floor=0.6).row_ranges.round(3).tolist()
+        [[0.2, 0.4], [0.6, 0.8]]
     """
     game = as_game(game)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)

@@ -38,9 +38,26 @@ def roster_chart(
     scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Game:
-    """The win rates under optimal play at today's hit points, with a draw as half a win.
+    """Find the win rates under optimal play at today's hit points, with a draw as half a win.
 
-    The arguments are those of `balance_roster`.
+    Args:
+        roster, duel_solver, jobs, scheduler, progress: As for `balance_roster`.
+
+    Returns:
+        A `Game` of each row's win rate against each column, from 0 to 1.
+
+    Raises:
+        InputError: An argument is wrong, or a duel has too many states.
+        SolverError: The solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
+        >>> print(eh.roster_chart(roster))
+              Ogre   Imp
+        Ogre   0.5  0.75
+         Imp  0.25   0.5
     """
     today = {name: np.array([points.hp]) for name, points in _checked(roster).fighters.items()}
     tables = _pair_tables(roster, today, duel_solver, Executor.checked(jobs, scheduler), progress)
@@ -79,10 +96,21 @@ def balance_roster(
         scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers solve them.
         progress: Called with the pairs that are solved, and their total.
 
+    Returns:
+        A `RosterResult`, with the new hit points and the win rates that they give.
+
     Raises:
         InputError: An argument is wrong, or a duel has too many states.
         NoSolutionError: The limits contradict each other.
         SolverError: A solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
+        >>> result = eh.balance_roster(roster)  # With 1 hit point, the ogre too falls to one blow.
+        >>> result.status, result.fighters, result.hp
+        ('balanced', ('Ogre', 'Imp'), (1, 2))
     """
     names, listed = list(_checked(roster).fighters), as_list(limits)
     settings = Settings.checked(solver, options, time_limit, verbose, refine=True)
@@ -139,7 +167,8 @@ def _checked(roster: Any) -> Roster:
 def _feasible_set(
     roster: Roster, tables: Tabulated, mix: Floats | None, limits: list[Limit]
 ) -> BalanceLimits:
-    limits = [limit for limit in limits if not isinstance(limit, Step)]  # The tables are on it.
+    # The tables hold only hit points that keep to the steps.
+    limits = [limit for limit in limits if not isinstance(limit, Step)]
     todays = np.array([points.hp for points in roster.fighters.values()], float)
     return balance_limits(build_problem(tables.game, tables, None, mix, mix), limits, todays)
 
@@ -180,7 +209,7 @@ def _pair_tables(
 
 
 def _tabulated(roster: Roster, candidates: Mapping[str, Ints], tables: _Tables) -> Tabulated:
-    """A handicap is the hit points that are taken away."""
+    """The duels as a handicap function, whose handicap is the hit points taken away."""
     cuts = {name: (roster.fighters[name].hp - hp).tolist() for name, hp in candidates.items()}
     return Tabulated({pair: table.values for pair, table in tables.items()}, cuts, total=1)
 

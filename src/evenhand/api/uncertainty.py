@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from evenhand.problems.uncertainty.posterior import Posterior
 
 FEWEST_SAMPLES, MOST_SAMPLES = 200, 500
-_CELLS_IN_ALL = 1_000_000  # The default number of samples covers about this many.
+_CELLS_IN_ALL = 1_000_000  # By default, the drawn charts hold about this many cells in all.
 _CELLS_AT_ONCE = 100_000
 _MOST_PLAYTESTS = 10
 _NO_CHANGE = 1e-9
@@ -59,13 +59,24 @@ def uncertainty(
             or with limits.
         seed: The same seed gives the same result.
         confidence: The chance that each interval should have of holding the truth.
-        limits: As in `balance`, but for steps, whole costs and a limit on changes.
+        limits: As in `balance`, except `Step`, `WholeCosts` and `MaxChanges`.
         time_limit: The seconds that all the samples may take.
+
+    Returns:
+        An `UncertaintyResult`, with intervals and the matchups most worth more games.
 
     Raises:
         InputError: An argument is wrong, or the game has no counts.
         NoSolutionError: The targets or limits are impossible for a chart that fits the counts.
         SolverError: A chart could not be balanced, or the time ran out.
+
+    Example:
+        >>> import evenhand as eh
+        >>> counts = [[(0, 0, 0), (75, 25, 0)], [(25, 75, 0), (0, 0, 0)]]  # Won, lost and drawn.
+        >>> game = eh.Game([[0.5, 0.75], [0.25, 0.5]], ["A", "B"], counts=counts)
+        >>> result = eh.uncertainty(game, samples=200)
+        >>> result.row_handicap_intervals.round(1).tolist()  # Around ±ln(75/25)/2, or ±0.55.
+        [[0.3, 0.8], [-0.8, -0.3]]
     """
     # These load SciPy.
     from evenhand.problems.uncertainty.posterior import Posterior
@@ -156,20 +167,20 @@ def _check_continuous(problem: BalanceProblem, limits: list[Limit]) -> None:
 
 
 def _intervals(draws: Floats, confidence: float) -> Floats:
-    # With Weibull's positions, a further draw falls inside with just this chance.
+    # With Weibull's quantiles, the chance that a new draw falls inside is `confidence`.
     tail = (1 - confidence) / 2
     ends = np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
     return np.asarray(ends.T + 0.0, float)  # Adding 0 turns −0 into 0.
 
 
 def _play_intervals(draws: Floats, confidence: float) -> Floats:
-    """Wide enough to hold the rates of the strategies that are played, too.
+    """Intervals for play rates, widened to keep their confidence for strategies that are played.
 
-    Most strategies are never played, and an interval from 0 can't miss those. Plain quantiles would
-    thus spend all their misses on the few that matter.
+    Most strategies are never played, and an interval from 0 always holds their rate. Plain
+    quantiles would be right on average, but miss too often for the few that matter.
     """
     ordered = np.sort(draws, axis=0)
-    # How many of the other draws are as far out as each one, on the side that has fewer.
+    # A draw's depth is how many others are at least as extreme, toward its nearer end.
     depths = [
         np.minimum(one.searchsorted(one, "right"), len(one) - one.searchsorted(one)) - 1
         for one in ordered.T

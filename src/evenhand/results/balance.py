@@ -45,19 +45,38 @@ class BalanceResult(Result):
         row_weights, col_weights: The target mixes.
         row_before, col_before, row_after, col_after: The row player's expected payoff when that
             strategy meets the other side's target mix.
-        rms: The root mean square of those distances, under the target weights.
+        rms: The root mean square of the strategies' distances from the value, under the target
+            weights.
         optimal: Whether it is proved that nothing within the limits does better.
-        binding: The limits that hold the answer back, and what dropping each would reach.
+        binding: A `Binding` for each limit that holds the answer back, with what dropping it would
+            reach.
         too_strong, too_weak: By how much each such strategy misses the value, worst first.
         elements: With an elements table, the handicap of each element.
         costs: With whole costs, the new ones.
         unique: Whether the target is the only equilibrium of the balanced chart. None if the chart
             is not balanced, or too large to tell quickly.
         hard_counters: The ten most lopsided matchups that handicaps can't remove, hardest first.
+            Each is a `HardCounter`.
         objective: What was minimized. None for a direct method without limits.
         refined: Whether Newton steps followed the solver.
-        sinkhorn_difference: The largest relative distance from the reference's handicaps. None if
+        sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
+        format, solver, notes: The JSON format's version, who solved, and the choices made.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4], [-4, 0]], ["A", "B"])
+        >>> result = eh.balance(game, limits=[eh.Lock("B"), eh.Bounds(high=3, names="A")])
+        >>> result.row_before.round(3).tolist(), result.row_after.round(3).tolist()
+        ([2.0, -2.0], [0.5, -0.5])
+        >>> result.status, list(result.too_strong), sorted(one.limit for one in result.binding)
+        ('closest', ['A'], ['A at most 3', 'B locked at 0'])
+        >>> result.to_dict()["rows"]
+        ['A', 'B']
+        >>> result.to_json()
+        '{"format": 1, ...}'
+        >>> result.to_pandas().columns.tolist()
+        ['side', 'strategy', 'weight', 'before', 'after', 'handicap', 'change']
     """
 
     status: Literal["balanced", "closest", "inaccurate"]
@@ -198,7 +217,7 @@ class BalanceResult(Result):
 def balance_result(
     solution: Solution, feasible: BalanceLimits, limits: list[Limit]
 ) -> BalanceResult:
-    """`feasible` and `limits` are what the user stated."""
+    """The result of a solution. `feasible` and `limits` are as the user stated them."""
     knobs, problem, certificate = solution.knobs, solution.knobs.problem, solution.certificate
     function, is_balanced = problem.function, solution.status == "balanced"
     row_before, col_before = problem.before

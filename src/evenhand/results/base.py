@@ -30,16 +30,32 @@ class Result(ABC):
                 read_only(attribute)
 
     def to_dict(self) -> dict[str, Any]:
-        """The attributes as plain lists, numbers and strings."""
+        """The attributes as plain lists, numbers and strings.
+
+        Returns:
+            A `dict` with the keys of the JSON document.
+        """
         keys = [field.name for field in fields(self) if not field.name.startswith("_")]
         return {key: _plain(getattr(self, key)) for key in keys}
 
     def to_json(self) -> str:
-        """The document that `--json` prints."""
+        """The document that `--json` prints.
+
+        Returns:
+            A `str` of JSON, on one line.
+        """
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def to_pandas(self) -> "pd.DataFrame":
-        """One line for each row and then each column of the game."""
+        """The result's main table.
+
+        Returns:
+            A `pandas.DataFrame` with a line for each strategy, the rows first. For a duel the lines
+            are moves, for a roster fighters, and for a simulation the three outcomes.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
         return data_frame(self._records())
 
     def __str__(self) -> str:

@@ -68,7 +68,10 @@ class States:
 
 
 class SpreadValues:
-    """The values by hit points, where a common factor makes a real table needlessly large."""
+    """The values by real hit points, looked up on demand.
+
+    With the damages' common factors multiplied back in, a full array could be huge.
+    """
 
     def __init__(self, states: States) -> None:
         self._states = states
@@ -90,7 +93,16 @@ class SpreadValues:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SimulationResult(Result):
-    """The shares of random fights that ended each way, and a 95% interval for the value."""
+    """How random fights ended, as `DuelResult.simulate` returns it.
+
+    Attributes:
+        fights, seed: How many were played, and from which seed.
+        value: The row fighter's `win + draw_value × draw`.
+        win, draw, loss: The shares of the fights that ended each way for the row fighter.
+        interval: Wilson's interval for the value, as `(low, high)`.
+        confidence: The interval's confidence, which is 0.95.
+        format, solver, notes: The JSON format's version, who solved the duel, and no notes.
+    """
 
     fights: int
     seed: int
@@ -119,15 +131,42 @@ class DuelResult(Result):
     Attributes:
         status: "optimal", or "inaccurate" for an unrefined answer that fails the certificate.
         hp: The hit points at the start.
+        draw_value: What a draw is worth.
         value: The row fighter's `win + draw_value × draw`.
         win, draw, loss: The row fighter's chances. Each keeps its digits, however small it is.
-        row_strategy, col_strategy: The mixes of `row_moves` and `col_moves`.
+        row_moves, col_moves: The two fighters' moves.
+        row_strategy, col_strategy: The mixes of those moves.
         fixed: The sides, of "row" and "col", whose mix was given.
         gain: If one mix was given, how much more value the best response gets than optimal play
             on both sides would.
         banned, ban_loss: The moves taken from the row fighter, and the value that this costs.
         row_unused, col_unused: The moves that the strategies play at no state.
         gap: The largest duality gap of any state.
+        modeler: The language of the stage games' LPs. None if none was declared.
+        refined: Whether a solver's answer had to be mended.
+        format, solver, notes: The JSON format's version, who solved, and the choices made.
+
+    Example:
+        >>> import evenhand as eh
+        >>> duel = eh.Duel([  # A guard at the right height turns the blow back.
+        ...     ("high", "high", 1, 1, 0), ("high", "low", 1, 0, 1),
+        ...     ("low", "high", 1, 0, 1), ("low", "low", 1, 1, 0),
+        ... ])
+        >>> result = eh.solve_duel(duel, hp=(2, 2))
+        >>> result.table.round(3).tolist()
+        [[0.5, 0.25], [0.75, 0.5]]
+        >>> result.values[2, 1].round(3).item()
+        0.75
+        >>> [round(chance, 3) for chance in result.chances(2, 1)]
+        [0.75, 0.0, 0.25]
+        >>> print(result.stage_game(2, 1))
+              high  low
+        high   0.5    1
+         low     1  0.5
+        >>> [mix.round(3).tolist() for mix in result.strategies(2, 1)]
+        [[0.5, 0.5], [0.5, 0.5]]
+        >>> round(result.simulate(10_000).win, 1)
+        0.5
     """
 
     status: Literal["optimal", "inaccurate"]
@@ -166,20 +205,50 @@ class DuelResult(Result):
 
     @property
     def table(self) -> Floats:
-        """The values from 1 hit point on: `table[h1 - 1][h2 - 1]`."""
+        """The values from 1 hit point on, as an array `table[h1 - 1][h2 - 1]`."""
         return np.asarray(self.values[1:, 1:])
 
     def strategies(self, h1: int, h2: int) -> tuple[Floats, Floats]:
-        """The row fighter's mix and the column fighter's at these hit points."""
+        """How both fighters play at a state.
+
+        Args:
+            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+
+        Returns:
+            Two NumPy arrays, the mixes of `row_moves` and of `col_moves`.
+
+        Raises:
+            InputError: The hit points are outside that range.
+        """
         return self._states.strategies(h1, h2)
 
     def chances(self, h1: int, h2: int) -> tuple[float, float, float]:
-        """The row fighter's chances to win, draw and lose from these hit points."""
+        """How the fight ends from a state.
+
+        Args:
+            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+
+        Returns:
+            A `tuple` of the row fighter's chances to win, draw and lose.
+
+        Raises:
+            InputError: The hit points are outside that range.
+        """
         win, draw, loss = self._states.solution.chances[:, *self._states.index(h1, h2)].tolist()
         return win, draw, loss
 
     def stage_game(self, h1: int, h2: int) -> Game:
-        """The value after each pair of moves at these hit points, as a game that `nash` takes."""
+        """The game that the fighters face at a state, in the form that `nash` takes.
+
+        Args:
+            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+
+        Returns:
+            A `Game` of the value after each pair of moves. Banned moves are left out.
+
+        Raises:
+            InputError: The hit points are outside that range.
+        """
         states, duel = self._states, self._states.duel
         after = np.maximum(np.array(states.index(h1, h2)) - duel.damages // states.units, 0)
         allowed = [move not in self.banned for move in self.row_moves]
@@ -187,7 +256,18 @@ class DuelResult(Result):
         return Game(cells, compress(self.row_moves, allowed), self.col_moves)
 
     def simulate(self, fights: int = 10_000, *, seed: int = 0) -> SimulationResult:
-        """Play the strategies out at random, from the start."""
+        """Play the strategies out at random, from the start.
+
+        Args:
+            fights: How many fights to play.
+            seed: The same seed gives the same result.
+
+        Returns:
+            A `SimulationResult`.
+
+        Raises:
+            InputError: An argument is wrong.
+        """
         fights = whole_number(fights, "The number of fights", least=1)
         seed, states = whole_number(seed, "The seed"), self._states
         counts = simulation.play_out(

@@ -40,10 +40,22 @@ class NashResult(Result):
             or over all mixes that guarantee the floor.
         floor: What the rows' mixes guarantee. The columns' concede at most 2·value − floor.
         unique: Whether the game has no other equilibrium, whatever the floor.
-        dominated_rows, dominated_cols: The dominated strategies by name.
+        dominated_rows, dominated_cols: A `Dominance` for each dominated strategy, by name.
         maxent: Whether the mixes are the equilibrium of maximum entropy.
         row_payoffs, col_payoffs: The row player's expected payoff when that strategy meets the
             other side's mix of maximum entropy.
+        format, solver, notes: The JSON format's version, who solved, and the choices made.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[3, 0], [0, 1], [2, -1]], ["A", "B", "C"], ["X", "Y"])
+        >>> result = eh.nash(game, ranges=True)
+        >>> result.status, round(result.value, 3), result.unique
+        ('optimal', 0.75, True)
+        >>> result.row_strategy.round(3).tolist(), result.col_strategy.round(3).tolist()
+        ([0.25, 0.75, 0.0], [0.25, 0.75])
+        >>> {name: why.kind for name, why in result.dominated_rows.items()}  # A earns 1 more.
+        {'C': 'strict'}
     """
 
     status: Literal["optimal", "inaccurate"]
@@ -161,5 +173,5 @@ def _dominance_table(heading: str, dominated: dict[str, Dominance] | None) -> li
 
 
 def _percent(share: float) -> str:
-    """A part of a mix never reads as none of it or all of it."""
+    """A share as a percentage, which is never rounded to 0% or 100%."""
     return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"

@@ -17,6 +17,7 @@ class RosterResult(Result):
 
     Attributes:
         status: "balanced" if every win rate is 50%. Whole hit points mostly give "closest".
+        fighters: The names, in the order of the other attributes.
         hp, hp_before, min_hp, max_hp: The new hit points, today's, and their ranges.
         weights: The target field.
         chart, chart_before: Each row's win rate against each column, under optimal play.
@@ -26,7 +27,20 @@ class RosterResult(Result):
         worst_matchup: The `winner`, `loser` and `win_rate` of the most lopsided one that remains.
         stuck: The fighters at an end of their range, as "min" or "max".
         unused: For each fighter, the moves that it plays at no state of any new matchup.
-        optimal, binding: As for `BalanceResult`.
+        objective, optimal, binding: As for `BalanceResult`.
+        format, solver, notes: The JSON format's version, who solved, and the choices made.
+
+    Example:
+        >>> import evenhand as eh
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
+        >>> result = eh.balance_roster(roster)
+        >>> result.hp_before, result.win_rates_before.round(3).tolist()
+        ((2, 2), [0.625, 0.375])
+        >>> result.hp, result.win_rates.round(3).tolist()
+        ((1, 2), [0.5, 0.5])
+        >>> result.stuck
+        {'Ogre': 'min'}
     """
 
     status: Literal["balanced", "closest"]

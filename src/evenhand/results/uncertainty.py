@@ -17,7 +17,7 @@ class Playtest:
     Attributes:
         row, col: The two strategies.
         games: The games that its cell rests on.
-        win_rate: The row's in the chart, from 0 to 1.
+        win_rate: The row's win rate in the chart, from 0 to 1.
         more_games: The games that `variance_removed` supposes.
         variance_removed: The share of all the handicaps' variance that they would remove.
     """
@@ -46,7 +46,18 @@ class UncertaintyResult(Result):
         row_play_intervals, col_play_intervals: For its equilibrium, before any handicaps.
         row_nerf_chances, col_nerf_chances: The chance that the true handicap is above `unchanged`.
         row_buff_chances, col_buff_chances: The chance that it is below.
-        playtests: The matchups most worth more games, best first.
+        playtests: The ten matchups most worth more games, best first. Each is a `Playtest`.
+        format, solver, notes: The JSON format's version, who solved, and the choices made.
+
+    Example:
+        >>> import evenhand as eh
+        >>> counts = [[(0, 0, 0), (75, 25, 0)], [(25, 75, 0), (0, 0, 0)]]  # Won, lost and drawn.
+        >>> game = eh.Game([[0.5, 0.75], [0.25, 0.5]], ["A", "B"], counts=counts)
+        >>> result = eh.uncertainty(game, samples=200)
+        >>> result.row_nerf_chances.round(1).tolist()  # 75 wins in 100 are no accident.
+        [1.0, 0.0]
+        >>> [(test.row, test.col, test.games) for test in result.playtests]
+        [('A', 'B', 100.0)]
     """
 
     rows: tuple[str, ...]

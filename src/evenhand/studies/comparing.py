@@ -66,9 +66,19 @@ def compare(
         save: A file that keeps each run as it ends. Runs that it already holds are not repeated.
         progress: Called with the runs that are done, and their total.
 
+    Returns:
+        A `StudyResult`, with a `Run` for each problem, formulation, solver and seed.
+
     Raises:
         InputError: An argument or a file is wrong, or no scheduler answers. Nothing has run.
         SolverError: The cluster was lost.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[5, 8], [2, 5]], out_of=10)
+        >>> study = eh.compare(game, solvers=["newton", "sinkhorn"], handicaps=["logistic"])
+        >>> [(run.solver, run.status) for run in study.runs]  # Sinkhorn only multiplies.
+        [('newton', 'balanced'), ('sinkhorn', 'unsuited')]
     """
     executor = Executor.checked(jobs, scheduler)
     study = Study.checked(
@@ -90,7 +100,7 @@ def compare(
 @dataclass(frozen=True)
 class Study:
     trials: list[Trial]
-    files: list[Path]  # Its inputs.
+    files: list[Path]  # Those that it read, which no output may overwrite.
     notes: list[str]
 
     @classmethod

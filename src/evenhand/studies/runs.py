@@ -28,7 +28,34 @@ Status: TypeAlias = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One solver on one problem. docs/reference/studies.md explains the attributes."""
+    """One solver on one problem. What does not apply, or is unknown, is None.
+
+    Attributes:
+        problem: The problem's name.
+        task: "balance", "nash" or "duel".
+        handicap: The name of the handicap function.
+        shape: The numbers of rows and columns, or of the two fighters' moves.
+        hp: A duel's hit points.
+        family, difficulty: What a generated problem was drawn from.
+        seed: It draws a family's problem, and numbers the repeats of any other.
+        limits: The name of the limits file.
+        solver: The solver that was asked for.
+        chosen: The solver that "auto" stood for.
+        objective, modeler: The balancing model, and the model's language.
+        options, time_limit: The solver's options, and the seconds that it was allowed.
+        status: "balanced", "closest" or "optimal" if the certificate holds, and "inaccurate" if
+            not. Without an answer it is "failed", "timeout", "crashed", "missing", "unsuited" or
+            "impossible".
+        reason: What went wrong, in words.
+        residual: A balance's residual, a Nash gap, or the largest gap at any state of a duel.
+        distance: The largest distance from the reference, in handicaps (relative for ratios), play
+            rates or a duel's values.
+        reference: Whose answer that is, of "planted", "sinkhorn" and "newton".
+        solve_seconds: The time in the solver, after imports and a warm-up.
+        build_seconds: The time to declare and compile the model, and to form a duel's stage games.
+        iterations: The solver's own count, summed over a duel.
+        machine, versions: Where it ran, and with which versions of the packages.
+    """
 
     problem: str
     task: str
@@ -58,18 +85,22 @@ class Run:
 
     @property
     def is_certified(self) -> bool:
+        """Whether the answer passed the certificate."""
         return self.status in ("balanced", "closest", "optimal")
 
     @property
     def has_finished(self) -> bool:
+        """Whether the solver gave an answer, accurate or not."""
         return self.is_certified or self.status == "inaccurate"
 
     @property
     def has_run(self) -> bool:
+        """Whether the solver was started at all."""
         return self.status not in ("missing", "unsuited", "impossible")
 
     @property
     def seconds(self) -> float:
+        """The time to build and solve. An unknown part counts as 0."""
         return (self.build_seconds or 0.0) + (self.solve_seconds or 0.0)
 
 
@@ -77,7 +108,7 @@ class Run:
 class LimitsFile:
     name: str
     limits: tuple[Limit, ...]
-    files: tuple[Path, ...]  # It, and those that it names.
+    files: tuple[Path, ...]  # The limits file, and the files that it names.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
