@@ -10,6 +10,7 @@ from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
 from evenhand.solvers.balance.core.stationarity import epigraph
 from evenhand.solvers.balance.direct import projected_newton
 from evenhand.solvers.limits.projection import (
+    SLACK,
     moved_by,
     moving_columns,
     projected,
@@ -119,13 +120,9 @@ def _descend_worst_case(
 
 def _quadratic_step(curvature: Floats, pull: Floats, matrix: Floats, room: Floats) -> Floats | None:
     """Minimize ½·d·curvature·d + pull·d subject to matrix·d ≤ room."""
-    from scipy.linalg import solve_triangular
+    import daqp
 
-    try:
-        lower = np.linalg.cholesky(curvature)
-        unwind = solve_triangular(lower, np.eye(len(lower)), lower=True).T
-    except (np.linalg.LinAlgError, ValueError):
-        return None
-    unlimited = -unwind @ (unwind.T @ pull)
-    correction = shortest(matrix @ unwind, room - matrix @ unlimited)
-    return None if correction is None else unlimited + unwind @ correction
+    step, _, exit_flag, _ = daqp.solve(
+        curvature, pull, np.ascontiguousarray(matrix), room, primal_tol=SLACK
+    )
+    return np.asarray(step, float) if exit_flag > 0 and np.isfinite(step).all() else None
