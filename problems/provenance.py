@@ -27,7 +27,7 @@ def made_from(made: _Made, *sources: object) -> _Made:
 
 
 def inputs_of(made: object) -> tuple[Path, ...]:
-    """A result that no decorated call returned still knows its game's files."""
+    """Its own files, and those of the game that a result holds."""
     holders = (made, getattr(made, "_game", None))
     return tuple(path for holder in holders for path in getattr(holder, "_inputs", ()))
 

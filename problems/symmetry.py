@@ -56,7 +56,7 @@ class Mirror:
     def has_rounding(self) -> bool:
         if not self._is_win_rates:
             return self._worst_miss > self._noise
-        # A handicap can magnify a long shot, and with it a miss in the favourite's last digit.
+        # Handicaps can magnify a tiny win rate, so a miss is measured against the smaller cell.
         if self._worst_miss + EPSILON * self._span[1] <= min(self._noise, 1e-11 * self._span[0]):
             return False
         for _, own, opposite in self._strips():
@@ -107,7 +107,7 @@ class Mirror:
 
     @cached_property
     def _worst_miss(self) -> float:
-        """Or any miss that already rules out symmetry."""
+        """The largest miss, or the first one that is large enough to rule out symmetry."""
         worst = 0.0
         for rows, own, opposite in self._strips():
             later = slice(rows.start, None)

@@ -60,7 +60,7 @@ def roots(falling: Callable[[Floats], Floats], start: Floats, noise: float) -> F
             break
         short = direction * falling(middle) > 0
         near, far = np.where(short, middle, near), np.where(short, far, middle)
-    # At the very edge of a tie, the next rounding would tip it over, so go on into the tie.
+    # If the function is 0 over a stretch, go a little way in, or rounding would leave it again.
     inside = far + direction * 8 * EPSILON
     far = np.where(np.abs(falling(inside)) <= np.abs(falling(far)), inside, far)
     return np.where(unbracketed, np.nan, far)

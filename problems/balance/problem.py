@@ -147,7 +147,7 @@ class BalanceProblem:
 
     @cached_property
     def _played(self) -> Self | None:
-        """Never the problem itself, since that cycle would keep a large chart in memory."""
+        """None in place of the problem itself: that cycle would keep a large chart in memory."""
         if self.weights.all():
             return None
         rows, cols = self.row_weights > 0, self.col_weights > 0

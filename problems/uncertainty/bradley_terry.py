@@ -2,7 +2,7 @@
 
 Strengths s predict the win rate μ = σ(s_i − s_j), as in the Bradley-Terry model. A matchup's true
 rate is Beta distributed, as after the prior's even games and `trust` more games at the rate μ. With
-no trust the matchups are unrelated, and with endless trust the chart is a ladder. A few matchups
+no trust the matchups are unrelated, and with endless trust they are a ranking. A few matchups
 are exceptions that owe nothing to the strengths, so that a lone hard counter is not explained away.
 """
 

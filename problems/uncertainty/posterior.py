@@ -69,7 +69,7 @@ class Posterior:
         self.games: Floats = counts.sum(axis=1)
         self.rates = np.where(self.games > 0, _rates(counts, self.prior), rates)
         won, lost, drawn = counts.T
-        # The ladder explains who wins a decided game. The prior's games are drawn as often as any.
+        # Strengths explain who wins a decided game. The prior's games are drawn as often as any.
         usual = drawn.sum() / (counts.sum() + self.prior)
         self._drawn = drawn + self.prior * usual
         self._decided = won + lost + self.prior * (1 - usual)

@@ -51,7 +51,7 @@ class CvxpyBackend(Backend):
 
 
 class _NonlinearWatch(dict[str, Any]):
-    """CVXPY gives a nonlinear solve no times and no iterations, so this stands in for its cache.
+    """Takes the place of CVXPY's cache, to time a nonlinear solve and count its iterations.
 
     The model's derivatives are cached as the last step of compiling, and cyipopt then calls their
     `intermediate` once an iteration.

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-# CVXPY lays some of its warnings at its caller's door.
+# CVXPY attributes some of its warnings to the module that called it.
 _LIBRARIES = r"(cvxpy|pyomo|cyipopt|osqp|scs|scipy|numpy|evenhand\.solvers\.backends)\b"
 
 _lock = threading.Lock()

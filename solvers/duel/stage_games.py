@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask
-from evenhand.solvers.nash.batch import BATCH_GAP_TOLERANCE, BatchSolver, against_cols, against_rows
+from evenhand.solvers.nash.batch import BatchSolver
+from evenhand.solvers.nash.certificate import BATCH_GAP_TOLERANCE, against_cols, against_rows
 
 WIN, DRAW, LOSS = range(3)
 

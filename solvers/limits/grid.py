@@ -32,7 +32,7 @@ class Grid:
         def steps(levels: Floats) -> Floats:
             return np.asarray((units.to_handicaps(levels) - units.unchanged) / spacings)
 
-        # A few changes must each go further, to make up for those that are not made.
+        # Under a limit on changes or a budget, a knob may have to go further than at a centre.
         z = np.atleast_2d(centres)
         reach = np.ptp(np.append(z, origin)) * (
             feasible.most_changes < z.shape[1] or feasible.has_budget

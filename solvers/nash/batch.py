@@ -8,14 +8,14 @@ import numpy as np
 
 from evenhand.models.catalog import declare_nash
 from evenhand.models.nash.base import DeclaredNash
-from evenhand.problems.numeric import EPSILON, Floats, Mask
+from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.base import Backend, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash import batch_simplex
+from evenhand.solvers.nash.certificate import against_cols, against_rows, is_equilibrium
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 from evenhand.solvers.nash.solve import rescaled
 
-BATCH_GAP_TOLERANCE = 1e-10
 _DUST = 1e-13
 _ROOM_STEP = 32  # Stacks of about one size share a model.
 _MOST_REUSED_CELLS = 2_000  # Beyond this, compiling a model with parameters no longer pays.
@@ -74,25 +74,6 @@ class BatchSolver:
         model = self._models[shape] = self._models.get(shape) or ReusedNashLP(*shape)
         model.load(games)
         return model
-
-
-def against_cols(games: Floats, y: Floats) -> Floats:
-    """What each row earns against the columns' mixes."""
-    return np.asarray(np.einsum("ijg,jg->ig", games, y))
-
-
-def against_rows(games: Floats, x: Floats) -> Floats:
-    """What each column concedes to the rows' mixes."""
-    return np.asarray(np.einsum("ijg,ig->jg", games, x))
-
-
-def is_equilibrium(games: Floats, x: Floats, y: Floats) -> Mask:
-    """Whether the gap is tiny beside the cells that are played."""
-    sizes = np.abs(games)
-    row_sizes, col_sizes = against_cols(sizes, y), against_rows(sizes, x)
-    conceded = (against_cols(games, y) - 8 * EPSILON * row_sizes).max(axis=0)
-    secured = (against_rows(games, x) + 8 * EPSILON * col_sizes).min(axis=0)
-    return np.asarray(conceded - secured <= BATCH_GAP_TOLERANCE * (x * row_sizes).sum(axis=0))
 
 
 def _cleaned(x: Floats, y: Floats) -> tuple[Floats, Floats]:

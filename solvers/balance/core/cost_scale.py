@@ -31,7 +31,7 @@ def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
     redundant = problem.weights.argmax()
     matrix[redundant], right[redundant] = played / played.sum(), (0, 1)
     at_mean_zero, per_mean = np.linalg.lstsq(matrix, right)[0].T
-    # A line of zeros can fix some costs, whatever the mean.
+    # A row or column of zeros makes some costs independent of the mean.
     fixed = per_mean <= _NOISE * per_mean.max() * (problem.game.payoffs.min() == 0)
     if (stuck := fixed & (at_mean_zero <= _NOISE)).any():
         names = listing(

@@ -1,4 +1,8 @@
-"""The potential's Hessian: a graph Laplacian, with a link for each cell that handicaps move."""
+"""The potential's Hessian: a graph Laplacian, with a link for each cell that handicaps move.
+
+A *leak* is a term added to its diagonal. Leaks damp a step, hold a slot where it is, and remove
+the free offsets, which would make the matrix singular.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -72,7 +76,7 @@ class Laplacian:
         )
 
     def _iterate_apart(self, leaks: Floats, right: Floats, accuracy: float) -> Floats:
-        """With the rows eliminated, which halves the iterations."""
+        """For separate sides. Eliminating the rows first halves the iterations."""
         rows, cols = slice(len(self.cells)), slice(len(self.cells), None)
         blocks, diagonal = self.problem.blocks, self.degrees + leaks
         pivots, felt = diagonal[rows], leaks.copy()
@@ -105,7 +109,7 @@ def _conjugate_gradients(
         return np.asarray(scaled - pull(scaled / root) / root)
 
     def with_offsets(scaled: Floats) -> Floats:
-        """Only the leaks resist moving a whole block, which would otherwise be the slowest part."""
+        """The preconditioner. It solves for each block's offset, which would converge slowest."""
         offsets = np.bincount(blocks, root * scaled, len(block_leaks)) / block_leaks
         return np.asarray(scaled + root * offsets[blocks])
 
@@ -117,7 +121,7 @@ def _conjugate_gradients(
 
 def _solve_dense(links: Floats, leaks: Floats, right: Floats) -> Floats:
     """Overwrites `links`, a square matrix."""
-    # Summing the diagonal from the links, with no subtraction, keeps the weak ones.
+    # The diagonal is summed without subtraction, so that rounding loses no weak link.
     links.flat[:: len(links) + 1] = 0
     diagonal = (links.sum(axis=1) + leaks)[:, None]
     links /= -diagonal

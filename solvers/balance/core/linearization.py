@@ -44,7 +44,7 @@ class Linearization:
         self.steepness = np.concatenate([r * (a @ wc), c * (wr @ a)])
         self.residuals = self.steepness - problem.value / problem.scale
         self.residuals[height:] *= -1
-        # Long sums of positive terms round more than sums of leads do.
+        # Rounding grows with the length of a sum whose terms are all positive.
         self.noise = EPSILON * (self.steepness * max(1, math.sqrt(max(a.shape)) / 4) + 1)
 
     def _measure_cells(self, slopes: Floats) -> None:
@@ -87,9 +87,9 @@ class Linearization:
 
     @cached_property
     def floor(self) -> Floats:
-        """What rounding the payoffs and the levels can leave of each residual."""
+        """The size below which each residual may be nothing but rounding."""
         farthest = float(np.abs(self.levels).max())
-        # Beside a large offset, the certificate leaves no room for a generous margin.
+        # Where payoffs share a large offset, 4 times the noise would fail the certificate.
         of_payoffs = np.minimum(4 * self.noise, self.noise / 2 + 1e-12)
         return np.asarray(of_payoffs + 4 * EPSILON * (1 + farthest) * self.steepness)
 
@@ -119,7 +119,7 @@ class Linearization:
         residuals = self.residuals if held is None else np.where(held, 0, self.residuals)
         sizes = np.abs(residuals)
         if held is None and self.problem.all_cells_move:
-            # The residuals' rounding errors would otherwise all fall on the grounded strategy.
+            # Spread the rounding error of their sum, or the heaviest strategy would take it all.
             weights = self.problem.weights
             residuals = residuals - weights @ residuals / weights.sum()
         # A step leaves an error of about the residual squared, so solving it finer is wasted.
@@ -142,7 +142,7 @@ class Linearization:
         return float(self.levels.mean() - self.problem.function.mean_level)
 
     def _solve_jacobian(self, residuals: Floats, drift: float) -> Floats:
-        """One equation is redundant, so the heaviest gives way to holding the mean level."""
+        """One equation is redundant, so the heaviest strategy's is replaced by the mean level's."""
         matrix, right = self.problem.jacobian(self.levels), residuals.copy()
         np.nan_to_num(np.negative(matrix, out=matrix), copy=False)
         heaviest = self.problem.weights.argmax()
@@ -160,7 +160,7 @@ class Linearization:
     ) -> Floats:
         problem, weights = self.problem, self.problem.weights
         degrees, leaks = weights * self.steepness, weights * damping + _TINY
-        # Tying each block's heaviest strategy to the ground removes the free offset.
+        # A leak at each block's heaviest strategy removes the free offset.
         grounded, firmness = (problem.heaviest, 1) if held is None else (held, _HELD)
         leaks[grounded] += firmness * np.maximum(degrees[grounded], weights[grounded])
         laplacian = Laplacian(problem, self._slopes, *self._factors, degrees)

@@ -44,10 +44,10 @@ def check_solvable(problem: BalanceProblem) -> None:
     played = np.ix_(problem.row_weights > 0, problem.col_weights > 0)
     problem, low, high = problem.played, low[played], high[played]
     if problem.function.scales_chart and low.size > _MOST_FLOW_CELLS:
-        _check_groups(problem, _staircase(problem), low, high)
+        _check_groups(problem, _sparsest_rows(problem), low, high)
     if levels is not None and low.size > _MOST_FLOW_CELLS:
-        _check_groups(problem, _runaways(problem, levels, low, high), low, high)
-    _check_groups(problem, _candidates(problem, low, high), low, high)
+        _check_groups(problem, _most_nerfed(problem, levels, low, high), low, high)
+    _check_groups(problem, _flow_candidates(problem, low, high), low, high)
 
 
 def _check_groups(
@@ -78,8 +78,8 @@ def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> 
             raise _explained(problem, group, in_limit=bool(margins[slot] <= slack[slot]))
 
 
-def _staircase(problem: BalanceProblem) -> Iterator[_Group]:
-    """The rows that hurt the least, with all the columns that they hurt."""
+def _sparsest_rows(problem: BalanceProblem) -> Iterator[_Group]:
+    """Candidate groups: the k rows with the most zeros, and the columns where they have none."""
     order = np.argsort(problem.movable @ problem.col_weights)
     hurt = np.logical_or.accumulate(problem.movable[order])
     margins = problem.row_weights[order].cumsum() - hurt @ problem.col_weights
@@ -88,10 +88,10 @@ def _staircase(problem: BalanceProblem) -> Iterator[_Group]:
         yield _smaller_part(np.concatenate([rows, hurt[last]]), too_strong=False)
 
 
-def _runaways(
+def _most_nerfed(
     problem: BalanceProblem, levels: Floats, low: Floats, high: Floats
 ) -> Iterator[_Group]:
-    """Newton's method nerfs a stuck group without end, so try the strategies above each level."""
+    """Candidate groups: the k highest levels, as Newton's method nerfs a stuck group for ever."""
     rank = np.argsort(np.argsort(-levels))
     w = np.outer(problem.row_weights, problem.col_weights) / problem.scale
     far, row_is_higher = 1e6 * problem.scale, np.less(*problem.sides(rank.astype(float)))
@@ -108,7 +108,7 @@ def _smaller_part(slots: Mask, too_strong: bool) -> _Group:
     return _Group(slots, too_strong) if slots.mean() <= 0.5 else _Group(~slots, not too_strong)
 
 
-def _candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:
+def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, connected_components
 

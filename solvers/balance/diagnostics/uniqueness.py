@@ -27,7 +27,7 @@ def is_only_equilibrium(problem: BalanceProblem, certificate: Certificate) -> bo
     leads = (certificate.payoffs - problem.value) / problem.scale
     error = certificate.tolerance / problem.scale
     if problem.function.shifts_chart:
-        # The tolerance follows the original chart, where one huge row would hide all the others.
+        # The tolerance is scaled to the original chart, which may dwarf the balanced one.
         made = 8 * (certificate.residual + EPSILON * abs(problem.value)) / problem.scale
         error = min(error, max(made, 8 * EPSILON, RESIDUAL_TOLERANCE * np.abs(leads).max()))
     sizes = np.linalg.svd(leads, compute_uv=False)

@@ -32,7 +32,10 @@ def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floa
 
 
 def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -> Floats:
-    """Minimize over each side in turn while that pays. A sweep costs a tenth of a Newton step."""
+    """Minimize over each side in turn while that converges fast.
+
+    Such a sweep costs a tenth of a Newton step.
+    """
     a, value = problem.game.payoffs, problem.value
     wr, wc = problem.row_weights / value, problem.col_weights / value
     r, c = np.exp(levels[: len(a)]), np.exp(levels[len(a) :])

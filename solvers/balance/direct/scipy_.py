@@ -30,7 +30,7 @@ def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -
     def jacobian(step: Floats) -> Floats:
         return np.vstack([root_weights[:, None] * problem.jacobian(start + step), means])
 
-    # MINPACK's default first step is long enough to land where the payoffs saturate, and stay.
+    # MINPACK's default first step can land where payoffs saturate, and it is then stuck.
     defaults = {"factor": 1.0, "diag": np.ones(problem.size), "xtol": 1e-15, "ftol": 1e-15}
     settings: dict[str, Any] = {**defaults, "maxfev": 2000, **options}
     origin = np.zeros(problem.size)

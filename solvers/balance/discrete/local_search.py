@@ -58,7 +58,7 @@ def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[I
     most = max(MOST_PAYOFFS_AT_ONCE // objective.cost, 8)
     rng = np.random.default_rng(point.sum())
     yield rng.permutation(moves)[: 10 * most]
-    # Longer moves cross the flat stretches of a table.
+    # Longer moves get past levels at which a table's payoffs don't change.
     yield rng.permutation(np.vstack([length * moves for length in (2, 3, 4, 6, 9)]))[: 10 * most]
     first, second = np.triu_indices(len(moves))
     chosen = rng.permutation(len(first))[:most]

@@ -150,7 +150,7 @@ def _swapped(
     subsets = SubsetSearch(objective, feasible)
     for z in optima:
         subsets.try_largest_of(z)
-        if feasible.knobs.free_moves.size:  # A shift can leave the middle of the field unchanged.
+        if feasible.knobs.free_moves.size:  # Also try the shift that leaves the median alone.
             subsets.try_largest_of(z - np.median(z) + feasible.knobs.origin)
     subsets.swap(clock)
     subsets.shake(3, clock)

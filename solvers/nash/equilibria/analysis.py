@@ -34,7 +34,7 @@ class Analysis:
         self._range_solvers = RangeSolver(rows, shared), RangeSolver(cols, shared)
 
     def is_blurred(self) -> bool:
-        """Whether the cells' last digit is beyond the tolerance, in a game that has stakes."""
+        """Whether rounding in the cells is larger than the slack that forgives it."""
         stakes = max(range_solver.safe.stakes.max() for range_solver in self._range_solvers)
         return bool(0 < SLACK * stakes < self._last_digit / 4)
 
@@ -70,7 +70,7 @@ class Analysis:
 
     @cached_property
     def _is_symmetric(self) -> bool:
-        """Then the two sides face the same chart, and one answer serves both."""
+        """Whether both sides see the same chart, so that one answer serves both."""
         rows, cols = (range_solver.safe.leads for range_solver in self._range_solvers)
         return rows.shape == cols.shape and np.allclose(rows, cols, 1e-12, 4 * self._last_digit)
 

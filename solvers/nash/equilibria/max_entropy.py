@@ -34,7 +34,7 @@ class _Constraints:
         safe = support.safe
         share, known = safe.mix[support.played].sum(), as_mix(safe.mix[support.played])
         others = safe.leads[np.ix_(support.played, ~support.opposed)].T
-        # What the known mix has to spare against a column is what a change of it may cost.
+        # A new mix may lose against a column only what the known mix has to spare there.
         spare = np.maximum(safe.mix @ safe.leads[:, ~support.opposed], 0) / share
         guarantees = others + (spare - others @ known)[:, None]
         guarantees = guarantees[(guarantees < 0).any(axis=1)]
@@ -98,7 +98,7 @@ def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floa
         x, length = softmax(theta + step), float(np.abs(weights * step).max())
         if constraints.prove_optimal(x, multipliers[: len(constraints.G)]):
             best = x
-            # A share on its way to nearly 0 shortens each step only by a factor of √e.
+            # Go on while steps shrink. A share that tends to 0 shrinks them by only √e.
             if length >= 0.8 * last_length:
                 break
         theta, last_length = theta + step / max(step.max(), 1), length

@@ -1,4 +1,4 @@
-"""One side's mixes that guarantee a floor, and the certificates of claims about them."""
+"""One side's *safe* mixes, which guarantee a floor, and the certificates of claims on them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,7 +48,7 @@ class OptimalSet:
         """
         loss, stakes = -self.leads @ self.reply, float(self.stakes @ self.reply)
         is_worse = loss > _PLAINLY * np.maximum(np.abs(self.leads) @ self.reply, stakes)
-        # A share too small to cost anything can still matter, where it holds a huge gain.
+        # A tiny share is still needed if its row has a huge gain against some column.
         gains = self.mix[:, None] * self.surplus
         is_needed = (gains > _PLAINLY * np.maximum(self.stakes, stakes)).any(axis=1)
         affordable = np.where(is_needed | bool(self.give), self.give + stakes, 0)
@@ -84,7 +84,7 @@ def both_sides(a: Floats, found: Equilibrium) -> tuple[OptimalSet, OptimalSet]:
 
 
 def _without_dust(mix: Floats, leads: Floats, last_digit: Floats | float) -> Floats:
-    """Where all that is played ties, a share that only offsets rounding would set the stakes."""
+    """Drop shares that only make up for rounding. Among ties they would set the stakes."""
     is_dust = (mix < _DUST) & (mix * np.abs(leads).max(axis=1) <= _DUST / EPSILON * last_digit)
     return np.where(is_dust, 0.0, mix)
 

@@ -29,7 +29,7 @@ class Support:
     def directions(self) -> Floats:
         """Orthonormal rows that span the changes of those shares which keep all the equations."""
         ties = self.safe.leads[np.ix_(self.played, self.opposed)].T
-        # A row's scale changes no rank, and a huge cell would hide the equations of the others.
+        # Scaling leaves the rank as it is, and keeps one huge cell from swamping the rest.
         units = 1 / _largest(ties.T)
         units = np.minimum(units / np.median(units), 1)
         system = np.vstack([ties, np.ones(len(units))]) * units
@@ -38,12 +38,12 @@ class Support:
         return np.asarray(np.linalg.qr((basis[rank:] * units).T)[0].T, float)
 
     def is_a_point(self, range_solver: RangeSolver) -> bool:
-        # The equations of a very thin set can seem to leave no freedom, so this comes first.
+        # Some equilibrium plays a strategy that the known one does not, so there are two.
         if (self.safe.mix[self.played] <= RATE_TOLERANCE).any():
             return False
         if not len(self.directions):
             return True
-        # Any line will do but one across the set, and a random one is not.
+        # The set has width along any line that is not orthogonal to it, such as a random one.
         line = np.zeros(len(self.played))
         weights = np.random.default_rng(0).normal(size=len(self.directions))
         line[self.played] = weights @ self.directions

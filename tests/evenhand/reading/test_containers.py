@@ -104,9 +104,11 @@ def test_unicode_is_no_guess(file, encoding, name):
     assert len(game.notes) == 1
 
 
-def test_an_accent_far_into_a_large_file(file):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_large_file(file, encoding):
     text = "winner,loser\n" + "Alexander,Bartholomew\n" * 20_000 + "Zoë,Alexander\n"
-    assert eh.read_game(file(text), gaps="even").rows == ("Alexander", "Bartholomew", "Zoë")
+    game = eh.read_game(file(text.encode(encoding)), gaps="even")
+    assert game.rows == ("Alexander", "Bartholomew", "Zoë")
 
 
 def test_standard_input(monkeypatch):

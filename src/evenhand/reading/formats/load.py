@@ -70,10 +70,11 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
         guess = chardet.detect(
             content,
             encoding_era=chardet.EncodingEra.MODERN_WEB,
+            max_bytes=len(content) + 1,
             prefer_superset=False,
             compat_names=False,
         )["encoding"]
-        # chardet sees only the start, and has no answer for text that begins like a BMP file.
+        # chardet has no answer for text that begins like a picture, with a name such as BMX.
         encoding = "utf-8" if guess is None or guess == "ascii" else guess
         if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
             notes.append(f"Took the text as {encoding}; --encoding overrides that.")

@@ -107,11 +107,11 @@ class BalanceView(View[BalanceResult]):
         return self.charts().drawing("The chart before and after")
 
     def _handicaps(self) -> Drawing:
-        groups, doubts = self._groups, self.doubts
+        groups, uncertainty = self._groups, self.uncertainty
         if self.result.elements is not None:
             names, handicaps = self._knobs
             groups = [_Group("Elements", tuple(names), handicaps, slice(None))]
-            doubts = None  # They are of the strategies.
+            uncertainty = None  # They are of the strategies.
         panels = [
             Bars(
                 group.title,
@@ -120,8 +120,8 @@ class BalanceView(View[BalanceResult]):
                 self._words(group.handicaps),
                 self._axis,
                 self.result._bounds.T[group.slots] / self._unit,
-                doubts.handicap_intervals[group.slots] / self._unit if doubts else None,
-                doubts.label if doubts else "",
+                uncertainty.handicap_intervals[group.slots] / self._unit if uncertainty else None,
+                uncertainty.label if uncertainty else "",
                 strengths=None if self.result.elements else self._strengths[group.slots],
             )
             for group in groups
@@ -153,7 +153,9 @@ class BalanceView(View[BalanceResult]):
             # The LP's equilibrium may leave out strategies that are as good as any.
             targets = (result.row_weights, result.col_weights)
             after = [replace(side, rates=mix) for side, mix in zip(after, targets, strict=False)]
-        return play_rates.before_and_after(self._played_before, after, is_balanced, self.doubts)
+        return play_rates.before_and_after(
+            self._played_before, after, is_balanced, self.uncertainty
+        )
 
     figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
         "charts": _charts,

@@ -43,7 +43,7 @@ class Charts:
 @dataclass(frozen=True)
 class View(ABC, Generic[_Shown]):
     result: _Shown
-    doubts: Intervals | None = None
+    uncertainty: Intervals | None = None
 
     title: ClassVar[str]
     # By name. The first is the default.
@@ -72,11 +72,11 @@ class View(ABC, Generic[_Shown]):
     def advice(self) -> list[str]:
         """What to change, in a few paragraphs. The first is the headline."""
         headline, *rest = self._advice()
-        return [headline, *([self.doubts.advice()] if self.doubts else []), *rest]
+        return [headline, *([self.uncertainty.advice()] if self.uncertainty else []), *rest]
 
     def tables(self) -> dict[str, Table]:
         """The numbers behind the advice, by the name of their sheet."""
-        return self._tables() | (self.doubts.tables() if self.doubts else {})
+        return self._tables() | (self.uncertainty.tables() if self.uncertainty else {})
 
     @abstractmethod
     def _advice(self) -> list[str]: ...

@@ -85,7 +85,7 @@ class NashView(View[NashResult]):
 
         panels = []
         for k, side in enumerate(self._sides):
-            intervals = [self.doubts.play_rates(k)] if self.doubts else []
+            intervals = [self.uncertainty.play_rates(k)] if self.uncertainty else []
             panels.append(Ranges(side.title, side.names, series(side) + intervals))
         return Drawing("What optimal players choose", self._caption, [panels])
 

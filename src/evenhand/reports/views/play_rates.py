@@ -63,7 +63,7 @@ def before_and_after(
     before: Sequence[Side],
     after: Sequence[Side],
     is_balanced: bool,
-    doubts: Intervals | None = None,
+    uncertainty: Intervals | None = None,
 ) -> Drawing:
     def series(label: str, colour: str, side: Side) -> Series:
         if side.ranges is None:
@@ -72,7 +72,7 @@ def before_and_after(
 
     panels = []
     for side, (old, new) in enumerate(zip(before, after, strict=True)):
-        intervals = [doubts.play_rates(side, "Before, ")] if doubts else []
+        intervals = [uncertainty.play_rates(side, "Before, ")] if uncertainty else []
         shown = [series("Before", ORANGE, old), *intervals, series("After", BLUE, new)]
         panels.append(Ranges(old.title, old.names, shown))
     caption = ONE_OF_MANY if before[0].ranges is None or after[0].ranges is None else _RANGES
