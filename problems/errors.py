@@ -27,7 +27,8 @@ class InputError(EvenhandError, ValueError):
         ...     eh.Game([[1, 2, 3], [4, 5]])
         ... except eh.InputError as error:
         ...     print(error)
-        Row 2 of the payoffs has 2 cells, but row 1 has 3. Give every row one cell for each column.
+        Row 2 of the payoffs has 2 cells, but row 1 has 3.
+        Give every row one cell for each column.
     """
 
 
@@ -68,7 +69,7 @@ class SolverError(EvenhandError):
         ...     eh.nash([[3, 0], [0, 1]], solver="sinkhorn")
         ... except eh.SolverError as error:
         ...     print(error)
-        sinkhorn ...
+        sinkhorn can't solve the Nash LP. Installed solvers that can do this: highs, ...
     """
 
 

@@ -14,9 +14,6 @@ from evenhand.problems.handicaps.base import HandicapFunction
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PUBLIC = {name: getattr(eh, name) for name in eh.__all__}
-# The names whose docstrings are not yet checked for an example and a Returns section.
-NOT_YET = ("write_model",)
-CHECKED = [name for name in PUBLIC if name not in NOT_YET]
 
 
 def examples(docstring):
@@ -54,7 +51,7 @@ def test_example_runs(name, docstring, monkeypatch, tmp_path):
     assert done.attempted == len(test.examples), "An example is skipped."
 
 
-@pytest.mark.parametrize("name", CHECKED)
+@pytest.mark.parametrize("name", PUBLIC)
 def test_has_an_example(name):
     assert examples(PUBLIC[name].__doc__)
 
@@ -71,7 +68,7 @@ def says_what_it_returns(item):
     return re.search(r"^(Returns|Yields):\n +\S", inspect.getdoc(item), re.MULTILINE)
 
 
-@pytest.mark.parametrize("name", [name for name in CHECKED if returns_something(PUBLIC[name])])
+@pytest.mark.parametrize("name", [name for name in PUBLIC if returns_something(PUBLIC[name])])
 def test_says_what_it_returns(name):
     assert says_what_it_returns(PUBLIC[name])
 

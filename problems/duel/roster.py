@@ -43,7 +43,7 @@ class Roster:
 
     Example:
         >>> import evenhand as eh
-        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # Ogre deals double.
         >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
         >>> roster.fighters["Ogre"]
         HitPoints(hp=2, min_hp=1, max_hp=3)

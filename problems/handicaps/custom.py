@@ -170,8 +170,8 @@ class OneParameter(Custom):
 
     Example:
         >>> import evenhand as eh
-        >>> elo = eh.OneParameter(lambda a, d: 1 / (1 + (1 / a - 1) * 10 ** (-d / 400)), name="elo")
-        >>> game = eh.Game([[1 / 2, 10 / 11], [1 / 11, 1 / 2]])  # Odds of 10 to 1 are 400 points.
+        >>> elo = eh.OneParameter(lambda a, d: a / (a + (1 - a) * 10 ** (-d / 400)))
+        >>> game = eh.Game([[1 / 2, 10 / 11], [1 / 11, 1 / 2]])  # 10 to 1 is 400 Elo points.
         >>> eh.balance(game, elo, solver="newton").row_handicaps.round(3).tolist()
         [200.0, -200.0]
     """

@@ -37,9 +37,9 @@ class Bounds(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.Bounds(-2, 2)])
-        >>> result.status, result.row_handicaps.round(3).tolist()
+        >>> result.status, result.row_handicaps.round(3).tolist()  # With no limit: 3, -1, -2.
         ('closest', [2.0, -1.5, -2.0])
     """
 
@@ -71,9 +71,9 @@ class Lock(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.Lock("B")])
-        >>> result.status, [round(h) for h in result.row_handicaps]
+        >>> result.status, [round(h) for h in result.row_handicaps]  # With no limit: 3, -1, -2.
         ('balanced', [4, 0, -1])
     """
 
@@ -122,9 +122,9 @@ class Tie(_Chain):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.Tie("B", "C")])
-        >>> result.status, result.row_handicaps.round(3).tolist()
+        >>> result.status, result.row_handicaps.round(3).tolist()  # With no limit: 3, -1, -2.
         ('closest', [3.0, -1.5, -1.5])
     """
 
@@ -149,9 +149,9 @@ class Order(_Chain):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.Order("A", "B")])
-        >>> result.status, result.row_handicaps.round(3).tolist()
+        >>> result.status, result.row_handicaps.round(3).tolist()  # With no limit: 3, -1, -2.
         ('closest', [1.0, 1.0, -2.0])
     """
 
@@ -186,9 +186,9 @@ class Difference(_Comparison):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.Difference("A", "B", high=3)])
-        >>> result.status, result.row_handicaps.round(3).tolist()
+        >>> result.status, result.row_handicaps.round(3).tolist()  # With no limit: 3, -1, -2.
         ('closest', [2.5, -0.5, -2.0])
     """
 
@@ -218,10 +218,10 @@ class Ratio(_Comparison):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[4, 4], [1, 1]], ["A", "B"], ["X", "Y"])  # A deals 4 times B's damage.
+        >>> game = eh.Game([[4, 4], [1, 1]], ["A", "B"], ["X", "Y"])
         >>> result = eh.balance(game, "multiplicative", limits=[eh.Ratio("A", "B", high=3)])
         >>> a, b = result.row_handicaps.tolist()
-        >>> result.status, round(a / b, 3)
+        >>> result.status, round(a / b, 3)  # With no limit: 4.
         ('closest', 3.0)
     """
 
@@ -250,9 +250,9 @@ class BuffsOnly(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.BuffsOnly()])
-        >>> result.status, [round(h) for h in result.row_handicaps]
+        >>> result.status, [round(h) for h in result.row_handicaps]  # With no limit: 3, -1, -2.
         ('balanced', [0, -4, -5])
     """
 
@@ -282,9 +282,9 @@ class NerfsOnly(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.NerfsOnly()])
-        >>> result.status, [round(h) for h in result.row_handicaps]
+        >>> result.status, [round(h) for h in result.row_handicaps]  # With no limit: 3, -1, -2.
         ('balanced', [5, 1, 0])
     """
 
@@ -316,9 +316,9 @@ class Budget(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.Budget(2)])
-        >>> result.status, [round(h) for h in result.row_handicaps]
+        >>> result.status, [round(h) for h in result.row_handicaps]  # With no limit: 3, -1, -2.
         ('closest', [2, 0, 0])
     """
 

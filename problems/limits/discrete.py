@@ -89,9 +89,9 @@ class MaxChanges(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> result = eh.balance(game, limits=[eh.MaxChanges(1)])
-        >>> result.status, result.row_handicaps.round(3).tolist()
+        >>> result.status, result.row_handicaps.round(3).tolist()  # With no limit: 3, -1, -2.
         ('closest', [4.5, 0.0, 0.0])
     """
 

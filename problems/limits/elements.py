@@ -29,12 +29,12 @@ class Elements(Limit):
 
     Example:
         >>> import evenhand as eh
-        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])  # Needs 3, -1, -2
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
         >>> gear = eh.Elements({"A": ["sword", "shield"], "B": ["sword"], "C": ["shield"]})
         >>> result = eh.balance(game, limits=[gear])
         >>> {name: round(h) for name, h in result.elements.items()}
         {'sword': 5, 'shield': 4}
-        >>> [round(h) for h in result.row_handicaps]
+        >>> [round(h) for h in result.row_handicaps]  # They differ as 3, -1 and -2 do.
         [9, 5, 4]
     """
 

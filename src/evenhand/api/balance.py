@@ -143,9 +143,9 @@ class BalanceModel:
         >>> model = eh.balance_model(game, "additive")
         >>> model.modeler, model.objective, model.native.is_dcp()
         ('cvxpy', 'potential', True)
-        >>> model.add(model.handicap("B") == model.handicap("C"))  # Apart, they need -1 and -2.
+        >>> model.add(model.handicap("B") == model.handicap("C"))
         >>> result = model.solve()
-        >>> result.status, result.row_handicaps.round(3).tolist()
+        >>> result.status, result.row_handicaps.round(3).tolist()  # Without it: 3, -1, -2.
         ('closest', [3.0, -1.5, -1.5])
     """
 

@@ -52,7 +52,7 @@ def roster_chart(
 
     Example:
         >>> import evenhand as eh
-        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # Ogre deals double.
         >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
         >>> print(eh.roster_chart(roster))
               Ogre   Imp
@@ -106,9 +106,9 @@ def balance_roster(
 
     Example:
         >>> import evenhand as eh
-        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # Ogre deals double.
         >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
-        >>> result = eh.balance_roster(roster)  # With 1 hit point, the ogre too falls to one blow.
+        >>> result = eh.balance_roster(roster)  # At 1 hit point, Ogre too falls to one blow.
         >>> result.status, result.fighters, result.hp
         ('balanced', ('Ogre', 'Imp'), (1, 2))
     """

@@ -32,7 +32,7 @@ class RosterResult(Result):
 
     Example:
         >>> import evenhand as eh
-        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # The ogre deals double.
+        >>> blows = [("hit", "hit", 0.5, 0, 2), ("hit", "hit", 0.5, 1, 0)]  # Ogre deals double.
         >>> roster = eh.Roster({"Ogre": (2, 1, 3), "Imp": (2, 2, 2)}, {("Ogre", "Imp"): blows})
         >>> result = eh.balance_roster(roster)
         >>> result.hp_before, result.win_rates_before.round(3).tolist()

@@ -51,7 +51,7 @@ class UncertaintyResult(Result):
 
     Example:
         >>> import evenhand as eh
-        >>> counts = [[(0, 0, 0), (75, 25, 0)], [(25, 75, 0), (0, 0, 0)]]  # Won, lost and drawn.
+        >>> counts = [[(0, 0, 0), (75, 25, 0)], [(25, 75, 0), (0, 0, 0)]]  # Won, lost, drawn.
         >>> game = eh.Game([[0.5, 0.75], [0.25, 0.5]], ["A", "B"], counts=counts)
         >>> result = eh.uncertainty(game, samples=200)
         >>> result.row_nerf_chances.round(1).tolist()  # 75 wins in 100 are no accident.
