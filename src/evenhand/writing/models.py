@@ -37,7 +37,6 @@ def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> Non
         >>> eh.write_model(eh.Game([[3, -1], [-2, 1]]), "nash.lp")
         >>> print(Path("nash.lp").read_text())
         \\* Source Pyomo model name=Nash LP *\\
-        ...
         max
         objective:
         +1 row_v(0)
