@@ -81,7 +81,7 @@ def describe(name: str) -> PyomoBackend | None:
         return None
     return PyomoBackend(
         name,
-        KINDS if any(name in name for name in _NONLINEAR) else ["linear"],
+        KINDS if any(known in name for known in _NONLINEAR) else ["linear"],
         gives_duals=False,  # Pyomo does not say which solvers give them.
         how_to_get="Put its program on the PATH.",
     )

@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import least_squares
 
 import evenhand as eh
+from evenhand.solvers.backends import pyomo_
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
 from evenhand.solvers.backends.settings import SolverRun
 
@@ -161,3 +162,8 @@ def test_adding_a_backend(capfd):
 def test_bad_registrations(name, arguments, message):
     with pytest.raises(eh.InputError, match=message):
         eh.register_solver(name, **arguments)
+
+
+@pytest.mark.parametrize(("name", "is_nonlinear"), [("cbc", False), ("appsi_ipopt", True)])
+def test_what_a_solver_of_pyomo_is_taken_to_solve(name, is_nonlinear):
+    assert ("nonlinear" in pyomo_.describe(name).kinds) == is_nonlinear
