@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evenhand.models.base import Kind, Language
+from evenhand.models.base import KINDS, Kind, Language
 from evenhand.models.catalog import Formulation
 from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.solvers.backends import registry, selection
 
-_OPEN_SOLVERS: dict[Kind, str] = {
-    "linear": "highs",
-    "quadratic": "clarabel",
-    "exponential": "clarabel",
-    "nonlinear": "ipopt",
+# The first that can take the model, in a language that is allowed.
+_OPEN_SOLVERS: dict[Kind, tuple[str, ...]] = {
+    "linear": ("highs",),
+    "quadratic": ("clarabel", "ipopt", "highs"),
+    "exponential": ("clarabel",),
+    "nonlinear": ("ipopt",),
 }
 # Beyond this many cells, building a balancing model takes longer than Newton's whole solve.
 _MOST_DECLARED_CELLS = 10_000
@@ -40,28 +41,29 @@ class Choice:
 
 def for_balance(
     name: str,
-    model: Formulation,
+    models: Sequence[Formulation],
     cells: int,
     *,
-    is_limited: bool,
-    names_objective: bool,
+    asks_for_model: bool,
     needs_model: bool = False,
 ) -> Choice:
-    """An open solver for the model where that is quick, and otherwise Newton's method.
+    """An open solver for the first model's objective where that is quick, and otherwise Newton.
 
-    Without limits, an objective can only be meant to ask for its model. `needs_model` is for
-    constraints that no direct method can read.
+    `asks_for_model` is for a user who has said how to declare it. `needs_model` is for constraints
+    or an objective that no direct method can read.
     """
     if name != "auto":
         return Choice(name)
-    solver = _OPEN_SOLVERS[model.kind]
-    if needs_model:
-        return Choice(solver)
-    if cells > _MOST_DECLARED_CELLS and (is_limited or not names_objective):
+    if cells > _MOST_DECLARED_CELLS and not (asks_for_model or needs_model):
         return Choice("newton")
-    if not selection.first_balance_backend(registry.find(solver), [model]):
-        return Choice("newton", notes=(f"Used newton, since {solver} is not installed.",))
-    return Choice(solver, fallback="newton")
+    models = [model for model in models if model.objective == models[0].objective]
+    wanted = _OPEN_SOLVERS[min((model.kind for model in models), key=KINDS.index)]
+    for solver in wanted:
+        if selection.first_balance_backend(registry.find(solver), models):
+            return Choice(solver, fallback=None if needs_model else "newton")
+    if needs_model:
+        return Choice(wanted[0])  # Its refusal says how to get it.
+    return Choice("newton", notes=(f"Used newton, since {wanted[0]} is not installed.",))
 
 
 def for_milp(name: str) -> Choice:
@@ -80,7 +82,7 @@ def for_nash(name: str, refine: bool) -> Choice:
 def for_entropy(name: str, refine: bool, languages: Sequence[Language]) -> Choice:
     if name != "auto":
         return Choice(name)
-    solver = _OPEN_SOLVERS["exponential" if "cvxpy" in languages else "nonlinear"]
+    solver = _OPEN_SOLVERS["exponential" if "cvxpy" in languages else "nonlinear"][0]
     return Choice(solver, "newton" if refine else None)
 
 

@@ -14,6 +14,7 @@ from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
+from evenhand.solvers.backends.stages import Stage
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,11 @@ class Backend(ABC):
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         """Solve the native model, and leave the answer in its variables."""
 
-    def solve(self, name: str, native: Any, settings: Settings) -> SolverRun:
+    def takes_integers(self) -> bool:
+        return False
+
+    def solve(self, name: str, model: str, native: Any, settings: Settings) -> SolverRun:
+        """Run it, and record that as a stage of the solver `name` on the model called `model`."""
         options = {**self.options, **({} if settings.verbose else self.quiet), **settings.options}
         if settings.time_limit is not None and self.time_option:
             options[self.time_option] = settings.time_limit
@@ -47,11 +52,14 @@ class Backend(ABC):
             run = self.run(native, options, settings)
         except Exception as error:  # Each backend has its own exceptions.
             runs.append(SolverRun("error", has_point=False, claims_optimal=False))
+            settings.log.add([Stage(name, model, "error", time.perf_counter() - start)])
             if isinstance(error, SolverError):
                 raise
             raise failure(name, error, settings) from error
+        seconds = time.perf_counter() - start
+        settings.log.add([Stage(name, model, run.status, seconds)])
         if run.seconds is None:
-            run = replace(run, seconds=time.perf_counter() - start)
+            run = replace(run, seconds=seconds)
         runs.append(run)
         return run
 
@@ -88,7 +96,8 @@ class Method:
 
     def solve(self, name: str, problem: BalanceProblem, settings: Settings, clock: Clock) -> Floats:
         try:
-            levels = np.array(self.function(problem, clock, **settings.options), float)
+            with settings.log.direct(name):
+                levels = np.array(self.function(problem, clock, **settings.options), float)
         except SolverError:
             raise
         except Exception as error:  # The method, or the handicap function, may be the user's.
@@ -111,7 +120,8 @@ class LimitedMethod:
 
     def solve(self, name: str, settings: Settings, *arguments: Any) -> Floats:
         try:
-            return self.function(*arguments, **settings.options)
+            with settings.log.direct(name):
+                return self.function(*arguments, **settings.options)
         except TypeError as error:  # An option that it does not take.
             raise failure(name, error, settings) from error
 

@@ -21,6 +21,9 @@ class CvxpyBackend(Backend):
         # CVXPY lists IPOPT without loading its library.
         return cyipopt_obstacle() if self.name == "IPOPT" else None
 
+    def takes_integers(self) -> bool:
+        return self.name in integer_backends()
+
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         import cvxpy as cp
 

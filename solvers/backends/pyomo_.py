@@ -38,6 +38,9 @@ class PyomoBackend(Backend):
                 found = False
         return None if found else f"Pyomo does not find {self.name}"
 
+    def takes_integers(self) -> bool:
+        return "ipopt" not in self.name
+
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         import pyomo.environ as pyo
 

@@ -7,7 +7,7 @@ from evenhand.models.catalog import Formulation
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
-from evenhand.solvers.backends import cvxpy_, registry
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, Solver
 from evenhand.solvers.backends.settings import Settings
 
@@ -28,10 +28,10 @@ def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str
     return _usable_or_refused(solver, backends, job)
 
 
-def integer_backend(solver: Solver) -> Backend:
+def integer_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     def backends(candidate: Solver) -> list[Backend]:
-        linear = candidate.backends_for("cvxpy", "linear")
-        return [backend for backend in linear if backend.name in cvxpy_.integer_backends()]
+        linear = (one for name in languages for one in candidate.backends_for(name, "linear"))
+        return [backend for backend in linear if backend.takes_integers()]
 
     job = "the MILP for steps, whole costs or a limit on changes"
     return _usable_or_refused(solver, backends, job)

@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand.problems.errors import InputError, TimeLimitError
 from evenhand.problems.numeric import to_positive
 from evenhand.problems.options import option
+from evenhand.solvers.backends.stages import StageLog
 
 # Refining a raw answer that is further off than this would amount to swapping the solver.
 NEAR = 1e-3
@@ -23,6 +24,7 @@ class SolverRun:
     claims_optimal: bool
     seconds: float | None = None  # Without the modeling language's compilation, if that is known.
     iterations: int | None = None
+    bound: float | None = None  # For a MILP that minimizes: no point is better, by its proof.
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Settings:
     verbose: bool
     refine: bool
     runs: list[SolverRun] | None = None  # If given, each run of a declared model is added to it.
+    log: StageLog = field(default_factory=StageLog)  # Copies of these settings share it.
 
     @classmethod
     def checked(

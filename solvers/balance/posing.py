@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.base import languages
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.balance.problem import BalanceProblem
@@ -34,7 +35,11 @@ def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceL
 
 
 def pose(
-    limits: BalanceLimits, objective: str | None, settings: Settings, model: DeclaredBalance | None
+    limits: BalanceLimits,
+    objective: str | None,
+    settings: Settings,
+    model: DeclaredBalance | None,
+    modeler: str | None,
 ) -> Job:
     added, has_opaque = model.added() if model else ([], False)
     job = Job(
@@ -43,6 +48,7 @@ def pose(
         names_objective=bool(objective),
         settings=settings,
         model=model,
+        languages=languages(modeler),
         added=tuple(added),
         has_opaque_constraints=has_opaque,
     )

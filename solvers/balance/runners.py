@@ -91,11 +91,12 @@ class _ModelRunner(Runner):
         if job.is_limited:
             missing = [item for item in job.feasible.items if item not in job.added]
             self._model.limit(job.feasible.only(missing), is_limited=True)
+        self._model_name = formulation.objective
         super().__init__(job, solver, formulation.objective)
 
     def solve(self, start: Floats) -> Solution:
         name, settings, model = self.solver.name, self.job.settings, self._model
-        run = self._backend.solve(name, model.native, settings)
+        run = self._backend.solve(name, self._model_name, model.native, settings)
         if not run.claims_optimal and (settings.refine or not run.has_point):
             self.clock.check()
         if not run.has_point:
@@ -109,7 +110,7 @@ class _LimitedModelRunner(_ModelRunner):
         job, name, model = self.job, self.solver.name, self._model
         model.move_to(start)
         settings = replace(job.settings, time_limit=self.clock.seconds_left)
-        run = self._backend.solve(name, model.native, settings)
+        run = self._backend.solve(name, self._model_name, model.native, settings)
         if not run.claims_optimal:
             self.clock.check()
         # Under opaque constraints, the solver's word is all that says that a point is the best.
@@ -144,7 +145,7 @@ class OpaqueModelRunner(_LimitedModelRunner):
         """It moves the user's own variables to suit these levels, if that is needed."""
         if not self.allows(levels):
             with self._model.held_at(levels) as native:
-                self._backend.solve(self.solver.name, native, self.job.settings)
+                self._backend.solve(self.solver.name, self._model_name, native, self.job.settings)
         return self.allows(levels)
 
     def restore(self, levels: Floats) -> None:

@@ -33,10 +33,11 @@ def solve_balance(
     objective: str | None,
     settings: Settings,
     model: DeclaredBalance | None = None,
+    modeler: str | None = None,
 ) -> Solution:
     """`limits` come from `checked_limits`. `model` is one that the user has declared already."""
     with warning_of_reversals(limits.knobs.problem):
-        job = pose(limits, objective, settings, model)
+        job = pose(limits, objective, settings, model, modeler)
         solution = certify(job, search(job)) if job.feasible.is_integer else _solve_continuous(job)
         explain(job, solution)
     if model:  # Users read answers from the native variables too.
@@ -47,10 +48,9 @@ def solve_balance(
 def _solve_continuous(job: Job) -> Solution:
     choice = auto.for_balance(
         job.settings.solver,
-        job.formulations[0],
+        job.formulations,
         job.solved_problem.game.payoffs.size,
-        is_limited=job.is_limited,
-        names_objective=job.names_objective,
+        asks_for_model=job.asks_for_model,
         needs_model=job.has_opaque_constraints,
     )
     try:

@@ -100,5 +100,7 @@ def _fewest(feasible: FeasibleSet[Knobs], to_beat: int) -> list[Constraint]:
     model, highs = ShortestProof(feasible.polytope, to_beat), registry.find("highs")
     settings = Settings(highs.name, {"mip_max_nodes": 200}, 3, verbose=False, refine=False)
     with suppress(SolverError):  # The longer proof stands.
-        selection.integer_backend(highs).solve(highs.name, model.native, settings)
+        selection.integer_backend(highs, ["cvxpy"]).solve(
+            highs.name, "conflict", model.native, settings
+        )
     return [] if model.y.value is None else _owners(feasible, model.y.value)

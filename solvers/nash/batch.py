@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.catalog import declare_nash
 from evenhand.models.nash.base import DeclaredNash
+from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.base import Backend, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
@@ -55,7 +55,9 @@ class BatchSolver:
         assert self.backend is not None
         model = self._declared(np.moveaxis(scaled, -1, 0), self.backend)
         # The time limit is the whole duel's, and each of its LPs is short.
-        run = self.backend.solve(self.name, model.native, replace(self.settings, time_limit=None))
+        run = self.backend.solve(
+            self.name, "nash", model.native, replace(self.settings, time_limit=None)
+        )
         if run.has_point:
             x, y = _cleaned(*(mixes.T for mixes in model.strategies()))
             gap = against_cols(scaled, y).max(axis=0) - against_rows(scaled, x).min(axis=0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evenhand.models.base import Language
-from evenhand.models.catalog import declare_nash
+from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, power_of_two
 from evenhand.solvers import auto
@@ -75,7 +75,7 @@ def _solve_lp(a: Floats, name: str, backend: Backend, settings: Settings) -> tup
     scaled = rescaled(a)
     model = declare_nash(scaled[None], backend.language, with_dual=not backend.gives_duals)
     clock = Clock(name, settings.time_limit)
-    run = backend.solve(name, model.native, settings)
+    run = backend.solve(name, "nash", model.native, settings)
     if run.has_point:
         found = certify(scaled, *(mixes[0] for mixes in model.strategies()))
         if found.gap <= (NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf):
@@ -86,7 +86,8 @@ def _solve_lp(a: Floats, name: str, backend: Backend, settings: Settings) -> tup
 
 
 def _solve_exactly(a: Floats, settings: Settings) -> NashSolution:
-    mixes = exact_equilibrium(a, *pure_safety(a), Clock("simplex", settings.time_limit))
+    with settings.log.direct("simplex"):
+        mixes = exact_equilibrium(a, *pure_safety(a), Clock("simplex", settings.time_limit))
     return NashSolution(certify(a, *mixes), "simplex", None)
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evenhand as eh
-from evenhand.models.catalog import declare_nash
+from evenhand.models.nash.catalog import declare_nash
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.settings import Settings
 
@@ -29,7 +29,9 @@ def test_a_stack_of_games(language, with_dual):
     games = np.array([[[3, -1, 9], [-2, 1, 9]], [[5, 1, 0], [5, 0, 3]]], float)
     model = declare_nash(games, language, with_dual)
     backend = selection.nash_backend(registry.find("highs"), [language])
-    backend.solve("highs", model.native, Settings.checked("highs", None, None, False, False))
+    backend.solve(
+        "highs", "nash", model.native, Settings.checked("highs", None, None, False, False)
+    )
     x, y = model.strategies()
     assert_allclose(x, [[3 / 7, 4 / 7], [3 / 4, 1 / 4]])
     assert_allclose(y, [[2 / 7, 5 / 7, 0], [0, 3 / 4, 1 / 4]], atol=1e-12)

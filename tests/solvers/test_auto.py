@@ -13,9 +13,9 @@ BOTH = ("cvxpy", "pyomo")
 
 
 def for_balance(handicap, cells, name="auto", **case):
-    model = formulations(BUILT_IN[handicap]())[0]
-    case = {"is_limited": False, "names_objective": False} | case
-    return auto.for_balance(name, model, cells, **case)
+    models = formulations(BUILT_IN[handicap]())
+    case = {"asks_for_model": False} | case
+    return auto.for_balance(name, models, cells, **case)
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,8 @@ def for_balance(handicap, cells, name="auto", **case):
         ("hazard", 9, {}, Choice("highs", "newton")),
         ("lanchester", 9, {}, Choice("ipopt", "newton")),
         ("logistic", 10_001, {}, Choice("newton")),
-        ("logistic", 10_001, {"names_objective": True}, Choice("clarabel", "newton")),
-        ("logistic", 10_001, {"names_objective": True, "is_limited": True}, Choice("newton")),
-        ("logistic", 10_001, {"is_limited": True, "needs_model": True}, Choice("clarabel")),
+        ("logistic", 10_001, {"asks_for_model": True}, Choice("clarabel", "newton")),
+        ("logistic", 10_001, {"needs_model": True}, Choice("clarabel")),
     ],
 )
 def test_balancing(handicap, cells, case, expected):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.base import Language
 from evenhand.models.catalog import Formulation, formulations
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
@@ -21,6 +22,7 @@ class Job:
         objective_name: None only without limits, where all objectives have one optimum.
         names_objective: Whether the user chose it.
         model: One that the user has declared already, with this objective.
+        languages: Those in which a model may be declared. There is one if the user named it.
         added: Those constraints of `feasible` that the user added to that model.
         has_opaque_constraints: Whether the user added others, which only the model can read.
     """
@@ -30,6 +32,7 @@ class Job:
     names_objective: bool
     settings: Settings
     model: DeclaredBalance | None = None
+    languages: tuple[Language, ...] = ("cvxpy", "pyomo")
     is_limited: bool = False
     added: tuple[LinearConstraint, ...] = ()
     has_opaque_constraints: bool = False
@@ -43,6 +46,11 @@ class Job:
     def solved_problem(self) -> BalanceProblem:
         """What a solver is given. Without limits, strategies of weight 0 are placed afterwards."""
         return self.problem if self.is_limited else self.problem.played
+
+    @property
+    def asks_for_model(self) -> bool:
+        """Without limits all objectives have one optimum, so naming one can only pick its model."""
+        return len(self.languages) == 1 or (self.names_objective and not self.is_limited)
 
     @cached_property
     def formulations(self) -> list[Formulation]:

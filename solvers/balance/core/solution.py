@@ -38,6 +38,7 @@ class Solution:
     # `certify` decides these. Under integer limits, the search knows whether it has a proof.
     status: Literal["balanced", "closest", "inaccurate"] = "inaccurate"
     is_proved_best: bool = False
+    bound: float | None = None  # No point is better. In the units of `Objective.value`.
     note_if_closest: str | None = None
     # `explain` adds these.
     binding: tuple[Binding, ...] = ()

@@ -1,11 +1,10 @@
 """The integer model's two uses: to find any point within the limits, and a better one."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from evenhand.models.catalog import declare_integer
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
 from evenhand.problems.limits.constraints import Constraint, LinearConstraint
@@ -19,9 +18,6 @@ from evenhand.solvers.balance.core.objectives import LeastSquares, Objective, Sm
 from evenhand.solvers.limits.conflicts import conflict, irreducible
 from evenhand.solvers.limits.grid import Grid
 
-if TYPE_CHECKING:
-    from evenhand.models.balance.milp import IntegerModel
-
 MILP_SHARE = 0.3  # Of the time left. The rest goes to the proof, which can improve the answer too.
 _MOST_TABLE_ENTRIES = 30_000
 _FAR = 30.0  # In levels, for knobs that have no bounds.
@@ -33,13 +29,13 @@ class Milp:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._choice = settings, auto.for_milp(settings.solver)
         self.name = self._choice.solver
-        self._backend = selection.integer_backend(registry.find(self.name))
+        self._backend = selection.integer_backend(registry.find(self.name), ["cvxpy"])
         self.notes: list[str] = []
 
-    def _solve(
-        self, model: "IntegerModel", native: Any, seconds: float
-    ) -> tuple[Floats | None, str]:
-        run = self._backend.solve(self.name, native, replace(self._settings, time_limit=seconds))
+    def _solve(self, model: Any, native: Any, seconds: float) -> tuple[Floats | None, str]:
+        run = self._backend.solve(
+            self.name, "integer", native, replace(self._settings, time_limit=seconds)
+        )
         has_point = run.has_point and model.z.value is not None
         return (np.array(model.z.value, float) if has_point else None), run.status
 
@@ -52,7 +48,7 @@ class Milp:
             )
             if not all(map(len, allowed)):
                 return None, True
-            model = declare_integer(some, allowed)
+            model = _declared(some, allowed)
             z, status = self._solve(
                 model, model.nearest(centres[0]), max(clock.seconds_left or 0, 2)
             )
@@ -100,7 +96,7 @@ class Milp:
             and feasible.knobs.counts is None
             and entries <= _MOST_TABLE_ENTRIES
         )
-        model = declare_integer(feasible, allowed)
+        model = _declared(feasible, allowed)
         seconds = auto.milp_seconds(self._settings.solver, MILP_SHARE * (clock.seconds_left or 0))
         try:
             return self._solve(
@@ -109,6 +105,12 @@ class Milp:
         except SolverError as error:
             self.notes += self._choice.after(error).notes
             return None
+
+
+def _declared(feasible: BalanceLimits, allowed: list[Floats]) -> Any:
+    from evenhand.models.integer.milp_cvxpy import IntegerModel
+
+    return IntegerModel(feasible, allowed)
 
 
 def ends(feasible: BalanceLimits, near: Floats) -> list[Floats]:

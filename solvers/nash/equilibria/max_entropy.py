@@ -7,7 +7,7 @@ from scipy.linalg import null_space
 from scipy.optimize import nnls
 from scipy.special import entr, softmax
 
-from evenhand.models.catalog import declare_entropy
+from evenhand.models.nash.catalog import declare_entropy
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.auto import Choice
@@ -55,7 +55,7 @@ def most_even(support: Support, choice: Choice, backend: Backend, shared: Shared
         return support.safe.mix
     try:
         model = declare_entropy(constraints.E, constraints.G, backend.language)
-        shared.solve(choice.solver, backend, model.native)
+        shared.solve(choice.solver, backend, "entropy", model.native)
         shares = _finished(constraints, as_mix(model.mix()), choice.solver, shared)
     except SolverError as error:
         shared.fall_back(choice, error)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.models.catalog import declare_range
 from evenhand.models.nash.base import DeclaredRange
+from evenhand.models.nash.catalog import declare_range
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import NEAR

@@ -46,11 +46,11 @@ class SharedSolver:
 
     def solve_lp(self, native: Any) -> None:
         assert self.backend is not None
-        self.solve(self.solver, self.backend, native)
+        self.solve(self.solver, self.backend, "range", native)
 
-    def solve(self, solver: str, backend: Backend, native: Any) -> None:
+    def solve(self, solver: str, backend: Backend, model: str, native: Any) -> None:
         """Leave some point in the model's variables. The caller certifies it."""
-        run = backend.solve(solver, native, self._with_time_left())
+        run = backend.solve(solver, model, native, self._with_time_left())
         self.solvers_run += [solver] * (solver not in self.solvers_run)
         if not run.claims_optimal:
             self.clock.check()

@@ -38,6 +38,7 @@ def balance(
     limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
     solver: str = "auto",
+    modeler: str | None = None,
     refine: bool = True,
     options: Mapping[str, Any] | None = None,
     time_limit: float | None = None,
@@ -61,6 +62,7 @@ def balance(
         objective: What to minimize where the limits forbid exact balance, and so which model to
             declare: "potential", "least-squares" or "worst-case".
         solver: Any of `list_solvers()`, or "auto". A named solver is never swapped for another.
+        modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
         refine: Take the solver's answer to full precision by Newton steps. Without this it is
             returned as it is, with the status "inaccurate" if it fails the certificate.
         options: Handed to the named solver as they are.
@@ -90,7 +92,7 @@ def balance(
     feasible = _feasible_set(
         listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
     )
-    return made_from(solved(feasible, listed, objective, settings), game, listed)
+    return made_from(solved(feasible, listed, objective, settings, modeler=modeler), game, listed)
 
 
 def balance_model(
@@ -274,5 +276,7 @@ def solved(
     objective: str | None,
     settings: Settings,
     model: DeclaredBalance | None = None,
+    modeler: str | None = None,
 ) -> BalanceResult:
-    return balance_result(solve_balance(feasible, objective, settings, model), feasible, limits)
+    solution = solve_balance(feasible, objective, settings, model, modeler)
+    return balance_result(solution, feasible, limits, settings.log.stages)

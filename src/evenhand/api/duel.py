@@ -140,6 +140,7 @@ def solve_duel(
         modeler=batch.backend.language if batch.backend else None,
         refined=batch.refined > 0,
         notes=(*duel.notes, *_notes(solution, hp, size, batch.name, batch.refined)),
+        stages=settings.log.stages,
         _states=states,
     )
 

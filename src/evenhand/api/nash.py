@@ -113,6 +113,7 @@ def nash(
         maxent=bool(maxent),
         **details,
         notes=(*game.notes, *answer.notes, *shared.notes),
+        stages=settings.log.stages,
         _game=game,
     )
 

@@ -17,6 +17,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.results import wording
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.tables import Column, Table, number_spec
+from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.balance.core.solution import Binding, Solution
 from evenhand.solvers.balance.diagnostics.hard_counters import (
     MOST_COUNTERS,
@@ -48,6 +49,8 @@ class BalanceResult(Result):
         rms: The root mean square of the strategies' distances from the value, under the target
             weights.
         optimal: Whether it is proved that nothing within the limits does better.
+        bound: With integer limits, what the objective is proved not to go below: in the units of
+            `rms` for least squares, and of `residual` for the worst case. Otherwise None.
         binding: A `Binding` for each limit that holds the answer back, with what dropping it would
             reach.
         too_strong, too_weak: By how much each such strategy misses the value, worst first.
@@ -99,6 +102,7 @@ class BalanceResult(Result):
     col_after: Floats
     rms: float
     optimal: bool
+    bound: float | None = None
     binding: tuple[Binding, ...]
     too_strong: dict[str, float]
     too_weak: dict[str, float]
@@ -215,7 +219,7 @@ class BalanceResult(Result):
 
 
 def balance_result(
-    solution: Solution, feasible: BalanceLimits, limits: list[Limit]
+    solution: Solution, feasible: BalanceLimits, limits: list[Limit], stages: tuple[Stage, ...]
 ) -> BalanceResult:
     """The result of a solution. `feasible` and `limits` are as the user stated them."""
     knobs, problem, certificate = solution.knobs, solution.knobs.problem, solution.certificate
@@ -258,6 +262,8 @@ def balance_result(
         unique=unique,
         hard_counters=counters,
         solver=solution.solver,
+        stages=stages,
+        bound=None if solution.bound is None else solution.bound * problem.scale,
         objective=solution.objective,
         refined=solution.refined,
         sinkhorn_difference=solution.sinkhorn_difference,

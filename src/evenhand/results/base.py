@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand.problems.numeric import read_only
 from evenhand.results.tables import Page, Table, data_frame
+from evenhand.solvers.backends.stages import Stage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,11 +19,12 @@ FORMAT = 1
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(ABC):
-    """What all results have: the format's version, the solver that really ran, and notes."""
+    """What all results have: the format's version, who found the answer, notes and stages."""
 
     format: int = FORMAT
     solver: str
     notes: tuple[str, ...]
+    stages: tuple[Stage, ...] = ()
 
     def __post_init__(self) -> None:
         for attribute in vars(self).values():

@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand.api.balance import BalanceModel
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.catalog import declare_nash
+from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.balance.knobs import BalanceLimits, has_limits
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game

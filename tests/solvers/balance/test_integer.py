@@ -7,7 +7,7 @@ from scipy.optimize import least_squares
 from scipy.special import expit, logit
 
 import evenhand as eh
-from evenhand.models.balance.milp import IntegerModel
+from evenhand.models.integer.milp_cvxpy import IntegerModel
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import balance_limits
 

@@ -39,12 +39,9 @@ class Balancing(Task):
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
-        best = formulations(BUILT_IN[str(trial.handicap)](), trial.objective)[0]
-        cells = math.prod(shape_of(trial.source))
-        is_limited, names_objective = bool(trial.limits), bool(trial.objective)
-        return auto.for_balance(
-            "auto", best, cells, is_limited=is_limited, names_objective=names_objective
-        ).solver
+        models = formulations(BUILT_IN[str(trial.handicap)](), trial.objective)
+        cells, asks = math.prod(shape_of(trial.source)), bool(trial.objective and not trial.limits)
+        return auto.for_balance("auto", models, cells, asks_for_model=asks).solver
 
     @staticmethod
     def suits(

@@ -73,6 +73,8 @@ class Task(ABC):
         # If its option for this is unknown, or the user has set it, the limit on its process holds.
         option = self.backend.time_option
         seconds = clock.seconds_left if option and option not in settings.options else None
-        run = self.backend.solve(settings.solver, native, replace(settings, time_limit=seconds))
+        run = self.backend.solve(
+            settings.solver, self.objective or "nash", native, replace(settings, time_limit=seconds)
+        )
         if not run.has_point:
             raise stopped(settings.solver, run)

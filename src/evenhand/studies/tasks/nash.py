@@ -3,7 +3,7 @@
 import numpy as np
 
 from evenhand.models.base import languages
-from evenhand.models.catalog import declare_nash
+from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game

@@ -1,0 +1,1 @@
+"""Whole steps and few changes, as a MILP."""

@@ -1,0 +1,25 @@
+"""The models of equilibria, by language. Nothing is imported from a language until asked."""
+
+from pkgutil import resolve_name
+from typing import cast
+
+from evenhand.models.base import Language
+from evenhand.models.nash.base import DeclaredEntropy, DeclaredNash, DeclaredRange
+from evenhand.problems.numeric import Floats
+
+
+def declare_nash(games: Floats, language: Language, with_dual: bool) -> DeclaredNash:
+    model = resolve_name(f"evenhand.models.nash.lp_{language}:NashLP")
+    return cast(DeclaredNash, model(games, with_dual))
+
+
+def declare_range(
+    cells: Floats, slack: Floats, units: Floats, language: Language, with_dual: bool
+) -> DeclaredRange:
+    model = resolve_name(f"evenhand.models.nash.range_{language}:RangeLP")
+    return cast(DeclaredRange, model(cells, slack, units, with_dual))
+
+
+def declare_entropy(ties: Floats, guarantees: Floats, language: Language) -> DeclaredEntropy:
+    model = resolve_name(f"evenhand.models.nash.entropy_{language}:MaxEntropy")
+    return cast(DeclaredEntropy, model(ties, guarantees))
