@@ -1,5 +1,6 @@
 """What a solver is: a name, and the backends or direct methods behind it."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
@@ -13,8 +14,14 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
+from evenhand.solvers.backends.endings import as_reported
+from evenhand.solvers.backends.options import Options, is_number
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.backends.stages import Stage
+
+# A point that a stopped solver leaves behind counts if it misses no constraint by more than this.
+POINT_TOLERANCE = 1e-5
+_LONGEST_TICKS = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,9 @@ class Backend(ABC):
     options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
     quiet: Mapping[str, Any] = field(default_factory=dict)  # Options that silence it.
     time_option: str | None = None
+    ticks_per_second: int | None = None  # If its time limit is a whole number of some unit.
+    typed: Callable[[Options], Options] = dict  # Checks and converts its options. See options.py.
+    ending: Callable[[SolverRun, Any], SolverRun] = as_reported  # See endings.py.
     gives_duals: bool = True
     how_to_get: str = ""
 
@@ -38,18 +48,19 @@ class Backend(ABC):
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         """Solve the native model, and leave the answer in its variables."""
 
-    def takes_integers(self) -> bool:
-        return False
+    @abstractmethod
+    def takes_integers(self, kind: Kind = "linear") -> bool:
+        """Whether it solves a model of this kind that has integer variables."""
+
+    def keeps_time(self) -> bool:
+        return self.time_option is not None
 
     def solve(self, name: str, model: str, native: Any, settings: Settings) -> SolverRun:
         """Run it, and record that as a stage of the solver `name` on the model called `model`."""
-        options = {**self.options, **({} if settings.verbose else self.quiet), **settings.options}
-        if settings.time_limit is not None and self.time_option:
-            options[self.time_option] = settings.time_limit
         start = time.perf_counter()
         runs = [] if settings.runs is None else settings.runs
         try:
-            run = self.run(native, options, settings)
+            run = self.run(native, self._options(settings), settings)
         except Exception as error:  # Each backend has its own exceptions.
             runs.append(SolverRun("error", has_point=False, claims_optimal=False))
             settings.log.add([Stage(name, model, "error", time.perf_counter() - start)])
@@ -57,11 +68,41 @@ class Backend(ABC):
                 raise
             raise failure(name, error, settings) from error
         seconds = time.perf_counter() - start
+        run = _plausible(run, seconds, settings.time_limit)
+        if settings.time_limit is not None and not self.keeps_time():
+            note = f"{name} ran without a time limit, since evenhand knows no option for one."
+            run = replace(run, notes=(*run.notes, note))
+        settings.notes.extend(note for note in run.notes if note not in settings.notes)
         settings.log.add([Stage(name, model, run.status, seconds)])
-        if run.seconds is None:
-            run = replace(run, seconds=seconds)
         runs.append(run)
         return run
+
+    def _flat(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        return options
+
+    def _options(self, settings: Settings) -> Options:
+        """Ours, and the user's over them. Of two time limits the shorter holds."""
+        quiet = {} if settings.verbose else self.quiet
+        options = {**self._flat(self.options), **quiet, **self._flat(settings.options)}
+        if settings.time_limit is None or self.time_option is None:
+            return options
+        limit = settings.time_limit
+        if self.ticks_per_second:
+            limit = math.ceil(min(limit * self.ticks_per_second, _LONGEST_TICKS))
+        own = options.pop(self.time_option, limit)
+        # It goes first, so that a program reads the user's abbreviation of it later.
+        return {self.time_option: min(own, limit) if is_number(own) else own, **options}
+
+
+def _plausible(run: SolverRun, seconds: float, time_limit: float | None) -> SolverRun:
+    if run.seconds is None:
+        run = replace(run, seconds=seconds)
+    if run.is_infeasible and (run.seconds or 0) >= (time_limit or math.inf):
+        # CBC, for one, says "infeasible" when the time runs out in its preprocessing.
+        return replace(run, status="time_limit", bound=None)
+    if run.bound is not None and (run.is_infeasible or not math.isfinite(run.bound)):
+        return replace(run, bound=None)
+    return run
 
 
 class Equations:
@@ -134,6 +175,7 @@ class Solver:
     limited_method: LimitedMethod | None = None
     is_simplex: bool = False  # The direct method for Nash LPs.
     is_refiner: bool = False  # The method that refines the others' answers, and so not its own.
+    is_optional: bool = False  # Studies run it only by name, and a user may register that name.
 
     def backends_for(self, language: Language, kind: Kind) -> list[Backend]:
         return [

@@ -1,19 +1,34 @@
 """Solvers reached through CVXPY."""
 
+import threading
 import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from importlib import import_module
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from evenhand.models.base import Kind
 from evenhand.problems.errors import SolverError
-from evenhand.solvers.backends.base import Backend
+from evenhand.problems.options import option
+from evenhand.solvers.backends.base import POINT_TOLERANCE, Backend
+from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.quiet import without_solver_warnings
 from evenhand.solvers.backends.settings import Settings, SolverRun
 
+_CVXPY_KEYWORDS = ("warm_start", "canon_backend", "enforce_dpp", "ignore_dpp", "solver_verbose")
+_GLOBAL_OPTIONS = threading.Lock()
 
+
+@dataclass(frozen=True)
 class CvxpyBackend(Backend):
     language = "cvxpy"
+    nest: str | None = None  # The keyword that keeps its options apart from CVXPY's own.
+    integer_name: str | None = None  # If CVXPY has it twice. That one's options are not nested.
+    has_global_options: bool = False  # Then threads take turns.
 
     def obstacle(self) -> str | None:
         if self.name not in installed():
@@ -21,36 +36,111 @@ class CvxpyBackend(Backend):
         # CVXPY lists IPOPT without loading its library.
         return cyipopt_obstacle() if self.name == "IPOPT" else None
 
-    def takes_integers(self) -> bool:
-        return self.name in integer_backends()
+    def takes_integers(self, kind: Kind = "linear") -> bool:
+        defines = import_module("cvxpy.reductions.solvers.defines")
+        able = {"linear": defines.MI_SOLVERS, "quadratic": defines.MI_SOCP_SOLVERS}
+        return kind in self.kinds and (self.integer_name or self.name) in able.get(kind, ())
 
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
         import cvxpy as cp
 
-        if settings.time_limit is not None and not self.time_option:
-            raise SolverError(
-                f"evenhand does not know {self.name}'s option for a time limit. Pass it among "
-                "the options, or name it with register_solver(time_limit_option=...)."
-            )
-        if "nonlinear" in self.kinds:
-            if native.is_mixed_integer():  # CVXPY would relax them without a word.
-                raise SolverError(f"{self.name} can't take integer variables.")
-            options["nlp"] = True
-        watch = _NonlinearWatch()
-        if settings.runs is not None and options.get("nlp"):
+        is_integer = native.is_mixed_integer()
+        if is_integer and "nonlinear" in self.kinds:  # CVXPY would relax them without a word.
+            raise SolverError(f"{self.name} can't take integer variables.")
+        keywords, watch = self._keywords(options, is_integer), _NonlinearWatch()
+        if settings.runs is not None and keywords.get("nlp"):
             native._solver_cache["NLP"] = watch
-        start = time.perf_counter()
-        with without_solver_warnings():
-            native.solve(solver=self.name, verbose=settings.verbose, **options)
-        compiled = watch.compiled or start + (native.compilation_time or 0)
-        iterations = native.solver_stats.num_iters
-        return SolverRun(
-            native.status,
-            has_point=native.status in cp.settings.SOLUTION_PRESENT,
-            claims_optimal=native.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE),
-            seconds=time.perf_counter() - compiled,
-            iterations=int(iterations) if isinstance(iterations, Integral) else watch.iterations,
-        )
+        turn = _GLOBAL_OPTIONS if self.has_global_options else nullcontext()
+        with turn, without_solver_warnings(), _raw_answers(native) as answers:
+            start, failure = time.perf_counter(), None
+            try:
+                native.solve(verbose=settings.verbose, **keywords)
+            except cp.SolverError as error:
+                if not answers:
+                    raise
+                failure = error
+        seconds = time.perf_counter() - (watch.compiled or start + (native.compilation_time or 0))
+        is_late = seconds >= self._seconds_allowed(options)
+        if failure:  # CVXPY also raises when a solver is stopped before it has a point.
+            run = SolverRun("user_limit" if is_late else "error", False, False, seconds)
+        else:
+            run = _reported(native, seconds, watch.iterations)
+        if answers:
+            run = self._ended(run, native, *answers[-1])
+        if failure and run.status == "error":
+            raise failure
+        # A MILP solver that is stopped early may hand back zeros, or a relaxation's answer.
+        is_suspect = is_integer or (is_late and self.takes_integers())
+        if run.has_point and not run.claims_optimal and is_suspect:
+            run = replace(run, has_point=_is_feasible(native))
+        return run
+
+    def _ended(self, run: SolverRun, native: Any, raw: Any, inverse_data: Any) -> SolverRun:
+        import cvxpy as cp
+
+        run = self.ending(run, raw)
+        minimizes_integers = native.is_mixed_integer() and isinstance(native.objective, cp.Minimize)
+        if run.bound is None or not minimizes_integers:
+            return replace(run, bound=None)
+        return replace(run, bound=float(run.bound + inverse_data[-1][cp.settings.OFFSET]))
+
+    def _flat(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A user may have nested them already, as CVXPY's manual says."""
+        outer = {name: value for name, value in options.items() if name != self.nest}
+        return {**outer, **options.get(self.nest or "", {})}
+
+    def _keywords(self, options: Options, is_integer: bool) -> Options:
+        if "verbose" in options:
+            raise SolverError(f"CVXPY sets the option verbose. Use {option('verbose', True)}.")
+        keywords = {name: options[name] for name in _CVXPY_KEYWORDS if name in options}
+        own = self.typed({name: value for name, value in options.items() if name not in keywords})
+        if "nonlinear" in self.kinds:
+            keywords["nlp"] = True
+        if is_integer and self.integer_name:
+            return dict(solver=self.integer_name, **keywords, **own)
+        return dict(solver=self.name, **keywords, **({self.nest: own} if self.nest else own))
+
+    def _seconds_allowed(self, options: Options) -> float:
+        """A little less than its limit, since solvers' clocks are coarse."""
+        limit = options.get(self.time_option or "", np.inf)
+        return float(limit) / (self.ticks_per_second or 1) - 2e-3
+
+
+def _reported(native: Any, seconds: float, counted: int | None) -> SolverRun:
+    import cvxpy as cp
+
+    iterations = native.solver_stats.num_iters
+    # For a MILP, "inaccurate" is CVXPY's word for a search that was cut short.
+    nearly = native.status == cp.OPTIMAL_INACCURATE and not native.is_mixed_integer()
+    return SolverRun(
+        native.status,
+        has_point=native.status in cp.settings.SOLUTION_PRESENT,
+        claims_optimal=native.status == cp.OPTIMAL or nearly,
+        seconds=seconds,
+        iterations=int(iterations) if isinstance(iterations, Integral) else counted,
+    )
+
+
+@contextmanager
+def _raw_answers(native: Any) -> Iterator[list[tuple[Any, Any]]]:
+    """Collect what the solver hands to CVXPY, which keeps no bound, and nothing of a failure."""
+    answers, unpack = [], native.unpack_results
+
+    def keep(raw: Any, chain: Any, inverse_data: Any) -> None:
+        answers.append((raw, inverse_data))
+        unpack(raw, chain, inverse_data)
+
+    native.unpack_results = keep
+    try:
+        yield answers
+    finally:
+        del native.unpack_results
+
+
+def _is_feasible(native: Any) -> bool:
+    misses = [constraint.violation() for constraint in native.constraints]
+    misses += [np.abs(one.value - one.project(one.value)) for one in native.variables()]
+    return all(np.max(miss, initial=0) <= POINT_TOLERANCE for miss in misses)
 
 
 class _NonlinearWatch(dict[str, Any]):
@@ -76,10 +166,6 @@ def installed() -> list[str]:
     return list(import_module("cvxpy.reductions.solvers.defines").INSTALLED_SOLVERS)
 
 
-def integer_backends() -> list[str]:
-    return list(import_module("cvxpy.reductions.solvers.defines").MI_SOLVERS)
-
-
 def describe(name: str) -> CvxpyBackend | None:
     """Any solver that CVXPY knows, with the capabilities that CVXPY declares for it."""
     import cvxpy as cp
@@ -100,7 +186,7 @@ def describe(name: str) -> CvxpyBackend | None:
         name,
         kinds,
         time_option="time_limit" if name == "OSQP" else None,
-        gives_duals="nonlinear" not in kinds and name not in ("GLPK_MI", "CBC"),
+        gives_duals="nonlinear" not in kinds,
         how_to_get="CVXPY's installation guide says how to add it.",
     )
 

@@ -10,17 +10,30 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends import cvxpy_, pyomo_
+from evenhand.solvers.backends import cvxpy_, endings, pyomo_
 from evenhand.solvers.backends.base import Backend, Equations, LimitedMethod, Method, Solver
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
+from evenhand.solvers.backends.options import (
+    as_flags,
+    for_glpk,
+    for_highs,
+    for_ipopt,
+    whole_as_ints,
+)
 from evenhand.solvers.backends.pyomo_ import PyomoBackend
 from evenhand.solvers.backends.settings import Clock
 
 # Probing all of Pyomo's plugins would take seconds. Any other can still be named.
-_LISTED_FROM_PYOMO = ("glpk", "cbc", "scip", *pyomo_.AMPL_PROGRAMS)
+_LISTED_FROM_PYOMO = pyomo_.AMPL_PROGRAMS
 
 _HIGHS: dict[str, Any] = {
-    "options": {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
+    "options": {
+        "primal_feasibility_tolerance": 1e-9,
+        "dual_feasibility_tolerance": 1e-9,
+        "mip_rel_gap": 1e-6,
+        "mip_abs_gap": 1e-9,
+    },
+    "typed": for_highs,
     "time_option": "time_limit",
     "how_to_get": "Run: pip install highspy",
 }
@@ -28,12 +41,48 @@ _IPOPT: dict[str, Any] = {
     "options": {"tol": 1e-12, "max_iter": 300},
     "quiet": {"print_level": 0, "sb": "yes"},
     "time_option": "max_cpu_time",
+    "typed": for_ipopt,
     "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "
     "scripts/get-ipopt in a clone of evenhand (see docs/install.md).",
 }
 # The constraint that fixes a potential's free offset has the multiplier 0. IPOPT would spend a
 # factorization on estimating it.
 _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_max": 0.0}}
+_SCIP: dict[str, Any] = {
+    # Ctrl-C is the host's to handle. With no gap at all, a nonlinear search may never end.
+    "options": {"misc/catchctrlc": False, "limits/gap": 1e-7, "limits/absgap": 1e-9},
+    "time_option": "limits/time",
+    "typed": whole_as_ints,
+    "gives_duals": False,  # Those that it gives are not always right.
+    "how_to_get": "Run: pip install pyscipopt",
+}
+_GET_GLPK = "Run `pip install cvxopt` for CVXPY, or `apt-get install glpk-utils` for Pyomo."
+_GET_CBC = "Run `apt-get install coinor-cbc` for Pyomo, or `pip install cylp` for CVXPY."
+_GLPK = (
+    CvxpyBackend(
+        "GLPK",
+        ["linear"],
+        time_option="tm_lim",
+        ticks_per_second=1000,
+        typed=for_glpk,
+        ending=endings.bound_if_optimal,
+        how_to_get=_GET_GLPK,
+        nest="glpk",
+        integer_name="GLPK_MI",
+        has_global_options=True,
+    ),
+    PyomoBackend(
+        "glpk",
+        ["linear"],
+        time_option="tmlim",
+        ticks_per_second=1,
+        typed=as_flags,
+        ending=endings.glpk_in_pyomo,
+        how_to_get=_GET_GLPK,
+        integer_kinds=["linear"],
+        program="glpsol",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -62,15 +111,27 @@ _BUILT_IN = (
     Solver(
         "highs",
         (
-            CvxpyBackend("HIGHS", ("linear", "quadratic"), **_HIGHS),
-            PyomoBackend("highs", ["linear"], **_HIGHS),
+            CvxpyBackend(
+                "HIGHS",
+                ("linear", "quadratic"),
+                ending=endings.highs_in_cvxpy,
+                nest="highs_options",
+                **_HIGHS,
+            ),
+            PyomoBackend(
+                "highs",
+                ("linear", "quadratic"),
+                ending=endings.highs_in_pyomo,
+                integer_kinds=["linear"],
+                **_HIGHS,
+            ),
         ),
     ),
     Solver(
         "ipopt",
         (
             CvxpyBackend("IPOPT", KINDS, gives_duals=False, **_CONVEX_IPOPT),
-            PyomoBackend("ipopt", KINDS, **_IPOPT),
+            PyomoBackend("ipopt", KINDS, program="ipopt", **_IPOPT),
             PyomoBackend("cyipopt", KINDS, gives_duals=False, **_IPOPT),
         ),
     ),
@@ -81,6 +142,7 @@ _BUILT_IN = (
                 "CLARABEL",
                 ("linear", "quadratic", "exponential"),
                 time_option="time_limit",
+                typed=whole_as_ints,
                 how_to_get="Run: pip install clarabel",
             ),
         ),
@@ -93,6 +155,7 @@ _BUILT_IN = (
                 ("linear", "quadratic", "exponential"),
                 options={"eps_abs": 1e-8, "eps_rel": 1e-8},
                 time_option="time_limit_secs",
+                typed=whole_as_ints,
                 how_to_get="Run: pip install scs",
             ),
         ),
@@ -112,8 +175,52 @@ _BUILT_IN = (
     ),
     Solver("sinkhorn", method=Method(_Direct("sinkhorn:solve"), ("multiplicative",))),
     Solver("simplex", is_simplex=True),
+    Solver(
+        "scip",
+        (
+            CvxpyBackend(
+                "SCIP",
+                ("linear", "quadratic"),
+                ending=endings.scip_in_cvxpy,
+                nest="scip_params",
+                **_SCIP,
+            ),
+            PyomoBackend("scip_direct", KINDS, integer_kinds=KINDS, **_SCIP),
+            PyomoBackend("scip", KINDS, integer_kinds=KINDS, program="scip", **_SCIP),
+        ),
+        is_optional=True,
+    ),
+    Solver("glpk", _GLPK, is_optional=True),
+    Solver("glpk_mi", _GLPK, is_optional=True),
+    Solver(
+        "cbc",
+        (
+            CvxpyBackend(
+                "CBC",
+                ["linear"],
+                time_option="maximumSeconds",
+                ending=endings.bound_if_optimal,
+                gives_duals=False,
+                how_to_get=_GET_CBC,
+            ),
+            PyomoBackend(
+                "cbc",
+                ["linear"],
+                # By default it looks only for points that are better by 1e-5.
+                options={"increment": 1e-9, "timeMode": "elapsed"},
+                time_option="seconds",
+                typed=as_flags,
+                ending=endings.cbc_in_pyomo,
+                how_to_get=_GET_CBC,
+                integer_kinds=["linear"],
+                program="cbc",
+            ),
+        ),
+        is_optional=True,
+    ),
 )
-_REGISTERED = {solver.name: solver for solver in _BUILT_IN}
+_REGISTERED = {solver.name: solver for solver in _BUILT_IN if not solver.is_optional}
+_OPTIONAL = {solver.name: solver for solver in _BUILT_IN if solver.is_optional}
 
 
 def register_solver(
@@ -173,9 +280,10 @@ def register_solver(
     if cvxpy:
         backends.append(cvxpy_.describe(cvxpy.upper()) or CvxpyBackend(cvxpy.upper(), ["linear"]))
     if pyomo:
-        backends.append(
-            pyomo_.describe(pyomo) or PyomoBackend(pyomo, ["linear"], gives_duals=False)
+        unlisted = PyomoBackend(
+            pyomo, ["linear"], gives_duals=False, integer_kinds=KINDS, program=pyomo
         )
+        backends.append(pyomo_.describe(pyomo) or unlisted)
     # Where a built-in solver has this backend, reuse its options for quiet and for a time limit.
     built_in = {(own.language, own.name): own for solver in _BUILT_IN for own in solver.backends}
     backends = [built_in.get((backend.language, backend.name), backend) for backend in backends]
@@ -188,6 +296,9 @@ def register_solver(
                 kinds=kinds or backend.kinds,
                 options=defaults,
                 time_option=time_limit_option or backend.time_option,
+                ticks_per_second=backend.ticks_per_second
+                if time_limit_option in (None, backend.time_option)
+                else None,
             )
             for backend in backends
         ),
@@ -195,21 +306,22 @@ def register_solver(
 
 
 def find(name: str) -> Solver:
-    solver = _REGISTERED.get(name) or _discovered(name)
+    solver = _REGISTERED.get(name) or _OPTIONAL.get(name) or _discovered(name)
     if solver is None:
         names = [solver.name for solver in known() if is_installed(solver)]
         raise SolverError(
-            f"There is no solver called {name!r}.{suggestion(name, _REGISTERED)} Installed: "
-            f"{listing(['auto', *names], most=30)}."
+            f"There is no solver called {name!r}.{suggestion(name, _REGISTERED | _OPTIONAL)} "
+            f"Installed: {listing(['auto', *names], most=30)}."
         )
     return solver
 
 
 def known() -> list[Solver]:
-    """The registered solvers, and the others that CVXPY or Pyomo has installed."""
+    """The registered and optional solvers, and the others that CVXPY or Pyomo has installed."""
+    listed = _REGISTERED | {name: find(name) for name in _OPTIONAL}
     others = {name.lower() for name in cvxpy_.installed()} | set(_LISTED_FROM_PYOMO)
-    found = (_discovered(name) for name in sorted(others - _REGISTERED.keys()))
-    return [*_REGISTERED.values(), *(solver for solver in found if solver and is_installed(solver))]
+    found = (_discovered(name) for name in sorted(others - listed.keys()))
+    return [*listed.values(), *(solver for solver in found if solver and is_installed(solver))]
 
 
 def registered() -> list[Solver]:
@@ -227,7 +339,7 @@ def adopt(solver: Solver | None) -> None:
 
 
 def is_built_in(name: str) -> bool:
-    return any(solver.name == name for solver in _BUILT_IN)
+    return any(solver.name == name and not solver.is_optional for solver in _BUILT_IN)
 
 
 def is_installed(solver: Solver) -> bool:

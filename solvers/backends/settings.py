@@ -25,6 +25,12 @@ class SolverRun:
     seconds: float | None = None  # Without the modeling language's compilation, if that is known.
     iterations: int | None = None
     bound: float | None = None  # For a MILP that minimizes: no point is better, by its proof.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_infeasible(self) -> bool:
+        """Whether it claims a proof that there is no point, given an objective that is bounded."""
+        return self.status in ("infeasible", "infeasible_or_unbounded", "infeasibleOrUnbounded")
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Settings:
     refine: bool
     runs: list[SolverRun] | None = None  # If given, each run of a declared model is added to it.
     log: StageLog = field(default_factory=StageLog)  # Copies of these settings share it.
+    notes: list[str] = field(default_factory=list)  # Those of all runs, once each. Shared too.
 
     @classmethod
     def checked(

@@ -142,8 +142,7 @@ def test_adding_a_backend(capfd):
     eh.register_solver("rough", cvxpy="SCS", options={"eps_abs": 1e-3, "eps_rel": 1e-3})
     assert eh.balance(SSF2T, solver="rough", refine=False).status == "inaccurate"
     eh.register_solver("untimed", cvxpy="SCIPY")
-    with pytest.raises(eh.SolverError, match="option for a time limit"):
-        eh.nash(SSF2T, solver="untimed", time_limit=5)
+    assert eh.nash(POKEMON, solver="untimed", time_limit=5).value == pytest.approx(1.0449861774)
     eh.register_solver("mine", cvxpy="IPOPT")
     assert eh.balance(SSF2T, solver="mine", time_limit=60).status == "balanced"
     assert capfd.readouterr() == ("", "")
