@@ -1,6 +1,6 @@
 """Which models can balance a game. Nothing is imported from a modeling language until asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import cast
@@ -27,17 +27,33 @@ class Formulation:
 
 
 def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
-    if function.potential_kind:
-        yield Formulation("potential", "cvxpy", function.potential_kind, "potential:Potential")
-    if function.is_linear and function.pays_in_costs:
+    """Best first. `balance_model` declares an objective's first, so that order is released."""
+    if kind := function.potential_kind:
+        yield Formulation("potential", "cvxpy", kind, "potential_cvxpy:Potential")
+        in_pyomo: Kind = "quadratic" if kind == "quadratic" else "nonlinear"  # It has no cones.
+        yield Formulation("potential", "pyomo", in_pyomo, "potential_pyomo:Potential")
+    squares: Kind = "quadratic" if function.is_linear else "nonlinear"
+    largest: Kind = "linear" if function.is_linear else "nonlinear"
+    is_hazards_lp = function.is_linear and function.pays_in_costs
+    if is_hazards_lp:
         yield Formulation("worst-case", "cvxpy", "linear", "hazard_lp:HazardLP")
-    yield Formulation("least-squares", "pyomo", "nonlinear", "least_squares:LeastSquares")
-    yield Formulation("worst-case", "pyomo", "nonlinear", "worst_case:WorstCase")
+    yield Formulation("least-squares", "pyomo", squares, "least_squares_pyomo:LeastSquares")
+    yield Formulation("least-squares", "cvxpy", squares, "least_squares_cvxpy:LeastSquares")
+    yield Formulation("worst-case", "pyomo", largest, "worst_case_pyomo:WorstCase")
+    if not is_hazards_lp:
+        yield Formulation("worst-case", "cvxpy", largest, "worst_case_cvxpy:WorstCase")
 
 
-def formulations(function: HandicapFunction, objective: str | None = None) -> list[Formulation]:
-    """The models for this handicap function, best first, or the one with this objective."""
-    available = list(_balancing_models(function))
+def formulations(
+    function: HandicapFunction,
+    objective: str | None = None,
+    languages: Sequence[Language] = ("cvxpy", "pyomo"),
+) -> list[Formulation]:
+    """The models for this handicap function, best first, or those with this objective."""
+    models = list(_balancing_models(function))
+    ranks = list(dict.fromkeys(model.objective for model in models))
+    available = [model for model in models if model.language in languages]
+    available.sort(key=lambda model: ranks.index(model.objective))
     if objective is None:
         return available
     position(objective, OBJECTIVES, "objective")

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
-from evenhand.models.base import Language
+from evenhand.models.base import Kind, Language
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.limits.constraints import LinearConstraint
@@ -22,6 +22,8 @@ class DeclaredBalance(ABC):
     language: ClassVar[Language]
     problem: BalanceProblem
     native: Any
+    imbalance: Any  # The model's own objective, as a native expression.
+    has_own_objective: bool = False  # Whether the user has replaced that.
 
     @abstractmethod
     def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
@@ -30,6 +32,18 @@ class DeclaredBalance(ABC):
     @abstractmethod
     def knob(self, index: int) -> Any:
         """A knob's level, as a native expression."""
+
+    @abstractmethod
+    def knobs(self) -> Any:
+        """All the knobs' levels, as the language's vector of variables."""
+
+    @abstractmethod
+    def minimize(self, objective: Any) -> None:
+        """Put the user's objective in place of the model's own."""
+
+    @abstractmethod
+    def kind(self) -> Kind:
+        """What a solver must take for the model as it now stands, with all that was added."""
 
     @abstractmethod
     def add(self, constraint: Any) -> None: ...

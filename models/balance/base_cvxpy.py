@@ -7,12 +7,15 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms import EXP_ATOMS
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from scipy.sparse import csr_array
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.normalization import farthest_offset, offset_members, pinned_means
+from evenhand.models.base import Kind
 from evenhand.models.limits_cvxpy import limit_constraints
+from evenhand.models.translate.numpy_to_cvxpy import traced_payoffs
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
@@ -26,8 +29,8 @@ class CvxpyBalance(DeclaredBalance):
     def __init__(self, problem: BalanceProblem) -> None:
         self.problem = problem
         self._x = cp.Variable(problem.size, name="x", value=problem.centred(problem.start))
-        objective, self._own = self.declare(self._x)
-        self._objective = cp.Minimize(objective)
+        self.imbalance, self._own = self.declare(self._x)
+        self._objective = cp.Minimize(self.imbalance)
         means, mean = pinned_means(problem)
         self._pin = [means @ self._x == mean]
         self._z: Any = None
@@ -38,6 +41,24 @@ class CvxpyBalance(DeclaredBalance):
     @abstractmethod
     def declare(self, x: cp.Variable) -> tuple[cp.Expression, list[cp.Constraint]]:
         """What to minimize over the levels `x`, and the model's own constraints."""
+
+    def residuals(self, x: cp.Variable) -> cp.Expression:
+        """Each slot's expected payoff less the value, over the payoff scale."""
+        problem = self.problem
+        fixed = np.where(problem.movable, 0, problem.payoffs_before - problem.value)
+        constant = problem.by_slot(*problem.expected(fixed)) / problem.scale
+        i, j = np.nonzero(problem.movable)
+        if not i.size:
+            return cp.Constant(constant)
+        a, r, c = problem.game.payoffs[i, j], x[i], x[problem.col_slots[j]]
+        leads = (traced_payoffs(problem.function, a, r, c) - problem.value) / problem.scale
+        cells, shape = np.arange(len(i)), (problem.size, len(i))
+        means = csr_array((problem.col_weights[j], (i, cells)), shape)
+        if not problem.symmetric:
+            means = means + csr_array(
+                (problem.row_weights[i], (problem.col_slots[j], cells)), shape
+            )
+        return constant + means @ leads
 
     def __getstate__(self) -> tuple[dict[str, Any], int]:
         """Without the `cp.Problem`, which holds its last solver, and so can't be pickled."""
@@ -71,6 +92,26 @@ class CvxpyBalance(DeclaredBalance):
 
     def knob(self, index: int) -> Any:
         return self._z[index]
+
+    def knobs(self) -> Any:
+        return self._z
+
+    def minimize(self, objective: Any) -> None:
+        if not (isinstance(objective, cp.Expression) and objective.is_scalar()):
+            raise InputError(
+                f"This model is declared in CVXPY, and {objective!r} is no CVXPY expression of one "
+                "number. Make one from model.imbalance and model.levels."
+            )
+        self._objective = cp.Minimize(objective)
+        self.has_own_objective = objective is not self.imbalance
+        self._rebuild()
+
+    def kind(self) -> Kind:
+        if not self.native.is_dcp():
+            return "nonlinear"
+        if self.native.is_lp():
+            return "linear"
+        return "exponential" if set(self.native.atoms()) & set(EXP_ATOMS) else "quadratic"
 
     def add(self, constraint: Any) -> None:
         if not isinstance(constraint, cp.Constraint):

@@ -9,10 +9,12 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.collections import ComponentSet
 from pyomo.core.expr import RelationalExpression
+from pyomo.core.expr.numvalue import NumericValue
 from pyomo.repn import generate_standard_repn
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.normalization import farthest_offset, pinned_means
+from evenhand.models.base import Kind
 from evenhand.models.translate.numpy_to_pyomo import traced_payoff
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
@@ -33,7 +35,7 @@ class PyomoBalance(DeclaredBalance):
             range(len(means)), rule=lambda _, b: _dot(means[b], model.x) == mean
         )
         self.declare(model)
-        self._objective = model.objective.expr
+        self.imbalance = self._objective = model.objective.expr
         self._own = ComponentSet(model.component_data_objects(pyo.Constraint))
         model.added = pyo.ConstraintList()
 
@@ -51,7 +53,7 @@ class PyomoBalance(DeclaredBalance):
         r = [model.x[slot] for slot in problem.row_slots.tolist()]
         c = [model.x[slot] for slot in problem.col_slots.tolist()]
         R, C = range(len(r)), range(len(c))
-        fixed = problem.payoffs(problem.unchanged)
+        fixed = problem.payoffs_before
 
         def lead(i: int, j: int) -> Any:
             F = float(fixed[i, j])
@@ -104,6 +106,26 @@ class PyomoBalance(DeclaredBalance):
     def knob(self, index: int) -> Any:
         return self.native.z[index]
 
+    def knobs(self) -> Any:
+        return tuple(self.native.z.values())
+
+    def minimize(self, objective: Any) -> None:
+        if not (isinstance(objective, NumericValue) and objective.is_potentially_variable()):
+            raise InputError(
+                f"This model is declared in Pyomo, and {objective!r} is no Pyomo expression of "
+                "one number. Make one from model.imbalance and model.levels."
+            )
+        self.native.objective.expr = objective
+        self._objective = self.native.objective.expr
+        self.has_own_objective = objective is not self.imbalance
+
+    def kind(self) -> Kind:
+        constraints = self.native.component_data_objects(pyo.Constraint, active=True)
+        if any(constraint.body.polynomial_degree() not in (0, 1) for constraint in constraints):
+            return "nonlinear"
+        degree = self._objective.polynomial_degree()
+        return "linear" if degree in (0, 1) else "quadratic" if degree == 2 else "nonlinear"
+
     def add(self, constraint: Any) -> None:
         if not isinstance(constraint, RelationalExpression):
             raise InputError(
@@ -120,8 +142,8 @@ class PyomoBalance(DeclaredBalance):
         objectives = list(self.native.component_data_objects(pyo.Objective, active=True))
         if len(objectives) != 1 or objectives[0].expr is not self._objective:
             raise InputError(
-                "The model's objective has been changed, and evenhand can certify only its own. "
-                "Solve model.native with Pyomo itself."
+                "The native model's objective has been changed. Set yours with model.minimize(), "
+                "or solve model.native with Pyomo itself."
             )
         index = {id(variable): knob for knob, variable in self.native.z.items()}
         linear, has_opaque = [], False

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
 import pyomo.environ as pyo
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from evenhand.problems.errors import SolverError
+from evenhand.models.translate.symbols import Symbol
 from evenhand.problems.handicaps.base import HandicapFunction
 
 
@@ -28,7 +26,6 @@ def _minimum(x: Any, y: Any) -> Any:
     return _where(x <= y, x, y)
 
 
-# Keyed by the name of the NumPy or SciPy function.
 _IN_PYOMO: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
@@ -67,39 +64,9 @@ _IN_PYOMO: dict[str, Callable[..., Any]] = {
 }
 
 
-class _Symbol(NDArrayOperatorsMixin):
-    """A Pyomo expression that answers to NumPy's functions."""
-
-    def __init__(self, expression: Any) -> None:
-        self.expression = expression
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> "_Symbol":
-        options.pop("out", None)  # `x += 1` rebinds x to the result, which is all that it needs.
-        return self.__array_function__(ufunc, (), inputs, options)
-
-    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "_Symbol":
-        if function.__name__ not in _IN_PYOMO or options:
-            raise TypeError(f"Pyomo has no {function.__name__}")
-        return _Symbol(_IN_PYOMO[function.__name__](*map(_unwrapped, inputs)))
-
-    def __bool__(self) -> bool:
-        raise TypeError("it branches on a handicap with `if`, where np.where is needed")
-
-    def __float__(self) -> float:
-        raise TypeError("it calls a function that takes only numbers, such as one from `math`")
-
-
-def _unwrapped(item: Any) -> Any:
-    if isinstance(item, _Symbol):
-        return item.expression
-    return item.item() if isinstance(item, np.ndarray | np.generic) else item
+class _PyomoSymbol(Symbol):
+    language, functions = "Pyomo", _IN_PYOMO
 
 
 def traced_payoff(function: HandicapFunction, a: float, r: Any, c: Any) -> Any:
-    try:
-        return _unwrapped(function.payoff(a, _Symbol(r), _Symbol(c)))
-    except Exception as error:  # The function is the user's, and may raise anything.
-        raise SolverError(
-            f"The {function.name} handicap function can't be declared in Pyomo: {error}. Write it "
-            "with NumPy's elementary functions, or use the solver newton or scipy."
-        ) from error
+    return _PyomoSymbol.traced(function.name, function.payoff, a, r, c)

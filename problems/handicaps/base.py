@@ -120,6 +120,10 @@ class HandicapFunction(Units, ABC):
         """
         raise NotImplementedError
 
+    def smooth_payoff(self, a: Floats, r: Any, c: Any) -> Any:
+        """`payoff` for CVXPY's vectors of variables, which take no `abs`, `sign` or `where`."""
+        return self.payoff(a, r, c)
+
     def near_kink(self, payoffs: Floats, accuracy: float) -> Mask | None:
         """The payoffs that are too steep to compute within `accuracy`. None if it is smooth."""
         return None

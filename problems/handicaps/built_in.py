@@ -92,6 +92,10 @@ class Logistic(HandicapFunction):
         wins, losses = a * np.exp(c), (self.out_of - a) * np.exp(r)
         return self.out_of * (wins / (wins + losses))
 
+    def smooth_payoff(self, a: Floats, r: Any, c: Any) -> Any:
+        """One function of c − r makes a smaller model than a quotient does."""
+        return self.out_of / 2 * (1 + np.tanh((c - r + np.log(a / (self.out_of - a))) / 2))
+
     def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
         slope = self.out_of - payoff
         slope *= 1 / self.out_of
@@ -176,6 +180,7 @@ class Lanchester(HandicapFunction):
 
     # The root magnifies rounding in log s near a tie, so this much counts as a tie.
     _TIE = 32 * EPSILON
+    _SHARPNESS = 1e14
 
     def __init__(self, exponent: float = 2.0) -> None:
         self.exponent = to_positive(exponent, "The exponent")
@@ -192,6 +197,18 @@ class Lanchester(HandicapFunction):
         log_s = np.log(a) + self.exponent * (c - r)
         survivors = (-np.expm1(-np.abs(log_s))) ** (1 / self.exponent)
         return np.where(np.abs(log_s) <= self._TIE, 0.0, np.sign(log_s) * survivors)
+
+    def smooth_payoff(self, a: Floats, r: Any, c: Any) -> Any:
+        """F is the signed k-th root of u = 2·sinh(x/2)·exp(−|x|/2), where x = log s.
+
+        Here x·tanh(m·x) stands for |x|, and sinh(asinh(m·u)/k), scaled, for the root. Both are
+        exact but for a hair's breadth around a tie. With `sqrt`, CVXPY would add a bounded variable
+        that keeps a solver from crossing one.
+        """
+        k, m = self.exponent, self._SHARPNESS
+        x = np.log(a) + k * (c - r)
+        u = 2 * np.sinh(x / 2) * np.exp(-x * np.tanh(m * x) / 2)
+        return np.sinh(np.arcsinh(m * u) / k) * (2 / (2 * m) ** (1 / k))
 
     def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
         edge = np.maximum(np.abs(np.log(a) + self.exponent * (c - r)), self._TIE)

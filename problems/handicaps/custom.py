@@ -68,6 +68,9 @@ class Custom(HandicapFunction):
         function = self._function if self._takes_arrays else np.vectorize(self._one_cell)
         return np.broadcast_to(np.asarray(function(a, *arguments), float), a.shape)
 
+    def smooth_payoff(self, a: Floats, r: Any, c: Any) -> Any:
+        return self._function(a, *self._arguments(r, c))
+
     def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
         step = _DIFFERENCE_STEP
         rise = (self.payoff(a, r, c + step) - self.payoff(a, r, c - step)) / (2 * step)

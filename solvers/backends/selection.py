@@ -1,6 +1,7 @@
 """Match a solver with a model, or say why it can't be used and which solvers can."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from evenhand.models.base import Kind, Language
 from evenhand.models.catalog import Formulation
@@ -9,7 +10,8 @@ from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, Solver
-from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.backends.settings import Settings, SolverRun
+from evenhand.solvers.backends.stages import StageLog
 
 
 def nash_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
@@ -47,6 +49,20 @@ def _usable_or_refused(
     )
 
 
+def solve_by_highs(
+    model: str,
+    native: Any,
+    log: StageLog,
+    options: Mapping[str, Any] | None = None,
+    seconds: float | None = None,
+) -> SolverRun:
+    """For a small CVXPY model that only prepares a job, whichever solver the job itself has."""
+    settings = Settings("highs", options or {}, seconds, verbose=False, refine=False, log=log)
+    return integer_backend(registry.find("highs"), ["cvxpy"]).solve(
+        "highs", model, native, settings
+    )
+
+
 def check_plain_simplex(settings: Settings, languages: Sequence[Language]) -> None:
     if settings.options or len(languages) == 1:
         raise InputError("simplex takes no options and no modeler. Leave them out, or use highs.")
@@ -62,8 +78,11 @@ def balance_backend(
         backend for model in models for backend in solver.backends_for(model.language, model.kind)
     ]
     job = f"{function.name} handicaps"
-    if len(models) == 1 or solver.method is None:
-        job = f"the {listing((model.objective for model in models), last='or')} model for {job}"
+    objectives = dict.fromkeys(model.objective for model in models)
+    if len(objectives) == 1 or solver.method is None:
+        job = f"the {listing(objectives, last='or')} model for {job}"
+    if len({model.language for model in models}) == 1:
+        job += f" in {models[0].language}"
     raise _refusal(
         solver,
         backends,

@@ -13,6 +13,7 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.stationarity import is_stationary
 from evenhand.solvers.balance.diagnostics.binding import tight_constraints
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
+from evenhand.solvers.balance.diagnostics.reference import agrees_with_sinkhorn
 from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
 
 _NEARLY_BALANCED = 1e-5
@@ -21,18 +22,26 @@ _NEARLY_BALANCED = 1e-5
 def certify(job: Job, solution: Solution) -> Solution:
     """Raises `SolverError` for an answer that fails, unless the user asked to see it raw."""
     if job.is_limited:
-        return _within_limits(job, solution)
-    if solution.certificate.holds:
+        solution = _within_limits(job, solution)
+    elif solution.certificate.holds:
         solution.status = "balanced"
     elif job.settings.refine or not solution.certificate.admissible:
         raise _uncertified(solution)
+    if job.problem.function.scales_chart and not agrees_with_sinkhorn(job, solution):
+        if job.settings.refine:
+            raise SolverError(
+                f"The handicaps of {solution.solver} differ from the reference Sinkhorn's by "
+                f"{solution.sinkhorn_difference:.2g}, relative. Try another solver, and check the "
+                "chart for extreme cells."
+            )
+        solution.status, solution.is_proved_best = "inaccurate", False
     return solution
 
 
 def _within_limits(job: Job, solution: Solution) -> Solution:
     feasible = job.feasible
-    is_raw = not (job.settings.refine or feasible.is_integer or job.has_opaque_constraints)
-    is_solvers_word = job.has_opaque_constraints and not solution.refined
+    is_raw = not (job.settings.refine or feasible.is_integer or job.needs_model)
+    is_solvers_word = job.needs_model and not solution.refined
     solution = solution.with_handicaps(
         solution.handicaps if is_raw else _tidy_handicaps(feasible, solution.levels)
     )

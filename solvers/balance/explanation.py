@@ -16,14 +16,13 @@ from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.diagnostics.binding import binding_limits
-from evenhand.solvers.balance.direct import sinkhorn
 
 _OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
 
 
 def explain(job: Job, solution: Solution) -> None:
     problem = job.problem
-    if solution.status == "closest" and (solution.refined or not job.has_opaque_constraints):
+    if solution.status == "closest" and (solution.refined or not job.needs_model):
         solution.binding = binding_limits(job.objective, job.feasible, solution.levels)
     if problem.function.watches_slopes:
         _probe_slopes(problem, problem.function.to_levels(solution.slot_handicaps))
@@ -34,8 +33,6 @@ def explain(job: Job, solution: Solution) -> None:
             "The payoffs barely depend on some handicaps, so quite different ones would balance "
             "this game as well as floating point can tell."
         )
-    if problem.function.scales_chart:
-        _compare_with_sinkhorn(problem, solution)
 
 
 @contextmanager
@@ -61,19 +58,3 @@ def _probe_slopes(problem: BalanceProblem, levels: Floats) -> None:
     for share in np.linspace(0, 1, 9):
         between = problem.start + share * (levels - problem.start)
         problem.slopes(between, problem.payoffs(between))
-
-
-def _compare_with_sinkhorn(problem: BalanceProblem, solution: Solution) -> None:
-    levels = np.log(solution.slot_handicaps[problem.weights > 0])
-    difference = solution.sinkhorn_difference = sinkhorn.difference(problem.played, levels)
-    if difference is None:
-        solution.notes.append(
-            f"The reference Sinkhorn did not converge within {sinkhorn.budget(problem.played):,} "
-            "sweeps, so the answer rests on its certificate alone."
-        )
-    else:
-        aside = ", which ignore the limits," if solution.status == "closest" else ""
-        solution.notes.append(
-            f"The reference Sinkhorn's handicaps{aside} differ from these by {difference:.2g}, "
-            "relative."
-        )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.base import languages
+from evenhand.models.base import Language, languages
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.balance.problem import BalanceProblem
@@ -14,7 +14,7 @@ from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.continuous import MatchupRange
 from evenhand.problems.limits.elements import Elements
-from evenhand.solvers.backends import registry
+from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs, with_room_for_costs
 from evenhand.solvers.balance.core.job import Job
@@ -52,7 +52,7 @@ def pose(
         added=tuple(added),
         has_opaque_constraints=has_opaque,
     )
-    return limited(job) if has_limits(limits) or added or has_opaque else job
+    return limited(job) if has_limits(limits) or added or job.needs_model else job
 
 
 def limited(job: Job) -> Job:
@@ -61,14 +61,21 @@ def limited(job: Job) -> Job:
         if np.isnan([one.low, one.high, *one.terms.values()]).any():
             raise InputError(f"There is a NaN in {one.text}. Give numbers.")
     feasible = job.feasible.plus([*job.added, *positive_costs(job.feasible.knobs)])
-    objective = job.objective_name or default_objective(feasible, job.settings.solver)
+    objective = job.objective_name or default_objective(
+        feasible, job.settings.solver, job.languages
+    )
     formulations(job.problem.function, objective)  # It refuses an objective that does not suit.
-    check_consistent(feasible)
+    check_consistent(feasible, job.settings.log)
     job = replace(job, feasible=feasible, objective_name=objective, is_limited=True)
     if not feasible.is_integer:
-        mean, notes = held_mean(feasible, job.has_opaque_constraints)
+        mean, notes = held_mean(feasible, job.needs_model, job.settings.log)
         feasible = replace(feasible.plus(mean), built_in=tuple(mean))
         return replace(job, feasible=feasible, notes=tuple(notes))
+    if job.has_own_objective:
+        raise SolverError(
+            "With steps or a limit on changes, the objective can't be your own. Leave those limits "
+            "out, or state them with integer variables in added constraints."
+        )
     if job.has_opaque_constraints:
         raise SolverError(
             "With steps or a limit on changes, added constraints must be linear in the "
@@ -77,10 +84,17 @@ def limited(job: Job) -> Job:
     return job
 
 
-def default_objective(feasible: BalanceLimits, solver: str = "auto") -> str:
+def default_objective(
+    feasible: BalanceLimits, name: str = "auto", languages: Sequence[Language] = ("cvxpy", "pyomo")
+) -> str:
+    """The best one for these handicaps, of those that the named solver can minimize."""
     if feasible.is_integer:
         return "least-squares"
-    method = next((one.limited_method for one in registry.registered() if one.name == solver), None)
-    if method and method.objectives:
-        return method.objectives[0]
-    return formulations(feasible.knobs.problem.function)[0].objective
+    models = formulations(feasible.knobs.problem.function, None, languages)
+    if name != "auto":
+        solver = registry.find(name)
+        if solver.limited_method and solver.limited_method.objectives:
+            return solver.limited_method.objectives[0]
+        if usable := selection.first_balance_backend(solver, models):
+            return usable[0].objective
+    return models[0].objective

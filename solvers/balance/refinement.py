@@ -17,12 +17,16 @@ from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.runners import OpaqueModelRunner, Runner
 from evenhand.solvers.limits.projection import projected
 
+_EQUAL = 1e-9
+
 
 def refine(runner: Runner, raw: Solution) -> Solution:
     if runner.solver.is_refiner:
         return raw
     if not runner.job.is_limited:
         return _without_limits(runner, raw)
+    if runner.job.has_own_objective:
+        return raw  # Newton's method knows only our objectives.
     levels = _nearby_optimum(runner, raw.levels)
     if isinstance(runner, OpaqueModelRunner):
         return raw if levels is None else _within_opaque_constraints(runner, raw, levels)
@@ -34,11 +38,25 @@ def refine(runner: Runner, raw: Solution) -> Solution:
     return _refined_to(raw, levels)
 
 
+def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution:
+    """A solver that barely moves from where Newton's method put it has found nothing itself."""
+    if runner.job.objective.distance(warm_start, solution.levels) <= NEAR:
+        solution.solver = "newton"
+    return solution
+
+
 def best_of(runner: Runner, found: list[Solution]) -> Solution:
     """The best of the answers from several starts, moved to the least change that is as good."""
-    job, best = runner.job, found[0]
+    job, best, name = runner.job, found[0], runner.solver.name
     if len(found) > 1:
-        best = min(found, key=lambda one: round(job.objective.value(one.levels), 9))
+        values = [job.objective.value(one.levels) for one in found]
+        equals = [one for one, at in zip(found, values, strict=True) if at <= min(values) + _EQUAL]
+        best = next((one for one in equals if one.solver == name), equals[0])
+    if best.solver != name:
+        raise SolverError(
+            f"{name} reached the best handicaps only from where Newton's method had found them. "
+            f"Try the solver newton, or {option('refine', False)} to see its own answer."
+        )
     if isinstance(runner, OpaqueModelRunner):
         return best if best.refined else _on_the_solvers_word(runner, best)
     if job.is_limited and job.settings.refine:
@@ -51,7 +69,8 @@ def _without_limits(runner: Runner, raw: Solution) -> Solution:
     played, levels = job.solved_problem, raw.levels[job.problem.weights > 0]
     mean_square = played.weights @ played.residuals(levels) ** 2 / played.weights.sum()
     if np.sqrt(mean_square) <= NEAR or before.step <= NEAR:
-        levels = newton.refine(played, levels, Clock("Refining", job.settings.time_limit))
+        with job.settings.log.direct("newton"):
+            levels = newton.refine(played, levels, Clock("Refining", job.settings.time_limit))
         refined = raw.with_played_levels(levels)
         after = refined.certificate
         if after.holds and (not before.holds or after.residual <= before.residual):
@@ -71,7 +90,8 @@ def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
     inside = projected(feasible, raw) if np.isfinite(raw).all() else None
     if inside is None:
         return None
-    optimum = descend(objective, feasible, inside, runner.clock)
+    with runner.job.settings.log.direct("newton"):
+        optimum = descend(objective, feasible, inside, runner.clock)
     return optimum if objective.distance(raw, optimum) <= NEAR else None
 
 
@@ -87,6 +107,13 @@ def _within_opaque_constraints(
 
 
 def _on_the_solvers_word(runner: OpaqueModelRunner, raw: Solution) -> Solution:
+    if runner.job.has_own_objective:
+        raw.notes.append(
+            "The limits and the residuals are checked. That nothing is better for your objective "
+            f"is the word of {raw.solver}."
+        )
+        inside = projected(runner.job.feasible, raw.levels) if runner.job.settings.refine else None
+        return raw.moved_to(inside) if inside is not None and runner.allows(inside) else raw
     centred = least_offsets(runner.job.feasible, raw.levels)
     solution = raw.moved_to(centred if runner.allows(centred) else raw.levels)
     solution.notes.append(

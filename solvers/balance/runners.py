@@ -1,36 +1,44 @@
 """Declare and solve: set one solver up on a job, and get its raw answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Method, Solver, stopped
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.direct.starting_points import starting_points
+from evenhand.solvers.balance.direct.starting_points import first_point, starting_points
 
 OPAQUE_TOLERANCE = 1e-7  # In levels. No refinement can take an answer onto such constraints.
 
 
 def declare(job: Job, solver: Solver) -> "Runner":
     """A direct method if the solver has one for this job, and otherwise a declared model."""
+    if len(job.languages) == 1 and not solver.backends and solver.name == job.settings.solver:
+        raise InputError(
+            f"{solver.name} solves no declared model. Leave out {option('modeler')}, or name "
+            "another solver."
+        )
     if not job.is_limited:
         if solver.method and selection.has_method(solver, job.problem.function):
             return _MethodRunner(job, solver, solver.method)
         return _ModelRunner(job, solver)
-    if solver.limited_method and not job.has_opaque_constraints:
+    if solver.limited_method and not job.needs_model:
         return _LimitedMethodRunner(job, solver, solver.limited_method)
     if not solver.backends:
+        lost = "your objective" if job.has_own_objective else "the limits or added constraints"
         raise SolverError(
-            f"{solver.name} solves no declared model, so it would drop the limits or added "
-            "constraints. Leave the solver to auto, or name one that takes the model."
+            f"{solver.name} solves no declared model, so it would drop {lost}. Leave the solver "
+            "to auto, or name one that takes the model."
         )
-    return (OpaqueModelRunner if job.has_opaque_constraints else _LimitedModelRunner)(job, solver)
+    return (OpaqueModelRunner if job.needs_model else _LimitedModelRunner)(job, solver)
 
 
 class Runner(ABC):
@@ -38,19 +46,29 @@ class Runner(ABC):
 
     def __init__(self, job: Job, solver: Solver, objective: str | None) -> None:
         self.job, self.solver, self._objective = job, solver, objective
+        self._language: str | None = None
         self.clock = Clock(solver.name, job.settings.time_limit)
 
-    def starts(self) -> list[Floats]:
+    def starts(self) -> Iterator[Floats]:
+        """A cold start comes first. Newton's follow only if they are needed and allowed."""
         job = self.job
-        if job.is_limited:
-            return starting_points(job.objective, job.feasible, self.clock)
-        return [job.solved_problem.start]  # Every model and method sets out from it by itself.
+        if not job.is_limited:
+            yield job.solved_problem.start  # Every model and method sets out from it by itself.
+        elif self.solver.is_refiner:
+            yield from starting_points(job.objective, job.feasible, self.clock)
+        else:
+            yield first_point(job.feasible)
+            if job.settings.refine and not (job.objective.is_convex or job.needs_model):
+                with job.settings.log.direct("newton"):
+                    warm = starting_points(job.objective, job.feasible, self.clock)
+                yield from warm
 
     @abstractmethod
     def solve(self, start: Floats) -> Solution: ...
 
     def _solution(self, levels: Floats, *notes: str) -> Solution:
         raw = Solution(self.job.feasible.knobs, levels, self.solver.name, self._objective, [*notes])
+        raw.modeler = self._language
         return raw if self.job.is_limited else raw.with_played_levels(levels)
 
 
@@ -87,12 +105,13 @@ class _ModelRunner(Runner):
         formulation, self._backend = selection.balance_backend(
             solver, job.problem.function, job.formulations
         )
-        self._model = job.model or formulation.declare(job.solved_problem)
+        own = job.model if job.model and job.model.language == formulation.language else None
+        self._model = own or formulation.declare(job.solved_problem)
         if job.is_limited:
-            missing = [item for item in job.feasible.items if item not in job.added]
+            missing = [item for item in job.feasible.items if not (own and item in job.added)]
             self._model.limit(job.feasible.only(missing), is_limited=True)
-        self._model_name = formulation.objective
         super().__init__(job, solver, formulation.objective)
+        self._model_name, self._language = formulation.objective, formulation.language
 
     def solve(self, start: Floats) -> Solution:
         name, settings, model = self.solver.name, self.job.settings, self._model
@@ -113,18 +132,15 @@ class _LimitedModelRunner(_ModelRunner):
         run = self._backend.solve(name, self._model_name, model.native, settings)
         if not run.claims_optimal:
             self.clock.check()
-        # Under opaque constraints, the solver's word is all that says that a point is the best.
-        if not run.has_point or (job.has_opaque_constraints and not run.claims_optimal):
+        # If only the model can read the job, the solver's word is all that a point is the best.
+        if not run.has_point or (job.needs_model and not run.claims_optimal):
             raise stopped(name, run)
         levels = model.knob_levels()
         return self._solution(np.where(np.isnan(levels), start, levels))
 
 
 class OpaqueModelRunner(_LimitedModelRunner):
-    """For added constraints that are not linear in the knobs alone. Only the model knows them."""
-
-    def starts(self) -> list[Floats]:
-        return super().starts()[:1]
+    """For the user's own objective, or constraints that are not linear in the knobs alone."""
 
     def solve(self, start: Floats) -> Solution:
         raw = super().solve(start)

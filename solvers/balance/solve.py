@@ -4,8 +4,8 @@
     declare   give the solver its model, or its direct method            runners.py
     solve     get its raw answer                                         runners.py
     refine    take that to full precision, if it is near enough          refinement.py
-    certify   decide the status, on the original chart                   certification.py
-    explain   say which limits bind, and compare with Sinkhorn           explanation.py
+    certify   decide the status, on the original chart and by Sinkhorn   certification.py
+    explain   say which limits bind, and what each costs                 explanation.py
 
 Under integer limits, `discrete/search.py` takes the place of declare, solve and refine.
 """
@@ -22,7 +22,7 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.discrete.search import search
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import pose
-from evenhand.solvers.balance.refinement import best_of, refine
+from evenhand.solvers.balance.refinement import best_of, credited, refine
 from evenhand.solvers.balance.runners import Runner, declare
 
 _EXACT_BALANCE = 1e-12  # No other start can beat a root mean square this small.
@@ -51,7 +51,7 @@ def _solve_continuous(job: Job) -> Solution:
         job.formulations,
         job.solved_problem.game.payoffs.size,
         asks_for_model=job.asks_for_model,
-        needs_model=job.has_opaque_constraints,
+        needs_model=job.needs_model,
     )
     try:
         solution = _solve_by(job, choice.solver)
@@ -66,20 +66,22 @@ def _solve_by(job: Job, solver: str) -> Solution:
     runner = declare(job, registry.find(solver))
     found: list[Solution] = []
     errors: list[SolverError] = []
-    for start in runner.starts():  # There are several only if the objective is not convex.
-        if len(errors) > 1 or (found and _is_enough(runner, found[-1])):
-            break
+    for number, start in enumerate(runner.starts()):  # A convex objective has only one.
         try:
             raw = runner.solve(start)
-            found.append(refine(runner, raw) if job.settings.refine else raw)
+            solution = refine(runner, raw) if job.settings.refine else raw
+            found.append(credited(runner, solution, start) if number else solution)
         except SolverError as error:
             errors.append(error)
+        if len(errors) > 1 or (found and _is_enough(runner, found[-1])):
+            break
     if not found:
         raise errors[0]
     return certify(job, best_of(runner, found))
 
 
 def _is_enough(runner: Runner, solution: Solution) -> bool:
-    if runner.clock.has_run_out:
+    job = runner.job
+    if not job.is_limited or job.objective.is_convex or runner.clock.has_run_out:
         return True
-    return runner.job.objective.root_mean_square(solution.levels) < _EXACT_BALANCE
+    return job.objective.root_mean_square(solution.levels) < _EXACT_BALANCE

@@ -11,23 +11,23 @@ from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.backends.selection import solve_by_highs
+from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.limits.projection import projected
 
 _MOST_LINES_TO_MINIMIZE = 2000
 
 
-def check_consistent(feasible: FeasibleSet[Knobs]) -> None:
+def check_consistent(feasible: FeasibleSet[Knobs], log: StageLog) -> None:
     """Raise `NoSolutionError` if the linear constraints and budgets can't all hold."""
-    if (multipliers := _proof(feasible)) is None:
+    if (multipliers := _proof(feasible, log)) is None:
         return
     found = _owners(feasible, multipliers)
     if len(found) > 2 and len(multipliers) <= _MOST_LINES_TO_MINIMIZE:
-        fewer = _fewest(feasible, len(found))
-        found = fewer if fewer and _proof(feasible.only(fewer)) is not None else found
-    raise conflict(
-        feasible, irreducible(found, lambda kept: _proof(feasible.only(kept)) is not None)
-    )
+        fewer = _fewest(feasible, len(found), log)
+        found = fewer if fewer and _proof(feasible.only(fewer), log) is not None else found
+    needed = irreducible(found, lambda kept: _proof(feasible.only(kept), log) is not None)
+    raise conflict(feasible, needed)
 
 
 def irreducible(
@@ -66,23 +66,18 @@ def conflict(
     return NoSolutionError(message, rows, cols)
 
 
-def _proof(feasible: FeasibleSet[Knobs]) -> Floats | None:
+def _proof(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
     """Multipliers with which the lines sum to 0 ≤ a negative number (Farkas), checked here."""
-    bound = feasible.polytope.bound
-    if not (bound < 0).any() or (feasible.is_box and np.less_equal(*feasible.box).all()):
-        return None
-    from scipy.optimize import linprog
+    knobs, bound = feasible.knobs, feasible.polytope.bound
+    if not (bound < 0).any() or projected(feasible, np.full(knobs.size, knobs.origin)) is not None:
+        return None  # A point keeps them all, and no model is needed.
+    from evenhand.models.conflict_cvxpy import Proof
 
-    matrix = feasible.polytope.matrix
-    found = linprog(
-        np.clip(bound, -1e15, 1e15),
-        A_eq=np.vstack([matrix.T, np.ones(len(bound))]),
-        b_eq=np.append(np.zeros(matrix.shape[1]), 1),
-        options={"dual_feasibility_tolerance": 1e-10},
-    )
-    if found.x is None:
+    model, matrix = Proof(feasible.polytope), feasible.polytope.matrix
+    solve_by_highs("conflict", model.native, log, {"dual_feasibility_tolerance": 1e-10})
+    if model.y.value is None:
         return None
-    y: Floats = np.maximum(found.x, 0)
+    y: Floats = np.maximum(model.y.value, 0)
     cancels = np.abs(y @ matrix).max() <= 1e-12
     is_proof = cancels and y @ bound < -LIMIT_TOLERANCE - 1e-12 * y @ np.abs(bound)
     return y if is_proof else None
@@ -93,14 +88,11 @@ def _owners(feasible: FeasibleSet[Knobs], multipliers: Floats) -> list[Constrain
     return [feasible.items[owner] for owner in np.unique(owners[owners >= 0])]
 
 
-def _fewest(feasible: FeasibleSet[Knobs], to_beat: int) -> list[Constraint]:
+def _fewest(feasible: FeasibleSet[Knobs], to_beat: int, log: StageLog) -> list[Constraint]:
     """The constraints of a shorter proof, if a quick search finds one. The caller checks it."""
     from evenhand.models.conflict_cvxpy import ShortestProof
 
-    model, highs = ShortestProof(feasible.polytope, to_beat), registry.find("highs")
-    settings = Settings(highs.name, {"mip_max_nodes": 200}, 3, verbose=False, refine=False)
+    model = ShortestProof(feasible.polytope, to_beat)
     with suppress(SolverError):  # The longer proof stands.
-        selection.integer_backend(highs, ["cvxpy"]).solve(
-            highs.name, "conflict", model.native, settings
-        )
+        solve_by_highs("conflict", model.native, log, {"mip_max_nodes": 200}, seconds=3)
     return [] if model.y.value is None else _owners(feasible, model.y.value)

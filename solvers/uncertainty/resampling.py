@@ -1,7 +1,6 @@
 """The certified handicaps and equilibria of many charts, by the direct methods."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.core.objectives import BY_NAME
 from evenhand.solvers.balance.core.stationarity import is_stationary
@@ -21,8 +21,6 @@ from evenhand.solvers.balance.posing import checked_limits, default_objective
 from evenhand.solvers.balance.solve import solve_balance
 from evenhand.solvers.nash.batch import BatchSolver
 
-_NEWTON = Settings("newton", {}, None, verbose=False, refine=True)
-
 
 def handicaps(
     problem: BalanceProblem,
@@ -30,24 +28,31 @@ def handicaps(
     objective: str | None,
     start: Floats | None,
     clock: Clock,
+    log: StageLog,
 ) -> Floats:
     """One handicap a slot. `start` holds the levels of a similar chart."""
     clock.check()
     found = None
     if start is not None and problem.function.one_parameter:
-        if limits:
-            found = _by_descent(checked_limits(problem, limits), objective, clock)
-        else:
-            found = _by_newton(problem, start, clock)
+        with log.direct("newton"):
+            if limits:
+                found = _by_descent(checked_limits(problem, limits), objective, clock)
+            else:
+                found = _by_newton(problem, start, clock)
     if found is None:
-        return solve_balance(checked_limits(problem, limits), objective, _NEWTON).slot_handicaps
+        settings = _settings("newton", log)
+        return solve_balance(checked_limits(problem, limits), objective, settings).slot_handicaps
     return found
 
 
-def play_rates(charts: Sequence[Floats], clock: Clock) -> Floats:
+def play_rates(charts: Sequence[Floats], clock: Clock, log: StageLog) -> Floats:
     """For each chart, an optimal mix of the rows followed by one of the columns."""
-    solver = BatchSolver("simplex", None, replace(_NEWTON, solver="simplex"), clock)
+    solver = BatchSolver("simplex", None, _settings("simplex", log), clock)
     return np.vstack(solver.solve(np.stack(charts, axis=-1))).T
+
+
+def _settings(solver: str, log: StageLog) -> Settings:
+    return Settings(solver, {}, None, verbose=False, refine=True, log=log)
 
 
 def _by_newton(problem: BalanceProblem, start: Floats, clock: Clock) -> Floats | None:

@@ -9,6 +9,7 @@ from evenhand.models.limits_cvxpy import limit_constraints
 from evenhand.problems.limits.base import feasible_set
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.units import Units
+from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.limits.conflicts import check_consistent
 from evenhand.solvers.limits.grid import Grid
 from evenhand.solvers.limits.projection import projected
@@ -41,7 +42,7 @@ def test_a_conflict_is_named():
     limits = [eh.Bounds(-9, 9), eh.Order("cost", "attack"), eh.Lock("cost", 2), eh.Lock("attack")]
     words = "cost at most attack, cost locked at 2 and attack locked at 0"
     with pytest.raises(eh.NoSolutionError, match=f"can't all hold: {words}. Loosen"):
-        check_consistent(feasible_set(STATS, limits))
+        check_consistent(feasible_set(STATS, limits), StageLog())
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,12 @@ from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, power_of_two
+from evenhand.solvers.backends.selection import solve_by_highs
+from evenhand.solvers.backends.stages import StageLog
 
 _NOISE = 1e-12
 _LEAST_COST = 1e-6
 _COLLAPSED = 1e-3
-_UNBOUNDED = 3  # linprog's status.
 
 
 def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
@@ -68,7 +69,7 @@ def positive_costs(knobs: BalanceKnobs) -> list[LinearConstraint]:
 
 
 def held_mean(
-    feasible: BalanceLimits, has_opaque_constraints: bool
+    feasible: BalanceLimits, needs_model: bool, log: StageLog | None = None
 ) -> tuple[list[LinearConstraint], list[str]]:
     """A constraint on the mean of two-parameter handicaps, if they need one, and its note.
 
@@ -77,9 +78,9 @@ def held_mean(
     knobs, function = feasible.knobs, feasible.knobs.problem.function
     if function.one_parameter:
         return [], []
-    mean = function.mean_level if has_opaque_constraints else None
-    if function.pays_in_costs and not has_opaque_constraints:
-        mean = _mean_cost(feasible)
+    mean = function.mean_level if needs_model else None
+    if function.pays_in_costs and not needs_model:
+        mean = _mean_cost(feasible, log or StageLog())
     if mean is None:
         return [], []
     words = f"a mean handicap of {function.to_handicaps(np.array(mean)):.6g}"
@@ -87,31 +88,20 @@ def held_mean(
     return [constraint], [f"The scale of the handicaps is open, so they were given {words}."]
 
 
-def _mean_cost(feasible: BalanceLimits) -> float | None:
+def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
     """The mean to hold, nearest 1 if that allows balance. None if limits keep costs from 0."""
-    from scipy.optimize import linprog
+    from evenhand.models.balance.cost_scale import CostScale
 
-    knobs, polytope = feasible.knobs, feasible.polytope
-    spare = polytope.matrix.shape[1] - knobs.size
-    mean = np.pad(np.full(knobs.size, 1 / knobs.size), (0, spare))
-    zero = knobs.slot_levels(np.zeros(knobs.size))
-    balance = {
-        "A_eq": np.pad(knobs.problem.jacobian(zero) @ knobs.matrix, ((0, 0), (0, spare))),
-        "b_eq": -knobs.problem.residuals(zero),
-    }
-
-    def extreme(sign: int, **equations: Any) -> float:
-        found = linprog(
-            sign * mean, polytope.matrix, polytope.bound, bounds=(None, None), **equations
+    def optimum(native: Any) -> float:
+        return (
+            float(native.value) if solve_by_highs("cost-scale", native, log).has_point else np.nan
         )
-        if found.x is None:
-            return np.inf if found.status == _UNBOUNDED else np.nan
-        return float(mean @ found.x)
 
-    least, most = extreme(1, **balance), extreme(-1, **balance)
-    if most > _COLLAPSED:
-        return float(np.clip(1, least, most))
-    return None if extreme(1) > _COLLAPSED else min(1, extreme(-1) / 2)
+    balanced = CostScale(feasible, balanced=True, cap=1)
+    if (most := optimum(balanced.highest)) > _COLLAPSED:
+        return max(optimum(balanced.lowest), most)
+    anyhow = CostScale(feasible, balanced=False, cap=2)
+    return None if optimum(anyhow.lowest) > _COLLAPSED else optimum(anyhow.highest) / 2
 
 
 def _terms(line: Floats) -> dict[int, float]:

@@ -1,6 +1,6 @@
 """A balancing problem that is ready for a solver."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evenhand.models.balance.base import DeclaredBalance
@@ -11,6 +11,8 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
+
+OWN_OBJECTIVE = "custom"  # What results call a user's own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +54,24 @@ class Job:
         """Without limits all objectives have one optimum, so naming one can only pick its model."""
         return len(self.languages) == 1 or (self.names_objective and not self.is_limited)
 
+    @property
+    def has_own_objective(self) -> bool:
+        return self.model is not None and self.model.has_own_objective
+
+    @property
+    def needs_model(self) -> bool:
+        """Whether the user has stated something that only their model can read."""
+        return self.has_opaque_constraints or self.has_own_objective
+
     @cached_property
     def formulations(self) -> list[Formulation]:
-        """The models that may be declared, best first."""
-        models = formulations(self.problem.function, self.objective_name)
-        return models[:1] if self.model else models
+        """The models that may be declared, best first. The user's own is the first of these."""
+        function, model = self.problem.function, self.model
+        if model and self.needs_model:
+            (own,) = formulations(function, self.objective_name, [model.language])
+            name = OWN_OBJECTIVE if self.has_own_objective else own.objective
+            return [replace(own, objective=name, kind=model.kind())]
+        return formulations(function, self.objective_name, self.languages)
 
     @cached_property
     def objective(self) -> Objective:

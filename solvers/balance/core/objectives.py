@@ -45,6 +45,10 @@ class Objective(ABC):
         change = self.residuals(first) - self.residuals(second)
         return float(np.sqrt(self.weights @ change**2))
 
+    def in_users_units(self, slope: Floats, z: Floats) -> Floats:
+        """From a slope at z as the methods see it, to payoff for each unit of handicap."""
+        return slope * (self.problem.scale / self.knobs.units.unit)
+
     def value(self, z: Floats) -> float:
         return float(self.bounds(z[None], z[None])[0])
 
@@ -112,6 +116,10 @@ class Potential(SmoothObjective):
     def is_convex(self) -> bool:
         return True
 
+    def in_users_units(self, slope: Floats, z: Floats) -> Floats:
+        """The 2 is for the two sides, whose weights here sum to 1 together."""
+        return 2 * self.problem.scale * slope
+
     def gradient(self, z: Floats) -> Floats:
         # A block that can't be balanced pulls on its free offset, which the model pins.
         push = -self.problem.centred(self.weights * self.residuals(z))
@@ -136,6 +144,9 @@ class LeastSquares(SmoothObjective):
     """Its value is the root mean square. Its derivatives are those of half the mean square."""
 
     name = "least-squares"
+
+    def in_users_units(self, slope: Floats, z: Floats) -> Floats:
+        return super().in_users_units(slope, z) / self.root_mean_square(z)
 
     def gradient(self, z: Floats) -> Floats:
         return (self.weights * self.residuals(z)) @ self.jacobian(z)

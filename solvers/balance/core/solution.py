@@ -18,11 +18,14 @@ class Binding:
         limit: The limit, in words.
         residual_without, rms_without: What a quick search reaches without this one limit, or None
             if there were too many limits to try each.
+        multiplier: Its dual value: how fast the objective falls as it is loosened, for each unit of
+            handicap, or of its log if it is a ratio. None under integer limits.
     """
 
     limit: str
     residual_without: float | None
     rms_without: float | None
+    multiplier: float | None = None
 
 
 @dataclass(eq=False)
@@ -35,6 +38,7 @@ class Solution:
     objective: str | None
     notes: list[str] = field(default_factory=list)
     refined: bool = False
+    modeler: str | None = None
     # `certify` decides these. Under integer limits, the search knows whether it has a proof.
     status: Literal["balanced", "closest", "inaccurate"] = "inaccurate"
     is_proved_best: bool = False

@@ -15,31 +15,49 @@ _ACTIVE = 1e-7
 
 
 def is_stationary(objective: Objective, feasible: BalanceLimits, z: Floats) -> bool:
-    return _unexplained(objective, feasible, z) <= _MOST_UNEXPLAINED
+    return line_multipliers(objective, feasible, z) is not None
 
 
-def _unexplained(objective: Objective, feasible: BalanceLimits, z: Floats) -> float:
-    """How much of the gradient the limits that bind leave unexplained. It is 0 at an optimum."""
+def line_multipliers(objective: Objective, feasible: BalanceLimits, z: Floats) -> Floats | None:
+    """For each line of the polytope, its share in holding z against the objective's gradient.
+
+    None if the lines that bind can't account for that gradient, so that z is no optimum.
+    """
+    if feasible.is_box and isinstance(objective, SmoothObjective):
+        multipliers, unexplained = _of_bounds(objective.gradient(z), feasible, z)
+    else:
+        multipliers, unexplained = _of_any_lines(objective, feasible, z)
+    return multipliers if unexplained <= _MOST_UNEXPLAINED else None
+
+
+def _of_bounds(gradient: Floats, feasible: BalanceLimits, z: Floats) -> tuple[Floats, float]:
+    """Without a matrix. Where two bounds hold one knob, the first takes it all."""
+    lines, knobs, signs = feasible.polytope.entries
+    presses = (-feasible.excess(z)[lines] <= _ACTIVE) & (signs * gradient[knobs] < 0)
+    held, first = np.unique(knobs[presses], return_index=True)
+    multipliers = np.zeros(len(feasible.polytope.bound))
+    multipliers[lines[presses][first]] = np.abs(gradient[held])
+    return multipliers, float(np.abs(np.delete(gradient, held)).sum())
+
+
+def _of_any_lines(objective: Objective, feasible: BalanceLimits, z: Floats) -> tuple[Floats, float]:
     from scipy.optimize import nnls
 
-    if feasible.is_box and isinstance(objective, SmoothObjective):
-        pull, (low, high) = objective.gradient(z), feasible.box
-        pressed = np.where(pull > 0, z - low, high - z) <= _ACTIVE
-        return float(np.nan_to_num(np.abs(pull[~pressed]).sum(), nan=np.inf))
     matrix, room = feasible.polytope.matrix, room_left(feasible, z)
-    if not isinstance(objective, SmoothObjective):
+    if isinstance(objective, SmoothObjective):
+        gradient = np.append(objective.gradient(z), np.zeros(matrix.shape[1] - len(z)))
+    else:
         residuals = objective.residuals(z)
         matrix, room = epigraph(objective, feasible, z, moving_columns(feasible, None), residuals)
         room = room - matrix[:, -1] * np.abs(residuals).max()
         gradient = np.append(np.zeros(matrix.shape[1] - 1), 1)
-    else:
-        gradient = np.append(objective.gradient(z), np.zeros(matrix.shape[1] - len(z)))
-    binding = matrix[room <= _ACTIVE].T
+    multipliers, binding = np.zeros(len(matrix)), matrix[room <= _ACTIVE].T
     if not np.isfinite(gradient).all() or not np.isfinite(binding).all():
-        return np.inf
+        return multipliers, np.inf
     if binding.size:
-        gradient = gradient + binding @ nnls(binding, -gradient, maxiter=50 * binding.shape[1])[0]
-    return float(np.abs(gradient).sum())
+        multipliers[room <= _ACTIVE] = nnls(binding, -gradient, maxiter=50 * binding.shape[1])[0]
+        gradient = gradient + binding @ multipliers[room <= _ACTIVE]
+    return multipliers[: len(feasible.polytope.bound)], float(np.abs(gradient).sum())
 
 
 def epigraph(

@@ -14,6 +14,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import SearchClock
 from evenhand.solvers.balance.core.objectives import Objective
 from evenhand.solvers.balance.core.solution import Binding
+from evenhand.solvers.balance.core.stationarity import line_multipliers
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.discrete.search import quick_search
 
@@ -51,22 +52,37 @@ def binding_limits(objective: Objective, feasible: BalanceLimits, z: Floats) -> 
     on_all_knobs = GridConstraint | CountConstraint | BudgetConstraint
     items.sort(key=lambda item: not isinstance(item, on_all_knobs))
     most = min(_MOST_TRIED, _MOST_TRIED_CELLS // problem.game.payoffs.size)
-    clock = SearchClock(_SECONDS_TO_EXPLAIN)
+    clock, multipliers = SearchClock(_SECONDS_TO_EXPLAIN), _multipliers(objective, feasible, z)
+
+    def untried(item: Constraint) -> Binding:
+        return Binding(item.text, None, None, multipliers.get(item))
 
     def without(item: Constraint) -> Binding:
         if clock.has_run_out:
-            return Binding(item.text, None, None)
+            return untried(item)
         if feasible.is_integer:
             moved = quick_search(objective, feasible.without(item), z)
         else:
             moved = descend(objective, feasible.without(item), z, clock)
-        worst = float(np.abs(objective.residuals(moved)).max())
-        return Binding(
-            item.text, problem.scale * worst, problem.scale * objective.root_mean_square(moved)
-        )
+        worst = problem.scale * float(np.abs(objective.residuals(moved)).max())
+        rms = problem.scale * objective.root_mean_square(moved)
+        return Binding(item.text, worst, rms, multipliers.get(item))
 
     def rms_left(one: Binding) -> float:
         return np.inf if one.rms_without is None else round(one.rms_without / problem.scale, 9)
 
     tried = sorted(map(without, items[:most]), key=rms_left)
-    return (*tried, *(Binding(item.text, None, None) for item in items[most:]))
+    return (*tried, *map(untried, items[most:]))
+
+
+def _multipliers(
+    objective: Objective, feasible: BalanceLimits, z: Floats
+) -> dict[Constraint, float]:
+    """They come from the answer and the chart, and so are the same whoever solved."""
+    of_lines = None if feasible.is_integer else line_multipliers(objective, feasible, z)
+    if of_lines is None:
+        return {}
+    owners = feasible.polytope.owners
+    totals = np.bincount(owners[owners >= 0], of_lines[owners >= 0], len(feasible.items))
+    slopes = objective.in_users_units(totals.astype(float), z)
+    return dict(zip(feasible.items, slopes.tolist(), strict=True))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.base import languages
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
@@ -22,6 +23,7 @@ from evenhand.problems.provenance import made_from
 from evenhand.problems.weights import Weights
 from evenhand.results.balance import BalanceResult, balance_result
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
 from evenhand.solvers.balance.posing import checked_limits, default_objective
 from evenhand.solvers.balance.solve import solve_balance
 
@@ -106,13 +108,16 @@ def balance_model(
     symmetric: bool | None = None,
     limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
+    modeler: str | None = None,
 ) -> "BalanceModel":
     """Declare the model that `balance` would solve, so that you can read it or add constraints.
 
     Args:
         game, value, row_weights, col_weights, exponent, symmetric, limits: As for `balance`.
         handicap: As for `balance`, except that `Tabulated` has no such model.
-        objective: "potential", "least-squares" or "worst-case". It decides the model's language.
+        objective: "potential", "least-squares" or "worst-case".
+        modeler: "cvxpy" or "pyomo". The default is CVXPY for the potential and for Hazard's worst
+            case, and otherwise Pyomo.
 
     Returns:
         A `BalanceModel` that is not yet solved.
@@ -133,7 +138,7 @@ def balance_model(
     feasible = _feasible_set(
         listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
     )
-    return BalanceModel(feasible, listed, objective)
+    return BalanceModel(feasible, listed, objective, modeler)
 
 
 class BalanceModel:
@@ -151,12 +156,19 @@ class BalanceModel:
         ('closest', [3.0, -1.5, -1.5])
     """
 
-    def __init__(self, rules: BalanceLimits, limits: list[Limit], objective: str | None) -> None:
+    def __init__(
+        self,
+        rules: BalanceLimits,
+        limits: list[Limit],
+        objective: str | None,
+        modeler: str | None = None,
+    ) -> None:
         self._feasible, self._limits, self._problem = rules, list(limits), rules.knobs.problem
         if not self._problem.function.is_continuous:
             raise InputError("Tables have no continuous model. Give balance() limits of your own.")
         name = objective or default_objective(self._feasible)
-        self._formulation = formulations(self._problem.function, name)[0]
+        self._modeler = modeler
+        self._formulation = formulations(self._problem.function, name, languages(modeler))[0]
         with np.errstate(all="ignore"):
             self._declared = self._formulation.declare(self._problem)
         self._declared.limit(self._feasible, is_limited=has_limits(self._feasible))
@@ -191,8 +203,47 @@ class BalanceModel:
 
     @property
     def objective(self) -> str:
-        """What is minimized, which is "potential", "least-squares" or "worst-case"."""
-        return self._formulation.objective
+        """What is minimized: "potential", "least-squares", "worst-case", or your own "custom"."""
+        return OWN_OBJECTIVE if self._declared.has_own_objective else self._formulation.objective
+
+    @property
+    def imbalance(self) -> Any:
+        """The model's own objective, as a native expression for use in `minimize`."""
+        return self._declared.imbalance
+
+    @property
+    def levels(self) -> Any:
+        """The variables on which limits act: a `cvxpy.Variable`, or a tuple of Pyomo's variables.
+
+        There is one for each handicap: the rows' and then, unless they share them, the columns'.
+        With `Elements` there is one for each element. A level is the log of a handicap that is a
+        ratio, and any other handicap over a unit that suits the chart.
+        """
+        return self._declared.knobs()
+
+    def minimize(self, objective: Any) -> None:
+        """Put your own objective in place of the model's.
+
+        The limits and the residuals of the answer are still checked. That it is the best for your
+        objective is the solver's word, so it is not refined, and never called `optimal`.
+
+        Args:
+            objective: An expression in the model's own language.
+
+        Raises:
+            InputError: It is not such an expression.
+
+        Example:
+            >>> import cvxpy as cp
+            >>> import evenhand as eh
+            >>> model = eh.balance_model([[0, 4], [-4, 0]], "additive", objective="worst-case",
+            ...                          modeler="cvxpy", limits=[eh.Lock("S2")])
+            >>> model.minimize(model.imbalance + 0.1 * cp.norm1(model.levels))
+            >>> result = model.solve()
+            >>> result.objective, result.status, result.row_handicaps.round(3).tolist()
+            ('custom', 'balanced', [4.0, 0.0])
+        """
+        self._declared.minimize(objective)
 
     def handicap(self, name: str, side: str | None = None) -> Any:
         """A strategy's handicap, in its own units, for use in constraints.
@@ -248,6 +299,9 @@ class BalanceModel:
     ) -> BalanceResult:
         """Solve and certify, as `balance` does.
 
+        If the solver can't take this model's language, it gets the same model in the other one,
+        unless you have named the modeler or stated something that only this model can read.
+
         Args:
             solver, refine, options, time_limit, verbose: As for `balance`.
 
@@ -261,7 +315,10 @@ class BalanceModel:
             SolverError: The solver is missing, unsuited or failed.
         """
         settings = Settings.checked(solver, options, time_limit, verbose, refine)
-        return solved(self._feasible, self._limits, self.objective, settings, self._declared)
+        objective = self._formulation.objective
+        return solved(
+            self._feasible, self._limits, objective, settings, self._declared, self._modeler
+        )
 
 
 @np.errstate(all="ignore")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,7 @@ from evenhand.problems.numeric import Floats, to_number, to_positive, whole_numb
 from evenhand.problems.weights import Weights
 from evenhand.results.uncertainty import Playtest, UncertaintyResult
 from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.backends.stages import StageLog
 
 if TYPE_CHECKING:
     from evenhand.problems.uncertainty.posterior import Posterior
@@ -92,14 +94,14 @@ def uncertainty(
     problem = build_problem(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
     _check_continuous(problem, listed)
     formulations(problem.function, objective)  # It refuses an objective that does not suit.
-    function, clock = problem.function, Clock("Sampling", seconds)
-    levels = function.to_levels(resampling.handicaps(problem, [], None, None, clock))
+    function, clock, log = problem.function, Clock("Sampling", seconds), StageLog()
+    levels = function.to_levels(resampling.handicaps(problem, [], None, None, clock, log))
 
     def balanced(chart: Game) -> Floats:
         weights = problem.row_weights, problem.col_weights
         drawn = build_problem(chart, function, value, *weights, symmetric=problem.symmetric)
         try:
-            return resampling.handicaps(drawn, listed, objective, levels, clock)
+            return resampling.handicaps(drawn, listed, objective, levels, clock, log)
         except NoSolutionError as error:
             message = f"One of the charts that fit the counts can't be balanced. {error}"
             raise NoSolutionError(message, error.rows, error.cols) from None
@@ -109,7 +111,7 @@ def uncertainty(
     for done in range(0, samples, at_once):
         charts = [posterior.draw(rng) for _ in range(min(at_once, samples - done))]
         drawn_handicaps += [balanced(chart) for chart in charts]
-        drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock))
+        drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock, log))
 
     handicaps = _intervals(np.array(drawn_handicaps), confidence)
     rates = _play_intervals(np.vstack(drawn_rates), confidence)
@@ -117,7 +119,7 @@ def uncertainty(
     nerfs, buffs = (changes > _NO_CHANGE).mean(axis=0), (changes < -_NO_CHANGE).mean(axis=0)
     rows, cols = problem.row_slots, problem.col_slots
     notes = [*game.notes, *_notes(posterior, samples, confidence)]
-    own_rates = resampling.play_rates([mean.payoffs], clock)[0]
+    own_rates = resampling.play_rates([mean.payoffs], clock, log)[0]
     if _any_outside(own_rates, rates) or _any_outside(balanced(mean), handicaps):
         notes.insert(len(game.notes), _APART)
     return UncertaintyResult(
@@ -140,6 +142,7 @@ def uncertainty(
         col_buff_chances=buffs[cols],
         playtests=_playtests(posterior, problem, levels),
         solver="newton+simplex",
+        stages=tuple(replace(stage, seconds=None) for stage in log.stages),
         notes=tuple(notes),
     )
 

@@ -18,6 +18,7 @@ from evenhand.results import wording
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.tables import Column, Table, number_spec
 from evenhand.solvers.backends.stages import Stage
+from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
 from evenhand.solvers.balance.core.solution import Binding, Solution
 from evenhand.solvers.balance.diagnostics.hard_counters import (
     MOST_COUNTERS,
@@ -61,6 +62,7 @@ class BalanceResult(Result):
         hard_counters: The ten most lopsided matchups that handicaps can't remove, hardest first.
             Each is a `HardCounter`.
         objective: What was minimized. None for a direct method without limits.
+        modeler: The language in which the solver got its model. None for a direct method.
         refined: Whether Newton steps followed the solver.
         sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
@@ -111,6 +113,7 @@ class BalanceResult(Result):
     unique: bool | None
     hard_counters: tuple[HardCounter, ...]
     objective: str | None
+    modeler: str | None = None
     refined: bool
     sinkhorn_difference: float | None
     _game: Game  # Before the handicaps.
@@ -151,6 +154,8 @@ class BalanceResult(Result):
             "closest": f"{obstacle}. These {self.handicap} handicaps come closest to the value",
             "inaccurate": f"Inaccurate: unrefined {self.handicap} handicaps for the value",
         }[self.status]
+        if (self.status, self.objective) == ("closest", OWN_OBJECTIVE):
+            verdict = f"For your objective, {self.handicap} handicaps that stop short of the value"
         return [
             f"{verdict} {self.value:z.6g}.",
             *tables,
@@ -253,7 +258,7 @@ def balance_result(
         row_after=row_after,
         col_after=col_after,
         rms=float(np.sqrt(mean_square)) * problem.scale,
-        optimal=is_balanced or solution.is_proved_best,
+        optimal=solution.is_proved_best or (is_balanced and solution.objective != OWN_OBJECTIVE),
         binding=solution.binding,
         too_strong=too_strong,
         too_weak=too_weak,
@@ -265,6 +270,7 @@ def balance_result(
         stages=stages,
         bound=None if solution.bound is None else solution.bound * problem.scale,
         objective=solution.objective,
+        modeler=solution.modeler,
         refined=solution.refined,
         sinkhorn_difference=solution.sinkhorn_difference,
         notes=(*problem.notes, *read, *findings, *solution.notes),

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
+from evenhand.solvers.backends.stages import Stage, StageLog
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
 from evenhand.studies.fingerprints import fingerprints
@@ -140,14 +141,26 @@ class Study:
             notes.append(
                 "The runs were made on different machines, so their times may not compare."
             )
+        in_order = tuple(runs[index] for index in range(len(trials)))
         return StudyResult(
-            runs=tuple(runs[index] for index in range(len(trials))),
+            runs=in_order,
+            stages=_stages(in_order),
             solver=", ".join(
                 sorted({run.chosen or run.solver for run in runs.values() if run.has_run})
             ),
             notes=tuple(notes),
             _inputs=(*self.files, *([save.resolve()] if save else [])),
         )
+
+
+def _stages(runs: Sequence[Run]) -> tuple[Stage, ...]:
+    """A run's status is the certificate's here, since that is what a study keeps."""
+    log = StageLog()
+    for run in runs:
+        if run.has_run:
+            model = (run.objective or "nash") if run.modeler else None
+            log.add([Stage(run.chosen or run.solver, model, run.status, run.seconds)])
+    return log.stages
 
 
 def _reusable(journal: Journal, keys: Sequence[str]) -> dict[int, Run]:

@@ -1,0 +1,47 @@
+"""The second check of multiplicative handicaps: a plain Sinkhorn must find the same payoffs."""
+
+import numpy as np
+
+from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.objectives import Potential
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.direct import sinkhorn
+
+SINKHORN_TOLERANCE = 10 * LEVEL_TOLERANCE
+_ALONE = "so the answer rests on its certificate alone."
+
+
+def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
+    """True also if there is no reference. The solution gets the difference, and a note."""
+    played, slots = job.problem.played, job.problem.weights > 0
+    box, kind = None, ""
+    if job.is_limited and solution.status != "balanced":
+        if not _is_clipped_sinkhorns_problem(job):
+            solution.notes.append(f"No reference Sinkhorn solves this problem, {_ALONE}")
+            return True
+        box, kind = np.array(job.feasible.box)[:, slots], ", within the same bounds,"
+    levels = np.log(solution.slot_handicaps[slots])
+    difference = solution.sinkhorn_difference = sinkhorn.difference(played, levels, box)
+    if difference is None:
+        sweeps = sinkhorn.budget(played)
+        solution.notes.append(
+            f"The reference Sinkhorn did not converge within {sweeps:,} sweeps, {_ALONE}"
+        )
+        return True
+    solution.notes.append(
+        f"The reference Sinkhorn's handicaps{kind} differ from these by {difference:.2g}, relative."
+    )
+    return difference <= SINKHORN_TOLERANCE + 8 * solution.certificate.blur
+
+
+def _is_clipped_sinkhorns_problem(job: Job) -> bool:
+    """That is the potential within bounds and locks alone."""
+    problem, feasible = job.problem, job.feasible
+    if job.needs_model or not isinstance(job.objective, Potential):
+        return False
+    # The model pins the offset of a block whose two sides' weights differ, and Sinkhorn does not.
+    surplus = np.bincount(
+        problem.blocks, problem.by_slot(problem.row_weights, -problem.col_weights)
+    )
+    return feasible.is_box and feasible.knobs.counts is None and np.abs(surplus).max() < 1e-12
