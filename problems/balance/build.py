@@ -122,7 +122,7 @@ def _even_value(problem: BalanceProblem) -> float | None:
     function = problem.function
     if function.pairing is None or (rows := rows_of_cols(problem.game)) is None:
         return None
-    if function.is_built_in:
+    if function.has_exact_formulas:
         mirror = mirror_of(problem.game, function.pairing)
         return function.even_value(mirror) if mirror and mirror.holds else None
     shared = replace(problem, symmetric=True)

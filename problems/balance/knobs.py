@@ -65,6 +65,10 @@ class BalanceKnobs(Knobs):
         names, sides = zip(*keys, strict=True)
         return cls(names, sides, problem.function, "element", problem=problem, counts=counts)
 
+    @property
+    def are_elements(self) -> bool:
+        return self.counts is not None
+
     @cached_property
     def matrix(self) -> Floats:
         """`counts`, even where it is the identity."""

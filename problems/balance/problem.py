@@ -89,9 +89,11 @@ class BalanceProblem:
     @cached_property
     def reach(self) -> tuple[list[float], list[float]]:
         """The least and the greatest of the cells' lower bounds, and of their upper bounds."""
-        cells = np.array(extremes(self.game)) if self.function.is_built_in else self.game.payoffs
+        cells = (
+            np.array(extremes(self.game)) if self.function.has_exact_formulas else self.game.payoffs
+        )
         low, high = self.function.reach(cells)
-        if self.function.is_built_in:
+        if self.function.has_exact_formulas:
             return low.tolist(), high.tolist()
         return [float(low.min()), float(low.max())], [float(high.min()), float(high.max())]
 
@@ -116,7 +118,7 @@ class BalanceProblem:
         if not self.function.one_parameter or self.all_cells_move:
             return np.zeros(self.size, np.intp)
         if not self.symmetric and self.movable.all(axis=1).any() and self.movable.any(axis=1).all():
-            return np.zeros(self.size, np.intp)  # One row joins all columns, and they all rows.
+            return np.zeros(self.size, np.intp)  # A full row joins every row that moves.
         return self.joined_by(self.movable)
 
     @cached_property

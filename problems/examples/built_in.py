@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import combinations
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, overload
 
 import numpy as np
 
@@ -97,6 +97,17 @@ ROSTERS = {
 }
 
 
+# A name that is known only at run time may be of any kind.
+@overload
+def example(name: Literal["street-fight"]) -> Duel: ...
+@overload
+def example(name: Literal["made-up-roster"]) -> Roster: ...
+@overload
+def example(
+    name: Literal["ssf2t", "pokemon", "pokemon-dual", "wh40k-7", "wh40k-8", "hazard-units"],
+) -> Game: ...
+@overload
+def example(name: str) -> Any: ...
 def example(name: str) -> Any:
     """Load a built-in game, duel or roster. `evenhand examples` lists them with their sources.
 

@@ -44,8 +44,8 @@ class HandicapFunction(Units, ABC):
     pays_in_costs: ClassVar[bool] = False
     #: The kind of model that `potential` makes, if the function has one.
     potential_kind: ClassVar[Literal["quadratic", "exponential"] | None] = None
-    #: Its formulas can be trusted: slopes are finite, and a higher cell's reach is no lower.
-    is_built_in: ClassVar[bool] = True
+    #: Its slopes and reach are formulas, not probes or tables, and a higher cell reaches no lower.
+    has_exact_formulas: ClassVar[bool] = True
     #: Any handicap may be chosen, and not only those of `allowed`.
     is_continuous: ClassVar[bool] = True
     #: It watches its own slopes for a wrong sign, and tells of one in `reversal_warning`.

@@ -23,7 +23,7 @@ _GAPS_TO_THE_LIMIT = (0.25, 1.0, 4.0, 16.0, 150.0, 300.0, 1e100, 1e200)
 class Custom(HandicapFunction):
     """What the one-parameter and the two-parameter form share."""
 
-    is_built_in = False
+    has_exact_formulas = False
     watches_slopes = True
 
     def __init__(self, function: Callable[..., Any], ratio: bool, name: str) -> None:

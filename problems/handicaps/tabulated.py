@@ -49,7 +49,7 @@ class Tabulated(HandicapFunction):
 
     name = "tabulated"
     one_parameter = False
-    is_built_in = False
+    has_exact_formulas = False
     is_continuous = False
 
     def __init__(

@@ -77,7 +77,7 @@ class Limit:
     def __str__(self) -> str:
         return type(self).__name__ if type(self).__repr__ is object.__repr__ else repr(self)
 
-    def _on(self, knobs: Knobs) -> Iterable[Constraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterable[Constraint]:
         """The limit's constraints on these knobs, each with its words for messages."""
         stated = self.constraints(Handicaps(knobs))
         for one in stated if isinstance(stated, Iterable) else [stated]:
@@ -90,7 +90,7 @@ class Limit:
 def feasible_set(
     knobs: SomeKnobs, limits: Sequence[Limit], built_in: Sequence[Constraint] = ()
 ) -> FeasibleSet[SomeKnobs]:
-    stated = [constraint for limit in limits for constraint in limit._on(knobs)]
+    stated = [constraint for limit in limits for constraint in limit._constraints_on(knobs)]
     return FeasibleSet(knobs, (*built_in, *stated), tuple(built_in))
 
 

@@ -50,7 +50,7 @@ class Bounds(Limit):
 
     _flag = ("LO HI", "Bounds on every handicap. inf leaves an end open.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         low, high = checked_range(self.low, self.high, "Bounds")
         for knob in knobs.chosen(self.names, self.side):
             yield from _between(knobs.amount(knob), low, high, knobs.labels[knob])
@@ -83,7 +83,7 @@ class Lock(Limit):
 
     _flag = ("NAME[=AT]", "Leave a handicap unchanged, or hold it at a value.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for knob in knobs.chosen(self.name, self.side):
             at = knobs.units.unchanged if knobs.todays is None else knobs.todays[knob]
             if self.at is not None:
@@ -130,7 +130,7 @@ class Tie(_Chain):
 
     _flag = ("A B", "Give two strategies one handicap.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for a, b in self._links(knobs):
             text = f"{knobs.labels[a]} tied to {knobs.labels[b]}"
             yield replace(knobs.amount(a) == knobs.amount(b), text=text)
@@ -157,7 +157,7 @@ class Order(_Chain):
 
     _flag = ("A B", "Keep A's handicap at most B's.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for a, b in self._links(knobs):
             text = f"{knobs.labels[a]} at most {knobs.labels[b]}"
             yield replace(knobs.amount(a) <= knobs.amount(b), text=text)
@@ -194,7 +194,7 @@ class Difference(_Comparison):
 
     _flag = ("A B LO HI", "Bounds on A's handicap less B's.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         low, high = checked_range(self.low, self.high, "Difference")
         if knobs.units.ratio:
             raise InputError(f"{knobs.units.name} handicaps are ratios. Limit their ratio instead.")
@@ -227,7 +227,7 @@ class Ratio(_Comparison):
 
     _flag = ("A B LO HI", "Bounds on A's handicap over B's.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         low, high = checked_range(self.low, self.high, "Ratio")
         if knobs.todays is None:
             check_factors(knobs, "Limit their difference instead.")
@@ -261,7 +261,7 @@ class BuffsOnly(Limit):
 
     _flag = ("", "Make no strategy weaker.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for knob in knobs.chosen(self.names, self.side):
             yield LinearConstraint(
                 {knob: 1}, -math.inf, knobs.origin, f"no nerf for {knobs.labels[knob]}"
@@ -293,7 +293,7 @@ class NerfsOnly(Limit):
 
     _flag = ("", "Make no strategy stronger.")
 
-    def _on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for knob in knobs.chosen(self.names, self.side):
             yield LinearConstraint(
                 {knob: 1}, knobs.origin, math.inf, f"no buff for {knobs.labels[knob]}"
@@ -326,7 +326,7 @@ class Budget(Limit):
 
     _flag = ("TOTAL", "A limit on the total change.")
 
-    def _on(self, knobs: Knobs) -> Iterator[BudgetConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[BudgetConstraint]:
         total, units = to_number(self.total, "The budget"), knobs.units
         if total < (least := 1 if units.ratio else 0):
             kind = "a product of factors" if units.ratio else "a sum of changes"
@@ -362,7 +362,7 @@ class MatchupRange(Limit):
 
     _flag = ("LO HI", "Bounds on every cell of the result.")
 
-    def _on(self, knobs: Knobs) -> Iterable[Constraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterable[Constraint]:
         return knobs.matchup_constraints(*checked_range(self.low, self.high, "The matchup range"))
 
 

@@ -42,7 +42,7 @@ class Step(Limit):
 
     _flag = ("S", "Change handicaps only by multiples of S.")
 
-    def _on(self, knobs: Knobs) -> Iterator[GridConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[GridConstraint]:
         size = to_positive(self.size, "The step")
         yield GridConstraint(np.full(knobs.size, size), f"steps of {size:g}")
 
@@ -71,7 +71,7 @@ class WholeCosts(Limit):
 
     _flag = ("C,C,...|FILE", "Today's whole costs. The new ones stay whole.")
 
-    def _on(self, knobs: Knobs) -> Iterator[GridConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[GridConstraint]:
         check_factors(knobs, "Use a step instead.")
         yield GridConstraint(1 / np.array(base_costs(self, knobs)), "whole costs")
 
@@ -99,7 +99,7 @@ class MaxChanges(Limit):
 
     _flag = ("K", "Change at most K handicaps.")
 
-    def _on(self, knobs: Knobs) -> Iterator[CountConstraint]:
+    def _constraints_on(self, knobs: Knobs) -> Iterator[CountConstraint]:
         count = whole_number(self.count, "The most changes")
         yield CountConstraint(count, f"at most {count} change{'s' * (count != 1)}")
 

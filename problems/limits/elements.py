@@ -44,8 +44,8 @@ class Elements(Limit):
 
     _flag = ("FILE", "What strategies are made of. Those get the handicaps.")
 
-    def _on(self, knobs: Knobs) -> tuple[()]:
-        if knobs.noun != "element":  # Whoever makes the knobs has to read the table.
+    def _constraints_on(self, knobs: Knobs) -> tuple[()]:
+        if not knobs.are_elements:  # Then the table has been ignored.
             raise InputError("These variables are not made of elements. Leave the elements out.")
         return ()
 

@@ -31,7 +31,7 @@ class Polytope:
     width: int
     entries: tuple[Ints, Ints, Floats]  # The matrix's lines, columns and numbers, where not 0.
     bound: Floats
-    owners: Ints  # The index of the constraint behind each line. −1 defines the size of a change.
+    owners: Ints  # Each line's constraint. −1 is for a budget's own lines, size ≥ |change|.
 
     @cached_property
     def matrix(self) -> Floats:

@@ -37,6 +37,11 @@ class Knobs:
     todays: Floats | None = None
 
     @property
+    def are_elements(self) -> bool:
+        """Whether they were made from an `Elements` table."""
+        return False
+
+    @property
     def size(self) -> int:
         return len(self.names)
 

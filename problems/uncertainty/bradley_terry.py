@@ -48,7 +48,7 @@ class BradleyTerry:
         for trust in _TRUSTS:
             fits.append(self._fit(trust, strengths))
             strengths = fits[-1].strengths
-        # Beforehand, every standard deviation of a matchup about its prediction is as likely.
+        # This prior on the trust is uniform in a matchup's standard deviation from its prediction.
         before = _TRUSTS * (_TRUSTS + self.prior + 1) ** -1.5
         return fits, softmax(np.log(before) + [fit.log_evidence for fit in fits])
 

@@ -52,10 +52,10 @@ def pose(
         added=tuple(added),
         has_opaque_constraints=has_opaque,
     )
-    return limited(job) if has_limits(limits) or added or job.needs_model else job
+    return with_limits(job) if has_limits(limits) or added or job.needs_model else job
 
 
-def limited(job: Job) -> Job:
+def with_limits(job: Job) -> Job:
     """The job with an objective, and with the constraints that the user's limits make necessary."""
     for one in job.added:
         if np.isnan([one.low, one.high, *one.terms.values()]).any():

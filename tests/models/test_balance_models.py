@@ -126,7 +126,7 @@ def test_a_function_that_cvxpy_cannot_state():
 
 def test_a_modeler_is_never_ignored(command):
     with pytest.raises(eh.InputError, match="newton solves no declared model. Leave out modeler="):
-        eh.balance([[1, 2], [0, 3]], solver="newton", modeler="pyomo")
+        eh.balance([[1, 2], [1, 3]], solver="newton", modeler="pyomo")
     with pytest.raises(eh.SolverError, match="clarabel can't solve .* in pyomo"):
         eh.balance_model([[1, 2], [1, 3]], modeler="pyomo").solve("clarabel")
     shown = json.loads(command("balance", "ssf2t", "--modeler", "pyomo", "--json").stdout)

@@ -46,7 +46,7 @@ def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
 
     def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:
         payoffs[rows] = strip
-        if problem.value == 0:  # Saved to a file, a cell of 1e-17 would pass for a real lead.
+        if problem.value == 0:  # Make rounding errors 0, or the chart would later read as uneven.
             payoffs[rows][np.abs(strip) <= 16 * EPSILON * problem.scale] = 0
         return rows, payoffs[rows]
 

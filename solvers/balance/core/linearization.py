@@ -71,7 +71,7 @@ class Linearization:
         self._set_mirror_slopes(0)
         self._factors = problem.row_weights / problem.scale, problem.col_weights
         self.steepness = self._steepness_of_slopes()
-        if not (problem.function.is_built_in and math.isfinite(self.steepness.sum())):
+        if not (problem.function.has_exact_formulas and math.isfinite(self.steepness.sum())):
             slopes[~(problem.movable & np.isfinite(slopes))] = 0
             self.steepness = self._steepness_of_slopes()
 

@@ -27,7 +27,7 @@ def has_few_zeros(problem: BalanceProblem) -> bool:
 def trial_levels(problem: BalanceProblem) -> Floats | None:
     """Where a few Newton steps lead, if that can tell anything."""
     function = problem.function
-    if not (function.one_parameter and function.is_built_in and problem.weights.all()):
+    if not (function.one_parameter and function.has_exact_formulas and problem.weights.all()):
         return None
     return newton.solve(problem, Clock("The existence test", None), max_iter=_TRIAL_STEPS)
 

@@ -39,7 +39,7 @@ def least_offsets(feasible: BalanceLimits, z: Floats) -> Floats:
     if not moves.size:
         return z
     centre = z - moves @ (moves.T @ (z - feasible.knobs.origin))
-    if feasible.has_budget:  # The factor makes moving the changes' sizes all but free.
+    if feasible.has_budget:  # Scaled by 1e3, the budget's own variables add next to no length.
         matrix = feasible.polytope.matrix
         lines = np.hstack([matrix[:, :size] @ moves, 1e3 * matrix[:, size:]])
     else:

@@ -231,5 +231,5 @@ def _notes(posterior: "Posterior", samples: int, confidence: float) -> Iterable[
     if samples < (needed := math.ceil(round(2 / (1 - confidence), 6)) - 1):
         yield (
             f"{samples} samples are too few for {100 * confidence:g}% intervals, so these are too "
-            f"narrow. Give --samples (samples=) {needed} or more."
+            f"narrow. Give --samples {needed} or more."
         )

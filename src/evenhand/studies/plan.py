@@ -26,7 +26,7 @@ from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
 from evenhand.studies.runs import LimitsFile, Trial, shape_of
 from evenhand.studies.sources import Entry, entries_of
-from evenhand.studies.tasks.balance import posed
+from evenhand.studies.tasks.balance import balancing_problem
 from evenhand.studies.tasks.catalog import task_kind
 
 _NEEDED_TASKS = {
@@ -138,7 +138,7 @@ def _handicaps(entry: Entry) -> list[str]:
 
 @np.errstate(all="ignore")
 def _check_limits(entry: Entry, handicap: str, limits: LimitsFile) -> None:
-    problem, _ = posed(entry.source, handicap, entry.choices.seeds[0])
+    problem, _ = balancing_problem(entry.source, handicap, entry.choices.seeds[0])
     with suppress(NoSolutionError):  # Its runs say so.
         if balance_limits(problem, limits.limits).is_integer:
             raise InputError(

@@ -14,7 +14,7 @@ def test_attributes_are_the_json_keys():
     for result in (eh.balance(eh.example("pokemon")), eh.nash(eh.example("pokemon"))):
         for key, stored in json.loads(result.to_json()).items():
             attribute = getattr(result, key)
-            if key == "hard_counters":
+            if key in ("hard_counters", "stages"):
                 attribute = list(map(dataclasses.asdict, attribute))
             assert np.array_equal(attribute, stored), key
 

@@ -33,7 +33,7 @@ class Balancing(Task):
             models = formulations(function, trial.objective)
             self._formulation, self.backend = selection.balance_backend(solver, function, models)
             self.objective = self._formulation.objective
-        self._problem, self._planted = posed(trial.source, trial.handicap, trial.seed)
+        self._problem, self._planted = balancing_problem(trial.source, trial.handicap, trial.seed)
         if self._planted is None:
             self._problem = checked_limits(self._problem, []).knobs.problem
 
@@ -80,7 +80,9 @@ class Balancing(Task):
         return score
 
 
-def posed(source: Source, handicap: str, seed: int) -> tuple[BalanceProblem, Floats | None]:
+def balancing_problem(
+    source: Source, handicap: str, seed: int
+) -> tuple[BalanceProblem, Floats | None]:
     """The balancing problem, and its planted handicaps if it has any."""
     if isinstance(source, Family):
         return source.balancing(handicap, seed)

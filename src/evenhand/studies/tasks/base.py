@@ -22,7 +22,7 @@ class Score:
     residual: float
     distance: float | None = None
     reference: str | None = None
-    is_closest: bool = False  # What holds is that the limits allow no better.
+    is_closest: bool = False  # It is certified as the best within the limits, not as balanced.
     reason: str | None = None
 
     def off_by(self, problem: BalanceProblem, levels: Floats, reference: str) -> "Score":
@@ -36,7 +36,7 @@ class Task(ABC):
     """A trial's problem and its way to the solver. Making one raises if there is no such way."""
 
     certified: ClassVar[Status] = "optimal"
-    counts_iterations = True  # Whether a direct method's clock does.
+    counts_iterations = True  # Whether a direct method checks its clock once an iteration.
     backend: Backend | None = None  # None for a direct method.
     objective: str | None = None
 

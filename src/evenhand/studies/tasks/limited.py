@@ -19,9 +19,9 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.stationarity import is_stationary
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.direct.starting_points import first_point
-from evenhand.solvers.balance.posing import checked_limits, limited
+from evenhand.solvers.balance.posing import checked_limits, with_limits
 from evenhand.studies.runs import LimitsFile, Trial
-from evenhand.studies.tasks.balance import Balancing, posed
+from evenhand.studies.tasks.balance import Balancing, balancing_problem
 from evenhand.studies.tasks.base import Score, Task
 
 
@@ -43,10 +43,10 @@ class LimitedBalancing(Task):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
         self.counts_iterations = bool(self._method and self._method.counts_iterations)
-        problem, _ = posed(trial.source, trial.handicap, trial.seed)
+        problem, _ = balancing_problem(trial.source, trial.handicap, trial.seed)
         raw = Settings(solver.name, {}, None, verbose=False, refine=False)
         feasible = checked_limits(problem, trial.limits.limits)
-        self._job = limited(Job(feasible, trial.objective, names_objective=True, settings=raw))
+        self._job = with_limits(Job(feasible, trial.objective, names_objective=True, settings=raw))
         self._start = first_point(self._job.feasible)
 
     @staticmethod
