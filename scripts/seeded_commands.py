@@ -102,7 +102,7 @@ def run(line: str) -> None:
     print(f"$ {line}\nexit {code}\n{err.getvalue()}", end="")
     if "--json" in line and not code:
         for key, item in json.loads(out.getvalue()).items():
-            print(key, json.dumps(item))
+            print(key, re.sub(r', "seconds": [^,}]*', "", json.dumps(item)))
     elif "model.nl" in line and not code:  # Its comments name CVXPY's running numbers.
         print(re.sub(r"\s*#.*", "", Path("model.nl").read_text()).replace("\n", " "))
     else:

@@ -19,6 +19,7 @@ from evenhand.reports.views.base import Charts, View
 from evenhand.results import wording
 from evenhand.results.balance import BalanceResult
 from evenhand.results.tables import Column, Table, number_spec
+from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
 
 
 @dataclass(frozen=True)
@@ -247,8 +248,11 @@ class BalanceView(View[BalanceResult]):
         names = self._strategies[0]
         after = np.concatenate([result.row_after, result.col_after])[: len(names)]
         distances = np.abs(after - result.value)
+        is_own = result.objective == OWN_OBJECTIVE
+        merit = "best" if is_own else "closest"
+        scope = "for your objective" if is_own else "within the limits"
         closest = (
-            "This is the closest that was found within the limits. The goal is a mean payoff of "
+            f"This is the {merit} that was found {scope}. The goal is a mean payoff of "
             f"{result.value:z.6g} for every strategy. The furthest off is "
             f"{names[distances.argmax()]}, by {distances.max():.3g}."
         )
