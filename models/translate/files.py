@@ -1,6 +1,8 @@
 """A Pyomo model as the text of an LP, MPS or NL file."""
 
+import re
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +21,20 @@ def as_text(model: Any, file_format: str) -> str:
     if file_format == "mps":  # OBJSENSE is an extension, which some readers refuse.
         (objective,) = model.component_data_objects(pyo.Objective, active=True)
         options["skip_objective_sense"] = objective.is_minimizing()
+        if not objective.is_minimizing():
+            warnings.warn(
+                "This MPS file maximizes, which CBC overlooks and GLPK refuses. Run "
+                "`cbc FILE -max -solve`, or write it as .lp, which both read.",
+                stacklevel=3,
+            )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"model.{file_format}")
         writer = WriterFactory(file_format)
         writer(model, str(path), lambda _capability: True, options)
-        return path.read_text(encoding="utf-8")
+        text = path.read_text(encoding="utf-8")
+    if file_format == "lp":  # SCIP refuses a square that is written `x ^ 2`.
+        return re.sub(r" (\S+) \^ 2$", r" \1 * \1", text, flags=re.MULTILINE)
+    return text
 
 
 def _check_quadratic(model: Any, file_format: str) -> None:
