@@ -17,6 +17,7 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.duel.corners import Corners
 from evenhand.solvers.duel.stage_games import DRAW, LOSS, WIN, Stages
 from evenhand.solvers.nash.batch import BatchSolver
 
@@ -89,6 +90,7 @@ def solve_states(
     draw_value: float,
     solver: BatchSolver,
     progress: Progress,
+    corners: Corners | None = None,
 ) -> DuelSolution:
     """`progress` is told how many more states are done."""
     height, width, _ = probabilities.shape
@@ -100,7 +102,8 @@ def solve_states(
     chances, x, y = (np.zeros((count, *shape)) for count in (3, height, width))
     chances[WIN, 1:, 0] = chances[DRAW, 0, 0] = chances[LOSS, 0, 1:] = 1
     gap, holds, near_optimal, underflowed = 0.0, True, 0, 0
-    batch = max(1, _MOST_CELLS_AT_ONCE // max(height * width, len(damages)))
+    cells = max(height * width, len(damages), corners.most_pairs() if corners else 0)
+    batch = max(1, _MOST_CELLS_AT_ONCE // cells)
     for total in range(2, sum(size) + 1):
         diagonal = np.arange(max(1, total - size[1]), min(size[0], total - 1) + 1)
         for first in range(0, len(diagonal), batch):
@@ -109,7 +112,11 @@ def solve_states(
             after = chances[:, np.maximum(h1 - taken, 0), np.maximum(h2 - dealt, 0)]
             ends = (leaving.reshape(height * width, -1) @ after).reshape(3, height, width, -1)
             neighbours = chances[:, h1 - (h2 == 1), h2 - (h2 > 1)]
-            solved = stages.solve(ends, neighbours.argmax(axis=0))
+            if corners is None:
+                solved = stages.solve(ends, neighbours.argmax(axis=0))
+            else:
+                rows, cols = corners.stacked("row", h1, h2), corners.stacked("col", h1, h2)
+                solved = stages.solve_within(ends, neighbours.argmax(axis=0), rows, cols)
             if not solved.holds.all() and (
                 solver.settings.refine or not np.isfinite(solved.gap).all()
             ):

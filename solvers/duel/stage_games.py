@@ -2,13 +2,14 @@
 
 A stage game is given by `ends[outcome, i, j, state]`: the chance that moves i and j leave the state
 and that the fight then ends in a win, a draw or a loss. With the chance `1 − leaves[i, j]` nobody
-is hurt and the state repeats; to repeat for ever is a draw.
+is hurt and the state repeats; to repeat for ever is a draw. Under constraints the moves differ from
+state to state, and `leaves` too has an axis for the state.
 
 Near a sure win, 1 − 1e-20 can't be told from 1. So payoffs are measured from an *origin*, the
 payoff of the state's likeliest outcome, and are then made of the small chances alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,10 +53,20 @@ class Stages:
         )
         if again.size:
             origins = worth[sizes[:, again].argmin(axis=0)]
-            better = self._solve_from(ends[..., again], worth[:, None] - origins)
+            part = replace(self, leaves=_of_states(self.leaves, again))
+            better = part._solve_from(ends[..., again], worth[:, None] - origins)
             for name, array in vars(solved).items():
                 array[..., again] = getattr(better, name)
         return solved
+
+    def solve_within(
+        self, ends: Floats, likeliest: Ints, rows: Floats, cols: Floats
+    ) -> StageSolutions:
+        """Each side must mix its own `[corner, move, state]`."""
+        leaves = np.einsum("ais,ij,bjs->abs", rows, self.leaves, cols, optimize=True)
+        ends = np.einsum("oajs,bjs->oabs", np.einsum("ais,oijs->oajs", rows, ends), cols)
+        solved = replace(self, leaves=leaves).solve(ends, likeliest)
+        return replace(solved, x=against_rows(rows, solved.x), y=against_rows(cols, solved.y))
 
     def _solve_from(self, ends: Floats, worth: Floats) -> StageSolutions:
         """`worth[outcome, state]` is measured from each state's origin."""
@@ -86,14 +97,20 @@ class _Repeating:
     def _ratio(self, leads: Floats, leaves: Floats) -> Floats:
         return np.where(leaves > 0, leads / leaves, self.endless)
 
+    def _leaves_by_col(self, x: Floats) -> Floats:
+        return self.leaves.T @ x if self.leaves.ndim == 2 else against_rows(self.leaves, x)
+
+    def _leaves_by_row(self, y: Floats) -> Floats:
+        return self.leaves @ y if self.leaves.ndim == 2 else against_cols(self.leaves, y)
+
     def secured(self, x: Floats, rounding: float = 0.0) -> Floats:
         """The least that x earns against any play. Its worst opponent sticks to one move."""
         leads = self.leads + rounding * np.abs(self.leads) if rounding else self.leads
-        return np.asarray(self._ratio(against_rows(leads, x), self.leaves.T @ x).min(axis=0))
+        return np.asarray(self._ratio(against_rows(leads, x), self._leaves_by_col(x)).min(axis=0))
 
     def conceded(self, y: Floats, rounding: float = 0.0) -> Floats:
         leads = self.leads - rounding * np.abs(self.leads) if rounding else self.leads
-        return np.asarray(self._ratio(against_cols(leads, y), self.leaves @ y).max(axis=0))
+        return np.asarray(self._ratio(against_cols(leads, y), self._leaves_by_row(y)).max(axis=0))
 
     def proven_gap(self, x: Floats, y: Floats) -> Floats:
         """The duality gap, less what rounding could account for."""
@@ -101,7 +118,7 @@ class _Repeating:
 
     def rests_on_rare_moves(self, x: Floats, y: Floats) -> Mask:
         """Whether a mix ends a stand-off only through a move that it all but never plays."""
-        leaves = np.concatenate([self.leaves.T @ x, self.leaves @ y])
+        leaves = np.concatenate([self._leaves_by_col(x), self._leaves_by_row(y)])
         least = self.leaves[self.leaves > 0].min(initial=1)
         return np.asarray(((leaves > 0) & (leaves < _RARE * least)).any(axis=0))
 
@@ -113,29 +130,31 @@ class _Repeating:
         exists it crawls, so later trials also try the ends of the bracket, and its middle.
         """
         height, width, count = self.leads.shape
-        cells = self._ratio(self.leads, self.leaves[..., None])
+        cells = self._ratio(self.leads, np.atleast_3d(self.leaves))
         x = np.eye(height)[:, cells.min(axis=1).argmax(axis=0)]
         y = np.eye(width)[:, cells.max(axis=0).argmin(axis=0)]
         low, high = self.secured(x), self.conceded(y)
         newton, slack = np.clip(0, low, high), np.zeros(count)
         live = np.arange(count)  # Even a saddle point goes to the solver once.
         for round_ in range(_MOST_ROUNDS):
-            part = _Repeating(self.leads[..., live], self.leaves, self.endless[live])
+            part = _Repeating(
+                self.leads[..., live], _of_states(self.leaves, live), self.endless[live]
+            )
             trial = _trial(round_, newton[live], low[live], high[live], slack[live])
-            new_x, new_y = solver.solve(part.leads - self.leaves[..., None] * trial)
+            new_x, new_y = solver.solve(part.leads - np.atleast_3d(part.leaves) * trial)
             secured, conceded = part.secured(new_x), part.conceded(new_y)
             rises, falls = secured > low[live], conceded < high[live]
             x[:, live[rises]], low[live[rises]] = new_x[:, rises], secured[rises]
             y[:, live[falls]], high[live[falls]] = new_y[:, falls], conceded[falls]
 
             played = new_x[:, None] * new_y
-            leaves = np.einsum("ij,ijs->s", self.leaves, played)
+            leaves = np.einsum("ij...,ij...->...", part.leaves, played)
             newton[live] = part._ratio((part.leads * played).sum(axis=(0, 1)), leaves)
             size = np.where(leaves > 0, (np.abs(part.leads) * played).sum(axis=(0, 1)) / leaves, 0)
             if (
                 round_ >= _NEWTON_ROUNDS
             ):  # From here on, a gap that is small beside any played cell will do.
-                ending = (played > 0) & (self.leaves[..., None] > 0)
+                ending = (played > 0) & (np.atleast_3d(part.leaves) > 0)
                 size = np.where(ending, np.abs(cells[..., live]), 0).max(axis=(0, 1))
                 slack[live] = np.maximum(slack[live], BATCH_GAP_TOLERANCE * size)
             allowed = np.maximum(BATCH_GAP_TOLERANCE * size / 100, slack[live])
@@ -143,6 +162,10 @@ class _Repeating:
             if not live.size:
                 break
         return x, y, slack
+
+
+def _of_states(leaves: Floats, states: Ints) -> Floats:
+    return leaves if leaves.ndim == 2 else leaves[..., states]
 
 
 def _trial(round_: int, newton: Floats, low: Floats, high: Floats, slack: Floats) -> Floats:

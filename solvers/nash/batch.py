@@ -35,21 +35,22 @@ class BatchSolver:
         self.clock.check()
         # Rescaling must not magnify cells that differ only by rounding.
         scaled = rescaled(games, least_span=1e-7)
-        x, y = (
-            _cleaned(*batch_simplex.solve(scaled))
-            if self.backend is None
-            else self._solve_lp(scaled)
-        )
+        x, y = self._by_simplex(scaled) if self.backend is None else self._solve_lp(scaled)
         if not self.settings.refine:
             return x, y
         failed = np.flatnonzero(~is_equilibrium(games, x, y))
         self.refined += len(failed)
         if failed.size and self.backend is not None:
-            x[:, failed], y[:, failed] = _cleaned(*batch_simplex.solve(scaled[..., failed]))
+            x[:, failed], y[:, failed] = self._by_simplex(scaled[..., failed])
             failed = failed[~is_equilibrium(games[..., failed], x[:, failed], y[:, failed])]
         for g in failed:
-            x[:, g], y[:, g] = exact_equilibrium(games[..., g], x[:, g], y[:, g], self.clock)
+            with self.settings.log.direct("simplex"):
+                x[:, g], y[:, g] = exact_equilibrium(games[..., g], x[:, g], y[:, g], self.clock)
         return x, y
+
+    def _by_simplex(self, scaled: Floats) -> tuple[Floats, Floats]:
+        with self.settings.log.direct("simplex"):
+            return _cleaned(*batch_simplex.solve(scaled))
 
     def _solve_lp(self, scaled: Floats) -> tuple[Floats, Floats]:
         assert self.backend is not None

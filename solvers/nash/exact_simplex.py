@@ -5,17 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.models.nash.base import PricedMixes
+from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 
 
 def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Floats, Floats]:
     """Solve the game on the strategies that x and y play, adding better replies until none is."""
-    whole = _as_positive_integers(a)
+    whole = _as_integers(a)[0]
+    whole = whole - whole.min() + 1
     rows, cols = (set(np.flatnonzero(mix >= 1e-6 * mix.max()).tolist() or [0]) for mix in (x, y))
     while True:
         row_list, col_list = sorted(rows), sorted(cols)
-        row_shares, col_shares, level = _simplex(whole[np.ix_(row_list, col_list)], clock)
+        row_shares, col_shares, level = _simplex(
+            whole[np.ix_(row_list, col_list)], [1] * len(rows), [1] * len(cols), clock
+        )
         better_rows = np.flatnonzero(whole[:, col_list] @ col_shares > level)
         better_cols = np.flatnonzero(row_shares @ whole[row_list] < level)
         if not better_rows.size and not better_cols.size:
@@ -24,28 +29,65 @@ def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Fl
         cols.update(better_cols.tolist())
 
 
-def _as_positive_integers(a: Floats) -> Any:
-    """The same game, since a float is a whole number over a power of two."""
+def exact_within(
+    a: Floats, row_lines: Floats, col_lines: Floats, start: PricedMixes, clock: Clock
+) -> PricedMixes:
+    """The same for mixes that must meet G·x ≤ 0 and H·y ≤ 0. Each side must have such a mix.
+
+    It maximizes Σy subject to a·y − Gᵀ·p ≤ 1 and H·y ≤ 0, whose multipliers are x and q.
+    """
+    (height, width), (whole, unit) = a.shape, _as_integers(a)
+    (G, row_unit), (H, col_unit) = _as_integers(row_lines), _as_integers(col_lines)
+    table = np.block([[whole - whole.min() + 1, -G.T], [H, np.zeros((len(H), len(G)), object)]])
+    limits = np.array([1] * height + [0] * len(H), object)
+    gains = np.array([1] * width + [0] * len(G), object)
+    rows, cols = np.r_[start.x > 1e-6, start.q > 1e-9], np.r_[start.y > 1e-6, start.p > 1e-9]
+    while True:
+        dual, primal = np.zeros(len(limits), object), np.zeros(len(gains), object)
+        dual[rows], primal[cols], level = _simplex(
+            table[np.ix_(rows, cols)], limits[rows].tolist(), gains[cols].tolist(), clock
+        )
+        if not primal[:width].any():  # The strategies so far make no allowed mix.
+            if rows.all() and cols.all():
+                raise SolverError("The constraints leave a mix only within rounding. Loosen them.")
+            rows[:], cols[:] = True, True
+            continue
+        better_rows = table[:, cols] @ primal[cols] > level * limits
+        better_cols = dual[rows] @ table[rows] < level * gains
+        if not better_rows.any() and not better_cols.any():
+            break
+        rows, cols = rows | better_rows, cols | better_cols
+    total = primal[:width].sum()
+    p, q = primal[width:] * row_unit / (total * unit), dual[height:] * col_unit / (total * unit)
+    parts = (dual[:height] / total, primal[:width] / total, p, q)
+    return PricedMixes(*(np.array(part, float) for part in parts))
+
+
+def _as_integers(a: Floats) -> tuple[Any, int]:
+    """The cells times a common factor, since a float is a whole number over a power of two."""
     ratios = [cell.as_integer_ratio() for cell in a.ravel().tolist()]
     common = max(denominator for _, denominator in ratios)
     whole = np.array([top * (common // bottom) for top, bottom in ratios], object).reshape(a.shape)
-    return whole - whole.min() + 1
+    return whole, common
 
 
-def _simplex(a: Any, clock: Clock) -> tuple[Any, Any, int]:
-    """Maximize Σy subject to a·y ≤ 1 and y ≥ 0, by integer pivoting on a condensed tableau.
+def _simplex(a: Any, limits: list[int], gains: list[int], clock: Clock) -> tuple[Any, Any, int]:
+    """Maximize gains·y subject to a·y ≤ limits and y ≥ 0, by integer pivoting.
 
-    Returns the multipliers, y, and their common denominator.
+    Returns the multipliers, y, and their common denominator. All are 0 if there is no maximum.
     """
     height, width = a.shape
     tableau = np.ones((height + 1, width + 1), object)
-    tableau[:-1, :-1], tableau[-1] = a, [-1] * width + [0]
+    tableau[:-1, :-1], tableau[:-1, -1] = a, limits
+    tableau[-1] = [-gain for gain in gains] + [0]
     basic, nonbasic = list(range(width, width + height)), list(range(width))
     denominator, stalled = 1, False
     while improving := [j for j in range(width) if tableau[-1, j] < 0]:
         clock.check()
         # The steepest column is quick, and Bland's rule after a stall prevents cycling.
         j = min(improving, key=nonbasic.__getitem__ if stalled else tableau[-1].__getitem__)
+        if not (tableau[:-1, j] > 0).any():
+            return np.zeros(height, object), np.zeros(width, object), 0
         ratio, _, i = min(
             (Fraction(tableau[i, -1], tableau[i, j]), basic[i], i)
             for i in range(height)

@@ -17,7 +17,7 @@ from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 
 # A cell this many times beyond the range of the value is cut short for the solver's sake.
-_FARTHEST = 1e6
+FARTHEST = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> 
             notes = choice.after(error).notes
             answer = replace(_solve_exactly(a, settings), notes=notes)
     if settings.refine and not answer.equilibrium.holds:
-        answer = _refined(a, answer, size, Clock("Refining", settings.time_limit))
+        answer = _refined(a, answer, size, settings)
     return replace(answer, equilibrium=answer.equilibrium.times(size))
 
 
@@ -68,7 +68,7 @@ def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
         middle = len(sizes) - 1 - np.count_nonzero(sizes, axis=0, keepdims=True) // 2
         typical = np.take_along_axis(sizes, np.maximum(middle, 0), axis=0)[0]
         span = np.where(high > low, span, np.where(typical > 0, typical, 1))
-    return np.asarray(np.clip(leads / span, -_FARTHEST, _FARTHEST), float)
+    return np.asarray(np.clip(leads / span, -FARTHEST, FARTHEST), float)
 
 
 def _solve_lp(a: Floats, name: str, backend: Backend, settings: Settings) -> tuple[Floats, Floats]:
@@ -91,11 +91,18 @@ def _solve_exactly(a: Floats, settings: Settings) -> NashSolution:
     return NashSolution(certify(a, *mixes), "simplex", None)
 
 
-def _refined(a: Floats, raw: NashSolution, size: float, clock: Clock) -> NashSolution:
-    x, y = raw.equilibrium.x, raw.equilibrium.y
-    found, how = equalized(a, x, y), "Solving the equations of its played strategies"
+def _refined(a: Floats, raw: NashSolution, size: float, settings: Settings) -> NashSolution:
+    x, y, clock = raw.equilibrium.x, raw.equilibrium.y, Clock("Refining", settings.time_limit)
+    with settings.log.direct("equalize"):
+        found, how = equalized(a, x, y), "Solving the equations of its played strategies"
     if found is None:
-        found, how = certify(a, *exact_equilibrium(a, x, y, clock)), "Exact arithmetic"
+        with settings.log.direct("simplex"):
+            found, how = certify(a, *exact_equilibrium(a, x, y, clock)), "Exact arithmetic"
+    return as_refined(raw, found, how, size)
+
+
+def as_refined(raw: NashSolution, found: Equilibrium, how: str, size: float) -> NashSolution:
+    """The solution with a refined equilibrium in its place, which must hold."""
     if not found.holds:
         raise SolverError(
             "The equilibrium needs probabilities too small for floating point. Bring the largest "

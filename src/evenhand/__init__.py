@@ -16,7 +16,7 @@ Example:
 
 from evenhand.api.balance import BalanceModel, balance, balance_model
 from evenhand.api.duel import simple_fight, solve_duel
-from evenhand.api.nash import nash
+from evenhand.api.nash import nash, nash_model
 from evenhand.api.roster import balance_roster, roster_chart
 from evenhand.api.uncertainty import uncertainty
 from evenhand.problems.duel.duel import Duel
@@ -55,6 +55,7 @@ from evenhand.reports.plot import plot
 from evenhand.results.balance import BalanceResult
 from evenhand.results.duel import DuelResult
 from evenhand.results.nash import NashResult
+from evenhand.results.nash_model import NashModel
 from evenhand.results.roster import RosterResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.backends.overview import list_solvers
@@ -83,6 +84,7 @@ __all__ = [
     "MatchupRange",
     "MaxChanges",
     "MonotonicityWarning",
+    "NashModel",
     "NashResult",
     "NerfsOnly",
     "NoSolutionError",
@@ -106,6 +108,7 @@ __all__ = [
     "example",
     "list_solvers",
     "nash",
+    "nash_model",
     "plot",
     "read_duel",
     "read_elements",

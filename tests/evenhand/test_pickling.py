@@ -59,7 +59,7 @@ def sent(thing):
 
 def test_every_public_class_is_tried():
     tried = {*map(type, [*VALUES, *ERRORS, *HANDICAPS]), *RESULTS}
-    tried |= {eh.Game, eh.Duel, eh.Roster, eh.BalanceModel, eh.Limit}
+    tried |= {eh.Game, eh.Duel, eh.Roster, eh.BalanceModel, eh.NashModel, eh.Limit}
     assert tried == {item for name in eh.__all__ if inspect.isclass(item := getattr(eh, name))}
 
 
@@ -117,3 +117,20 @@ def test_a_solved_model_goes_on_in_another_process(objective, solver):
     )
     # The rows' means differ by 1.
     assert [float(word) for word in done.stdout.split()] == pytest.approx([2, 1])
+
+
+@pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])
+def test_a_solved_nash_model_goes_on_in_another_process(modeler):
+    model = eh.nash_model(GAME, modeler)
+    model.add(model.row("a") >= 0.5)
+    model.solve()
+    script = (
+        "import pickle, sys\n"
+        "model = pickle.load(sys.stdin.buffer)\n"
+        "model.add(model.col('x') >= 0.5, model.row('a') <= 0.75)\n"
+        "print(model.solve().value)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(model), capture_output=True, check=True
+    )
+    assert float(done.stdout) == pytest.approx(0.75 * 2.5 + 0.25 * 1.5)

@@ -27,7 +27,8 @@ class Analysis:
         self._a, self._shared = a / self._size, shared
         known = certify(self._a, known.x, known.y)
         # Every bound is measured from the value, so that needs all its digits.
-        sharper = equalized(self._a, known.x, known.y)
+        with shared.settings.log.direct("equalize"):
+            sharper = equalized(self._a, known.x, known.y)
         self._known = sharper if sharper and sharper.gap <= known.gap else known
         self._last_digit = rounding(self._a, self._known.value)
         rows, cols = both_sides(self._a, self._known)

@@ -1,5 +1,6 @@
 """The most even of a side's optimal mixes: solve the entropy model, refine, certify."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,9 +58,11 @@ def most_even(support: Support, choice: Choice, backend: Backend, shared: Shared
         model = declare_entropy(constraints.E, constraints.G, backend.language)
         shared.solve(choice.solver, backend, "entropy", model.native)
         shares = _finished(constraints, as_mix(model.mix()), choice.solver, shared)
+        shared.credit(choice.solver)
     except SolverError as error:
         shared.fall_back(choice, error)
-        shares = _refined(constraints, np.full(size, 1 / size), shared)
+        with shared.settings.log.direct("newton"):
+            shares = _refined(constraints, np.full(size, 1 / size), shared)
     mix = support.safe.mix.copy()
     mix[support.played] = shares * mix[support.played].sum()
     if not support.safe.admits(mix):
@@ -71,7 +74,9 @@ def most_even(support: Support, choice: Choice, backend: Backend, shared: Shared
 
 def _finished(constraints: _Constraints, raw: Floats, solver: str, shared: SharedSolver) -> Floats:
     if np.isfinite(raw).all():
-        best = _refined(constraints, raw, shared)
+        # Without refinement, Newton's answer is only the certificate, which is no stage.
+        with shared.settings.log.direct("newton") if shared.settings.refine else nullcontext():
+            best = _refined(constraints, raw, shared)
         distance = float(np.abs(best - raw).max())
         if not shared.settings.refine:
             shared.is_certified &= distance <= RATE_TOLERANCE

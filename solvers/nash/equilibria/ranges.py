@@ -116,7 +116,8 @@ class RangeSolver:
         fines = np.c_[np.zeros(len(margins), object), margins * _PENALTY / exact(sizes)]
         game = exact(c[self._rows])[:, None] + fines
         start = self.safe.mix[self._rows], np.r_[1, self.safe.reply[self._cols]]
-        x, y = exact_equilibrium(game, *start, self._shared.clock)
+        with self._shared.settings.log.direct("simplex"):
+            x, y = exact_equilibrium(game, *start, self._shared.clock)
         found = self._certified(c, x / self._units, y[1:] * float(_PENALTY) * self._sizes / sizes)
         # Prices may be too large for a bound in floating point, but the mix is proved the best.
         reached = float(c @ found.mix)

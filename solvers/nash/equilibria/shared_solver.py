@@ -21,7 +21,7 @@ class SharedSolver:
         self.choice = auto.for_nash(settings.solver, settings.refine)  # For the LPs.
         self.solver = self.choice.solver
         self.notes: list[str] = []
-        self.solvers_run: list[str] = []
+        self.credited: list[str] = []  # Those who found a part of the answer.
         self.is_certified, self.is_refined = True, False
 
     @cached_property
@@ -42,16 +42,17 @@ class SharedSolver:
     def equilibrium(self, a: Floats) -> NashSolution:
         answer = solve_nash(a, self.languages, self._with_time_left())
         self.is_certified &= answer.equilibrium.holds
+        self.credit(answer.solver)
         return answer
 
     def solve_lp(self, native: Any) -> None:
         assert self.backend is not None
         self.solve(self.solver, self.backend, "range", native)
+        self.credit(self.solver)
 
     def solve(self, solver: str, backend: Backend, model: str, native: Any) -> None:
         """Leave some point in the model's variables. The caller certifies it."""
         run = backend.solve(solver, model, native, self._with_time_left())
-        self.solvers_run += [solver] * (solver not in self.solvers_run)
         if not run.claims_optimal:
             self.clock.check()
         if not run.has_point:
@@ -59,8 +60,13 @@ class SharedSolver:
 
     def fall_back(self, choice: auto.Choice, error: SolverError) -> None:
         """Note that the choice's direct method takes over, or raise the error if it has none."""
-        for note in choice.after(error).notes:
+        fallback = choice.after(error)
+        self.credit(fallback.solver)
+        for note in fallback.notes:
             self._note(note)
+
+    def credit(self, solver: str) -> None:
+        self.credited += [solver] * (solver not in self.credited)
 
     def note_refinement(self, note: str) -> None:
         self.is_refined = True

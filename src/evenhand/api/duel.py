@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.base import languages
+from evenhand.models.base import Language, languages
+from evenhand.models.nash.base import PlayRates, flattened
+from evenhand.models.nash.catalog import declare_rates
 from evenhand.problems.duel.duel import (
     Choices,
     Duel,
@@ -17,10 +19,11 @@ from evenhand.problems.duel.duel import (
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.weights import Weights, target_mix
 from evenhand.results.duel import DuelResult, States
-from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel.backward_induction import (
     SMALLEST_CHANCE,
     DuelSolution,
@@ -28,6 +31,7 @@ from evenhand.solvers.duel.backward_induction import (
     check_size,
     solve_states,
 )
+from evenhand.solvers.duel.corners import Corners, StateConstraints, Stated
 
 
 @remembers_inputs
@@ -39,6 +43,7 @@ def solve_duel(
     row_mix: Weights | None = None,
     col_mix: Weights | None = None,
     ban: Iterable[str] | str | None = None,
+    constrain: Callable[["StageRates", tuple[int, int]], Any] | None = None,
     solver: str = "auto",
     modeler: str | None = None,
     refine: bool = True,
@@ -56,6 +61,9 @@ def solve_duel(
         row_mix, col_mix: A mix that this side plays at every state, in order or by name. A side
             without one plays as well as it can.
         ban: Moves to take from the row fighter.
+        constrain: `constrain(stage, hp)` returns the linear constraints of the state with these
+            hit points, as `NashModel.add` takes them. `stage.row(move)` and `stage.col(move)` are
+            play rates, in CVXPY unless `modeler` says otherwise. A fixed mix must meet them too.
         solver: Any LP solver of `list_solvers()`, "simplex", or "auto".
         modeler, refine, options, verbose: As for `nash`.
         time_limit: The seconds that the whole duel may take.
@@ -66,6 +74,7 @@ def solve_duel(
 
     Raises:
         InputError: An argument is wrong, or the duel has too many states.
+        NoSolutionError: The constraints of a state leave a fighter no mix.
         SolverError: The solver is missing, unsuited or failed.
 
     Example:
@@ -78,6 +87,10 @@ def solve_duel(
         >>> round(result.win, 3), result.row_strategy.round(3).tolist()
         (0.75, [0.5, 0.5])
         >>> round(eh.solve_duel(duel, hp=(2, 1), col_mix={"high": 0.9, "low": 0.1}).win, 3)
+        0.99
+        >>> def mostly_high(stage, hp):
+        ...     return [stage.col("high") >= 0.9]
+        >>> round(eh.solve_duel(duel, hp=(2, 1), constrain=mostly_high).win, 3)
         0.99
     """
     if not isinstance(duel, Duel):
@@ -99,22 +112,32 @@ def solve_duel(
         baselines["gain"] = Choices(rows, every.cols)
 
     units, size = common_factors(duel), duel_size(duel, hp)
+    if constrain is not None:  # Constraints may tell apart states that a common factor merges.
+        units, size = (1, 1), hp
     check_size(size, len(duel.row_moves) + len(duel.col_moves))
     needs_lp = any(choices.needs_lp for choices in (played, *baselines.values()))
     batch = batch_solver(settings, languages(modeler), size, needs_lp)
+    language, constraints = languages(modeler)[0], None
+    if constrain is not None:
+        constraints = _stated(constrain, duel, hp, language, batch.clock)
+        if not any(constraints.distinct):
+            constraints, units, size = None, common_factors(duel), duel_size(duel, hp)
     advance = _counter(progress, (1 + len(baselines)) * size[0] * size[1])
 
     def solved(choices: Choices) -> DuelSolution:
         table = choices.probabilities(duel)
+        corners = Corners(constraints, choices, settings) if constraints else None
         with np.errstate(all="ignore"):
-            return solve_states(table, duel.damages // units, size, draw_value, batch, advance)
+            return solve_states(
+                table, duel.damages // units, size, draw_value, batch, advance, corners
+            )
 
     # Only the start of a baseline is kept, so that one set of tables is in memory at a time.
     starts = {key: solved(choices).chances[:, -1, -1].copy() for key, choices in baselines.items()}
     solution = solved(played)
     chances = solution.chances[:, -1, -1]
     leads = {key: _lead(chances, start, draw_value) for key, start in starts.items()}
-    states = States(duel, hp, units, draw_value, solution, played)
+    states = States(duel, hp, units, draw_value, solution, played, constraints, language)
     row_unused, col_unused = states.unused()
     row_strategy, col_strategy = states.strategies(*hp)
     return DuelResult(
@@ -135,6 +158,7 @@ def solve_duel(
         ban_loss=max(-leads["ban"], 0.0) if "ban" in leads else None,
         row_unused=row_unused,
         col_unused=col_unused,
+        constrained=constraints is not None,
         gap=solution.gap,
         solver=batch.name,
         modeler=batch.backend.language if batch.backend else None,
@@ -179,6 +203,42 @@ def simple_fight(hit_chance: float, hp: tuple[int, int], formula: str = "binomia
     elif p > 0:
         table[1:, 1:] = nbinom.cdf(h1 - 1, h2, p)
     return table
+
+
+class StageRates:
+    """What `constrain` is given: the play rates of a state, as a `NashModel` has them."""
+
+    def __init__(self, rates: PlayRates, modeler: str) -> None:
+        self._rates, self.modeler = rates, modeler
+
+    def row(self, move: str) -> Any:
+        return self._rates.rate("row", move)
+
+    def col(self, move: str) -> Any:
+        return self._rates.rate("col", move)
+
+
+def _stated(
+    constrain: Any, duel: Duel, hp: tuple[int, int], language: Language, clock: Clock
+) -> StateConstraints:
+    if not callable(constrain):
+        raise InputError(
+            f"{option('constrain')} is {constrain!r}. Give a function, such as "
+            'lambda stage, hp: [stage.row("block") >= 0.2].'
+        )
+    rates = declare_rates({"row": duel.row_moves, "col": duel.col_moves}, language)
+    stage = StageRates(rates, language)
+
+    def stated_at(h1: int, h2: int) -> Stated:
+        clock.check()
+        given = constrain(stage, (h1, h2))
+        return tuple(
+            line
+            for number, one in enumerate(flattened([] if given is None else [given]), 1)
+            for line in rates.read(one, f"Constraint {number} at {h1} against {h2} hit points")
+        )
+
+    return StateConstraints.of(rates.names, hp, stated_at)
 
 
 def _unbanned(duel: Duel, banned: tuple[str, ...], row_mix: Weights | None) -> Floats:

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.models.base import languages
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
-from evenhand.problems.options import option
+from evenhand.problems.options import as_typed, option
+from evenhand.problems.play_constraints import Rates, rate_bounds
 from evenhand.results.nash import Dominance, NashResult
+from evenhand.results.nash_model import NashModel, solve_within
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import Backend
@@ -35,6 +37,7 @@ def nash(
     floor: float | None = None,
     maxent: bool = False,
     *,
+    rates: Rates | None = None,
     solver: str = "auto",
     modeler: str | None = None,
     refine: bool = True,
@@ -51,6 +54,10 @@ def nash(
         floor: Find the ranges over all the rows' mixes that guarantee this payoff instead. The
             columns' mixes may give up as much, and so concede 2·value − floor. Implies `ranges`.
         maxent: Return the equilibrium of maximum entropy, and each strategy's payoff against it.
+        rates: The lowest and highest play rates allowed, as `{"row:Boxer": (0, 0.2)}` or a list of
+            `(name, low, high)`. A name without "row:" or "col:" bounds each side that has it.
+            They can't be combined with `ranges`, `floor` or `maxent`. `nash_model` takes any
+            linear constraint.
         solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
             "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
@@ -65,7 +72,7 @@ def nash(
 
     Raises:
         InputError: An argument is wrong.
-        NoSolutionError: The floor is above the value.
+        NoSolutionError: The floor is above the value, or the rates leave a side no mix.
         SolverError: The solver is missing, unsuited or failed.
 
     Example:
@@ -75,11 +82,23 @@ def nash(
         (0.75, [0.25, 0.75])
         >>> eh.nash([[3, 0], [0, 1]], floor=0.6).row_ranges.round(3).tolist()
         [[0.2, 0.4], [0.6, 0.8]]
+        >>> game = eh.Game([[3, 0], [0, 1]], ["A", "B"], ["X", "Y"])
+        >>> round(eh.nash(game, rates={"A": (0.5, 1)}).value, 3)
+        0.5
     """
     game = as_game(game)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     floor = None if floor is None else to_number(floor, "The floor")
     ranges = ranges or floor is not None
+    if constraints := rate_bounds(rates, {"row": game.rows, "col": game.cols}):
+        if ranges or maxent:
+            other = "maxent" if maxent else "ranges" if floor is None else "floor"
+            raise InputError(
+                f"{option(other)} describes the equilibria of the game without constraints, so "
+                f"it can't be combined with {as_typed(option('rates'), option('rate'))}. Leave "
+                "one of them out."
+            )
+        return solve_within(game, constraints, languages(modeler), settings)[0]
     entropy = _entropy_solver(settings, modeler) if maxent else None
     with np.errstate(all="ignore"):
         answer = solve_nash(game.payoffs, languages(modeler), settings)
@@ -107,7 +126,7 @@ def nash(
         row_strategy=found.x,
         col_strategy=found.y,
         gap=found.gap,
-        solver="+".join(dict.fromkeys([answer.solver, *shared.solvers_run])),
+        solver="+".join(dict.fromkeys([answer.solver, *shared.credited])),
         modeler=answer.language,
         refined=answer.refined or shared.is_refined,
         maxent=bool(maxent),
@@ -116,6 +135,29 @@ def nash(
         stages=settings.log.stages,
         _game=game,
     )
+
+
+def nash_model(game: Game | ArrayLike, modeler: str | None = "cvxpy") -> NashModel:
+    """Declare a game's Nash LP, so that you can read it or constrain how each side plays.
+
+    Args:
+        game: A `Game`, or anything that `Game` takes.
+        modeler: "cvxpy" or "pyomo".
+
+    Returns:
+        A `NashModel` that is not yet solved.
+
+    Raises:
+        InputError: An argument or a cell is wrong.
+
+    Example:
+        >>> import evenhand as eh
+        >>> model = eh.nash_model(eh.example("ssf2t"))
+        >>> model.add(model.row("Boxer") <= 0.2, model.col("Claw") <= 0.1)
+        >>> round(model.solve(solver="highs").value, 6)
+        5.1375
+    """
+    return NashModel(as_game(game), languages(modeler)[0])
 
 
 def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Backend]:

@@ -7,15 +7,19 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evenhand.models.base import Language
 from evenhand.problems.duel.duel import Choices, Duel, hit_points, in_units
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Mask, read_only, whole_number
+from evenhand.problems.play_constraints import SIDES, PlayConstraint
 from evenhand.results.base import Result
+from evenhand.results.nash_model import NashModel
 from evenhand.results.tables import Table, play_rates
 from evenhand.solvers.duel import simulation
 from evenhand.solvers.duel.backward_induction import DuelSolution, check_size
+from evenhand.solvers.duel.corners import StateConstraints
 
 _MOST_SPREAD_CELLS = 4_000_000
 
@@ -30,6 +34,8 @@ class States:
     draw_value: float
     solution: DuelSolution
     choices: Choices
+    constraints: StateConstraints | None
+    language: Language
 
     @cached_property
     def values(self) -> Floats:
@@ -141,6 +147,8 @@ class DuelResult(Result):
             on both sides would.
         banned, ban_loss: The moves taken from the row fighter, and the value that this costs.
         row_unused, col_unused: The moves that the strategies play at no state.
+        constrained: Whether any state has constraints. The value, the gap, `gain` and `ban_loss`
+            are then those of play within them.
         gap: The largest duality gap of any state.
         modeler: The language of the stage games' LPs. None if none was declared.
         refined: Whether a solver's answer had to be mended.
@@ -186,6 +194,7 @@ class DuelResult(Result):
     ban_loss: float | None
     row_unused: tuple[str, ...]
     col_unused: tuple[str, ...]
+    constrained: bool
     gap: float
     modeler: str | None
     refined: bool
@@ -255,6 +264,32 @@ class DuelResult(Result):
         cells = duel.probabilities[allowed] @ states.values[*after.T]
         return Game(cells, compress(self.row_moves, allowed), self.col_moves)
 
+    def stage_model(self, h1: int, h2: int) -> NashModel:
+        """The LP of a state: its `stage_game`, with its constraints and any fixed mix.
+
+        Args:
+            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+
+        Returns:
+            A new `NashModel`, whose value is the state's. Adding to it does not change the duel.
+
+        Raises:
+            InputError: The hit points are outside that range.
+        """
+        states, model = self._states, NashModel(self.stage_game(h1, h2), self._states.language)
+        if states.constraints:
+            stated = states.constraints.at(*states.index(h1, h2))
+            model._add_plain(
+                [one.without(self.banned if one.side == "row" else ()) for one in stated]
+            )
+        for side, moves, mix in zip(
+            SIDES, (self.row_moves, self.col_moves), self.strategies(h1, h2), strict=True
+        ):
+            if side in self.fixed:
+                shares = zip(moves, mix.tolist(), strict=True)
+                model._add_plain([PlayConstraint(side, ((move, 1.0),), p, p) for move, p in shares])
+        return model
+
     def simulate(self, fights: int = 10_000, *, seed: int = 0) -> SimulationResult:
         """Play the strategies out at random, from the start.
 
@@ -291,11 +326,12 @@ class DuelResult(Result):
             confidence=simulation.CONFIDENCE,
             solver=self.solver,
             notes=(),
+            stages=self.stages,
         )
 
     def _play(self) -> str:
         plays = ("optimal play", "one fixed mix and its best response", "fixed mixes")
-        return plays[len(self.fixed)]
+        return plays[len(self.fixed)] + " within the constraints" * self.constrained
 
     def _parts(self) -> list[str | Table]:
         findings = []

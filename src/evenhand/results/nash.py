@@ -44,6 +44,8 @@ class NashResult(Result):
         maxent: Whether the mixes are the equilibrium of maximum entropy.
         row_payoffs, col_payoffs: The row player's expected payoff when that strategy meets the
             other side's mix of maximum entropy.
+        constraints: Those on the mixes, as text. With any, the value, the mixes and the gap are
+            those of the game in which both sides must keep to them.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -76,12 +78,14 @@ class NashResult(Result):
     maxent: bool = False
     row_payoffs: Floats | None = None
     col_payoffs: Floats | None = None
+    constraints: tuple[str, ...] = ()
     _game: Game
 
     def _parts(self) -> list[str | Table]:
+        within = " within the constraints" * bool(self.constraints)
         return [
-            f"Value {self.value:z.10g} for the row player ({self.status}; solver {self.solver}, "
-            f"gap {self.gap:.2g}).",
+            f"Value {self.value:z.10g} for the row player{within} ({self.status}; solver "
+            f"{self.solver}, gap {self.gap:.2g}).",
             self._side("Row", self.rows, self.row_strategy, self.row_ranges, self.row_payoffs),
             self._side("Column", self.cols, self.col_strategy, self.col_ranges, self.col_payoffs),
             *_dominance_table("Dominated row", self.dominated_rows),
@@ -112,6 +116,12 @@ class NashResult(Result):
         return 1e-9 * float(stakes)
 
     def _remarks(self) -> list[str]:
+        if self.constraints:
+            return [
+                f"Constraints: {listing(self.constraints, 20)}.",
+                "Neither side can do better within them, though it may by breaking them. Other "
+                "mixes may do as well.",
+            ]
         remarks = [
             {
                 None: "Other equilibria may exist, with other play rates. --ranges (ranges=True) "

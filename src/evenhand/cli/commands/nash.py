@@ -1,5 +1,6 @@
 """The command that solves a game."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -19,9 +20,11 @@ from evenhand.cli.arguments import (
     solver_options,
 )
 from evenhand.cli.charts import Reading, load_game, reads_chart
+from evenhand.cli.flag_groups import JOINT
 from evenhand.cli.output import check_out, output_to_stderr, report
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
 from evenhand.problems.numeric import to_number
+from evenhand.results.base import Result
 
 
 @reads_chart
@@ -41,6 +44,14 @@ def nash(
         bool,
         typer.Option("--maxent", help="Find the most even equilibrium, and payoffs against it."),
     ] = False,
+    rate: Annotated[
+        list[str] | None,
+        option(
+            "NAME LO HI",
+            "Bound a play rate, from 0 to 1, on each side that has NAME. row:NAME or col:NAME "
+            "bounds one side. Repeatable.",
+        ),
+    ] = None,
     modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
     samples: Samples = None,
     seed: Seed = None,
@@ -64,6 +75,7 @@ def nash(
             ranges=ranges,
             floor=None if floor is None else to_number(floor, "--floor"),
             maxent=maxent,
+            rates=[_rate(words) for words in rate or ()],
             solver=solver,
             modeler=modeler,
             refine=not no_refine,
@@ -71,7 +83,20 @@ def nash(
             time_limit=time_limit,
             verbose=verbose,
         )
-        shown = sampling.added_to(
-            result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
-        )
+        shown: Result = result
+        if not result.constraints:
+            shown = sampling.added_to(
+                result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
+            )
+        elif samples or (samples is None and chart.counts is not None):
+            note = "Left out the intervals. They are for play without --rate."
+            shown = replace(result, notes=(*result.notes, note))
     report(shown, as_json, out, figure)
+
+
+def _rate(joined: str) -> tuple[str, float, float]:
+    name, *ends = joined.split(JOINT)
+    if len(ends) < 2:
+        raise eh.InputError("--rate lacks a word. Write --rate NAME LO HI.")
+    low, high = (to_number(end, f"A bound of --rate {name}") for end in ends)
+    return name, low, high

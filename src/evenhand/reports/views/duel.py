@@ -37,6 +37,8 @@ class DuelView(View[DuelResult]):
                 # A move that is idle against one fixed mix may be needed against others.
                 f"Against that mix, the {side} fighter never uses {listing(moves, last='or')}."
                 if result.fixed
+                else f"Within the constraints, the {side} fighter never uses {listing(moves)}."
+                if result.constrained
                 else f"Buff or drop the {side} fighter's {listing(moves)}, which it never uses."
                 for side, moves in sides
                 if moves

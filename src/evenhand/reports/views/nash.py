@@ -20,11 +20,22 @@ from evenhand.results.tables import Column, Table, number_spec
 
 
 class NashView(View[NashResult]):
-    title = "Equilibrium report"
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return "Constrained play report" if self.result.constraints else "Equilibrium report"
 
     def _advice(self) -> list[str]:
         nouns = ["strategies"] if len(self._sides) == 1 else ["rows", "columns"]
         sides = list(zip(self._sides, nouns, strict=True))
+        if self.result.constraints:
+            return [
+                f"Within the constraints, the row player earns {self._value:z.6g}.",
+                *self.result._remarks(),
+                *(
+                    f"Within them, the {noun} can be played as {_leaders(side)}."
+                    for side, noun in sides
+                ),
+            ]
         unplayed = listing(
             f"{len(_unplayed(side))} of the {len(side.names)} {noun}"
             for side, noun in sides
@@ -78,6 +89,8 @@ class NashView(View[NashResult]):
     def _play_rates(self) -> Drawing:
         def series(side: Side) -> list[Series]:
             chosen = "Most even equilibrium" if self.result.maxent else "One equilibrium"
+            if self.result.constraints:
+                chosen = "Within the constraints"
             if side.ranges is None:
                 return [Series(chosen, BLUE, rates=side.rates)]
             among = "All equilibria" if self.result.floor is None else "All mixes above the floor"
@@ -87,7 +100,8 @@ class NashView(View[NashResult]):
         for k, side in enumerate(self._sides):
             intervals = [self.uncertainty.play_rates(k)] if self.uncertainty else []
             panels.append(Ranges(side.title, side.names, series(side) + intervals))
-        return Drawing("What optimal players choose", self._caption, [panels])
+        within = " within the constraints" * bool(self.result.constraints)
+        return Drawing(f"What optimal players choose{within}", self._caption, [panels])
 
     def _chart(self) -> Drawing:
         return self.charts().drawing("The chart")
@@ -100,6 +114,8 @@ class NashView(View[NashResult]):
     @cached_property
     def _sides(self) -> list[Side]:
         result, game = self.result, self.result._game
+        if result.constraints:  # The ranges and the symmetry are those of the plain game.
+            return play_rates.sides_of(result, is_shared=False)
         lacks_ranges = result.row_ranges is None and play_rates.has_quick_ranges(game)
         ranged = play_rates.solved(game) if lacks_ranges else result
         mirror = mirror_of(game)
@@ -107,6 +123,8 @@ class NashView(View[NashResult]):
 
     @property
     def _caption(self) -> str:
+        if self.result.constraints:
+            return " ".join(self.result._remarks())
         if self._sides[0].ranges is None:
             return play_rates.ONE_OF_MANY
         if self.result.floor is None:
@@ -119,10 +137,13 @@ def _unplayed(side: Side) -> list[str]:
     return list(compress(side.names, highest <= PLAYED))
 
 
-def _choices(side: Side, noun: str, has_floor: bool) -> str:
+def _leaders(side: Side) -> str:
     order = [k for k in np.argsort(-side.rates, kind="stable") if side.rates[k] > PLAYED]
-    leaders = listing((f"{side.names[k]} {side.rates[k]:.0%}" for k in order), 6)
-    chosen = f"Among the {noun}, optimal players can choose {leaders}."
+    return listing((f"{side.names[k]} {side.rates[k]:.0%}" for k in order), 6)
+
+
+def _choices(side: Side, noun: str, has_floor: bool) -> str:
+    chosen = f"Among the {noun}, optimal players can choose {_leaders(side)}."
     if side.ranges is not None:
         is_spare = (side.rates <= PLAYED) & (side.ranges[:, 1] > PLAYED)
         if spare := listing(compress(side.names, is_spare), 6):
