@@ -53,6 +53,8 @@ def solve_constrained(
             f"{option('solver', 'highs')}."
         )
     backend = selection.nash_backend(solver, languages)
+    if backend.name == "IPOPT":  # CVXPY's adaptive barrier can fail on an equality's two lines.
+        backend = replace(backend, options={"mu_strategy": "monotone", **backend.options})
     try:
         found = game.certify(_solve_lp(game, solver.name, backend, settings))
         answer = NashSolution(found, solver.name, backend.language)
