@@ -8,7 +8,7 @@ import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.unary_operators import NegExpression
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from evenhand.models.nash.base import PlayRates, foreign, not_a_constraint, not_linear
 from evenhand.problems.errors import InputError
@@ -113,4 +113,5 @@ def _is_number(part: Any) -> bool:
 def _dense(slopes: Any, height: int, width: int) -> Floats:
     if slopes is None:
         return np.zeros((height, width))
-    return np.reshape(csr_array(slopes).toarray() if issparse(slopes) else slopes, (height, width))
+    matrix: Any = slopes if np.isscalar(slopes) else csr_array(slopes).toarray()
+    return np.reshape(matrix, (height, width))
