@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evenhand.models.base import KINDS, Kind, Language
 from evenhand.models.catalog import Formulation
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.solvers.backends import registry, selection
 
@@ -21,6 +22,11 @@ _MOST_DECLARED_CELLS = 10_000
 _MOST_DECLARED_HIT_POINTS = 24
 # The MILP rarely beats the search, so most of the time is left for the proof.
 _MOST_MILP_SECONDS = 1.5
+_MILP_SHARE = 0.45  # Of the time left.
+# The proof gets this share of the time first. Where that is enough, no MILP could help.
+SHARE_BEFORE_MILP = 0.3
+
+SEARCH = "search"  # Our own search under integer limits.
 
 
 @dataclass(frozen=True)
@@ -66,12 +72,34 @@ def for_balance(
     return Choice("newton", notes=(f"Used newton, since {wanted[0]} is not installed.",))
 
 
-def for_milp(name: str) -> Choice:
+def for_integer(name: str, languages: Sequence[Language]) -> Choice:
+    """Who answers first under integer limits. Naming a modeler asks for the declared model."""
+    if name != "auto":
+        return Choice(name)
+    return Choice("highs" if len(languages) == 1 else SEARCH)
+
+
+def for_milp(name: str) -> Choice | None:
+    """Who solves a MILP for the search, where that finds no point within the limits or no proof."""
+    if name == SEARCH:
+        return None
     return Choice("highs", fallback="the search alone") if name == "auto" else Choice(name)
 
 
-def milp_seconds(name: str, available: float) -> float:
-    return min(available, _MOST_MILP_SECONDS) if name == "auto" else available
+def milp_seconds(name: str, feasible: BalanceLimits, objective: str, available: float) -> float:
+    """How long a MILP may try to beat an unproved answer of the search. 0 is not at all.
+
+    Local moves get stuck where knobs must move together, on the flats of a table, and between the
+    worst case's choices of a few knobs. Elsewhere the MILP was never seen to do better.
+    """
+    knobs = feasible.knobs
+    are_coupled = knobs.counts is not None or (feasible.polytope.lengths > 1).any()
+    is_rugged = not knobs.problem.function.is_continuous or (
+        objective == "worst-case" and feasible.most_changes < knobs.size
+    )
+    if name != "auto" or not (are_coupled or is_rugged):
+        return 0
+    return min(_MILP_SHARE * available, _MOST_MILP_SECONDS)
 
 
 def for_nash(name: str, refine: bool) -> Choice:

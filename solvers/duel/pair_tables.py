@@ -15,6 +15,7 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.duel.backward_induction import batch_solver, check_size, solve_plainly
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
@@ -29,6 +30,7 @@ class PairTable:
     values: Floats
     used: tuple[dict[str, Mask], dict[str, Mask]]  # By move: whether any state up to here plays it.
     only_near_optimal: bool
+    stages: tuple[Stage, ...]  # A worker process has no share in the caller's log.
 
 
 def pair_tables(
@@ -83,9 +85,8 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | 
     registry.adopt(added)
     reduced = _reduced(duel, row_hp, col_hp)
     size, at = _size(reduced), np.ix_(*reduced)
-    batch = batch_solver(
-        Settings.checked(solver, None, None, False, True), languages(None), size, True
-    )
+    settings = Settings.checked(solver, None, None, False, True)
+    batch = batch_solver(settings, languages(None), size, True)
     solution = solve_plainly(duel, size, batch)
 
     def so_far(moves: tuple[str, ...], played: Mask) -> dict[str, Mask]:
@@ -97,4 +98,5 @@ def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | 
         solution.values(0.5)[at],
         (so_far(duel.row_moves, rows), so_far(duel.col_moves, cols)),
         solution.near_optimal_states > 0,
+        settings.log.stages,
     )

@@ -18,7 +18,8 @@ LADDER = eh.Game([[0, 1, 2], [-1, 0, 1], [-2, -1, 0]])
 
 
 def in_steps():
-    result = eh.balance(LADDER, limits=[eh.Step(0.4), eh.Bounds(-0.8, 0.8)], time_limit=60)
+    limits = [eh.Step(0.4), eh.Bounds(-0.8, 0.8)]
+    result = eh.balance(LADDER, limits=limits, solver="highs", time_limit=60)
     assert result.row_handicaps.tolist() == [0.8, 0, -0.8]
 
 

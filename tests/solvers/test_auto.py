@@ -4,6 +4,8 @@ import pytest
 
 import evenhand as eh
 from evenhand.models.catalog import formulations
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import TimeLimitError
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers import auto
@@ -33,6 +35,26 @@ def test_balancing(handicap, cells, case, expected):
     assert for_balance(handicap, cells, **case) == expected
 
 
+def test_integer_limits_go_to_the_search_unless_a_modeler_is_named():
+    assert auto.for_integer("auto", BOTH).solver == "search"
+    assert auto.for_integer("auto", ["pyomo"]).solver == "highs"
+    assert auto.for_milp("search") is None
+
+
+@pytest.mark.parametrize(
+    ("limits", "objective", "seconds"),
+    [
+        ([eh.Step(0.25), eh.Bounds(-1, 1)], "worst-case", 0),
+        ([eh.MaxChanges(3)], "least-squares", 0),
+        ([eh.MaxChanges(3)], "worst-case", 1.5),
+        ([eh.Step(0.25), eh.Order("Ryu", "Ken")], "least-squares", 1.5),
+    ],
+)
+def test_the_milp_gets_time_only_where_local_moves_get_stuck(limits, objective, seconds):
+    feasible = balance_limits(build_problem(eh.example("ssf2t")), limits)
+    assert auto.milp_seconds("auto", feasible, objective, 60) == seconds
+
+
 def test_duels():
     assert auto.for_duel("auto", BOTH, (12, 12)).solver == "highs"
     assert auto.for_duel("auto", BOTH, (12, 13)).solver == "simplex"
@@ -43,6 +65,7 @@ def test_a_named_solver_has_no_fallback():
     choices = [
         for_balance("logistic", 10**6, "scs"),
         auto.for_milp("scs"),
+        auto.for_integer("scs", BOTH),
         auto.for_nash("scs", refine=True),
         auto.for_entropy("scs", True, BOTH),
         auto.for_duel("scs", BOTH, (99, 99)),

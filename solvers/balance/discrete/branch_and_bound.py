@@ -17,43 +17,58 @@ from evenhand.solvers.limits.grid import Grid
 _BOXES_AT_ONCE = 2048
 
 
-def branch_and_bound(
-    objective: Objective, grid: Grid, best: Ints, clock: Clock, *, among_equals: bool = False
-) -> tuple[Ints, bool]:
-    """Improve on a point that keeps the limits. Returns the best, and whether that is proved.
+class BranchAndBound:
+    """Payoffs are monotone, so the corners of a box of points bound every residual in it.
 
-    Payoffs are monotone, so the corners of a box of points bound every residual in it.
     `among_equals` also looks for a point that is as good, and changes less.
     """
-    value, origin = objective.value(grid.levels(best)), objective.knobs.origin
-    stack = [(np.zeros_like(best)[None], grid.last[None])]
-    at_once = min(_BOXES_AT_ONCE, max(MOST_PAYOFFS_AT_ONCE // objective.cost, 2))
-    while stack and not clock.has_run_out:
-        low, high = stack.pop()
-        z_low, z_high = grid.levels(low), grid.levels(high)
-        keeps = _may_keep_limits(grid.feasible, z_low, z_high)
-        low, high, z_low, z_high = low[keeps], high[keeps], z_low[keeps], z_high[keeps]
-        bounds = objective.bounds(z_low, z_high)
-        is_point = (low == high).all(axis=1)
-        if (hits := is_point & (bounds <= value + EQUALLY_GOOD)).any():
-            best = ranked(objective, grid, np.vstack([best, low[hits]]))[0]
-            value = objective.value(grid.levels(best))
-        promising = bounds < value - EQUALLY_GOOD
-        if among_equals:
-            change = np.abs(np.clip(origin, z_low, z_high) - origin).sum(axis=1)
-            is_smaller = change < np.abs(grid.levels(best) - origin).sum() - LIMIT_TOLERANCE
-            promising |= (bounds <= value + EQUALLY_GOOD) & is_smaller
-        order = np.flatnonzero(~is_point & promising)
-        order = order[np.argsort(-bounds[order])]  # The most promising end on top of the stack.
-        low, high = (np.repeat(array[order], 2, axis=0) for array in (low, high))
-        each = np.arange(0, len(low), 2)
-        knob = (z_high - z_low)[order].argmax(axis=1)
-        middle = (low[each, knob] + high[each, knob]) // 2
-        high[each, knob], low[each + 1, knob] = middle, middle + 1
-        stack += [
-            (low[k : k + at_once], high[k : k + at_once]) for k in range(0, len(low), at_once)
-        ]
-    return best, not stack
+
+    def __init__(self, objective: Objective, grid: Grid, *, among_equals: bool = False) -> None:
+        self._objective, self._grid, self._among_equals = objective, grid, among_equals
+        low, high = np.zeros_like(grid.last)[None], grid.last[None]
+        # The open boxes in batches, each with a value that no point in it beats.
+        self._stack = [(low, high, objective.bounds(grid.levels(low), grid.levels(high))[0])]
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._stack
+
+    def bound(self, best: Ints) -> float:
+        """No point of the grid is below this."""
+        value = self._objective.value(self._grid.levels(best))
+        return float(min([value, *(bound for _, _, bound in self._stack)]))
+
+    def improve(self, best: Ints, clock: Clock) -> Ints:
+        """From a point that keeps the limits. Call it again to go on, with one that is no worse."""
+        objective, grid, stack = self._objective, self._grid, self._stack
+        value, origin = objective.value(grid.levels(best)), objective.knobs.origin
+        at_once = min(_BOXES_AT_ONCE, max(MOST_PAYOFFS_AT_ONCE // objective.cost, 2))
+        while stack and not clock.has_run_out:
+            low, high, _ = stack.pop()
+            z_low, z_high = grid.levels(low), grid.levels(high)
+            keeps = _may_keep_limits(grid.feasible, z_low, z_high)
+            low, high, z_low, z_high = low[keeps], high[keeps], z_low[keeps], z_high[keeps]
+            bounds = objective.bounds(z_low, z_high)
+            is_point = (low == high).all(axis=1)
+            if (hits := is_point & (bounds <= value + EQUALLY_GOOD)).any():
+                best = ranked(objective, grid, np.vstack([best, low[hits]]))[0]
+                value = objective.value(grid.levels(best))
+            promising = bounds < value - EQUALLY_GOOD
+            if self._among_equals:
+                change = np.abs(np.clip(origin, z_low, z_high) - origin).sum(axis=1)
+                is_smaller = change < np.abs(grid.levels(best) - origin).sum() - LIMIT_TOLERANCE
+                promising |= (bounds <= value + EQUALLY_GOOD) & is_smaller
+            order = np.flatnonzero(~is_point & promising)
+            order = order[np.argsort(-bounds[order])]  # The most promising end on top of the stack.
+            low, high = (np.repeat(array[order], 2, axis=0) for array in (low, high))
+            bounds = np.repeat(bounds[order], 2)
+            each = np.arange(0, len(low), 2)
+            knob = (z_high - z_low)[order].argmax(axis=1)
+            middle = (low[each, knob] + high[each, knob]) // 2
+            high[each, knob], low[each + 1, knob] = middle, middle + 1
+            batches = (slice(first, first + at_once) for first in range(0, len(low), at_once))
+            stack += [(low[batch], high[batch], bounds[batch].min()) for batch in batches]
+        return best
 
 
 def _may_keep_limits(feasible: FeasibleSet[Knobs], low: Floats, high: Floats) -> Mask:

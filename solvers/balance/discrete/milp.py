@@ -1,67 +1,75 @@
-"""The integer model's two uses: to find any point within the limits, and a better one."""
+"""One run of a solver on an integer model, and the check that it gave a point."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evenhand.models.base import Language
+from evenhand.models.integer.program import DeclaredInteger, IntegerProgram
 from evenhand.problems.balance.knobs import BalanceLimits
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.problems.limits.constraints import Constraint, LinearConstraint
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.solvers import auto
+from evenhand.problems.options import option
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.solvers.balance.core.objectives import LeastSquares, Objective, SmoothObjective
+from evenhand.solvers.backends.base import stopped
+from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
+from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.limits.conflicts import conflict, irreducible
 from evenhand.solvers.limits.grid import Grid
+from evenhand.solvers.limits.projection import projected
 
-MILP_SHARE = 0.3  # Of the time left. The rest goes to the proof, which can improve the answer too.
-_MOST_TABLE_ENTRIES = 30_000
-_FAR = 30.0  # In levels, for knobs that have no bounds.
+_SOLVER_TOLERANCE = 1e-3  # In levels. A point that needs more rounding than this is no point.
+_LEAST_SECONDS_FOR_A_POINT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`z` keeps the limits. `bound` is the solver's, on the size of the model's own residuals."""
+
+    run: SolverRun
+    z: Floats | None = None
+    bound: float | None = None
+
+    @property
+    def is_infeasible(self) -> bool:
+        return self.z is None and self.run.is_infeasible
 
 
 class Milp:
-    """The solver of the integer model, with its settings, and the notes on how it fared."""
+    """A solver of integer models, with its settings."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._choice = settings, auto.for_milp(settings.solver)
-        self.name = self._choice.solver
-        self._backend = selection.integer_backend(registry.find(self.name), ["cvxpy"])
-        self.notes: list[str] = []
+    def __init__(self, name: str, settings: Settings, languages: tuple[Language, ...]) -> None:
+        self.name, self._settings = name, settings
+        self._backend = selection.integer_backend(registry.find(name), languages)
 
-    def _solve(self, model: Any, native: Any, seconds: float) -> tuple[Floats | None, str]:
-        run = self._backend.solve(
-            self.name, "integer", native, replace(self._settings, time_limit=seconds)
-        )
-        has_point = run.has_point and model.z.value is not None
-        return (np.array(model.z.value, float) if has_point else None), run.status
+    def solve(self, program: IntegerProgram, seconds: float | None) -> Outcome:
+        if program.domain.is_empty:
+            return Outcome(SolverRun("infeasible", has_point=False, claims_optimal=False))
+        model = declared(program, self._backend.language)
+        settings = replace(self._settings, time_limit=seconds)
+        run = self._backend.solve(self.name, "integer", model.native, settings)
+        z = _checked_point(program, *model.answer()) if run.has_point else None
+        return Outcome(run, z, None if run.bound is None else max(run.bound, 0) * program.unit)
 
     def any_point(self, feasible: BalanceLimits, centres: Floats, clock: Clock) -> Floats:
         """A point within the limits near the first centre, or an error that names a conflict."""
 
-        def attempt(some: BalanceLimits) -> tuple[Floats | None, bool]:
-            allowed = (
-                Grid.around(some, centres, wide=True).allowed if some.grids else ends(some, centres)
-            )
-            if not all(map(len, allowed)):
-                return None, True
-            model = _declared(some, allowed)
-            z, status = self._solve(
-                model, model.nearest(centres[0]), max(clock.seconds_left or 0, 2)
-            )
-            return z, "infeasible" in status
+        def attempt(some: BalanceLimits) -> Outcome:
+            domain = formulation.domain_around(some, centres, wide=True)
+            seconds = max(clock.seconds_left or 0, _LEAST_SECONDS_FOR_A_POINT)
+            return self.solve(formulation.nearest(some, domain, centres[0]), seconds)
 
         def is_impossible(items: list[Constraint]) -> bool:
-            return attempt(feasible.only([*feasible.built_in, *items]))[1]
+            return attempt(feasible.only([*feasible.built_in, *items])).is_infeasible
 
-        z, is_infeasible = attempt(feasible)
-        if z is not None:
-            return z
-        if not is_infeasible:
-            raise SolverError(f"{self.name} found no handicaps within the limits. Allow more time.")
+        outcome = attempt(feasible)
+        if outcome.z is not None:
+            return outcome.z
+        if not outcome.is_infeasible:
+            raise self.no_point(outcome, clock)
         items = irreducible(
             [item for item in feasible.items if item not in feasible.built_in], is_impossible
         )
@@ -76,48 +84,43 @@ class Milp:
             )
         raise conflict(feasible, items, " within the ranges and steps" * bool(feasible.built_in))
 
-    def better(
-        self,
-        objective: Objective,
-        feasible: BalanceLimits,
-        allowed: list[Floats],
-        z: Floats,
-        clock: Clock,
-    ) -> Floats | None:
-        """A point that the model rates above z. For the potential it minimizes least squares."""
-        if isinstance(objective, SmoothObjective):
-            objective = LeastSquares(feasible.knobs)
-        cutoff = objective.value(z) * (1 - 1e-6)
-        if clock.has_run_out or cutoff < LIMIT_TOLERANCE:
-            return None
-        entries = feasible.knobs.problem.game.payoffs.size * max(map(len, allowed)) ** 2
-        with_tables = (
-            bool(feasible.grids)
-            and feasible.knobs.counts is None
-            and entries <= _MOST_TABLE_ENTRIES
+    def no_point(self, outcome: Outcome, clock: Clock) -> SolverError:
+        if not clock.has_run_out:
+            return stopped(self.name, outcome.run, "handicaps within the limits")
+        return TimeLimitError(
+            f"{self.name} found no handicaps within the limits in time. Allow more with "
+            f"{option('time_limit')}."
         )
-        model = _declared(feasible, allowed)
-        seconds = auto.milp_seconds(self._settings.solver, MILP_SHARE * (clock.seconds_left or 0))
-        try:
-            return self._solve(
-                model, model.better(objective.name, z, with_tables, cutoff), seconds
-            )[0]
-        except SolverError as error:
-            self.notes += self._choice.after(error).notes
-            return None
 
 
-def _declared(feasible: BalanceLimits, allowed: list[Floats]) -> Any:
-    from evenhand.models.integer.milp_cvxpy import IntegerModel
+def declared(program: IntegerProgram, language: Language) -> DeclaredInteger:
+    if language == "pyomo":
+        from evenhand.models.integer.milp_pyomo import PyomoInteger
 
-    return IntegerModel(feasible, allowed)
+        return PyomoInteger(program)
+    from evenhand.models.integer.milp_cvxpy import CvxpyInteger
+
+    return CvxpyInteger(program)
 
 
-def ends(feasible: BalanceLimits, near: Floats) -> list[Floats]:
-    """Each knob's lowest and highest level, made finite for the MILP's switches."""
-    far, origin = _FAR + np.abs(near).max(), feasible.knobs.origin
-    return list(
-        np.column_stack(
-            [np.clip(feasible.box[0], -far, origin), np.clip(feasible.box[1], origin, far)]
-        )
-    )
+def _checked_point(program: IntegerProgram, z: Floats, p: Floats) -> Floats | None:
+    """z without the solver's rounding errors, or None if these values don't solve the model."""
+    if not (np.isfinite(z).all() and np.isfinite(p).all()):
+        return None
+    # After a time-out some solvers leave zeros, which may keep the limits but not this equation.
+    if not np.allclose(p * program.unit, program.residuals.at(z), rtol=1e-3, atol=1e-5):
+        return None
+    rounded = _rounded(program.feasible, z)
+    if rounded is None or np.abs(rounded - z).max() > _SOLVER_TOLERANCE:
+        return None
+    return rounded if program.feasible.violation(rounded) <= LIMIT_TOLERANCE else None
+
+
+def _rounded(feasible: BalanceLimits, z: Floats) -> Floats | None:
+    if feasible.grids:
+        grid = Grid.around(feasible, z)
+        return grid.levels(grid.nearest(z)) if all(map(len, grid.allowed)) else None
+    origin = feasible.knobs.origin
+    changed = np.zeros(len(z), bool)
+    changed[np.argsort(-np.abs(z - origin))[: feasible.most_changes]] = True
+    return projected(feasible, np.where(changed, z, origin), changed)

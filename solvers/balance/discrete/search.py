@@ -1,160 +1,122 @@
-"""Whole steps and few changes: a quick search, then the MILP, then a proof or the time limit.
+"""Whole steps and few changes: who runs, and who gets the credit.
 
-The MILP's relaxation is weak, and alone it can stay behind plain rounding for minutes. So it gets
-the search's answer as a cutoff, and only has to find something better.
+A named solver goes first, and alone (solver_alone.py). Unless refinement is off, our own search
+follows (own_search.py). `auto` starts with the search, which calls a MILP only where that helps.
 """
 
-from dataclasses import replace
+import math
 
 import numpy as np
 
+from evenhand.models.base import Language
 from evenhand.problems.balance.knobs import BalanceLimits
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import InputError
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
-from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Ints
-from evenhand.solvers.backends.settings import Clock, SearchClock
-from evenhand.solvers.balance.core.cost_scale import held_mean
+from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
+from evenhand.solvers import auto
+from evenhand.solvers.backends.settings import SearchClock, Settings
 from evenhand.solvers.balance.core.job import Job
-from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
+from evenhand.solvers.balance.core.objectives import Objective
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.direct.least_change import least_change
 from evenhand.solvers.balance.direct.sqp import descend
-from evenhand.solvers.balance.direct.starting_points import local_optimum
-from evenhand.solvers.balance.discrete.branch_and_bound import branch_and_bound
-from evenhand.solvers.balance.discrete.local_search import local_search, ranked
-from evenhand.solvers.balance.discrete.milp import MILP_SHARE, Milp, ends
-from evenhand.solvers.balance.discrete.subset_search import SubsetSearch
+from evenhand.solvers.balance.discrete.answer import Answer
+from evenhand.solvers.balance.discrete.local_search import local_search
+from evenhand.solvers.balance.discrete.milp import Milp
+from evenhand.solvers.balance.discrete.own_search import OwnSearch, Proposal
+from evenhand.solvers.balance.discrete.solver_alone import SolverAlone, agree
 from evenhand.solvers.limits.grid import Grid
 
 DEFAULT_SECONDS = 5.0
-_SEARCH_STARTS = 4
-_LEAST_SECONDS_TO_RELAX = 1.0
+_SOLVERS_SHARE = 0.4  # Of the time, if the search follows.
+_MOST_REFINEMENT = 0.02  # A share of the objective. Tangents miss least squares by nearly this.
+_SAME_VALUE = 1e-9
 
 
 def search(job: Job) -> Solution:
-    feasible, milp = job.feasible, Milp(job.settings)
-    seconds = job.settings.time_limit or DEFAULT_SECONDS
-    clock = Clock(milp.name, seconds)
-    optima = _relaxed_optima(job, SearchClock(max(seconds / 2, _LEAST_SECONDS_TO_RELAX)))
-    method = _on_grid if feasible.grids else _with_few_changes
-    z, is_proved, note = method(job.objective, feasible, optima, milp, clock)
+    settings, seconds = job.settings, job.settings.time_limit or DEFAULT_SECONDS
+    if (milp := first_solver(settings, job.languages)) is None:
+        return _searched(job, SearchClock(seconds), auto.SEARCH, None, [])
+    name, alone = milp.name, SolverAlone(milp, job)
+    clock = SearchClock(seconds * (_SOLVERS_SHARE if settings.refine else 1))
+    answer = alone.answer(clock)
+    if settings.refine:
+        rest = seconds * (1 - _SOLVERS_SHARE) + (clock.seconds_left or 0)
+        return _searched(job, SearchClock(rest), name, answer, alone.notes)
+    if answer is None:
+        raise alone.failure(clock)
+    return _solution(job, answer, name, alone.notes)
+
+
+def first_solver(settings: Settings, languages: tuple[Language, ...]) -> Milp | None:
+    """The solver that goes before the search, if any does. Raises if it can't be used."""
+    name = auto.for_integer(settings.solver, languages).solver
+    if name != auto.SEARCH:
+        return Milp(name, settings, languages)
+    if settings.options or len(languages) == 1:
+        raise InputError(
+            "search takes no options and no modeler. Leave them out, or give "
+            f"{option('solver', 'highs')}."
+        )
+    return None
+
+
+def _searched(
+    job: Job, clock: SearchClock, name: str, given: Answer | None, notes: list[str]
+) -> Solution:
+    own = OwnSearch(job, clock, name, given.z if given else None)
+    answer = _with_solvers_bound(job.objective, own.answer(), given)
+    solution = _solution(job, answer, auto.SEARCH, [*notes, *own.notes])
+    if own.proposal:
+        _credit(solution, own.proposal, job.objective)
+    if given is None and name != auto.SEARCH:
+        solution.notes.append(f"{name} gave no answer within its limits, so the search went on.")
+    return solution
+
+
+def _with_solvers_bound(objective: Objective, own: Answer, given: Answer | None) -> Answer:
+    """Our own proof goes before the solver's word, and a point below its bound refutes that."""
+    if own.is_optimal or given is None or given.bound is None:
+        return own
+    value = objective.value(own.z)
+    if given.bound > value and not agree(given.bound, value):
+        return own
+    bound = max(given.bound, -math.inf if own.bound is None else own.bound)
+    if given.is_optimal:
+        return Answer(own.z, bound, is_optimal=True, note=given.note)
+    return Answer(own.z, bound, note=own.note)
+
+
+def _credit(solution: Solution, proposal: Proposal, objective: Objective) -> None:
+    """The solver keeps it only if local moves from its point do as well, and gain little."""
+    name, before, after = proposal.solver, *map(objective.value, (proposal.z, solution.levels))
+    is_small = before - after <= _MOST_REFINEMENT * abs(before) + _SAME_VALUE
+    if not (is_small and proposal.refined_value <= after + _SAME_VALUE):
+        solution.notes.append(f"The search found a better answer than {name} did.")
+        return
+    solution.solver = name
+    solution.refined = not np.allclose(proposal.z, solution.levels, rtol=0, atol=LIMIT_TOLERANCE)
+    if before - after > _SAME_VALUE:
+        solution.notes.append(f"The search improved the answer of {name} a little.")
+    elif solution.refined:
+        solution.notes.append(f"The search moved the answer of {name} to one that is as good.")
+
+
+def _solution(job: Job, answer: Answer, solver: str, notes: list[str]) -> Solution:
     unproved = (
-        f"This is the best that the search found, with a time limit of {seconds:g} s, and is not "
-        "proved optimal."
+        "This is the best that the search found, with a time limit of "
+        f"{job.settings.time_limit or DEFAULT_SECONDS:g} s, and is not proved optimal."
     )
     return Solution(
-        feasible.knobs,
-        z,
-        milp.name,
+        job.feasible.knobs,
+        answer.z,
+        solver,
         job.objective_name,
-        milp.notes,
-        is_proved_best=is_proved,
-        note_if_closest=note or unproved,
+        [*job.settings.notes, *notes],
+        is_proved_best=answer.is_optimal,
+        bound=None if answer.bound is None else min(answer.bound, job.objective.value(answer.z)),
+        note_if_closest=answer.note or unproved,
     )
-
-
-def _relaxed_optima(job: Job, clock: Clock) -> list[Floats]:
-    """Without the integer limits: the objective's optimum, and others that may round better."""
-    relaxed = job.feasible.plus(held_mean(job.feasible, False)[0])
-    others = ["potential"] * job.problem.function.one_parameter + ["least-squares"]
-    names = dict.fromkeys([job.objective.name, *others])
-    return [local_optimum(BY_NAME[name](relaxed.knobs), relaxed, clock) for name in names]
-
-
-def _incumbent(
-    objective: Objective, feasible: BalanceLimits, optima: list[Floats], milp: Milp, clock: Clock
-) -> tuple[Grid, Ints]:
-    """The best of the roundings after local search, and a grid that holds it."""
-    centres = optima[:1]
-    if feasible.most_changes < feasible.knobs.size:
-        search_clock = SearchClock(MILP_SHARE * (clock.seconds_left or 0))
-        few = _swapped(objective, feasible, optima, search_clock)
-        if few.best is None and not feasible.cells:
-            gridless = feasible.only(
-                [item for item in feasible.items if item not in feasible.grids]
-            )
-            few.try_largest_of(
-                milp.any_point(replace(gridless, built_in=()), np.array(optima), clock)
-            )
-        if few.best is not None:
-            centres, optima = [few.best, *centres], [*optima, few.best]
-    grid = Grid.around(feasible, np.array(centres))
-    if all(map(len, grid.allowed)):
-        roundings = np.unique(np.vstack([grid.roundings(z) for z in optima]), axis=0)
-        starts = ranked(objective, grid, roundings)[:_SEARCH_STARTS]
-        searched = [local_search(objective, grid, point, clock) for point in starts]
-        best = ranked(objective, grid, np.array(searched))[0]
-        if not grid.violations(grid.levels(best)):
-            return grid, best
-    z = milp.any_point(feasible, np.array(centres), clock)
-    grid = Grid.around(feasible, np.array([z, *centres]))
-    return grid, local_search(objective, grid, grid.nearest(z), clock)
-
-
-def _on_grid(
-    objective: Objective, feasible: BalanceLimits, optima: list[Floats], milp: Milp, clock: Clock
-) -> tuple[Floats, bool, str | None]:
-    grid, best = _incumbent(objective, feasible, optima, milp, clock)
-    if (z := milp.better(objective, feasible, grid.allowed, grid.levels(best), clock)) is not None:
-        proposed = local_search(objective, grid, grid.nearest(z), clock)
-        best = ranked(objective, grid, np.array([best, proposed]))[0]
-    proved, is_complete = branch_and_bound(objective, grid, best, clock)
-    proved = branch_and_bound(objective, grid, proved, clock, among_equals=True)[0]
-    if (proved != best).any():
-        best = local_search(objective, grid, proved, SearchClock(0.5))
-    function, note = feasible.knobs.problem.function, None
-    if function.reversed_pairs:
-        is_complete = False
-        note = (
-            f"In the tables for {listing(function.reversed_pairs)} a higher handicap sometimes "
-            "helps, so this is the best that was found, and is not proved optimal."
-        )
-    elif is_complete and grid.whole.all():
-        note = "Branch and bound proved that no other handicaps within the limits do better."
-    elif is_complete:
-        note = (
-            "This is the best of the handicaps near the continuous answer. To prove it optimal, "
-            "give bounds that leave each handicap at most 200 steps."
-        )
-    return grid.levels(best), is_complete and bool(grid.whole.all()), note
-
-
-def _with_few_changes(
-    objective: Objective, feasible: BalanceLimits, optima: list[Floats], milp: Milp, clock: Clock
-) -> tuple[Floats, bool, str | None]:
-    subsets = _swapped(objective, feasible, optima, clock)
-    if subsets.best is None:
-        subsets.try_largest_of(milp.any_point(feasible, np.array(optima), clock))
-    if subsets.best is not None:
-        z = milp.better(objective, feasible, ends(feasible, optima[0]), subsets.best, clock)
-        subsets.try_largest_of(subsets.best if z is None else z)
-        subsets.swap(clock)
-    is_complete = subsets.try_all(clock)
-    subsets.shake(20, clock)
-    if subsets.best is None:
-        raise SolverError(f"{milp.name} found no handicaps within the limits. Allow more time.")
-    note = None
-    if is_complete:
-        note = "Every choice of which handicaps to change was tried."
-        if not objective.is_convex:
-            note += f" The {objective.name} objective is not convex, so each got a local optimum."
-    tidy = least_change(feasible, subsets.best)
-    z = tidy if feasible.violation(tidy) <= LIMIT_TOLERANCE else subsets.best
-    return z, is_complete and objective.is_convex, note
-
-
-def _swapped(
-    objective: Objective, feasible: BalanceLimits, optima: list[Floats], clock: Clock
-) -> SubsetSearch:
-    subsets = SubsetSearch(objective, feasible)
-    for z in optima:
-        subsets.try_largest_of(z)
-        if feasible.knobs.free_moves.size:  # Also try the shift that leaves the median alone.
-            subsets.try_largest_of(z - np.median(z) + feasible.knobs.origin)
-    subsets.swap(clock)
-    subsets.shake(3, clock)
-    return subsets
 
 
 def quick_search(objective: Objective, feasible: BalanceLimits, z: Floats) -> Floats:

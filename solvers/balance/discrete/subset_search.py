@@ -30,8 +30,17 @@ class SubsetSearch:
 
     def try_largest_of(self, z: Floats) -> None:
         """Turn the knobs that z turns furthest."""
+        self._try(self._largest_of(z), z)
+
+    def descend_from(self, z: Floats) -> float:
+        """From a point within the limits, even if its subset was tried. Returns the new value."""
+        subset = self._largest_of(z)
+        self._tried.setdefault(subset, math.inf)
+        return self._descend(subset, z)
+
+    def _largest_of(self, z: Floats) -> frozenset[int]:
         order = np.argsort(-np.abs(z - self.feasible.knobs.origin), kind="stable")
-        self._try(frozenset(order[: self.feasible.most_changes].tolist()), z)
+        return frozenset(order[: self.feasible.most_changes].tolist())
 
     def swap(self, clock: Clock) -> None:
         """Trade one turned knob for another, for as long as that helps."""
@@ -72,14 +81,14 @@ class SubsetSearch:
             self._tried[subset] = math.inf
             self._descend(subset, near)
 
-    def _descend(self, subset: frozenset[int], near: Floats | None) -> None:
+    def _descend(self, subset: frozenset[int], near: Floats | None) -> float:
         knobs, origin = self.feasible.knobs, self.feasible.knobs.origin
         free = np.isin(np.arange(knobs.size), list(subset))
         start = projected(
             self.feasible, np.where(free, origin if near is None else near, origin), free
         )
         if start is None:
-            return
+            return math.inf
         z = descend(self.objective, self.feasible, start, SearchClock(_SECONDS_A_SUBSET), free)
         value = self.objective.value(z)
         self._tried[subset] = min(value, self._tried[subset])
@@ -89,3 +98,4 @@ class SubsetSearch:
         )
         if value < self._value - 1e-11 or (value <= self._value + 1e-11 and is_smaller):
             self.best, self._value, self._subset = z, value, subset
+        return value

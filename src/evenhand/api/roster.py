@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.api.balance import solved
+from evenhand.models.base import languages
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
@@ -23,6 +24,7 @@ from evenhand.problems.weights import Weights, target_mix
 from evenhand.results.roster import RosterResult
 from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.discrete.search import first_solver
 from evenhand.solvers.duel.pair_tables import PairTable, pair_tables
 from evenhand.solvers.parallel.executor import Executor
 
@@ -74,6 +76,8 @@ def balance_roster(
     limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
     solver: str = "auto",
+    modeler: str | None = None,
+    refine: bool = True,
     options: Mapping[str, Any] | None = None,
     time_limit: float | None = None,
     verbose: bool = False,
@@ -90,7 +94,8 @@ def balance_roster(
         weights: How often each fighter should be played. The default is evenly.
         limits: As for `balance`, but in hit points. A matchup range is in win rates from 0 to 1.
         objective: "least-squares", the default, or "worst-case".
-        solver, options, time_limit, verbose: For the choice of hit points, as for `balance`.
+        solver, modeler, refine, options, time_limit, verbose: For the choice of hit points, as for
+            `balance`.
         duel_solver: For the duels, as for `solve_duel`. "auto" is "simplex".
         jobs: How many processes solve duels. The default is every core, if that pays.
         scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers solve them.
@@ -113,16 +118,19 @@ def balance_roster(
         ('balanced', ('Ogre', 'Imp'), (1, 2))
     """
     names, listed = list(_checked(roster).fighters), as_list(limits)
-    settings = Settings.checked(solver, options, time_limit, verbose, refine=True)
+    settings = Settings.checked(solver, options, time_limit, verbose, refine)
     mix = target_mix(weights, names, "fighter")
     candidates = _candidates(roster, step, listed)
 
     _check_limits(roster, listed, objective)
+    first_solver(settings, languages(modeler))  # Refuse an unsuited one before the duels, too.
     tables = _pair_tables(
         roster, candidates, duel_solver, Executor.checked(jobs, scheduler), progress
     )
     tabulated = _tabulated(roster, candidates, tables)
-    found = solved(_feasible_set(roster, tabulated, mix, listed), listed, objective, settings)
+    settings.log.add(stage for table in tables.values() for stage in table.stages)
+    feasible = _feasible_set(roster, tabulated, mix, listed)
+    found = solved(feasible, listed, objective, settings, modeler=modeler)
     hp = {
         name: roster.fighters[name].hp - round(cut)
         for name, cut in zip(names, found.row_handicaps.tolist(), strict=True)
@@ -150,7 +158,10 @@ def balance_roster(
         unused=_unused(candidates, tables, hp),
         objective=found.objective or "least-squares",
         optimal=found.optimal,
+        bound=found.bound,
         binding=found.binding,
+        refined=found.refined,
+        stages=found.stages,
         solver=found.solver,
         notes=tuple(notes),
         _cut_bounds=found._bounds,

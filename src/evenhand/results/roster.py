@@ -27,7 +27,8 @@ class RosterResult(Result):
         worst_matchup: The `winner`, `loser` and `win_rate` of the most lopsided one that remains.
         stuck: The fighters at an end of their range, as "min" or "max".
         unused: For each fighter, the moves that it plays at no state of any new matchup.
-        objective, optimal, binding: As for `BalanceResult`.
+        objective, optimal, bound, binding, refined: As for `BalanceResult`.
+        stages: A `Stage` for all that ran, in order. The duels' solver comes first.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -63,6 +64,8 @@ class RosterResult(Result):
     objective: str
     optimal: bool
     binding: tuple[Binding, ...]
+    bound: float | None = None
+    refined: bool = False
     _cut_bounds: Floats  # The fewest and the most hit points that the limits let each one lose.
 
     def _parts(self) -> list[str | Table]:
@@ -85,6 +88,9 @@ class RosterResult(Result):
             Column("Wins after", self.win_rates.tolist(), ".1%"),
         ]
         proof = "proved optimal" if self.optimal else "not proved optimal"
+        floor = ""
+        if self.bound and not self.optimal:
+            floor = f" No patch takes that below {100 * self.bound:.2g} percentage points."
         return [
             f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
             f"{100 * self.residual:.2f} percentage points.",
@@ -93,7 +99,7 @@ class RosterResult(Result):
             chart(self.chart, "After:"),
             "\n".join(self._findings()),
             *([binding_table(self.binding, 1e-9)] if self.binding else []),
-            f"Solver {self.solver}; {proof} for {self.objective}.",
+            f"Solver {self.solver}; {proof} for {self.objective}.{floor}",
         ]
 
     def _findings(self) -> list[str]:

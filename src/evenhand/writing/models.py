@@ -2,6 +2,7 @@
 
 import os
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,19 @@ from evenhand.api.balance import BalanceModel
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.balance.knobs import BalanceLimits, has_limits
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game
+from evenhand.problems.options import option
 from evenhand.problems.provenance import inputs_of
+from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
+from evenhand.solvers.balance.core.objectives import WorstCase
+from evenhand.solvers.balance.discrete import formulation, milp
+from evenhand.solvers.limits.conflicts import check_consistent
 from evenhand.writing.files import check_output, save
 
 FORMATS = (".lp", ".mps", ".nl")
+_MOST_TABLE_ENTRIES = 1_000_000
 
 
 def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> None:
@@ -26,7 +33,7 @@ def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> Non
     Args:
         model: From `balance_model`, or a `Game`.
         path: The file, whose extension picks the format. .lp and .mps hold linear and quadratic
-            models, and .nl holds any.
+            models, and .nl holds any. With integer limits, the model must be linear.
 
     Raises:
         InputError: The format can't hold the model, or the file can't be written.
@@ -58,16 +65,37 @@ def _in_pyomo(model: BalanceModel | Game) -> Any:
             f"A {type(model).__name__} is no model. Give one from balance_model(), or a Game."
         )
     if model._feasible.is_integer:
-        raise InputError(
-            "Steps, whole costs and a limit on changes are met by a search through many models, "
-            "which no file can hold. Leave those limits out."
-        )
+        return _integer_model(model)
     declared = _as_solved(model._declared, model._feasible)
     if declared.language == "pyomo":
         return declared.native
     from evenhand.models.translate.cvxpy_to_pyomo import translated
 
     return translated(declared.native)
+
+
+@np.errstate(all="ignore")
+def _integer_model(model: BalanceModel) -> Any:
+    """Only an exact one is written, and its optimum is the largest residual in payoffs."""
+    added, has_opaque = model._declared.added()
+    knobs = model._feasible.knobs
+    feasible = model._feasible.plus([*added, *positive_costs(knobs)])
+    obstacle = formulation.obstacle_to_exactness(feasible, _MOST_TABLE_ENTRIES)
+    if has_opaque:
+        obstacle = "an added constraint is not linear in the handicaps alone. Rewrite it"
+    if model.objective != WorstCase.name:
+        mend = option("objective", WorstCase.name)
+        obstacle = f"the {model.objective} objective is not linear. Give {mend}"
+    if obstacle:
+        raise InputError(
+            "Steps, whole costs and a limit on changes are written only as an exact MILP. There "
+            f"is none here, since {obstacle}."
+        )
+    program = formulation.exact(WorstCase(knobs), feasible, [])
+    if program.domain.is_empty:
+        raise NoSolutionError("The limits leave some handicap no step to take. Loosen its bounds.")
+    check_consistent(feasible, StageLog())
+    return milp.declared(replace(program, unit=1 / knobs.problem.scale), "pyomo").native
 
 
 @np.errstate(all="ignore")

@@ -139,7 +139,7 @@ def test_format_1_and_the_written_fighters(command, files):
         "objective": "least-squares",
         "optimal": True,
         "binding": [],
-        "solver": "highs",
+        "solver": "search",
     }
     assert {key: json.loads(done.stdout)[key] for key in expected} == expected
     assert dict(eh.read_roster("m.csv", "new.csv").fighters) == {"A": (1, 1, 4), "B": (2, 1, 2)}

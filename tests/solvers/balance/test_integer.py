@@ -7,9 +7,6 @@ from scipy.optimize import least_squares
 from scipy.special import expit, logit
 
 import evenhand as eh
-from evenhand.models.integer.milp_cvxpy import IntegerModel
-from evenhand.problems.balance.build import build_problem
-from evenhand.problems.balance.knobs import balance_limits
 
 SSF2T = eh.example("ssf2t")
 AMPLE = {"time_limit": 120}  # The proof ends the search, and never the clock.
@@ -75,24 +72,10 @@ def test_few_changes_equal_exhaustive_search(rng):
     assert result.rms == pytest.approx(min(map(best_with, itertools.combinations(range(5), 2))))
 
 
-def test_the_milp_alone_equals_exhaustive_search(rng):
-    a, levels = random_chart(rng, "logistic", (4, 4), True), np.array([-0.5, 0, 0.5])
-    feasible = balance_limits(
-        build_problem(eh.Game(a)), [eh.Step(0.5), eh.MaxChanges(2), eh.Order("S1", "S2")]
-    )
-    model = IntegerModel(feasible, [levels] * 4)
-    milp = model.better("worst-case", np.zeros(4), with_tables=True, cutoff=1.0)
-    h = every(levels, 4)
-    h = h[(np.count_nonzero(h, axis=1) <= 2) & (h[:, 0] <= h[:, 1])]
-    assert milp.solve(solver="HIGHS", mip_rel_gap=0) == pytest.approx(
-        scores("worst-case", a, h).min(), abs=1e-6
-    )
-
-
 def test_street_fighter_in_quarter_steps():
     limits = [eh.Bounds(-0.75, 0.75), eh.Step(0.25)]
     result = eh.balance(SSF2T, limits=limits, objective="worst-case", **AMPLE)
-    assert (result.solver, result.optimal) == ("highs", True)
+    assert (result.solver, result.optimal) == ("search", True)
     assert result.residual <= 0.2342
 
 

@@ -34,6 +34,7 @@ def export(
     row_weights: Annotated[str | None, _as_for_balance("W,W,...|FILE")] = None,
     col_weights: Annotated[str | None, _as_for_balance("W,W,...|FILE")] = None,
     objective: Annotated[str | None, _as_for_balance("NAME")] = None,
+    modeler: Annotated[str | None, _as_for_balance("NAME")] = None,
 ) -> None:
     """Write a game's model as an LP, MPS or NL file, for a solver outside Python."""
     check_output(out, FORMATS, [game, row_weights, col_weights, *files_of(limiting)])
@@ -51,6 +52,7 @@ def export(
         symmetric=reading.get("symmetric"),
         limits=load_limits(limiting),
         objective=objective,
+        modeler=modeler,
     )
     eh.write_model(model, out)
     print_notes(model._problem.notes)

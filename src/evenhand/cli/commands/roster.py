@@ -8,6 +8,7 @@ import typer
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    NoRefine,
     Options,
     Out,
     SolverName,
@@ -41,6 +42,8 @@ def roster(
         str | None, option("NAME", "least-squares (the default) or worst-case.")
     ] = None,
     solver: SolverName = "auto",
+    modeler: Annotated[str | None, option("NAME", "The model's language: cvxpy or pyomo.")] = None,
+    no_refine: NoRefine = False,
     options: Options = None,
     time_limit: TimeLimit = None,
     duel_solver: Annotated[str, option("NAME", "The solver for the duels' stage games.")] = "auto",
@@ -70,6 +73,8 @@ def roster(
             limits=load_limits(limiting),
             objective=objective,
             solver=solver,
+            modeler=modeler,
+            refine=not no_refine,
             options=solver_options(options),
             time_limit=time_limit,
             verbose=verbose,

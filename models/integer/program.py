@@ -1,0 +1,229 @@
+"""The integer model's data, which its declarations in CVXPY and in Pyomo both read.
+
+    minimize    t, the size of the residuals p
+    subject to  the linear limits on the knobs' levels z, and low ≤ z ≤ high
+
+On a grid, knob k picks one of its levels L_ka, or else counts its steps:
+
+    z_k = Σ_a L_ka·pick_ka,   Σ_a pick_ka = 1,   pick binary
+    z_k = origin + spacing_k·steps_k,   steps whole
+
+Under a limit on changes, Σ_k changed_k ≤ most, where
+
+    changed_k = Σ_a pick_ka over the levels other than the origin, or without picks
+    (low_k − origin)·changed_k ≤ z_k − origin ≤ (high_k − origin)·changed_k,   changed binary
+
+The residuals are `Affine` in z, or come from `PairTables`. For the worst case −t ≤ p ≤ t, and any
+other size has `Tangents`.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, Protocol, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
+from evenhand.problems.numeric import Floats, Ints
+
+_TANGENTS = 25
+_FURTHEST_TANGENT = 4.0  # In root mean squares.
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """p = constant + slopes·z. That is exact for linear handicaps, and else a linearization."""
+
+    constant: Floats
+    slopes: Floats
+
+    @classmethod
+    def through(cls, z: Floats, residuals: Floats, slopes: Floats) -> Self:
+        return cls(residuals - slopes @ z, slopes)
+
+    def at(self, z: Floats) -> Floats:
+        return self.constant + self.slopes @ z
+
+
+@dataclass(frozen=True, eq=False)
+class PairTables:
+    """p = constant + leads·both, which is exact, since both_klab = pick_ka·pick_lb where
+
+        Σ_b both_klab = pick_ka,   Σ_a both_klab = pick_lb,   both ≥ 0
+
+    Those lines are sums·both = pick[picks].
+    """
+
+    knobs: BalanceKnobs
+    constant: Floats
+    leads: csr_array
+    sums: csr_array
+    picks: Ints
+
+    @classmethod
+    def of(cls, knobs: BalanceKnobs, levels: list[Floats]) -> Self:
+        """Each knob must be one strategy's."""
+        problem, first_pick = knobs.problem, _first_picks(levels)
+        fixed = np.where(problem.movable, problem.value, problem.payoffs(problem.unchanged))
+        constant = problem.advantages(*problem.expected(fixed - problem.value)) / problem.scale
+        picks: list[int] = []
+        tables, sums, used = [], [], 0
+        for (i, k), (j, m) in product(enumerate(problem.row_slots), enumerate(problem.col_slots)):
+            if k >= m or not problem.movable[i, j]:
+                continue
+            payoffs = _payoffs(knobs, problem.game.payoffs[i, j], levels[k], levels[m])
+            leads = np.ravel(payoffs - problem.value) / problem.scale
+            both = used + np.arange(leads.size)
+            tables += [(problem.col_weights[j] * leads, np.full(leads.size, k), both)]
+            tables += [(-problem.row_weights[i] * leads, np.full(leads.size, m), both)]
+            for knob, choice in zip((k, m), np.indices(payoffs.shape), strict=True):
+                sums.append((np.ones(leads.size), len(picks) + choice.ravel(), both))
+                picks.extend(range(first_pick[knob], first_pick[knob + 1]))
+            used += leads.size
+        return cls(
+            knobs,
+            constant,
+            _sparse(tables, (problem.size, used)),
+            _sparse(sums, (len(picks), used)),
+            np.array(picks, np.intp),
+        )
+
+    @staticmethod
+    def entries(knobs: BalanceKnobs, levels: list[Floats]) -> int:
+        """The most numbers that the tables could hold."""
+        problem, counts = knobs.problem, np.array([len(some) for some in levels])
+        pairs = counts[problem.row_slots] @ problem.movable @ counts[problem.col_slots]
+        return int(pairs) // (1 + problem.symmetric)
+
+    def at(self, z: Floats) -> Floats:
+        return self.knobs.problem.residuals(z)
+
+
+@dataclass(frozen=True, eq=False)
+class Tangents:
+    """Σ_i weights_i·share_i ≤ t, where share_i ≥ slopes_ni·p_i − offsets_ni·t for every n."""
+
+    weights: Floats
+    slopes: Floats
+    offsets: Floats
+
+    @classmethod
+    def of_root_mean_square(cls, weights: Floats, exact_at: list[Floats]) -> Self:
+        """It is the least t with Σ w·p²/t ≤ t, and p²/t ≥ 2a·p − a²·t for any a.
+
+        So t never exceeds it, and equals it at the residuals in `exact_at`.
+        """
+        reach = min(weights[weights > 0].min() ** -0.5, _FURTHEST_TANGENT)
+        evenly = np.outer(np.linspace(-reach, reach, _TANGENTS), np.ones(len(weights)))
+        exact = [p * (weights > 0) / size for p in exact_at if (size := np.sqrt(weights @ p**2))]
+        a = np.vstack([evenly, *exact])
+        return cls(weights, 2 * a, a**2)
+
+    @classmethod
+    def of_sum(cls, size: int) -> Self:
+        """For Σ |p|."""
+        return cls(np.ones(size), np.outer([1.0, -1.0], np.ones(size)), np.zeros((2, size)))
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """The levels that each knob may take.
+
+    Attributes:
+        low, high: Its range. Under a limit on changes it is finite, and the origin is allowed too.
+        levels: Those to pick from. If None, the knobs count their steps on any grid.
+    """
+
+    low: Floats
+    high: Floats
+    levels: list[Floats] | None = None
+
+    @classmethod
+    def of_levels(cls, levels: list[Floats]) -> Self:
+        low = np.array([some.min(initial=np.inf) for some in levels])
+        return cls(low, np.array([some.max(initial=-np.inf) for some in levels]), levels)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.low <= self.high + LIMIT_TOLERANCE).all()
+
+    @cached_property
+    def picked(self) -> Floats:
+        """The level of each pick."""
+        return np.concatenate(self.levels or [])
+
+    @cached_property
+    def members(self) -> csr_array:
+        """A line for each knob, with 1 at its picks."""
+        first, count = _first_picks(self.levels or []), len(self.picked)
+        return csr_array((np.ones(count), np.arange(count), first))
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerProgram:
+    """One integer model, for either language.
+
+    Attributes:
+        tangents: None is the worst case.
+        unit: The residual at which p is 1. It keeps p well above a solver's tolerances.
+        cutoff: If finite, only points whose residuals are no larger are of interest.
+    """
+
+    feasible: BalanceLimits
+    domain: Domain
+    residuals: Affine | PairTables
+    tangents: Tangents | None = None
+    unit: float = 1.0
+    cutoff: float = math.inf
+
+    @property
+    def limits_changes(self) -> bool:
+        return self.feasible.most_changes < self.feasible.knobs.size
+
+    @property
+    def spacings(self) -> list[Floats]:
+        """Each grid's steps, in levels. Those of ratios are uneven, and so need picks."""
+        return [grid.spacings / self.feasible.knobs.units.unit for grid in self.feasible.grids]
+
+    @cached_property
+    def cell_ranges(self) -> csr_array:
+        """cell_ranges·pick ≤ 0: a row's pick needs a column's that keeps their cell in range."""
+        levels = self.domain.levels or []
+        first_pick, lines, used = _first_picks(levels), [], 0
+        for one in self.feasible.cells:
+            k, m, slack = one.row_knob, one.col_knob, LIMIT_TOLERANCE * one.scale
+            payoffs = _payoffs(self.feasible.knobs, one.cell, levels[k], levels[m])
+            a, b = np.nonzero((one.low - slack <= payoffs) & (payoffs <= one.high + slack))
+            own = np.arange(len(levels[k]))
+            lines += [(np.ones(len(own)), used + own, first_pick[k] + own)]
+            lines += [(-np.ones(len(a)), used + a, first_pick[m] + b)]
+            used += len(own)
+        return _sparse(lines, (used, first_pick[-1]))
+
+
+class DeclaredInteger(Protocol):
+    native: Any
+
+    def answer(self) -> tuple[Floats, Floats]:
+        """After a solve: z and p, with NaN where the solver left no value."""
+
+
+def _first_picks(levels: list[Floats]) -> Ints:
+    return np.cumsum([0, *map(len, levels)])
+
+
+def _payoffs(knobs: BalanceKnobs, cell: float, of_row: Floats, of_col: Floats) -> Floats:
+    """The cell's payoff at each pair of these levels."""
+    r, c = np.meshgrid(of_row, of_col, indexing="ij")
+    return np.asarray(knobs.problem.function.payoff(np.full(r.shape, cell), r, c))
+
+
+def _sparse(blocks: list[Any], shape: tuple[int, int]) -> csr_array:
+    if not blocks:
+        return csr_array(shape)
+    data, rows, cols = map(np.concatenate, zip(*blocks, strict=True))
+    return csr_array((data, (rows, cols)), shape=shape)

@@ -1,0 +1,194 @@
+"""A solver's own answer under integer limits, with no start, cutoff or window from our search.
+
+Pair tables are exact, but their relaxation is weak, and a solver can stay behind plain rounding for
+minutes. So unless they are small it first solves linearized models, each at its own last answer.
+"""
+
+import math
+
+import numpy as np
+
+from evenhand.models.integer.program import IntegerProgram, PairTables
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.errors import SolverError
+from evenhand.problems.limits.constraints import BudgetConstraint, LinearConstraint
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.settings import Clock, SearchClock
+from evenhand.solvers.balance.core.cost_scale import held_mean
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.objectives import Potential, WorstCase
+from evenhand.solvers.balance.direct.least_change import least_offsets
+from evenhand.solvers.balance.discrete import formulation
+from evenhand.solvers.balance.discrete.answer import Answer
+from evenhand.solvers.balance.discrete.milp import Milp, Outcome
+from evenhand.solvers.limits.grid import Grid
+
+_SMALL_TABLES = 600  # In entries, as are the next.
+_MOST_TABLE_ENTRIES = 60_000
+_MOST_WINDOW_ENTRIES = 5_000
+_MOST_ROUNDS = 12
+_FIRST_RADIUS = 2.0  # In levels, as is the next.
+_SETTLED = 1e-4
+# Solvers stop once their bound is this near their answer: relatively, or in the payoff scale.
+RELATIVE_GAP, ABSOLUTE_GAP = 2e-4, 1e-7
+
+
+class SolverAlone:
+    def __init__(self, milp: Milp, job: Job) -> None:
+        objective, feasible = job.objective, job.feasible
+        self._milp, self._objective, self._feasible = milp, objective, feasible
+        self._log = job.settings.log
+        self._found: list[Floats] = []
+        self._bounds: list[float] = []
+        self._last: Outcome | None = None
+        self._obstacle = formulation.obstacle_to_exactness(feasible, _MOST_TABLE_ENTRIES)
+        self._is_exact = self._obstacle is None and not isinstance(objective, Potential)
+        self.notes: list[str] = []
+
+    def answer(self, clock: Clock) -> Answer | None:
+        """None if the solver gave no point. Raises if it fails, or the limits conflict."""
+        try:
+            self._solve_all(clock)
+        except SolverError as error:
+            if not self._found:
+                raise
+            self.notes.append(f"An earlier answer stands, after this: {str(error).split('. ')[0]}.")
+        if not self._found:
+            return None
+        bound = max(self._bounds) if self._bounds and not self._refutes_bound() else None
+        return Answer(self._best, bound, self._has_closed_gap(), self._note())
+
+    def failure(self, clock: Clock) -> SolverError:
+        """Why there was no answer."""
+        assert self._last
+        return self._milp.no_point(self._last, clock)
+
+    def _solve_all(self, clock: Clock) -> None:
+        feasible, knobs = self._feasible, self._feasible.knobs
+        is_quick = knobs.problem.function.is_linear or not formulation.obstacle_to_exactness(
+            feasible, _SMALL_TABLES
+        )
+        if self._is_exact and is_quick:
+            self._solve_exact(clock)
+            if self._found or not (self._last and self._last.is_infeasible):
+                return
+        centre = self._centre(_share(clock, 0.3))
+        has_tables = bool(feasible.grids) and knobs.counts is None and not is_quick
+        has_tables &= not isinstance(self._objective, Potential)
+        part = _share(clock, 0.5) if has_tables else clock
+        self._found += self._relinearize(feasible, centre, part)
+        if not self._found and self._last and self._last.is_infeasible:
+            self._found.append(self._milp.any_point(feasible, centre[None], clock))
+            self._found += self._relinearize(feasible, self._best, part)
+        if has_tables and self._found and not clock.has_run_out:
+            self._solve_window(_share(clock, 0.5) if self._is_exact else clock)
+        if self._is_exact and not clock.has_run_out:
+            self._solve_exact(clock)
+
+    def _centre(self, clock: Clock) -> Floats:
+        """The solver's answer without the integer limits, or no change if few knobs may move."""
+        feasible, knobs = self._feasible, self._feasible.knobs
+        origin = np.full(knobs.size, knobs.origin)
+        if feasible.most_changes < knobs.size and not feasible.grids:
+            return origin
+        linear = [i for i in feasible.items if isinstance(i, LinearConstraint | BudgetConstraint)]
+        relaxed = feasible.only([*linear, *held_mean(feasible, False, self._log)[0]])
+        found = self._relinearize(relaxed, origin, clock)
+        return least_offsets(relaxed, found[-1]) if found else origin
+
+    def _relinearize(self, feasible: BalanceLimits, z: Floats, clock: Clock) -> list[Floats]:
+        """Ever better points. After a step that fails, the next may go half as far."""
+        objective, origin = self._objective, feasible.knobs.origin
+        is_linear = feasible.knobs.problem.function.is_linear
+        domain, found = formulation.domain_around(feasible, z[None]), list[Floats]()
+        # On a grid z is the relaxed answer, and the window on it is narrow enough.
+        radius = math.inf if is_linear or feasible.grids else _FIRST_RADIUS
+        for _ in range(_MOST_ROUNDS):
+            near = formulation.within(domain, z, radius, origin)
+            program = formulation.linearized(objective, feasible, near, z, found[-3:])
+            # A solver may take all the time that it gets, and later rounds need some.
+            outcome = self._solve(program, _share(clock, 0.5))
+            if outcome.z is None and not (found or outcome.is_infeasible or clock.has_run_out):
+                outcome = self._solve(program, clock)
+            if outcome.is_infeasible and not found and radius < math.inf:
+                radius = math.inf
+                continue
+            if outcome.z is None:
+                break
+            step = float(np.abs(outcome.z - z).max())
+            if not found or objective.value(outcome.z) < objective.value(z) - ABSOLUTE_GAP:
+                z = outcome.z
+                found.append(z)
+            elif objective.distance(outcome.z, z) <= ABSOLUTE_GAP or is_linear:
+                break
+            else:
+                radius = min(radius, step) / 2
+            if step < _SETTLED or clock.has_run_out:
+                break
+        return found
+
+    def _solve_window(self, clock: Clock) -> None:
+        """Tables of one step each way from the best answer, for as long as that improves it."""
+        while not clock.has_run_out:
+            best = self._best
+            grid = Grid.around(self._feasible, best)
+            places = zip(grid.allowed, grid.nearest(best), strict=True)
+            levels = [some[max(place - 1, 0) : place + 2] for some, place in places]
+            if PairTables.entries(self._feasible.knobs, levels) > _MOST_WINDOW_ENTRIES:
+                return
+            program = formulation.tabulated(self._objective, self._feasible, levels, [best])
+            z = self._solve(program, clock).z
+            if z is None or self._objective.value(z) >= self._objective.value(best):
+                return
+            self._found.append(z)
+
+    def _solve_exact(self, clock: Clock) -> None:
+        """Once for the worst case. Least squares gets tangents at each answer, and goes on."""
+        for _ in range(_MOST_ROUNDS):
+            program = formulation.exact(self._objective, self._feasible, self._found)
+            outcome = self._solve(program, clock)
+            if outcome.bound is not None:
+                self._bounds.append(outcome.bound)
+            if outcome.z is None:
+                return
+            is_new = not any(np.allclose(outcome.z, z) for z in self._found)
+            self._found.append(outcome.z)
+            is_done = isinstance(self._objective, WorstCase) or self._has_closed_gap()
+            if is_done or not is_new or clock.has_run_out:
+                return
+
+    def _solve(self, program: IntegerProgram, clock: Clock) -> Outcome:
+        self._last = self._milp.solve(program, clock.seconds_left)
+        return self._last
+
+    @property
+    def _best(self) -> Floats:
+        return min(self._found, key=self._objective.value)
+
+    def _has_closed_gap(self) -> bool:
+        return bool(self._bounds) and agree(max(self._bounds), self._objective.value(self._best))
+
+    def _refutes_bound(self) -> bool:
+        is_above = max(self._bounds) > self._objective.value(self._best)
+        return is_above and not self._has_closed_gap()
+
+    def _note(self) -> str:
+        name = self._milp.name
+        if self._has_closed_gap():
+            return f"That this is optimal is the word of {name}, to within its tolerances."
+        if isinstance(self._objective, Potential):
+            cause = "No MILP states the potential"
+        elif self._obstacle:
+            cause = f"There is no exact integer model, since {self._obstacle.split('. ')[0]}"
+        else:
+            return f"This is the best that {name} found, and is not proved optimal."
+        return f"{cause}. So {name} solved approximations, and this is not proved optimal."
+
+
+def agree(bound: float, value: float) -> bool:
+    """Whether a solver's bound is this value, to within its tolerances."""
+    return math.isclose(bound, value, rel_tol=RELATIVE_GAP, abs_tol=ABSOLUTE_GAP)
+
+
+def _share(clock: Clock, share: float) -> Clock:
+    return SearchClock(share * (clock.seconds_left or 0))
