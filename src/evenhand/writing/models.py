@@ -16,6 +16,7 @@ from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game
 from evenhand.problems.options import option
 from evenhand.problems.provenance import inputs_of
+from evenhand.results.nash_model import NashModel
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
 from evenhand.solvers.balance.core.objectives import WorstCase
@@ -27,11 +28,11 @@ FORMATS = (".lp", ".mps", ".nl")
 _MOST_TABLE_ENTRIES = 1_000_000
 
 
-def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> None:
-    """Write a balancing model with its limits and added constraints, or a game's Nash LP.
+def write_model(model: BalanceModel | NashModel | Game, path: str | os.PathLike[str]) -> None:
+    """Write a model with its limits and added constraints, or a game's Nash LP.
 
     Args:
-        model: From `balance_model`, or a `Game`.
+        model: From `balance_model` or `nash_model`, or a `Game`.
         path: The file, whose extension picks the format. .lp and .mps hold linear and quadratic
             models, and .nl holds any. With integer limits, the model must be linear.
 
@@ -53,16 +54,19 @@ def write_model(model: BalanceModel | Game, path: str | os.PathLike[str]) -> Non
 
     path = Path(path)
     game = model._problem.game if isinstance(model, BalanceModel) else model
-    check_output(path, FORMATS, inputs_of(game))
+    check_output(path, FORMATS, inputs_of(game._game if isinstance(game, NashModel) else game))
     save(as_text(_in_pyomo(model), path.suffix[1:].lower()), path, str(path))
 
 
-def _in_pyomo(model: BalanceModel | Game) -> Any:
+def _in_pyomo(model: BalanceModel | NashModel | Game) -> Any:
+    if isinstance(model, NashModel):
+        return model.native if model.modeler == "pyomo" else _maximizing(model.native)
     if isinstance(model, Game):  # It is not rescaled, so its optimum is the game's value.
         return declare_nash(model.payoffs[None], "pyomo", with_dual=False).native
     if not isinstance(model, BalanceModel):
         raise InputError(
-            f"A {type(model).__name__} is no model. Give one from balance_model(), or a Game."
+            f"A {type(model).__name__} is no model. Give one from balance_model() or "
+            "nash_model(), or a Game."
         )
     if model._feasible.is_integer:
         return _integer_model(model)
@@ -72,6 +76,14 @@ def _in_pyomo(model: BalanceModel | Game) -> Any:
     from evenhand.models.translate.cvxpy_to_pyomo import translated
 
     return translated(declared.native)
+
+
+def _maximizing(problem: Any) -> Any:
+    from evenhand.models.translate.cvxpy_to_pyomo import translated
+
+    model = translated(problem)
+    model.name, model.objective.sense = "Nash LP", "maximize"
+    return model
 
 
 @np.errstate(all="ignore")
