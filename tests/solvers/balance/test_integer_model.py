@@ -211,6 +211,22 @@ def test_auto_needs_the_milp_where_no_rounding_keeps_the_limits():
     assert "highs" in ran(result)
 
 
+def test_auto_needs_the_milp_on_tables_that_are_not_monotone():
+    rng, pairs = np.random.default_rng(5), list(itertools.combinations(range(4), 2))
+    wins = {pair: rng.uniform(0.1, 0.9, (4, 4)) for pair in pairs}
+    places, edges = np.array(list(itertools.product(range(4), repeat=4))), np.zeros((256, 4))
+    for i, j in pairs:
+        edges[:, [i, j]] += np.outer(wins[i, j][places[:, i], places[:, j]] - 0.5, [1, -1]) / 4
+    named = {("ABCD"[i], "ABCD"[j]): table for (i, j), table in wins.items()}
+    tables = eh.Tabulated(named, [-1, 0, 1, 2], total=1)
+    result = eh.balance(tables.game, tables, **WORST)
+    assert (result.solver, ran(result)) == ("highs", ["search", "highs"])
+    assert result.residual == pytest.approx(np.abs(edges).max(axis=1).min())
+    assert (
+        eh.balance(tables.game, tables, solver="search", **WORST).residual > 1.5 * result.residual
+    )
+
+
 def test_the_search_takes_no_options():
     with pytest.raises(eh.InputError, match="search takes no options"):
         eh.balance(chart(0), limits=GRID, solver="search", options={"depth": 1})
