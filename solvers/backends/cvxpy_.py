@@ -1,5 +1,6 @@
 """Solvers reached through CVXPY."""
 
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -54,7 +55,8 @@ class CvxpyBackend(Backend):
         with turn, without_solver_warnings(), _raw_answers(native) as answers:
             start, failure = time.perf_counter(), None
             try:
-                native.solve(verbose=settings.verbose, **keywords)
+                # Clarabel panics if it has to log and there is no standard output.
+                native.solve(verbose=settings.verbose and sys.stdout is not None, **keywords)
             except cp.SolverError as error:
                 if not answers:
                     raise

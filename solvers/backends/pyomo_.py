@@ -8,7 +8,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from importlib import import_module
 from io import StringIO
@@ -70,7 +70,8 @@ class PyomoBackend(Backend):
         steps: list[int] = []
         if settings.runs is not None and self.name == "cyipopt":
             extras["intermediate_callback"] = lambda _nlp, _mode, step, *_: steps.append(step)
-        with _silence():
+        is_quiet_by_itself = self.name == "cyipopt" and not settings.verbose
+        with _silence(), _uncaptured() if is_quiet_by_itself else nullcontext():
             solver, typed = self._solver(), self.typed(options)
             results = solver.solve(
                 native, options=typed, tee=settings.verbose, load_solutions=False, **extras
@@ -186,3 +187,15 @@ def _silence() -> Iterator[None]:
                 yield
         finally:
             logger.setLevel(level)
+
+
+@contextmanager
+def _uncaptured() -> Iterator[None]:
+    """Keep Pyomo from swapping the standard streams, on which other threads may be printing."""
+    from pyomo.common import tee
+
+    mode, tee.OVERRIDE_CAPTURE_OUTPUT = tee.OVERRIDE_CAPTURE_OUTPUT, tee.CaptureOutputMode.DISABLE
+    try:
+        yield
+    finally:
+        tee.OVERRIDE_CAPTURE_OUTPUT = mode

@@ -1,34 +1,31 @@
-"""Hide the modeling languages' warnings, which the certificates make needless, from any thread."""
+"""Hide a library's warnings for a while, from any thread."""
 
-import threading
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any, cast
 
 # CVXPY attributes some of its warnings to the module that called it.
-_LIBRARIES = r"(cvxpy|pyomo|cyipopt|osqp|scs|scipy|numpy|evenhand\.solvers\.backends)\b"
-
-_lock = threading.Lock()
-_saved_filters = ExitStack()
-_users = 0
+_SOLVERS = r"(cvxpy|pyomo|cyipopt|osqp|scs|scipy|numpy|evenhand\.solvers\.backends)\b"
 
 
 @contextmanager
-def without_solver_warnings() -> Iterator[None]:
-    """The filters are the whole process's, so the first thread in saves them and the last restores.
+def ignoring_warnings(message: str = "", module: str = "") -> Iterator[None]:
+    """The patterns are those of `warnings.filterwarnings`. Keep them narrow: all threads get them.
 
-    With a `catch_warnings` each, threads would restore one another's changes for good.
+    `catch_warnings` would also undo the filters that other threads set in the meantime.
     """
-    global _users
-    with _lock:
-        if not _users:
-            _saved_filters.enter_context(warnings.catch_warnings())
-            warnings.filterwarnings("ignore", module=_LIBRARIES)
-        _users += 1
+    filters = cast(list[Any], warnings.filters)
+    ours = ("ignore", re.compile(message), Warning, re.compile(module), 0)
+    filters.insert(0, ours)
     try:
         yield
     finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _saved_filters.close()
+        with suppress(ValueError):  # The host may have reset them.
+            filters.remove(ours)
+
+
+def without_solver_warnings() -> AbstractContextManager[None]:
+    """The certificates make the modeling languages' warnings needless."""
+    return ignoring_warnings(module=_SOLVERS)

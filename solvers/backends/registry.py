@@ -51,6 +51,12 @@ _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_ma
 _SCIP: dict[str, Any] = {
     # Ctrl-C is the host's to handle. With no gap at all, a nonlinear search may never end.
     "options": {"misc/catchctrlc": False, "limits/gap": 1e-7, "limits/absgap": 1e-9},
+    # Without these it never finishes. It does not see that log(1 + exp(x)) is convex, and its
+    # cuts for convex terms don't bound a sum of exponentials of free levels.
+    "for_potential": {
+        "logistic": {"constraints/nonlinear/assumeconvex": True},
+        "multiplicative": {"nlhdlr/convex/enabled": False},
+    },
     "time_option": "limits/time",
     "typed": whole_as_ints,
     "gives_duals": False,  # Those that it gives are not always right.

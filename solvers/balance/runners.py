@@ -105,6 +105,9 @@ class _ModelRunner(Runner):
         formulation, self._backend = selection.balance_backend(
             solver, job.problem.function, job.formulations
         )
+        if formulation.objective == "potential" and not job.needs_model:
+            more = self._backend.for_potential.get(job.problem.function.name, {})
+            self._backend = replace(self._backend, options={**self._backend.options, **more})
         own = job.model if job.model and job.model.language == formulation.language else None
         self._model = own or formulation.declare(job.solved_problem)
         if job.is_limited:

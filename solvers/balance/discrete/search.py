@@ -112,7 +112,7 @@ def _solution(job: Job, answer: Answer, solver: str, notes: list[str]) -> Soluti
         answer.z,
         solver,
         job.objective_name,
-        [*job.settings.notes, *notes],
+        notes,
         is_proved_best=answer.is_optimal,
         bound=None if answer.bound is None else min(answer.bound, job.objective.value(answer.z)),
         note_if_closest=answer.note or unproved,

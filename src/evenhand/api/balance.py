@@ -336,4 +336,5 @@ def solved(
     modeler: str | None = None,
 ) -> BalanceResult:
     solution = solve_balance(feasible, objective, settings, model, modeler)
+    solution.notes += settings.notes
     return balance_result(solution, feasible, limits, settings.log.stages)

@@ -163,7 +163,11 @@ def solve_duel(
         solver=batch.name,
         modeler=batch.backend.language if batch.backend else None,
         refined=batch.refined > 0,
-        notes=(*duel.notes, *_notes(solution, hp, size, batch.name, batch.refined)),
+        notes=(
+            *duel.notes,
+            *_notes(solution, hp, size, batch.name, batch.refined),
+            *settings.notes,
+        ),
         stages=settings.log.stages,
         _states=states,
     )

@@ -131,7 +131,7 @@ def nash(
         refined=answer.refined or shared.is_refined,
         maxent=bool(maxent),
         **details,
-        notes=(*game.notes, *answer.notes, *shared.notes),
+        notes=(*game.notes, *answer.notes, *shared.notes, *settings.notes),
         stages=settings.log.stages,
         _game=game,
     )

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -20,6 +21,7 @@ from evenhand.cli.commands import (
 )
 from evenhand.cli.flag_groups import WordCounting
 from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
+from evenhand.cli.output import print_notes
 from evenhand.problems.messages import printable
 from evenhand.problems.options import speaking_of_flags
 
@@ -67,7 +69,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # A name may be beyond the terminal's encoding.
             stream.reconfigure(errors="backslashreplace")
     try:
-        with speaking_of_flags():
+        with speaking_of_flags(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
             app(prog_name="evenhand")
     except Exception as error:
         code = next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), 1)

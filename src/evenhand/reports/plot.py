@@ -101,6 +101,10 @@ def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:
     """The result extended by its uncertainty, in the form that the command line builds."""
     if found is None:
         return result
+    if getattr(result, "constraints", ()):
+        raise InputError(
+            "The intervals are those of play without constraints. Leave out uncertainty=."
+        )
     shared = ("rows", "cols", *("handicap", "symmetric") * isinstance(result, BalanceResult))
     if not isinstance(found, UncertaintyResult) or any(
         getattr(result, key, None) != getattr(found, key) for key in shared

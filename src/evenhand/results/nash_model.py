@@ -178,7 +178,7 @@ def solve_within(
         modeler=answer.language,
         refined=answer.refined,
         constraints=tuple(dict.fromkeys(map(str, constraints))),
-        notes=(*game.notes, *answer.notes),
+        notes=(*game.notes, *answer.notes, *settings.notes),
         stages=settings.log.stages,
         _game=game,
     )

@@ -14,9 +14,9 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import round_trip
-from evenhand.reading.formats.quiet import ignoring_warnings
 from evenhand.reading.text.cells import exact_text
 from evenhand.reading.text.grid import TextGrid, check_size, check_spread, grid_of, shorten
+from evenhand.solvers.backends.quiet import ignoring_warnings
 
 _MATRIX_KEYS = ("payoffs", "matrix", "data", "values", "chart")
 _SHARED_KEYS = ("names", "strategies", "characters", "labels")

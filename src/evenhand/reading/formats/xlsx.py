@@ -13,10 +13,10 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.formats import round_trip
-from evenhand.reading.formats.quiet import ignoring_warnings
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import exact_text
 from evenhand.reading.text.grid import MAX_BYTES, TextGrid, check_size, grid_of
+from evenhand.solvers.backends.quiet import ignoring_warnings
 
 _LAST_ROW = 1_048_576
 # Real sheets pack to a thirtieth of their size at best.

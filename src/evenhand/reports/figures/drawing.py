@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats.quiet import ignoring_warnings
 from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.lock import DRAWING
 from evenhand.reports.figures.notebook import NotebookFigure
+from evenhand.solvers.backends.quiet import ignoring_warnings
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 VERMILION, BLUE, SKY, ORANGE = "#d55e00", "#0072b2", "#56b4e9", "#e69f00"
