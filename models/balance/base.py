@@ -1,7 +1,7 @@
 """What solvers need from a balancing model, in either language."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
 from evenhand.models.base import Kind, Language
@@ -71,3 +71,7 @@ class DeclaredBalance(ABC):
     @abstractmethod
     def held_at(self, z: Floats) -> AbstractContextManager[Any]:
         """The native model with the knobs held here, so that only the user's own variables move."""
+
+    def within(self, reach: float) -> AbstractContextManager[None]:
+        """For a while, keep each level this near to where it is. Only Pyomo has global solvers."""
+        return nullcontext()

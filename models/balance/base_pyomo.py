@@ -193,6 +193,17 @@ class PyomoBalance(DeclaredBalance):
             self.native.limits.del_component(held)
             self.native.objective.activate()
 
+    @contextmanager
+    def within(self, reach: float) -> Iterator[None]:
+        free = [x for x in self.native.x.values() if x.bounds == (None, None)]
+        for x in free:
+            x.bounds = x.value - reach, x.value + reach
+        try:
+            yield
+        finally:
+            for x in free:
+                x.bounds = None, None
+
     def _ranges(self) -> Iterator[tuple[str, float, Any, float]]:
         """All that the user asked, through `add` or on the model itself, as low ≤ body ≤ high."""
         model = self.native

@@ -26,6 +26,8 @@ from evenhand.solvers.backends.settings import Settings, SolverRun
 AMPL_PROGRAMS = ("bonmin", "couenne")
 _NONLINEAR = ("ipopt", "knitro", "baron", "scip", "conopt", "gams", "maingo", *AMPL_PROGRAMS)
 _CONTINUOUS = ("ipopt", "conopt")
+# Options silence these. SCIP holds Python's lock, and would hang once its log had filled the pipe.
+_NEVER_CAPTURED = ("cyipopt", "scip_direct")
 # While it solves, Pyomo swaps the process's standard output and its stack of temporary files.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -70,8 +72,7 @@ class PyomoBackend(Backend):
         steps: list[int] = []
         if settings.runs is not None and self.name == "cyipopt":
             extras["intermediate_callback"] = lambda _nlp, _mode, step, *_: steps.append(step)
-        is_quiet_by_itself = self.name == "cyipopt" and not settings.verbose
-        with _silence(), _uncaptured() if is_quiet_by_itself else nullcontext():
+        with _silence(), _uncaptured() if self.name in _NEVER_CAPTURED else nullcontext():
             solver, typed = self._solver(), self.typed(options)
             results = solver.solve(
                 native, options=typed, tee=settings.verbose, load_solutions=False, **extras

@@ -51,11 +51,9 @@ _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_ma
 _SCIP: dict[str, Any] = {
     # Ctrl-C is the host's to handle. With no gap at all, a nonlinear search may never end.
     "options": {"misc/catchctrlc": False, "limits/gap": 1e-7, "limits/absgap": 1e-9},
-    # Without these it never finishes. It does not see that log(1 + exp(x)) is convex, and its
-    # cuts for convex terms don't bound a sum of exponentials of free levels.
-    "for_potential": {
-        "logistic": {"constraints/nonlinear/assumeconvex": True},
-        "multiplicative": {"nlhdlr/convex/enabled": False},
+    "told_convex": {
+        "constraints/nonlinear/assumeconvex": True,  # It does not see that of log(1 + exp(x)).
+        "constraints/nonlinear/tightenlpfeastol": False,  # Or its LP solver writes complaints.
     },
     "time_option": "limits/time",
     "typed": whole_as_ints,
@@ -191,7 +189,9 @@ _BUILT_IN = (
                 nest="scip_params",
                 **_SCIP,
             ),
-            PyomoBackend("scip_direct", KINDS, integer_kinds=KINDS, **_SCIP),
+            PyomoBackend(
+                "scip_direct", KINDS, quiet={"display/verblevel": 0}, integer_kinds=KINDS, **_SCIP
+            ),
             PyomoBackend("scip", KINDS, integer_kinds=KINDS, program="scip", **_SCIP),
         ),
         is_optional=True,
@@ -313,6 +313,10 @@ def register_solver(
 
 def find(name: str) -> Solver:
     solver = _REGISTERED.get(name) or _OPTIONAL.get(name) or _discovered(name)
+    if solver is None and name == "search":
+        raise SolverError(
+            "search is only for steps, whole costs and a limit on changes. Choose auto."
+        )
     if solver is None:
         names = [solver.name for solver in known() if is_installed(solver)]
         raise SolverError(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,15 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Method, Solver, stopped
-from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.starting_points import first_point, starting_points
 
 OPAQUE_TOLERANCE = 1e-7  # In levels. No refinement can take an answer onto such constraints.
+# In levels from the start. A global solver never finishes on variables that have no bounds. An
+# answer that this cuts off fails the certificate.
+_GLOBAL_REACH = 10.0
 
 
 def declare(job: Job, solver: Solver) -> "Runner":
@@ -101,24 +105,27 @@ class _LimitedMethodRunner(Runner):
 
 
 class _ModelRunner(Runner):
+    _reach: float | None = None
+
     def __init__(self, job: Job, solver: Solver) -> None:
         formulation, self._backend = selection.balance_backend(
             solver, job.problem.function, job.formulations
         )
-        if formulation.objective == "potential" and not job.needs_model:
-            more = self._backend.for_potential.get(job.problem.function.name, {})
-            self._backend = replace(self._backend, options={**self._backend.options, **more})
         own = job.model if job.model and job.model.language == formulation.language else None
         self._model = own or formulation.declare(job.solved_problem)
         if job.is_limited:
             missing = [item for item in job.feasible.items if not (own and item in job.added)]
             self._model.limit(job.feasible.only(missing), is_limited=True)
+        is_convex = formulation.objective == "potential" and not job.needs_model
+        if is_convex and formulation.kind == "nonlinear" and (told := self._backend.told_convex):
+            self._backend = replace(self._backend, options={**self._backend.options, **told})
+            self._reach = _GLOBAL_REACH
         super().__init__(job, solver, formulation.objective)
         self._model_name, self._language = formulation.objective, formulation.language
 
     def solve(self, start: Floats) -> Solution:
         name, settings, model = self.solver.name, self.job.settings, self._model
-        run = self._backend.solve(name, self._model_name, model.native, settings)
+        run = self._run(settings)
         if not run.claims_optimal and (settings.refine or not run.has_point):
             self.clock.check()
         if not run.has_point:
@@ -126,13 +133,18 @@ class _ModelRunner(Runner):
         notes = [] if run.claims_optimal else [f"{name} stopped with the status {run.status}."]
         return self._solution(model.slot_levels()[model.problem.weights > 0], *notes)
 
+    def _run(self, settings: Settings) -> SolverRun:
+        with self._model.within(self._reach) if self._reach else nullcontext():
+            name, native = self.solver.name, self._model.native
+            return self._backend.solve(name, self._model_name, native, settings)
+
 
 class _LimitedModelRunner(_ModelRunner):
     def solve(self, start: Floats) -> Solution:
         job, name, model = self.job, self.solver.name, self._model
         model.move_to(start)
         settings = replace(job.settings, time_limit=self.clock.seconds_left)
-        run = self._backend.solve(name, self._model_name, model.native, settings)
+        run = self._run(settings)
         if not run.claims_optimal:
             self.clock.check()
         # If only the model can read the job, the solver's word is all that a point is the best.

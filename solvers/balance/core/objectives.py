@@ -106,7 +106,7 @@ class SmoothObjective(Objective):
         return (product + product.T) / 2
 
 
-class Potential(SmoothObjective):
+class PotentialObjective(SmoothObjective):
     """The convex function whose gradient is the weighted residuals."""
 
     name = "potential"
@@ -140,7 +140,7 @@ class Potential(SmoothObjective):
         return np.asarray(self.problem.row_weights @ terms @ self.problem.col_weights)
 
 
-class LeastSquares(SmoothObjective):
+class LeastSquaresObjective(SmoothObjective):
     """Its value is the root mean square. Its derivatives are those of half the mean square."""
 
     name = "least-squares"
@@ -160,7 +160,7 @@ class LeastSquares(SmoothObjective):
         return np.asarray(np.sqrt(self._least_misses(low, high) ** 2 @ self.weights))
 
 
-class WorstCase(Objective):
+class WorstCaseObjective(Objective):
     """The largest residual."""
 
     name = "worst-case"
@@ -174,5 +174,5 @@ class WorstCase(Objective):
 
 
 BY_NAME: dict[str, type[Objective]] = {
-    kind.name: kind for kind in (Potential, LeastSquares, WorstCase)
+    kind.name: kind for kind in (PotentialObjective, LeastSquaresObjective, WorstCaseObjective)
 }

@@ -4,7 +4,7 @@ import numpy as np
 
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
 from evenhand.solvers.balance.core.job import Job
-from evenhand.solvers.balance.core.objectives import Potential
+from evenhand.solvers.balance.core.objectives import PotentialObjective
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct import sinkhorn
 
@@ -38,7 +38,7 @@ def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
 def _is_clipped_sinkhorns_problem(job: Job) -> bool:
     """That is the potential within bounds and locks alone."""
     problem, feasible = job.problem, job.feasible
-    if job.needs_model or not isinstance(job.objective, Potential):
+    if job.needs_model or not isinstance(job.objective, PotentialObjective):
         return False
     # The model pins the offset of a block whose two sides' weights differ, and Sinkhorn does not.
     surplus = np.bincount(

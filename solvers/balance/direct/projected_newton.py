@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.objectives import Objective, Potential
+from evenhand.solvers.balance.core.objectives import Objective, PotentialObjective
 from evenhand.solvers.balance.direct.newton import RADIUS, Descent
 
 _FEWEST_KNOBS = 100  # Below this, the exact quadratic programs are quick enough.
@@ -19,7 +19,7 @@ def suits(objective: Objective, feasible: BalanceLimits) -> bool:
     knobs, problem = feasible.knobs, feasible.knobs.problem
     return (
         knobs.size >= _FEWEST_KNOBS
-        and isinstance(objective, Potential)
+        and isinstance(objective, PotentialObjective)
         and knobs.counts is None
         and feasible.is_box
         and bool(problem.weights.all())

@@ -7,9 +7,9 @@ from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import (
-    LeastSquares,
+    LeastSquaresObjective,
     Objective,
-    Potential,
+    PotentialObjective,
     SmoothObjective,
 )
 from evenhand.solvers.balance.direct.least_change import least_offsets
@@ -37,10 +37,10 @@ def starting_points(objective: Objective, feasible: BalanceLimits, clock: Clock)
     if objective.is_convex:
         return [z]
     if feasible.knobs.problem.function.one_parameter:
-        z = descend(Potential(feasible.knobs), feasible, z, clock)
+        z = descend(PotentialObjective(feasible.knobs), feasible, z, clock)
     if isinstance(objective, SmoothObjective):
         return [z]
-    squares = descend(LeastSquares(feasible.knobs), feasible, z, clock)
+    squares = descend(LeastSquaresObjective(feasible.knobs), feasible, z, clock)
     noise = np.random.default_rng(0).normal(size=(_RANDOM_STARTS, len(z))) * max(z.std(), 0.1)
     shaken = (projected(feasible, z + shake) for shake in noise)
     return [squares, z, *(point for point in shaken if point is not None)]

@@ -8,7 +8,11 @@ from evenhand.models.integer.program import Affine, Domain, IntegerProgram, Pair
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.balance.core.objectives import Objective, Potential, WorstCase
+from evenhand.solvers.balance.core.objectives import (
+    Objective,
+    PotentialObjective,
+    WorstCaseObjective,
+)
 from evenhand.solvers.limits.grid import Grid
 
 _UNIT = 0.01  # Of the payoff scale, which is about the size of the residuals that steps leave.
@@ -63,7 +67,7 @@ def tabulated(
 def linearized(
     objective: Objective, feasible: BalanceLimits, domain: Domain, z: Floats, known: list[Floats]
 ) -> IntegerProgram:
-    if isinstance(objective, Potential):
+    if isinstance(objective, PotentialObjective):
         residuals = _square_root_of(objective, z)
     else:
         residuals = Affine.through(z, objective.residuals(z), objective.jacobian(z))
@@ -111,14 +115,16 @@ def _whole_grid(feasible: BalanceLimits) -> Grid:
 def _tangents(
     objective: Objective, residuals: Affine | PairTables, known: list[Floats]
 ) -> Tangents | None:
-    if isinstance(objective, WorstCase):
+    if isinstance(objective, WorstCaseObjective):
         return None
     size = len(residuals.constant)
-    weights = np.full(size, 1 / size) if isinstance(objective, Potential) else objective.weights
+    weights = (
+        np.full(size, 1 / size) if isinstance(objective, PotentialObjective) else objective.weights
+    )
     return Tangents.of_root_mean_square(weights, [residuals.at(z) for z in known])
 
 
-def _square_root_of(potential: Potential, z: Floats) -> Affine:
+def _square_root_of(potential: PotentialObjective, z: Floats) -> Affine:
     """Terms whose sum of squares rises and falls with the potential's quadratic model at z."""
     curvatures, directions = np.linalg.eigh(potential.curvature(z))
     is_curved = curvatures > _FLAT * curvatures.max()

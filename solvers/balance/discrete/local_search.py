@@ -6,7 +6,11 @@ import numpy as np
 
 from evenhand.problems.numeric import Ints
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.objectives import LeastSquares, Objective, WorstCase
+from evenhand.solvers.balance.core.objectives import (
+    LeastSquaresObjective,
+    Objective,
+    WorstCaseObjective,
+)
 from evenhand.solvers.limits.grid import Grid
 
 EQUALLY_GOOD = 1e-12
@@ -22,10 +26,10 @@ def ranked(objective: Objective, grid: Grid, points: Ints) -> Ints:
     tied = values <= values.min() + EQUALLY_GOOD
     keys = np.zeros((3, len(z)))  # np.lexsort sorts by the last key first.
     ties = z[tied]
-    keys[0, tied] = LeastSquares(objective.knobs).bounds(ties, ties).round(11)
+    keys[0, tied] = LeastSquaresObjective(objective.knobs).bounds(ties, ties).round(11)
     keys[1] = np.abs(z - objective.knobs.origin).sum(axis=1).round(11)
     if not objective.weights.all():  # Only the worst case sees a strategy of weight 0.
-        keys[2, tied] = WorstCase(objective.knobs).bounds(ties, ties).round(11)
+        keys[2, tied] = WorstCaseObjective(objective.knobs).bounds(ties, ties).round(11)
     return np.asarray(points[np.lexsort((*keys, np.where(tied, -np.inf, values)))])
 
 

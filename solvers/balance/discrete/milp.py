@@ -44,11 +44,12 @@ class Milp:
     def __init__(self, name: str, settings: Settings, languages: tuple[Language, ...]) -> None:
         self.name, self._settings = name, settings
         self._backend = selection.integer_backend(registry.find(name), languages)
+        self.language = self._backend.language
 
     def solve(self, program: IntegerProgram, seconds: float | None) -> Outcome:
         if program.domain.is_empty:
             return Outcome(SolverRun("infeasible", has_point=False, claims_optimal=False))
-        model = declared(program, self._backend.language)
+        model = declared(program, self.language)
         settings = replace(self._settings, time_limit=seconds)
         run = self._backend.solve(self.name, "integer", model.native, settings)
         z = _checked_point(program, *model.answer()) if run.has_point else None

@@ -17,7 +17,11 @@ from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import Clock, SearchClock
 from evenhand.solvers.balance.core.cost_scale import held_mean
 from evenhand.solvers.balance.core.job import Job
-from evenhand.solvers.balance.core.objectives import BY_NAME, LeastSquares, Potential
+from evenhand.solvers.balance.core.objectives import (
+    BY_NAME,
+    LeastSquaresObjective,
+    PotentialObjective,
+)
 from evenhand.solvers.balance.direct.least_change import least_change
 from evenhand.solvers.balance.direct.starting_points import local_optimum
 from evenhand.solvers.balance.discrete import formulation
@@ -203,8 +207,8 @@ class OwnSearch:
         )
         if not (seconds and self._choice) or self._clock.has_run_out:
             return None
-        if isinstance(objective, Potential):
-            objective = LeastSquares(knobs)
+        if isinstance(objective, PotentialObjective):
+            objective = LeastSquaresObjective(knobs)
         if (cutoff := objective.value(z) * (1 - 1e-4)) < LIMIT_TOLERANCE:
             return None
         is_table = not knobs.problem.function.is_continuous

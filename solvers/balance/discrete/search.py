@@ -34,6 +34,13 @@ _SAME_VALUE = 1e-9
 
 
 def search(job: Job) -> Solution:
+    solution = _best(job)
+    if solution.solver != auto.SEARCH:
+        solution.modeler = Milp(solution.solver, job.settings, job.languages).language
+    return solution
+
+
+def _best(job: Job) -> Solution:
     settings, seconds = job.settings, job.settings.time_limit or DEFAULT_SECONDS
     if (milp := first_solver(settings, job.languages)) is None:
         return _searched(job, SearchClock(seconds), auto.SEARCH, None, [])

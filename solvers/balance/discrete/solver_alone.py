@@ -16,7 +16,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock, SearchClock
 from evenhand.solvers.balance.core.cost_scale import held_mean
 from evenhand.solvers.balance.core.job import Job
-from evenhand.solvers.balance.core.objectives import Potential, WorstCase
+from evenhand.solvers.balance.core.objectives import PotentialObjective, WorstCaseObjective
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.answer import Answer
@@ -42,7 +42,7 @@ class SolverAlone:
         self._bounds: list[float] = []
         self._last: Outcome | None = None
         self._obstacle = formulation.obstacle_to_exactness(feasible, _MOST_TABLE_ENTRIES)
-        self._is_exact = self._obstacle is None and not isinstance(objective, Potential)
+        self._is_exact = self._obstacle is None and not isinstance(objective, PotentialObjective)
         self.notes: list[str] = []
 
     def answer(self, clock: Clock) -> Answer | None:
@@ -74,7 +74,7 @@ class SolverAlone:
                 return
         centre = self._centre(_share(clock, 0.3))
         has_tables = bool(feasible.grids) and knobs.counts is None and not is_quick
-        has_tables &= not isinstance(self._objective, Potential)
+        has_tables &= not isinstance(self._objective, PotentialObjective)
         part = _share(clock, 0.5) if has_tables else clock
         self._found += self._relinearize(feasible, centre, part)
         if not self._found and self._last and self._last.is_infeasible:
@@ -153,7 +153,7 @@ class SolverAlone:
                 return
             is_new = not any(np.allclose(outcome.z, z) for z in self._found)
             self._found.append(outcome.z)
-            is_done = isinstance(self._objective, WorstCase) or self._has_closed_gap()
+            is_done = isinstance(self._objective, WorstCaseObjective) or self._has_closed_gap()
             if is_done or not is_new or clock.has_run_out:
                 return
 
@@ -176,7 +176,7 @@ class SolverAlone:
         name = self._milp.name
         if self._has_closed_gap():
             return f"That this is optimal is the word of {name}, to within its tolerances."
-        if isinstance(self._objective, Potential):
+        if isinstance(self._objective, PotentialObjective):
             cause = "No MILP states the potential"
         elif self._obstacle:
             cause = f"There is no exact integer model, since {self._obstacle.split('. ')[0]}"

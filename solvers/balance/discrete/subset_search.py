@@ -39,7 +39,8 @@ class SubsetSearch:
         return self._descend(subset, z)
 
     def _largest_of(self, z: Floats) -> frozenset[int]:
-        order = np.argsort(-np.abs(z - self.feasible.knobs.origin), kind="stable")
+        changes = np.abs(z - self.feasible.knobs.origin).round(9)  # So that noise breaks no tie.
+        order = np.argsort(-changes, kind="stable")
         return frozenset(order[: self.feasible.most_changes].tolist())
 
     def swap(self, clock: Clock) -> None:

@@ -16,7 +16,7 @@ from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE, Optimal
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 
-# A price on missing the floor that no gain in play rate can pay.
+# The cost of missing the floor: so high that the exact solver never trades it for play rate.
 _PENALTY = 2**200
 _ROUNDING = 1e-12
 

@@ -94,7 +94,9 @@ def balance(
     feasible = _feasible_set(
         listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
     )
-    return made_from(solved(feasible, listed, objective, settings, modeler=modeler), game, listed)
+    return made_from(
+        solve_and_report(feasible, listed, objective, settings, modeler=modeler), game, listed
+    )
 
 
 def balance_model(
@@ -316,7 +318,7 @@ class BalanceModel:
         """
         settings = Settings.checked(solver, options, time_limit, verbose, refine)
         objective = self._formulation.objective
-        return solved(
+        return solve_and_report(
             self._feasible, self._limits, objective, settings, self._declared, self._modeler
         )
 
@@ -327,7 +329,7 @@ def _feasible_set(limits: list[Limit], game: Game | ArrayLike, *targets: Any) ->
 
 
 @np.errstate(all="ignore")
-def solved(
+def solve_and_report(
     feasible: BalanceLimits,
     limits: list[Limit],
     objective: str | None,

@@ -63,7 +63,7 @@ class BalanceResult(Result):
             Each is a `HardCounter`.
         objective: What was minimized. None for a direct method without limits.
         modeler: The language in which the solver got its model. None for a direct method.
-        refined: Whether Newton steps followed the solver.
+        refined: Whether Newton steps, or under integer limits the search, followed the solver.
         sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
         format, solver, notes: The JSON format's version, who solved, and the choices made.

@@ -124,8 +124,7 @@ class NashResult(Result):
             ]
         remarks = [
             {
-                None: "Other equilibria may exist, with other play rates. --ranges (ranges=True) "
-                "shows them.",
+                None: "Other equilibria may exist, with other play rates. --ranges shows them.",
                 True: "This is the only equilibrium.",
                 False: "This is one of many equilibria.",
             }[self.unique]

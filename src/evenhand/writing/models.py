@@ -19,7 +19,7 @@ from evenhand.problems.provenance import inputs_of
 from evenhand.results.nash_model import NashModel
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
-from evenhand.solvers.balance.core.objectives import WorstCase
+from evenhand.solvers.balance.core.objectives import WorstCaseObjective
 from evenhand.solvers.balance.discrete import formulation, milp
 from evenhand.solvers.limits.conflicts import check_consistent
 from evenhand.writing.files import check_output, save
@@ -95,15 +95,15 @@ def _integer_model(model: BalanceModel) -> Any:
     obstacle = formulation.obstacle_to_exactness(feasible, _MOST_TABLE_ENTRIES)
     if has_opaque:
         obstacle = "an added constraint is not linear in the handicaps alone. Rewrite it"
-    if model.objective != WorstCase.name:
-        mend = option("objective", WorstCase.name)
+    if model.objective != WorstCaseObjective.name:
+        mend = option("objective", WorstCaseObjective.name)
         obstacle = f"the {model.objective} objective is not linear. Give {mend}"
     if obstacle:
         raise InputError(
             "Steps, whole costs and a limit on changes are written only as an exact MILP. There "
             f"is none here, since {obstacle}."
         )
-    program = formulation.exact(WorstCase(knobs), feasible, [])
+    program = formulation.exact(WorstCaseObjective(knobs), feasible, [])
     if program.domain.is_empty:
         raise NoSolutionError("The limits leave some handicap no step to take. Loosen its bounds.")
     check_consistent(feasible, StageLog())
