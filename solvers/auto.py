@@ -69,7 +69,8 @@ def for_balance(
             return Choice(solver, fallback=None if needs_model else "newton")
     if needs_model:
         return Choice(wanted[0])  # Its refusal says how to get it.
-    return Choice("newton", notes=(f"Used newton, since {wanted[0]} is not installed.",))
+    where = f" for {models[0].language}" * registry.is_installed(registry.find(wanted[0]))
+    return Choice("newton", notes=(f"Used newton, since {wanted[0]} is not installed{where}.",))
 
 
 def for_integer(name: str, languages: Sequence[Language]) -> Choice:

@@ -26,8 +26,11 @@ class DeclaredBalance(ABC):
     has_own_objective: bool = False  # Whether the user has replaced that.
 
     @abstractmethod
-    def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
-        """Declare the knobs, and these constraints on them in place of any earlier ones."""
+    def limit(self, feasible: BalanceLimits, is_limited: bool, far: float | None = None) -> None:
+        """Declare the knobs, and these constraints on them in place of any earlier ones.
+
+        `far` bounds the free offsets, by default far beyond what these constraints need.
+        """
 
     @abstractmethod
     def knob(self, index: int) -> Any:

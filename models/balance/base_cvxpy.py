@@ -75,12 +75,12 @@ class CvxpyBalance(DeclaredBalance):
         constraints = [*self._own, *self._pin, *self._limits, *self._added]
         self.native = cp.Problem(self._objective, constraints)
 
-    def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
+    def limit(self, feasible: BalanceLimits, is_limited: bool, far: float | None = None) -> None:
         knobs, members = feasible.knobs, offset_members(self.problem)
         self._knobs = knobs
         if self._z is None:
             self._z = cp.Variable(knobs.size, name="z", value=np.full(knobs.size, knobs.origin))
-        levels, far = self._x, farthest_offset(feasible)
+        levels, far = self._x, far or farthest_offset(feasible)
         if self.problem.function.one_parameter:
             levels = levels + members @ cp.Variable(
                 members.shape[1], name="offset", bounds=[-far, far]
@@ -99,8 +99,9 @@ class CvxpyBalance(DeclaredBalance):
     def minimize(self, objective: Any) -> None:
         if not (isinstance(objective, cp.Expression) and objective.is_scalar()):
             raise InputError(
-                f"This model is declared in CVXPY, and {objective!r} is no CVXPY expression of one "
-                "number. Make one from model.imbalance and model.levels."
+                f"This model is declared in CVXPY, and a {type(objective).__name__} is no "
+                "CVXPY expression of one number. Make one from model.imbalance, model.levels and "
+                "the handicaps. Of a handicap that is a ratio, take .log."
             )
         self._objective = cp.Minimize(objective)
         self.has_own_objective = objective is not self.imbalance

@@ -74,7 +74,7 @@ class PyomoBalance(DeclaredBalance):
         )
         return [*p.values(), *q.values()]
 
-    def limit(self, feasible: BalanceLimits, is_limited: bool) -> None:
+    def limit(self, feasible: BalanceLimits, is_limited: bool, far: float | None = None) -> None:
         model, problem, knobs, polytope = (
             self.native,
             self.problem,
@@ -86,7 +86,7 @@ class PyomoBalance(DeclaredBalance):
             model.z = pyo.Var(range(knobs.size), initialize=knobs.origin)
         model.del_component("limits")
         limits = model.limits = pyo.Block()
-        far = farthest_offset(feasible)
+        far = far or farthest_offset(feasible)
         limits.offset = pyo.Var(range(problem.blocks.max() + 1), initialize=0, bounds=(-far, far))
         limits.size = pyo.Var(range(knobs.size * feasible.has_budget), initialize=0)
         limits.lines = pyo.ConstraintList()
@@ -112,8 +112,9 @@ class PyomoBalance(DeclaredBalance):
     def minimize(self, objective: Any) -> None:
         if not (isinstance(objective, NumericValue) and objective.is_potentially_variable()):
             raise InputError(
-                f"This model is declared in Pyomo, and {objective!r} is no Pyomo expression of "
-                "one number. Make one from model.imbalance and model.levels."
+                f"This model is declared in Pyomo, and a {type(objective).__name__} is no "
+                "Pyomo expression of one number. Make one from model.imbalance, model.levels and "
+                "the handicaps. Of a handicap that is a ratio, take .log."
             )
         self.native.objective.expr = objective
         self._objective = self.native.objective.expr

@@ -34,6 +34,8 @@ def as_text(model: Any, file_format: str) -> str:
         text = path.read_text(encoding="utf-8")
     if file_format == "lp":  # SCIP refuses a square that is written `x ^ 2`.
         return re.sub(r" (\S+) \^ 2$", r" \1 * \1", text, flags=re.MULTILINE)
+    if file_format == "mps":  # GLPK misreads Pyomo's bounds of ±10E20 on a free integer.
+        return re.sub(r"^( [LU]I \S+ \S+ -?)10E20$", r"\g<1>1000000000", text, flags=re.MULTILINE)
     return text
 
 

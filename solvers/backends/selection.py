@@ -8,6 +8,7 @@ from evenhand.models.catalog import Formulation
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
+from evenhand.problems.options import option
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, Solver
 from evenhand.solvers.backends.settings import Settings, SolverRun
@@ -81,13 +82,17 @@ def balance_backend(
     objectives = dict.fromkeys(model.objective for model in models)
     if len(objectives) == 1 or solver.method is None:
         job = f"the {listing(objectives, last='or')} model for {job}"
-    if len({model.language for model in models}) == 1:
+    in_one_language = len({model.language for model in models}) == 1
+    if in_one_language:
         job += f" in {models[0].language}"
     raise _refusal(
         solver,
         backends,
         job,
-        lambda other: has_method(other, function) or bool(first_balance_backend(other, models)),
+        lambda other: (
+            (has_method(other, function) and not in_one_language)
+            or bool(first_balance_backend(other, models))
+        ),
     )
 
 
@@ -117,6 +122,13 @@ def _refusal(
         cause = (
             f"{solver.name} is not installed: {backends[-1].obstacle()}. {backends[-1].how_to_get}"
         )
+        reached = _first_usable(solver.backends)
+        if reached and all(backend.language != reached.language for backend in backends):
+            mend = option("modeler", reached.language)
+            cause = (
+                f"{solver.name} is installed only for {reached.language}. Declare the model there "
+                f"with {mend}, or get it for {backends[-1].language}: {backends[-1].how_to_get}"
+            )
     others = [other.name for other in registry.known() if can_do(other)]
     return SolverError(
         f"{cause} Installed solvers that can do this: {listing(others, 30) or 'none'}."

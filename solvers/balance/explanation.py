@@ -14,8 +14,8 @@ from evenhand.problems.errors import MonotonicityWarning
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
 from evenhand.solvers.balance.core.job import Job
-from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.diagnostics.binding import binding_limits
+from evenhand.solvers.balance.core.solution import Binding, Solution
+from evenhand.solvers.balance.diagnostics.binding import binding_limits, tight_constraints
 
 _OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
 
@@ -24,6 +24,9 @@ def explain(job: Job, solution: Solution) -> None:
     problem = job.problem
     if solution.status == "closest" and (solution.refined or not job.needs_model):
         solution.binding = binding_limits(job.objective, job.feasible, solution.levels)
+    elif solution.status == "closest":  # Only the user's model could price them.
+        tight = tight_constraints(job.feasible, solution.levels)
+        solution.binding = tuple(Binding(item.text, None, None, None) for item in tight)
     if problem.function.watches_slopes:
         _probe_slopes(problem, problem.function.to_levels(solution.slot_handicaps))
     if warning := problem.function.reversal_warning():

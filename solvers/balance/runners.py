@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.models.balance.normalization import farthest_offset
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
@@ -115,7 +116,9 @@ class _ModelRunner(Runner):
         self._model = own or formulation.declare(job.solved_problem)
         if job.is_limited:
             missing = [item for item in job.feasible.items if not (own and item in job.added)]
-            self._model.limit(job.feasible.only(missing), is_limited=True)
+            # A user's objective may want any offset.
+            far = np.inf if job.has_own_objective else farthest_offset(job.feasible)
+            self._model.limit(job.feasible.only(missing), is_limited=True, far=far)
         is_convex = formulation.objective == "potential" and not job.needs_model
         if is_convex and formulation.kind == "nonlinear" and (told := self._backend.told_convex):
             self._backend = replace(self._backend, options={**self._backend.options, **told})

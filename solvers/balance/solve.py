@@ -10,6 +10,9 @@
 Under integer limits, `discrete/search.py` takes the place of declare, solve and refine.
 """
 
+from contextlib import suppress
+from dataclasses import replace
+
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
@@ -17,6 +20,7 @@ from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.certification import certify
+from evenhand.solvers.balance.core.cost_scale import COLLAPSED_COST
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.discrete.search import search
@@ -38,11 +42,31 @@ def solve_balance(
     """`limits` come from `checked_limits`. `model` is one that the user has declared already."""
     with warning_of_reversals(limits.knobs.problem):
         job = pose(limits, objective, settings, model, modeler)
+        if job.needs_model and job.feasible.built_in and job.problem.function.pays_in_costs:
+            job = _free_in_scale_if_better(job)
         solution = certify(job, search(job)) if job.feasible.is_integer else _solve_continuous(job)
         explain(job, solution)
     if model:  # Users read answers from the native variables too.
         model.move_to(solution.levels)
     return solution
+
+
+def _free_in_scale_if_better(job: Job) -> Job:
+    """What only the model can read may set the scale of the costs. Only solving tells."""
+
+    def attempt(version: Job) -> Solution | None:
+        with suppress(SolverError):
+            return _solve_continuous(version)
+        return None
+
+    if not job.has_own_objective and (held := attempt(job)) and held.status == "balanced":
+        return job
+    own = [item for item in job.feasible.items if item not in job.feasible.built_in]
+    free = replace(job, feasible=replace(job.feasible.only(own), built_in=()), notes=())
+    found = attempt(free)
+    if found is None or found.levels.mean() <= COLLAPSED_COST:
+        return job
+    return free if job.has_own_objective or found.status == "balanced" else job
 
 
 def _solve_continuous(job: Job) -> Solution:

@@ -98,3 +98,10 @@ def test_without_standard_streams(job, monkeypatch):
         monkeypatch.setattr(sys, name, None)
     job()
     assert sys.stdout is None
+
+
+def test_a_filter_that_the_host_sets_during_a_solve_stays():
+    with without_solver_warnings():
+        warnings.filterwarnings("ignore", "the host's own")
+    warnings.warn("the host's own", stacklevel=1)  # Otherwise an error, in the tests.
+    assert warnings.filters[0][1].pattern == "the host's own"

@@ -20,7 +20,7 @@ from evenhand.solvers.backends.stages import StageLog
 
 _NOISE = 1e-12
 _LEAST_COST = 1e-6
-_COLLAPSED = 1e-3
+COLLAPSED_COST = 1e-3
 
 
 def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
@@ -98,10 +98,10 @@ def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
         )
 
     balanced = CostScale(feasible, balanced=True, cap=1)
-    if (most := optimum(balanced.highest)) > _COLLAPSED:
+    if (most := optimum(balanced.highest)) > COLLAPSED_COST:
         return max(optimum(balanced.lowest), most)
     anyhow = CostScale(feasible, balanced=False, cap=2)
-    return None if optimum(anyhow.lowest) > _COLLAPSED else optimum(anyhow.highest) / 2
+    return None if optimum(anyhow.lowest) > COLLAPSED_COST else optimum(anyhow.highest) / 2
 
 
 def _terms(line: Floats) -> dict[int, float]:

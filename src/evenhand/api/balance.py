@@ -210,7 +210,10 @@ class BalanceModel:
 
     @property
     def imbalance(self) -> Any:
-        """The model's own objective, as a native expression for use in `minimize`."""
+        """The model's own objective, as a native expression for use in `minimize`.
+
+        It is not in the chart's units: payoffs enter it over their scale, so that it is of order 1.
+        """
         return self._declared.imbalance
 
     @property

@@ -281,3 +281,10 @@ def test_stages_of_ranges_and_maxent():
         *(("clarabel", "entropy"), ("newton", None)),
     }
     assert eh.nash(RPS, maxent=True).solver == "highs"  # One equilibrium needs no entropy model.
+
+
+def test_a_solver_in_the_other_language_says_so():
+    model = eh.nash_model([[3, -1], [-2, 1]])
+    model.add(model.row("R1") <= 0.1)
+    with pytest.raises(eh.SolverError, match="cbc is installed only for pyomo"):
+        model.solve("cbc")

@@ -78,3 +78,13 @@ def test_names_that_gambit_refuses_are_listed_and_kept(tmp_path):
     with pytest.warns(UserWarning, match="not ASCII: É. Honda"):
         eh.write_game(game, path := tmp_path / "game.nfg")
     assert eh.read_game(path).rows == game.rows
+
+
+def test_glpk_reads_steps_without_bounds(tmp_path):
+    limits = [eh.Step(0.5), eh.Lock("S3")]
+    ladder = [[0, 1.3, 2.1], [-1.3, 0, 0.4], [-2.1, -0.4, 0]]
+    model = eh.balance_model(ladder, "additive", objective="worst-case", limits=limits)
+    eh.write_model(model, tmp_path / "m.mps")
+    subprocess.run(["glpsol", "--freemps", "m.mps", "-o", "m.txt"], cwd=tmp_path, check=True)
+    # With the handicaps 2, 0.5 and 0, the rows' means are −1/30, 1/30 and 0.
+    assert "= 0.0333333" in (tmp_path / "m.txt").read_text()
