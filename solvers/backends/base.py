@@ -33,7 +33,8 @@ class Backend(ABC):
     kinds: Collection[Kind]
     options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
     quiet: Mapping[str, Any] = field(default_factory=dict)  # Options that silence it.
-    told_convex: Options | None = None  # A global solver's options for a convex nonlinear model.
+    is_global: bool = False  # Whether it branches on continuous variables, and so needs bounds.
+    for_potential: Mapping[str, Options] = field(default_factory=dict)  # More options, by handicap.
     time_option: str | None = None
     ticks_per_second: int | None = None  # If its time limit is a whole number of some unit.
     typed: Callable[[Options], Options] = dict  # Checks and converts its options. See options.py.

@@ -51,15 +51,16 @@ _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_ma
 _SCIP: dict[str, Any] = {
     # Ctrl-C is the host's to handle. With no gap at all, a nonlinear search may never end.
     "options": {"misc/catchctrlc": False, "limits/gap": 1e-7, "limits/absgap": 1e-9},
-    "told_convex": {
-        "constraints/nonlinear/assumeconvex": True,  # It does not see that of log(1 + exp(x)).
-        "constraints/nonlinear/tightenlpfeastol": False,  # Or its LP solver writes complaints.
-    },
+    "is_global": True,
+    # It does not see that log(1 + exp(x)) is convex. On exponentials, this option slows it down.
+    "for_potential": {"logistic": {"constraints/nonlinear/assumeconvex": True}},
     "time_option": "limits/time",
     "typed": whole_as_ints,
     "gives_duals": False,  # Those that it gives are not always right.
     "how_to_get": "Run: pip install pyscipopt",
 }
+# Its LP solver complains on standard error of tolerances that are tightened too far.
+_QUIET_SCIP = {"display/verblevel": 0, "constraints/nonlinear/tightenlpfeastol": False}
 _GET_GLPK = "Run `pip install cvxopt` for CVXPY, or `apt-get install glpk-utils` for Pyomo."
 _GET_CBC = "Run `apt-get install coinor-cbc` for Pyomo, or `pip install cylp` for CVXPY."
 _GLPK = (
@@ -189,9 +190,7 @@ _BUILT_IN = (
                 nest="scip_params",
                 **_SCIP,
             ),
-            PyomoBackend(
-                "scip_direct", KINDS, quiet={"display/verblevel": 0}, integer_kinds=KINDS, **_SCIP
-            ),
+            PyomoBackend("scip_direct", KINDS, quiet=_QUIET_SCIP, integer_kinds=KINDS, **_SCIP),
             PyomoBackend("scip", KINDS, integer_kinds=KINDS, program="scip", **_SCIP),
         ),
         is_optional=True,

@@ -120,8 +120,9 @@ class _ModelRunner(Runner):
             far = np.inf if job.has_own_objective else farthest_offset(job.feasible)
             self._model.limit(job.feasible.only(missing), is_limited=True, far=far)
         is_convex = formulation.objective == "potential" and not job.needs_model
-        if is_convex and formulation.kind == "nonlinear" and (told := self._backend.told_convex):
-            self._backend = replace(self._backend, options={**self._backend.options, **told})
+        if is_convex and formulation.kind == "nonlinear" and self._backend.is_global:
+            more = self._backend.for_potential.get(job.problem.function.name, {})
+            self._backend = replace(self._backend, options={**self._backend.options, **more})
             self._reach = _GLOBAL_REACH
         super().__init__(job, solver, formulation.objective)
         self._model_name, self._language = formulation.objective, formulation.language

@@ -106,7 +106,7 @@ def cyipopt_alone(monkeypatch):
 @pytest.mark.parametrize(
     "handicap",
     [*HANDICAPS, eh.OneParameter(lambda a, d: a + np.tanh(d) + d / 2**a, name="mine")],
-    ids=str,
+    ids=[*HANDICAPS, "custom"],
 )
 @pytest.mark.parametrize("objective", ["least-squares", "worst-case"])
 def test_with_cyipopt_alone(handicap, objective, cyipopt_alone):
