@@ -21,14 +21,16 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats, Ints
+
+if TYPE_CHECKING:  # Importing evenhand does not load SciPy.
+    from scipy.sparse import csr_array
 
 _TANGENTS = 25
 _FURTHEST_TANGENT = 4.0  # In root mean squares.
@@ -60,8 +62,8 @@ class PairTables:
 
     knobs: BalanceKnobs
     constant: Floats
-    leads: csr_array
-    sums: csr_array
+    leads: "csr_array"
+    sums: "csr_array"
     picks: Ints
 
     @classmethod
@@ -157,9 +159,11 @@ class Domain:
         return np.concatenate(self.levels or [])
 
     @cached_property
-    def members(self) -> csr_array:
+    def members(self) -> "csr_array":
         """A line for each knob, with 1 at its picks."""
         first, count = _first_picks(self.levels or []), len(self.picked)
+        from scipy.sparse import csr_array
+
         return csr_array((np.ones(count), np.arange(count), first))
 
 
@@ -190,7 +194,7 @@ class IntegerProgram:
         return [grid.spacings / self.feasible.knobs.units.unit for grid in self.feasible.grids]
 
     @cached_property
-    def cell_ranges(self) -> csr_array:
+    def cell_ranges(self) -> "csr_array":
         """cell_ranges·pick ≤ 0: a row's pick needs a column's that keeps their cell in range."""
         levels = self.domain.levels or []
         first_pick, lines, used = _first_picks(levels), [], 0
@@ -222,7 +226,9 @@ def _payoffs(knobs: BalanceKnobs, cell: float, of_row: Floats, of_col: Floats) -
     return np.asarray(knobs.problem.function.payoff(np.full(r.shape, cell), r, c))
 
 
-def _sparse(blocks: list[Any], shape: tuple[int, int]) -> csr_array:
+def _sparse(blocks: list[Any], shape: tuple[int, int]) -> "csr_array":
+    from scipy.sparse import csr_array
+
     if not blocks:
         return csr_array(shape)
     data, rows, cols = map(np.concatenate, zip(*blocks, strict=True))

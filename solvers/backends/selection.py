@@ -127,7 +127,7 @@ def _refusal(
             mend = option("modeler", reached.language)
             cause = (
                 f"{solver.name} is installed only for {reached.language}. Declare the model there "
-                f"with {mend}, or get it for {backends[-1].language}: {backends[-1].how_to_get}"
+                f"with {mend}."
             )
     others = [other.name for other in registry.known() if can_do(other)]
     return SolverError(

@@ -14,7 +14,7 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.pyomo_ import PyomoBackend
 
-ACCURACY = {"clarabel": 5e-4, "scs": 1e-6, "highs": 1e-6}
+ACCURACY = {"clarabel": 5e-4, "scs": 1e-6, "highs": 1e-6, "cbc": 1e-6, "scip": 1e-3}
 
 
 def pairings():
@@ -25,6 +25,11 @@ def pairings():
             if selection.has_method(solver, function):
                 yield handicap, None, None, solver.name
             for model in formulations(function):
+                # CBC needs CyLP for CVXPY, and Pyomo can't give SCIP the abs in Lanchester's law.
+                if (solver.name, model.language) == ("cbc", "cvxpy"):
+                    continue
+                if (solver.name, handicap) == ("scip", "lanchester"):
+                    continue
                 if solver.backends_for(model.language, model.kind):
                     yield handicap, model.objective, model.language, solver.name
 

@@ -285,6 +285,6 @@ def test_stages_of_ranges_and_maxent():
 
 def test_a_solver_in_the_other_language_says_so():
     model = eh.nash_model([[3, -1], [-2, 1]])
-    model.add(model.row("R1") <= 0.1)
+    model.add(model.row("S1") <= 0.1)
     with pytest.raises(eh.SolverError, match="cbc is installed only for pyomo"):
         model.solve("cbc")

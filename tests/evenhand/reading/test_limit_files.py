@@ -95,7 +95,7 @@ def test_flags_files_and_python_state_the_same(command):
     document = json.loads(command("balance", "ssf2t", *flags.split()).stdout)
     expected = eh.balance(eh.example("ssf2t"), limits=limits)
     assert document["row_handicaps"] == pytest.approx(expected.row_handicaps, abs=1e-9)
-    assert set(document["binding"][0]) == {"limit", "residual_without", "rms_without"}
+    assert set(document["binding"][0]) == {"limit", "residual_without", "rms_without", "multiplier"}
 
 
 def test_out_spares_a_table_that_a_limits_file_names(command):

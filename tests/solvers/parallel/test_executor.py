@@ -92,7 +92,7 @@ def test_a_roster_takes_a_registered_solver_to_its_workers_and_tells_of_a_crash(
         def obstacle(self):
             os._exit(7)
 
-        run = None
+        run = takes_integers = None
 
     registry.adopt(Solver("fatal", (Fatal("FATAL", ["linear"]),)))
     with pytest.raises(eh.SolverError, match="The duel of .* was not solved: .* exit code 7"):
