@@ -10,6 +10,7 @@ import numpy as np
 
 from evenhand.api.balance import BalanceModel
 from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.balance.normalization import farthest_offset
 from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.balance.knobs import BalanceLimits, has_limits
 from evenhand.problems.errors import InputError, NoSolutionError
@@ -113,15 +114,15 @@ def _integer_model(model: BalanceModel) -> Any:
 @np.errstate(all="ignore")
 def _as_solved(declared: DeclaredBalance, feasible: BalanceLimits) -> DeclaredBalance:
     """Within limits, a solver is also told to keep costs above 0, and to hold their mean."""
-    if declared.problem.function.one_parameter:
-        return declared
     added, has_opaque = declared.added()
-    if not (has_limits(feasible) or added or has_opaque):
+    is_own = declared.has_own_objective
+    if not (has_limits(feasible) or added or has_opaque or is_own):
         return declared
     floored = feasible.plus(positive_costs(feasible.knobs))
-    mean, _ = held_mean(floored.plus(added), has_opaque)
+    mean, _ = held_mean(floored.plus(added), has_opaque or is_own)
+    far = np.inf if is_own else farthest_offset(floored.plus(added))
     twin = copy(declared)  # The user's model stays as it is.
     if twin.language == "pyomo":
         twin.native = twin.native.clone()
-    twin.limit(floored.plus(mean), is_limited=True)
+    twin.limit(floored.plus(mean), is_limited=True, far=far)
     return twin

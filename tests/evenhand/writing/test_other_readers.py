@@ -88,3 +88,12 @@ def test_glpk_reads_steps_without_bounds(tmp_path):
     subprocess.run(["glpsol", "--freemps", "m.mps", "-o", "m.txt"], cwd=tmp_path, check=True)
     # With the handicaps 2, 0.5 and 0, the rows' means are −1/30, 1/30 and 0.
     assert "= 0.0333333" in (tmp_path / "m.txt").read_text()
+
+
+@pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])
+def test_an_added_constraint_can_send_handicaps_far_away(tmp_path, modeler):
+    chart = [[0, 0.1], [-0.1, 0]]
+    model = eh.balance_model(chart, "additive", objective="worst-case", modeler=modeler)
+    model.add(model.handicap("S1") >= 40)
+    eh.write_model(model, path := tmp_path / "far.lp")
+    assert by_glpk(path) == pytest.approx(0, abs=1e-9)
