@@ -1,6 +1,5 @@
 """The public ways to balance a game: in one call, or through its declared model."""
 
-import pickle
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.base import languages
 from evenhand.models.catalog import formulations
+from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
@@ -143,7 +143,7 @@ def balance_model(
     return BalanceModel(feasible, listed, objective, modeler)
 
 
-class BalanceModel:
+class BalanceModel(HoldsNativeModel):
     """A declared model that is not yet solved. Get one from `balance_model`.
 
     Example:
@@ -180,14 +180,6 @@ class BalanceModel:
             f"<BalanceModel: {self._problem.function.name} handicaps, {self.objective} objective, "
             f"in {self.modeler}>"
         )
-
-    def __getstate__(self) -> bytes:
-        import cloudpickle  # Plain pickle refuses the functions that a Pyomo model keeps.
-
-        return bytes(cloudpickle.dumps(vars(self)))
-
-    def __setstate__(self, state: bytes) -> None:
-        vars(self).update(pickle.loads(state))
 
     @property
     def native(self) -> Any:

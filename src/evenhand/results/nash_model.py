@@ -3,7 +3,6 @@
 It is among the results since a solved duel hands one out.
 """
 
-import pickle
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PricedMixes, flattened
 from evenhand.models.nash.catalog import declare_open
+from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.game import Game
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.results.nash import NashResult
@@ -20,7 +20,7 @@ from evenhand.solvers.nash.constrained import solve_constrained
 from evenhand.solvers.nash.solve import solve_nash
 
 
-class NashModel:
+class NashModel(HoldsNativeModel):
     """A game's declared Nash LP. Get one from `nash_model` or `DuelResult.stage_model`.
 
     Example:
@@ -44,14 +44,6 @@ class NashModel:
     def __repr__(self) -> str:
         height, width = self._game.payoffs.shape
         return f"<NashModel: {height} x {width} strategies, in {self.modeler}>"
-
-    def __getstate__(self) -> bytes:
-        import cloudpickle  # Pyomo keeps the lambdas that declared its constraints.
-
-        return bytes(cloudpickle.dumps(vars(self)))
-
-    def __setstate__(self, state: bytes) -> None:
-        vars(self).update(pickle.loads(state))
 
     @property
     def native(self) -> Any:
