@@ -4,7 +4,7 @@
 
 1. `formats` turns a file or a DataFrame into a `TextGrid`.
 2. `text` says what each cell holds.
-3. `layout` finds the `Chart` in the grid.
+3. `layout` finds a wide `Chart` in the grid, and `long` one with a line for each matchup or game.
 4. `reconcile` matches the names, checks opposite cells and fills the gaps.
 
 Other tables need only the first two steps, through `records`: `moves` reads duels and rosters, and

@@ -13,9 +13,10 @@ from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.formats.structured import from_array
-from evenhand.reading.layout import long, wide
+from evenhand.reading.layout import wide
 from evenhand.reading.layout.chart import Chart
-from evenhand.reading.layout.long_columns import find_headings
+from evenhand.reading.long import read as long
+from evenhand.reading.long.headings import find_headings
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile import counts, opposites
 from evenhand.reading.reconcile.gaps import without_gaps

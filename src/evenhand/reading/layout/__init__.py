@@ -1,1 +1,1 @@
-"""Where the chart is in a grid: wide, long, or a log of games."""
+"""Where a wide chart is in a grid, and the `Chart` that every layout gives."""

@@ -9,9 +9,9 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import as_typed
 from evenhand.problems.symmetry import USUAL_SCALES
-from evenhand.reading.layout import game_logs
 from evenhand.reading.layout.chart import Chart, parse_cells, places
-from evenhand.reading.layout.long_columns import Headings
+from evenhand.reading.long import outcomes
+from evenhand.reading.long.headings import Headings
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import TextGrid, check_overflow, check_spread, counted, shorten
@@ -49,9 +49,9 @@ def read(
         chart = _values(cells.part(body, [roles["value"]]), pairs, lines, options)
     else:
         if "result" in roles:
-            entries = game_logs.results(cells.part(body, [roles["result"]]), first, second, lines)
+            entries = outcomes.results(cells.part(body, [roles["result"]]), first, second, lines)
         elif is_log:
-            entries = game_logs.winners(grid.column(roles["winner"], body), first, second, lines)
+            entries = outcomes.winners(grid.column(roles["winner"], body), first, second, lines)
         else:
             entries = _counts(grid, cells, body, roles)
         if is_log and "games" in roles:
@@ -79,7 +79,7 @@ def read(
         counts[..., 1] = counts[..., 0].T
     elif is_log:
         may_be_listed_twice = "result" in roles and options.cells is None
-        return game_logs.pooled_sides(
+        return outcomes.pooled_sides(
             replace(chart, cells=counts), may_be_listed_twice, options, notes
         )
     return replace(chart, cells=counts)
@@ -97,7 +97,7 @@ def _with_value_or_result(
     if j is None:
         return roles
     sides = {"row": roles["row"], "col": roles["col"]}
-    if game_logs.is_log(cells.part(body, [j]), pairs, "result" in roles, options):
+    if outcomes.is_log(cells.part(body, [j]), pairs, "result" in roles, options):
         return sides | {"result": j} | ({"games": roles["games"]} if "games" in roles else {})
     return sides | {"value": j}
 

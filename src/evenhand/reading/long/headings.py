@@ -7,8 +7,9 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import as_typed, option
-from evenhand.reading.layout.game_logs import is_outcome
-from evenhand.reading.layout.long_vocabulary import (
+from evenhand.reading.layout.wide_headers import TITLE_LINES
+from evenhand.reading.long.outcomes import is_outcome
+from evenhand.reading.long.vocabulary import (
     figure_role,
     is_label,
     is_opponent_first,
@@ -18,7 +19,6 @@ from evenhand.reading.layout.long_vocabulary import (
     sided_role,
     unique,
 )
-from evenhand.reading.layout.wide_headers import TITLE_LINES
 from evenhand.reading.options import Options, columns_option
 from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import TextGrid, shorten

@@ -1,0 +1,1 @@
+"""Tables with a line for each matchup, set or game."""
