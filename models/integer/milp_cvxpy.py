@@ -37,9 +37,9 @@ class CvxpyInteger:
     def _ranges(self) -> Iterator[cp.Constraint]:
         program, z, origin = self._program, self._z, self._program.feasible.knobs.origin
         low, high = program.domain.low, program.domain.high
-        for spacing in program.spacings:
+        for anchor, spacing in program.even_grids:
             steps = cp.Variable(z.size, integer=True, name="steps")
-            yield z == origin + cp.multiply(spacing, steps)
+            yield z == anchor + cp.multiply(spacing, steps)
         if program.limits_changes:
             changed = cp.Variable(z.size, boolean=True, name="changed")
             yield cp.multiply(low - origin, changed) <= z - origin

@@ -52,9 +52,11 @@ class PyomoInteger:
     def _ranges(self, model: Any) -> None:
         program, z, origin = self._program, model.z, self._program.feasible.knobs.origin
         low, high = program.domain.low.tolist(), program.domain.high.tolist()
-        spacings = [spacing.tolist() for spacing in program.spacings]
-        steps = model.steps = pyo.Var(range(len(spacings)), z.index_set(), domain=pyo.Integers)
-        model.on_grid = _all([z[k] == origin + spacings[g][k] * steps[g, k] for g, k in steps])
+        grids = np.array(program.even_grids).tolist()
+        steps = model.steps = pyo.Var(range(len(grids)), z.index_set(), domain=pyo.Integers)
+        model.on_grid = _all(
+            [z[k] == grids[g][0][k] + grids[g][1][k] * steps[g, k] for g, k in steps]
+        )
         if not program.limits_changes:
             for k in z:
                 z[k].bounds = low[k], high[k]

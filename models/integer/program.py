@@ -6,7 +6,7 @@
 On a grid, knob k picks one of its levels L_ka, or else counts its steps:
 
     z_k = Σ_a L_ka·pick_ka,   Σ_a pick_ka = 1,   pick binary
-    z_k = origin + spacing_k·steps_k,   steps whole
+    z_k = anchor_k + spacing_k·steps_k,   steps whole
 
 Under a limit on changes, Σ_k changed_k ≤ most, where
 
@@ -189,9 +189,8 @@ class IntegerProgram:
         return self.feasible.most_changes < self.feasible.knobs.size
 
     @property
-    def spacings(self) -> list[Floats]:
-        """Each grid's steps, in levels. Those of ratios are uneven, and so need picks."""
-        return [grid.spacings / self.feasible.knobs.units.unit for grid in self.feasible.grids]
+    def even_grids(self) -> list[tuple[Floats, Floats]]:
+        return even_grids(self.feasible)
 
     @cached_property
     def cell_ranges(self) -> "csr_array":
@@ -214,6 +213,12 @@ class DeclaredInteger(Protocol):
 
     def answer(self) -> tuple[Floats, Floats]:
         """After a solve: z and p, with NaN where the solver left no value."""
+
+
+def even_grids(feasible: BalanceLimits) -> list[tuple[Floats, Floats]]:
+    """Each grid's anchors and spacings, in levels. Those of ratios are uneven, and need picks."""
+    unit, origin = feasible.knobs.units.unit, np.full(feasible.knobs.size, feasible.knobs.origin)
+    return [(origin + grid.shifts / unit, grid.spacings / unit) for grid in feasible.grids]
 
 
 def _first_picks(levels: list[Floats]) -> Ints:

@@ -24,10 +24,19 @@ def build_problem(
     col_weights: Weights | None = None,
     exponent: float | None = None,
     symmetric: bool | None = None,
+    *,
+    sets_prices: bool = False,
 ) -> BalanceProblem:
+    """`sets_prices` is for handicaps that become costs, of which a unit has only one."""
     notes = list(game.notes)
     value = None if value is None else to_number(value, "The value")
-    function = _function(handicap or _default_handicap(game, symmetric, notes), exponent)
+    handicap = handicap or _default_handicap(game, symmetric, sets_prices, notes)
+    function = _function(handicap, exponent)
+    if function.scales_chart and symmetric is None and _is_one_roster_of_ratios(game):
+        notes.append(
+            "These cells look like one roster's strength ratios, but multiplicative handicaps give "
+            "each unit two. For one price a unit, choose lanchester or hazard with --handicap."
+        )
     if symmetric is not False and function.is_continuous:  # Tables check their own symmetry.
         game = _reconciled(game, function, symmetric, notes)
     function = function.fitted(game, value)
@@ -66,7 +75,17 @@ def build_problem(
     return replace(problem, value=value, notes=(*notes, *function.notes))
 
 
-def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> str:
+def _default_handicap(
+    game: Game, symmetric: bool | None, sets_prices: bool, notes: list[str]
+) -> str:
+    if sets_prices and symmetric is not False:
+        check_spelling(game, "product")
+        if _is_one_roster_of_ratios(game):
+            notes.append(
+                "Chose lanchester handicaps, since these are one roster's strength ratios, taken "
+                "to be for equal spend at today's costs; --handicap overrides that."
+            )
+            return "lanchester"
     if symmetric is not False:
         check_spelling(game)
     mirror = mirror_of(game)
@@ -81,6 +100,13 @@ def _default_handicap(game: Game, symmetric: bool | None, notes: list[str]) -> s
         name, reason = "multiplicative", "the cells are neither signed nor symmetric win rates"
     notes.append(f"Chose {name} handicaps, since {reason}; --handicap overrides that.")
     return name
+
+
+def _is_one_roster_of_ratios(game: Game) -> bool:
+    """Whether opposite cells multiply to 1, but for typos, which are refused later."""
+    if extremes(game)[0] <= 0 or not (mirror := mirror_of(game, "product")):
+        return False
+    return mirror.holds or mirror.has_typos
 
 
 def _function(handicap: object, exponent: float | None) -> HandicapFunction:

@@ -12,6 +12,7 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit, feasible_set
 from evenhand.problems.limits.constraints import Constraint, GridConstraint, LinearConstraint
+from evenhand.problems.limits.discrete import check_steps_of_costs
 from evenhand.problems.limits.elements import Elements, counts_of
 from evenhand.problems.limits.feasible_set import FeasibleSet
 from evenhand.problems.limits.knobs import SIDES, Knobs
@@ -107,6 +108,7 @@ def balance_limits(
     problem: BalanceProblem, limits: Sequence[Limit], todays: Floats | None = None
 ) -> BalanceLimits:
     """The problem's knobs, within these limits. `todays` is as for `Knobs`."""
+    check_steps_of_costs(limits)
     elements = [limit for limit in limits if isinstance(limit, Elements)]
     if len(elements) > 1:
         raise InputError("There are several elements tables. Merge them into one.")

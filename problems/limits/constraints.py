@@ -31,10 +31,11 @@ class BudgetConstraint:
 
 @dataclass(frozen=True, eq=False)
 class GridConstraint:
-    """Each handicap is unchanged plus a whole number of its spacing."""
+    """Each handicap is unchanged plus its shift, plus a whole number of its spacing."""
 
     spacings: Floats
     text: str
+    shifts: Floats | float = 0.0  # Not 0 where today's cost is no multiple, and so has to change.
 
 
 @dataclass(frozen=True, eq=False)

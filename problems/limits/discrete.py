@@ -15,6 +15,7 @@ from evenhand.problems.limits.constraints import (
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_positive, whole_number
+from evenhand.problems.options import as_typed
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,11 @@ class WholeCosts(Limit):
     It takes handicaps with 1 for unchanged, such as ratios and Hazard's costs. For each strategy,
     the new cost is::
 
-        base[name]·h[name], a whole number
+        base[name]·h[name] = k·multiple, for some whole number k
 
     Args:
         base: Today's whole costs, by name or in order. Every handicap needs one.
+        multiple: New costs are multiples of this whole number. A cost that is none today changes.
 
     Example:
         >>> import evenhand as eh
@@ -65,15 +67,22 @@ class WholeCosts(Limit):
         >>> limits = [eh.WholeCosts({"A": 10, "B": 10}), eh.Lock("B")]
         >>> eh.balance(game, "lanchester", limits=limits).costs
         {'A': 14, 'B': 10}
+        >>> limits = [eh.WholeCosts({"A": 10, "B": 10}, multiple=5), eh.Lock("B")]
+        >>> eh.balance(game, "lanchester", limits=limits).costs
+        {'A': 15, 'B': 10}
     """
 
     base: Mapping[str, int] | Sequence[int]
+    multiple: int = 1
 
     _flag = ("C,C,...|FILE", "Today's whole costs. The new ones stay whole.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[GridConstraint]:
         check_factors(knobs, "Use a step instead.")
-        yield GridConstraint(1 / np.array(base_costs(self, knobs)), "whole costs")
+        multiple = whole_number(self.multiple, "The costs' multiple", least=1)
+        base = np.array(base_costs(self, knobs))
+        text = "whole costs" if multiple == 1 else f"costs in multiples of {multiple}"
+        yield GridConstraint(multiple / base, text, shifts=-base % multiple / base)
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,22 @@ class MaxChanges(Limit):
 
 
 KINDS = (Step, WholeCosts, MaxChanges)
+
+
+def has_costs(limits: Sequence[Limit]) -> bool:
+    return any(isinstance(limit, WholeCosts) for limit in limits)
+
+
+def check_steps_of_costs(limits: Sequence[Limit]) -> None:
+    """Refuse a step that was meant for the costs: as a factor's, it would allow no price cut."""
+    sizes = [to_positive(one.size, "The step") for one in limits if isinstance(one, Step)]
+    if has_costs(limits) and (size := max(sizes, default=0)) >= 1:
+        mend = as_typed(f"WholeCosts(base, multiple={size:g})", f"--cost-multiple {size:g}")
+        raise InputError(
+            f"A step applies to the factors on today's costs, so one of {size:g} would only "
+            f"multiply them by 1, {1 + size:g}, {1 + 2 * size:g} and so on. For costs in "
+            f"multiples of {size:g}, leave the step out and give {mend}."
+        )
 
 
 def base_costs(limit: WholeCosts, knobs: Knobs) -> list[int]:

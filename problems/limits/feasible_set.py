@@ -174,7 +174,7 @@ class FeasibleSet(Generic[_Knobs_co]):
         """How far each handicap is from its grids, in steps."""
         distance = np.zeros_like(handicaps)
         for grid in self.grids:
-            steps = (handicaps - self.knobs.units.unchanged) / grid.spacings
+            steps = (handicaps - self.knobs.units.unchanged - grid.shifts) / grid.spacings
             distance = np.maximum(distance, np.abs(steps - steps.round()) / (1 + np.abs(steps)))
         return distance
 

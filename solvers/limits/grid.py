@@ -27,10 +27,10 @@ class Grid:
     def around(cls, feasible: FeasibleSet[Knobs], centres: Floats, wide: bool = False) -> Self:
         """Cut open-ended or very fine grids down to windows on these points, and on no change."""
         units, origin = feasible.knobs.units, feasible.knobs.origin
-        spacings = np.max([grid.spacings for grid in feasible.grids], axis=0)
+        spacings, shifts = coarsest(feasible)
 
         def steps(levels: Floats) -> Floats:
-            return np.asarray((units.to_handicaps(levels) - units.unchanged) / spacings)
+            return np.asarray((units.to_handicaps(levels) - units.unchanged - shifts) / spacings)
 
         # Under a limit on changes or a budget, a knob may have to go further than at a centre.
         z = np.atleast_2d(centres)
@@ -52,12 +52,14 @@ class Grid:
             windows = map(np.arange, first[:, knob], last[:, knob] + 1)
             counts = np.unique(np.concatenate([[0.0], *windows]))
             counts = counts[(low[knob] <= counts) & (counts <= high[knob])]
-            handicaps = units.unchanged + spacing * counts
+            changes = shifts[knob] + spacing * counts
+            handicaps = units.unchanged + changes
             kept = (handicaps > 1e-9 * spacing) | units.admits(-np.ones(1))
             for grid in feasible.grids:
-                others = spacing * counts / grid.spacings[knob]
+                shift = np.broadcast_to(grid.shifts, spacings.shape)[knob]
+                others = (changes - shift) / grid.spacings[knob]
                 kept &= np.abs(others - others.round()) <= LIMIT_TOLERANCE
-            allowed.append(np.where(counts == 0, origin, units.to_levels(handicaps))[kept])
+            allowed.append(np.where(changes == 0, origin, units.to_levels(handicaps))[kept])
         return cls(feasible, allowed, whole)
 
     @cached_property
@@ -94,3 +96,11 @@ class Grid:
         spacing = np.median(gaps[gaps > 0]) if gaps.any() else 0
         shifts = np.append(0, np.linspace(-2, 2, _OFFSETS) * spacing)
         return np.unique([self.nearest(z + shift) for shift in shifts], axis=0)
+
+
+def coarsest(feasible: FeasibleSet[Knobs]) -> tuple[Floats, Floats]:
+    """For each knob, the spacing and the shift of its widest grid, in the handicap's units."""
+    spacings = np.array([grid.spacings for grid in feasible.grids])
+    shifts = np.array([grid.shifts + 0 * grid.spacings for grid in feasible.grids])
+    widest = spacings.argmax(axis=0), np.arange(feasible.knobs.size)
+    return spacings[widest], shifts[widest]

@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.models.integer.program import Affine, Domain, IntegerProgram, PairTables, Tangents
+from evenhand.models.integer.program import (
+    Affine,
+    Domain,
+    IntegerProgram,
+    PairTables,
+    Tangents,
+    even_grids,
+)
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.numeric import Floats
@@ -47,9 +54,9 @@ def exact(objective: Objective, feasible: BalanceLimits, known: list[Floats]) ->
     if not knobs.problem.function.is_linear:
         return tabulated(objective, feasible, _whole_grid(feasible).allowed, known)
     low, high = feasible.box
-    for grid in feasible.grids:  # A solver's tolerance could take a cost of 0 for one above 0.
-        step = grid.spacings / knobs.units.unit
-        low = knobs.origin + step * np.ceil((low - knobs.origin) / step - 1e-9)
+    # A solver's tolerance could take a cost of 0 for one above 0.
+    for anchor, step in even_grids(feasible):
+        low = anchor + step * np.ceil((low - anchor) / step - 1e-9)
     origin = np.full(knobs.size, knobs.origin)
     return linearized(objective, feasible, Domain(low, high), origin, known)
 

@@ -17,6 +17,7 @@ from evenhand.problems.game import Game, as_game
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.handicaps.tabulated import Tabulated
 from evenhand.problems.limits.base import Limit, as_list
+from evenhand.problems.limits.discrete import has_costs
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.provenance import made_from
@@ -320,7 +321,8 @@ class BalanceModel(HoldsNativeModel):
 
 @np.errstate(all="ignore")
 def _feasible_set(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> BalanceLimits:
-    return checked_limits(build_problem(as_game(game), *targets), limits)
+    problem = build_problem(as_game(game), *targets, sets_prices=has_costs(limits))
+    return checked_limits(problem, limits)
 
 
 @np.errstate(all="ignore")

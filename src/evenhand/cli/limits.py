@@ -1,6 +1,7 @@
 """The flags that state limits."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -28,6 +29,17 @@ def _lock(text: str) -> eh.Lock:
 def _costs(text: str) -> eh.WholeCosts:
     base: Any = load_weights(text, "--costs")
     return eh.WholeCosts(base)
+
+
+def _in_multiples(limits: list[eh.Limit], multiples: list[Any]) -> list[eh.Limit]:
+    """Whole costs, from a flag or a file, are stated once more for each multiple."""
+    costs = [limit for limit in limits if isinstance(limit, eh.WholeCosts)]
+    if multiples and not costs:
+        raise eh.InputError("--cost-multiple needs today's costs. Give them with --costs.")
+    implied = [one for one in costs if multiples and one.multiple == 1]
+    return [limit for limit in limits if limit not in implied] + [
+        replace(one, multiple=multiple) for one in costs for multiple in multiples
+    ]
 
 
 class _Flag(NamedTuple):
@@ -73,10 +85,14 @@ _FLAGS = {
     for table, kind in BUILT_IN.items()
     for name, flag in _flags_of(table.replace("-", "_"), kind).items()
 } | {"limits": _Flag("FILE.toml", "Limits from a file.", eh.read_limits)}
-_ANNOTATIONS = {name: flag.annotation(name) for name, flag in _FLAGS.items()}
+_ANNOTATIONS = {name: flag.annotation(name) for name, flag in _FLAGS.items()} | {
+    "cost_multiple": Annotated[
+        list[str] | None, option("M", "With --costs: new costs are multiples of M.")
+    ]
+}
 
 takes_limits = flag_group("limiting", _ANNOTATIONS)
-_NOT_FOR_ROSTERS = ("row_bounds", "col_bounds", "costs", "elements")
+_NOT_FOR_ROSTERS = ("row_bounds", "col_bounds", "costs", "cost_multiple", "elements")
 takes_roster_limits = flag_group(
     "limiting", {name: flag for name, flag in _ANNOTATIONS.items() if name not in _NOT_FOR_ROSTERS}
 )
@@ -84,7 +100,9 @@ takes_roster_limits = flag_group(
 
 def load_limits(limiting: Limiting) -> list[eh.Limit]:
     limits: list[eh.Limit] = []
-    for name, given in limiting.items():
+    flags = dict(limiting)
+    multiples = flags.pop("cost_multiple", [])
+    for name, given in flags.items():
         flag = _FLAGS[name]
         for words in [use.split(JOINT) for use in given] if flag.words else [[]]:
             if len(words) < len(flag.words.split()):
@@ -92,7 +110,7 @@ def load_limits(limiting: Limiting) -> list[eh.Limit]:
                 raise eh.InputError(f"{typed} lacks a word. Write {typed} {flag.words}.")
             made = flag.make(*words)
             limits += made if isinstance(made, list) else [made]
-    return limits
+    return _in_multiples(limits, multiples)
 
 
 def files_of(limiting: Limiting) -> list[str | None]:

@@ -88,7 +88,7 @@ def _limit(kind: str, table: Any, folder: Path) -> Limit:
         return made_from(elements_in(read_lines(path), table.get("side")), path)
     if isinstance(table.get("base"), str):
         costs: Any = read_weights(folder / table["base"])
-        return made_from(WholeCosts(costs), folder / table["base"])
+        return made_from(WholeCosts(**table | {"base": costs}), folder / table["base"])
     # Tie and Order take their names by position.
     listed = [table.pop(one.name) for one in parameters.values() if one.kind is one.VAR_POSITIONAL]
     return BUILT_IN[kind](*listed, **table)
