@@ -31,11 +31,12 @@ class Game:
         out_of: The top of the scale if the cells are win rates, such as 10 for wins out of 10.
         counts: For each cell, the games that its row won, lost and drew, along a third axis.
         notes: How the chart was read. Results repeat them.
+        sides_differ: The sides are never taken for one roster, whatever the cells look like.
 
     Attributes:
         payoffs, counts: Read-only NumPy arrays. `counts` is None unless it was given.
         rows, cols, notes: Tuples of strings.
-        out_of: As given.
+        out_of, sides_differ: As given.
 
     Raises:
         InputError: A cell is not a finite number, or the names or counts don't fit the chart.
@@ -57,6 +58,7 @@ class Game:
     out_of: float | None
     counts: Floats | None
     notes: tuple[str, ...]
+    sides_differ: bool = False
 
     def __init__(
         self,
@@ -67,6 +69,7 @@ class Game:
         out_of: float | None = None,
         counts: Any = None,
         notes: Iterable[str] = (),
+        sides_differ: bool = False,
     ) -> None:
         if hasattr(payoffs, "columns") and hasattr(payoffs, "index"):
             rows = payoffs.index if rows is None else rows
@@ -88,6 +91,7 @@ class Game:
         )
         set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
         set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
+        set_field("sides_differ", bool(sides_differ))
 
     def __str__(self) -> str:
         cells = [[f"{cell:.10g}" for cell in row] for row in self.payoffs]

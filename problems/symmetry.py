@@ -170,6 +170,14 @@ def mirror_of(game: Game, pairing: Pairing = "sum") -> Mirror | None:
     return known[pairing]
 
 
+def is_symmetric(game: Game) -> bool:
+    """Whether one roster plays itself, in win rates, scores or strength ratios."""
+    if game.sides_differ or (sums := mirror_of(game)) is None:
+        return False
+    ratios = mirror_of(game, "product") if extremes(game)[0] > 0 else None
+    return sums.holds or bool(ratios and ratios.holds)
+
+
 def _mirror(game: Game, pairing: Pairing) -> Mirror | None:
     if (rows := rows_of_cols(game)) is None:
         return None

@@ -12,7 +12,7 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import EPSILON, to_number
 from evenhand.problems.options import option
-from evenhand.problems.symmetry import check_spelling, mirror_of, rows_of_cols
+from evenhand.problems.symmetry import USUAL_SCALES, Mirror, check_spelling, mirror_of, rows_of_cols
 from evenhand.problems.weights import Weights, target_mix
 
 
@@ -29,6 +29,7 @@ def build_problem(
 ) -> BalanceProblem:
     """`sets_prices` is for handicaps that become costs, of which a unit has only one."""
     notes = list(game.notes)
+    symmetric = False if symmetric is None and game.sides_differ else symmetric
     value = None if value is None else to_number(value, "The value")
     handicap = handicap or _default_handicap(game, symmetric, sets_prices, notes)
     function = _function(handicap, exponent)
@@ -94,8 +95,10 @@ def _default_handicap(
     lowest, highest = extremes(game)
     if lowest < 0 or highest == 0:
         name, reason = "additive", "the cells are signed scores"
-    elif mirror and (mirror.holds or mirror.has_typos):
+    elif mirror and mirror.holds and symmetric is not False:
         name, reason = "logistic", "this is a symmetric chart of win rates"
+    elif mirror and symmetric is False and _are_win_rates(game, mirror):
+        name, reason = "logistic", "the cells are win rates"
     else:
         name, reason = "multiplicative", "the cells are neither signed nor symmetric win rates"
     notes.append(f"Chose {name} handicaps, since {reason}; --handicap overrides that.")
@@ -107,6 +110,13 @@ def _is_one_roster_of_ratios(game: Game) -> bool:
     if extremes(game)[0] <= 0 or not (mirror := mirror_of(game, "product")):
         return False
     return mirror.holds or mirror.has_typos
+
+
+def _are_win_rates(game: Game, mirror: Mirror) -> bool:
+    """Between sides that differ, an even diagonal reveals no scale but a usual one."""
+    if game.out_of is not None:
+        return extremes(game)[1] <= game.out_of
+    return 2 * mirror.even in USUAL_SCALES and (mirror.holds or mirror.has_typos)
 
 
 def _function(handicap: object, exponent: float | None) -> HandicapFunction:

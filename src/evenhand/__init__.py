@@ -17,6 +17,7 @@ Example:
 from evenhand.api.balance import BalanceModel, balance, balance_model
 from evenhand.api.duel import simple_fight, solve_duel
 from evenhand.api.nash import nash, nash_model
+from evenhand.api.read import read
 from evenhand.api.roster import balance_roster, roster_chart
 from evenhand.api.uncertainty import uncertainty
 from evenhand.problems.duel.duel import Duel
@@ -56,6 +57,7 @@ from evenhand.results.balance import BalanceResult
 from evenhand.results.duel import DuelResult
 from evenhand.results.nash import NashResult
 from evenhand.results.nash_model import NashModel
+from evenhand.results.read import ReadResult
 from evenhand.results.roster import RosterResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.backends.overview import list_solvers
@@ -91,6 +93,7 @@ __all__ = [
     "OneParameter",
     "Order",
     "Ratio",
+    "ReadResult",
     "Roster",
     "RosterResult",
     "SolverError",
@@ -110,6 +113,7 @@ __all__ = [
     "nash",
     "nash_model",
     "plot",
+    "read",
     "read_duel",
     "read_elements",
     "read_game",

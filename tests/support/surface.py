@@ -30,6 +30,7 @@ COMMANDS = [
     "duel street-fight --hp 2 2 --table --stage 1 1 --simulate 10",
     "roster made-up-roster --step 8 --max-changes 1",
     "compare dense:3 --solvers newton",
+    "read counts.csv",
     "solvers",
     "examples",
 ]

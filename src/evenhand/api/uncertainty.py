@@ -89,6 +89,7 @@ def uncertainty(
     samples = default_samples(game, listed) if samples is None else samples
     samples = whole_number(samples, "The number of samples", least=2)
     seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
+    symmetric = False if symmetric is None and game.sides_differ else symmetric
     posterior = Posterior(game, symmetric)
     mean = posterior.chart(posterior.rates)
     problem = build_problem(mean, handicap, value, row_weights, col_weights, exponent, symmetric)

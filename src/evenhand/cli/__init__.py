@@ -17,6 +17,7 @@ from evenhand.cli.commands import (
     nash,
     paper,
     play,
+    read,
     roster,
 )
 from evenhand.cli.flag_groups import WordCounting
@@ -37,6 +38,7 @@ app = typer.Typer(
 for _command in (
     ended_at_once_by_ctrl_c()(balance.balance),
     ended_at_once_by_ctrl_c()(nash.nash),
+    read.read,
     duel.duel,
     play.play,
     roster.roster,

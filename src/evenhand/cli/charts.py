@@ -6,7 +6,9 @@ import evenhand as eh
 from evenhand.cli.arguments import option, switch
 from evenhand.cli.flag_groups import flag_group
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
-from evenhand.problems.messages import listing, suggestion
+from evenhand.problems.messages import suggestion
+from evenhand.reading.games import as_given
+from evenhand.reading.options import Options
 from evenhand.writing.files import is_file
 
 # The flags that were given, as keyword arguments of `read_game`.
@@ -55,8 +57,8 @@ reads_chart = flag_group("reading", _FLAGS)
 
 
 def load_game(name: str, reading: Reading) -> eh.Game:
+    keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
     if name == "-" or is_file(name):
-        keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
         return eh.read_game(name, **keywords)
     if name in DUELS or name in ROSTERS:
         command = "duel" if name in DUELS else "roster"
@@ -66,10 +68,7 @@ def load_game(name: str, reading: Reading) -> eh.Game:
             f"There is no file and no example called {name!r}.{suggestion(name, EXAMPLES)} "
             "`evenhand examples` lists the examples."
         )
-    if idle := [f"--{x.replace('_', '-')}" for x in reading if x not in ("out_of", "symmetric")]:
-        raise eh.InputError(f"{name} is a built-in example, not a file. Leave out {listing(idle)}.")
-    game = eh.example(name)
-    return eh.Game(game.payoffs, game.rows, game.cols, out_of=reading.get("out_of", game.out_of))
+    return as_given(eh.example(name), f"{name} is a built-in example, and", Options(**keywords))
 
 
 def _renames(pairs: list[str]) -> dict[str, str]:

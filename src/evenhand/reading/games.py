@@ -1,6 +1,6 @@
 """The steps from a file to a `Game`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from evenhand.problems.game import Game, default_names
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import remembers_inputs
+from evenhand.problems.symmetry import is_symmetric
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.formats.structured import from_array
@@ -102,7 +103,7 @@ def read_game(
     with errors_naming(path), np.errstate(all="ignore"):
         found = load(path, options, notes)
         if isinstance(found, Game):
-            return _from_gambit(found, options, notes)
+            return as_given(found, "This game", options, ["encoding"], notes)
         if exact := round_trip.exact_game(found, options, notes):
             return exact
         chart, is_wide = _chart(found, options, notes)
@@ -115,16 +116,30 @@ def read_game(
         return _game(with_matched_names(chart, is_wide, options, notes), options, notes)
 
 
-def _from_gambit(game: Game, options: Options, notes: list[str]) -> Game:
-    """The format leaves nothing to guess."""
-    if options.transpose or options.rename or options.cells or options.average:
-        raise InputError(
-            f"A Gambit game is read as it is. Leave out {option('transpose')}, {option('rename')}, "
-            f"{option('cells')} or {option('average')}."
-        )
-    chart = Chart(list(game.rows), list(game.cols), game.payoffs, "Gambit's format")
-    summary = _summary(chart, None, "the first player's payoffs")
-    return Game(game.payoffs, game.rows, game.cols, out_of=options.out_of, notes=[summary, *notes])
+def as_given(
+    game: Game, what: str, options: Options, used: Collection[str] = (), notes: Sequence[str] = ()
+) -> Game:
+    """A game that leaves nothing to guess, with the two options that describe any game.
+
+    `used` are the options that have already served to find it. All others are refused.
+    """
+    options.refuse(f"{what} is read as it is", {*options.given()} - {"out_of", "symmetric", *used})
+    if options.out_of is None and options.symmetric is None and not notes:
+        return game
+    if game.counts is not None:
+        options.refuse("The counts have set the scale and the sides", ["out_of", "symmetric"])
+    stated = Game(
+        game.payoffs,
+        game.rows,
+        game.cols,
+        out_of=options.out_of or game.out_of,
+        counts=game.counts,
+        notes=[*game.notes, *notes],
+        sides_differ=game.sides_differ if options.symmetric is None else not options.symmetric,
+    )
+    if options.symmetric and not is_symmetric(stated):
+        options.refuse("The game is not symmetric", ["symmetric"])
+    return stated
 
 
 def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
@@ -175,6 +190,7 @@ def _game(chart: Chart, options: Options, notes: list[str]) -> Game:
         out_of=chart.out_of,
         counts=record and record.arranged(chart.rows, chart.cols).cells,
         notes=[_summary(chart, symmetric, kind), *notes],
+        sides_differ=options.symmetric is False,
     )
 
 
@@ -224,9 +240,9 @@ def _from_payoffs(
     return chart, rule is not None, kind
 
 
-def _summary(chart: Chart, symmetric: bool | None, kind: str) -> str:
+def _summary(chart: Chart, symmetric: bool, kind: str) -> str:
     size = f"{counted(len(chart.rows), 'row')} against {counted(len(chart.cols), 'column')}"
-    if symmetric is not None and set(chart.rows) == set(chart.cols):
+    if set(chart.rows) == set(chart.cols):
         size = counted(len(chart.rows), "strategy", "strategies")
         size += ", symmetric" if symmetric else ", not symmetric"
     return f"Read {', '.join(filter(None, [size, kind, chart.form]))}."

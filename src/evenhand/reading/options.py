@@ -1,8 +1,8 @@
 """The options of the readers, each of which takes the place of a guess."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from evenhand.problems.errors import InputError
@@ -65,6 +65,20 @@ class Options:
         self.separator = _separator(self.separator)
         if isinstance(self.columns, str):
             self.columns = self.columns.split(",")
+
+    def given(self) -> list[str]:
+        """The keywords that are not at their defaults."""
+        chosen = (x.name for x in fields(self) if getattr(self, x.name) not in (x.default, {}, []))
+        return [name for name in chosen if name != "offered"]
+
+    def refuse(self, reason: str, keywords: Collection[str]) -> None:
+        """Stop if any of these was given, since an option is never ignored."""
+        if idle := [self._typed(name) for name in self.given() if name in keywords]:
+            raise InputError(f"{reason}. Leave out {listing(idle)}.")
+
+    def _typed(self, keyword: str) -> str:
+        value = getattr(self, keyword)
+        return option(keyword, value if isinstance(value, bool) else None)
 
     def offers(self, keyword: str) -> bool:
         return self.offered is None or keyword in self.offered

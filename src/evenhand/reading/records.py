@@ -56,7 +56,7 @@ def read_lines(
     with errors_naming(source) as name:
         grid = load(source, Options(sheet=sheet, offered=("sheet",) * offers_sheet), notes)
         if isinstance(grid, Game):
-            raise InputError("It is a Gambit game. Give a table, such as a CSV file.")
+            raise InputError("It is a game. Give a table, such as a CSV file.")
         if not isinstance(grid, TextGrid):
             grid = from_array(grid)
         mark = decimal_mark(grid, "Leave the separator out, or add a 0 to the decimals.")

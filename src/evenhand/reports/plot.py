@@ -9,6 +9,7 @@ from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Extended, Result
 from evenhand.results.duel import DuelResult
 from evenhand.results.nash import NashResult
+from evenhand.results.read import ReadResult
 from evenhand.results.roster import RosterResult
 from evenhand.results.uncertainty import UncertaintyResult
 
@@ -26,6 +27,7 @@ VIEWS: dict[type, str] = {
     NashResult: "nash:NashView",
     DuelResult: "duel:DuelView",
     RosterResult: "roster:RosterView",
+    ReadResult: "read:ReadView",
 }
 
 

@@ -37,7 +37,7 @@ def fingerprints(trials: Sequence[Trial]) -> list[str]:
 
 def _of_source(source: Source) -> str:
     if isinstance(source, Game):  # The names decide whether it is symmetric.
-        labels = repr((source.rows, source.cols, source.out_of))
+        labels = repr((source.rows, source.cols, source.out_of)) + " apart" * source.sides_differ
         return _digest(labels.encode(), source.payoffs.tobytes())
     if isinstance(source, Duel):
         labels = repr((source.probabilities.shape, source.damages.tolist()))

@@ -12,6 +12,7 @@ from evenhand.problems.provenance import inputs_of
 from evenhand.reports.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
 from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Result
+from evenhand.results.read import ReadResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.writing import gambit
 from evenhand.writing.csv_ import chart_csv, csv_text
@@ -23,6 +24,7 @@ _PICTURES = (".png", ".svg")
 _DATA: _Purposes = {(".json", ".csv"): "data"}
 _REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", _PICTURES: "a picture"}
 _GAME: _Purposes = {(".nfg",): "Gambit"}
+_CHARTS = (BalanceResult, ReadResult)  # The results whose answer is a chart.
 
 
 def write_result(
@@ -107,7 +109,7 @@ def check_target(
 ) -> None:
     """Refuse a file that a result of this kind can't go to, before any time is spent on solving."""
     what, suffix = f"{flag} {path}".strip(), path.suffix.lower()
-    formats = _DATA | (_REPORTS if kind in VIEWS else {}) | (_GAME if kind is BalanceResult else {})
+    formats = _DATA | (_REPORTS if kind in VIEWS else {}) | (_GAME if kind in _CHARTS else {})
     if not any(suffix in group for group in formats):
         choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
         endings = listing(choices, last="or")
@@ -144,8 +146,8 @@ def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
 def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".json":
         return result.to_json() + "\n"
-    if isinstance(balanced := base_result(result), BalanceResult) and suffix in (".csv", ".nfg"):
-        return _chart_text(Game(balanced.payoffs, balanced.rows, balanced.cols), suffix)
+    if isinstance(chart := base_result(result), _CHARTS) and suffix in (".csv", ".nfg"):
+        return _chart_text(Game(chart.payoffs, chart.rows, chart.cols), suffix)
     if suffix == ".csv":
         return csv_text(result._sheet())
     view = view_of(result)

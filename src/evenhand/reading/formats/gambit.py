@@ -39,7 +39,9 @@ def read(text: str) -> Game:
         raise _malformed(f"It has {pairs.size} payoffs, where {2 * height * width} are needed")
     first, second = pairs.reshape(width, height, 2).T
     rows, cols = _names(sides[0]), _names(sides[1])
-    game = Game(first, rows, cols)
+    size = f"{counted(height, 'row')} against {counted(width, 'column')}"
+    summary = f"Read {size}, the first player's payoffs, Gambit's format."
+    game = Game(first, rows, cols, notes=summary)
     _check_constant_sum(game, second)
     return game
 

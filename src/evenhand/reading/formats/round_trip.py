@@ -45,6 +45,21 @@ def csv_grid(text: str) -> TextGrid:
         raise InputError(f"It is not CSV ({error}). Check its quotation marks.") from None
 
 
+def game_of_reading(keys: dict[str, Any]) -> Game | None:
+    """The game in the JSON of `read`, with its scale and its counts."""
+    if not {"format", "rows", "cols", "payoffs", "counts", "out_of", "symmetric"} <= keys.keys():
+        return None
+    return Game(
+        keys["payoffs"],
+        keys["rows"],
+        keys["cols"],
+        out_of=keys["out_of"],
+        counts=keys["counts"],
+        notes="Read the chart exactly as evenhand wrote it.",
+        sides_differ=not keys["symmetric"],
+    )
+
+
 def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
     """The marked chart in the JSON of a balance or of a roster."""
     if not {"format", "solver"} <= keys.keys():

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import round_trip
 from evenhand.reading.text.cells import exact_text
@@ -73,7 +74,7 @@ def from_frame(frame: Any) -> TextGrid | Floats:
     return _numbered(chain([top] * has_header, cells.itertuples(has_index, name=None)), names)
 
 
-def from_json(text: str, notes: list[str]) -> TextGrid | Floats:
+def from_json(text: str, notes: list[str]) -> TextGrid | Floats | Game:
     check_size(text.count(","))
     try:
         document = json.loads(text, object_pairs_hook=_unique, parse_int=float)
@@ -95,10 +96,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _document(document: Any, notes: list[str]) -> TextGrid | Floats:
+def _document(document: Any, notes: list[str]) -> TextGrid | Floats | Game:
     if isinstance(document, list):
         return _list(document)
     keys = {key.strip().casefold(): value for key, value in document.items()}
+    if game := round_trip.game_of_reading(keys):
+        return game
     if marked := round_trip.lines_of_result(keys):
         return _numbered(marked, "both")
     matrix = next((keys[key] for key in _MATRIX_KEYS if _all_are(keys.get(key), list)), None)

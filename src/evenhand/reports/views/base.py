@@ -31,12 +31,12 @@ class Charts:
         cells = [game.payoffs for game in self.games.values()]
         return Colours.around(self.value, cells, self.meaning, self.is_share)
 
-    def drawing(self, heading: str) -> Drawing:
+    def drawing(self, heading: str, white: str = "the value") -> Drawing:
         colours = self.colours
         maps = [ChartMap(title, game, colours) for title, game in self.games.items()]
         width, height = maps[0].size
         even = format(self.value, ".0%" if self.is_share else "z.4g")
-        caption = f"Red favours the row and blue the column. White is the value, {even}."
+        caption = f"Red favours the row and blue the column. White is {white}, {even}."
         return Drawing(heading, caption, [[one] for one in maps] if width > 2 * height else [maps])
 
 

@@ -1,0 +1,26 @@
+"""The command that shows how a file is understood."""
+
+from pathlib import Path
+from typing import Annotated
+
+import evenhand as eh
+from evenhand.cli.arguments import AsJson, GameName, option
+from evenhand.cli.charts import Reading, load_game, reads_chart
+from evenhand.cli.output import check_out, output_to_stderr, report
+
+
+@reads_chart
+def read(
+    game: GameName,
+    reading: Reading,
+    as_json: AsJson = False,
+    out: Annotated[
+        Path | None,
+        option("FILE", "Also write the chart: .csv, .json, .xlsx, .nfg, .html, .png or .svg."),
+    ] = None,
+) -> None:
+    """Show how a file is understood, and the chart that it gives."""
+    check_out(out, None, eh.ReadResult, [game])
+    with output_to_stderr():
+        result = eh.read(load_game(game, reading))
+    report(result, as_json, out)
