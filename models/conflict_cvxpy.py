@@ -12,16 +12,15 @@ Only the lines that a limit states are counted, and the proof must use fewer tha
 """
 
 import cvxpy as cp
-from scipy.sparse import csr_array
 
-from evenhand.problems.limits.feasible_set import Polytope
+from evenhand.problems.limits.polytope import Polytope
 
 _MARGIN = 1e-5
 
 
 class Proof:
     def __init__(self, polytope: Polytope) -> None:
-        A, b = csr_array(polytope.matrix), polytope.bound.clip(-1e12, 1e12)
+        A, b = polytope.sparse, polytope.bound.clip(-1e12, 1e12)
         y = self.y = cp.Variable(len(b), name="y", nonneg=True)
         self.native = cp.Problem(cp.Minimize(b @ y), [A.T @ y == 0, cp.sum(y) == 1])
 

@@ -1,15 +1,25 @@
 """A range for the cells of the balanced chart, as constraints on the knobs."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from evenhand.problems.balance.break_even import roots
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.constraints import CellConstraint, Constraint, LinearConstraint
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.limits.constraints import (
+    CellConstraint,
+    Constraint,
+    LinearBlock,
+    LinearConstraint,
+)
 from evenhand.problems.messages import span
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Ints
+
+_MOST_NAMED = 1  # One cell that can't be in the range is proof enough.
 
 
 def matchup_constraints(
@@ -17,53 +27,80 @@ def matchup_constraints(
 ) -> Iterator[Constraint]:
     """`counts` and `origin` are the knobs' `matrix` and `origin`."""
     game, function, words = problem.game, problem.function, span(low, high)
-    cells = np.ones(game.payoffs.shape, bool)
-    if problem.symmetric:  # One constraint serves a matchup and its mirror image.
-        cells = problem.row_slots[:, None] <= problem.col_slots
-        low, high = max(low, 2 * problem.value - high), min(high, 2 * problem.value - low)
-    form = _linear_form(problem, low, high) if function.is_continuous else None
-    before, slack = problem.payoffs(problem.unchanged), 1e-12 * problem.scale
-    for i, j in np.argwhere(cells):
-        text = f"{game.rows[i]} against {game.cols[j]} {words}"
-        if not problem.movable[i, j]:
-            if not low - slack <= before[i, j] <= high + slack:
-                yield LinearConstraint({}, 1, np.inf, f"{text} (it is fixed at {before[i, j]:g})")
-            continue
-        if form is None:
-            cell = game.payoffs[i, j], int(i), int(problem.col_slots[j])
-            yield CellConstraint(function.payoff, problem.scale, *cell, low, high, text)
-            continue
-        fall, rise, least, most = form
-        line = rise[i, j] * counts[problem.col_slots[j]] - fall[i, j] * counts[i]
-        shift = origin * (line.sum() - rise[i, j] + fall[i, j])
-        terms = {int(knob): float(line[knob]) for knob in np.flatnonzero(line)}
-        if least[i, j] == np.inf or most[i, j] == -np.inf:
-            yield LinearConstraint({}, 1, np.inf, f"{text} (no handicap takes it there)")
-        else:
-            yield LinearConstraint(terms, least[i, j] + shift, most[i, j] + shift, text)
-
-
-def _linear_form(problem: BalanceProblem, low: float, high: float) -> tuple[Floats, ...]:
-    """For each cell, the range as least ≤ rise·c − fall·r ≤ most."""
-    function, a = problem.function, problem.game.payoffs
-    ones = np.ones(a.shape)
-    if function.is_linear and not function.one_parameter:
-        return *function.slopes(a, ones, ones, a), low * ones, high * ones
-    if not function.one_parameter:
+    if function.is_continuous and not (function.one_parameter or function.is_linear):
         raise InputError(
             "With your own function of two parameters a matchup range is not linear. Add it as "
             "constraints to balance_model()."
         )
+    cells = np.ones(game.payoffs.shape, bool)
+    if problem.symmetric:  # One constraint serves a matchup and its mirror image.
+        cells = problem.row_slots[:, None] <= problem.col_slots
+        low, high = max(low, 2 * problem.value - high), min(high, 2 * problem.value - low)
+    before, slack = problem.payoffs(problem.unchanged), 1e-12 * problem.scale
+    is_outside = (before < low - slack) | (before > high + slack)
+    for i, j in np.argwhere(cells & ~problem.movable & is_outside)[:_MOST_NAMED]:
+        yield _impossible(f"{_text(game, words, i, j)} (it is fixed at {before[i, j]:g})")
+    rows, cols = np.nonzero(cells & problem.movable)
+    if function.is_continuous:
+        yield from _linear_constraints(problem, counts, origin, (rows, cols), (low, high), words)
+        return
+    for i, j in zip(rows.tolist(), cols.tolist(), strict=True):
+        cell, text = (game.payoffs[i, j], i, int(problem.col_slots[j])), _text(game, words, i, j)
+        yield CellConstraint(function.payoff, problem.scale, *cell, low, high, text)
+
+
+def _linear_constraints(
+    problem: BalanceProblem,
+    counts: Floats,
+    origin: float,
+    cells: tuple[Ints, Ints],
+    ends: tuple[float, float],
+    words: str,
+) -> Iterator[Constraint]:
+    """For each cell, the range as least ≤ rise·c − fall·r ≤ most."""
+    from scipy.sparse import csr_array, diags_array
+
+    function, a, (rows, cols) = problem.function, problem.game.payoffs[cells], cells
+    ones: Floats = np.ones(len(a))
+    fall = rise = ones
+    if function.one_parameter:
+        least, most = (_gaps(function, a, end) for end in ends)
+    else:
+        (fall, rise), (least, most) = function.slopes(a, ones, ones, a), np.outer(ends, ones)
+    text_at = partial(_text_at, problem.game, words, cells)
+    out_of_reach = np.flatnonzero((least == np.inf) | (most == -np.inf))
+    for place in out_of_reach[:_MOST_NAMED].tolist():
+        yield _impossible(f"{text_at(place)} (no handicap takes it there)")
+    made_of = csr_array(counts)
+    matrix = csr_array(
+        diags_array(rise) @ made_of[problem.col_slots[cols]] - diags_array(fall) @ made_of[rows]
+    )
+    shift = origin * (matrix.sum(axis=1) - rise + fall)
+    block = LinearBlock(matrix, least + shift, most + shift, text_at, f"every matchup {words}")
+    yield block.without(out_of_reach)
+
+
+def _gaps(function: HandicapFunction, a: Floats, payoff: float) -> Floats:
+    """The c − r at which each cell has this payoff. An infinity if it is out of reach."""
     floor, ceiling = function.reach(a)
+    within = (floor < payoff) & (payoff < ceiling)
+    gaps, some = np.where(payoff <= floor, -np.inf, np.inf), a[within]
+    if not some.size:
+        return gaps
+    if (found := function.gap_for(some, payoff)) is None:
+        found = roots(lambda d: payoff - function.payoff(some, 0 * d, d), 0 * some, noise=0)
+    beyond = np.where(payoff <= function.payoff(some, 0 * some, 0 * some), -np.inf, np.inf)
+    gaps[within] = np.where(np.isfinite(found), found, beyond)
+    return gaps
 
-    def gap_at(payoff: float) -> Floats:
-        within = (floor < payoff) & (payoff < ceiling)
-        gaps = roots(
-            lambda d: np.where(within, payoff - function.payoff(a, 0 * d, d), 0), 0 * ones, noise=0
-        )
-        beyond = np.where(
-            payoff <= np.where(within, function.payoff(a, 0 * a, 0 * a), floor), -1, 1
-        )
-        return np.where(within & np.isfinite(gaps), gaps, beyond * np.inf)
 
-    return ones, ones, gap_at(low), gap_at(high)
+def _impossible(text: str) -> LinearConstraint:
+    return LinearConstraint({}, 1, np.inf, text)
+
+
+def _text(game: Game, words: str, row: int, col: int) -> str:
+    return f"{game.rows[row]} against {game.cols[col]} {words}"
+
+
+def _text_at(game: Game, words: str, cells: tuple[Ints, Ints], place: int) -> str:
+    return _text(game, words, cells[0][place], cells[1][place])

@@ -120,6 +120,10 @@ class HandicapFunction(Units, ABC):
         """
         raise NotImplementedError
 
+    def gap_for(self, a: Floats, payoff: float) -> Floats | None:
+        """The c − r that gives each cell a payoff within its reach. None leaves it to bisection."""
+        return None
+
     def smooth_payoff(self, a: Floats, r: Any, c: Any) -> Any:
         """`payoff` for CVXPY's vectors of variables, which take no `abs`, `sign` or `where`."""
         return self.payoff(a, r, c)

@@ -54,6 +54,9 @@ class Multiplicative(HandicapFunction):
     def potential(self, a: Floats, value: float, d: Any, atoms: Any) -> Any:
         return atoms.exp(d + (np.log(a) - np.log(value))) - d
 
+    def gap_for(self, a: Floats, payoff: float) -> Floats:
+        return np.asarray(np.log(payoff) - np.log(a))
+
     def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
         return np.asarray(np.log(payoffs / value) / np.log(HARD_ODDS))
 
@@ -114,6 +117,9 @@ class Logistic(HandicapFunction):
     def potential(self, a: Floats, value: float, d: Any, atoms: Any) -> Any:
         return atoms.logistic(d + np.log(a / (self.out_of - a))) - value / self.out_of * d
 
+    def gap_for(self, a: Floats, payoff: float) -> Floats:
+        return -self._log_odds(a, payoff)
+
     def even_value(self, mirror: Mirror) -> float | None:
         return mirror.even if abs(2 * mirror.even / self.out_of - 1) <= 1e-12 else None
 
@@ -159,6 +165,9 @@ class Additive(HandicapFunction):
 
     def potential(self, a: Floats, value: float, d: Any, atoms: Any) -> Any:
         return atoms.square(d + (a - value) / self.unit) / 2  # With the square completed.
+
+    def gap_for(self, a: Floats, payoff: float) -> Floats:
+        return (payoff - a) / self.unit
 
     def stakes(self, game: Game, value: float) -> float:
         """Not `scale`, whose rounding to a power of two would make the chart's units matter."""
@@ -224,6 +233,9 @@ class Lanchester(HandicapFunction):
     def start(self, a: Floats, value: float) -> tuple[Floats, Floats]:
         return _evened_out(a, lambda cells: np.log(cells) / self.exponent)
 
+    def gap_for(self, a: Floats, payoff: float) -> Floats:
+        return np.asarray((self._log_s(payoff) - np.log(a)) / self.exponent)
+
     def near_kink(self, payoffs: Floats, accuracy: float) -> Mask | None:
         if self.exponent <= 1:
             return None
@@ -231,10 +243,10 @@ class Lanchester(HandicapFunction):
         return np.asarray((-tie < payoffs) & (payoffs < tie))
 
     def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
-        def log_s(survivors: Any) -> Any:
-            return -np.sign(survivors) * np.log1p(-(np.abs(survivors) ** self.exponent))
+        return np.asarray((self._log_s(payoffs) - self._log_s(value)) / np.log(HARD_ODDS))
 
-        return np.asarray((log_s(payoffs) - log_s(value)) / np.log(HARD_ODDS))
+    def _log_s(self, survivors: Any) -> Any:
+        return -np.sign(survivors) * np.log1p(-(np.abs(survivors) ** self.exponent))
 
     @staticmethod
     def change_in_words(handicap: float, unchanged: float) -> str:

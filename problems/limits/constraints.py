@@ -1,11 +1,16 @@
 """The constraints that limits state, on the knobs' levels. Each has its `text` for messages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NoReturn, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
+
+import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,30 @@ class LinearConstraint:
 
     def __bool__(self) -> NoReturn:
         raise InputError("A chain such as a <= b <= c would lose a half. Write two comparisons.")
+
+
+@dataclass(frozen=True, eq=False)
+class LinearBlock:
+    """low ≤ matrix·levels ≤ high: linear constraints that are too many to be an object each."""
+
+    matrix: "csr_array[np.float64]"
+    low: Floats
+    high: Floats
+    text_at: Callable[[int], str]  # The text of the constraint in one place.
+    text: str
+
+    def at(self, place: int) -> LinearConstraint:
+        entries = slice(*self.matrix.indptr[place : place + 2])
+        knobs, terms = self.matrix.indices[entries].tolist(), self.matrix.data[entries].tolist()
+        low, high = float(self.low[place]), float(self.high[place])
+        return LinearConstraint(
+            dict(zip(knobs, terms, strict=True)), low, high, self.text_at(place)
+        )
+
+    def without(self, places: Ints) -> Self:
+        low, high = self.low.copy(), self.high.copy()
+        low[places], high[places] = -np.inf, np.inf
+        return replace(self, low=low, high=high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,5 +94,10 @@ class CellConstraint:
 
 
 Constraint: TypeAlias = (
-    LinearConstraint | BudgetConstraint | GridConstraint | CountConstraint | CellConstraint
+    LinearConstraint
+    | LinearBlock
+    | BudgetConstraint
+    | GridConstraint
+    | CountConstraint
+    | CellConstraint
 )

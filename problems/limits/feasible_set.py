@@ -13,64 +13,17 @@ from evenhand.problems.limits.constraints import (
     Constraint,
     CountConstraint,
     GridConstraint,
+    LinearBlock,
     LinearConstraint,
 )
 from evenhand.problems.limits.knobs import Knobs
+from evenhand.problems.limits.polytope import Polytope
 from evenhand.problems.numeric import Floats, Ints, Mask
 
 LIMIT_TOLERANCE = 1e-9  # In levels.
 
 SomeKnobs = TypeVar("SomeKnobs", bound=Knobs)
 _Knobs_co = TypeVar("_Knobs_co", bound=Knobs, covariant=True)
-
-
-@dataclass(frozen=True, eq=False)
-class Polytope:
-    """matrix·point ≤ bound. A point is the levels and, under a budget, the sizes of the changes."""
-
-    width: int
-    entries: tuple[Ints, Ints, Floats]  # The matrix's lines, columns and numbers, where not 0.
-    bound: Floats
-    owners: Ints  # Each line's constraint. −1 is for a budget's own lines, size ≥ |change|.
-
-    @cached_property
-    def matrix(self) -> Floats:
-        """Dense, and so best left alone where thousands of knobs have nothing but bounds."""
-        matrix = np.zeros((len(self.bound), self.width))
-        matrix[self.entries[:2]] = self.entries[2]
-        return matrix
-
-    @cached_property
-    def lengths(self) -> Ints:
-        """The number of terms in each line."""
-        return np.bincount(self.entries[0], minlength=len(self.bound))
-
-    def times(self, points: Floats) -> Floats:
-        if points.ndim > 1:
-            return points @ self.matrix.T
-        lines, columns, terms = self.entries
-        return np.asarray(np.bincount(lines, terms * points[columns], len(self.bound)), float)
-
-    @cached_property
-    def _lines_of_equalities(self) -> tuple[Mask, Mask]:
-        """Solvers want an equality as one, and not as the two opposite lines that it is here."""
-        opposed = (self.matrix[:-1] == -self.matrix[1:]).all(axis=1) & (
-            self.bound[:-1] == -self.bound[1:]
-        )
-        first = np.append(opposed & (self.owners[:-1] >= 0), False)[: len(self.bound)]
-        return first, np.roll(first, 1)
-
-    @property
-    def equal(self) -> Mask:
-        """The lines to declare as equalities."""
-        first, second = self._lines_of_equalities
-        return first & ~second & (self.lengths > 0)
-
-    @property
-    def open(self) -> Mask:
-        """The lines to declare as inequalities."""
-        first, second = self._lines_of_equalities
-        return ~first & ~second & (self.lengths > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +40,28 @@ class FeasibleSet(Generic[_Knobs_co]):
 
     def without(self, dropped: Constraint) -> Self:
         return self.only([item for item in self.items if item is not dropped])
+
+    def stating(self, lines: Ints | Mask) -> list[Constraint]:
+        """The constraints behind these lines of the polytope, those of a block one by one."""
+        pairs = np.column_stack([self.polytope.owners[lines], self.polytope.places[lines]])
+        return [
+            item.at(place) if isinstance(item := self.items[owner], LinearBlock) else item
+            for owner, place in np.unique(pairs[pairs[:, 0] >= 0], axis=0).tolist()
+        ]
+
+    def apart(self, lines: Ints | Mask) -> Self:
+        """The same set, in which the constraints behind these lines have left their blocks."""
+        if not any(isinstance(item, LinearBlock) for item in self.items):
+            return self
+        owners, places = self.polytope.owners[lines], self.polytope.places[lines]
+        items: list[Constraint] = []
+        for index, item in enumerate(self.items):
+            if isinstance(item, LinearBlock):
+                taken = np.unique(places[owners == index])
+                items += [*map(item.at, taken.tolist()), item.without(taken)]
+            else:
+                items.append(item)
+        return self.only(items)
 
     @cached_property
     def grids(self) -> list[GridConstraint]:
@@ -107,33 +82,7 @@ class FeasibleSet(Generic[_Knobs_co]):
 
     @cached_property
     def polytope(self) -> Polytope:
-        """The linear constraints and the budgets. Each line's largest coefficient is 1."""
-        size, origin = self.knobs.size, self.knobs.origin
-        lines: list[tuple[dict[int, float], float, int]] = []
-        for index, item in enumerate(self.items):
-            if isinstance(item, LinearConstraint):
-                scale = max(map(abs, item.terms.values()), default=0) or 1
-                for sign, limit in ((1, item.high), (-1, item.low)):
-                    if sign * limit < np.inf:
-                        terms = {knob: sign * term / scale for knob, term in item.terms.items()}
-                        lines.append((terms, max(sign * limit / scale, -1e300), index))
-            elif isinstance(item, BudgetConstraint):
-                lines.append((dict.fromkeys(range(size, 2 * size), 1.0), item.total, index))
-        if self.has_budget:
-            lines += [({k: s, size + k: -1}, s * origin, -1) for k in range(size) for s in (1, -1)]
-        entries = [
-            (number, column, term)
-            for number, line in enumerate(lines)
-            for column, term in line[0].items()
-            if term
-        ]
-        numbers, columns, values = np.array(entries, float).reshape(-1, 3).T
-        return Polytope(
-            size * (1 + self.has_budget),
-            (numbers.astype(np.intp), columns.astype(np.intp), values),
-            np.array([line[1] for line in lines], float),
-            np.array([line[2] for line in lines], np.intp),
-        )
+        return Polytope.of(self.items, self.knobs.size, self.knobs.origin)
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
@@ -153,7 +102,7 @@ class FeasibleSet(Generic[_Knobs_co]):
     @cached_property
     def is_box(self) -> bool:
         """Whether `box` says all that the constraints do."""
-        is_linear = all(isinstance(item, LinearConstraint) for item in self.items)
+        is_linear = all(isinstance(item, LinearConstraint | LinearBlock) for item in self.items)
         return is_linear and bool((self.polytope.lengths == 1).all())
 
     def point(self, levels: Floats) -> Floats:

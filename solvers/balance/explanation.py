@@ -15,18 +15,19 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Binding, Solution
-from evenhand.solvers.balance.diagnostics.binding import binding_limits, tight_constraints
+from evenhand.solvers.balance.diagnostics.binding import (
+    binding_limits,
+    tight_constraints,
+    with_tight_apart,
+)
 
 _OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
 
 
 def explain(job: Job, solution: Solution) -> None:
     problem = job.problem
-    if solution.status == "closest" and (solution.refined or not job.needs_model):
-        solution.binding = binding_limits(job.objective, job.feasible, solution.levels)
-    elif solution.status == "closest":  # Only the user's model could price them.
-        tight = tight_constraints(job.feasible, solution.levels)
-        solution.binding = tuple(Binding(item.text, None, None, None) for item in tight)
+    if solution.status == "closest":
+        solution.binding = _binding(job, solution)
     if problem.function.watches_slopes:
         _probe_slopes(problem, problem.function.to_levels(solution.slot_handicaps))
     if warning := problem.function.reversal_warning():
@@ -36,6 +37,14 @@ def explain(job: Job, solution: Solution) -> None:
             "The payoffs barely depend on some handicaps, so quite different ones would balance "
             "this game as well as floating point can tell."
         )
+
+
+def _binding(job: Job, solution: Solution) -> tuple[Binding, ...]:
+    z = solution.levels
+    feasible = with_tight_apart(job.feasible, z)
+    if job.needs_model and not solution.refined:  # Only the user's model could price them.
+        return tuple(Binding(item.text, None, None) for item in tight_constraints(feasible, z))
+    return binding_limits(job.objective, feasible, z)
 
 
 @contextmanager

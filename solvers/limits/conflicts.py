@@ -13,6 +13,7 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.selection import solve_by_highs
 from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.limits.differences import Differences
 from evenhand.solvers.limits.projection import projected
 
 _MOST_LINES_TO_MINIMIZE = 2000
@@ -68,24 +69,33 @@ def conflict(
 
 def _proof(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
     """Multipliers with which the lines sum to 0 ≤ a negative number (Farkas), checked here."""
-    knobs, bound = feasible.knobs, feasible.polytope.bound
-    if not (bound < 0).any() or projected(feasible, np.full(knobs.size, knobs.origin)) is not None:
-        return None  # A point keeps them all, and no model is needed.
-    from evenhand.models.conflict_cvxpy import Proof
-
-    model, matrix = Proof(feasible.polytope), feasible.polytope.matrix
-    solve_by_highs("conflict", model.native, log, {"dual_feasibility_tolerance": 1e-10})
-    if model.y.value is None:
+    polytope, bound = feasible.polytope, feasible.polytope.bound
+    if not (bound < 0).any() or (y := _multipliers(feasible, log)) is None:
         return None
-    y: Floats = np.maximum(model.y.value, 0)
-    cancels = np.abs(y @ matrix).max() <= 1e-12
+    cancels = np.abs(np.asarray(y @ polytope.sparse)).max() <= 1e-12
     is_proof = cancels and y @ bound < -LIMIT_TOLERANCE - 1e-12 * y @ np.abs(bound)
     return y if is_proof else None
 
 
+def _multipliers(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
+    """They sum to 1. A model is declared only where nothing quicker decides."""
+    knobs, differences = feasible.knobs, Differences.of(feasible)
+    if (cycle := differences.negative_cycle()).size:
+        return np.bincount(cycle, minlength=len(feasible.polytope.bound)) / len(cycle)
+    if (
+        differences.is_complete
+        or projected(feasible, np.full(knobs.size, knobs.origin)) is not None
+    ):
+        return None
+    from evenhand.models.conflict_cvxpy import Proof
+
+    model = Proof(feasible.polytope)
+    solve_by_highs("conflict", model.native, log, {"dual_feasibility_tolerance": 1e-10})
+    return None if model.y.value is None else np.maximum(model.y.value, 0)
+
+
 def _owners(feasible: FeasibleSet[Knobs], multipliers: Floats) -> list[Constraint]:
-    owners = feasible.polytope.owners[multipliers > 1e-9]
-    return [feasible.items[owner] for owner in np.unique(owners[owners >= 0])]
+    return feasible.stating(multipliers > 1e-9)
 
 
 def _fewest(feasible: FeasibleSet[Knobs], to_beat: int, log: StageLog) -> list[Constraint]:

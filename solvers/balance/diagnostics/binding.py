@@ -10,7 +10,7 @@ from evenhand.problems.limits.constraints import (
     CountConstraint,
     GridConstraint,
 )
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.backends.settings import SearchClock
 from evenhand.solvers.balance.core.objectives import Objective
 from evenhand.solvers.balance.core.solution import Binding
@@ -23,13 +23,15 @@ _MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
 _SECONDS_TO_EXPLAIN = 2.0
 
 
+def with_tight_apart(feasible: BalanceLimits, z: Floats) -> BalanceLimits:
+    """The same limits, in which each constraint that leaves no room at z is an item of its own."""
+    return feasible.apart(_tight_lines(feasible, z))
+
+
 def tight_constraints(feasible: BalanceLimits, z: Floats) -> list[Constraint]:
-    """The user's constraints that leave no room at z. On a grid, less than a step is no room."""
-    units, polytope, near = feasible.knobs.units, feasible.polytope, 1e-7
-    if feasible.grids:
-        spacings = np.max([grid.spacings for grid in feasible.grids], axis=0)
-        near = 0.999 * float((units.to_levels(units.to_handicaps(z) + spacings) - z).min())
-    tight = set(polytope.owners[(feasible.excess(z) > -near) & (polytope.lengths > 0)].tolist())
+    """The user's items that leave no room at z."""
+    near = _least_room(feasible, z)
+    tight = set(feasible.polytope.owners[_tight_lines(feasible, z)].tolist())
 
     def is_tight(index: int, item: Constraint) -> bool:
         if isinstance(item, CountConstraint):
@@ -44,6 +46,18 @@ def tight_constraints(feasible: BalanceLimits, z: Floats) -> list[Constraint]:
         for index, item in enumerate(feasible.items)
         if is_tight(index, item) and item not in feasible.built_in
     ]
+
+
+def _tight_lines(feasible: BalanceLimits, z: Floats) -> Mask:
+    return (feasible.excess(z) > -_least_room(feasible, z)) & (feasible.polytope.lengths > 0)
+
+
+def _least_room(feasible: BalanceLimits, z: Floats) -> float:
+    """On a grid, less than a step is no room."""
+    if not feasible.grids:
+        return 1e-7
+    units, spacings = feasible.knobs.units, np.max([one.spacings for one in feasible.grids], axis=0)
+    return 0.999 * float((units.to_levels(units.to_handicaps(z) + spacings) - z).min())
 
 
 def binding_limits(objective: Objective, feasible: BalanceLimits, z: Floats) -> tuple[Binding, ...]:

@@ -71,8 +71,9 @@ class Milp:
             return outcome.z
         if not outcome.is_infeasible:
             raise self.no_point(outcome, clock)
+        single = feasible.apart(feasible.polytope.owners >= 0)
         items = irreducible(
-            [item for item in feasible.items if item not in feasible.built_in], is_impossible
+            [item for item in single.items if item not in feasible.built_in], is_impossible
         )
         knobs = [
             knob for item in items if isinstance(item, LinearConstraint) for knob in item.terms

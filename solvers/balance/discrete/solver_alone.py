@@ -11,7 +11,7 @@ import numpy as np
 from evenhand.models.integer.program import IntegerProgram, PairTables
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
-from evenhand.problems.limits.constraints import BudgetConstraint, LinearConstraint
+from evenhand.problems.limits.constraints import BudgetConstraint, LinearBlock, LinearConstraint
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock, SearchClock
 from evenhand.solvers.balance.core.cost_scale import held_mean
@@ -91,7 +91,11 @@ class SolverAlone:
         origin = np.full(knobs.size, knobs.origin)
         if feasible.most_changes < knobs.size and not feasible.grids:
             return origin
-        linear = [i for i in feasible.items if isinstance(i, LinearConstraint | BudgetConstraint)]
+        linear = [
+            i
+            for i in feasible.items
+            if isinstance(i, LinearConstraint | LinearBlock | BudgetConstraint)
+        ]
         relaxed = feasible.only([*linear, *held_mean(feasible, False, self._log)[0]])
         found = self._relinearize(relaxed, origin, clock)
         return least_offsets(relaxed, found[-1]) if found else origin
