@@ -14,6 +14,7 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
+from evenhand.solvers.backends.activity import activity
 from evenhand.solvers.backends.endings import as_reported
 from evenhand.solvers.backends.options import Options, is_number
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
@@ -62,7 +63,8 @@ class Backend(ABC):
         start = time.perf_counter()
         runs = [] if settings.runs is None else settings.runs
         try:
-            run = self.run(native, self._options(settings), settings)
+            with activity(name, prints=settings.verbose):
+                run = self.run(native, self._options(settings), settings)
         except Exception as error:  # Each backend has its own exceptions.
             runs.append(SolverRun("error", has_point=False, claims_optimal=False))
             settings.log.add([Stage(name, model, "error", time.perf_counter() - start)])

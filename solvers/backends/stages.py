@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from evenhand.solvers.backends.activity import activity
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -48,7 +50,8 @@ class StageLog:
         """Record the block as a run of this direct method."""
         start, status = time.perf_counter(), "error"
         try:
-            yield
+            with activity(method):
+                yield
             status = "finished"
         finally:
             self.add([Stage(method, None, status, time.perf_counter() - start)])

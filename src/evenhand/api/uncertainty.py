@@ -1,7 +1,7 @@
 """The public way to ask how sure an answer from counts of games is."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -51,6 +51,7 @@ def uncertainty(
     limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
     time_limit: float | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> UncertaintyResult:
     """Draw charts that fit a game's counts, and solve and balance each of them.
 
@@ -63,6 +64,7 @@ def uncertainty(
         confidence: The chance that each interval should have of holding the truth.
         limits: As in `balance`, except `Step`, `WholeCosts` and `MaxChanges`.
         time_limit: The seconds that all the samples may take.
+        progress: Called with the charts that are balanced, and their total.
 
     Returns:
         An `UncertaintyResult`, with intervals and the matchups most worth more games.
@@ -111,7 +113,10 @@ def uncertainty(
     drawn_handicaps, drawn_rates = [], []
     for done in range(0, samples, at_once):
         charts = [posterior.draw(rng) for _ in range(min(at_once, samples - done))]
-        drawn_handicaps += [balanced(chart) for chart in charts]
+        for chart in charts:
+            drawn_handicaps.append(balanced(chart))
+            if progress:
+                progress(len(drawn_handicaps), samples)
         drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock, log))
 
     handicaps = _intervals(np.array(drawn_handicaps), confidence)

@@ -1,6 +1,5 @@
 """The command line. Nothing else in evenhand prints."""
 
-import io
 import sys
 import warnings
 from typing import Annotated
@@ -23,8 +22,10 @@ from evenhand.cli.commands import (
 from evenhand.cli.flag_groups import WordCounting
 from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
 from evenhand.cli.output import print_notes
+from evenhand.cli.streams import forgiving
 from evenhand.problems.messages import printable
 from evenhand.problems.options import speaking_of_flags
+from evenhand.writing.files import NO_ROOM, unwritable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
 
@@ -67,19 +68,34 @@ def _root(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # A name may be beyond the terminal's encoding.
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        with speaking_of_flags(), warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
+    with forgiving("stderr"):
+        try:
+            code = _run()
+        except Exception as error:
+            code, message = _explained(error)
+            typer.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(code)
+
+
+def _run() -> str | int | None:
+    """Run the command, and return its exit code."""
+    code = None
+    with forgiving("stdout") as output, speaking_of_flags(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
+        try:
             app(prog_name="evenhand")
-    except Exception as error:
-        code = next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), 1)
-        message = str(error)
-        if isinstance(error, MemoryError):
-            code, message = 4, "Out of memory. The solver newton needs the least."
-        elif code == 1:
-            message = f"Unexpected {error!r}. Please report this, with the command and its input."
-        typer.echo(f"Error: {printable(message)}", err=True)
-        sys.exit(code)
+        except SystemExit as ending:
+            code = ending.code
+    output.check("Standard output")
+    return code
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    if isinstance(error, MemoryError):
+        return 4, "Out of memory. The solver newton needs the least."
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
+        error = unwritable(error.filename or "A temporary file", error)
+    for kind, code in _EXIT_CODES.items():
+        if isinstance(error, kind):
+            return code, str(error)
+    return 1, f"Unexpected {error!r}. Please report this, with the command and its input."

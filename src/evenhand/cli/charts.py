@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias
 import evenhand as eh
 from evenhand.cli.arguments import option, switch
 from evenhand.cli.flag_groups import flag_group
+from evenhand.cli.output import working
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
 from evenhand.problems.messages import suggestion
 from evenhand.reading.games import as_given
@@ -59,7 +60,8 @@ reads_chart = flag_group("reading", _FLAGS)
 def load_game(name: str, reading: Reading) -> eh.Game:
     keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
     if name == "-" or is_file(name):
-        return eh.read_game(name, **keywords)
+        with working("Reading the chart"):
+            return eh.read_game(name, **keywords)
     if name in DUELS or name in ROSTERS:
         command = "duel" if name in DUELS else "roster"
         raise eh.InputError(f"{name} is not a chart. Give it to `evenhand {command}`.")

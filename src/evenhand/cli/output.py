@@ -1,21 +1,23 @@
-"""Results go to standard output; notes and solvers' logs go to standard error."""
+"""Results go to standard output; notes, progress and solvers' logs go to standard error."""
 
 import ctypes
 import json
 import os
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from evenhand.problems.errors import InputError
+from evenhand.cli.progress import show_count, status_line
+from evenhand.problems.errors import EvenhandError, InputError
 from evenhand.problems.messages import printable
 from evenhand.results.base import FORMAT, Result
 from evenhand.results.tables import Page, Table
+from evenhand.solvers.backends.activity import activity
 from evenhand.writing import results as writing
 
 
@@ -29,11 +31,27 @@ def check_out(
 
 
 def report(result: Result, as_json: bool, out: Path | None, figure: str | None = None) -> None:
-    typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
-    print_notes(result.notes)
-    if out:
-        with output_to_stderr():  # Some figures need a solver.
-            writing.write_result(result, out, figure=figure)
+    """The file comes first, since a reader may hold up the printing. Its failure loses nothing."""
+    try:
+        write_files({out: partial(writing.write_result, result, figure=figure)})
+    finally:
+        typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
+        print_notes(result.notes)
+
+
+def write_files(writers: Mapping[Path | None, Callable[[Path], object]]) -> None:
+    """Try every file that has a name, and only then raise the first error."""
+    errors = []
+    for path, write in writers.items():
+        if path:
+            try:
+                with working(f"Writing {path.name}"):
+                    write(path)
+            except EvenhandError as error:
+                errors.append(error)
+    if errors:
+        print_notes([str(error) for error in errors[1:]])
+        raise errors[0]
 
 
 def report_list(key: str, items: list[Any], table: Table, notes: list[str], as_json: bool) -> None:
@@ -44,18 +62,28 @@ def report_list(key: str, items: list[Any], table: Table, notes: list[str], as_j
 
 def print_notes(notes: tuple[str, ...] | list[str]) -> None:
     for note in notes:
-        typer.echo(f"Note: {printable(note)}", err=True)
+        with activity("A note", prints=True):
+            typer.echo(f"Note: {printable(note)}", err=True)
+
+
+@contextmanager
+def working(name: str) -> Iterator[None]:
+    """For all that may take long or run a solver. A terminal shows it under this name."""
+    with activity(name), output_to_stderr():
+        yield
 
 
 @contextmanager
 def output_to_stderr() -> Iterator[None]:
     """Keep standard output for the result. Compiled solvers write past `sys.stdout`."""
-    if sys.stdout:
-        sys.stdout.flush()
+    if not (sys.stdout and sys.stderr):  # The shell has closed one.
+        yield
+        return
+    sys.stdout.flush()
     kept = os.dup(1)
     os.dup2(2, 1)
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), status_line():
             yield
     finally:
         if os.name == "posix":
@@ -66,29 +94,9 @@ def output_to_stderr() -> Iterator[None]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal's standard error, for runs that last long enough to need one."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # Without a thread or a redirection of its own, it leaves the solvers' streams alone.
-    bar = Progress(
-        console=Console(file=sys.stderr),
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-    task, next_draw = bar.add_task(label), time.monotonic() + 0.5
-
-    def show(done: int, total: int) -> None:
-        nonlocal next_draw
-        if time.monotonic() >= next_draw and bar.console.is_terminal:
-            bar.start()
-            bar.update(task, completed=done, total=total, refresh=True)
-            next_draw = time.monotonic() + 0.1
-
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    """A function that takes what is done and the total, and shows them on a terminal."""
+    with status_line():
+        try:
+            yield partial(show_count, label)
+        finally:
+            show_count(label, 0, 0)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import evenhand as eh
 from evenhand.api.uncertainty import FEWEST_SAMPLES, checked_confidence, uncertainty
 from evenhand.cli.arguments import option
+from evenhand.cli.output import progress_bar, working
 from evenhand.problems.numeric import whole_number
 from evenhand.results.base import Result
 
@@ -47,7 +48,8 @@ class Sampling:
             reason = f"They are slow at this size. Ask for them with --samples {FEWEST_SAMPLES}."
             return _without_intervals(result, reason)
         try:
-            found = uncertainty(game, **question, **given)
+            with working("Finding the intervals"), progress_bar("Samples") as progress:
+                found = uncertainty(game, **question, **given, progress=progress)
         except eh.EvenhandError as error:
             return _without_intervals(result, str(error))
         return found._added_to(result)

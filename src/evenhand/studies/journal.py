@@ -7,6 +7,7 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.studies.runs import Run
+from evenhand.writing.files import unwritable
 
 FORMAT = 1
 _KIND = "evenhand study runs"
@@ -61,7 +62,7 @@ class Journal:
         return runs
 
     def _unwritable(self, error: OSError) -> InputError:
-        return InputError(f"{self._path} can't be written: {error.strerror}. Check the path.")
+        return unwritable(str(self._path), error)
 
 
 def _object(line: bytes) -> dict[str, Any]:

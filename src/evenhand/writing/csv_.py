@@ -14,7 +14,6 @@ from evenhand.problems.game import Game
 from evenhand.reading import read_game
 from evenhand.reading.formats import round_trip
 from evenhand.reading.text.labels import FORMULA_STARTS
-from evenhand.writing.files import save
 
 
 def csv_text(lines: Iterable[Iterable[Any]]) -> str:
@@ -47,7 +46,7 @@ def _corner(game: Game, text: str) -> str:
     """
     with tempfile.TemporaryDirectory() as folder:
         trial = Path(folder, "chart.csv")
-        save(text, trial, "A temporary file")
+        trial.write_bytes(text.encode(errors="backslashreplace"))
         try:
             read = read_game(trial)
         except InputError:

@@ -1,11 +1,13 @@
 """Files that are written whole or not at all, and the checks that come first."""
 
+import errno
 import os
 import re
 import stat
 import sys
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.problems.errors import InputError
@@ -13,6 +15,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.reading.text.grid import shorten
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SURROGATES = "\ud800-\udfff"
 
 
@@ -45,7 +48,21 @@ def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> N
         if not os.access(path, os.W_OK):
             raise InputError(f"{what} is read-only. Choose another name.")
     except OSError as error:
-        raise InputError(f"{what} can't be written: {error.strerror}.") from None
+        raise unwritable(what, error) from None
+
+
+def unwritable(what: str, error: OSError) -> InputError:
+    mend = " Make room, or write to another disk." * (error.errno in NO_ROOM)
+    return InputError(f"{what} can't be written: {error.strerror or error}.{mend}")
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[None]:
+    """For making a file's content, which some libraries do in temporary files."""
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(f"A temporary file for {path}", error) from None
 
 
 def _real_path(path: Path) -> Path:
@@ -78,7 +95,7 @@ def save(content: str | bytes, path: Path, what: str) -> None:
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
-        raise InputError(f"{what} can't be written: {error.strerror}.") from None
+        raise unwritable(what, error) from None
     finally:
         draft.unlink(missing_ok=True)
 

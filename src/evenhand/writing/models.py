@@ -23,7 +23,7 @@ from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective
 from evenhand.solvers.balance.discrete import formulation, milp
 from evenhand.solvers.limits.conflicts import check_consistent
-from evenhand.writing.files import check_output, save
+from evenhand.writing.files import check_output, drafting, save
 
 FORMATS = (".lp", ".mps", ".nl")
 _MOST_TABLE_ENTRIES = 1_000_000
@@ -56,7 +56,9 @@ def write_model(model: BalanceModel | NashModel | Game, path: str | os.PathLike[
     path = Path(path)
     game = model._problem.game if isinstance(model, BalanceModel) else model
     check_output(path, FORMATS, inputs_of(game._game if isinstance(game, NashModel) else game))
-    save(as_text(_in_pyomo(model), path.suffix[1:].lower()), path, str(path))
+    with drafting(path):
+        text = as_text(_in_pyomo(model), path.suffix[1:].lower())
+    save(text, path, str(path))
 
 
 def _in_pyomo(model: BalanceModel | NashModel | Game) -> Any:

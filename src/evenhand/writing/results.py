@@ -16,7 +16,7 @@ from evenhand.results.read import ReadResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.writing import gambit
 from evenhand.writing.csv_ import chart_csv, csv_text
-from evenhand.writing.files import check_names, check_place, save
+from evenhand.writing.files import check_names, check_place, drafting, save
 
 _Purposes: TypeAlias = dict[tuple[str, ...], str]
 
@@ -61,7 +61,8 @@ def write_result(
         )
     path = _as_path(path)
     check_target(path, inputs_of(base_result(result)), type(base_result(result)), figure)
-    content = _content(with_uncertainty(result, uncertainty), path.suffix.lower(), figure)
+    with drafting(path):
+        content = _content(with_uncertainty(result, uncertainty), path.suffix.lower(), figure)
     save(content, path, str(path))
 
 
@@ -93,9 +94,11 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
         from evenhand.writing.workbook import workbook
 
         even = game.out_of / 2 if game.out_of else float(game.payoffs.mean())
-        content = workbook({}, {"Chart": game}, even, notes=())
+        with drafting(path):
+            content = workbook({}, {"Chart": game}, even, notes=())
     else:
-        content = _chart_text(game, path.suffix.lower(), outcomes)
+        with drafting(path):
+            content = _chart_text(game, path.suffix.lower(), outcomes)
     save(content, path, str(path))
 
 

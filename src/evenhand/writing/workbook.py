@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -11,6 +13,7 @@ from openpyxl.formatting.rule import ColorScale, FormatObject, Rule
 from openpyxl.styles import Alignment, Color, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.writer.excel import ExcelWriter
 from rich.cells import cell_len
 
 from evenhand.problems.errors import InputError
@@ -37,7 +40,31 @@ def workbook(
     for game in charts.values():
         _check_fit(game)
         check_names(game, allows_nul=True)
-    book = Workbook(write_only=True)
+    book, content = Workbook(write_only=True), io.BytesIO()
+    try:
+        _add_results(book, tables, charts, value)
+        if notes:
+            _add_notes(book.create_sheet("Notes"), notes)
+        # `book.save` would leave its archive open after an error.
+        with ZipFile(content, "w", ZIP_DEFLATED) as archive:
+            ExcelWriter(book, archive).save()
+    except OSError:
+        _abandon(book)
+        raise
+    return content.getvalue()
+
+
+def _abandon(book: Any) -> None:
+    """Each sheet writes a temporary file. Left open on a full disk, it would print tracebacks."""
+    for sheet in book.worksheets:
+        for writer in filter(None, (sheet._rows, sheet._writer)):
+            with suppress(Exception):
+                writer.close()
+
+
+def _add_results(
+    book: Workbook, tables: Mapping[str, Table], charts: Mapping[str, Game], value: float
+) -> None:
     for title, table in tables.items():
         _add_table(book.create_sheet(title), table)
     low, high = colour_range(value, [game.payoffs for game in charts.values()])
@@ -49,11 +76,6 @@ def workbook(
         sheet.conditional_formatting.add(cells, Rule("colorScale", colorScale=scale))
         mark = DefinedName(round_trip.CHART_NAME, attr_text=f"'{title}'!$A$1")
         book.defined_names[round_trip.CHART_NAME] = mark
-    if notes:
-        _add_notes(book.create_sheet("Notes"), notes)
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
 
 
 def _check_fit(game: Game) -> None:

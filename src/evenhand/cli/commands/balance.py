@@ -19,7 +19,7 @@ from evenhand.cli.arguments import (
 )
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
-from evenhand.cli.output import check_out, output_to_stderr, report
+from evenhand.cli.output import check_out, report, working
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import listing
@@ -71,8 +71,8 @@ def balance(
     """Find the nerfs and buffs that make every strategy worth playing."""
     check_out(out, figure, eh.BalanceResult, [game, row_weights, col_weights, *files_of(limiting)])
     sampling = Sampling(samples, seed, confidence)
-    with output_to_stderr():
-        chart = load_game(game, reading)
+    chart = load_game(game, reading)
+    with working("Balancing"):
         question: dict[str, Any] = {
             "handicap": handicap,
             **load_targets(value, row_weights, col_weights, exponent),
@@ -90,5 +90,5 @@ def balance(
             options=solver_options(options),
             verbose=verbose,
         )
-        shown = sampling.added_to(result, chart, **question)
+    shown = sampling.added_to(result, chart, **question)
     report(shown, as_json, out, figure)

@@ -7,7 +7,7 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.arguments import AsJson, option, solver_options
-from evenhand.cli.output import progress_bar, report
+from evenhand.cli.output import progress_bar, report, working, write_files
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
@@ -73,32 +73,29 @@ def compare(
     executor = Executor.checked(jobs, scheduler)
     if limits and len(limits) > 1:
         raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
-    study = Study.checked(
-        problems,
-        solvers=solvers,
-        tasks=tasks,
-        handicaps=handicaps,
-        objectives=objectives,
-        modelers=modelers,
-        seeds=seeds,
-        hp=hp,
-        time_limit=time_limit,
-        options=_by_solver(options),
-        limits=limits[0] if limits else None,
-    )
+    with working("Reading the problems"):
+        study = Study.checked(
+            problems,
+            solvers=solvers,
+            tasks=tasks,
+            handicaps=handicaps,
+            objectives=objectives,
+            modelers=modelers,
+            seeds=seeds,
+            hp=hp,
+            time_limit=time_limit,
+            options=_by_solver(options),
+            limits=limits[0] if limits else None,
+        )
     tables, plots = out or [], [path for path in (profile, scaling) if path]
     _check_outputs(tables, plots, save, study.files)
     # Without --save, the runs are kept only until the files that were asked for are written.
     unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
-    with progress_bar("Runs") as progress:
+    with working("Comparing"), progress_bar("Runs") as progress:
         result = study.run(executor, save or unfinished, progress)
-    try:  # The files come first, since a pipe such as `| head` may close.
-        for path in tables:
-            result.write(path)
-        if profile:
-            result.plot_profile(profile)
-        if scaling:
-            result.plot_scaling(scaling)
+    drawers = {profile: result.plot_profile, scaling: result.plot_scaling}
+    try:
+        write_files({**dict.fromkeys(tables, result.write), **drawers})
         if unfinished:
             unfinished.unlink(missing_ok=True)
     finally:

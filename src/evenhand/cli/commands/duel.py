@@ -18,7 +18,7 @@ from evenhand.cli.arguments import (
     option,
     solver_options,
 )
-from evenhand.cli.output import check_out, output_to_stderr, progress_bar, report
+from evenhand.cli.output import check_out, progress_bar, report, working
 from evenhand.problems.duel.duel import one_hit_duel
 from evenhand.problems.examples.built_in import DUELS
 from evenhand.problems.messages import suggestion
@@ -80,7 +80,7 @@ def duel(
 ) -> None:
     """Find the winning chances and the best moves in a fight with hit points."""
     check_out(out, figure, DuelResult, [moves, row_mix, col_mix])
-    with output_to_stderr(), progress_bar("States") as progress:
+    with working("Solving"), progress_bar("States") as progress:
         result = eh.solve_duel(
             load_duel(moves, hit_chance, sheet),
             hp,
@@ -116,7 +116,8 @@ def duel(
         )
         parts.append(grid(game.payoffs, game.rows, game.cols, caption, digits=10))
     if simulate is not None:
-        fights = result.simulate(simulate, seed=seed)
+        with working("Simulating"):
+            fights = result.simulate(simulate, seed=seed)
         keys["simulation"] = fights.to_dict()
         parts.append(str(fights))
     report(Extended.of(result, keys, parts), as_json, out, figure)
@@ -128,7 +129,8 @@ def load_duel(name: str | None, hit_chance: str | None, sheet: str | None) -> eh
     if name is None:
         return one_hit_duel(hit_chance)
     if name == "-" or is_file(name):
-        return eh.read_duel(name, sheet=sheet)
+        with working("Reading the moves"):
+            return eh.read_duel(name, sheet=sheet)
     if name not in DUELS:
         raise eh.InputError(
             f"There is no file and no example duel called {name!r}.{suggestion(name, DUELS)} "

@@ -1,5 +1,6 @@
 """The command that writes a declared model for a solver outside Python."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import evenhand as eh
 from evenhand.cli.arguments import GameName, load_targets, option
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_limits
-from evenhand.cli.output import print_notes
+from evenhand.cli.output import print_notes, working, write_files
 from evenhand.writing.files import check_output
 from evenhand.writing.models import FORMATS
 
@@ -42,17 +43,18 @@ def export(
     if nash:
         if any((handicap, exponent, value, row_weights, col_weights, objective, limiting)):
             raise eh.InputError("The Nash LP has no handicaps, targets or limits. Leave them out.")
-        eh.write_model(chart, out)
+        write_files({out: partial(eh.write_model, chart)})
         print_notes(chart.notes)
         return
-    model = eh.balance_model(
-        chart,
-        handicap,
-        **load_targets(value, row_weights, col_weights, exponent),
-        symmetric=reading.get("symmetric"),
-        limits=load_limits(limiting),
-        objective=objective,
-        modeler=modeler,
-    )
-    eh.write_model(model, out)
+    with working("Declaring the model"):
+        model = eh.balance_model(
+            chart,
+            handicap,
+            **load_targets(value, row_weights, col_weights, exponent),
+            symmetric=reading.get("symmetric"),
+            limits=load_limits(limiting),
+            objective=objective,
+            modeler=modeler,
+        )
+    write_files({out: partial(eh.write_model, model)})
     print_notes(model._problem.notes)

@@ -5,14 +5,14 @@ from typing import Any
 
 import evenhand as eh
 from evenhand.cli.arguments import AsJson
-from evenhand.cli.output import output_to_stderr, report_list
+from evenhand.cli.output import report_list, working
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
 from evenhand.results.tables import Column, Table
 
 
 def solvers(as_json: AsJson = False) -> None:
     """Show which solvers are installed, and what each can solve."""
-    with output_to_stderr():
+    with working("Looking for solvers"):
         found = eh.list_solvers()
     table = Table(
         [

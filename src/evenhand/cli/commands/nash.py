@@ -21,7 +21,7 @@ from evenhand.cli.arguments import (
 )
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.flag_groups import JOINT
-from evenhand.cli.output import check_out, output_to_stderr, report
+from evenhand.cli.output import check_out, report, working
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
 from evenhand.problems.numeric import to_number
 from evenhand.results.base import Result
@@ -68,8 +68,8 @@ def nash(
     """Find the value of a game, and what optimal players choose."""
     check_out(out, figure, eh.NashResult, [game])
     sampling = Sampling(samples, seed, confidence)
-    with output_to_stderr():
-        chart = load_game(game, reading)
+    chart = load_game(game, reading)
+    with working("Solving"):
         result = eh.nash(
             chart,
             ranges=ranges,
@@ -83,14 +83,14 @@ def nash(
             time_limit=time_limit,
             verbose=verbose,
         )
-        shown: Result = result
-        if not result.constraints:
-            shown = sampling.added_to(
-                result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
-            )
-        elif samples or (samples is None and chart.counts is not None):
-            note = "Left out the intervals. They are for play without --rate."
-            shown = replace(result, notes=(*result.notes, note))
+    shown: Result = result
+    if not result.constraints:
+        shown = sampling.added_to(
+            result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
+        )
+    elif samples or (samples is None and chart.counts is not None):
+        note = "Left out the intervals. They are for play without --rate."
+        shown = replace(result, notes=(*result.notes, note))
     report(shown, as_json, out, figure)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli.output import output_to_stderr
+from evenhand.cli.output import working
 from evenhand.problems.messages import printable
 from evenhand.writing.files import check_place, save
 
@@ -28,6 +28,6 @@ def paper_figures(
     for path in paths:
         check_place(path, (), str(path))
     for path, draw in paths.items():
-        with output_to_stderr():
+        with working(f"Drawing {path.name}"):
             save(picture(draw(), kind), path, str(path))
         typer.echo(printable(str(path)))

@@ -18,7 +18,7 @@ from evenhand.cli.commands.duel import (
     Sheet,
     load_duel,
 )
-from evenhand.cli.output import output_to_stderr, print_notes, progress_bar
+from evenhand.cli.output import print_notes, progress_bar, working
 from evenhand.problems.messages import printable
 from evenhand.problems.numeric import to_number, whole_number
 
@@ -41,7 +41,7 @@ def play(
     rounds = whole_number(rounds, "--rounds", least=1)
     rng = np.random.default_rng(None if seed is None else whole_number(seed, "--seed"))
     duel = load_duel(moves, hit_chance, sheet)
-    with output_to_stderr(), progress_bar("States") as progress:
+    with working("Solving"), progress_bar("States") as progress:
         solved = eh.solve_duel(
             duel,
             hp,

@@ -1,5 +1,6 @@
 """The command that balances a roster."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ from evenhand.cli.arguments import (
     solver_options,
 )
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_roster_limits
-from evenhand.cli.output import check_out, output_to_stderr, progress_bar, report
+from evenhand.cli.output import check_out, progress_bar, report, working, write_files
 from evenhand.problems.examples.built_in import ROSTERS
 from evenhand.writing import results as writing
 
@@ -66,7 +67,7 @@ def roster(
         writing.check_game_target(chart_out, inputs, flag="--chart-out")
         if out and out.resolve() == chart_out.resolve():
             raise eh.InputError("--out and --chart-out name one file. Give each a file of its own.")
-    with output_to_stderr(), progress_bar("Duels") as progress:
+    with working("Balancing"), progress_bar("Duels") as progress:
         result = eh.balance_roster(
             _load(moves, fighters),
             weights=load_weights(weights, "--weights"),
@@ -83,14 +84,17 @@ def roster(
             scheduler=scheduler,
             progress=progress,
         )
-    report(result, as_json, out, figure)
-    if chart_out:
-        eh.write_game(eh.Game(result.chart_before, result.fighters), chart_out)
+    today = eh.Game(result.chart_before, result.fighters)
+    try:
+        write_files({chart_out: partial(eh.write_game, today)})
+    finally:
+        report(result, as_json, out, figure)
 
 
 def _load(moves: str, fighters: str | None) -> eh.Roster:
     if fighters is not None:
-        return eh.read_roster(moves, fighters)
+        with working("Reading the roster"):
+            return eh.read_roster(moves, fighters)
     if moves not in ROSTERS:
         raise eh.InputError(
             f"Give a FIGHTERS table after {moves}, or try the example made-up-roster."
