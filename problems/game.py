@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, printable
 from evenhand.problems.numeric import (
@@ -59,6 +60,7 @@ class Game:
     counts: Floats | None
     notes: tuple[str, ...]
     sides_differ: bool = False
+    _skill: EqualSkill | None = None
 
     def __init__(
         self,
@@ -113,6 +115,26 @@ class Game:
 def extremes(game: Game) -> tuple[float, float]:
     """The lowest and the highest cell, cached so that range checks need not scan the chart."""
     return game._extremes
+
+
+def skill_of(game: Game) -> EqualSkill | None:
+    """What else is known of a chart that was fitted at equal skill."""
+    return game._skill
+
+
+def with_skill(game: Game, payoffs: Floats, skill: EqualSkill, notes: Iterable[str]) -> Game:
+    """The game of the same log, with the payoffs of a fit."""
+    fitted = Game(
+        payoffs,
+        game.rows,
+        game.cols,
+        out_of=game.out_of,
+        counts=game.counts,
+        notes=notes,
+        sides_differ=game.sides_differ,
+    )
+    vars(fitted)["_skill"] = skill
+    return fitted
 
 
 def cell_name(game: Game, i: int, j: int) -> str:

@@ -115,6 +115,11 @@ def for_entropy(name: str, refine: bool, languages: Sequence[Language]) -> Choic
     return Choice(solver, "newton" if refine else None)
 
 
+def for_skill(name: str) -> Choice:
+    """The declared model has two cones for each line of a log, and is far slower at any size."""
+    return Choice("newton" if name == "auto" else name)
+
+
 def for_duel(
     name: str, languages: Sequence[Language], size: tuple[int, int], needs_lp: bool = True
 ) -> Choice:

@@ -1,8 +1,11 @@
 """A log of games, with what it says about who played them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from evenhand.problems.numeric import Floats, Ints
+import numpy as np
+
+from evenhand.problems.numeric import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,3 +32,11 @@ class MatchLog:
     ratings: Floats | None = None
     players: Ints | None = None
     is_ordered: bool = True
+
+    def lines(self, kept: Mask) -> Self:
+        """Only these lines."""
+        if kept.all():
+            return self
+        arrays = {name: one for name, one in vars(self).items() if isinstance(one, np.ndarray)}
+        changes: dict[str, Any] = {name: array[kept] for name, array in arrays.items()}
+        return replace(self, **changes)

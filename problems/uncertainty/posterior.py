@@ -3,15 +3,18 @@
 Matchups are not drawn one by one: chance results would then pass for real cycles, and the drawn
 charts would be both noisier and more even than the true one. They share the strengths of
 `bradley_terry`, as far as the games bear those out.
+
+A chart at equal skill is drawn from its counts between equals, and then gets its strengths' errors.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit, logit
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game
+from evenhand.problems.game import Game, skill_of
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.symmetry import mirror_of, rows_of_cols
@@ -61,13 +64,15 @@ class Posterior:
         counts, rates = game.counts[self.cells], game.payoffs[self.cells] / self._top
         if not counts.any():
             raise InputError("No matchup has any games, so nothing is known. Check the counts.")
-        self.chart_prior = _prior_behind(counts, rates)
+        self._skill = skill_of(game)
+        if self._skill is None:
+            counts, self.chart_prior = counts_behind(counts, rates)
+        else:
+            counts, self.chart_prior = self._skill.counts[self.cells], _USUAL_PRIOR
         self.prior = max(self.chart_prior, LEAST_PRIOR)
-        # A cell that its games don't explain was filled in, for having too few of them.
-        is_counted = np.abs(_rates(counts, self.chart_prior) - rates) <= 1e-6
-        counts = counts * is_counted[:, None]
         self.games: Floats = counts.sum(axis=1)
-        self.rates = np.where(self.games > 0, _rates(counts, self.prior), rates)
+        is_counted = (self.games > 0) & (self._skill is None)
+        self.rates = np.where(is_counted, _rates(counts, self.prior), rates)
         won, lost, drawn = counts.T
         # Strengths explain who wins a decided game. The prior's games are drawn as often as any.
         usual = drawn.sum() / (counts.sum() + self.prior)
@@ -88,7 +93,11 @@ class Posterior:
         a, b = ladder.shapes(np.where(is_usual, fit.trust, 0.0), predicted)
         decided, drawn = rng.standard_gamma([self._decided, self._drawn])
         leads = rng.beta(a + ladder.won, b + ladder.lost) - 0.5
-        return self.chart(0.5 + leads * np.where(drawn > 0, decided / (decided + drawn), 1))
+        rates = 0.5 + leads * np.where(drawn > 0, decided / (decided + drawn), 1)
+        if skill := self._skill:
+            (i, j), z = self.cells, rng.normal(size=skill.row_errors.shape[1])
+            rates = expit(logit(rates) + (skill.row_errors @ z)[i] - (skill.col_errors @ z)[j])
+        return self.chart(rates)
 
     def chart(self, rates: Floats) -> Game:
         game, rates = self.game, rates.clip(_SUREST, 1 - _SUREST)
@@ -131,6 +140,16 @@ class Posterior:
                 "The chart is symmetric, but its counts are not. Record each game from both "
                 f"sides, or say that the sides differ with {option('symmetric', False)}."
             )
+
+
+def counts_behind(counts: Floats, rates: Floats) -> tuple[Floats, float]:
+    """The counts that gave these matchups their rates, and the prior that was added to them.
+
+    A cell that its games don't explain was filled in, for having too few of them.
+    """
+    prior = _prior_behind(counts, rates)
+    is_counted = np.abs(_rates(counts, prior) - rates) <= 1e-6
+    return counts * is_counted[:, None], prior
 
 
 def _rates(counts: Floats, prior: float) -> Floats:

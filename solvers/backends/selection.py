@@ -23,6 +23,15 @@ def entropy_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     return _backend(solver, languages, "exponential", "the entropy model")
 
 
+def skill_backend(solver: Solver) -> Backend:
+    """A global solver would branch for ever on its variables, which have no bounds."""
+
+    def backends(candidate: Solver) -> list[Backend]:
+        return [x for x in candidate.backends if "exponential" in x.kinds and not x.is_global]
+
+    return _usable_or_refused(solver, backends, "the model of skill")
+
+
 def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) -> Backend:
     def backends(candidate: Solver) -> list[Backend]:
         return [backend for name in languages for backend in candidate.backends_for(name, kind)]

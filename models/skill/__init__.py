@@ -1,0 +1,1 @@
+"""The fit of a chart at equal skill to a log of games."""
