@@ -35,7 +35,8 @@ _FLAGS = {
     "min_games": _number("N", "A matchup with fewer games counts as missing."),
     "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
     "cells": _text(
-        "KIND", "ratios or counts for cells like 6-4; signed, wins, results or payoffs for numbers."
+        "KIND",
+        "ratios or counts for cells like 6-4; signed, wins, results, sides or payoffs for numbers.",
     ),
     "rename": Annotated[
         list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")
@@ -46,6 +47,14 @@ _FLAGS = {
     "columns": _text(
         "A,B,...", "A long table's WINNER,LOSER or ROW,COL,VALUE or ROW,COL,WON,LOST."
     ),
+    "where": Annotated[
+        list[str] | None,
+        option(
+            "COLUMN=VALUE", "Keep a log's lines with a value, with A,B or in LO..HI. Repeatable."
+        ),
+    ],
+    "ratings": _text("A,B", "A log's two columns of ratings, for win rates at equal skill."),
+    "players": _text("A,B", "A log's two columns of players, for win rates at equal skill."),
     "totals": switch("--totals/--no-totals", "Whether the chart has rows or columns of totals."),
     "sheet": _text("NAME", "A workbook's sheet, by name or by number from 1."),
     "separator": _text("CHAR", "What stands between cells: a character, tab or space."),

@@ -18,7 +18,8 @@ from evenhand.reading.layout import wide
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.long import read as long
 from evenhand.reading.long.headings import find_headings
-from evenhand.reading.options import Options
+from evenhand.reading.long.table import Table
+from evenhand.reading.options import Options, Where
 from evenhand.reading.reconcile import counts, opposites
 from evenhand.reading.reconcile.gaps import without_gaps
 from evenhand.reading.reconcile.names import with_matched_names
@@ -43,6 +44,9 @@ def read_game(
     layout: str | None = None,
     names: str | None = None,
     columns: Sequence[str] | None = None,
+    where: Where | None = None,
+    ratings: Sequence[str] | None = None,
+    players: Sequence[str] | None = None,
     totals: bool | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
@@ -64,7 +68,7 @@ def read_game(
         prior: The even games that are added to each matchup's counts. The default is 2.
         cells: "ratios" or "counts" for cells such as 6-4, "signed" for scores around 0, or
             "wins" if each cell is a number of games won. In a long table, "results" if each line
-            is one game, or "payoffs" if it is not.
+            has games of its own, "sides" if the winner is a side's number, or "payoffs".
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
@@ -72,7 +76,11 @@ def read_game(
             With `columns` by number, "columns" if there is a header and "none" if not.
         columns: A long table's headings, or numbers from 1: (winner, loser), (row, column, value),
             or (row, column, won, lost) and perhaps drawn.
-        totals: Whether a wide chart has rows or columns of totals.
+        where: The lines of a long table to keep, such as `{"patch": "1.2", "rank": ["Gold",
+            "Silver"], "date": "2026-03-01..2026-03-15"}`, or `["rating>=1500", "mode!=casual"]`.
+        ratings: A log's two columns of ratings. The chart is then fitted at equal skill.
+        players: A log's two columns of players, for the same fit.
+        totals: Whether a chart has rows or columns of totals.
         sheet: A workbook's sheet or a Markdown file's table, by name or by number from 1.
         separator: What stands between a text file's cells: one character, "tab" or "space".
         decimal: The decimal mark, "." or ",".
@@ -113,7 +121,12 @@ def read_game(
         chart = chart.transposed() if transpose else chart
         if not is_wide and set(chart.rows) == set(chart.cols):
             chart = chart.arranged(chart.rows, chart.rows)
-        return _game(with_matched_names(chart, is_wide, options, notes), options, notes)
+        game = _game(with_matched_names(chart, is_wide, options, notes), options, notes)
+        if chart.log is None:
+            return game
+        from evenhand.reading.skill import at_equal_skill  # It loads SciPy.
+
+        return at_equal_skill(game, chart.log, options)
 
 
 def as_given(
@@ -144,6 +157,13 @@ def as_given(
 
 def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
+    if isinstance(found, TextGrid) and (headings := find_headings(found, options)):
+        table = Table.of_grid(found, headings.top, long.wanted_columns(headings, options))
+        return long.read(table, headings, options, notes), False
+    options.refuse(
+        "It was taken as a chart with a column for each opponent, and not as a log",
+        ["where", "ratings", "players"],
+    )
     if not isinstance(found, TextGrid):
         if np.isinf(found).any():
             raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
@@ -156,15 +176,10 @@ def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tupl
     mark = options.decimal or decimal_mark(
         found, f"Give {option('decimal', ',')} or {option('decimal', '.')} to say which."
     )
-    cells = classify(found, mark)
-    headings = find_headings(found, cells, options)
-    if headings is None:
-        chart = wide.read(found, cells, options, notes)
-    else:
-        chart = long.read(found, cells, headings, options, notes)
+    chart = wide.read(found, classify(found, mark), options, notes)
     if mark == "," and options.decimal is None:
         chart = replace(chart, form=", ".join(filter(None, [chart.form, "decimal commas"])))
-    return chart, headings is None
+    return chart, True
 
 
 def _game(chart: Chart, options: Options, notes: list[str]) -> Game:

@@ -3,18 +3,20 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypeAlias
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_number, to_positive
 from evenhand.problems.options import as_typed, option
 
+Where: TypeAlias = Mapping[str, object] | Sequence[str]
+
 _CHOICES = {
     "decimal": (".", ","),
     "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
-    "cells": ("signed", "ratios", "counts", "wins", "results", "payoffs"),
+    "cells": ("signed", "ratios", "counts", "wins", "results", "sides", "payoffs"),
     "gaps": ("even", "estimate", "drop"),
 }
 
@@ -35,6 +37,9 @@ class Options:
     layout: str | None = None
     names: str | None = None
     columns: Sequence[str] | None = None
+    where: Where | None = None
+    ratings: Sequence[str] | None = None
+    players: Sequence[str] | None = None
     totals: bool | None = None
     transpose: bool = False
     rename: Mapping[str, str] | None = None
@@ -65,6 +70,8 @@ class Options:
         self.separator = _separator(self.separator)
         if isinstance(self.columns, str):
             self.columns = self.columns.split(",")
+        self.ratings = _two_columns(self.ratings, "ratings")
+        self.players = _two_columns(self.players, "players")
 
     def given(self) -> list[str]:
         """The keywords that are not at their defaults."""
@@ -93,6 +100,13 @@ def columns_option(*columns: str) -> str:
 def _subject(keyword: str) -> str:
     """An option at the start of a sentence about its value."""
     return as_typed(keyword, option(keyword))
+
+
+def _two_columns(given: Any, keyword: str) -> Sequence[str] | None:
+    columns = given.split(",") if isinstance(given, str) else given
+    if columns is None or (isinstance(columns, Sequence) and len(columns) == 2):
+        return columns
+    raise InputError(f"{_subject(keyword)} is {given!r}. Name two columns, one for each side.")
 
 
 def _separator(given: Any) -> str | None:

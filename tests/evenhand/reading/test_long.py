@@ -124,7 +124,7 @@ def test_results_may_be_payoffs(read):
         ("p1,p2,result; A,B,2; A,B,2", {}, 'cells="results".*cells="payoffs"'),
         ("p1,p2,result; A,B,W; A,B,Wn", {}, "result on line 3 is 'Wn'"),
         (f"winner,loser,Anzahl; {TALLY}", {}, r'.Anzahl. may be.*columns=\["winner", "loser"\]'),
-        ("winner,loser,draw; A,B,no; A,B,Yes", {}, "Line 3 has both a winner and a draw"),
+        ("winner,loser,draws; A,B,0; A,B,2", {}, "Line 3 has both a winner and draws"),
         ("winner,loser,count; A,B,2; B,A,", {}, "Line 3 lacks its number of games"),
         (f"Sieger,Verlierer; {GAMES}", {"columns": [1, 2]}, "Line 1 may be a header.*names="),
         (",A,B; A,,1; B,0,", {"cells": "results"}, "a line for each game"),

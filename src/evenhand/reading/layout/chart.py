@@ -10,6 +10,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import default_names
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.options import option
+from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind, score
 from evenhand.reading.text.grid import check_size, shorten
@@ -27,6 +28,7 @@ class Chart:
         form: How the file was laid out, in a few words.
         out_of: The top of the scale, if the file or the user has stated it.
         hint: "signed" or "multiples", if the cells are written as +1 or as 2x.
+        log: The games behind the counts, if their ratings or players were asked for.
     """
 
     rows: list[str]
@@ -35,6 +37,7 @@ class Chart:
     form: str = ""
     out_of: float | None = None
     hint: str | None = None
+    log: MatchLog | None = None
 
     @property
     def is_counts(self) -> bool:

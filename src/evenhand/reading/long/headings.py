@@ -1,37 +1,28 @@
-"""Whether a table has a line for each matchup or game, and which column holds what."""
+"""Whether a table has a line for each matchup or game, and which column holds what.
 
-from dataclasses import dataclass
+That is settled on the first lines, so that a large file need not be parsed to know what to parse.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing, name_key
+from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.layout.wide_headers import TITLE_LINES
 from evenhand.reading.long.outcomes import is_outcome
-from evenhand.reading.long.vocabulary import (
-    figure_role,
-    is_label,
-    is_opponent_first,
-    is_rate,
-    name_role,
-    reversed_roles,
-    sided_role,
-    unique,
-)
-from evenhand.reading.options import Options, columns_option
-from evenhand.reading.text.cells import Cells, Kind
+from evenhand.reading.long.roles import Roles, by_headings, with_figures, with_players
+from evenhand.reading.long.vocabulary import figure_role, is_opponent_first, name_role, sided_role
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.labels import heading_key
 
-# The roles that make each kind of long table, and those that it may have besides.
-_KINDS = (
-    (("row", "col", "won", "lost"), ("drawn",)),
-    (("row", "col", "won", "games"), ("drawn",)),
-    (("row", "col", "value"), ("games",)),
-    (("row", "col", "result"), ("games",)),
-    (("row", "col", "winner"), ("games",)),
-)
+SAMPLE_LINES = 1000
+# A wide chart may have thousands of columns. A long table has a few, or else headings that tell.
+_MOST_COLUMNS, _MOST_HEADED_COLUMNS = 50, 300
 _BY_COUNT = {
     2: ("winner", "loser"),
     3: ("row", "col", "value"),
@@ -42,34 +33,101 @@ _BY_COUNT = {
 
 @dataclass(frozen=True)
 class Headings:
-    """The first line of data, whether a header is just above it, and each role's column."""
+    """A long table's first lines, and what they show.
 
+    Attributes:
+        top: The place in `sample` of the first line of data.
+        header: The line above it, or blanks if there is no header.
+        roles: The column of each role.
+    """
+
+    sample: TextGrid
     top: int
-    has_header: bool
-    roles: dict[str, int]
+    header: list[str]
+    roles: Roles
 
+    @property
+    def sides(self) -> tuple[int, int]:
+        """The two columns that name strategies."""
+        first, second = ("row", "col") if "row" in self.roles else ("winner", "loser")
+        return self.roles[first], self.roles[second]
 
-def find_headings(grid: TextGrid, cells: Cells, options: Options) -> Headings | None:
-    """None if the table is a wide chart."""
-    if options.layout == "wide" or (options.names and not (options.layout or options.columns)):
-        return None
-    if options.columns is not None:
-        return _by_columns_option(
-            grid, cells, [str(column) for column in options.columns], options.names
+    def label(self, j: int) -> str:
+        return shorten(self.header[j]) if self.header[j] else f"column {j + 1}"
+
+    def typed(self, j: int) -> str:
+        """A column as an option names it."""
+        heading = self.header[j]
+        return heading if heading_key(heading) and "," not in heading else str(j + 1)
+
+    def place(self, column: object, keyword: str) -> int:
+        """The column that an option names, by its heading or by its number from 1."""
+        name, numbers = str(column).strip(), [str(j + 1) for j in range(len(self.header))]
+        for key in (str, heading_key):
+            places = [j for j, x in enumerate(self.header) if key(x) == key(name) != ""]
+            if len(places) > 1:
+                raise InputError(
+                    f"More than one column is called {shorten(name)}. Give {option(keyword)} the "
+                    f"number {listing((numbers[j] for j in places), last='or')}."
+                )
+            if places:
+                return places[0]
+        if name in numbers:
+            return numbers.index(name)
+        known = listing(map(shorten, filter(None, self.header)), 20, "or")
+        raise InputError(
+            f"There is no column called {shorten(name)}.{suggestion(name, self.header)} Give "
+            f"{option(keyword)} {f'{known}, or ' * bool(known)}a column's number from 1."
         )
-    # A wide chart may have thousands of columns. A long table has a few.
-    if grid.text.shape[1] > 50 and options.layout is None:
+
+
+def find_headings(grid: TextGrid, options: Options) -> Headings | None:
+    """None if the table is a wide chart."""
+    is_long = options.layout == "long" or options.columns is not None
+    if options.layout == "wide" or (options.names and not is_long):
         return None
-    top = _first_full_line(cells)
-    for i in range(min(top + 3, len(grid.text) - 1)):
-        roles = _by_headings(grid.line(i), cells, i + 1, options)
-        if roles and (options.layout or not _names_rows(grid, i)):
-            if "loser" in roles:
-                _check_no_draws(grid, cells, i)
-            if "loser" in roles and "games" not in roles:
-                _check_no_count_column(grid, cells, i, roles)
-            return Headings(i + 1, True, roles)
-    return _by_content(grid, cells, top, options)
+    if grid.text.shape[1] > _MOST_HEADED_COLUMNS and not is_long:
+        return None
+    sample = replace(grid, text=grid.text[:SAMPLE_LINES], lines=grid.lines[:SAMPLE_LINES])
+    found = _find(sample, options)
+    # In a table that is sorted by its rows, the first lines may all have the same one.
+    if found is None and len(grid.lines) > SAMPLE_LINES and grid.text.shape[1] <= _MOST_COLUMNS:
+        found = _find(grid, options)
+    return found
+
+
+def _find(grid: TextGrid, options: Options) -> Headings | None:
+    mark = "."
+    with suppress(InputError):  # It matters only if it is unclear in the columns that are read.
+        mark = options.decimal or decimal_mark(grid, "")
+    cells = classify(grid, mark)
+    found: Headings | None
+    if options.columns is not None:
+        found = _by_columns_option(grid, cells, list(map(str, options.columns)), options.names)
+    else:
+        found = _by_header(grid, cells, options) or _by_content(grid, cells, options)
+    if found is None:
+        return None
+    return replace(found, roles=with_players(found.roles, found.header, _below(cells, found.top)))
+
+
+def _below(cells: Cells, top: int) -> Cells:
+    height, width = cells.text.shape
+    return cells.part(list(range(top, height)), list(range(width)))
+
+
+def _headings(grid: TextGrid, top: int, has_header: bool, roles: Roles) -> Headings:
+    header = grid.line(top - 1) if has_header else [""] * grid.text.shape[1]
+    return Headings(grid, top, header, roles)
+
+
+def _by_header(grid: TextGrid, cells: Cells, options: Options) -> Headings | None:
+    for i in range(min(_first_full_line(cells) + 3, len(grid.text) - 1)):
+        if cells.words[i].sum() < 2 or (not options.layout and _names_rows(grid, i)):
+            continue
+        if roles := by_headings(grid.line(i), _below(cells, i + 1), options):
+            return _headings(grid, i + 1, True, roles)
+    return None
 
 
 def _columns_advice() -> str:
@@ -88,99 +146,15 @@ def _first_full_line(cells: Cells) -> int:
     return int((widths >= min(3, np.median(widths[len(widths) // 2 :]))).argmax())
 
 
-def _by_headings(header: list[str], cells: Cells, start: int, options: Options) -> dict[str, int]:
-    claims = {j: role for j, cell in enumerate(header) if (role := name_role(cell))}
-    # Of winner_name and winner_rank, the column that holds words has the names.
-    worded = {j: role for j, role in claims.items() if cells.words[start:, j].any()}
-    names = unique(claims) | unique(worded)
-    if "winner" in names and "loser" in names:
-        figures = unique(dict(enumerate(map(figure_role, header))))
-        if "won" in figures and figures.keys() & {"lost", "games"}:
-            return _with_figures(header, names["winner"], names["loser"], cells, start, options)
-        count = figures.get("games", figures.get("won"))
-        sides = {"winner": names["winner"], "loser": names["loser"]}
-        return sides if count is None else sides | {"games": count}
-    if "row" in names and "col" in names:
-        return _with_figures(header, names["row"], names["col"], cells, start, options)
-    return {}
-
-
-def _with_figures(
-    header: list[str],
-    row: int,
-    col: int,
-    cells: Cells,
-    start: int,
-    options: Options,
-    value: int | None = None,
-) -> dict[str, int]:
-    """The roles of one kind of table, or none. Column `value` may have any heading."""
-    claims = {
-        j: sided_role(cell, header[row], header[col], "value" if j == value else None)
-        for j, cell in enumerate(header)
-        if j not in (row, col)
-    }
-    roles = unique(claims) | {"row": row, "col": col}
-    if "value" in roles and "their_value" in roles:
-        # "p1 score" and "p2 score" are two halves of a result, and neither is the payoff.
-        heading = header[roles["value"]]
-        if not figure_role(heading) and not is_rate(heading):
-            del roles["value"], roles["their_value"]
-    if "result" in roles and "value" in roles and not is_rate(header[roles["value"]]):
-        del roles["value"]  # Beside a result, a score is one game's.
-    views = roles, reversed_roles(roles)
-    for needed, optional in _KINDS:
-        for view in views:
-            if view.keys() >= set(needed):
-                return {role: view[role] for role in (*needed, *optional) if role in view}
-    for view in views:
-        if "won" in view and (options.cells == "wins" or _are_yes_or_no(cells, start, view["won"])):
-            return {"row": view["row"], "col": view["col"], "result": view["won"]}
-    return {}
-
-
-def _are_yes_or_no(cells: Cells, start: int, j: int) -> bool:
-    is_binary = np.isin(cells.numbers[start:, j][cells.values[start:, j]], (0, 1)).all()
-    words = cells.text[start:, j][cells.words[start:, j]].tolist()
-    return bool(is_binary and cells.filled[start:, j].any()) and all(map(is_outcome, words))
-
-
-def _check_no_draws(grid: TextGrid, cells: Cells, header: int) -> None:
-    """A column of draws beside a winner and a loser would be ignored, and each draw be a win."""
-    for j, heading in enumerate(grid.line(header)):
-        if figure_role(heading) != "drawn":
-            continue
-        is_yes = np.isin(np.strings.lower(grid.text[:, j]).tolist(), ("true", "yes", "y", "x"))
-        for i in np.flatnonzero(is_yes | (cells.numbers[:, j] > 0))[:1]:
-            raise InputError(
-                f"Line {grid.lines[i]} has both a winner and a draw. Head the names player and "
-                "opponent, and add a column called result with win or draw."
-            )
-
-
-def _check_no_count_column(
-    grid: TextGrid, cells: Cells, header: int, roles: dict[str, int]
-) -> None:
-    """Refuse to count each line as one game if another column may say how many there were."""
-    pairs = grid.text[header + 1 :, list(roles.values())].tolist()
-    if len(set(map(tuple, pairs))) < len(pairs):
-        return
-    line = grid.line(header)
-    for j, heading in enumerate(line):
-        numbers = cells.numbers[header + 1 :, j][cells.values[header + 1 :, j]]
-        are_counts = numbers.size and ((numbers >= 0) & (numbers % 1 == 0)).all()
-        if are_counts and not is_label(heading) and not name_role(heading):
-            columns = columns_option(*(line[k] for k in roles.values()))
-            raise InputError(
-                f"No winner and loser recur, so {shorten(heading)} may be their number of games. "
-                f"If so, call it count. If each line is one game, give {columns}."
-            )
-
-
 def _names_rows(grid: TextGrid, header: int) -> bool:
     """Whether the headings recur down the first columns, as a wide chart's do."""
-    headings = set(map(name_key, grid.line(header)[1:])) - {""}
-    below = set(map(name_key, grid.text[header + 1 : header + 200, :3].ravel().tolist()))
+    keys = list(map(name_key, grid.line(header)))
+    headings, whole = set(keys[1:]) - {""}, set(keys) - {""}
+    below: set[str] = set()
+    for line in grid.text[header + 1 : header + 200, :3].tolist():
+        cells = {name_key(cell.lstrip("\ufeff")) for cell in line}
+        if len(cells) < 2 or not cells <= whole:  # Files that were joined repeat their header.
+            below |= cells
     return 2 * len(headings & below) > len(headings)
 
 
@@ -197,11 +171,11 @@ def _by_columns_option(
     if set(wanted) <= set(numbers):
         places = dict(zip(roles, map(numbers.index, wanted), strict=True))
         has_header = names in ("columns", "both") if names else _is_header(grid, cells, top, places)
-        return _with_third_role(grid, top + has_header, has_header, places)
+        return _with_named_figures(grid, top + has_header, has_header, places)
     for i in range(min(TITLE_LINES, len(grid.text))):
         keys = [heading_key(cell) for cell in grid.line(i)]
         if set(wanted) <= set(keys):
-            return _with_third_role(
+            return _with_named_figures(
                 grid, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True))
             )
     raise InputError(
@@ -210,27 +184,35 @@ def _by_columns_option(
     )
 
 
-def _with_third_role(
-    grid: TextGrid, top: int, has_header: bool, places: dict[str, int]
-) -> Headings:
-    """Three columns are a row, a column and a value, but their headings may say more."""
-    if has_header and len(places) == 3:
-        row, col, value = places.values()
-        header = grid.line(top - 1)
-        role = figure_role(header[value])
-        if role == "games" and name_role(header[row]) == "winner":
-            places = {"winner": row, "loser": col, "games": value}
-        elif role in ("result", "winner"):
-            places = {"row": row, "col": col, role: value}
-    return Headings(top, has_header, places)
+def _with_named_figures(grid: TextGrid, top: int, has_header: bool, places: Roles) -> Headings:
+    """The number of columns gives their roles, but the figures' headings may say more."""
+    found = _headings(grid, top, has_header, places)
+    if len(places) == 2:
+        return found
+    row, col, *figures = places.values()
+    header, sides = found.header, {"row": row, "col": col}
+    named = [sided_role(header[j], header[row], header[col]) for j in figures]
+    if named == ["games"] and name_role(header[row]) == "winner":
+        places = {"winner": row, "loser": col, "games": figures[0]}
+    elif named[0] in ("result", "winner", "value") and named[1:] in ([], ["games"]):
+        places = sides | dict(zip(map(str, named), figures, strict=True))
+    elif named[1:2] == ["games"] and figure_role(header[figures[1]]) and named[0] != "games":
+        places = {"games" if role == "lost" else role: j for role, j in places.items()}
+    return replace(found, roles=places)
 
 
 def _is_header(grid: TextGrid, cells: Cells, top: int, places: dict[str, int]) -> bool:
     """Whether the first line heads columns that were asked for by number."""
     line, (*sides, last) = grid.line(top), list(places.values())[:3]
+    if all(name_role(line[j]) for j in sides) and figure_role(line[last]):
+        return True
     if len(places) > 2:
-        is_winner = name_key(line[last]) in (name_key(line[j]) for j in sides)
-        return bool(cells.words[top, last]) and not is_outcome(line[last]) and not is_winner
+        names = set(map(name_key, grid.text[top + 1 :, sides].ravel().tolist()))
+        is_game = is_outcome(line[last]) or name_key(line[last]) in (
+            name_key(line[j]) for j in sides
+        )
+        is_game |= name_key(line[sides[0]]) in names and not name_role(line[sides[0]])
+        return bool(cells.words[top, last]) and not is_game
     sides.append(last)
     below = set(map(name_key, grid.text[top + 1 :, sides].ravel().tolist()))
     if not below or any(name_key(line[j]) in below for j in sides):
@@ -244,9 +226,11 @@ def _is_header(grid: TextGrid, cells: Cells, top: int, places: dict[str, int]) -
     )
 
 
-def _by_content(grid: TextGrid, cells: Cells, top: int, options: Options) -> Headings | None:
+def _by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | None:
     """Find two columns of names that recur, and the values beside them."""
-    is_long = options.layout == "long"
+    is_long, top = options.layout == "long", _first_full_line(cells)
+    if grid.text.shape[1] > _MOST_COLUMNS and not is_long:
+        return None
     has_figures = cells.values[top + 1 :].any() or any(map(figure_role, grid.line(top)))
     has_header = not cells.values[top].any() and bool(has_figures)
     start = top + has_header
@@ -275,8 +259,8 @@ def _by_content(grid: TextGrid, cells: Cells, top: int, options: Options) -> Hea
     if len(sides) == 2:
         row, col = sides[::-1] if is_opponent_first(*(header[j] for j in sides)) else sides
         value = numeric[0] if len(numeric) == 1 else None
-        if roles := _with_figures(header, row, col, cells, start, options, value):
-            return Headings(start, has_header, roles)
+        if roles := with_figures(header, row, col, _below(cells, start), options, value):
+            return _headings(grid, start, has_header, roles)
     raise InputError(
         f"Each line seems to be a matchup, but its columns are unclear. {_columns_advice()}"
     )

@@ -1,116 +1,190 @@
-"""Logs: long tables with a line for each game, or for several games with the same result."""
+"""Who won each game of a log. A column is read in the one spelling that fits all its cells."""
 
-from dataclasses import replace
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
-from evenhand.reading.layout.chart import Chart
-from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells, Kind
+from evenhand.reading.long.sides import FROM_ZERO, ORDINALS, SEATS, marks_of
+from evenhand.reading.long.table import Column, Table, shared_codes
+from evenhand.reading.long.vocabulary import PERSON, STRATEGY, has_word, words_of
 from evenhand.reading.text.grid import shorten
 
-_WON, _LOST, _DRAWN, _UNPLAYED = range(4)
-_DRAWS = ("draw", "tie", "drawn", "tied")
-_WORDS = (
-    dict.fromkeys(("w", "win", "won", "victory", "true", "yes", "1-0", "1:0"), _WON)
-    | dict.fromkeys(("l", "loss", "lose", "lost", "defeat", "false", "no", "0-1", "0:1"), _LOST)
-    | dict.fromkeys((*_DRAWS, "d", "t", "0.5-0.5", name_key("½-½"), "1/2-1/2"), _DRAWN)
+WON, LOST, DRAWN, UNPLAYED, _UNKNOWN = range(5)
+
+_RESULTS = dict.fromkeys(
+    ("w", "win", "won", "victory", "true", "yes", "y", "1-0", "1:0"), WON
+) | dict.fromkeys(("l", "loss", "lose", "lost", "defeat", "false", "no", "n", "0-1", "0:1"), LOST)
+_DRAW = re.compile(
+    r"(?:draw|drawn|tie|tied)(?:[(_:-].*|game|bothbad)?|both(?:_?(?:bad|good))?|stalemate"
+    r"|double_?k\.?o\.?|d|t|=|0[.,]5(?:-0[.,]5)?|1[/\u2044]2(?:-1[/\u2044]2)?"
 )
-# A log that has -1 for a loss has 0 for a draw.
-_POINTS: tuple[dict[float, int], ...] = (
-    {1: _WON, 0: _LOST, 0.5: _DRAWN},
-    {1: _WON, -1: _LOST, 0: _DRAWN},
+_NO_RESULT = re.compile(
+    r"[-_?*.]*|#?n/?a|nan|null|none|tbd|unknown|n/?c|no_?(?:contest|result)|bye|void|unfinished"
+    r"|unplayed|pending|cancell?ed|abandoned|aborted"
 )
+# Points for a win, a loss and a draw. The last two are also how sides are numbered.
+USUAL_POINTS = (("1", "0", "0.5"), ("1", "-1", "0"))
+_OTHER_POINTS = (("2", "0", "1"), ("3", "0", "1"))
+_AROUND_A_SIDE = f"{PERSON}|{STRATEGY}|side|seat|wins?|won"
+
+
+def cell_key(cell: str) -> str:
+    """pandas writes whole numbers as 1.0 in a column that has blanks."""
+    return name_key(cell).replace("–", "-").replace("−", "-").removesuffix(".0")
+
+
+def is_draw(cell: str) -> bool:
+    return _DRAW.fullmatch(cell_key(cell)) is not None
 
 
 def is_outcome(cell: str) -> bool:
-    return _key(cell) in _WORDS
+    return cell_key(cell) in _RESULTS or is_draw(cell)
 
 
-def _key(cell: str) -> str:
-    return name_key(cell).replace("–", "-")
+def yes_or_no(cell: str) -> float:
+    """1 for a word such as true, 0 for one such as false, and otherwise NaN."""
+    return {WON: 1.0, LOST: 0.0}.get(_RESULTS.get(cell_key(cell), _UNKNOWN), np.nan)
 
 
-def is_log(column: Cells, pairs: list[tuple[str, str]], is_result: bool, options: Options) -> bool:
-    """Whether a column of values holds the results of single games. `is_result` if headed so."""
-    if options.cells is not None:
-        return options.cells == "results"
-    given = column.kinds[:, 0] > Kind.MIRROR
-    if not given.any():
-        return False
-    if 2 * column.words.sum() > given.sum():
-        return is_result or all(map(is_outcome, column.text[column.words].tolist()))
-    has_repeats = len(set(pairs)) < len(pairs)
-    if np.equal(column.kinds, Kind.SCORE).any():
-        return is_result and all(map(is_outcome, column.text[given, 0].tolist()))
-    points = _points(column)
-    if has_repeats and (points is None) == is_result:
+@dataclass(frozen=True)
+class Outcomes:
+    """A column that tells who won, and what it may refer to.
+
+    Attributes:
+        sides: The columns of the row's strategy and of its opponent.
+        players: The columns of their players, if the winner is one of those.
+        is_winner: It is headed like "winner", and not like "result".
+        cells: The option of that name.
+    """
+
+    table: Table
+    header: list[str]
+    place: int
+    sides: tuple[int, int]
+    players: tuple[int, int] | None
+    is_winner: bool
+    cells: str | None
+
+    @property
+    def column(self) -> Column:
+        return self.table.columns[self.place]
+
+    def read(self) -> tuple[Ints, str]:
+        """Each entry's outcome for the row, and how the column spells it."""
+        closest, fewest = np.full(len(self.table.lines), _UNKNOWN), self.table.size + 1
+        for outcomes, spelling in self._spellings():
+            misses = int(self.table.repeats[outcomes == _UNKNOWN].sum())
+            if not misses:
+                return outcomes, spelling
+            if misses < fewest:
+                closest, fewest = outcomes, misses
+        k = np.flatnonzero(closest == _UNKNOWN)[0]
         raise InputError(
-            "A matchup is on several lines, which may be games or copies. Give "
-            f"{option('cells', 'results')} if each line is a game, with 1 for a win, or "
-            f"{option('cells', 'payoffs')} if it is not."
+            f"The {'winner' if self.is_winner else 'result'} on line {self.table.lines[k]} is "
+            f"{shorten(self.column[k])}. Write the whole column in one way: as the winner's name, "
+            "as its side such as 1 or 2, or as win or loss, with 'draw' for a draw. To read "
+            f"another column, give {option('columns')}."
         )
-    if points is None or not is_result:
-        return False
-    # With one line a pair, it is a table of payoffs if it has signs, mirrors or different sides.
-    ones, others = map(set, zip(*pairs, strict=True))
-    is_table = -1 in points or ones.isdisjoint(others) or any(a == b for a, b in pairs)
-    return has_repeats or not is_table
 
+    def names_a_strategy(self) -> bool:
+        """Whether every line has one of its own two names there, or a draw."""
+        outcomes = self._among(self.sides)
+        return bool((outcomes != _UNKNOWN).all() and (outcomes < DRAWN).any())
 
-def _points(column: Cells) -> dict[float, int] | None:
-    numbers = set(column.numbers[column.values].tolist())
-    return next((points for points in _POINTS if numbers <= points.keys()), None)
-
-
-def results(column: Cells, first: list[str], second: list[str], lines: Ints) -> Floats:
-    """One game a line, as won, lost or drawn by the first of its two names."""
-    points, outcomes = _POINTS[bool((column.numbers == -1).any())], []
-    cells = zip(column.text[:, 0].tolist(), column.numbers[:, 0].tolist(), strict=True)
-    for k, (cell, number) in enumerate(cells):
-        outcome = _WORDS.get(_key(cell), points.get(number))
-        if column.words[k, 0] and _key(cell) in (players := [_key(first[k]), _key(second[k])]):
-            outcome = players.index(_key(cell))
-        if outcome is None and column.kinds[k, 0] > Kind.MIRROR:
+    def _spellings(self) -> Iterator[tuple[Ints, str]]:
+        if self.cells == "sides":
+            yield from self._as_sides()
+            return
+        if not self.is_winner or self.cells == "results":
+            yield from self._as_results()
+        yield self._among(self.sides), "name"
+        if self.players:
+            yield self._among(self.players), "player"
+        if self.cells is None and self._may_be_points_or_sides():
+            one, other = (shorten(self.header[j]) for j in self.sides)
             raise InputError(
-                f"The result on line {lines[k]} is {shorten(cell)}. Give win, loss or draw, or 1, "
-                f"0 or 0.5, or the winner's name. To read another column, give {option('columns')}."
+                f"The numbers under {shorten(self.header[self.place])} may be the points of {one} "
+                f"or the side that won. Give {option('cells', 'results')} if the highest is a win "
+                f"for {one}, or {option('cells', 'sides')} if they number {one} and {other}."
             )
-        outcomes.append(_UNPLAYED if outcome is None else outcome)
-    return np.eye(4, 3)[outcomes]
+        yield from self._as_sides()
+        yield from self._as_results()
+
+    def _numbers(self) -> set[str]:
+        """Lines that were filtered out count too, so that a filter can't change the spelling."""
+        return {"-1", "0", "0.5", "1", "2"}.intersection(map(cell_key, self.column.texts))
+
+    def _may_be_points_or_sides(self) -> bool:
+        numbers, marks = self._numbers(), marks_of(*(self.header[j] for j in self.sides))
+        if not self.is_winner:
+            return {"0", "2"} <= numbers
+        is_from_zero = marks is not None and marks[0] == FROM_ZERO
+        return "0" in numbers and numbers.isdisjoint(("2", "0.5")) and not is_from_zero
+
+    def _by_text(self, meanings: Mapping[str, int]) -> Ints:
+        """The outcomes of the texts in `meanings`, of draws, and of games without a result."""
+
+        def outcome(text: str) -> int:
+            if text in meanings:
+                return meanings[text]
+            if is_draw(text):
+                return DRAWN
+            return UNPLAYED if _NO_RESULT.fullmatch(cell_key(text)) else _UNKNOWN
+
+        return np.array(list(map(outcome, self.column.texts)), np.intp)[self.column.codes]
+
+    def _by_key(self, meanings: Mapping[str, int]) -> Ints:
+        keys = ((text, cell_key(text)) for text in self.column.texts)
+        return self._by_text({text: meanings[key] for text, key in keys if key in meanings})
+
+    def _as_results(self) -> Iterator[tuple[Ints, str]]:
+        scales = USUAL_POINTS + _OTHER_POINTS * (self.cells == "results")
+        for points in scales[("-1" in self._numbers()) :]:
+            yield self._by_key(_RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))), ""
+
+    def _among(self, pair: tuple[int, int]) -> Ints:
+        columns = [self.table.columns[j] for j in (self.place, *pair)]
+        winners, firsts, seconds = shared_codes(columns, cell_key)
+        outcomes = self._by_key({} if self.is_winner else _RESULTS)
+        if self.is_winner:  # Where D is a strategy, it is no draw.
+            outcomes[np.isin(winners, firsts) | np.isin(winners, seconds)] = _UNKNOWN
+        outcomes[winners == seconds] = LOST
+        outcomes[winners == firsts] = WON
+        outcomes[self.column.meets(lambda text: not text.strip())] = UNPLAYED
+        return outcomes
+
+    def _as_sides(self) -> Iterator[tuple[Ints, str]]:
+        headings = [self.header[j] for j in self.sides]
+        marks, is_reversed = marks_of(*headings) or (None, self.sides[0] > self.sides[1])
+        order = (LOST, WON) if is_reversed else (WON, LOST)
+        first = shorten(headings[is_reversed]) if any(headings) else "the first name"
+        yield self._by_key({cell_key(x): k for k, x in enumerate(headings) if x}), ""
+        own = [marks, (marks[0][0], marks[1][0])] if marks in SEATS and marks else []
+        shared = set(words_of(headings[0])) & set(words_of(headings[1]))
+        from_zero = [FROM_ZERO] * (self.cells == "sides" and "2" not in self._numbers())
+        if from_zero and "0" in self._numbers():
+            own = from_zero
+        for pair in [*own, *ORDINALS]:
+            meanings = dict(zip(pair, order, strict=True)) | {"x": DRAWN}
+            if pair == FROM_ZERO:
+                meanings["-1"] = DRAWN
+            elif marks != FROM_ZERO and "2" in self._numbers():
+                meanings["0"] = DRAWN
+            found = ((text, _side_word(text, shared)) for text in self.column.texts)
+            outcomes = self._by_text({text: meanings[x] for text, x in found if x in meanings})
+            yield outcomes, f"side, with {pair[0]} for {first}"
 
 
-def winners(names: list[str], first: list[str], second: list[str], lines: Ints) -> Floats:
-    """As `results`, from a column that names each game's winner."""
-    outcomes = []
-    for line, *cells in zip(lines, names, first, second, strict=True):
-        winner, *players = map(name_key, cells)
-        if winner not in players and winner not in _DRAWS:
-            raise InputError(
-                f"The winner on line {line} is {shorten(cells[0])}. Give one of that line's two "
-                "names, or 'draw'."
-            )
-        outcomes.append(players.index(winner) if winner in players else _DRAWN)
-    return np.eye(3)[outcomes]
-
-
-def pooled_sides(
-    chart: Chart, may_be_listed_twice: bool, options: Options, notes: list[str]
-) -> Chart:
-    """Add A against B to B against A, unless the log lists each game once for each side."""
-    if options.symmetric is False or set(chart.rows).isdisjoint(chart.cols):
-        return chart
-    roster = list(dict.fromkeys([*chart.rows, *chart.cols]))
-    chart = chart.arranged(roster, roster)
-    ours = np.nan_to_num(chart.cells)
-    theirs = ours.swapaxes(0, 1)[..., [1, 0, 2]]
-    if may_be_listed_twice and (ours == theirs).all():
-        notes.append(
-            "Counted each game once, as both its sides have a line; --cells results overrides that."
-        )
-        return replace(chart, cells=ours)
-    return replace(chart, cells=ours + theirs)
+def _side_word(cell: str, shared: set[str]) -> str:
+    """The "1" of "Player 1 wins". `shared` are the words that both sides' headings have."""
+    if re.fullmatch(r"-?\d+", cell_key(cell)):
+        return cell_key(cell)
+    return " ".join(
+        x for x in words_of(cell) if x not in shared and not has_word([x], _AROUND_A_SIDE)
+    )

@@ -1,21 +1,23 @@
-"""Charts with a line for each matchup, and logs with a line for each game."""
+"""Charts with a line for each matchup, and logs with a line for each set or game."""
 
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Ints
-from evenhand.problems.options import as_typed
-from evenhand.problems.symmetry import USUAL_SCALES
-from evenhand.reading.layout.chart import Chart, parse_cells, places
-from evenhand.reading.long import outcomes
+from evenhand.problems.numeric import Ints
+from evenhand.problems.options import option
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.long import body, skill, tally, where
+from evenhand.reading.long.figures import Figures, Games
 from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.table import Table, first_entries
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells, Kind
-from evenhand.reading.text.grid import TextGrid, check_overflow, check_spread, counted, shorten
-from evenhand.reading.text.labels import is_total, spellings
+from evenhand.reading.text.cells import decimal_mark
+from evenhand.reading.text.grid import TEXT, Texts, shorten
 
 _MEANINGS = {
     "row": "the rows",
@@ -28,189 +30,152 @@ _MEANINGS = {
     "lost": "the rows' losses",
     "drawn": "the draws",
     "games": "the numbers of games",
+    "row_player": "the rows' players",
+    "col_player": "their opponents' players",
+    "row_rating": "the rows' ratings",
+    "col_rating": "their opponents' ratings",
 }
 
 
-def read(
-    grid: TextGrid, cells: Cells, headings: Headings, options: Options, notes: list[str]
-) -> Chart:
-    roles = headings.roles
-    sides = [roles["row"], roles["col"]] if "row" in roles else [roles["winner"], roles["loser"]]
-    body = _body(grid, cells, headings, sides, notes)
-    lines = grid.lines[body]
-    first, second = (grid.column(j, body) for j in sides)
-    name = spellings([*first, *second], options.rename, notes)
-    ones, others = [name[cell] for cell in first], [name[cell] for cell in second]
-    pairs = list(zip(ones, others, strict=True))
-    roles = _with_value_or_result(roles, cells, body, pairs, options)
-    _note_columns(grid, replace(headings, roles=roles), notes)
-    is_log = "winner" in roles or "result" in roles
-    if "value" in roles:
-        chart = _values(cells.part(body, [roles["value"]]), pairs, lines, options)
-    else:
-        if "result" in roles:
-            entries = outcomes.results(cells.part(body, [roles["result"]]), first, second, lines)
-        elif is_log:
-            entries = outcomes.winners(grid.column(roles["winner"], body), first, second, lines)
-        else:
-            entries = _counts(grid, cells, body, roles)
-        if is_log and "games" in roles:
-            entries *= _repeat_counts(grid, cells, body, roles["games"])[:, None]
-        chart = Chart([], [], entries, out_of=options.out_of)
-    entries = chart.cells
-    rows, cols = list(dict.fromkeys(ones)), list(dict.fromkeys(others))
-    roster = list(dict.fromkeys(name for pair in pairs for name in pair))
-    if "loser" in roles:
-        rows = cols = roster
-    is_roster = options.symmetric or not (set(rows).isdisjoint(cols) or options.symmetric is False)
-    is_roster = is_roster and len(body) < len(rows) * len(cols)
-    check_spread(len(roster) ** 2 if is_roster else len(rows) * len(cols), len(body))
-    form = "one line a game" if is_log and "games" not in roles else "one line a matchup"
-    chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
-    spots = places(ones, rows) * len(cols) + places(others, cols)
-    if entries.ndim == 1 and options.cells == "wins" and not (entries < 0).any():
-        wins = replace(chart, cells=_summed(chart, spots, entries[:, None], notes)[..., 0])
-        # One who never won has no line, and so no row.
-        return wins if set(rows).isdisjoint(cols) else wins.arranged(roster, roster)
-    if entries.ndim == 1:
-        return replace(chart, cells=_placed(chart, spots, entries, lines, notes))
-    counts = _summed(chart, spots, entries, [] if is_log else notes)
-    if "loser" in roles:  # Each game is on one line only, so the loser's side is added here.
-        counts[..., 1] = counts[..., 0].T
-    elif is_log:
-        may_be_listed_twice = "result" in roles and options.cells is None
-        return outcomes.pooled_sides(
-            replace(chart, cells=counts), may_be_listed_twice, options, notes
+def wanted_columns(headings: Headings, options: Options) -> list[int]:
+    """The columns that `read` needs in its table."""
+    pairs = skill.skill_columns(headings, options).values()
+    return sorted(
+        {
+            *headings.roles.values(),
+            *_conditions(headings, options),
+            *body.overflow_columns(headings),
+        }
+        | {j for pair in pairs for j in pair}
+    )
+
+
+def read(table: Table, headings: Headings, options: Options, notes: list[str]) -> Chart:
+    """The chart, with a log of its games if the options name ratings or players."""
+    skipped: list[str] = []
+    table = body.without_margins(table, headings, skipped)
+    mark = options.decimal or _decimal_mark(table, headings)
+    table = where.filtered(table, _conditions(headings, options), mark, skipped)
+    headings = _with_value_or_result(Figures(table, headings, mark, options))
+    is_log = "won" not in headings.roles and "value" not in headings.roles
+    table = body.with_both_names(table, headings, is_log, skipped)
+    if not is_log or options.totals:
+        table = body.without_totals(table, headings, options.totals, skipped)
+    figures = Figures(_with_lines(table), headings, mark, options)
+    _note_columns(headings, options, notes)
+    notes += skipped
+    chart = _chart(figures, notes)
+    if mark == "," and options.decimal is None:
+        chart = replace(chart, form=f"{chart.form}, decimal commas")
+    return chart
+
+
+def _conditions(headings: Headings, options: Options) -> dict[int, list[where.Condition]]:
+    by_column = defaultdict(list)
+    for condition in where.conditions(options.where):
+        by_column[headings.place(condition.heading, "where")].append(condition)
+    return by_column
+
+
+def _with_lines(table: Table) -> Table:
+    if not table.size:
+        raise InputError("No line has two names and a result. Fill them in.")
+    return table
+
+
+def _decimal_mark(table: Table, headings: Headings) -> str:
+    """Columns that are not read may explain a number such as 1,250, but never stop the reading."""
+    texts, lines = [], []
+    for j, column in table.columns.items():
+        if j not in headings.sides:
+            firsts = first_entries(column.codes, len(column.texts))
+            texts.append(np.array(column.texts, TEXT)[column.codes[firsts]])
+            lines.append(table.lines[firsts])
+    if not texts:
+        return "."
+    sample = headings.sample
+
+    def mark_of(texts: list[Texts], lines: list[Ints]) -> str:
+        grid = replace(sample, text=np.concatenate(texts)[:, None], lines=np.concatenate(lines))
+        advice = f"Give {option('decimal', ',')} or {option('decimal', '.')} to say which."
+        return decimal_mark(grid, advice)
+
+    with suppress(InputError):
+        return mark_of(
+            [*texts, sample.text.ravel()], [*lines, sample.lines.repeat(len(headings.header))]
         )
-    return replace(chart, cells=counts)
+    return mark_of(texts, lines)
 
 
-def _with_value_or_result(
-    roles: dict[str, int],
-    cells: Cells,
-    body: list[int],
-    pairs: list[tuple[str, str]],
-    options: Options,
-) -> dict[str, int]:
-    """The roles, with "result" only for single games and "value" for all other cells."""
-    j = roles.get("result", roles.get("value"))
-    if j is None:
-        return roles
-    sides = {"row": roles["row"], "col": roles["col"]}
-    if outcomes.is_log(cells.part(body, [j]), pairs, "result" in roles, options):
-        return sides | {"result": j} | ({"games": roles["games"]} if "games" in roles else {})
-    return sides | {"value": j}
+def _with_value_or_result(figures: Figures) -> Headings:
+    """The headings, with "result" only for single games and "value" for all other cells."""
+    headings, roles = figures.headings, figures.roles
+    if roles.keys() & {"won", "winner"}:
+        return headings
+    names = dict.fromkeys(("value", "result"), "result" if figures.holds_results() else "value")
+    return replace(headings, roles={names.get(role, role): j for role, j in roles.items()})
 
 
-def _note_columns(grid: TextGrid, headings: Headings, notes: list[str]) -> None:
-    header = grid.line(headings.top - 1) if headings.has_header else []
-    taken = [
-        f"{shorten(header[j]) if header and header[j] else f'column {j + 1}'} as {_MEANINGS[role]}"
-        for role, j in headings.roles.items()
-    ]
-    others = [shorten(x) for j, x in enumerate(header) if x and j not in headings.roles.values()]
+def _note_columns(headings: Headings, options: Options, notes: list[str]) -> None:
+    roles = dict(headings.roles)
+    for keyword, pair in skill.skill_columns(headings, options).items():
+        roles |= zip((f"row_{keyword[:-1]}", f"col_{keyword[:-1]}"), pair, strict=True)
+    taken = [f"{headings.label(j)} as {_MEANINGS[role]}" for role, j in roles.items()]
+    used = {*roles.values(), *_conditions(headings, options)}
+    others = [shorten(x) for j, x in enumerate(headings.header) if x and j not in used]
     ignored = f", and ignored {listing(others)}" if others else ""
-    notes.append(f"Took {listing(taken)}{ignored}; --columns overrides that.")
+    notes.append(f"Took {listing(taken, 12)}{ignored}; --columns overrides that.")
 
 
-def _values(column: Cells, pairs: list[tuple[str, str]], lines: Ints, options: Options) -> Chart:
-    """A chart without names whose cells are those of the lines."""
-
-    def where(i: int, _: int) -> str:
-        return f"The value of {'–'.join(pairs[i])} (line {lines[i]})"
-
-    mirrors = np.array([[one == other] for one, other in pairs])
-    chart = parse_cells(column, mirrors, where, options)
-    are_scores = np.equal(column.kinds, Kind.SCORE).any() and options.cells is None
-    if are_scores and len(set(pairs)) < len(pairs) and chart.out_of not in USUAL_SCALES:
-        # Such scores as 2-1 are matches played again, though they share a total.
-        chart = parse_cells(column, mirrors, where, replace(options, cells="counts"))
-    return replace(chart, cells=chart.cells[:, 0])
+def _chart(figures: Figures, notes: list[str]) -> Chart:
+    if "value" not in figures.roles:
+        return _of_games(figures, figures.games(), notes)
+    values = figures.values()
+    if values.cells.ndim == 1:
+        chart = _of_payoffs(figures, values, notes)
+    else:
+        chart = _of_games(figures, Games(np.nan_to_num(values.cells)), notes)
+    return replace(chart, form=", ".join(filter(None, ["one line a matchup", values.form])))
 
 
-def _body(
-    grid: TextGrid, cells: Cells, headings: Headings, sides: list[int], notes: list[str]
-) -> list[int]:
-    """The lines that hold matchups."""
-    top, used = headings.top, list(headings.roles.values())
-    named = cells.filled[:, sides[0]] & cells.filled[:, sides[1]]
-    figures = [j for j in used if j not in sides]
-    skipped = set(range(top - headings.has_header))
-    last = int(np.flatnonzero(named).max(initial=0))
-    for i in (top + np.flatnonzero(~named[top:])).tolist():
-        line = grid.line(i)
-        is_remark = not cells.values[i, figures].any() and (
-            i > last or not any(line[j] for j in sides)
+def _of_payoffs(figures: Figures, chart: Chart, notes: list[str]) -> Chart:
+    options = figures.options
+    options.refuse("The lines have payoffs, and no games to fit skill to", ["ratings", "players"])
+    matchups = tally.Matchups.of(figures.table, figures.headings, options, notes)
+    matchups.check_spread(options.symmetric)
+    if options.cells == "wins" and not (chart.cells < 0).any():
+        # One who never won has no line, and so no row.
+        rows, cols = (
+            [matchups.roster] * 2
+            if matchups.is_one_roster(None)
+            else (matchups.rows, matchups.cols)
         )
-        if not is_remark and not any(map(is_total, line)):
-            raise InputError(f"Line {grid.lines[i]} lacks a name. Give it both, or delete it.")
-        skipped.add(i)
-    if headings.has_header:
-        header = grid.line(top - 1)
-        again = (grid.text[top:, used] == grid.text[top - 1, used]).all(axis=1)
-        skipped.update((top + np.flatnonzero(again)).tolist())
-        check_overflow(header, lambda j: grid.lines[top:][cells.values[top:, j]])
-    grid.note_skipped(sorted(skipped), notes)
-    body = [i for i in range(top, len(named)) if i not in skipped]
-    if not body:
-        raise InputError("There is nothing under the header. Add a line for each matchup.")
-    return body
+        matchups.note_repeats(notes)
+        wins = matchups.summed(chart.cells[:, None], rows, cols)[..., 0]
+        return replace(chart, rows=rows, cols=cols, cells=wins)
+    if "games" in figures.roles:
+        notes.append("Took the win rates as they are; --cells counts weighs them by their games.")
+    return tally.placed(matchups, chart, notes)
 
 
-def _numbers_of_games(grid: TextGrid, cells: Cells, body: list[int], j: int) -> Floats:
-    part = cells.part(body, [j])
-    kinds, numbers = part.kinds[:, 0], part.numbers[:, 0]
-    # Some records count a draw as half a win.
-    is_count = (kinds == Kind.NUMBER) & (numbers >= 0) & (numbers % 0.5 == 0)
-    for i in np.flatnonzero((kinds > Kind.GAP) & ~is_count)[:1]:
-        columns = as_typed("columns=[ROW, COLUMN, VALUE]", "--columns ROW,COLUMN,VALUE")
-        raise InputError(
-            f"Line {grid.lines[body[i]]} has {shorten(part.text[i, 0])} for a number of "
-            f"games. Give a count. For a column of win rates, use {columns}."
-        )
-    return numbers
-
-
-def _repeat_counts(grid: TextGrid, cells: Cells, body: list[int], j: int) -> Floats:
-    numbers = _numbers_of_games(grid, cells, body, j)
-    for i in np.flatnonzero(np.isnan(numbers))[:1]:
-        raise InputError(f"Line {grid.lines[body[i]]} lacks its number of games. Fill it in.")
-    return numbers
-
-
-def _counts(grid: TextGrid, cells: Cells, body: list[int], roles: dict[str, int]) -> Floats:
-    figures = (role for role in ("won", "lost", "drawn", "games") if role in roles)
-    found = {role: _numbers_of_games(grid, cells, body, roles[role]) for role in figures}
-    won, drawn = found["won"], np.nan_to_num(found.get("drawn", np.zeros(len(body))))
-    lost = found["lost"] if "lost" in found else found["games"] - won - drawn
-    for i in np.flatnonzero((np.isnan(won) != np.isnan(lost)) | (lost < 0))[:1]:
-        raise InputError(
-            f"The games on line {grid.lines[body[i]]} are incomplete or don't add up. Give both "
-            "those won and those lost."
-        )
-    counts: Floats = np.nan_to_num(np.column_stack([won, lost, drawn]))
-    return counts
-
-
-def _summed(chart: Chart, spots: Ints, entries: Floats, notes: list[str]) -> Floats:
-    if repeats := len(spots) - len(np.unique(spots)):
-        notes.append(f"Added the games on {counted(repeats, 'line')} to those of an earlier line.")
-    counts = np.zeros((len(chart.rows) * len(chart.cols), entries.shape[1]))
-    np.add.at(counts, spots, np.nan_to_num(entries))
-    return counts.reshape(len(chart.rows), len(chart.cols), -1)
-
-
-def _placed(chart: Chart, spots: Ints, values: Floats, lines: Ints, notes: list[str]) -> Floats:
-    known = ~np.isnan(values)
-    spots, values, lines = spots[known], values[known], lines[known]
-    cells = np.full((len(chart.rows), len(chart.cols)), np.nan)
-    cells.flat[spots] = values
-    for k in np.flatnonzero(cells.flat[spots] != values)[:1]:
-        i, j = divmod(int(spots[k]), len(chart.cols))
-        raise InputError(
-            f"{chart.rows[i]}–{chart.cols[j]} has different values on lines "
-            f"{listing(map(str, lines[spots == spots[k]]))}. Keep one."
-        )
-    if repeats := len(spots) - np.count_nonzero(~np.isnan(cells)):
-        notes.append(f"Ignored {counted(int(repeats), 'line')} that only repeated an earlier one.")
-    return cells
+def _of_games(figures: Figures, games: Games, notes: list[str]) -> Chart:
+    table, headings, options = figures.table, figures.headings, figures.options
+    if games.spelling.startswith("side"):
+        notes.append(f"Took the winner as a {games.spelling}.")
+    is_empty = np.equal(games.counts.sum(axis=1), 0)
+    if games.are_single:
+        table = _with_lines(table.without(is_empty, "without a result", notes))
+        games = replace(games, counts=games.counts[~is_empty])
+    else:  # The names stay, so that a matchup without games is a gap.
+        table.without(is_empty & np.not_equal(*figures.names), "without games", notes)
+    matchups = tally.Matchups.of(table, headings, options, notes)
+    matchups.check_spread("loser" in headings.roles or options.symmetric)
+    if not games.are_single:
+        matchups.note_repeats(notes)
+    chart, is_twice = tally.counted_once(matchups, games, headings, options, notes)
+    form = "a game" if games.are_single and "games" not in headings.roles else "a matchup"
+    chart = replace(chart, form=f"one line {form}", out_of=options.out_of)
+    if options.ratings or options.players:
+        return replace(chart, log=skill.match_log(matchups, games, figures, is_twice, notes))
+    skill.note_unused(headings, notes)
+    return chart

@@ -7,28 +7,36 @@ from collections.abc import Iterable, Mapping
 from evenhand.reading.text.labels import heading_key
 
 _SIDE = "(?:player|character|char|deck|archetype|hero|team|fighter|unit|strategy|name|p)"
-_OURS = "my|our|own|me|us|self|row|attack|attacker|attacking|offen[cs]e"
-_THEIRS = (
+STRATEGY = (
+    "character|char|deck|archetype|hero|champion|champ|fighter|unit|strategy|faction|race|class"
+    "|civ|civili[sz]ation|leader|commander|army|legend"
+)
+PERSON = "p|player|user|username|account|pilot|nickname|nick|tag|uid|team"
+RATING = "ratings?|elo|mmr|glicko|trueskill|skill|trophies"
+OURS = "my|our|own|me|us|self|row|attack|attacker|attacking|offen[cs]e"
+THEIRS = (
     "col|column|opp|oppo|opponents?|opposition|opposing|enemy|enemies|their|them|other|rival|foe"
     "|villain|defen[cs]e|defender|defending|target|gegner|adversaire|oponente|avversario"
 )
-_VERSUS = "versus|vs|against|gegen|contre|contra"
+VERSUS = "versus|vs|against|gegen|contre|contra"
 _WIN, _LOSS = "wins?|won|winning|victory|victories", "loss|losses|loses?|lost|losing|defeats?"
 _NAMES = {
     "winner": r"(?:winner|winning|victor)(?:_[a-z]+)?",
     "loser": r"(?:loser|losing|beaten|defeated)(?:_[a-z]+)?",
-    "col": rf"(?:{_THEIRS}|{_VERSUS}|{_SIDE}_?[2b])(?:_(?:id|{_SIDE}))?|j",
-    "row": rf"(?:{_OURS}|{_SIDE}(?:_?[1a])?)(?:_(?:id|{_SIDE}))?|i",
+    "col": rf"(?:{THEIRS}|{VERSUS}|{_SIDE}_?[2b])(?:_(?:id|{_SIDE}))?|j",
+    "row": rf"(?:{OURS}|{_SIDE}(?:_?[1a])?)(?:_(?:id|{_SIDE}))?|i",
 }
 _RATE = "_?(?:rate|pct|percent|percentage|share|chance|prob|probability)"
+_WHO = f"side|seat|slot|index|id|name|{PERSON}|{STRATEGY}"
 _FIGURES = {
-    "winner": r"winner|victor",
-    "won": r"won|wins|win|w|games_won",
+    "winner": rf"(?:(?:game_|match_)?winner|victor)(?:_(?:{_WHO}))*|winning(?:_(?:{_WHO}))+"
+    "|won_by|who_won",
+    "won": r"(?:is_|did_|game_)?(?:won|wins|win)|w|games_won|is_winner",
     "lost": r"lost|losses|loss|l|games_lost",
-    "drawn": r"drawn|draws|draw|ties|tied|d",
+    "drawn": r"(?:is_|winner_)?(?:drawn|draws?|ties?|tied)|d",
     "games": r"(?:(?:n|num|number_of|total)_)?(?:games|matches)(?:_played)?|played"
     r"|(?:game_|match_)?counts?|n|times|freq|frequency",
-    "result": r"result|outcome",
+    "result": r"(?:game_|match_)?(?:result|outcome)",
     "value": rf"value|payoff|score|win{_RATE}|wr|rate|evaluation|matchup|multiplier",
     "their_value": rf"(?:{_LOSS}|l){_RATE}|lr",
 }
@@ -39,12 +47,13 @@ _UNCLEAR = "cost|costs|taken|received|conceded|deaths|penalty|disadvantage|defic
 _LABELS = r"id|no|nr|number|index|game|match|round|year|season|week|day|rank|seed|elo|rating|score"
 
 
-def _words(heading: str) -> list[str]:
+def words_of(heading: str) -> list[str]:
     plain = re.sub(r"['’]s\b", "", heading).replace("%", " rate ")
+    plain = re.sub(r"(?<=[a-z])(?=[AB](?![A-Za-z]))", " ", plain)  # As in deckA.
     return re.findall(r"[^\W\d_]+|\d+", heading_key(plain))
 
 
-def _has(words: Iterable[str], pattern: str) -> bool:
+def has_word(words: Iterable[str], pattern: str) -> bool:
     return any(re.fullmatch(pattern, word) for word in words)
 
 
@@ -54,24 +63,24 @@ def _role(words: list[str], roles: Mapping[str, str]) -> str | None:
 
 def name_role(heading: str) -> str | None:
     """The role of a column of names: "winner", "loser", "row" or "col"."""
-    return _role(_words(heading), _NAMES)
+    return _role(words_of(heading), _NAMES)
 
 
 def figure_role(heading: str) -> str | None:
     """The role of a column of figures, if its heading names no side."""
-    return _role(_words(heading), _FIGURES)
+    return _role(words_of(heading), _FIGURES)
 
 
 def is_label(heading: str) -> bool:
     """Whether the numbers under it identify or describe a game, and so are no count of games."""
-    return not heading.strip("# ") or _has(_words(heading), _LABELS)
+    return not heading.strip("# ") or has_word(words_of(heading), _LABELS)
 
 
 def is_opponent_first(first: str, second: str) -> bool:
     def opposition(heading: str) -> int:
-        words, role = _words(heading), name_role(heading)
-        is_theirs = role in ("col", "loser") or _has(words, f"{_THEIRS}|{_VERSUS}")
-        return int(is_theirs) - int(not is_theirs and (role is not None or _has(words, _OURS)))
+        words, role = words_of(heading), name_role(heading)
+        is_theirs = role in ("col", "loser") or has_word(words, f"{THEIRS}|{VERSUS}")
+        return int(is_theirs) - int(not is_theirs and (role is not None or has_word(words, OURS)))
 
     return opposition(first) > opposition(second)
 
@@ -88,19 +97,22 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
     "p2 wins" is "lost", and "loss rate" is "their_value". A heading that names no known figure
     has the role `otherwise`, unless it is unclear whom the figure favours.
     """
-    words, rows, cols = _words(heading), set(_words(row)), set(_words(col))
+    words, rows, cols = words_of(heading), set(words_of(row)), set(words_of(col))
     # In "win rate against opponent" the figure is not the opponent's.
     length = len(words)
-    end = next((k for k, x in enumerate(words) if _has([x], f"{_VERSUS}|over|to")), length)
+    end = next((k for k, x in enumerate(words) if has_word([x], f"{VERSUS}|over|to")), length)
     words = words[:end] or words[end + 1 :]
-    is_ours = any(x in rows - cols or _has([x], _OURS) for x in words[:end])
-    is_theirs = any(x in cols - rows or _has([x], _THEIRS) for x in words[:end])
-    rest = [x for x in words if x not in rows | cols and not _has([x], f"{_OURS}|{_THEIRS}|for|of")]
-    role = _role(rest, _FIGURES)
-    if role is None and otherwise and not _has(rest, _UNCLEAR):
-        is_loss = _has(rest, _LOSS) and not _has(rest, _WIN)
+    is_ours = any(x in rows - cols or has_word([x], OURS) for x in words[:end])
+    is_theirs = any(x in cols - rows or has_word([x], THEIRS) for x in words[:end])
+    fillers = f"{OURS}|{THEIRS}|for|of|p|player|team"
+    rest = [x for x in words if x not in rows | cols and not has_word([x], fillers)]
+    role = _role(rest, _FIGURES) or _role(words, {"winner": _FIGURES["winner"]})
+    if role == "winner" and (is_ours or is_theirs):
+        role = "won"  # "winner_a" says whether that side won.
+    if role is None and otherwise and not has_word(rest, _UNCLEAR):
+        is_loss = has_word(rest, _LOSS) and not has_word(rest, _WIN)
         role = _REVERSED[otherwise] if is_loss else otherwise
-    if end == length - 1 > 0 and not _has(rest, f"{_WIN}|{_LOSS}|rate|wr"):
+    if end == length - 1 > 0 and not has_word(rest, f"{_WIN}|{_LOSS}|rate|wr"):
         return None  # "Points against" may be scored or conceded.
     if role is None or (is_ours and is_theirs):
         return None
@@ -114,4 +126,15 @@ def reversed_roles(roles: Mapping[str, int]) -> dict[str, int]:
 
 
 def is_rate(heading: str) -> bool:
-    return re.search(f"(?:{_RATE}|wr)$", "_".join(_words(heading))) is not None
+    return re.search(f"(?:{_RATE}|wr)$", "_".join(words_of(heading))) is not None
+
+
+def is_payoff(heading: str) -> bool:
+    """Whether it heads a matchup's value, and could not be one game's score."""
+    return figure_role(heading) == "value" and not has_word(words_of(heading), "score")
+
+
+def names_a_person(heading: str) -> bool:
+    """Whether a column of names may hold players, as "p1" and "winner_name" may."""
+    words = words_of(heading)
+    return has_word(words, f"{PERSON}|name|winner|victor") and not has_word(words, STRATEGY)

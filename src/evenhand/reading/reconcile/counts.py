@@ -26,17 +26,22 @@ def from_wins(chart: Chart, is_roster: bool) -> Chart:
     return replace(chart, cells=np.stack([won, won.T, np.zeros_like(won)], axis=2))
 
 
+def from_the_other_side(counts: Floats) -> Floats:
+    """One roster's games won, lost and drawn, as each opponent would record them."""
+    return counts.swapaxes(0, 1)[..., [1, 0, 2]]
+
+
 def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     """One roster's counts from both sides' records, with each game counted once."""
     ours = np.nan_to_num(chart.cells)
     ours[np.diag_indices(len(ours))] = 0
-    theirs = ours.swapaxes(0, 1)[..., [1, 0, 2]]
+    theirs = from_the_other_side(ours)
     played = ours.any(axis=2)
     twice = played & played.T
     broken = twice & (ours != theirs).any(axis=2)
     if broken.any() and not average:
         shown = [
-            f"{_score(ours[i, j])} against {_score(ours[j, i])}" for i, j in first_pairs(broken)
+            f"{as_score(ours[i, j])} against {as_score(ours[j, i])}" for i, j in first_pairs(broken)
         ]
         raise contradiction(chart.rows, broken, shown, "both sides record the same games")
     if broken.any():
@@ -48,7 +53,7 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     return counts
 
 
-def _score(counts: Floats) -> str:
+def as_score(counts: Floats) -> str:
     return "-".join(f"{count:g}" for count in counts[: 3 if counts[2] else 2])
 
 

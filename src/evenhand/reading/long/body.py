@@ -1,0 +1,91 @@
+"""Which lines of a long table are data. Every other line is named in a note."""
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing, name_key
+from evenhand.problems.numeric import Mask
+from evenhand.problems.options import option
+from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.table import Table
+from evenhand.reading.text.cells import is_value
+from evenhand.reading.text.grid import check_overflow, shorten
+from evenhand.reading.text.labels import is_total
+
+
+def overflow_columns(headings: Headings) -> list[int]:
+    """The column just right of the header, if a line reaches it."""
+    header = headings.header
+    end = max((j + 1 for j, heading in enumerate(header) if heading), default=len(header))
+    return [end] * (end < len(header))
+
+
+def without_margins(table: Table, headings: Headings, notes: list[str]) -> Table:
+    """Without titles, remarks, a line of totals, and the headers of files that were joined."""
+    headings.sample.note_skipped(range(headings.top - any(headings.header)), notes)
+    if any(headings.header):
+        table = table.without(_are_headers(table, headings), "with the header again", notes)
+        check_overflow(headings.header, lambda j: table.lines[table.columns[j].meets(is_value)])
+    first, second = (table.columns[j].meets(str.strip) for j in headings.sides)
+    if not (first & second).all():
+        has_figures, has_total = np.zeros((2, len(first)), bool)
+        for j in headings.roles.values():
+            has_total |= table.columns[j].meets(is_total)
+            has_figures |= table.columns[j].meets(is_value) & (j not in headings.sides)
+        is_below = table.lines > table.lines[first & second].max(initial=0)
+        is_margin = ~(first | second) | (
+            ~(first & second) & (has_total | (is_below & ~has_figures))
+        )
+        table = table.without(is_margin, "as not part of the table", notes)
+    if not table.size:
+        raise InputError("There is nothing under the header. Add a line for each matchup.")
+    return table
+
+
+def _are_headers(table: Table, headings: Headings) -> Mask:
+    def key(cell: str) -> str:
+        """Case counts in single letters, since the strategy A may stand under the heading a."""
+        cell = cell.strip().lstrip("\ufeff").strip('"')
+        return name_key(cell) if len(cell) > 1 else cell
+
+    keys = list(map(key, headings.header))
+    is_header, is_same = np.ones((2, len(table.lines)), bool)
+    for j in headings.roles.values():
+        cells = np.array(list(map(key, table.columns[j].texts)), object)
+        is_header &= np.isin(cells, list(filter(None, {*keys} | {keys[j]})))[table.columns[j].codes]
+        is_same &= (cells == keys[j])[table.columns[j].codes]
+    for k in np.flatnonzero(is_header & ~is_same)[:1]:
+        raise InputError(
+            f"Line {table.lines[k]} is the header again, with its columns in another order. Give "
+            "all the lines one order."
+        )
+    return is_same
+
+
+def with_both_names(table: Table, headings: Headings, is_log: bool, notes: list[str]) -> Table:
+    """A game without an opponent is a bye or a fault of the log. A matchup must have one."""
+    first, second = (table.columns[j].meets(str.strip) for j in headings.sides)
+    for k in np.flatnonzero(~(first & second))[: not is_log]:
+        raise InputError(f"Line {table.lines[k]} lacks a name. Give it both, or delete it.")
+    return table.without(~(first & second), "with only one name", notes)
+
+
+def without_totals(
+    table: Table, headings: Headings, totals: bool | None, notes: list[str]
+) -> Table:
+    """Pivot tables and SQL's ROLLUP put sums among the matchups, under a name such as Total."""
+    if totals is False:
+        return table
+    columns = [table.columns[j] for j in headings.sides]
+    first, second = ({x.strip() for x in column.present() if is_total(x)} for column in columns)
+    if totals:
+        are_sums = columns[0].meets(is_total) | columns[1].meets(is_total)
+        return table.without(are_sums, "of totals", notes)
+    # "Average" may be a strategy, and is then on both sides.
+    if doubtful := sorted((first ^ second) | {x for x in first if "total" in x.casefold()}):
+        raise InputError(
+            f"The lines of {listing(map(shorten, doubtful))} may be sums of the others. Give "
+            f"{option('totals', True)} to leave them out, or {option('totals', False)} if they "
+            "are a strategy's."
+        )
+    return table

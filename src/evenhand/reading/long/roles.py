@@ -1,0 +1,185 @@
+"""Which column of a long table holds what, as far as its header tells."""
+
+from itertools import combinations
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.reading.long.outcomes import cell_key, is_outcome
+from evenhand.reading.long.sides import BY_RESULT, SEATS, Pair, find_pairs, marks_of
+from evenhand.reading.long.vocabulary import (
+    figure_role,
+    is_payoff,
+    is_rate,
+    name_role,
+    names_a_person,
+    reversed_roles,
+    sided_role,
+    unique,
+)
+from evenhand.reading.options import Options, columns_option
+from evenhand.reading.text.cells import Cells
+from evenhand.reading.text.grid import shorten
+
+Roles = dict[str, int]
+
+# The roles that make each kind of long table, and those that it may have besides.
+_KINDS = (
+    (("row", "col", "won", "lost"), ("drawn", "games", "winner", "result")),
+    (("row", "col", "won", "games"), ("drawn",)),
+    (("row", "col", "value"), ("games",)),
+    (("row", "col", "result"), ("games",)),
+    (("row", "col", "winner"), ("games",)),
+)
+
+
+def by_headings(header: list[str], body: Cells, options: Options) -> Roles:
+    """The roles of one kind of table, or none. `body` is the lines below the header."""
+    for first, second, by_result in _sides(header, body):
+        if by_result:
+            return _with_winner_first(header, first, second, body, options)
+        if roles := with_figures(header, first, second, body, options):
+            return roles
+    return {}
+
+
+def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
+    """The columns that may name the strategies, the likeliest first, and if the first won."""
+    claims = {j: role for j, cell in enumerate(header) if (role := name_role(cell))}
+    # Of winner_name and winner_rank, the column that holds words has the names.
+    names = unique(claims) | unique({j: x for j, x in claims.items() if body.words[:, j].any()})
+    named = [
+        (names[one], names[other], one == "winner")
+        for one, other in (("winner", "loser"), ("row", "col"))
+        if one in names and other in names
+    ]
+    pairs = find_pairs(header)
+    chosen = [pair for pair in pairs if pair.holds_strategies]
+    if chosen and all(names_a_person(header[first]) for first, _, _ in named[:1]):
+        named = []  # They are the players of those strategies.
+    elif not chosen and not named:
+        chosen = [x for x in pairs if x.marks in SEATS and not x.holds_figures]
+        chosen = [x for x in chosen if not x.holds_players] or chosen
+    return named + [(*x.columns, x.marks == BY_RESULT) for x in _the_one(chosen, body)]
+
+
+def _the_one(pairs: list[Pair], body: Cells) -> list[Pair]:
+    """Of deck1 and deck1_id, the names. Between deck1 and hero1 only the user can choose."""
+    pairs = [pair for pair in pairs if body.words[:, pair.first].any()] or pairs
+    if len({pair.stem for pair in pairs}) > 1:
+        return []
+    return pairs[:1]
+
+
+def with_figures(
+    header: list[str], row: int, col: int, body: Cells, options: Options, value: int | None = None
+) -> Roles:
+    """The roles of one kind of table, or none. Column `value` may have any heading."""
+    claims = {
+        j: sided_role(cell, header[row], header[col], "value" if j == value else None)
+        for j, cell in enumerate(header)
+        if j not in (row, col)
+    }
+    roles = unique(claims) | {"row": row, "col": col}
+    for j in [j for j, role in claims.items() if role == "winner"][:1]:
+        roles["winner"] = j  # "winner" and "winner_deck" say the same.
+    if "value" in roles and _is_one_games_score(header, roles):
+        del roles["value"]
+        roles.pop("their_value", None)
+    views = roles, reversed_roles(roles)
+    for needed, optional in _KINDS:
+        for view in views:
+            if view.keys() >= set(needed):
+                return {role: view[role] for role in (*needed, *optional) if role in view}
+    for view in views:
+        if "won" in view and (options.cells == "wins" or _are_yes_or_no(body, view["won"])):
+            kept = {role: view[role] for role in ("row", "col", "drawn") if role in view}
+            return kept | {"result": view["won"]}
+    return {}
+
+
+def _is_one_games_score(header: list[str], roles: Roles) -> bool:
+    """Such as a score beside a result, or "p1 score" beside "p2 score". Neither is a payoff."""
+    heading = header[roles["value"]]
+    if is_rate(heading):
+        return False
+    is_half = "their_value" in roles and not figure_role(heading)
+    return is_half or "result" in roles or ("winner" in roles and not is_payoff(heading))
+
+
+def _are_yes_or_no(body: Cells, j: int) -> bool:
+    is_binary = np.isin(body.numbers[:, j][body.values[:, j]], (0, 0.5, 1)).all()
+    words = set(body.text[:, j][body.words[:, j]].tolist())
+    is_worded = all(is_outcome(word) or figure_role(word) for word in words)  # Or a header again.
+    return bool(is_binary and body.filled[:, j].any()) and is_worded
+
+
+def _with_winner_first(
+    header: list[str], winner: int, loser: int, body: Cells, options: Options
+) -> Roles:
+    """The winner takes every game of its line, unless the figures give the loser some."""
+    roles = with_figures(header, winner, loser, body, options)
+    if "won" in roles or ("value" in roles and is_rate(header[roles["value"]])):
+        return {role: j for role, j in roles.items() if role not in ("winner", "result")}
+    figures = unique(dict(enumerate(map(figure_role, header))))
+    roles = {"winner": winner, "loser": loser}
+    if (count := figures.get("games", figures.get("won"))) is not None:
+        roles["games"] = count
+        _check_no_split(header, roles, body)
+    return roles | {role: figures[role] for role in ("drawn", "result") if role in figures}
+
+
+def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
+    """Two columns that add up to the games show that the winner did not win them all."""
+    games = body.numbers[:, roles["games"]]
+    others = [j for j in range(len(header)) if j not in roles.values() and body.values[:, j].any()]
+    for j, k in combinations(others, 2):
+        won, lost = body.numbers[:, j], body.numbers[:, k]
+        if (won + lost == games)[~np.isnan(games)].all() and (won * lost > 0).any():
+            j, k = (j, k) if np.nansum(won) >= np.nansum(lost) else (k, j)
+            columns = columns_option(*(header[x] for x in (roles["winner"], roles["loser"], j, k)))
+            raise InputError(
+                f"{shorten(header[j])} and {shorten(header[k])} add up to "
+                f"{shorten(header[roles['games']])}, so the losers seem to have won some of those "
+                f"games. If so, give {columns}."
+            )
+
+
+def with_players(roles: Roles, header: list[str], body: Cells) -> Roles:
+    """Add the two columns among which the winner is found, if those are not the strategies."""
+    place = roles.get("winner", roles.get("result"))
+    if place is None or "row" not in roles:
+        return roles
+
+    def keys(j: int) -> list[str]:
+        return list(map(cell_key, body.text[:100, j].tolist()))
+
+    winners, sides = np.array(keys(place), object), (roles["row"], roles["col"])
+    others = [j for j in range(len(header)) if j not in roles.values()]
+    wins = {j: (np.array(keys(j), object) == winners) & (winners != "") for j in (*sides, *others)}
+    paired = [x.columns for x in find_pairs(header) if not x.holds_figures]
+    worded = combinations([j for j in others if body.words[:, j].any() and wins[j].any()], 2)
+    # Scores and ranks can equal a winner of 1 or 2 by chance, so numbers must be headed as players.
+    players = {x.columns for x in find_pairs(header) if x.holds_players}
+    pairs = [x for x in (*paired, *worded) if x in players or body.words[:, x[0]].any()]
+    pairs = [sides, *(pair for pair in pairs if set(pair) <= set(others))]
+    best = max(pairs, key=lambda pair: (wins[pair[0]] | wins[pair[1]]).sum())
+    if best == sides:
+        return roles
+    first, second = sorted(best, reverse=sides[0] > sides[1])
+    first, second = beside(header, sides, (first, second))
+    return roles | {"row_player": first, "col_player": second}
+
+
+def beside(header: list[str], sides: tuple[int, int], pair: tuple[int, int]) -> tuple[int, int]:
+    """A pair of columns in the order of `sides`, where the headings show which goes with which."""
+    ours, theirs = (marks_of(header[j], header[k]) for j, k in (sides, pair))
+    if ours is None or theirs is None:
+        return pair
+    if (ours[0] == BY_RESULT) != (theirs[0] == BY_RESULT):
+        one, other, first, second = (shorten(header[j]) for j in (*pair, *sides))
+        raise InputError(
+            f"Nothing says which of {one} and {other} goes with {first}, and which with {second}. "
+            "Use columns that are all by seat, or all by winner and loser."
+        )
+    return pair if ours[1] == theirs[1] else (pair[1], pair[0])

@@ -1,0 +1,151 @@
+"""The columns of a log that say who played, or how well they were rated."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.options import option
+from evenhand.problems.uncertainty.match_log import MatchLog
+from evenhand.reading.long.figures import Figures, Games
+from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.roles import beside
+from evenhand.reading.long.sides import BY_RESULT, find_pairs, marks_of
+from evenhand.reading.long.table import Column, Table, first_entries, shared_codes
+from evenhand.reading.long.tally import Matchups
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import Kind
+from evenhand.reading.text.grid import counted, shorten
+
+_NO_PLAYER = {"", "-", "?", "n/a", "#n/a", "nan", "null", "none", "unknown", "anonymous"}
+
+
+def skill_columns(headings: Headings, options: Options) -> dict[str, tuple[int, int]]:
+    """The columns that `ratings` and `players` name, each with the row's first."""
+    found = {}
+    for keyword, given in (("ratings", options.ratings), ("players", options.players)):
+        if given is None:
+            continue
+        first, second = (headings.place(column, keyword) for column in given)
+        if first == second or {first, second} & set(headings.sides):
+            sides = " and ".join(map(headings.label, headings.sides))
+            raise InputError(
+                f"{option(keyword)} needs two different columns, other than those of the "
+                f"strategies. If those are not {sides}, "
+                f"name them with {option('columns')}."
+            )
+        found[keyword] = beside(headings.header, headings.sides, (first, second))
+    return found
+
+
+def note_unused(headings: Headings, notes: list[str]) -> None:
+    """Raw win rates mislead where strong players favour some strategies."""
+    roles = headings.roles
+    pairs = [x for x in find_pairs(headings.header) if not {*x.columns} & {*headings.sides}]
+    players = [(roles["row_player"], roles["col_player"])] if "row_player" in roles else []
+    found = {
+        "ratings": [x.columns for x in pairs if x.holds_ratings],
+        "players": players + [x.columns for x in pairs if x.holds_players],
+    }
+    flags = [
+        f'--{keyword} "{",".join(map(headings.typed, columns))}"'
+        for keyword, listed in found.items()
+        for columns in [x for x in listed if _goes_with_sides(headings, x)][:1]
+    ]
+    if flags:
+        notes.append(
+            "These win rates mix the strategies' strength with their players' skill, which the "
+            f"log has columns for. For win rates at equal skill, give {' or '.join(flags)}."
+        )
+
+
+def _goes_with_sides(headings: Headings, pair: tuple[int, int]) -> bool:
+    try:
+        beside(headings.header, headings.sides, pair)
+    except InputError:
+        return False
+    return True
+
+
+def match_log(
+    matchups: Matchups, games: Games, figures: Figures, is_twice: bool, notes: list[str]
+) -> MatchLog:
+    """The entries with their ratings and players. `is_twice` if each game has a line a side."""
+    options, headings = figures.options, figures.headings
+    options.refuse("A fit of skill takes the log's lines as they are", ["transpose", "average"])
+    marks, is_reversed = marks_of(*(headings.header[j] for j in headings.sides)) or (None, False)
+    by_result = "loser" in headings.roles or marks == BY_RESULT
+    if by_result and options.symmetric is False:
+        options.refuse("Winners and losers are not two sides", ["symmetric"])
+    won, lost, drawn = games.counts.T * matchups.table.repeats / (1 + is_twice)
+    log = MatchLog(
+        names=tuple(matchups.roster),
+        first=matchups.first,
+        second=matchups.second,
+        wins=won + drawn / 2,
+        games=won + lost + drawn,
+        is_ordered=not (by_result or is_twice) and bool(won.any() and lost.any()),
+    )
+    log = _with_columns(log, figures, matchups.table, notes)
+    if is_reversed and matchups.is_one_roster(options.symmetric):
+        log = _swapped(log)
+    # In a mirror match, the winning strategy's name does not tell which side won.
+    return log.lines(log.first != log.second) if games.spelling == "name" else log
+
+
+def _swapped(log: MatchLog) -> MatchLog:
+    """With the first player first, though the results are the second's."""
+    return replace(
+        log,
+        first=log.second,
+        second=log.first,
+        wins=log.games - log.wins,
+        ratings=None if log.ratings is None else log.ratings[:, ::-1],
+        players=None if log.players is None else log.players[:, ::-1],
+    )
+
+
+def _with_columns(log: MatchLog, figures: Figures, table: Table, notes: list[str]) -> MatchLog:
+    for keyword, pair in skill_columns(figures.headings, figures.options).items():
+        columns = [table.columns[j] for j in pair]
+        if keyword == "ratings":
+            ratings = _ratings(columns, figures.decimal)
+            log, missing = replace(log, ratings=ratings), np.isnan(ratings)
+        else:
+            players = _players(columns)
+            log, missing = replace(log, players=players), players < 0
+        for k, side in np.argwhere(missing)[:1]:
+            lacking, first = missing[:, 0] | missing[:, 1], shorten(columns[side][k])
+            if lacking.all():
+                raise InputError(
+                    f"No line has both {keyword}: line {table.lines[k]} has {first}. Give "
+                    f"{option(keyword)} other columns."
+                )
+            notes.append(
+                f"Found no {keyword[:-1]} for a side on "
+                f"{counted(int(table.repeats[lacking].sum()), 'line')}: "
+                f"{table.name_lines(lacking)}. The first has {first}."
+            )
+    return log
+
+
+def _ratings(columns: list[Column], decimal: str) -> Floats:
+    def numbers(column: Column) -> Floats:
+        cells = column.meanings(decimal)
+        ratings: Floats = np.where(cells.kinds == Kind.NUMBER, cells.numbers, np.nan)[:, 0]
+        return ratings.take(column.codes)
+
+    return np.column_stack(list(map(numbers, columns)))
+
+
+def _players(columns: list[Column]) -> Ints:
+    """Numbered as they appear, with -1 for none. Case counts, as it does in many ids."""
+    codes = np.column_stack(shared_codes(columns, lambda x: x.strip().removesuffix(".0")))
+    is_known = ~np.column_stack(
+        [x.meets(lambda x: x.strip().lower() in _NO_PLAYER) for x in columns]
+    )
+    known, numbers = codes[is_known], np.full(codes.max() + 1, -1)
+    order = known[first_entries(known, len(numbers))]
+    numbers[order] = np.arange(len(order))
+    return numbers[codes]

@@ -1,0 +1,126 @@
+"""The columns that are read from a long table, held so that a rule runs once for each text.
+
+A log of millions of games has few different cells, and often few different lines.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evenhand.problems.messages import listing
+from evenhand.problems.numeric import Ints, Mask
+from evenhand.reading.text.cells import Cells, classify
+from evenhand.reading.text.grid import TEXT, TextGrid, counted
+
+_LINES_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Column:
+    """The different texts of a column, and for each entry the place of its text among them."""
+
+    texts: list[str]
+    codes: Ints
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> Self:
+        places: dict[str, int] = {}
+        codes = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp)
+        return cls(list(places), codes)
+
+    def __getitem__(self, entry: int | np.integer) -> str:
+        return self.texts[int(self.codes[entry])]
+
+    def meets(self, test: Callable[[str], object]) -> Mask:
+        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
+
+    def present(self) -> list[str]:
+        """The texts that some entry has, in the order of the entries."""
+        return [self[entry] for entry in first_entries(self.codes, len(self.texts))]
+
+    def meanings(self, decimal: str) -> Cells:
+        """What each of `texts` says, as a block of one column."""
+        text = np.array(self.texts, TEXT).reshape(-1, 1)
+        return classify(TextGrid(text, np.arange(len(text))), decimal)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns by their place in the header. An entry stands for lines that are alike in them all.
+
+    Attributes:
+        lines: The number in the file of each entry's first line. They rise.
+        repeats: How many lines each entry stands for.
+        lines_like: From the numbers of some entries' first lines to those of all their lines.
+    """
+
+    columns: dict[int, Column]
+    lines: Ints
+    repeats: Ints
+    lines_like: Callable[[Ints], Ints]
+
+    @classmethod
+    def of(cls, columns: dict[int, Column], lines: Ints) -> Self:
+        """From columns with an entry for each line."""
+        size = math.prod(len(column.texts) for column in columns.values())
+        if size > max(len(lines), 1 << 16):  # Few lines may be alike, and sorting is slow.
+            return cls(columns, lines, np.broadcast_to(1, len(lines)), lambda numbers: numbers)
+        keys = np.zeros(len(lines), np.intp)
+        for column in columns.values():
+            keys *= len(column.texts)
+            keys += column.codes
+        firsts = first_entries(keys, size)
+
+        def lines_like(numbers: Ints) -> Ints:
+            return lines[np.isin(keys, keys[np.searchsorted(lines, numbers)])]
+
+        distinct = {j: Column(x.texts, x.codes[firsts]) for j, x in columns.items()}
+        return cls(distinct, lines[firsts], np.bincount(keys)[keys[firsts]], lines_like)
+
+    @classmethod
+    def of_grid(cls, grid: TextGrid, top: int, wanted: Sequence[int]) -> Self:
+        columns = {j: Column.of(grid.text[top:, j].tolist()) for j in wanted}
+        return cls.of(columns, grid.lines[top:])
+
+    @property
+    def size(self) -> int:
+        """The number of lines."""
+        return int(self.repeats.sum())
+
+    def only(self, kept: Mask) -> Self:
+        if kept.all():
+            return self
+        columns = {j: Column(x.texts, x.codes[kept]) for j, x in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[kept], repeats=self.repeats[kept])
+
+    def without(self, dropped: Mask, reason: str, notes: list[str]) -> Self:
+        """The one way to drop a faulty line, so that each is counted and named."""
+        if dropped.any():
+            count = counted(int(self.repeats[dropped].sum()), "line")
+            notes.append(f"Skipped {count} {reason}: {self.name_lines(dropped)}.")
+        return self.only(~dropped)
+
+    def name_lines(self, entries: Mask) -> str:
+        numbers = self.lines_like(self.lines[entries])
+        shown = list(map(str, numbers[:_LINES_NAMED]))
+        shown += [f"{len(numbers) - len(shown):,} more"] * (len(numbers) > len(shown))
+        return f"line{'s' * (len(numbers) > 1)} {listing(shown)}"
+
+
+def first_entries(codes: Ints, size: int) -> Ints:
+    """Where each code below `size` first occurs, in rising order."""
+    firsts = np.full(size, len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    return np.sort(firsts[firsts < len(codes)])
+
+
+def shared_codes(columns: Sequence[Column], key: Callable[[str], str]) -> list[Ints]:
+    """For each column, numbers from 0 that are equal across columns where the keys are."""
+    places: dict[str, int] = {}
+    return [
+        np.array([places.setdefault(key(x), len(places)) for x in column.texts])[column.codes]
+        for column in columns
+    ]

@@ -1,0 +1,170 @@
+"""From the lines of a long table to the cells of a chart, with each game counted once."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.options import option
+from evenhand.reading.layout.chart import Chart, places
+from evenhand.reading.long.figures import Games
+from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.sides import are_seats
+from evenhand.reading.long.table import Table, first_entries
+from evenhand.reading.options import Options
+from evenhand.reading.reconcile.counts import as_score, from_the_other_side
+from evenhand.reading.text.grid import check_spread, counted
+from evenhand.reading.text.labels import spellings
+
+
+@dataclass(frozen=True)
+class Matchups:
+    """The strategies of a table in the order of their first lines, and each entry's two."""
+
+    table: Table
+    roster: list[str]
+    first: Ints
+    second: Ints
+
+    @classmethod
+    def of(cls, table: Table, headings: Headings, options: Options, notes: list[str]) -> Self:
+        columns = [table.columns[j] for j in headings.sides]
+        cells = [cell for column in columns for cell in column.present()]
+        name = spellings(cells, options.rename, notes)
+        names = list(dict.fromkeys(name.values()))
+        sides = [places([name.get(x, "") for x in y.texts], names)[y.codes] for y in columns]
+        codes = np.column_stack(sides).ravel()
+        order = codes[first_entries(codes, len(names))]
+        return cls(table, [names[k] for k in order], *(np.argsort(order)[x] for x in sides))
+
+    def arranged(self, roster: list[str]) -> Self:
+        moved = places(self.roster, roster)
+        return replace(self, roster=roster, first=moved[self.first], second=moved[self.second])
+
+    @cached_property
+    def rows(self) -> list[str]:
+        return self._names(self.first)
+
+    @cached_property
+    def cols(self) -> list[str]:
+        return self._names(self.second)
+
+    def _names(self, side: Ints) -> list[str]:
+        return [self.roster[k] for k in side[first_entries(side, len(self.roster))]]
+
+    def is_one_roster(self, symmetric: bool | None) -> bool:
+        return not set(self.rows).isdisjoint(self.cols) if symmetric is None else symmetric
+
+    def check_spread(self, symmetric: bool | None) -> None:
+        size, lines = len(self.rows) * len(self.cols), self.table.size
+        is_square = self.is_one_roster(symmetric) and lines < size
+        check_spread(len(self.roster) ** 2 if is_square else size, lines)
+
+    def spots(self, rows: list[str], cols: list[str]) -> Ints:
+        """Each entry's cell in a flattened chart."""
+        down, across = places(self.roster, rows), places(self.roster, cols)
+        return down[self.first] * len(cols) + across[self.second]
+
+    def summed(self, entries: Floats, rows: list[str], cols: list[str]) -> Floats:
+        spots, size = self.spots(rows, cols), len(rows) * len(cols)
+        sums = [np.bincount(spots, np.nan_to_num(x) * self.table.repeats, size) for x in entries.T]
+        return np.stack(sums, axis=1, dtype=float).reshape(len(rows), len(cols), -1)
+
+    def count_repeats(self) -> int:
+        """The lines whose matchup, in that order, is on an earlier line."""
+        spots = self.spots(self.rows, self.cols)
+        return self.table.size - int(np.count_nonzero(np.bincount(spots)))
+
+    def note_repeats(self, notes: list[str]) -> None:
+        if repeats := self.count_repeats():
+            lines = counted(repeats, "line")
+            notes.append(f"Added the games on {lines} to those of an earlier line.")
+
+
+def placed(matchups: Matchups, chart: Chart, notes: list[str]) -> Chart:
+    """The chart of the entries' payoffs. A matchup may recur only with the same one."""
+    rows, cols, table = matchups.rows, matchups.cols, matchups.table
+    spots, values, known = matchups.spots(rows, cols), chart.cells, ~np.isnan(chart.cells)
+    cells = np.full((len(rows), len(cols)), np.nan)
+    cells.flat[spots[known][::-1]] = values[known][::-1]
+    for k in np.flatnonzero(known & (cells.flat[spots] != values))[:1]:
+        i, j = divmod(int(spots[k]), len(cols))
+        raise InputError(
+            f"{rows[i]}–{cols[j]} has different values on "
+            f"{table.name_lines(known & (spots == spots[k]))}. Keep one, or choose among them by "
+            f"another column with {option('where')}."
+        )
+    if repeats := int(table.repeats[known].sum() - np.count_nonzero(~np.isnan(cells))):
+        notes.append(f"Ignored {counted(repeats, 'line')} that only repeated an earlier one.")
+    return replace(chart, rows=rows, cols=cols, cells=cells)
+
+
+def counted_once(
+    matchups: Matchups, games: Games, headings: Headings, options: Options, notes: list[str]
+) -> tuple[Chart, bool]:
+    """The chart of counts, and whether the lines list each game from both sides."""
+    rows, cols, by_result = matchups.rows, matchups.cols, "loser" in headings.roles
+    as_listed = Chart(rows, cols, matchups.summed(games.counts, rows, cols))
+    if not by_result and not matchups.is_one_roster(options.symmetric):
+        return as_listed, False
+    roster = matchups.roster if by_result else list(dict.fromkeys([*rows, *cols]))
+    matchups = matchups.arranged(roster)
+    counts = matchups.summed(games.counts, roster, roster)
+    if (mirrors := np.trace(counts).sum()) and options.symmetric is not False:
+        notes.append(f"Left {counted(round(mirrors), 'game')} of mirror matches out of the chart.")
+    played = counts.any(axis=2) & ~np.eye(len(counts), dtype=bool)
+    if not games.are_single and not (played & played.T).any():
+        return as_listed, False
+    if not _are_listed_twice(matchups, counts, headings, games.are_single, options):
+        if options.average:
+            notes.append("Each line has games of its own, so --average found nothing to average.")
+        return Chart(roster, roster, counts + from_the_other_side(counts)), False
+    if not options.average:
+        _check_records_agree(matchups, counts)
+        notes.append(
+            "Counted each game once, as both its sides have a line; --cells results overrides that."
+        )
+    return Chart(roster, roster, counts) if games.are_single else as_listed, True
+
+
+def _are_listed_twice(
+    matchups: Matchups, counts: Floats, headings: Headings, are_single: bool, options: Options
+) -> bool:
+    """Whether A against B and B against A record the same games, and not further ones."""
+    if options.cells in ("results", "sides") or "loser" in headings.roles:
+        return False
+    played = counts.any(axis=2) & ~np.eye(len(counts), dtype=bool)
+    agreeing = played & (counts == from_the_other_side(counts)).all(axis=2)
+    has_seats = are_seats(*(headings.header[j] for j in headings.sides))
+    if are_single:
+        return bool(played.any() and (agreeing == played).all()) and (
+            "result" in headings.roles or not has_seats
+        )
+    if 2 * agreeing.sum() > (played | played.T).sum():
+        return True
+    # Sets are listed by seat, and rematches repeat a pair. Either sign will do, unless the user
+    # has asked for two records to be averaged.
+    signs_of_sets = has_seats, matchups.count_repeats() > 0
+    return not (all(signs_of_sets) if options.average else any(signs_of_sets))
+
+
+def _check_records_agree(matchups: Matchups, counts: Floats) -> None:
+    played = counts.any(axis=2)
+    broken = played & played.T & (counts != from_the_other_side(counts)).any(axis=2)
+    broken = np.triu(broken, 1)
+    for i, j in np.argwhere(broken)[:1]:
+        sides = [
+            f"{matchups.roster[a]}–{matchups.roster[b]} is {as_score(counts[a, b])} on "
+            f"{matchups.table.name_lines((matchups.first == a) & (matchups.second == b))}"
+            for a, b in ((i, j), (j, i))
+        ]
+        others = int(broken.sum()) - 1
+        raise InputError(
+            f"{sides[0]}, but {sides[1]}"
+            f"{f', and the sides of {others:,} more differ too' * (others > 0)}. If each line has "
+            f"games of its own, give {option('cells', 'results')} to add them up. If both sides "
+            f"record the same games, correct them or give {option('average', True)}."
+        )

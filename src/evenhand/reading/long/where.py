@@ -1,0 +1,178 @@
+"""The option `where`: which lines of a long table to keep."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing, name_key
+from evenhand.problems.numeric import Mask, number_or_none
+from evenhand.problems.options import as_typed, option
+from evenhand.reading.long.table import Column, Table
+from evenhand.reading.long.vocabulary import has_word, words_of
+from evenhand.reading.options import Where
+from evenhand.reading.text.cells import Kind, plain_number
+from evenhand.reading.text.grid import counted, shorten
+
+_CONDITION = re.compile(r"(.+?)(!=|>=|<=|=|<|>)(.*)", re.DOTALL)
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_DATE = re.compile(
+    r"((?:19|20)\d\d)(?:-(\d\d?)|[-/.](\d\d?)[-/.](\d\d?))"
+    r"(?:[ T](\d\d?):(\d\d)(?::(\d\d))?[\d.]* ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+)
+_VERSION = re.compile(r"[^\W\d]* ?(\d+(?:\.\d+)*)([a-z]?)", re.IGNORECASE)
+
+# A text's place in an order, coarse to fine, or None if it has none.
+Position = Callable[[str], tuple[Any, ...] | None]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A column's heading, a sign such as = or >=, and values of which any may match."""
+
+    heading: str
+    sign: str
+    values: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.heading}{self.sign}{','.join(self.values)}"
+
+
+def conditions(where: Where | None) -> list[Condition]:
+    """A line must meet them all. Equalities on one column are joined, so that any will do."""
+    if isinstance(where, Mapping):
+        given = [Condition(str(x), "=", _texts(values)) for x, values in where.items()]
+    else:
+        given = list(map(_parsed, _texts(where) if where is not None else ()))
+    joined: dict[object, Condition] = {}
+    for k, one in enumerate(given):
+        key = name_key(one.heading) if one.sign == "=" else k
+        earlier = joined[key].values if key in joined else ()
+        joined[key] = Condition(one.heading, one.sign, earlier + one.values)
+    return list(joined.values())
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(sorted(map(str, values)) if isinstance(values, set) else map(str, values))
+    return (str(values),)
+
+
+def _parsed(text: str) -> Condition:
+    if not (match := _CONDITION.fullmatch(text.replace("==", "=", 1))):
+        example = as_typed('where={"patch": "1.2"}', "--where patch=1.2")
+        raise InputError(f"The condition {shorten(text)} is not COLUMN=VALUE. Write {example}.")
+    return Condition(match[1].strip(), match[2], (match[3].strip(),))
+
+
+def filtered(
+    table: Table, wanted: Mapping[int, list[Condition]], decimal: str, notes: list[str]
+) -> Table:
+    """The lines that meet the conditions, which are listed by their column."""
+    for j, condition in ((j, one) for j, listed in wanted.items() for one in listed):
+        column = table.columns[j]
+        kept = _Filter(table, column, condition.heading, decimal).meeting(condition)
+        if not kept.any():
+            found = listing(map(shorten, column.present()))
+            raise InputError(
+                f"No line is left with {condition}. Before that condition, the column has {found}."
+            )
+        blank = int(table.repeats[~kept & column.meets(lambda x: not x.strip())].sum())
+        size, table = table.size, table.only(kept)
+        notes.append(
+            f"Kept {counted(table.size, 'line')} with {condition}, and left out "
+            f"{size - table.size:,}{f', of which {blank:,} have that cell blank' * (blank > 0)}."
+        )
+    return table
+
+
+@dataclass(frozen=True)
+class _Filter:
+    table: Table
+    column: Column
+    heading: str
+    decimal: str
+
+    def meeting(self, condition: Condition) -> Mask:
+        if condition.sign in _COMPARISONS:
+            return self._within({condition.sign: condition.values[0]})
+        keys = list(map(name_key, self.column.texts))
+        met = np.zeros(len(self.table.lines), bool)
+        for listed in condition.values:
+            # A value that some cell has is itself, even with a comma or two full stops in it.
+            for value in [listed] if name_key(listed) in keys else listed.split(","):
+                met |= self._matching(value.strip(), keys)
+        return ~met if condition.sign == "!=" else met
+
+    def _matching(self, value: str, keys: list[str]) -> Mask:
+        if ".." in value and name_key(value) not in keys:
+            low, high = map(str.strip, value.split("..", 1))
+            return self._within({sign: x for sign, x in ((">=", low), ("<=", high)) if x})
+        if _date(value) and name_key(value) not in keys:
+            return self._within({">=": value, "<=": value})
+        # A spreadsheet saves 2.0 as 2. But 1.10 is not 1.1, since both may be patches.
+        spellings = {name_key(value)}
+        if spellings.isdisjoint(keys):
+            spellings = {name_key(value).removesuffix(".0"), f"{name_key(value)}.0"}
+        if spellings.isdisjoint(keys):
+            found = listing(map(shorten, self.column.present()))
+            raise InputError(
+                f"No line has {shorten(value)} under {shorten(self.heading)}, which has {found}. "
+                f"Correct {option('where')}."
+            )
+        return np.array([key in spellings for key in keys])[self.column.codes]
+
+    def _within(self, ends: dict[str, str]) -> Mask:
+        """An end stands for all that it begins: 2026-03 for the month, and 1.2 for 1.2.5."""
+        position, kind = self._order(list(ends.values()))
+        places = [position(text.strip()) for text in self.column.texts]
+        is_unplaced = np.array([place is None for place in places])
+        if is_unplaced.any():
+            is_unplaced &= self.column.meanings(self.decimal).kinds[:, 0] > Kind.GAP
+        for k in np.flatnonzero(is_unplaced[self.column.codes])[:1]:
+            raise InputError(
+                f"Line {self.table.lines[k]} has {shorten(self.column[k])} under "
+                f"{shorten(self.heading)}, and the range needs {kind}. Rewrite the column, or "
+                "list the values to keep, with commas between them."
+            )
+        met = np.ones(len(places), bool)
+        for sign, end in ends.items():
+            limit, holds = position(end) or (), _COMPARISONS[sign]
+            met &= [x is not None and holds(_cut(x, len(limit)), limit) for x in places]
+        return met[self.column.codes]
+
+    def _order(self, ends: list[str]) -> tuple[Position, str]:
+        def number(text: str) -> tuple[float] | None:
+            found = number_or_none(plain_number(text, self.decimal) or "")
+            return None if found is None else (found,)
+
+        orders: list[tuple[Position, str]] = [(number, "a number"), (_version, "a version")]
+        if has_word(words_of(self.heading), "patch|version|ver|build|release"):
+            orders.reverse()
+        for position, kind in [(_date, "a date such as 2026-03-31"), *orders]:
+            if ends and all(map(position, ends)):
+                return position, kind
+        raise InputError(
+            f"The range for {shorten(self.heading)} needs ends that are numbers, versions or "
+            "dates such as 2026-03-31. To keep other values, list them with commas between them."
+        )
+
+
+def _cut(place: tuple[Any, ...], length: int) -> tuple[Any, ...]:
+    return (*place, *[0] * length)[:length]
+
+
+def _date(text: str) -> tuple[int, ...] | None:
+    match = _DATE.fullmatch(text)
+    return tuple(int(part) for part in match.groups() if part) if match else None
+
+
+def _version(text: str) -> tuple[int, ...] | None:
+    """1.10 comes after 1.9, and 7.33b after 7.33."""
+    if not (match := _VERSION.fullmatch(text)):
+        return None
+    return (*map(int, match[1].split(".")), *map(ord, match[2].lower()))
