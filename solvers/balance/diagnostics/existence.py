@@ -5,10 +5,14 @@ only the cells between that group and the rest, since the cells within it cancel
 above 0 however hard the group is nerfed, or below 0 however much it is buffed, the game has no
 solution. For one-parameter handicaps the converse holds too, and a maximum flow finds the group.
 The flow only proposes: each proof is checked on the chart itself.
+
+One fault often gives several proofs: whoever always loses to an unbeaten strategy may be too weak.
+The error names the smallest group that is found, and among those the one with the largest sum.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -20,6 +24,7 @@ from evenhand.solvers.balance.diagnostics import quick_existence
 
 _TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
 _MOST_CANDIDATES = 32
+_MOST_TO_PARE = 16  # Each member that a group loses costs a proof for every other.
 _MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is the last resort.
 
 
@@ -27,6 +32,21 @@ _MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is 
 class _Group:
     slots: Mask
     too_strong: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Proof:
+    group: _Group
+    margin: float  # The weighted sum that stays, and so the group's share of the fault.
+    in_limit: bool  # Whether infinite handicaps would just do.
+
+
+def _most_telling(proofs: Iterable[_Proof]) -> _Proof | None:
+    def rank(proof: _Proof) -> tuple[int, bool, float]:
+        margin = 0 if proof.in_limit else float(f"{proof.margin:.9g}")  # Rounding breaks no tie.
+        return _size(proof.group), proof.in_limit, -margin
+
+    return min(proofs, key=rank, default=None)
 
 
 def check_solvable(problem: BalanceProblem) -> None:
@@ -53,9 +73,22 @@ def check_solvable(problem: BalanceProblem) -> None:
 def _check_groups(
     problem: BalanceProblem, groups: Iterator[_Group], low: Floats, high: Floats
 ) -> None:
-    for group in sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES]:
-        if (in_limit := _balances_in_limit(problem, group, low, high)) is not None:
-            raise _explained(problem, group, in_limit)
+    for _, equals in groupby(sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES], key=_size):
+        proofs = filter(None, (_proof(problem, group, low, high) for group in equals))
+        if proof := _most_telling(proofs):
+            raise _explained(problem, _pared(problem, proof, low, high))
+
+
+def _pared(problem: BalanceProblem, proof: _Proof, low: Floats, high: Floats) -> _Proof:
+    """The proof for the rest if they are fewer, and without the members that it does not need."""
+    slots, too_strong = proof.group.slots, proof.group.too_strong
+    smaller = [_Group(~slots, not too_strong)] if slots.mean() > 0.5 else []
+    if 1 < slots.sum() <= _MOST_TO_PARE:
+        each = np.arange(problem.size)
+        smaller += [_Group(slots & (each != slot), too_strong) for slot in each[slots]]
+    proofs = filter(None, (_proof(problem, one, low, high) for one in smaller))
+    better = _most_telling(one for one in proofs if proof.in_limit or not one.in_limit)
+    return _pared(problem, better, low, high) if better else proof
 
 
 def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> None:
@@ -70,12 +103,15 @@ def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> 
 
     movable = problem.movable.astype(float)
     moves = mean(movable, movable) > 0
+    proofs = []
     for too_strong, cells in ((False, (-high, low)), (True, (low, -high))):
         margins = mean(*cells)
         slack = _TIE * mean(*(np.abs(np.nan_to_num(side, neginf=0)) for side in cells))
-        for slot in np.flatnonzero(np.where(moves, margins >= -slack, margins > slack))[:1]:
-            group = _Group(np.arange(problem.size) == slot, too_strong)
-            raise _explained(problem, group, in_limit=bool(margins[slot] <= slack[slot]))
+        for slot in np.flatnonzero(np.where(moves, margins >= -slack, margins > slack)):
+            group, margin = _Group(np.arange(problem.size) == slot, too_strong), margins[slot]
+            proofs.append(_Proof(group, margin * problem.weights[slot], margin <= slack[slot]))
+    if proof := _most_telling(proofs):
+        raise _explained(problem, proof)
 
 
 def _sparsest_rows(problem: BalanceProblem) -> Iterator[_Group]:
@@ -153,14 +189,16 @@ def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iter
                 yield _Group(np.isin(np.arange(problem.size), reached), too_strong)
 
 
+def _size(group: _Group) -> int:
+    return int(group.slots.sum())
+
+
 def _simplest_first(group: _Group) -> tuple[int, bool]:
-    return int(group.slots.sum()), not group.too_strong
+    return _size(group), not group.too_strong
 
 
-def _balances_in_limit(
-    problem: BalanceProblem, group: _Group, low: Floats, high: Floats
-) -> bool | None:
-    """None if the group proves nothing. Otherwise, whether infinite handicaps would just do."""
+def _proof(problem: BalanceProblem, group: _Group, low: Floats, high: Floats) -> _Proof | None:
+    """None if the group proves nothing."""
     rows, cols = group.slots[problem.row_slots], group.slots[problem.col_slots]
     w = np.outer(problem.row_weights, problem.col_weights)
     as_rows, as_cols = np.ix_(rows, ~cols), np.ix_(~rows, cols)
@@ -170,12 +208,13 @@ def _balances_in_limit(
     if not np.isfinite(margin):
         return None
     if margin > slack:
-        return False
+        return _Proof(group, margin, in_limit=False)
     moves = problem.movable[as_rows].any() or problem.movable[as_cols].any()
-    return True if moves and margin >= -slack else None
+    return _Proof(group, margin, in_limit=True) if moves and margin >= -slack else None
 
 
-def _explained(problem: BalanceProblem, group: _Group, in_limit: bool) -> NoSolutionError:
+def _explained(problem: BalanceProblem, proof: _Proof) -> NoSolutionError:
+    group, in_limit = proof.group, proof.in_limit
     if problem.function.scales_chart:
         return _explained_by_zeros(problem, group, in_limit)
     names = [problem.names[slot] for slot in np.flatnonzero(group.slots)]

@@ -76,3 +76,29 @@ def test_a_long_chain():
     with pytest.raises(eh.NoSolutionError, match="limit"):
         eh.balance(np.triu(np.ones((300, 300))))
     assert eh.balance(np.triu(np.ones((300, 300)), -1)).status == "balanced"
+
+
+@pytest.mark.parametrize("order", ["ABC", "BCA", "CAB"])
+def test_the_unbeaten_is_blamed_and_not_its_victim(order):
+    """A earns 25/3 whatever is done, while B could come as near to 5 as one likes."""
+    chart, places = np.array([[5, 10, 10], [0, 5, 7], [0, 3, 5]]), list(map("ABC".index, order))
+    for cells, fault in ((chart, "strong"), (chart.T, "weak")):
+        with pytest.raises(eh.NoSolutionError, match=f"^A stays too {fault}") as raised:
+            eh.balance(eh.Game(cells[np.ix_(places, places)], list(order)))
+        assert raised.value.rows == ("A",)
+        assert "infinite" not in str(raised.value)
+
+
+def test_of_several_at_fault_the_furthest_off_is_named():
+    """Each beats all before it. The last earns 0.9, and the first two, who draw, 0.2."""
+    chart = np.tril(np.ones((5, 5)), -1) + np.eye(5) / 2
+    chart[0, 1] = chart[1, 0] = 0.5
+    with pytest.raises(eh.NoSolutionError, match="^S5 stays too strong"):
+        eh.balance(chart)
+
+
+def test_a_popular_unbeaten_strategy_is_blamed_though_its_victims_are_further_off():
+    """A earns at least 6, and B and C at most 1.5."""
+    game = eh.Game([[5, 10, 10], [0, 5, 7], [0, 3, 5]], list("ABC"))
+    with pytest.raises(eh.NoSolutionError, match="^A stays too strong"):
+        eh.balance(game, row_weights=[8, 1, 1], col_weights=[8, 1, 1])
