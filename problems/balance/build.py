@@ -12,6 +12,7 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import EPSILON, to_number
 from evenhand.problems.options import option
+from evenhand.problems.provenance import made_from
 from evenhand.problems.symmetry import USUAL_SCALES, Mirror, check_spelling, mirror_of, rows_of_cols
 from evenhand.problems.weights import Weights, target_mix
 
@@ -149,7 +150,7 @@ def _reconciled(
         notes.append("Opposite cells disagreed by rounding, and were averaged.")
         cells = mirror.averaged()
         cells = cells if game.rows == game.cols else cells[:, rows_of_cols(game)]
-        return Game(cells, game.rows, game.cols, out_of=game.out_of)
+        return made_from(Game(cells, game.rows, game.cols, out_of=game.out_of), game)
     return game
 
 

@@ -13,6 +13,7 @@ from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.game import Game
 from evenhand.problems.messages import position
+from evenhand.problems.provenance import named
 
 _Built = TypeVar("_Built", Game, Duel, Roster)
 
@@ -130,4 +131,4 @@ def example(name: str) -> Any:
     """
     every: dict[str, Example[Any]] = {**EXAMPLES, **DUELS, **ROSTERS}
     position(name, list(every), "example")
-    return every[name].build()
+    return named(every[name].build(), f"the example {name}")

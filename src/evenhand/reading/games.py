@@ -9,7 +9,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, default_names
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.problems.provenance import remembers_inputs
+from evenhand.problems.provenance import made_from, remembers_inputs
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.load import Source, errors_naming, load
@@ -152,7 +152,7 @@ def as_given(
     )
     if options.symmetric and not is_symmetric(stated):
         options.refuse("The game is not symmetric", ["symmetric"])
-    return stated
+    return made_from(stated, game)
 
 
 def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:

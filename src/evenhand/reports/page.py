@@ -7,7 +7,8 @@ from typing import Any
 
 import jinja2
 
-from evenhand.problems.messages import printable
+from evenhand.problems.messages import listing, printable
+from evenhand.problems.provenance import sources_of
 from evenhand.reports.figures.drawing import Drawing, Panel, picture
 from evenhand.reports.views.base import View
 from evenhand.results.tables import Table
@@ -34,6 +35,8 @@ def page(view: View[Any], details: Sequence[str | Table], notes: Sequence[str]) 
     environment.filters |= {"printable": printable, "abridged": _abridged}
     return environment.get_template("page.html").render(
         title=view.title,
+        heading=view.heading,
+        sources=listing(sources_of(view.result)),
         advice=view.advice(),
         tables=view.tables(),
         figures=[_figure(drawing) for drawing in view.drawings()],

@@ -46,6 +46,7 @@ class View(ABC, Generic[_Shown]):
     uncertainty: Intervals | None = None
 
     title: ClassVar[str]
+    heading: ClassVar[str] = "What to change"
     # By name. The first is the default.
     figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]]
 

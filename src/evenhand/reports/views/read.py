@@ -11,6 +11,7 @@ from evenhand.results.tables import Column, Table, number_spec
 
 class ReadView(View[ReadResult]):
     title = "Chart report"
+    heading = "What the file says"
 
     def _advice(self) -> list[str]:
         return [self.result._headline(), "Check it against your file. The notes name each guess."]
