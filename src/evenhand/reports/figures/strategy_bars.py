@@ -86,7 +86,7 @@ class Bars(Panel):
 
     @property
     def size(self) -> tuple[float, float]:
-        return _WIDTH, _height(len(self._shown), 0.21)
+        return _WIDTH, height_of_lines(len(self._shown), 0.21)
 
     @property
     def description(self) -> str:
@@ -103,7 +103,7 @@ class Bars(Panel):
     @property
     def _shown(self) -> Ints:
         order = largest_first(self._nerfs, self.strengths)
-        return order[np.isin(order, _largest_lines(np.abs(self._nerfs)))]
+        return order[np.isin(order, largest_lines(np.abs(self._nerfs)))]
 
     def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         shown, origin = self._shown, self.scale.unchanged
@@ -111,7 +111,7 @@ class Bars(Panel):
         ax.set_xscale("log" if self.scale.is_ratio else "linear")
         ax.set_xlim(self.scale.view(self._in_view()))
         self.scale.mark(ax.xaxis)
-        size = _name_lines(ax, [self.names[k] for k in shown], labeler)
+        size = name_lines(ax, [self.names[k] for k in shown], labeler)
         colours = np.where(self._nerfs[shown] > 0, VERMILION, BLUE).tolist()
         ax.barh(lines, amounts - origin, 0.56, origin, color=colours, zorder=2)
         ax.axvline(origin, color=INK, linewidth=0.8, zorder=3)
@@ -119,11 +119,8 @@ class Bars(Panel):
         if self.intervals is not None:
             low, high = self.intervals[shown].T
             ax.hlines(lines, low, high, INK, linewidth=1, label=self.interval_label, zorder=4)
-        beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center_baseline"}
-        gap = 6 / size_in_points(ax)[0]
-        for line, k in enumerate(shown):
-            ax.text(1 + gap, line, self.words[k], **beside, **labeler.style(size))
-        _add_title_and_legend(ax, self.title, len(shown), len(self.names), "largest", labeler)
+        write_beside(ax, [self.words[k] for k in shown], size, labeler)
+        add_title_and_legend(ax, self.title, len(shown), len(self.names), "largest", labeler)
 
     def _in_view(self) -> Floats:
         """The bars and intervals, and the limits that are near enough not to dwarf them."""
@@ -185,7 +182,7 @@ class Ranges(Panel):
 
     @property
     def size(self) -> tuple[float, float]:
-        return _WIDTH + 0.6, _height(len(self._shown), 0.12 + 0.07 * len(self.series))
+        return _WIDTH + 0.6, height_of_lines(len(self._shown), 0.12 + 0.07 * len(self.series))
 
     @property
     def description(self) -> str:
@@ -200,12 +197,12 @@ class Ranges(Panel):
     @property
     def _shown(self) -> Ints:
         highest = [series.highest.round(9) for series in self.series]
-        kept = _largest_lines(np.max(highest, axis=0))
+        kept = largest_lines(np.max(highest, axis=0))
         return kept[np.lexsort([-one[kept] for one in reversed(highest)])]
 
     def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         shown, count = self._shown, len(self.series)
-        size = _name_lines(ax, [self.names[k] for k in shown], labeler)
+        size = name_lines(ax, [self.names[k] for k in shown], labeler)
         thickness = min(0.7 * size_in_points(ax)[1] / len(shown) / count, 0.8 * size)
         for k, series in enumerate(self.series):
             series.draw(ax, shown, 0.8 * (k - (count - 1) / 2) / count, thickness)
@@ -214,7 +211,7 @@ class Ranges(Panel):
         top = max(series.highest.max() for series in self.series)
         ax.set_xlim(-0.03 * top, 1.05 * top)
         mark_play_rates(ax.xaxis, "Play rate")
-        _add_title_and_legend(ax, self.title, len(shown), len(self.names), "most played", labeler)
+        add_title_and_legend(ax, self.title, len(shown), len(self.names), "most played", labeler)
 
 
 def mark_play_rates(axis: Axis, label: str) -> None:
@@ -227,18 +224,18 @@ def _percent(rate: float, _position: float) -> str:
     return f"{100 * rate:z.4g}%"
 
 
-def _largest_lines(sizes: Floats) -> Ints:
+def largest_lines(sizes: Floats) -> Ints:
     """Every line, or the largest few if there are too many to read."""
     if len(sizes) <= _MOST_LINES:
         return np.arange(len(sizes))
     return np.sort(np.argsort(-sizes, kind="stable")[:_LINES_IF_TOO_MANY])
 
 
-def _height(lines: int, pitch: float) -> float:
+def height_of_lines(lines: int, pitch: float) -> float:
     return max(1.1, lines * (pitch if lines <= 40 else 0.75 * pitch))
 
 
-def _name_lines(ax: Axes, names: list[str], labeler: Labeler) -> float:
+def name_lines(ax: Axes, names: list[str], labeler: Labeler) -> float:
     """Name the lines from the top down, and return the size of text that fits one."""
     size, labels = min(TEXT_SIZE, 0.75 * size_in_points(ax)[1] / len(names)), labeler.labels(names)
     ax.set_yticks(range(len(names)), labels, **labeler.style(size))
@@ -252,7 +249,15 @@ def _name_lines(ax: Axes, names: list[str], labeler: Labeler) -> float:
     return size
 
 
-def _add_title_and_legend(
+def write_beside(ax: Axes, words: list[str], size: float, labeler: Labeler) -> None:
+    """To the right of each line."""
+    beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center_baseline"}
+    gap = 6 / size_in_points(ax)[0]
+    for line, text in enumerate(words):
+        ax.text(1 + gap, line, text, **beside, **labeler.style(size))
+
+
+def add_title_and_legend(
     ax: Axes, title: str, shown: int, total: int, kept: str, labeler: Labeler
 ) -> None:
     """The title, and under it the legend."""
