@@ -52,15 +52,17 @@ def for_balance(
     *,
     asks_for_model: bool,
     needs_model: bool = False,
+    has_time_limit: bool = False,
 ) -> Choice:
     """An open solver for the first model's objective where that is quick, and otherwise Newton.
 
     `asks_for_model` is for a user who has said how to declare it. `needs_model` is for constraints
-    or an objective that no direct method can read.
+    or an objective that no direct method can read. A time limit goes to Newton, which always has a
+    point: nothing interrupts the building of a model, and a solver that is stopped may have none.
     """
     if name != "auto":
         return Choice(name)
-    if cells > _MOST_DECLARED_CELLS and not (asks_for_model or needs_model):
+    if (cells > _MOST_DECLARED_CELLS or has_time_limit) and not (asks_for_model or needs_model):
         return Choice("newton")
     models = [model for model in models if model.objective == models[0].objective]
     wanted = _OPEN_SOLVERS[min((model.kind for model in models), key=KINDS.index)]

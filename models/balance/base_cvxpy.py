@@ -12,7 +12,12 @@ from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from scipy.sparse import csr_array
 
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.balance.normalization import farthest_offset, offset_members, pinned_means
+from evenhand.models.balance.normalization import (
+    farthest_offset,
+    offset_members,
+    pinned,
+    pinned_means,
+)
 from evenhand.models.base import Kind
 from evenhand.models.limits_cvxpy import limit_constraints
 from evenhand.models.translate.numpy_to_cvxpy import traced_payoffs
@@ -28,7 +33,7 @@ class CvxpyBalance(DeclaredBalance):
 
     def __init__(self, problem: BalanceProblem) -> None:
         self.problem = problem
-        self._x = cp.Variable(problem.size, name="x", value=problem.centred(problem.start))
+        self._x = cp.Variable(problem.size, name="x", value=pinned(problem, problem.start))
         self.imbalance, self._own = self.declare(self._x)
         self._objective = cp.Minimize(self.imbalance)
         means, mean = pinned_means(problem)
@@ -158,7 +163,7 @@ class CvxpyBalance(DeclaredBalance):
         return np.array(self._z.value, float)
 
     def move_to(self, z: Floats) -> None:
-        self._z.value, self._x.value = z, self.problem.centred(self._knobs.slot_levels(z))
+        self._z.value, self._x.value = z, pinned(self.problem, self._knobs.slot_levels(z))
 
     def violation(self) -> float:
         return float(np.max([0.0, *(np.abs(added.residual).max() for added in self._added)]))

@@ -13,7 +13,7 @@ from pyomo.core.expr.numvalue import NumericValue
 from pyomo.repn import generate_standard_repn
 
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.balance.normalization import farthest_offset, pinned_means
+from evenhand.models.balance.normalization import farthest_offset, pinned, pinned_means
 from evenhand.models.base import Kind
 from evenhand.models.translate.numpy_to_pyomo import traced_payoff
 from evenhand.problems.balance.knobs import BalanceLimits
@@ -28,7 +28,7 @@ class PyomoBalance(DeclaredBalance):
 
     def __init__(self, problem: BalanceProblem) -> None:
         self.problem = problem
-        start, (means, mean) = problem.centred(problem.nudged_start), pinned_means(problem)
+        start, (means, mean) = pinned(problem, problem.nudged_start), pinned_means(problem)
         model = self.native = pyo.ConcreteModel(f"{problem.function.name} balance")
         model.x = pyo.Var(range(problem.size), initialize=dict(enumerate(start.tolist())))
         model.mean = pyo.Constraint(
@@ -97,8 +97,9 @@ class PyomoBalance(DeclaredBalance):
             level = _dot(counts, model.z) + knobs.origin * float(1 - counts.sum())
             limits.lines.add(level == model.x[slot] + offset)
         point = [*model.z.values(), *limits.size.values()]
-        for line in np.flatnonzero(polytope.equal | polytope.open):
-            body, bound = _dot(polytope.matrix[line], point), float(polytope.bound[line])
+        for line in np.flatnonzero(polytope.equal | polytope.open).tolist():
+            body = sum(term * point[column] for column, term in polytope.terms(line).items())
+            bound = float(polytope.bound[line])
             limits.lines.add(body == bound if polytope.equal[line] else body <= bound)
         if is_limited and not problem.function.one_parameter:
             model.mean.deactivate()
@@ -168,7 +169,7 @@ class PyomoBalance(DeclaredBalance):
         return np.array([variable.value for variable in self.native.z.values()], float)
 
     def move_to(self, z: Floats) -> None:
-        x = self.problem.centred(self._knobs.slot_levels(z))
+        x = pinned(self.problem, self._knobs.slot_levels(z))
         for variables, values in ((self.native.z, z), (self.native.x, x)):
             for variable, value in zip(variables.values(), values.tolist(), strict=True):
                 if not variable.fixed:

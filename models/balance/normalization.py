@@ -15,11 +15,15 @@ def offset_members(problem: BalanceProblem) -> Floats:
 
 def pinned_means(problem: BalanceProblem) -> tuple[Floats, float]:
     """For each block, the weights of its slots in the mean that is pinned; and that mean."""
-    if problem.function.one_parameter:
-        members = offset_members(problem).T
-        return members / members.sum(axis=1, keepdims=True), 0.0
-    played = problem.weights[None] > 0
-    return played / played.sum(), problem.function.mean_level
+    function = problem.function
+    return problem.pinned_means, 0.0 if function.one_parameter else function.mean_level
+
+
+def pinned(problem: BalanceProblem, levels: Floats) -> Floats:
+    """The same payoffs, at the free offsets that the pinned means leave."""
+    if not problem.function.one_parameter:
+        return levels
+    return np.asarray(levels - (problem.pinned_means @ levels)[problem.blocks])
 
 
 def farthest_offset(feasible: BalanceLimits) -> float:

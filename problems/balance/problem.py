@@ -18,6 +18,8 @@ from evenhand.problems.messages import with_sides
 from evenhand.problems.numeric import Floats, Ints, Mask, strips
 from evenhand.problems.symmetry import rows_of_cols
 
+_NUDGE = 1e-6  # In levels.
+
 
 @dataclass(frozen=True, eq=False)
 class BalanceProblem:
@@ -129,6 +131,17 @@ class BalanceProblem:
         by_weight = np.argsort(-self.weights, kind="stable")
         return by_weight[np.unique(self.blocks[by_weight], return_index=True)[1]]
 
+    @cached_property
+    def pinned_means(self) -> Floats:
+        """For each block, its slots' shares in the mean level that a model pins.
+
+        Only strategies that are played count, unless the block has none.
+        """
+        members = self.blocks == np.arange(self.blocks.max() + 1)[:, None]
+        counted = members & (self.weights > 0)
+        counted |= members & ~counted.any(axis=1, keepdims=True)
+        return np.asarray(counted / counted.sum(axis=1, keepdims=True))
+
     def joined_by(self, cells: Mask) -> Ints:
         """A label for each slot, which it shares with all that a chain of these cells reaches."""
         labels = np.full(self.size, -1)
@@ -202,21 +215,25 @@ class BalanceProblem:
         """From the leads, how far each slot's strategy is too strong, on either side."""
         return self.by_slot(of_rows, -of_cols)
 
-    def residuals(self, levels: Floats) -> Floats:
-        """The advantages over the payoff scale. Balance is where all are 0."""
-        return self.advantages(*self.leads(self.payoff_strips(levels))) / self.scale
+    def residuals(self, levels: Floats, cells: Mask | None = None) -> Floats:
+        """The advantages over the payoff scale, or some cells' part in them. Balance is all 0."""
+        chart = self.payoff_strips(levels)
+        if cells is not None:
+            chart = ((rows, np.where(cells[rows], strip, self.value)) for rows, strip in chart)
+        return self.advantages(*self.leads(chart)) / self.scale
 
     def slopes(self, levels: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
         return self.function.slopes(self.game.payoffs, *self.sides(levels), payoffs)
 
-    def jacobian(self, levels: Floats) -> Floats:
+    def jacobian(self, levels: Floats, cells: Mask | None = None) -> Floats:
         """The derivatives of `residuals`."""
         a, (r, c) = self.game.payoffs, self.sides(levels)
         jacobian, own = np.zeros((self.size, self.size)), np.zeros(self.size)
         of_rows, of_cols = slice(len(a)), slice(len(a), None)
+        counted = self.movable if cells is None else self.movable & cells
         for rows, payoffs in self.payoff_strips(levels):
             slopes = self.function.slopes(a[rows], r[rows], c, payoffs)
-            fall, rise = (one * self.movable[rows] / self.scale for one in slopes)
+            fall, rise = (one * counted[rows] / self.scale for one in slopes)
             own[of_rows][rows] = fall @ self.col_weights
             jacobian[of_rows][rows, self.col_slots] = rise * self.col_weights
             if not self.symmetric:
@@ -224,6 +241,27 @@ class BalanceProblem:
                 jacobian[of_cols, of_rows][:, rows] = fall.T * self.row_weights[rows]
         jacobian.flat[:: self.size + 1] -= own
         return jacobian
+
+    def hessian(self, levels: Floats, shares: Floats) -> Floats:
+        """The second derivatives of shares·residuals, from differences of the slopes."""
+        a, (r, c) = self.game.payoffs, self.sides(levels)
+        parts = np.outer(shares[: len(a)], self.col_weights)
+        if not self.symmetric:
+            parts -= np.outer(self.row_weights, shares[len(a) :])
+
+        def slopes_at(r: Floats, c: Floats) -> Floats:
+            slopes = self.function.slopes(a, r, c, self.function.payoff(a, r, c))
+            return np.where(self.movable, np.array(slopes) * parts / self.scale, 0)
+
+        here = slopes_at(r, c)
+        fall_by_row, rise_by_row = (slopes_at(r + _NUDGE, c) - here) / _NUDGE
+        rise_by_col = (slopes_at(r, c + _NUDGE) - here)[1] / _NUDGE
+        hessian = np.zeros((self.size, self.size))
+        hessian[: len(a), self.col_slots] = rise_by_row
+        hessian += hessian.T
+        hessian[self.row_slots, self.row_slots] -= fall_by_row.sum(axis=1)
+        hessian[self.col_slots, self.col_slots] += rise_by_col.sum(axis=0)
+        return np.where(np.isfinite(hessian), hessian, 0)
 
     def block_means(self, levels: Floats) -> Floats:
         return np.bincount(self.blocks, levels) / np.bincount(self.blocks)

@@ -37,12 +37,8 @@ class LinearBlock:
     text: str
 
     def at(self, place: int) -> LinearConstraint:
-        entries = slice(*self.matrix.indptr[place : place + 2])
-        knobs, terms = self.matrix.indices[entries].tolist(), self.matrix.data[entries].tolist()
         low, high = float(self.low[place]), float(self.high[place])
-        return LinearConstraint(
-            dict(zip(knobs, terms, strict=True)), low, high, self.text_at(place)
-        )
+        return LinearConstraint(terms_of(self.matrix, place), low, high, self.text_at(place))
 
     def without(self, places: Ints) -> Self:
         low, high = self.low.copy(), self.high.copy()
@@ -101,3 +97,8 @@ Constraint: TypeAlias = (
     | CountConstraint
     | CellConstraint
 )
+
+
+def terms_of(matrix: "csr_array[np.float64]", line: int) -> dict[int, float]:
+    entries = slice(*matrix.indptr[line : line + 2])
+    return dict(zip(matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True))

@@ -33,7 +33,7 @@ class FeasibleSet(Generic[_Knobs_co]):
     built_in: tuple[Constraint, ...] = ()  # The items that no user stated, and none can drop.
 
     def plus(self, more: Sequence[Constraint]) -> Self:
-        return replace(self, items=(*self.items, *more))
+        return replace(self, items=(*self.items, *more)) if more else self
 
     def only(self, kept: Sequence[Constraint]) -> Self:
         return replace(self, items=tuple(kept))

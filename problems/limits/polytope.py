@@ -12,6 +12,7 @@ from evenhand.problems.limits.constraints import (
     Constraint,
     LinearBlock,
     LinearConstraint,
+    terms_of,
 )
 from evenhand.problems.numeric import Floats, Ints, Mask
 
@@ -114,9 +115,12 @@ class Polytope:
         """The number of terms in each line."""
         return np.bincount(self.entries[0], minlength=len(self.bound))
 
-    def dense(self, lines: Ints | Mask) -> Floats:
-        """Some lines of the matrix."""
-        return self.matrix[lines] if self.is_small else self.sparse[lines].toarray()
+    def terms(self, line: int) -> dict[int, float]:
+        return terms_of(self.sparse, line)
+
+    def along(self, lines: Ints, moves: Floats) -> Floats:
+        """How fast some lines rise along each column of `moves`."""
+        return np.asarray((self.matrix if self.is_small else self.sparse)[lines] @ moves)
 
     def times(self, points: Floats) -> Floats:
         if points.ndim > 1:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evenhand.problems.errors import InputError, TimeLimitError
@@ -13,6 +13,8 @@ from evenhand.solvers.backends.stages import StageLog
 
 # Refining a raw answer that is further off than this would amount to swapping the solver.
 NEAR = 1e-3
+_NO_TIME = 1e-9  # Solvers take a limit of 0 seconds for none.
+_SHARE_FOR_SOLVING = 0.9  # Of a time limit. The rest is for certifying and explaining.
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,25 @@ class Settings:
     runs: list[SolverRun] | None = None  # If given, each run of a declared model is added to it.
     log: StageLog = field(default_factory=StageLog)  # Copies of these settings share it.
     notes: list[str] = field(default_factory=list)  # Those of all runs, once each. Shared too.
+    start: float = field(default_factory=time.monotonic)  # When the time limit began to run.
+
+    def restarted(self) -> "Settings":
+        return replace(self, start=time.monotonic())
+
+    def seconds_left(self, *, for_solving: bool = True) -> float | None:
+        """Of the whole call's time limit. None without one, and never 0."""
+        if self.time_limit is None:
+            return None
+        allowed = self.time_limit * (_SHARE_FOR_SOLVING if for_solving else 1)
+        return max(self.start + allowed - time.monotonic(), _NO_TIME)
+
+    def clock(self, solver: str, *, is_search: bool = False) -> "Clock":
+        """One that ends with the time for solving, and whose error names the user's limit."""
+        clock = (
+            SearchClock(self.seconds_left()) if is_search else Clock(solver, self.seconds_left())
+        )
+        clock.solver, clock.limit = solver, self.time_limit or math.inf
+        return clock
 
     @classmethod
     def checked(
@@ -71,8 +92,8 @@ class Clock:
     """
 
     def __init__(self, solver: str, time_limit: float | None) -> None:
-        self._solver, self._limit = solver, time_limit or math.inf
-        self._end = time.monotonic() + self._limit
+        self.solver, self.limit = solver, time_limit or math.inf
+        self._end = time.monotonic() + self.limit
         self.iterations = 0
 
     @property
@@ -81,8 +102,8 @@ class Clock:
 
     @property
     def seconds_left(self) -> float | None:
-        """None without a limit. Never 0, which solvers take for no limit."""
-        return None if self._end == math.inf else max(self._end - time.monotonic(), 1e-9)
+        """None without a limit, and never 0."""
+        return None if self._end == math.inf else max(self._end - time.monotonic(), _NO_TIME)
 
     def says_stop(self) -> bool:
         """Whether to end early with the answer so far. Only a `SearchClock` allows that."""
@@ -91,11 +112,14 @@ class Clock:
 
     def check(self) -> None:
         if self.has_run_out:
-            raise TimeLimitError(
-                f"{self._solver} had no certified answer within the time limit of {self._limit:g} "
-                "s. Allow more time, or choose another solver."
-            )
+            raise self.error()
         self.iterations += 1
+
+    def error(self) -> TimeLimitError:
+        return TimeLimitError(
+            f"{self.solver} had no certified answer within the time limit of {self.limit:g} s. "
+            "Allow more time, or choose another solver."
+        )
 
 
 class SearchClock(Clock):

@@ -10,7 +10,8 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.core.stationarity import is_stationary
+from evenhand.solvers.balance.core.stationarity import is_stationary, is_stationary_for_light
+from evenhand.solvers.balance.core.tiers import has_one_optimum_for_unplayed
 from evenhand.solvers.balance.diagnostics.binding import tight_constraints
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.balance.diagnostics.reference import agrees_with_sinkhorn
@@ -55,6 +56,12 @@ def _within_limits(job: Job, solution: Solution) -> Solution:
         solution.notes.append(broken)
     elif solution.certificate.holds:
         solution.status = "balanced"
+    elif solution.is_cut_short and not is_raw:
+        solution.status = "closest"
+        solution.notes.append(
+            f"This is the best that was found within the time limit of {job.settings.time_limit:g} "
+            f"s, and is not proved optimal. Allow more with {option('time_limit')}."
+        )
     elif feasible.is_integer or is_solvers_word:
         solution.status = "closest"
         solution.notes += filter(None, [solution.note_if_closest])
@@ -88,8 +95,18 @@ def _certify_closest(job: Job, solution: Solution, is_raw: bool) -> bool:
         )
     solution.status = "closest"
     # The held mean is not the user's limit, and another mean might do better.
-    solution.is_proved_best = objective.is_convex and not holds_mean
+    solution.is_proved_best = (
+        objective.is_convex and not holds_mean and _covers_every_strategy(job, z)
+    )
     return True
+
+
+def _covers_every_strategy(job: Job, z: Floats) -> bool:
+    """Whether an optimum is one also for the strategies that its objective barely weighs."""
+    knobs = job.feasible.knobs
+    return has_one_optimum_for_unplayed(knobs) and is_stationary_for_light(
+        job.objective, job.feasible, z
+    )
 
 
 def _uncertified(solution: Solution) -> SolverError:

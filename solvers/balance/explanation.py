@@ -42,9 +42,9 @@ def explain(job: Job, solution: Solution) -> None:
 def _binding(job: Job, solution: Solution) -> tuple[Binding, ...]:
     z = solution.levels
     feasible = with_tight_apart(job.feasible, z)
-    if job.needs_model and not solution.refined:  # Only the user's model could price them.
+    if solution.is_cut_short or (job.needs_model and not solution.refined):  # Nothing prices them.
         return tuple(Binding(item.text, None, None) for item in tight_constraints(feasible, z))
-    return binding_limits(job.objective, feasible, z)
+    return binding_limits(job.objective, feasible, z, job.settings.seconds_left(for_solving=False))
 
 
 @contextmanager

@@ -69,7 +69,8 @@ def with_limits(job: Job) -> Job:
     job = replace(job, feasible=feasible, objective_name=objective, is_limited=True)
     if not feasible.is_integer:
         mean, notes = held_mean(feasible, job.needs_model, job.settings.log)
-        feasible = replace(feasible.plus(mean), built_in=tuple(mean))
+        if mean:
+            feasible = replace(feasible.plus(mean), built_in=tuple(mean))
         return replace(job, feasible=feasible, notes=tuple(notes))
     if job.has_own_objective:
         raise SolverError(

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.solvers.backends.settings import NEAR, Clock
+from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct import newton
 from evenhand.solvers.balance.direct.least_change import least_change, least_offsets
@@ -28,6 +28,8 @@ def refine(runner: Runner, raw: Solution) -> Solution:
     if runner.job.has_own_objective:
         return raw  # Newton's method knows only our objectives.
     levels = _nearby_optimum(runner, raw.levels)
+    if runner.clock.has_run_out:
+        return _as_far_as_it_came(runner, raw)
     if isinstance(runner, OpaqueModelRunner):
         return raw if levels is None else _within_opaque_constraints(runner, raw, levels)
     if levels is None:
@@ -57,10 +59,12 @@ def best_of(runner: Runner, found: list[Solution]) -> Solution:
             f"{name} reached the best handicaps only from where Newton's method had found them. "
             f"Try the solver newton, or {option('refine', False)} to see its own answer."
         )
+    best.is_cut_short = job.is_limited and runner.clock.has_run_out
     if isinstance(runner, OpaqueModelRunner):
-        return best if best.refined else _on_the_solvers_word(runner, best)
+        return best if best.refined or best.is_cut_short else _on_the_solvers_word(runner, best)
     if job.is_limited and job.settings.refine:
-        return best.moved_to(least_change(job.feasible, best.levels))
+        rest = SearchClock(job.settings.seconds_left(for_solving=False))
+        return best.moved_to(least_change(job.feasible, best.levels, rest))
     return best
 
 
@@ -87,12 +91,23 @@ def _without_limits(runner: Runner, raw: Solution) -> Solution:
 
 def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
     objective, feasible = runner.job.objective, runner.job.feasible
-    inside = projected(feasible, raw) if np.isfinite(raw).all() else None
+    inside = projected(feasible, raw, clock=runner.clock) if np.isfinite(raw).all() else None
     if inside is None:
         return None
     with runner.job.settings.log.direct("newton"):
         optimum = descend(objective, feasible, inside, runner.clock)
     return optimum if objective.distance(raw, optimum) <= NEAR else None
+
+
+def _as_far_as_it_came(runner: Runner, raw: Solution) -> Solution:
+    """A solver's last point counts if only its tolerance keeps that from meeting the limits."""
+    feasible = runner.job.feasible
+    if isinstance(runner, OpaqueModelRunner):
+        return raw  # It has checked the point itself.
+    inside = projected(feasible, raw.levels) if feasible.violation(raw.levels) <= NEAR else None
+    if inside is None:
+        raise runner.clock.error()
+    return raw.moved_to(inside)
 
 
 def _within_opaque_constraints(

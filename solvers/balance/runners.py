@@ -13,7 +13,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Method, Solver, stopped
-from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
+from evenhand.solvers.backends.settings import SolverRun
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.starting_points import first_point, starting_points
@@ -47,12 +47,12 @@ def declare(job: Job, solver: Solver) -> "Runner":
 
 
 class Runner(ABC):
-    """One solver on one job. Its clock starts once the model is declared."""
+    """One solver on one job. Within limits, its best answer so far will do when time runs out."""
 
     def __init__(self, job: Job, solver: Solver, objective: str | None) -> None:
         self.job, self.solver, self._objective = job, solver, objective
         self._language: str | None = None
-        self.clock = Clock(solver.name, job.settings.time_limit)
+        self.clock = job.settings.clock(solver.name, is_search=job.is_limited)
 
     def starts(self) -> Iterator[Floats]:
         """A cold start comes first. Newton's follow only if they are needed and allowed."""
@@ -62,7 +62,7 @@ class Runner(ABC):
         elif self.solver.is_refiner:
             yield from starting_points(job.objective, job.feasible, self.clock)
         else:
-            yield first_point(job.feasible)
+            yield first_point(job.feasible, self.clock)
             if job.settings.refine and not (job.objective.is_convex or job.needs_model):
                 with job.settings.log.direct("newton"):
                     warm = starting_points(job.objective, job.feasible, self.clock)
@@ -129,7 +129,7 @@ class _ModelRunner(Runner):
 
     def solve(self, start: Floats) -> Solution:
         name, settings, model = self.solver.name, self.job.settings, self._model
-        run = self._run(settings)
+        run = self._run()
         if not run.claims_optimal and (settings.refine or not run.has_point):
             self.clock.check()
         if not run.has_point:
@@ -137,7 +137,8 @@ class _ModelRunner(Runner):
         notes = [] if run.claims_optimal else [f"{name} stopped with the status {run.status}."]
         return self._solution(model.slot_levels()[model.problem.weights > 0], *notes)
 
-    def _run(self, settings: Settings) -> SolverRun:
+    def _run(self) -> SolverRun:
+        settings = replace(self.job.settings, time_limit=self.clock.seconds_left)
         with self._model.within(self._reach) if self._reach else nullcontext():
             name, native = self.solver.name, self._model.native
             return self._backend.solve(name, self._model_name, native, settings)
@@ -147,12 +148,12 @@ class _LimitedModelRunner(_ModelRunner):
     def solve(self, start: Floats) -> Solution:
         job, name, model = self.job, self.solver.name, self._model
         model.move_to(start)
-        settings = replace(job.settings, time_limit=self.clock.seconds_left)
-        run = self._run(settings)
-        if not run.claims_optimal:
+        run = self._run()
+        if not run.has_point:
             self.clock.check()
         # If only the model can read the job, the solver's word is all that a point is the best.
-        if not run.has_point or (job.needs_model and not run.claims_optimal):
+        is_refused = job.needs_model and not (run.claims_optimal or self.clock.has_run_out)
+        if not run.has_point or is_refused:
             raise stopped(name, run)
         levels = model.knob_levels()
         return self._solution(np.where(np.isnan(levels), start, levels))

@@ -76,6 +76,7 @@ def _solve_continuous(job: Job) -> Solution:
         job.solved_problem.game.payoffs.size,
         asks_for_model=job.asks_for_model,
         needs_model=job.needs_model,
+        has_time_limit=job.settings.time_limit is not None,
     )
     try:
         solution = _solve_by(job, choice.solver)

@@ -7,19 +7,24 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceKnobs
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 
 _NODES, _SHARES = np.polynomial.legendre.leggauss(16)
 _MOST_CELLS_AT_ONCE = 2**19
+_ROUNDING = 1e-14
 
 
 class Objective(ABC):
     name: ClassVar[str]
     payoffs_a_cell: ClassVar[int] = 1
 
-    def __init__(self, knobs: BalanceKnobs) -> None:
-        self.knobs, self.problem = knobs, knobs.problem
-        self.weights: Floats = self.problem.weights / float(self.problem.weights.sum())
+    def __init__(
+        self, knobs: BalanceKnobs, weights: Floats | None = None, cells: Mask | None = None
+    ) -> None:
+        """For a tier: other weights, and the only cells that the derivatives count."""
+        self.knobs, self.problem, self._cells = knobs, knobs.problem, cells
+        targets = self.problem.weights
+        self.weights: Floats = targets / float(targets.sum()) if weights is None else weights
 
     @property
     def is_convex(self) -> bool:
@@ -34,8 +39,13 @@ class Objective(ABC):
         return self.problem.residuals(self.knobs.slot_levels(z))
 
     def jacobian(self, z: Floats) -> Floats:
-        slopes = np.nan_to_num(self.problem.jacobian(self.knobs.slot_levels(z)))
+        slopes = np.nan_to_num(self.problem.jacobian(self.knobs.slot_levels(z), self._cells))
         return slopes if self.knobs.counts is None else slopes @ self.knobs.counts
+
+    def hessian(self, z: Floats, shares: Floats) -> Floats:
+        """Of shares·residuals."""
+        second, counts = self.problem.hessian(self.knobs.slot_levels(z), shares), self.knobs.counts
+        return second if counts is None else counts.T @ second @ counts
 
     def root_mean_square(self, z: Floats) -> float:
         return float(np.sqrt(self.weights @ self.residuals(z) ** 2))
@@ -121,9 +131,20 @@ class PotentialObjective(SmoothObjective):
         return 2 * self.problem.scale * slope
 
     def gradient(self, z: Floats) -> Floats:
-        # A block that can't be balanced pulls on its free offset, which the model pins.
-        push = -self.problem.centred(self.weights * self.residuals(z))
+        residuals = self.problem.residuals(self.knobs.slot_levels(z), self._cells)
+        push = self._pull_on_offsets - self.weights * residuals
         return push if self.knobs.counts is None else push @ self.knobs.counts
+
+    @cached_property
+    def _pull_on_offsets(self) -> Floats:
+        """A block that can't be balanced pulls on its free offset, which the model pins."""
+        problem = self.problem
+        if not problem.blocks.any():
+            return np.zeros(problem.size)
+        fixed = ~problem.movable if self._cells is None else ~problem.movable & self._cells
+        pushes = self.weights * problem.residuals(problem.unchanged, fixed)
+        pulls = np.bincount(problem.blocks, pushes)
+        return np.where(np.abs(pulls) > _ROUNDING, pulls, 0) @ problem.pinned_means
 
     def curvature(self, z: Floats) -> Floats:
         return self._symmetric_product(-self.knobs.matrix, self.jacobian(z))

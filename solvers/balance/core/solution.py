@@ -39,6 +39,7 @@ class Solution:
     notes: list[str] = field(default_factory=list)
     refined: bool = False
     modeler: str | None = None
+    is_cut_short: bool = False  # The time limit ended the work on it.
     # `certify` decides these. Under integer limits, the search knows whether it has a proof.
     status: Literal["balanced", "closest", "inaccurate"] = "inaccurate"
     is_proved_best: bool = False

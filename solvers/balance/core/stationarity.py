@@ -3,19 +3,29 @@
 import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceLimits
-from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
-from evenhand.solvers.limits.projection import (
-    moving_columns,
-    room_left,
-)
+from evenhand.solvers.balance.core.tiers import has_light, tiers
+from evenhand.solvers.limits.active_set import STILL
+from evenhand.solvers.limits.projection import room_left, turning, with_sizes
 
 _MOST_UNEXPLAINED = 1e-7
 _ACTIVE = 1e-7
 
 
 def is_stationary(objective: Objective, feasible: BalanceLimits, z: Floats) -> bool:
+    """For the objective itself, whatever becomes of the strategies that it barely weighs."""
     return line_multipliers(objective, feasible, z) is not None
+
+
+def is_stationary_for_light(objective: Objective, feasible: BalanceLimits, z: Floats) -> bool:
+    """For each further tier. The worst case has none, since it weighs all strategies alike."""
+    if not isinstance(objective, SmoothObjective) or not has_light(objective.weights):
+        return True
+    return all(
+        _of_smooth(tier.objective.gradient(z), feasible, z, tier.moves)[1] <= _MOST_UNEXPLAINED
+        for tier in tiers(objective, z)[1:]
+    )
 
 
 def line_multipliers(objective: Objective, feasible: BalanceLimits, z: Floats) -> Floats | None:
@@ -23,11 +33,18 @@ def line_multipliers(objective: Objective, feasible: BalanceLimits, z: Floats) -
 
     None if the lines that bind can't account for that gradient, so that z is no optimum.
     """
-    if feasible.is_box and isinstance(objective, SmoothObjective):
+    if not isinstance(objective, SmoothObjective):
+        multipliers, unexplained = _of_worst_case(objective, feasible, z)
+    elif feasible.is_box:
         multipliers, unexplained = _of_bounds(objective.gradient(z), feasible, z)
     else:
-        multipliers, unexplained = _of_any_lines(objective, feasible, z)
+        multipliers, unexplained = _of_smooth(objective.gradient(z), feasible, z, turning(len(z)))
     return multipliers if unexplained <= _MOST_UNEXPLAINED else None
+
+
+def epigraph(slopes: Floats) -> Floats:
+    """The lines on (step, t) for residuals + slopes·step ≤ t, and then for ≥ −t."""
+    return np.column_stack([np.vstack([slopes, -slopes]), -np.ones(2 * len(slopes))])
 
 
 def _of_bounds(gradient: Floats, feasible: BalanceLimits, z: Floats) -> tuple[Floats, float]:
@@ -40,33 +57,37 @@ def _of_bounds(gradient: Floats, feasible: BalanceLimits, z: Floats) -> tuple[Fl
     return multipliers, float(np.abs(np.delete(gradient, held)).sum())
 
 
-def _of_any_lines(objective: Objective, feasible: BalanceLimits, z: Floats) -> tuple[Floats, float]:
+def _of_smooth(
+    gradient: Floats, feasible: BalanceLimits, z: Floats, turns: Floats
+) -> tuple[Floats, float]:
+    moves = with_sizes(feasible, turns)
+    return _balanced(gradient @ moves[: len(z)], feasible, z, moves, np.empty((0, moves.shape[1])))
+
+
+def _of_worst_case(
+    objective: Objective, feasible: BalanceLimits, z: Floats
+) -> tuple[Floats, float]:
+    moves, residuals = with_sizes(feasible, turning(len(z))), objective.residuals(z)
+    is_worst = np.append(residuals, -residuals) >= np.abs(residuals).max() - _ACTIVE
+    worst = epigraph(objective.jacobian(z) @ moves[: len(z)])[is_worst]
+    gradient = np.append(np.zeros(moves.shape[1]), 1)
+    return _balanced(gradient, feasible, z, np.pad(moves, ((0, 0), (0, 1))), worst)
+
+
+def _balanced(
+    gradient: Floats, feasible: BalanceLimits, z: Floats, moves: Floats, more: Floats
+) -> tuple[Floats, float]:
+    """The multipliers of the lines that bind, with `more` beside them, and what is left over."""
     from scipy.optimize import nnls
 
-    matrix, room = feasible.polytope.matrix, room_left(feasible, z)
-    if isinstance(objective, SmoothObjective):
-        gradient = np.append(objective.gradient(z), np.zeros(matrix.shape[1] - len(z)))
-    else:
-        residuals = objective.residuals(z)
-        matrix, room = epigraph(objective, feasible, z, moving_columns(feasible, None), residuals)
-        room = room - matrix[:, -1] * np.abs(residuals).max()
-        gradient = np.append(np.zeros(matrix.shape[1] - 1), 1)
-    multipliers, binding = np.zeros(len(matrix)), matrix[room <= _ACTIVE].T
+    room = room_left(feasible, z)
+    multipliers, tight = np.zeros(len(room)), np.flatnonzero(room <= _ACTIVE)
+    stated = feasible.polytope.along(tight, moves)
+    stated[np.abs(stated) < STILL] = 0
+    binding = np.vstack([stated, more]).T
     if not np.isfinite(gradient).all() or not np.isfinite(binding).all():
         return multipliers, np.inf
     if binding.size:
-        multipliers[room <= _ACTIVE] = nnls(binding, -gradient, maxiter=50 * binding.shape[1])[0]
-        gradient = gradient + binding @ multipliers[room <= _ACTIVE]
-    return multipliers[: len(feasible.polytope.bound)], float(np.abs(gradient).sum())
-
-
-def epigraph(
-    objective: Objective, feasible: BalanceLimits, z: Floats, moving: Mask, residuals: Floats
-) -> tuple[Floats, Floats]:
-    """The limits and |residuals + jacobian·step| ≤ t, as lines on (step, t)."""
-    matrix = feasible.polytope.matrix
-    slopes = np.zeros((len(residuals), matrix.shape[1]))
-    slopes[:, : len(z)] = objective.jacobian(z)
-    on_t = np.append(np.zeros(len(matrix)), -np.ones(2 * len(residuals)))
-    lines = np.column_stack([np.vstack([matrix, slopes, -slopes])[:, moving], on_t])
-    return lines, np.concatenate([room_left(feasible, z), -residuals, residuals])
+        shares = nnls(binding, -gradient, maxiter=50 * binding.shape[1])[0]
+        multipliers[tight], gradient = shares[: len(tight)], gradient + binding @ shares
+    return multipliers, float(np.abs(gradient).sum())

@@ -60,13 +60,16 @@ def _least_room(feasible: BalanceLimits, z: Floats) -> float:
     return 0.999 * float((units.to_levels(units.to_handicaps(z) + spacings) - z).min())
 
 
-def binding_limits(objective: Objective, feasible: BalanceLimits, z: Floats) -> tuple[Binding, ...]:
+def binding_limits(
+    objective: Objective, feasible: BalanceLimits, z: Floats, seconds: float | None
+) -> tuple[Binding, ...]:
     """The one whose removal gains most comes first. Limits on all knobs are tried first."""
     problem, items = feasible.knobs.problem, tight_constraints(feasible, z)
     on_all_knobs = GridConstraint | CountConstraint | BudgetConstraint
     items.sort(key=lambda item: not isinstance(item, on_all_knobs))
     most = min(_MOST_TRIED, _MOST_TRIED_CELLS // problem.game.payoffs.size)
-    clock, multipliers = SearchClock(_SECONDS_TO_EXPLAIN), _multipliers(objective, feasible, z)
+    clock = SearchClock(min(_SECONDS_TO_EXPLAIN, seconds or np.inf))
+    multipliers = _multipliers(objective, feasible, z)
 
     def untried(item: Constraint) -> Binding:
         return Binding(item.text, None, None, multipliers.get(item))

@@ -17,6 +17,8 @@ def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
     played, slots = job.problem.played, job.problem.weights > 0
     box, kind = None, ""
     if job.is_limited and solution.status != "balanced":
+        if solution.is_cut_short:
+            return True  # Nothing is claimed that it could check.
         if not _is_clipped_sinkhorns_problem(job):
             solution.notes.append(f"No reference Sinkhorn solves this problem, {_ALONE}")
             return True

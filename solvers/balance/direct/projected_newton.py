@@ -9,6 +9,7 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective, PotentialObjective
+from evenhand.solvers.balance.core.tiers import has_light
 from evenhand.solvers.balance.direct.newton import RADIUS, Descent
 
 _FEWEST_KNOBS = 100  # Below this, the exact quadratic programs are quick enough.
@@ -22,7 +23,7 @@ def suits(objective: Objective, feasible: BalanceLimits) -> bool:
         and isinstance(objective, PotentialObjective)
         and knobs.counts is None
         and feasible.is_box
-        and bool(problem.weights.all())
+        and not has_light(problem.weights)
         and not problem.blocks.any()
     )
 

@@ -7,9 +7,12 @@ from scipy.optimize import LinearConstraint, leastsq, minimize
 
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
+
+_MOST_ENTRIES = 20_000_000
 
 
 def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
@@ -45,6 +48,11 @@ def slsqp(
 ) -> Floats:
     """Within limits. For the worst case, one more variable bounds every residual."""
     size, polytope = len(start), feasible.polytope
+    if (entries := len(polytope.bound) * polytope.width) > _MOST_ENTRIES:
+        raise SolverError(
+            f"SLSQP needs the limits as a dense matrix, here of {entries:,} numbers. It takes "
+            f"up to {_MOST_ENTRIES:,}. Choose the solver newton."
+        )
     point = np.append(feasible.point(start), np.abs(objective.residuals(start)).max())
     lines, last = np.pad(polytope.matrix, ((0, 0), (0, 1))), np.eye(len(point))[-1]
     constraints: list[Any] = [
@@ -80,7 +88,18 @@ def slsqp(
     settings: Any = {"ftol": 1e-14, "maxiter": 1000, **options}
     if unknown := settings.keys() - {"ftol", "maxiter"}:
         raise TypeError(f"SLSQP takes ftol and maxiter, not {', '.join(unknown)}")
-    found = minimize(
-        cost, point, method="SLSQP", jac=True, constraints=constraints, options=settings
-    )
+    passed = [start]
+    try:
+        found = minimize(
+            cost,
+            point,
+            method="SLSQP",
+            jac=True,
+            constraints=constraints,
+            options=settings,
+            callback=lambda at: passed.append(at[:size].copy()),
+        )
+    except TimeLimitError:
+        clock.says_stop()  # It raises again, unless the best answer so far will do.
+        return min(passed[-1], start, key=objective.value)
     return np.asarray(found.x[:size], float)

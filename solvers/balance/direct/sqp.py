@@ -1,24 +1,18 @@
-"""Newton's method within linear limits: each step solves a small quadratic program exactly."""
+"""Newton's method within linear limits: each step solves a quadratic program exactly."""
 
 import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceLimits
-from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
-from evenhand.solvers.balance.core.stationarity import epigraph
-from evenhand.solvers.balance.direct import projected_newton
-from evenhand.solvers.limits.projection import (
-    SLACK,
-    moved_by,
-    moving_columns,
-    projected,
-    room_left,
-    shortest,
-)
+from evenhand.solvers.balance.core.tiers import Tier, tiers
+from evenhand.solvers.balance.direct import minimax, projected_newton
+from evenhand.solvers.limits.active_set import ActiveSet
+from evenhand.solvers.limits.projection import projected, room_left, with_sizes
 
 _LONGEST_STEP = 2.0
+_RIDGE = 1e-5  # Of the curvature. Free moves have none, and need some for a program to be solved.
 
 
 def descend(
@@ -30,99 +24,68 @@ def descend(
     *,
     max_iter: int = 150,
 ) -> Floats:
-    """From a point within the linear limits to a local optimum."""
-    moving = moving_columns(feasible, free)
-    if not moving[: len(z)].any():
+    """From a point within the linear limits to a local optimum. Only the free knobs move."""
+    if free is not None and not free.any():
         return z
     if not isinstance(objective, SmoothObjective):
-        return _descend_worst_case(objective, feasible, z, clock, moving, max_iter)
+        return minimax.descend(objective, feasible, z, clock, free, max_iter)
     if free is None and projected_newton.suits(objective, feasible):
         z, has_converged = projected_newton.descend(feasible, z, clock, max_iter)
         if has_converged:
             return z
-    return _descend_smooth(objective, feasible, z, clock, free, max_iter)
-
-
-def _descend_smooth(
-    objective: SmoothObjective,
-    feasible: BalanceLimits,
-    z: Floats,
-    clock: Clock,
-    free: Mask | None,
-    max_iter: int,
-) -> Floats:
-    moving = moving_columns(feasible, free)
-    turned, last_length = moving[: len(z)], np.inf
+    walks = [_Walk(tier, feasible, free, clock) for tier in tiers(objective, z, free)]
     for _ in range(max_iter):
         if clock.says_stop():
             break
+        for walk in walks:
+            z = walk.step_from(z)
+        if all(walk.has_ended for walk in walks):
+            break
+    return z
+
+
+class _Walk:
+    """The steps of one tier."""
+
+    def __init__(
+        self, tier: Tier, feasible: BalanceLimits, free: Mask | None, clock: Clock
+    ) -> None:
+        self._tier, self._feasible, self._free, self._clock = tier, feasible, free, clock
+        self._program = ActiveSet(feasible.polytope, with_sizes(feasible, tier.moves), clock)
+        self._last_length, self.has_ended = np.inf, False
+
+    def step_from(self, z: Floats) -> Floats:
+        objective, self.has_ended = self._tier.objective, True
         gradient = objective.gradient(z)
-        curvature = objective.curvature(z)[np.ix_(turned, turned)]
-        diagonal = np.abs(curvature.diagonal())
-        ridge = np.maximum(1e-5 * diagonal, np.abs(gradient[turned]) / 50)
-        # A knob that moves no weighted payoff must not run off on the gradient's rounding noise.
-        idle = (ridge <= 1e-30) | ((diagonal == 0) & (ridge < EPSILON))
-        ridge[idle] = 1e-5 * diagonal.mean() or 1
-        full = np.diag(np.append(ridge, np.full(moving.sum() - turned.sum(), ridge.min())))
-        full[: len(ridge), : len(ridge)] += curvature
-        pull = np.append(gradient[turned], np.zeros(len(full) - len(ridge)))
-        step = _quadratic_step(
-            full, pull, feasible.polytope.matrix[:, moving], room_left(feasible, z)
-        )
-        if step is None:
-            break
-        step = moved_by(0 * z, moving, step)
+        if (found := self._newton_step(z, gradient)) is None:
+            return z
+        step, bend = found
         length = float(np.abs(step).max())
-        if length < 1e-13 or 1e-9 > length >= last_length:
-            break
-        t, first = min(1, _LONGEST_STEP / length), gradient @ step
-        while (
-            length > 1e-7 and t > 1e-9 and not objective.gradient(z + t * step) @ step <= -first / 4
-        ):
+        if length < 1e-13 or 1e-9 > length >= self._last_length:
+            return z
+        # The slope may rise to a little above 0. Along a limit, rounding can swamp the slope of
+        # a short step, but not how it bends.
+        t, most_rise = min(1, _LONGEST_STEP / length), 1.25 * max(float(-gradient @ step), bend)
+        while t > 1e-9 and not (objective.gradient(z + t * step) - gradient) @ step <= most_rise:
             t /= 2
         # Where payoffs saturate, the quadratic program is too ill-conditioned to keep the limits.
-        if (inside := projected(feasible, z + t * step, free)) is None:
-            break
-        z, last_length = inside, length
-    return z
+        if (inside := projected(self._feasible, z + t * step, self._free, self._clock)) is None:
+            return z
+        self._last_length, self.has_ended = length, False
+        return inside
 
-
-def _descend_worst_case(
-    objective: Objective,
-    feasible: BalanceLimits,
-    z: Floats,
-    clock: Clock,
-    moving: Mask,
-    max_iter: int,
-) -> Floats:
-    """Minimize t² + caution·|step|², where t bounds the linearized residuals."""
-    residuals, caution = objective.residuals(z), 0.01
-    for _ in range(max_iter):
-        worst = float(np.abs(residuals).max())
-        if clock.says_stop() or worst < 1e-15 or caution > 1e8:
-            break
-        matrix, bound = epigraph(objective, feasible, z, moving, residuals)
-        scales = np.append(np.full(matrix.shape[1] - 1, (caution * worst) ** -0.5), 1)
-        if (found := shortest(matrix * scales, bound)) is None:
-            break
-        moved = moved_by(z, moving, (found * scales)[:-1])
-        forecast, after = worst - found[-1], objective.residuals(moved)
-        gained = worst - np.abs(after).max()
-        if forecast < 1e-14:
-            break
-        if gained > forecast / 10 and feasible.excess(moved).max(initial=0) <= LIMIT_TOLERANCE / 10:
-            z, residuals = moved, after
-            caution = max(caution / 4, 1e-6) if gained > forecast / 2 else caution
-        else:
-            caution *= 4
-    return z
-
-
-def _quadratic_step(curvature: Floats, pull: Floats, matrix: Floats, room: Floats) -> Floats | None:
-    """Minimize ½·d·curvature·d + pull·d subject to matrix·d ≤ room."""
-    import daqp
-
-    step, _, exit_flag, _ = daqp.solve(
-        curvature, pull, np.ascontiguousarray(matrix), room, primal_tol=SLACK
-    )
-    return np.asarray(step, float) if exit_flag > 0 and np.isfinite(step).all() else None
+    def _newton_step(self, z: Floats, gradient: Floats) -> tuple[Floats, float] | None:
+        """The step, and the curvature along it."""
+        moves, count = self._tier.moves, self._program.moves.shape[1]
+        curvature, pull = moves.T @ self._tier.objective.curvature(z) @ moves, gradient @ moves
+        diagonal = np.abs(curvature.diagonal())
+        ridge = np.maximum(_RIDGE * diagonal, np.abs(pull) / 50)
+        # A move that changes no weighted payoff must not run off on the gradient's rounding noise.
+        idle = self._tier.idle | (ridge <= 1e-30) | ((diagonal == 0) & (ridge < EPSILON))
+        least = _RIDGE * diagonal.mean()
+        ridge[idle] = np.maximum(ridge[idle], least if least > EPSILON else 1e-3)
+        full = np.diag(np.append(ridge, np.full(count - len(ridge), ridge.min())))
+        full[: len(ridge), : len(ridge)] += curvature
+        pull = np.append(pull, np.zeros(count - len(pull)))
+        step = self._program.step(full, pull, room_left(self._feasible, z))
+        return None if step is None else (moves @ step[: len(ridge)], float(step @ full @ step))

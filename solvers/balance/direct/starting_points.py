@@ -14,17 +14,22 @@ from evenhand.solvers.balance.core.objectives import (
 )
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.limits.differences import Differences
 from evenhand.solvers.limits.projection import projected
 
 _RANDOM_STARTS = 6
 
 
-def first_point(feasible: BalanceLimits) -> Floats:
+def first_point(feasible: BalanceLimits, clock: Clock | None = None) -> Floats:
+    """The nearest to the problem's own start or, if time runs out, any within the limits."""
     knobs = feasible.knobs
-    start = np.full(knobs.size, knobs.origin)
+    start = unchanged = np.full(knobs.size, knobs.origin)
     if knobs.counts is None:
         start = knobs.problem.centred(knobs.problem.start)
-    if (z := projected(feasible, start)) is None:
+    z = projected(feasible, start, clock=clock)
+    if z is None and (around := Differences.of(feasible).points_around(unchanged)):
+        z = projected(feasible, np.mean(around, axis=0))
+    if z is None:
         raise SolverError(
             "The limits leave no room, or next to none, for any handicaps. Loosen the tightest."
         )
@@ -33,7 +38,7 @@ def first_point(feasible: BalanceLimits) -> Floats:
 
 def starting_points(objective: Objective, feasible: BalanceLimits, clock: Clock) -> list[Floats]:
     """One start for a convex objective. Others begin at the potential's optimum, and elsewhere."""
-    z = first_point(feasible)
+    z = first_point(feasible, clock)
     if objective.is_convex:
         return [z]
     if feasible.knobs.problem.function.one_parameter:
@@ -41,8 +46,10 @@ def starting_points(objective: Objective, feasible: BalanceLimits, clock: Clock)
     if isinstance(objective, SmoothObjective):
         return [z]
     squares = descend(LeastSquaresObjective(feasible.knobs), feasible, z, clock)
+    if clock.has_run_out:
+        return [min(squares, z, key=objective.value)]
     noise = np.random.default_rng(0).normal(size=(_RANDOM_STARTS, len(z))) * max(z.std(), 0.1)
-    shaken = (projected(feasible, z + shake) for shake in noise)
+    shaken = (projected(feasible, z + shake, clock=clock) for shake in noise)
     return [squares, z, *(point for point in shaken if point is not None)]
 
 

@@ -41,7 +41,7 @@ def search(job: Job) -> Solution:
 
 
 def _best(job: Job) -> Solution:
-    settings, seconds = job.settings, job.settings.time_limit or DEFAULT_SECONDS
+    settings, seconds = job.settings, job.settings.seconds_left() or DEFAULT_SECONDS
     if (milp := first_solver(settings, job.languages)) is None:
         return _searched(job, SearchClock(seconds), auto.SEARCH, None, [])
     name, alone = milp.name, SolverAlone(milp, job)

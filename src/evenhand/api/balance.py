@@ -23,6 +23,8 @@ from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.provenance import made_from
 from evenhand.problems.weights import Weights
 from evenhand.results.balance import BalanceResult, balance_result
+from evenhand.solvers import auto
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
 from evenhand.solvers.balance.posing import checked_limits, default_objective
@@ -69,7 +71,8 @@ def balance(
         refine: Take the solver's answer to full precision by Newton steps. Without this it is
             returned as it is, with the status "inaccurate" if it fails the certificate.
         options: Handed to the named solver as they are.
-        time_limit: The seconds that the solver may take. With integer limits the default is 5.
+        time_limit: The seconds that the call may take. Within limits, it then gives its best
+            answer so far, as "closest" and not `optimal`. With integer limits the default is 5.
         verbose: Let the solver print its log.
 
     Returns:
@@ -90,7 +93,7 @@ def balance(
         >>> result.status, result.row_handicaps.round(3).tolist()
         ('closest', [2.0, -1.5, -2.0])
     """
-    settings = Settings.checked(solver, options, time_limit, verbose, refine)
+    settings = _started(Settings.checked(solver, options, time_limit, verbose, refine))
     listed = as_list(limits)
     feasible = _feasible_set(
         listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
@@ -312,11 +315,19 @@ class BalanceModel(HoldsNativeModel):
             NoSolutionError: The limits or the linear constraints contradict each other.
             SolverError: The solver is missing, unsuited or failed.
         """
-        settings = Settings.checked(solver, options, time_limit, verbose, refine)
+        settings = _started(Settings.checked(solver, options, time_limit, verbose, refine))
         objective = self._formulation.objective
         return solve_and_report(
             self._feasible, self._limits, objective, settings, self._declared, self._modeler
         )
+
+
+def _started(settings: Settings) -> Settings:
+    """Importing a named solver's libraries takes a second or so, and is not charged to it."""
+    if settings.time_limit is not None and settings.solver not in ("auto", auto.SEARCH):
+        for backend in registry.find(settings.solver).backends:
+            backend.obstacle()
+    return settings.restarted()
 
 
 @np.errstate(all="ignore")

@@ -130,7 +130,7 @@ def balance_roster(
     tabulated = _tabulated(roster, candidates, tables)
     settings.log.add(stage for table in tables.values() for stage in table.stages)
     feasible = _feasible_set(roster, tabulated, mix, listed)
-    found = solve_and_report(feasible, listed, objective, settings, modeler=modeler)
+    found = solve_and_report(feasible, listed, objective, settings.restarted(), modeler=modeler)
     hp = {
         name: roster.fighters[name].hp - round(cut)
         for name, cut in zip(names, found.row_handicaps.tolist(), strict=True)
