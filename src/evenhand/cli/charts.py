@@ -36,7 +36,8 @@ _FLAGS = {
     "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
     "cells": _text(
         "KIND",
-        "ratios or counts for cells like 6-4; signed, wins, results, sides or payoffs for numbers.",
+        "ratios or counts for cells like 6-4; pairs for 3,7; signed, wins, results, sides or "
+        "payoffs for numbers.",
     ),
     "rename": Annotated[
         list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")
@@ -56,7 +57,8 @@ _FLAGS = {
     "ratings": _text("A,B", "A log's two columns of ratings, for win rates at equal skill."),
     "players": _text("A,B", "A log's two columns of players, for win rates at equal skill."),
     "totals": switch("--totals/--no-totals", "Whether the chart has rows or columns of totals."),
-    "sheet": _text("NAME", "A workbook's sheet, by name or by number from 1."),
+    "sheet": _text("NAME", "A workbook's sheet or a page's table, by name or by number from 1."),
+    "range": _text("A1:D9", "The part of a sheet or a CSV file to read."),
     "separator": _text("CHAR", "What stands between cells: a character, tab or space."),
     "decimal": _text("MARK", "The decimal mark: a full stop or a comma."),
     "encoding": _text("NAME", "The text's encoding, such as cp1252 or shift-jis."),

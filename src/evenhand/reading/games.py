@@ -12,8 +12,8 @@ from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, remembers_inputs
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.reading.formats import round_trip
+from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, load
-from evenhand.reading.formats.structured import from_array
 from evenhand.reading.layout import wide
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.long import read as long
@@ -24,6 +24,7 @@ from evenhand.reading.reconcile import counts, opposites
 from evenhand.reading.reconcile.gaps import without_gaps
 from evenhand.reading.reconcile.names import with_matched_names
 from evenhand.reading.reconcile.scale import find_rule
+from evenhand.reading.tables import only_table
 from evenhand.reading.text.cells import classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid, counted
 
@@ -49,6 +50,7 @@ def read_game(
     players: Sequence[str] | None = None,
     totals: bool | None = None,
     sheet: str | int | None = None,
+    range: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -58,17 +60,18 @@ def read_game(
     The game's `notes` say what was guessed, and each option takes the place of one guess.
 
     Args:
-        path: A CSV, TSV, xlsx, Markdown, JSON, .npy or .nfg file, "-" for standard input, or a
-            DataFrame.
+        path: A CSV, TSV, xlsx, ods, xls, Markdown, HTML, JSON, Parquet, .npy or .nfg file, perhaps
+            packed with gzip; "-" for standard input; or a DataFrame.
         out_of: The top of the scale if the cells are win rates.
         symmetric: Whether one roster plays itself, so that opposite cells must agree.
         average: Average opposite cells that contradict each other, instead of refusing them.
         gaps: For missing matchups: "even", "estimate" or "drop". The default refuses them.
         min_games: A matchup with fewer games counts as missing.
         prior: The even games that are added to each matchup's counts. The default is 2.
-        cells: "ratios" or "counts" for cells such as 6-4, "signed" for scores around 0, or
-            "wins" if each cell is a number of games won. In a long table, "results" if each line
-            has games of its own, "sides" if the winner is a side's number, or "payoffs".
+        cells: "ratios" or "counts" for cells such as 6-4, "pairs" for two payoffs such as 3,7,
+            "signed" for scores around 0, "wins" if each cell is a number of games won, or
+            "payoffs" for a game that looks like a sheet of stats. In a long table, "results" if
+            each line has games of its own, "sides" if the winner is a side's number, or "payoffs".
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
@@ -81,7 +84,8 @@ def read_game(
         ratings: A log's two columns of ratings. The chart is then fitted at equal skill.
         players: A log's two columns of players, for the same fit.
         totals: Whether a chart has rows or columns of totals.
-        sheet: A workbook's sheet or a Markdown file's table, by name or by number from 1.
+        sheet: A workbook's sheet or a page's table, by name or by number from 1.
+        range: The part of a sheet or a CSV file to read, such as "A1:D9".
         separator: What stands between a text file's cells: one character, "tab" or "space".
         decimal: The decimal mark, "." or ",".
         encoding: A text file's encoding, such as "cp1252".
@@ -157,6 +161,8 @@ def as_given(
 
 def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
+    if isinstance(found, TextGrid) and options.range is None:
+        found = only_table(found, notes)
     if isinstance(found, TextGrid) and (headings := find_headings(found, options)):
         table = Table.of_grid(found, headings.top, long.wanted_columns(headings, options))
         return long.read(table, headings, options, notes), False
@@ -187,6 +193,8 @@ def _game(chart: Chart, options: Options, notes: list[str]) -> Game:
     is_roster = options.symmetric is not False and set(chart.rows) == set(chart.cols)
     if is_roster:
         chart = chart.arranged(chart.rows, chart.rows)
+    if is_roster and chart.is_counts and chart.hint == "rates":
+        chart = opposites.evened_rates(chart)
     if options.cells == "wins":
         chart = counts.from_wins(chart, is_roster)
     record = None

@@ -16,7 +16,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
-    "cells": ("signed", "ratios", "counts", "wins", "results", "sides", "payoffs"),
+    "cells": ("signed", "ratios", "counts", "pairs", "wins", "results", "sides", "payoffs"),
     "gaps": ("even", "estimate", "drop"),
 }
 
@@ -31,6 +31,7 @@ class Options:
     """
 
     sheet: str | int | None = None
+    range: str | None = None
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None

@@ -11,8 +11,8 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.numeric import number_or_none
+from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, load
-from evenhand.reading.formats.structured import from_array
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import decimal_mark, plain_number
 from evenhand.reading.text.grid import TextGrid, check_overflow, shorten

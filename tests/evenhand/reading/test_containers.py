@@ -19,11 +19,6 @@ FRAME = pd.DataFrame(CELLS, NAMES, NAMES)
 LONG = FRAME.stack().rename_axis(["row", "column"]).rename("value")
 
 
-NO_MARK = pytest.mark.xfail(
-    raises=eh.InputError, reason="Without a mark, chardet swaps the bytes of UTF-16 full of digits"
-)
-
-
 def assert_is_the_chart(game):
     assert (game.rows, game.cols, game.payoffs.tolist()) == (NAMES, NAMES, CELLS)
 
@@ -45,7 +40,7 @@ def rewritten(path, old, new):
         *(CSV.replace(",", separator) for separator in (";", "\t", "|", " , ", "   ")),
         *(CSV.replace("\n", end) for end in ("\r\n", "\r", ",,\n\n")),
         *(CSV.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")),
-        *(pytest.param(CSV.encode(name), marks=NO_MARK) for name in ("utf-16-le", "utf-16-be")),
+        *(CSV.encode(name) for name in ("utf-16-le", "utf-16-be")),
         CSV.replace(",", ";").replace(".", ","),
         "sep=:\n" + CSV.replace(",", ":"),
         FRAME.to_csv(decimal=","),
@@ -297,7 +292,7 @@ def test_what_gambit_is_given(tmp_path):
         ("", "chart.csv: It is empty"),
         (',"A\nA,1', "Line 1 is not CSV"),
         (b"\x89PNG\r\n\x1a\n\0" + bytes(range(1, 99)), "not text"),
-        (b"\xd0\xcf\x11\xe0", "old or password-protected"),
+        (b"\xd0\xcf\x11\xe0", "damaged or password-protected"),
         (b"PK\x03\x04", "not a sound xlsx"),
         ('{"A": {"X": 1}, "A": {"X": 2}}', "'A' occurs twice"),
         ("[[1, 2],\n[3 4]]", "Line 2 is not JSON"),

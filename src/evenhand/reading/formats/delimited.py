@@ -11,11 +11,14 @@ from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import TextGrid, check_size, grid_of
+from evenhand.reading.text.ranges import cropped
 
 # On a tie the comma loses, since it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
+# People type (2,-2) without the quotation marks that its comma needs.
+_BARE_PAIR = re.compile(r"((?:^|,) *)(\([-+−\d./ ]+,[-+−\d./ ]+\)) *(?=,|[\r\n]*$)")
 
 
 def read(text: str, options: Options) -> TextGrid:
@@ -25,9 +28,9 @@ def read(text: str, options: Options) -> TextGrid:
     separator = separator or _guess_separator(text)
     if separator != " ":
         check_size(text.count(separator))
-    return replace(
-        grid_of(_split(_lines(text), separator, options)), has_semicolons=separator == ";"
-    )
+    lines = cropped(_split(_lines(text), separator, options), options.range)
+    grid = grid_of(lines, is_typed=options.range is None, is_sheet=True)
+    return replace(grid, has_semicolons=separator == ";")
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -42,6 +45,8 @@ def _split(
     # Strict parsing catches a quote that is never closed, but also a space after a closing one.
     padding = re.compile(rf'" +(?={re.escape(separator)}|[\r\n]*$)')
     lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    if separator == ",":
+        lines = (_BARE_PAIR.sub(r'\1"\2"', line) if _may_be_bare(line) else line for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     start = 1
     try:
@@ -53,6 +58,10 @@ def _split(
         raise InputError(
             f"Line {start} is not CSV ({error}). Check its quotation marks{otherwise}."
         ) from None
+
+
+def _may_be_bare(line: str) -> bool:
+    return "(" in line and '"' not in line
 
 
 def _guess_separator(text: str) -> str:

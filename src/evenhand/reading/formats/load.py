@@ -1,8 +1,11 @@
 """From a path, standard input or a DataFrame to a grid. Content decides the format, not names."""
 
+import gzip
+import io
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +15,18 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.reading.formats import delimited, gambit, markdown, round_trip, structured, xlsx
+from evenhand.reading.formats import (
+    arrays,
+    calamine_,
+    delimited,
+    documents,
+    gambit,
+    html_,
+    markdown,
+    parquet,
+    round_trip,
+    xlsx,
+)
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid, check_bytes
 
@@ -22,7 +36,6 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
-_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]"]|[-\d][\d.eE+-]*\s*,))')
 
 
 def source_name(source: object) -> str:
@@ -46,19 +59,31 @@ def errors_naming(source: object) -> Iterator[str]:
 def load(source: Source, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
     """A grid of text, unless the source holds only numbers, or a Gambit game."""
     if not isinstance(source, str | os.PathLike):
-        return structured.from_frame(source)
+        _allow(options, "a DataFrame")
+        return arrays.from_frame(source)
     content = _content(source)
     if content.startswith(b"PK\x03\x04"):
+        _allow(options, "a workbook", "sheet", "range")
         return xlsx.read(content, options, notes)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("It is an old or password-protected workbook. Save it as plain .xlsx.")
+        _allow(options, "a workbook", "sheet", "range")
+        return calamine_.read(content, options, notes)
     if content.startswith(b"\x93NUMPY"):
-        return structured.from_npy(content)
+        _allow(options, "a NumPy array")
+        return arrays.from_npy(content)
+    if content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable():
+        _allow(options, "a Parquet file")
+        return parquet.read(content)
     text = decode(content, options, notes)
     del content
-    if text.startswith(f"{round_trip.CORNER},") and options.sheet is None:
-        return round_trip.csv_grid(text)
     return _parsed(text, options, notes)
+
+
+def _allow(options: Options, container: str, *keywords: str) -> None:
+    """Refuse the options for other containers than this one."""
+    if "sheet" not in keywords:
+        options.refuse("It has no sheets", ["sheet"])
+    options.refuse(f"It is {container}", {"range", "separator", "encoding"} - set(keywords))
 
 
 def decode(content: bytes, options: Options, notes: list[str]) -> str:
@@ -98,20 +123,38 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
 
 
 def _parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
+    if text.startswith(f"{round_trip.CORNER},") and not (options.separator or options.range):
+        _allow(options, "CSV", "encoding")
+        return round_trip.csv_grid(text)
     if "```" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
     if markdown.has_table(text):
-        return markdown.read(text, options)
-    if options.sheet is not None:
-        raise InputError(f"It has no sheets. Leave out {option('sheet')}.")
+        _allow(options, "Markdown", "encoding", "sheet")
+        return markdown.read(text, options, notes)
     if gambit.is_nfg(text):
+        _allow(options, "a Gambit game", "encoding")
         return gambit.read(text)
-    if options.separator is None and _JSON.match(text):
-        return structured.from_json(text, notes)
+    if options.separator is None and (found := documents.read(text, notes)) is not None:
+        _allow(options, "JSON, or printed by Python", "encoding")
+        return found
+    if html_.is_html(text):
+        _allow(options, "a web page", "encoding", "sheet")
+        return html_.read(text, options, notes)
+    _allow(options, "CSV", "encoding", "separator", "range")
     return delimited.read(text, options)
 
 
 def _content(path: str | os.PathLike[str]) -> bytes:
+    content = _stored(path)
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
+    except (OSError, EOFError, zlib.error):
+        raise InputError("It is a gzip file that is damaged or cut short. Pack it again.") from None
+
+
+def _stored(path: str | os.PathLike[str]) -> bytes:
     if "\0" in str(path):
         raise InputError("It is not a valid path. Check it.")
     try:
@@ -126,7 +169,7 @@ def _content(path: str | os.PathLike[str]) -> bytes:
         raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
 
 
-def _read_all(stream: BinaryIO) -> bytes:
+def _read_all(stream: BinaryIO | gzip.GzipFile) -> bytes:
     """Read in pieces, since a pipe does not tell its size and may have no end."""
     pieces, size = [], 0
     while piece := stream.read(1 << 20):

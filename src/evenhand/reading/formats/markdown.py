@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from evenhand.problems.errors import InputError
-from evenhand.problems.options import option
+from evenhand.reading.formats.sheets import numbered_table
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import TextGrid, check_size, counted, grid_of
+from evenhand.reading.text.grid import TextGrid, check_size
 
 _RULE = re.compile(r"(?<![^\r\n])(?=[^\r\n]*\|)(?=[^\r\n]*--|[ |]*:?-:? *\|)[-:| \t]++(?![^\r\n])")
 _BORDER = re.compile(r"(?<!\\)\|")
@@ -17,17 +16,10 @@ def has_table(text: str) -> bool:
     return "|" in text and _RULE.search(text) is not None
 
 
-def read(text: str, options: Options) -> TextGrid:
+def read(text: str, options: Options, notes: list[str]) -> TextGrid:
     check_size(text.count("|"))
-    tables, sheet = list(_tables(text)), options.sheet
-    if sheet is None and len(tables) == 1:
-        sheet = 1
-    if str(sheet) not in map(str, range(1, len(tables) + 1)):
-        advice = f"Choose by number, such as {option('sheet', 1)}."
-        if not options.offers("sheet"):
-            advice = "Give a file with only one."
-        raise InputError(f"It holds {counted(len(tables), 'table')}. {advice}")
-    return grid_of((number, _cells(line)) for number, line in tables[int(str(sheet)) - 1])
+    tables = [[(number, _cells(line)) for number, line in table] for table in _tables(text)]
+    return numbered_table(tables, options, notes)
 
 
 def _tables(text: str) -> Iterator[list[tuple[int, str]]]:
@@ -51,4 +43,4 @@ def _cells(line: str) -> list[str]:
         if marked := _MARKUP.fullmatch(cell):
             cell = marked[2] or marked[3]
         cells.append(re.sub(r"\\([|*_-])", r"\1", cell))
-    return cells
+    return cells if cells[-1] else cells[:-1]

@@ -6,16 +6,15 @@ import re
 import zipfile
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing
-from evenhand.problems.options import as_typed, option
-from evenhand.reading.formats import round_trip
+from evenhand.reading.formats import calamine_, round_trip
+from evenhand.reading.formats.sheets import named_sheet, only_sheet
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import exact_text
 from evenhand.reading.text.grid import MAX_BYTES, TextGrid, check_size, grid_of
+from evenhand.reading.text.ranges import bounds, cropped
 from evenhand.solvers.backends.quiet import ignoring_warnings
 
 _LAST_ROW = 1_048_576
@@ -25,7 +24,8 @@ _MAX_RATIO, _SMALL = 100, 20_000_000
 
 def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     try:
-        _check_unpacked_size(content)
+        if not _is_xlsx(content):
+            return calamine_.read(content, options, notes)
         with ignoring_warnings(module=r"openpyxl\b"):  # About styles and extensions that it drops.
             return _read(content, options, notes)
     except (InputError, MemoryError, ImportError):
@@ -37,26 +37,35 @@ def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
         ) from None
 
 
-def _check_unpacked_size(content: bytes) -> None:
+def _is_xlsx(content: bytes) -> bool:
+    """Whether the archive is xlsx, and not .ods or .xlsb. It must not unpack to too much."""
     # zipfile never yields more than an entry declares.
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         size = sum(entry.file_size for entry in archive.infolist())
+        parts = set(archive.namelist())
     if size > min(MAX_BYTES, max(_SMALL, _MAX_RATIO * len(content))):
         raise InputError(
             f"The workbook unpacks to {size:,} bytes. The limit is {_MAX_RATIO} times its size, "
             f"and {MAX_BYTES:,} bytes. Save the chart alone, or as CSV."
         )
+    if parts.isdisjoint({"[Content_Types].xml", "content.xml"}):
+        raise InputError("It is a zip archive, but no workbook. Unpack it, and give the chart.")
+    return parts.isdisjoint({"content.xml", "xl/workbook.bin"})
 
 
 def _read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     sheets = _sheets(content, formulas=False)
     wanted = round_trip.marked_sheet(sheets, notes) if options.sheet is None else options.sheet
-    title = _only_table(sheets, options, notes) if wanted is None else _find(list(sheets), wanted)
+    if wanted is None:
+        visible = {x: _lines(y, set()) for x, y in sheets.items() if y.sheet_state == "visible"}
+        title = only_sheet(list(sheets), visible, options, notes)
+    else:
+        title = named_sheet(list(sheets), wanted)
     valueless: set[tuple[int, int]] = set()
     lines = list(_lines(sheets[title], valueless))
     if valueless:
-        _check_saved(_sheets(content, formulas=True)[title], valueless)
-    return grid_of(lines)
+        _check_saved(_sheets(content, formulas=True)[title], valueless, options.range)
+    return grid_of(cropped(lines, options.range), is_sheet=True)
 
 
 def _sheets(content: bytes, formulas: bool) -> dict[str, Any]:
@@ -69,36 +78,6 @@ def _sheets(content: bytes, formulas: bool) -> dict[str, Any]:
     for sheet in sheets.values():
         sheet.reset_dimensions()  # Some programs declare too few cells, and others far too many.
     return sheets
-
-
-def _find(titles: list[str], wanted: str | int) -> str:
-    by_number = {str(number): title for number, title in enumerate(titles, 1)}
-    by_name = {title.strip().casefold(): title for title in titles}
-    known = by_number if isinstance(wanted, int) else by_number | by_name
-    if (title := known.get(str(wanted).strip().casefold())) is None:
-        choices = listing(map(repr, titles), last="or")
-        raise InputError(
-            f"It has no sheet {wanted!r}. Give {as_typed('sheet=', '--sheet ')}{choices}."
-        )
-    return title
-
-
-def _only_table(sheets: dict[str, Any], options: Options, notes: list[str]) -> str:
-    widths = {
-        title: [sum(map(bool, cells)) for _, cells in islice(_lines(sheet, set()), 50)]
-        for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-    }
-    tables = [title for title, found in widths.items() if sum(width > 1 for width in found) > 1]
-    tables = tables or [title for title, found in widths.items() if found] or list(sheets)[:1]
-    if len(tables) > 1:
-        advice = f"Choose one with {option('sheet')}."
-        if not options.offers("sheet"):
-            advice = "Save the right one as a file of its own."
-        raise InputError(f"The sheets {listing(map(repr, tables))} each hold a table. {advice}")
-    if len(sheets) > 1:
-        notes.append(f"Took the sheet {tables[0]!r}; --sheet overrides that.")
-    return tables[0]
 
 
 def _lines(sheet: Any, valueless: set[tuple[int, int]]) -> Iterator[tuple[int, list[str]]]:
@@ -119,8 +98,9 @@ def _lines(sheet: Any, valueless: set[tuple[int, int]]) -> Iterator[tuple[int, l
             yield number, cells
 
 
-def _check_saved(sheet: Any, valueless: set[tuple[int, int]]) -> None:
-    for row in sheet.iter_rows():
+def _check_saved(sheet: Any, valueless: set[tuple[int, int]], area: str | None) -> None:
+    left, top, right, bottom = bounds(area) if area else (1, 1, None, None)
+    for row in sheet.iter_rows(top, bottom, left, right):
         for cell in row:
             if cell.data_type == "f" and (cell.row, cell.column) in valueless:
                 raise InputError(

@@ -12,7 +12,7 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells, Kind, score
+from evenhand.reading.text.cells import Cells, Kind, is_rate_with_games, pair, score
 from evenhand.reading.text.grid import check_size, shorten
 
 # Spreadsheets count days from 1900. These are the years 2000 to 2050.
@@ -27,7 +27,7 @@ class Chart:
         cells: Payoffs, or for counts a third axis of games won, lost and drawn.
         form: How the file was laid out, in a few words.
         out_of: The top of the scale, if the file or the user has stated it.
-        hint: "signed" or "multiples", if the cells are written as +1 or as 2x.
+        hint: "signed", "multiples" or "rates", if the cells are written as +1, 2x or 60% (120).
         log: The games behind the counts, if their ratings or players were asked for.
     """
 
@@ -80,6 +80,8 @@ def parse_cells(
             f"{option('cells', 'results')} is for a table with a line for each game. Leave it out."
         )
     _check_readable(cells, mirrors, where)
+    if options.cells == "pairs" or np.equal(cells.kinds, Kind.PAIR).any():
+        return _paired(cells, mirrors, where, options)
     scores = np.equal(cells.kinds, Kind.SCORE)
     if scores.any():
         for i, j in np.argwhere(cells.values & ~scores & ~mirrors)[:1]:
@@ -87,11 +89,13 @@ def parse_cells(
                 raise _date(where(i, j), cells.text[i, j])
             raise InputError(
                 f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are scores such "
-                "as 6-4. Write them all one way."
+                "as 6-4 or 60% (120). Write them all one way."
             )
         counts = np.full((*scores.shape, 3), np.nan)
-        counts[scores] = [score(cell) for cell in cells.text[scores].tolist()]
-        return _scored(counts, mirrors, options)
+        texts = cells.text[scores].tolist()
+        counts[scores] = list(map(score, texts))
+        hint = "rates" if any(map(is_rate_with_games, set(texts))) else None
+        return replace(_scored(counts, mirrors, options), hint=hint)
     if options.cells in ("ratios", "counts"):
         raise InputError(
             f"{option('cells', options.cells)} is for cells such as 6-4, and there are none. If "
@@ -112,7 +116,7 @@ def _check_readable(cells: Cells, mirrors: Mask, where: Callable[[int, int], str
     for i, j in np.argwhere(cells.words)[:1]:
         raise InputError(
             f"{where(i, j)} is {shorten(cells.text[i, j])}. Give a finite number such as 0.55, "
-            "55% or 1/2, or a score such as 6-4."
+            "55% or 1/2, or a score such as 6-4 or 60% (120)."
         )
     displaced = (cells.values & mirrors).any(axis=1, keepdims=True)
     for i, j in np.argwhere((cells.kinds == Kind.MIRROR) & displaced & ~mirrors)[:1]:
@@ -143,6 +147,36 @@ def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float 
                 f"{option('out_of')}."
             )
     return numbers
+
+
+def _paired(
+    cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
+) -> Chart:
+    """Beside (2, -2), a cell such as -1,1 is a pair too, and has no decimal comma."""
+    pairs = np.full((*cells.kinds.shape, 3), np.nan)
+    for i, j in np.argwhere(cells.values):
+        if found := pair(cells.text[i, j]):
+            pairs[i, j, :2] = found
+        elif not mirrors[i, j] or options.cells == "pairs":
+            raise InputError(
+                f"{where(i, j)} is {shorten(cells.text[i, j])}, and not a pair of payoffs such as "
+                "(2, -2). Write all the cells one way."
+            )
+    are_counts = bool(np.nanmin(pairs, initial=0) >= 0)
+    if options.cells in ("counts", "ratios") and are_counts:
+        return _scored(pairs, mirrors, options)
+    if options.cells != "pairs":
+        options.refuse("The cells are pairs of payoffs", ["cells"])
+    sums, sizes = pairs[..., 0] + pairs[..., 1], np.abs(pairs[..., :2]).max(axis=2)
+    for first in map(tuple, np.argwhere(~np.isnan(sums))[:1]):
+        for i, j in np.argwhere(np.abs(sums - sums[first]) > 1e-9 * (sizes + sizes[first]))[:1]:
+            otherwise = f" If a pair is games won and lost, give {option('cells', 'counts')}."
+            raise InputError(
+                f"{where(i, j)} is {shorten(cells.text[i, j])}, which sums to {sums[i, j]:.9g} "
+                f"where the first pair sums to {sums[first]:.9g}. Give a constant-sum game, in "
+                f"which one player's gain is the other's loss.{otherwise * are_counts}"
+            )
+    return Chart([], [], pairs[..., 0], "the first payoff of each pair", options.out_of)
 
 
 def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:

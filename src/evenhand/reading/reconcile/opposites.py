@@ -1,5 +1,7 @@
 """Opposite cells of one roster's chart: completing them, averaging them or refusing them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evenhand.problems.errors import InputError
@@ -41,6 +43,17 @@ def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) 
     )
     mean = np.sqrt(cells / cells.T) if rule.in_logs else (cells - cells.T + rule.total) / 2
     return np.where(off, mean, cells)
+
+
+def evened_rates(chart: Chart) -> Chart:
+    """Counts made from rounded win rates, with opposite cells agreeing if they nearly do."""
+    ours, theirs = chart.cells, chart.cells.swapaxes(0, 1)[..., [1, 0, 2]]
+    games = ours.sum(axis=2, keepdims=True)
+    are_same_games = np.abs(games - games.swapaxes(0, 1)) < 1e-6
+    agree = are_same_games & ~MirrorRule(1, 1).is_broken(
+        ours[..., :1] / games, theirs[..., 1:2] / games
+    )
+    return replace(chart, cells=np.where(agree, (ours + theirs) / 2, ours))
 
 
 def _wording(rule: MirrorRule) -> str:

@@ -27,8 +27,9 @@ class Kind(IntEnum):
     NUMBER = 4
     PERCENT = 5
     MULTIPLE = 6
-    SCORE = 7
+    SCORE = 7  # Games won and lost, or a win rate with its number of games.
     DATE = 8
+    PAIR = 9  # Both players' payoffs.
 
 
 _GAPS = {"?", "??", ".", "n/a", "na", "n.a.", "#n/a", "nan", "null", "none", "tbd"}
@@ -45,7 +46,15 @@ _DATE = re.compile(
     r"|(?:0\d:\d\d|\d\d?:0\d|\d\d?:\d\d:\d\d)(?: ?[ap]m)?"  # The time made out of 6:4.
 )
 _COUNT = r"(\d{1,12}(?:[.,]\d+)?)"
-_SCORE = re.compile(rf"{_COUNT} ?[-:] ?{_COUNT}(?: ?[-:] ?{_COUNT})?(?: ?\( ?[\d.,]+ ?% ?\))?")
+_RECORD = rf"{_COUNT} ?[-:] ?{_COUNT}(?: ?[-:] ?{_COUNT})?"
+_SHARE = r"[\d.,]+ ?%"
+_SCORE = re.compile(rf"(?:{_SHARE} ?\(?)?{_RECORD}(?:\)| ?\( ?{_SHARE} ?\))?")
+_RATE_AND_GAMES = re.compile(
+    rf"(?P<rate>{_SHARE}|[01]?[.,]\d+)(?: ?[(\[] ?| of | ?[/|] ?| (?=n ?=|[\d.,]+ ?[gm]))"
+    r"(?:n ?= ?)?(?P<games>\d{1,12}|[1-9]\d{0,2}(?:[,. ]\d{3})+) ?(?:games?|match(?:es)?)? ?[)\]]?"
+)
+_PAYOFF = r"[+-]?[\d.]+(?:/\d+|e[+-]?\d+)?"
+_PAIR = re.compile(rf"[(\[]? ?({_PAYOFF}) ?[,;] ?({_PAYOFF}) ?[)\]]?")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
@@ -58,6 +67,13 @@ _CHUNK = 50_000
 def exact_text(number: str) -> str:
     """A stored number as text that no guess about thousands separators can change."""
     return f"{number}0" if _AMBIGUOUS_NUMBER.fullmatch(number) else number
+
+
+def cell_text(item: object) -> str:
+    """A stored value as the text of a cell."""
+    if isinstance(item, float):
+        return "" if math.isnan(item) else exact_text(repr(float(item)).removesuffix(".0"))
+    return "" if item is None else str(item)
 
 
 def plain_number(cell: str, decimal: str) -> str | None:
@@ -105,8 +121,9 @@ def _meaning(cell: str, decimal: str) -> tuple[Kind, float]:
         return Kind.MULTIPLE, number_or_none(plain) or 0.0
     if _DATE.fullmatch(text):
         return Kind.DATE, math.nan
-    is_score = _SCORE.fullmatch(_halves_as_decimals(text.removeprefix("'")))
-    return Kind.SCORE if is_score else Kind.TEXT, math.nan
+    if score(cell):
+        return Kind.SCORE, math.nan
+    return Kind.PAIR if pair(cell) else Kind.TEXT, math.nan
 
 
 def _halves_as_decimals(score: str) -> str:
@@ -119,10 +136,30 @@ def is_value(cell: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def score(cell: str) -> tuple[float, ...]:
-    """The games won, lost and drawn in a cell of the kind SCORE. NaN if draws are not given."""
-    match = _SCORE.search(_halves_as_decimals(_tidy(cell)))
-    assert match
-    return tuple(float((part or "nan").replace(",", ".")) for part in match.groups())
+    """The games won, lost and drawn in a cell, or () if it gives none.
+
+    The draws are NaN in such a cell as 6-4, which may be a ratio instead.
+    """
+    text = _halves_as_decimals(" ".join(_tidy(cell).casefold().removeprefix("'").split()))
+    if match := _SCORE.fullmatch(text):
+        return tuple(float((part or "nan").replace(",", ".")) for part in match.groups())
+    if match := _RATE_AND_GAMES.fullmatch(text):
+        rate = number_or_none(plain_number(match["rate"].replace(",", "."), "."))
+        games = int(re.sub(r"\D", "", match["games"]))
+        if rate is not None and rate <= 1:
+            return round(rate * games, 9), round((1 - rate) * games, 9), 0.0
+    return ()
+
+
+def is_rate_with_games(cell: str) -> bool:
+    return _RATE_AND_GAMES.fullmatch(" ".join(_tidy(cell).casefold().split())) is not None
+
+
+def pair(cell: str) -> tuple[float, float] | None:
+    """The two payoffs in such a cell as (2, -2)."""
+    match = _PAIR.fullmatch(_tidy(cell))
+    first, second = map(number_or_none, match.groups()) if match else (None, None)
+    return None if first is None or second is None else (first, second)
 
 
 def decimal_mark(grid: TextGrid, advice: str) -> str:

@@ -1,7 +1,7 @@
 """The rectangle of text that every format is read into, and the limits on its size."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from evenhand.problems.numeric import Ints
 MAX_CELLS = 100_000_000
 MAX_BYTES = 2_000_000_000
 _MAX_SPREAD, _ANY_SPREAD = 200, 4_000_000
+_EMPTY = "It is empty. Give a file with a table in it."
 
 Texts: TypeAlias = np.ndarray[Any, Any]
 
@@ -28,13 +29,17 @@ class TextGrid:
 
     Attributes:
         names: Which sides have names, as for the option `names`, if the format marks them.
-        continental: The separator is a semicolon, which suggests that 1.234 means 1234.
+        has_semicolons: The separator is a semicolon, which suggests that 1.234 means 1234.
+        columns: Each column's number in the file, from 1, if it has such ranges as A1:D9.
+        widths: For each line, how many of the columns it has a cell for, if lines can be short.
     """
 
     text: Texts
     lines: Ints
     names: str | None = None
     has_semicolons: bool = False
+    columns: Ints | None = None
+    widths: Ints | None = None
 
     def line(self, i: int) -> list[str]:
         return [cell.strip() for cell in self.text[i].tolist()]
@@ -43,6 +48,18 @@ class TextGrid:
         cells = self.text[:, j].tolist()
         return [cells[i] for i in rows]
 
+    def trimmed(self) -> "TextGrid":
+        """Without the lines and columns that are empty."""
+        filled = self.text != ""
+        rows, cols = filled.any(axis=1), filled.any(axis=0)
+        if rows.all() and cols.all():
+            return self
+        if not rows.any():
+            raise InputError(_EMPTY)
+        columns = None if self.columns is None else self.columns[cols]
+        text, lines = self.text[np.ix_(rows, cols)], self.lines[rows]
+        return replace(self, text=text, lines=lines, columns=columns, widths=None)
+
     def note_skipped(self, rows: Iterable[int], notes: list[str]) -> None:
         shown = [f"{self.lines[i]} ({shorten(next(filter(None, self.line(i))))})" for i in rows]
         if shown:
@@ -50,9 +67,21 @@ class TextGrid:
             notes.append(f"Skipped {which} {listing(shown, 5)}, as not part of the table.")
 
 
-def grid_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None) -> TextGrid:
-    """Gather numbered lines of any length, leaving out empty lines and empty columns."""
+def grid_of(
+    lines: Iterable[tuple[int, Sequence[str]]],
+    names: str | None = None,
+    *,
+    is_typed: bool = False,
+    is_sheet: bool = False,
+) -> TextGrid:
+    """Gather numbered lines of any length, leaving out empty lines and empty columns.
+
+    Args:
+        is_typed: Even an empty cell is written out, so that a short line says something.
+        is_sheet: Cells have such names as A1.
+    """
     numbers: list[int] = []
+    widths: list[int] = []
     blocks: list[Texts] = []
     pending: list[Sequence[str]] = []
     width = given = 0
@@ -64,6 +93,7 @@ def grid_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None
         if not length:
             continue
         numbers.append(number)
+        widths.append(len(cells))
         pending.append(cells[:length])
         width = max(width, length)
         check_size(len(numbers) * width)
@@ -71,14 +101,21 @@ def grid_of(lines: Iterable[tuple[int, Sequence[str]]], names: str | None = None
             blocks.append(_block(pending))
             pending = []
     if not numbers:
-        raise InputError("It is empty. Give a file with a table in it.")
+        raise InputError(_EMPTY)
     check_spread(len(numbers) * width, given)
     text, used, top = np.zeros((len(numbers), width), TEXT), np.zeros(width, bool), 0
     for block in [*blocks, _block(pending)]:
         text[top : top + len(block), : block.shape[1]] = block
         used[: block.shape[1]] |= (np.strings.strip(block) != "").any(axis=0)
         top += len(block)
-    return TextGrid(text if used.all() else text[:, used], np.array(numbers), names)
+    columns = 1 + np.flatnonzero(used)
+    return TextGrid(
+        text if used.all() else text[:, used],
+        np.array(numbers),
+        names,
+        columns=columns if is_sheet else None,
+        widths=np.searchsorted(columns, widths, "right") if is_typed else None,
+    )
 
 
 def _block(lines: list[Sequence[str]]) -> Texts:

@@ -1,0 +1,66 @@
+"""Choosing among a workbook's sheets, or among a page's tables."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing
+from evenhand.problems.options import as_typed, option
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import is_value
+from evenhand.reading.text.grid import TextGrid, counted, grid_of
+from evenhand.reading.text.ranges import Lines
+
+
+def named_sheet(titles: list[str], wanted: str | int) -> str:
+    by_number = {str(number): title for number, title in enumerate(titles, 1)}
+    by_name = {title.strip().casefold(): title for title in titles}
+    known = by_number if isinstance(wanted, int) else by_number | by_name
+    if (title := known.get(str(wanted).strip().casefold())) is None:
+        choices = listing(map(repr, titles), last="or")
+        raise InputError(
+            f"It has no sheet {wanted!r}. Give {as_typed('sheet=', '--sheet ')}{choices}."
+        )
+    return title
+
+
+def only_sheet(
+    titles: list[str], visible: Mapping[str, Lines], options: Options, notes: list[str]
+) -> str:
+    """The one visible sheet that holds a table."""
+    widths = {
+        title: [sum(map(bool, cells)) for _, cells in islice(lines, 50)]
+        for title, lines in visible.items()
+    }
+    tables = [title for title, found in widths.items() if sum(width > 1 for width in found) > 1]
+    tables = tables or [title for title, found in widths.items() if found] or titles[:1]
+    if len(tables) > 1:
+        advice = f"Choose one with {option('sheet')}."
+        if not options.offers("sheet"):
+            advice = "Save the right one as a file of its own."
+        raise InputError(f"The sheets {listing(map(repr, tables))} each hold a table. {advice}")
+    if len(titles) > 1:
+        notes.append(f"Took the sheet {tables[0]!r}; --sheet overrides that.")
+    return tables[0]
+
+
+def numbered_table(
+    tables: Sequence[list[tuple[int, list[str]]]], options: Options, notes: list[str]
+) -> TextGrid:
+    """The table that `sheet` numbers, or else the only one with more than a few numbers."""
+    numbered = {str(number): table for number, table in enumerate(tables, 1)}
+    sheet = "1" if options.sheet is None and len(tables) == 1 else str(options.sheet)
+    likely = [number for number, table in numbered.items() if _has_numbers(table)]
+    if options.sheet is None and len(tables) > 1 and len(likely) == 1:
+        sheet = likely[0]
+        notes.append(f"Took table {sheet} of {len(tables)}; --sheet overrides that.")
+    if sheet not in numbered:
+        advice = f"Choose by number, such as {option('sheet', int(likely[0]) if likely else 1)}."
+        if not options.offers("sheet") or not tables:
+            advice = "Give a file with only one."
+        raise InputError(f"It holds {counted(len(tables), 'table')}. {advice}")
+    return grid_of(numbered[sheet], is_typed=True)
+
+
+def _has_numbers(table: Lines) -> bool:
+    return sum(is_value(cell) for _, cells in islice(table, 50) for cell in cells[:50]) > 3
