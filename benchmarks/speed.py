@@ -39,9 +39,9 @@ def seconds(*calls: Call, budget: float = 4.0) -> list[float]:
     return np.min(rounds, axis=0).tolist()
 
 
-def win_rates(size: int) -> np.ndarray:
+def win_rates(size: int, spread: float = 0.5) -> np.ndarray:
     rng = np.random.default_rng(0)
-    strength, noise = 0.4 * rng.normal(size=size), 0.5 * rng.normal(size=(size, size))
+    strength, noise = 0.4 * rng.normal(size=size), spread * rng.normal(size=(size, size))
     return expit(strength[:, None] - strength + noise - noise.T)
 
 
@@ -61,6 +61,15 @@ def duel_with(moves: int) -> eh.Duel:
 def balancing(a: np.ndarray, peer: Callable[[np.ndarray], object], **arguments: Any) -> Times:
     """Ours starts from the bare array too, so that checking and copying it count."""
     ours, theirs = seconds(partial(eh.balance, a, **arguments), partial(peer, a))
+    return ours, theirs
+
+
+def limited(a: np.ndarray, limit: eh.Limit, objective: str | None = None) -> Times:
+    """A limit that holds the answer back, beside LM on 1,000 strategies without any."""
+    call = partial(eh.balance, a, limits=[limit], objective=objective)
+    if call().status != "closest":
+        raise SystemExit("The limit does not bind, so this would measure nothing.")
+    ours, theirs = seconds(call, partial(lm_logistic, win_rates(1000)))
     return ours, theirs
 
 
@@ -111,11 +120,24 @@ def shown(time: float) -> str:
 STREET_FIGHT = eh.example("street-fight")
 PAPER_EXAMPLES = ["pokemon", "pokemon-dual", "wh40k-7", "wh40k-8", "ssf2t"]
 BOUNDS = [eh.Bounds(-0.5, 0.5)]
+RANGE = eh.MatchupRange(0.15, 0.85)
 ROWS: dict[str, tuple[str, Callable[[], Times]]] = {
     "logistic, 1,000 strategies": ("LM", lambda: balancing(win_rates(1000), lm_logistic)),
     "logistic, 1,000 strategies, bounds ±0.5": (
         "LM without bounds",
         lambda: balancing(win_rates(1000), lm_logistic, limits=BOUNDS),
+    ),
+    "logistic, 170 strategies, bounds ±0.5, `worst-case`": (
+        "LM on 1,000",
+        lambda: limited(win_rates(170), *BOUNDS, "worst-case"),
+    ),
+    "logistic, 170 strategies, matchup range": (
+        "LM on 1,000",
+        lambda: limited(win_rates(170, 0.33), RANGE),
+    ),
+    "logistic, 1,000 strategies, matchup range": (
+        "LM on 1,000",
+        lambda: limited(win_rates(1000, 0.28), RANGE),
     ),
     "multiplicative 2,000 × 2,000": (
         "POT's `sinkhorn`",
@@ -140,6 +162,10 @@ GROWTH: dict[str, tuple[tuple[int, int], Callable[[int], Call]]] = {
     "logistic, bounds ±0.5": (
         (1581, 5000),
         lambda n: partial(eh.balance, win_rates(n), limits=BOUNDS),
+    ),
+    "logistic, matchup range": (
+        (316, 1000),
+        lambda n: partial(eh.balance, win_rates(n, 0.28), limits=[RANGE]),
     ),
     "multiplicative": ((1581, 5000), lambda n: partial(eh.balance, damages(n))),
     "duel": ((316, 1000), lambda n: partial(eh.solve_duel, STREET_FIGHT, (n, n))),

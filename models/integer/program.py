@@ -33,7 +33,8 @@ if TYPE_CHECKING:  # Importing evenhand does not load SciPy.
     from scipy.sparse import csr_array
 
 _TANGENTS = 25
-_FURTHEST_TANGENT = 4.0  # In root mean squares.
+_FURTHEST_TANGENT = 4.0  # In root mean squares, as is the next.
+_STEEPEST_TANGENT = 1e3  # A tiny weight would ask for coefficients that no solver takes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ class Tangents:
         reach = min(weights[weights > 0].min() ** -0.5, _FURTHEST_TANGENT)
         evenly = np.outer(np.linspace(-reach, reach, _TANGENTS), np.ones(len(weights)))
         exact = [p * (weights > 0) / size for p in exact_at if (size := np.sqrt(weights @ p**2))]
-        a = np.vstack([evenly, *exact])
+        a = np.vstack([evenly, *exact]).clip(-_STEEPEST_TANGENT, _STEEPEST_TANGENT)
         return cls(weights, 2 * a, a**2)
 
     @classmethod
@@ -183,6 +184,18 @@ class IntegerProgram:
     tangents: Tangents | None = None
     unit: float = 1.0
     cutoff: float = math.inf
+
+    @property
+    def entries(self) -> int:
+        """About how many coefficients the declared model has."""
+        residuals, size = self.residuals, len(self.residuals.constant)
+        entries = len(self.feasible.polytope.entries[2]) + 2 * sum(
+            map(len, self.domain.levels or [])
+        )
+        entries += 3 * size * (1 if self.tangents is None else len(self.tangents.slopes))
+        if isinstance(residuals, Affine):
+            return entries + int(np.count_nonzero(residuals.slopes))
+        return entries + residuals.leads.nnz + residuals.sums.nnz
 
     @property
     def limits_changes(self) -> bool:

@@ -105,6 +105,11 @@ class Clock:
         """None without a limit, and never 0."""
         return None if self._end == math.inf else max(self._end - time.monotonic(), _NO_TIME)
 
+    def part(self, share: float) -> "SearchClock":
+        """A clock for this share of the time that is left."""
+        left = self.seconds_left
+        return SearchClock(None if left is None else share * left)
+
     def says_stop(self) -> bool:
         """Whether to end early with the answer so far. Only a `SearchClock` allows that."""
         self.check()

@@ -1,14 +1,15 @@
 """The levels that the knobs may take under steps or whole costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.solvers.limits.differences import Differences
 
 _MOST_LEVELS = 201
 _SPARE_STEPS = 3
@@ -73,6 +74,37 @@ class Grid:
             [np.pad(levels, (0, width - len(levels)), "edge") for levels in self.allowed]
         )
 
+    @cached_property
+    def groups(self) -> Mask:
+        """A line for each set of knobs that equalities join, and so have to move together."""
+        polytope, labels = self.feasible.polytope, np.arange(len(self.allowed))
+        lines, knobs, _ = polytope.entries
+        is_tied = polytope.equal[lines] & (knobs < len(labels))
+        for joined in np.split(knobs[is_tied], np.flatnonzero(np.diff(lines[is_tied])) + 1):
+            labels[np.isin(labels, labels[joined])] = labels[joined].min(initial=len(labels))
+        return np.asarray(np.unique(labels)[:, None] == labels)
+
+    def rise_of_lines(self, knob: int, old: float, new: float) -> tuple[Ints, Floats]:
+        """The stated lines of the polytope that rise or fall as one knob moves, and by how much."""
+        lines, terms = self._column(knob)
+        rise = terms * (new - old)
+        if not self.feasible.has_budget:
+            return lines, rise
+        origin = self.feasible.knobs.origin
+        budgets, shares = self._column(len(self.allowed) + knob)
+        growth = abs(new - origin) - abs(old - origin)
+        return np.append(lines, budgets), np.append(rise, shares * growth)
+
+    def _column(self, column: int) -> tuple[Ints, Floats]:
+        entries = slice(*self._columns.indptr[column : column + 2])
+        lines, terms = self._columns.indices[entries], self._columns.data[entries]
+        is_stated = self.feasible.polytope.owners[lines] >= 0
+        return lines[is_stated], terms[is_stated]
+
+    @cached_property
+    def _columns(self) -> Any:
+        return self.feasible.polytope.sparse.tocsc()
+
     def levels(self, points: Ints) -> Floats:
         return self._table[np.arange(len(self.allowed)), points]
 
@@ -91,11 +123,23 @@ class Grid:
         )
 
     def roundings(self, z: Floats) -> Ints:
-        """z rounded as it is, and after each of many shifts that change no payoff."""
+        """z rounded as it is, and then after ever larger shifts that change no payoff."""
         gaps = np.diff(self._table)
         spacing = np.median(gaps[gaps > 0]) if gaps.any() else 0
         shifts = np.append(0, np.linspace(-2, 2, _OFFSETS) * spacing)
-        return np.unique([self.nearest(z + shift) for shift in shifts], axis=0)
+        points = np.array([self.nearest(z + shift) for shift in shifts])
+        first = np.unique(points, axis=0, return_index=True)[1]
+        return np.asarray(points[first[np.argsort(np.abs(shifts[first]), kind="stable")]])
+
+    def repairs(self, point: Ints) -> Ints:
+        """The nearest points below and above that keep the limits on differences, if any do."""
+        edges, table = Differences.of(self.feasible), self._table
+        top, reversed_edges = (
+            table.shape[1] - 1,
+            replace(edges, heads=edges.tails, tails=edges.heads),
+        )
+        raised = top - _lowered(-table[:, ::-1], top - point, reversed_edges)
+        return np.minimum([_lowered(table, point, edges), raised], self.last)
 
 
 def coarsest(feasible: FeasibleSet[Knobs]) -> tuple[Floats, Floats]:
@@ -104,3 +148,16 @@ def coarsest(feasible: FeasibleSet[Knobs]) -> tuple[Floats, Floats]:
     shifts = np.array([grid.shifts + 0 * grid.spacings for grid in feasible.grids])
     widest = spacings.argmax(axis=0), np.arange(feasible.knobs.size)
     return spacings[widest], shifts[widest]
+
+
+def _lowered(table: Floats, point: Ints, edges: Differences) -> Ints:
+    """Lower each knob to the highest of its levels that the edges allow, until none has to move."""
+    knobs, moved = np.arange(len(point)), np.ones(len(point) + 1, bool)
+    while moved.any():
+        levels, live = np.append(table[knobs, point], 0), moved[edges.tails]
+        ceilings = levels.copy()
+        np.minimum.at(ceilings, edges.heads[live], levels[edges.tails[live]] + edges.lengths[live])
+        highest = (table <= ceilings[:-1, None] + LIMIT_TOLERANCE / 2).sum(axis=1) - 1
+        lower = np.clip(highest, 0, point)
+        point, moved = lower, np.append(lower < point, False)
+    return point

@@ -39,6 +39,8 @@ class Case:
         if has_elements:
             self.counts = rng.integers(0, 3, (self.slots, rng.integers(2, self.slots + 3)))
             self.counts[:, 0] += ~self.counts.any(axis=1)
+            if seed % 3 == 0:  # An element that every strategy holds changes nothing.
+                self.counts[:, 0] = 1
             self.counts = self.counts[:, self.counts.any(axis=0)]
         self.size = self.counts.shape[1]
         self.knobs = [f"e{k}" for k in range(self.size)] if has_elements else self.names

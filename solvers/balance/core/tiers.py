@@ -34,6 +34,8 @@ def tiers(objective: SmoothObjective, z: Floats, free: Mask | None = None) -> li
     """Heaviest first. Only the free knobs move."""
     knobs, weights, turns = objective.knobs, objective.weights, turning(len(z), free)
     heaviest = (weights[:, None] * (knobs.matrix != 0)).max(axis=0)
+    if knobs.are_elements:  # One that all strategies hold alike has no curvature but rounding.
+        heaviest[np.isclose((knobs.free_moves**2).sum(axis=1), 1, 0, _RANK_TOLERANCE)] = 0
     found = [Tier(objective, turns, heaviest @ turns < _FAR_LIGHTER * weights.max())]
     for light in _ever_lighter(weights):
         problem, top = knobs.problem, weights[light].max()

@@ -13,9 +13,11 @@ class Answer:
         bound: No point within the limits has a lower objective.
         is_optimal: Whether that is so of this point's own objective.
         note: What was proved, or why nothing could be.
+        smaller: A point that is nearly as good and changes no more, if this one is not proved.
     """
 
     z: Floats
     bound: float | None = None
     is_optimal: bool = False
     note: str | None = None
+    smaller: Floats | None = None

@@ -1,5 +1,7 @@
 """The proof that a point of a grid is the best."""
 
+from typing import Any
+
 import numpy as np
 
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
@@ -7,10 +9,12 @@ from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective
-from evenhand.solvers.balance.discrete.local_search import (
+from evenhand.solvers.balance.discrete.ranking import (
     EQUALLY_GOOD,
-    MOST_PAYOFFS_AT_ONCE,
+    batch_size,
+    change,
     ranked,
+    tie_breaker,
 )
 from evenhand.solvers.limits.grid import Grid
 
@@ -20,7 +24,7 @@ _BOXES_AT_ONCE = 2048
 class BranchAndBound:
     """Payoffs are monotone, so the corners of a box of points bound every residual in it.
 
-    `among_equals` also looks for a point that is as good, and changes less.
+    `among_equals` also looks for a point that is as good, and that `ranked` prefers.
     """
 
     def __init__(self, objective: Objective, grid: Grid, *, among_equals: bool = False) -> None:
@@ -38,11 +42,20 @@ class BranchAndBound:
         value = self._objective.value(self._grid.levels(best))
         return float(min([value, *(bound for _, _, bound in self._stack)]))
 
+    def finish(self, best: Ints, clock: Clock) -> tuple[Ints, bool]:
+        """`improve`, and then settle ties. Also whether the proof covers every strategy."""
+        best = self.improve(best, clock)
+        if not self.is_complete:
+            return best, False
+        ties = BranchAndBound(self._objective, self._grid, among_equals=True)
+        best = ties.improve(best, clock)
+        return best, ties.is_complete or tie_breaker(self._objective) is None
+
     def improve(self, best: Ints, clock: Clock) -> Ints:
         """From a point that keeps the limits. Call it again to go on, with one that is no worse."""
         objective, grid, stack = self._objective, self._grid, self._stack
-        value, origin = objective.value(grid.levels(best)), objective.knobs.origin
-        at_once = min(_BOXES_AT_ONCE, max(MOST_PAYOFFS_AT_ONCE // objective.cost, 2))
+        value = objective.value(grid.levels(best))
+        at_once = min(_BOXES_AT_ONCE, batch_size(objective))
         while stack and not clock.has_run_out:
             low, high, _ = stack.pop()
             z_low, z_high = grid.levels(low), grid.levels(high)
@@ -55,9 +68,8 @@ class BranchAndBound:
                 value = objective.value(grid.levels(best))
             promising = bounds < value - EQUALLY_GOOD
             if self._among_equals:
-                change = np.abs(np.clip(origin, z_low, z_high) - origin).sum(axis=1)
-                is_smaller = change < np.abs(grid.levels(best) - origin).sum() - LIMIT_TOLERANCE
-                promising |= (bounds <= value + EQUALLY_GOOD) & is_smaller
+                tied = ~promising & (bounds <= value + EQUALLY_GOOD)
+                promising[tied] = self._may_win_tie(z_low[tied], z_high[tied], grid.levels(best))
             order = np.flatnonzero(~is_point & promising)
             order = order[np.argsort(-bounds[order])]  # The most promising end on top of the stack.
             low, high = (np.repeat(array[order], 2, axis=0) for array in (low, high))
@@ -70,15 +82,22 @@ class BranchAndBound:
             stack += [(low[batch], high[batch], bounds[batch].min()) for batch in batches]
         return best
 
+    def _may_win_tie(self, low: Floats, high: Floats, best: Floats) -> Mask:
+        knobs = self._objective.knobs
+        least_change = change(knobs, np.clip(knobs.origin, low, high))
+        is_smaller = least_change < change(knobs, best) - LIMIT_TOLERANCE
+        if (even := tie_breaker(self._objective)) is None:
+            return is_smaller
+        gain = even.value(best) - even.bounds(low, high)
+        return (gain > EQUALLY_GOOD) | ((gain >= -EQUALLY_GOOD) & is_smaller)
+
 
 def _may_keep_limits(feasible: FeasibleSet[Knobs], low: Floats, high: Floats) -> Mask:
-    size, matrix = low.shape[1], feasible.polytope.matrix
-    stated = feasible.polytope.owners >= 0
-    least_change = np.clip(feasible.knobs.origin, low, high)
-    least = (
-        low @ np.maximum(matrix[stated, :size], 0).T + high @ np.minimum(matrix[stated, :size], 0).T
-    )
-    least += feasible.point(least_change)[:, size:] @ matrix[stated, size:].T
-    keeps = (least <= feasible.polytope.bound[stated] + LIMIT_TOLERANCE).all(axis=1)
+    polytope, least_change = feasible.polytope, np.clip(feasible.knobs.origin, low, high)
+    sizes = feasible.point(least_change)[:, low.shape[1] :]
+    middle, radius = np.hstack([(low + high) / 2, sizes]), np.hstack([(high - low) / 2, 0 * sizes])
+    matrix: Any = polytope.matrix if polytope.is_small else polytope.sparse
+    least = polytope.times(middle) - radius @ abs(matrix).T
+    keeps = ((least <= polytope.bound + LIMIT_TOLERANCE) | (polytope.owners < 0)).all(axis=1)
     keeps &= feasible.cell_excess(low, high) == 0
     return np.asarray(keeps & (feasible.changes(least_change) <= feasible.most_changes))

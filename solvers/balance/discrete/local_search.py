@@ -1,45 +1,33 @@
-"""From a point of a grid to one that no nearby point beats."""
+"""From a point of a grid to one that no nearby point beats, or to a smaller patch."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Ints
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.objectives import (
-    LeastSquaresObjective,
-    Objective,
-    WorstCaseObjective,
+from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.discrete.ranking import (
+    batch_size,
+    change,
+    nearly_as_good,
+    ranked,
+    sizes_of_residuals,
 )
+from evenhand.solvers.balance.discrete.sweeps import swept
 from evenhand.solvers.limits.grid import Grid
 
-EQUALLY_GOOD = 1e-12
-MOST_PAYOFFS_AT_ONCE = 2_000_000
-
-
-def ranked(objective: Objective, grid: Grid, points: Ints) -> Ints:
-    """Best first: by what they break, then the objective; among equals, the least change."""
-    z = grid.levels(points)
-    broken = grid.violations(z)
-    points, z = (array[broken <= broken.min() + EQUALLY_GOOD] for array in (points, z))
-    values = objective.bounds(z, z)
-    tied = values <= values.min() + EQUALLY_GOOD
-    keys = np.zeros((3, len(z)))  # np.lexsort sorts by the last key first.
-    ties = z[tied]
-    keys[0, tied] = LeastSquaresObjective(objective.knobs).bounds(ties, ties).round(11)
-    keys[1] = np.abs(z - objective.knobs.origin).sum(axis=1).round(11)
-    if not objective.weights.all():  # Only the worst case sees a strategy of weight 0.
-        keys[2, tied] = WorstCaseObjective(objective.knobs).bounds(ties, ties).round(11)
-    return np.asarray(points[np.lexsort((*keys, np.where(tied, -np.inf, values)))])
+_LONGER = np.array([2, 3, 4, 6, 9])
 
 
 def local_search(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
+    point = swept(objective, grid, point, clock)
     seen = {point.tobytes()}
     while not clock.has_run_out:
         for moves in _neighbourhoods(objective, grid, point):
-            best = ranked(
-                objective, grid, np.vstack([point, np.clip(point + moves, 0, grid.last)])
-            )[0]
+            moved = np.vstack([point, np.clip(point + moves, 0, grid.last)])
+            best = ranked(objective, grid, moved, clock)[0]
             if best.tobytes() not in seen or clock.has_run_out:
                 break
         if best.tobytes() in seen:
@@ -49,21 +37,53 @@ def local_search(objective: Objective, grid: Grid, point: Ints, clock: Clock) ->
     return point
 
 
+def smaller_patch(
+    objective: Objective, grid: Grid, point: Ints, ceiling: float, clock: Clock
+) -> Ints:
+    """Take back changes while the answer stays nearly as good, and its value within `ceiling`."""
+    knobs = objective.knobs
+    if clock.has_run_out:
+        return point
+    allowed = nearly_as_good(knobs, grid.levels(point))
+
+    def next_from(point: Ints) -> Ints | None:
+        """The move that saves most comes first."""
+        moved = np.clip(point + next(_neighbourhoods(objective, grid, point)), 0, grid.last)
+        saved = change(knobs, grid.levels(point)) - change(knobs, grid.levels(moved))
+        moved = moved[np.argsort(-saved, kind="stable")[: (saved > LIMIT_TOLERANCE).sum()]]
+        for first in range(0, len(moved), size := batch_size(objective)):
+            if clock.has_run_out:
+                break
+            z = grid.levels(batch := moved[first : first + size])
+            fits = np.asarray((sizes_of_residuals(knobs, z) <= allowed).all(axis=1))
+            fits[fits] = (grid.violations(z[fits]) == 0) & (
+                objective.bounds(z[fits], z[fits]) <= ceiling
+            )
+            if fits.any():
+                return np.asarray(batch[fits.argmax()])
+        return None
+
+    while (smaller := next_from(point)) is not None:
+        point = smaller
+    return point
+
+
 def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[Ints]:
     """Step one knob, a tied group or all, or undo one knob; then make two such moves."""
-    size, polytope = len(point), grid.feasible.polytope
-    groups = np.eye(size, dtype=np.intp)
-    for line in polytope.matrix[polytope.equal, :size]:
-        joined = groups[line != 0].any(axis=0)
-        groups[joined] = joined
-    steps = np.vstack([np.unique(groups, axis=0), np.ones(size, np.intp)])
-    back = grid.nearest(np.full(size, objective.knobs.origin)) - point
+    size = len(point)
+    steps = np.vstack([grid.groups, np.ones(size, bool)]).astype(np.int16)
+    back = (grid.nearest(np.full(size, objective.knobs.origin)) - point).astype(np.int16)
     moves = np.vstack([steps, -steps, np.diag(back)[back != 0]])
-    most = max(MOST_PAYOFFS_AT_ONCE // objective.cost, 8)
+    most = max(batch_size(objective), 8)
     rng = np.random.default_rng(point.sum())
-    yield rng.permutation(moves)[: 10 * most]
+
+    def some_of(shape: tuple[int, int], count: int) -> tuple[Ints, ...]:
+        total = shape[0] * shape[1]
+        return np.unravel_index(rng.choice(total, min(count, total), replace=False), shape)
+
+    yield moves[rng.permutation(len(moves))[: 10 * most]]
     # Longer moves get past levels at which a table's payoffs don't change.
-    yield rng.permutation(np.vstack([length * moves for length in (2, 3, 4, 6, 9)]))[: 10 * most]
-    first, second = np.triu_indices(len(moves))
-    chosen = rng.permutation(len(first))[:most]
-    yield moves[first[chosen]] + moves[second[chosen]]
+    lengths, chosen = some_of((len(_LONGER), len(moves)), 10 * most)
+    yield _LONGER[lengths, None] * moves[chosen]
+    first, second = some_of((len(moves), len(moves)), 2 * most)
+    yield (moves[first] + moves[second])[first <= second]

@@ -15,14 +15,18 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import stopped
-from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
+from evenhand.solvers.backends.settings import Clock, SearchClock, Settings, SolverRun
 from evenhand.solvers.balance.discrete import formulation
+from evenhand.solvers.balance.discrete.relaxation import with_grace
 from evenhand.solvers.limits.conflicts import conflict, irreducible
 from evenhand.solvers.limits.grid import Grid
 from evenhand.solvers.limits.projection import projected
 
 _SOLVER_TOLERANCE = 1e-3  # In levels. A point that needs more rounding than this is no point.
-_LEAST_SECONDS_FOR_A_POINT = 2.0
+# What no solver's time limit interrupts: declaring the model, compiling it, and loading it.
+_SECONDS_AN_ENTRY: dict[Language, float] = {"cvxpy": 4e-6, "pyomo": 2e-5}
+_NEGLIGIBLE_SECONDS = 0.1
+_TOO_LARGE = "too large for the time limit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +53,13 @@ class Milp:
     def solve(self, program: IntegerProgram, seconds: float | None) -> Outcome:
         if program.domain.is_empty:
             return Outcome(SolverRun("infeasible", has_point=False, claims_optimal=False))
+        clock, overhead = SearchClock(seconds), program.entries * _SECONDS_AN_ENTRY[self.language]
+        if seconds is not None and overhead > max(seconds, _NEGLIGIBLE_SECONDS):
+            return Outcome(SolverRun(_TOO_LARGE, has_point=False, claims_optimal=False))
         model = declared(program, self.language)
-        settings = replace(self._settings, time_limit=seconds)
+        if (left := clock.seconds_left) is not None:
+            left = max(left - overhead / 2, left / 4)
+        settings = replace(self._settings, time_limit=left)
         run = self._backend.solve(self.name, "integer", model.native, settings)
         z = _checked_point(program, *model.answer()) if run.has_point else None
         return Outcome(run, z, None if run.bound is None else max(run.bound, 0) * program.unit)
@@ -60,12 +69,14 @@ class Milp:
 
         def attempt(some: BalanceLimits) -> Outcome:
             domain = formulation.domain_around(some, centres, wide=True)
-            seconds = max(clock.seconds_left or 0, _LEAST_SECONDS_FOR_A_POINT)
-            return self.solve(formulation.nearest(some, domain, centres[0]), seconds)
+            return self.solve(formulation.nearest(some, domain, centres[0]), clock.seconds_left)
 
         def is_impossible(items: list[Constraint]) -> bool:
-            return attempt(feasible.only([*feasible.built_in, *items])).is_infeasible
+            """Once the time is up, the conflict stays as long as it is."""
+            some = feasible.only([*feasible.built_in, *items])
+            return not clock.has_run_out and attempt(some).is_infeasible
 
+        clock = with_grace(clock, feasible)
         outcome = attempt(feasible)
         if outcome.z is not None:
             return outcome.z
@@ -87,7 +98,7 @@ class Milp:
         raise conflict(feasible, items, " within the ranges and steps" * bool(feasible.built_in))
 
     def no_point(self, outcome: Outcome, clock: Clock) -> SolverError:
-        if not clock.has_run_out:
+        if not clock.has_run_out and outcome.run.status != _TOO_LARGE:
             return stopped(self.name, outcome.run, "handicaps within the limits")
         return TimeLimitError(
             f"{self.name} found no handicaps within the limits in time. Allow more with "

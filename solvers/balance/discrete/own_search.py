@@ -1,5 +1,6 @@
 """Our own search under integer limits: rounding, local moves, then a proof or the time limit."""
 
+import math
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,27 +15,34 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import option
 from evenhand.solvers import auto
-from evenhand.solvers.backends.settings import Clock, SearchClock
-from evenhand.solvers.balance.core.cost_scale import held_mean
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import (
-    BY_NAME,
     LeastSquaresObjective,
     PotentialObjective,
 )
-from evenhand.solvers.balance.direct.least_change import least_change
-from evenhand.solvers.balance.direct.starting_points import local_optimum
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.answer import Answer
 from evenhand.solvers.balance.discrete.branch_and_bound import BranchAndBound
-from evenhand.solvers.balance.discrete.local_search import EQUALLY_GOOD, local_search, ranked
+from evenhand.solvers.balance.discrete.local_search import local_search, smaller_patch
 from evenhand.solvers.balance.discrete.milp import Milp
+from evenhand.solvers.balance.discrete.ranking import (
+    EQUALLY_GOOD,
+    balances,
+    ranked,
+    ranked_alike,
+)
+from evenhand.solvers.balance.discrete.relaxation import optima, with_grace
+from evenhand.solvers.balance.discrete.scale import HeldScale
 from evenhand.solvers.balance.discrete.subset_search import SubsetSearch
 from evenhand.solvers.limits.grid import Grid
 
 _STARTS = 4
-_LEAST_SECONDS_TO_RELAX = 1.0
-_SHARE_FOR_SUBSETS = 0.3  # Of the time left, when the changes are both few and on a grid.
+# Shares of the time that is left.
+_SHARE_BEFORE_TIDYING = 0.9
+_SHARE_TO_RELAX = 0.5
+_SHARE_FOR_ROUNDING = 0.4
+_SHARE_FOR_SUBSETS = 0.3  # When the changes are both few and on a grid.
 _MOST_TABLE_ENTRIES = 15_000
 _PROVED = "Branch and bound proved that no other handicaps within the limits do better."
 
@@ -53,72 +61,134 @@ class OwnSearch:
 
     def __init__(self, job: Job, clock: Clock, name: str, given: Floats | None) -> None:
         self._job, self._objective, self._feasible = job, job.objective, job.feasible
-        self._clock, self._name, self._given = clock, name, given
+        self._name, self._given = name, given
+        self._clock, self._last_clock = clock.part(_SHARE_BEFORE_TIDYING), clock
+        self._rounded = math.inf  # The objective after plain rounding, if that keeps the limits.
         self._choice = auto.for_milp(job.settings.solver)
         self.proposal: Proposal | None = None  # The last one that beat all before it.
+        self.scale = HeldScale.empty(job.feasible.knobs)
+        self.is_scale_held = False  # Whether the answer might be better without that.
         self.notes: list[str] = []
 
     def answer(self) -> Answer:
         return self._on_grid() if self._feasible.grids else self._with_few_changes()
 
     def _on_grid(self) -> Answer:
-        objective, clock = self._objective, self._clock
-        grid, first = self._incumbent()
+        grid, best = self._incumbent()
         reversed_pairs = self._job.problem.function.reversed_pairs
-        with self._stage():
-            proof = BranchAndBound(objective, grid)
-            best = proof.improve(first, self._share(auto.SHARE_BEFORE_MILP))
-        if reversed_pairs or not proof.is_complete:
-            z = self._better(grid.levels(best), grid)
-            best = best if z is None else self._take(self._milp.name, z, grid, best)
-        with self._stage():
-            best = proof.improve(best, clock)
-            best = BranchAndBound(objective, grid, among_equals=True).improve(best, clock)
-            if (best != first).any():
-                best = local_search(objective, grid, best, SearchClock(0.5))
-        z, note = grid.levels(best), None
+        can_prove = bool(grid.whole.all()) and not reversed_pairs
+        # A proof has to cover every scale that the limits allow, and so needs time of its own.
+        clock = self._clock.part(0.5 if self.scale and can_prove else 1)
+        best, bound, is_complete = self._improved(grid, best, clock)
+        self.is_scale_held, note = bool(self.scale), None
+        if self.scale and (can_prove or is_complete):
+            best, bound, is_complete = self._at_any_scale(grid, best)
+        if is_complete and can_prove and not self.is_scale_held:
+            return Answer(grid.levels(best), bound, is_optimal=True, note=_PROVED)
         if reversed_pairs:
             note = (
                 f"In the tables for {listing(reversed_pairs)} a higher handicap sometimes "
                 "helps, so this is the best that was found, and is not proved optimal."
             )
-        elif grid.whole.all():
-            if proof.is_complete:
-                note = _PROVED
-            return Answer(z, proof.bound(best), proof.is_complete, note)
-        elif proof.is_complete:
+        elif is_complete and can_prove:
+            note = (
+                "Branch and bound found a better answer at another scale, so this is not optimal."
+            )
+        elif is_complete:
             note = (
                 "This is the best of the handicaps near the continuous answer. To prove it "
                 "optimal, give bounds that leave each handicap at most 200 steps."
             )
-        return Answer(z, note=note)
+        if not self.is_scale_held:
+            grid = replace(grid, feasible=self._feasible)
+        with self._stage():
+            smaller = smaller_patch(self._objective, grid, best, self._rounded, self._last_clock)
+        return Answer(
+            grid.levels(best), bound if can_prove else None, note=note, smaller=grid.levels(smaller)
+        )
+
+    def _improved(self, grid: Grid, first: Ints, clock: Clock) -> tuple[Ints, float, bool]:
+        """The best point that was found, a bound for this grid, and whether that is a proof."""
+        objective = self._objective
+        with self._stage():
+            proof = BranchAndBound(objective, grid)
+            best = proof.improve(first, clock.part(auto.SHARE_BEFORE_MILP))
+        if self._job.problem.function.reversed_pairs or not proof.is_complete:
+            z = self._better(grid.levels(best), grid)
+            best = best if z is None else self._take(self._milp.name, z, grid, best)
+        with self._stage():
+            best, is_complete = proof.finish(best, clock)
+            if (best != first).any():
+                best = local_search(objective, grid, best, self._last_clock.part(0.5))
+        return best, proof.bound(best), is_complete
+
+    def _at_any_scale(self, grid: Grid, held: Ints) -> tuple[Ints, float, bool]:
+        """As `_improved`, within the user's limits alone. Only a proof may leave the held scale."""
+        objective, grid = self._objective, replace(grid, feasible=self._feasible)
+        with self._stage():
+            proof = BranchAndBound(objective, grid)
+            best, is_complete = proof.finish(held, self._clock)
+        z, kept = grid.levels(best), grid.levels(held)
+        # A window bounds no scale, so its best is just the one that has drifted furthest.
+        is_final = grid.whole.all() or not self.scale.is_free or balances(objective.knobs, z)
+        if is_complete and is_final and ranked_alike(objective, z, kept):
+            self.is_scale_held = False
+        elif is_complete and is_final and self.scale.gives_way(z, kept):
+            self.is_scale_held, held = False, best
+        return held, proof.bound(best), is_complete
 
     def _incumbent(self) -> tuple[Grid, Ints]:
-        """The best of the roundings after local search, and a grid that holds it."""
-        objective, feasible, optima = self._objective, self._feasible, self._optima
+        """The best of the roundings after local search, and a grid that holds it and the scale."""
+        objective, feasible = self._objective, self._feasible
+        self.scale = HeldScale.at(feasible, self._optima[0])
+        optima = [self.scale.centred(z) for z in self._optima]
         centres, given = optima[:1], [] if self._given is None else [self._given]
         if feasible.most_changes < feasible.knobs.size:
-            few = self._swapped(self._share(_SHARE_FOR_SUBSETS))
+            few = self._swapped(self._clock.part(_SHARE_FOR_SUBSETS))
             if few.best is None and not feasible.cells and self._choice and not given:
                 gridless = feasible.only([i for i in feasible.items if i not in feasible.grids])
-                few.try_largest_of(self._any_point(replace(gridless, built_in=()), optima))
+                few.try_largest_of(
+                    self._any_point(replace(gridless, built_in=()), optima), self._clock
+                )
             if few.best is not None:
-                centres, optima = [few.best, *centres], [*optima, few.best]
+                centres, optima = [few.best, *centres], [few.best, *optima]
         grid = Grid.around(feasible, np.array([*centres, *given]))
         best = None
         if all(map(len, grid.allowed)):
             with self._stage():
-                roundings = np.unique(np.vstack([grid.roundings(z) for z in optima]), axis=0)
-                starts = ranked(objective, grid, roundings)[:_STARTS]
+                grid, starts = self._starts(grid, optima)
                 searched = [local_search(objective, grid, point, self._clock) for point in starts]
-                best = ranked(objective, grid, np.array(searched))[0]
+                best = ranked(objective, grid, np.array(searched), self._clock)[0]
         if self._given is not None:
+            grid = self._holding(grid, self._given)
             return grid, self._take(self._name, self._given, grid, best)
-        if best is not None and not grid.violations(grid.levels(best)):
-            return grid, best
+        if best is not None and feasible.violation(grid.levels(best)) <= LIMIT_TOLERANCE:
+            return self._holding(grid, grid.levels(best)), best
         z = self._any_point(feasible, centres)
-        grid = Grid.around(feasible, np.array([z, *centres]))
+        grid = self._holding(Grid.around(feasible, np.array([z, *centres])), z)
         return grid, self._take(self._milp.name, z, grid, None)
+
+    def _starts(self, grid: Grid, optima: list[Floats]) -> tuple[Grid, Ints]:
+        """The best few roundings, and the grid with the scale held."""
+        objective, plain = self._objective, grid.nearest(optima[0])
+        points = [plain[None], *map(grid.roundings, optima)]
+        if not grid.violations(grid.levels(plain)):
+            self._rounded = objective.value(grid.levels(plain))
+        else:
+            repairs = grid.repairs(plain)
+            points.insert(0, repairs)
+            keeps = grid.violations(grid.levels(repairs)) == 0
+            plain = repairs[keeps.argmax()] if keeps.any() else plain
+        grid, every = self._holding(grid, grid.levels(plain)), np.vstack(points)
+        distinct = every[np.sort(np.unique(every, axis=0, return_index=True)[1])]
+        return grid, ranked(objective, grid, distinct, self._clock.part(_SHARE_FOR_ROUNDING))[
+            :_STARTS
+        ]
+
+    def _holding(self, grid: Grid, z: Floats) -> Grid:
+        """The grid with the scale held, loosely enough to keep z."""
+        self.scale = self.scale.including(z)
+        return replace(grid, feasible=self.scale.on(self._feasible)) if self.scale else grid
 
     def _take(self, solver: str, z: Floats, grid: Grid, best: Ints | None) -> Ints:
         """The better of `best` and a solver's point after local moves."""
@@ -138,7 +208,7 @@ class OwnSearch:
         elif subsets.best is None and self._choice:
             self._take_subset(self._milp.name, self._any_point(feasible, self._optima), subsets)
         with self._stage():
-            is_complete = subsets.try_all(self._share(auto.SHARE_BEFORE_MILP))
+            is_complete = subsets.try_all(clock.part(auto.SHARE_BEFORE_MILP))
         z = None if is_complete or subsets.best is None else self._better(subsets.best, None)
         if z is not None:
             self._take_subset(self._milp.name, z, subsets)
@@ -147,48 +217,52 @@ class OwnSearch:
             subsets.shake(20, clock)
         if subsets.best is None:
             raise _no_point()
-        note = None
+        z, note = subsets.tidied(), None
+        is_proved = is_complete and subsets.are_optima_global()
         if is_complete:
             note = "Every choice of which handicaps to change was tried."
             if not objective.is_convex:
                 note += (
                     f" The {objective.name} objective is not convex, so each got a local optimum."
                 )
-        tidy = least_change(feasible, subsets.best)
-        z = tidy if feasible.violation(tidy) <= LIMIT_TOLERANCE else subsets.best
-        is_proved = is_complete and objective.is_convex
-        return Answer(z, objective.value(z) if is_proved else None, is_proved, note)
+            elif not is_proved:
+                note += " Strategies of next to no weight got only a local optimum in each."
+        if is_proved:
+            return Answer(z, objective.value(z), is_proved, note)
+        with self._stage():
+            return Answer(z, note=note, smaller=subsets.with_fewer_changes(z, self._last_clock))
 
     def _take_subset(self, solver: str, z: Floats, subsets: SubsetSearch) -> None:
         best = subsets.best
         with self._stage():
-            value = subsets.descend_from(z)
+            value = subsets.descend_from(z, self._clock)
             subsets.swap(self._clock)
         if best is None or z is self._given or self._beats(value, best):
             self.proposal = Proposal(solver, z, value)
 
     def _swapped(self, clock: Clock) -> SubsetSearch:
-        knobs, optima = self._feasible.knobs, self._optima
+        knobs, optima = self._feasible.knobs, [self.scale.centred(z) for z in self._optima]
         subsets = SubsetSearch(self._objective, self._feasible)
+        first = with_grace(clock, self._feasible)
         with self._stage():
+            if self.scale:  # Leaving some handicaps alone moves the scale too.
+                subsets.try_largest_of(optima[0], first)
+                if subsets.best is not None:
+                    self.scale = self.scale.including(subsets.best)
+                    subsets = SubsetSearch(self._objective, self.scale.on(self._feasible))
             for z in optima:
-                subsets.try_largest_of(z)
+                subsets.try_largest_of(z, first)
                 if knobs.free_moves.size:  # Also try the shift that leaves the median alone.
-                    subsets.try_largest_of(z - np.median(z) + knobs.origin)
+                    subsets.try_largest_of(z - np.median(z) + knobs.origin, first)
             subsets.swap(clock)
             subsets.shake(3, clock)
         return subsets
 
     @cached_property
     def _optima(self) -> list[Floats]:
-        """Without the integer limits: the objective's optimum, and others that may round better."""
-        job = self._job
-        clock = SearchClock(max((self._clock.seconds_left or 0) / 2, _LEAST_SECONDS_TO_RELAX))
-        relaxed = job.feasible.plus(held_mean(job.feasible, False, job.settings.log)[0])
-        others = ["potential"] * job.problem.function.one_parameter + ["least-squares"]
-        names = dict.fromkeys([job.objective.name, *others])
+        clock = with_grace(self._clock.part(_SHARE_TO_RELAX), self._feasible)
         with self._stage():
-            return [local_optimum(BY_NAME[name](relaxed.knobs), relaxed, clock) for name in names]
+            return optima(self._job, clock)
 
     @cached_property
     def _milp(self) -> Milp:
@@ -197,7 +271,7 @@ class OwnSearch:
         return Milp(self._choice.solver, self._job.settings, self._job.languages)
 
     def _any_point(self, feasible: BalanceLimits, centres: list[Floats]) -> Floats:
-        return self._milp.any_point(feasible, np.array(centres), self._clock)
+        return self._milp.any_point(feasible, np.array(centres), self._last_clock)
 
     def _better(self, z: Floats, grid: Grid | None) -> Floats | None:
         """A point that the MILP rates above z, where `auto` finds that worth the time."""
@@ -211,6 +285,7 @@ class OwnSearch:
             objective = LeastSquaresObjective(knobs)
         if (cutoff := objective.value(z) * (1 - 1e-4)) < LIMIT_TOLERANCE:
             return None
+        feasible = self.scale.on(feasible)
         is_table = not knobs.problem.function.is_continuous
         if grid and is_table and PairTables.entries(knobs, grid.allowed) <= _MOST_TABLE_ENTRIES:
             program = formulation.tabulated(objective, feasible, grid.allowed, [z])
@@ -225,9 +300,6 @@ class OwnSearch:
 
     def _beats(self, value: float, z: Floats) -> bool:
         return value < self._objective.value(z) - EQUALLY_GOOD
-
-    def _share(self, share: float) -> Clock:
-        return SearchClock(share * (self._clock.seconds_left or 0))
 
     def _stage(self) -> AbstractContextManager[None]:
         return self._job.settings.log.direct(auto.SEARCH)

@@ -5,6 +5,7 @@ follows (own_search.py). `auto` starts with the search, which calls a MILP only 
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,8 +25,10 @@ from evenhand.solvers.balance.discrete.answer import Answer
 from evenhand.solvers.balance.discrete.local_search import local_search
 from evenhand.solvers.balance.discrete.milp import Milp
 from evenhand.solvers.balance.discrete.own_search import OwnSearch, Proposal
+from evenhand.solvers.balance.discrete.ranking import NEARLY_EQUAL
 from evenhand.solvers.balance.discrete.solver_alone import SolverAlone, agree
 from evenhand.solvers.limits.grid import Grid
+from evenhand.solvers.limits.whole_steps import check_whole_steps, in_whole_steps
 
 DEFAULT_SECONDS = 5.0
 _SOLVERS_SHARE = 0.4  # Of the time, if the search follows.
@@ -34,25 +37,29 @@ _SAME_VALUE = 1e-9
 
 
 def search(job: Job) -> Solution:
-    solution = _best(job)
+    settings = job.settings
+    clock = SearchClock(settings.seconds_left() or DEFAULT_SECONDS)
+    milp = first_solver(settings, job.languages)
+    check_whole_steps(job.feasible)
+    if not job.problem.function.pays_in_costs:  # A floor of one step would raise all their costs.
+        job = replace(job, feasible=in_whole_steps(job.feasible))
+    solution = _best(job, milp, clock)
     if solution.solver != auto.SEARCH:
         solution.modeler = Milp(solution.solver, job.settings, job.languages).language
     return solution
 
 
-def _best(job: Job) -> Solution:
-    settings, seconds = job.settings, job.settings.seconds_left() or DEFAULT_SECONDS
-    if (milp := first_solver(settings, job.languages)) is None:
-        return _searched(job, SearchClock(seconds), auto.SEARCH, None, [])
-    name, alone = milp.name, SolverAlone(milp, job)
-    clock = SearchClock(seconds * (_SOLVERS_SHARE if settings.refine else 1))
-    answer = alone.answer(clock)
-    if settings.refine:
-        rest = seconds * (1 - _SOLVERS_SHARE) + (clock.seconds_left or 0)
-        return _searched(job, SearchClock(rest), name, answer, alone.notes)
-    if answer is None:
+def _best(job: Job, milp: Milp | None, clock: SearchClock) -> Solution:
+    if milp is None:
+        return _searched(job, clock, auto.SEARCH, None, [])
+    alone = SolverAlone(milp, job)
+    if job.settings.refine:
+        answer = alone.answer(clock.part(_SOLVERS_SHARE))
+        return _searched(job, clock, milp.name, answer, alone.notes)
+    if (answer := alone.answer(clock)) is None:
         raise alone.failure(clock)
-    return _solution(job, answer, name, alone.notes)
+    on_scale = alone.scale.notes(answer.z, is_held=not answer.is_optimal)
+    return _solution(job, answer, milp.name, [*alone.notes, *on_scale])
 
 
 def first_solver(settings: Settings, languages: tuple[Language, ...]) -> Milp | None:
@@ -78,6 +85,16 @@ def _searched(
         _credit(solution, own.proposal, job.objective)
     if given is None and name != auto.SEARCH:
         solution.notes.append(f"{name} gave no answer within its limits, so the search went on.")
+    if answer.smaller is not None and not np.array_equal(answer.smaller, answer.z):
+        solution = solution.moved_to(answer.smaller)
+        solution.refined = solution.solver != auto.SEARCH
+        solution.notes.append(
+            f"Some changes were taken back, since they gained less than {NEARLY_EQUAL:.0%} of the "
+            "residuals."
+        )
+    solution.notes += own.scale.notes(
+        solution.levels, is_held=own.is_scale_held and not answer.is_optimal
+    )
     return solution
 
 
@@ -89,9 +106,9 @@ def _with_solvers_bound(objective: Objective, own: Answer, given: Answer | None)
     if given.bound > value and not agree(given.bound, value):
         return own
     bound = max(given.bound, -math.inf if own.bound is None else own.bound)
-    if given.is_optimal:
+    if given.is_optimal and agree(given.bound, value):
         return Answer(own.z, bound, is_optimal=True, note=given.note)
-    return Answer(own.z, bound, note=own.note)
+    return replace(own, bound=bound)
 
 
 def _credit(solution: Solution, proposal: Proposal, objective: Objective) -> None:

@@ -11,9 +11,8 @@ import numpy as np
 from evenhand.models.integer.program import IntegerProgram, PairTables
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
-from evenhand.problems.limits.constraints import BudgetConstraint, LinearBlock, LinearConstraint
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.settings import Clock, SearchClock
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.cost_scale import held_mean
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import PotentialObjective, WorstCaseObjective
@@ -21,6 +20,8 @@ from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.answer import Answer
 from evenhand.solvers.balance.discrete.milp import Milp, Outcome
+from evenhand.solvers.balance.discrete.relaxation import relaxed
+from evenhand.solvers.balance.discrete.scale import HeldScale, may_drift
 from evenhand.solvers.limits.grid import Grid
 
 _SMALL_TABLES = 600  # In entries, as are the next.
@@ -29,6 +30,7 @@ _MOST_WINDOW_ENTRIES = 5_000
 _MOST_ROUNDS = 12
 _FIRST_RADIUS = 2.0  # In levels, as is the next.
 _SETTLED = 1e-4
+_SURELY_ABOVE_0 = 1e-5  # Of the payoff scale.
 # Solvers stop once their bound is this near their answer: relatively, or in the payoff scale.
 RELATIVE_GAP, ABSOLUTE_GAP = 2e-4, 1e-7
 
@@ -36,7 +38,9 @@ RELATIVE_GAP, ABSOLUTE_GAP = 2e-4, 1e-7
 class SolverAlone:
     def __init__(self, milp: Milp, job: Job) -> None:
         objective, feasible = job.objective, job.feasible
-        self._milp, self._objective, self._feasible = milp, objective, feasible
+        self._milp, self._objective, self._limits = milp, objective, feasible
+        self._feasible = feasible  # With the scale, while that is held.
+        self.scale = HeldScale.empty(feasible.knobs)
         self._log = job.settings.log
         self._found: list[Floats] = []
         self._bounds: list[float] = []
@@ -55,8 +59,10 @@ class SolverAlone:
             self.notes.append(f"An earlier answer stands, after this: {str(error).split('. ')[0]}.")
         if not self._found:
             return None
+        if self._feasible is not self._limits:  # They say nothing of other scales.
+            self._bounds.clear()
         bound = max(self._bounds) if self._bounds and not self._refutes_bound() else None
-        return Answer(self._best, bound, self._has_closed_gap(), self._note())
+        return Answer(self._best, bound, self._is_optimal(), self._note())
 
     def failure(self, clock: Clock) -> SolverError:
         """Why there was no answer."""
@@ -64,6 +70,27 @@ class SolverAlone:
         return self._milp.no_point(self._last, clock)
 
     def _solve_all(self, clock: Clock) -> None:
+        centre = None
+        if may_drift(self._limits):
+            centre = self._centre(clock.part(0.3))
+            self.scale = HeldScale.at(self._limits, centre)
+            self._feasible, centre = self.scale.on(self._limits), self.scale.centred(centre)
+        tries_any_scale = bool(self.scale) and self._is_exact
+        self._solve_held(centre, clock.part(0.5 if tries_any_scale else 1))
+        if tries_any_scale and self._found:
+            self._solve_at_any_scale(clock)
+
+    def _solve_at_any_scale(self, clock: Clock) -> None:
+        """That gives the bound. Only a proved optimum may leave the held scale."""
+        held = self._best
+        self._feasible, self._bounds = self._limits, []
+        try:
+            self._solve_exact(clock)
+        finally:
+            z = self._best
+            self._found = [z if self._has_closed_gap() and self.scale.gives_way(z, held) else held]
+
+    def _solve_held(self, centre: Floats | None, clock: Clock) -> None:
         feasible, knobs = self._feasible, self._feasible.knobs
         is_quick = knobs.problem.function.is_linear or not formulation.obstacle_to_exactness(
             feasible, _SMALL_TABLES
@@ -72,16 +99,17 @@ class SolverAlone:
             self._solve_exact(clock)
             if self._found or not (self._last and self._last.is_infeasible):
                 return
-        centre = self._centre(_share(clock, 0.3))
+        centre = self._centre(clock.part(0.3)) if centre is None else centre
         has_tables = bool(feasible.grids) and knobs.counts is None and not is_quick
         has_tables &= not isinstance(self._objective, PotentialObjective)
-        part = _share(clock, 0.5) if has_tables else clock
+        part = clock.part(0.5) if has_tables else clock
         self._found += self._relinearize(feasible, centre, part)
         if not self._found and self._last and self._last.is_infeasible:
-            self._found.append(self._milp.any_point(feasible, centre[None], clock))
-            self._found += self._relinearize(feasible, self._best, part)
+            self._found.append(self._milp.any_point(self._limits, centre[None], clock))
+            self._feasible = self.scale.including(self._best).on(self._limits)
+            self._found += self._relinearize(self._feasible, self._best, part)
         if has_tables and self._found and not clock.has_run_out:
-            self._solve_window(_share(clock, 0.5) if self._is_exact else clock)
+            self._solve_window(clock.part(0.5) if self._is_exact else clock)
         if self._is_exact and not clock.has_run_out:
             self._solve_exact(clock)
 
@@ -91,14 +119,10 @@ class SolverAlone:
         origin = np.full(knobs.size, knobs.origin)
         if feasible.most_changes < knobs.size and not feasible.grids:
             return origin
-        linear = [
-            i
-            for i in feasible.items
-            if isinstance(i, LinearConstraint | LinearBlock | BudgetConstraint)
-        ]
-        relaxed = feasible.only([*linear, *held_mean(feasible, False, self._log)[0]])
-        found = self._relinearize(relaxed, origin, clock)
-        return least_offsets(relaxed, found[-1]) if found else origin
+        linear = relaxed(feasible)
+        linear = linear.plus(held_mean(linear, False, self._log)[0])
+        found = self._relinearize(linear, origin, clock)
+        return least_offsets(linear, found[-1]) if found else origin
 
     def _relinearize(self, feasible: BalanceLimits, z: Floats, clock: Clock) -> list[Floats]:
         """Ever better points. After a step that fails, the next may go half as far."""
@@ -111,7 +135,7 @@ class SolverAlone:
             near = formulation.within(domain, z, radius, origin)
             program = formulation.linearized(objective, feasible, near, z, found[-3:])
             # A solver may take all the time that it gets, and later rounds need some.
-            outcome = self._solve(program, _share(clock, 0.5))
+            outcome = self._solve(program, clock.part(0.5))
             if outcome.z is None and not (found or outcome.is_infeasible or clock.has_run_out):
                 outcome = self._solve(program, clock)
             if outcome.is_infeasible and not found and radius < math.inf:
@@ -172,13 +196,17 @@ class SolverAlone:
     def _has_closed_gap(self) -> bool:
         return bool(self._bounds) and agree(max(self._bounds), self._objective.value(self._best))
 
+    def _is_optimal(self) -> bool:
+        """A bound that may be 0 leaves open whether some point balances every strategy."""
+        return self._has_closed_gap() and max(self._bounds) > _SURELY_ABOVE_0
+
     def _refutes_bound(self) -> bool:
         is_above = max(self._bounds) > self._objective.value(self._best)
         return is_above and not self._has_closed_gap()
 
     def _note(self) -> str:
         name = self._milp.name
-        if self._has_closed_gap():
+        if self._is_optimal():
             return f"That this is optimal is the word of {name}, to within its tolerances."
         if isinstance(self._objective, PotentialObjective):
             cause = "No MILP states the potential"
@@ -192,7 +220,3 @@ class SolverAlone:
 def agree(bound: float, value: float) -> bool:
     """Whether a solver's bound is this value, to within its tolerances."""
     return math.isclose(bound, value, rel_tol=RELATIVE_GAP, abs_tol=ABSOLUTE_GAP)
-
-
-def _share(clock: Clock, share: float) -> Clock:
-    return SearchClock(share * (clock.seconds_left or 0))

@@ -8,19 +8,29 @@ import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
-from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.settings import Clock, SearchClock
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
-from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.balance.direct.least_change import least_offsets
+from evenhand.solvers.balance.discrete.ranking import (
+    change,
+    nearly_as_good,
+    sizes_of_residuals,
+    tie_breaker,
+)
+from evenhand.solvers.balance.discrete.relaxation import descend_for_all
 from evenhand.solvers.limits.projection import projected
 
 _MOST_SUBSETS = 5000
 _SHAKES = 8
-_SECONDS_A_SUBSET = 1.0
+_SAME_VALUE = 1e-11
+_SURELY_UNBALANCED = 1e-4  # A root mean square that no tie between subsets can hide.
 
 
 @dataclass
 class SubsetSearch:
+    """A subset counts as tried only if the time did not run out on it."""
+
     objective: Objective
     feasible: BalanceLimits
     best: Floats | None = None
@@ -28,15 +38,13 @@ class SubsetSearch:
     _subset: frozenset[int] = frozenset()
     _tried: dict[frozenset[int], float] = field(default_factory=dict)
 
-    def try_largest_of(self, z: Floats) -> None:
+    def try_largest_of(self, z: Floats, clock: Clock) -> None:
         """Turn the knobs that z turns furthest."""
-        self._try(self._largest_of(z), z)
+        self._try(self._largest_of(z), clock, z)
 
-    def descend_from(self, z: Floats) -> float:
+    def descend_from(self, z: Floats, clock: Clock) -> float:
         """From a point within the limits, even if its subset was tried. Returns the new value."""
-        subset = self._largest_of(z)
-        self._tried.setdefault(subset, math.inf)
-        return self._descend(subset, z)
+        return self._descend(self._largest_of(z), z, clock)
 
     def _largest_of(self, z: Floats) -> frozenset[int]:
         changes = np.abs(z - self.feasible.knobs.origin).round(9)  # So that noise breaks no tie.
@@ -46,14 +54,17 @@ class SubsetSearch:
     def swap(self, clock: Clock) -> None:
         """Trade one turned knob for another, for as long as that helps."""
         start = None
-        while self.best is not None and start != self._subset:
-            start = self._subset
-            for old, new in product(
-                sorted(start), sorted(set(range(self.feasible.knobs.size)) - start)
-            ):
+        while self.best is not None and start != self._subset and not clock.has_run_out:
+            start, objective = self._subset, self.objective
+            # The time may not reach for all, so the knobs of those furthest off come first.
+            pull = objective.residuals(self.best) @ objective.knobs.matrix
+            others = [
+                k for k in np.argsort(-np.abs(pull), kind="stable").tolist() if k not in start
+            ]
+            for new, old in product(others, sorted(start)):
                 if clock.has_run_out:
                     return
-                self._try(start - {old} | {new})
+                self._try(start - {old} | {new}, clock)
 
     def try_all(self, clock: Clock) -> bool:
         """Whether every subset has been tried."""
@@ -63,8 +74,17 @@ class SubsetSearch:
         for subset in combinations(range(size), most):
             if clock.has_run_out:
                 return False
-            self._try(frozenset(subset))
-        return True
+            self._try(frozenset(subset), clock)
+        return len(self._tried) == math.comb(size, most)
+
+    def are_optima_global(self) -> bool:
+        """Whether no subset can hide a better point, or one that balances every strategy."""
+        objective = self.objective
+        if self.best is None or not objective.is_convex:
+            return False
+        even = tie_breaker(objective)
+        is_unbalanced = objective.root_mean_square(self.best) > _SURELY_UNBALANCED
+        return even is None or even.is_convex or is_unbalanced
 
     def shake(self, subsets: int, clock: Clock) -> None:
         """The worst case has several local optima, so start the best subsets again at random."""
@@ -73,30 +93,56 @@ class SubsetSearch:
         knobs, rng = self.feasible.knobs, np.random.default_rng(len(self._tried))
         for subset in sorted(self._tried, key=self._tried.__getitem__)[:subsets]:
             for near in knobs.origin + rng.normal(size=(_SHAKES, knobs.size)):
-                self._descend(subset, near)
-            if clock.has_run_out:
-                return
+                if clock.has_run_out:
+                    return
+                self._descend(subset, near, clock)
 
-    def _try(self, subset: frozenset[int], near: Floats | None = None) -> None:
+    def tidied(self) -> Floats:
+        """The best point, with the least free offsets that leave the other knobs alone."""
+        assert self.best is not None
+        tidy = least_offsets(self.feasible, self.best)
+        return tidy if self.feasible.violation(tidy) <= LIMIT_TOLERANCE else self.best
+
+    def with_fewer_changes(self, z: Floats, clock: Clock) -> Floats:
+        """Take back the smallest change, for as long as the answer stays nearly as good."""
+        knobs = self.feasible.knobs
+        if clock.has_run_out:
+            return z
+        allowed = nearly_as_good(knobs, z)
+        while self.feasible.changes(z) and not clock.has_run_out:
+            sizes = np.abs(z - knobs.origin)
+            free = sizes > LIMIT_TOLERANCE
+            free[np.where(free, sizes, np.inf).argmin()] = False
+            fewer = self._optimum(free, z, clock)
+            if fewer is None or (sizes_of_residuals(knobs, fewer[None]) > allowed).any():
+                break
+            z = fewer
+        return z
+
+    def _try(self, subset: frozenset[int], clock: Clock, near: Floats | None = None) -> None:
         if subset not in self._tried:
-            self._tried[subset] = math.inf
-            self._descend(subset, near)
+            self._descend(subset, near, clock)
 
-    def _descend(self, subset: frozenset[int], near: Floats | None) -> float:
-        knobs, origin = self.feasible.knobs, self.feasible.knobs.origin
-        free = np.isin(np.arange(knobs.size), list(subset))
-        start = projected(
-            self.feasible, np.where(free, origin if near is None else near, origin), free
-        )
-        if start is None:
-            return math.inf
-        z = descend(self.objective, self.feasible, start, SearchClock(_SECONDS_A_SUBSET), free)
-        value = self.objective.value(z)
-        self._tried[subset] = min(value, self._tried[subset])
-        is_smaller = (
-            self.best is not None
-            and np.abs(z - origin).sum() < np.abs(self.best - origin).sum() - LIMIT_TOLERANCE
-        )
-        if value < self._value - 1e-11 or (value <= self._value + 1e-11 and is_smaller):
+    def _descend(self, subset: frozenset[int], near: Floats | None, clock: Clock) -> float:
+        z = self._optimum(np.isin(np.arange(self.feasible.knobs.size), list(subset)), near, clock)
+        value = math.inf if z is None else self.objective.value(z)
+        if not clock.has_run_out:
+            self._tried[subset] = min(value, self._tried.get(subset, math.inf))
+        if z is not None and self._beats_best(z, value):
             self.best, self._value, self._subset = z, value, subset
         return value
+
+    def _optimum(self, free: Mask, near: Floats | None, clock: Clock) -> Floats | None:
+        origin, limits = self.feasible.knobs.origin, self.feasible
+        start = projected(limits, np.where(free, origin if near is None else near, origin), free)
+        return (
+            None if start is None else descend_for_all(self.objective, limits, start, clock, free)
+        )
+
+    def _beats_best(self, z: Floats, value: float) -> bool:
+        if self.best is None or abs(value - self._value) > _SAME_VALUE:
+            return value < self._value
+        even, knobs = tie_breaker(self.objective), self.feasible.knobs
+        if even and abs(gain := even.value(self.best) - even.value(z)) > _SAME_VALUE:
+            return gain > 0
+        return bool(change(knobs, z) < change(knobs, self.best) - LIMIT_TOLERANCE)

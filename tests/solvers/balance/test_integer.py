@@ -121,8 +121,9 @@ def test_an_open_grid_is_searched_widely_and_proves_nothing():
     limits = [eh.Ratio("row:Hammer", "row:Spear", 1.1, 1.1), eh.Step(0.25)]
     r = eh.balance(eh.example("hazard-units"), limits=limits, time_limit=1).row_handicaps
     assert r[0] / r[1] == pytest.approx(1.1)
+    limits = [eh.Ratio("row:S1", "row:S2", 2**0.5, 2**0.5), eh.Step(0.25)]
     with pytest.raises(eh.SolverError, match="within 100 steps"):
-        eh.balance([[0, 1], [-1, 0]], limits=[eh.Difference("S1", "S2", 0.1, 0.1), eh.Step(0.25)])
+        eh.balance([[1, 2], [3, 1]], limits=limits)
 
 
 def test_only_a_proof_says_that_balance_is_forbidden():

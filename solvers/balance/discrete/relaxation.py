@@ -1,0 +1,64 @@
+"""The answers without steps or a limit on changes, from which the search sets out."""
+
+import numpy as np
+
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.limits.constraints import CellConstraint, CountConstraint, GridConstraint
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.solvers.backends.settings import Clock, SearchClock
+from evenhand.solvers.balance.core.cost_scale import held_mean
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
+from evenhand.solvers.balance.direct.least_change import least_offsets
+from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.balance.direct.starting_points import first_point
+from evenhand.solvers.balance.discrete.ranking import EQUALLY_GOOD, overlooked, tie_breaker
+
+_BALANCED = 1e-10
+_MOST_CELLS_WITH_GRACE = 1000
+_GRACE_SECONDS = 2.0
+
+
+def relaxed(feasible: BalanceLimits) -> BalanceLimits:
+    """Only the linear limits and the budgets."""
+    integer = GridConstraint | CountConstraint | CellConstraint
+    return feasible.only([item for item in feasible.items if not isinstance(item, integer)])
+
+
+def with_grace(clock: Clock, feasible: BalanceLimits) -> Clock:
+    """For work without which there is no answer. On a small chart only imports can make it slow."""
+    is_small = feasible.knobs.problem.game.payoffs.size <= _MOST_CELLS_WITH_GRACE
+    return SearchClock(max(clock.seconds_left or 0, _GRACE_SECONDS)) if is_small else clock
+
+
+def optima(job: Job, clock: Clock) -> list[Floats]:
+    """The objective's optimum, and then those of the others, which may round better.
+
+    Each objective starts at the optimum of a simpler one, so any of them will do if time runs out.
+    """
+    feasible = relaxed(job.feasible)
+    feasible = feasible.plus(held_mean(feasible, False, job.settings.log)[0])
+    names = ["potential"] * job.problem.function.one_parameter + ["least-squares"]
+    z, found = first_point(feasible), {}
+    for name in dict.fromkeys([*names, job.objective.name]):
+        objective = BY_NAME[name](feasible.knobs)
+        z = found[name] = least_offsets(feasible, descend_for_all(objective, feasible, z, clock))
+        if clock.has_run_out or np.abs(objective.residuals(z)).max() < _BALANCED:
+            break
+    return [found.pop(job.objective.name, z), *found.values()]
+
+
+def descend_for_all(
+    objective: Objective, feasible: BalanceLimits, z: Floats, clock: Clock, free: Mask | None = None
+) -> Floats:
+    """`descend`, to an optimum that also serves the strategies which the objective overlooks."""
+    if (even := tie_breaker(objective)) is None:
+        return descend(objective, feasible, z, clock, free)
+    # This finds an exact balance, even one in which the others must move to suit a light strategy.
+    z = descend(even, feasible, z, clock, free)
+    if even.value(z) < _BALANCED:
+        return z
+    z = descend(objective, feasible, z, clock, free)
+    only_light: Mask = ~np.asarray(feasible.knobs.matrix[~overlooked(objective)].any(axis=0))
+    placed = descend(even, feasible, z, clock, only_light if free is None else only_light & free)
+    return placed if objective.value(placed) <= objective.value(z) + EQUALLY_GOOD else z
