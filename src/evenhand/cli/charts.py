@@ -68,8 +68,12 @@ _FLAGS = {
 reads_chart = flag_group("reading", _FLAGS)
 
 
+def as_keywords(reading: Reading) -> Reading:
+    return reading | {"rename": _renames(reading.get("rename", []))}
+
+
 def load_game(name: str, reading: Reading) -> eh.Game:
-    keywords: Reading = reading | {"rename": _renames(reading.get("rename", []))}
+    keywords = as_keywords(reading)
     if name == "-" or is_file(name):
         with working("Reading the chart"):
             return eh.read_game(name, **keywords)

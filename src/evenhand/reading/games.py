@@ -16,11 +16,12 @@ from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.layout import wide
 from evenhand.reading.layout.chart import Chart
+from evenhand.reading.layout.stat_sheets import refuse_stat_sheet
 from evenhand.reading.long import read as long
 from evenhand.reading.long.headings import find_headings
 from evenhand.reading.long.table import Table
 from evenhand.reading.options import Options, Where
-from evenhand.reading.reconcile import counts, opposites
+from evenhand.reading.reconcile import counts, diagonal, opposites
 from evenhand.reading.reconcile.gaps import without_gaps
 from evenhand.reading.reconcile.names import with_matched_names
 from evenhand.reading.reconcile.scale import find_rule
@@ -70,8 +71,8 @@ def read_game(
         prior: The even games that are added to each matchup's counts. The default is 2.
         cells: "ratios" or "counts" for cells such as 6-4, "pairs" for two payoffs such as 3,7,
             "signed" for scores around 0, "wins" if each cell is a number of games won, or
-            "payoffs" for a game that looks like a sheet of stats. In a long table, "results" if
-            each line has games of its own, "sides" if the winner is a side's number, or "payoffs".
+            "payoffs" for a game that looks like a sheet of stats. "results" if each cell or line
+            has games of its own, and "sides" if a log's winner is a side's number.
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
@@ -125,7 +126,9 @@ def read_game(
         chart = chart.transposed() if transpose else chart
         if not is_wide and set(chart.rows) == set(chart.cols):
             chart = chart.arranged(chart.rows, chart.rows)
-        game = _game(with_matched_names(chart, is_wide, options, notes), options, notes)
+        if options.cells != "payoffs":
+            refuse_stat_sheet(chart)
+        game = _game(with_matched_names(chart, is_wide, options, notes), is_wide, options, notes)
         if chart.log is None:
             return game
         from evenhand.reading.skill import at_equal_skill  # It loads SciPy.
@@ -161,6 +164,8 @@ def as_given(
 
 def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
+    if not isinstance(found, TextGrid):
+        found = _array_or_grid(found, options)
     if isinstance(found, TextGrid) and options.range is None:
         found = only_table(found, notes)
     if isinstance(found, TextGrid) and (headings := find_headings(found, options)):
@@ -171,12 +176,6 @@ def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tupl
         ["where", "ratings", "players"],
     )
     if not isinstance(found, TextGrid):
-        if np.isinf(found).any():
-            raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
-        if options.totals:
-            return _chart(
-                replace(from_array(found), names="none"), replace(options, layout="wide"), notes
-            )
         rows, cols = default_names((), (), (found.shape[0], found.shape[1]))
         return Chart(list(rows), list(cols), found, "no names", options.out_of), True
     mark = options.decimal or decimal_mark(
@@ -188,13 +187,27 @@ def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tupl
     return chart, True
 
 
-def _game(chart: Chart, options: Options, notes: list[str]) -> Game:
+def _array_or_grid(cells: Floats, options: Options) -> TextGrid | Floats:
+    """Bare numbers as text, if an option says that there is more to them than payoffs."""
+    options.refuse("It holds numbers, and no text", ["decimal"])
+    if np.isinf(cells).any():
+        raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
+    if options.names or options.columns or options.layout == "long":
+        return from_array(cells)
+    if options.totals or options.rename or options.cells not in (None, "signed", "wins", "payoffs"):
+        return replace(from_array(cells), names="none")
+    return cells
+
+
+def _game(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> Game:
     order = chart.cols
     is_roster = options.symmetric is not False and set(chart.rows) == set(chart.cols)
     if is_roster:
         chart = chart.arranged(chart.rows, chart.rows)
     if is_roster and chart.is_counts and chart.hint == "rates":
         chart = opposites.evened_rates(chart)
+    if chart.hint == "results":
+        chart = counts.added_up(chart, is_roster)
     if options.cells == "wins":
         chart = counts.from_wins(chart, is_roster)
     record = None
@@ -203,7 +216,15 @@ def _game(chart: Chart, options: Options, notes: list[str]) -> Game:
         record = replace(chart, cells=np.nan_to_num(pooled))
         chart, symmetric, kind = _from_counts(record, is_roster, options, notes)
     else:
+        if is_roster and options.cells is None:
+            chart = diagonal.without_marker(chart, notes)
+        if set(chart.rows) == set(chart.cols) and options.cells is None:
+            chart = chart.arranged(chart.rows, chart.rows)
+            chart, sides = diagonal.with_edge(chart, options, notes)
+            options, is_roster = replace(options, symmetric=sides), sides is not False
         chart, symmetric, kind = _from_payoffs(chart, is_roster, options, notes)
+    if is_wide and not symmetric:
+        options.refuse("It was not read as one roster that plays itself", ["average"])
     kept = set(chart.cols)
     chart = chart.arranged(chart.rows, [name for name in order if name in kept])
     return Game(
@@ -251,6 +272,7 @@ def _from_payoffs(
         low, high = np.nanmin(cells), np.nanmax(cells)
     even: float | None
     if chart.out_of is not None:
+        opposites.check_range(chart, chart.out_of)
         kind, even = f"win rates from 0 to {chart.out_of:g}", chart.out_of / 2
     elif rule is not None and rule.in_logs:
         kind, even = "strength ratios", 1.0

@@ -19,6 +19,7 @@ from evenhand.studies.measuring import lost_run, measure
 from evenhand.studies.plan import plan, read_problems
 from evenhand.studies.results import StudyResult
 from evenhand.studies.runs import Run, Trial
+from evenhand.studies.sources import Reading
 
 Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
 Progress: TypeAlias = Callable[[int, int], object]
@@ -105,9 +106,9 @@ class Study:
     notes: list[str]
 
     @classmethod
-    def checked(cls, problems: Any, **choices: Any) -> "Study":
+    def checked(cls, problems: Any, reading: Reading | None = None, **choices: Any) -> "Study":
         given = {key: item for key, item in choices.items() if item is not None}
-        entries = read_problems(problems, given)
+        entries = read_problems(problems, given, reading)
         notes = [
             f"{entry.name}: {note}"
             for entry in entries

@@ -20,12 +20,13 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import listing
 from evenhand.problems.options import option
+from evenhand.reading.options import Options
 from evenhand.solvers.backends import registry
 from evenhand.solvers.duel.backward_induction import check_size
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
 from evenhand.studies.runs import LimitsFile, Trial, shape_of
-from evenhand.studies.sources import Entry, entries_of
+from evenhand.studies.sources import Entry, Reading, entries_of
 from evenhand.studies.tasks.balance import balancing_problem
 from evenhand.studies.tasks.catalog import task_kind
 
@@ -38,13 +39,20 @@ _NEEDED_TASKS = {
 }
 
 
-def read_problems(problems: Any, given: Mapping[str, Any]) -> list[Entry]:
+def read_problems(
+    problems: Any, given: Mapping[str, Any], reading: Reading | None = None
+) -> list[Entry]:
     choices, entries = Choices().overridden(given), []
+    is_read = False
     is_one = isinstance(problems, str | Mapping) or not isinstance(problems, Iterable)
     for number, item in enumerate([problems] if is_one else problems, 1):
         if isinstance(item, str | os.PathLike):
-            is_study = (path := Path(item)).suffix.lower() == ".toml"
-            entries += read_study(path, given) if is_study else entries_of(str(item), choices)
+            if (path := Path(item)).suffix.lower() == ".toml":
+                entries += read_study(path, given)
+            else:
+                entries += entries_of(str(item), choices, reading=reading)
+                is_file = entries[-1].files or item == "-"
+                is_read |= bool(is_file) and isinstance(entries[-1].source, Game)
             continue
         named = item if isinstance(item, Mapping) else {f"problem {number}": item}
         for name, source in named.items():
@@ -56,6 +64,8 @@ def read_problems(problems: Any, given: Mapping[str, Any]) -> list[Entry]:
             entries.append(Entry(str(name), source, choices))
     if not entries:
         raise InputError("There are no problems to compare the solvers on. Name one.")
+    if reading and not is_read:
+        Options(**reading).refuse("No problem is a chart's file", reading)
     return entries
 
 

@@ -1,15 +1,19 @@
 """From the way a problem is named to the charts, duels and families that it stands for."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS, example
 from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
+from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, suggestion
 from evenhand.problems.numeric import to_number, whole_number
+from evenhand.problems.options import as_typed
 from evenhand.problems.provenance import inputs_of
 from evenhand.reading import read_game, read_lines
 from evenhand.reading.moves import read_duel
@@ -20,6 +24,9 @@ from evenhand.writing.files import is_file
 _SIZES, _DIFFICULTY = "10,30,100", "1"
 _MOST_SIZE = 5_000
 _DAMAGE_HEADING = re.compile(r"damage[\W_]*(taken|dealt)", re.IGNORECASE)
+_OPTION = re.compile(r" --\w| [a-z_]+=")
+
+Reading: TypeAlias = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +44,15 @@ class Entry:
         return (*self.files, *inputs_of(self.source), *(limits.files if limits else ()))
 
 
-def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry]:
+def entries_of(
+    text: str, choices: Choices, folder: Path = Path(), reading: Reading | None = None
+) -> list[Entry]:
+    """`reading` has the keywords for a chart's file. It is None if the caller can give none."""
     if text == "-":  # It can be read only once, so the task says what it holds.
-        read = read_duel if choices.tasks == ("duel",) else read_game
-        return [Entry("standard input", read(text), choices)]
+        source = read_duel(text) if choices.tasks == ("duel",) else _chart(text, reading)
+        return [Entry("standard input", source, choices)]
     if is_file(path := str(folder / text)):
-        source = read_duel(path) if _is_move_table(path) else read_game(path)
+        source = read_duel(path) if _is_move_table(path) else _chart(path, reading)
         return [Entry(text, source, choices, (Path(path),))]
     if text in EXAMPLES or text in DUELS:
         return [Entry(text, example(text), choices)]
@@ -54,6 +64,19 @@ def entries_of(text: str, choices: Choices, folder: Path = Path()) -> list[Entry
         f" `evenhand examples` lists the examples, and the families are {listing(FAMILIES)}."
     )
     raise InputError(f"There is no file, example or family called {text!r}.{hint}")
+
+
+def _chart(path: str, reading: Reading | None) -> Game:
+    try:
+        return read_game(path, **reading or {})
+    except InputError as error:
+        if reading is not None or not _OPTION.search(str(error)):
+            raise
+        way = as_typed(
+            "Give them to read_game, and compare the game that it returns.",
+            "Give them to `evenhand read FILE --out chart.json`, and list chart.json instead.",
+        )
+        raise InputError(f"{error} A study takes no reading options. {way}") from None
 
 
 def _is_move_table(path: str) -> bool:

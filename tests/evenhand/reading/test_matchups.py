@@ -32,14 +32,13 @@ def test_a_miss_of_one_percent_is_averaged(read, even, one, other, mean):
         ("A,5,6,2; B,6,5,7; C,2,7,5", "B–A"),
         ("A,5,6,5; B,4,5,-2; C,5,8,5", "C–B"),
         ("A,7,6,2; B,4,_,7; C,8,3,_", "A–A"),
-        ("A,0,6,2; B,4,0,7; C,8,3,0", "A–A"),
         ("A,0,1,-2; B,1,0,2; C,2,-2,0", "B–A"),
         ("A,-,6-4,2-8; B,6-4,-,7-3; C,8-2,3-7,-", "B–A"),
         ("A,-,6-4,2-1; B,4-5,-,7-3; C,1-2,3-7,-", r"B–A \(4-5 against 6-4\)"),
     ],
 )
 def test_a_contradiction_stops_unless_averaging_is_asked_for(read, text, pairs):
-    with pytest.raises(eh.InputError, match=f"{pairs}.*average=True"):
+    with pytest.raises(eh.InputError, match=f"{pairs}.*Correct them"):
         read(f",A,B,C; {text}")
     if "40" not in text:
         assert eh.balance(read(f",A,B,C; {text}", average=True), "additive").symmetric

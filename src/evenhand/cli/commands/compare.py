@@ -7,6 +7,7 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.arguments import AsJson, option, solver_options
+from evenhand.cli.charts import Reading, as_keywords, reads_chart
 from evenhand.cli.output import progress_bar, report, working, write_files
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
@@ -23,8 +24,10 @@ Problems = Annotated[
 ]
 
 
+@reads_chart
 def compare(
     problems: Problems,
+    reading: Reading,
     solvers: Annotated[str | None, option("A,B,...", "Default: all that suit a problem.")] = None,
     tasks: Annotated[
         str | None,
@@ -76,6 +79,7 @@ def compare(
     with working("Reading the problems"):
         study = Study.checked(
             problems,
+            as_keywords(reading),
             solvers=solvers,
             tasks=tasks,
             handicaps=handicaps,

@@ -28,6 +28,7 @@ class Chart:
         form: How the file was laid out, in a few words.
         out_of: The top of the scale, if the file or the user has stated it.
         hint: "signed", "multiples" or "rates", if the cells are written as +1, 2x or 60% (120).
+            "results" if opposite cells count different games.
         log: The games behind the counts, if their ratings or players were asked for.
     """
 
@@ -75,9 +76,10 @@ def parse_cells(
     cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
 ) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
-    if options.cells == "results":
+    if options.cells in ("results", "sides"):
         raise InputError(
-            f"{option('cells', 'results')} is for a table with a line for each game. Leave it out."
+            f"{option('cells', options.cells)} is for a table with a line for each game. Leave it "
+            "out."
         )
     _check_readable(cells, mirrors, where)
     if options.cells == "pairs" or np.equal(cells.kinds, Kind.PAIR).any():

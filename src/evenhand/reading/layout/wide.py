@@ -13,8 +13,8 @@ from evenhand.reading.layout.chart import Chart, parse_cells, places
 from evenhand.reading.layout.wide_headers import ChartArea, find_area
 from evenhand.reading.layout.wide_margins import without_margins
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells
-from evenhand.reading.text.grid import TextGrid
+from evenhand.reading.text.cells import Cells, Kind
+from evenhand.reading.text.grid import TextGrid, check_header
 from evenhand.reading.text.labels import spellings
 
 _FORMS = {
@@ -26,16 +26,22 @@ _FORMS = {
 
 
 def read(grid: TextGrid, cells: Cells, options: Options, notes: list[str]) -> Chart:
-    area = without_margins(
-        find_area(grid, cells, options.names), grid, cells, options.totals, notes
-    )
+    area = find_area(grid, cells, options.names)
+    if area.header is not None:
+        check_header(grid, area.header)
+    area = without_margins(area, grid, cells, options.totals, notes)
     rows, cols = _names(area, options, notes)
     same = places(cols, rows) == places(rows, rows)[:, None]
 
     def where(i: int, j: int) -> str:
         return f"The cell in row {rows[i]}, column {cols[j]} (line {grid.lines[area.rows[i]]})"
 
-    chart = parse_cells(cells.part(area.rows, area.cols), same, where, options)
+    part = cells.part(area.rows, area.cols)
+    if options.cells == "results" and np.equal(part.kinds, Kind.SCORE).any():
+        chart = parse_cells(part, same, where, replace(options, cells="counts"))
+        chart = replace(chart, hint="results")
+    else:
+        chart = parse_cells(part, same, where, options)
     form = _FORMS[area.row_names is not None, area.col_names is not None]
     chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
     return _merged(_merged(chart, "row").transposed(), "column").transposed()

@@ -12,12 +12,8 @@ from evenhand.reading.layout.wide_headers import ChartArea, name_keys
 from evenhand.reading.layout.wide_totals import without_totals
 from evenhand.reading.text.cells import Cells
 from evenhand.reading.text.grid import TextGrid, shorten
-from evenhand.reading.text.labels import abbreviates, heading_key, is_total
+from evenhand.reading.text.labels import abbreviates, is_remark_heading, is_total
 
-_REMARK_HEADING = re.compile(
-    r"(?:\w+_)?(?:notes?|comments?|remarks?|description|key|legend|source|tier|rank|grade|type"
-    r"|class|role|group|category|id|name|author|patch|version|url|link)"
-)
 _PAYOFF_WORD = re.compile(
     r"\W*(?:inf(?:inity|inite)?|∞|w|l|d|win|los[es]s?|draw|tie|even|zero|one|two|three|half)\W*"
 )
@@ -123,11 +119,7 @@ def _without_remarks(area: ChartArea, cells: Cells, notes: list[str]) -> ChartAr
             continue
         has_values = part.values[:, k].any()
         is_remark = bool(payoffs and not has_values and part.words[:, k].any())
-        if (
-            is_remark
-            and not _REMARK_HEADING.fullmatch(heading_key(name))
-            and (name or not is_roster)
-        ):
+        if is_remark and not is_remark_heading(name) and (name or not is_roster):
             is_inside = payoffs[0] < k < payoffs[-1] and not is_roster
             is_remark = not is_inside and not _are_mistyped(part.text[:, k].tolist())
         if is_remark or (j == 0 and has_both and name in ("", "#")):

@@ -17,7 +17,7 @@ from evenhand.reading.long.roles import Roles, by_headings, with_figures, with_p
 from evenhand.reading.long.vocabulary import figure_role, is_opponent_first, name_role, sided_role
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
-from evenhand.reading.text.grid import TextGrid, shorten
+from evenhand.reading.text.grid import TextGrid, check_header, shorten
 from evenhand.reading.text.labels import heading_key
 
 SAMPLE_LINES = 1000
@@ -117,6 +117,8 @@ def _below(cells: Cells, top: int) -> Cells:
 
 
 def _headings(grid: TextGrid, top: int, has_header: bool, roles: Roles) -> Headings:
+    if has_header:
+        check_header(grid, top - 1)
     header = grid.line(top - 1) if has_header else [""] * grid.text.shape[1]
     return Headings(grid, top, header, roles)
 

@@ -13,6 +13,7 @@ from evenhand.reading.text.grid import counted
 
 # One win and one loss: Laplace's rule of succession.
 DEFAULT_PRIOR = 2.0
+_MOST_MISCOUNT = 0.2  # Of a matchup's games.
 
 
 def from_wins(chart: Chart, is_roster: bool) -> Chart:
@@ -31,6 +32,12 @@ def from_the_other_side(counts: Floats) -> Floats:
     return counts.swapaxes(0, 1)[..., [1, 0, 2]]
 
 
+def added_up(chart: Chart, is_roster: bool) -> Chart:
+    """Take opposite cells as different games of one matchup."""
+    ours = np.nan_to_num(chart.cells)
+    return replace(chart, cells=ours + from_the_other_side(ours)) if is_roster else chart
+
+
 def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     """One roster's counts from both sides' records, with each game counted once."""
     ours = np.nan_to_num(chart.cells)
@@ -43,7 +50,13 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
         shown = [
             f"{as_score(ours[i, j])} against {as_score(ours[j, i])}" for i, j in first_pairs(broken)
         ]
-        raise contradiction(chart.rows, broken, shown, "both sides record the same games")
+        advice = (
+            f"Correct them. If each cell has games of its own, as when its row went first, give "
+            f"{option('cells', 'results')} to add them up."
+        )
+        if (np.abs(ours - theirs).max(axis=2) <= _MOST_MISCOUNT * ours.sum(axis=2))[broken].all():
+            advice += f" If they are two tallies of the same games, give {option('average', True)}."
+        raise contradiction(chart.rows, broken, shown, "both sides record the same games", advice)
     if broken.any():
         notes.append(f"Averaged the two records of {counted(int(broken.sum()) // 2, 'matchup')}.")
     if (played != played.T).any() and twice.any():

@@ -13,6 +13,8 @@ from evenhand.reading.layout.chart import Chart
 from evenhand.reading.reconcile.scale import MirrorRule
 from evenhand.reading.text.grid import counted
 
+_MOST_DISAGREEMENT = 0.2  # Of the scale.
+
 
 def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) -> Floats:
     """Cells that follow the rule. A matchup stays NaN if neither side gives it."""
@@ -20,8 +22,8 @@ def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) 
     broken = rule.is_broken(cells, cells.T)
     if broken.any() and not average:
         raise _contradiction(chart, rule, broken)
-    if rule.is_rates:
-        _check_range(chart, rule.total)
+    if rule.is_rates:  # Before averaging hides it.
+        check_range(chart, rule.total)
     if rule.in_logs:
         _check_positive(chart)
     if one_sided := np.count_nonzero(known.T & ~known):
@@ -60,7 +62,7 @@ def _wording(rule: MirrorRule) -> str:
     return "multiply to 1" if rule.in_logs else f"sum to {rule.total:g}"
 
 
-def _check_range(chart: Chart, top: float) -> None:
+def check_range(chart: Chart, top: float) -> None:
     for i, j in np.argwhere((chart.cells < 0) | (chart.cells > top * (1 + 1e-9)))[:1]:
         raise InputError(
             f"{chart.rows[i]}–{chart.cols[j]} is {chart.cells[i, j]:g}, but win rates out of "
@@ -80,7 +82,17 @@ def _contradiction(chart: Chart, rule: MirrorRule, broken: Mask) -> InputError:
     shown = [
         f"{chart.cells[i, j]:.9g} against {chart.cells[j, i]:.9g}" for i, j in first_pairs(broken)
     ]
-    return contradiction(chart.rows, broken, shown, f"opposite cells {_wording(rule)}")
+    scores = rule.scores(chart.cells)
+    misses = rule.misses(chart.cells, chart.cells.T)
+    # Two opinions of a matchup are near each other. A typo or another kind of table is not.
+    is_near = misses[broken].max() <= _MOST_DISAGREEMENT * rule.scale
+    is_near &= np.nansum(misses) < np.nansum(np.abs(scores - scores.T))
+    is_usual = rule.is_rates or rule.total == 0
+    mend = f", or give {option('average', True)}" if is_near and is_usual else ""
+    first = "" if chart.known.diagonal().all() else "fill in the diagonal and "
+    apart = f"If the two sides really differ, {first}give {option('symmetric', False)}."
+    advice = f"Correct them{mend}. {apart}"
+    return contradiction(chart.rows, broken, shown, f"opposite cells {_wording(rule)}", advice)
 
 
 def first_pairs(broken: Mask) -> list[list[int]]:
@@ -89,7 +101,9 @@ def first_pairs(broken: Mask) -> list[list[int]]:
     return pairs
 
 
-def contradiction(names: list[str], broken: Mask, shown: list[str], rule: str) -> InputError:
+def contradiction(
+    names: list[str], broken: Mask, shown: list[str], rule: str, advice: str
+) -> InputError:
     pairs = [
         f"{names[i]}–{names[j]} ({cells})"
         for (i, j), cells in zip(first_pairs(broken), shown, strict=True)
@@ -100,7 +114,5 @@ def contradiction(names: list[str], broken: Mask, shown: list[str], rule: str) -
     if broken[worst].sum() >= max(3, 0.75 * count):
         hint = f" Most involve {names[worst]}, whose row may be shifted."
     return InputError(
-        f"In a symmetric chart {rule}, but these do not: {listing(pairs, 21)}.{hint} Correct them, "
-        f"or give {option('average', True)}. If the two sides really differ, give "
-        f"{option('symmetric', False)}."
+        f"In a symmetric chart {rule}, but these do not: {listing(pairs, 21)}.{hint} {advice}"
     )

@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Ints
+from evenhand.reading.text.labels import is_remark_heading
 
 MAX_CELLS = 100_000_000
 MAX_BYTES = 2_000_000_000
@@ -125,6 +126,21 @@ def _block(lines: list[Sequence[str]]) -> Texts:
     except UnicodeError:
         raise InputError("A cell holds text that is not valid Unicode. Retype it.") from None
     return block.reshape(len(lines), width)
+
+
+def check_header(grid: TextGrid, header: int) -> None:
+    """Refuse a header that is wider than all its lines, since any heading may be the spare one."""
+    if grid.widths is None or len(widths := np.unique(grid.widths[header + 1 :])) != 1:
+        return
+    headings = grid.line(header)
+    while headings and (not headings[-1] or is_remark_heading(headings[-1])):
+        headings.pop()
+    if len(headings) > widths[0] and len(grid.lines) > header + 2:
+        raise InputError(
+            f"Line {grid.lines[header]} has {len(headings)} headings over lines of {widths[0]} "
+            "cells, so it is unclear which heading belongs to which. Delete the spare heading, or "
+            "give each line the missing cell, even if it is empty."
+        )
 
 
 def check_overflow(header: list[str], lines_with_numbers: Callable[[int], Iterable[int]]) -> None:

@@ -19,6 +19,10 @@ _QUALIFIERS = re.compile(
     r"grand|rows?|cols?|columns?|weighted|all|of|the|vs|field|per|scores?|wins?|rate|winrate|wr"
     r"|payoffs?|values?|points?|results?|matchups?|games"
 )
+_REMARK_HEADING = re.compile(
+    r"(?:\w+_)?(?:notes?|comments?|remarks?|description|key|legend|source|tier|rank|grade|type"
+    r"|class|role|group|category|id|name|author|patch|version|url|link)"
+)
 
 
 def clean_name(cell: str) -> str:
@@ -47,6 +51,10 @@ def mentions_total(cell: str) -> bool:
     """Whether it could name a summary, as "Total damage" and "Row min" could."""
     words = heading_key(cell).split("_")
     return any(_TOTALS.fullmatch(x) or x in ("min", "max", "minimum", "maximum") for x in words)
+
+
+def is_remark_heading(cell: str) -> bool:
+    return _REMARK_HEADING.fullmatch(heading_key(cell)) is not None
 
 
 def abbreviates(short: str, long: str) -> bool:

@@ -1,0 +1,104 @@
+"""Win rates whose mirror matches are not even: a marker stands there, or going first helps."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats
+from evenhand.problems.symmetry import USUAL_SCALES
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.options import Options
+from evenhand.reading.reconcile.scale import MirrorRule
+
+# As shares of the scale. Less is rounding, and more is another scale.
+_LEAST_EDGE, _MOST_EDGE = 0.005, 0.15
+_MOST_SCATTER = 0.04  # Of the edge, from one matchup to another.
+_SAMPLE = 300  # Strategies that are enough to judge a large chart by.
+
+
+def without_marker(chart: Chart, notes: list[str]) -> Chart:
+    """Blank a diagonal that has one number which no even match has, such as -1, 0 or 100%."""
+    marks = np.unique(chart.cells.diagonal()[chart.known.diagonal()])
+    if len(marks) != 1:
+        return chart
+    marker, sample = float(marks[0]), _sample(chart)
+    blank = _blanked(sample, marker)
+    top = _top_of_scale(blank, chart.out_of)
+    if top is None or 0 < marker < top or not _are_win_rates(blank, top, marker, chart):
+        return chart
+    notes.append(f"Took {marker:g} as a marker, and not a payoff; --no-symmetric overrides that.")
+    return replace(chart, cells=_blanked(chart.cells, marker), out_of=top)
+
+
+def _blanked(cells: Floats, marker: float) -> Floats:
+    # A marker that is no win rate on any scale also stands for matchups without data.
+    cells = np.where((cells == marker) & (marker < 0), np.nan, cells)
+    np.fill_diagonal(cells, np.nan)
+    return cells
+
+
+def _are_win_rates(cells: Floats, top: float, marker: float, chart: Chart) -> bool:
+    twice = np.triu(~np.isnan(cells + cells.T))
+    if not twice.any():
+        return chart.out_of is not None
+    ones, others = cells[twice], cells.T[twice]
+    agreeing = ~MirrorRule(top, top).is_broken(ones, others)
+    # Any game of 0s and 1s has pairs that sum to 1, and two digits often sum to 10.
+    shares = (agreeing & (ones > 0) & (others > 0)).sum()
+    is_telling = chart.out_of is not None or (chart.is_named and (top != 10 or marker < 0))
+    return bool(agreeing.mean() >= 0.5 and shares >= (1 if is_telling else 2))
+
+
+def with_edge(chart: Chart, options: Options, notes: list[str]) -> tuple[Chart, bool | None]:
+    """The chart with its scale, and the option `symmetric`, if one side has an edge in it."""
+    sample = _sample(chart)
+    top = _top_of_scale(sample, chart.out_of)
+    is_too_small = len(sample) < 3 and not chart.is_named  # Many a textbook game would pass.
+    if top is None or is_too_small or not _has_edge(sample / top, top, chart.out_of is not None):
+        return chart, options.symmetric
+    if np.nanmin(chart.cells) < 0 or np.nanmax(chart.cells) > top:
+        return chart, options.symmetric
+    edge = float(np.nanmean(chart.cells + chart.cells.T)) / (2 * top) - 0.5
+    side, player = ("rows", "first") if edge > 0 else ("columns", "second")
+    note = (
+        f"The {side} win {0.5 + abs(edge):.1%} on average, an edge of {100 * abs(edge):.1f} points "
+        f"for the {player} player."
+    )
+    symmetric = options.symmetric
+    if symmetric is None and options.average:
+        symmetric = True
+    elif symmetric is None and np.mean(edge * (sample.diagonal() - top / 2) > 0) > 0.5:
+        symmetric = False
+        draws = "the rest are draws, or " * (edge < 0)
+        note += f" Kept the sides apart; if {draws}players take turns, --average evens them out."
+    notes.append(note)
+    return replace(chart, out_of=top), symmetric
+
+
+def _has_edge(rates: Floats, top: float, is_stated: bool) -> bool:
+    """Whether one lead shifts all the win rates."""
+    twice = np.triu(~np.isnan(rates + rates.T))
+    leads, spread = (rates + rates.T)[twice] / 2 - 0.5, np.abs(rates - rates.T)[twice] / 2
+    if len(leads) < 3 or not _LEAST_EDGE < abs(edge := leads.mean()) <= _MOST_EDGE:
+        return False
+    if not is_stated and top > 1:
+        # Wins out of 9 or 80 have a scale of their own, and a few digits come near 10 by chance.
+        is_scale = np.ptp(leads) < 1e-9 and round(20 * edge, 6) % 1 == 0
+        if is_scale or (top == 10 and (np.round(10 * rates[twice], 6) % 1 == 0).all()):
+            return False
+    return bool(
+        np.mean(leads * edge > 0) >= 0.8
+        and leads.std() <= min(abs(edge), spread.max() / 2, _MOST_SCATTER)
+    )
+
+
+def _sample(chart: Chart) -> Floats:
+    step = -(-len(chart.cells) // _SAMPLE)
+    return chart.cells[::step, ::step]
+
+
+def _top_of_scale(cells: Floats, out_of: float | None) -> float | None:
+    known = cells[~np.isnan(cells)]
+    if not known.size or known.min() < 0:
+        return None
+    return next((top for top in ([out_of] if out_of else USUAL_SCALES) if known.max() <= top), None)
