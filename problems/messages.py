@@ -60,3 +60,13 @@ def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
     if set(rows).isdisjoint(cols):
         return [*rows, *cols]
     return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]
+
+
+class Detail(str):
+    """A note on how an answer was computed. It is in the JSON, and printed only on request."""
+
+    __slots__ = ()
+
+
+def without_details(notes: Iterable[str]) -> list[str]:
+    return [note for note in notes if not isinstance(note, Detail)]

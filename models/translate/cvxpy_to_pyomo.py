@@ -100,7 +100,7 @@ def _affine_entries(atom: Any, variables: dict[int, list[Any]]) -> list[Any]:
     ]
     alone = atom.copy(stand_ins)
     if not alone.is_affine():
-        raise _refusal(f"the function {type(atom).__name__}")
+        raise _refusal(f"the function {type(atom).__name__.removesuffix('Atom').lower()}")
     terms: list[list[Any]] = [[constant] for constant in _flat(alone.value, atom.shape)]
     gradients = alone.grad
     for argument, stand_in in zip(atom.args, stand_ins, strict=True):

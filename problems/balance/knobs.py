@@ -97,6 +97,12 @@ class BalanceKnobs(Knobs):
             return levels
         return self.origin + (levels - self.origin) @ self.counts.T
 
+    def relative_handicaps(self, levels: Floats) -> Floats | None:
+        """The strategies' handicaps against their average, if elements leave them a free offset."""
+        if self.counts is None or not self.problem.function.one_parameter:
+            return None
+        return self.units.to_handicaps(self.problem.centred(self.slot_levels(levels)))
+
     def matchup_constraints(self, low: float, high: float) -> Iterator[Constraint]:
         return matchup_constraints(self.problem, self.matrix, self.origin, low, high)
 

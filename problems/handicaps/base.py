@@ -26,6 +26,8 @@ class HandicapFunction(Units, ABC):
 
     #: One sentence that tells a designer what a handicap does.
     meaning: ClassVar[str] = "A higher handicap is a nerf."
+    #: What a handicap changes, if designers could mistake that for one of their game's stats.
+    changes: ClassVar[str | None] = None
     #: The payoff depends on c − r alone.
     one_parameter: ClassVar[bool] = True
     #: How the opposite cells of a symmetric chart relate. None if the sides never share handicaps.
@@ -133,6 +135,10 @@ class HandicapFunction(Units, ABC):
         return None
 
     # For explaining.
+
+    def sure_win(self, game: Game) -> float | None:
+        """The payoff of winning every game, if the payoffs are win rates."""
+        return game.out_of if self.keeps_chart else None
 
     def stakes(self, game: Game, value: float) -> float:
         """The lead that counts as a sure win, for `lopsidedness`."""

@@ -21,6 +21,7 @@ class Multiplicative(HandicapFunction):
 
     name = "multiplicative"
     meaning = "A nerf by 12% multiplies a row's attack, or a column's defence, by 0.88."
+    changes = "payoffs"
     pairing = None
     keeps_chart = True
     scales_chart = True
@@ -70,6 +71,7 @@ class Logistic(HandicapFunction):
 
     name = "logistic"
     meaning = "A nerf by 12% multiplies the odds of winning every matchup by 0.88."
+    changes = "odds"
     keeps_chart = True
     keeps_win_rates = True
     potential_kind = "exponential"
@@ -123,6 +125,9 @@ class Logistic(HandicapFunction):
     def even_value(self, mirror: Mirror) -> float | None:
         return mirror.even if abs(2 * mirror.even / self.out_of - 1) <= 1e-12 else None
 
+    def sure_win(self, game: Game) -> float:
+        return self.out_of
+
     def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
         return np.asarray(self._log_odds(payoffs, value) / np.log(HARD_ODDS))
 
@@ -140,6 +145,7 @@ class Additive(HandicapFunction):
 
     name = "additive"
     meaning = "A nerf by 0.5 gives the opponent 0.5 more in every matchup."
+    changes = "payoffs"
     keeps_chart = True
     is_linear = True
     shifts_chart = True

@@ -7,6 +7,7 @@ Anything more would swap the solver behind the user's back.
 import numpy as np
 
 from evenhand.problems.errors import SolverError
+from evenhand.problems.messages import Detail
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock
@@ -80,8 +81,10 @@ def _without_limits(runner: Runner, raw: Solution) -> Solution:
         if after.holds and (not before.holds or after.residual <= before.residual):
             refined.refined = True
             refined.notes.append(
-                f"Newton steps refined the answer of {raw.solver}, whose own residual was "
-                f"{before.residual:.2g}."
+                Detail(
+                    f"Newton steps refined the answer of {raw.solver}, whose own residual was "
+                    f"{before.residual:.2g}."
+                )
             )
             return refined
     if not before.holds:
@@ -141,5 +144,7 @@ def _on_the_solvers_word(runner: OpaqueModelRunner, raw: Solution) -> Solution:
 def _refined_to(raw: Solution, levels: Floats) -> Solution:
     refined = raw.moved_to(levels)
     refined.refined = True
-    refined.notes.append(f"Newton steps refined the answer of {raw.solver}, within the limits.")
+    refined.notes.append(
+        Detail(f"Newton steps refined the answer of {raw.solver}, within the limits.")
+    )
     return refined

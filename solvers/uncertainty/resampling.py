@@ -30,7 +30,7 @@ def handicaps(
     clock: Clock,
     log: StageLog,
 ) -> Floats:
-    """One handicap a slot. `start` holds the levels of a similar chart."""
+    """One handicap a knob. `start` holds the levels of a similar chart."""
     clock.check()
     found = None
     if start is not None and problem.function.one_parameter:
@@ -41,7 +41,7 @@ def handicaps(
                 found = _by_newton(problem, start, clock)
     if found is None:
         settings = _settings("newton", log)
-        return solve_balance(checked_limits(problem, limits), objective, settings).slot_handicaps
+        return solve_balance(checked_limits(problem, limits), objective, settings).handicaps
     return found
 
 
@@ -66,5 +66,5 @@ def _by_descent(feasible: BalanceLimits, name: str | None, clock: Clock) -> Floa
     z = least_change(feasible, local_optimum(objective, feasible, clock))
     if feasible.violation(z) <= LIMIT_TOLERANCE and is_stationary(objective, feasible, z):
         z = np.clip(z, *feasible.box)  # A lock should hold to the last digit.
-        return feasible.knobs.units.to_handicaps(feasible.knobs.slot_levels(z))
+        return feasible.knobs.units.to_handicaps(z)
     return None

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evenhand.problems.messages import Detail
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import PotentialObjective
@@ -20,7 +21,7 @@ def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
         if solution.is_cut_short:
             return True  # Nothing is claimed that it could check.
         if not _is_clipped_sinkhorns_problem(job):
-            solution.notes.append(f"No reference Sinkhorn solves this problem, {_ALONE}")
+            solution.notes.append(Detail(f"No reference Sinkhorn solves this problem, {_ALONE}"))
             return True
         box, kind = np.array(job.feasible.box)[:, slots], ", within the same bounds,"
     levels = np.log(solution.slot_handicaps[slots])
@@ -32,7 +33,10 @@ def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
         )
         return True
     solution.notes.append(
-        f"The reference Sinkhorn's handicaps{kind} differ from these by {difference:.2g}, relative."
+        Detail(
+            f"The reference Sinkhorn's handicaps{kind} differ from these by {difference:.2g}, "
+            "relative."
+        )
     )
     return difference <= SINKHORN_TOLERANCE + 8 * solution.certificate.blur
 

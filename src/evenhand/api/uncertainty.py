@@ -3,23 +3,25 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.build import build_problem
-from evenhand.problems.balance.knobs import balance_limits
+from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits, balance_limits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.numeric import Floats, to_number, to_positive, whole_number
+from evenhand.problems.units import Units
 from evenhand.problems.weights import Weights
 from evenhand.results.uncertainty import Playtest, UncertaintyResult
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.balance.diagnostics.confounding import confounded_elements
 
 if TYPE_CHECKING:
     from evenhand.problems.uncertainty.posterior import Posterior
@@ -95,7 +97,7 @@ def uncertainty(
     posterior = Posterior(game, symmetric)
     mean = posterior.chart(posterior.rates)
     problem = build_problem(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
-    _check_continuous(problem, listed)
+    feasible = _continuous_limits(problem, listed)
     formulations(problem.function, objective)  # It refuses an objective that does not suit.
     function, clock, log = problem.function, Clock("Sampling", seconds), StageLog()
     levels = function.to_levels(resampling.handicaps(problem, [], None, None, clock, log))
@@ -119,14 +121,18 @@ def uncertainty(
                 progress(len(drawn_handicaps), samples)
         drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock, log))
 
-    handicaps = _intervals(np.array(drawn_handicaps), confidence)
+    of_knobs = np.array(drawn_handicaps)
+    summed, relative = _of_strategies(feasible.knobs, of_knobs)
+    handicaps = _intervals(summed, confidence)
+    against_average = None if relative is None else _intervals(relative, confidence)
     rates = _play_intervals(np.vstack(drawn_rates), confidence)
-    changes = (np.array(drawn_handicaps) - function.unchanged) / function.unit
-    nerfs, buffs = (changes > _NO_CHANGE).mean(axis=0), (changes < -_NO_CHANGE).mean(axis=0)
+    nerfs, buffs = _chances(function, summed if relative is None else relative)
     rows, cols = problem.row_slots, problem.col_slots
     notes = [*game.notes, *_notes(posterior, samples, confidence)]
     own_rates = resampling.play_rates([mean.payoffs], clock, log)[0]
-    if _any_outside(own_rates, rates) or _any_outside(balanced(mean), handicaps):
+    if _any_outside(own_rates, rates) or _any_outside(
+        balanced(mean), _intervals(of_knobs, confidence)
+    ):
         notes.insert(len(game.notes), _APART)
     return UncertaintyResult(
         rows=game.rows,
@@ -146,6 +152,9 @@ def uncertainty(
         col_nerf_chances=nerfs[cols],
         row_buff_chances=buffs[rows],
         col_buff_chances=buffs[cols],
+        row_relative_intervals=None if against_average is None else against_average[rows],
+        col_relative_intervals=None if against_average is None else against_average[cols],
+        **_of_elements(feasible, of_knobs, confidence),
         playtests=_playtests(posterior, problem, levels),
         solver="newton+simplex",
         stages=tuple(replace(stage, seconds=None) for stage in log.stages),
@@ -165,14 +174,49 @@ def checked_confidence(confidence: object) -> float:
     return number
 
 
-def _check_continuous(problem: BalanceProblem, limits: list[Limit]) -> None:
+def _continuous_limits(problem: BalanceProblem, limits: list[Limit]) -> BalanceLimits:
     if not problem.function.is_continuous:
         raise InputError("Tables of payoffs don't change with the counts. Name another handicap.")
-    if balance_limits(problem, limits).is_integer:
+    feasible = balance_limits(problem, limits)
+    if feasible.is_integer:
         raise InputError(
             "Intervals are not defined under steps, whole costs or a limit on changes, where "
             "quite different handicaps can be equally good. Leave those limits out to get them."
         )
+    return feasible
+
+
+def _of_strategies(knobs: BalanceKnobs, drawn: Floats) -> tuple[Floats, Floats | None]:
+    """For each draw of the knobs' handicaps: the strategies', and those against their average."""
+    if not knobs.are_elements:
+        return drawn, None
+    levels = knobs.units.to_levels(drawn)
+    relative = [knobs.relative_handicaps(draw) for draw in levels]
+    summed = knobs.units.to_handicaps(knobs.slot_levels(levels))
+    return summed, None if relative[0] is None else np.array(relative)
+
+
+def _chances(units: Units, drawn: Floats) -> tuple[Floats, Floats]:
+    """Of a nerf, and of a buff."""
+    changes = (drawn - units.unchanged) / units.unit
+    return (changes > _NO_CHANGE).mean(axis=0), (changes < -_NO_CHANGE).mean(axis=0)
+
+
+def _of_elements(feasible: BalanceLimits, drawn: Floats, confidence: float) -> dict[str, Any]:
+    knobs = feasible.knobs
+    if not knobs.are_elements:
+        return {}
+
+    def named(cells: Iterable[Any]) -> dict[str, Any]:
+        return dict(zip(knobs.labels, cells, strict=True))
+
+    nerfs, buffs = _chances(knobs.units, drawn)
+    return {
+        "element_intervals": named(map(tuple, _intervals(drawn, confidence).tolist())),
+        "element_nerf_chances": named(nerfs.tolist()),
+        "element_buff_chances": named(buffs.tolist()),
+        "confounded_elements": confounded_elements(feasible),
+    }
 
 
 def _intervals(draws: Floats, confidence: float) -> Floats:

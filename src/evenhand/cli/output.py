@@ -14,7 +14,7 @@ import typer
 
 from evenhand.cli.progress import show_count, status_line
 from evenhand.problems.errors import EvenhandError, InputError
-from evenhand.problems.messages import printable
+from evenhand.problems.messages import printable, without_details
 from evenhand.results.base import FORMAT, Result
 from evenhand.results.tables import Page, Table
 from evenhand.solvers.backends.activity import activity
@@ -30,13 +30,19 @@ def check_out(
         raise InputError("--figure needs a file to draw in. Add --out NAME.png or --out NAME.svg.")
 
 
-def report(result: Result, as_json: bool, out: Path | None, figure: str | None = None) -> None:
+def report(
+    result: Result,
+    as_json: bool,
+    out: Path | None,
+    figure: str | None = None,
+    verbose: bool = False,
+) -> None:
     """The file comes first, since a reader may hold up the printing. Its failure loses nothing."""
     try:
         write_files({out: partial(writing.write_result, result, figure=figure)})
     finally:
         typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
-        print_notes(result.notes)
+        print_notes(result.notes if verbose else without_details(result.notes))
 
 
 def write_files(writers: Mapping[Path | None, Callable[[Path], object]]) -> None:

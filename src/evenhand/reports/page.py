@@ -62,12 +62,16 @@ def _picture(panel: Panel) -> _Picture:
 
 
 def _abridged(table: Table) -> Table:
-    """The two ends of a long table, since a sorted one has its largest changes there."""
+    """The two ends of a long table's changes, since a sorted one has its largest there."""
     count, cuts = len(table.columns[0].cells), []
-    if count > _MOST_LINES:
-        half = _MOST_LINES // 2
-        table = table.picked([*range(half), *range(count - half, count)])
-        cuts.append(f"Only the first and the last {half} of {count:,} lines are shown.")
+    leading, half = count if table.leading is None else table.leading, _MOST_LINES // 2
+    if leading > _MOST_LINES:
+        table = table.picked([*range(half), *range(leading - half, leading)])
+        lines = "lines" if leading == count else "changes"
+        cuts.append(f"Only the first and the last {half} of {leading:,} {lines} are shown.")
+    elif count > _MOST_LINES:
+        table = table.picked(range(_MOST_LINES))
+        cuts.append(f"Only the first {_MOST_LINES} of {count:,} lines are shown.")
     if len(table.columns) > _MOST_COLUMNS:
         cuts.append(f"Only the first {_MOST_COLUMNS} of {len(table.columns):,} columns are shown.")
     return Table(table.columns[:_MOST_COLUMNS], " ".join([table.caption, *cuts]).strip())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -14,12 +15,14 @@ from evenhand.problems.limits.discrete import WholeCosts, base_costs
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.results import wording
+from evenhand.results import shortfall, wording
 from evenhand.results.base import Result, strategy_columns
-from evenhand.results.tables import Column, Table, number_spec
+from evenhand.results.earnings import Earnings
+from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
 from evenhand.solvers.balance.core.solution import Binding, Solution
+from evenhand.solvers.balance.diagnostics.confounding import confounded_elements
 from evenhand.solvers.balance.diagnostics.hard_counters import (
     MOST_COUNTERS,
     HardCounter,
@@ -54,8 +57,14 @@ class BalanceResult(Result):
             `rms` for least squares, and of `residual` for the worst case. Otherwise None.
         binding: A `Binding` for each limit that holds the answer back, with what dropping it would
             reach.
-        too_strong, too_weak: By how much each such strategy misses the value, worst first.
+        too_strong, too_weak: By how much each such strategy misses the value, worst first. The
+            printed result leaves out what is below the chart's precision.
         elements: With an elements table, the handicap of each element.
+        row_relative_handicaps, col_relative_handicaps: With elements, the strategies' handicaps
+            against the average strategy, as the tables show them. They give the same chart. None
+            without elements, and for a function such as Hazard's that has no free offset.
+        confounded_elements: The elements that the strategies are too few or too alike to tell
+            apart. Other handicaps for them give the same chart.
         costs: With whole costs, the new ones.
         unique: Whether the target is the only equilibrium of the balanced chart. None if the chart
             is not balanced, or too large to tell quickly.
@@ -109,6 +118,9 @@ class BalanceResult(Result):
     too_strong: dict[str, float]
     too_weak: dict[str, float]
     elements: dict[str, float] | None
+    row_relative_handicaps: Floats | None = None
+    col_relative_handicaps: Floats | None = None
+    confounded_elements: tuple[str, ...] = ()
     costs: dict[str, int] | None
     unique: bool | None
     hard_counters: tuple[HardCounter, ...]
@@ -119,66 +131,104 @@ class BalanceResult(Result):
     _game: Game  # Before the handicaps.
     _payoffs_before: Floats  # What the handicap function makes of it, with nothing changed.
     _bounds: Floats  # The lowest and the highest handicap that the limits allow each knob.
+    _earnings: Earnings
+    _scale: float  # The size of a payoff.
+    _most_held: float  # The most elements in one strategy, or 1.
 
     def _parts(self) -> list[str | Table]:
-        records = self._records()
-        payoff_spec = number_spec(records["before"] + records["after"], noise=self.tolerance)
+        records = self._records() | {"handicap": self._shown_handicaps.tolist()}
         handicap_spec = number_spec(records["handicap"], noise=self._handicap_noise())
         if self.unchanged == 1:  # A small ratio needs its digits as much as a large one.
             handicap_spec = ".4f" if min(records["handicap"]) >= 0.01 else ".3e"
 
-        def side(heading: str, lines: slice, caption: str) -> Table:
+        def side(heading: str, lines: slice, caption: str = "") -> Table:
             columns = [
                 Column(heading, records["strategy"][lines]),
-                Column("Before", records["before"][lines], payoff_spec),
-                Column("After", records["after"][lines], payoff_spec),
+                *self._earning_columns(lines),
                 Column("Handicap", records["handicap"][lines], handicap_spec),
                 Column("Change", records["change"][lines]),
             ]
             if len(set(records["weight"][lines])) > 1:
                 columns.insert(1, Column("Target", records["weight"][lines], ".1%"))
-            return Table(columns, caption)
+            if self.row_relative_handicaps is not None:
+                caption = f"{caption} {wording.AGAINST_THE_AVERAGE}".strip()
+            is_changed = wording.are_changes(records["change"][lines])
+            return Table(columns, caption).changes_first(is_changed)
 
         rows, cols = slice(len(self.rows)), slice(len(self.rows), None)
-        tables = [side("Strategy", rows, "")]
-        if not self.symmetric:
+        if self.symmetric:
+            tables = [side("Strategy", rows)]
+        elif self._earnings.are_win_rates:
+            tables = [side("Row", rows), side("Column", cols)]
+        else:
             tables = [
                 side("Row", rows, "Rows: a higher payoff is stronger."),
                 side("Column", cols, "Columns: a lower payoff is stronger."),
             ]
+        return [
+            "\n".join([*self._win_rate_summary(), self._verdict()]),
+            *tables,
+            *self._within_limits(handicap_spec),
+            "\n".join([self._earnings.caption, *wording.meaning(self.handicap), self._how_found()]),
+        ]
+
+    def _earning_columns(self, lines: slice) -> list[Column]:
+        before = self._earnings.own(self.row_before, self.col_before)
+        after = self._earnings.own(self.row_after, self.col_after)
+        return self._earnings.columns(before, after, lines)
+
+    def _win_rate_summary(self) -> list[str]:
+        if not self._earnings.are_win_rates:
+            return []
+        whose = "Win rates" if self.symmetric else "The rows' win rates"
+        before, after = map(self._earnings.span, (self.row_before, self.row_after))
+        if before == after:
+            return [f"{whose} stay {'' if 'between' in after else 'at '}{after}."]
+        return [f"{whose} go from {before} to {after}."]
+
+    @property
+    def _goal(self) -> str:
+        value = self._earnings.level(self.value)
+        if not self._earnings.are_win_rates:
+            return f"every strategy earns {value}"
+        return f"every {'strategy' if self.symmetric else 'row'} wins {value}"
+
+    def _verdict(self) -> str:
+        if self.status == "balanced":
+            return f"Balanced with {self.handicap} handicaps: {self._goal}."
+        value = self._earnings.level(self.value)
+        goal = value if self._earnings.are_win_rates else f"the value {value}"
+        if self.status == "inaccurate":
+            return f"Inaccurate: unrefined {self.handicap} handicaps for {goal}."
+        if self.objective == OWN_OBJECTIVE:
+            return f"For your objective, {self.handicap} handicaps that stop short of {goal}."
         obstacle = "The limits forbid exact balance"
         if not self.optimal:
             obstacle = "No exact balance was found within the limits"
-        verdict = {
-            "balanced": f"Balanced with {self.handicap} handicaps: every strategy earns",
-            "closest": f"{obstacle}. These {self.handicap} handicaps come closest to the value",
-            "inaccurate": f"Inaccurate: unrefined {self.handicap} handicaps for the value",
-        }[self.status]
-        if (self.status, self.objective) == ("closest", OWN_OBJECTIVE):
-            verdict = f"For your objective, {self.handicap} handicaps that stop short of the value"
-        return [
-            f"{verdict} {self.value:z.6g}.",
-            *tables,
-            *self._within_limits(handicap_spec),
-            "Before and After are mean payoffs against the target mix.\n"
-            f"{wording.meaning(self.handicap)}\n"
-            f"Solver {self.solver}; largest residual {self.residual:.2g}.",
-        ]
+        return f"{obstacle}. These {self.handicap} handicaps come closest to {goal}."
+
+    def _how_found(self) -> str:
+        """All that a designer is shown of solvers and residuals."""
+        solver = f"Solver {self.solver}{', refined' * self.refined}"
+        if self.status != "closest":
+            return f"{solver}; largest residual {self.residual:.2g}."
+        return (
+            f"{solver}; residual {self.residual:.5g}, root mean square {self.rms:.5g}; "
+            f"{'proved' if self.optimal else 'not proved'} optimal for {self.objective}."
+        )
 
     def _within_limits(self, handicap_spec: str) -> list[str | Table]:
         parts: list[str | Table] = []
         if self.elements:
-            handicaps, noise = list(self.elements.values()), self._handicap_noise()
-            words = [wording.change(self.handicap, h, self.unchanged, noise) for h in handicaps]
-            parts.append(
-                Table(
-                    [
-                        Column("Element", list(self.elements)),
-                        Column("Handicap", handicaps, handicap_spec),
-                        Column("Change", words),
-                    ]
-                )
-            )
+            handicaps = list(self.elements.values())
+            words = self._words(handicaps)
+            columns = [
+                Column("Element", list(self.elements)),
+                Column("Handicap", handicaps, handicap_spec),
+                Column("Change", words),
+                *told_apart(self.elements, self.confounded_elements),
+            ]
+            parts.append(Table(columns).changes_first(wording.are_changes(words)))
         if self.costs:
             parts.append(
                 Table(
@@ -190,37 +240,70 @@ class BalanceResult(Result):
             )
         if self.status != "closest":
             return parts
+        if self.residual < self._precision:
+            return [*parts, self._as_good_as_balanced()]
+        by = self._earnings.distance
         lines = [
-            f"Still too {kind}: {listing(f'{name} by {by:.3g}' for name, by in misses.items())}."
-            for kind, misses in (("strong", self.too_strong), ("weak", self.too_weak))
-            if misses
+            f"Still too {kind}: {listing(f'{name} by {by(miss)}' for name, miss in some.items())}."
+            for kind, some in self._misses_that_matter().items()
         ]
-        proof = "proved optimal" if self.optimal else "not proved optimal"
-        lines.append(
-            f"Residual {self.residual:.5g}, root mean square {self.rms:.5g}; "
-            f"{proof} for {self.objective}."
-        )
-        parts.append("\n".join(lines))
+        parts += ["\n".join(lines)] if lines else []
         if self.binding:
-            parts.append(binding_table(self.binding, self.tolerance))
+            parts.append(
+                shortfall.binding_summary(self.binding, self.tolerance, self._precision, by)
+            )
         return parts
+
+    @cached_property
+    def _precision(self) -> float:
+        chart = self._payoffs_before
+        return shortfall.chart_precision(chart, self.value, self._scale, 100 * self.tolerance)
+
+    def _misses_that_matter(self) -> dict[str, dict[str, float]]:
+        kinds = {"strong": self.too_strong, "weak": self.too_weak}
+        kept = {kind: shortfall.that_matter(one, self._precision) for kind, one in kinds.items()}
+        return {kind: misses for kind, misses in kept.items() if misses}
+
+    def _as_good_as_balanced(self) -> str:
+        return (
+            f"Every strategy is within {self._earnings.distance(self._precision)} of its goal, "
+            "which is as good as balanced at this chart's precision."
+        )
+
+    @property
+    def _shown_handicaps(self) -> Floats:
+        """The rows' and then the columns'. Elements' sums have an offset that means nothing."""
+        if self.row_relative_handicaps is None or self.col_relative_handicaps is None:
+            return np.concatenate([self.row_handicaps, self.col_handicaps])
+        return np.concatenate([self.row_relative_handicaps, self.col_relative_handicaps])
+
+    def _words(self, handicaps: Iterable[float]) -> list[str]:
+        noise = self._handicap_noise()
+        return [wording.change(self.handicap, one, self.unchanged, noise) for one in handicaps]
 
     def _records(self) -> dict[str, Any]:
         def both(of_rows: Floats, of_cols: Floats) -> list[float]:
             return [*of_rows.tolist(), *of_cols.tolist()]
 
-        handicaps, noise = both(self.row_handicaps, self.col_handicaps), self._handicap_noise()
+        shown, is_relative = self._shown_handicaps.tolist(), self.row_relative_handicaps is not None
         return {
             **strategy_columns(self.rows, self.cols),
             "weight": both(self.row_weights, self.col_weights),
             "before": both(self.row_before, self.col_before),
             "after": both(self.row_after, self.col_after),
-            "handicap": handicaps,
-            "change": [wording.change(self.handicap, h, self.unchanged, noise) for h in handicaps],
+            "handicap": both(self.row_handicaps, self.col_handicaps),
+            **({"relative_handicap": shown} if is_relative else {}),
+            "change": self._words(shown),
         }
 
     def _handicap_noise(self) -> float:
-        return self.tolerance if wording.function_named(self.handicap).shifts_chart else 1e-9
+        """The largest change that is shown as none. It moves no payoff by a shown amount."""
+        function = wording.function_named(self.handicap)
+        rounding = self.tolerance if function.shifts_chart else 1e-9
+        if not function.keeps_chart:  # Near a tie, the least change of a cost can decide a fight.
+            return rounding
+        slope = self._most_held * (1 if function.shifts_chart else self._scale)
+        return max(self._precision / slope / 10, rounding)
 
 
 def balance_result(
@@ -237,6 +320,8 @@ def balance_result(
     unique = is_only_equilibrium(problem, certificate) if is_balanced else None
     counters = hard_counters(problem, certificate.payoffs, is_balanced)
     findings = [_uniqueness_note(unique)] * is_balanced + _counters_notes(counters)
+    confounded, relative = confounded_elements(feasible), knobs.relative_handicaps(solution.levels)
+    findings += wording.confounding(confounded)
     read = [note for limit in limits if isinstance(limit, Elements) for note in limit.notes]
     return BalanceResult(
         status=solution.status,
@@ -263,6 +348,9 @@ def balance_result(
         too_strong=too_strong,
         too_weak=too_weak,
         elements=None if knobs.counts is None else _by_label(knobs, solution.handicaps.tolist()),
+        row_relative_handicaps=None if relative is None else relative[problem.row_slots],
+        col_relative_handicaps=None if relative is None else relative[problem.col_slots],
+        confounded_elements=confounded,
         costs=_new_costs(solution, limits),
         unique=unique,
         hard_counters=counters,
@@ -277,6 +365,9 @@ def balance_result(
         _game=problem.game,
         _payoffs_before=problem.payoffs_before,
         _bounds=function.to_handicaps(np.array(feasible.box)),
+        _earnings=Earnings(function.sure_win(problem.game), certificate.tolerance),
+        _scale=problem.scale,
+        _most_held=1.0 if knobs.counts is None else float(knobs.counts.sum(axis=1).max()),
     )
 
 
@@ -326,15 +417,3 @@ def _counters_notes(counters: tuple[HardCounter, ...]) -> list[str]:
     if cyclic := named(False, 5):
         notes.append(f"The worst hard counters that no balancing removes: {cyclic}.")
     return notes
-
-
-def binding_table(binding: tuple[Binding, ...], noise: float) -> Table:
-    def shown(number: float | None) -> str:
-        return "" if number is None else f"{number if number > noise else 0:.4g}"
-
-    columns = [
-        Column("Limit", [one.limit for one in binding]),
-        Column("Residual", [shown(one.residual_without) for one in binding], "s"),
-        Column("Root mean square", [shown(one.rms_without) for one in binding], "s"),
-    ]
-    return Table(columns, "The limits that bind, and the result without each one:")

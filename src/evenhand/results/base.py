@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evenhand.problems.messages import without_details
 from evenhand.problems.numeric import read_only
 from evenhand.results.tables import Page, Table, data_frame
 from evenhand.solvers.backends.stages import Stage
@@ -69,8 +70,8 @@ class Result(ABC):
         return self._page(with_notes=True).as_html()
 
     def _page(self, with_notes: bool) -> Page:
-        notes = ["\n".join(f"Note: {note}" for note in self.notes)]
-        return Page([*self._parts(), *(notes if with_notes and self.notes else [])])
+        notes = "\n".join(f"Note: {note}" for note in without_details(self.notes))
+        return Page([*self._parts(), *([notes] if with_notes and notes else [])])
 
     @abstractmethod
     def _parts(self) -> list[str | Table]: ...

@@ -5,10 +5,12 @@ from typing import Any, Literal
 
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.results.balance import binding_table
 from evenhand.results.base import Result
+from evenhand.results.shortfall import binding_summary
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.balance.core.solution import Binding
+
+PRECISION = 1e-4  # Edges are shown in hundredths of a percentage point.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -94,11 +96,11 @@ class RosterResult(Result):
         return [
             f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
             f"{100 * self.residual:.2f} percentage points.",
-            Table(patch),
+            Table(patch).changes_first(list(map(bool, changes))),
             chart(self.chart_before, "Before: how often the row beats the column."),
             chart(self.chart, "After:"),
             "\n".join(self._findings()),
-            *([binding_table(self.binding, 1e-9)] if self.binding else []),
+            *([binding_summary(self.binding, 1e-9, PRECISION)] if self.binding else []),
             f"Solver {self.solver}; {proof} for {self.objective}.{floor}",
         ]
 

@@ -47,6 +47,9 @@ class Column:
 class Table:
     columns: Sequence[Column]
     caption: str = ""
+    # If it is too long to show: how many lines at the top matter at both their ends, as changes
+    # from the largest nerf to the largest buff do. None is all, and with 0 only the top matters.
+    leading: int | None = None
 
     def lines(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.texts() for column in self.columns), strict=True))
@@ -58,6 +61,11 @@ class Table:
         """Only these lines, in this order."""
         columns = [replace(one, cells=[one.cells[k] for k in lines]) for one in self.columns]
         return Table(columns, self.caption)
+
+    def changes_first(self, is_changed: Sequence[bool], order: Iterable[int] = ()) -> "Table":
+        """The changed lines and then the others, each in this order or else as they stand."""
+        lines = sorted(list(order) or range(len(is_changed)), key=lambda k: not is_changed[k])
+        return replace(self.picked(lines), leading=sum(is_changed))
 
     def as_text(self) -> str:
         from rich.cells import cell_len  # East Asian letters are two cells wide.
@@ -155,6 +163,13 @@ def grid(
 
 def play_rates(heading: str, names: Sequence[str], mix: Floats) -> Table:
     return Table([Column(heading, names), Column("Play rate", mix.tolist(), ".2%")])
+
+
+def told_apart(elements: Iterable[str], confounded: Sequence[str]) -> list[Column]:
+    """A column that marks the confounded elements, if there are any."""
+    marked = set(confounded)
+    cells = ["no" if name in marked else "yes" for name in elements]
+    return [Column("Told apart", cells)] if marked else []
 
 
 def number_spec(numbers: Sequence[float], digits: int = 4, noise: float = 0) -> str:

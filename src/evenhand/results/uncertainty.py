@@ -7,7 +7,10 @@ import numpy as np
 
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Extended, Result, strategy_columns
-from evenhand.results.tables import Column, Table, number_spec
+from evenhand.results.tables import Column, Table, number_spec, told_apart
+from evenhand.results.wording import AGAINST_THE_AVERAGE
+
+_RELATIVE_KEYS = ("relative_low", "relative_high")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,14 @@ class UncertaintyResult(Result):
         row_handicap_intervals, col_handicap_intervals: For the handicaps of the true chart.
         row_play_intervals, col_play_intervals: For its equilibrium, before any handicaps.
         row_nerf_chances, col_nerf_chances: The chance that the true handicap is above `unchanged`.
+            With elements, that is the handicap against the average strategy.
         row_buff_chances, col_buff_chances: The chance that it is below.
+        row_relative_intervals, col_relative_intervals: For a `BalanceResult`'s relative handicaps,
+            or None where it has none.
+        element_intervals, element_nerf_chances, element_buff_chances: With elements, the same
+            for each by name. Otherwise None.
+        confounded_elements: As for `BalanceResult`. Their intervals are those of the least patch,
+            and don't tell how strong each one is.
         playtests: The ten matchups most worth more games, best first. Each is a `Playtest`.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
@@ -77,6 +87,12 @@ class UncertaintyResult(Result):
     col_nerf_chances: Floats
     row_buff_chances: Floats
     col_buff_chances: Floats
+    row_relative_intervals: Floats | None = None
+    col_relative_intervals: Floats | None = None
+    element_intervals: dict[str, tuple[float, float]] | None = None
+    element_nerf_chances: dict[str, float] | None = None
+    element_buff_chances: dict[str, float] | None = None
+    confounded_elements: tuple[str, ...] = ()
     playtests: tuple[Playtest, ...]
 
     def _added_to(self, result: Result) -> Extended:
@@ -84,8 +100,9 @@ class UncertaintyResult(Result):
         return Extended.of(noted, {"uncertainty": self}, self._parts())
 
     def _parts(self) -> list[str | Table]:
-        records = self._records()
-        spec = number_spec(records["handicap_low"] + records["handicap_high"], digits=3)
+        low, high = self._shown_intervals.T.tolist()
+        records = self._records() | {"handicap_low": low, "handicap_high": high}
+        spec = number_spec(low + high, digits=3)
 
         def side(heading: str, lines: slice) -> Table:
             shown = {key: cells[lines] for key, cells in records.items()}
@@ -98,7 +115,8 @@ class UncertaintyResult(Result):
                     Column("Needs buff", shown["buff_chance"], ".0%"),
                     Column("Play rate from", shown["play_low"], ".0%"),
                     Column("to", shown["play_high"], ".0%"),
-                ]
+                ],
+                AGAINST_THE_AVERAGE * (self.row_relative_intervals is not None),
             )
 
         rows, cols = slice(len(self.rows)), slice(len(self.rows), None)
@@ -108,8 +126,32 @@ class UncertaintyResult(Result):
             f"that fit the games played (seed {self.seed}).\nThe handicaps are {self.handicap}, "
             f"and above {self.unchanged:g} is a nerf. Play rates are those before any handicap.",
             *([side("Strategy", rows)] if self.symmetric else sides),
+            *self._element_tables(),
             self._playtest_table(),
         ]
+
+    @property
+    def _shown_intervals(self) -> Floats:
+        """The rows' and then the columns', against the average strategy where there are such."""
+        if self.row_relative_intervals is None or self.col_relative_intervals is None:
+            return np.vstack([self.row_handicap_intervals, self.col_handicap_intervals])
+        return np.vstack([self.row_relative_intervals, self.col_relative_intervals])
+
+    def _element_tables(self) -> list[Table]:
+        if not (self.element_intervals and self.element_nerf_chances and self.element_buff_chances):
+            return []
+        low, high = zip(*self.element_intervals.values(), strict=True)
+        spec = number_spec(low + high, digits=3, noise=1e-12)
+        columns = [
+            Column("Element", list(self.element_intervals)),
+            Column("Handicap from", low, spec),
+            Column("to", high, spec),
+            Column("Needs nerf", list(self.element_nerf_chances.values()), ".0%"),
+            Column("Needs buff", list(self.element_buff_chances.values()), ".0%"),
+            *told_apart(self.element_intervals, self.confounded_elements),
+        ]
+        caption = "For an element that is not told apart, these hold only for the least patch."
+        return [Table(columns, caption * bool(self.confounded_elements))]
 
     def _playtest_table(self) -> Table:
         tests = self.playtests
@@ -126,11 +168,13 @@ class UncertaintyResult(Result):
 
     def _records(self) -> dict[str, Any]:
         handicaps = np.r_[self.row_handicap_intervals, self.col_handicap_intervals].T.tolist()
+        relative = dict(zip(_RELATIVE_KEYS, self._shown_intervals.T.tolist(), strict=True))
         rates = np.r_[self.row_play_intervals, self.col_play_intervals].T.tolist()
         return {
             **strategy_columns(self.rows, self.cols),
             "handicap_low": handicaps[0],
             "handicap_high": handicaps[1],
+            **({} if self.row_relative_intervals is None else relative),
             "nerf_chance": np.r_[self.row_nerf_chances, self.col_nerf_chances].tolist(),
             "buff_chance": np.r_[self.row_buff_chances, self.col_buff_chances].tolist(),
             "play_low": rates[0],

@@ -7,33 +7,44 @@ from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import listing
 
+NO_CHANGE = "no change"
+AGAINST_THE_AVERAGE = "A strategy's handicap is what its elements do, against the average strategy."
+
 
 def function_named(name: str) -> type[HandicapFunction]:
     """A result keeps only its function's name. A user's own function gets the default words."""
     return BUILT_IN.get(name, HandicapFunction)
 
 
-def meaning(function: str) -> str:
-    return function_named(function).meaning
+def meaning(function: str) -> list[str]:
+    """What a handicap does, and what it does not."""
+    known = function_named(function)
+    if known.changes is None:
+        return [known.meaning]
+    return [
+        known.meaning,
+        f"A change in {known.changes} is not a change in a stat, such as hit points. For a patch "
+        "in stats, run evenhand tune.",
+    ]
 
 
 def change(function: str, handicap: float, unchanged: float, noise: float) -> str:
     """Say "nerf by 12%". A difference within `noise` is no change."""
     if abs(handicap - unchanged) <= noise:
-        return "no change"
+        return NO_CHANGE
     verb = "nerf" if handicap > unchanged else "buff"
     return verb + function_named(function).change_in_words(handicap, unchanged)
 
 
 def hit_point_change(before: int, after: int) -> str:
     if after == before:
-        return "no change"
+        return NO_CHANGE
     return f"{'nerf' if after < before else 'buff'} from {before} to {after} hit points"
 
 
 def cost_change(before: float, after: int) -> str:
     if math.isclose(before, after):
-        return "no change"
+        return NO_CHANGE
     return f"{'nerf' if after > before else 'buff'}: cost from {before:.10g} to {after}"
 
 
@@ -56,6 +67,23 @@ def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
             f"{listing(f'{name} ({amount})' for name, amount in group[:3])}."
             for verb, group in groups.items()
         ),
+    ]
+
+
+def are_changes(words: Sequence[str]) -> list[bool]:
+    return [one != NO_CHANGE for one in words]
+
+
+def confounding(elements: Sequence[str]) -> list[str]:
+    """A warning, if there are elements that the strategies can't tell apart."""
+    if not elements:
+        return []
+    names, its = listing(elements, 12), "their handicaps" if elements[1:] else "its handicap"
+    return [
+        f"The strategies are too few, or too alike, to tell the elements apart. They leave open "
+        f"how strong {names} {'are' if elements[1:] else 'is'}, so {its} could be quite different "
+        "and give the same chart. Add strategies that mix the elements in other ways, or lock "
+        "those that you trust."
     ]
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import listing, without_details
 from evenhand.problems.provenance import inputs_of
 from evenhand.reports.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
 from evenhand.results.balance import BalanceResult
@@ -157,12 +157,12 @@ def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".html":
         from evenhand.reports.page import page
 
-        return page(view, result._parts(), result.notes)
+        return page(view, result._parts(), without_details(result.notes))
     if suffix == ".xlsx":
         from evenhand.writing.workbook import workbook
 
         charts = view.charts()
-        notes = [*view.advice(), *view.workbook_notes(), *result.notes]
+        notes = [*view.advice(), *view.workbook_notes(), *without_details(result.notes)]
         return workbook(view.tables(), charts.games, charts.value, notes)
     from evenhand.reports.figures.drawing import picture
 

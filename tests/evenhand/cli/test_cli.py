@@ -21,16 +21,23 @@ def in_new_process(*arguments, **keywords):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_example_balances(command, name):
-    done = command("balance", name, "--json")
+    done = command("balance", name, "--json", "--verbose")
     document = json.loads(done.stdout)
     assert (done.returncode, document["status"], document["format"]) == (0, "balanced", 1)
-    assert done.stderr.splitlines() == [f"Note: {note}" for note in document["notes"]]
+    assert done.stderr.endswith("".join(f"Note: {note}\n" for note in document["notes"]))
 
 
 def test_the_table_speaks_to_a_designer(command):
-    line = next(x for x in command("balance", "ssf2t").stdout.splitlines() if "Dhalsim" in x)
-    assert line.split()[:3] == ["Dhalsim", "6.688", "5.000"]
+    done = command("balance", "ssf2t")
+    first, *lines, stats, last = done.stdout.splitlines()
+    assert first == "Win rates go from between 35.9% and 66.9% to 50.0%."  # 57.5 and 107 of 160.
+    line = next(x for x in lines if "Dhalsim" in x)
+    assert line.split()[:3] == ["Dhalsim", "66.9%", "50.0%"]
     assert "nerf by" in line
+    assert "not a change in a stat" in stats
+    assert "evenhand tune" in stats
+    assert last.startswith("Solver clarabel, refined; largest residual")
+    assert not any(word in "".join([*lines, done.stderr]) for word in ("residual", "refined"))
 
 
 def test_weights_from_a_list_and_from_a_file(command):

@@ -27,7 +27,7 @@ def test_among_equal_changes_the_furthest_off_comes_first():
     game = eh.Game(strengths[:, None] - strengths, ["good", "best", "poor", "worst"])
     result = eh.balance(game, limits=eh.Bounds(-0.5, 0.5))
     assert advice(result)[0] == "Nerf best and good; buff worst and poor."
-    assert "payoff of 0 for every strategy. The furthest off is worst, by 4.5." in advice(result)[3]
+    assert "every strategy earns 0. The furthest off is worst, by 4.5." in advice(result)[3]
     bars = [label.get_text() for label in eh.plot(result, "handicaps").axes[0].get_yticklabels()]
     assert bars == column(result, "Strategy") == ["best", "good", "poor", "worst"]
 

@@ -66,8 +66,8 @@ def _requests(browser, page):
 
 def test_a_balance_begins_with_what_to_change(opened, street_fighter, browser):
     text = opened(street_fighter)
-    assert text.startswith("What to change\nNerf Dhalsim, Boxer, Claw and 4 more; buff T. Hawk,")
-    assert "Dhalsim\tnerf by 53%" in text
+    assert text.startswith("What to change\nFrom the example ssf2t.\nNerf Dhalsim, Boxer, Claw and")
+    assert "Dhalsim\t66.9%\t50.0%\tnerf by 53%" in text
     described = [one.accessible_name for one in browser.find_elements(By.TAG_NAME, "img")]
     assert any("After: the highest are Ryu 15%" in one for one in described)
 
@@ -105,7 +105,7 @@ def test_names_are_text(opened, hostile, browser):
 def test_a_large_chart_with_long_names(opened, tmp_path):
     names = [f"{k}{'W' * 300}" for k in range(300)]
     game = eh.Game(np.random.default_rng(0).normal(size=(300, 300)), names)
-    assert "the first and the last 100 of 600 lines" in opened(eh.balance(game, solver="newton"))
+    assert "the first and the last 100 of " in opened(eh.balance(game, solver="newton"))
     assert (tmp_path / "report.html").stat().st_size < 4_000_000
 
 

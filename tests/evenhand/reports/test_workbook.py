@@ -21,11 +21,19 @@ def test_a_balance(written, street_fighter):
     book = written(street_fighter)
     assert book.sheetnames == ["Changes", "Before", "After", "Notes"]
     header, first, *_ = book["Changes"].values
-    assert header == ("Strategy", "Change", "Handicap", "Before", "After")
-    assert (first[:2], first[3:]) == (("Dhalsim", "nerf by 53%"), pytest.approx((6.6875, 5)))
+    assert header == ("Strategy", "Wins before", "Wins after", "Change", "Handicap")
+    assert first[:4] == ("Dhalsim", pytest.approx(107 / 160), pytest.approx(0.5), "nerf by 53%")
     after = list(book["After"].iter_rows(min_row=2, min_col=2, values_only=True))
     assert_allclose(after, PUBLISHED["ssf2t"]["payoffs"], atol=5.01e-5)
     assert book["Notes"]["A2"].value.startswith("Nerf Dhalsim")
+
+
+def test_the_limits_that_bind_have_a_sheet(written):
+    game = eh.Game([[0, 3, 3], [-3, 0, 0], [-3, 0, 0]], ["Giant", "Elf", "Imp"])
+    book = written(eh.balance(game, limits=[eh.Bounds(high=1, names="Giant"), eh.NerfsOnly()]))
+    header, *lines = book["Binding limits"].values
+    assert header[:2] == ("Limit", "Residual without it")
+    assert ("Giant at most 1", pytest.approx(0, abs=1e-9)) in [line[:2] for line in lines]
 
 
 def test_formatting(written, street_fighter):

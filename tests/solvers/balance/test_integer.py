@@ -127,6 +127,6 @@ def test_an_open_grid_is_searched_widely_and_proves_nothing():
 
 
 def test_only_a_proof_says_that_balance_is_forbidden():
-    assert str(eh.balance(SSF2T, limits=[eh.Step(0.25)], time_limit=1e-9)).startswith("No exact")
+    assert "\nNo exact" in str(eh.balance(SSF2T, limits=[eh.Step(0.25)], time_limit=1e-9))
     balanced = eh.balance([[0, 1], [-1, 0]], limits=[eh.Step(0.5)], **AMPLE)
     assert "prove" not in " ".join(balanced.notes)

@@ -91,4 +91,4 @@ def balance(
             verbose=verbose,
         )
     shown = sampling.added_to(result, chart, **question)
-    report(shown, as_json, out, figure)
+    report(shown, as_json, out, figure, verbose)

@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.reports.figures.drawing import (
     BLUE,
     GREY,
@@ -26,6 +26,7 @@ from evenhand.reports.figures.scales import largest_first
 
 PLAYED = 1e-9  # A lower play rate is rounding.
 _MOST_LINES, _LINES_IF_TOO_MANY = 200, 50
+_MOST_LINES_WITH_UNCHANGED = 40
 _WIDTH = 3.4
 _LEGEND_LINE = 13  # Points.
 
@@ -68,9 +69,10 @@ class Scale:
 
 @dataclass(frozen=True)
 class Bars(Panel):
-    """Changes, from the largest nerf down. `limits` and `intervals` hold [low, high] pairs.
+    """Changes, from the largest nerf down, and then what is unchanged.
 
-    Among equal changes, the one with the highest of `strengths` comes first.
+    `limits` and `intervals` hold [low, high] pairs. Among equal changes, the one with the highest
+    of `strengths` comes first.
     """
 
     title: str
@@ -90,7 +92,8 @@ class Bars(Panel):
 
     @property
     def description(self) -> str:
-        first, last = self._shown[[0, -1]]
+        changed = self._shown[self._is_changed[self._shown]]
+        first, last = (changed if changed.size else self._shown)[[0, -1]]
         return (
             f"{self.title}: bars that run from {self.names[first]} ({self.words[first]}) to "
             f"{self.names[last]} ({self.words[last]})."
@@ -101,9 +104,16 @@ class Bars(Panel):
         return self.nerf_sign * self.scale.distances(self.amounts)
 
     @property
+    def _is_changed(self) -> Mask:
+        return np.abs(self._nerfs) > self.scale.noise
+
+    @property
     def _shown(self) -> Ints:
-        order = largest_first(self._nerfs, self.strengths)
-        return order[np.isin(order, largest_lines(np.abs(self._nerfs)))]
+        order, is_changed = largest_first(self._nerfs, self.strengths), self._is_changed
+        order = order[np.argsort(~is_changed[order], kind="stable")]
+        if len(order) > _MOST_LINES_WITH_UNCHANGED and is_changed.any():
+            order = order[is_changed[order]]
+        return order[largest_lines(np.abs(self._nerfs)[order])]
 
     def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:
         shown, origin = self._shown, self.scale.unchanged
@@ -120,7 +130,8 @@ class Bars(Panel):
             low, high = self.intervals[shown].T
             ax.hlines(lines, low, high, INK, linewidth=1, label=self.interval_label, zorder=4)
         write_beside(ax, [self.words[k] for k in shown], size, labeler)
-        add_title_and_legend(ax, self.title, len(shown), len(self.names), "largest", labeler)
+        kept = "changed" if len(shown) == self._is_changed.sum() else "largest"
+        add_title_and_legend(ax, self.title, len(shown), len(self.names), kept, labeler)
 
     def _in_view(self) -> Floats:
         """The bars and intervals, and the limits that are near enough not to dwarf them."""

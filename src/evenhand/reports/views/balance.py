@@ -16,9 +16,9 @@ from evenhand.reports.figures.scatter import Scatter
 from evenhand.reports.figures.strategy_bars import Bars, Scale
 from evenhand.reports.views import play_rates
 from evenhand.reports.views.base import Charts, View
-from evenhand.results import wording
+from evenhand.results import shortfall, wording
 from evenhand.results.balance import BalanceResult
-from evenhand.results.tables import Column, Table, number_spec
+from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
 
 
@@ -38,40 +38,45 @@ class BalanceView(View[BalanceResult]):
     def _advice(self) -> list[str]:
         result = self.result
         names, handicaps = self._knobs
-        words, nerfs = self._words(handicaps), self.scale.distances(handicaps)
-        if result.costs:
-            costs = zip(result.costs.values(), handicaps, strict=True)
-            words = [wording.cost_change(cost / handicap, cost) for cost, handicap in costs]
+        words, nerfs = self._knob_words, self.scale.distances(handicaps)
         needs = None if result.elements else np.sign(nerfs) * self._strengths
         order = largest_first(np.abs(nerfs), needs)
-        is_changed = any(one != "no change" for one in words)
+        is_changed = any(wording.are_changes(words))
+        headline, *changes = wording.patch_summary([(names[k], words[k]) for k in order])
         return [
-            *wording.patch_summary([(names[k], words[k]) for k in order]),
+            headline,
+            *result._win_rate_summary(),
+            *changes,
+            *wording.confounding(result.confounded_elements),
             self._outcome(is_changed),
-            *[wording.meaning(result.handicap)] * is_changed,
+            *[" ".join(wording.meaning(result.handicap))] * is_changed,
         ]
 
     def _tables(self) -> dict[str, Table]:
         result = self.result
-        before = np.concatenate([result.row_before, result.col_before])
-        after = np.concatenate([result.row_after, result.col_after])
         names, handicaps = self._strategies
-        spec = number_spec([*before, *after], noise=result.tolerance)
-        strategies = [
-            *self._change_columns("Strategy", names, handicaps),
-            Column("Before", before[: len(names)].tolist(), spec),
-            Column("After", after[: len(names)].tolist(), spec),
-        ]
-        caption = "Before and After are the row's mean payoffs against the target mix."
+        name, change, handicap = self._change_columns("Strategy", names, handicaps)
+        strategies = [name, *result._earning_columns(slice(len(names))), change, handicap]
+        caption = result._earnings.caption
         order = largest_first(self.scale.distances(handicaps), self._strengths).tolist()
+        binding = shortfall.binding_tables(result.binding, result._precision)
+        is_changed = wording.are_changes(self._knob_words)
         if result.elements is None:
-            return {"Changes": Table([*strategies, *self._limit_columns()], caption).picked(order)}
-        elements = Table([*self._change_columns("Element", *self._knobs), *self._limit_columns()])
+            table = Table([*strategies, *self._limit_columns()], caption)
+            return {"Changes": table.changes_first(is_changed, order), **binding}
+        elements = [
+            *self._change_columns("Element", *self._knobs),
+            *self._limit_columns(),
+            *told_apart(result.elements, result.confounded_elements),
+        ]
+        by_size = largest_first(self.scale.distances(self._knobs[1])).tolist()
+        if result.row_relative_handicaps is not None:
+            caption = f"{wording.AGAINST_THE_AVERAGE} {caption}"
+        is_moved = wording.are_changes(result._words(handicaps))
         return {
-            "Changes": elements.picked(
-                largest_first(self.scale.distances(self._knobs[1])).tolist()
-            ),
-            "Strategies": Table(strategies, caption).picked(order),
+            "Changes": Table(elements).changes_first(is_changed, by_size),
+            "Strategies": Table(strategies, caption).changes_first(is_moved, order),
+            **binding,
         }
 
     def charts(self) -> Charts:
@@ -109,19 +114,20 @@ class BalanceView(View[BalanceResult]):
 
     def _handicaps(self) -> Drawing:
         groups, uncertainty = self._groups, self.uncertainty
+        intervals = uncertainty.handicap_intervals if uncertainty else None
         if self.result.elements is not None:
             names, handicaps = self._knobs
             groups = [_Group("Elements", tuple(names), handicaps, slice(None))]
-            uncertainty = None  # They are of the strategies.
+            intervals = uncertainty.element_intervals(names) if uncertainty else None
         panels = [
             Bars(
                 group.title,
                 group.names,
                 group.handicaps / self._unit,
-                self._words(group.handicaps),
+                self.result._words(group.handicaps),
                 self._axis,
                 self.result._bounds.T[group.slots] / self._unit,
-                uncertainty.handicap_intervals[group.slots] / self._unit if uncertainty else None,
+                None if intervals is None else intervals[group.slots] / self._unit,
                 uncertainty.label if uncertainty else "",
                 strengths=None if self.result.elements else self._strengths[group.slots],
             )
@@ -145,6 +151,8 @@ class BalanceView(View[BalanceResult]):
             "A strategy can need a nerf though nobody plays it today, if only the favourites "
             "keep it down."
         )
+        if self.result.row_relative_handicaps is not None:
+            caption += f" {wording.AGAINST_THE_AVERAGE}"
         return Drawing("Handicaps against today's equilibrium", caption, [panels])
 
     def _play_rates(self) -> Drawing:
@@ -175,22 +183,21 @@ class BalanceView(View[BalanceResult]):
 
     @property
     def _groups(self) -> list[_Group]:
-        result, rows = self.result, slice(len(self.result.rows))
+        result, handicaps = self.result, self.result._shown_handicaps
+        rows, cols = slice(len(result.rows)), slice(len(result.rows), None)
         if result.symmetric:
-            return [_Group("Handicaps", result.rows, result.row_handicaps, rows)]
+            return [_Group("Handicaps", result.rows, handicaps[rows], rows)]
         return [
-            _Group("Rows", result.rows, result.row_handicaps, rows),
-            _Group("Columns", result.cols, result.col_handicaps, slice(rows.stop, None)),
+            _Group("Rows", result.rows, handicaps[rows], rows),
+            _Group("Columns", result.cols, handicaps[cols], cols),
         ]
 
     @property
     def _strategies(self) -> tuple[list[str], Floats]:
         """Every strategy that has a handicap of its own, named with its side if there are two."""
         result = self.result
-        if result.symmetric:
-            return list(result.rows), result.row_handicaps
-        names = with_sides(result.rows, result.cols)
-        return names, np.concatenate([result.row_handicaps, result.col_handicaps])
+        names = list(result.rows) if result.symmetric else with_sides(result.rows, result.cols)
+        return names, result._shown_handicaps[: len(names)]
 
     @property
     def _strengths(self) -> Floats:
@@ -205,14 +212,18 @@ class BalanceView(View[BalanceResult]):
         elements = self.result.elements
         return (list(elements), np.array([*elements.values()])) if elements else self._strategies
 
-    def _words(self, handicaps: Floats) -> list[str]:
-        result, noise = self.result, self.result._handicap_noise()
-        return [wording.change(result.handicap, h, result.unchanged, noise) for h in handicaps]
+    @property
+    def _knob_words(self) -> list[str]:
+        result, handicaps = self.result, self._knobs[1]
+        if not result.costs:
+            return result._words(handicaps)
+        costs = zip(result.costs.values(), handicaps, strict=True)
+        return [wording.cost_change(cost / handicap, cost) for cost, handicap in costs]
 
     def _change_columns(self, heading: str, names: list[str], handicaps: Floats) -> list[Column]:
         return [
             Column(heading, names),
-            Column("Change", self._words(handicaps)),
+            Column("Change", self.result._words(handicaps)),
             Column("Handicap", handicaps.tolist(), self._spec(handicaps)),
         ]
 
@@ -232,18 +243,19 @@ class BalanceView(View[BalanceResult]):
         return columns
 
     def _outcome(self, is_changed: bool) -> str:
-        result = self.result
+        result, earnings = self.result, self.result._earnings
+        goal = result._goal
         if result.status == "balanced":
             is_even = np.ptp(result.row_weights) == np.ptp(result.col_weights) == 0
             field = "an opponent who picks at random" if is_even else "the target mix"
-            when = "After that" if is_changed else "As it is"
-            return f"{when}, every strategy earns {result.value:z.6g} against {field}."
+            return f"{'After that' if is_changed else 'As it is'}, {goal} against {field}."
         if result.status == "inaccurate":
             return f"This is the solver's raw answer, and it misses by {result.residual:.2g}."
+        if result.residual < result._precision:
+            return result._as_good_as_balanced()
         misses = [
             f"Still too {kind}: {listing(names, 5)}."
-            for kind, names in (("strong", result.too_strong), ("weak", result.too_weak))
-            if names
+            for kind, names in result._misses_that_matter().items()
         ]
         names = self._strategies[0]
         after = np.concatenate([result.row_after, result.col_after])[: len(names)]
@@ -252,8 +264,7 @@ class BalanceView(View[BalanceResult]):
         merit = "best" if is_own else "closest"
         scope = "for your objective" if is_own else "within the limits"
         closest = (
-            f"This is the {merit} that was found {scope}. The goal is a mean payoff of "
-            f"{result.value:z.6g} for every strategy. The furthest off is "
-            f"{names[distances.argmax()]}, by {distances.max():.3g}."
+            f"This is the {merit} that was found {scope}. The goal is that {goal}. The furthest "
+            f"off is {names[distances.argmax()]}, by {earnings.distance(distances.max())}."
         )
         return " ".join([closest, *misses])

@@ -1,6 +1,6 @@
 """An `UncertaintyResult`, for the figures and tables of a balance or an equilibrium."""
 
-from itertools import compress
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from evenhand.reports.figures.drawing import INK
 from evenhand.reports.figures.strategy_bars import Series
 from evenhand.results.tables import Column, Table, number_spec
 from evenhand.results.uncertainty import UncertaintyResult
+from evenhand.results.wording import AGAINST_THE_AVERAGE
 
 
 class Intervals:
@@ -19,7 +20,12 @@ class Intervals:
 
     @property
     def handicap_intervals(self) -> Floats:
-        return np.vstack([self._found.row_handicap_intervals, self._found.col_handicap_intervals])
+        return self._found._shown_intervals
+
+    def element_intervals(self, names: Sequence[str]) -> Floats | None:
+        """None unless the charts were balanced with these elements."""
+        known = self._found.element_intervals or {}
+        return np.array([known[name] for name in names]) if known.keys() == set(names) else None
 
     def play_rates(self, side: int, label: str = "") -> Series:
         """The intervals of the rows, which are side 0, or of the columns."""
@@ -27,12 +33,11 @@ class Intervals:
         return Series(f"{label}{self.label}", INK, intervals, is_interval=True)
 
     def advice(self) -> str:
-        found, names = self._found, self._names
-        nerfs, buffs = (np.array(self._column(f"{verb}_chance")) for verb in ("nerf", "buff"))
+        found = self._found
         sure = [
-            f"a {verb} for {listing(compress(names, chances >= found.confidence), 6)}"
-            for verb, chances in (("nerf", nerfs), ("buff", buffs))
-            if chances.max() >= found.confidence
+            f"a {verb} for {listing(names, 6)}"
+            for verb in ("nerf", "buff")
+            if (names := [name for name, p in self._chances(verb).items() if p >= found.confidence])
         ]
         verdict = f"support {', and '.join(sure)}" if sure else "are too few to confirm any change"
         matchups = listing(f"{one.row} against {one.col}" for one in found.playtests[:3])
@@ -41,8 +46,16 @@ class Intervals:
             f"The matchups most worth more playtesting: {matchups}."
         )
 
+    def _chances(self, verb: str) -> dict[str, float]:
+        """Those of the elements that are told apart, if there are any, or else the strategies'."""
+        found = self._found
+        elements = found.element_nerf_chances if verb == "nerf" else found.element_buff_chances
+        confounded = set(found.confounded_elements)
+        known = {name: p for name, p in (elements or {}).items() if name not in confounded}
+        return known or dict(zip(self._names, self._column(f"{verb}_chance"), strict=True))
+
     def tables(self) -> dict[str, Table]:
-        low, high = self._column("handicap_low"), self._column("handicap_high")
+        low, high = self.handicap_intervals[: len(self._names)].T.tolist()
         spec = number_spec(low + high, digits=3)
         columns = [
             Column("Strategy", self._names),
@@ -57,9 +70,12 @@ class Intervals:
             f"Chances and {self.label}s, from {self._found.samples:,} charts that fit the games "
             "played. Play rates are those before any handicap."
         )
+        if self._found.row_relative_intervals is not None:
+            caption += f" {AGAINST_THE_AVERAGE}"
         order = np.argsort(-np.add(low, high), kind="stable").tolist()
         return {
             "Uncertainty": Table(columns, caption).picked(order),
+            **dict(zip(["Uncertainty of elements"], self._found._element_tables(), strict=False)),
             "Playtests": self._found._playtest_table(),
         }
 

@@ -12,7 +12,8 @@ from evenhand.reports.figures.strategy_bars import Bars, Scale
 from evenhand.reports.views import play_rates
 from evenhand.reports.views.base import Charts, View
 from evenhand.results import wording
-from evenhand.results.roster import RosterResult
+from evenhand.results.roster import PRECISION, RosterResult
+from evenhand.results.shortfall import binding_tables
 from evenhand.results.tables import Column, Table
 
 
@@ -41,7 +42,13 @@ class RosterView(View[RosterResult]):
             Column("Wins before", result.win_rates_before.tolist(), ".1%"),
             Column("Wins after", result.win_rates.tolist(), ".1%"),
         ]
-        return {"Changes": Table(columns, "Wins are against the field, with a draw as half.")}
+        cuts = np.subtract(result.hp_before, result.hp, dtype=float)
+        table = Table(columns, "Wins are against the field, with a draw as half.")
+        order = largest_first(cuts, result.win_rates_before).tolist()
+        return {
+            "Changes": table.changes_first((cuts != 0).tolist(), order),
+            **binding_tables(result.binding, PRECISION),
+        }
 
     def charts(self) -> Charts:
         cells = {"Before": self.result.chart_before, "After": self.result.chart}
