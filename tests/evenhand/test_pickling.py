@@ -42,6 +42,7 @@ RESULTS = {
     eh.BalanceResult: lambda: eh.balance(GAME, eh.OneParameter(lambda a, d: a + d)),
     eh.DuelResult: lambda: eh.solve_duel(eh.example("street-fight"), (2, 2)),
     eh.NashResult: lambda: eh.nash(GAME, ranges=True),
+    eh.ReadResult: lambda: eh.read(GAME),
     eh.RosterResult: lambda: eh.balance_roster(ROSTER),
     eh.StudyResult: lambda: eh.compare(GAME, solvers="newton"),
     eh.UncertaintyResult: lambda: eh.uncertainty(COUNTED, samples=5),
