@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evenhand.problems.numeric import Floats
 
 
@@ -33,3 +35,6 @@ class EqualSkill:
     first_player: tuple[float, float, float] | None
     solver: str
     stages: tuple[Any, ...]
+
+    def arrays(self) -> dict[str, Floats]:
+        return {name: one for name, one in vars(self).items() if isinstance(one, np.ndarray)}

@@ -117,9 +117,13 @@ def for_entropy(name: str, refine: bool, languages: Sequence[Language]) -> Choic
     return Choice(solver, "newton" if refine else None)
 
 
-def for_skill(name: str) -> Choice:
+def for_skill(name: str, languages: Sequence[Language]) -> Choice:
     """The declared model has two cones for each line of a log, and is far slower at any size."""
-    return Choice("newton" if name == "auto" else name)
+    if name != "auto":
+        return Choice(name)
+    return Choice(
+        "newton" if len(languages) > 1 else "clarabel" if "cvxpy" in languages else "ipopt"
+    )
 
 
 def for_duel(

@@ -50,6 +50,8 @@ class Posterior:
         cells: Each matchup's row and column.
         mirrors: The same for the opposite cells of a symmetric chart, or None.
         games: The games behind each matchup's cell, which is 0 for a missing one.
+        played: The same as the log has them. At equal skill, `games` are those between equals
+            that would tell as much.
         rates: Its win rate by those games and the prior alone, or the cell that was filled in.
     """
 
@@ -71,6 +73,7 @@ class Posterior:
             counts, self.chart_prior = self._skill.counts[self.cells], _USUAL_PRIOR
         self.prior = max(self.chart_prior, LEAST_PRIOR)
         self.games: Floats = counts.sum(axis=1)
+        self.played = np.where(self.games > 0, game.counts[self.cells].sum(axis=1), 0)
         is_counted = (self.games > 0) & (self._skill is None)
         self.rates = np.where(is_counted, _rates(counts, self.prior), rates)
         won, lost, drawn = counts.T
@@ -160,9 +163,9 @@ def _prior_behind(counts: Floats, rates: Floats) -> float:
     """The even games that turned these counts into these rates."""
     games, leads = counts.sum(axis=1), (counts[:, 0] - counts[:, 1]) / 2
     most = games == games.max()  # Those with fewer games may have been set aside.
-    telling = np.where(leads != 0, games, 0).argmax()
+    telling = np.where(np.abs(leads) > 1e-6, games, 0).argmax()
     prior = _USUAL_PRIOR
-    if leads[telling] and rates[telling] != 0.5:
+    if abs(leads[telling]) > 1e-6 and rates[telling] != 0.5:
         total = float(leads[telling] / (rates[telling] - 0.5))
         prior = max(round(total - float(games[telling]), 6), 0.0)
     if not (np.abs(_rates(counts[most], prior) - rates[most]) <= 1e-6).all():

@@ -23,13 +23,16 @@ def entropy_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     return _backend(solver, languages, "exponential", "the entropy model")
 
 
-def skill_backend(solver: Solver) -> Backend:
+def skill_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     """A global solver would branch for ever on its variables, which have no bounds."""
 
     def backends(candidate: Solver) -> list[Backend]:
-        return [x for x in candidate.backends if "exponential" in x.kinds and not x.is_global]
+        able = (x for name in languages for x in candidate.backends_for(name, "exponential"))
+        return [backend for backend in able if not backend.is_global]
 
-    return _usable_or_refused(solver, backends, "the model of skill")
+    return _usable_or_refused(
+        solver, backends, "the model of skill" + f" in {languages[0]}" * (len(languages) == 1)
+    )
 
 
 def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) -> Backend:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, ndtri
 
+from evenhand.models.base import languages
 from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats, Ints
@@ -27,7 +28,13 @@ class SkillChart:
 
 
 def chart_at_equal_skill(
-    raw: Game, log: MatchLog, rows: Ints, cols: Ints, prior: float | None, settings: Settings
+    raw: Game,
+    log: MatchLog,
+    rows: Ints,
+    cols: Ints,
+    prior: float | None,
+    settings: Settings,
+    modeler: str | None,
 ) -> SkillChart:
     """`rows` and `cols` are the places of the chart's strategies among the log's names.
 
@@ -38,7 +45,7 @@ def chart_at_equal_skill(
         spreads, learned = problem.spreads.copy(), ["skills"]
         spreads[problem.blocks.matchups] = 2 / np.sqrt(max(prior, _LEAST_PRIOR))
         problem = problem.with_spreads(spreads)
-    fit = solve_skill(problem, learned, settings)
+    fit = solve_skill(problem, learned, settings, languages(modeler))
     problem, theta, cells = fit.problem, fit.theta, np.ix_(rows, cols)
     weights = problem.weights(problem.chances(theta))
     rates, errors = expit(problem.log_odds(theta)), strength_errors(problem, weights)

@@ -1,12 +1,15 @@
 """Solve the fit at equal skill with the solver that was asked for, and certify it on the log."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.models.skill.base import declare_skill
-from evenhand.problems.errors import SolverError
+from evenhand.models.base import Language
+from evenhand.models.skill.catalog import declare_skill
+from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.problems.uncertainty.skill_problem import SkillProblem
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
@@ -24,10 +27,14 @@ class SkillSolution:
     solver: str
 
 
-def solve_skill(problem: SkillProblem, learned: list[str], settings: Settings) -> SkillSolution:
+def solve_skill(
+    problem: SkillProblem, learned: list[str], settings: Settings, languages: Sequence[Language]
+) -> SkillSolution:
     """`learned` are the kinds of variable whose spreads are to come from the log."""
-    solver = registry.find(auto.for_skill(settings.solver).solver)
-    backend = None if solver.is_refiner else selection.skill_backend(solver)
+    solver = registry.find(auto.for_skill(settings.solver, languages).solver)
+    if solver.is_refiner and len(languages) == 1:
+        raise InputError(f"{solver.name} declares no model. Leave out {option('modeler')}.")
+    backend = None if solver.is_refiner else selection.skill_backend(solver, languages)
     if backend and len(problem.games) > MOST_DECLARED_LINES:
         raise SolverError(
             f"The declared model of skill takes up to {MOST_DECLARED_LINES:,} lines, and the log "

@@ -18,6 +18,7 @@ from evenhand.api.balance import BalanceModel, balance, balance_model
 from evenhand.api.duel import simple_fight, solve_duel
 from evenhand.api.nash import nash, nash_model
 from evenhand.api.read import read
+from evenhand.api.review import review
 from evenhand.api.roster import balance_roster, roster_chart
 from evenhand.api.uncertainty import uncertainty
 from evenhand.problems.duel.duel import Duel
@@ -58,6 +59,7 @@ from evenhand.results.duel import DuelResult
 from evenhand.results.nash import NashResult
 from evenhand.results.nash_model import NashModel
 from evenhand.results.read import ReadResult
+from evenhand.results.review import ReviewResult
 from evenhand.results.roster import RosterResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.backends.overview import list_solvers
@@ -94,6 +96,7 @@ __all__ = [
     "Order",
     "Ratio",
     "ReadResult",
+    "ReviewResult",
     "Roster",
     "RosterResult",
     "SolverError",
@@ -120,6 +123,7 @@ __all__ = [
     "read_limits",
     "read_roster",
     "register_solver",
+    "review",
     "roster_chart",
     "simple_fight",
     "solve_duel",

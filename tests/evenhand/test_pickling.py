@@ -43,6 +43,7 @@ RESULTS = {
     eh.DuelResult: lambda: eh.solve_duel(eh.example("street-fight"), (2, 2)),
     eh.NashResult: lambda: eh.nash(GAME, ranges=True),
     eh.ReadResult: lambda: eh.read(GAME),
+    eh.ReviewResult: lambda: eh.review(COUNTED, COUNTED),
     eh.RosterResult: lambda: eh.balance_roster(ROSTER),
     eh.StudyResult: lambda: eh.compare(GAME, solvers="newton"),
     eh.UncertaintyResult: lambda: eh.uncertainty(COUNTED, samples=5),

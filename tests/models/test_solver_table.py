@@ -1,9 +1,11 @@
 """Run every cell of the manual's table of models, solvers and languages."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from ranked import PLAYERS, Season
 
 import evenhand as eh
 
@@ -38,6 +40,12 @@ def in_steps(handicap, **how):
     return balanced("worst-case", limits)(handicap, refine=False, **how)
 
 
+def at_equal_skill(_, time_limit, **how):
+    result = eh.read(Season.made_up(0, 2, 4).log(30), **PLAYERS, **how)
+    cell = result.payoffs[0, 1].round(3)  # The fit is certified to a small part of its error.
+    return SimpleNamespace(solver=result.solver, stages=result.stages, value=cell)
+
+
 # Each model's name in `stages`, and a job that needs it.
 JOBS = {
     "Nash LP": ("nash", lambda _, **how: eh.nash(PENNIES, **how)),
@@ -52,6 +60,7 @@ JOBS = {
     "Least squares": ("least-squares", balanced("least-squares")),
     "Worst case": ("worst-case", balanced("worst-case")),
     "Integer": ("integer", in_steps),
+    "Equal skill": ("equal-skill", at_equal_skill),
     "Roster": (
         "integer",
         lambda _, **how: eh.balance_roster(

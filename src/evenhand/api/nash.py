@@ -14,6 +14,7 @@ from evenhand.problems.options import as_typed, option
 from evenhand.problems.play_constraints import Rates, rate_bounds
 from evenhand.results.nash import Dominance, NashResult
 from evenhand.results.nash_model import NashModel, solve_within
+from evenhand.results.skill import skill_report
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import Backend
@@ -133,6 +134,7 @@ def nash(
         **details,
         notes=(*game.notes, *answer.notes, *shared.notes, *settings.notes),
         stages=settings.log.stages,
+        skill=skill_report(game),
         _game=game,
     )
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from evenhand.problems.game import Game
+from evenhand.problems.game import Game, skill_of
 from evenhand.problems.provenance import made_from
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.reading.formats.load import Source
 from evenhand.reading.games import as_given, read_game
 from evenhand.reading.options import Options
 from evenhand.results.read import ReadResult
+from evenhand.results.skill import skill_report
 
 
 def read(source: "Source | Game", **options: Any) -> ReadResult:
@@ -44,9 +45,10 @@ def read(source: "Source | Game", **options: Any) -> ReadResult:
         game = as_given(source, "A Game", Options(**options))
     else:
         game = read_game(source, **options)
-    symmetric = is_symmetric(game)
+    symmetric, skill = is_symmetric(game), skill_of(game)
     result = ReadResult(
-        solver="none",
+        solver=skill.solver if skill else "none",
+        stages=skill.stages if skill else (),
         notes=game.notes,
         rows=game.rows,
         cols=game.cols,
@@ -55,6 +57,8 @@ def read(source: "Source | Game", **options: Any) -> ReadResult:
         counts=game.counts,
         out_of=game.out_of,
         symmetric=symmetric,
+        skill=skill_report(game),
+        fit=skill.arrays() if skill else None,
         _game=game,
     )
     return made_from(result, source)

@@ -258,7 +258,7 @@ def _playtests(
         Playtest(
             row=problem.game.rows[i[k]],
             col=problem.game.cols[j[k]],
-            games=float(posterior.games[k]),
+            games=float(posterior.played[k]),
             win_rate=float(posterior.rates[k]),
             more_games=MORE_GAMES,
             variance_removed=float(shares[k]),

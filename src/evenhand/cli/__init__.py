@@ -17,6 +17,7 @@ from evenhand.cli.commands import (
     paper,
     play,
     read,
+    review,
     roster,
 )
 from evenhand.cli.flag_groups import WordCounting
@@ -40,6 +41,7 @@ for _command in (
     ended_at_once_by_ctrl_c()(balance.balance),
     ended_at_once_by_ctrl_c()(nash.nash),
     read.read,
+    review.review,
     duel.duel,
     play.play,
     roster.roster,

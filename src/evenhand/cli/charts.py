@@ -67,9 +67,21 @@ _FLAGS = {
 
 reads_chart = flag_group("reading", _FLAGS)
 
+# For the commands whose only model is that of skill.
+FitSolver = Annotated[
+    str, option("NAME", "Who fits --ratings or --players: auto, newton, clarabel, scs or ipopt.")
+]
+FitModeler = Annotated[str | None, option("NAME", "That model's language: cvxpy or pyomo.")]
+
+
+def fit_keywords(solver: str, modeler: str | None) -> Reading:
+    """Those that were given."""
+    flags = {"solver": solver, "modeler": modeler}
+    return {name: flag for name, flag in flags.items() if flag not in (None, "auto")}
+
 
 def as_keywords(reading: Reading) -> Reading:
-    return reading | {"rename": _renames(reading.get("rename", []))}
+    return reading | {"rename": _renames(reading["rename"])} if "rename" in reading else reading
 
 
 def load_game(name: str, reading: Reading) -> eh.Game:

@@ -49,6 +49,8 @@ def read_game(
     where: Where | None = None,
     ratings: Sequence[str] | None = None,
     players: Sequence[str] | None = None,
+    solver: str = "auto",
+    modeler: str | None = None,
     totals: bool | None = None,
     sheet: str | int | None = None,
     range: str | None = None,
@@ -84,6 +86,9 @@ def read_game(
             "Silver"], "date": "2026-03-01..2026-03-15"}`, or `["rating>=1500", "mode!=casual"]`.
         ratings: A log's two columns of ratings. The chart is then fitted at equal skill.
         players: A log's two columns of players, for the same fit.
+        solver: Who finds that fit: "newton", which "auto" picks, or a solver for its declared
+            model, such as "clarabel" or "ipopt".
+        modeler: That model's language, "cvxpy" or "pyomo".
         totals: Whether a chart has rows or columns of totals.
         sheet: A workbook's sheet or a page's table, by name or by number from 1.
         range: The part of a sheet or a CSV file to read, such as "A1:D9".

@@ -17,6 +17,7 @@ _CHOICES = {
     "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
     "cells": ("signed", "ratios", "counts", "pairs", "wins", "results", "sides", "payoffs"),
+    "modeler": ("cvxpy", "pyomo"),
     "gaps": ("even", "estimate", "drop"),
 }
 
@@ -41,6 +42,8 @@ class Options:
     where: Where | None = None
     ratings: Sequence[str] | None = None
     players: Sequence[str] | None = None
+    solver: str = "auto"
+    modeler: str | None = None
     totals: bool | None = None
     transpose: bool = False
     rename: Mapping[str, str] | None = None
@@ -73,6 +76,9 @@ class Options:
             self.columns = self.columns.split(",")
         self.ratings = _two_columns(self.ratings, "ratings")
         self.players = _two_columns(self.players, "players")
+        if self.ratings is None and self.players is None:
+            fits = f"{option('ratings')} or {option('players')}"
+            self.refuse(f"Nothing is fitted without {fits}", ["solver", "modeler"])
 
     def given(self) -> list[str]:
         """The keywords that are not at their defaults."""

@@ -24,7 +24,7 @@ MOST_STRATEGIES = 1000
 _VAGUE = 0.12  # A standard error in log odds, which is about 3 points of win rate.
 
 
-def at_equal_skill(raw: Game, log: MatchLog, options: Options, solver: str = "auto") -> Game:
+def at_equal_skill(raw: Game, log: MatchLog, options: Options) -> Game:
     """`raw` is the log's plain chart, which has settled the strategies and the gaps."""
     assert raw.counts is not None
     symmetric, notes = is_symmetric(raw), list(raw.notes)
@@ -41,8 +41,8 @@ def at_equal_skill(raw: Game, log: MatchLog, options: Options, solver: str = "au
     games = raw.counts.sum(axis=2)
     is_gap = ((games == 0) | (games < (options.min_games or 0))) & (rows[:, None] != cols)
     log = _complete(_on_chart(log, raw, is_gap, names, cols), notes)
-    settings = Settings.checked(solver, None, None, verbose=False, refine=True)
-    fit = chart_at_equal_skill(raw, log, rows, cols, options.prior, settings)
+    settings = Settings.checked(options.solver, None, None, verbose=False, refine=True)
+    fit = chart_at_equal_skill(raw, log, rows, cols, options.prior, settings, options.modeler)
     rates = np.where(is_gap, 0.5, fit.rates) if options.gaps == "even" else fit.rates
     payoffs = (raw.out_of or 1.0) * rates
     notes += _findings(raw, payoffs, fit.skill)
@@ -89,7 +89,7 @@ def _findings(raw: Game, payoffs: Floats, skill: EqualSkill) -> Iterator[str]:
     moves = listing(f"{raw.rows[k]} from {before[k]:.1%} to {after[k]:.1%}" for k in largest)
     yield (
         f"Fitted the chart at equal skill, by {listing(skill.by)}. Against an even field that "
-        f"takes {moves}; `evenhand read` lists all, with their pick rates."
+        f"takes {moves}."
     )
     if skill.first_player and not skill.first_player[1] <= 0.5 <= skill.first_player[2]:
         yield (

@@ -10,6 +10,7 @@ from evenhand.results.base import Extended, Result
 from evenhand.results.duel import DuelResult
 from evenhand.results.nash import NashResult
 from evenhand.results.read import ReadResult
+from evenhand.results.review import ReviewResult
 from evenhand.results.roster import RosterResult
 from evenhand.results.uncertainty import UncertaintyResult
 
@@ -28,6 +29,7 @@ VIEWS: dict[type, str] = {
     DuelResult: "duel:DuelView",
     RosterResult: "roster:RosterView",
     ReadResult: "read:ReadView",
+    ReviewResult: "review:ReviewView",
 }
 
 
@@ -48,6 +50,7 @@ def plot(
             - For an equilibrium: "play-rates" or "chart".
             - For a duel: "wins" or "moves".
             - For a roster: "charts", "hit-points" or "play-rates".
+            - For a review: "changes" or "charts".
 
         ax: Your own axes: one for each panel, or a single one whose place the panels share.
             The default is a new figure, which pyplot does not know of.

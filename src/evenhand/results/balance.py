@@ -18,6 +18,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.results import shortfall, wording
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.earnings import Earnings
+from evenhand.results.skill import SkillReport, skill_parts, skill_report
 from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
@@ -75,6 +76,7 @@ class BalanceResult(Result):
         refined: Whether Newton steps, or under integer limits the search, followed the solver.
         sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
+        skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -128,6 +130,7 @@ class BalanceResult(Result):
     modeler: str | None = None
     refined: bool
     sinkhorn_difference: float | None
+    skill: SkillReport | None = None
     _game: Game  # Before the handicaps.
     _payoffs_before: Floats  # What the handicap function makes of it, with nothing changed.
     _bounds: Floats  # The lowest and the highest handicap that the limits allow each knob.
@@ -170,6 +173,7 @@ class BalanceResult(Result):
             *tables,
             *self._within_limits(handicap_spec),
             "\n".join([self._earnings.caption, *wording.meaning(self.handicap), self._how_found()]),
+            *skill_parts(self.skill),
         ]
 
     def _earning_columns(self, lines: slice) -> list[Column]:
@@ -362,6 +366,7 @@ def balance_result(
         refined=solution.refined,
         sinkhorn_difference=solution.sinkhorn_difference,
         notes=(*problem.notes, *read, *findings, *solution.notes),
+        skill=skill_report(problem.game),
         _game=problem.game,
         _payoffs_before=problem.payoffs_before,
         _bounds=function.to_handicaps(np.array(feasible.box)),

@@ -125,5 +125,5 @@ def _plain(attribute: Any) -> Any:
     if isinstance(attribute, dict):
         return {key: _plain(item) for key, item in attribute.items()}
     if is_dataclass(attribute) and not isinstance(attribute, type):
-        return asdict(attribute)
+        return _plain(asdict(attribute))
     return [_plain(item) for item in attribute] if isinstance(attribute, tuple) else attribute

@@ -7,6 +7,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result, strategy_columns
+from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, play_rates
 
 
@@ -46,6 +47,7 @@ class NashResult(Result):
             other side's mix of maximum entropy.
         constraints: Those on the mixes, as text. With any, the value, the mixes and the gap are
             those of the game in which both sides must keep to them.
+        skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -79,6 +81,7 @@ class NashResult(Result):
     row_payoffs: Floats | None = None
     col_payoffs: Floats | None = None
     constraints: tuple[str, ...] = ()
+    skill: SkillReport | None = None
     _game: Game
 
     def _parts(self) -> list[str | Table]:
@@ -91,6 +94,7 @@ class NashResult(Result):
             *_dominance_table("Dominated row", self.dominated_rows),
             *_dominance_table("Dominated column", self.dominated_cols),
             "\n".join(self._remarks()),
+            *skill_parts(self.skill),
         ]
 
     def _side(

@@ -15,6 +15,7 @@ from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.game import Game
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.results.nash import NashResult
+from evenhand.results.skill import skill_report
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.constrained import solve_constrained
 from evenhand.solvers.nash.solve import solve_nash
@@ -172,6 +173,7 @@ def solve_within(
         constraints=tuple(dict.fromkeys(map(str, constraints))),
         notes=(*game.notes, *answer.notes, *settings.notes),
         stages=settings.log.stages,
+        skill=skill_report(game),
         _game=game,
     )
     return result, priced

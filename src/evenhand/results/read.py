@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
+from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 12
@@ -24,6 +25,8 @@ class ReadResult(Result):
         counts: For each cell, the games that its row won, lost and drew, or None.
         out_of: The top of the scale if the cells are known to be win rates, or None.
         symmetric: Whether one roster plays itself, with opposite cells that mirror each other.
+        skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
+        fit: The arrays of that fit by name, from which a saved result gets its intervals, or None.
         solver: "none", unless a model was fitted to give the chart.
         notes: What was found, and each guess with the option that overrides it.
 
@@ -43,10 +46,12 @@ class ReadResult(Result):
     counts: Floats | None
     out_of: float | None
     symmetric: bool
+    skill: SkillReport | None
+    fit: dict[str, Floats] | None
     _game: Game
 
     def _parts(self) -> list[str | Table]:
-        parts: list[str | Table] = [self._headline(), self._chart()]
+        parts: list[str | Table] = [self._headline(), *skill_parts(self.skill), self._chart()]
         if self.counts is not None:
             parts.append(self._shown(self.counts.sum(axis=2), "Games in each matchup", ",.10g"))
         return parts

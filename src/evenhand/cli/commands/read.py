@@ -5,7 +5,7 @@ from typing import Annotated
 
 import evenhand as eh
 from evenhand.cli.arguments import AsJson, GameName, option
-from evenhand.cli.charts import Reading, load_game, reads_chart
+from evenhand.cli.charts import FitModeler, FitSolver, Reading, fit_keywords, load_game, reads_chart
 from evenhand.cli.output import check_out, output_to_stderr, report
 
 
@@ -13,6 +13,8 @@ from evenhand.cli.output import check_out, output_to_stderr, report
 def read(
     game: GameName,
     reading: Reading,
+    solver: FitSolver = "auto",
+    modeler: FitModeler = None,
     as_json: AsJson = False,
     out: Annotated[
         Path | None,
@@ -22,5 +24,5 @@ def read(
     """Show how a file is understood, and the chart that it gives."""
     check_out(out, None, eh.ReadResult, [game])
     with output_to_stderr():
-        result = eh.read(load_game(game, reading))
+        result = eh.read(load_game(game, reading | fit_keywords(solver, modeler)))
     report(result, as_json, out)

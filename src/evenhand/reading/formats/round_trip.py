@@ -9,8 +9,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game
+from evenhand.problems.game import Game, with_skill
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid, counted, grid_of
 from evenhand.reading.text.labels import unguarded
@@ -46,10 +49,10 @@ def csv_grid(text: str) -> TextGrid:
 
 
 def game_of_reading(keys: dict[str, Any]) -> Game | None:
-    """The game in the JSON of `read`, with its scale and its counts."""
+    """The game in the JSON of `read`, with its scale, its counts and any fit at equal skill."""
     if not {"format", "rows", "cols", "payoffs", "counts", "out_of", "symmetric"} <= keys.keys():
         return None
-    return Game(
+    game = Game(
         keys["payoffs"],
         keys["rows"],
         keys["cols"],
@@ -58,6 +61,35 @@ def game_of_reading(keys: dict[str, Any]) -> Game | None:
         notes="Read the chart exactly as evenhand wrote it.",
         sides_differ=not keys["symmetric"],
     )
+    if not keys.get("fit"):
+        return game
+    return with_skill(game, game.payoffs, _saved_fit(keys, game), game.notes)
+
+
+def _saved_fit(keys: dict[str, Any], game: Game) -> EqualSkill:
+    height, width = game.payoffs.shape
+    shapes = {
+        "raw_payoffs": (height, width),
+        "counts": (height, width, 3),
+        "row_errors": (height, -1),
+        "col_errors": (width, -1),
+        "row_picks": (height,),
+        "col_picks": (width,),
+    }
+    try:
+        found, arrays = keys["skill"], keys["fit"]
+        edge = found["first_player"] and (found["first_player"], *found["first_player_interval"])
+        return EqualSkill(
+            by=tuple(found["by"]),
+            first_player=edge,
+            solver=found["solver"],
+            stages=(),
+            **{key: np.array(arrays[key], float).reshape(shape) for key, shape in shapes.items()},
+        )
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            "Its fit at equal skill is incomplete, or not that of its chart. Read the log again."
+        ) from None
 
 
 def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:

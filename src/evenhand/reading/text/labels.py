@@ -71,17 +71,32 @@ def first_spellings(names: Iterable[str]) -> dict[str, str]:
     return {name: first.setdefault(name_key(name), name) for name in dict.fromkeys(names)}
 
 
+class SharedRenames(dict[str, str]):
+    """For several files, of which one need have each name. Check them against `seen` afterwards."""
+
+    def __init__(self, renames: Mapping[str, str]) -> None:
+        super().__init__(renames)
+        self.seen: list[str] = []
+
+
+def check_renames(renames: Mapping[str, str], names: list[str]) -> None:
+    present = set(map(name_key, names))
+    for old in map(str, renames):
+        if name_key(old) not in present:
+            hint = suggestion(old, names) or " Check its spelling."
+            raise InputError(f"There is no {old!r} to rename.{hint}")
+
+
 def spellings(
     cells: Iterable[str], rename: Mapping[str, str] | None, notes: list[str]
 ) -> dict[str, str]:
     """A chart's name for each cell: tidied, renamed, and in its first spelling."""
     cleaned = {cell: " ".join(clean_name(cell).split()) for cell in dict.fromkeys(cells)}
     renamed = {name_key(str(old)): str(new) for old, new in (rename or {}).items()}
-    present = set(map(name_key, cleaned.values()))
-    for old in map(str, rename or {}):
-        if name_key(old) not in present:
-            hint = suggestion(old, cleaned.values()) or " Check its spelling."
-            raise InputError(f"There is no {old!r} to rename.{hint}")
+    if isinstance(rename, SharedRenames):
+        rename.seen += cleaned.values()
+    else:
+        check_renames(rename or {}, list(cleaned.values()))
     new = {cell: renamed.get(name_key(name)) for cell, name in cleaned.items()}
     first = first_spellings(new[cell] or name for cell, name in cleaned.items())
     names = {cell: first[new[cell] or name] for cell, name in cleaned.items()}

@@ -11,7 +11,9 @@ from evenhand.problems.messages import listing
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.heat_maps import ChartMap, Colours
 from evenhand.reports.views.intervals import Intervals
+from evenhand.reports.views.skill import skill_drawing
 from evenhand.results.base import Result
+from evenhand.results.skill import SkillReport
 from evenhand.results.tables import Table
 
 _Shown = TypeVar("_Shown", bound=Result)
@@ -62,7 +64,8 @@ class View(ABC, Generic[_Shown]):
 
     def drawings(self) -> list[Drawing]:
         """The figures of the page."""
-        return [draw(self) for draw in self.figures.values()]
+        own = [draw(self) for draw in self.figures.values()]
+        return [*own, skill_drawing(self._skill)] if self._skill else own
 
     def workbook_notes(self) -> list[str]:
         """The tables' captions, which have no place on their sheets."""
@@ -73,11 +76,17 @@ class View(ABC, Generic[_Shown]):
     def advice(self) -> list[str]:
         """What to change, in a few paragraphs. The first is the headline."""
         headline, *rest = self._advice()
+        rest += [self._skill._summary().replace("\n", " ")] if self._skill else []
         return [headline, *([self.uncertainty.advice()] if self.uncertainty else []), *rest]
 
     def tables(self) -> dict[str, Table]:
         """The numbers behind the advice, by the name of their sheet."""
-        return self._tables() | (self.uncertainty.tables() if self.uncertainty else {})
+        tables = self._tables() | ({"Skill": self._skill._table()} if self._skill else {})
+        return tables | (self.uncertainty.tables() if self.uncertainty else {})
+
+    @property
+    def _skill(self) -> SkillReport | None:
+        return getattr(self.result, "skill", None)
 
     @abstractmethod
     def _advice(self) -> list[str]: ...

@@ -1,0 +1,1 @@
+"""What changed between two charts of one game, and whether chance explains it."""
