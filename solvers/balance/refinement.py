@@ -13,7 +13,11 @@ from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct import newton
-from evenhand.solvers.balance.direct.least_change import least_change, least_offsets
+from evenhand.solvers.balance.direct.least_change import (
+    least_change,
+    least_offsets,
+    with_light_reset,
+)
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.runners import OpaqueModelRunner, Runner
 from evenhand.solvers.limits.projection import projected
@@ -98,6 +102,7 @@ def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
     if inside is None:
         return None
     with runner.job.settings.log.direct("newton"):
+        inside = with_light_reset(objective, feasible, inside, runner.clock)
         optimum = descend(objective, feasible, inside, runner.clock)
     return optimum if objective.distance(raw, optimum) <= NEAR else None
 

@@ -4,6 +4,7 @@ At value 0 the costs can be scaled freely, and their mean is 1. Any other value 
 cost, and needs costs that are large enough to pay it.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.errors import NoSolutionError
+from evenhand.problems.errors import NoSolutionError, SolverError
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, power_of_two
@@ -93,9 +94,10 @@ def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
     from evenhand.models.balance.cost_scale import CostScale
 
     def optimum(native: Any) -> float:
-        return (
-            float(native.value) if solve_by_highs("cost-scale", native, log).has_point else np.nan
-        )
+        with suppress(SolverError):  # With tiny weights, HiGHS may not tell that there is no point.
+            if solve_by_highs("cost-scale", native, log).has_point:
+                return float(native.value)
+        return np.nan
 
     balanced = CostScale(feasible, balanced=True, cap=1)
     if (most := optimum(balanced.highest)) > COLLAPSED_COST:

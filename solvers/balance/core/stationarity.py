@@ -23,9 +23,16 @@ def is_stationary_for_light(objective: Objective, feasible: BalanceLimits, z: Fl
     if not isinstance(objective, SmoothObjective) or not has_light(objective.weights):
         return True
     return all(
-        _of_smooth(tier.objective.gradient(z), feasible, z, tier.moves)[1] <= _MOST_UNEXPLAINED
+        _of_smooth(tier.objective.gradient(z), feasible, z, tier.moves)[1]
+        <= _MOST_UNEXPLAINED * _least_steepness(tier.objective, z)
         for tier in tiers(objective, z)[1:]
     )
+
+
+def _least_steepness(objective: SmoothObjective, z: Floats) -> float:
+    """Where payoffs saturate, a gradient is small although the strategy could still do better."""
+    is_off = (objective.weights > 0) & (np.abs(objective.residuals(z)) > _ACTIVE)
+    return float(np.abs(objective.jacobian(z)[is_off]).sum(axis=1).min(initial=1))
 
 
 def line_multipliers(objective: Objective, feasible: BalanceLimits, z: Floats) -> Floats | None:

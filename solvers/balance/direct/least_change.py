@@ -7,6 +7,8 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
+from evenhand.solvers.balance.core.tiers import tiers
 from evenhand.solvers.limits.active_set import SLACK, ActiveSet
 from evenhand.solvers.limits.projection import room_left, with_sizes
 
@@ -26,7 +28,25 @@ def least_change(feasible: BalanceLimits, z: Floats, clock: Clock | None = None)
 
 def least_offsets(feasible: BalanceLimits, z: Floats, clock: Clock | None = None) -> Floats:
     """The same payoffs, with the free offsets as near unchanged as the limits allow."""
-    offsets = feasible.knobs.free_moves
+    return _nearest_along(feasible.knobs.free_moves, feasible, z, clock)
+
+
+def with_light_reset(
+    objective: Objective, feasible: BalanceLimits, z: Floats, clock: Clock
+) -> Floats:
+    """The heavier strategies' matchups as they are, and all else as near unchanged as it may be.
+
+    A solver can leave a light strategy anywhere, even where its payoffs no longer have a slope.
+    """
+    if not isinstance(objective, SmoothObjective) or not (lighter := tiers(objective, z)[1:]):
+        return z
+    return _nearest_along(lighter[0].moves, feasible, z, clock)
+
+
+def _nearest_along(
+    offsets: Floats, feasible: BalanceLimits, z: Floats, clock: Clock | None
+) -> Floats:
+    """The columns of `offsets` are orthonormal."""
     if not offsets.size:
         return z
     moves = with_sizes(feasible, offsets, 1e3)  # So scaled, a budget's sizes add next to no length.

@@ -4,7 +4,7 @@ import pytest
 from differential import check
 
 
-# 59 and 235 once stalled along a limit.
-@pytest.mark.parametrize("seed", [*range(40), 59, 235])
+# The later ones have short steps along a limit, saturated payoffs, or a nearly singular LP.
+@pytest.mark.parametrize("seed", [*range(40), 59, 235, 605, 607, 719])
 def test_every_claim_stands_up_to_independent_methods(seed):
     assert check(seed) in ("balanced", "closest", "closest, proved", "conflict", "impossible")
