@@ -13,12 +13,14 @@ from evenhand.problems.provenance import made_from, remembers_inputs
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.arrays import from_array
-from evenhand.reading.formats.load import Source, errors_naming, load
+from evenhand.reading.formats.load import Source, errors_naming, held, load
+from evenhand.reading.large.find import large_table
+from evenhand.reading.large.first_lines import long_from_the_start
 from evenhand.reading.layout import wide
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.layout.stat_sheets import refuse_stat_sheet
 from evenhand.reading.long import read as long
-from evenhand.reading.long.headings import find_headings
+from evenhand.reading.long.headings import Headings, find_headings
 from evenhand.reading.long.table import Table
 from evenhand.reading.options import Options, Where
 from evenhand.reading.reconcile import counts, diagonal, opposites
@@ -119,7 +121,9 @@ def read_game(
     options = Options(**{name: value for name, value in locals().items() if name != "path"})
     notes: list[str] = []
     with errors_naming(path), np.errstate(all="ignore"):
-        found = load(path, options, notes)
+        source = held(path)
+        found = large_table(source, options, notes) or load(source, options, notes)
+        del source
         if isinstance(found, Game):
             return as_given(found, "This game", options, ["encoding"], notes)
         if exact := round_trip.exact_game(found, options, notes):
@@ -167,15 +171,21 @@ def as_given(
     return made_from(stated, game)
 
 
-def _chart(found: TextGrid | Floats, options: Options, notes: list[str]) -> tuple[Chart, bool]:
+def _chart(
+    found: TextGrid | Floats | tuple[Table, Headings], options: Options, notes: list[str]
+) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
+    if isinstance(found, tuple):
+        return long.read(*found, options, notes), False
     if not isinstance(found, TextGrid):
         found = _array_or_grid(found, options)
-    if isinstance(found, TextGrid) and options.range is None:
-        found = only_table(found, notes)
-    if isinstance(found, TextGrid) and (headings := find_headings(found, options)):
-        table = Table.of_grid(found, headings.top, long.wanted_columns(headings, options))
-        return long.read(table, headings, options, notes), False
+    if isinstance(found, TextGrid):
+        if not (headings := long_from_the_start(found, options)):
+            found = found if options.range else only_table(found, notes)
+            headings = find_headings(found, options)
+        if headings:
+            table = Table.of_grid(found, headings.top, long.wanted_columns(headings, options))
+            return long.read(table, headings, options, notes), False
     options.refuse(
         "It was taken as a chart with a column for each opponent, and not as a log",
         ["where", "ratings", "players"],

@@ -22,24 +22,29 @@ _BARE_PAIR = re.compile(r"((?:^|,) *)(\([-+−\d./ ]+,[-+−\d./ ]+\)) *(?=,|[\r
 
 
 def read(text: str, options: Options) -> TextGrid:
-    separator = options.separator
+    separator = separator_of(text, options)
     if declared := _DECLARED.match(text):
-        text, separator = text[declared.end() :], separator or declared[1]
-    separator = separator or _guess_separator(text)
+        text = text[declared.end() :]
     if separator != " ":
         check_size(text.count(separator))
-    lines = cropped(_split(_lines(text), separator, options), options.range)
+    lines = cropped(split(lines_of(text), separator, options), options.range)
     grid = grid_of(lines, is_typed=options.range is None, is_sheet=True)
     return replace(grid, has_semicolons=separator == ";")
 
 
-def _lines(text: str) -> Iterator[str]:
+def separator_of(text: str, options: Options) -> str:
+    declared = _DECLARED.match(text)
+    return options.separator or (declared[1] if declared else _guess_separator(text))
+
+
+def lines_of(text: str) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text))
 
 
-def _split(
-    lines: Iterable[str], separator: str, options: Options
+def split(
+    lines: Iterable[str], separator: str, options: Options, first: int = 1
 ) -> Iterator[tuple[int, list[str]]]:
+    """Each record's cells, with the number of the line on which it starts."""
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     # Strict parsing catches a quote that is never closed, but also a space after a closing one.
@@ -48,11 +53,11 @@ def _split(
     if separator == ",":
         lines = (_BARE_PAIR.sub(r'\1"\2"', line) if _may_be_bare(line) else line for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    start = 1
+    start = first
     try:
         for cells in reader:
             yield start, cells
-            start = reader.line_num + 1
+            start = reader.line_num + first
     except csv.Error as error:
         otherwise = f", or give {option('separator')}" * options.offers("separator")
         raise InputError(
@@ -66,7 +71,7 @@ def _may_be_bare(line: str) -> bool:
 
 def _guess_separator(text: str) -> str:
     """The separator that leaves the most text in numeric cells, or else splits the most lines."""
-    sample = [line[:2000].strip("\r\n") for line in islice(filter(str.strip, _lines(text)), 60)]
+    sample = [line[:2000].strip("\r\n") for line in islice(filter(str.strip, lines_of(text)), 60)]
 
     def merit(separator: str) -> tuple[int, int]:
         # Line by line and leniently, since the sample may cut a quoted cell short.

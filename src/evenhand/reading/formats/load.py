@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
+GZIP = b"\x1f\x8b"
+SIGNATURES = _ZIP, _OLE, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY"
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 
 
@@ -56,27 +58,39 @@ def errors_naming(source: object) -> Iterator[str]:
         raise InputError(f"{name}: {error}") from None
 
 
-def load(source: Source, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
-    """A grid of text, unless the source holds only numbers, or a Gambit game."""
+def held(source: Source) -> "Source | bytes":
+    """The content of a pipe, which can be read only once. Any other source stays as it is."""
     if not isinstance(source, str | os.PathLike):
+        return source
+    # Unlike Path.is_file, this takes any text, however long.
+    return source if source != "-" and os.path.isfile(source) else _content(source)  # noqa: PTH113
+
+
+def is_parquet(content: bytes) -> bool:
+    return content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable()
+
+
+def load(source: "Source | bytes", options: Options, notes: list[str]) -> TextGrid | Floats | Game:
+    """A grid of text, unless the source holds only numbers, or a Gambit game."""
+    if not isinstance(source, str | os.PathLike | bytes):
         _allow(options, "a DataFrame")
         return arrays.from_frame(source)
-    content = _content(source)
-    if content.startswith(b"PK\x03\x04"):
+    content = source if isinstance(source, bytes) else _content(source)
+    if content.startswith(_ZIP):
         _allow(options, "a workbook", "sheet", "range")
         return xlsx.read(content, options, notes)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
+    if content.startswith(_OLE):
         _allow(options, "a workbook", "sheet", "range")
         return calamine_.read(content, options, notes)
-    if content.startswith(b"\x93NUMPY"):
+    if content.startswith(_NPY):
         _allow(options, "a NumPy array")
         return arrays.from_npy(content)
-    if content.startswith(b"PAR1") and not content[4:5].decode("latin-1").isprintable():
+    if is_parquet(content):
         _allow(options, "a Parquet file")
         return parquet.read(content)
     text = decode(content, options, notes)
     del content
-    return _parsed(text, options, notes)
+    return parsed(text, options, notes)
 
 
 def _allow(options: Options, container: str, *keywords: str) -> None:
@@ -122,7 +136,7 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
-def _parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
+def parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
     if text.startswith(f"{round_trip.CORNER},") and not (options.separator or options.range):
         _allow(options, "CSV", "encoding")
         return round_trip.csv_grid(text)
@@ -146,10 +160,10 @@ def _parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats 
 
 def _content(path: str | os.PathLike[str]) -> bytes:
     content = _stored(path)
-    if not content.startswith(b"\x1f\x8b"):
+    if not content.startswith(GZIP):
         return content
     try:
-        return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
+        return read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
     except (OSError, EOFError, zlib.error):
         raise InputError("It is a gzip file that is damaged or cut short. Pack it again.") from None
 
@@ -161,15 +175,15 @@ def _stored(path: str | os.PathLike[str]) -> bytes:
         if path == "-":
             if not hasattr(sys.stdin, "buffer"):  # It is None in a program without a console.
                 raise InputError("This program has none. Give the name of a file.")
-            return _read_all(sys.stdin.buffer)
+            return read_all(sys.stdin.buffer)
         check_bytes(Path(path).stat().st_size)
         with Path(path).open("rb") as stream:
-            return _read_all(stream)
+            return read_all(stream)
     except OSError as error:
         raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
 
 
-def _read_all(stream: BinaryIO | gzip.GzipFile) -> bytes:
+def read_all(stream: BinaryIO | gzip.GzipFile) -> bytes:
     """Read in pieces, since a pipe does not tell its size and may have no end."""
     pieces, size = [], 0
     while piece := stream.read(1 << 20):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.reading.text.cells import cell_text
 from evenhand.reading.text.grid import TEXT, TextGrid, Texts, check_size
 
@@ -17,7 +17,7 @@ def read(content: bytes) -> TextGrid | Floats:
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         check_size(file.metadata.num_rows * file.metadata.num_columns)
-        return _table(file.read(use_threads=False))
+        return from_table(file.read(use_threads=False))
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"It is not a sound Parquet table of names and numbers ({type(error).__name__}). Save "
@@ -25,7 +25,7 @@ def read(content: bytes) -> TextGrid | Floats:
         ) from None
 
 
-def _table(table: Any) -> TextGrid | Floats:
+def from_table(table: Any) -> TextGrid | Floats:
     import pyarrow as pa
 
     def is_number(name: str) -> bool:
@@ -56,10 +56,16 @@ def _is_unnamed(name: str) -> bool:
 
 
 def _texts(column: Any) -> Texts:
+    texts, codes = coded(column)
+    return np.array(texts, TEXT).take(codes)
+
+
+def coded(column: Any) -> tuple[list[str], Ints]:
+    """A column's different texts, and for each cell the place of its own among them."""
     import pyarrow as pa
 
     if column.type == pa.float32():  # Widening it at once would make 0.6 into 0.60000002.
         column = column.cast(pa.string()).cast(pa.float64())
-    coded = column.combine_chunks().dictionary_encode()
-    texts = np.array([*map(cell_text, coded.dictionary.to_pylist()), ""], TEXT)
-    return texts.take(np.asarray(coded.indices.cast(pa.int64()).fill_null(-1)))
+    found = column.combine_chunks().dictionary_encode()
+    texts = [*map(cell_text, found.dictionary.to_pylist()), ""]
+    return texts, np.asarray(found.indices.cast(pa.int32()).fill_null(len(texts) - 1))

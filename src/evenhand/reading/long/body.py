@@ -32,7 +32,7 @@ def without_margins(table: Table, headings: Headings, notes: list[str]) -> Table
         for j in headings.roles.values():
             has_total |= table.columns[j].meets(is_total)
             has_figures |= table.columns[j].meets(is_value) & (j not in headings.sides)
-        is_below = table.lines > table.lines[first & second].max(initial=0)
+        is_below = table.lines > table.lines_like(table.lines[first & second]).max(initial=0)
         is_margin = ~(first | second) | (
             ~(first & second) & (has_total | (is_below & ~has_figures))
         )
@@ -51,6 +51,8 @@ def _are_headers(table: Table, headings: Headings) -> Mask:
     keys = list(map(key, headings.header))
     is_header, is_same = np.ones((2, len(table.lines)), bool)
     for j in headings.roles.values():
+        if not (is_header | is_same).any():  # Spares a column of many players.
+            break
         cells = np.array(list(map(key, table.columns[j].texts)), object)
         is_header &= np.isin(cells, list(filter(None, {*keys} | {keys[j]})))[table.columns[j].codes]
         is_same &= (cells == keys[j])[table.columns[j].codes]

@@ -106,7 +106,7 @@ class Figures:
             2 * self.table.repeats[kinds == Kind.TEXT].sum()
             > self.table.repeats[kinds > Kind.MIRROR].sum()
         ):
-            return is_result or are_outcomes or self.outcomes().names_a_strategy()
+            return is_result or are_outcomes or self.outcomes().names_a_side()
         numbers = meanings.numbers[given, 0]
         return self._are_results({f"{x:g}" for x in numbers[~np.isnan(numbers)]}, is_result)
 
@@ -119,7 +119,7 @@ class Figures:
                 "-1" in numbers or not np.isin(first, second).any() or (first == second).any()
             )
             return is_result and are_points and not is_table
-        if not are_points and self.outcomes().names_a_strategy():
+        if not are_points and self.outcomes().names_a_side():
             return True
         if is_result and (are_points or {"1", "2"} <= numbers <= {"0", "1", "2"}):
             return True
@@ -144,6 +144,8 @@ class Figures:
             return f"The value of {'–'.join(pair)} (line {self.table.lines[firsts[i]]})"
 
         are_scores = np.equal(cells.kinds, Kind.SCORE).any()
+        if options.cells == "sides":
+            options.refuse("The cells are scores such as 6-4", ["cells"])
         if are_scores and options.cells == "results":
             options = replace(options, cells="counts")
         elif not are_scores and options.cells == "counts" and "games" in self.roles:
@@ -177,12 +179,8 @@ class Figures:
 
     def games(self) -> Games:
         """The games of a table without a column of values."""
-        if self.options.cells not in (
-            None,
-            "results",
-            "counts",
-            None if "won" in self.roles else "sides",
-        ):
+        has_sides = self.roles.keys().isdisjoint(("won", "loser"))
+        if self.options.cells not in (None, "results", "counts", "sides" if has_sides else None):
             self.options.refuse("The lines have games, and no other kind of cell", ["cells"])
         if "won" not in self.roles:
             return self._single_games()
@@ -214,10 +212,14 @@ class Figures:
 
     def _counts(self) -> Floats:
         """The games won, lost and drawn, from a column for each."""
-        given = [role for role in ("won", "lost", "drawn", "games") if role in self.roles]
+        given = [
+            role for role in ("won", "lost", "drawn", "also_drawn", "games") if role in self.roles
+        ]
         found = {role: self._numbers_of_games(role) for role in given}
         won = found["won"]
-        drawn = np.nan_to_num(found.get("drawn", np.zeros(len(won))))
+        drawn = sum(
+            np.nan_to_num(found.get(x, np.zeros(len(won)))) for x in ("drawn", "also_drawn")
+        )
         lost = found["lost"] if "lost" in found else found["games"] - won - drawn
         if "lost" in found and all((np.isnan(x) | (x == 1)).all() for x in (won, lost)):
             won, lost = np.nan_to_num(won), np.nan_to_num(lost)  # The winner's column is ticked.

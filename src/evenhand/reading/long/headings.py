@@ -12,8 +12,9 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.layout.wide_headers import TITLE_LINES
-from evenhand.reading.long.outcomes import is_outcome
+from evenhand.reading.long.outcomes import is_draw, is_outcome
 from evenhand.reading.long.roles import Roles, by_headings, with_figures, with_players
+from evenhand.reading.long.sides import BY_RESULT, marks_of
 from evenhand.reading.long.vocabulary import figure_role, is_opponent_first, name_role, sided_role
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
@@ -22,7 +23,7 @@ from evenhand.reading.text.labels import heading_key
 
 SAMPLE_LINES = 1000
 # A wide chart may have thousands of columns. A long table has a few, or else headings that tell.
-_MOST_COLUMNS, _MOST_HEADED_COLUMNS = 50, 300
+_MOST_COLUMNS, MOST_HEADED_COLUMNS = 50, 300
 _BY_COUNT = {
     2: ("winner", "loser"),
     3: ("row", "col", "value"),
@@ -51,6 +52,12 @@ class Headings:
         """The two columns that name strategies."""
         first, second = ("row", "col") if "row" in self.roles else ("winner", "loser")
         return self.roles[first], self.roles[second]
+
+    @property
+    def is_by_result(self) -> bool:
+        """Whether those columns are the winners and the losers, and so no two sides."""
+        marks = marks_of(*(self.header[j] for j in self.sides))
+        return "loser" in self.roles or (marks is not None and marks[0] == BY_RESULT)
 
     def label(self, j: int) -> str:
         return shorten(self.header[j]) if self.header[j] else f"column {j + 1}"
@@ -84,12 +91,16 @@ class Headings:
 def find_headings(grid: TextGrid, options: Options) -> Headings | None:
     """None if the table is a wide chart."""
     is_long = options.layout == "long" or options.columns is not None
-    if options.layout == "wide" or (options.names and not is_long):
+    if options.layout == "wide":
+        options.refuse(f"{option('layout', 'wide')} reads a column for each opponent", ["columns"])
         return None
-    if grid.text.shape[1] > _MOST_HEADED_COLUMNS and not is_long:
+    if options.names in ("rows", "both") and is_long:
+        options.refuse("A long table has a header or none, and no names for its lines", ["names"])
+    if options.names not in (None, "columns") and not is_long:
         return None
-    sample = replace(grid, text=grid.text[:SAMPLE_LINES], lines=grid.lines[:SAMPLE_LINES])
-    found = _find(sample, options)
+    if grid.text.shape[1] > MOST_HEADED_COLUMNS and not is_long:
+        return None
+    found = _find(grid.head(SAMPLE_LINES), options)
     # In a table that is sorted by its rows, the first lines may all have the same one.
     if found is None and len(grid.lines) > SAMPLE_LINES and grid.text.shape[1] <= _MOST_COLUMNS:
         found = _find(grid, options)
@@ -104,10 +115,18 @@ def _find(grid: TextGrid, options: Options) -> Headings | None:
     found: Headings | None
     if options.columns is not None:
         found = _by_columns_option(grid, cells, list(map(str, options.columns)), options.names)
+    elif options.names and options.layout is None:  # A log has such a header too.
+        found = _by_header(grid, cells, options)
     else:
         found = _by_header(grid, cells, options) or _by_content(grid, cells, options)
     if found is None:
         return None
+    if options.names and any(found.header) != (options.names == "columns"):
+        state = "has a header" if any(found.header) else "has no header"
+        raise InputError(
+            f"The table seems to be a long one that {state}. Leave out {option('names')}, or "
+            f"give {option('columns')} the numbers of its columns, from 1."
+        )
     return replace(found, roles=with_players(found.roles, found.header, _below(cells, found.top)))
 
 
@@ -233,13 +252,16 @@ def _by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | No
     is_long, top = options.layout == "long", _first_full_line(cells)
     if grid.text.shape[1] > _MOST_COLUMNS and not is_long:
         return None
+    if log := _by_winners(grid, cells, top):
+        return log
     has_figures = cells.values[top + 1 :].any() or any(map(figure_role, grid.line(top)))
     has_header = not cells.values[top].any() and bool(has_figures)
     start = top + has_header
     # In a sparse chart the first full line may be a title, with the header just below.
     below = (i for i in range(start, min(top + 3, len(grid.text))) if cells.filled[i].sum() > 2)
     headers = [i for i in (top, *below) if not cells.values[i].any()]
-    headers = headers if cells.values.any() else headers[:1]
+    has_results = bool({"winner", "result"} & set(map(figure_role, grid.line(top))))
+    headers = headers if cells.values.any() and not has_results else headers[:1]
     if has_header and not is_long and any(_names_rows(grid, i) for i in headers):
         return None
     words, values = cells.words[start:].sum(axis=0), cells.values[start:].sum(axis=0)
@@ -266,6 +288,23 @@ def _by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | No
     raise InputError(
         f"Each line seems to be a matchup, but its columns are unclear. {_columns_advice()}"
     )
+
+
+def _by_winners(grid: TextGrid, cells: Cells, top: int) -> Headings | None:
+    """Three columns of words are a log, under any headings, if the last tells who won."""
+    worded = np.flatnonzero(2 * cells.words[top:].sum(axis=0) > len(grid.text) - top).tolist()
+    if len(worded) != 3 or cells.values[top + 1 :, worded].any():
+        return None
+    lines = [list(map(name_key, line)) for line in grid.text[top:, worded].tolist()]
+    has_header = not (lines[0][2] in lines[0][:2] or is_outcome(lines[0][2]))
+    # Under an unknown heading, a win may be either side's.
+    is_result = is_draw if has_header else is_outcome
+    games = lines[has_header:]
+    are_games = all(last in (a, b, "") or is_result(last) for a, b, last in games)
+    if not are_games or all(is_outcome(b) or not b for _, b, _ in games):
+        return None
+    roles = dict(zip(("row", "col", "result"), worded, strict=True))
+    return _headings(grid, top + has_header, has_header, roles)
 
 
 def _recur(grid: TextGrid, start: int, sides: list[int]) -> bool:

@@ -10,7 +10,14 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
-from evenhand.reading.long.sides import FROM_ZERO, ORDINALS, SEATS, marks_of
+from evenhand.reading.long.sides import (
+    FROM_ZERO,
+    ORDINALS,
+    SEATS,
+    is_reversed,
+    marks_of,
+    seats_by_initial,
+)
 from evenhand.reading.long.table import Column, Table, shared_codes
 from evenhand.reading.long.vocabulary import PERSON, STRATEGY, has_word, words_of
 from evenhand.reading.text.grid import shorten
@@ -21,7 +28,7 @@ _RESULTS = dict.fromkeys(
     ("w", "win", "won", "victory", "true", "yes", "y", "1-0", "1:0"), WON
 ) | dict.fromkeys(("l", "loss", "lose", "lost", "defeat", "false", "no", "n", "0-1", "0:1"), LOST)
 _DRAW = re.compile(
-    r"(?:draw|drawn|tie|tied)(?:[(_:-].*|game|bothbad)?|both(?:_?(?:bad|good))?|stalemate"
+    r"(?:draw|drawn|tie|tied)(?:[(_:-].*|game|bothbad)?|both(?:_?(?:bad|good))?|stalemate|neither|equal"
     r"|double_?k\.?o\.?|d|t|=|0[.,]5(?:-0[.,]5)?|1[/\u2044]2(?:-1[/\u2044]2)?"
 )
 _NO_RESULT = re.compile(
@@ -92,9 +99,9 @@ class Outcomes:
             f"another column, give {option('columns')}."
         )
 
-    def names_a_strategy(self) -> bool:
-        """Whether every line has one of its own two names there, or a draw."""
-        outcomes = self._among(self.sides)
+    def names_a_side(self) -> bool:
+        """Whether every line has one of its own two strategies or players there, or a draw."""
+        outcomes = self._among(self.players or self.sides)
         return bool((outcomes != _UNKNOWN).all() and (outcomes < DRAWN).any())
 
     def _spellings(self) -> Iterator[tuple[Ints, str]]:
@@ -103,9 +110,9 @@ class Outcomes:
             return
         if not self.is_winner or self.cells == "results":
             yield from self._as_results()
-        yield self._among(self.sides), "name"
         if self.players:
             yield self._among(self.players), "player"
+        yield self._among(self.sides), "name"
         if self.cells is None and self._may_be_points_or_sides():
             one, other = (shorten(self.header[j]) for j in self.sides)
             raise InputError(
@@ -127,58 +134,71 @@ class Outcomes:
         is_from_zero = marks is not None and marks[0] == FROM_ZERO
         return "0" in numbers and numbers.isdisjoint(("2", "0.5")) and not is_from_zero
 
-    def _by_text(self, meanings: Mapping[str, int]) -> Ints:
-        """The outcomes of the texts in `meanings`, of draws, and of games without a result."""
-
-        def outcome(text: str) -> int:
-            if text in meanings:
-                return meanings[text]
-            if is_draw(text):
-                return DRAWN
-            return UNPLAYED if _NO_RESULT.fullmatch(cell_key(text)) else _UNKNOWN
-
-        return np.array(list(map(outcome, self.column.texts)), np.intp)[self.column.codes]
-
-    def _by_key(self, meanings: Mapping[str, int]) -> Ints:
-        keys = ((text, cell_key(text)) for text in self.column.texts)
-        return self._by_text({text: meanings[key] for text, key in keys if key in meanings})
-
     def _as_results(self) -> Iterator[tuple[Ints, str]]:
         scales = USUAL_POINTS + _OTHER_POINTS * (self.cells == "results")
         for points in scales[("-1" in self._numbers()) :]:
-            yield self._by_key(_RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))), ""
+            yield (
+                _by_key(self.column, _RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))),
+                "",
+            )
 
     def _among(self, pair: tuple[int, int]) -> Ints:
         columns = [self.table.columns[j] for j in (self.place, *pair)]
         winners, firsts, seconds = shared_codes(columns, cell_key)
-        outcomes = self._by_key({} if self.is_winner else _RESULTS)
-        if self.is_winner:  # Where D is a strategy, it is no draw.
-            outcomes[np.isin(winners, firsts) | np.isin(winners, seconds)] = _UNKNOWN
-        outcomes[winners == seconds] = LOST
-        outcomes[winners == firsts] = WON
+        outcomes = np.where(winners == firsts, WON, LOST)
+        if (is_other := (winners != firsts) & (winners != seconds)).any():
+            others = Column(self.column.texts, self.column.codes[is_other]).compacted()
+            outcomes[is_other] = _by_key(others, {} if self.is_winner else _RESULTS)
+            if self.is_winner:  # Where D is a strategy, it is no draw.
+                is_name = np.isin(winners, firsts) | np.isin(winners, seconds)
+                outcomes[is_other & is_name] = _UNKNOWN
         outcomes[self.column.meets(lambda text: not text.strip())] = UNPLAYED
         return outcomes
 
     def _as_sides(self) -> Iterator[tuple[Ints, str]]:
         headings = [self.header[j] for j in self.sides]
-        marks, is_reversed = marks_of(*headings) or (None, self.sides[0] > self.sides[1])
-        order = (LOST, WON) if is_reversed else (WON, LOST)
-        first = shorten(headings[is_reversed]) if any(headings) else "the first name"
-        yield self._by_key({cell_key(x): k for k, x in enumerate(headings) if x}), ""
-        own = [marks, (marks[0][0], marks[1][0])] if marks in SEATS and marks else []
+        marks, is_second = marks_of(*headings) or (None, False)
+        yield _by_key(self.column, {cell_key(x): k for k, x in enumerate(headings) if x}), ""
+        own = seats_by_initial(*headings)
+        if marks and marks in SEATS:
+            row, col = marks[::-1] if is_second else marks
+            own = [(row, col), (row[0], col[0]), *own]
+        numbered = [*ORDINALS, *[("l", "r")] * ("r" in map(cell_key, self.column.texts))]
+        if self.cells == "sides" and self._numbers() & {"0", "2"} == {"0"}:
+            numbered.insert(0, FROM_ZERO)
+        if is_reversed(self.header, self.sides):
+            numbered = [(second, first) for first, second in numbered]
         shared = set(words_of(headings[0])) & set(words_of(headings[1]))
-        from_zero = [FROM_ZERO] * (self.cells == "sides" and "2" not in self._numbers())
-        if from_zero and "0" in self._numbers():
-            own = from_zero
-        for pair in [*own, *ORDINALS]:
-            meanings = dict(zip(pair, order, strict=True)) | {"x": DRAWN}
-            if pair == FROM_ZERO:
+        first = shorten(headings[0]) if any(headings) else f"column {self.sides[0] + 1}"
+        for pair in [*own, *numbered]:
+            meanings = dict(zip(pair, (WON, LOST), strict=True)) | {"x": DRAWN}
+            if "0" in pair:
                 meanings["-1"] = DRAWN
             elif marks != FROM_ZERO and "2" in self._numbers():
                 meanings["0"] = DRAWN
             found = ((text, _side_word(text, shared)) for text in self.column.texts)
-            outcomes = self._by_text({text: meanings[x] for text, x in found if x in meanings})
+            outcomes = _by_text(
+                self.column, {text: meanings[x] for text, x in found if x in meanings}
+            )
             yield outcomes, f"side, with {pair[0]} for {first}"
+
+
+def _by_text(column: Column, meanings: Mapping[str, int]) -> Ints:
+    """The outcomes of the texts in `meanings`, of draws, and of games without a result."""
+
+    def outcome(text: str) -> int:
+        if text in meanings:
+            return meanings[text]
+        if is_draw(text):
+            return DRAWN
+        return UNPLAYED if _NO_RESULT.fullmatch(cell_key(text)) else _UNKNOWN
+
+    return np.array(list(map(outcome, column.texts)), np.intp)[column.codes]
+
+
+def _by_key(column: Column, meanings: Mapping[str, int]) -> Ints:
+    keys = ((text, cell_key(text)) for text in column.texts)
+    return _by_text(column, {text: meanings[key] for text, key in keys if key in meanings})
 
 
 def _side_word(cell: str, shared: set[str]) -> str:

@@ -29,6 +29,7 @@ _MEANINGS = {
     "won": "the rows' wins",
     "lost": "the rows' losses",
     "drawn": "the draws",
+    "also_drawn": "more draws",
     "games": "the numbers of games",
     "row_player": "the rows' players",
     "col_player": "their opponents' players",
@@ -160,6 +161,8 @@ def _of_payoffs(figures: Figures, chart: Chart, notes: list[str]) -> Chart:
 
 def _of_games(figures: Figures, games: Games, notes: list[str]) -> Chart:
     table, headings, options = figures.table, figures.headings, figures.options
+    if headings.is_by_result and options.symmetric is False:
+        options.refuse("Winners and losers are not two sides", ["symmetric"])
     if games.spelling.startswith("side"):
         notes.append(f"Took the winner as a {games.spelling}.")
     is_empty = np.equal(games.counts.sum(axis=1), 0)

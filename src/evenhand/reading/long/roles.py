@@ -16,6 +16,7 @@ from evenhand.reading.long.vocabulary import (
     reversed_roles,
     sided_role,
     unique,
+    words_of,
 )
 from evenhand.reading.options import Options, columns_option
 from evenhand.reading.text.cells import Cells
@@ -25,7 +26,7 @@ Roles = dict[str, int]
 
 # The roles that make each kind of long table, and those that it may have besides.
 _KINDS = (
-    (("row", "col", "won", "lost"), ("drawn", "games", "winner", "result")),
+    (("row", "col", "won", "lost"), ("drawn", "also_drawn", "games", "winner", "result")),
     (("row", "col", "won", "games"), ("drawn",)),
     (("row", "col", "value"), ("games",)),
     (("row", "col", "result"), ("games",)),
@@ -48,19 +49,42 @@ def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
     claims = {j: role for j, cell in enumerate(header) if (role := name_role(cell))}
     # Of winner_name and winner_rank, the column that holds words has the names.
     names = unique(claims) | unique({j: x for j, x in claims.items() if body.words[:, j].any()})
+    pairs = find_pairs(header)
+    chosen = [pair for pair in pairs if pair.holds_strategies]
+    if not chosen:  # Of p1 and p1_id, and of winner and winner_player, the first has them.
+        words = {j: words_of(header[j]) for j in claims}
+        bare = unique({j: x for j, x in claims.items() if len(words[j]) == 1})
+        names = bare | unique({j: x for j, x in claims.items() if "id" not in words[j]}) | names
     named = [
         (names[one], names[other], one == "winner")
         for one, other in (("winner", "loser"), ("row", "col"))
         if one in names and other in names
     ]
-    pairs = find_pairs(header)
-    chosen = [pair for pair in pairs if pair.holds_strategies]
     if chosen and all(names_a_person(header[first]) for first, _, _ in named[:1]):
         named = []  # They are the players of those strategies.
     elif not chosen and not named:
         chosen = [x for x in pairs if x.marks in SEATS and not x.holds_figures]
         chosen = [x for x in chosen if not x.holds_players] or chosen
-    return named + [(*x.columns, x.marks == BY_RESULT) for x in _the_one(chosen, body)]
+    found = named + [(*x.columns, x.marks == BY_RESULT) for x in _the_one(chosen, body)]
+    if found and names_a_person(header[found[0][0]]):
+        picks = [x for x in pairs if x.marks in SEATS and _are_picks(x, found[0][:2], header, body)]
+        found = [(*x.columns, False) for x in picks[:1]] + found
+    return found
+
+
+def _are_picks(pair: Pair, players: tuple[int, int], header: list[str], body: Cells) -> bool:
+    """Whether a pair such as `a` and `b` has what the players chose, which are fewer than they."""
+
+    def names(*columns: int) -> set[str]:
+        return set(body.text[:, columns][body.words[:, columns]].tolist())
+
+    picks = names(*pair.columns)
+    winners = names(*(j for j, x in enumerate(header) if figure_role(x) in ("winner", "result")))
+    if pair.holds_players:
+        are_named = not pair.stem and "player" not in words_of(header[pair.first])
+    else:
+        are_named = 2 * len(winners & picks) > len(winners)
+    return are_named and 1 < len(picks) < len(names(*players))
 
 
 def _the_one(pairs: list[Pair], body: Cells) -> list[Pair]:
@@ -147,8 +171,8 @@ def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
 
 def with_players(roles: Roles, header: list[str], body: Cells) -> Roles:
     """Add the two columns among which the winner is found, if those are not the strategies."""
-    place = roles.get("winner", roles.get("result"))
-    if place is None or "row" not in roles:
+    place = roles.get("winner", roles.get("result", roles.get("value")))
+    if place is None or "row" not in roles or ("value" in roles and body.values[:, place].any()):
         return roles
 
     def keys(j: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Headings that come in pairs, one for each side, such as `deck1` and `deck2`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evenhand.reading.long.vocabulary import (
@@ -17,16 +18,14 @@ from evenhand.reading.long.vocabulary import (
 # Any of these may stand for another: the winner `left` is the side headed `p1`.
 ORDINALS = (("1", "2"), ("a", "b"), ("first", "second"), ("one", "two"), ("left", "right"))
 FROM_ZERO = ("0", "1")
-SEATS = (
-    *ORDINALS,
-    FROM_ZERO,
-    ("home", "away"),
-    ("white", "black"),
-    ("blue", "red"),
-    ("radiant", "dire"),
-)
+_NUMBERED = (*ORDINALS, FROM_ZERO, ("home", "away"))
+SEATS = (*_NUMBERED, ("white", "black"), ("blue", "red"), ("radiant", "dire"))
 BY_RESULT = ("winner|winning|victor", "loser|losing|beaten|defeated")
 BY_VIEW = (OURS, f"{THEIRS}|{VERSUS}")
+_FILLERS = "p|player|of"
+
+# By column, the words of its heading that do not mark its side.
+_Stems = dict[int, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -67,16 +66,31 @@ def find_pairs(header: list[str]) -> list[Pair]:
     pairs = []
     words = list(map(words_of, header))
     for marks in (BY_RESULT, *SEATS, BY_VIEW):
-        sides: tuple[dict[tuple[str, ...], int], ...] = ({}, {})
+        sides: tuple[_Stems, _Stems] = ({}, {})
         for j, heading in enumerate(words):
             side = _side(heading, marks)
             if side is None and marks == BY_VIEW and heading:
                 side = 0  # "deck" beside "opponent deck".
             if side is not None:
-                stem = (x for x in heading if not has_word([x], f"{marks[side]}|p|player|of"))
-                sides[side].setdefault(tuple(stem), j)
-        pairs += [Pair(j, sides[1][x], marks, x) for x, j in sides[0].items() if x in sides[1]]
+                sides[side][j] = _without(heading, marks[side])
+        pairs += _matched(*sides, marks)
     return pairs
+
+
+def _matched(firsts: _Stems, seconds: _Stems, marks: tuple[str, str]) -> list[Pair]:
+    """`player1` goes with `player2` if there is one, and otherwise with `p2`."""
+    partners: dict[int, int] = {}
+    for filler in ("", _FILLERS):
+        free = {_without(x, filler): k for k, x in reversed(seconds.items())}
+        for j, stem in firsts.items():
+            if j not in partners and (k := free.pop(_without(stem, filler), None)) is not None:
+                partners[j] = k
+                del seconds[k]
+    return [Pair(j, k, marks, _without(firsts[j], _FILLERS)) for j, k in sorted(partners.items())]
+
+
+def _without(words: Iterable[str], pattern: str) -> tuple[str, ...]:
+    return tuple(word for word in words if not has_word([word], pattern))
 
 
 def _side(words: list[str], marks: tuple[str, str]) -> int | None:
@@ -99,6 +113,17 @@ def are_seats(one: str, other: str) -> bool:
     return found is not None and found[0] in SEATS
 
 
-def is_reversed(one: str, other: str) -> bool:
-    found = marks_of(one, other)
-    return found is not None and found[1]
+def is_reversed(header: list[str], sides: tuple[int, int]) -> bool:
+    """Whether the opponent is side 1: as the headings number them, or else as the file lists them.
+
+    Red, black or the opponent may each come first, so such words number nothing.
+    """
+    marks, is_second = marks_of(*(header[j] for j in sides)) or (None, False)
+    return is_second if marks in _NUMBERED else sides[0] > sides[1]
+
+
+def seats_by_initial(one: str, other: str) -> list[tuple[str, str]]:
+    """What the letters of such headings as `R_fighter` and `B_fighter` may stand for."""
+    ours, theirs = set(words_of(one)), set(words_of(other))
+    pairs = (*SEATS, *(pair[::-1] for pair in SEATS))
+    return [(a, b) for a, b in pairs if ours - theirs == {a[0]} and theirs - ours == {b[0]}]

@@ -11,11 +11,11 @@ from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.long.figures import Figures, Games
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.roles import beside
-from evenhand.reading.long.sides import BY_RESULT, find_pairs, marks_of
+from evenhand.reading.long.sides import find_pairs, is_reversed
 from evenhand.reading.long.table import Column, Table, first_entries, shared_codes
 from evenhand.reading.long.tally import Matchups
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Kind
+from evenhand.reading.text.cells import Kind, is_value
 from evenhand.reading.text.grid import counted, shorten
 
 _NO_PLAYER = {"", "-", "?", "n/a", "#n/a", "nan", "null", "none", "unknown", "anonymous"}
@@ -44,8 +44,9 @@ def note_unused(headings: Headings, notes: list[str]) -> None:
     roles = headings.roles
     pairs = [x for x in find_pairs(headings.header) if not {*x.columns} & {*headings.sides}]
     players = [(roles["row_player"], roles["col_player"])] if "row_player" in roles else []
+    rated = [x for x in pairs if x.holds_ratings] + [x for x in pairs if x.stem == ("rank",)]
     found = {
-        "ratings": [x.columns for x in pairs if x.holds_ratings],
+        "ratings": [x.columns for x in rated if _has_numbers(headings, x.first)],
         "players": players + [x.columns for x in pairs if x.holds_players],
     }
     flags = [
@@ -58,6 +59,10 @@ def note_unused(headings: Headings, notes: list[str]) -> None:
             "These win rates mix the strategies' strength with their players' skill, which the "
             f"log has columns for. For win rates at equal skill, give {' or '.join(flags)}."
         )
+
+
+def _has_numbers(headings: Headings, j: int) -> bool:
+    return any(map(is_value, headings.sample.text[headings.top :, j].tolist()))
 
 
 def _goes_with_sides(headings: Headings, pair: tuple[int, int]) -> bool:
@@ -74,10 +79,6 @@ def match_log(
     """The entries with their ratings and players. `is_twice` if each game has a line a side."""
     options, headings = figures.options, figures.headings
     options.refuse("A fit of skill takes the log's lines as they are", ["transpose", "average"])
-    marks, is_reversed = marks_of(*(headings.header[j] for j in headings.sides)) or (None, False)
-    by_result = "loser" in headings.roles or marks == BY_RESULT
-    if by_result and options.symmetric is False:
-        options.refuse("Winners and losers are not two sides", ["symmetric"])
     won, lost, drawn = games.counts.T * matchups.table.repeats / (1 + is_twice)
     log = MatchLog(
         names=tuple(matchups.roster),
@@ -85,10 +86,10 @@ def match_log(
         second=matchups.second,
         wins=won + drawn / 2,
         games=won + lost + drawn,
-        is_ordered=not (by_result or is_twice) and bool(won.any() and lost.any()),
+        is_ordered=not (headings.is_by_result or is_twice) and bool(won.any() and lost.any()),
     )
     log = _with_columns(log, figures, matchups.table, notes)
-    if is_reversed and matchups.is_one_roster(options.symmetric):
+    if is_reversed(headings.header, headings.sides) and matchups.is_one_roster(options.symmetric):
         log = _swapped(log)
     # In a mirror match, the winning strategy's name does not tell which side won.
     return log.lines(log.first != log.second) if games.spelling == "name" else log

@@ -6,6 +6,7 @@ A log of millions of games has few different cells, and often few different line
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -41,6 +42,15 @@ class Column:
         """The texts that some entry has, in the order of the entries."""
         return [self[entry] for entry in first_entries(self.codes, len(self.texts))]
 
+    def compacted(self) -> "Column":
+        """Without the texts that no entry has."""
+        is_used = np.zeros(len(self.texts), bool)
+        is_used[self.codes] = True
+        texts = list(compress(self.texts, is_used))
+        if is_used[: len(texts)].all():
+            return Column(texts, self.codes)
+        return Column(texts, (np.cumsum(is_used) - 1)[self.codes])
+
     def meanings(self, decimal: str) -> Cells:
         """What each of `texts` says, as a block of one column."""
         text = np.array(self.texts, TEXT).reshape(-1, 1)
@@ -66,7 +76,7 @@ class Table:
     def of(cls, columns: dict[int, Column], lines: Ints) -> Self:
         """From columns with an entry for each line."""
         size = math.prod(len(column.texts) for column in columns.values())
-        if size > max(len(lines), 1 << 16):  # Few lines may be alike, and sorting is slow.
+        if size > max(4 * len(lines), 1 << 16):  # Few lines may be alike, and sorting is slow.
             return cls(columns, lines, np.broadcast_to(1, len(lines)), lambda numbers: numbers)
         keys = np.zeros(len(lines), np.intp)
         for column in columns.values():
@@ -120,7 +130,6 @@ def first_entries(codes: Ints, size: int) -> Ints:
 def shared_codes(columns: Sequence[Column], key: Callable[[str], str]) -> list[Ints]:
     """For each column, numbers from 0 that are equal across columns where the keys are."""
     places: dict[str, int] = {}
-    return [
-        np.array([places.setdefault(key(x), len(places)) for x in column.texts])[column.codes]
-        for column in columns
-    ]
+    texts = dict.fromkeys(chain.from_iterable(column.texts for column in columns))
+    numbers = {text: places.setdefault(key(text), len(places)) for text in texts}
+    return [np.array([numbers[text] for text in x.texts])[x.codes] for x in columns]

@@ -95,7 +95,8 @@ def placed(matchups: Matchups, chart: Chart, notes: list[str]) -> Chart:
         raise InputError(
             f"{rows[i]}–{cols[j]} has different values on "
             f"{table.name_lines(known & (spots == spots[k]))}. Keep one, or choose among them by "
-            f"another column with {option('where')}."
+            f"another column with {option('where')}. If each line is a game, and the value is the "
+            f"side that won, give {option('cells', 'sides')}."
         )
     if repeats := int(table.repeats[known].sum() - np.count_nonzero(~np.isnan(cells))):
         notes.append(f"Ignored {counted(repeats, 'line')} that only repeated an earlier one.")

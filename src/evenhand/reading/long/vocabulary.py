@@ -9,7 +9,7 @@ from evenhand.reading.text.labels import heading_key
 _SIDE = "(?:player|character|char|deck|archetype|hero|team|fighter|unit|strategy|name|p)"
 STRATEGY = (
     "character|char|deck|archetype|hero|champion|champ|fighter|unit|strategy|faction|race|class"
-    "|civ|civili[sz]ation|leader|commander|army|legend"
+    "|civ|civili[sz]ation|leader|commander|army|legend|pick|weapon|loadout|pokemon"
 )
 PERSON = "p|player|user|username|account|pilot|nickname|nick|tag|uid|team"
 RATING = "ratings?|elo|mmr|glicko|trueskill|skill|trophies"
@@ -21,8 +21,8 @@ THEIRS = (
 VERSUS = "versus|vs|against|gegen|contre|contra"
 _WIN, _LOSS = "wins?|won|winning|victory|victories", "loss|losses|loses?|lost|losing|defeats?"
 _NAMES = {
-    "winner": r"(?:winner|winning|victor)(?:_[a-z]+)?",
-    "loser": r"(?:loser|losing|beaten|defeated)(?:_[a-z]+)?",
+    "winner": rf"(?:winner|winning|victor)(?:_[a-z]+)?|(?:w|win)_(?:{STRATEGY})",
+    "loser": rf"(?:loser|losing|beaten|defeated)(?:_[a-z]+)?|(?:l|lose|loss)_(?:{STRATEGY})",
     "col": rf"(?:{THEIRS}|{VERSUS}|{_SIDE}_?[2b])(?:_(?:id|{_SIDE}))?|j",
     "row": rf"(?:{OURS}|{_SIDE}(?:_?[1a])?)(?:_(?:id|{_SIDE}))?|i",
 }
@@ -34,6 +34,7 @@ _FIGURES = {
     "won": r"(?:is_|did_|game_)?(?:won|wins|win)|w|games_won|is_winner",
     "lost": r"lost|losses|loss|l|games_lost",
     "drawn": r"(?:is_|winner_)?(?:drawn|draws?|ties?|tied)|d",
+    "also_drawn": r"(?:winner_)?(?:tie_)?both_?bad",
     "games": r"(?:(?:n|num|number_of|total)_)?(?:games|matches)(?:_played)?|played"
     r"|(?:game_|match_)?counts?|n|times|freq|frequency",
     "result": r"(?:game_|match_)?(?:result|outcome)",

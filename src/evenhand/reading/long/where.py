@@ -74,7 +74,7 @@ def filtered(
 ) -> Table:
     """The lines that meet the conditions, which are listed by their column."""
     for j, condition in ((j, one) for j, listed in wanted.items() for one in listed):
-        column = table.columns[j]
+        column = _by_day(table.columns[j]) if _is_about_days(condition) else table.columns[j]
         kept = _Filter(table, column, condition.heading, decimal).meeting(condition)
         if not kept.any():
             found = listing(map(shorten, column.present()))
@@ -88,6 +88,17 @@ def filtered(
             f"{size - table.size:,}{f', of which {blank:,} have that cell blank' * (blank > 0)}."
         )
     return table
+
+
+def _is_about_days(condition: Condition) -> bool:
+    ends = [x.strip() for value in condition.values for x in re.split(r",|\.\.", value) if x]
+    return bool(ends) and all(_date(end) and ":" not in end for end in ends)
+
+
+def _by_day(column: Column) -> Column:
+    """Without the times of day, since a large log may have another one on every line."""
+    days = Column.of(x[:10] if x[10:11] in " T" and x[13:14] == ":" else x for x in column.texts)
+    return Column(days.texts, days.codes[column.codes])
 
 
 @dataclass(frozen=True)

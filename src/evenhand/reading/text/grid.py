@@ -49,6 +49,10 @@ class TextGrid:
         cells = self.text[:, j].tolist()
         return [cells[i] for i in rows]
 
+    def head(self, size: int) -> "TextGrid":
+        widths = None if self.widths is None else self.widths[:size]
+        return replace(self, text=self.text[:size], lines=self.lines[:size], widths=widths)
+
     def trimmed(self) -> "TextGrid":
         """Without the lines and columns that are empty."""
         filled = self.text != ""

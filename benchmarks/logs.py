@@ -1,0 +1,138 @@
+"""Read large seeded logs, each beside pandas on the same file.
+
+Run: pip install ".[benchmarks]" && python benchmarks/logs.py [WORD]
+WORD picks the rows whose name holds it. Each reader runs in a new process. Its time is the best of
+three calls in CPU seconds, and its memory is the peak of that whole process.
+"""
+
+import os
+import platform
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+
+CHARACTERS, PLAYERS, MILLION = 30, 50_000, 1_000_000
+GAME = ["p1_char", "p2_char", "winner"]
+RANKED = ["patch", "time", "p1_id", "p2_id", "p1_elo", "p2_elo", *GAME]
+
+
+def million_games(part: int) -> Any:
+    """A made-up ranked log, in which the stronger players favour the weaker characters."""
+    import pandas as pd
+
+    world, rng = np.random.default_rng(0), np.random.default_rng([1, part])
+    strength, skill = np.linspace(0.5, -0.5, CHARACTERS), world.normal(size=PLAYERS)
+    players = rng.integers(PLAYERS, size=(2, MILLION))
+    picks = np.round(rng.normal(15 + 4 * skill[players], 8)).astype(int) % CHARACTERS
+    power = strength[picks] + skill[players]
+    is_won = rng.logistic(size=MILLION) < power[0] - power[1]
+    names = np.array([f"Fighter{k}" for k in range(CHARACTERS)], object)
+    seconds = 2 * (part * MILLION + np.arange(MILLION))
+    columns = [
+        np.array(["1.1", "1.2"], object)[2 * np.arange(MILLION) // MILLION],
+        (np.datetime64("2026-03-01T00:00:00") + seconds).astype(str),
+        *players,
+        *np.round(1500 + 174 * skill[players] + rng.normal(0, 30, players.shape)).astype(int),
+        *names[picks],
+        names[np.where(is_won, *picks)],
+    ]
+    return pd.DataFrame(dict(zip(RANKED, columns, strict=True)))
+
+
+def write(path: Path, millions: int, columns: list[str]) -> None:
+    if path.suffix == ".parquet":
+        million_games(0)[columns].to_parquet(path)
+        return
+    for part in range(millions):
+        million_games(part)[columns].to_csv(path, index=False, header=not part, mode="a")
+
+
+def with_evenhand(path: Path, **options: Any) -> object:
+    import evenhand as eh
+
+    return eh.read_game(path, **options)
+
+
+def with_pandas(path: Path, is_counted: bool) -> object:
+    import pandas as pd
+
+    frame = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
+    return frame.value_counts(GAME) if is_counted else frame
+
+
+def cost(call: Callable[[], object]) -> tuple[float, float]:
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return min(times), peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+@dataclass(frozen=True)
+class Row:
+    file: str
+    options: dict[str, Any]
+    is_counted: bool = True
+
+
+FILES = {
+    "1.csv": (1, GAME),
+    "10.csv": (10, GAME),
+    "1.csv.gz": (1, GAME),
+    "1.parquet": (1, GAME),
+    "ranked.csv": (1, RANKED),
+}
+ROWS = {
+    "1 million games": Row("1.csv", {}),
+    "10 million games": Row("10.csv", {}),
+    "1 million games, gzip": Row("1.csv.gz", {}),
+    "1 million games, Parquet": Row("1.parquet", {}),
+    "1 million ranked games": Row("ranked.csv", {}),
+    "ranked, `--where` a patch": Row("ranked.csv", {"where": ["patch=1.2"]}),
+    "ranked, `--where` a week": Row("ranked.csv", {"where": ["time=2026-03-08..2026-03-14"]}),
+    "ranked, equal skill by `--ratings`": Row("ranked.csv", {"ratings": "p1_elo,p2_elo"}, False),
+    "ranked, equal skill by `--players`": Row("ranked.csv", {"players": "p1_id,p2_id"}, False),
+}
+
+if __name__ == "__main__":
+    word = sys.argv[1] if len(sys.argv) > 1 else ""
+    print(f"{platform.machine()}, Python {platform.python_version()}\n")
+    print("| Log | File | evenhand | pandas | Times as long |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, row in ROWS.items():
+            if word not in name:
+                continue
+            path = Path(folder, row.file)
+            if not path.exists():
+                in_new_process(write, path, *FILES[row.file])
+            ours = in_new_process(cost, partial(with_evenhand, path, **row.options))
+            theirs = in_new_process(cost, partial(with_pandas, path, row.is_counted))
+            costs = [
+                f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes in (ours, theirs)
+            ]
+            cells = [
+                name,
+                f"{path.stat().st_size / 1e6:.0f} MB",
+                *costs,
+                f"{ours[0] / theirs[0]:.2g}",
+            ]
+            print(f"| {' | '.join(cells)} |", flush=True)

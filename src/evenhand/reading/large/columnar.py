@@ -1,0 +1,77 @@
+"""Parquet files and DataFrames of many lines, of which only the columns in use become text."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from evenhand.problems.numeric import Floats
+from evenhand.reading.formats import arrays, parquet
+from evenhand.reading.large.first_lines import long_from_the_start
+from evenhand.reading.long.headings import MOST_HEADED_COLUMNS, SAMPLE_LINES, Headings
+from evenhand.reading.long.read import wanted_columns
+from evenhand.reading.long.table import Column, Table
+from evenhand.reading.options import Options
+from evenhand.reading.text.cells import cell_text
+from evenhand.reading.text.grid import TextGrid, check_size
+
+
+def read_parquet(stream: BinaryIO, options: Options) -> tuple[Table, Headings] | None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def column(name: str) -> Column:
+        file = pq.ParquetFile(stream, read_dictionary=[name])
+        return Column(*parquet.coded(file.read([name], use_threads=False)[name]))
+
+    try:
+        file = pq.ParquetFile(stream)
+        if (
+            file.metadata.num_rows <= SAMPLE_LINES
+            or file.metadata.num_columns > MOST_HEADED_COLUMNS
+        ):
+            return None
+        batches = file.iter_batches(SAMPLE_LINES, use_threads=False)
+        parts = [next(batches)]
+        while sum(map(len, parts)) < SAMPLE_LINES:  # A batch may end with its row group.
+            parts.append(next(batches))
+        first = pa.Table.from_batches(parts)
+        sample = parquet.from_table(first)
+        return _read(sample, first.column_names, file.metadata.num_rows, column, options)
+    except (pa.ArrowException, OSError):  # The reader of the whole file names the fault.
+        return None
+
+
+def read_frame(frame: Any, options: Options) -> tuple[Table, Headings] | None:
+    def column(name: str) -> Column:
+        codes, values = frame[name].factorize()
+        return Column([*map(cell_text, values.tolist()), ""], codes % (len(values) + 1))
+
+    if len(frame) <= SAMPLE_LINES or frame.shape[1] > MOST_HEADED_COLUMNS:
+        return None
+    try:
+        sample = arrays.from_frame(frame.head(SAMPLE_LINES))
+        return _read(sample, list(frame.columns), len(frame), column, options)
+    except TypeError:  # Cells that are lists can't be factorized.
+        return None
+
+
+def _read(
+    sample: TextGrid | Floats,
+    names: Sequence[object],
+    size: int,
+    column: Callable[[str], Column],
+    options: Options,
+) -> tuple[Table, Headings] | None:
+    """None unless it is a long table whose header is the names of the columns."""
+    if not isinstance(sample, TextGrid) or not (headings := long_from_the_start(sample, options)):
+        return None
+    wanted = {j: str(sample.text[0, j]) for j in wanted_columns(headings, options)}
+    if headings.top != 1 or any(names.count(name) != 1 for name in wanted.values()):
+        return None
+    check_size(size * len(wanted))
+    columns = {j: column(name).compacted() for j, name in wanted.items()}
+    lines = np.arange(2, size + 2)
+    if not np.any([columns[j].meets(str.strip) for j in headings.sides], axis=0).all():
+        return None  # Only the other cells can tell an empty line from one that lacks both names.
+    return Table.of(columns, lines), headings
