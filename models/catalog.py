@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import cast
+from typing import Any, cast
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.base import Kind, Language
+from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing, position
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
+PLAY_RANGE = "play-range"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
     yield Formulation("worst-case", "pyomo", largest, "worst_case_pyomo:WorstCase")
     if not is_hazards_lp:
         yield Formulation("worst-case", "cvxpy", largest, "worst_case_cvxpy:WorstCase")
+
+
+def band_formulations(band: Band, languages: Sequence[Language]) -> list[Formulation]:
+    kind: Kind = "quadratic" if band.is_convex else "nonlinear"
+    ordered = languages if band.is_convex else languages[::-1]
+    return [Formulation(PLAY_RANGE, one, kind, f"band_{one}:PlayRange") for one in ordered]
+
+
+def declare_band(formulation: Formulation, *arguments: Any) -> Any:
+    return resolve_name(f"evenhand.models.balance.{formulation.model}")(*arguments)
 
 
 def formulations(

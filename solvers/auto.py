@@ -27,6 +27,7 @@ _MILP_SHARE = 0.45  # Of the time left.
 SHARE_BEFORE_MILP = 0.3
 
 SEARCH = "search"  # Our own search under integer limits.
+SLSQP = "scipy"  # The direct method for a band of play rates.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def for_balance(
     asks_for_model: bool,
     needs_model: bool = False,
     has_time_limit: bool = False,
+    direct: str = "newton",
 ) -> Choice:
     """An open solver for the first model's objective where that is quick, and otherwise Newton.
 
@@ -63,16 +65,16 @@ def for_balance(
     if name != "auto":
         return Choice(name)
     if (cells > _MOST_DECLARED_CELLS or has_time_limit) and not (asks_for_model or needs_model):
-        return Choice("newton")
+        return Choice(direct)
     models = [model for model in models if model.objective == models[0].objective]
     wanted = _OPEN_SOLVERS[min((model.kind for model in models), key=KINDS.index)]
     for solver in wanted:
         if selection.first_balance_backend(registry.find(solver), models):
-            return Choice(solver, fallback=None if needs_model else "newton")
+            return Choice(solver, fallback=None if needs_model else direct)
     if needs_model:
         return Choice(wanted[0])  # Its refusal says how to get it.
     where = f" for {models[0].language}" * registry.is_installed(registry.find(wanted[0]))
-    return Choice("newton", notes=(f"Used newton, since {wanted[0]} is not installed{where}.",))
+    return Choice(direct, notes=(f"Used {direct}, since {wanted[0]} is not installed{where}.",))
 
 
 def for_integer(name: str, languages: Sequence[Language]) -> Choice:

@@ -25,7 +25,7 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.constraints import LinearConstraint
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 
 
 class CvxpyBalance(DeclaredBalance):
@@ -47,23 +47,32 @@ class CvxpyBalance(DeclaredBalance):
     def declare(self, x: cp.Variable) -> tuple[cp.Expression, list[cp.Constraint]]:
         """What to minimize over the levels `x`, and the model's own constraints."""
 
-    def residuals(self, x: cp.Variable) -> cp.Expression:
-        """Each slot's expected payoff less the value, over the payoff scale."""
+    def residuals(self, x: cp.Variable, mix: cp.Variable | None = None) -> cp.Expression:
+        """Each slot's expected payoff less the value, over the payoff scale.
+
+        `mix` has a play rate for each slot, in place of the target's.
+        """
         problem = self.problem
-        fixed = np.where(problem.movable, 0, problem.payoffs_before - problem.value)
-        constant = problem.by_slot(*problem.expected(fixed)) / problem.scale
-        i, j = np.nonzero(problem.movable)
-        if not i.size:
-            return cp.Constant(constant)
-        a, r, c = problem.game.payoffs[i, j], x[i], x[problem.col_slots[j]]
-        leads = (traced_payoffs(problem.function, a, r, c) - problem.value) / problem.scale
-        cells, shape = np.arange(len(i)), (problem.size, len(i))
-        means = csr_array((problem.col_weights[j], (i, cells)), shape)
-        if not problem.symmetric:
-            means = means + csr_array(
-                (problem.row_weights[i], (problem.col_slots[j], cells)), shape
-            )
-        return constant + means @ leads
+
+        def means(cells: Mask, leads: Any) -> Any:
+            """Of these cells' leads, for their rows and for their columns."""
+            i, j = np.nonzero(cells)
+            j, places, total = problem.col_slots[j], np.arange(len(i)), 0
+            for own, other in [(i, j)] if problem.symmetric else [(i, j), (j, i)]:
+                factors = problem.weights[other] if mix is None else np.ones(len(own))
+                terms = leads if mix is None else cp.multiply(mix[other], leads)
+                total += csr_array((factors, (own, places)), (problem.size, len(own))) @ terms
+            return total
+
+        total: Any = cp.Constant(np.zeros(problem.size))
+        if (fixed := ~problem.movable).any():
+            total += means(fixed, (problem.payoffs_before[fixed] - problem.value) / problem.scale)
+        if problem.movable.any():
+            i, j = np.nonzero(problem.movable)
+            a, r, c = problem.game.payoffs[i, j], x[i], x[problem.col_slots[j]]
+            payoffs = traced_payoffs(problem.function, a, r, c)
+            total += means(problem.movable, (payoffs - problem.value) / problem.scale)
+        return total
 
     def __getstate__(self) -> tuple[dict[str, Any], int]:
         """Without the `cp.Problem`, which holds its last solver, and so can't be pickled."""

@@ -49,19 +49,8 @@ class PyomoBalance(DeclaredBalance):
         p_i = Σ_j wc_j·(F_ij − v) for the rows, and q_j = Σ_i wr_i·(F_ij − v) for the columns. A
         symmetric game has q = −p, and so needs no q.
         """
-        problem = self.problem
-        r = [model.x[slot] for slot in problem.row_slots.tolist()]
-        c = [model.x[slot] for slot in problem.col_slots.tolist()]
-        R, C = range(len(r)), range(len(c))
-        fixed = problem.payoffs_before
-
-        def lead(i: int, j: int) -> Any:
-            F = float(fixed[i, j])
-            if problem.movable[i, j]:
-                F = traced_payoff(problem.function, problem.game.payoffs[i, j], r[i], c[j])
-            return (F - problem.value) / problem.scale
-
-        leads = [[lead(i, j) for j in C] for i in R]
+        problem, leads = self.problem, self.leads(model.x)
+        R, C = map(range, problem.game.payoffs.shape)
         p = model.p = pyo.Var(R, initialize=0)
         model.rows = pyo.Constraint(
             R, rule=lambda _, i: p[i] == _dot(problem.col_weights, leads[i])
@@ -73,6 +62,20 @@ class PyomoBalance(DeclaredBalance):
             C, rule=lambda _, j: q[j] == _dot(problem.row_weights, [row[j] for row in leads])
         )
         return [*p.values(), *q.values()]
+
+    def leads(self, x: Any) -> list[list[Any]]:
+        """Each cell's payoff at these levels, less the value, over the payoff scale."""
+        problem = self.problem
+        r = [x[slot] for slot in problem.row_slots.tolist()]
+        c = [x[slot] for slot in problem.col_slots.tolist()]
+
+        def lead(i: int, j: int) -> Any:
+            F = float(problem.payoffs_before[i, j])
+            if problem.movable[i, j]:
+                F = traced_payoff(problem.function, problem.game.payoffs[i, j], r[i], c[j])
+            return (F - problem.value) / problem.scale
+
+        return [[lead(i, j) for j in range(len(c))] for i in range(len(r))]
 
     def limit(self, feasible: BalanceLimits, is_limited: bool, far: float | None = None) -> None:
         model, problem, knobs, polytope = (

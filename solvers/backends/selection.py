@@ -108,6 +108,18 @@ def balance_backend(
     )
 
 
+def band_backend(solver: Solver, models: Sequence[Formulation]) -> tuple[Formulation, Backend]:
+    def backends(candidate: Solver) -> list[Backend]:
+        return [x for one in models for x in candidate.backends_for(one.language, one.kind)]
+
+    def can_do(other: Solver) -> bool:
+        return bool(_first_usable(backends(other))) or (other.name == "scipy" and len(models) > 1)
+
+    if usable := first_balance_backend(solver, models):
+        return usable
+    raise _refusal(solver, backends(solver), "the model for a band of play rates", can_do)
+
+
 def first_balance_backend(
     solver: Solver, models: Sequence[Formulation]
 ) -> tuple[Formulation, Backend] | None:

@@ -59,6 +59,10 @@ JOBS = {
     "Potential": ("potential", balanced("potential")),
     "Least squares": ("least-squares", balanced("least-squares")),
     "Worst case": ("worst-case", balanced("worst-case")),
+    "Play range": (
+        "play-range",
+        lambda handicap, **how: eh.balance(RATES, handicap, play_range=(0.32, 0.35), **how),
+    ),
     "Integer": ("integer", in_steps),
     "Equal skill": ("equal-skill", at_equal_skill),
     "Roster": (

@@ -47,22 +47,9 @@ def slsqp(
     objective: Objective, feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
 ) -> Floats:
     """Within limits. For the worst case, one more variable bounds every residual."""
-    size, polytope = len(start), feasible.polytope
-    if (entries := len(polytope.bound) * polytope.width) > _MOST_ENTRIES:
-        raise SolverError(
-            f"SLSQP needs the limits as a dense matrix, here of {entries:,} numbers. It takes "
-            f"up to {_MOST_ENTRIES:,}. Choose the solver newton."
-        )
+    size, constraints = len(start), slsqp_limits(feasible, 1)
     point = np.append(feasible.point(start), np.abs(objective.residuals(start)).max())
-    lines, last = np.pad(polytope.matrix, ((0, 0), (0, 1))), np.eye(len(point))[-1]
-    constraints: list[Any] = [
-        LinearConstraint(lines[rows], low, polytope.bound[rows])
-        for rows, low in (
-            (polytope.equal, polytope.bound[polytope.equal]),
-            (polytope.open, -np.inf),
-        )
-        if rows.any()
-    ]
+    last = np.eye(len(point))[-1]
 
     def padded(slopes: Floats) -> Floats:
         return np.concatenate([slopes, np.zeros((*slopes.shape[:-1], len(point) - size))], axis=-1)
@@ -85,9 +72,6 @@ def slsqp(
             }
             for sign in (1, -1)
         ]
-    settings: Any = {"ftol": 1e-14, "maxiter": 1000, **options}
-    if unknown := settings.keys() - {"ftol", "maxiter"}:
-        raise TypeError(f"SLSQP takes ftol and maxiter, not {', '.join(unknown)}")
     passed = [start]
     try:
         found = minimize(
@@ -96,10 +80,33 @@ def slsqp(
             method="SLSQP",
             jac=True,
             constraints=constraints,
-            options=settings,
+            options=slsqp_options(options),
             callback=lambda at: passed.append(at[:size].copy()),
         )
     except TimeLimitError:
         clock.says_stop()  # It raises again, unless the best answer so far will do.
         return min(passed[-1], start, key=objective.value)
     return np.asarray(found.x[:size], float)
+
+
+def slsqp_limits(feasible: BalanceLimits, more: int) -> list[Any]:
+    """The limits on a point that has this many more variables."""
+    polytope = feasible.polytope
+    if (entries := len(polytope.bound) * polytope.width) > _MOST_ENTRIES:
+        raise SolverError(
+            f"SLSQP needs the limits as a dense matrix, here of {entries:,} numbers. It takes "
+            f"up to {_MOST_ENTRIES:,}. Choose another solver."
+        )
+    lines = np.pad(polytope.matrix, ((0, 0), (0, more)))
+    kinds = (polytope.equal, polytope.bound[polytope.equal]), (polytope.open, -np.inf)
+    return [
+        LinearConstraint(lines[rows], low, polytope.bound[rows])
+        for rows, low in kinds
+        if rows.any()
+    ]
+
+
+def slsqp_options(options: dict[str, Any]) -> Any:
+    if unknown := options.keys() - {"ftol", "maxiter"}:
+        raise TypeError(f"SLSQP takes ftol and maxiter, not {', '.join(unknown)}")
+    return {"ftol": 1e-14, "maxiter": 1000, **options}

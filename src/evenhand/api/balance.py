@@ -1,6 +1,7 @@
 """The public ways to balance a game: in one call, or through its declared model."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.base import languages
 from evenhand.models.catalog import formulations
 from evenhand.models.pickling import HoldsNativeModel
+from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
@@ -20,6 +22,8 @@ from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.discrete import has_costs
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
+from evenhand.problems.options import option
+from evenhand.problems.play_constraints import Rates
 from evenhand.problems.provenance import made_from
 from evenhand.problems.weights import Weights
 from evenhand.results.balance import BalanceResult, balance_result
@@ -38,6 +42,8 @@ def balance(
     value: float | None = None,
     row_weights: Weights | None = None,
     col_weights: Weights | None = None,
+    play_range: tuple[float, float] | None = None,
+    rates: Rates | None = None,
     exponent: float | None = None,
     symmetric: bool | None = None,
     limits: Iterable[Limit] | Limit | None = None,
@@ -60,6 +66,9 @@ def balance(
             any other game's mean payoff under the target weights.
         row_weights, col_weights: The target mix, in order or by name, at any scale. The default
             is even. A weight of 0 puts a strategy at the edge of being played.
+        play_range: In place of a target, the lowest and the highest play rate of every strategy.
+            The mix within that band is chosen for the least patch.
+        rates: Other bands for some strategies, such as `{"Ryu": (0.1, 0.2)}`.
         exponent: The exponent of Lanchester's law. The default is 2.
         symmetric: Whether both sides share one handicap a strategy. The default is to share
             where the chart and the targets allow it.
@@ -95,12 +104,20 @@ def balance(
     """
     settings = _started(Settings.checked(solver, options, time_limit, verbose, refine))
     listed = as_list(limits)
-    feasible = _feasible_set(
-        listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
-    )
-    return made_from(
-        solve_and_report(feasible, listed, objective, settings, modeler=modeler), game, listed
-    )
+    targets = handicap, value, row_weights, col_weights, exponent, symmetric
+    if play_range is None and not rates:
+        feasible = _feasible_set(listed, game, *targets)
+        result = solve_and_report(feasible, listed, objective, settings, modeler=modeler)
+    elif row_weights is None and col_weights is None:
+        with np.errstate(all="ignore"):
+            problem = build_problem(as_game(game), *targets, sets_prices=has_costs(listed))
+            band = Band.of(balance_limits(problem, listed), play_range, rates)
+            result = _within_band(band, listed, objective, settings, modeler)
+    else:
+        raise InputError(
+            f"Target weights fix the mix, and {option('play_range')} leaves it open. Give only one."
+        )
+    return made_from(result, game, listed)
 
 
 def balance_model(
@@ -320,6 +337,19 @@ class BalanceModel(HoldsNativeModel):
         return solve_and_report(
             self._feasible, self._limits, objective, settings, self._declared, self._modeler
         )
+
+
+def _within_band(
+    band: Band, limits: list[Limit], objective: str | None, settings: Settings, modeler: str | None
+) -> BalanceResult:
+    from evenhand.solvers.balance.band.solve import solve_in_band  # It loads SciPy.
+
+    formulations(band.problem.function, objective)  # It refuses an objective that does not suit.
+    solution, sizes = solve_in_band(band, objective, settings, modeler)
+    solution.notes += settings.notes
+    feasible = replace(band.limits, knobs=solution.knobs)
+    result = balance_result(solution, feasible, limits, settings.log.stages)
+    return replace(result, optimal=solution.is_proved_best, patch_sizes=sizes)
 
 
 def _started(settings: Settings) -> Settings:

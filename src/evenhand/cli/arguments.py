@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import evenhand as eh
+from evenhand.cli.flag_groups import JOINT
 from evenhand.cli.output import print_notes
 from evenhand.problems.numeric import number_or_none, to_number
 from evenhand.reading import read_weights
@@ -70,6 +71,18 @@ def load_targets(
         "col_weights": load_weights(col_weights, "--col-weights"),
         "exponent": None if exponent is None else to_number(exponent, "--exponent"),
     }
+
+
+def load_rates(uses: list[str] | None) -> list[tuple[str, float, float]]:
+    return [_rate(words) for words in uses or ()]
+
+
+def _rate(joined: str) -> tuple[str, float, float]:
+    name, *ends = joined.split(JOINT)
+    if len(ends) < 2:
+        raise eh.InputError("--rate lacks a word. Write --rate NAME LO HI.")
+    low, high = (to_number(end, f"A bound of --rate {name}") for end in ends)
+    return name, low, high
 
 
 def solver_options(pairs: list[str] | None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evenhand.problems.balance.band import PatchSize
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import Game
@@ -67,6 +68,8 @@ class BalanceResult(Result):
         confounded_elements: The elements that the strategies are too few or too alike to tell
             apart. Other handicaps for them give the same chart.
         costs: With whole costs, the new ones.
+        patch_sizes: With a play range, a `PatchSize` for the band and for ever narrower ones. The
+            weights are then the mix that was chosen, and `optimal` is about the patch's size.
         unique: Whether the target is the only equilibrium of the balanced chart. None if the chart
             is not balanced, or too large to tell quickly.
         hard_counters: The ten most lopsided matchups that handicaps can't remove, hardest first.
@@ -124,6 +127,7 @@ class BalanceResult(Result):
     col_relative_handicaps: Floats | None = None
     confounded_elements: tuple[str, ...] = ()
     costs: dict[str, int] | None
+    patch_sizes: tuple[PatchSize, ...] = ()
     unique: bool | None
     hard_counters: tuple[HardCounter, ...]
     objective: str | None
@@ -172,6 +176,7 @@ class BalanceResult(Result):
             "\n".join([*self._win_rate_summary(), self._verdict()]),
             *tables,
             *self._within_limits(handicap_spec),
+            *shortfall.band_tables(self.patch_sizes).values(),
             "\n".join([self._earnings.caption, *wording.meaning(self.handicap), self._how_found()]),
             *skill_parts(self.skill),
         ]

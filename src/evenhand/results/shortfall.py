@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from evenhand.problems.balance.band import PatchSize
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results.tables import Column, Table, number_spec
@@ -71,6 +72,22 @@ def binding_tables(binding: Sequence[Binding], precision: float) -> dict[str, Ta
     if columns[-1].heading == "Multiplier":
         caption += " A multiplier is how fast the objective falls as its limit is loosened."
     return {"Binding limits": Table(columns, caption, leading=0)}
+
+
+def band_tables(sizes: Sequence[PatchSize]) -> dict[str, Table]:
+    """What a narrower band of play rates would cost, by the name of its sheet."""
+    if len(sizes) < 2:
+        return {}
+    columns = [
+        Column("Share of the band", [one.share for one in sizes], ".0%"),
+        Column("Play rates from", [one.low for one in sizes], ".1%"),
+        Column("to", [one.high for one in sizes], ".1%"),
+        Column("Size of the patch", [one.size for one in sizes], ".5g"),
+    ]
+    caption = "A narrower band needs a larger patch. Its size is the root mean square handicap."
+    if any(one.size is None for one in sizes):
+        caption += " Where it is blank, no balance was found."
+    return {"Narrower bands": Table(columns, caption)}
 
 
 def _strongest_first(binding: Sequence[Binding]) -> list[Binding]:

@@ -13,6 +13,7 @@ from evenhand.cli.arguments import (
     TimeLimit,
     Verbose,
     figure_flag,
+    load_rates,
     load_targets,
     option,
     solver_options,
@@ -46,6 +47,13 @@ def balance(
         str | None, option("W,W,...|FILE", "How often each row should be played. Default: evenly.")
     ] = None,
     col_weights: Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")] = None,
+    play_range: Annotated[
+        tuple[str, str] | None,
+        option("LO HI", "In place of weights: any mix with play rates in this band, from 0 to 1."),
+    ] = None,
+    rate: Annotated[
+        list[str] | None, option("NAME LO HI", "Another band for one strategy. Repeatable.")
+    ] = None,
     objective: Annotated[
         str | None,
         option("NAME", "What to minimize within limits: potential, least-squares or worst-case."),
@@ -72,6 +80,7 @@ def balance(
     check_out(out, figure, eh.BalanceResult, [game, row_weights, col_weights, *files_of(limiting)])
     sampling = Sampling(samples, seed, confidence)
     chart = load_game(game, reading)
+    band: Any = play_range
     with working("Balancing"):
         question: dict[str, Any] = {
             "handicap": handicap,
@@ -84,11 +93,15 @@ def balance(
         result = eh.balance(
             chart,
             **question,
+            play_range=band,
+            rates=load_rates(rate),
             solver=solver,
             modeler=modeler,
             refine=not no_refine,
             options=solver_options(options),
             verbose=verbose,
         )
+    if play_range or rate:  # The intervals are those for the mix that was chosen.
+        question |= {"row_weights": result.row_weights, "col_weights": result.col_weights}
     shown = sampling.added_to(result, chart, **question)
     report(shown, as_json, out, figure, verbose)

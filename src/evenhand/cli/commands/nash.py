@@ -16,11 +16,11 @@ from evenhand.cli.arguments import (
     TimeLimit,
     Verbose,
     figure_flag,
+    load_rates,
     option,
     solver_options,
 )
 from evenhand.cli.charts import Reading, load_game, reads_chart
-from evenhand.cli.flag_groups import JOINT
 from evenhand.cli.output import check_out, report, working
 from evenhand.cli.uncertainty import Confidence, Samples, Sampling, Seed
 from evenhand.problems.numeric import to_number
@@ -75,7 +75,7 @@ def nash(
             ranges=ranges,
             floor=None if floor is None else to_number(floor, "--floor"),
             maxent=maxent,
-            rates=[_rate(words) for words in rate or ()],
+            rates=load_rates(rate),
             solver=solver,
             modeler=modeler,
             refine=not no_refine,
@@ -92,11 +92,3 @@ def nash(
         note = "Left out the intervals. They are for play without --rate."
         shown = replace(result, notes=(*result.notes, note))
     report(shown, as_json, out, figure)
-
-
-def _rate(joined: str) -> tuple[str, float, float]:
-    name, *ends = joined.split(JOINT)
-    if len(ends) < 2:
-        raise eh.InputError("--rate lacks a word. Write --rate NAME LO HI.")
-    low, high = (to_number(end, f"A bound of --rate {name}") for end in ends)
-    return name, low, high

@@ -60,6 +60,10 @@ class BalanceView(View[BalanceResult]):
         caption = result._earnings.caption
         order = largest_first(self.scale.distances(handicaps), self._strengths).tolist()
         binding = shortfall.binding_tables(result.binding, result._precision)
+        binding |= shortfall.band_tables(result.patch_sizes)
+        if np.ptp(result.row_weights) or np.ptp(result.col_weights):
+            weights = [*result.row_weights, *result.col_weights][: len(names)]
+            strategies.insert(1, Column("Target", weights, ".1%"))
         is_changed = wording.are_changes(self._knob_words)
         if result.elements is None:
             table = Table([*strategies, *self._limit_columns()], caption)

@@ -1,0 +1,139 @@
+"""A band of play rates, within which the mix is chosen together with the handicaps."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from evenhand.problems.balance.break_even import roots
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import Floats, to_number
+from evenhand.problems.options import option
+from evenhand.problems.play_constraints import Rates, rate_bounds
+
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Each slot's lowest and highest play rate. A *mix* has one rate for each slot."""
+
+    limits: BalanceLimits
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, limits: BalanceLimits, play_range: Any, rates: Rates | None) -> Self:
+        """A band by name takes the place of the common one."""
+        problem = limits.knobs.problem
+        game, slots = problem.game, {"row": problem.row_slots, "col": problem.col_slots}
+        ends = np.tile(_checked_range(play_range), (problem.size, 1))
+        named: dict[int, tuple[float, float]] = {}
+        for one in rate_bounds(rates, {"row": game.rows, "col": game.cols}):
+            names = game.rows if one.side == "row" else game.cols
+            slot = int(slots[one.side][names.index(one.terms[0][0])])
+            low, high = named.get(slot, (0, 1))
+            ends[slot] = named[slot] = max(low, one.low), min(high, one.high)
+        band = cls(limits, *ends.T)
+        band._check_room()
+        return band
+
+    @property
+    def problem(self) -> BalanceProblem:
+        return self.limits.knobs.problem
+
+    @property
+    def is_convex(self) -> bool:
+        """Then a mix w is balanced by the levels A·w, at any offset."""
+        return self.problem.symmetric and self.problem.function.shifts_chart
+
+    @cached_property
+    def sides(self) -> Floats:
+        """A line for each mix that sums to 1, with a 1 in its slots."""
+        is_row = np.arange(self.problem.size) < len(self.problem.game.rows)
+        return np.array([is_row] if self.problem.symmetric else [is_row, ~is_row], float)
+
+    def nearest(self, mix: Floats) -> Floats:
+        """Within the band. Each side's rates all move by one amount, until they sum to 1."""
+
+        def moved(amounts: Floats) -> Floats:
+            return np.clip(mix + amounts @ self.sides, self.low, self.high)
+
+        start = np.zeros(len(self.sides))
+        amounts = roots(lambda amounts: 1 - self.sides @ moved(amounts), start, _ROUNDING)
+        # Without a root, the band's own ends sum to 1 but for rounding.
+        return moved(np.where(np.isnan(amounts), np.sign(1 - self.sides @ moved(start)), amounts))
+
+    @cached_property
+    def most_even(self) -> Floats:
+        return self.nearest(1 / self.sides.sum(axis=1) @ self.sides)
+
+    def narrowed(self, share: float) -> Self:
+        """This share of the band, around its most even mix."""
+        low, high = (
+            self.most_even + share * (end - self.most_even) for end in (self.low, self.high)
+        )
+        return replace(self, low=low, high=high)
+
+    def at(self, mix: Floats) -> BalanceLimits:
+        """The limits on the problem that has this mix as its target."""
+        problem = self.problem
+        problem = replace(
+            problem, row_weights=mix[problem.row_slots], col_weights=mix[problem.col_slots]
+        )
+        return replace(self.limits, knobs=replace(self.limits.knobs, problem=problem))
+
+    def _check_room(self) -> None:
+        for name, low, high in zip(self.problem.names, self.low, self.high, strict=True):
+            if low > high:
+                raise InputError(f"The bands for {name} have no play rate in common. Keep one.")
+        nouns = ["strategies"] if self.problem.symmetric else ["rows", "columns"]
+        for noun, side in zip(nouns, self.sides, strict=True):
+            count, least, most = int(side.sum()), side @ self.low, side @ self.high
+            if least > 1 + _ROUNDING or most < 1 - _ROUNDING:
+                end, total, verb = (
+                    ("lowest", least, "Lower") if least > 1 else ("highest", most, "Raise")
+                )
+                raise InputError(
+                    f"The {end} play rates of the {count} {noun} sum to {total:.6g}, so no mix in "
+                    f"the band sums to 1. {verb} them: an even mix plays each at {1 / count:.4g}."
+                )
+
+
+def _checked_range(play_range: Any) -> tuple[float, float]:
+    name = option("play_range")
+    try:
+        ends = (0, 1) if play_range is None else play_range
+        low, high = (to_number(end, f"An end of {name}") for end in ends)
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} is {play_range!r}. Give two shares, such as (0.02, 0.15)."
+        ) from None
+    if not 0 <= low <= high <= 1:
+        raise InputError(
+            f"{name} runs from {low:g} to {high:g}. Give shares from 0 to 1, the lower first: 0.2 "
+            "is 20%."
+        )
+    return low, high
+
+
+@dataclass(frozen=True)
+class PatchSize:
+    """What balance costs within a part of the band.
+
+    Attributes:
+        share: Of the band's width, around its most even mix.
+        low, high: The lowest and the highest play rate that this allows anyone.
+        size: The root mean square change of a handicap, or of its log if it is a ratio. None if no
+            balance was found.
+    """
+
+    share: float
+    low: float
+    high: float
+    size: float | None

@@ -1,0 +1,1 @@
+"""Balancing within a band of play rates."""

@@ -1,0 +1,80 @@
+"""Handicaps and a mix, and what NumPy alone can tell of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.problems.balance.band import Band
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.balance.core.objectives import LeastSquaresObjective
+from evenhand.solvers.limits.projection import room_left, turning, with_sizes
+
+_ACTIVE = 1e-7
+_MOST_UNEXPLAINED = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    band: Band
+    z: Floats
+    mix: Floats
+
+    @cached_property
+    def limits(self) -> BalanceLimits:
+        return self.band.at(self.mix)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return LeastSquaresObjective(self.limits.knobs).residuals(self.z)
+
+    @property
+    def miss(self) -> float:
+        """By how much it breaks balance or a limit, in levels or in the payoff scale."""
+        misses = [*np.abs(self.residuals), self.limits.violation(self.z)]
+        return float(np.nan_to_num(misses, nan=np.inf).max())
+
+    @property
+    def patch_size(self) -> float:
+        """The root mean square change of a handicap, or of its log if it is a ratio."""
+        knobs = self.limits.knobs
+        return float(np.sqrt(np.mean((self.z - knobs.origin) ** 2))) * knobs.units.unit
+
+    def slopes(self) -> tuple[Floats, Floats]:
+        """Of the residuals, by z and by the mix."""
+        knobs, problem = self.limits.knobs, self.limits.knobs.problem
+        leads = (problem.payoffs(knobs.slot_levels(self.z)) - problem.value) / problem.scale
+        by_mix = np.zeros((problem.size, problem.size))
+        by_mix[: len(leads), problem.col_slots] = leads
+        if not problem.symmetric:
+            by_mix[len(leads) :, : len(leads)] = -leads.T
+        return LeastSquaresObjective(knobs).jacobian(self.z), by_mix
+
+    def is_stationary(self) -> bool:
+        """Whether the equations, and the limits that bind, account for the patch's gradient."""
+        from scipy.linalg import null_space
+        from scipy.optimize import nnls
+
+        band, limits, z = self.band, self.limits, self.z
+        moves = with_sizes(limits, turning(len(z)))
+        by_z, by_mix = self.slopes()
+        turns, rates = moves.shape[1], np.eye(len(self.mix))
+        equal = np.block(
+            [[by_z @ moves[: len(z)], by_mix], [np.zeros((len(band.sides), turns)), band.sides]]
+        )
+        tight = limits.polytope.along(np.flatnonzero(room_left(limits, z) <= _ACTIVE), moves)
+        held = np.vstack(
+            [-rates[self.mix <= band.low + _ACTIVE], rates[self.mix >= band.high - _ACTIVE]]
+        )
+        binding = np.vstack(
+            [np.pad(tight, ((0, 0), (0, len(rates)))), np.pad(held, ((0, 0), (turns, 0)))]
+        )
+        gradient = np.append((z - limits.knobs.origin) @ moves[: len(z)], 0 * self.mix)
+        free = null_space(equal, 1e-9)
+        pull, lines = gradient @ free, (binding @ free).T
+        lines[:, np.abs(lines).max(axis=0, initial=0) < 1e-9] = 0
+        left = (
+            nnls(lines, -pull, maxiter=50 * len(binding))[1] if lines.size else np.linalg.norm(pull)
+        )
+        return bool(left <= _MOST_UNEXPLAINED * max(1, float(np.linalg.norm(gradient))))

@@ -1,0 +1,69 @@
+"""The model of models/balance/band_pyomo.py, handed to SciPy's SLSQP with its derivatives."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from evenhand.problems.errors import TimeLimitError
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.band.point import Point
+from evenhand.solvers.balance.direct.scipy_ import slsqp_limits, slsqp_options
+
+# SLSQP first takes every variable to have a curvature of 1. The mix has next to none, so its unit
+# is many even play rates.
+_EVEN_RATES = 30
+_FARTHEST = 30.0  # In levels from the start. Beyond it payoffs overflow or saturate.
+
+
+def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
+    """The variables are the limits' point, the mix in its own unit, and t."""
+    band, knobs = start.band, start.band.limits.knobs
+    count, width = len(start.mix), band.limits.polytope.width
+    unit = _EVEN_RATES / count
+    z, rates = slice(knobs.size), slice(width, -1)
+
+    def point(at: Floats) -> Point:
+        return Point(band, at[z], at[rates] * unit)
+
+    def misses(at: Floats) -> Floats:
+        clock.check()
+        return point(at).residuals - float(at[-1])
+
+    def slopes(at: Floats) -> Floats:
+        by_z, by_mix = point(at).slopes()
+        sizes = np.zeros((count, width - knobs.size))
+        return np.column_stack([by_z, sizes, by_mix * unit, -np.ones(count)])
+
+    def cost(at: Floats) -> tuple[float, Floats]:
+        if nearest:
+            return 50 * float((miss := misses(at)) @ miss), 100 * miss @ slopes(at)
+        change = np.zeros(len(at))
+        change[z] = at[z] - knobs.origin
+        return float(change @ change) / 2, change
+
+    sums = np.pad(band.sides, ((0, 0), (width, 1)))
+    constraints: list[Any] = [
+        *slsqp_limits(band.limits, count + 1),
+        {"type": "eq", "fun": lambda at: sums @ at - 1 / unit, "jac": lambda _: sums},
+        *[{"type": "eq", "fun": misses, "jac": slopes}] * (not nearest),
+    ]
+    passed = [np.concatenate([band.limits.point(start.z), start.mix / unit, [0]])]
+    low, high = passed[0] - _FARTHEST, passed[0] + _FARTHEST
+    low[rates], high[rates] = band.low / unit, band.high / unit
+    with suppress(TimeLimitError):  # The last point still has a mix to balance.
+        found = minimize(
+            cost,
+            passed[0],
+            method="SLSQP",
+            jac=True,
+            bounds=Bounds(low, high),
+            constraints=constraints,
+            options=slsqp_options({"maxiter": 300, **options}),
+            callback=lambda at: passed.append(at.copy()),
+        )
+        passed.append(found.x)
+    last = point(passed[-1])
+    return Point(band, last.z, band.nearest(last.mix))

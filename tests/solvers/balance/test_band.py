@@ -1,0 +1,133 @@
+"""A mix that is chosen within a band, against published figures and searches of our own."""
+
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from oracles import payoffs, random_chart, residual
+from scipy.optimize import fsolve
+
+import evenhand as eh
+
+SSF2T = eh.example("ssf2t")
+LADDER = eh.Game([[0, 1, 3], [-1, 0, 1], [-3, -1, 0]], ["A", "B", "C"])
+
+
+def size(result):
+    return np.sqrt(np.mean(result.row_handicaps**2))
+
+
+@pytest.mark.parametrize("solver", ["auto", "scipy"])
+@pytest.mark.parametrize(("band", "least"), [((0.02, 0.15), 0.26326), ((0.03, 0.12), 0.29693)])
+def test_street_fighter(band, least, solver):
+    result = eh.balance(SSF2T, play_range=band, solver=solver)
+    assert (result.status, result.optimal) == ("balanced", False)
+    assert result.solver == result.stages[0].solver == {"auto": "ipopt"}.get(solver, solver)
+    assert residual(SSF2T, result, out_of=10) < 1e-8
+    assert band[0] <= result.row_weights.min() <= result.row_weights.max() <= band[1]
+    assert result.row_weights.sum() == pytest.approx(1)
+    sizes = [one.size for one in result.patch_sizes]
+    assert_allclose([size(result), sizes[0], sizes[-1]], [least, least, 0.40817], atol=1e-5)
+    assert sizes == sorted(sizes)
+
+
+@pytest.mark.parametrize("solver", ["auto", "scipy"])
+def test_the_convex_case_is_proved(solver):
+    """The handicaps are A·w less their mean. Their spread is least with B played most."""
+    result = eh.balance(LADDER, play_range=(0.2, 0.6), solver=solver)
+    assert (result.status, result.optimal) == ("balanced", True)
+    assert_allclose(result.row_weights, [0.2, 0.6, 0.2], atol=1e-8)
+    assert_allclose(result.row_handicaps, [1.2, 0, -1.2], atol=1e-8)
+
+
+@pytest.mark.parametrize("handicap", ["multiplicative", "logistic", "additive", "lanchester"])
+def test_no_mix_on_a_grid_does_better(handicap):
+    a = random_chart(np.random.default_rng(1), handicap, (2, 2))
+    result = eh.balance(a, handicap, play_range=(0.3, 0.7), symmetric=False)
+    assert result.status == "balanced"
+    assert residual(a, result) < 1e-8
+    own = np.exp if result.unchanged else np.asarray
+
+    def patch(wr, wc):
+        def misses(z):
+            f = payoffs(handicap, a, own(z[:2]), own(z[2:])) - result.value
+            return [*(f @ [wc, 1 - wc]), [wr, 1 - wr] @ f[:, 0], z.sum()]
+
+        z, _, is_solved, _ = fsolve(misses, np.zeros(4), full_output=True)
+        return np.sqrt(np.mean(z**2)) if is_solved == 1 else np.inf
+
+    grid = np.linspace(0.3, 0.7, 5)
+    best = min(patch(wr, wc) for wr in grid for wc in grid)
+    assert 0.9 * best <= result.patch_sizes[0].size <= best + 1e-7
+
+
+@pytest.mark.parametrize(
+    "handicap",
+    ["hazard", eh.OneParameter(lambda a, d: np.log(a) + d + 0.1 * d**3)],
+    ids=["hazard", "own"],
+)
+def test_other_functions(handicap):
+    a = random_chart(np.random.default_rng(0), "hazard", (4, 4), symmetric=True)
+    result = eh.balance(a, handicap, play_range=(0.1, 0.4))
+    assert_allclose(result.payoffs @ result.col_weights, 0, atol=1e-9)
+    assert result.patch_sizes[0].size < result.patch_sizes[-1].size
+
+
+def test_a_band_by_name_replaces_the_common_one():
+    result = eh.balance(LADDER, play_range=(0.2, 0.6), rates={"B": (0.7, 0.8), "C": (0, 1)})
+    assert_allclose(result.row_weights, [0.2, 0.8, 0], atol=1e-8)
+
+
+@pytest.mark.parametrize("solver", ["auto", "scipy"])
+def test_limits_hold_and_can_be_met_by_the_mix(solver):
+    """An even mix needs ±4/3, and the best in the band ±1.2."""
+    result = eh.balance(LADDER, play_range=(0.2, 0.6), limits=eh.Bounds(-1.25, 1.25), solver=solver)
+    assert result.status == "balanced"
+    assert [one.size is None for one in result.patch_sizes] == [False, False, True, True, True]
+    result = eh.balance(LADDER, play_range=(0.2, 0.6), limits=eh.Bounds(-1, 1), solver=solver)
+    assert (result.status, result.optimal) == ("closest", False)
+    assert "forbid" not in str(result)
+    assert np.abs(result.row_handicaps).max() <= 1
+    assert result.residual == pytest.approx(0.2, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"play_range": (0.4, 0.9)}, "lowest play rates of the 3 strategies sum to 1.2"),
+        ({"play_range": (0, 0.3)}, "highest play rates of the 3 strategies sum to 0.9"),
+        ({"play_range": (2, 15)}, "0.2 is 20%"),
+        ({"play_range": 0.2}, "Give two shares"),
+        ({"rates": {"D": (0, 1)}}, "D"),
+        ({"rates": [("A", 0, 0.1), ("A", 0.2, 0.3)]}, "bands for A have no play rate in common"),
+        ({"play_range": (0.1, 0.5), "row_weights": [1, 1, 1]}, "Give only one"),
+        ({"play_range": (0.1, 0.5), "limits": eh.Step(0.5)}, "takes no steps"),
+    ],
+    ids=str,
+)
+def test_bad_requests(arguments, words):
+    with pytest.raises(eh.InputError, match=words):
+        eh.balance(LADDER, **arguments)
+
+
+def test_a_named_solver_is_not_swapped():
+    with pytest.raises(eh.SolverError, match=r"newton can't solve .* scipy"):
+        eh.balance(LADDER, play_range=(0.2, 0.6), solver="newton")
+
+
+def test_no_mix_mends_sure_wins():
+    with pytest.raises(eh.NoSolutionError, match=r"No mix in the band .* A stays too strong"):
+        eh.balance(
+            eh.Game([[5, 10, 10], [0, 5, 6], [0, 4, 5]], ["A", "B", "C"]), play_range=(0.1, 0.5)
+        )
+
+
+def test_the_command_needs_no_ipopt(command, without_ipopt):
+    done = command(
+        "balance", "ssf2t", "--play-range", 0.02, 0.15, "--rate", "Ryu", 0.2, 0.3, "--json"
+    )
+    document = json.loads(done.stdout)
+    assert (document["status"], document["solver"]) == ("balanced", "scipy")
+    assert document["row_weights"][0] >= 0.2
+    assert document["patch_sizes"][0]["share"] == 1
