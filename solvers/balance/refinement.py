@@ -46,8 +46,11 @@ def refine(runner: Runner, raw: Solution) -> Solution:
 
 
 def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution:
-    """A solver that barely moves from where Newton's method put it has found nothing itself."""
-    if runner.job.objective.distance(warm_start, solution.levels) <= NEAR:
+    """A solver has found nothing itself if it barely moves from Newton's point, or does worse."""
+    objective = runner.job.objective
+    if objective.value(solution.levels) > objective.value(warm_start) + NEAR:
+        solution = solution.moved_to(warm_start)
+    if objective.distance(warm_start, solution.levels) <= NEAR:
         solution.solver = "newton"
     return solution
 
@@ -61,7 +64,8 @@ def best_of(runner: Runner, found: list[Solution]) -> Solution:
         best = next((one for one in equals if one.solver == name), equals[0])
     if best.solver != name:
         raise SolverError(
-            f"{name} reached the best handicaps only from where Newton's method had found them. "
+            f"{name} reached the best handicaps only from where Newton's method had found them, if "
+            "at all. "
             f"Try the solver newton, or {option('refine', False)} to see its own answer."
         )
     best.is_cut_short = job.is_limited and runner.clock.has_run_out
