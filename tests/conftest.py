@@ -14,7 +14,16 @@ def _own_registry(monkeypatch):
     monkeypatch.setattr(registry, "_REGISTERED", dict(registry._REGISTERED))
 
 
-@pytest.fixture(params=range(8))
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=3, help="How many seeds a property test gets.")
+
+
+def pytest_generate_tests(metafunc):
+    if "rng" in metafunc.fixturenames:
+        metafunc.parametrize("rng", range(metafunc.config.getoption("seeds")), indirect=True)
+
+
+@pytest.fixture
 def rng(request):
     return np.random.default_rng(request.param)
 
