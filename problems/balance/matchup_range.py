@@ -32,11 +32,18 @@ def matchup_constraints(
             "With your own function of two parameters a matchup range is not linear. Add it as "
             "constraints to balance_model()."
         )
+    slack = 1e-12 * problem.scale
+    if problem.symmetric and not low - slack <= problem.value <= high + slack:
+        yield _impossible(
+            f"every matchup {words} (in the balanced chart's units, an even matchup is "
+            f"{problem.value:zg})"
+        )
+        return
     cells = np.ones(game.payoffs.shape, bool)
     if problem.symmetric:  # One constraint serves a matchup and its mirror image.
         cells = problem.row_slots[:, None] <= problem.col_slots
         low, high = max(low, 2 * problem.value - high), min(high, 2 * problem.value - low)
-    before, slack = problem.payoffs(problem.unchanged), 1e-12 * problem.scale
+    before = problem.payoffs(problem.unchanged)
     is_outside = (before < low - slack) | (before > high + slack)
     for i, j in np.argwhere(cells & ~problem.movable & is_outside)[:_MOST_NAMED]:
         yield _impossible(f"{_text(game, words, i, j)} (it is fixed at {before[i, j]:g})")

@@ -78,7 +78,7 @@ class WholeCosts(Limit):
     _flag = ("C,C,...|FILE", "Today's whole costs. The new ones stay whole.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[GridConstraint]:
-        check_factors(knobs, "Use a step instead.")
+        check_factors(knobs, "So they can't multiply costs. For round numbers, use a step instead.")
         multiple = whole_number(self.multiple, "The costs' multiple", least=1)
         base = np.array(base_costs(self, knobs))
         text = "whole costs" if multiple == 1 else f"costs in multiples of {multiple}"

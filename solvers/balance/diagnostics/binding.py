@@ -81,6 +81,8 @@ def binding_limits(
             moved = quick_search(objective, feasible.without(item), z)
         else:
             moved = descend(objective, feasible.without(item), z, clock)
+            if clock.has_run_out:  # Where it stopped would understate the gain.
+                return untried(item)
         worst = problem.scale * float(np.abs(objective.residuals(moved)).max())
         rms = problem.scale * objective.root_mean_square(moved)
         return Binding(item.text, worst, rms, multipliers.get(item))

@@ -38,8 +38,9 @@ class BalanceResult(Result):
     """Handicaps, and the game that they give. Payoffs are in the input's units.
 
     Attributes:
-        status: "balanced" if the certificate holds; "closest" if the limits forbid that;
-            "inaccurate" for an unrefined answer that fails the certificate.
+        status: "balanced" if the certificate holds; "closest" for the best answer within the
+            limits that was found, which only `optimal` proves; "inaccurate" for an unrefined answer
+            that fails the certificate.
         handicap: The name of the handicap function.
         symmetric: Whether the two sides share their handicaps.
         rows, cols: The strategies' names.
@@ -211,18 +212,22 @@ class BalanceResult(Result):
             return f"Inaccurate: unrefined {self.handicap} handicaps for {goal}."
         if self.objective == OWN_OBJECTIVE:
             return f"For your objective, {self.handicap} handicaps that stop short of {goal}."
-        obstacle = "The limits forbid exact balance"
-        if not self.optimal:
-            obstacle = "No exact balance was found within the limits"
-        return f"{obstacle}. These {self.handicap} handicaps come closest to {goal}."
+        these = f"These {self.handicap} handicaps"
+        if self.optimal:
+            return f"The limits forbid exact balance. {these} come closest to {goal}."
+        return (
+            f"No exact balance was found within the limits. {these} are the closest to {goal} "
+            "that were found."
+        )
 
     def _how_found(self) -> str:
         """All that a designer is shown of solvers and residuals."""
         solver = f"Solver {self.solver}{', refined' * self.refined}"
         if self.status != "closest":
             return f"{solver}; largest residual {self.residual:.2g}."
+        residual, rms = (self._earnings.distance(one, 5) for one in (self.residual, self.rms))
         return (
-            f"{solver}; residual {self.residual:.5g}, root mean square {self.rms:.5g}; "
+            f"{solver}; residual {residual}, root mean square {rms}; "
             f"{'proved' if self.optimal else 'not proved'} optimal for {self.objective}."
         )
 
@@ -265,6 +270,11 @@ class BalanceResult(Result):
 
     @cached_property
     def _precision(self) -> float:
+        """The least miss that is shown."""
+        return max(self._chart_precision, self._earnings.least_shown)
+
+    @cached_property
+    def _chart_precision(self) -> float:
         chart = self._payoffs_before
         return shortfall.chart_precision(chart, self.value, self._scale, 100 * self.tolerance)
 
@@ -312,7 +322,7 @@ class BalanceResult(Result):
         if not function.keeps_chart:  # Near a tie, the least change of a cost can decide a fight.
             return rounding
         slope = self._most_held * (1 if function.shifts_chart else self._scale)
-        return max(self._precision / slope / 10, rounding)
+        return max(self._chart_precision / slope / 10, rounding)
 
 
 def balance_result(

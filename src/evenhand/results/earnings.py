@@ -19,6 +19,11 @@ class Earnings:
         return self.out_of is not None
 
     @property
+    def least_shown(self) -> float:
+        """A win rate that is nearer its goal than this is printed as that goal."""
+        return 0.0005 * (self.out_of or 0)
+
+    @property
     def caption(self) -> str:
         if self.are_win_rates:
             return "Wins are against the target mix."
@@ -43,10 +48,11 @@ class Earnings:
     def level(self, payoff: float) -> str:
         return f"{payoff:z.6g}" if self.out_of is None else f"{payoff / self.out_of:.1%}"
 
-    def distance(self, payoff: float) -> str:
-        return (
-            f"{payoff:.3g}" if self.out_of is None else f"{100 * payoff / self.out_of:.3g} points"
-        )
+    def distance(self, payoff: float, digits: int = 3) -> str:
+        if self.out_of is None:
+            return f"{payoff:.{digits}g}"
+        points = f"{100 * payoff / self.out_of:.{digits}g}"
+        return f"{points} point{'s' * (points != '1')}"
 
     def span(self, payoffs: Sequence[float] | Floats) -> str:
         low, high = self.level(min(payoffs)), self.level(max(payoffs))

@@ -6,11 +6,13 @@ from typing import Any, Literal
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
+from evenhand.results.earnings import Earnings
 from evenhand.results.shortfall import binding_summary
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.balance.core.solution import Binding
 
 PRECISION = 1e-4  # Edges are shown in hundredths of a percentage point.
+_in_points = Earnings(out_of=1, rounding=0).distance
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -100,7 +102,7 @@ class RosterResult(Result):
             chart(self.chart_before, "Before: how often the row beats the column."),
             chart(self.chart, "After:"),
             "\n".join(self._findings()),
-            *([binding_summary(self.binding, 1e-9, PRECISION)] if self.binding else []),
+            *([binding_summary(self.binding, 1e-9, PRECISION, _in_points)] if self.binding else []),
             f"Solver {self.solver}; {proof} for {self.objective}.{floor}",
         ]
 

@@ -68,7 +68,10 @@ def binding_tables(binding: Sequence[Binding], precision: float) -> dict[str, Ta
     ):
         if known := [cell for cell in cells if cell is not None]:
             columns.append(Column(heading, cells, number_spec(known, noise=noise)))
-    caption = "These limits hold the answer back, and the first do so most."
+    caption = (
+        "These limits hold the answer back, and the first do so most. Residuals are in the "
+        "chart's units."
+    )
     if columns[-1].heading == "Multiplier":
         caption += " A multiplier is how fast the objective falls as its limit is loosened."
     return {"Binding limits": Table(columns, caption, leading=0)}

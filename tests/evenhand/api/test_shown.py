@@ -35,6 +35,33 @@ def test_only_the_misses_that_matter_are_named():
     assert "C by" not in str(result)
 
 
+def test_a_win_rate_that_is_printed_as_its_goal_is_not_called_a_miss():
+    game = eh.Game([[50, 52.04], [47.96, 50]], ["A", "B"], out_of=100)
+    result = eh.balance(game, limits=[eh.Lock("A", logit(0.52)), eh.Lock("B")])
+    assert result.too_strong["A"] == pytest.approx(0.02, abs=1e-4)
+    assert "Every strategy is within 0.05 points of its goal" in str(result)
+
+
+def test_residuals_of_win_rates_are_in_points_on_every_line():
+    game = eh.Game([[5, 5.2], [4.8, 5]], ["A", "B"], out_of=10)
+    shown = str(eh.balance(game, limits=[eh.Lock("A"), eh.Lock("B")]))
+    assert "Still too strong: A by 1 point." in shown
+    assert "; residual 1 point, root mean square 1 point;" in shown
+
+
+def test_an_unproved_answer_is_not_said_to_come_closest():
+    limits = [eh.Bounds(-0.1, 0.1)]
+    assert "come closest" in str(eh.balance(chart([1, 0, -1]), limits=limits))
+    shown = str(eh.balance(chart([1, 0, -1]), limits=limits, time_limit=1e-9))
+    assert "are the closest to 50.0% that were found." in shown
+
+
+@pytest.mark.parametrize("ends", [(0.3, 0.7), (30, 70)])
+def test_a_matchup_range_in_other_units_is_told_the_charts(ends):
+    with pytest.raises(eh.NoSolutionError, match=r"units, an even matchup is 5\)"):
+        eh.balance(eh.example("ssf2t"), limits=[eh.MatchupRange(*ends)])
+
+
 def test_changes_come_first():
     result = eh.balance(chart([0, 0, 0, 1]), limits=[eh.MaxChanges(1)])
     lines = [line for line in str(result).splitlines() if "50.0%  " in line]

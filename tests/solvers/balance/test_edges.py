@@ -96,6 +96,16 @@ def test_a_range_that_only_whole_steps_miss_is_a_proved_conflict():
         eh.balance(eh.Game([[0, 0.4], [-0.4, 0]], ["A", "B"]), limits=limits, solver="search")
 
 
+def test_a_trial_that_the_time_cut_short_is_not_the_result_without_a_limit(monkeypatch):
+    def out_of_time(objective, feasible, z, clock):
+        monkeypatch.setattr(type(clock), "has_run_out", True)
+        return z
+
+    monkeypatch.setattr("evenhand.solvers.balance.diagnostics.binding.descend", out_of_time)
+    result = eh.balance(THREE, limits=[eh.Bounds(-0.1, 0.1)], solver="newton")
+    assert {one.rms_without for one in result.binding} == {None}
+
+
 def test_steps_keep_the_free_scale_of_ratios():
     result = eh.balance(eh.example("pokemon"), limits=[eh.Step(0.25)], time_limit=0.5)
     factors = np.append(result.row_handicaps, result.col_handicaps)
