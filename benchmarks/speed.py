@@ -105,6 +105,11 @@ def solving(size: int) -> Times:
     return ours, theirs
 
 
+def in_teams(a: np.ndarray, size: int) -> Times:
+    ours, theirs = seconds(partial(eh.nash, a, team=size), partial(eh.nash, a))
+    return ours, theirs
+
+
 def peak_megabytes(call: Call) -> float:
     tracemalloc.start()
     call()
@@ -156,6 +161,7 @@ ROWS: dict[str, tuple[str, Callable[[], Times]]] = {
         lambda: dueling(duel_with(12), 200, "auto"),
     ),
     "Nash 300 × 300": ("Nashpy's `linear_program`", lambda: solving(300)),
+    "teams of 30 from 300": ("a plain `nash`", lambda: in_teams(win_rates(300), 30)),
 }
 GROWTH: dict[str, tuple[tuple[int, int], Callable[[int], Call]]] = {
     "logistic": ((1581, 5000), lambda n: partial(eh.balance, win_rates(n))),

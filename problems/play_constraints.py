@@ -83,7 +83,7 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
         )
         if not 0 <= low <= high <= 1:
             raise InputError(
-                f"{as_typed(option('rates'), option('rate'))} bounds {name} from {low:g} to "
+                f"{rates_option()} bounds {name} from {low:g} to "
                 f"{high:g}. Give shares from 0 to 1, the lower first: 0.2 is 20%."
             )
         if low < high:  # An end that every mix meets is left unsaid.
@@ -92,6 +92,10 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
             PlayConstraint(side, ((found, 1.0),), low, high) for side, found in _find(name, names)
         ]
     return bounds
+
+
+def rates_option() -> str:
+    return as_typed(option("rates"), option("rate"))
 
 
 def _triples(rates: Any) -> list[tuple[Any, Any, Any]]:

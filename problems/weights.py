@@ -16,11 +16,7 @@ def target_mix(weights: Weights | None, names: Sequence[str], side: str) -> Floa
     """Turn weights, in order or by name, into shares that sum to 1. None is an even mix."""
     if weights is None:
         return np.full(len(names), 1 / len(names))
-    listed = _in_order(weights, names, side)
-    if len(listed) != len(names):
-        raise InputError(
-            f"There are {len(listed)} {side} weights for {len(names)} {side}s. Give one each."
-        )
+    listed = in_order(weights, names, side)
     mix: Floats = np.array(
         [
             to_number(weight, f"The {side} weight of {name}")
@@ -37,31 +33,36 @@ def target_mix(weights: Weights | None, names: Sequence[str], side: str) -> Floa
     return mix / float(mix.sum())
 
 
-def _by_name(weights: Any, names: Sequence[str], side: str) -> dict[str, Any]:
+def _by_name(weights: Any, names: Sequence[str], what: str) -> dict[str, Any]:
     """The weights under the game's own spellings, where case or spacing is all that differs."""
     exact, spelling = set(names), {name_key(name): name for name in names}
     by_name = {}
     for key, weight in weights.items():
         name = str(key) if str(key) in exact else spelling.get(name_key(str(key)), str(key))
         if name in by_name:
-            raise InputError(f"The {side} weights list {name} twice. Keep one.")
+            raise InputError(f"The {what} list {name} twice. Keep one.")
         by_name[name] = weight
     return by_name
 
 
-def _in_order(weights: Any, names: Sequence[str], side: str) -> list[Any]:
+def in_order(weights: Any, names: Sequence[str], side: str, noun: str = "weight") -> list[Any]:
+    """One item for each name, from a list or by name. Errors call the items `noun`."""
+    what = f"{side} {noun}s"
     if hasattr(weights, "items"):
-        by_name = _by_name(weights, names, side)
+        by_name = _by_name(weights, names, what)
         for unknown in sorted(by_name.keys() - set(names)):
             position(unknown, names, side)
         if missing := [name for name in names if name not in by_name]:
             raise InputError(
-                f"The {side} weights leave out {listing(missing)}. Give every {side} a weight; "
+                f"The {what} leave out {listing(missing)}. Give every {side} a {noun}; "
                 "0 is allowed."
             )
         return [by_name[name] for name in names]
     if isinstance(weights, str | bytes | set) or not np.iterable(weights):
+        raise InputError(f"The {what} are {weights!r}. Give a list of numbers, or a dict by name.")
+    if len(listed := list(weights)) != len(names):
+        plural = "strategies" if side == "strategy" else f"{side}s"
         raise InputError(
-            f"The {side} weights are {weights!r}. Give a list of numbers, or a dict by name."
+            f"There are {len(listed)} {what} for {len(names)} {plural}. Give one each."
         )
-    return list(weights)
+    return listed

@@ -65,6 +65,20 @@ class DeclaredConstrained(ABC):
         """After a solve: the mixes and the multipliers."""
 
 
+class DeclaredTeam(ABC):
+    """A MILP for the best team, which is declared once and solved for one mix after another."""
+
+    native: Any
+
+    @abstractmethod
+    def aim(self, g: Floats) -> None:
+        """Make g·z the objective."""
+
+    @abstractmethod
+    def team(self) -> Floats:
+        """After a solve: z."""
+
+
 class PlayRates(ABC):
     """Both sides' mixes as variables, in which a user states constraints."""
 

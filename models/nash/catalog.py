@@ -9,6 +9,7 @@ from evenhand.models.nash.base import (
     DeclaredEntropy,
     DeclaredNash,
     DeclaredRange,
+    DeclaredTeam,
     OpenNash,
     PlayRates,
 )
@@ -38,6 +39,13 @@ def declare_constrained(
 ) -> DeclaredConstrained:
     model = resolve_name(f"evenhand.models.nash.constrained_{language}:ConstrainedLP")
     return cast(DeclaredConstrained, model(cells, row_lines, col_lines, with_dual))
+
+
+def declare_team(
+    size: int, copies: int, costs: Floats, points: float, language: Language
+) -> DeclaredTeam:
+    model = resolve_name(f"evenhand.models.nash.team_{language}:BestTeam")
+    return cast(DeclaredTeam, model(size, copies, costs, points))
 
 
 def declare_open(cells: Floats, names: Names, language: Language) -> OpenNash:

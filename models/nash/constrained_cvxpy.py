@@ -6,6 +6,8 @@
                 Σ_i x_i = 1,  x ≥ 0,  q ≥ 0
 
 The first line is the dual of the column's best response: no allowed y holds x below v.
+A bound on one play rate fills its whole line. Σx = 1 lets each line shed its usual entry, which
+leaves it sparse.
 """
 
 import cvxpy as cp
@@ -18,8 +20,9 @@ from evenhand.problems.numeric import Floats
 class ConstrainedLP(DeclaredConstrained):
     def __init__(self, A: Floats, G: Floats, H: Floats, with_dual: bool = False) -> None:
         """`with_dual` adds the column player's own LP, for solvers that return no multipliers."""
-        self._row = _Maximin(A, G, H)
-        self._col = _Maximin(-A.T, H, G) if with_dual else None
+        is_sparse = not with_dual  # IPOPT, which gets both LPs, fails on a sparse equality's lines.
+        self._row = _Maximin(A, G, H, is_sparse)
+        self._col = _Maximin(-A.T, H, G, is_sparse) if with_dual else None
         sides = [self._row, self._col] if self._col else [self._row]
         self.native = cp.Problem(
             cp.Maximize(sum(side.v for side in sides)),
@@ -36,10 +39,17 @@ class ConstrainedLP(DeclaredConstrained):
 
 
 class _Maximin:
-    def __init__(self, A: Floats, G: Floats, H: Floats) -> None:
+    def __init__(self, A: Floats, G: Floats, H: Floats, is_sparse: bool) -> None:
         x = self.x = cp.Variable(len(A), name="x")
         q = self.q = cp.Variable(len(H), name="q")
-        v = self.v = cp.Variable(name="v")
-        self.guarantees = A.T @ x + H.T @ q >= v
-        self.allowed = G @ x <= 0
+        w = cp.Variable(name="w")
+        g, h = is_sparse * _usual_entries(G), is_sparse * _usual_entries(H)
+        self.v = w + h @ q
+        self.guarantees = A.T @ x + (H.T - h) @ q >= w
+        self.allowed = (G.T - g).T @ x <= -g
         self.constraints = [self.guarantees, self.allowed, cp.sum(x) == 1, x >= 0, q >= 0]
+
+
+def _usual_entries(lines: Floats) -> Floats:
+    """A line of equal entries keeps them, since not every solver takes an empty one."""
+    return np.where(np.ptp(lines, axis=1) > 0, np.quantile(lines, 0.5, axis=1, method="lower"), 0)

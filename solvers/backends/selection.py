@@ -43,12 +43,15 @@ def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str
     return _usable_or_refused(solver, backends, job)
 
 
-def integer_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
+def integer_backend(
+    solver: Solver,
+    languages: Sequence[Language],
+    job: str = "the MILP for steps, whole costs or a limit on changes",
+) -> Backend:
     def backends(candidate: Solver) -> list[Backend]:
         linear = (one for name in languages for one in candidate.backends_for(name, "linear"))
         return [backend for backend in linear if backend.takes_integers()]
 
-    job = "the MILP for steps, whole costs or a limit on changes"
     return _usable_or_refused(solver, backends, job)
 
 

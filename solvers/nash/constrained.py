@@ -49,8 +49,8 @@ def solve_constrained(
     game, solver = _Game(a / size, *allowed), registry.find(choice.solver)
     if solver.is_simplex:
         raise SolverError(
-            f"{solver.name} can't take constraints on the mixes. Use an LP solver, such as "
-            f"{option('solver', 'highs')}."
+            f"{solver.name} can't take constraints on the mixes, or teams. Use an LP solver, such "
+            f"as {option('solver', 'highs')}."
         )
     backend = selection.nash_backend(solver, languages)
     if backend.name == "IPOPT":  # CVXPY's adaptive barrier can fail on an equality's two lines.

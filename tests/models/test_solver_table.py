@@ -53,6 +53,11 @@ JOBS = {
         "constrained-nash",
         lambda _, **how: eh.nash(RATES, rates={"row:S1": (0, 0.2)}, **how),
     ),
+    "Teams": ("constrained-nash", lambda _, **how: eh.nash(RATES, team=2, **how)),
+    "Teams within a budget": (
+        "best-team",
+        lambda _, **how: eh.nash(RATES, team=2, costs=[3, 2, 1], points=4, **how),
+    ),
     "Duel": ("nash", lambda _, **how: eh.solve_duel(eh.example("street-fight"), (2, 1), **how)),
     "Range LP": ("range", lambda _, **how: eh.nash(TWO_SCISSORS, ranges=True, **how)),
     "Maximum entropy": ("entropy", lambda _, **how: eh.nash(TWO_SCISSORS, maxent=True, **how)),

@@ -10,11 +10,14 @@ from evenhand.models.base import languages
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
-from evenhand.problems.options import as_typed, option
-from evenhand.problems.play_constraints import Rates, rate_bounds
+from evenhand.problems.options import option
+from evenhand.problems.play_constraints import Names, Rates, rate_bounds, rates_option
+from evenhand.problems.teams import pools_of
+from evenhand.problems.weights import Weights
 from evenhand.results.nash import Dominance, NashResult
-from evenhand.results.nash_model import NashModel, solve_within
+from evenhand.results.nash_model import NashModel, nash_result, solve_within
 from evenhand.results.skill import skill_report
+from evenhand.results.teams import team_keys
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import Backend
@@ -22,6 +25,7 @@ from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.equilibria.dominance import Domination
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.solve import solve_nash
+from evenhand.solvers.nash.teams import solve_teams
 
 if TYPE_CHECKING:
     from evenhand.solvers.nash.equilibria.analysis import Analysis
@@ -39,6 +43,10 @@ def nash(
     maxent: bool = False,
     *,
     rates: Rates | None = None,
+    team: int | None = None,
+    copies: int | None = None,
+    costs: Weights | None = None,
+    points: float | None = None,
     solver: str = "auto",
     modeler: str | None = None,
     refine: bool = True,
@@ -59,6 +67,12 @@ def nash(
             `(name, low, high)`. A name without "row:" or "col:" bounds each side that has it.
             They can't be combined with `ranges`, `floor` or `maxent`. `nash_model` takes any
             linear constraint.
+        team: Solve the game between teams of this many strategies, which earn the mean of their
+            members' matchups. It can't be combined with `ranges`, `floor` or `maxent`.
+        copies: The most copies of one strategy in a team. The default is 1.
+        costs: Each strategy's cost, by name or in order: the rows, then any other columns.
+        points: The most that a team may cost. This needs a MILP solver, and takes no `rates`.
+            After `time_limit`, or else 60 seconds, the best teams so far come back with their gap.
         solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
             "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
@@ -73,7 +87,8 @@ def nash(
 
     Raises:
         InputError: An argument is wrong.
-        NoSolutionError: The floor is above the value, or the rates leave a side no mix.
+        NoSolutionError: The floor is above the value, the rates leave a side no mix, or no team
+            fits the points.
         SolverError: The solver is missing, unsuited or failed.
 
     Example:
@@ -86,19 +101,26 @@ def nash(
         >>> game = eh.Game([[3, 0], [0, 1]], ["A", "B"], ["X", "Y"])
         >>> round(eh.nash(game, rates={"A": (0.5, 1)}).value, 3)
         0.5
+        >>> eh.nash(game, team=3, copies=2).row_teams
+        (Team(members={'A': 1, 'B': 2}, weight=1.0),)
     """
     game = as_game(game)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     floor = None if floor is None else to_number(floor, "The floor")
     ranges = ranges or floor is not None
-    if constraints := rate_bounds(rates, {"row": game.rows, "col": game.cols}):
-        if ranges or maxent:
-            other = "maxent" if maxent else "ranges" if floor is None else "floor"
-            raise InputError(
-                f"{option(other)} describes the equilibria of the game without constraints, so "
-                f"it can't be combined with {as_typed(option('rates'), option('rate'))}. Leave "
-                "one of them out."
-            )
+    names: Names = {"row": game.rows, "col": game.cols}
+    constraints, pools = rate_bounds(rates, names), pools_of(names, team, copies, costs, points)
+    if (constraints or pools) and (ranges or maxent):
+        other = "maxent" if maxent else "ranges" if floor is None else "floor"
+        what, given = ("teams", option("team")) if pools else ("constraints", rates_option())
+        raise InputError(
+            f"{option(other)} describes the equilibria of the game without {what}, so it can't be "
+            f"combined with {given}. Leave one of them out."
+        )
+    if pools:
+        answer, mixes = solve_teams(game.payoffs, pools, constraints, languages(modeler), settings)
+        return nash_result(game, answer, constraints, settings, **team_keys(pools, mixes))
+    if constraints:
         return solve_within(game, constraints, languages(modeler), settings)[0]
     entropy = _entropy_solver(settings, modeler) if maxent else None
     with np.errstate(all="ignore"):

@@ -48,12 +48,14 @@ def figure_flag(names: str) -> Any:
     return option("NAME", f"What a .png or .svg file shows: {names}. Default: the first.")
 
 
-def load_weights(text: str | None, flag: str) -> list[str] | dict[str, str] | None:
+def load_weights(
+    text: str | None, flag: str, noun: str = "weight"
+) -> list[str] | dict[str, str] | None:
     if text is None:
         return None
     if text == "-" or is_file(text):
         notes: list[str] = []
-        weights = read_weights(text, notes=notes)
+        weights = read_weights(text, notes=notes, noun=noun)
         print_notes(notes)
         return weights
     if "," not in text and number_or_none(text) is None:

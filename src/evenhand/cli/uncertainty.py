@@ -38,10 +38,14 @@ class Sampling:
         if self.confidence is not None:
             checked_confidence(self.confidence)
 
+    def is_wanted(self, game: eh.Game) -> bool:
+        has_flags = any(flag is not None for flag in vars(self).values())
+        return self.samples != 0 and (has_flags or game.counts is not None)
+
     def added_to(self, result: Result, game: eh.Game, **question: Any) -> Result:
         """The result with its uncertainty under `keys`, or with a note on why it has none."""
         given = {name: flag for name, flag in vars(self).items() if flag is not None}
-        if self.samples == 0 or (game.counts is None and not given):
+        if not self.is_wanted(game):
             return result
         most_cells = _MOST_CELLS_WITH_LIMITS if question.get("limits") else _MOST_CELLS
         if game.counts is not None and self.samples is None and game.payoffs.size > most_cells:

@@ -18,7 +18,10 @@ from evenhand.reading.text.cells import decimal_mark, plain_number
 from evenhand.reading.text.grid import TextGrid, check_overflow, shorten
 from evenhand.reading.text.labels import clean_name, heading_key, is_total
 
-_WEIGHT_HEADINGS = {"weight", "weights", "share", "play_rate", "pick_rate", "target"}
+_HEADINGS = {
+    "weight": {"weight", "weights", "share", "play_rate", "pick_rate", "target"},
+    "cost": {"cost", "costs", "points", "price"},
+}
 
 
 @dataclass(frozen=True)
@@ -153,7 +156,7 @@ def _numeric_lines(body: list[tuple[int, list[str]]], column: int) -> list[int]:
 
 def _is_units(cells: Iterable[str]) -> bool:
     """A line with nothing in it but dashes and units, such as % or (hp)."""
-    return all(re.fullmatch(r"[-%]*|\(\D*\)|\[\D*\]", cell) for cell in cells)
+    return all(re.fullmatch(r"[-%$€£¥]*|\(\D*\)|\[\D*\]", cell) for cell in cells)
 
 
 def _is_footer(cells: list[str]) -> bool:
@@ -167,26 +170,32 @@ def _is_footer(cells: list[str]) -> bool:
 
 
 def read_weights(
-    path: Source, *, sheet: str | int | None = None, notes: list[str] | None = None
+    path: Source,
+    *,
+    sheet: str | int | None = None,
+    notes: list[str] | None = None,
+    noun: str = "weight",
 ) -> list[str] | dict[str, str]:
     """Read `name,weight` lines with or without a header, or bare numbers in one line or column.
 
-    What was guessed or skipped is added to `notes`.
+    What was guessed or skipped is added to `notes`. With the `noun` "cost" it reads costs.
     """
     lines = read_lines(path, sheet=sheet)
     with errors_naming(path):
-        weights, skipped = _weights(lines.rows)
+        weights, skipped = _weights(lines.rows, noun)
     if notes is not None:
         notes += lines.notes
         notes += [_skipped_note(lines.source, skipped)] if skipped else []
     return weights
 
 
-def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, str], list[int]]:
+def _weights(
+    rows: list[tuple[int, list[str]]], noun: str
+) -> tuple[list[str] | dict[str, str], list[int]]:
     numeric = [i for i, (_, cells) in enumerate(rows) if any(map(_is_number, cells))]
     if not numeric:
-        raise InputError("It holds no numbers. Give each strategy a line of the form name,weight.")
-    headed = (i for i, (_, cells) in enumerate(rows[: numeric[-1]]) if _weight_columns(cells))
+        raise InputError(f"It holds no numbers. Give each strategy a line of the form name,{noun}.")
+    headed = (i for i, (_, cells) in enumerate(rows[: numeric[-1]]) if _headed(cells, noun))
     top = max(headed, default=numeric[0] - 1)
     header = rows[top][1] if top >= 0 else []
     body, skipped = rows[top + 1 :], [number for number, _ in rows[: max(top, 0)]]
@@ -194,7 +203,7 @@ def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, s
         skipped.append(body.pop(0)[0])
     while len(body) > 1 and (_is_footer(body[-1][1]) or _ends_in_total_weight(body)):
         skipped.append(body.pop()[0])
-    if any(header) and _weight_columns(header):
+    if any(header) and _headed(header, noun):
         check_overflow(header, partial(_numeric_lines, body))
     columns = {j: list(cells) for j, cells in enumerate(zip(*(x for _, x in body), strict=True))}
     columns = {j: cells for j, cells in columns.items() if any(cells)}
@@ -206,27 +215,29 @@ def _weights(rows: list[tuple[int, list[str]]]) -> tuple[list[str] | dict[str, s
         across = [cells[0] for cells in columns.values()]
         names = [header[j] for j in columns] if header else []
         return (_by_name(names, across) if names and all(names) else across), skipped
-    return _by_name(*_name_and_weight(columns, header)), skipped
+    return _by_name(*_name_and_weight(columns, header, noun)), skipped
 
 
-def _name_and_weight(columns: dict[int, list[str]], header: list[str]) -> list[list[str]]:
+def _name_and_weight(
+    columns: dict[int, list[str]], header: list[str], noun: str
+) -> list[list[str]]:
     numeric = [j for j, cells in columns.items() if 2 * sum(map(_is_number, cells)) >= len(cells)]
-    weight = [j for j in _weight_columns(header) if j in columns] or numeric
+    weight = [j for j in _headed(header, noun) if j in columns] or numeric
     if len(columns) == 2 and len(weight) != 1:
         weight = list(columns)[1:]
     others = [j for j in columns if j not in weight]
     if len(weight) != 1 or not others:
         raise InputError(
-            "It is unclear which column holds the weights. Head it 'weight', or give each "
-            "strategy one line of the form name,weight."
+            f"It is unclear which column holds the {noun}s. Head it '{noun}', or give each "
+            f"strategy one line of the form name,{noun}."
         )
     return [columns[next((j for j in others if j not in numeric), others[0])], columns[weight[0]]]
 
 
-def _weight_columns(cells: list[str]) -> list[int]:
+def _headed(cells: list[str], noun: str) -> list[int]:
     if any(map(_is_number, cells)):
         return []
-    return [j for j, cell in enumerate(cells) if heading_key(cell) in _WEIGHT_HEADINGS]
+    return [j for j, cell in enumerate(cells) if heading_key(cell) in _HEADINGS[noun]]
 
 
 def _ends_in_total_weight(body: list[tuple[int, list[str]]]) -> bool:

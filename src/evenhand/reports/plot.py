@@ -106,9 +106,9 @@ def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:
     """The result extended by its uncertainty, in the form that the command line builds."""
     if found is None:
         return result
-    if getattr(result, "constraints", ()):
+    if getattr(result, "constraints", ()) or getattr(result, "team", None):
         raise InputError(
-            "The intervals are those of play without constraints. Leave out uncertainty=."
+            "The intervals are those of play without constraints or teams. Leave out uncertainty=."
         )
     shared = ("rows", "cols", *("handicap", "symmetric") * isinstance(result, BalanceResult))
     if not isinstance(found, UncertaintyResult) or any(

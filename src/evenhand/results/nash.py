@@ -9,6 +9,9 @@ from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, play_rates
+from evenhand.results.teams import Team, team_table
+
+_MOST_TEAMS_PRINTED = 10
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class NashResult(Result):
     """An equilibrium of a game. What was not asked for is None.
 
     Attributes:
-        status: "optimal", or "inaccurate" for an unrefined answer that fails a certificate.
+        status: "optimal", or "inaccurate" for an unrefined answer that fails a certificate, and
+            for teams within a budget whose gap is still open.
         rows, cols: The strategies' names.
         value: What the row player earns under optimal play.
         row_strategy, col_strategy: An optimal mix for each side. There may be others.
@@ -47,6 +51,10 @@ class NashResult(Result):
             other side's mix of maximum entropy.
         constraints: Those on the mixes, as text. With any, the value, the mixes and the gap are
             those of the game in which both sides must keep to them.
+        team, copies, points: A team's size, its most copies of one strategy, and its budget. With
+            teams, the value and the gap are those of their game, and the mixes are shares of slots.
+        row_teams, col_teams: Each `Team` to play, the most played first.
+        row_inclusion, col_inclusion: How often each strategy is in the team that is played.
         skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
@@ -81,16 +89,31 @@ class NashResult(Result):
     row_payoffs: Floats | None = None
     col_payoffs: Floats | None = None
     constraints: tuple[str, ...] = ()
+    team: int | None = None
+    copies: int | None = None
+    points: float | None = None
+    row_teams: tuple[Team, ...] | None = None
+    col_teams: tuple[Team, ...] | None = None
+    row_inclusion: Floats | None = None
+    col_inclusion: Floats | None = None
     skill: SkillReport | None = None
     _game: Game
 
+    @property
+    def _within(self) -> str:
+        """How play is restricted, as the end of a phrase. It is empty for the plain game."""
+        teams = f" in teams of {self.team}" if self.team else ""
+        return teams + " within the constraints" * bool(self.constraints)
+
     def _parts(self) -> list[str | Table]:
-        within = " within the constraints" * bool(self.constraints)
+        rows = self.rows, self.row_strategy, self.row_ranges, self.row_payoffs, self.row_inclusion
+        cols = self.cols, self.col_strategy, self.col_ranges, self.col_payoffs, self.col_inclusion
         return [
-            f"Value {self.value:z.10g} for the row player{within} ({self.status}; solver "
+            f"Value {self.value:z.10g} for the row player{self._within} ({self.status}; solver "
             f"{self.solver}, gap {self.gap:.2g}).",
-            self._side("Row", self.rows, self.row_strategy, self.row_ranges, self.row_payoffs),
-            self._side("Column", self.cols, self.col_strategy, self.col_ranges, self.col_payoffs),
+            self._side("Row", *rows),
+            self._side("Column", *cols),
+            *self._team_tables(_MOST_TEAMS_PRINTED).values(),
             *_dominance_table("Dominated row", self.dominated_rows),
             *_dominance_table("Dominated column", self.dominated_cols),
             "\n".join(self._remarks()),
@@ -104,8 +127,11 @@ class NashResult(Result):
         mix: Floats,
         ranges: Floats | None,
         payoffs: Floats | None,
+        inclusion: Floats | None,
     ) -> Table:
         columns = list(play_rates(heading, names, mix).columns)
+        if inclusion is not None:
+            columns.append(Column("Inclusion", inclusion.tolist(), ".2%"))
         if ranges is not None:
             low, high = ranges.T.tolist()
             columns += [Column("Lowest", low, ".2%"), Column("Highest", high, ".2%")]
@@ -115,11 +141,25 @@ class NashResult(Result):
             columns.append(Column("Payoff", shown, number_spec(shown)))
         return Table(columns)
 
+    def _team_tables(self, most: int | None = None) -> dict[str, Table]:
+        sides = {"Row team": self.row_teams, "Column team": self.col_teams}
+        return {f"{name}s": team_table(name, teams, most) for name, teams in sides.items() if teams}
+
     def _noise(self) -> float:
         stakes = self.row_strategy @ abs(self._game.payoffs - self.value) @ self.col_strategy
         return 1e-9 * float(stakes)
 
     def _remarks(self) -> list[str]:
+        if self.team:
+            budget = "" if self.points is None else f", and {self.points:.12g} points to spend"
+            return [
+                f"A team has {self.team} slots, at most {self.copies} for each strategy{budget}.",
+                *[f"Constraints: {listing(self.constraints, 20)}."] * bool(self.constraints),
+                "Play rate is a strategy's share of the slots, and Inclusion how often the team "
+                "holds it.",
+                "Teams are assumed to earn the mean of their members' matchups. Other teams may do "
+                "as well.",
+            ]
         if self.constraints:
             return [
                 f"Constraints: {listing(self.constraints, 20)}.",
@@ -154,6 +194,8 @@ class NashResult(Result):
             **strategy_columns(self.rows, self.cols),
             "play_rate": [*self.row_strategy.tolist(), *self.col_strategy.tolist()],
         }
+        if self.row_inclusion is not None and self.col_inclusion is not None:
+            records["inclusion"] = [*self.row_inclusion.tolist(), *self.col_inclusion.tolist()]
         if self.row_ranges is not None and self.col_ranges is not None:
             ranges = [*self.row_ranges.tolist(), *self.col_ranges.tolist()]
             records["lowest"], records["highest"] = map(list, zip(*ranges, strict=True))

@@ -18,7 +18,7 @@ from evenhand.results.nash import NashResult
 from evenhand.results.skill import skill_report
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.constrained import solve_constrained
-from evenhand.solvers.nash.solve import solve_nash
+from evenhand.solvers.nash.solve import NashSolution, solve_nash
 
 
 class NashModel(HoldsNativeModel):
@@ -158,8 +158,18 @@ def solve_within(
     else:
         answer = solve_nash(game.payoffs, allowed, settings)
         priced = PricedMixes(answer.equilibrium.x, answer.equilibrium.y, np.zeros(1), np.zeros(1))
+    return nash_result(game, answer, constraints, settings), priced
+
+
+def nash_result(
+    game: Game,
+    answer: NashSolution,
+    constraints: Sequence[PlayConstraint],
+    settings: Settings,
+    **details: Any,
+) -> NashResult:
     found = answer.equilibrium
-    result = NashResult(
+    return NashResult(
         status="optimal" if found.holds else "inaccurate",
         rows=game.rows,
         cols=game.cols,
@@ -175,5 +185,5 @@ def solve_within(
         stages=settings.log.stages,
         skill=skill_report(game),
         _game=game,
+        **details,
     )
-    return result, priced

@@ -17,6 +17,7 @@ from evenhand.cli.arguments import (
     Verbose,
     figure_flag,
     load_rates,
+    load_weights,
     option,
     solver_options,
 )
@@ -52,6 +53,18 @@ def nash(
             "bounds one side. Repeatable.",
         ),
     ] = None,
+    team: Annotated[
+        int | None, option("K", "Play teams of K, which earn the mean of their members' matchups.")
+    ] = None,
+    copies: Annotated[
+        int | None, option("C", "With --team: the most copies of one strategy. Default: 1.")
+    ] = None,
+    costs: Annotated[
+        str | None, option("C,C,...|FILE", "With --team and --points: each strategy's cost.")
+    ] = None,
+    points: Annotated[
+        str | None, option("P", "With --team and --costs: the most that a team may cost.")
+    ] = None,
     modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
     samples: Samples = None,
     seed: Seed = None,
@@ -66,7 +79,7 @@ def nash(
     figure: Annotated[str | None, figure_flag("play-rates or chart")] = None,
 ) -> None:
     """Find the value of a game, and what optimal players choose."""
-    check_out(out, figure, eh.NashResult, [game])
+    check_out(out, figure, eh.NashResult, [game, costs])
     sampling = Sampling(samples, seed, confidence)
     chart = load_game(game, reading)
     with working("Solving"):
@@ -76,6 +89,10 @@ def nash(
             floor=None if floor is None else to_number(floor, "--floor"),
             maxent=maxent,
             rates=load_rates(rate),
+            team=team,
+            copies=copies,
+            costs=load_weights(costs, "--costs", "cost"),
+            points=None if points is None else to_number(points, "--points"),
             solver=solver,
             modeler=modeler,
             refine=not no_refine,
@@ -84,11 +101,13 @@ def nash(
             verbose=verbose,
         )
     shown: Result = result
-    if not result.constraints:
+    if not result._within:
         shown = sampling.added_to(
             result, chart, symmetric=reading.get("symmetric"), time_limit=time_limit
         )
-    elif samples or (samples is None and chart.counts is not None):
-        note = "Left out the intervals. They are for play without --rate."
+    elif sampling.is_wanted(chart):
+        note = (
+            f"Left out the intervals. They are for play without {'--team' if team else '--rate'}."
+        )
         shown = replace(result, notes=(*result.notes, note))
     report(shown, as_json, out, figure)

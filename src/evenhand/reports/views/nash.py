@@ -22,17 +22,20 @@ from evenhand.results.tables import Column, Table, number_spec
 class NashView(View[NashResult]):
     @property
     def title(self) -> str:  # type: ignore[override]
+        if self.result.team:
+            return "Team report"
         return "Constrained play report" if self.result.constraints else "Equilibrium report"
 
     def _advice(self) -> list[str]:
         nouns = ["strategies"] if len(self._sides) == 1 else ["rows", "columns"]
         sides = list(zip(self._sides, nouns, strict=True))
-        if self.result.constraints:
+        if self.result._within:
+            about = f", give or take {self.result.gap:.2g}" * (self.result.status != "optimal")
             return [
-                f"Within the constraints, the row player earns {self._value:z.6g}.",
+                f"{self._restriction}, the row player earns {self._value:z.6g}{about}.",
                 *self.result._remarks(),
                 *(
-                    f"Within them, the {noun} can be played as {_leaders(side)}."
+                    f"{self._restriction}, the {noun} can be played as {_leaders(side)}."
                     for side, noun in sides
                 ),
             ]
@@ -61,6 +64,10 @@ class NashView(View[NashResult]):
         return f"Buff what goes unplayed: {unplayed}."
 
     @property
+    def _restriction(self) -> str:
+        return self.result._within.strip().capitalize()
+
+    @property
     def _value(self) -> float:
         return self.result.value if abs(self.result.value) > self.result._noise() else 0.0
 
@@ -72,6 +79,8 @@ class NashView(View[NashResult]):
         if len(sides) == 2:
             columns.append(Column("Side", wording.side_names(cells["side"])))
         columns.append(Column("Play rate", cells["play_rate"], ".1%"))
+        if "inclusion" in cells:
+            columns.append(Column("Inclusion", cells["inclusion"], ".1%"))
         if ranges := [side.ranges for side in sides if side.ranges is not None]:
             low, high = np.vstack(ranges).T.tolist()
             columns += [Column("Lowest", low, ".1%"), Column("Highest", high, ".1%")]
@@ -81,7 +90,7 @@ class NashView(View[NashResult]):
         if any(cells.get("dominated", ())):
             columns.append(Column("Dominated", [one and f"{one}ly" for one in cells["dominated"]]))
         order = np.lexsort([-np.round(cells["play_rate"], 9), np.equal(cells["side"], "col")])
-        return {"Play rates": Table(columns).picked(order.tolist())}
+        return {"Play rates": Table(columns).picked(order.tolist())} | self.result._team_tables()
 
     def charts(self) -> Charts:
         return Charts({"Chart": self.result._game}, self._value)
@@ -89,8 +98,7 @@ class NashView(View[NashResult]):
     def _play_rates(self) -> Drawing:
         def series(side: Side) -> list[Series]:
             chosen = "Most even equilibrium" if self.result.maxent else "One equilibrium"
-            if self.result.constraints:
-                chosen = "Within the constraints"
+            chosen = self._restriction or chosen
             if side.ranges is None:
                 return [Series(chosen, BLUE, rates=side.rates)]
             among = "All equilibria" if self.result.floor is None else "All mixes above the floor"
@@ -100,8 +108,7 @@ class NashView(View[NashResult]):
         for k, side in enumerate(self._sides):
             intervals = [self.uncertainty.play_rates(k)] if self.uncertainty else []
             panels.append(Ranges(side.title, side.names, series(side) + intervals))
-        within = " within the constraints" * bool(self.result.constraints)
-        return Drawing(f"What optimal players choose{within}", self._caption, [panels])
+        return Drawing(f"What optimal players choose{self.result._within}", self._caption, [panels])
 
     def _chart(self) -> Drawing:
         return self.charts().drawing("The chart")
@@ -114,7 +121,7 @@ class NashView(View[NashResult]):
     @cached_property
     def _sides(self) -> list[Side]:
         result, game = self.result, self.result._game
-        if result.constraints:  # The ranges and the symmetry are those of the plain game.
+        if result._within:  # The ranges and the symmetry are those of the plain game.
             return play_rates.sides_of(result, is_shared=False)
         lacks_ranges = result.row_ranges is None and play_rates.has_quick_ranges(game)
         ranged = play_rates.solved(game) if lacks_ranges else result
@@ -123,7 +130,7 @@ class NashView(View[NashResult]):
 
     @property
     def _caption(self) -> str:
-        if self.result.constraints:
+        if self.result._within:
             return " ".join(self.result._remarks())
         if self._sides[0].ranges is None:
             return play_rates.ONE_OF_MANY

@@ -1,0 +1,57 @@
+"""How far two mixes of teams are from an equilibrium, when replies must keep to a budget."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.numeric import EPSILON, Floats
+from evenhand.problems.teams import Pool
+from evenhand.solvers.nash.certificate import GAP_TOLERANCE, Equilibrium, certify
+
+_MOST_PARTIAL_TEAMS = 50_000
+
+
+def certify_teams(a: Floats, pools: Sequence[Pool], x: Floats, y: Floats) -> Equilibrium:
+    """`x` and `y` are shares of the slots. No legal team may gain more than a tiny part."""
+    gains, stakes = gains_against(a, x, y)
+    gap = sum(max(most_gained(pool, one), 0.0) for pool, one in zip(pools, gains, strict=True))
+    return replace(certify(a, x, y), gap=gap, holds=gap <= GAP_TOLERANCE * stakes)
+
+
+def gains_against(a: Floats, x: Floats, y: Floats) -> tuple[list[Floats], float]:
+    """What each side's strategies earn beyond its mix and the rounding, and the stakes in play."""
+    leads = a - a[x.argmax(), y.argmax()]
+    leads -= x @ leads @ y
+    noise = 16 * EPSILON * np.abs(leads)
+    return [(leads - noise) @ y, x @ (-leads - noise)], float(x @ np.abs(leads) @ y)
+
+
+def most_gained(pool: Pool, gains: Floats) -> float:
+    """The highest mean gain of a legal team, by dynamic programming. Where inexact, it errs high.
+
+    Of the partial teams of each size, it keeps those that gain more than every cheaper one.
+    """
+    bundles = np.diff(np.minimum(2 ** np.arange(pool.copies.bit_length() + 1) - 1, pool.copies))
+    digits = 14 - int(np.log10(pool.points))  # Sums that differ only by rounding are one cost.
+    betters = ((gains > gains[:, None]) & (pool.costs <= pool.costs[:, None])).sum(axis=1)
+    is_needed = betters * pool.copies < pool.size  # Otherwise a better one is always to spare.
+    partial = np.zeros((3, 1))
+    for member in np.c_[np.ones(len(gains)), pool.costs, gains][is_needed]:
+        for copies in bundles:  # Every number of copies is a sum of some bundles.
+            size, cost, gain = partial = np.c_[partial, partial + copies * member[:, None]]
+            order = np.lexsort((-gain, cost.round(digits), size))
+            partial = partial[:, order[((size <= pool.size) & (cost <= pool.most_spent))[order]]]
+            partial = _undominated(partial)
+    size, _, gain = partial
+    return float(gain[size == pool.size].max()) / pool.size
+
+
+def _undominated(partial: Floats) -> Floats:
+    """If too many are left, neighbours merge into one with the lower cost and the higher gain."""
+    # Complex numbers compare by their real parts first, so the record restarts at each size.
+    record = np.maximum.accumulate(partial[0] + 1j * partial[2])
+    size, cost, gain = partial[:, np.r_[True, record[1:] != record[:-1]]]
+    step = -(-len(size) // _MOST_PARTIAL_TEAMS)
+    firsts = np.flatnonzero((np.arange(len(size)) % step == 0) | (np.diff(size, prepend=-1) > 0))
+    return np.array([size[firsts], cost[firsts], np.maximum.reduceat(gain, firsts)])

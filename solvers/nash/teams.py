@@ -1,0 +1,180 @@
+"""From a matrix to an equilibrium between teams, without listing them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.models.base import Language
+from evenhand.models.nash.catalog import declare_team
+from evenhand.problems.errors import InputError, NoSolutionError, SolverError, TimeLimitError
+from evenhand.problems.numeric import EPSILON, Floats, Ints
+from evenhand.problems.options import option
+from evenhand.problems.play_constraints import PlayConstraint, both_sides, rates_option
+from evenhand.problems.teams import Pool
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import try_another
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.nash.certificate import GAP_TOLERANCE, as_mix
+from evenhand.solvers.nash.constrained import solve_constrained
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
+from evenhand.solvers.nash.solve import FARTHEST, NashSolution, safe_size
+from evenhand.solvers.nash.team_certificate import certify_teams, gains_against
+
+_DEFAULT_SECONDS = 60.0  # For the double oracle.
+_DUST = 1e-11  # A team of less weight is left by rounding.
+# The MILP sees the stakes and the budget at this size, well above its absolute tolerances.
+_MILP_UNIT = 1e3
+
+
+class TeamMix(NamedTuple):
+    teams: Ints  # A line of copies for each.
+    weights: Floats
+
+    @property
+    def shares(self) -> Floats:
+        return as_mix(self.weights @ self.teams)
+
+    def only(self, pool: Pool) -> "TeamMix":
+        """The teams that are legal and played."""
+        kept = pool.admits(self.teams) & (self.weights > _DUST)
+        return TeamMix(self.teams[kept], as_mix(self.weights[kept]))
+
+
+def solve_teams(
+    a: Floats,
+    pools: Sequence[Pool],
+    constraints: Sequence[PlayConstraint],
+    languages: Sequence[Language],
+    settings: Settings,
+) -> tuple[NashSolution, list[TeamMix]]:
+    if pools[0].points < math.inf:
+        if constraints:
+            raise InputError(
+                f"{rates_option()} can't be combined with {option('points')}. Leave one of them "
+                "out. To ban a strategy, give it a cost above the budget."
+            )
+        return _within_budget(a, pools, languages, settings)
+    answer, mixes = _by_lp(a, pools, constraints, languages, settings)
+    if not all(len(mix.teams) for mix in mixes):
+        raise SolverError(f"The raw answer of {answer.solver} holds no team. {try_another()}")
+    return answer, mixes
+
+
+def _by_lp(
+    a: Floats,
+    pools: Sequence[Pool],
+    constraints: Sequence[PlayConstraint],
+    languages: Sequence[Language],
+    settings: Settings,
+) -> tuple[NashSolution, list[TeamMix]]:
+    """One constrained Nash LP. It knows of no budget, but lists only teams that keep to it."""
+    caps = [cap for pool in pools for cap in pool.caps()]
+    allowed = both_sides({pool.side: pool.names for pool in pools}, [*constraints, *caps])
+    try:
+        answer, _ = solve_constrained(a, allowed, languages, settings)
+    except NoSolutionError as error:
+        why = f"In a team, a strategy fills at most {pools[0].copies} of the {pools[0].size} slots."
+        raise NoSolutionError(f"{error} {why}", error.rows, error.cols) from None
+    shares = answer.equilibrium.x, answer.equilibrium.y
+    return answer, [_sampled(*pair) for pair in zip(pools, shares, strict=True)]
+
+
+def _sampled(pool: Pool, shares: Floats) -> TeamMix:
+    """Systematic sampling: lay the mean copies end to end, and pick at u, u + 1, u + 2 and so on.
+
+    The team changes only where u passes an end, so there are no more teams than strategies.
+    """
+    ends = np.r_[0, np.cumsum(pool.size * shares)]
+    cuts = np.unique(np.r_[ends % 1, 1])
+    u = (cuts[:-1] + cuts[1:]) / 2
+    return TeamMix(np.diff(np.ceil(ends - u[:, None])).astype(int), np.diff(cuts)).only(pool)
+
+
+def _within_budget(
+    a: Floats, pools: Sequence[Pool], languages: Sequence[Language], settings: Settings
+) -> tuple[NashSolution, list[TeamMix]]:
+    """The double oracle's last mixes, or each side's best if time runs out, with a proved gap."""
+    size, seconds = safe_size(a), settings.time_limit or _DEFAULT_SECONDS
+    shared = SharedSolver(languages, replace(settings, time_limit=seconds))
+    oracles = [_Oracle(pool, shared) for pool in pools]
+    best: dict[int, tuple[float, TeamMix]] = {}
+    kept: dict[int, TeamMix] = {}
+    stop = "The search found no better team"
+    try:
+        for side, conceded, mix in _double_oracle(a / size, oracles, shared):
+            kept[side] = mix
+            if conceded <= best.get(side, (math.inf,))[0]:
+                best[side] = conceded, mix
+    except TimeLimitError:
+        if len(best) < len(pools):
+            raise shared.clock.error() from None
+        kept = {side: mix for side, (_, mix) in best.items()}
+        stop = f"The search reached its time limit of {seconds:g} s"
+    mixes = [kept[0], kept[1]]
+    found = certify_teams(a / size, pools, *(mix.shares for mix in mixes)).times(size)
+    note = f"{stop}. The value is proved only to within the gap, {found.gap:.2g}."
+    notes = (*shared.notes, *[note] * (not found.holds))
+    solver, language = "+".join(shared.credited), oracles[0].backend.language
+    return NashSolution(found, solver, language, shared.is_refined, notes), mixes
+
+
+class _Oracle:
+    """A side's best reply, from the declared MILP."""
+
+    def __init__(self, pool: Pool, shared: SharedSolver) -> None:
+        self.pool, self._shared = pool, shared
+        solver, job = registry.find(shared.solver), "the MILP for a team within a budget"
+        self.backend = selection.integer_backend(solver, shared.languages, job)
+        # Any cost above the budget rules a strategy out, so a huge one is cut short.
+        costs = _MILP_UNIT * np.minimum(pool.costs / pool.points, 2)
+        self._model = declare_team(pool.size, pool.copies, costs, _MILP_UNIT, self.backend.language)
+
+    def reply(self, gains: Floats, stakes: float) -> Ints:
+        unit = stakes or np.abs(gains).max() or 1
+        self._model.aim(_MILP_UNIT * np.clip(gains / unit, -FARTHEST, FARTHEST))
+        name = self._shared.solver
+        self._shared.solve(name, self.backend, "best-team", self._model.native)
+        team: Ints = np.rint(self._model.team()).astype(int)
+        if not self.pool.admits(team):
+            raise SolverError(f"{name} returned a team that breaks the rules. {try_another()}")
+        return team
+
+
+def _mirrors(a: Floats) -> bool:
+    """Whether opposite cells have one sum, but for the last digits."""
+    return bool((np.abs(a + a.T - 2 * a[0, 0]) <= 16 * EPSILON * (np.abs(a) + np.abs(a.T))).all())
+
+
+def _double_oracle(
+    a: Floats, oracles: Sequence[_Oracle], shared: SharedSolver
+) -> Iterator[tuple[int, float, TeamMix]]:
+    """Solve the game between the teams so far, and add each side's best reply while that gains.
+
+    It yields each side's mixes, and what they concede. The teams of the game without a budget
+    come first, since they end the search at once if the budget does not bind.
+    """
+    pools = [oracle.pool for oracle in oracles]
+    shared.clock.check()
+    _, starts = _by_lp(a, pools, (), shared.languages, shared.settings)
+    teams = [np.vstack([p.cheapest(), s.teams]) for p, s in zip(pools, starts, strict=True)]
+    leads, is_growing = a - np.quantile(a, 0.5, method="lower"), True
+    # If a roster plays itself, one mix serves both sides, and one reply a round will do.
+    is_mirror = pools[0].names == pools[1].names and _mirrors(a)
+    twin = 0 if is_mirror else 1
+    while is_growing:
+        answer = shared.equilibrium(teams[0] @ leads @ teams[twin].T / pools[0].size ** 2)
+        shared.is_refined |= answer.refined
+        weights = answer.equilibrium.x, answer.equilibrium.y
+        mixes = [TeamMix(teams[side], weights[side]).only(pools[side]) for side in (0, twin)]
+        gains, stakes = gains_against(a, *(mix.shares for mix in mixes))
+        lead, is_growing = mixes[0].shares @ leads @ mixes[1].shares, False
+        for side, sign in enumerate((1, -1)[: twin + 1]):
+            reply = oracles[side].reply(gains[side], stakes)
+            gain = gains[side] @ reply / pools[side].size
+            for other in {1 - side, twin - side}:
+                yield other, float(sign * lead + gain), mixes[other]
+            if gain > GAP_TOLERANCE * stakes / 4 and not (teams[side] == reply).all(axis=1).any():
+                teams[side], is_growing = np.vstack([teams[side], reply]), True
