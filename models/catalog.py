@@ -1,4 +1,4 @@
-"""Which models can balance a game. Nothing is imported from a modeling language until asked."""
+"""The models that balance or tune a game. No modeling language is imported until asked."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,13 @@ from typing import Any, cast
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.base import Kind, Language
+from evenhand.models.tune.base import DeclaredStep
 from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing, position
+from evenhand.problems.tune.step import TuningStep
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
 PLAY_RANGE = "play-range"
@@ -76,3 +78,7 @@ def formulations(
             f"{listing(dict.fromkeys(item.objective for item in available), last='or')}."
         )
     return chosen
+
+
+def declare_step(step: TuningStep, language: Language) -> DeclaredStep:
+    return cast(DeclaredStep, resolve_name(f"evenhand.models.tune.step_{language}:Step")(step))

@@ -1,6 +1,9 @@
 """Every way in which a call can end without an answer."""
 
+import errno
 from collections.abc import Iterable
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class EvenhandError(Exception):
@@ -91,3 +94,8 @@ class MonotonicityWarning(UserWarning):
         >>> print(caught[0].category.__name__, caught[0].message)
         MonotonicityWarning The custom handicap function is not monotone at the cell 0 ...
     """
+
+
+def unwritable(what: str, error: OSError) -> InputError:
+    mend = " Make room, or write to another disk." * (error.errno in NO_ROOM)
+    return InputError(f"{what} can't be written: {error.strerror or error}.{mend}")

@@ -128,6 +128,10 @@ def for_skill(name: str, languages: Sequence[Language]) -> Choice:
     )
 
 
+def for_tuning(name: str) -> Choice:
+    return Choice("highs" if name == "auto" else name)
+
+
 def for_duel(
     name: str, languages: Sequence[Language], size: tuple[int, int], needs_lp: bool = True
 ) -> Choice:

@@ -35,6 +35,12 @@ def skill_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     )
 
 
+def step_backend(solver: Solver, languages: Sequence[Language], is_integer: bool) -> Backend:
+    if is_integer:
+        return integer_backend(solver, languages)
+    return _backend(solver, languages, "linear", "the LP of a tuning step")
+
+
 def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) -> Backend:
     def backends(candidate: Solver) -> list[Backend]:
         return [backend for name in languages for backend in candidate.backends_for(name, kind)]

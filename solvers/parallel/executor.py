@@ -1,10 +1,10 @@
 """Where many independent calls run: in local processes, or on a Dask cluster."""
 
 import queue
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -23,6 +23,7 @@ class Executor:
 
     jobs: int | None = None  # None is 1.
     scheduler: str | None = None
+    pool: Pool | None = None  # Set by `kept_warm`.
 
     @classmethod
     def checked(cls, jobs: int | None, scheduler: str | None) -> "Executor":
@@ -36,6 +37,15 @@ class Executor:
             None if jobs is None else whole_number(jobs, as_typed("jobs", "--jobs"), least=1),
             scheduler,
         )
+
+    @contextmanager
+    def kept_warm(self) -> Iterator["Executor"]:
+        """One whose local workers last from run to run, until the block ends or a run raises."""
+        pool = Pool()
+        try:
+            yield replace(self, pool=pool)
+        finally:
+            pool.close()
 
     def run(
         self,
@@ -51,7 +61,7 @@ class Executor:
         if self.scheduler is not None:
             dask_.run(self.scheduler, calls, deliver)
             return
-        pool, threads = Pool(), ThreadPoolExecutor(self.jobs or 1)
+        pool, threads = self.pool or Pool(), ThreadPoolExecutor(self.jobs or 1)
         done: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
         indices = {}
         try:
@@ -64,7 +74,8 @@ class Executor:
                 deliver(indices.pop(future), future.result())
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-            pool.close()
+            if indices or pool is not self.pool:
+                pool.close()
             threads.shutdown()
 
 

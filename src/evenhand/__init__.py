@@ -20,6 +20,7 @@ from evenhand.api.nash import nash, nash_model
 from evenhand.api.read import read
 from evenhand.api.review import review
 from evenhand.api.roster import balance_roster, roster_chart
+from evenhand.api.tune import tune
 from evenhand.api.uncertainty import uncertainty
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.roster import Roster
@@ -61,6 +62,7 @@ from evenhand.results.nash_model import NashModel
 from evenhand.results.read import ReadResult
 from evenhand.results.review import ReviewResult
 from evenhand.results.roster import RosterResult
+from evenhand.results.tune import TuneResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.backends.overview import list_solvers
 from evenhand.solvers.backends.registry import register_solver
@@ -104,6 +106,7 @@ __all__ = [
     "StudyResult",
     "Tabulated",
     "Tie",
+    "TuneResult",
     "TwoParameter",
     "UncertaintyResult",
     "WholeCosts",
@@ -127,6 +130,7 @@ __all__ = [
     "roster_chart",
     "simple_fight",
     "solve_duel",
+    "tune",
     "uncertainty",
     "write_game",
     "write_model",

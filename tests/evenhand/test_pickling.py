@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from tuning import noisy, powers
 
 import evenhand as eh
 
@@ -46,6 +47,7 @@ RESULTS = {
     eh.ReviewResult: lambda: eh.review(COUNTED, COUNTED),
     eh.RosterResult: lambda: eh.balance_roster(ROSTER),
     eh.StudyResult: lambda: eh.compare(GAME, solvers="newton"),
+    eh.TuneResult: lambda: eh.tune(powers(), noisy, games=30),
     eh.UncertaintyResult: lambda: eh.uncertainty(COUNTED, samples=5),
 }
 HANDICAPS = [

@@ -19,14 +19,15 @@ from evenhand.cli.commands import (
     read,
     review,
     roster,
+    tune,
 )
 from evenhand.cli.flag_groups import WordCounting
 from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
 from evenhand.cli.output import print_notes
 from evenhand.cli.streams import forgiving
+from evenhand.problems.errors import NO_ROOM, unwritable
 from evenhand.problems.messages import printable
 from evenhand.problems.options import speaking_of_flags
-from evenhand.writing.files import NO_ROOM, unwritable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
 
@@ -45,6 +46,7 @@ for _command in (
     duel.duel,
     play.play,
     roster.roster,
+    tune.tune,
     compare.compare,
     export.export,
     paper.paper_figures,

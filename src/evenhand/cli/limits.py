@@ -96,6 +96,10 @@ _NOT_FOR_ROSTERS = ("row_bounds", "col_bounds", "costs", "cost_multiple", "eleme
 takes_roster_limits = flag_group(
     "limiting", {name: flag for name, flag in _ANNOTATIONS.items() if name not in _NOT_FOR_ROSTERS}
 )
+_NOT_FOR_STATS = ("row_bounds", "col_bounds", "costs", "cost_multiple")
+takes_stat_limits = flag_group(
+    "limiting", {name: flag for name, flag in _ANNOTATIONS.items() if name not in _NOT_FOR_STATS}
+)
 
 
 def load_limits(limiting: Limiting) -> list[eh.Limit]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
-from evenhand.writing.files import unwritable
+from evenhand.problems.errors import unwritable
 
 # Windows says EINVAL of a pipe whose reader has gone.
 _READER_HAS_GONE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)

@@ -45,6 +45,8 @@ class Records:
     rows: list[tuple[int, dict[str, str]]]
     notes: tuple[str, ...]
     ignored: dict[str, list[str]]  # The cells of the other columns, by heading.
+    top: int  # The header's place among the lines.
+    places: dict[str, int]  # Each column's place in a line.
 
 
 def read_lines(
@@ -94,30 +96,34 @@ def read_records(
 ) -> Records:
     """Read the named columns, in any order, from under the line that names them."""
     lines = read_lines(source, sheet=sheet, offers_sheet=offers_sheet)
-    notes = list(lines.notes)
     with errors_naming(source):
-        top, places = _find_header(lines, required, optional)
-        header, body = lines.rows[top][1], lines.rows[top + 1 :]
-        check_overflow(header, partial(_numeric_lines, body))
-        skipped = [number for number, _ in lines.rows[:top]]
-        rows = []
-        for number, cells in body:
-            record = {name: cells[place] for name, place in places.items()}
-            if cells == header or _is_units(record.values()):
-                skipped.append(number)
-            else:
-                rows.append((number, record))
-        while rows and _is_footer(list(rows[-1][1].values())):
-            skipped.append(rows.pop()[0])
-        if not rows:
-            raise InputError("There is nothing under the header. Add a line for each record.")
+        return records_in(lines, required, optional)
+
+
+def records_in(lines: Lines, required: Sequence[str], optional: Sequence[str]) -> Records:
+    notes = list(lines.notes)
+    top, places = _find_header(lines, required, optional)
+    header, body = lines.rows[top][1], lines.rows[top + 1 :]
+    check_overflow(header, partial(_numeric_lines, body))
+    skipped = [number for number, _ in lines.rows[:top]]
+    rows = []
+    for number, cells in body:
+        record = {name: cells[place] for name, place in places.items()}
+        if cells == header or _is_units(record.values()):
+            skipped.append(number)
+        else:
+            rows.append((number, record))
+    while rows and _is_footer(list(rows[-1][1].values())):
+        skipped.append(rows.pop()[0])
+    if not rows:
+        raise InputError("There is nothing under the header. Add a line for each record.")
     if skipped:
         notes.append(_skipped_note(lines.source, skipped))
     others = [(j, name) for j, name in enumerate(header) if name and j not in places.values()]
     ignored = {name: [cells[j] for _, cells in body] for j, name in others}
     if ignored:
         notes.append(f"Ignored these columns of {lines.source}: {listing(map(shorten, ignored))}.")
-    return Records(lines.source, tuple(places), rows, tuple(notes), ignored)
+    return Records(lines.source, tuple(places), rows, tuple(notes), ignored, top, places)
 
 
 def _skipped_note(source: str, numbers: list[int]) -> str:

@@ -12,6 +12,7 @@ from evenhand.results.nash import NashResult
 from evenhand.results.read import ReadResult
 from evenhand.results.review import ReviewResult
 from evenhand.results.roster import RosterResult
+from evenhand.results.tune import TuneResult
 from evenhand.results.uncertainty import UncertaintyResult
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ VIEWS: dict[type, str] = {
     NashResult: "nash:NashView",
     DuelResult: "duel:DuelView",
     RosterResult: "roster:RosterView",
+    TuneResult: "tune:TuneView",
     ReadResult: "read:ReadView",
     ReviewResult: "review:ReviewView",
 }
@@ -51,6 +53,7 @@ def plot(
             - For a duel: "wins" or "moves".
             - For a roster: "charts", "hit-points" or "play-rates".
             - For a review: "changes" or "charts".
+            - For tuned stats: "win-rates", "changes" or "charts".
 
         ax: Your own axes: one for each panel, or a single one whose place the panels share.
             The default is a new figure, which pyplot does not know of.

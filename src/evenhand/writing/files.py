@@ -1,6 +1,5 @@
 """Files that are written whole or not at all, and the checks that come first."""
 
-import errno
 import os
 import re
 import stat
@@ -10,12 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, unwritable
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.reading.text.grid import shorten
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SURROGATES = "\ud800-\udfff"
 
 
@@ -49,11 +47,6 @@ def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> N
             raise InputError(f"{what} is read-only. Choose another name.")
     except OSError as error:
         raise unwritable(what, error) from None
-
-
-def unwritable(what: str, error: OSError) -> InputError:
-    mend = " Make room, or write to another disk." * (error.errno in NO_ROOM)
-    return InputError(f"{what} can't be written: {error.strerror or error}.{mend}")
 
 
 @contextmanager

@@ -163,7 +163,7 @@ def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
 
         charts = view.charts()
         notes = [*view.advice(), *view.workbook_notes(), *without_details(result.notes)]
-        return workbook(view.tables(), charts.games, charts.value, notes)
+        return workbook(view.sheets(), charts.games, charts.value, notes)
     from evenhand.reports.figures.drawing import picture
 
     return picture(view.drawing(figure).rows, suffix[1:])

@@ -88,6 +88,10 @@ class View(ABC, Generic[_Shown]):
     def _skill(self) -> SkillReport | None:
         return getattr(self.result, "skill", None)
 
+    def sheets(self) -> dict[str, Table]:
+        """The tables of the workbook."""
+        return self.tables()
+
     @abstractmethod
     def _advice(self) -> list[str]: ...
 

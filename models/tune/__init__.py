@@ -1,0 +1,1 @@
+"""The model of one step in tuning a game's stats."""

@@ -1,0 +1,100 @@
+"""A game's stats, and the table that they came in."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import name_key
+from evenhand.problems.numeric import LARGEST_WHOLE
+
+SHARED = "*"  # The name of the stats that belong to the whole game.
+
+Stats: TypeAlias = dict[str, dict[str, Any]]  # By name, and then by stat.
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that a stat may take. Its steps count from today's value."""
+
+    low: float
+    high: float
+    step: float | None = None
+
+
+@dataclass(frozen=True)
+class Stat:
+    name: str
+    stat: str
+    value: float | str
+    cell: tuple[int, int]  # Its line and column in `StatSheet.lines`.
+    range: Range | None = None
+
+    def __post_init__(self) -> None:
+        if self.range is None:
+            return
+        low, high, step = self.range.low, self.range.high, self.range.step
+        if isinstance(self.value, str):
+            raise InputError(f"{self.label} is {self.value!r}, and has a range. Give a number.")
+        if low > high:
+            raise InputError(
+                f"{self.label} runs from {low:g} down to {high:g}. Give the low end first."
+            )
+        if not low <= self.value <= high:
+            raise InputError(
+                f"{self.label} is {self.value:g}, outside its range from {low:g} to {high:g}. "
+                "Widen the range."
+            )
+        if step is not None and step <= 0:
+            raise InputError(f"{self.label} has a step of {step:g}. Give one above 0, or none.")
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}:{self.stat}"
+
+    def answers_to(self, name: object) -> bool:
+        spellings = (self.name, self.stat, self.label, f"{self.name}.{self.stat}")
+        return name_key(str(name)) in map(name_key, spellings)
+
+
+@dataclass(frozen=True)
+class StatSheet:
+    stats: tuple[Stat, ...]
+    lines: tuple[tuple[float | str, ...], ...]  # The header, and the lines under it.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(one.name for one in self.stats if one.name != SHARED))
+
+    @property
+    def todays(self) -> Stats:
+        stats: Stats = {}
+        for one in self.stats:
+            stats.setdefault(one.name, {})[one.stat] = one.value
+        return stats
+
+    def lines_with(self, stats: Stats) -> list[list[Any]]:
+        """The table as it came, with these values in it."""
+        lines = [list(line) for line in self.lines]
+        for one in self.stats:
+            lines[one.cell[0]][one.cell[1]] = stats[one.name][one.stat]
+        return lines
+
+
+def patched(stats: Mapping[str, Any], changes: Iterable[tuple[str, str, float]]) -> Stats:
+    """A copy, which a simulator is free to change."""
+    copy = {name: dict(own) for name, own in stats.items()}
+    for name, stat, value in changes:
+        copy[name][stat] = value
+    return copy
+
+
+def as_written(number: float) -> float:
+    """An `int` if it is whole, so that a simulator can count with it."""
+    return int(number) if number % 1 == 0 and abs(number) <= LARGEST_WHOLE else float(number)
+
+
+def without_dust(number: float) -> float:
+    """0.1 + 0.2 as 0.3."""
+    return float(f"{number:.13g}")

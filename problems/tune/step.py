@@ -1,0 +1,48 @@
+"""One step of tuning, as plain numbers. Its formulas are in models/tune/base.py."""
+
+from dataclasses import dataclass
+
+from evenhand.problems.limits.feasible_set import FeasibleSet
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.tune.knobs import StatKnobs
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """constant + slopes·x."""
+
+    constant: Floats
+    slopes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class TuningStep:
+    """The variable `x` is each knob's change from today, counted in its `units`.
+
+    Attributes:
+        feasible: The limits, whose levels are −units·x.
+        is_whole: Which of `x` are whole numbers.
+        low, high: The trust region.
+        edges: Each strategy's win rate less ½, over the least distance that games can resolve.
+        knots: Where tangents touch the square of an edge, by tangent and strategy.
+        prices: What a change of one unit costs.
+        matchups: What must be at most 0 for the matchups to stay in their range. It may be empty.
+    """
+
+    feasible: FeasibleSet[StatKnobs]
+    units: Floats
+    is_whole: Mask
+    low: Floats
+    high: Floats
+    edges: Line
+    knots: Floats
+    prices: Floats
+    matchups: Line
+
+    @property
+    def limits_changes(self) -> bool:
+        return self.feasible.most_changes < len(self.units)
+
+    @property
+    def is_integer(self) -> bool:
+        return self.limits_changes or bool(self.is_whole.any())

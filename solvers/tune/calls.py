@@ -1,0 +1,139 @@
+"""Calls to a simulator, in this process or in a worker, and the ways in which one can fail."""
+
+import json
+import queue
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import number_or_none
+from evenhand.problems.options import option
+from evenhand.problems.tune.stats import Stats, patched
+from evenhand.solvers.parallel.processes import Lost, checkpoint
+from evenhand.solvers.tune.simulators import Simulator, SimulatorFault, digest_of
+
+# The default time for one call.
+_SECONDS, _SECONDS_A_GAME = 60, 0.1
+_SECONDS_BETWEEN_REPORTS = 0.2
+
+
+class Call(NamedTuple):
+    changes: tuple[tuple[str, str, float], ...]  # From today's stats.
+    a: str
+    b: str
+    games: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The wins of some calls in order, and what the simulator did in the next if it failed."""
+
+    wins: list[float]
+    seconds: float = 0
+    fault: str | None = None
+    error: BaseException | None = None  # Only from this process, since it may not pickle.
+
+
+@dataclass(frozen=True)
+class Caller:
+    simulator: Simulator
+    todays: Stats
+    timeout: float | None
+
+    def keys(self, calls: Sequence[Call]) -> list[str]:
+        """What the calls are saved under."""
+        todays = digest_of(json.dumps(self.todays, sort_keys=True))
+        return [digest_of(todays, json.dumps(call)) for call in calls]
+
+    def in_worker(self, calls: Sequence[Call]) -> Answers:
+        wins: list[float] = []
+        start = time.perf_counter()
+        for call in calls:
+            checkpoint(wins, self._seconds_for(call))
+            try:
+                wins.append(self._wins(call))
+            except InputError:
+                raise
+            except (Exception, SystemExit) as error:
+                return Answers(wins, fault=_fault(error))
+        return Answers(wins, time.perf_counter() - start)
+
+    def after_loss(self, calls: Sequence[Call], lost: Lost) -> Answers:
+        wins = lost.state or []
+        if lost.is_overdue:
+            return Answers(wins, fault=self._overdue(calls[len(wins)]))
+        return Answers(wins, fault=f"gave no answer: {lost.cause}")
+
+    def here(self, calls: Sequence[Call], keep: Callable[[int, Answers], object]) -> None:
+        """Give `keep` each run of answers and where it begins. A thread plays, in case it hangs."""
+        answers: queue.SimpleQueue[float | BaseException] = queue.SimpleQueue()
+        is_over, has_ended = threading.Event(), threading.Event()
+        deadline = [time.monotonic() + self._seconds_for(calls[0])]
+
+        def play() -> None:
+            try:
+                for call in calls:
+                    if not is_over.is_set():
+                        deadline[0] = time.monotonic() + self._seconds_for(call)
+                        answers.put(self._wins(call))
+            except BaseException as error:
+                answers.put(error)
+            has_ended.set()
+
+        def report(first: int, is_overdue: bool) -> int:
+            ready = list(_drained(answers))
+            wins = [one for one in ready if isinstance(one, float)]
+            error = next((one for one in ready if isinstance(one, BaseException)), None)
+            fault = self._overdue(calls[first]) if is_overdue and not ready else None
+            keep(first, Answers(wins, fault=_fault(error) if error else fault, error=error))
+            return first + len(wins)
+
+        threading.Thread(target=play, daemon=True).start()
+        done = 0
+        try:
+            while done < len(calls):
+                has_ended.wait(_SECONDS_BETWEEN_REPORTS)
+                done = report(done, time.monotonic() > deadline[0])
+        except KeyboardInterrupt:
+            report(done, False)
+            raise
+        finally:
+            is_over.set()
+
+    def _wins(self, call: Call) -> float:
+        stats = patched(self.todays, call.changes)
+        answer = self.simulator.wins(stats, call.a, call.b, call.games, call.seed)
+        is_number = not isinstance(answer, str | bytes) and (
+            type(answer) is not bool or call.games == 1
+        )
+        wins = number_or_none(answer) if is_number else None
+        if wins is None or not -1e-9 <= wins / call.games <= 1 + 1e-9:
+            raise SimulatorFault(
+                f"returned {answer!r:.80}, where the games that a won were due: a number from 0 "
+                f"to {call.games}"
+            )
+        return min(max(wins, 0.0), float(call.games))
+
+    def _seconds_for(self, call: Call) -> float:
+        return self.timeout or _SECONDS + _SECONDS_A_GAME * call.games
+
+    def _overdue(self, call: Call) -> str:
+        mend = f"If it needs longer, raise {option('timeout')}"
+        return f"gave no answer within {self._seconds_for(call):g} s. {mend}"
+
+
+def _fault(error: BaseException) -> str:
+    if isinstance(error, SimulatorFault):
+        return str(error)
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    return f"raised {error!r:.300} in {last.name}, at line {last.lineno} of {last.filename}"
+
+
+def _drained(items: queue.SimpleQueue[Any]) -> Iterator[Any]:
+    for _ in range(items.qsize()):
+        yield items.get()

@@ -1,0 +1,122 @@
+"""What a run shows: whether the patch is better, who is still off, and what stats are worth."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.tune.problem import TuneProblem
+from evenhand.problems.tune.stats import as_written, without_dust
+from evenhand.solvers.tune.measuring import CONFIDENCE
+from evenhand.solvers.tune.search import Tuned
+from evenhand.solvers.tune.terms import Cause, Verdict, Worth
+
+EVEN, NEARLY_EVEN = 0.005, 0.05  # Distances of a win rate from ½.
+
+
+class Findings:
+    def __init__(self, problem: TuneProblem, tuned: Tuned) -> None:
+        self._problem, self._tuned = problem, tuned
+        surrogate, after = tuned.surrogate, tuned.after
+        self._is_off = np.abs(after.edges) > EVEN + after.margins(len(problem.strategies))
+        self._rates = np.zeros(problem.holdings.shape)
+        self._is_shown = np.zeros(len(tuned.patch), bool)
+        self._is_foreseen = self._is_off
+        if surrogate:
+            forecast = surrogate.forecast(tuned.patch)
+            self._rates = problem.shares @ surrogate.rates(tuned.patch)
+            self._is_shown = surrogate.is_shown
+            is_clear = np.abs(forecast.edges) > np.maximum(np.sqrt(forecast.variances), EVEN)
+            # An edge is about a quarter of the log odds.
+            unseen = problem.holdings @ (surrogate.greatest_effects * ~self._is_shown) / 4
+            is_untried = (unseen > np.abs(after.edges)) & (problem.holdings @ self._is_shown == 0)
+            self._is_foreseen = is_clear & (forecast.edges * after.edges > 0) & ~is_untried
+
+    @property
+    def is_balanced(self) -> bool:
+        """No win rate is shown to be off, and the games are enough to have shown it."""
+        after = self._tuned.after
+        is_near = np.abs(after.intervals - 0.5).max() <= NEARLY_EVEN
+        return bool(is_near and not self._is_off.any() and not self.broken_matchups)
+
+    @property
+    def verdict(self) -> Verdict:
+        """By the mean square of the edges, in the games before and after."""
+        tuned = self._tuned
+        if (tuned.patch == self._problem.today).all():
+            return "unchanged"
+        (before, first), (after, second) = tuned.before.imbalance(), tuned.after.imbalance()
+        margin = ndtri((1 + CONFIDENCE) / 2) * np.sqrt(first + second) + 1e-14
+        return (
+            "unclear" if abs(before - after) <= margin else "better" if after < before else "worse"
+        )
+
+    @property
+    def more_games_would_help(self) -> bool:
+        """Whether noise is a fair part of what is left, or hides whether the patch is better."""
+        after = self._tuned.after
+        if after.is_exact or not self._tuned.surrogate:
+            return False
+        is_stuck = self._is_off & self._is_foreseen
+        if is_stuck.any():
+            is_vague = after.margins().max() > np.abs(after.edges[is_stuck]).max() / 2
+            return bool(is_vague or self.verdict in ("unclear", "worse"))
+        return bool(self._is_off.any() or after.margins().max() > EVEN)
+
+    @property
+    def stuck(self) -> dict[str, Cause]:
+        """Those whom the fresh games show to be off, as the surrogate knew that they would be."""
+        off = np.flatnonzero(self._is_off & self._is_foreseen).tolist()
+        off.sort(key=lambda strategy: -abs(self._tuned.after.edges[strategy]))
+        return {self._problem.strategies[strategy]: self._cause(strategy) for strategy in off}
+
+    @property
+    def broken_matchups(self) -> list[tuple[str, str, float]]:
+        """The winner, the loser and the win rate of each that is shown to be out of its range."""
+        problem, after = self._problem, self._tuned.after
+        if not problem.matchup_range:
+            return []
+        chart, most = problem.chart(after.chances), problem.matchup_range[1]
+        cells = np.argwhere(chart > most + after.matchup_margin + EVEN / 10).tolist()
+        return [(problem.strategies[i], problem.strategies[j], chart[i, j]) for i, j in cells]
+
+    @property
+    def worth(self) -> tuple[Worth, ...]:
+        problem = self._problem
+        tenths = 10.0 ** np.round(np.log10(problem.sizes / 10))
+        rises = np.where(problem.steps > 0, problem.steps, tenths)
+        rises *= np.maximum(np.round(tenths / rises), 1)
+        found = []
+        for knob in np.flatnonzero(problem.is_movable).tolist():
+            one, points = problem.knobs.stats[knob], 100 * rises[knob] * self._rates[:, knob]
+            most = int(np.abs(points).argmax()) if problem.is_shared[knob] else None
+            mean = points[problem.holdings[:, knob] > 0].mean() if most is None else points[most]
+            per, is_shown = as_written(without_dust(rises[knob])), bool(self._is_shown[knob])
+            who = None if most is None else problem.strategies[most]
+            found.append(Worth(one.name, one.stat, per, float(mean), who, is_shown))
+        return tuple(found)
+
+    def _cause(self, strategy: int) -> Cause:
+        problem, tuned = self._problem, self._tuned
+        edge, rates = tuned.after.edges[strategy], self._rates[strategy]
+        nudges = np.maximum(problem.steps, 1e-3 * problem.sizes)
+        is_held = problem.holdings[strategy] > 0
+        is_own = is_held & ~problem.is_shared
+        is_held = is_own if is_own.any() else is_held
+        is_held &= problem.ranges[0] < problem.ranges[1]
+
+        def has_room(ends: tuple[Floats, Floats]) -> Mask:
+            room = np.where(rates * edge < 0, ends[1] - tuned.patch, tuned.patch - ends[0])
+            return room > nudges / 2
+
+        if not is_held.any():
+            return "no stat"
+        if not (useful := is_held & self._is_shown).any():
+            return "no effect" if (is_held & problem.is_movable).any() else "limits"
+        if not (free := useful & has_room(problem.ranges)).any():
+            return "range" if (problem.is_movable >= is_held).all() else "limits"
+        moves = -np.diag(np.sign(rates * edge) * nudges)[free]
+        if (free > has_room(tuned.allowed)).any() or not all(
+            map(problem.allows, tuned.patch + moves)
+        ):
+            return "limits"
+        return "steps" if (np.abs(rates * problem.steps)[free] > abs(edge)).all() else "others"

@@ -1,0 +1,106 @@
+"""Win rates and their intervals, from games at one patch and from nothing else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from evenhand.problems.numeric import Floats
+from evenhand.problems.tune.problem import TuneProblem
+from evenhand.solvers.tune.playing import Player
+
+CONFIDENCE = 0.95
+_FREEDOM = 80  # The degrees of freedom that are wanted for a win rate's standard error.
+_ROUNDING = 1e-9
+_LAST_DIGITS = 1e-13  # Even an exact win rate is a rounded sum.
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """The errors come from how repeated calls differ, so draws and streaks are allowed for.
+
+    Attributes:
+        wins: By pair, repeat and seat.
+        each: The games in one call.
+    """
+
+    problem: TuneProblem
+    wins: Floats
+    each: int
+    is_exact: bool
+
+    @cached_property
+    def chances(self) -> Floats:
+        return np.asarray(self.wins.mean(axis=(1, 2)) / self.each)
+
+    @property
+    def edges(self) -> Floats:
+        return self.problem.shares @ (self.chances - 0.5)
+
+    @property
+    def games_a_pair(self) -> int:
+        return self.each * int(self.wins[0].size)
+
+    @property
+    def seats_matter(self) -> bool:
+        return bool(np.ptp(self.wins, axis=2).max() > _ROUNDING * self.each)
+
+    @cached_property
+    def variances(self) -> Floats:
+        """Of the chances. One game's worth is added, since all repeats may agree by luck."""
+        games = self.games_a_pair
+        if self.is_exact or self.wins.shape[1] == 1:
+            return np.full(len(self.wins), 0 if self.is_exact else 0.25 / games)
+        spread = self.wins.var(axis=1, ddof=1).mean(axis=1) / (self.each * games)
+        is_one_sided = self.chances % 1 == 0
+        return np.asarray(spread + is_one_sided / (games + 2) ** 2)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the edges."""
+        return (self.problem.shares * self.variances) @ self.problem.shares.T
+
+    def margins(self, claims: int = 1) -> Floats:
+        """Half of each win rate's interval, so wide that as many `claims` all hold together."""
+        squares = self.problem.shares**2
+        effective = squares.sum(axis=1) ** 2 / np.maximum((squares**2).sum(axis=1), 1e-300)
+        return self._quantile(effective, claims) * np.sqrt(self.covariance.diagonal())
+
+    @property
+    def matchup_margin(self) -> float:
+        """For all matchups together, by the largest variance that a game can have."""
+        quantile = ndtri(1 - (1 - CONFIDENCE) / 2 / len(self.wins))
+        return 0.0 if self.is_exact else float(quantile * 0.5 / self.games_a_pair**0.5)
+
+    @property
+    def intervals(self) -> Floats:
+        return (0.5 + self.edges[:, None] + np.outer(self.margins() + _LAST_DIGITS, [-1, 1])).clip(
+            0, 1
+        )
+
+    def imbalance(self) -> tuple[float, float]:
+        """The edges' sum of squares, without what noise adds to it, and the variance of that."""
+        edges, covariance = self.edges, self.covariance
+        variance = 4 * edges @ covariance @ edges + 2 * (covariance**2).sum()
+        return float(edges @ edges - covariance.trace()), float(variance)
+
+    def _quantile(self, pairs: Floats, claims: int) -> Floats:
+        _, repeats, seats = self.wins.shape
+        freedom = np.maximum(pairs, 1) * seats * (repeats - 1) if repeats > 1 else pairs + np.inf
+        return np.asarray(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / claims))
+
+
+def measure(
+    problem: TuneProblem, player: Player, patch: Floats, games: int, exact_seats: int | None
+) -> Measurement:
+    """Play up to `games` of each pair. `exact_seats` is for a simulator that is known as exact."""
+    wanted = 1 + -(-_FREEDOM // (2 * (len(problem.strategies) - 1)))
+    seats, repeats = (exact_seats, 1) if exact_seats else (2, min(wanted, games // 2))
+    each = games // (seats * repeats)
+    patches = np.broadcast_to(patch, (len(problem.pairs), repeats, len(patch)))
+    wins = player.play(patches, [each] * repeats, seats)
+    # Real games end in whole or half wins, and differ from seed to seed.
+    agree = repeats > 1 and np.ptp(wins, axis=1).max() <= _ROUNDING * each
+    has_fractions = np.abs(2 * wins - (2 * wins).round()).max() > _ROUNDING * each
+    return Measurement(problem, wins, each, bool(exact_seats or (agree and has_fractions)))

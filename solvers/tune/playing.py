@@ -1,0 +1,129 @@
+"""Playing batches of games: on the executor, within the budget, and saved as they end."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from evenhand.problems.errors import SolverError
+from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
+from evenhand.problems.tune.problem import TuneProblem
+from evenhand.problems.tune.stats import SHARED, patched
+from evenhand.solvers.parallel.executor import Executor
+from evenhand.solvers.parallel.processes import Lost
+from evenhand.solvers.tune.calls import Answers, Call, Caller
+from evenhand.solvers.tune.saved import SavedGames
+
+_SECONDS_A_TASK = 0.25  # Long enough to be worth sending, and no loss if it is cut short.
+_MOST_CALLS_A_TASK = 200
+_SEEDS = 2**31  # Any language can hold one.
+
+
+class Player:
+    """Each call has a seed of its own, so no result depends on where or when it is played."""
+
+    def __init__(
+        self,
+        problem: TuneProblem,
+        caller: Caller,
+        executor: Executor | None,
+        save: Path | None,
+        rng: np.random.Generator,
+        progress: Callable[[int], object],
+    ) -> None:
+        self._problem, self._caller, self._executor = problem, caller, executor
+        self._rng, self._progress = rng, progress
+        self._saved = SavedGames(save, caller.simulator.digest())
+        self._seconds_a_call = _SECONDS_A_TASK
+        self.games = self._inherited = 0
+
+    @property
+    def is_known_exact(self) -> bool:
+        return self._caller.simulator.is_exact
+
+    def play(self, patches: Floats, games: Sequence[int], seats: int) -> Floats:
+        """The wins of each pair's first strategy, by pair, setting and seat.
+
+        `patches` is by pair, setting and knob, and `games` by setting. With two seats each setting
+        is played twice, with either strategy as `a`, in case the first has an advantage.
+        """
+        problem, names = self._problem, self._problem.strategies
+        seeds = iter(self._rng.integers(_SEEDS, size=len(patches) * len(games) * seats).tolist())
+        calls = []
+        for (i, j), settings in zip(problem.pairs.tolist(), patches, strict=True):
+            for patch, count in zip(settings, games, strict=True):
+                changes = tuple(problem.changes(patch))
+                for a, b in [(i, j), (j, i)][:seats]:
+                    calls.append(Call(changes, names[a], names[b], count, next(seeds)))
+        wins = np.reshape(self._wins(calls), (len(patches), len(games), seats))
+        wins[..., 1:] = np.array(games)[:, None] - wins[..., 1:]
+        return wins
+
+    def finish(self) -> list[str]:
+        """Returns the notes."""
+        self._saved.finish()
+        if not self._inherited:
+            return []
+        return [
+            f"{self._inherited:,} of the games were saved before the simulator was edited. If "
+            "the edit changed the game, start again with a new file."
+        ]
+
+    def _wins(self, calls: list[Call]) -> list[float]:
+        keys, saved = self._caller.keys(calls), self._saved
+        new = [(call, key) for call, key in zip(calls, keys, strict=True) if key not in saved.wins]
+        self.games += sum(call.games for call in calls) - sum(call.games for call, _ in new)
+        self._inherited += sum(
+            call.games for call, key in zip(calls, keys, strict=True) if key in saved.inherited
+        )
+
+        def keep(first: int, answers: Answers) -> None:
+            end = first + len(answers.wins)
+            if answers.wins:
+                saved.add(dict(zip((key for _, key in new[first:end]), answers.wins, strict=True)))
+            self.games += sum(call.games for call, _ in new[first:end])
+            if answers.fault:
+                raise self._failure(new[end][0], answers.fault) from answers.error
+            if answers.seconds:
+                self._seconds_a_call = answers.seconds / len(answers.wins)
+            self._progress(self.games)
+
+        if new and self._executor:
+            self._in_workers(self._executor, [call for call, _ in new], keep)
+        elif new:
+            self._caller.here([call for call, _ in new], keep)
+        return [saved.wins[key] for key in keys]
+
+    def _in_workers(
+        self, executor: Executor, calls: list[Call], keep: Callable[[int, Answers], None]
+    ) -> None:
+        size = int(np.clip(_SECONDS_A_TASK / self._seconds_a_call, 1, _MOST_CALLS_A_TASK))
+        tasks = [calls[first : first + size] for first in range(0, len(calls), size)]
+
+        def deliver(index: int, answers: Answers | Lost) -> None:
+            if isinstance(answers, Lost):
+                answers = self._caller.after_loss(tasks[index], answers)
+            keep(index * size, answers)
+
+        executor.run([partial(self._caller.in_worker, task) for task in tasks], deliver)
+
+    def _failure(self, call: Call, fault: str) -> SolverError:
+        problem = self._problem
+        pair = [problem.strategies.index(name) for name in (call.a, call.b)]
+        held = np.flatnonzero(problem.holdings[pair].any(axis=0))
+        names = {call.a, call.b, SHARED, *(problem.knobs.stats[knob].name for knob in held)}
+        stats = patched(self._caller.todays, call.changes)
+        shown = json.dumps({k: own for k, own in stats.items() if k in names}, ensure_ascii=False)
+        message = (
+            f"The simulator {fault}. It was given a={call.a!r}, b={call.b!r}, games={call.games}, "
+            f"the seed {call.seed} and, for these two, the stats {shown}."
+        )
+        if path := self._saved.rescued():
+            message += (
+                f" The {self.games:,} games so far are kept. To go on from them, run this again "
+                f"with {option('save', str(path))}."
+            )
+        return SolverError(message)

@@ -1,0 +1,28 @@
+"""The terms in which findings are stated."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["better", "worse", "unclear", "unchanged"]
+Cause = Literal["no stat", "no effect", "range", "limits", "steps", "others"]
+
+
+@dataclass(frozen=True)
+class Worth:
+    """What a rise in one stat does at the patch, by the surrogate.
+
+    Attributes:
+        name, stat: Which stat.
+        per: The rise: about a tenth of its value, and at least a step.
+        points: The change in win rate, in points. It is the mean of the strategies that hold the
+            stat, or for a shared stat that of the `strategy` that it moves most.
+        strategy: None unless the stat is shared.
+        shown: Whether the games tell the effect from none.
+    """
+
+    name: str
+    stat: str
+    per: float
+    points: float
+    strategy: str | None
+    shown: bool

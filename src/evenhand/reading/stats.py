@@ -1,0 +1,202 @@
+"""A game's stats, from a table with a line for each stat or a sheet with a line for each name."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing, name_key, position, suggestion
+from evenhand.problems.numeric import number_or_none, to_number, to_positive
+from evenhand.problems.options import as_typed
+from evenhand.problems.tune.stats import Range, Stat, StatSheet, as_written, without_dust
+from evenhand.reading.formats.load import Source, errors_naming
+from evenhand.reading.records import Lines, read_lines, records_in
+from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.labels import first_spellings, heading_key
+
+_LONG, _RANGE = ("name", "stat", "value"), ("min", "max", "step")
+_NAME_HEADINGS = ("name", "unit", "fighter", "character", "hero", "card", "strategy", "id")
+_RANGE_HEADING = re.compile(r"(?P<end>min|max|step)_(?P<stat>.+)|(?P<of>.+)_(?P<last>min|max|step)")
+
+_Row = tuple[int, dict[str, str]]
+
+
+def read_stats(source: Source, vary: Mapping[str, Any] | None, sheet: str | None) -> StatSheet:
+    """`vary` gives ranges by stat, or by "NAME:STAT", which replace those of the table."""
+    lines = read_lines(source, sheet=sheet, offers_sheet=True)
+    with errors_naming(source):
+        is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
+        table = _long(lines) if is_long else _wide(lines)
+        _check_kinds(table.stats)
+    return varied(table, vary)
+
+
+def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
+    if vary is not None and not isinstance(vary, Mapping):
+        raise InputError(f'vary is {vary!r}. Give a dict, such as {{"hp": (300, 900)}}.')
+    stats = list(table.stats)
+    for key, ends in (vary or {}).items():
+        chosen = [k for k, one in enumerate(stats) if one.answers_to(key)]
+        if not chosen:
+            position(key, list(dict.fromkeys(one.stat for one in stats)), "stat")
+        for k in chosen:
+            stats[k] = replace(stats[k], range=_range_from(key, ends, stats[k], stats))
+    return replace(table, stats=tuple(stats))
+
+
+def _long(lines: Lines) -> StatSheet:
+    records = records_in(lines, _LONG, _RANGE)
+    for heading in records.ignored:
+        if hint := suggestion(heading[:4], [x for x in _RANGE if x not in records.columns]):
+            raise InputError(f"The column {shorten(heading)} would be ignored.{hint}")
+    names, kinds = (first_spellings(row[key] for _, row in records.rows) for key in _LONG[:2])
+    stats: dict[tuple[str, str], Stat] = {}
+    for place, (line, row) in enumerate(records.rows, 1):
+        key = names[row["name"]], kinds[row["stat"]]
+        if blank := [column for column in _LONG if not row[column]]:
+            raise InputError(f"Line {line} has no {listing(blank, last='or')}. Fill it in.")
+        if key in stats:
+            raise InputError(f"Line {line} gives the {key[1]} of {key[0]} again. Keep one line.")
+        cell = place, records.places["value"]
+        stats[key] = _stat(line, *key, row["value"], cell, [row.get(end, "") for end in _RANGE])
+    notes = tuple(note for note in records.notes if not note.startswith("Ignored"))
+    return StatSheet(tuple(stats.values()), _as_they_came(lines, records.top, records.rows), notes)
+
+
+def _wide(lines: Lines) -> StatSheet:
+    header = _wide_header(lines)
+    name, *columns = sorted(header, key=lambda cell: _rank_as_names(heading_key(cell)))
+    records = records_in(lines, [name], columns)
+    ends = dict(_range_columns(columns))
+    stats: list[Stat] = []
+    seen: set[str] = set()
+    for place, (line, row) in enumerate(records.rows, 1):
+        if not row[name] or name_key(row[name]) in seen:
+            raise InputError(
+                f"Line {line} has a blank or repeated {name}. Give each one line, or use the "
+                f"columns {listing(_LONG + _RANGE)}."
+            )
+        seen.add(name_key(row[name]))
+        for column in columns:
+            if row[column] and column not in ends.values():
+                cell = place, records.places[column]
+                limits = [row.get(ends.get((column, end), ""), "") for end in _RANGE]
+                stats.append(_stat(line, row[name], column, row[column], cell, limits))
+    for k, one in enumerate(stats):
+        if one.range and (one.stat, "step") not in ends:
+            stats[k] = replace(one, range=replace(one.range, step=_last_place(one, stats)))
+    return StatSheet(tuple(stats), _as_they_came(lines, records.top, records.rows), records.notes)
+
+
+def _wide_header(lines: Lines) -> list[str]:
+    """The last line of several words before the numbers begin."""
+    header: list[str] = []
+    for _, cells in lines.rows:
+        has_numbers = any(number_or_none(cell) is not None for cell in cells)
+        if has_numbers and header and sum(map(bool, cells)) > 1:
+            if cells[0] and not header[0]:
+                header[0] = "name"  # In `lines` too. A sheet may leave its corner blank.
+            return [cell for cell in header if cell]
+        words = [cell for cell in cells if re.search(r"\w", cell) and cell[0] not in "(["]
+        if (
+            not has_numbers
+            and len(words) > 1 - (not cells[0])
+            and len(words) >= sum(map(bool, header))
+        ):
+            header = cells
+    raise InputError(
+        f"It has no header with numbers under it. Give the columns {listing(_LONG + _RANGE)}, or "
+        "a column of names and one for each stat."
+    )
+
+
+def _rank_as_names(key: str) -> int:
+    return _NAME_HEADINGS.index(key) if key in _NAME_HEADINGS[:-1] else len(_NAME_HEADINGS)
+
+
+def _range_columns(columns: Sequence[str]) -> Iterator[tuple[tuple[str, str], str]]:
+    """Such as min_hp and max_hp beside hp. One without the other is a stat of its own."""
+    by_key = {heading_key(column): column for column in columns}
+    found = {
+        (by_key[stat], match["end"] or match["last"]): column
+        for key, column in by_key.items()
+        if (match := _RANGE_HEADING.fullmatch(key))
+        and (stat := match["stat"] or match["of"]) in by_key
+    }
+    for (stat, end), column in found.items():
+        if {(stat, "min"), (stat, "max")} <= found.keys():
+            yield (stat, end), column
+
+
+def _stat(
+    line: int, name: str, stat: str, text: str, cell: tuple[int, int], ends: Sequence[str]
+) -> Stat:
+    try:
+        if not any(ends[:2]):
+            return Stat(name, stat, _value(text), cell)
+        low, high = (to_number(ends[k], f"The {_RANGE[k]} of {name}:{stat}") for k in (0, 1))
+        step = to_number(ends[2], f"The step of {name}:{stat}") if ends[2] else None
+        return Stat(name, stat, _value(text), cell, Range(low, high, step or None))
+    except InputError as error:
+        raise InputError(f"Line {line}: {error}") from None
+
+
+def _value(text: str) -> float | str:
+    number = number_or_none(text)
+    return text if number is None else as_written(number)
+
+
+def _as_they_came(
+    lines: Lines, top: int, rows: Sequence[_Row]
+) -> tuple[tuple[float | str, ...], ...]:
+    """A cell stays text unless it reads the same as a number, so that 007 keeps its zeros."""
+    cells = dict(lines.rows)
+    return tuple(
+        tuple(cell if re.match(r"0\d", cell) else _value(cell) for cell in cells[line])
+        for line in [lines.rows[top][0], *(line for line, _ in rows)]
+    )
+
+
+def _check_kinds(stats: Sequence[Stat]) -> None:
+    """Text is a stat too, such as a class. Among numbers it is a slip."""
+    numeric = {one.stat for one in stats if not isinstance(one.value, str)}
+    for one in stats:
+        if isinstance(one.value, str) and one.stat in numeric:
+            raise InputError(
+                f"{one.label} is {shorten(one.value)}, where others have a number. Correct it."
+            )
+
+
+def _range_from(key: str, ends: Any, one: Stat, stats: Sequence[Stat]) -> Range:
+    given = ends.split(",") if isinstance(ends, str) else ends
+    if not isinstance(given, Sequence) or len(given) not in (2, 3):
+        form = as_typed('(300, 900), (300, 900, 10) or ("50%", "200%")', "300,900,10 or 50%,200%")
+        raise InputError(
+            f"The range of {key} is {ends!r}. Give two ends and any step, as in {form}."
+        )
+    today = to_number(one.value, f"{one.label}, which is to vary,")
+    low, high = (str(end).strip() for end in given[:2])
+    are_changes = high.startswith("+")
+
+    def amount(end: str) -> float:
+        number = to_number(end.removesuffix("%"), f"An end of the range of {key}")
+        if are_changes:
+            return today + number * (abs(today) / 100 if end.endswith("%") else 1)
+        return number * today / 100 if end.endswith("%") else number
+
+    pair = [without_dust(amount(end)) for end in (low, high)]
+    if len(given) == 3:
+        step = None if given[2] in (None, 0, "0") else to_positive(given[2], f"The step of {key}")
+    else:
+        step = one.range.step if one.range else _last_place(one, stats)
+    is_mirrored = today < 0 and high.endswith("%") and not are_changes
+    return Range(pair[is_mirrored], pair[not is_mirrored], step)
+
+
+def _last_place(one: Stat, stats: Sequence[Stat]) -> float:
+    """The step that a sheet's own numbers have: 1 if they are whole, and 0.01 for 0.7 and 0.85."""
+    values = [other.value for other in stats if other.stat == one.stat]
+    places = max(-int(Decimal(repr(value)).as_tuple().exponent) for value in values)
+    return float(f"1e-{min(max(places, 0), 6)}")

@@ -1,0 +1,95 @@
+"""Stats as users keep them, and the patched stats in the same form."""
+
+from pathlib import Path
+
+import pytest
+
+import evenhand as eh
+from evenhand.problems.tune.stats import Range
+from evenhand.reading.stats import read_stats
+
+WIDE = "Unit,Class,HP,Damage,Aim\n<b>Ogre,=big,90,10,0.7\nImp,small,40,15,0.85\n"
+LONG = "name,stat,value,min,max,step\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text, vary=None):
+        (tmp_path / "stats.csv").write_text(text)
+        return read_stats(tmp_path / "stats.csv", vary, None)
+
+    return run
+
+
+def ranges(sheet):
+    return {one.label: one.range for one in sheet.stats if one.range}
+
+
+@pytest.mark.parametrize(
+    ("vary", "expected"),
+    [
+        ({"Imp:hp": (30, 90)}, Range(30, 90, 1)),
+        ({"Imp:hp": "50%,200%,5"}, Range(20, 80, 5)),
+        ({"Imp:hp": ("-25%", "+50%", None)}, Range(30, 60, None)),
+        ({"imp.aim": "-0.1,+0.1"}, Range(0.75, 0.95, 0.01)),
+    ],
+)
+def test_ranges_as_options(read, vary, expected):
+    assert list(ranges(read(WIDE, vary)).values()) == [expected]
+
+
+def test_a_wide_sheet_with_a_title_a_blank_corner_and_its_own_ranges(read):
+    sheet = read("Units of May\n\n;hp;min_hp;max_hp;max_speed\nOgre;9,5;5;12;3\n*;;;;4\n")
+    assert sheet.todays == {"Ogre": {"hp": 9.5, "max_speed": 3}, "*": {"max_speed": 4}}
+    assert ranges(sheet) == {"Ogre:hp": Range(5, 12, 0.1)}
+
+
+def test_a_long_table_keeps_its_other_columns(read):
+    sheet = read("Stat,Name,simulator,Value,Min,Max\nhp,Ogre,run.py:x,9,5,12\naim, ogre ,,70%,,\n")
+    assert sheet.lines_with({"Ogre": {"hp": 7, "aim": 0.7}})[1] == [
+        "hp",
+        "Ogre",
+        "run.py:x",
+        7,
+        5,
+        12,
+    ]
+    assert sheet.todays == {"Ogre": {"hp": 9, "aim": 0.7}}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LONG + "A,hp,5,6,9,1", "Line 2: A:hp is 5, outside its range"),
+        (LONG + "A,hp,5,9,1,1", "from 9 down to 1"),
+        (LONG + "A,hp,5,1,,1", "The max of A:hp is empty"),
+        (LONG + "A,hp,5,1,9,-1", "a step of -1"),
+        (LONG + "A,hp,5,,,\na,HP,6,,,", "Line 3 gives the hp of A again"),
+        (LONG + "A,hp,5,,,\nB,hp,5O,,,", "B:hp is '5O', where others have a number"),
+        ("name,stat,value,min,max,steps\nA,hp,5,1,9,1", "'steps' would be ignored"),
+        ("name,hp\nA,5\nA,6", "Line 3 has a blank or repeated name"),
+        ("1,2\n3,4", "no header"),
+    ],
+    ids=lambda one: "" if "\n" in one else one,
+)
+def test_slips(read, text, message):
+    with pytest.raises(eh.InputError, match=message):
+        read(text)
+
+
+def test_outputs(command):
+    Path("units.csv").write_text(WIDE)
+    assert "--vary STAT" in command("tune", "units.csv", "--formula", "lanchester").stderr
+    outs = [word for x in ("csv", "xlsx", "html") for word in ("--out", f"new.{x}")]
+    done = command(
+        "tune", "units.csv", "--formula", "lanchester", "--vary", "Imp:hp", "9,99", *outs
+    )
+    assert "Imp: HP 40 → 60" in done.stdout
+    assert Path("new.csv").read_text() == WIDE.replace("40", "60").replace("=", "'=")
+    patched = read_stats("new.csv", None, None).todays
+    assert patched["<b>Ogre"] == {"Class": "=big", "HP": 90, "Damage": 10, "Aim": 0.7}
+    assert read_stats("new.xlsx", None, "Stats").todays == patched
+    page = Path("new.html").read_text()
+    assert "&lt;b&gt;Ogre" in page
+    assert "<b>Ogre" not in page
+    assert "Imp HP 40 → 60" in page
