@@ -8,16 +8,19 @@ runs, in CPU seconds on one thread.
 import os
 import platform
 import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import nashpy
 import numpy as np
+import pandas as pd
 from peers import lm_logistic, lm_multiplicative, pot_sinkhorn
 from scipy.optimize import linprog
 from scipy.special import expit
@@ -110,6 +113,17 @@ def in_teams(a: np.ndarray, size: int) -> Times:
     return ours, theirs
 
 
+def reading(size: int) -> Times:
+    names = [f"S{i}" for i in range(size)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "chart.csv")
+        pd.DataFrame(win_rates(size).round(3), names, names).to_csv(path)
+        ours, theirs = seconds(
+            partial(eh.read_game, path), partial(pd.read_csv, path, index_col=0), budget=10
+        )
+    return ours, theirs
+
+
 def peak_megabytes(call: Call) -> float:
     tracemalloc.start()
     call()
@@ -162,6 +176,7 @@ ROWS: dict[str, tuple[str, Callable[[], Times]]] = {
     ),
     "Nash 300 × 300": ("Nashpy's `linear_program`", lambda: solving(300)),
     "teams of 30 from 300": ("a plain `nash`", lambda: in_teams(win_rates(300), 30)),
+    "reading a CSV of 3,000 × 3,000": ("pandas' `read_csv`", lambda: reading(3000)),
 }
 GROWTH: dict[str, tuple[tuple[int, int], Callable[[int], Call]]] = {
     "logistic": ((1581, 5000), lambda n: partial(eh.balance, win_rates(n))),

@@ -280,11 +280,10 @@ def _from_payoffs(
             f"{option('cells', 'wins')}."
         )
     rule = find_rule(chart, options) if is_roster else None
-    low, high = np.nanmin(chart.cells), np.nanmax(chart.cells)
     if rule is not None:
         cells = opposites.reconciled(chart, rule, options.average, notes)
         chart = replace(chart, cells=cells, out_of=rule.total if rule.is_rates else chart.out_of)
-        low, high = np.nanmin(cells), np.nanmax(cells)
+    low, high = chart.span
     even: float | None
     if chart.out_of is not None:
         opposites.check_range(chart, chart.out_of)

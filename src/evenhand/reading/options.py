@@ -94,6 +94,10 @@ class Options:
         value = getattr(self, keyword)
         return option(keyword, value if isinstance(value, bool) else None)
 
+    @property
+    def is_for_a_chart(self) -> bool:
+        return self.offered is None
+
     def offers(self, keyword: str) -> bool:
         return self.offered is None or keyword in self.offered
 

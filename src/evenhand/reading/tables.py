@@ -54,12 +54,12 @@ def only_table(grid: TextGrid, notes: list[str]) -> TextGrid:
         )
     if not charts or not lists:
         return grid
-    text = grid.text.copy()
+    text = np.array(grid.text)
     for table in lists:
         text[np.ix_(table.rows, table.cols)] = ""
     which = f"list{'s' * (len(lists) > 1)} at {listing(ranges(lists))}"
     notes.append(f"Skipped the {which}, as not part of the table; --range overrides that.")
-    return replace(grid, text=text).trimmed()
+    return replace(grid, text=text, meanings=None).trimmed()
 
 
 def _blocks(

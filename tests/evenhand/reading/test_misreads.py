@@ -51,6 +51,19 @@ def test_a_marker_is_no_payoff(read, marker):
     assert read(triangle, out_of=100).payoffs.tolist() == RATES
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",A,B,C; Z,-1,60,30; B,40,-1,70; C,70,30,-1", "names differ: 'Z' against 'A'"),
+        (",A,B,C; Z,54,64,44; B,45,53,72; C,63,35,55", "names differ: 'Z' against 'A'"),
+        (",A,B,C; A,-1,64,44; B,45,-1,72; C,63,35,-1", "sum to 100.*fill in the diagonal"),
+    ],
+)
+def test_a_second_fault_does_not_hide_the_first(read, text, message):
+    with pytest.raises(eh.InputError, match=message):
+        read(text)
+
+
 def test_a_negative_marker_is_a_gap_elsewhere(read):
     with pytest.raises(eh.InputError, match=r"1 of 3 matchups is missing \(A–C\)"):
         read(",A,B,C; A,-1,.6,-1; B,.4,-1,.7; C,-1,.3,-1")

@@ -93,8 +93,10 @@ def test_printed_code_is_not_run(file, tmp_path):
         lambda x: {"win_rate": x, "games": 20},
         lambda x: {"winPct": 100 * x, "n": 20},
         lambda x: {"wr": f"{x:.0%}", "count": 20},
+        lambda x: {"win_rate": str(x), "games": "20"},
+        lambda x: {"win_rate": x, "games": 20} if x != 0.5 else {"win_rate": "n/a", "games": 0},
     ],
-    ids=["won and lost", "won of games", "rate", "percent", "text"],
+    ids=["won and lost", "won of games", "rate", "percent", "text", "numbers as text", "no games"],
 )
 def test_nested_cells_keep_their_games(file, cell):
     game = eh.read_game(file(json.dumps(matchups(cell))), prior=0)

@@ -4,10 +4,12 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.options import option
+from evenhand.reading.formats import bulk
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import TextGrid, check_size, grid_of
@@ -25,10 +27,17 @@ def read(text: str, options: Options) -> TextGrid:
     separator = separator_of(text, options)
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
+    to_grid = partial(_grid, separator=separator, options=options)
+    if bulk.suits(text, separator, options) and (grid := bulk.read(text, separator, to_grid)):
+        return grid
     if separator != " ":
         check_size(text.count(separator))
-    lines = cropped(split(lines_of(text), separator, options), options.range)
-    grid = grid_of(lines, is_typed=options.range is None, is_sheet=True)
+    return to_grid(lines_of(text))
+
+
+def _grid(lines: Iterable[str], separator: str, options: Options) -> TextGrid:
+    records = cropped(split(lines, separator, options), options.range)
+    grid = grid_of(records, is_typed=options.range is None, is_sheet=True)
     return replace(grid, has_semicolons=separator == ";")
 
 

@@ -179,10 +179,18 @@ def _figures(cell: Any) -> dict[str, Any]:
         return {}
     roles = [_role(key) for key in cell]
     figures = {
-        x: value for x, value in zip(roles, cell.values(), strict=True) if roles.count(x) == 1
+        x: _number(value)
+        for x, value in zip(roles, cell.values(), strict=True)
+        if roles.count(x) == 1
     }
     has_counts = "won" in figures and figures.keys() & {"lost", "games"}
     return figures if has_counts or figures.keys() & {"rate", "value"} else {}
+
+
+def _number(figure: Any) -> Any:
+    """A number, if it is one that was stored as text."""
+    is_plain = isinstance(figure, str) and re.fullmatch(r"\d+(?:\.\d+)?", figure)
+    return float(figure) if is_plain else figure
 
 
 @lru_cache(maxsize=256)
@@ -198,6 +206,8 @@ def _typed(cell: dict[str, Any], top: int) -> Any:
             return "-".join(map(cell_text, (won, lost, drawn)))
         case {"won": float(won), "games": float(games), "drawn": float(drawn)}:
             return "-".join(map(cell_text, (won, games - won - drawn, drawn)))
+        case {"games": 0}:  # Whatever stands for its rate.
+            return None
         case {"rate": float(rate), "games": float(games)}:
             return f"{rate * 100 / top:.13f}% ({cell_text(games)})"
         case {"rate": str(rate), "games": float(games)}:

@@ -37,6 +37,7 @@ Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 GZIP = b"\x1f\x8b"
 SIGNATURES = _ZIP, _OLE, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY"
+_ENOUGH_ASCII = 1_000_000
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 
 
@@ -109,7 +110,7 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
         guess = chardet.detect(
             content,
             encoding_era=chardet.EncodingEra.MODERN_WEB,
-            max_bytes=len(content) + 1,
+            max_bytes=_ENOUGH_ASCII if content.isascii() else len(content) + 1,
             prefer_superset=False,
             compat_names=False,
         )["encoding"]
@@ -140,7 +141,7 @@ def parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats |
     if text.startswith(f"{round_trip.CORNER},") and not (options.separator or options.range):
         _allow(options, "CSV", "encoding")
         return round_trip.csv_grid(text)
-    if "```" in text:  # Pasted from a code block.
+    if "`" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
     if markdown.has_table(text):
         _allow(options, "Markdown", "encoding", "sheet")
@@ -178,7 +179,7 @@ def _stored(path: str | os.PathLike[str]) -> bytes:
             return read_all(sys.stdin.buffer)
         check_bytes(Path(path).stat().st_size)
         with Path(path).open("rb") as stream:
-            return read_all(stream)
+            return stream.read() if Path(path).is_file() else read_all(stream)
     except OSError as error:
         raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
 

@@ -34,7 +34,7 @@ def exact_game(found: object, options: Options, notes: list[str]) -> Game | None
     rows, cols = (
         map(unguarded, names.tolist()) for names in (found.text[1:, 0], found.text[0, 1:])
     )
-    cells = found.text[1:, 1:]
+    cells = np.asarray(found.text[1:, 1:])
     size = f"{counted(cells.shape[0], 'row')} against {counted(cells.shape[1], 'column')}"
     summary = f"Read {size}, exactly as evenhand wrote them."
     return Game(cells.astype(object), rows, cols, out_of=options.out_of, notes=[summary, *notes])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from evenhand.reading.text.grid import check_size, shorten
 
 # Spreadsheets count days from 1900. These are the years 2000 to 2050.
 _DATE_SERIALS = (36526, 54789)
+_SAMPLE_CELLS = 30_000  # Enough to tell whether positive numbers have a sign.
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,14 @@ class Chart:
     def is_named(self) -> bool:
         return tuple(self.rows) != default_names((), (), (len(self.rows), len(self.cols)))[0]
 
-    @property
+    @cached_property
     def known(self) -> Mask:
         return ~np.isnan(self.cells[..., 0] if self.is_counts else self.cells)
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The lowest and the highest cell."""
+        return float(np.nanmin(self.cells)), float(np.nanmax(self.cells))
 
     def transposed(self) -> Self:
         return replace(self, rows=self.cols, cols=self.rows, cells=self.cells.swapaxes(0, 1))
@@ -82,11 +89,11 @@ def parse_cells(
             "out."
         )
     _check_readable(cells, mirrors, where)
-    if options.cells == "pairs" or np.equal(cells.kinds, Kind.PAIR).any():
+    if options.cells == "pairs" or cells.are(Kind.PAIR).any():
         return _paired(cells, mirrors, where, options)
-    scores = np.equal(cells.kinds, Kind.SCORE)
+    scores = cells.are(Kind.SCORE)
     if scores.any():
-        for i, j in np.argwhere(cells.values & ~scores & ~mirrors)[:1]:
+        for i, j in _first(cells.values & ~scores & ~mirrors):
             if _DATE_SERIALS[0] <= cells.numbers[i, j] <= _DATE_SERIALS[1]:
                 raise _date(where(i, j), cells.text[i, j])
             raise InputError(
@@ -105,23 +112,32 @@ def parse_cells(
         )
     numbers = _on_one_scale(cells, where, options.out_of)
     hint = None
-    if np.equal(cells.kinds, Kind.MULTIPLE).any():
+    if cells.are(Kind.MULTIPLE).any():
         hint = "multiples"
-    elif np.strings.startswith(cells.text, "+").any():
+    elif np.strings.startswith(
+        np.asarray(cells.text[: 1 + _SAMPLE_CELLS // numbers.shape[1]]), "+"
+    ).any():
         hint = "signed"
     return Chart([], [], numbers, out_of=options.out_of, hint=hint)
 
 
+def _first(found: Mask) -> Ints:
+    """The first such cell's place, in a list that is empty if there is none."""
+    return np.argwhere(found)[:1] if found.any() else np.empty((0, 2), np.intp)
+
+
 def _check_readable(cells: Cells, mirrors: Mask, where: Callable[[int, int], str]) -> None:
-    for i, j in np.argwhere(cells.kinds == Kind.DATE)[:1]:
+    for i, j in _first(cells.are(Kind.DATE)):
         raise _date(where(i, j), cells.text[i, j])
-    for i, j in np.argwhere(cells.words)[:1]:
+    for i, j in _first(cells.words):
         raise InputError(
             f"{where(i, j)} is {shorten(cells.text[i, j])}. Give a finite number such as 0.55, "
             "55% or 1/2, or a score such as 6-4 or 60% (120)."
         )
+    if not (marks := cells.are(Kind.MIRROR)).any():
+        return
     displaced = (cells.values & mirrors).any(axis=1, keepdims=True)
-    for i, j in np.argwhere((cells.kinds == Kind.MIRROR) & displaced & ~mirrors)[:1]:
+    for i, j in _first(marks & displaced & ~mirrors):
         raise InputError(
             f"{where(i, j)} is {shorten(cells.text[i, j])}, which marks a mirror match. Give a "
             "number or leave it blank, and check that the row is not shifted."
@@ -137,12 +153,12 @@ def _date(place: str, text: str) -> InputError:
 
 
 def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float | None) -> Floats:
-    percents, numbers = np.equal(cells.kinds, Kind.PERCENT), cells.numbers.copy()
-    if out_of is not None:
-        numbers[percents] *= out_of
-    elif percents.any():
-        large = np.equal(cells.kinds, Kind.NUMBER) & (numbers > max(1, numbers[percents].max()))
-        for i, j in np.argwhere(large)[:1]:
+    percents, numbers = cells.are(Kind.PERCENT), cells.numbers
+    if percents.any() and out_of is not None:
+        return np.where(percents, numbers * out_of, numbers)
+    if percents.any():
+        large = cells.are(Kind.NUMBER) & (numbers > max(1, numbers[percents].max()))
+        for i, j in _first(large):
             raise InputError(
                 f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are percentages. "
                 "Add its percent sign, or give the scale of the plain numbers with "
@@ -170,8 +186,8 @@ def _paired(
     if options.cells != "pairs":
         options.refuse("The cells are pairs of payoffs", ["cells"])
     sums, sizes = pairs[..., 0] + pairs[..., 1], np.abs(pairs[..., :2]).max(axis=2)
-    for first in map(tuple, np.argwhere(~np.isnan(sums))[:1]):
-        for i, j in np.argwhere(np.abs(sums - sums[first]) > 1e-9 * (sizes + sizes[first]))[:1]:
+    for first in map(tuple, _first(~np.isnan(sums))):
+        for i, j in _first(np.abs(sums - sums[first]) > 1e-9 * (sizes + sizes[first])):
             otherwise = f" If a pair is games won and lost, give {option('cells', 'counts')}."
             raise InputError(
                 f"{where(i, j)} is {shorten(cells.text[i, j])}, which sums to {sums[i, j]:.9g} "

@@ -37,7 +37,7 @@ def read(grid: TextGrid, cells: Cells, options: Options, notes: list[str]) -> Ch
         return f"The cell in row {rows[i]}, column {cols[j]} (line {grid.lines[area.rows[i]]})"
 
     part = cells.part(area.rows, area.cols)
-    if options.cells == "results" and np.equal(part.kinds, Kind.SCORE).any():
+    if options.cells == "results" and part.are(Kind.SCORE).any():
         chart = parse_cells(part, same, where, replace(options, cells="counts"))
         chart = replace(chart, hint="results")
     else:

@@ -82,13 +82,13 @@ def _header_of_words(grid: TextGrid, cells: Cells) -> int | None:
     labels = set(map(name_key, grid.text[:, 0].tolist())) - {""}
     best, most, reach = None, (0, 0), 0
     for i in range(min(TITLE_LINES, len(values) - 1)):
-        line = grid.line(i)
-        keys = [name_key(cell) for cell in line[1:]]
-        matches = len(labels.intersection(keys))
         numeric = values[i, 1:].sum()
+        may_name = not numeric or cells.words[i, 1:].any()
+        keys = [name_key(cell) for cell in grid.line(i)[1:]] if may_name else []
+        matches = len(labels.intersection(keys))
         is_named = cells.words[i, 1:].sum() >= max(numeric, 1) and not _is_data_line(cells, i, best)
         # Names such as NA and 21 look like gaps and numbers, but recur down the first column.
-        is_named |= 2 * matches > filled[i, 1:].sum() and (not numeric or cells.words[i, 1:].any())
+        is_named |= 2 * matches > filled[i, 1:].sum()
         if is_named and filled[i].nonzero()[0][-1] >= reach:
             covered = np.flatnonzero(values[i + 1 :, 1:].any(axis=0))
             merit = (len({keys[j] for j in covered} - {""}), matches)
@@ -120,7 +120,7 @@ def _column_of_words(grid: TextGrid, cells: Cells, top: int) -> int | None:
         return 0
     marked = body[np.isin(cells.kinds[body, 0], (Kind.GAP, Kind.MIRROR))]
     marked = marked if len(marked) == len(body) or cells.words[body, 0].any() else marked[:0]
-    words, values = cells.words[body].sum(axis=0), cells.values[body].sum(axis=0)
+    words, values = (x[body].sum(axis=0, dtype=np.int32) for x in (cells.words, cells.values))
     # In the first column, such marks as NA and X are names.
     words[0] += sum(cell.strip().isalpha() for cell in grid.column(0, marked.tolist()))
     header = set(map(name_key, grid.line(top - 1))) - {""} if top else set()

@@ -53,7 +53,7 @@ def _chart_rows(area: ChartArea, grid: TextGrid, cells: Cells) -> list[int]:
     kept: list[int] = []
     for k, i in enumerate(area.rows):
         name = area.row_names[k] if area.row_names else ""
-        filled, words = part.filled[k].sum(), part.words[k].sum()
+        filled, words = np.count_nonzero(part.filled[k]), np.count_nonzero(part.words[k])
         is_apart = bool(kept) and grid.lines[i] > grid.lines[kept[-1]] + 1
         is_surplus = bool(opponents) and not without_row
         if name_key(name) in opponents:
@@ -61,7 +61,7 @@ def _chart_rows(area: ChartArea, grid: TextGrid, cells: Cells) -> list[int]:
         elif area.row_names and not name.strip() and not part.values[k].any():
             keep = False
         elif filled >= width:
-            keep = area.header is None or grid.line(i) != grid.line(area.header)
+            keep = area.header is None or not grid.is_repeat(i, area.header)
         elif filled > words:
             # After every column has had its row, a line that stands apart or has words is a legend.
             keep = not (is_surplus and (is_apart or words))

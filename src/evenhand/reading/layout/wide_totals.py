@@ -79,7 +79,7 @@ def without_totals(
     area: ChartArea, cells: Cells, asked: bool | None, notes: list[str]
 ) -> ChartArea:
     part = cells.part(area.rows, area.cols)
-    numbers, scores = part.numbers, np.equal(part.kinds, Kind.SCORE)
+    numbers, scores = part.numbers, part.are(Kind.SCORE)
     if scores.any():
         numbers = numbers.copy()
         numbers[scores] = [score(cell)[0] for cell in part.text[scores].tolist()]
@@ -166,9 +166,11 @@ def _last_if_total(
         return [last] * _adds_up(side, last, rest)
     known = ~np.isnan(side.numbers[last])
     line, others = side.numbers[last, known], side.numbers[:last]
-    sums = others.sum(axis=0, where=~np.isnan(others))[known]
-    if len(np.unique(line)) < 2 or not np.allclose(line, sums, 1e-9, 0):
-        return []
+    # The first cell settles it for most charts, without a pass over all of them.
+    for part in (np.flatnonzero(known)[:1], known):
+        sums = np.nansum(others[:, part], axis=0)
+        if len(np.unique(line)) < 2 or not np.allclose(side.numbers[last, part], sums, 1e-9, 0):
+            return []
     if side.names and len(line) >= 3:
         raise InputError(
             f"{shorten(side.name(last))} is the sum of the other {side.word}s. {_totals_advice()}"

@@ -8,7 +8,6 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
-from evenhand.reading.reconcile.scale import MirrorRule
 
 # As shares of the scale. Less is rounding, and more is another scale.
 _LEAST_EDGE, _MOST_EDGE = 0.005, 0.15
@@ -42,7 +41,9 @@ def _are_win_rates(cells: Floats, top: float, marker: float, chart: Chart) -> bo
     if not twice.any():
         return chart.out_of is not None
     ones, others = cells[twice], cells.T[twice]
-    agreeing = ~MirrorRule(top, top).is_broken(ones, others)
+    # A number off the scale is a surer sign, and then the pairs need only be near.
+    is_off_scale = chart.is_named and not 0 <= marker <= top
+    agreeing = np.abs(ones + others - top) <= top * (_MOST_EDGE if is_off_scale else 0.0101)
     # Any game of 0s and 1s has pairs that sum to 1, and two digits often sum to 10.
     shares = (agreeing & (ones > 0) & (others > 0)).sum()
     is_telling = chart.out_of is not None or (chart.is_named and (top != 10 or marker < 0))
@@ -51,12 +52,7 @@ def _are_win_rates(cells: Floats, top: float, marker: float, chart: Chart) -> bo
 
 def with_edge(chart: Chart, options: Options, notes: list[str]) -> tuple[Chart, bool | None]:
     """The chart with its scale, and the option `symmetric`, if one side has an edge in it."""
-    sample = _sample(chart)
-    top = _top_of_scale(sample, chart.out_of)
-    is_too_small = len(sample) < 3 and not chart.is_named  # Many a textbook game would pass.
-    if top is None or is_too_small or not _has_edge(sample / top, top, chart.out_of is not None):
-        return chart, options.symmetric
-    if np.nanmin(chart.cells) < 0 or np.nanmax(chart.cells) > top:
+    if (top := scale_with_edge(chart)) is None:
         return chart, options.symmetric
     edge = float(np.nanmean(chart.cells + chart.cells.T)) / (2 * top) - 0.5
     side, player = ("rows", "first") if edge > 0 else ("columns", "second")
@@ -67,12 +63,22 @@ def with_edge(chart: Chart, options: Options, notes: list[str]) -> tuple[Chart, 
     symmetric = options.symmetric
     if symmetric is None and options.average:
         symmetric = True
-    elif symmetric is None and np.mean(edge * (sample.diagonal() - top / 2) > 0) > 0.5:
+    elif symmetric is None and np.mean(edge * (chart.cells.diagonal() - top / 2) > 0) > 0.5:
         symmetric = False
         draws = "the rest are draws, or " * (edge < 0)
         note += f" Kept the sides apart; if {draws}players take turns, --average evens them out."
     notes.append(note)
     return replace(chart, out_of=top), symmetric
+
+
+def scale_with_edge(chart: Chart) -> float | None:
+    """The top of the scale, if these are win rates in which one side has an edge."""
+    sample = _sample(chart)
+    top = _top_of_scale(sample, chart.out_of)
+    is_too_small = len(sample) < 3 and not chart.is_named  # Many a textbook game would pass.
+    if top is None or is_too_small or not _has_edge(sample / top, top, chart.out_of is not None):
+        return None
+    return top if chart.span[0] >= 0 and chart.span[1] <= top else None
 
 
 def _has_edge(rates: Floats, top: float, is_stated: bool) -> bool:

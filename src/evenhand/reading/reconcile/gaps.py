@@ -25,9 +25,9 @@ def without_gaps(
     notes: list[str],
 ) -> Chart:
     """The chart without gaps. `games` is how much each cell weighs, if it comes from counts."""
-    missing = ~chart.known
-    if not missing.any():
+    if chart.known.all():
         return chart
+    missing = ~chart.known
     gaps = _describe_gaps(chart, missing, symmetric, options.min_games)
     if options.gaps is None:
         raise InputError(

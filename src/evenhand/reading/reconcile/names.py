@@ -9,6 +9,7 @@ from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
+from evenhand.reading.reconcile.diagonal import scale_with_edge, without_marker
 from evenhand.reading.reconcile.scale import find_rule
 from evenhand.reading.text.labels import abbreviates
 
@@ -68,6 +69,8 @@ def _is_mirrored(square: Chart, options: Options) -> bool:
     if square.is_counts:
         won, lost = square.cells[..., 0], square.cells[..., 1]
         return bool((won == lost.T)[known & known.T].mean() > 0.5)
+    if without_marker(square, []) is not square or (len(known) > 2 and scale_with_edge(square)):
+        return True
     return (known & known.T).sum() > len(known) and find_rule(square, options) is not None
 
 

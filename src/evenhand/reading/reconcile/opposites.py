@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.numeric import Floats, Mask, strips
 from evenhand.problems.options import option
 from evenhand.problems.symmetry import Mirror
 from evenhand.reading.layout.chart import Chart
@@ -19,20 +19,18 @@ _MOST_DISAGREEMENT = 0.2  # Of the scale.
 def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) -> Floats:
     """Cells that follow the rule. A matchup stays NaN if neither side gives it."""
     cells, known = chart.cells, chart.known
-    broken = rule.is_broken(cells, cells.T)
+    is_exact = _is_exact(cells, rule)
+    broken = np.zeros((1, 1), bool) if is_exact else rule.is_broken(cells, cells.T)
     if broken.any() and not average:
         raise _contradiction(chart, rule, broken)
     if rule.is_rates:  # Before averaging hides it.
         check_range(chart, rule.total)
     if rule.in_logs:
         _check_positive(chart)
-    if one_sided := np.count_nonzero(known.T & ~known):
-        notes.append(
-            f"Completed {counted(int(one_sided), 'cell')} from the opposite one, so that pairs "
-            f"{_wording(rule)}; --out-of, --cells or --no-symmetric overrides that."
-        )
-    cells = np.where(known, cells, rule.opposite(cells.T))
-    np.fill_diagonal(cells, np.where(known.diagonal(), cells.diagonal(), rule.even))
+    if not known.all():
+        cells = _completed(chart, rule, notes)
+    if is_exact:
+        return cells
     # Averaging away a miss in the last digits would spoil rates near 0, so the solver gets it.
     whole = np.nan_to_num(cells, nan=rule.even)
     if Mirror(whole, "product" if rule.in_logs else "sum").holds and not broken.any():
@@ -45,6 +43,28 @@ def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) 
     )
     mean = np.sqrt(cells / cells.T) if rule.in_logs else (cells - cells.T + rule.total) / 2
     return np.where(off, mean, cells)
+
+
+def _is_exact(cells: Floats, rule: MirrorRule) -> bool:
+    """Whether no pair misses by more than floating point does. It is quick on a large chart."""
+    return not any(
+        (
+            rule.misses(cells[rows, rows.start :], cells[rows.start :, rows].T) > 1e-13 * rule.scale
+        ).any()
+        for rows in strips(cells.shape)
+    )
+
+
+def _completed(chart: Chart, rule: MirrorRule, notes: list[str]) -> Floats:
+    cells = chart.cells.copy()
+    rows, cols = np.divmod(np.flatnonzero(~chart.known), len(cells))
+    cells[rows, cols] = np.where(rows == cols, rule.even, rule.opposite(cells[cols, rows]))
+    if one_sided := np.count_nonzero(chart.known[cols, rows]):
+        notes.append(
+            f"Completed {counted(int(one_sided), 'cell')} from the opposite one, so that pairs "
+            f"{_wording(rule)}; --out-of, --cells or --no-symmetric overrides that."
+        )
+    return cells
 
 
 def evened_rates(chart: Chart) -> Chart:
@@ -63,6 +83,8 @@ def _wording(rule: MirrorRule) -> str:
 
 
 def check_range(chart: Chart, top: float) -> None:
+    if chart.span[0] >= 0 and chart.span[1] <= top:
+        return
     for i, j in np.argwhere((chart.cells < 0) | (chart.cells > top * (1 + 1e-9)))[:1]:
         raise InputError(
             f"{chart.rows[i]}–{chart.cols[j]} is {chart.cells[i, j]:g}, but win rates out of "

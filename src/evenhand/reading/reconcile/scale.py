@@ -14,6 +14,8 @@ from evenhand.reading.options import Options
 # 1% of the scale, and enough more that 0.55 against 0.44 passes in floating point.
 _MISS_PER_SCALE = 0.01 * (1 + 1e-9)
 _MISS_PER_DIFFERENCE = 0.1
+# A sample shows the rule of a large chart. All its pairs are then held to that rule.
+_SAMPLE_CELLS, _ENOUGH_PAIRS = 250_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,10 @@ def find_rule(chart: Chart, options: Options) -> MirrorRule | None:
     cells, known = chart.cells, chart.known
     if not known.any():
         return None
-    twice = np.triu(known & known.T, 1)
-    ones, others, diagonal = cells[twice], cells.T[twice], cells.diagonal()[known.diagonal()]
+    ones, others = _opposite_cells(chart, 1 + cells.size // _SAMPLE_CELLS)
+    if np.count_nonzero(ones != others) < _ENOUGH_PAIRS:
+        ones, others = _opposite_cells(chart, 1)
+    diagonal = cells.diagonal()[known.diagonal()]
     if not ones.size:
         return _rule_of_one_side(chart, diagonal, options)
     if 2 * diagonal.size < len(cells) and chart.hint != "multiples":
@@ -105,10 +109,17 @@ def find_rule(chart: Chart, options: Options) -> MirrorRule | None:
     return None
 
 
+def _opposite_cells(chart: Chart, step: int) -> tuple[Floats, Floats]:
+    """The matchups that both sides give, of every so many rows."""
+    places, known = np.arange(len(chart.rows)), chart.known
+    twice = (places[::step, None] < places) & known[::step] & known.T[::step]
+    return chart.cells[::step][twice], chart.cells.T[::step][twice]
+
+
 def _are_ratios(chart: Chart, pairs: _Pairs, sums: MirrorRule) -> bool:
     """Whether opposite cells are meant to multiply to 1, rather than to follow `sums`."""
     is_even = pairs.diagonal == 1
-    if np.nanmin(chart.cells) < 0 or chart.out_of is not None or 2 * is_even.sum() < is_even.size:
+    if chart.span[0] < 0 or chart.out_of is not None or 2 * is_even.sum() < is_even.size:
         return False
     if is_even.all() and not _RATIOS.is_broken(pairs.ones, pairs.others).any():
         return not is_even.size or pairs.worst_miss(_RATIOS) < pairs.worst_miss(sums) / 2
@@ -131,16 +142,16 @@ def _likely_total(chart: Chart, sums: Floats, diagonal: Floats, options: Options
     if doubled in USUAL_SCALES or np.mean(np.abs(sums - doubled) <= 1e-6 * abs(doubled)) > 0.5:
         return doubled
     for total in USUAL_SCALES:
-        if abs(typical - total) <= 0.05 * total and np.nanmin(chart.cells) >= 0:
+        if abs(typical - total) <= 0.05 * total and chart.span[0] >= 0:
             return total
     if diagonal.size:
         return doubled
-    is_signed = np.nanmin(chart.cells) < 0 and abs(typical) <= 0.1 * np.nanmax(chart.cells)
+    is_signed = chart.span[0] < 0 and abs(typical) <= 0.1 * chart.span[1]
     return 0.0 if is_signed else float(f"{typical:.12g}")
 
 
 def _sum_rule(chart: Chart, total: float) -> MirrorRule:
-    low, high = float(np.nanmin(chart.cells)), float(np.nanmax(chart.cells))
+    low, high = chart.span
     if total in (*USUAL_SCALES, chart.out_of) and (low >= 0 or total == chart.out_of):
         return MirrorRule(total, total, is_rates=True)
     # Payoffs near 1000 that differ by 5 are not equal to within 1%.
@@ -149,7 +160,7 @@ def _sum_rule(chart: Chart, total: float) -> MirrorRule:
 
 def _is_intended(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
     uneven, agreeing = pairs.uneven(rule).sum(), pairs.agreeing(rule).sum()
-    diagonal, spread = pairs.diagonal, np.nanmax(chart.cells) - np.nanmin(chart.cells)
+    diagonal, spread = pairs.diagonal, chart.span[1] - chart.span[0]
     off_even = rule.misses(diagonal, diagonal)
     is_exact = off_even <= (rule.noise or 1e-9 * spread)
     # If all the payoffs lie near even, a diagonal that does so too says nothing.
@@ -166,7 +177,7 @@ def _is_intended(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
         return True
     if chart.hint == "multiples" or not is_usual or rule.total == 0:
         return False
-    if rule.is_rates and np.nanmax(chart.cells) <= rule.total:
+    if rule.is_rates and chart.span[1] <= rule.total:
         return True
     return bool(diagonal.size and is_exact.all()) and _has_off_scale_cells(rule, chart, pairs)
 

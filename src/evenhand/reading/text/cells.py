@@ -164,7 +164,7 @@ def pair(cell: str) -> tuple[float, float] | None:
 
 def decimal_mark(grid: TextGrid, advice: str) -> str:
     """The grid's decimal mark. Only numbers such as 1,234 need it, and the others reveal it."""
-    has_commas = any(map(_is_number, _containing(grid.text, ",")))
+    has_commas = grid.meanings is None and has_comma_numbers(grid.text)
     if not has_commas and not grid.has_semicolons:
         return "."
     marks, unclear = set(), None
@@ -183,6 +183,10 @@ def decimal_mark(grid: TextGrid, advice: str) -> str:
         f"On line {line}, {shorten(unclear)} may have a decimal mark or a thousands separator. "
         f"{advice}"
     )
+
+
+def has_comma_numbers(text: Texts) -> bool:
+    return any(map(_is_number, _containing(text, ",")))
 
 
 def _is_number(cell: str) -> bool:
@@ -206,15 +210,18 @@ class Cells:
 
     @cached_property
     def filled(self) -> Mask:
-        return self.kinds > Kind.EMPTY
+        return self.kinds > Kind.EMPTY.value
 
     @cached_property
     def values(self) -> Mask:
-        return self.kinds >= Kind.NUMBER
+        return self.kinds >= Kind.NUMBER.value
 
     @cached_property
     def words(self) -> Mask:
-        return np.equal(self.kinds, Kind.TEXT)
+        return self.are(Kind.TEXT)
+
+    def are(self, kind: Kind) -> Mask:
+        return np.equal(self.kinds, kind.value)  # A plain int spares NumPy from widening them.
 
     def part(self, rows: list[int], cols: list[int]) -> "Cells":
         down, across = _as_slice(rows), _as_slice(cols)
@@ -230,6 +237,8 @@ def _as_slice(indices: list[int]) -> slice | list[int]:
 
 
 def classify(grid: TextGrid, decimal: str) -> Cells:
+    if grid.meanings is not None:
+        return Cells(grid.text, *grid.meanings)
     flat = grid.text.reshape(-1)
     kinds, numbers = np.zeros(flat.size, np.int8), np.full(flat.size, np.nan)
     digits = "0123456789+-eE " + "." * (decimal == ".")

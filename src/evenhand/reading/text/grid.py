@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Ints
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.reading.text.labels import is_remark_heading
 
 MAX_CELLS = 100_000_000
@@ -33,6 +34,8 @@ class TextGrid:
         has_semicolons: The separator is a semicolon, which suggests that 1.234 means 1234.
         columns: Each column's number in the file, from 1, if it has such ranges as A1:D9.
         widths: For each line, how many of the columns it has a cell for, if lines can be short.
+        meanings: Each cell's kind and number, if a large file was parsed in bulk. Then `text` is an
+            `UnsplitTexts`.
     """
 
     text: Texts
@@ -41,9 +44,13 @@ class TextGrid:
     has_semicolons: bool = False
     columns: Ints | None = None
     widths: Ints | None = None
+    meanings: tuple[NDArray[np.int8], Floats] | None = None
 
     def line(self, i: int) -> list[str]:
         return [cell.strip() for cell in self.text[i].tolist()]
+
+    def is_repeat(self, i: int, of: int) -> bool:
+        return self.text[i, 0].strip() == self.text[of, 0].strip() and self.line(i) == self.line(of)
 
     def column(self, j: int, rows: Iterable[int]) -> list[str]:
         cells = self.text[:, j].tolist()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
@@ -10,6 +11,7 @@ from evenhand.problems.messages import listing, name_key, suggestion
 # A spreadsheet runs a cell that begins with one of these, so written names get an apostrophe.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
+_REMEMBERED = 16_384  # The names of the largest chart.
 _TOTALS = re.compile(
     r"(?:sub)?totals?|sums?|averages?|avg|mean|median|overall|σ|ø"
     r"|summe|(?:ins)?gesamt|(?:durch)?schnitt|mittelwert|somme|moyenne|totale|totaal|gemiddelde"
@@ -34,12 +36,14 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def heading_key(cell: str) -> str:
     """The same for "Damage dealt", "damage-dealt" and "damageDealt"."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", cell))
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def is_total(cell: str) -> bool:
     """Whether it names a summary and nothing else, as "Avg. payoff" and "Total (all)" do."""
     words = heading_key(re.sub(r"(?<=\w)[ .]*\(.*\)", "", cell[:200])).split("_")
