@@ -117,10 +117,10 @@ def test_a_sheet_of_stats_is_no_game(read, text):
 
 
 @pytest.mark.parametrize(
-    "header", ["Light armor,Heavy armor,Shield", "Attack,Block,Throw", "Left,Middle,Right"]
+    "header", ["Light armor,Heavy armor,Shield", "Attack,Block,Throw", "Damage,Speed,Stealth"]
 )
 def test_strategies_may_sound_like_stats(read, header):
-    assert read(f",{header}; Ax,9,5,3; Bow,8,2,4; Club,7,6,2").payoffs.shape == (3, 3)
+    assert read(f",{header}; Ax,9,5,3; Bow,3,2,4; Club,7,6,2").payoffs.shape == (3, 3)
 
 
 @pytest.mark.parametrize("columns", [None, ["Fighter 1", "Fighter 2", "Player 1 Win Rate"]])

@@ -23,15 +23,20 @@ _OTHER_UNIT = 10
 
 
 def refuse_stat_sheet(chart: Chart) -> None:
-    """Stop if one side's names are those of stats, or are helped by figures in unlike units."""
+    """Stop if one side's names are those of stats. With few, the cells must show it too."""
     if chart.is_counts or not set(chart.rows).isdisjoint(chart.cols):
         return
     for names, cells in ((chart.cols, chart.cells), (chart.rows, chart.cells.T)):
         stats = [name for name in names if _STAT.fullmatch(heading_key(name))]
         # Light armor and Heavy armor are two strategies, and not two stats.
         kinds = {heading_key(name).rpartition("_")[2] for name in stats}
-        are_named = len(kinds) > 1 and 2 * len(stats) >= len(names)
-        if are_named or (kinds and len(kinds) == len(stats) and _have_unlike_units(cells)):
+        if 2 * len(stats) >= len(names) and len(kinds) > 1:
+            # Two builds may be called Damage and Speed, but then their payoffs overlap.
+            is_sheet = len(kinds) > 2 or _lie_apart(cells, 1)
+        else:
+            is_sheet = 0 < len(kinds) == len(stats) and len(cells) > 2
+            is_sheet = is_sheet and _lie_apart(cells, _OTHER_UNIT)
+        if is_sheet:
             raise InputError(
                 f"It looks like a sheet of stats ({listing(map(shorten, stats), 4)}), and not a "
                 "chart of matchups. `evenhand tune` balances stats, with a simulator or a formula. "
@@ -39,6 +44,7 @@ def refuse_stat_sheet(chart: Chart) -> None:
             )
 
 
-def _have_unlike_units(cells: Floats) -> bool:
+def _lie_apart(cells: Floats, factor: float) -> bool:
+    """Whether all of one column is above so many times all of another."""
     lows, highs = np.fmin.reduce(cells), np.fmax.reduce(cells)
-    return len(cells) > 2 and bool((np.fmax.reduce(lows) >= _OTHER_UNIT * highs[highs > 0]).any())
+    return bool((np.fmax.reduce(lows) > factor * highs[highs > 0]).any())
