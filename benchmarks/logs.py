@@ -19,13 +19,23 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["POLARS_MAX_THREADS"] = "1"
 
 import numpy as np
 
 CHARACTERS, PLAYERS, MILLION = 30, 50_000, 1_000_000
 GAME = ["p1_char", "p2_char", "winner"]
 RANKED = ["patch", "time", "p1_id", "p2_id", "p1_elo", "p2_elo", *GAME]
+
+
+@dataclass(frozen=True)
+class Cost:
+    first: float
+    best: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.best:.2f} s, {self.megabytes:,.0f} MB"
 
 
 def million_games(part: int) -> Any:
@@ -72,14 +82,34 @@ def with_pandas(path: Path, is_counted: bool) -> object:
     return frame.value_counts(GAME) if is_counted else frame
 
 
-def cost(call: Callable[[], object]) -> tuple[float, float]:
+def with_pyarrow(path: Path) -> object:
+    from pyarrow import csv
+
+    table = csv.read_csv(path, csv.ReadOptions(use_threads=False))
+    return table.group_by(GAME, use_threads=False).aggregate([([], "count_all")])
+
+
+def with_polars(path: Path) -> object:
+    import polars as pl
+
+    return pl.scan_csv(path).group_by(GAME).len().collect()
+
+
+def with_duckdb(path: Path) -> object:
+    import duckdb
+
+    table = duckdb.connect(config={"threads": 1}).read_csv(path)
+    return table.aggregate(f"{', '.join(GAME)}, count(*)").fetchall()
+
+
+def cost(call: Callable[[], object]) -> Cost:
     times = []
     for _ in range(3):
         start = time.process_time()
         call()
         times.append(time.process_time() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return min(times), peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Cost(times[0], min(times), peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
 def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
@@ -112,27 +142,39 @@ ROWS = {
     "ranked, equal skill by `--ratings`": Row("ranked.csv", {"ratings": "p1_elo,p2_elo"}, False),
     "ranked, equal skill by `--players`": Row("ranked.csv", {"players": "p1_id,p2_id"}, False),
 }
+LIBRARIES: dict[str, Callable[[Path], object]] = {
+    "pandas": partial(with_pandas, is_counted=True),
+    "pyarrow": with_pyarrow,
+    "Polars": with_polars,
+    "DuckDB": with_duckdb,
+}
+
+
+def written(folder: str, name: str) -> Path:
+    path = Path(folder, name)
+    if not path.exists():
+        in_new_process(write, path, *FILES[name])
+    return path
+
+
+def show(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
 
 if __name__ == "__main__":
     word = sys.argv[1] if len(sys.argv) > 1 else ""
     print(f"{platform.machine()}, Python {platform.python_version()}\n")
-    print("| Log | File | evenhand | pandas | Times as long |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
+        print("| Log | File | evenhand | pandas | Times as long |\n|---|---|---|---|---|")
         for name, row in ROWS.items():
-            if word not in name:
-                continue
-            path = Path(folder, row.file)
-            if not path.exists():
-                in_new_process(write, path, *FILES[row.file])
-            ours = in_new_process(cost, partial(with_evenhand, path, **row.options))
-            theirs = in_new_process(cost, partial(with_pandas, path, row.is_counted))
-            costs = [
-                f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes in (ours, theirs)
-            ]
-            cells = [
-                name,
-                f"{path.stat().st_size / 1e6:.0f} MB",
-                *costs,
-                f"{ours[0] / theirs[0]:.2g}",
-            ]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            if word in name:
+                path = written(folder, row.file)
+                ours = in_new_process(cost, partial(with_evenhand, path, **row.options))
+                theirs = in_new_process(cost, partial(with_pandas, path, row.is_counted))
+                size = f"{path.stat().st_size / 1e6:.0f} MB"
+                show(name, size, ours, theirs, f"{ours.best / theirs.best:.2g}")
+        print("\n| Library | Parsing and counting | The first time, with imports |\n|---|---|---|")
+        for name, count in LIBRARIES.items():
+            if word in f"libraries: {name}":
+                found = in_new_process(cost, partial(count, written(folder, "1.csv")))
+                show(name, found, f"{found.first:.2f} s")

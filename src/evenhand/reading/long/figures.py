@@ -240,12 +240,13 @@ class Figures:
 
     def _check_sum(self, sums: Floats, parts: list[int]) -> None:
         games = self._numbers_of_games("games")
+        as_counts = f" {as_typed('and ', '')}{option('cells', 'counts')}" * (len(parts) == 1)
         for k in np.flatnonzero(np.abs(sums - games) > 0)[:1]:
             raise InputError(
                 f"Line {self.table.lines[k]} has {games[k]:g} under "
                 f"{self.headings.label(self.roles['games'])}, but results for {sums[k]:g} games. "
                 "Correct it, or add a column called draws. To count only the games with a result, "
-                f"give {self._columns_option(*parts)}."
+                f"give {self._columns_option(*parts)}{as_counts}."
             )
 
     def _check_winners(self, won: Floats, lost: Floats) -> None:

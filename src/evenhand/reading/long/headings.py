@@ -3,6 +3,7 @@
 That is settled on the first lines, so that a large file need not be parsed to know what to parse.
 """
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,14 @@ from evenhand.reading.layout.wide_headers import TITLE_LINES
 from evenhand.reading.long.outcomes import is_draw, is_outcome
 from evenhand.reading.long.roles import Roles, by_headings, with_figures, with_players
 from evenhand.reading.long.sides import BY_RESULT, marks_of
-from evenhand.reading.long.vocabulary import figure_role, is_opponent_first, name_role, sided_role
+from evenhand.reading.long.vocabulary import (
+    PERSON,
+    STRATEGY,
+    figure_role,
+    is_opponent_first,
+    name_role,
+    sided_role,
+)
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid, check_header, shorten
@@ -24,6 +32,7 @@ from evenhand.reading.text.labels import heading_key
 SAMPLE_LINES = 1000
 # A wide chart may have thousands of columns. A long table has a few, or else headings that tell.
 _MOST_COLUMNS, MOST_HEADED_COLUMNS = 50, 300
+_PLAYER = rf"(?:{PERSON})(?:_(?:id|name))?"
 _BY_COUNT = {
     2: ("winner", "loser"),
     3: ("row", "col", "value"),
@@ -284,10 +293,23 @@ def _by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | No
         row, col = sides[::-1] if is_opponent_first(*(header[j] for j in sides)) else sides
         value = numeric[0] if len(numeric) == 1 else None
         if roles := with_figures(header, row, col, _below(cells, start), options, value):
+            if "value" not in roles:
+                _check_has_opponents(header[row], header[col])
             return _headings(grid, start, has_header, roles)
     raise InputError(
         f"Each line seems to be a matchup, but its columns are unclear. {_columns_advice()}"
     )
+
+
+def _check_has_opponents(one: str, other: str) -> None:
+    """A player and that player's character are no matchup."""
+    for person, pick in ((one, other), (other, one)):
+        is_pick = re.fullmatch(STRATEGY, heading_key(pick))
+        if is_pick and re.fullmatch(_PLAYER, heading_key(person)):
+            raise InputError(
+                f"Each line seems to be one player's result with a {shorten(pick)}, and names no "
+                f"opponent. Add a column called {shorten(f'opponent {pick}')}."
+            )
 
 
 def _by_winners(grid: TextGrid, cells: Cells, top: int) -> Headings | None:

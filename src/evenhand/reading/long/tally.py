@@ -141,6 +141,10 @@ def _are_listed_twice(
     agreeing = played & (counts == from_the_other_side(counts)).all(axis=2)
     has_seats = are_seats(*(headings.header[j] for j in headings.sides))
     if are_single:
+        # Many games of mixed results seldom agree by chance, so then a few lines are missing.
+        telling = agreeing & (counts.sum(axis=2) >= 10) & counts[..., :2].all(axis=2)
+        if 2 * telling.sum() > played.sum() and not has_seats:
+            return True
         return bool(played.any() and (agreeing == played).all()) and (
             "result" in headings.roles or not has_seats
         )
