@@ -45,6 +45,21 @@ def test_the_lines_that_are_kept(read, where, lines):
     assert read(LOG, where=where).counts[0, 1, 0] == sum(2**k for k in lines)
 
 
+@pytest.mark.parametrize(
+    "dates",
+    [("03.02.2026", "02.03.2026"), ("13/2/2026", "2/3/2026 9:30"), ("2/13/2026", "03/02/2026")],
+)
+def test_dates_as_a_spreadsheet_saves_them(read, dates):
+    log = "day,winner,loser; {},A,B; {},B,A".format(*dates)
+    assert read(log, where={"day": "2026-03-02"}).counts[0, 1].tolist() == [1, 0, 0]
+    assert read(log, where={"day": "2026-03"}).rows == ("B", "A")
+
+
+def test_dates_in_an_unclear_order(read):
+    with pytest.raises(eh.InputError, match="Line 2 has '2/3/2026'"):
+        read("day,winner,loser; 2/3/2026,A,B; 3/2/2026,B,A", where={"day": "2026-03"})
+
+
 def test_the_others_are_counted(read):
     note = "Kept 3 lines with elo>=1500, and left out 2, of which 1 have that cell blank."
     assert note in read(LOG, where=["elo>=1500"]).notes

@@ -24,6 +24,7 @@ _DATE = re.compile(
     r"((?:19|20)\d\d)(?:-(\d\d?)|[-/.](\d\d?)[-/.](\d\d?))"
     r"(?:[ T](\d\d?):(\d\d)(?::(\d\d))?[\d.]* ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
 )
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(.*)")
 _VERSION = re.compile(r"[^\W\d]* ?(\d+(?:\.\d+)*)([a-z]?)", re.IGNORECASE)
 
 # A text's place in an order, coarse to fine, or None if it has none.
@@ -140,7 +141,8 @@ class _Filter:
     def _within(self, ends: dict[str, str]) -> Mask:
         """An end stands for all that it begins: 2026-03 for the month, and 1.2 for 1.2.5."""
         position, kind = self._order(list(ends.values()))
-        places = [position(text.strip()) for text in self.column.texts]
+        texts = [text.strip() for text in self.column.texts]
+        places = list(map(position, _with_year_first(texts) if position is _date else texts))
         is_unplaced = np.array([place is None for place in places])
         if is_unplaced.any():
             is_unplaced &= self.column.meanings(self.decimal).kinds[:, 0] > Kind.GAP
@@ -175,6 +177,16 @@ class _Filter:
 
 def _cut(place: tuple[Any, ...], length: int) -> tuple[Any, ...]:
     return (*place, *[0] * length)[:length]
+
+
+def _with_year_first(texts: list[str]) -> list[str]:
+    """Rewrite such dates as 15/03/2026, if they show whether the day or the month is first."""
+    found = {text: match for text in texts if (match := _YEAR_LAST.fullmatch(text))}
+    is_day_first = any(int(x[1]) > 12 or x[2] == "." for x in found.values())
+    if is_day_first == any(int(x[3]) > 12 for x in found.values()):
+        return texts
+    form = r"\4-\3-\1\5" if is_day_first else r"\4-\1-\3\5"
+    return [found[text].expand(form) if text in found else text for text in texts]
 
 
 def _date(text: str) -> tuple[int, ...] | None:
