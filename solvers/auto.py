@@ -128,7 +128,8 @@ def for_skill(name: str, languages: Sequence[Language]) -> Choice:
     )
 
 
-def for_tuning(name: str) -> Choice:
+def for_linear(name: str) -> Choice:
+    """For an LP or a MILP that no direct method can take over, as in tuning and cell edits."""
     return Choice("highs" if name == "auto" else name)
 
 

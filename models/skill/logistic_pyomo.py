@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
-from scipy.sparse import csr_array
 
 from evenhand.models.skill.base import DeclaredSkill
+from evenhand.models.sparse_pyomo import line_times
 from evenhand.problems.numeric import Floats
 from evenhand.problems.uncertainty.skill_problem import SkillProblem
 
@@ -20,18 +20,14 @@ class EqualSkillFit(DeclaredSkill):
         model = self.native = pyo.ConcreteModel("Equal skill")
         theta = model.theta = pyo.Var(range(len(problem.spreads)), initialize=0.0)
 
-        def times_theta(matrix: csr_array, line: int) -> Any:
-            part = slice(*matrix.indptr[line : line + 2])
-            terms = zip(matrix.data[part].tolist(), matrix.indices[part].tolist(), strict=True)
-            return sum(coefficient * theta[i] for coefficient, i in terms)
-
         def loss(k: int) -> Any:
-            eta = times_theta(problem.design, k)
+            eta = line_times(problem.design, k, theta)
             games, wins = float(problem.games[k]), float(problem.wins[k])
             return games * pyo.log(1 + pyo.exp(eta)) - wins * eta
 
         def prior(i: int) -> Any:
-            return ((theta[i] - times_theta(problem.means, i)) / float(problem.spreads[i])) ** 2 / 2
+            mean = line_times(problem.means, i, theta)
+            return ((theta[i] - mean) / float(problem.spreads[i])) ** 2 / 2
 
         lines = range(len(problem.games))
         model.objective = pyo.Objective(expr=sum(map(loss, lines)) + sum(map(prior, theta)))

@@ -49,6 +49,12 @@ def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str
     return _usable_or_refused(solver, backends, job)
 
 
+def edit_backend(solver: Solver, languages: Sequence[Language], has_levels: bool) -> Backend:
+    if has_levels:
+        return integer_backend(solver, languages, "the MILP for cell edits with levels")
+    return _backend(solver, languages, "linear", "the LP for cell edits")
+
+
 def integer_backend(
     solver: Solver,
     languages: Sequence[Language],

@@ -38,7 +38,7 @@ class Stepper:
         self, problem: TuneProblem, settings: Settings, languages: Sequence[Language]
     ) -> None:
         self._problem = problem
-        solver = registry.find(auto.for_tuning(settings.solver).solver)
+        solver = registry.find(auto.for_linear(settings.solver).solver)
         is_integer = bool(problem.steps.any()) or problem.feasible.is_integer
         self._backend = selection.step_backend(solver, languages, is_integer)
         effort = _EFFORT.get(solver.name, {}) if is_integer else {}

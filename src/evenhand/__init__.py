@@ -16,6 +16,7 @@ Example:
 
 from evenhand.api.balance import BalanceModel, balance, balance_model
 from evenhand.api.duel import simple_fight, solve_duel
+from evenhand.api.edit import edit
 from evenhand.api.nash import nash, nash_model
 from evenhand.api.read import read
 from evenhand.api.review import review
@@ -57,6 +58,7 @@ from evenhand.reading.moves import read_duel, read_roster
 from evenhand.reports.plot import plot
 from evenhand.results.balance import BalanceResult
 from evenhand.results.duel import DuelResult
+from evenhand.results.edit import EditResult
 from evenhand.results.nash import NashResult
 from evenhand.results.nash_model import NashModel
 from evenhand.results.read import ReadResult
@@ -81,6 +83,7 @@ __all__ = [
     "Difference",
     "Duel",
     "DuelResult",
+    "EditResult",
     "Elements",
     "EvenhandError",
     "Game",
@@ -114,6 +117,7 @@ __all__ = [
     "balance_model",
     "balance_roster",
     "compare",
+    "edit",
     "example",
     "list_solvers",
     "nash",

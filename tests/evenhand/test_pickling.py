@@ -42,6 +42,7 @@ ERRORS = [
 RESULTS = {
     eh.BalanceResult: lambda: eh.balance(GAME, eh.OneParameter(lambda a, d: a + d)),
     eh.DuelResult: lambda: eh.solve_duel(eh.example("street-fight"), (2, 2)),
+    eh.EditResult: lambda: eh.edit(GAME),
     eh.NashResult: lambda: eh.nash(GAME, ranges=True),
     eh.ReadResult: lambda: eh.read(GAME),
     eh.ReviewResult: lambda: eh.review(COUNTED, COUNTED),

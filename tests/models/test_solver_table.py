@@ -40,6 +40,15 @@ def in_steps(handicap, **how):
     return balanced("worst-case", limits)(handicap, refine=False, **how)
 
 
+def edited(levels):
+    def job(_, **how):
+        result = eh.edit(PENNIES, None if levels is None else 1, levels, **how)
+        assert result.optimal
+        return SimpleNamespace(**vars(result) | {"residual": result.cost})
+
+    return job
+
+
 def at_equal_skill(_, time_limit, **how):
     result = eh.read(Season.made_up(0, 2, 4).log(30), **PLAYERS, **how)
     cell = result.payoffs[0, 1].round(3)  # The fit is certified to a small part of its error.
@@ -69,6 +78,8 @@ JOBS = {
         lambda handicap, **how: eh.balance(RATES, handicap, play_range=(0.32, 0.35), **how),
     ),
     "Integer": ("integer", in_steps),
+    "Cell edits": ("edit", edited(None)),
+    "Cell edits with levels": ("edit-levels", edited([-2, -1, 1, 3])),
     "Equal skill": ("equal-skill", at_equal_skill),
     "Roster": (
         "integer",

@@ -11,6 +11,7 @@ from evenhand.cli.commands import (
     balance,
     compare,
     duel,
+    edit,
     export,
     listings,
     nash,
@@ -41,6 +42,7 @@ app = typer.Typer(
 for _command in (
     ended_at_once_by_ctrl_c()(balance.balance),
     ended_at_once_by_ctrl_c()(nash.nash),
+    ended_at_once_by_ctrl_c()(edit.edit),
     read.read,
     review.review,
     duel.duel,

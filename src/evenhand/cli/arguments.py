@@ -28,6 +28,10 @@ GameName = Annotated[
         metavar="GAME", help="A chart's file, - for standard input, or an example's name."
     ),
 ]
+RowWeights = Annotated[
+    str | None, option("W,W,...|FILE", "How often each row should be played. Default: evenly.")
+]
+ColWeights = Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")]
 SolverName = Annotated[str, option("NAME", "auto, or one that `evenhand solvers` lists.")]
 Options = Annotated[
     list[str] | None,

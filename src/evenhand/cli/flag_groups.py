@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 from typer.core import TyperCommand
 
+from evenhand.problems.errors import InputError
+
 Command: TypeAlias = Callable[..., None]
 
 JOINT = "\0"  # No argument can hold it.
@@ -38,6 +40,13 @@ def flag_group(argument: str, flags: Mapping[str, Any]) -> Callable[[Command], C
         return run
 
     return add_to
+
+
+def words_of(use: str, flag: str, shown: str) -> list[str]:
+    """The words of one use of a flag, whose help shows them as `shown`."""
+    if len(words := use.split(JOINT)) < len(shown.split()):
+        raise InputError(f"{flag} lacks a word. Write {flag} {shown}.")
+    return words
 
 
 class WordCounting(TyperCommand):

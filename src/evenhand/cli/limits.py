@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import evenhand as eh
 from evenhand.cli.arguments import load_weights, option, switch
-from evenhand.cli.flag_groups import JOINT, flag_group
+from evenhand.cli.flag_groups import flag_group, words_of
 from evenhand.problems.limits.catalog import BUILT_IN
 from evenhand.problems.numeric import number_or_none
 from evenhand.reading.limits import files_named_in
@@ -108,10 +108,8 @@ def load_limits(limiting: Limiting) -> list[eh.Limit]:
     multiples = flags.pop("cost_multiple", [])
     for name, given in flags.items():
         flag = _FLAGS[name]
-        for words in [use.split(JOINT) for use in given] if flag.words else [[]]:
-            if len(words) < len(flag.words.split()):
-                typed = _typed(name)
-                raise eh.InputError(f"{typed} lacks a word. Write {typed} {flag.words}.")
+        uses = [words_of(use, _typed(name), flag.words) for use in given] if flag.words else [[]]
+        for words in uses:
             made = flag.make(*words)
             limits += made if isinstance(made, list) else [made]
     return _in_multiples(limits, multiples)

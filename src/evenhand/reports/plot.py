@@ -8,6 +8,7 @@ from evenhand.reports.figures.lock import DRAWING
 from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Extended, Result
 from evenhand.results.duel import DuelResult
+from evenhand.results.edit import EditResult
 from evenhand.results.nash import NashResult
 from evenhand.results.read import ReadResult
 from evenhand.results.review import ReviewResult
@@ -30,6 +31,7 @@ VIEWS: dict[type, str] = {
     DuelResult: "duel:DuelView",
     RosterResult: "roster:RosterView",
     TuneResult: "tune:TuneView",
+    EditResult: "edit:EditView",
     ReadResult: "read:ReadView",
     ReviewResult: "review:ReviewView",
 }
@@ -52,6 +54,7 @@ def plot(
             - For an equilibrium: "play-rates" or "chart".
             - For a duel: "wins" or "moves".
             - For a roster: "charts", "hit-points" or "play-rates".
+            - For an edit: "charts".
             - For a review: "changes" or "charts".
             - For tuned stats: "win-rates", "changes" or "charts".
 

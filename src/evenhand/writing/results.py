@@ -12,6 +12,7 @@ from evenhand.problems.provenance import inputs_of
 from evenhand.reports.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
 from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Result
+from evenhand.results.edit import EditResult
 from evenhand.results.read import ReadResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.writing import gambit
@@ -24,7 +25,7 @@ _PICTURES = (".png", ".svg")
 _DATA: _Purposes = {(".json", ".csv"): "data"}
 _REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", _PICTURES: "a picture"}
 _GAME: _Purposes = {(".nfg",): "Gambit"}
-_CHARTS = (BalanceResult, ReadResult)  # The results whose answer is a chart.
+_CHARTS = (BalanceResult, EditResult, ReadResult)  # The results whose answer is a chart.
 
 
 def write_result(

@@ -6,9 +6,11 @@ from typing import Annotated, Any
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    ColWeights,
     GameName,
     NoRefine,
     Options,
+    RowWeights,
     SolverName,
     TimeLimit,
     Verbose,
@@ -43,10 +45,8 @@ def balance(
     value: Annotated[
         str | None, option("V", "What every strategy should earn. Default: today's mean.")
     ] = None,
-    row_weights: Annotated[
-        str | None, option("W,W,...|FILE", "How often each row should be played. Default: evenly.")
-    ] = None,
-    col_weights: Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")] = None,
+    row_weights: RowWeights = None,
+    col_weights: ColWeights = None,
     play_range: Annotated[
         tuple[str, str] | None,
         option("LO HI", "In place of weights: any mix with play rates in this band, from 0 to 1."),

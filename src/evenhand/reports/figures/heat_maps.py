@@ -8,13 +8,15 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.image import AxesImage
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from rich.cells import cell_len
 
 from evenhand.problems.game import Game
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.reports.figures.drawing import INK, TEXT_SIZE, Panel, set_title, size_in_points
 from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.scales import colour_range, drawing_unit, in_unit
@@ -98,6 +100,7 @@ class ChartMap(Panel):
     game: Game
     colours: Colours
     margins: tuple[Floats, Floats] | None = None
+    marked: Mask | None = None  # Cells to frame.
 
     @property
     def size(self) -> tuple[float, float]:
@@ -130,6 +133,14 @@ class ChartMap(Panel):
             ax.hlines(np.arange(1.5, height), 0.5, width + 0.5, "white", linewidth=0.6)
             ax.vlines(np.arange(1.5, width), 0.5, height + 0.5, "white", linewidth=0.6)
         self.colours.write_cells(ax, image, self.game.payoffs)
+        if self.marked is not None:
+            corners = np.array([(0.5, 0.5), (1.5, 0.5), (1.5, 1.5), (0.5, 1.5)])
+            squares = [cell[::-1] + corners for cell in np.argwhere(self.marked)]
+            pen = min(1.6, min(across, down) / 6)
+            frames = PolyCollection(squares, facecolor="none", edgecolor=INK, linewidth=pen)
+            halo = withStroke(linewidth=2.4 * pen, foreground="white")  # For dark cells.
+            frames.set(clip_on=False, zorder=3, path_effects=[halo])
+            ax.add_collection(frames, autolim=False)
         if self.margins:
             self._write_margins(ax, *self.margins)
         set_title(ax, self.title, labeler, pad=20 if self.margins else 8)

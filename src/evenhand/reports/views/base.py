@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
+from evenhand.problems.numeric import Mask
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.heat_maps import ChartMap, Colours
 from evenhand.reports.views.intervals import Intervals
@@ -27,6 +28,7 @@ class Charts:
     value: float
     meaning: str = "Payoff to the row"
     is_share: bool = False
+    marked: Mask | None = None  # Cells to frame.
 
     @property
     def colours(self) -> Colours:
@@ -35,7 +37,9 @@ class Charts:
 
     def drawing(self, heading: str, white: str = "the value") -> Drawing:
         colours = self.colours
-        maps = [ChartMap(title, game, colours) for title, game in self.games.items()]
+        maps = [
+            ChartMap(title, game, colours, marked=self.marked) for title, game in self.games.items()
+        ]
         width, height = maps[0].size
         even = format(self.value, ".0%" if self.is_share else "z.4g")
         caption = f"Red favours the row and blue the column. White is {white}, {even}."

@@ -1,0 +1,1 @@
+"""The model of the least change to a chart's cells."""

@@ -1,0 +1,1 @@
+"""Finding and certifying the least change to a chart's cells."""
