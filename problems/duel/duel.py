@@ -1,34 +1,19 @@
 """A hit-point duel: what can happen when two moves meet."""
 
-import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from evenhand.problems.duel.outcomes import Outcome, outcomes_of, resource_caps
+from evenhand.problems.duel.situations import Situation, situations_of, with_probabilities
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import (
-    LARGEST_WHOLE,
-    Floats,
-    Ints,
-    read_only,
-    to_number,
-    whole_number,
-)
+from evenhand.problems.numeric import Floats, Ints, to_number, whole_number
+from evenhand.problems.provenance import made_from
 
-_SUM_TOLERANCE = 1e-6
-_Points = TypeVar("_Points", int, Ints)
-
-
-class Outcome(NamedTuple):
-    move: str
-    opponent_move: str
-    weight: float  # A probability, or in a log a count.
-    taken: int
-    dealt: int
+Row: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -39,16 +24,21 @@ class Duel:
         outcomes: Rows of `(move, opponent_move, probability, damage_taken, damage_dealt)`, or a
             dict from `(move, opponent_move)` to a list of the other three. Damage is seen from
             the row fighter. Every pair of moves needs outcomes whose probabilities sum to 1.
+            A row may also be a dict by column, and then takes every column of a move table,
+            such as `situation`, `next` and `heal`.
+        resources: The cap of each resource that the rows change, such as `{"meter": 3}`.
 
     Attributes:
         row_moves, col_moves: The two fighters' moves, in the order of first mention.
-        damages: The distinct pairs of damage taken and dealt.
-        probabilities: The chance of each of `damages`, by row move and column move.
+        situations: Their names. A fight starts in the first. A table without any has "fight".
+        resources: The caps, by name.
+        damages: The pairs of damage taken and dealt in the first situation, less any healing.
+        probabilities: The chance of each of `damages`, by that situation's row and column moves.
         notes: How the table was read.
 
     Raises:
-        InputError: A row is malformed, a pair of moves has no outcome, or its probabilities don't
-            sum to 1.
+        InputError: A row is malformed, a `next` is unknown, a pair of moves has no outcome, or its
+            probabilities don't sum to 1.
 
     Example:
         >>> import evenhand as eh
@@ -61,26 +51,33 @@ class Duel:
 
     row_moves: tuple[str, ...]
     col_moves: tuple[str, ...]
+    situations: tuple[str, ...]
+    resources: dict[str, int]
     damages: Ints
     probabilities: Floats
     notes: tuple[str, ...]
+    _outcomes: tuple[Outcome, ...]
+    _situations: tuple[Situation, ...]
 
     def __init__(
-        self, outcomes: Iterable[Sequence[Any]] | Mapping[tuple[str, str], Iterable[Sequence[Any]]]
+        self,
+        outcomes: Iterable[Row] | Mapping[tuple[str, str], Iterable[Sequence[Any]]],
+        *,
+        resources: Mapping[str, int] | None = None,
     ) -> None:
-        if isinstance(outcomes, Mapping):
-            outcomes = _rows_of(outcomes)
-        fields = "move, opponent_move, probability, damage_taken, damage_dealt"
-        checked = [outcome(where, *row) for where, row in _numbered(outcomes, (5,), f"({fields})")]
-        vars(self).update(vars(tabulated(checked, is_log=False)))
+        rows = _rows_of(outcomes) if isinstance(outcomes, Mapping) else outcomes
+        caps = resource_caps(resources)
+        vars(self).update(vars(tabulated(outcomes_of(rows, False, caps), caps)))
 
     @staticmethod
-    def from_log(exchanges: Iterable[Sequence[Any]]) -> "Duel":
+    def from_log(exchanges: Iterable[Row], *, resources: Mapping[str, int] | None = None) -> "Duel":
         """Estimate the probabilities as the shares of observed exchanges.
 
         Args:
             exchanges: Rows of `(move, opponent_move, damage_taken, damage_dealt)`, each with an
-                optional count at its end. Every pair of moves must have been seen.
+                optional count at its end, or dicts by column. Every pair of moves must have been
+                seen.
+            resources: As for `Duel`.
 
         Returns:
             A `Duel`, whose notes name the pair that was seen least.
@@ -94,58 +91,71 @@ class Duel:
             >>> duel.probabilities.round(3).tolist()
             [[[0.75, 0.25]]]
         """
-        form = "(move, opponent_move, damage_taken, damage_dealt), with an optional count"
-        checked = [
-            outcome(where, row[0], row[1], row[4] if len(row) == 5 else 1, row[2], row[3], "count")
-            for where, row in _numbered(exchanges, (4, 5), form)
-        ]
-        return tabulated(checked, is_log=True)
+        caps = resource_caps(resources)
+        return tabulated(outcomes_of(exchanges, True, caps), caps, is_log=True)
 
     def __repr__(self) -> str:
         return f"<Duel: {listing(self.row_moves, 4)} against {listing(self.col_moves, 4)}>"
 
 
-@dataclass(frozen=True, eq=False)
-class Choices:
-    """What each side may choose from at a state. A choice is a mix of moves, one a line."""
-
-    rows: Floats
-    cols: Floats
-
-    @property
-    def needs_lp(self) -> bool:
-        return len(self.rows) > 1 and len(self.cols) > 1
-
-    def probabilities(self, duel: Duel) -> Floats:
-        """The duel's table, with these choices in the place of its moves."""
-        return self.cols @ np.tensordot(self.rows, duel.probabilities, axes=1)
-
-
-def outcome(
-    where: str,
-    move: object,
-    opponent_move: object,
-    weight: object,
-    taken: object,
-    dealt: object,
-    weight_name: str = "probability",
-) -> Outcome:
-    """Check one row of a table. `where` is what messages call it."""
-    move, opponent_move = str(move).strip(), str(opponent_move).strip()
-    if not move or not opponent_move:
-        raise InputError(f"{where} leaves a move blank. Name both moves on every row.")
-    where = f"{where} ({move} against {opponent_move})"
-    if weight_name == "count":
-        weight = float(whole_number(weight, f"{where}: count"))
-    elif not 0 <= (weight := to_number(weight, f"{where}: probability")) <= 1:
-        raise InputError(f"{where}: probability is {weight:g}. Give a number from 0 to 1.")
-    return Outcome(
-        move,
-        opponent_move,
-        weight,
-        whole_number(taken, f"{where}: damage_taken"),
-        whole_number(dealt, f"{where}: damage_dealt"),
+def tabulated(
+    outcomes: Sequence[Outcome],
+    resources: Mapping[str, int],
+    notes: Iterable[str] = (),
+    is_log: bool = False,
+) -> Duel:
+    outcomes, more_notes = with_probabilities(outcomes, is_log)
+    situations = situations_of(outcomes)
+    duel = object.__new__(Duel)  # Duel() calls this function, so it can't be used here.
+    vars(duel).update(
+        row_moves=tuple(dict.fromkeys(row.move for row in outcomes)),
+        col_moves=tuple(dict.fromkeys(row.opponent_move for row in outcomes)),
+        situations=tuple(one.name for one in situations),
+        resources=dict(resources),
+        damages=situations[0].damages,
+        probabilities=situations[0].probabilities,
+        notes=(*notes, *more_notes),
+        _outcomes=tuple(outcomes),
+        _situations=situations,
     )
+    return duel
+
+
+def mirrored(duel: Duel) -> Duel:
+    """The same duel, with the fighters' places changed."""
+    return tabulated([row.mirrored() for row in duel._outcomes], duel.resources)
+
+
+def with_caps(duel: Duel, caps: Mapping[str, int]) -> Duel:
+    """The same duel, with other caps on some of its resources."""
+    if unknown := [name for name in caps if name not in duel.resources]:
+        raise InputError(f"This duel has no resource called {listing(map(repr, unknown))}.")
+    if not caps:
+        return duel
+    return made_from(tabulated(duel._outcomes, {**duel.resources, **caps}, duel.notes), duel)
+
+
+def moves_of(duel: Duel, side: int) -> tuple[str, ...]:
+    return (duel.row_moves, duel.col_moves)[side]
+
+
+def heals(duel: Duel, side: int) -> bool:
+    return any(one.damages[:, side].min() < 0 for one in duel._situations)
+
+
+def is_plain(duel: Duel) -> bool:
+    """Whether hit points alone make the state, and never rise."""
+    return len(duel.situations) == 1 and not (duel.resources or heals(duel, 0) or heals(duel, 1))
+
+
+def has_only_damages(duel: Duel) -> bool:
+    """Whether `damages` and `probabilities` tell all: it is plain, and no row ends the round."""
+    return is_plain(duel) and not duel._situations[0].next.any()
+
+
+def rules_as_text(duel: Duel) -> str:
+    """All that the play depends on, for digests."""
+    return repr(([row.cells(duel.resources) for row in duel._outcomes], duel.resources))
 
 
 def hit_points(hp: Any, what: str = "hp") -> tuple[int, int]:
@@ -155,34 +165,6 @@ def hit_points(hp: Any, what: str = "hp") -> tuple[int, int]:
         whole_number(hp[0], f"The row fighter's {what}", least=1),
         whole_number(hp[1], f"The column fighter's {what}", least=1),
     )
-
-
-def tabulated(outcomes: Sequence[Outcome], is_log: bool, notes: Iterable[str] = ()) -> Duel:
-    if not outcomes:
-        raise InputError("The table has no outcomes. Give at least one row.")
-    rows = {move: i for i, move in enumerate(dict.fromkeys(row.move for row in outcomes))}
-    cols = {move: j for j, move in enumerate(dict.fromkeys(row.opponent_move for row in outcomes))}
-    totals: dict[tuple[str, str], float] = defaultdict(float)
-    for row in outcomes:
-        totals[row.move, row.opponent_move] += row.weight
-    notes = [*notes, *(_check_log if is_log else _check_table)(rows, cols, totals)]
-
-    possible = [row for row in outcomes if row.weight > 0]
-    damages = sorted({(row.taken, row.dealt) for row in possible})
-    index = {damage: k for k, damage in enumerate(damages)}
-    weights = np.zeros((len(rows), len(cols), len(damages)))
-    for row in possible:
-        weights[rows[row.move], cols[row.opponent_move], index[row.taken, row.dealt]] += row.weight
-    duel = object.__new__(Duel)  # Duel() calls this function, so it can't be used here.
-    vars(duel).update(
-        row_moves=tuple(rows),
-        col_moves=tuple(cols),
-        damages=np.array(damages, np.int64),
-        probabilities=read_only(weights / weights.sum(axis=2, keepdims=True)),
-        notes=tuple(notes),
-    )
-    duel.damages.flags.writeable = False
-    return duel
 
 
 def one_hit_duel(hit_chance: object) -> Duel:
@@ -198,23 +180,6 @@ def probability(item: object, what: str) -> float:
     return number
 
 
-def common_factors(duel: Duel) -> tuple[int, int]:
-    """The unit in which each fighter's damage comes. One who is never hurt needs just one state."""
-    taken, dealt = (math.gcd(*side.tolist()) or LARGEST_WHOLE for side in duel.damages.T)
-    return taken, dealt
-
-
-def in_units(hp: _Points, unit: int) -> _Points:
-    """Hit points in units of damage. What is left over still takes a whole hit."""
-    return -(-hp // unit)
-
-
-def duel_size(duel: Duel, hp: tuple[int, int]) -> tuple[int, int]:
-    """Each fighter's number of states, once the common factors are divided out."""
-    units = common_factors(duel)
-    return in_units(hp[0], units[0]), in_units(hp[1], units[1])
-
-
 def _rows_of(outcomes: Mapping[Any, Any]) -> list[Sequence[Any]]:
     try:
         return [(*pair, *row) for pair, rows in outcomes.items() for row in rows]
@@ -223,53 +188,3 @@ def _rows_of(outcomes: Mapping[Any, Any]) -> list[Sequence[Any]]:
             "Give a dict from (move, opponent_move) to a list of (probability, damage_taken, "
             "damage_dealt)."
         ) from None
-
-
-def _numbered(rows: Any, lengths: tuple[int, ...], form: str) -> list[tuple[str, Sequence[Any]]]:
-    if isinstance(rows, str) or hasattr(rows, "columns") or not np.iterable(rows):
-        raise InputError(f"Give rows of {form}. Open a file or a DataFrame with read_duel().")
-    numbered = [(f"Row {number}", row) for number, row in enumerate(rows, 1)]
-    for where, row in numbered:
-        if isinstance(row, str | Mapping) or not hasattr(row, "__len__") or len(row) not in lengths:
-            raise InputError(f"{where} is {row!r}. Give {form}.")
-    return numbered
-
-
-def _missing(rows: Iterable[str], cols: Iterable[str], seen: Iterable[tuple[str, str]]) -> str:
-    present = set(seen)
-    pairs = (f"{row} against {col}" for row in rows for col in cols if (row, col) not in present)
-    return listing(pairs, most=50)
-
-
-def _check_table(
-    rows: Iterable[str], cols: Iterable[str], totals: Mapping[tuple[str, str], float]
-) -> list[str]:
-    if missing := _missing(rows, cols, totals):
-        raise InputError(
-            f"The table has no outcome for {missing}. Add a row for each, or check the spelling "
-            "of the moves."
-        )
-    misses = {pair: abs(total - 1) for pair, total in totals.items()}
-    if wrong := [pair for pair, miss in misses.items() if miss > _SUM_TOLERANCE * 1.001]:
-        sums = (f"{row} against {col} sum to {totals[row, col]:.9g}" for row, col in wrong)
-        raise InputError(
-            f"The probabilities of {listing(sums)}. Make each pair's sum to 1; fractions such as "
-            "1/3 are allowed."
-        )
-    rounded = max(misses.values()) > 1e-12
-    return ["Probabilities that missed a sum of 1 by rounding were scaled to it."] * rounded
-
-
-def _check_log(
-    rows: Iterable[str], cols: Iterable[str], totals: Mapping[tuple[str, str], float]
-) -> list[str]:
-    if missing := _missing(rows, cols, (pair for pair, total in totals.items() if total)):
-        raise InputError(
-            f"The log never shows {missing}. Record those exchanges, or add a row with your own "
-            "estimate for each."
-        )
-    row, col = min(totals, key=totals.__getitem__)
-    return [
-        f"Estimated the probabilities from a log of {sum(totals.values()):,.0f} exchanges. The "
-        f"least seen pair is {row} against {col}, with {totals[row, col]:,.0f}."
-    ]

@@ -1,5 +1,6 @@
 """A roster: fighters with hit points, and a duel for each pair of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.problems.duel.duel import Duel
+from evenhand.problems.duel.duel import Duel, is_plain, mirrored
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import whole_number
@@ -146,8 +147,7 @@ class Roster:
             raise InputError(
                 f"The roster has no moves for {fighter}'s mirror match, which is even."
             )
-        chances = _chances(self._duels[opponent, fighter])
-        return Duel((b, a, p, dealt, taken) for (a, b, taken, dealt), p in chances.items())
+        return mirrored(self._duels[opponent, fighter])
 
     def __repr__(self) -> str:
         return f"<Roster: {listing(self.fighters)}>"
@@ -180,27 +180,41 @@ def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str]
         raise InputError(f"{a} against {b}: {error}") from None
 
 
-def _chances(duel: Duel) -> dict[tuple[str, str, int, int], float]:
-    return {
-        (
-            duel.row_moves[i],
-            duel.col_moves[j],
-            int(duel.damages[k, 0]),
-            int(duel.damages[k, 1]),
-        ): float(p)
-        for (i, j, k), p in np.ndenumerate(duel.probabilities)
-        if p > 0
-    }
+def _chances(duel: Duel, kinds: Mapping[str, int]) -> dict[str, dict[tuple[Any, ...], float]]:
+    """By situation, the chance of each outcome. Of where it leads, only the kind counts."""
+    chances: dict[str, dict[tuple[Any, ...], float]] = defaultdict(lambda: defaultdict(float))
+    for row in duel._outcomes:
+        if row.weight > 0:
+            key = row.move, row.opponent_move, row.taken, row.dealt, row.heals, row.changes
+            chances[row.situation][*key, kinds.get(row.next, row.next)] += row.weight
+    return chances
+
+
+def _play_alike(one: Duel, other: Duel) -> bool:
+    """Each side names the situations from its own view, so they are matched by what they do."""
+    kinds = [dict.fromkeys(duel.situations, 0) for duel in (one, other)]
+    count = 0
+    while count < (count := len({kind for own in kinds for kind in own.values()})):
+        numbers: dict[frozenset[Any], int] = {}
+        for duel, own in zip((one, other), kinds, strict=True):
+            for name, chances in _chances(duel, own).items():
+                rounded = frozenset((key, round(p, 5)) for key, p in chances.items())
+                own[name] = numbers.setdefault(rounded, len(numbers))
+    return kinds[0][one.situations[0]] == kinds[1][other.situations[0]]
 
 
 def _check_agreement(a: str, b: str, forward: Duel, backward: Duel) -> None:
-    one = _chances(forward)
-    other = {(y, x, dealt, taken): p for (x, y, taken, dealt), p in _chances(backward).items()}
+    duels, disagree = (forward, mirrored(backward)), f"{a} against {b} and {b} against {a} disagree"
+    if not all(map(is_plain, duels)):
+        if forward.resources != backward.resources or not _play_alike(*duels):
+            raise InputError(f"{disagree}. Correct one, or give only one.")
+        return
+    one, other = (_chances(duel, {duel.situations[0]: 0})[duel.situations[0]] for duel in duels)
     for key in [*one, *other]:
-        if abs(one.get(key, 0) - other.get(key, 0)) > 1e-6:
-            move, reply, taken, dealt = key
+        if abs(one[key] - other[key]) > 1e-6:
+            move, reply, taken, dealt, *_ = key
             raise InputError(
-                f"{a} against {b} and {b} against {a} disagree. When {move} meets {reply}, the "
-                f"chance that {a} takes {taken} and deals {dealt} is {one.get(key, 0):g} in the "
-                f"first and {other.get(key, 0):g} in the second. Correct one, or give only one."
+                f"{disagree}. When {move} meets {reply}, the chance that {a} takes {taken} and "
+                f"deals {dealt} is {one[key]:g} in the first and {other[key]:g} in the second. "
+                "Correct one, or give only one."
             )

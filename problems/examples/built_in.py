@@ -1,4 +1,4 @@
-"""The built-in games, as Liu and Marschner (2017) use them, a duel and a roster."""
+"""The built-in games, as Liu and Marschner (2017) use them, two duels and a roster."""
 
 import csv
 from collections.abc import Callable
@@ -48,6 +48,11 @@ def _dual_types() -> Game:
     )
 
 
+def _situations() -> Duel:
+    header, *lines = _lines("situations")
+    return Duel([dict(zip(header, line, strict=True)) for line in lines], resources={"meter": 3})
+
+
 def _made_up_roster() -> Roster:
     duels: dict[tuple[str, str], list[list[str]]] = {}
     for fighter, opponent, *outcome in _lines("roster_moves")[1:]:
@@ -88,7 +93,10 @@ DUELS = {
         "A duel of head, chest and block",
         "The Maple worksheet Street-Fighting Maple",
         lambda: Duel(_lines("street_fight")[1:]),
-    )
+    ),
+    "situations": Example(
+        "A fight with knock-downs, corners and a meter of 3", "Made up", _situations
+    ),
 }
 
 ROSTERS = {
@@ -100,7 +108,7 @@ ROSTERS = {
 
 # A name that is known only at run time may be of any kind.
 @overload
-def example(name: Literal["street-fight"]) -> Duel: ...
+def example(name: Literal["street-fight", "situations"]) -> Duel: ...
 @overload
 def example(name: Literal["made-up-roster"]) -> Roster: ...
 @overload
@@ -114,7 +122,8 @@ def example(name: str) -> Any:
 
     Args:
         name: One of the games "ssf2t", "pokemon", "pokemon-dual", "wh40k-7", "wh40k-8" and
-            "hazard-units", the duel "street-fight", or the roster "made-up-roster".
+            "hazard-units", the duels "street-fight" and "situations", or the roster
+            "made-up-roster".
 
     Returns:
         A `Game`, a `Duel` or a `Roster`.

@@ -1,1 +1,1 @@
-"""Duels, state by state. Start at `backward_induction`."""
+"""Duels, state by state. Start at `rounds`."""

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.problems.duel.duel import Choices
+from evenhand.problems.duel.choices import Choices
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.play_constraints import (

@@ -1,14 +1,15 @@
 """Solve each pair's duel once, up to the most hit points, and keep only what balancing needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from evenhand.models.base import languages
-from evenhand.problems.duel.duel import Duel, common_factors, in_units
+from evenhand.problems.duel.duel import Duel, heals, moves_of
+from evenhand.problems.duel.fight import Fight
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
@@ -16,7 +17,8 @@ from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.backends.stages import Stage
-from evenhand.solvers.duel.backward_induction import batch_solver, check_size, solve_plainly
+from evenhand.solvers.duel.rounds import batch_solver, solve_fight
+from evenhand.solvers.duel.usage import used
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
 
@@ -30,6 +32,7 @@ class PairTable:
     values: Floats
     used: tuple[dict[str, Mask], dict[str, Mask]]  # By move: whether any state up to here plays it.
     only_near_optimal: bool
+    gap: float  # The largest of any state.
     stages: tuple[Stage, ...]  # A worker process has no share in the caller's log.
 
 
@@ -44,11 +47,7 @@ def pair_tables(
 
     pairs = list(combinations(roster.fighters, 2))
     tasks = [(roster.duel(a, b), candidates[a], candidates[b]) for a, b in pairs]
-    states = 0
-    for duel, *hp in tasks:
-        size = _size(_reduced(duel, *hp))
-        check_size(size, len(duel.row_moves) + len(duel.col_moves))
-        states += size[0] * size[1]
+    states = sum(_states(*task) for task in tasks)
     tables: dict[tuple[str, str], PairTable] = {}
 
     def keep(index: int, table: PairTable | Lost) -> None:
@@ -71,32 +70,41 @@ def pair_tables(
     return {pair: tables[pair] for pair in pairs}
 
 
-def _reduced(duel: Duel, row_hp: Ints, col_hp: Ints) -> tuple[Ints, Ints]:
-    units = common_factors(duel)
-    return in_units(row_hp, units[0]), in_units(col_hp, units[1])
+def _fights(duel: Duel, row_hp: Ints, col_hp: Ints) -> Iterator[tuple[Fight, Ints, Ints]]:
+    """Each fight to solve, and the places of the candidates for which it answers.
+
+    One fight answers for fewer hit points too, unless they are also the cap on healing.
+    """
+    ladders = Fight.of(duel, (row_hp.max(), col_hp.max())).ladders
+    sides = []
+    for side, hp in enumerate((row_hp, col_hp)):
+        caps = ladders[side].rung(hp) if heals(duel, side) else np.zeros_like(hp)
+        sides.append([np.flatnonzero(caps == cap) for cap in np.unique(caps)])
+    for rows, cols in product(*sides):
+        yield Fight.of(duel, (row_hp[rows].max(), col_hp[cols].max())), rows, cols
 
 
-def _size(reduced: tuple[Ints, Ints]) -> tuple[int, int]:
-    return int(reduced[0].max()), int(reduced[1].max())
+def _states(duel: Duel, row_hp: Ints, col_hp: Ints) -> int:
+    states = 0
+    for fight, *_ in _fights(duel, row_hp, col_hp):
+        fight.check_size(solved_before=states)
+        states += fight.states
+    return states
 
 
-@np.errstate(all="ignore")
 def _solve(duel: Duel, row_hp: Ints, col_hp: Ints, solver: str, added: Solver | None) -> PairTable:
     registry.adopt(added)
-    reduced = _reduced(duel, row_hp, col_hp)
-    size, at = _size(reduced), np.ix_(*reduced)
     settings = Settings.checked(solver, None, None, False, True)
-    batch = batch_solver(settings, languages(None), size, True)
-    solution = solve_plainly(duel, size, batch)
-
-    def so_far(moves: tuple[str, ...], played: Mask) -> dict[str, Mask]:
-        played = np.logical_or.accumulate(np.logical_or.accumulate(played, axis=1), axis=2)
-        return dict(zip(moves, played[:, at[0], at[1]], strict=True))
-
-    rows, cols = solution.played(0.5)
-    return PairTable(
-        solution.values(0.5)[at],
-        (so_far(duel.row_moves, rows), so_far(duel.col_moves, cols)),
-        solution.near_optimal_states > 0,
-        settings.log.stages,
-    )
+    values, near_optimal, widest = np.zeros((len(row_hp), len(col_hp))), False, 0.0
+    moves = [{move: np.zeros(values.shape, bool) for move in moves_of(duel, k)} for k in (0, 1)]
+    for fight, rows, cols in _fights(duel, row_hp, col_hp):
+        solution = solve_fight(fight, batch_solver(settings, languages(None), fight))
+        at = np.ix_(fight.ladders[0].rung(row_hp[rows]), fight.ladders[1].rung(col_hp[cols]))
+        values[np.ix_(rows, cols)] = solution.values()[at]
+        for side in (0, 1):
+            for move, played in used(solution, side).items():
+                so_far = np.logical_or.accumulate(np.logical_or.accumulate(played), axis=1)
+                moves[side][move][np.ix_(rows, cols)] = so_far[at]
+        near_optimal |= solution.first.near_optimal_states > 0
+        widest = max(widest, solution.gap)
+    return PairTable(values, (moves[0], moves[1]), near_optimal, widest, settings.log.stages)

@@ -4,38 +4,66 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.duel.fight import DRAW, Fight, Score
+from evenhand.problems.numeric import Ints
+from evenhand.solvers.duel.rounds import FightSolution
+from evenhand.solvers.duel.solution import RoundSolution
 
 CONFIDENCE = 0.95
 _FIGHTS_AT_ONCE = 20_000
+_MOST_IDLE_STEPS = 2_000
 
 
-def play_out(
-    probabilities: Floats,
-    damages: Ints,
-    x: Floats,
-    y: Floats,
-    fights: int,
-    rng: np.random.Generator,
-) -> tuple[int, int, int]:
-    """Count wins, draws and losses from the last state of the strategy tables `x` and `y`."""
-    # Exchanges that hurt nobody change nothing, so only the next one that hurts is drawn.
-    hurting = probabilities * damages.any(axis=1)
-    wins = losses = 0
+def play_out(solution: FightSolution, fights: int, rng: np.random.Generator) -> tuple[Ints, int]:
+    """Count wins, draws and losses. Also count those of the draws that were only called off."""
+    fight, counts, called_off = solution.fight, np.zeros(3, np.int64), 0
     for first in range(0, fights, _FIGHTS_AT_ONCE):
-        hp = np.tile(np.array(x.shape[1:]) - 1, (min(_FIGHTS_AT_ONCE, fights - first), 1))
-        while len(hp):
-            mixes = x[:, *hp.T], y[:, *hp.T]
-            running = np.einsum("is,js,ijk->sk", *mixes, hurting, optimize=True).cumsum(axis=1)
-            goes_on = running[:, -1] > 0  # The others repeat for ever, and are draws.
-            hp, running = hp[goes_on], running[goes_on]
-            picks = (running <= rng.random((len(hp), 1)) * running[:, -1:]).sum(axis=1)
-            hp = hp - damages[picks]
-            row_stands, col_stands = (hp > 0).T
-            wins += int((row_stands & ~col_stands).sum())
-            losses += int((col_stands & ~row_stands).sum())
-            hp = hp[row_stands & col_stands]
-    return wins, fights - wins - losses, losses
+        starts: dict[Score, list[Ints]] = {score: [np.zeros(0, np.int64)] for score in fight.scores}
+        starts[0, 0].append(np.full(min(_FIGHTS_AT_ONCE, fights - first), fight.start_mode))
+        for score in fight.scores:
+            states = fight.at_full_hp(np.concatenate(starts[score]))
+            ends, unfinished = _play_round(fight, solution.rounds[score], states, rng)
+            counts[DRAW] += len(states) - len(ends)
+            called_off += unfinished
+            for ending in range(3):
+                modes = ends[fight.endings(ends) == ending] % len(fight.modes)
+                if isinstance(following := fight.following(score, ending), int):
+                    counts[following] += len(modes)
+                else:
+                    starts[following].append(fight.restarts[modes])
+    return counts, called_off
+
+
+def _play_round(
+    fight: Fight, solved: RoundSolution, states: Ints, rng: np.random.Generator
+) -> tuple[Ints, int]:
+    """The last states of the rounds that end, and how many might still have ended."""
+    ends, unfinished = [states[:0]], 0
+    lowest, idle = np.full(len(states), sum(fight.size)), np.zeros(len(states), np.int64)
+    while len(states):
+        states = _step(fight, solved, states, rng)
+        states, lowest, idle = (one[states >= 0] for one in (states, lowest, idle))
+        i, j, _ = np.unravel_index(states, fight.shape)
+        idle, lowest = np.where(i + j < lowest, 0, idle + 1), np.minimum(lowest, i + j)
+        has_ended, is_idle = (i == 0) | (j == 0), idle > _MOST_IDLE_STEPS + len(fight.modes)
+        ends.append(states[has_ended])
+        unfinished += int((is_idle & ~has_ended).sum())
+        states, lowest, idle = (one[~has_ended & ~is_idle] for one in (states, lowest, idle))
+    return np.concatenate(ends), unfinished
+
+
+def _step(fight: Fight, solved: RoundSolution, states: Ints, rng: np.random.Generator) -> Ints:
+    """The next state that differs, or −1 where none ever will. Repeats change nothing."""
+    following = np.full(len(states), -1)
+    for menu, places in fight.by_menu(states):
+        distinct, copies = np.unique(states[places], return_inverse=True)
+        after = fight.after(menu, distinct)
+        running = (solved.effects(menu, distinct) * (after != distinct)).cumsum(axis=0)
+        goes_on = running[-1, copies] > 0
+        places, copies = places[goes_on], copies[goes_on]
+        picks = (running[:, copies] <= rng.random(len(copies)) * running[-1, copies]).sum(axis=0)
+        following[places] = after[picks, copies]
+    return following
 
 
 def wilson_interval(mean: float, count: int) -> tuple[float, float]:

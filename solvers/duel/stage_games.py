@@ -13,11 +13,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evenhand.problems.duel.fight import DRAW
 from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask
 from evenhand.solvers.nash.batch import BatchSolver
 from evenhand.solvers.nash.certificate import BATCH_GAP_TOLERANCE, against_cols, against_rows
-
-WIN, DRAW, LOSS = range(3)
 
 _NEWTON_ROUNDS = 6
 _MOST_ROUNDS = 400

@@ -12,7 +12,12 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.base import Backend, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash import batch_simplex
-from evenhand.solvers.nash.certificate import against_cols, against_rows, is_equilibrium
+from evenhand.solvers.nash.certificate import (
+    BATCH_GAP_TOLERANCE,
+    against_cols,
+    against_rows,
+    is_equilibrium,
+)
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 from evenhand.solvers.nash.solve import rescaled
 
@@ -30,7 +35,7 @@ class BatchSolver:
     refined: int = 0  # The games on which the solver's own answer failed the certificate.
     _models: dict[tuple[int, ...], Any] = field(default_factory=dict)
 
-    def solve(self, games: Floats) -> tuple[Floats, Floats]:
+    def solve(self, games: Floats, tolerance: float = BATCH_GAP_TOLERANCE) -> tuple[Floats, Floats]:
         """The rows' mixes and the columns' mixes, one column a game."""
         self.clock.check()
         # Rescaling must not magnify cells that differ only by rounding.
@@ -38,11 +43,13 @@ class BatchSolver:
         x, y = self._by_simplex(scaled) if self.backend is None else self._solve_lp(scaled)
         if not self.settings.refine:
             return x, y
-        failed = np.flatnonzero(~is_equilibrium(games, x, y))
+        failed = np.flatnonzero(~is_equilibrium(games, x, y, tolerance))
         self.refined += len(failed)
         if failed.size and self.backend is not None:
             x[:, failed], y[:, failed] = self._by_simplex(scaled[..., failed])
-            failed = failed[~is_equilibrium(games[..., failed], x[:, failed], y[:, failed])]
+            failed = failed[
+                ~is_equilibrium(games[..., failed], x[:, failed], y[:, failed], tolerance)
+            ]
         for g in failed:
             with self.settings.log.direct("simplex"):
                 x[:, g], y[:, g] = exact_equilibrium(games[..., g], x[:, g], y[:, g], self.clock)

@@ -55,10 +55,10 @@ def against_rows(games: Floats, x: Floats) -> Floats:
     return np.asarray(np.einsum("ijg,ig->jg", games, x))
 
 
-def is_equilibrium(games: Floats, x: Floats, y: Floats) -> Mask:
+def is_equilibrium(games: Floats, x: Floats, y: Floats, tolerance: float) -> Mask:
     """For each of `games[:, :, g]`, whether the gap is tiny beside the cells that are played."""
     sizes = np.abs(games)
     row_sizes, col_sizes = against_cols(sizes, y), against_rows(sizes, x)
     conceded = (against_cols(games, y) - 8 * EPSILON * row_sizes).max(axis=0)
     secured = (against_rows(games, x) + 8 * EPSILON * col_sizes).min(axis=0)
-    return np.asarray(conceded - secured <= BATCH_GAP_TOLERANCE * (x * row_sizes).sum(axis=0))
+    return np.asarray(conceded - secured <= tolerance * (x * row_sizes).sum(axis=0))

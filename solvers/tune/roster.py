@@ -1,7 +1,6 @@
 """A roster's move tables as an exact simulator, whose stats are hit points and moves' damages."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, permutations
@@ -9,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from evenhand.problems.duel.duel import Outcome
+from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text, tabulated
+from evenhand.problems.duel.outcomes import Outcome
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, position
@@ -63,15 +63,18 @@ class MoveTables(Simulator):
             return damage and max(round(damage * now(name, move, most) / most), 1)
 
         hp = {name: now(name, None, self.roster.fighters[name].hp) for name in (a, b)}
-        outcomes = [
-            (move, reply, chance, scaled(b, reply, taken), scaled(a, move, dealt))
-            for move, reply, chance, taken, dealt in _outcomes(self.roster, a, b)
-        ]
-        return games * _value(hp[a], hp[b], tuple(outcomes))
+        duel = self.roster.duel(a, b)
+        outcomes = tuple(
+            one._replace(
+                taken=scaled(b, one.opponent_move, one.taken), dealt=scaled(a, one.move, one.dealt)
+            )
+            for one in duel._outcomes
+        )
+        return games * _value(hp[a], hp[b], outcomes, tuple(duel.resources.items()))
 
     def digest(self) -> str:
-        duels = [list(_outcomes(self.roster, *two)) for two in combinations(self.damages, 2)]
-        return digest_of(repr(duels), repr(dict(self.roster.fighters)))
+        duels = (_as_saved(self.roster.duel(*two)) for two in combinations(self.damages, 2))
+        return digest_of(f"[{', '.join(duels)}]", repr(dict(self.roster.fighters)))
 
     @property
     def is_exact(self) -> bool:
@@ -80,10 +83,11 @@ class MoveTables(Simulator):
 
 @lru_cache(maxsize=10_000)
 def _value(
-    hp: int, opponent_hp: int, outcomes: tuple[tuple[str, str, float, int, int], ...]
+    hp: int, opponent_hp: int, outcomes: tuple[Outcome, ...], caps: tuple[tuple[str, int], ...]
 ) -> float:
     """Whole stats bring the search back to the same duels."""
-    pair = Roster({"a": [hp] * 3, "b": [opponent_hp] * 3}, {("a", "b"): outcomes})
+    duel = tabulated(outcomes, dict(caps))
+    pair = Roster({"a": [hp] * 3, "b": [opponent_hp] * 3}, {("a", "b"): duel})
     candidates = {"a": np.array([hp]), "b": np.array([opponent_hp])}
     solver = auto.for_roster_duels("auto").solver
     table = pair_tables(pair, candidates, solver, Executor(jobs=1), None)["a", "b"]
@@ -94,17 +98,23 @@ def _largest_damages(roster: Roster) -> dict[str, dict[str, int]]:
     """By fighter, for each of its moves that deals any."""
     damages: dict[str, dict[str, int]] = {name: {} for name in roster.fighters}
     for a, b in permutations(roster.fighters, 2):
-        for one in _outcomes(roster, a, b):
-            if one.dealt:
+        for one in roster.duel(a, b)._outcomes:
+            if one.dealt and one.weight:
                 damages[a][one.move] = max(damages[a].get(one.move, 0), one.dealt)
     return damages
 
 
-def _outcomes(roster: Roster, a: str, b: str) -> Iterator[Outcome]:
-    duel = roster.duel(a, b)
-    for i, j, k in np.argwhere(duel.probabilities).tolist():
-        chance = float(duel.probabilities[i, j, k])
-        yield Outcome(duel.row_moves[i], duel.col_moves[j], chance, *duel.damages[k].tolist())
+def _as_saved(duel: Duel) -> str:
+    """Saved runs hold a digest of this text, so it must not change."""
+    if not has_only_damages(duel):
+        return rules_as_text(duel)
+    form = "Outcome(move={!r}, opponent_move={!r}, weight={!r}, taken={}, dealt={})"
+    chances = duel.probabilities.tolist()
+    lines = (
+        form.format(duel.row_moves[i], duel.col_moves[j], chances[i][j][k], *duel.damages[k])
+        for i, j, k in np.argwhere(duel.probabilities).tolist()
+    )
+    return f"[{', '.join(lines)}]"
 
 
 def _check_whole(one: Stat) -> None:

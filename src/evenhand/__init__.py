@@ -17,6 +17,7 @@ Example:
 from evenhand.api.balance import BalanceModel, balance, balance_model
 from evenhand.api.duel import simple_fight, solve_duel
 from evenhand.api.edit import edit
+from evenhand.api.moves import balance_moves
 from evenhand.api.nash import nash, nash_model
 from evenhand.api.read import read
 from evenhand.api.review import review
@@ -59,6 +60,7 @@ from evenhand.reports.plot import plot
 from evenhand.results.balance import BalanceResult
 from evenhand.results.duel import DuelResult
 from evenhand.results.edit import EditResult
+from evenhand.results.moves import MovesResult
 from evenhand.results.nash import NashResult
 from evenhand.results.nash_model import NashModel
 from evenhand.results.read import ReadResult
@@ -93,6 +95,7 @@ __all__ = [
     "MatchupRange",
     "MaxChanges",
     "MonotonicityWarning",
+    "MovesResult",
     "NashModel",
     "NashResult",
     "NerfsOnly",
@@ -115,6 +118,7 @@ __all__ = [
     "WholeCosts",
     "balance",
     "balance_model",
+    "balance_moves",
     "balance_roster",
     "compare",
     "edit",

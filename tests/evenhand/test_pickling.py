@@ -41,6 +41,7 @@ ERRORS = [
 ]
 RESULTS = {
     eh.BalanceResult: lambda: eh.balance(GAME, eh.OneParameter(lambda a, d: a + d)),
+    eh.MovesResult: lambda: eh.balance_moves(eh.example("situations"), (2, 2), 0),
     eh.DuelResult: lambda: eh.solve_duel(eh.example("street-fight"), (2, 2)),
     eh.EditResult: lambda: eh.edit(GAME),
     eh.NashResult: lambda: eh.nash(GAME, ranges=True),

@@ -28,6 +28,7 @@ COMMANDS = [
     "nash dominated.csv --ranges --maxent",
     "nash counts.csv --samples 20",
     "duel street-fight --hp 2 2 --table --stage 1 1 --simulate 10",
+    "duel street-fight --hp 2 2 --min-usage 0.3 --trials 4",
     "roster made-up-roster --step 8 --max-changes 1",
     "compare dense:3 --solvers newton",
     "read counts.csv",
@@ -35,7 +36,22 @@ COMMANDS = [
     "examples",
 ]
 # The keys below these are a user's names or a machine's packages.
-_FREE_KEYS = ("too_strong", "too_weak", "stuck", "unused", "by", "versions")
+_FREE_KEYS = (
+    "too_strong",
+    "too_weak",
+    "stuck",
+    "unused",
+    "by",
+    "versions",
+    "flow",
+    "situation_worth",
+    "row_usage",
+    "col_usage",
+    "row_regret",
+    "col_regret",
+    "row_usage_before",
+    "col_usage_before",
+)
 # Only the handicap classes' constructors and `Tabulated.game` are for users.
 _HANDICAPS = (eh.OneParameter, eh.TwoParameter, eh.Tabulated)
 

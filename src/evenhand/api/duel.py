@@ -1,6 +1,7 @@
 """The public ways to solve a duel."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,30 +9,20 @@ import numpy as np
 from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PlayRates, flattened
 from evenhand.models.nash.catalog import declare_rates
-from evenhand.problems.duel.duel import (
-    Choices,
-    Duel,
-    common_factors,
-    duel_size,
-    hit_points,
-    probability,
-)
+from evenhand.problems.duel.choices import FixedMix, Style
+from evenhand.problems.duel.duel import Duel, hit_points, is_plain, probability
+from evenhand.problems.duel.fight import Fight, check_states
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import remembers_inputs
-from evenhand.problems.weights import Weights, target_mix
-from evenhand.results.duel import DuelResult, States
+from evenhand.results.duel import DuelResult
+from evenhand.results.duel_use import unused_moves
 from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.solvers.duel.backward_induction import (
-    SMALLEST_CHANCE,
-    DuelSolution,
-    batch_solver,
-    check_size,
-    solve_states,
-)
+from evenhand.solvers.duel.backward_induction import SMALLEST_CHANCE
 from evenhand.solvers.duel.corners import Corners, StateConstraints, Stated
+from evenhand.solvers.duel.rounds import WIDEST_OPTIMAL, FightSolution, batch_solver, solve_fight
 
 
 @remembers_inputs
@@ -40,8 +31,12 @@ def solve_duel(
     hp: tuple[int, int],
     *,
     draw_value: float = 0.5,
-    row_mix: Weights | None = None,
-    col_mix: Weights | None = None,
+    situation: str | None = None,
+    have: Mapping[str, tuple[int, int]] | None = None,
+    rounds: int = 1,
+    carry: Iterable[str] | str | None = None,
+    row_mix: FixedMix | None = None,
+    col_mix: FixedMix | None = None,
     ban: Iterable[str] | str | None = None,
     constrain: Callable[["StageRates", tuple[int, int]], Any] | None = None,
     solver: str = "auto",
@@ -58,12 +53,18 @@ def solve_duel(
         duel: From `Duel`, `read_duel` or `example`.
         hp: The hit points with which the row fighter and the column fighter start.
         draw_value: What a draw is worth, from 0 to 1. A double knock-out and endless play draw.
-        row_mix, col_mix: A mix that this side plays at every state, in order or by name. A side
-            without one plays as well as it can.
-        ban: Moves to take from the row fighter.
+        situation: Where the fight starts. The default is the table's first.
+        have: What both fighters hold at the start, such as `{"meter": (3, 0)}`. The default is 0.
+        rounds: The wins that decide the fight. A drawn round counts for both fighters.
+        carry: The resources that last from one round to the next. The others go back to 0.
+        row_mix, col_mix: A mix that this side plays at every state, in order or by name, and
+            scaled over the moves that are legal there. Or a dict of such mixes by situation. A
+            side plays as well as it can wherever it has none.
+        ban: Moves to take from the row fighter. "corner:throw" takes one in one situation.
         constrain: `constrain(stage, hp)` returns the linear constraints of the state with these
             hit points, as `NashModel.add` takes them. `stage.row(move)` and `stage.col(move)` are
             play rates, in CVXPY unless `modeler` says otherwise. A fixed mix must meet them too.
+            The duel must have no situations, resources or healing.
         solver: Any LP solver of `list_solvers()`, "simplex", or "auto".
         modeler, refine, options, verbose: As for `nash`.
         time_limit: The seconds that the whole duel may take.
@@ -93,58 +94,46 @@ def solve_duel(
         >>> round(eh.solve_duel(duel, hp=(2, 1), constrain=mostly_high).win, 3)
         0.99
     """
-    if not isinstance(duel, Duel):
-        raise InputError(f"{duel!r} is not a duel. Make one with Duel() or read_duel().")
-    hp, draw_value = hit_points(hp), probability(draw_value, "The draw value")
+    free = Fight.of(duel, hp, draw_value, situation, have, rounds, names_of(carry))
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
-    banned = tuple(dict.fromkeys([ban] if isinstance(ban, str) else ban or ()))
-    every = Choices(np.eye(len(duel.row_moves)), np.eye(len(duel.col_moves)))
-    rows = _unbanned(duel, banned, row_mix)
-    played = Choices(
-        rows if row_mix is None else target_mix(row_mix, duel.row_moves, "row move")[None],
-        every.cols if col_mix is None else target_mix(col_mix, duel.col_moves, "column move")[None],
-    )
-    # What a ban costs, and what a best response gains, are measured against these.
-    baselines = {}
+    banned = names_of(ban)
+    rows, cols = Style.of(duel, 0, row_mix, banned), Style.of(duel, 1, col_mix)
+    # What a ban costs, and what a best response gains, are measured against the other two.
+    styles = {"played": (rows, cols)}
     if banned:
-        baselines["ban"] = Choices(every.rows, played.cols)
+        styles["ban"] = (Style(), cols)
     if (row_mix is None) != (col_mix is None):
-        baselines["gain"] = Choices(rows, every.cols)
+        styles["gain"] = (Style(rows.banned), Style())
 
-    units, size = common_factors(duel), duel_size(duel, hp)
-    if constrain is not None:  # Constraints may tell apart states that a common factor merges.
-        units, size = (1, 1), hp
-    check_size(size, len(duel.row_moves) + len(duel.col_moves))
-    needs_lp = any(choices.needs_lp for choices in (played, *baselines.values()))
-    batch = batch_solver(settings, languages(modeler), size, needs_lp)
+    whole = replace(free, keeps_every_point=constrain is not None)
+    whole.check_size()
+    fights = {key: replace(whole, styles=style) for key, style in styles.items()}
+    needs_lp = [fight.needs_lp() for fight in fights.values()]
+    batch = batch_solver(settings, languages(modeler), whole, any(needs_lp))
     language, constraints = languages(modeler)[0], None
     if constrain is not None:
-        constraints = _stated(constrain, duel, hp, language, batch.clock)
+        constraints = _stated(constrain, duel, free.hp, language, batch.clock)
         if not any(constraints.distinct):
-            constraints, units, size = None, common_factors(duel), duel_size(duel, hp)
-    advance = _counter(progress, (1 + len(baselines)) * size[0] * size[1])
+            constraints = None
+            fights = {key: replace(free, styles=style) for key, style in styles.items()}
+    advance = _counter(progress, sum(fight.states for fight in fights.values()))
 
-    def solved(choices: Choices) -> DuelSolution:
-        table = choices.probabilities(duel)
-        corners = Corners(constraints, choices, settings) if constraints else None
-        with np.errstate(all="ignore"):
-            return solve_states(
-                table, duel.damages // units, size, draw_value, batch, advance, corners
-            )
+    def solved(fight: Fight) -> FightSolution:
+        corners = Corners(constraints, fight.menus[0].choices, settings) if constraints else None
+        return solve_fight(fight, batch, advance, corners)
 
     # Only the start of a baseline is kept, so that one set of tables is in memory at a time.
-    starts = {key: solved(choices).chances[:, -1, -1].copy() for key, choices in baselines.items()}
+    played = fights.pop("played")
+    starts = {key: solved(fight).chances for key, fight in fights.items()}
     solution = solved(played)
-    chances = solution.chances[:, -1, -1]
-    leads = {key: _lead(chances, start, draw_value) for key, start in starts.items()}
-    states = States(duel, hp, units, draw_value, solution, played, constraints, language)
-    row_unused, col_unused = states.unused()
-    row_strategy, col_strategy = states.strategies(*hp)
+    chances = solution.chances
+    leads = {key: _lead(chances, start, free.draw_value) for key, start in starts.items()}
+    row_strategy, col_strategy = solution.strategies((0, 0), solution.start)
     return DuelResult(
         status="optimal" if solution.holds else "inaccurate",
-        hp=hp,
-        draw_value=draw_value,
-        value=float(chances[0] + draw_value * chances[1]),
+        hp=free.hp,
+        draw_value=free.draw_value,
+        value=float(chances[0] + free.draw_value * chances[1]),
         win=float(chances[0]),
         draw=float(chances[1]),
         loss=float(chances[2]),
@@ -156,20 +145,18 @@ def solve_duel(
         gain=abs(leads["gain"]) if "gain" in leads else None,
         banned=banned,
         ban_loss=max(-leads["ban"], 0.0) if "ban" in leads else None,
-        row_unused=row_unused,
-        col_unused=col_unused,
+        row_unused=unused_moves(solution, 0),
+        col_unused=unused_moves(solution, 1),
         constrained=constraints is not None,
         gap=solution.gap,
         solver=batch.name,
         modeler=batch.backend.language if batch.backend else None,
         refined=batch.refined > 0,
-        notes=(
-            *duel.notes,
-            *_notes(solution, hp, size, batch.name, batch.refined),
-            *settings.notes,
-        ),
+        notes=(*duel.notes, *_notes(solution, batch.name, batch.refined), *settings.notes),
         stages=settings.log.stages,
-        _states=states,
+        _solution=solution,
+        _constraints=constraints,
+        _language=language,
     )
 
 
@@ -198,7 +185,7 @@ def simple_fight(hit_chance: float, hp: tuple[int, int], formula: str = "binomia
 
     p, hp = probability(hit_chance, "The hit chance"), hit_points(hp)
     position(formula, ("binomial", "negative-binomial"), "formula")
-    check_size(hp, moves=2)
+    check_states(hp[0] * hp[1], moves=2)
     h1, h2 = np.arange(1, hp[0] + 1)[:, None], np.arange(1, hp[1] + 1)
     table = np.zeros((hp[0] + 1, hp[1] + 1))
     table[:, 0], table[0, 0] = 1, 0.5
@@ -230,6 +217,11 @@ def _stated(
             f"{option('constrain')} is {constrain!r}. Give a function, such as "
             'lambda stage, hp: [stage.row("block") >= 0.2].'
         )
+    if not is_plain(duel):
+        raise InputError(
+            f"{option('constrain')} takes no situations, resources or healing. Restrict such a "
+            f"duel with {option('ban')}, {option('row_mix')} or {option('col_mix')}."
+        )
     rates = declare_rates({"row": duel.row_moves, "col": duel.col_moves}, language)
     stage = StageRates(rates, language)
 
@@ -245,13 +237,8 @@ def _stated(
     return StateConstraints.of(rates.names, hp, stated_at)
 
 
-def _unbanned(duel: Duel, banned: tuple[str, ...], row_mix: Weights | None) -> Floats:
-    if banned and row_mix is not None:
-        raise InputError("A fixed row mix leaves nothing to ban. Give the move 0 in the mix.")
-    gone = [position(move, duel.row_moves, "row move") for move in banned]
-    if len(gone) == len(duel.row_moves):
-        raise InputError("Every move of the row fighter is banned. Leave at least one.")
-    return np.delete(np.eye(len(duel.row_moves)), gone, axis=0)
+def names_of(given: Iterable[str] | str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([given] if isinstance(given, str) else given or ()))
 
 
 def _counter(progress: Callable[[int, int], object] | None, total: int) -> Callable[[int], None]:
@@ -275,23 +262,27 @@ def _lead(chances: Floats, baseline: Floats, draw_value: float) -> float:
     return float((worth - worth[chances.argmax()]) @ (chances - baseline))
 
 
-def _notes(
-    solution: DuelSolution, hp: tuple[int, int], size: tuple[int, int], solver: str, refined: int
-) -> list[str]:
-    notes = []
-    if size != hp:
+def _notes(solution: FightSolution, solver: str, refined: int) -> list[str]:
+    fight, rounds, notes = solution.fight, solution.rounds.values(), []
+    if fight.size != fight.hp:
         notes.append(
-            f"Divided out the damages' common factors, which leaves {size[0]} x {size[1]} states."
+            "Kept only the hit points that sums of damages tell apart, which is exact and leaves "
+            f"{fight.size[0]} x {fight.size[1]} {'states' if len(fight.modes) == 1 else 'pairs'}."
         )
     if refined:
         notes.append(f"Refined the answer of {solver} in {refined:,} of the stage games.")
-    if solution.near_optimal_states:
+    if near_optimal := sum(one.near_optimal_states for one in rounds):
         notes.append(
-            f"In {solution.near_optimal_states:,} of the states an optimal strategy may not exist: "
+            f"In {near_optimal:,} of the states an optimal strategy may not exist: "
             "a fighter does better the more rarely it risks ending a stand-off. Those strategies "
             f"are ε-optimal, with ε = {max(solution.gap, 1e-16):.1g}."
         )
-    if solution.underflowed_states:
+    if solution.gap > WIDEST_OPTIMAL or not solution.holds:
+        notes.append(
+            f"The strategies are not proved optimal: at the worst state, the gap is "
+            f"{solution.gap:.1g}. The interval for the value holds all the same."
+        )
+    if any(one.underflowed_states for one in rounds):
         notes.append(
             f"Some chances underflow: those below {SMALLEST_CHANCE:g} are given as 0. Where that "
             "leaves a fighter no chance at all, every move is as good as any other."

@@ -1,5 +1,6 @@
 """The public ways to chart and to balance a roster."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from itertools import combinations
 from typing import Any
@@ -14,7 +15,7 @@ from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps.tabulated import Tabulated, check_entries
+from evenhand.problems.handicaps.tabulated import MOST_ENTRIES, Tabulated
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.continuous import MatchupRange
 from evenhand.problems.limits.discrete import Step
@@ -26,8 +27,10 @@ from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.discrete.search import first_solver
 from evenhand.solvers.duel.pair_tables import PairTable, pair_tables
+from evenhand.solvers.duel.rounds import WIDEST_OPTIMAL
 from evenhand.solvers.parallel.executor import Executor
 
+_QUICK_ENTRIES = 10_000_000
 _Tables = dict[tuple[str, str], PairTable]
 
 
@@ -120,7 +123,12 @@ def balance_roster(
     names, listed = list(_checked(roster).fighters), as_list(limits)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     mix = target_mix(weights, names, "fighter")
-    candidates = _candidates(roster, step, listed)
+    asked = _asked_step(step, listed)
+    step, is_exact = _affordable_step(roster, asked)
+    candidates = {
+        name: np.arange(most - (most - hp) % step, least - 1, -step)  # From buff to nerf.
+        for name, (hp, least, most) in roster.fighters.items()
+    }
 
     _check_limits(roster, listed, objective)
     first_solver(settings, languages(modeler))  # Refuse an unsuited one before the duels, too.
@@ -136,8 +144,13 @@ def balance_roster(
         for name, cut in zip(names, found.row_handicaps.tolist(), strict=True)
     }
     notes = [*roster.notes, *found.notes]
+    if step != asked:
+        why = "every damage is a multiple of it" if is_exact else "the ranges are too wide for less"
+        notes.append(f"Changed hit points in steps of {step}, since {why}.")
     if any(table.only_near_optimal for table in tables.values()):
         notes.append("Some duels have stand-offs with no optimal strategy; theirs are ε-optimal.")
+    if (gap := max(table.gap for table in tables.values())) > WIDEST_OPTIMAL:
+        notes.append(f"Some duels are hard to solve. Their win rates are proved only to {gap:.1g}.")
     return RosterResult(
         status="balanced" if found.status == "balanced" else "closest",
         fighters=found.rows,
@@ -157,8 +170,8 @@ def balance_roster(
         stuck=_stuck(candidates, hp),
         unused=_unused(candidates, tables, hp),
         objective=found.objective or "least-squares",
-        optimal=found.optimal,
-        bound=found.bound,
+        optimal=found.optimal and is_exact,
+        bound=found.bound if is_exact else None,
         binding=found.binding,
         refined=found.refined,
         stages=found.stages,
@@ -196,16 +209,28 @@ def _check_limits(roster: Roster, limits: list[Limit], objective: str | None) ->
     _feasible_set(roster, even, None, limits)
 
 
-def _candidates(roster: Roster, step: int, limits: list[Limit]) -> dict[str, Ints]:
-    """Each fighter's allowed hit points, from the most down, which is from buff to nerf."""
+def _asked_step(step: int, limits: list[Limit]) -> int:
     steps = [step, *(limit.size for limit in limits if isinstance(limit, Step))]
-    step = int(np.lcm.reduce([whole_number(one, "The step", least=1) for one in steps]))
+    return math.lcm(*(whole_number(one, "The step", least=1) for one in steps))
+
+
+def _affordable_step(roster: Roster, step: int) -> tuple[int, bool]:
+    """A multiple of `step` whose tables fit, and whether all that it skips plays alike."""
     widest = max(points.max_hp - points.min_hp for points in roster.fighters.values())
-    check_entries(len(roster.fighters) ** 2, widest // step + 2)
-    return {
-        name: np.arange(most - (most - hp) % step, least - 1, -step)
-        for name, (hp, least, most) in roster.fighters.items()
-    }
+
+    def entries(size: int) -> int:
+        return (len(roster.fighters) * (widest // size + 2)) ** 2
+
+    if entries(step) <= _QUICK_ENTRIES:
+        return step, True
+    duels = (roster.duel(*pair) for pair in combinations(roster.fighters, 2))
+    damages = (damage for duel in duels for one in duel._situations for damage in one.damages.flat)
+    factor = math.gcd(*damages) or 1
+    step = factor if factor % step == 0 else step
+    if entries(step) <= MOST_ENTRIES:
+        return step, True
+    sizes = (step * digit * 10**power for power in range(16) for digit in (1, 2, 5))
+    return next((size for size in sizes if entries(size) <= _QUICK_ENTRIES), widest + 1), False
 
 
 def _pair_tables(

@@ -1,38 +1,57 @@
 """Duels and rosters from files: a table of probabilities, or a log of observed exchanges."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from evenhand.problems.duel.duel import Duel, outcome, tabulated
+from evenhand.problems.duel.duel import Duel, tabulated
+from evenhand.problems.duel.outcomes import (
+    OPTIONAL,
+    REQUIRED,
+    outcome,
+    resource_caps,
+    resource_columns,
+)
 from evenhand.problems.duel.roster import HitPoints, Roster
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.numeric import number_or_none
+from evenhand.problems.options import as_typed
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Records, read_records
 from evenhand.reading.text.grid import shorten
-from evenhand.reading.text.labels import first_spellings
+from evenhand.reading.text.labels import first_spellings, heading_key
 
-_REQUIRED = ("move", "opponent_move", "damage_taken", "damage_dealt")
 # Unrecognised, any of these would make a table of probabilities pass as a log.
 _PROBABILITY = ("probability", "probabilities", "prob", "chance", "p")
 _COUNT = ("count", "counts", "times", "n", "frequency", "freq")
+# Ignored, any of these would change the rules of the fight.
+_MISNAMED = {
+    "situation": ("situations", "state", "current_state", "current_situation"),
+    "next": ("next_state", "next_situation", "new_state", "new_situation", "goto", "leads_to"),
+    "heal": ("heals", "healing", "healed"),
+    "opponent_heal": ("opponent_heals", "opponent_healing", "opponent_healed", "heal_opponent"),
+}
 
 
 @remembers_inputs
-def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
+def read_duel(
+    source: Any, *, sheet: str | None = None, resources: Mapping[str, int] | None = None
+) -> Duel:
     r"""Read a move table, or a log of observed exchanges.
 
     The columns are `move`, `opponent_move`, `probability`, `damage_taken` and `damage_dealt`, with
     one outcome a row. Without a `probability` column it is a log, from which the probabilities are
-    estimated. A log may have a `count` column.
+    estimated. A log may have a `count` column. Either may have the columns `situation`, `next`,
+    `heal` and `opponent_heal`.
 
     Args:
         source: A file in any format of tables that `read_game` takes, "-" for standard input, or
             a DataFrame.
         sheet: The sheet of a workbook.
+        resources: The cap of each resource, such as `{"meter": 3}`. Its changes are in the columns
+            `meter` and `opponent_meter`.
 
     Returns:
         The duel, for `solve_duel`.
@@ -52,18 +71,19 @@ def read_duel(source: Any, *, sheet: str | None = None) -> Duel:
         >>> round(eh.solve_duel(duel, hp=(1, 1)).value, 4)
         0.75
     """
-    records = read_records(source, _REQUIRED, _PROBABILITY + _COUNT, sheet=sheet, offers_sheet=True)
-    merged = _merge_spellings(records, ("move", "opponent_move"))
-    return _duel(records, records.rows, records.source, (*records.notes, *merged))
+    caps = resource_caps(resources)
+    records, notes = _move_table(source, REQUIRED, caps, sheet=sheet, offers_sheet=True)
+    return _duel(records, records.rows, records.source, caps, (*records.notes, *notes))
 
 
 @remembers_inputs
-def read_roster(moves: Any, fighters: Any) -> Roster:
+def read_roster(moves: Any, fighters: Any, *, resources: Mapping[str, int] | None = None) -> Roster:
     r"""Read a roster from two tables, each a file or a DataFrame.
 
     Args:
         moves: A move table as for `read_duel`, with the further columns `fighter` and `opponent`.
         fighters: A table with the columns `fighter`, `hp`, `min_hp` and `max_hp`.
+        resources: As for `read_duel`.
 
     Returns:
         The roster, for `roster_chart` and `balance_roster`.
@@ -94,8 +114,8 @@ def read_roster(moves: Any, fighters: Any) -> Roster:
                 "one line."
             )
         points[row["fighter"]] = [row[field] for field in HitPoints._fields]
-    records = read_records(moves, ("fighter", "opponent", *_REQUIRED), _PROBABILITY + _COUNT)
-    merged = _merge_spellings(records, ("move", "opponent_move"))
+    caps = resource_caps(resources)
+    records, merged = _move_table(moves, ("fighter", "opponent", *REQUIRED), caps)
     merged += _merge_spellings(records, ("fighter", "opponent"), known=points)
     by_pair = defaultdict(list)
     for line, row in records.rows:
@@ -107,10 +127,69 @@ def read_roster(moves: Any, fighters: Any) -> Roster:
                 )
         by_pair[row["fighter"], row["opponent"]].append((line, row))
     duels = {
-        (a, b): _duel(records, rows, f"{records.source}, {a} against {b}")
+        (a, b): _duel(records, rows, f"{records.source}, {a} against {b}", caps)
         for (a, b), rows in by_pair.items()
     }
     return Roster(points, duels, notes=(*records.notes, *listed.notes, *merged))
+
+
+def _move_table(
+    source: Any, required: tuple[str, ...], resources: Iterable[str], **options: Any
+) -> tuple[Records, list[str]]:
+    """The records with their names in one spelling, and notes on that."""
+    optional = (*_PROBABILITY, *_COUNT, *OPTIONAL, *resource_columns(resources))
+    if len(set(map(heading_key, (*required, *optional)))) < len(required) + len(optional):
+        raise InputError(
+            f"The columns of {listing(resources)} would clash with each other, or with those of "
+            "every move table. Give each resource a name of its own."
+        )
+    records = read_records(source, required, optional, **options)
+    try:
+        notes = [note for name in resources for note in _check_resource(records, name)]
+        _check_no_rule_is_ignored(records)
+    except InputError as error:
+        raise InputError(f"{records.source}: {error}") from None
+    if not any(row.get("situation") for _, row in records.rows):
+        for _, row in records.rows:
+            row.pop("situation", None)
+    places = tuple(name for name in ("situation", "next") if name in records.rows[0][1])
+    notes += _merge_spellings(records, ("move", "opponent_move"))
+    first_seen = [row.get("situation", "") for _, row in records.rows]
+    return records, notes + _merge_spellings(records, places, known=first_seen)
+
+
+def _check_resource(records: Records, name: str) -> list[str]:
+    missing = [column for column in resource_columns([name]) if column not in records.columns]
+    for column in missing:
+        hint = suggestion(column, records.ignored)
+        if hint or len(missing) == 2:
+            raise InputError(
+                f"There is no column called {column!r}.{hint} A resource's changes are in the "
+                f"columns {name} and opponent_{name}."
+            )
+    return [f"There is no column {column}, so that side's {name} stays put." for column in missing]
+
+
+def _check_no_rule_is_ignored(records: Records) -> None:
+    """Other columns are ignored with a note. That would be too little for these."""
+    headings = {heading_key(heading): heading for heading in records.ignored}
+    for column, spellings in _MISNAMED.items():
+        for key in headings if column not in records.columns else ():
+            if key in spellings or get_close_matches(key, [column], cutoff=0.85):
+                raise InputError(
+                    f"The column {shorten(headings[key])} would be ignored. Call it {column}. If "
+                    "it is something else, give it another name."
+                )
+    for key, name in headings.items():
+        if other := headings.get(f"opponent_{key}"):
+            cells = [cell for one in (name, other) for cell in records.ignored[one] if cell]
+            changes = [number_or_none(cell) for cell in cells]
+            if None not in changes and min(filter(None, changes), default=0) < 0:
+                how = as_typed(f"resources={{{key!r}: CAP}}", f"--resource {key}=CAP")
+                raise InputError(
+                    f"The columns {shorten(name)} and {shorten(other)} look like a resource. Give "
+                    f"its cap with {how}. If they are something else, rename one."
+                )
 
 
 def _merge_spellings(
@@ -130,6 +209,7 @@ def _duel(
     records: Records,
     rows: list[tuple[int, dict[str, str]]],
     source: str,
+    resources: Mapping[str, int],
     notes: tuple[str, ...] = (),
 ) -> Duel:
     weight = next((name for name in _PROBABILITY + _COUNT if name in records.columns), None)
@@ -137,19 +217,14 @@ def _duel(
     try:
         if weight is None:
             _check_no_weight_column(records)
+        column = "count" if is_log else "probability"
         outcomes = [
             outcome(
-                f"Line {line}",
-                row["move"],
-                row["opponent_move"],
-                row[weight] if weight else 1,
-                row["damage_taken"],
-                row["damage_dealt"],
-                "count" if is_log else "probability",
+                f"Line {line}", {**row, column: row[weight] if weight else 1}, is_log, resources
             )
             for line, row in rows
         ]
-        return tabulated(outcomes, is_log, notes)
+        return tabulated(outcomes, resources, notes, is_log)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 

@@ -9,6 +9,7 @@ from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Extended, Result
 from evenhand.results.duel import DuelResult
 from evenhand.results.edit import EditResult
+from evenhand.results.moves import MovesResult
 from evenhand.results.nash import NashResult
 from evenhand.results.read import ReadResult
 from evenhand.results.review import ReviewResult
@@ -29,6 +30,7 @@ VIEWS: dict[type, str] = {
     BalanceResult: "balance:BalanceView",
     NashResult: "nash:NashView",
     DuelResult: "duel:DuelView",
+    MovesResult: "duel:MovesView",
     RosterResult: "roster:RosterView",
     TuneResult: "tune:TuneView",
     EditResult: "edit:EditView",
@@ -52,7 +54,7 @@ def plot(
 
             - For a balance: "charts", "handicaps", "play-rates" or "equilibrium".
             - For an equilibrium: "play-rates" or "chart".
-            - For a duel: "wins" or "moves".
+            - For a duel: "wins", "moves" or "flow".
             - For a roster: "charts", "hit-points" or "play-rates".
             - For an edit: "charts".
             - For a review: "changes" or "charts".

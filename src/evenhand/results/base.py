@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Result(ABC):
     solver: str
     notes: tuple[str, ...]
     stages: tuple[Stage, ...] = ()
+    _computed_keys: ClassVar[tuple[str, ...]] = ()  # Properties, which cost nothing until read.
 
     def __post_init__(self) -> None:
         for attribute in vars(self).values():
@@ -39,7 +40,7 @@ class Result(ABC):
             A `dict` with the keys of the JSON document.
         """
         keys = [field.name for field in fields(self) if not field.name.startswith("_")]
-        return {key: _plain(getattr(self, key)) for key in keys}
+        return {key: _plain(getattr(self, key)) for key in (*keys, *self._computed_keys)}
 
     def to_json(self) -> str:
         """The document that `--json` prints.

@@ -1,4 +1,4 @@
-"""A solved duel, looked up by hit points."""
+"""A solved duel, looked up by state."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,126 +8,42 @@ from typing import Any, Literal
 import numpy as np
 
 from evenhand.models.base import Language
-from evenhand.problems.duel.duel import Choices, Duel, hit_points, in_units
+from evenhand.problems.duel.duel import moves_of
+from evenhand.problems.duel.fight import Have, Score, check_states
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Mask, read_only, whole_number
+from evenhand.problems.numeric import Floats, read_only, whole_number
 from evenhand.problems.play_constraints import SIDES, PlayConstraint
+from evenhand.results import duel_use
 from evenhand.results.base import Result
+from evenhand.results.duel_use import ByMove
 from evenhand.results.nash_model import NashModel
+from evenhand.results.simulation import SimulationResult, simulated
 from evenhand.results.tables import Table, play_rates
-from evenhand.solvers.duel import simulation
-from evenhand.solvers.duel.backward_induction import DuelSolution, check_size
 from evenhand.solvers.duel.corners import StateConstraints
+from evenhand.solvers.duel.rounds import FightSolution
+from evenhand.solvers.duel.usage import Usage
 
 _MOST_SPREAD_CELLS = 4_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class States:
-    """A solution in the user's terms: real hit points, and the duel's own moves."""
-
-    duel: Duel
-    hp: tuple[int, int]
-    units: tuple[int, int]  # The common factors that were divided out.
-    draw_value: float
-    solution: DuelSolution
-    choices: Choices
-    constraints: StateConstraints | None
-    language: Language
-
-    @cached_property
-    def values(self) -> Floats:
-        return read_only(self.solution.values(self.draw_value))
-
-    def index(self, h1: int, h2: int) -> tuple[int, int]:
-        h1, h2 = hit_points((h1, h2))
-        if h1 > self.hp[0] or h2 > self.hp[1]:
-            raise InputError(
-                f"({h1}, {h2}) is beyond the hit points {self.hp} for which the duel was solved. "
-                "Solve it with more."
-            )
-        return in_units(h1, self.units[0]), in_units(h2, self.units[1])
-
-    def strategies(self, h1: int, h2: int) -> tuple[Floats, Floats]:
-        state = self.index(h1, h2)
-        return (
-            self.solution.x[:, *state] @ self.choices.rows,
-            self.solution.y[:, *state] @ self.choices.cols,
-        )
-
-    def unused(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The row fighter's moves that no state plays, and the column fighter's."""
-
-        def of(moves: tuple[str, ...], played: Mask, choices: Floats) -> tuple[str, ...]:
-            if len(choices) == 1 or not played.any():
-                return ()
-            is_unused = played.any(axis=(1, 2)) @ choices == 0
-            return tuple(compress(moves, is_unused & choices.any(axis=0)))
-
-        rows, cols = self.solution.played(self.draw_value)
-        return (
-            of(self.duel.row_moves, rows, self.choices.rows),
-            of(self.duel.col_moves, cols, self.choices.cols),
-        )
-
-
 class SpreadValues:
-    """The values by real hit points, looked up on demand.
+    """The values by true hit points, looked up on demand, since a full array could be huge."""
 
-    With the damages' common factors multiplied back in, a full array could be huge.
-    """
-
-    def __init__(self, states: States) -> None:
-        self._states = states
-        self.shape = (states.hp[0] + 1, states.hp[1] + 1)
+    def __init__(self, solution: FightSolution) -> None:
+        self._values, self._ladders = solution.values(), solution.fight.ladders
+        self.shape = (solution.fight.hp[0] + 1, solution.fight.hp[1] + 1)
 
     def __getitem__(self, key: tuple[int | slice, int | slice]) -> Any:
         picked = [range(length)[part] for length, part in zip(self.shape, key, strict=True)]
         height, width = (len(part) if isinstance(part, range) else 1 for part in picked)
-        check_size((height, width), moves=2)
-        h1, h2 = (
-            in_units(np.array(part), unit)
-            for part, unit in zip(picked, self._states.units, strict=True)
-        )
-        return self._states.values[h1[:, None] if h1.ndim and h2.ndim else h1, h2]
+        check_states(height * width, moves=2)
+        h1, h2 = (one.rung(np.array(part)) for part, one in zip(picked, self._ladders, strict=True))
+        return self._values[h1[:, None] if h1.ndim and h2.ndim else h1, h2]
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Floats:
         return np.asarray(self[:, :], dtype)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SimulationResult(Result):
-    """How random fights ended, as `DuelResult.simulate` returns it.
-
-    Attributes:
-        fights, seed: How many were played, and from which seed.
-        value: The row fighter's `win + draw_value × draw`.
-        win, draw, loss: The shares of the fights that ended each way for the row fighter.
-        interval: Wilson's interval for the value, as `(low, high)`.
-        confidence: The interval's confidence, which is 0.95.
-        format, solver, notes: The JSON format's version, who solved the duel, and no notes.
-    """
-
-    fights: int
-    seed: int
-    value: float
-    win: float
-    draw: float
-    loss: float
-    interval: tuple[float, float]
-    confidence: float
-
-    def _parts(self) -> list[str | Table]:
-        return [
-            f"{self.fights:,} simulated fights (seed {self.seed}) give the value {self.value:.4f}, "
-            f"with a {self.confidence:.0%} interval from {self.interval[0]:.4f} to "
-            f"{self.interval[1]:.4f}."
-        ]
-
-    def _records(self) -> dict[str, Any]:
-        return {"outcome": ["win", "draw", "loss"], "share": [self.win, self.draw, self.loss]}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -135,7 +51,8 @@ class DuelResult(Result):
     """A solved duel. The attributes are for the start, and the methods for any state.
 
     Attributes:
-        status: "optimal", or "inaccurate" for an unrefined answer that fails the certificate.
+        status: "optimal", or "inaccurate" if `value_interval` is wide, or a state fails its
+            certificate.
         hp: The hit points at the start.
         draw_value: What a draw is worth.
         value: The row fighter's `win + draw_value × draw`.
@@ -149,7 +66,8 @@ class DuelResult(Result):
         row_unused, col_unused: The moves that the strategies play at no state.
         constrained: Whether any state has constraints. The value, the gap, `gain` and `ban_loss`
             are then those of play within them.
-        gap: The largest duality gap of any state.
+        gap: The largest duality gap of any state. With situations, resources or healing, that is
+            the width of its `interval`.
         modeler: The language of the stage games' LPs. None if none was declared.
         refined: Whether a solver's answer had to be mended.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
@@ -198,18 +116,102 @@ class DuelResult(Result):
     gap: float
     modeler: str | None
     refined: bool
-    _states: States
+    _solution: FightSolution
+    _constraints: StateConstraints | None
+    _language: Language
+
+    _computed_keys = (
+        *("value_interval", "situation", "resources", "have", "rounds", "carry"),
+        *("row_usage", "col_usage", "row_regret", "col_regret", "flow"),
+        *("situation_worth", "resource_worth"),
+    )
+
+    @property
+    def value_interval(self) -> tuple[float, float]:
+        """What the row's strategy secures against any play, and the most the column's concedes.
+
+        The true value lies between the two.
+        """
+        return self._solution.interval
+
+    @property
+    def situation(self) -> str:
+        """Where the fight starts."""
+        return self._solution.fight.duel.situations[self._solution.fight.situation]
+
+    @property
+    def resources(self) -> dict[str, int]:
+        """Each resource's cap."""
+        return dict(self._solution.fight.duel.resources)
+
+    @property
+    def have(self) -> dict[str, tuple[int, int]]:
+        """What the two fighters hold of each resource at the start."""
+        held = zip(self.resources, self._solution.fight.have.tolist(), strict=True)
+        return {name: (row, col) for name, (row, col) in held}
+
+    @property
+    def rounds(self) -> int:
+        """The wins that decide the fight."""
+        return self._solution.fight.rounds
+
+    @property
+    def carry(self) -> tuple[str, ...]:
+        """The resources that last from one round to the next."""
+        return tuple(compress(self.resources, self._solution.fight.carried))
+
+    @property
+    def row_usage(self) -> ByMove:
+        """By situation and move, its share of the exchanges of a fight in which it is legal."""
+        return duel_use.by_move(self._solution, 0, [one.shares for one in self._usage.moves[0]])
+
+    @property
+    def col_usage(self) -> ByMove:
+        """The same for the column fighter."""
+        return duel_use.by_move(self._solution, 1, [one.shares for one in self._usage.moves[1]])
+
+    @property
+    def row_regret(self) -> ByMove:
+        """By situation and move, the value that playing it once loses, in those same exchanges."""
+        return duel_use.by_move(self._solution, 0, [one.regrets for one in self._usage.moves[0]])
+
+    @property
+    def col_regret(self) -> ByMove:
+        """The same for the column fighter."""
+        return duel_use.by_move(self._solution, 1, [one.regrets for one in self._usage.moves[1]])
+
+    @property
+    def flow(self) -> dict[str, dict[str, float]]:
+        """The mean exchanges a fight that lead from each situation to each, or to a round's end."""
+        return duel_use.flow(self._solution, self._usage)
+
+    @property
+    def situation_worth(self) -> dict[str, float | None]:
+        """The value that the row fighter would gain by starting in each situation instead."""
+        return duel_use.situation_worth(self._solution)
+
+    @property
+    def resource_worth(self) -> dict[str, dict[str, list[Any]]]:
+        """By resource, what the "row" and the "col" fighter gain by starting with an amount.
+
+        Each is a list of `[amount, gain]`. The gain is over starting with none.
+        """
+        return duel_use.resource_worth(self._solution)
+
+    @cached_property
+    def _usage(self) -> Usage:
+        return Usage(self._solution)
 
     @cached_property
     def values(self) -> Any:
-        """The value of every state, as an array `values[h1, h2]` that starts at 0 hit points.
+        """The value at all hit points, as an array `values[h1, h2]` that starts at 0.
 
-        If a common factor was divided out and that array would be huge, this is a view that takes
-        the same whole numbers and slices.
+        The situation and the resources are those of the start. If that array would be huge and few
+        of its states differ, this is a view that takes the same whole numbers and slices.
         """
-        if self._states.values.shape == (self.hp[0] + 1, self.hp[1] + 1):
-            return self._states.values
-        spread = SpreadValues(self._states)
+        if self._solution.fight.size == self.hp:
+            return read_only(self._solution.values())
+        spread = SpreadValues(self._solution)
         return read_only(spread[:, :]) if self.hp[0] * self.hp[1] <= _MOST_SPREAD_CELLS else spread
 
     @property
@@ -217,77 +219,140 @@ class DuelResult(Result):
         """The values from 1 hit point on, as an array `table[h1 - 1][h2 - 1]`."""
         return np.asarray(self.values[1:, 1:])
 
-    def strategies(self, h1: int, h2: int) -> tuple[Floats, Floats]:
+    def strategies(
+        self,
+        h1: int,
+        h2: int,
+        *,
+        situation: str | None = None,
+        have: Have | None = None,
+        score: Score = (0, 0),
+    ) -> tuple[Floats, Floats]:
         """How both fighters play at a state.
 
         Args:
             h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+            situation, have: As for `solve_duel`. What is left out is as at the start.
+            score: The rounds that each has won.
 
         Returns:
-            Two NumPy arrays, the mixes of `row_moves` and of `col_moves`.
+            Two NumPy arrays, the mixes of `row_moves` and of `col_moves`. A move that is not legal
+            there has 0.
 
         Raises:
-            InputError: The hit points are outside that range.
+            InputError: The fight has no such state.
         """
-        return self._states.strategies(h1, h2)
+        return self._solution.strategies(*self._find(h1, h2, situation, have, score))
 
-    def chances(self, h1: int, h2: int) -> tuple[float, float, float]:
+    def chances(
+        self,
+        h1: int,
+        h2: int,
+        *,
+        situation: str | None = None,
+        have: Have | None = None,
+        score: Score = (0, 0),
+    ) -> tuple[float, float, float]:
         """How the fight ends from a state.
 
         Args:
-            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+            h1, h2, situation, have, score: As for `strategies`.
 
         Returns:
             A `tuple` of the row fighter's chances to win, draw and lose.
 
         Raises:
-            InputError: The hit points are outside that range.
+            InputError: The fight has no such state.
         """
-        win, draw, loss = self._states.solution.chances[:, *self._states.index(h1, h2)].tolist()
+        score, state = self._find(h1, h2, situation, have, score)
+        win, draw, loss = self._solution.rounds[score].chances[:, state].tolist()
         return win, draw, loss
 
-    def stage_game(self, h1: int, h2: int) -> Game:
+    def interval(
+        self,
+        h1: int,
+        h2: int,
+        *,
+        situation: str | None = None,
+        have: Have | None = None,
+        score: Score = (0, 0),
+    ) -> tuple[float, float]:
+        """The `value_interval` of any state.
+
+        Args:
+            h1, h2, situation, have, score: As for `strategies`.
+
+        Returns:
+            A `tuple` of the lowest and the highest that the value can be.
+
+        Raises:
+            InputError: The fight has no such state.
+        """
+        score, state = self._find(h1, h2, situation, have, score)
+        return self._solution.rounds[score].interval(self.draw_value, state)
+
+    def stage_game(
+        self,
+        h1: int,
+        h2: int,
+        *,
+        situation: str | None = None,
+        have: Have | None = None,
+        score: Score = (0, 0),
+    ) -> Game:
         """The game that the fighters face at a state, in the form that `nash` takes.
 
         Args:
-            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+            h1, h2, situation, have, score: As for `strategies`.
 
         Returns:
-            A `Game` of the value after each pair of moves. Banned moves are left out.
+            A `Game` of the value after each pair of moves. Only the legal moves are in it, and no
+            banned one.
 
         Raises:
-            InputError: The hit points are outside that range.
+            InputError: The fight has no such state.
         """
-        states, duel = self._states, self._states.duel
-        after = np.maximum(np.array(states.index(h1, h2)) - duel.damages // states.units, 0)
-        allowed = [move not in self.banned for move in self.row_moves]
-        cells = duel.probabilities[allowed] @ states.values[*after.T]
-        return Game(cells, compress(self.row_moves, allowed), self.col_moves)
+        score, state = self._find(h1, h2, situation, have, score)
+        fight = self._solution.fight
+        menu = fight.menu(state % len(fight.modes))
+        after = fight.after(menu, np.array([state]))[:, 0]
+        table = menu.situation.probabilities[np.ix_(*menu.legal)]
+        rows, cols = (compress(menu.situation.moves(side), menu.legal[side]) for side in (0, 1))
+        return Game(table @ self._solution.rounds[score].values(self.draw_value, after), rows, cols)
 
-    def stage_model(self, h1: int, h2: int) -> NashModel:
+    def stage_model(
+        self,
+        h1: int,
+        h2: int,
+        *,
+        situation: str | None = None,
+        have: Have | None = None,
+        score: Score = (0, 0),
+    ) -> NashModel:
         """The LP of a state: its `stage_game`, with its constraints and any fixed mix.
 
         Args:
-            h1, h2: The hit points of the row fighter and the column fighter, from 1 up to `hp`.
+            h1, h2, situation, have, score: As for `strategies`.
 
         Returns:
             A new `NashModel`, whose value is the state's. Adding to it does not change the duel.
 
         Raises:
-            InputError: The hit points are outside that range.
+            InputError: The fight has no such state.
         """
-        states, model = self._states, NashModel(self.stage_game(h1, h2), self._states.language)
-        if states.constraints:
-            stated = states.constraints.at(*states.index(h1, h2))
-            model._add_plain(
-                [one.without(self.banned if one.side == "row" else ()) for one in stated]
-            )
-        for side, moves, mix in zip(
-            SIDES, (self.row_moves, self.col_moves), self.strategies(h1, h2), strict=True
-        ):
-            if side in self.fixed:
-                shares = zip(moves, mix.tolist(), strict=True)
-                model._add_plain([PlayConstraint(side, ((move, 1.0),), p, p) for move, p in shares])
+        game = self.stage_game(h1, h2, situation=situation, have=have, score=score)
+        score, state = self._find(h1, h2, situation, have, score)
+        fight, model = self._solution.fight, NashModel(game, self._language)
+        if self._constraints:
+            gone = tuple(move for move in self.row_moves if move not in game.rows)
+            stated = self._constraints.at(*divmod(state, fight.shape[1]))
+            model._add_plain([one.without(gone if one.side == "row" else ()) for one in stated])
+        here = fight.menu(state % len(fight.modes)).situation.name
+        for k, mix in enumerate(self._solution.strategies(score, state)):
+            if here in fight.styles[k].mixes:
+                shares = dict(zip(moves_of(fight.duel, k), mix.tolist(), strict=True))
+                pinned = ((move, shares[move]) for move in (game.rows, game.cols)[k])
+                model._add_plain([PlayConstraint(SIDES[k], ((m, 1.0),), p, p) for m, p in pinned])
         return model
 
     def simulate(self, fights: int = 10_000, *, seed: int = 0) -> SimulationResult:
@@ -304,30 +369,23 @@ class DuelResult(Result):
             InputError: An argument is wrong.
         """
         fights = whole_number(fights, "The number of fights", least=1)
-        seed, states = whole_number(seed, "The seed"), self._states
-        counts = simulation.play_out(
-            states.choices.probabilities(states.duel),
-            states.duel.damages // states.units,
-            states.solution.x,
-            states.solution.y,
-            fights,
-            np.random.default_rng(seed),
-        )
-        win, draw, loss = (count / fights for count in counts)
-        value = win + self.draw_value * draw
-        return SimulationResult(
-            fights=fights,
-            seed=seed,
-            value=value,
-            win=win,
-            draw=draw,
-            loss=loss,
-            interval=simulation.wilson_interval(value, fights),
-            confidence=simulation.CONFIDENCE,
-            solver=self.solver,
-            notes=(),
-            stages=self.stages,
-        )
+        return simulated(self._solution, fights, whole_number(seed, "The seed"), by=self)
+
+    def _find(
+        self, h1: int, h2: int, situation: str | None, have: Have | None, score: Score
+    ) -> tuple[Score, int]:
+        if np.shape(score) != (2,) or tuple(score) not in self._solution.rounds:
+            raise InputError(
+                f"The score is {score!r}. Give both fighters' wins, each below {self.rounds}."
+            )
+        return (score[0], score[1]), self._solution.fight.state(h1, h2, situation, have)
+
+    def _start(self) -> str:
+        """Such as "At 6 against 6 hit points, in neutral with meter 3 and 0"."""
+        fight = self._solution.fight
+        mode = fight.modes.in_words(fight.start_mode)
+        rounds = f", first to {self.rounds} wins" * (self.rounds > 1)
+        return f"At {self.hp[0]} against {self.hp[1]} hit points{',' * bool(mode)}{mode}{rounds}"
 
     def _play(self) -> str:
         plays = ("optimal play", "one fixed mix and its best response", "fixed mixes")
@@ -345,15 +403,24 @@ class DuelResult(Result):
         for side, unused in (("row", self.row_unused), ("column", self.col_unused)):
             if unused:
                 findings.append(f"The {side} fighter never uses {listing(unused, 50, 'or')}.")
-        findings.append(f"Solver {self.solver}; {self.status}; largest gap {self.gap:.2g}.")
+        low, high = self.value_interval
+        findings += [
+            f"Against any play, the value is from {low:.10g} to {high:.10g}.",
+            f"Solver {self.solver}; {self.status}; largest gap {self.gap:.2g}.",
+        ]
         return [
-            f"At {self.hp[0]} against {self.hp[1]} hit points, with {self._play()}, the row "
-            f"fighter's value is {self.value:.6g}.\n"
+            f"{self._start()}, with {self._play()}, the row fighter's value is {self.value:.6g}.\n"
             f"Win {self.win:.6g}, draw {self.draw:.6g}, loss {self.loss:.6g}.",
-            play_rates("Row move", self.row_moves, self.row_strategy),
-            play_rates("Column move", self.col_moves, self.col_strategy),
+            *(self._first_moves(side) for side in (0, 1)),
+            *duel_use.tables(self._solution, self._usage).values(),
             "\n".join(findings),
         ]
+
+    def _first_moves(self, side: int) -> Table:
+        fight, mix = self._solution.fight, (self.row_strategy, self.col_strategy)[side]
+        moves = fight.duel._situations[fight.situation].moves(side)
+        places = [moves_of(fight.duel, side).index(move) for move in moves]
+        return play_rates(("Row move", "Column move")[side], moves, mix[places])
 
     def _records(self) -> dict[str, Any]:
         return {

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from evenhand.models.base import languages
 from evenhand.models.catalog import OBJECTIVES
 from evenhand.problems.duel.duel import hit_points
+from evenhand.problems.duel.outcomes import resource_caps
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import position
@@ -34,6 +35,7 @@ class Choices:
     modelers: tuple[str, ...] = ()
     seeds: tuple[int, ...] = (0,)
     hp: tuple[int, int] = (10, 10)
+    resources: Mapping[str, int] = field(default_factory=dict)
     time_limit: float = 60.0
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     limits: LimitsFile | None = None
@@ -114,6 +116,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "modelers": _names("modeler", languages(None)),
     "seeds": _seeds,
     "hp": hit_points,
+    "resources": resource_caps,
     "time_limit": lambda given: to_positive(given, "The time limit"),
     "options": _options,
 }

@@ -37,6 +37,7 @@ def compare(
     modelers: Iterable[str] | None = None,
     seeds: int | Iterable[int] | None = None,
     hp: tuple[int, int] | None = None,
+    resources: Mapping[str, int] | None = None,
     time_limit: float | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     limits: str | os.PathLike[str] | None = None,
@@ -60,6 +61,7 @@ def compare(
         modelers: The languages of the Nash LP. The default is the first that reaches a solver.
         seeds: How many, or which. Each draws a family's problem, and repeats any other.
         hp: The hit points in duels. The default is (10, 10).
+        resources: The caps of the resources in move tables, as for `read_duel`.
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
         limits: A TOML file of design limits, for balancing.
@@ -92,6 +94,7 @@ def compare(
         modelers=modelers,
         seeds=seeds,
         hp=hp,
+        resources=resources,
         time_limit=time_limit,
         options=options,
         limits=limits,

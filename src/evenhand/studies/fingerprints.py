@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from evenhand.problems.duel.duel import Duel
+from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text
 from evenhand.problems.game import Game
 from evenhand.solvers.backends.base import Solver
 from evenhand.studies import environment
@@ -39,6 +39,8 @@ def _of_source(source: Source) -> str:
     if isinstance(source, Game):  # The names decide whether it is symmetric.
         labels = repr((source.rows, source.cols, source.out_of)) + " apart" * source.sides_differ
         return _digest(labels.encode(), source.payoffs.tobytes())
+    if isinstance(source, Duel) and not has_only_damages(source):
+        return _digest(rules_as_text(source).encode())
     if isinstance(source, Duel):
         labels = repr((source.probabilities.shape, source.damages.tolist()))
         return _digest(labels.encode(), source.probabilities.tobytes())

@@ -12,7 +12,8 @@ import numpy as np
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import balance_limits
-from evenhand.problems.duel.duel import Duel, duel_size
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.duel.fight import Fight, check_states
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.examples import planted
 from evenhand.problems.examples.planted import Family
@@ -22,10 +23,9 @@ from evenhand.problems.messages import listing
 from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.solvers.backends import registry
-from evenhand.solvers.duel.backward_induction import check_size
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
-from evenhand.studies.runs import LimitsFile, Trial, shape_of
+from evenhand.studies.runs import LimitsFile, Trial
 from evenhand.studies.sources import Entry, Reading, entries_of
 from evenhand.studies.tasks.balance import balancing_problem
 from evenhand.studies.tasks.catalog import task_kind
@@ -36,6 +36,7 @@ _NEEDED_TASKS = {
     "limits": ["balance"],
     "modelers": ["nash", "duel"],
     "hp": ["duel"],
+    "resources": ["duel"],
 }
 
 
@@ -121,14 +122,14 @@ def _trials(entry: Entry) -> Iterator[Trial]:
 def _tasks(entry: Entry) -> list[str]:
     source, hp, tasks = entry.source, entry.choices.hp, list(entry.choices.tasks or ["balance"])
     if isinstance(source, Duel):
-        check_size(duel_size(source, hp), sum(shape_of(source)))
+        Fight.of(source, hp).check_size()
         return ["duel"]
     if isinstance(source, Game):
         if tasks == ["duel"]:
             raise InputError("A chart is no duel. Add the task balance or nash, or leave it out.")
         return [task for task in tasks if task != "duel"]
     if "duel" in tasks:
-        check_size(hp, sum(source.shape))
+        check_states(hp[0] * hp[1], sum(source.shape))
     return tasks
 
 

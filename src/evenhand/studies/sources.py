@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from evenhand.problems.duel.duel import with_caps
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS, example
 from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
@@ -48,13 +50,16 @@ def entries_of(
     text: str, choices: Choices, folder: Path = Path(), reading: Reading | None = None
 ) -> list[Entry]:
     """`reading` has the keywords for a chart's file. It is None if the caller can give none."""
+    moves = partial(read_duel, resources=choices.resources)
     if text == "-":  # It can be read only once, so the task says what it holds.
-        source = read_duel(text) if choices.tasks == ("duel",) else _chart(text, reading)
+        source = moves(text) if choices.tasks == ("duel",) else _chart(text, reading)
         return [Entry("standard input", source, choices)]
     if is_file(path := str(folder / text)):
-        source = read_duel(path) if _is_move_table(path) else _chart(path, reading)
+        source = moves(path) if _is_move_table(path) else _chart(path, reading)
         return [Entry(text, source, choices, (Path(path),))]
-    if text in EXAMPLES or text in DUELS:
+    if text in DUELS:
+        return [Entry(text, with_caps(example(text), choices.resources), choices)]
+    if text in EXAMPLES:
         return [Entry(text, example(text), choices)]
     if text in ROSTERS:
         raise InputError(f"{text} is a roster. A study takes charts, duels and families.")

@@ -92,9 +92,9 @@ def test_only_optimal_play_condemns_a_move(mix, opening):
         for guard in ("left", "right")
         for outcome in ((chance, 0, 1), (1 - chance, 1, 0))
     ]
-    said = advice(eh.solve_duel(eh.Duel(lines), (1, 1), col_mix=mix))[2]
+    fight = eh.solve_duel(eh.Duel(lines), (1, 1), col_mix=mix)
+    (said,) = (line for line in advice(fight) if "flail" in line)
     assert said.startswith(opening)
-    assert "flail" in said
 
 
 def test_long_names_keep_the_headline_short():

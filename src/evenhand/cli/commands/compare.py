@@ -8,6 +8,7 @@ import typer
 import evenhand as eh
 from evenhand.cli.arguments import AsJson, option, solver_options
 from evenhand.cli.charts import Reading, as_keywords, reads_chart
+from evenhand.cli.fights import Resources, load_caps
 from evenhand.cli.output import progress_bar, report, working, write_files
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
@@ -47,6 +48,7 @@ def compare(
     hp: Annotated[
         tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
     ] = None,
+    resource: Resources = None,
     time_limit: Annotated[
         float | None, option("SECONDS", "For building and solving, in each run. Default: 60.")
     ] = None,
@@ -87,6 +89,7 @@ def compare(
             modelers=modelers,
             seeds=seeds,
             hp=hp,
+            resources=load_caps(resource) or None,
             time_limit=time_limit,
             options=_by_solver(options),
             limits=limits[0] if limits else None,

@@ -1,5 +1,7 @@
 """The command that solves a duel."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -14,56 +16,64 @@ from evenhand.cli.arguments import (
     TimeLimit,
     Verbose,
     figure_flag,
-    load_weights,
     option,
     solver_options,
 )
+from evenhand.cli.fights import (
+    Carry,
+    ColMix,
+    DrawValue,
+    Have,
+    HitChance,
+    HitPoints,
+    Moves,
+    Resources,
+    RowMix,
+    Sheet,
+    Situation,
+    load_duel,
+    load_have,
+    load_mix,
+)
 from evenhand.cli.output import check_out, progress_bar, report, working
-from evenhand.problems.duel.duel import one_hit_duel
-from evenhand.problems.examples.built_in import DUELS
-from evenhand.problems.messages import suggestion
 from evenhand.problems.numeric import to_number
 from evenhand.results.base import Extended
 from evenhand.results.duel import DuelResult
 from evenhand.results.tables import Table, grid
-from evenhand.writing.files import is_file
-
-Moves = Annotated[
-    str | None,
-    typer.Argument(
-        metavar="MOVES",
-        help="A move table or a log: a file, - for standard input, or street-fight.",
-    ),
-]
-HitPoints = Annotated[
-    tuple[int, int], option("H1 H2", "The row fighter's hit points and the column fighter's.")
-]
-HitChance = Annotated[
-    str | None,
-    option("P", "Instead of MOVES: the simple fight, in which the row hits with chance P."),
-]
-Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
-DrawValue = Annotated[str, option("D", "What a draw is worth, from 0 to 1. Default: 1/2.")]
-ColMix = Annotated[
-    str | None, option("P,P,...|FILE", "A mix that the column fighter always plays.")
-]
 
 
 def duel(
     hp: HitPoints,
     moves: Moves = None,
     hit_chance: HitChance = None,
+    resource: Resources = None,
+    have: Have = None,
+    situation: Situation = None,
+    rounds: Annotated[int, option("TO_WIN", "The rounds that a fighter must win. Default: 1.")] = 1,
+    carry: Carry = None,
     table: Annotated[bool, typer.Option("--table", help="Show the value of every state.")] = False,
     stage: Annotated[
         tuple[int, int] | None, option("H1 H2", "Show this state's stage game.")
     ] = None,
-    row_mix: Annotated[
-        str | None, option("P,P,...|FILE", "A mix that the row fighter always plays.")
-    ] = None,
+    row_mix: RowMix = None,
     col_mix: ColMix = None,
     draw_value: DrawValue = "1/2",
     ban: Annotated[
-        list[str] | None, option("MOVE", "Take a move from the row fighter. Repeatable.")
+        list[str] | None,
+        option("MOVE", "Take a move, or SITUATION:MOVE, from the row fighter. Repeatable."),
+    ] = None,
+    min_usage: Annotated[
+        str | None, option("SHARE", "Change damages so that every move earns this share of use.")
+    ] = None,
+    max_change: Annotated[
+        int | None, option("N", "With --min-usage: the most points by which a damage may change.")
+    ] = None,
+    step: Annotated[int | None, option("N", "With --min-usage: change by multiples of N.")] = None,
+    keep: Annotated[
+        list[str] | None, option("MOVE", "With --min-usage: leave its damage alone. Repeatable.")
+    ] = None,
+    trials: Annotated[
+        int | None, option("N", "With --min-usage: how many patches to try. Default: 120.")
     ] = None,
     simulate: Annotated[int | None, option("N", "Also play N random fights.")] = None,
     seed: Annotated[int, option("N", "The seed of --simulate. Default: 0.")] = 0,
@@ -76,25 +86,38 @@ def duel(
     verbose: Verbose = False,
     as_json: AsJson = False,
     out: Out = None,
-    figure: Annotated[str | None, figure_flag("wins or moves")] = None,
+    figure: Annotated[str | None, figure_flag("wins, moves or flow")] = None,
 ) -> None:
     """Find the winning chances and the best moves in a fight with hit points."""
     check_out(out, figure, DuelResult, [moves, row_mix, col_mix])
-    with working("Solving"), progress_bar("States") as progress:
-        result = eh.solve_duel(
-            load_duel(moves, hit_chance, sheet),
-            hp,
-            draw_value=to_number(draw_value, "--draw-value"),
-            row_mix=load_weights(row_mix, "--row-mix"),
-            col_mix=load_weights(col_mix, "--col-mix"),
-            ban=ban or (),
-            solver=solver,
-            modeler=modeler,
-            refine=not no_refine,
-            options=solver_options(options),
-            time_limit=time_limit,
-            verbose=verbose,
-            progress=progress,
+    terms: dict[str, Any] = {
+        "draw_value": to_number(draw_value, "--draw-value"),
+        "situation": situation,
+        "have": load_have(have),
+        "rounds": rounds,
+        "carry": carry,
+        "solver": solver,
+        "modeler": modeler,
+        "refine": not no_refine,
+        "options": solver_options(options),
+        "time_limit": time_limit,
+        "verbose": verbose,
+    }
+    solve: Callable[..., DuelResult]
+    if min_usage is None:
+        limits = {"--max-change": max_change, "--step": step, "--keep": keep, "--trials": trials}
+        _refuse(limits, "limits a change of damages. Ask for one with --min-usage.")
+        mixes = load_mix(row_mix, "--row-mix"), load_mix(col_mix, "--col-mix")
+        solve = partial(eh.solve_duel, row_mix=mixes[0], col_mix=mixes[1], ban=ban)
+    else:
+        styles = {"--row-mix": row_mix, "--col-mix": col_mix, "--ban": ban}
+        _refuse(styles, "can't go with --min-usage, which is for optimal play. Leave one out.")
+        terms |= {"max_change": max_change, "step": step, "keep": keep}
+        terms |= {} if trials is None else {"trials": trials}
+        solve = partial(eh.balance_moves, min_usage=to_number(min_usage, "--min-usage"))
+    with working("Solving"), progress_bar("Trials" if min_usage else "States") as progress:
+        result = solve(
+            load_duel(moves, hit_chance, sheet, resource), hp, progress=progress, **terms
         )
     keys: dict[str, Any] = {}
     parts: list[str | Table] = []
@@ -108,8 +131,8 @@ def duel(
             "rows": game.rows,
             "cols": game.cols,
             "payoffs": game.payoffs,
-            "row_strategy": x[[move in game.rows for move in result.row_moves]],
-            "col_strategy": y,
+            "row_strategy": x[list(map(result.row_moves.index, game.rows))],
+            "col_strategy": y[list(map(result.col_moves.index, game.cols))],
         }
         caption = (
             f"The value after each pair of moves, at {stage[0]} against {stage[1]} hit points:"
@@ -123,20 +146,9 @@ def duel(
     report(Extended.of(result, keys, parts), as_json, out, figure)
 
 
-def load_duel(name: str | None, hit_chance: str | None, sheet: str | None) -> eh.Duel:
-    if (name is None) == (hit_chance is None):
-        raise eh.InputError("Give either MOVES, such as street-fight, or --hit-chance.")
-    if name is None:
-        return one_hit_duel(hit_chance)
-    if name == "-" or is_file(name):
-        with working("Reading the moves"):
-            return eh.read_duel(name, sheet=sheet)
-    if name not in DUELS:
-        raise eh.InputError(
-            f"There is no file and no example duel called {name!r}.{suggestion(name, DUELS)} "
-            "`evenhand examples` lists the examples."
-        )
-    return DUELS[name].build()
+def _refuse(flags: Mapping[str, object], why: str) -> None:
+    if given := [flag for flag, value in flags.items() if value is not None]:
+        raise eh.InputError(f"{given[0]} {why}")
 
 
 def _value_table(result: DuelResult) -> Table:

@@ -2,27 +2,38 @@
 
 import sys
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Annotated
 
 import numpy as np
 import typer
 
 import evenhand as eh
-from evenhand.cli.arguments import load_weights, option
-from evenhand.cli.commands.duel import (
+from evenhand.cli.arguments import option
+from evenhand.cli.fights import (
+    Carry,
     ColMix,
     DrawValue,
+    Have,
     HitChance,
     HitPoints,
     Moves,
+    Resources,
     Sheet,
+    Situation,
     load_duel,
+    load_have,
+    load_mix,
 )
 from evenhand.cli.output import print_notes, progress_bar, working
+from evenhand.problems.duel.fight import DRAW, LOSS, WIN, Fight, Score
+from evenhand.problems.duel.modes import Menu
 from evenhand.problems.messages import printable
-from evenhand.problems.numeric import to_number, whole_number
+from evenhand.problems.numeric import Floats, Ints, to_number, whole_number
+from evenhand.solvers.duel.solution import RoundSolution
 
 _BAR_WIDTH = 20
+_VERDICTS = ("You win the {}.", "A draw.", "You lose the {}.")
 
 
 def play(
@@ -31,6 +42,13 @@ def play(
     hit_chance: HitChance = None,
     col_mix: ColMix = None,
     rounds: Annotated[int, option("N", "How many rounds to play. Default: 3.")] = 3,
+    first_to: Annotated[
+        int | None, option("WINS", "Instead of --rounds: play one fight, to this many wins.")
+    ] = None,
+    resource: Resources = None,
+    have: Have = None,
+    situation: Situation = None,
+    carry: Carry = None,
     draw_value: DrawValue = "1/2",
     seed: Annotated[int | None, option("N", "Makes the fight repeatable.")] = None,
     sheet: Sheet = None,
@@ -38,65 +56,101 @@ def play(
     """Fight as the row fighter, against an optimal opponent or a fixed mix. Default hp: 6 6."""
     if moves == "-" or col_mix == "-":
         raise eh.InputError("Your moves come from standard input, so give the table as a file.")
+    if carry and (first_to or 1) == 1:
+        raise eh.InputError("--carry needs a fight of several rounds. Give --first-to too.")
     rounds = whole_number(rounds, "--rounds", least=1)
     rng = np.random.default_rng(None if seed is None else whole_number(seed, "--seed"))
-    duel = load_duel(moves, hit_chance, sheet)
+    duel = load_duel(moves, hit_chance, sheet, resource)
     with working("Solving"), progress_bar("States") as progress:
         solved = eh.solve_duel(
             duel,
             hp,
             draw_value=to_number(draw_value, "--draw-value"),
-            col_mix=load_weights(col_mix, "--col-mix"),
+            situation=situation,
+            have=load_have(have),
+            rounds=1 if first_to is None else first_to,
+            carry=carry,
+            col_mix=load_mix(col_mix, "--col-mix"),
             progress=progress,
         )
     print_notes(duel.notes)
-    fight, score = _Fight(duel, solved, rng), {"win": 0, "loss": 0, "draw": 0}
-    opponent = "a fixed mix" if col_mix else "an optimal opponent"
-    _say(f"You face {opponent}. With best play you win {solved.win:.1%} of rounds.")
+    fight, tally = solved._solution.fight, [0, 0, 0]
+    opponent, unit = (
+        "a fixed mix" if col_mix else "an optimal opponent",
+        "fight" if first_to else "round",
+    )
+    _say(f"You face {opponent}. With best play you win {solved.win:.1%} of {unit}s.")
     _say("Type a move or its number, ? for advice, or q to quit.")
-    for number in range(1, rounds + 1):
-        _say("", f"Round {number} of {rounds}")
-        if (ending := fight.round()) is None:
+    score: Score = (0, 0)
+    mode = fight.start_mode
+    for number in count(1) if first_to else range(1, rounds + 1):
+        _say("", f"Round {number}" + f" of {rounds}" * (not first_to))
+        if (state := _Round(fight, solved._solution.rounds[score], rng).play(mode)) is None:
             break
-        score[ending] += 1
-        verdict = {"win": "You win the round.", "loss": "You lose the round.", "draw": "A draw."}
-        _say(f"{verdict[ending]} Score: {_score(score)}.")
-    _say("", f"Final score: {_score(score)}.")
+        ending = int(fight.endings(np.array(state)))
+        following = DRAW if ending < 0 else fight.following(score, ending)
+        ending = DRAW if ending < 0 else ending
+        tally[ending] += 1
+        _say(f"{_VERDICTS[ending].format('round')} Score: {_score(tally)}.")
+        if not isinstance(following, int):
+            score, mode = following, int(fight.restarts[state % len(fight.modes)])
+        elif first_to:
+            _say(_VERDICTS[following].format("fight"))
+            break
+    _say("", f"Final score: {_score(tally)}.")
 
 
 @dataclass(frozen=True)
-class _Fight:
-    duel: eh.Duel
-    solved: eh.DuelResult
+class _Round:
+    fight: Fight
+    solved: RoundSolution
     rng: np.random.Generator
 
-    def round(self) -> str | None:
-        """How the round ends for the player, or None if they quit."""
-        h1, h2 = self.solved.hp
-        self._show_bars(h1, h2)
-        while h1 > 0 and h2 > 0:
-            reply = self.solved.strategies(h1, h2)[1]
-            if not (reply @ self.duel.probabilities)[:, self.duel.damages.any(axis=1)].any():
+    def play(self, mode: int) -> int | None:
+        """The state in which the round ends or is stuck, or None if the player quits."""
+        fight, hp = self.fight, np.array(self.fight.hp)
+        state = int(fight.at_full_hp(mode))
+        self._show_bars(hp)
+        while fight.endings(np.array(state)) < 0:
+            menu, here = fight.menu(state % len(fight.modes)), np.array([state])
+            table, after = menu.situation, fight.after(menu, here)[:, 0]
+            best, reply = (self.solved.rates(menu, side, here)[:, 0] for side in (0, 1))
+            if place := fight.modes.in_words(state % len(fight.modes)):
+                _say(f"You are{place}.")
+            if self._is_stuck(state):
                 _say("Whatever you do now, nobody gets hurt.")
-                return "draw"
-            if (i := self._ask(h1, h2)) is None:
+                break
+            if (i := self._ask(menu, best, state)) is None:
                 return None
             j = self.rng.choice(len(reply), p=reply)
-            taken, dealt = self.rng.choice(self.duel.damages, p=self.duel.probabilities[i, j])
-            hits = [f"you deal {dealt}"] * bool(dealt) + [f"you take {taken}"] * bool(taken)
-            _say(
-                f"{self.duel.row_moves[i]} against {self.duel.col_moves[j]}: "
-                f"{' and '.join(hits) or 'nobody is hurt'}."
-            )
-            h1, h2 = max(h1 - int(taken), 0), max(h2 - int(dealt), 0)
-            self._show_bars(h1, h2)
-        return "win" if h1 else "loss" if h2 else "draw"
+            effect = self.rng.choice(len(after), p=table.probabilities[i, j])
+            left = np.clip(hp - table.damages[effect], 0, fight.hp)
+            words = _in_words(*np.where(left > 0, hp - left, table.damages[effect]).tolist())
+            _say(f"{table.row_moves[i]} against {table.col_moves[j]}: {words}.")
+            state, hp = int(after[effect]), left
+            self._show_bars(hp)
+        return state
 
-    def _ask(self, h1: int, h2: int) -> int | None:
-        moves = self.duel.row_moves
-        menu = "  ".join(f"{number} {move}" for number, move in enumerate(moves, 1))
+    def _is_stuck(self, state: int) -> bool:
+        """Whether no play of the player's ends the round against this opponent."""
+        seen, waiting = {state}, [state]
+        while waiting:
+            here = np.array([waiting.pop()])
+            menu = self.fight.menu(here[0] % len(self.fight.modes))
+            chances = self.solved.rates(menu, 1, here)[:, 0] @ menu.situation.probabilities
+            after = self.fight.after(menu, here)[chances[menu.legal[0]].any(axis=0), 0]
+            if (after // len(self.fight.modes) != state // len(self.fight.modes)).any():
+                return False
+            waiting += set(after.tolist()) - seen
+            seen.update(waiting)
+        return True
+
+    def _ask(self, menu: Menu, best: Floats, state: int) -> int | None:
+        places = np.flatnonzero(menu.legal[0]).tolist()
+        moves = list(compress(menu.situation.row_moves, menu.legal[0]))
+        prompt = "  ".join(f"{number} {move}" for number, move in enumerate(moves, 1))
         while True:
-            typer.echo(f"{printable(menu)} > ", nl=False)
+            typer.echo(f"{printable(prompt)} > ", nl=False)
             line = sys.stdin.readline()
             if not line or not sys.stdin.isatty():  # A terminal shows the typed line by itself.
                 _say(line.strip())
@@ -107,24 +161,35 @@ class _Fight:
             numbered = [i for i in range(len(moves)) if answer == str(i + 1)]
             begun = [i for i, move in enumerate(moves) if move.casefold().startswith(answer)]
             if len(meant := exact or numbered or begun) == 1:
-                return meant[0]
-            _say(self._advice(h1, h2) if answer == "?" else "Type one of the moves, ? or q.")
+                return int(places[meant[0]])
+            advice = self._advice(menu, best, state)
+            _say(advice if answer == "?" else "Type one of the moves, ? or q.")
 
-    def _advice(self, h1: int, h2: int) -> str:
-        mix = zip(self.duel.row_moves, self.solved.strategies(h1, h2)[0], strict=True)
+    def _advice(self, menu: Menu, best: Floats, state: int) -> str:
+        mix = zip(menu.situation.row_moves, best, strict=True)
         shares = ", ".join(f"{move} {share:.0%}" for move, share in mix if share > 0)
-        return f"Best play is {shares}. It wins {self.solved.chances(h1, h2)[0]:.1%} from here."
+        return f"Best play is {shares}. It wins {self.solved.chances[WIN, state]:.1%} from here."
 
-    def _show_bars(self, h1: int, h2: int) -> None:
-        for name, left, full in zip(("You", "Opponent"), (h1, h2), self.solved.hp, strict=True):
+    def _show_bars(self, hp: Ints) -> None:
+        for name, left, full in zip(("You", "Opponent"), hp.tolist(), self.fight.hp, strict=True):
             filled = -(-_BAR_WIDTH * left // full)
             bar = typer.style("#" * filled, fg="green" if 3 * left > full else "red")
             typer.echo(f"{name:<8} [{bar}{'.' * (_BAR_WIDTH - filled)}] {left}/{full}")
 
 
-def _score(score: dict[str, int]) -> str:
-    drawn = f", drawn {score['draw']}" if score["draw"] else ""
-    return f"you {score['win']}, opponent {score['loss']}{drawn}"
+def _in_words(taken: int, dealt: int) -> str:
+    events = {
+        f"you deal {dealt}": dealt > 0,
+        f"you take {taken}": taken > 0,
+        f"you regain {-taken}": taken < 0,
+        f"your opponent regains {-dealt}": dealt < 0,
+    }
+    return " and ".join(compress(events, events.values())) or "nobody is hurt"
+
+
+def _score(tally: list[int]) -> str:
+    drawn = f", drawn {tally[DRAW]}" if tally[DRAW] else ""
+    return f"you {tally[WIN]}, opponent {tally[LOSS]}{drawn}"
 
 
 def _say(*lines: str) -> None:

@@ -20,6 +20,7 @@ from evenhand.cli.arguments import (
     option,
     solver_options,
 )
+from evenhand.cli.fights import Resources, load_caps
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_roster_limits
 from evenhand.cli.output import check_out, progress_bar, report, working, write_files
 from evenhand.problems.examples.built_in import ROSTERS
@@ -36,6 +37,7 @@ def roster(
         str | None,
         typer.Argument(metavar="FIGHTERS", help="A table of fighter, hp, min_hp, max_hp."),
     ] = None,
+    resource: Resources = None,
     weights: Annotated[
         str | None, option("W,W,...|FILE", "How often each fighter should be played.")
     ] = None,
@@ -69,7 +71,7 @@ def roster(
             raise eh.InputError("--out and --chart-out name one file. Give each a file of its own.")
     with working("Balancing"), progress_bar("Duels") as progress:
         result = eh.balance_roster(
-            _load(moves, fighters),
+            _load(moves, fighters, load_caps(resource)),
             weights=load_weights(weights, "--weights"),
             limits=load_limits(limiting),
             objective=objective,
@@ -91,12 +93,14 @@ def roster(
         report(result, as_json, out, figure)
 
 
-def _load(moves: str, fighters: str | None) -> eh.Roster:
+def _load(moves: str, fighters: str | None, resources: dict[str, int]) -> eh.Roster:
     if fighters is not None:
         with working("Reading the roster"):
-            return eh.read_roster(moves, fighters)
+            return eh.read_roster(moves, fighters, resources=resources)
     if moves not in ROSTERS:
         raise eh.InputError(
             f"Give a FIGHTERS table after {moves}, or try the example made-up-roster."
         )
+    if resources:
+        raise eh.InputError(f"{moves} has no resources. Leave --resource out.")
     return ROSTERS[moves].build()

@@ -17,6 +17,7 @@ from evenhand.cli.arguments import (
     option,
     solver_options,
 )
+from evenhand.cli.fights import Resources, load_caps
 from evenhand.cli.flag_groups import JOINT
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_stat_limits
 from evenhand.cli.output import check_out, progress_bar, report, working, write_files
@@ -50,6 +51,7 @@ def tune(
     fighters: Annotated[
         str | None, option("FILE", "With --roster: its fighters, if STATS is not that table.")
     ] = None,
+    resource: Resources = None,
     vary: Annotated[
         list[str] | None,
         option("STAT LO,HI[,STEP]", "A range, such as 300,900 or 50%,200% or -2,+2. Repeatable."),
@@ -88,6 +90,8 @@ def tune(
         raise eh.InputError("Name one simulator: --simulator, --command, --formula or --roster.")
     if fighters and not roster:
         raise eh.InputError("--fighters belongs to a roster. Give its moves with --roster.")
+    if resource and (not roster or (roster in ROSTERS and not fighters)):
+        raise eh.InputError("--resource belongs to a roster's file. Give its moves with --roster.")
     simulate: Any = formula
     inputs: list[Any] = [stats, weights, roster, fighters, *files_of(limiting)]
     if simulator is not None:
@@ -99,7 +103,9 @@ def tune(
     elif roster is not None:
         is_example = roster in ROSTERS and not fighters
         simulate = (
-            ROSTERS[roster].build() if is_example else eh.read_roster(roster, fighters or stats)
+            ROSTERS[roster].build()
+            if is_example
+            else eh.read_roster(roster, fighters or stats, resources=load_caps(resource))
         )
     figures = _checked_outputs(out or [], figure, save, inputs)
     with working("Tuning"), progress_bar("Games") as progress:

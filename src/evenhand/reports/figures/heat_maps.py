@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
+from matplotlib.colorizer import ColorizingArtist
 from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.image import AxesImage
 from matplotlib.patheffects import withStroke
@@ -80,7 +81,7 @@ class Colours:
         decimals = math.ceil(1.7 - math.log10(high - low) - math.log10(self.unit))
         return f"z.{max(decimals, 0)}f" if -4 < decimals < 6 else "z.2g"
 
-    def add_key(self, ax: Axes, image: AxesImage, offset: float = 0) -> None:
+    def add_key(self, ax: Axes, image: ColorizingArtist, offset: float = 0) -> None:
         width, height = size_in_points(ax)
         share = min(1, 220 / height)
         place = ax.inset_axes((1 + (10 + offset) / width, 1 - share, 9 / width, share))

@@ -6,13 +6,14 @@ import numpy as np
 
 from evenhand.api.duel import simple_fight
 from evenhand.models.base import languages
-from evenhand.problems.duel.duel import Duel, duel_size
+from evenhand.problems.duel.duel import Duel
+from evenhand.problems.duel.fight import Fight
 from evenhand.problems.examples.built_in import example
 from evenhand.problems.examples.planted import Family
 from evenhand.solvers import auto
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.solvers.duel.backward_induction import DuelSolution, batch_solver, solve_plainly
+from evenhand.solvers.duel.rounds import FightSolution, batch_solver, solve_fight, solver_for
 from evenhand.studies.runs import Trial
 from evenhand.studies.tasks.base import Score
 from evenhand.studies.tasks.nash import LinearProgramTask
@@ -26,28 +27,28 @@ class Dueling(LinearProgramTask):
         assert trial.hp
         self._hit_chance: float | None = None
         if isinstance(trial.source, Family):
-            self._duel, self._hit_chance = trial.source.duel(trial.seed)
+            duel, self._hit_chance = trial.source.duel(trial.seed)
         else:
             assert isinstance(trial.source, Duel)
-            self._duel = trial.source
-        self._size = duel_size(self._duel, trial.hp)
+            duel = trial.source
+        self._fight = Fight.of(duel, trial.hp)
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
         assert trial.hp
-        size = duel_size(trial.source, trial.hp) if isinstance(trial.source, Duel) else trial.hp
-        return auto.for_duel("auto", languages(trial.modeler), size).solver
+        if isinstance(trial.source, Duel):
+            return solver_for(Fight.of(trial.source, trial.hp), "auto", languages(trial.modeler))
+        return auto.for_duel("auto", languages(trial.modeler), trial.hp).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
         return replace(trial, source=example("street-fight"), hp=(2, 2))
 
-    def attempt(self, settings: Settings, clock: Clock) -> DuelSolution:
-        batch = batch_solver(settings, self._languages, self._size, True)
-        return solve_plainly(self._duel, self._size, batch)
+    def attempt(self, settings: Settings, clock: Clock) -> FightSolution:
+        return solve_fight(self._fight, batch_solver(settings, self._languages, self._fight))
 
-    def score(self, answer: DuelSolution) -> Score:
+    def score(self, answer: FightSolution) -> Score:
         if self._hit_chance is None:
             return Score(answer.holds, answer.gap)
-        off = answer.values(0.5) - simple_fight(self._hit_chance, self._size)
+        off = answer.values() - simple_fight(self._hit_chance, self._fight.size)
         return Score(answer.holds, answer.gap, float(np.abs(off).max()), "planted")

@@ -1,0 +1,44 @@
+"""Solve a round with situations, resources or healing, one wave of hit points at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evenhand.problems.duel.fight import DRAW, WIN, Fight
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.duel.cycles import SECURED, Pattern
+from evenhand.solvers.duel.cyclic_games import CyclicGames
+from evenhand.solvers.duel.solution import Endings, RoundSolution, table_from
+from evenhand.solvers.duel.waves import waves
+from evenhand.solvers.nash.batch import BatchSolver
+
+_MOST_LINKS_AT_ONCE = 2**19
+
+
+def solve_round(
+    fight: Fight, endings: Endings, solver: BatchSolver, progress: Callable[[int], object]
+) -> RoundSolution:
+    def value(chances: Floats) -> Floats:
+        return np.asarray(chances[WIN] + fight.draw_value * chances[DRAW])
+
+    pattern, games = Pattern(fight), CyclicGames(fight.draw_value, solver)
+    payoffs = np.array([value(endings.chances), 1 - value(endings.chances)])
+    known = table_from(fight, np.vstack([endings.chances, payoffs - endings.slack]))
+    known = known.reshape(len(known), -1)
+    x, y = (np.zeros((size, known.shape[1])) for size in pattern.shape)
+    places = np.full(known.shape[1], -1)
+    for whole in waves(fight):
+        for wave in whole.parts(_MOST_LINKS_AT_ONCE // len(pattern) or 1):
+            states = pattern.states(wave)
+            places[states] = np.arange(len(states))
+            cycles = pattern.cycles(wave, known, places)
+            places[states] = -1
+            # The guess is the mean value beyond the ways out of a state.
+            leaves, beyond = cycles.leaves.sum(axis=(0, 1)), value(cycles.ends).sum(axis=(0, 1))
+            guess = np.where(leaves > 0, beyond / leaves, fight.draw_value)
+            x[:, states], y[:, states], known[:, states] = games.solve(cycles, guess)
+            progress(len(wave.i) * len(fight.modes))
+    slack = known[SECURED:]
+    slack[:] = np.maximum([value(known), 1 - value(known)] - slack, 0)
+    slack.reshape(2, -1, len(fight.modes))[..., ~fight.playable] = 0
+    return RoundSolution(known[:SECURED], (x, y), slack, float(slack.sum(axis=0).max()))
