@@ -218,7 +218,7 @@ def test_a_rosters_chart_reads_back(command, name):
 def test_names_in_headings_cannot_steer_the_terminal(command):
     Path("moves.csv").write_text(MOVES.replace("a,a", "a,\x1b[31m\u202e"), encoding="utf-8")
     shown = command("duel", "moves.csv", "--hp", 1, 1, "--stage", 1, 1).stdout
-    assert shown.count("\\x1b[31m\\u202e") == 2
+    assert shown.count("\\x1b[31m\\u202e") == 3
 
 
 def test_pictures_need_no_pyplot_and_data_no_matplotlib(tmp_path):
