@@ -156,4 +156,6 @@ def _check_columns(
 
 
 def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).strip()
+    """pandas gives NaN for a blank cell."""
+    is_blank = cell is None or (isinstance(cell, float) and np.isnan(cell))
+    return "" if is_blank else str(cell).strip()

@@ -5,13 +5,15 @@ from statistics import NormalDist
 import numpy as np
 
 from evenhand.problems.duel.fight import DRAW, Fight, Score
-from evenhand.problems.numeric import Ints
+from evenhand.problems.duel.modes import reached
+from evenhand.problems.numeric import Ints, Mask
 from evenhand.solvers.duel.rounds import FightSolution
 from evenhand.solvers.duel.solution import RoundSolution
 
 CONFIDENCE = 0.95
 _FIGHTS_AT_ONCE = 20_000
-_MOST_IDLE_STEPS = 2_000
+# These count the steps since the hit points were at a new low.
+_STEPS_BEFORE_A_LOOK, _MOST_IDLE_STEPS = 100, 10_000
 
 
 def play_out(solution: FightSolution, fights: int, rng: np.random.Generator) -> tuple[Ints, int]:
@@ -42,6 +44,8 @@ def _play_round(
     lowest, idle = np.full(len(states), sum(fight.size)), np.zeros(len(states), np.int64)
     while len(states):
         states = _step(fight, solved, states, rng)
+        if (looks := (idle == _STEPS_BEFORE_A_LOOK) & (states >= 0)).any():
+            states[looks] = np.where(_can_end(fight, solved, states[looks]), states[looks], -1)
         states, lowest, idle = (one[states >= 0] for one in (states, lowest, idle))
         i, j, _ = np.unravel_index(states, fight.shape)
         idle, lowest = np.where(i + j < lowest, 0, idle + 1), np.minimum(lowest, i + j)
@@ -50,6 +54,23 @@ def _play_round(
         unfinished += int((is_idle & ~has_ended).sum())
         states, lowest, idle = (one[~has_ended & ~is_idle] for one in (states, lowest, idle))
     return np.concatenate(ends), unfinished
+
+
+def _can_end(fight: Fight, solved: RoundSolution, states: Ints) -> Mask:
+    """Whether the strategies leave any way from each of these states to the end of the round."""
+    seen = fresh = np.unique(states)
+    steps = []
+    while len(fresh := fresh[fight.endings(fresh) < 0]):
+        found = []
+        for menu, places in fight.by_menu(fresh):
+            own = fresh[places]
+            pairs = np.array(np.broadcast_arrays(fight.after(menu, own), own))
+            found.append(pairs[:, solved.effects(menu, own) > 0])
+        steps += found
+        fresh = np.setdiff1d(np.hstack(found)[0], seen)
+        seen = np.union1d(seen, fresh)
+    backwards = np.searchsorted(seen, np.hstack([np.zeros((2, 0), np.int64), *steps]))
+    return reached(backwards, fight.endings(seen) >= 0)[np.searchsorted(seen, states)]
 
 
 def _step(fight: Fight, solved: RoundSolution, states: Ints, rng: np.random.Generator) -> Ints:

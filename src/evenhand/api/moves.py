@@ -99,6 +99,7 @@ def balance_moves(
         verbose=verbose,
     )
     before = solve(duel)
+    settings.log.add(before.stages)
 
     def usage_after(steps: Steps) -> Usage:
         if not any(steps):
@@ -115,7 +116,7 @@ def balance_moves(
     with settings.log.direct(auto.SEARCH):
         steps = search.run()
     after = solve(patched(duel, knobs, steps)) if any(steps) else before
-    settings.log.add(after.stages)
+    settings.log.add(after.stages if any(steps) else ())
     usage = [
         {"side": side, "situation": name, "move": move, "usage": one}
         for side, by_situation in zip(SIDES, (after.row_usage, after.col_usage), strict=True)
@@ -124,7 +125,7 @@ def balance_moves(
     ]
     stopped = ("The time limit ended the search for damages.",) * clock.has_run_out
     own: dict[str, Any] = {field.name: getattr(after, field.name) for field in fields(after)}
-    own.update(stages=settings.log.stages, notes=(*after.notes, *stopped))
+    own.update(solver=auto.SEARCH, stages=settings.log.stages, notes=(*after.notes, *stopped))
     return MovesResult(
         **own,
         min_usage=share,

@@ -26,6 +26,7 @@ class MovesResult(DuelResult):
             change within the limits was.
         trials: How many sets of damages were tried.
         value_before, row_usage_before, col_usage_before: Those of today's damages.
+        solver: "search", which chose the damages. The `stages` start with the duels' solver.
 
     Example:
         >>> import evenhand as eh

@@ -165,6 +165,11 @@ def test_bans_and_mixes_by_situation(run):
     assert banned["row_usage"]["a1"] == fixed["row_usage"]["a1"] == {"roll": 0, "hold": 1}
 
 
+def test_the_blank_cells_of_a_data_frame():
+    blanks = {"next": float("nan"), "heal": float("nan")}
+    assert eh.solve_duel(eh.Duel([row("a", "m", "m", 1, 0, 1) | blanks]), (1, 2)).win == 1
+
+
 def test_a_log_with_situations(run):
     header = "situation,move,opponent_move,damage_taken,damage_dealt,next"
     name = table("a,m,m,0,0,b", "a,m,m,1,0,", "b,m,m,0,1,", "a,m,m,0,0,b", header=header)
@@ -228,6 +233,7 @@ def test_the_flow_picture_has_the_mean_exchanges():
 def test_one_point_of_damage_mends_street_fight(run):
     found = run("duel", "street-fight", "--hp", 12, 12, "--min-usage", 0.1, "--out", "new.csv")
     assert found["changes"] == [{"move": "chest", "change": -1, "before": [2], "after": [1]}]
+    assert (found["solver"], found["stages"][0]["solver"]) == ("search", "simplex")
     before = list(found["row_usage_before"]["fight"].values())
     assert before == pytest.approx([0.49, 0.41, 0.094], abs=0.005)
     again = eh.solve_duel(eh.read_duel("new.csv"), (12, 12), solver="simplex")

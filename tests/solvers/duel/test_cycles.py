@@ -10,7 +10,7 @@ from oracles import DATA, best_reply_values, random_moves
 
 import evenhand as eh
 from evenhand.problems.duel.ladder import Ladder
-from evenhand.solvers.duel import best_response
+from evenhand.solvers.duel import best_response, simulation
 from evenhand.solvers.duel.cyclic_games import CyclicGames
 
 PIGLET = eh.read_duel(DATA / "duels" / "piglet.csv")
@@ -125,7 +125,17 @@ def test_stage_optimal_mixes_that_never_throw_are_caught(monkeypatch):
     monkeypatch.setattr(CyclicGames, "_newton", never_throw)
     fight = eh.solve_duel(eh.Duel(STALL), (1, 1))
     assert (fight.status, fight.value_interval) == ("inaccurate", pytest.approx((0.5, 1)))
-    assert "Called off" in fight.simulate(2).notes[0]
+    seen = fight.simulate(2)
+    assert (seen.draw, seen.notes) == (1, ())
+
+
+def test_a_simulation_owns_up_to_the_fights_that_it_calls_off(monkeypatch):
+    monkeypatch.setattr(simulation, "_MOST_IDLE_STEPS", 120)
+    rows = [row("a", "m", "m", 0.99, following="b"), row("a", "m", "m", 0.01, following="win")]
+    fight = eh.solve_duel(eh.Duel([*rows, row("b", "m", "m", 1, following="a")]), (1, 1))
+    seen = fight.simulate(200)
+    assert (seen.draw > 0.3, seen.interval[1]) == (True, pytest.approx(1))
+    assert seen.notes[0].startswith(f"Called off {round(200 * seen.draw)} of")
 
 
 def test_the_proof_does_not_trust_policy_iteration(monkeypatch):

@@ -1,6 +1,7 @@
 """How a duel is shown."""
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -164,9 +165,12 @@ class DuelView(View[DuelResult]):
             rates = solved.rates(menu, side, states.ravel()).reshape(-1, *states.shape)
             if len(menu.choices.of(side)) > 1:
                 rates[:, ~has_hope(fight, solved, side, states)] = np.nan
+            is_paid_for = menu.legal[side] | ~fight.styles[side].allows(menu.situation, side)
             maps: list[Panel] = [
                 StateMap(f"{fighter}: ", cells, fight.hp, colours, side=2.4, move=move)
-                for move, cells in zip(menu.situation.moves(side), rates, strict=True)
+                for move, cells in compress(
+                    zip(menu.situation.moves(side), rates, strict=True), is_paid_for
+                )
             ]
             rows += [maps[k : k + _MAPS_IN_A_ROW] for k in range(0, len(maps), _MAPS_IN_A_ROW)]
         caption = (
