@@ -30,6 +30,7 @@ class BalanceProblem:
     value: float
     symmetric: bool
     notes: tuple[str, ...] = ()
+    starts_cold: bool = False  # Whether `start` knows nothing of the chart.
 
     @cached_property
     def row_slots(self) -> Ints:
@@ -65,6 +66,8 @@ class BalanceProblem:
 
     @cached_property
     def start(self) -> Floats:
+        if self.starts_cold:
+            return np.full(self.size, self.function.mean_level)
         start = self.by_slot(*self.function.start(self.game.payoffs, self.value))
         return start if np.isfinite(start).all() else self.unchanged  # A line may be all zeros.
 

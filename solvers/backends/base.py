@@ -19,6 +19,7 @@ from evenhand.solvers.backends.endings import as_reported
 from evenhand.solvers.backends.options import Options, is_number
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.backends.stages import Stage
+from evenhand.solvers.backends.tolerances import NONE, Tolerances
 
 # A point that a stopped solver leaves behind counts if it misses no constraint by more than this.
 POINT_TOLERANCE = 1e-5
@@ -34,6 +35,7 @@ class Backend(ABC):
     kinds: Collection[Kind]
     options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
     quiet: Mapping[str, Any] = field(default_factory=dict)  # Options that silence it.
+    tolerances: Tolerances = NONE
     is_global: bool = False  # Whether it branches on continuous variables, and so needs bounds.
     for_potential: Mapping[str, Options] = field(default_factory=dict)  # More options, by handicap.
     time_option: str | None = None
@@ -62,11 +64,12 @@ class Backend(ABC):
         """Run it, and record that as a stage of the solver `name` on the model called `model`."""
         start = time.perf_counter()
         runs = [] if settings.runs is None else settings.runs
+        options = self.passed(settings)
         try:
             with activity(name, prints=settings.verbose):
-                run = self.run(native, self._options(settings), settings)
+                run = replace(self.run(native, dict(options), settings), options=options)
         except Exception as error:  # Each backend has its own exceptions.
-            runs.append(SolverRun("error", has_point=False, claims_optimal=False))
+            runs.append(SolverRun("error", has_point=False, claims_optimal=False, options=options))
             settings.log.add([Stage(name, model, "error", time.perf_counter() - start)])
             if isinstance(error, SolverError):
                 raise
@@ -84,10 +87,11 @@ class Backend(ABC):
     def _flat(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return options
 
-    def _options(self, settings: Settings) -> Options:
+    def passed(self, settings: Settings) -> Options:
         """Ours, and the user's over them. Of two time limits the shorter holds."""
         quiet = {} if settings.verbose else self.quiet
-        options = {**self._flat(self.options), **quiet, **self._flat(settings.options)}
+        ours = {**self._flat(self.options), **quiet, **self.tolerances.at(settings.tolerance)}
+        options = {**ours, **self._flat(settings.options)}
         if settings.time_limit is None or self.time_option is None:
             return options
         limit = settings.time_limit
@@ -138,11 +142,16 @@ class Method:
 
     function: Callable[..., Floats]  # Takes the problem, a clock and the options.
     handicaps: Collection[str] | None = None  # None is all of them.
+    tolerances: Tolerances = NONE
+    options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
+
+    def passed(self, settings: Settings) -> Options:
+        return {**self.options, **self.tolerances.at(settings.tolerance), **settings.options}
 
     def solve(self, name: str, problem: BalanceProblem, settings: Settings, clock: Clock) -> Floats:
         try:
             with settings.log.direct(name):
-                levels = np.array(self.function(problem, clock, **settings.options), float)
+                levels = np.array(self.function(problem, clock, **self.passed(settings)), float)
         except SolverError:
             raise
         except Exception as error:  # The method, or the handicap function, may be the user's.
@@ -159,6 +168,10 @@ class LimitedMethod:
     function: Callable[..., Floats]  # Takes the objective, the limits, a start, a clock, options.
     objectives: tuple[str, ...] = ()  # Its default comes first. Empty is all of them.
     counts_iterations: bool = True  # Whether it checks its clock just once an iteration.
+    tolerances: Tolerances = NONE
+
+    def passed(self, settings: Settings) -> Options:
+        return {**self.tolerances.at(settings.tolerance), **settings.options}
 
     def minimizes(self, objective: str | None) -> bool:
         return not self.objectives or objective in self.objectives
@@ -166,7 +179,7 @@ class LimitedMethod:
     def solve(self, name: str, settings: Settings, *arguments: Any) -> Floats:
         try:
             with settings.log.direct(name):
-                return self.function(*arguments, **settings.options)
+                return self.function(*arguments, **self.passed(settings))
         except TypeError as error:  # An option that it does not take.
             raise failure(name, error, settings) from error
 

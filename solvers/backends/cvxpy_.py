@@ -15,6 +15,7 @@ import numpy as np
 from evenhand.models.base import Kind
 from evenhand.problems.errors import SolverError
 from evenhand.problems.options import option
+from evenhand.solvers.backends import tolerances
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Backend
 from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.quiet import without_solver_warnings
@@ -188,6 +189,7 @@ def describe(name: str) -> CvxpyBackend | None:
         name,
         kinds,
         time_option="time_limit" if name == "OSQP" else None,
+        tolerances=tolerances.OSQP if name == "OSQP" else tolerances.NONE,
         gives_duals="nonlinear" not in kinds,
         how_to_get="CVXPY's installation guide says how to add it.",
     )

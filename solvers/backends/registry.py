@@ -10,7 +10,7 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends import cvxpy_, endings, pyomo_
+from evenhand.solvers.backends import cvxpy_, endings, pyomo_, tolerances
 from evenhand.solvers.backends.base import Backend, Equations, LimitedMethod, Method, Solver
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
 from evenhand.solvers.backends.options import (
@@ -33,6 +33,7 @@ _HIGHS: dict[str, Any] = {
         "mip_rel_gap": 1e-6,
         "mip_abs_gap": 1e-9,
     },
+    "tolerances": tolerances.HIGHS,
     "typed": for_highs,
     "time_option": "time_limit",
     "how_to_get": "Run: pip install highspy",
@@ -41,6 +42,7 @@ _IPOPT: dict[str, Any] = {
     "options": {"tol": 1e-12, "max_iter": 300},
     "quiet": {"print_level": 0, "sb": "yes"},
     "time_option": "max_cpu_time",
+    "tolerances": tolerances.IPOPT,
     "typed": for_ipopt,
     "how_to_get": "Get it with `conda install -c conda-forge cyipopt ipopt`, or on Debian with "
     "scripts/get-ipopt in a clone of evenhand (see docs/install.md).",
@@ -51,6 +53,7 @@ _CONVEX_IPOPT = {**_IPOPT, "options": {**_IPOPT["options"], "constr_mult_init_ma
 _SCIP: dict[str, Any] = {
     # Ctrl-C is the host's to handle. With no gap at all, a nonlinear search may never end.
     "options": {"misc/catchctrlc": False, "limits/gap": 1e-7, "limits/absgap": 1e-9},
+    "tolerances": tolerances.SCIP,
     "is_global": True,
     # It does not see that log(1 + exp(x)) is convex. On exponentials, this option slows it down.
     "for_potential": {"logistic": {"constraints/nonlinear/assumeconvex": True}},
@@ -69,6 +72,7 @@ _GLPK = (
         ["linear"],
         time_option="tm_lim",
         ticks_per_second=1000,
+        tolerances=tolerances.GLPK,
         typed=for_glpk,
         ending=endings.bound_if_optimal,
         how_to_get=_GET_GLPK,
@@ -106,10 +110,9 @@ class _OnEquations:
     """A user's method, which is given the equations and not the problem behind them."""
 
     method: Callable[..., Floats]
-    defaults: Mapping[str, Any]
 
     def __call__(self, problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
-        return self.method(Equations(problem, clock), **{**self.defaults, **options})
+        return self.method(Equations(problem, clock), **options)
 
 
 _BUILT_IN = (
@@ -146,6 +149,7 @@ _BUILT_IN = (
             CvxpyBackend(
                 "CLARABEL",
                 ("linear", "quadratic", "exponential"),
+                tolerances=tolerances.CLARABEL,
                 time_option="time_limit",
                 typed=whole_as_ints,
                 how_to_get="Run: pip install clarabel",
@@ -159,6 +163,7 @@ _BUILT_IN = (
                 "SCS",
                 ("linear", "quadratic", "exponential"),
                 options={"eps_abs": 1e-8, "eps_rel": 1e-8},
+                tolerances=tolerances.SCS,
                 time_option="time_limit_secs",
                 typed=whole_as_ints,
                 how_to_get="Run: pip install scs",
@@ -167,9 +172,12 @@ _BUILT_IN = (
     ),
     Solver(
         "scipy",
-        method=Method(_Direct("scipy_:levenberg_marquardt")),
+        method=Method(_Direct("scipy_:levenberg_marquardt"), tolerances=tolerances.LEASTSQ),
         limited_method=LimitedMethod(
-            _Direct("scipy_:slsqp"), ("least-squares", "worst-case"), counts_iterations=False
+            _Direct("scipy_:slsqp"),
+            ("least-squares", "worst-case"),
+            counts_iterations=False,
+            tolerances=tolerances.SLSQP,
         ),
     ),
     Solver(
@@ -178,7 +186,10 @@ _BUILT_IN = (
         limited_method=LimitedMethod(_Direct("sqp:descend")),
         is_refiner=True,
     ),
-    Solver("sinkhorn", method=Method(_Direct("sinkhorn:solve"), ("multiplicative",))),
+    Solver(
+        "sinkhorn",
+        method=Method(_Direct("sinkhorn:solve"), ("multiplicative",), tolerances.SINKHORN),
+    ),
     Solver("simplex", is_simplex=True),
     Solver(
         "scip",
@@ -213,6 +224,7 @@ _BUILT_IN = (
                 ["linear"],
                 # By default it looks only for points that are better by 1e-5.
                 options={"increment": 1e-9, "timeMode": "elapsed"},
+                tolerances=tolerances.CBC,
                 time_option="seconds",
                 typed=as_flags,
                 ending=endings.cbc_in_pyomo,
@@ -238,6 +250,7 @@ def register_solver(
     time_limit_option: str | None = None,
     method: Callable[..., Floats] | None = None,
     handicaps: Collection[str] | None = None,
+    tolerance_options: Collection[str] | None = None,
 ) -> None:
     """Add a solver under `name`: a backend of CVXPY or Pyomo, or a direct method of your own.
 
@@ -255,6 +268,8 @@ def register_solver(
             `equations.residuals` vanish. The `Equations` also have `start`, `weights` and
             `jacobian`. A method takes no limits.
         handicaps: The handicap functions that `method` takes. The default is all.
+        tolerance_options: The options that a study sets from its accuracy. The default is those
+            that are known of a backend, unless `options` has them.
 
     Raises:
         InputError: The name is a built-in one, a kind of model is unknown, or there is not exactly
@@ -278,8 +293,11 @@ def register_solver(
     if (method is None) == (cvxpy is None and pyomo is None):
         raise InputError("Give either a backend (cvxpy= or pyomo=) or a method=, but not both.")
     defaults = dict(options or {})
+    names = [tolerance_options] if isinstance(tolerance_options, str) else tolerance_options
+    named = tolerances.Tolerances(tuple(names or ()))
     if method is not None:
-        _REGISTERED[key] = Solver(key, method=Method(_OnEquations(method, defaults), handicaps))
+        direct = Method(_OnEquations(method), handicaps, named, defaults)
+        _REGISTERED[key] = Solver(key, method=direct)
         return
     backends: list[Backend] = []
     if cvxpy:
@@ -300,6 +318,7 @@ def register_solver(
                 backend,
                 kinds=kinds or backend.kinds,
                 options=defaults,
+                tolerances=backend.tolerances.without(defaults) if names is None else named,
                 time_option=time_limit_option or backend.time_option,
                 ticks_per_second=backend.ticks_per_second
                 if time_limit_option in (None, backend.time_option)

@@ -28,6 +28,7 @@ class SolverRun:
     iterations: int | None = None
     bound: float | None = None  # For a MILP that minimizes: no point is better, by its proof.
     notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # All that it was passed.
 
     @property
     def is_infeasible(self) -> bool:
@@ -44,6 +45,7 @@ class Settings:
     time_limit: float | None
     verbose: bool
     refine: bool
+    tolerance: float | None = None  # If given, what the solver's own tolerances are set to.
     runs: list[SolverRun] | None = None  # If given, each run of a declared model is added to it.
     log: StageLog = field(default_factory=StageLog)  # Copies of these settings share it.
     notes: list[str] = field(default_factory=list)  # Those of all runs, once each. Shared too.

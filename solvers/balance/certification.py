@@ -10,7 +10,11 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.core.stationarity import is_stationary, is_stationary_for_light
+from evenhand.solvers.balance.core.stationarity import (
+    is_stationary,
+    is_stationary_for_light,
+    stationarity_for,
+)
 from evenhand.solvers.balance.core.tiers import has_one_optimum_for_unplayed
 from evenhand.solvers.balance.diagnostics.binding import tight_constraints
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
@@ -49,12 +53,12 @@ def _within_limits(job: Job, solution: Solution) -> Solution:
     if not solution.certificate.admissible:
         raise _uncertified(solution)
     violation = feasible.violation(solution.levels)
-    if violation > (OPAQUE_TOLERANCE if is_solvers_word else LIMIT_TOLERANCE):
+    if violation > (OPAQUE_TOLERANCE if is_solvers_word else job.accuracy):
         broken = f"The answer of {solution.solver} breaks a limit by {violation:.2g}."
         if not is_raw:
             raise SolverError(f"{broken} Try another solver.")
         solution.notes.append(broken)
-    elif solution.certificate.holds:
+    elif solution.certificate.holds_to(job.accuracy):
         solution.status = "balanced"
     elif solution.is_cut_short and not is_raw:
         solution.status = "closest"
@@ -75,10 +79,10 @@ def _certify_closest(job: Job, solution: Solution, is_raw: bool) -> bool:
     problem, objective, feasible, z = job.problem, job.objective, job.feasible, solution.levels
     if is_raw and solution.certificate.residual <= _NEARLY_BALANCED * problem.scale:
         return False  # The solver's tolerance, and not a limit, may be all that stands in the way.
-    is_optimum = is_stationary(objective, feasible, z)
+    is_optimum = is_stationary(objective, feasible, z, stationarity_for(job.accuracy))
     if not is_optimum and (is_raw or objective.is_convex):
         return False
-    if feasible.knobs.counts is None and not tight_constraints(feasible, z):
+    if feasible.knobs.counts is None and not tight_constraints(feasible, z, job.accuracy):
         try:
             check_solvable(problem)
         except NoSolutionError as error:

@@ -16,6 +16,7 @@ from evenhand.solvers.duel import backward_induction
 from evenhand.solvers.duel.corners import Corners
 from evenhand.solvers.duel.solution import Endings, RoundSolution
 from evenhand.solvers.nash.batch import BatchSolver
+from evenhand.solvers.nash.certificate import GAP_TOLERANCE
 
 WIDEST_OPTIMAL = 1e-8
 # A plain duel's interval adds up the worst gaps of all its waves, and so is far too cautious.
@@ -50,8 +51,18 @@ class FightSolution:
     @property
     def holds(self) -> bool:
         low, high = self.interval
-        widest = _WIDEST_OPTIMAL_IF_PLAIN if is_plain(self.fight.duel) else WIDEST_OPTIMAL
-        return high - low <= widest and all(one.holds for one in self.rounds.values())
+        return high - low <= self._widest and all(one.holds for one in self.rounds.values())
+
+    def holds_to(self, accuracy: float) -> bool:
+        """Whether no state's gap is above it. The value's interval may widen in step with it."""
+        low, high = self.interval
+        return self.gap <= accuracy and high - low <= self._widest * max(
+            accuracy / GAP_TOLERANCE, 1
+        )
+
+    @property
+    def _widest(self) -> float:
+        return _WIDEST_OPTIMAL_IF_PLAIN if is_plain(self.fight.duel) else WIDEST_OPTIMAL
 
     def strategies(self, score: Score, state: int) -> tuple[Floats, Floats]:
         """Over all of each side's moves, in whatever situation."""

@@ -38,5 +38,6 @@ def test_saved_runs_are_not_repeated(tmp_path, monkeypatch):
     result = eh.compare("study.toml", save=saved)
     stored = [json.loads(line)["run"] for line in Path("runs.jsonl").read_text().splitlines()[1:]]
     assert f"Took {len(stored)} of the {len(stored)} runs from {saved}." in result.notes
+    assert "with warm starts and fixed tolerances" in result.notes[-1]
     for old, new in zip(stored, json.loads(result.to_json())["runs"], strict=True):
         assert old.items() <= new.items()

@@ -18,7 +18,8 @@ LEVEL_TOLERANCE = 1e-6
 class Certificate:
     payoffs: Floats
     leads: tuple[Floats, Floats]  # How far each row's and column's payoff is above the value.
-    tolerance: float
+    scale: float
+    least_tolerance: float  # What a kink or rounding leaves open.
     admissible: bool  # Every handicap is one that its function allows.
     step: float  # How far Newton's method would still move a level, beyond what noise explains.
     blur: float  # How far rounding noise leaves the levels open.
@@ -32,9 +33,17 @@ class Certificate:
         return float(self.misses.max())
 
     @property
+    def tolerance(self) -> float:
+        return max(RESIDUAL_TOLERANCE * self.scale, self.least_tolerance)
+
+    @property
     def holds(self) -> bool:
+        return self.holds_to(RESIDUAL_TOLERANCE)
+
+    def holds_to(self, accuracy: float) -> bool:
+        is_small = self.residual <= max(accuracy * self.scale, self.least_tolerance)
         # In a game that nearly falls apart, far-off handicaps can leave a tiny residual.
-        return self.admissible and self.residual <= self.tolerance and self.step <= LEVEL_TOLERANCE
+        return self.admissible and is_small and self.step <= max(accuracy, LEVEL_TOLERANCE)
 
 
 def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
@@ -54,7 +63,8 @@ def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
     # A cell that is not finite spoils its row's sum, whatever its weight.
     if not np.isfinite(leads[0]).all():
         admissible, step, blur = False, np.inf, 0.0
-    return Certificate(payoffs, leads, _tolerance(problem, payoffs), admissible, step, blur)
+    least = _least_tolerance(problem, payoffs)
+    return Certificate(payoffs, leads, problem.scale, least, admissible, step, blur)
 
 
 def _step_and_blur(here: Linearization) -> tuple[float, float]:
@@ -67,9 +77,9 @@ def _step_and_blur(here: Linearization) -> tuple[float, float]:
     return float((np.abs(step) - 8 * blurs).max()), float(blurs.max())
 
 
-def _tolerance(problem: BalanceProblem, payoffs: Floats) -> float:
+def _least_tolerance(problem: BalanceProblem, payoffs: Floats) -> float:
     steep = problem.function.near_kink(payoffs, KINK_TOLERANCE)
     if steep is not None and (steep & problem.movable).any():
         return KINK_TOLERANCE * problem.scale
     # Payoffs near a large value can't be written more finely than this.
-    return max(RESIDUAL_TOLERANCE * problem.scale, 2 * EPSILON * abs(problem.value))
+    return 2 * EPSILON * abs(problem.value)

@@ -10,6 +10,7 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
 
 OWN_OBJECTIVE = "custom"  # What results call a user's own.
@@ -27,6 +28,7 @@ class Job:
         languages: Those in which a model may be declared. There is one if the user named it.
         added: Those constraints of `feasible` that the user added to that model.
         has_opaque_constraints: Whether the user added others, which only the model can read.
+        accuracy: What the certificate asks of an answer within limits. Only studies change it.
     """
 
     feasible: BalanceLimits
@@ -39,6 +41,7 @@ class Job:
     added: tuple[LinearConstraint, ...] = ()
     has_opaque_constraints: bool = False
     notes: tuple[str, ...] = ()
+    accuracy: float = RESIDUAL_TOLERANCE
 
     @property
     def problem(self) -> BalanceProblem:

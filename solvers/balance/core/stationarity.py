@@ -9,13 +9,19 @@ from evenhand.solvers.balance.core.tiers import has_light, tiers
 from evenhand.solvers.limits.active_set import STILL
 from evenhand.solvers.limits.projection import room_left, turning, with_sizes
 
-_MOST_UNEXPLAINED = 1e-7
-_ACTIVE = 1e-7
+_TOLERANCE = 1e-7  # How near a limit is to bind, and how much of the gradient may stay unexplained.
 
 
-def is_stationary(objective: Objective, feasible: BalanceLimits, z: Floats) -> bool:
+def stationarity_for(accuracy: float) -> float:
+    """The usual tolerance, unless the accuracy is looser than it, or over 100 times as tight."""
+    return min(max(_TOLERANCE, accuracy), 100 * accuracy)
+
+
+def is_stationary(
+    objective: Objective, feasible: BalanceLimits, z: Floats, tolerance: float = _TOLERANCE
+) -> bool:
     """For the objective itself, whatever becomes of the strategies that it barely weighs."""
-    return line_multipliers(objective, feasible, z) is not None
+    return line_multipliers(objective, feasible, z, tolerance) is not None
 
 
 def is_stationary_for_light(objective: Objective, feasible: BalanceLimits, z: Floats) -> bool:
@@ -23,30 +29,33 @@ def is_stationary_for_light(objective: Objective, feasible: BalanceLimits, z: Fl
     if not isinstance(objective, SmoothObjective) or not has_light(objective.weights):
         return True
     return all(
-        _of_smooth(tier.objective.gradient(z), feasible, z, tier.moves)[1]
-        <= _MOST_UNEXPLAINED * _least_steepness(tier.objective, z)
+        _of_smooth(tier.objective.gradient(z), feasible, z, tier.moves, _TOLERANCE)[1]
+        <= _TOLERANCE * _least_steepness(tier.objective, z)
         for tier in tiers(objective, z)[1:]
     )
 
 
 def _least_steepness(objective: SmoothObjective, z: Floats) -> float:
     """Where payoffs saturate, a gradient is small although the strategy could still do better."""
-    is_off = (objective.weights > 0) & (np.abs(objective.residuals(z)) > _ACTIVE)
+    is_off = (objective.weights > 0) & (np.abs(objective.residuals(z)) > _TOLERANCE)
     return float(np.abs(objective.jacobian(z)[is_off]).sum(axis=1).min(initial=1))
 
 
-def line_multipliers(objective: Objective, feasible: BalanceLimits, z: Floats) -> Floats | None:
+def line_multipliers(
+    objective: Objective, feasible: BalanceLimits, z: Floats, tolerance: float = _TOLERANCE
+) -> Floats | None:
     """For each line of the polytope, its share in holding z against the objective's gradient.
 
     None if the lines that bind can't account for that gradient, so that z is no optimum.
     """
     if not isinstance(objective, SmoothObjective):
-        multipliers, unexplained = _of_worst_case(objective, feasible, z)
+        multipliers, unexplained = _of_worst_case(objective, feasible, z, tolerance)
     elif feasible.is_box:
-        multipliers, unexplained = _of_bounds(objective.gradient(z), feasible, z)
+        multipliers, unexplained = _of_bounds(objective.gradient(z), feasible, z, tolerance)
     else:
-        multipliers, unexplained = _of_smooth(objective.gradient(z), feasible, z, turning(len(z)))
-    return multipliers if unexplained <= _MOST_UNEXPLAINED else None
+        gradient = objective.gradient(z)
+        multipliers, unexplained = _of_smooth(gradient, feasible, z, turning(len(z)), tolerance)
+    return multipliers if unexplained <= tolerance else None
 
 
 def epigraph(slopes: Floats) -> Floats:
@@ -54,10 +63,12 @@ def epigraph(slopes: Floats) -> Floats:
     return np.column_stack([np.vstack([slopes, -slopes]), -np.ones(2 * len(slopes))])
 
 
-def _of_bounds(gradient: Floats, feasible: BalanceLimits, z: Floats) -> tuple[Floats, float]:
+def _of_bounds(
+    gradient: Floats, feasible: BalanceLimits, z: Floats, near: float
+) -> tuple[Floats, float]:
     """Without a matrix. Where two bounds hold one knob, the first takes it all."""
     lines, knobs, signs = feasible.polytope.entries
-    presses = (-feasible.excess(z)[lines] <= _ACTIVE) & (signs * gradient[knobs] < 0)
+    presses = (-feasible.excess(z)[lines] <= near) & (signs * gradient[knobs] < 0)
     held, first = np.unique(knobs[presses], return_index=True)
     multipliers = np.zeros(len(feasible.polytope.bound))
     multipliers[lines[presses][first]] = np.abs(gradient[held])
@@ -65,30 +76,31 @@ def _of_bounds(gradient: Floats, feasible: BalanceLimits, z: Floats) -> tuple[Fl
 
 
 def _of_smooth(
-    gradient: Floats, feasible: BalanceLimits, z: Floats, turns: Floats
+    gradient: Floats, feasible: BalanceLimits, z: Floats, turns: Floats, near: float
 ) -> tuple[Floats, float]:
     moves = with_sizes(feasible, turns)
-    return _balanced(gradient @ moves[: len(z)], feasible, z, moves, np.empty((0, moves.shape[1])))
+    no_more = np.empty((0, moves.shape[1]))
+    return _balanced(gradient @ moves[: len(z)], feasible, z, moves, no_more, near)
 
 
 def _of_worst_case(
-    objective: Objective, feasible: BalanceLimits, z: Floats
+    objective: Objective, feasible: BalanceLimits, z: Floats, near: float
 ) -> tuple[Floats, float]:
     moves, residuals = with_sizes(feasible, turning(len(z))), objective.residuals(z)
-    is_worst = np.append(residuals, -residuals) >= np.abs(residuals).max() - _ACTIVE
+    is_worst = np.append(residuals, -residuals) >= np.abs(residuals).max() - near
     worst = epigraph(objective.jacobian(z) @ moves[: len(z)])[is_worst]
     gradient = np.append(np.zeros(moves.shape[1]), 1)
-    return _balanced(gradient, feasible, z, np.pad(moves, ((0, 0), (0, 1))), worst)
+    return _balanced(gradient, feasible, z, np.pad(moves, ((0, 0), (0, 1))), worst, near)
 
 
 def _balanced(
-    gradient: Floats, feasible: BalanceLimits, z: Floats, moves: Floats, more: Floats
+    gradient: Floats, feasible: BalanceLimits, z: Floats, moves: Floats, more: Floats, near: float
 ) -> tuple[Floats, float]:
     """The multipliers of the lines that bind, with `more` beside them, and what is left over."""
     from scipy.optimize import nnls
 
     room = room_left(feasible, z)
-    multipliers, tight = np.zeros(len(room)), np.flatnonzero(room <= _ACTIVE)
+    multipliers, tight = np.zeros(len(room)), np.flatnonzero(room <= near)
     stated = feasible.polytope.along(tight, moves)
     stated[np.abs(stated) < STILL] = 0
     binding = np.vstack([stated, more]).T

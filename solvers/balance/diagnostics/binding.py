@@ -28,10 +28,10 @@ def with_tight_apart(feasible: BalanceLimits, z: Floats) -> BalanceLimits:
     return feasible.apart(_tight_lines(feasible, z))
 
 
-def tight_constraints(feasible: BalanceLimits, z: Floats) -> list[Constraint]:
-    """The user's items that leave no room at z."""
+def tight_constraints(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -> list[Constraint]:
+    """The user's items that leave no room at z, if that is known to this accuracy."""
     near = _least_room(feasible, z)
-    tight = set(feasible.polytope.owners[_tight_lines(feasible, z)].tolist())
+    tight = set(feasible.polytope.owners[_tight_lines(feasible, z, accuracy)].tolist())
 
     def is_tight(index: int, item: Constraint) -> bool:
         if isinstance(item, CountConstraint):
@@ -48,8 +48,9 @@ def tight_constraints(feasible: BalanceLimits, z: Floats) -> list[Constraint]:
     ]
 
 
-def _tight_lines(feasible: BalanceLimits, z: Floats) -> Mask:
-    return (feasible.excess(z) > -_least_room(feasible, z)) & (feasible.polytope.lengths > 0)
+def _tight_lines(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -> Mask:
+    near = max(_least_room(feasible, z), accuracy)
+    return (feasible.excess(z) > -near) & (feasible.polytope.lengths > 0)
 
 
 def _least_room(feasible: BalanceLimits, z: Floats) -> float:

@@ -38,7 +38,7 @@ def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
             "relative."
         )
     )
-    return difference <= SINKHORN_TOLERANCE + 8 * solution.certificate.blur
+    return difference <= max(SINKHORN_TOLERANCE, 10 * job.accuracy) + 8 * solution.certificate.blur
 
 
 def _is_clipped_sinkhorns_problem(job: Job) -> bool:

@@ -17,10 +17,11 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.reading.limits import files_named_in, read_limits
-from evenhand.studies.runs import LimitsFile
+from evenhand.studies.runs import ACCURACY, STARTS, LimitsFile
 from evenhand.studies.tasks.catalog import TASKS
 
 _MOST_SEEDS = 10_000
+_TIGHTEST, _LOOSEST = 1e-12, 1e-2
 _Item = TypeVar("_Item")
 
 
@@ -39,6 +40,8 @@ class Choices:
     time_limit: float = 60.0
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     limits: LimitsFile | None = None
+    accuracies: tuple[float, ...] = (ACCURACY,)
+    start: str = "cold"
 
     def overridden(self, given: Mapping[str, Any], folder: Path = Path()) -> Self:
         """Check what is `given`, and put it in place. Options are replaced solver by solver."""
@@ -81,6 +84,20 @@ def _seeds(given: Any) -> tuple[int, ...]:
     return tuple(range(count))
 
 
+def _accuracies(given: Any) -> tuple[float, ...]:
+    return _distinct([given] if isinstance(given, Number) else given, "accuracy level", _accuracy)
+
+
+def _accuracy(given: Any) -> float:
+    accuracy = to_positive(given, "An accuracy")
+    if not _TIGHTEST <= accuracy <= _LOOSEST:
+        raise InputError(
+            f"The accuracy {accuracy:g} is out of range. Give one from {_TIGHTEST:g} to "
+            f"{_LOOSEST:g}, such as 1e-6."
+        )
+    return accuracy
+
+
 def _options(given: Any) -> dict[str, dict[str, Any]]:
     if not isinstance(given, Mapping) or not all(isinstance(o, Mapping) for o in given.values()):
         raise InputError(
@@ -119,5 +136,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "resources": resource_caps,
     "time_limit": lambda given: to_positive(given, "The time limit"),
     "options": _options,
+    "accuracies": _accuracies,
+    "start": lambda given: _name(given, "start", STARTS),
 }
 KEYS = [*_CHECKS, "limits"]

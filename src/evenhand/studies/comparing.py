@@ -41,6 +41,8 @@ def compare(
     time_limit: float | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     limits: str | os.PathLike[str] | None = None,
+    accuracies: float | Iterable[float] | None = None,
+    start: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     save: str | os.PathLike[str] | None = None,
@@ -65,6 +67,10 @@ def compare(
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
         limits: A TOML file of design limits, for balancing.
+        accuracies: One or several, from 1e-12 to 1e-2. Each sets the solvers' tolerances, and
+            scores their answers. The default is 1e-9.
+        start: Where balancing sets out: "cold", the default, knows nothing of the chart, and
+            "warm" is the first guess that `balance` makes.
         jobs: How many local processes run at once. The default, 1, gives the truest times.
         scheduler: Instead of `jobs`, the address of a Dask scheduler.
         save: A file that keeps each run as it ends. Runs that it already holds are not repeated.
@@ -98,6 +104,8 @@ def compare(
         time_limit=time_limit,
         options=options,
         limits=limits,
+        accuracies=accuracies,
+        start=start,
     )
     return study.run(executor, None if save is None else Path(save), progress)
 
@@ -127,6 +135,11 @@ class Study:
         runs = _reusable(journal, keys) if journal else {}
         if runs:
             notes.append(f"Took {len(runs)} of the {len(trials)} runs from {save}.")
+        if early := sum(run.has_finished and run.passed_options is None for run in runs.values()):
+            notes.append(
+                f"An earlier release made {early} of those, with warm starts and fixed tolerances. "
+                "Save to a new file to make them again."
+            )
         waiting = [index for index in range(len(trials)) if index not in runs]
 
         def keep(position: int, outcome: Run | Lost) -> None:

@@ -13,8 +13,10 @@ from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text
 from evenhand.problems.game import Game
 from evenhand.solvers.backends.base import Solver
 from evenhand.studies import environment
-from evenhand.studies.runs import LimitsFile, Source, Trial
+from evenhand.studies.runs import ACCURACY, LimitsFile, Source, Trial
 
+# Choices that the first fingerprints lacked. Leaving out their defaults keeps those valid.
+_UNSAID: dict[str, list[Any]] = {"limits": [None], "accuracy": [ACCURACY], "start": [None, "cold"]}
 _MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
 
 
@@ -23,7 +25,7 @@ def fingerprints(trials: Sequence[Trial]) -> list[str]:
     added = {trial.solver: trial.added for trial in trials if trial.added}
     of_solver = {name: _of_solver(solver) for name, solver in added.items()}
     inputs = (
-        {key: item for key, item in vars(trial).items() if key != "limits"}
+        {key: item for key, item in vars(trial).items() if item not in _UNSAID.get(key, ())}
         | ({"limits": of_limits(trial.limits)} if trial.limits else {})
         | {
             "source": of_source(trial.source),

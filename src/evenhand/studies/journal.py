@@ -27,4 +27,6 @@ class Journal:
 def _run(saved: dict[str, Any]) -> Run:
     items: dict[str, Any] = {key.name: saved[key.name] for key in fields(Run) if key.name in saved}
     items["shape"], items["hp"] = tuple(items["shape"]), items["hp"] and tuple(items["hp"])
+    if items["task"] == "balance":
+        items.setdefault("start", "warm")  # Releases that did not record it knew no other.
     return Run(**items)

@@ -1,8 +1,10 @@
 """One trial in a worker process: warm up, time the solver, and score its raw answer."""
 
 import gc
+import json
 import math
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -22,6 +24,8 @@ from evenhand.studies.tasks.catalog import task_kind
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
 _SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
 _SECONDS_TO_IMPORT = 30.0
+# A solver measures its error in its own way, so it may need tolerances this much below an accuracy.
+_MARGINS = (1, 1e2, 1e4)
 
 _warm: set[tuple[str | None, ...]] = set()
 
@@ -53,10 +57,51 @@ def measure(trial: Trial) -> Run:
         versions=environment.versions(trial.solver),
     )
     _warm_up(trial, solver, run)
+    first, *tighter = _tolerances(task, trial)
+    kept = _attempted(task, trial, replace(run, tolerance=first))
+    for tolerance in tighter:
+        if kept.status != "inaccurate":
+            break
+        again = _attempted(task, trial, replace(run, tolerance=tolerance))
+        kept = kept if again.status == "failed" else again
+    return kept
+
+
+def _tolerances(task: Task, trial: Trial) -> list[float | None]:
+    """From loose to tight, those that change the solver's options. None if none does."""
+    found: list[float | None] = []
+    seen = [task.passed(_settings(trial, math.inf))]  # No real tolerance gives these options.
+    for margin in _MARGINS:
+        tolerance = float(f"{trial.accuracy / margin:.12g}")
+        if (options := task.passed(_settings(trial, tolerance))) not in seen:
+            seen.append(options)
+            found.append(tolerance)
+    return found or [None]
+
+
+def _settings(trial: Trial, tolerance: float | None) -> Settings:
+    return Settings(
+        trial.solver,
+        trial.options,
+        trial.time_limit,
+        verbose=False,
+        refine=False,
+        tolerance=tolerance,
+    )
+
+
+def _attempted(task: Task, trial: Trial, run: Run) -> Run:
+    settings = _settings(trial, run.tolerance or trial.accuracy)
+    run = replace(run, passed_options=_plain(task.passed(settings)))
     checkpoint(run, trial.time_limit + _GRACE_SECONDS)
-    run, answer = _timed(task, trial, run)
+    run, answer = _timed(task, settings, run)
     checkpoint(run)
     return run if answer is None else _scored(task, answer, run)
+
+
+def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON holds them. A registered solver's defaults may be any objects."""
+    return dict(json.loads(json.dumps(options, default=repr, skipkeys=True), parse_constant=str))
 
 
 def lost_run(trial: Trial, lost: Lost) -> Run:
@@ -90,34 +135,29 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
         # A short time limit would cut this off before the last of its imports.
         toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
         with suppress(EvenhandError):
-            _timed(kind(toy, solver), toy, run)
+            _timed(kind(toy, solver), _settings(toy, toy.accuracy), run)
         gc.collect()
         gc.freeze()  # Or some unlucky run would pay for a search through all the libraries.
     gc.collect()
 
 
-def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
+def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
     """The run with its times, and the answer if there is one."""
     solves: list[SolverRun] = []
-    settings = Settings(
-        trial.solver,
-        trial.options,
-        trial.time_limit,
-        verbose=False,
-        refine=False,
-        runs=solves,
-    )
+    settings, limit = replace(settings, runs=solves), settings.time_limit or math.inf
     answer, reason = None, None
-    start, clock = time.perf_counter(), Clock(trial.solver, trial.time_limit)
+    start, clock = time.perf_counter(), Clock(settings.solver, limit)
     try:
         answer = task.attempt(settings, clock)
     except SolverError as error:
         reason = str(error).split(". Try another")[0].removesuffix(".") + "."
     except BaseException as error:  # A panic in Rust is no `Exception`, and nor is `sys.exit`.
-        reason = f"{trial.solver} raised {error!r}."
+        reason = f"{settings.solver} raised {error!r}."
     seconds = time.perf_counter() - start
 
     run = replace(run, reason=reason)
+    if solves:
+        run = replace(run, passed_options=_plain(solves[-1].options))
     if task.backend is None:
         iterations = clock.iterations if task.counts_iterations else 0
         run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
@@ -130,15 +170,15 @@ def _timed(task: Task, trial: Trial, run: Run) -> tuple[Run, Any]:
             solve_seconds=solving,
             iterations=sum(counts) if counts else None,
         )
-    if seconds >= trial.time_limit:
-        reason = f"It did not finish within the time limit of {trial.time_limit:g} s."
+    if seconds >= limit:
+        reason = f"It did not finish within the time limit of {limit:g} s."
         run = replace(run, status="timeout", reason=reason)
     return run, answer
 
 
 def _scored(task: Task, answer: Any, run: Run) -> Run:
     try:
-        score = task.score(answer)
+        score = task.score(answer, run.accuracy)
     except Exception as error:  # A wild answer can break the linear algebra.
         return replace(run, reason=run.reason or f"Its answer can't be scored: {error!r}.")
     if not math.isfinite(score.residual):

@@ -34,6 +34,7 @@ _NEEDED_TASKS = {
     "handicaps": ["balance"],
     "objectives": ["balance"],
     "limits": ["balance"],
+    "start": ["balance"],
     "modelers": ["nash", "duel"],
     "hp": ["duel"],
     "resources": ["duel"],
@@ -80,10 +81,8 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
         for trial in own:
             limits = trial.limits.name if trial.limits else None
             row = (trial.problem, trial.task, trial.handicap, limits, trial.hp, trial.seed)
-            if (
-                trials.setdefault((*row, trial.solver, trial.objective, trial.modeler), trial)
-                != trial
-            ):
+            way = (trial.accuracy, trial.solver, trial.objective, trial.modeler)
+            if trials.setdefault((*row, *way), trial) != trial:
                 raise InputError(
                     f"{trial.problem} is in the study twice. Leave one out, or give each a name "
                     "of its own in a study file."
@@ -99,8 +98,8 @@ def _trials(entry: Entry) -> Iterator[Trial]:
         for handicap in _handicaps(entry) if task == "balance" else [None]:
             if handicap and limits:
                 _check_limits(entry, handicap, limits)
-            for seed, (solver, objective, modeler) in product(
-                choices.seeds, _contenders(task, handicap, limits, choices)
+            for accuracy, seed, (solver, objective, modeler) in product(
+                choices.accuracies, choices.seeds, _contenders(task, handicap, limits, choices)
             ):
                 yield Trial(
                     problem=entry.name,
@@ -116,6 +115,8 @@ def _trials(entry: Entry) -> Iterator[Trial]:
                     time_limit=choices.time_limit,
                     options=choices.options.get(solver, {}),
                     limits=limits,
+                    accuracy=accuracy,
+                    start=choices.start if task == "balance" else None,
                 )
 
 
@@ -149,7 +150,9 @@ def _handicaps(entry: Entry) -> list[str]:
 
 @np.errstate(all="ignore")
 def _check_limits(entry: Entry, handicap: str, limits: LimitsFile) -> None:
-    problem, _ = balancing_problem(entry.source, handicap, entry.choices.seeds[0])
+    problem, _ = balancing_problem(
+        entry.source, handicap, entry.choices.seeds[0], entry.choices.start
+    )
     with suppress(NoSolutionError):  # Its runs say so.
         if balance_limits(problem, limits.limits).is_integer:
             raise InputError(

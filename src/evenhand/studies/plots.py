@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import cycle
-from statistics import median
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -14,20 +13,31 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 from evenhand.problems.messages import printable
 from evenhand.reports.figures.notebook import NotebookFigure
 from evenhand.studies.runs import Run
-from evenhand.studies.summaries import by_solver, grouped, performance_ratios, task_name
+from evenhand.studies.summaries import (
+    by_solver,
+    contests,
+    grouped,
+    mean_seconds,
+    performance_ratios,
+    spread,
+    sweeps_accuracy,
+    task_name,
+)
 
 # Okabe and Ito's colours, with grey for their yellow. Markers and dashes tell lines apart as well.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "black", "grey")
 _MARKERS = "osD^vPX*<>h"
 _DASHES = ("-", "--", "-.", ":")
+_HOLLOW = {"linestyle": "", "markerfacecolor": "white"}
+_CROSSED = {"linestyle": "", "marker": "x", "markersize": 14}
 _PANELS_ACROSS = 3
 _Styles = dict[str, dict[str, Any]]
 
 
 def profile(runs: Sequence[Run]) -> Figure:
-    by_task = grouped(runs, lambda run: run.task)
-    panels = {task: performance_ratios(own) for task, own in by_task.items()}
-    styles = _styles(by_task.values())
+    groups, is_sweep = contests(runs).values(), sweeps_accuracy(runs)
+    panels = {own[0].task + _to(own[0]) * is_sweep: performance_ratios(own) for own in groups}
+    styles = _styles(groups)
     figure, every_axes = _figure(list(panels), styles)
     for axes, ratios in zip(every_axes, panels.values(), strict=True):
         finite = {name: [x for x in own if x < math.inf] for name, own in ratios.items()}
@@ -49,14 +59,17 @@ def profile(runs: Sequence[Run]) -> Figure:
 
 
 def scaling(runs: Sequence[Run]) -> Figure:
-    by_task = grouped(runs, lambda run: run.task)
-    styles = _styles(by_task.values())
-    panels: dict[str, dict[str, list[Run]]] = {_panel(run): {} for run in runs}
-    for own in by_task.values():
+    groups, is_sweep = contests(runs).values(), sweeps_accuracy(runs)
+    styles = _styles(groups)
+
+    def title_of(run: Run) -> str:
+        return _panel(run) + _to(run) * is_sweep
+
+    panels: dict[str, dict[str, list[Run]]] = {title_of(run): {} for run in runs}
+    for own in groups:
         for name, group in by_solver(own).items():
-            for title, part in grouped(group, _panel).items():
-                if any(run.has_finished for run in part):
-                    panels[title][name] = part
+            for title, part in grouped(group, title_of).items():
+                panels[title][name] = part
     figure, every_axes = _figure(list(panels), styles)
     for axes, lines in zip(every_axes, panels.values(), strict=True):
         for name, group in lines.items():
@@ -65,23 +78,33 @@ def scaling(runs: Sequence[Run]) -> Figure:
             axes.set(xlim=_decades(*axes.dataLim.intervalx), ylim=_decades(*axes.dataLim.intervaly))
             axes.tick_params(which="minor", labelbottom=False, labelleft=False)
         else:
-            axes.text(0.5, 0.5, "No run finished", ha="center", transform=axes.transAxes)
+            axes.text(0.5, 0.5, "No solver ran", ha="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
-        axes.set(xlabel="Cells", ylabel="Seconds to build and solve")
+        axes.set(xlabel="Cells", ylabel="Mean seconds to build and solve")
+    keys = ["Bars span the seeds."] * (len({run.seed for run in runs}) > 1)
     if any(run.has_run and not run.is_certified for run in runs):
-        figure.supxlabel("A hollow marker has runs without a certified answer.", size="medium")
+        keys.append("Hollow: some runs are uncertified, and count as the time limit.")
+    if any(run.status == "timeout" for run in runs):
+        keys.append("Crossed: some timed out.")
+    figure.supxlabel("\n".join(keys), size="small")
     return figure
 
 
 def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
-    by_size = sorted(grouped(runs, _cells).items())
-    sizes = {cells: same for cells, same in by_size if any(run.has_finished for run in same)}
-    seconds = [median(run.seconds for run in same if run.has_finished) for same in sizes.values()]
-    uncertified = [not all(run.is_certified for run in same) for same in sizes.values()]
+    sizes = dict(sorted(grouped(runs, _cells).items()))
+    seconds = [mean_seconds(same) for same in sizes.values()]
     axes.loglog(list(sizes), seconds, **style)
-    if any(uncertified):
-        hollow = style | {"linestyle": "", "markerfacecolor": "white", "markevery": uncertified}
-        axes.loglog(list(sizes), seconds, **hollow)
+    lows, highs = zip(*map(spread, sizes.values()), strict=True)
+    axes.vlines(list(sizes), lows, highs, color=style["color"], linewidth=3, alpha=0.4)
+    uncertified = [not all(run.is_certified for run in same) for same in sizes.values()]
+    late = [any(run.status == "timeout" for run in same) for same in sizes.values()]
+    for where, look in ((uncertified, _HOLLOW), (late, _CROSSED)):
+        if any(where):
+            axes.loglog(list(sizes), seconds, markevery=where, **style | look)
+
+
+def _to(run: Run) -> str:
+    return f", to {run.accuracy:g}"
 
 
 def _decades(low: float, high: float) -> tuple[float, float]:

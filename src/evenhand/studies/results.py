@@ -28,7 +28,7 @@ class StudyResult(Result):
     """A comparison of solvers, as `compare` returns it. Print it for its tables.
 
     Attributes:
-        runs: One for each problem, formulation, solver and seed, in the order of the study.
+        runs: One for each problem, formulation, accuracy, seed and solver, in that order.
         solver: All that ran, joined by commas.
 
     Example:
@@ -96,7 +96,7 @@ class StudyResult(Result):
             path: A .png, .svg or .pdf file to save it in.
 
         Returns:
-            The Matplotlib figure, with a panel for each task.
+            The Matplotlib figure, with a panel for each task and accuracy.
 
         Raises:
             InputError: The extension names no format, or the file can't be written.
@@ -113,13 +113,15 @@ class StudyResult(Result):
             return self._saved(plots.profile(self.runs), path)
 
     def plot_scaling(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Draw the finished runs' times against the sizes of their problems.
+        """Draw the mean times, and their spread over seeds, against the sizes of the problems.
+
+        A run without a certified answer counts as the time limit.
 
         Args:
             path: A .png, .svg or .pdf file to save it in.
 
         Returns:
-            The Matplotlib figure, with a panel for each task and family.
+            The Matplotlib figure, with a panel for each task, family and accuracy.
 
         Raises:
             InputError: The extension names no format, or the file can't be written.
@@ -146,7 +148,8 @@ class StudyResult(Result):
 
     def _parts(self) -> list[str | Table]:
         runs = self.runs
-        ranking = [summaries.ranking(runs)] if any(run.has_run for run in runs) else []
+        has_run = any(run.has_run for run in runs)
+        ranking = (summaries.ranking(runs), summaries.method(runs)) if has_run else ()
         return [
             summaries.details(runs),
             *summaries.reasons(runs),

@@ -10,6 +10,10 @@ from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.limits.base import Limit
 from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
+
+ACCURACY = RESIDUAL_TOLERANCE  # What the certificate asks outside a study.
+STARTS = ("cold", "warm")
 
 Source: TypeAlias = Game | Duel | Family
 Status: TypeAlias = Literal[
@@ -42,10 +46,14 @@ class Run:
         solver: The solver that was asked for.
         chosen: The solver that "auto" stood for.
         objective, modeler: The balancing model, and the model's language.
-        options, time_limit: The solver's options, and the seconds that it was allowed.
-        status: "balanced", "closest" or "optimal" if the certificate holds, and "inaccurate" if
-            not. Without an answer it is "failed", "timeout", "crashed", "missing", "unsuited" or
-            "impossible".
+        options, time_limit: The options that were given for the solver, and the seconds allowed.
+        accuracy: What the answer was scored by.
+        tolerance: What the solver's own tolerances were set to, where it takes one so tight.
+        passed_options: All the options that the solver was passed.
+        start: For balancing, "cold" or "warm".
+        status: "balanced", "closest" or "optimal" if the certificate holds to the accuracy, and
+            "inaccurate" if not. Without an answer it is "failed", "timeout", "crashed", "missing",
+            "unsuited" or "impossible".
         reason: What went wrong, in words.
         residual: A balance's residual, a Nash gap, or the largest gap at any state of a duel.
         distance: The largest distance from the reference, in handicaps (relative for ratios), play
@@ -82,6 +90,10 @@ class Run:
     versions: dict[str, str] = field(default_factory=dict)
     chosen: str | None = None
     limits: str | None = None
+    accuracy: float = ACCURACY
+    tolerance: float | None = None
+    passed_options: dict[str, Any] | None = None
+    start: str | None = None
 
     @property
     def is_certified(self) -> bool:
@@ -128,6 +140,8 @@ class Trial:
     time_limit: float
     options: Mapping[str, Any]
     limits: LimitsFile | None
+    accuracy: float
+    start: str | None
 
     def record(self, status: Status, reason: str | None = None) -> Run:
         """The run, as far as it is known without running."""
@@ -149,6 +163,8 @@ class Trial:
             time_limit=self.time_limit,
             options=dict(self.options),
             limits=self.limits.name if self.limits else None,
+            accuracy=self.accuracy,
+            start=self.start,
         )
 
 

@@ -12,6 +12,7 @@ from evenhand.studies.runs import Run
 
 _Key = TypeVar("_Key", bound=Hashable)
 _SHORTEST_TIME = 1e-9  # In seconds. It keeps a time of 0 out of ratios and logarithms.
+_SHIFT = 0.01  # In seconds. Differences between times far below it count for little in a mean.
 
 
 def grouped(runs: Iterable[Run], key: Callable[[Run], _Key]) -> dict[_Key, list[Run]]:
@@ -27,13 +28,38 @@ def task_name(run: Run) -> str:
     return f"duel {run.hp[0]} x {run.hp[1]}" if run.hp else run.handicap or run.task
 
 
+def contests(runs: Sequence[Run]) -> dict[tuple[str, float], list[Run]]:
+    """The runs that are ranked together, by task and accuracy."""
+    return grouped(runs, lambda run: (run.task, run.accuracy))
+
+
+def sweeps_accuracy(runs: Sequence[Run]) -> bool:
+    return len({run.accuracy for run in runs}) > 1
+
+
+def charged_seconds(run: Run) -> float:
+    """A run without a certified answer costs the whole time limit, however soon it gave up."""
+    return run.seconds if run.is_certified else run.time_limit
+
+
+def mean_seconds(runs: Iterable[Run]) -> float:
+    """The shifted geometric mean of the charged times."""
+    return geometric_mean(charged_seconds(run) + _SHIFT for run in runs) - _SHIFT
+
+
+def spread(runs: Iterable[Run]) -> tuple[float, float]:
+    """The least and the greatest of the seeds' own means."""
+    means = [mean_seconds(own) for own in grouped(runs, lambda run: run.seed).values()]
+    return min(means), max(means)
+
+
 def instance(run: Run) -> tuple[str, str, int]:
     """The same for runs that solved the very same thing."""
     return run.problem, task_name(run), run.seed
 
 
 def by_solver(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """One task's runs that took place, by solver, and by model too if a solver tried several."""
+    """One contest's runs that took place, by solver, and by model too if a solver tried several."""
     real = [run for run in runs if run.has_run]
     meetings = Counter((run.solver, instance(run)) for run in real)
     varied = {solver for (solver, _), count in meetings.items() if count > 1}
@@ -48,7 +74,7 @@ def by_solver(runs: Sequence[Run]) -> dict[str, list[Run]]:
 
 
 def performance_ratios(runs: Sequence[Run]) -> dict[str, list[float]]:
-    """Dolan and Moré's ratios for one task: each time over the best on the same problem.
+    """Dolan and Moré's ratios for one contest: each time over the best on the same problem.
 
     Every solver gets one for every problem, which is infinite without a certified answer.
     """
@@ -68,47 +94,62 @@ def performance_ratios(runs: Sequence[Run]) -> dict[str, list[float]]:
 
 def details(runs: Sequence[Run]) -> Table:
     """A line for each problem and solver, over all seeds."""
-    lines = grouped(
-        runs, lambda r: (r.problem, task_name(r), _solver_label(r), r.objective or r.modeler or "")
-    )
+    lines = grouped(runs, lambda run: (_line_names(run), run.accuracy))
     groups = list(lines.values())
     headings = ("Problem", "Task", "Solver", "Model")
     counts = [[run.iterations for run in group if run.iterations is not None] for group in groups]
     return Table(
         [
-            *map(Column, headings, zip(*lines, strict=True)),
+            *map(Column, headings, zip(*(names for names, _ in lines), strict=True)),
+            *_accuracies(groups),
             Column("Status", [_statuses(group) for group in groups]),
             _worst("Residual", groups, lambda run: run.residual),
             _worst("Distance", groups, lambda run: run.distance),
-            _milliseconds("Build ms", groups, lambda run: run.build_seconds, median),
-            _milliseconds("Solve ms", groups, lambda run: run.solve_seconds, median),
+            _median_times("Build ms", groups, lambda run: run.build_seconds),
+            _median_times("Solve ms", groups, lambda run: run.solve_seconds),
             Column("Iterations", [str(median_low(own)) if own else "" for own in counts], ">"),
+            *_spreads(groups),
         ]
     )
 
 
 def ranking(runs: Sequence[Run]) -> Table:
-    """A line for each task and solver, over all problems."""
+    """A line for each task, accuracy and solver, over all problems."""
     names, groups, wins = [], [], []
-    for task, own in grouped(runs, lambda run: run.task).items():
+    for own in contests(runs).values():
         ratios = performance_ratios(own)
         for name, group in by_solver(own).items():
-            names.append((task, name))
+            names.append(name)
             groups.append(group)
             wins.append(ratios[name].count(1))
     certified = [f"{sum(run.is_certified for run in group)} of {len(group)}" for group in groups]
-    finished = [[run for run in group if run.has_finished] for group in groups]
+    timeouts = [sum(run.status == "timeout" for run in group) for group in groups]
     return Table(
         [
-            Column("Task", [task for task, _ in names]),
-            Column("Solver", [name for _, name in names]),
+            Column("Task", [group[0].task for group in groups]),
+            *_accuracies(groups),
+            Column("Solver", names),
             Column("Certified", certified, ">"),
+            Column("Timeouts", timeouts, "d"),
             Column("Fastest", wins, "d"),
             _worst("Residual", groups, lambda run: run.residual),
-            _milliseconds("Build ms", finished, lambda run: run.build_seconds, _geometric_mean),
-            _milliseconds("Solve ms", finished, lambda run: run.solve_seconds, _geometric_mean),
+            Column("Mean ms", [_milliseconds(mean_seconds(group)) for group in groups], ">"),
+            *_spreads(groups),
         ],
-        "Over all problems, with the worst residual and finished runs' geometric mean times:",
+        "Over the problems that each solver suits:",
+    )
+
+
+def method(runs: Sequence[Run]) -> str:
+    """What a reader of the tables must know of how the runs were made and summed up."""
+    real = [run for run in runs if run.has_run]
+    accuracies = listing(dict.fromkeys(f"{run.accuracy:g}" for run in real), most=len(real))
+    starts = " and ".join(sorted({run.start for run in real if run.start}))
+    limits = listing(dict.fromkeys(f"{run.time_limit:g}" for run in real), last="or")
+    return (
+        f"Answers are scored to {accuracies}{f', from {starts} starts' if starts else ''}. Means "
+        f"are geometric, shifted by {1000 * _SHIFT:g} ms, and a run without a certified answer "
+        f"counts as the time limit of {limits} s."
     )
 
 
@@ -130,8 +171,24 @@ def machines(runs: Sequence[Run]) -> list[str]:
     return sentences
 
 
-def _solver_label(run: Run) -> str:
-    return f"{run.solver}: {run.chosen}" if run.chosen else run.solver
+def _line_names(run: Run) -> tuple[str, str, str, str]:
+    solver = f"{run.solver}: {run.chosen}" if run.chosen else run.solver
+    return run.problem, task_name(run), solver, run.objective or run.modeler or ""
+
+
+def _accuracies(groups: list[list[Run]]) -> list[Column]:
+    firsts = [group[0] for group in groups]
+    column = Column("Accuracy", [run.accuracy for run in firsts], "g")
+    return [column] if sweeps_accuracy(firsts) else []
+
+
+def _spreads(groups: list[list[Run]]) -> list[Column]:
+    real = [[run for run in group if run.has_run] for group in groups]
+    cells = [
+        " to ".join(map(_milliseconds, spread(own))) if len({run.seed for run in own}) > 1 else ""
+        for own in real
+    ]
+    return [Column("Seeds ms", cells, ">")] if any(cells) else []
 
 
 def _statuses(runs: list[Run]) -> str:
@@ -150,16 +207,12 @@ def _worst(heading: str, groups: list[list[Run]], measure: Callable[[Run], float
     return Column(heading, [f"{max(own):.1e}" if own else "" for own in known], ">")
 
 
-def _milliseconds(
-    heading: str,
-    groups: list[list[Run]],
-    measure: Callable[[Run], float | None],
-    middle: Callable[[list[float]], float],
+def _median_times(
+    heading: str, groups: list[list[Run]], measure: Callable[[Run], float | None]
 ) -> Column:
     known = (_known(group, measure) for group in groups)
-    return Column(heading, [f"{1000 * middle(own):.2f}" if own else "" for own in known], ">")
+    return Column(heading, [_milliseconds(median(own)) if own else "" for own in known], ">")
 
 
-def _geometric_mean(seconds: list[float]) -> float:
-    """Times of 0 are left out: a direct method builds nothing, and would make the mean 0."""
-    return geometric_mean([one for one in seconds if one > 0] or [_SHORTEST_TIME])
+def _milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:z.{2 if seconds < 1 else 0}f}"

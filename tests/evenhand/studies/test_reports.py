@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from numpy.testing import assert_allclose
 
 import evenhand as eh
 from evenhand.studies.runs import Run
@@ -64,23 +65,42 @@ def test_the_performance_profile():
 def test_the_scaling_plot():
     (axes,) = RESULT.plot_scaling().axes
     a, hollow, b = curves(axes)
-    assert (a, b) == ([[4, 1], [9, 8], [16, 1]], [[4, 3], [9, 2], [16, 36]])
+    assert_allclose([a, b], [[[4, 1], [9, 8], [16, 60]], [[4, 3], [9, 2], [16, 36]]])
     assert (hollow, axes.lines[1].get_markevery()) == (a, [False, False, True])
 
 
+def ranking(result):
+    return [line.split() for line in str(result).split("\n\n")[-2].splitlines()[3:]]
+
+
 def test_the_summary_table():
-    lines = [line.split() for line in str(RESULT).splitlines()[-2:]]
-    assert lines == [
-        ["balance", "a", "2", "of", "3", "1", "5.0e-01", "500.00", "1500.00"],
-        ["balance", "b", "3", "of", "3", "2", "1.0e-12", "1500.00", "4500.00"],
+    """The means are (1.01·8.01·60.01)^⅓ − 0.01 and (3.01·2.01·36.01)^⅓ − 0.01."""
+    assert ranking(RESULT) == [
+        ["balance", "a", "2", "of", "3", "0", "1", "5.0e-01", "7849"],
+        ["balance", "b", "3", "of", "3", "0", "2", "1.0e-12", "6007"],
     ]
+
+
+def test_each_accuracy_is_ranked_and_drawn_apart():
+    result = result_of(
+        *(made_up(name, "p", seconds, accuracy=1e-3) for name, seconds in (("a", 1), ("b", 2))),
+        *(made_up(name, "p", seconds) for name, seconds in (("a", 9), ("b", 3))),
+    )
+    assert [(line[1], line[2], line[7]) for line in ranking(result)] == [
+        ("0.001", "a", "1"),
+        ("0.001", "b", "0"),
+        ("1e-09", "a", "0"),
+        ("1e-09", "b", "1"),
+    ]
+    titles = [axes.get_title() for axes in result.plot_scaling().axes]
+    assert titles == ["logistic, to 0.001", "logistic, to 1e-09"]
 
 
 def test_seeds_share_a_line_and_formulations_do_not():
     runs = [made_up("a", "p", seconds, seed=seconds, objective="potential") for seconds in (4, 8)]
     runs += [replace(runs[0], seed=0, status="timeout", solve_seconds=60)]
     text = " ".join(str(result_of(*runs, replace(runs[0], objective="worst-case"))).split())
-    assert "p logistic a potential 2 balanced, 1 timeout 1.0e-12 1000.00 6000.00" in text
+    assert "p logistic a potential 2 balanced, 1 timeout 1.0e-12 1000 6000 4000 to 60000" in text
     assert "a (potential) 2 of 3" in text
     assert "a (worst-case) 1 of 1" in text
 
@@ -164,16 +184,20 @@ def test_files_are_written_though_the_pipe_is_closed(command, in_process, monkey
 
 
 def test_failures_do_not_flatter_a_solver():
-    """Only the runs of 4 s and 16 s count, and only the first of those built a model."""
+    """Shifted, its times are 0.01 and 1 at the first size, and 0.16 and 1 at the second."""
     result = result_of(
-        made_up("a", "p", 4),
-        made_up("a", "p", 1e-6, "failed", seed=1),
-        made_up("a", "q", 16, shape=(3, 3), build_seconds=0.0),
-        made_up("a", "r", 60, "timeout", shape=(4, 4)),
+        made_up("a", "p", 0, time_limit=0.99),
+        made_up("a", "p", 1e-6, "failed", seed=1, time_limit=0.99),
+        made_up("a", "q", 0.15, shape=(3, 3), time_limit=0.99),
+        made_up("a", "q", 5, "timeout", shape=(3, 3), seed=1, time_limit=0.99),
+        made_up("b", "q", 0, "crashed", shape=(3, 3), time_limit=0.99),
     )
-    assert str(result).split()[-2:] == ["1000.00", "6000.00"]
+    assert " ".join(ranking(result)[0]) == "balance a 2 of 4 1 2 1.0e-12 190.00 30.00 to 990.00"
     (axes,) = result.plot_scaling().axes
-    assert (curves(axes)[0], axes.lines[1].get_markevery()) == ([[4, 4], [9, 12]], [True, False])
+    a, hollow, crossed, b, _ = axes.lines
+    assert_allclose([*a.get_xydata(), *b.get_xydata()], [[4, 0.09], [9, 0.39], [9, 0.99]])
+    assert (hollow.get_markevery(), crossed.get_markevery()) == ([True, True], [False, True])
+    assert_allclose(axes.collections[0].get_segments()[1], [[9, 0.15], [9, 0.99]])
 
 
 @pytest.mark.parametrize("draw", [RESULT.plot_profile, RESULT.plot_scaling])

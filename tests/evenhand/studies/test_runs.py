@@ -33,7 +33,7 @@ def test_the_shipped_study(command, in_process):
     assert document["solver"] == "clarabel, highs, ipopt, newton, scipy, scs, simplex, sinkhorn"
     assert len({run["problem"] for run in document["runs"]}) == 7
     for run in document["runs"]:
-        is_sure = run["solver"] in ("highs", "newton", "scipy", "simplex", "sinkhorn")
+        is_sure = run["solver"] != "clarabel"  # It stalls on the potential of pokemon-dual.
         assert run["status"] in ("balanced", "optimal", *["inaccurate"] * (not is_sure)), run
         assert run["residual"] < 1e-3
         assert run["solve_seconds"] > 0

@@ -35,10 +35,12 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     path.write_bytes(SAVED.read_bytes())
     pinned = [json.loads(line)["run"] for line in SAVED.read_text().splitlines()[1:]]
     read = json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()]))
-    assert read == [old | {"chosen": None, "limits": None} for old in pinned]
+    added = dict.fromkeys(["chosen", "limits", "tolerance", "passed_options"]) | {"accuracy": 1e-9}
+    starts = {"balance": "warm", "duel": None}
+    assert read == [old | added | {"start": starts[old["task"]]} for old in pinned]
 
     result = eh.compare(["sparse:4", "street-fight"], solvers=["sinkhorn", "simplex"], hp=(2, 2))
-    measured = ("build_seconds", "solve_seconds", "machine", "versions", "reason")
+    measured = ("build_seconds", "solve_seconds", "machine", "versions", "reason", "iterations")
     for old, new in zip(pinned, json.loads(result.to_json())["runs"], strict=True):
         for key in old.keys() - measured:
             assert new[key] == pytest.approx(old[key], abs=1e-9), key
@@ -69,7 +71,8 @@ def test_only_new_or_changed_runs_are_made(study, tmp_path, monkeypatch):
     chart.write_text("1,2\n3,1\n")
     assert (study(chart), study(chart), study(chart, seeds=3)) == (1, 0, 2)
     assert study(chart, time_limit=5) == study(chart, options={"newton": {"max_iter": 9}}) == 1
-    assert study(chart, handicaps="additive") == 1
+    assert study(chart, handicaps="additive") == study(chart, start="warm") == 1
+    assert study(chart, accuracies=[1e-9, 1e-6]) == 1
     chart.write_text("1,2\n3,1.5\n")
     assert (study(chart), study(chart)) == (1, 0)
     monkeypatch.setattr(environment, "packages", lambda _: {"numpy": "99"})

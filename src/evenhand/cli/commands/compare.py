@@ -59,6 +59,12 @@ def compare(
     limits: Annotated[
         list[str] | None, option("FILE.toml", "Balance within the limits in this file.")
     ] = None,
+    accuracies: Annotated[
+        str | None, option("A,B,...", "Set tolerances and score answers by each. Default: 1e-9.")
+    ] = None,
+    start: Annotated[
+        str | None, option("cold|warm", "Where balancing sets out. Default: cold.")
+    ] = None,
     jobs: Annotated[int | None, option("N", "How many runs at once. Default: 1.")] = None,
     scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler.")] = None,
     save: Annotated[
@@ -93,6 +99,8 @@ def compare(
             time_limit=time_limit,
             options=_by_solver(options),
             limits=limits[0] if limits else None,
+            accuracies=accuracies,
+            start=start,
         )
     tables, plots = out or [], [path for path in (profile, scaling) if path]
     _check_outputs(tables, plots, save, study.files)

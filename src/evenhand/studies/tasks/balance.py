@@ -14,7 +14,7 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import selection
-from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.base import Method, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.direct import sinkhorn
@@ -25,6 +25,7 @@ from evenhand.studies.tasks.base import Score, Task
 
 class Balancing(Task):
     certified = "balanced"
+    _method: Method | None
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         assert trial.handicap
@@ -33,7 +34,9 @@ class Balancing(Task):
             models = formulations(function, trial.objective)
             self._formulation, self.backend = selection.balance_backend(solver, function, models)
             self.objective = self._formulation.objective
-        self._problem, self._planted = balancing_problem(trial.source, trial.handicap, trial.seed)
+        self._problem, self._planted = balancing_problem(
+            trial.source, trial.handicap, trial.seed, trial.start
+        )
         if self._planted is None:
             self._problem = checked_limits(self._problem, []).knobs.problem
 
@@ -63,10 +66,10 @@ class Balancing(Task):
         self._solve_declared(model.native, settings, clock)
         return model.slot_levels()
 
-    def score(self, answer: Floats) -> Score:
+    def score(self, answer: Floats, accuracy: float) -> Score:
         problem, levels = self._problem, self._problem.centred(answer)
         found = certificate_of(problem, problem.function.to_handicaps(levels))
-        score = Score(found.holds, found.residual)
+        score = Score(found.holds_to(accuracy), found.residual)
         if self._planted is not None:
             off = levels - problem.function.to_levels(self._planted)
             return score.off_by(problem, off, "planted")
@@ -81,10 +84,12 @@ class Balancing(Task):
 
 
 def balancing_problem(
-    source: Source, handicap: str, seed: int
+    source: Source, handicap: str, seed: int, start: str | None
 ) -> tuple[BalanceProblem, Floats | None]:
     """The balancing problem, and its planted handicaps if it has any."""
     if isinstance(source, Family):
-        return source.balancing(handicap, seed)
-    assert isinstance(source, Game)
-    return build_problem(source, handicap), None
+        problem, planted = source.balancing(handicap, seed)
+    else:
+        assert isinstance(source, Game)
+        problem, planted = build_problem(source, handicap), None
+    return replace(problem, starts_cold=start == "cold"), planted

@@ -9,7 +9,8 @@ import numpy as np
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Backend, Solver, stopped
+from evenhand.solvers.backends.base import Backend, LimitedMethod, Method, Solver, stopped
+from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.studies.runs import Status, Trial
 
@@ -39,6 +40,7 @@ class Task(ABC):
     counts_iterations = True  # Whether a direct method checks its clock once an iteration.
     backend: Backend | None = None  # None for a direct method.
     objective: str | None = None
+    _method: Method | LimitedMethod | None = None
 
     @abstractmethod
     def __init__(self, trial: Trial, solver: Solver) -> None: ...
@@ -65,7 +67,12 @@ class Task(ABC):
         """The part that is timed: build the model if there is one, and get the raw answer."""
 
     @abstractmethod
-    def score(self, answer: Any) -> Score: ...
+    def score(self, answer: Any, accuracy: float) -> Score: ...
+
+    def passed(self, settings: Settings) -> Options:
+        """The options that the solver will get."""
+        runner = self.backend or self._method
+        return runner.passed(settings) if runner else {}
 
     def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> None:
         assert self.backend

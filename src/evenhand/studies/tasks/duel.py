@@ -47,8 +47,9 @@ class Dueling(LinearProgramTask):
     def attempt(self, settings: Settings, clock: Clock) -> FightSolution:
         return solve_fight(self._fight, batch_solver(settings, self._languages, self._fight))
 
-    def score(self, answer: FightSolution) -> Score:
+    def score(self, answer: FightSolution, accuracy: float) -> Score:
+        holds = answer.holds_to(accuracy)
         if self._hit_chance is None:
-            return Score(answer.holds, answer.gap)
+            return Score(holds, answer.gap)
         off = answer.values() - simple_fight(self._hit_chance, self._fight.size)
-        return Score(answer.holds, answer.gap, float(np.abs(off).max()), "planted")
+        return Score(holds, answer.gap, float(np.abs(off).max()), "planted")

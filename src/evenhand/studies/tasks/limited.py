@@ -8,10 +8,9 @@ from evenhand.models.catalog import formulations
 from evenhand.problems.errors import SolverError
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.limits.continuous import Bounds
-from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import selection
-from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.base import LimitedMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.job import Job
@@ -29,6 +28,7 @@ class LimitedBalancing(Task):
     """Every solver minimizes the trial's objective, once, from the same point within the limits."""
 
     certified = "balanced"
+    _method: LimitedMethod | None
     choice_of_auto = staticmethod(Balancing.choice_of_auto)
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
@@ -43,7 +43,7 @@ class LimitedBalancing(Task):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
         self.counts_iterations = bool(self._method and self._method.counts_iterations)
-        problem, _ = balancing_problem(trial.source, trial.handicap, trial.seed)
+        problem, _ = balancing_problem(trial.source, trial.handicap, trial.seed, trial.start)
         raw = Settings(solver.name, {}, None, verbose=False, refine=False)
         feasible = checked_limits(problem, trial.limits.limits)
         self._job = with_limits(Job(feasible, trial.objective, names_objective=True, settings=raw))
@@ -77,15 +77,16 @@ class LimitedBalancing(Task):
         self._solve_declared(model.native, settings, clock)
         return np.where(np.isnan(z := model.knob_levels()), self._start, z)
 
-    def score(self, answer: Floats) -> Score:
+    def score(self, answer: Floats, accuracy: float) -> Score:
         objective, feasible = self._job.objective, self._job.feasible
-        found = certify(self._job, Solution(feasible.knobs, answer, "the solver", objective.name))
+        job = replace(self._job, accuracy=accuracy)
+        found = certify(job, Solution(feasible.knobs, answer, "the solver", objective.name))
         holds = found.status != "inaccurate"
         score = Score(
             holds,
             found.certificate.residual,
             is_closest=found.status == "closest",
-            reason=None if holds else _fault(feasible.violation(answer)),
+            reason=None if holds else _fault(feasible.violation(answer), accuracy),
         )
         if objective.name != "potential":  # Only the potential is sure to have one optimum.
             return score
@@ -96,7 +97,7 @@ class LimitedBalancing(Task):
         return score.off_by(feasible.knobs.problem, off, "newton")
 
 
-def _fault(violation: float) -> str:
-    if violation > LIMIT_TOLERANCE:
+def _fault(violation: float, accuracy: float) -> str:
+    if violation > accuracy:
         return f"Its answer breaks a limit by {violation:.0e}."
     return "Its answer keeps the limits, but is not the best within them."

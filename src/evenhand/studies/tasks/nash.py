@@ -15,7 +15,7 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import certificate as nash_certificate
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 from evenhand.solvers.nash.solve import pure_safety, rescaled, safe_size
-from evenhand.studies.runs import Trial
+from evenhand.studies.runs import ACCURACY, Trial
 from evenhand.studies.tasks.base import Score, Task
 
 
@@ -61,9 +61,14 @@ class Nash(LinearProgramTask):
         x, y = model.strategies()
         return x[0], y[0]
 
-    def score(self, answer: tuple[Floats, Floats]) -> Score:
-        found = nash_certificate.certify(self._chart, *answer).times(self._unit)
+    def score(self, answer: tuple[Floats, Floats], accuracy: float) -> Score:
+        found = nash_certificate.certify(self._chart, *answer)
+        # At a saddle point there are no stakes, and no interior point would ever be near enough.
+        leads = np.abs(self._chart - found.value)
+        scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
+        holds = bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
+        gap = found.gap * self._unit
         if not self._planted:
-            return Score(found.holds, found.gap)
+            return Score(holds, gap)
         off = np.concatenate([found.x, found.y]) - np.concatenate(self._planted)
-        return Score(found.holds, found.gap, float(np.abs(off).max()), "planted")
+        return Score(holds, gap, float(np.abs(off).max()), "planted")
