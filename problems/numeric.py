@@ -2,6 +2,8 @@
 
 import math
 import re
+import unicodedata
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,6 +45,16 @@ def to_number(item: Any, what: str) -> float:
         shown = (repr(item[:40]) if item.strip() else "empty") if isinstance(item, str) else item
         raise InputError(f"{what} is {shown}. Give a finite number, such as 2, 0.5 or 1/3.")
     return number
+
+
+def to_amount(item: Any, what: str, whole: float | None = 1) -> float:
+    """As `to_number`, but also "½", and "15%" if there is a whole for it to be a part of."""
+    text = item.strip() if isinstance(item, str) else ""
+    if re.fullmatch("[¼-¾⅐-⅞]", text):
+        return unicodedata.numeric(text)
+    if whole and text.endswith("%") and (percent := number_or_none(text[:-1])) is not None:
+        return float(Decimal(repr(percent)) * Decimal(str(whole)) / 100)  # So 55.1% is 0.551.
+    return to_number(item, what)
 
 
 def to_positive(item: Any, what: str) -> float:

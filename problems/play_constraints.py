@@ -10,7 +10,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
-from evenhand.problems.numeric import EPSILON, Floats, to_number
+from evenhand.problems.numeric import EPSILON, Floats, to_amount
 from evenhand.problems.options import as_typed, option
 
 Side: TypeAlias = Literal["row", "col"]
@@ -78,7 +78,7 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
     bounds = []
     for name, *ends in _triples(rates):
         low, high = (
-            default if end is None else to_number(end, f"A bound on the play rate of {name}")
+            default if end is None else to_amount(end, f"A bound on the play rate of {name}")
             for end, default in zip(ends, (0.0, 1.0), strict=True)
         )
         if not 0 <= low <= high <= 1:

@@ -10,7 +10,7 @@ from evenhand.problems.balance.break_even import roots
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.numeric import Floats, to_number
+from evenhand.problems.numeric import Floats, to_amount
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import Rates, rate_bounds
 
@@ -107,7 +107,7 @@ def _checked_range(play_range: Any) -> tuple[float, float]:
     name = option("play_range")
     try:
         ends = (0, 1) if play_range is None else play_range
-        low, high = (to_number(end, f"An end of {name}") for end in ends)
+        low, high = (to_amount(end, f"An end of {name}") for end in ends)
     except InputError:
         raise
     except (TypeError, ValueError):

@@ -11,7 +11,7 @@ from evenhand.problems.edit.problem import EditProblem
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game, cell_name, extremes
 from evenhand.problems.messages import position, span
-from evenhand.problems.numeric import Floats, Ints, power_of_two, to_number, to_positive
+from evenhand.problems.numeric import Floats, Ints, power_of_two, to_amount, to_positive
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from
 from evenhand.problems.symmetry import check_spelling, is_symmetric, mirror_of, rows_of_cols
@@ -34,13 +34,13 @@ class CellRules:
 
 def build_edit(
     game: Game,
-    value: float | None,
+    value: float | str | None,
     levels: Iterable[float | str] | None,
     weights: tuple[Weights | None, Weights | None],
     rules: CellRules,
     *,
     unique: bool,
-    margin: float | None,
+    margin: float | str | None,
     symmetric: bool | None,
 ) -> EditProblem:
     if game.payoffs.size > (most := MOST_CELLS if levels is None else MOST_CELLS_WITH_LEVELS):
@@ -49,7 +49,7 @@ def build_edit(
             f"{' with levels' * (levels is not None)}. Use balance, which takes far more."
         )
     notes = list(game.notes)
-    value = None if value is None else to_number(value, "The value")
+    value = None if value is None else to_amount(value, "The value", game.out_of)
     x, y = target_mix(weights[0], game.rows, "row"), target_mix(weights[1], game.cols, "column")
     opposite, top = None, game.out_of
     if (rows := _shared_roster(game, symmetric, notes)) is not None:
@@ -71,11 +71,13 @@ def build_edit(
     prices = np.ones(game.payoffs.shape)
     for cells, (price,) in _entries(game, rules.prices, "price", 1, opposite):
         prices.flat[cells] = to_positive(price, "A price")
-    allowed = None if levels is None else _levels(levels)
+    allowed = None if levels is None else _levels(levels, top)
     unit = _unit(game, value, allowed)
     # With levels, any margin above the solvers' tolerances finds the same charts.
     usual = 10.0 ** (math.floor(math.log10(2 * unit)) - (2 if allowed is None else 4)) * unique
-    margin = usual if margin is None else to_positive(margin, "The margin")
+    if margin is not None:
+        margin = to_positive(to_amount(margin, "The margin", top), "The margin")
+    margin = margin or usual
     return EditProblem(
         game, x, y, value, opposite, low, high, prices, allowed, unique, margin, unit, tuple(notes)
     )
@@ -112,7 +114,7 @@ def _ranges(
 ) -> tuple[Floats, Floats]:
     """A kept cell is free of the common bounds, but not of its own."""
     cells = game.payoffs
-    low, high = (np.full(cells.shape, end) for end in _ends(rules.bounds, "The bounds"))
+    low, high = (np.full(cells.shape, end) for end in _ends(rules.bounds, "The bounds", top))
     is_kept = (cells == 0) & bool(rules.keep_immunities)
     for chosen, _ in _entries(game, rules.keep, "kept cell", 0, opposite):
         is_kept.flat[chosen] = True
@@ -120,12 +122,12 @@ def _ranges(
         is_kept |= is_kept.flat[opposite] | (opposite == np.arange(cells.size).reshape(cells.shape))
     own_low, own_high = np.full(cells.shape, -np.inf), np.full(cells.shape, np.inf)
     for chosen, ends in _entries(game, rules.cell_bounds, "cell's bound", 2, None):
-        own_low.flat[chosen], own_high.flat[chosen] = _ends(ends, "A cell's bounds")
+        own_low.flat[chosen], own_high.flat[chosen] = _ends(ends, "A cell's bounds", top)
     if top:
         low, high = low.clip(min=0), high.clip(max=top)
     low = np.maximum(np.where(is_kept, cells, low), own_low)
     high = np.minimum(np.where(is_kept, cells, high), own_high)
-    if opposite is not None:
+    if opposite is not None and (low <= high).all():  # Or the error would quote mirrored ends.
         total = cells + cells.flat[opposite]
         mirrored = total - high.flat[opposite], total - low.flat[opposite]
         low = np.where(is_kept, low, np.maximum(low, mirrored[0]))
@@ -143,17 +145,26 @@ def _ranges(
     return np.minimum(low, high), high
 
 
-def _ends(given: Any, what: str) -> tuple[float, float]:
+def _ends(given: Any, what: str, top: float | None) -> tuple[float, float]:
     ends = [None, None] if given is None else list(given) if _is_list(given) else []
     if len(ends) != 2:
         raise InputError(f"{what} are {given!r}. Give the lowest and the highest payoff.")
     low, high = (
-        far if end is None or str(end) == str(far) else to_number(end, f"One of {what.lower()}")
+        far if end is None or str(end) == str(far) else to_amount(end, "A bound", top)
         for end, far in zip(ends, (-math.inf, math.inf), strict=True)
     )
     if low > high:
         raise InputError(f"{what} are {low:g} and {high:g}. Give the lower one first.")
+    _check_scale(low, high, what, top)
     return low, high
+
+
+def _check_scale(low: float, high: float, what: str, top: float | None) -> None:
+    if top and (low > top or high < 0):
+        raise InputError(
+            f"{what} are {span(low, high)}, but the cells are win rates {span(0, top)}. Give "
+            "numbers on that scale, or percentages such as 55%."
+        )
 
 
 def _entries(
@@ -184,9 +195,11 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if _is_list(given) else [given]
 
 
-def _levels(given: Any) -> Floats:
-    if not _is_list(given) or not (levels := [to_number(level, "A level") for level in given]):
+def _levels(given: Any, top: float | None) -> Floats:
+    levels = [to_amount(level, "A level", top) for level in given] if _is_list(given) else []
+    if not levels:
         raise InputError(f"The levels are {given!r}. Give a list of payoffs, such as [0, 0.5, 1].")
+    _check_scale(min(levels), max(levels), "The levels", top)
     return np.unique(levels)
 
 

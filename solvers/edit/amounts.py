@@ -160,7 +160,8 @@ def _lasting_tie(job: EditJob, rng: np.random.Generator) -> Exception:
     if not rows:
         return SolverError(
             f"Found no edit that makes the target the only equilibrium, with "
-            f"{limits_in_force(problem)}. Loosen the bounds, or change the value."
+            f"{limits_in_force(problem)}. Bounds, or the ends of the scale, may hold cells in a "
+            "tie. Loosen those limits, or change the target."
         )
     return NoSolutionError(
         "The target can't be the only equilibrium: however the other cells change, the kept ones "

@@ -51,11 +51,17 @@ class Point:
             by_mix[len(leads) :, : len(leads)] = -leads.T
         return LeastSquaresObjective(knobs).jacobian(self.z), by_mix
 
-    def is_stationary(self) -> bool:
-        """Whether the equations, and the limits that bind, account for the patch's gradient."""
-        from scipy.linalg import null_space
-        from scipy.optimize import nnls
+    def stepped_to_balance(self) -> "Point":
+        """After the shortest Newton step that keeps the binding limits, if that misses less."""
+        turns, equal, binding = self._linearized()
+        lines = np.vstack([equal, binding])
+        misses = np.pad(self.residuals, (0, len(lines) - len(self.residuals)))
+        by_turns, by_mix = np.split(np.linalg.lstsq(lines, -misses, 1e-7)[0], [turns.shape[1]])
+        stepped = Point(self.band, self.z + turns @ by_turns, self.band.nearest(self.mix + by_mix))
+        return min(self, stepped, key=lambda point: point.miss)
 
+    def _linearized(self) -> tuple[Floats, Floats, Floats]:
+        """How turns move z, and by the turns and the mix: the equations, and what binds."""
         band, limits, z = self.band, self.limits, self.z
         moves = with_sizes(limits, turning(len(z)))
         by_z, by_mix = self.slopes()
@@ -70,7 +76,15 @@ class Point:
         binding = np.vstack(
             [np.pad(tight, ((0, 0), (0, len(rates)))), np.pad(held, ((0, 0), (turns, 0)))]
         )
-        gradient = np.append((z - limits.knobs.origin) @ moves[: len(z)], 0 * self.mix)
+        return moves[: len(z)], equal, binding
+
+    def is_stationary(self) -> bool:
+        """Whether the equations, and the limits that bind, account for the patch's gradient."""
+        from scipy.linalg import null_space
+        from scipy.optimize import nnls
+
+        turns, equal, binding = self._linearized()
+        gradient = np.append((self.z - self.limits.knobs.origin) @ turns, 0 * self.mix)
         free = null_space(equal, 1e-9)
         pull, lines = gradient @ free, (binding @ free).T
         lines[:, np.abs(lines).max(axis=0, initial=0) < 1e-9] = 0

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from evenhand.problems.errors import TimeLimitError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import EPSILON, Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.direct.scipy_ import slsqp_limits, slsqp_options
@@ -53,6 +53,8 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
     passed = [np.concatenate([band.limits.point(start.z), start.mix / unit, [0]])]
     low, high = passed[0] - _FARTHEST, passed[0] + _FARTHEST
     low[rates], high[rates] = band.low / unit, band.high / unit
+    # SLSQP goes on until the misses sum to less than ftol, so that must exceed their rounding.
+    ftol = 1e-14 + count * EPSILON * abs(band.problem.value) / band.problem.scale
     with suppress(TimeLimitError):  # The last point still has a mix to balance.
         found = minimize(
             cost,
@@ -61,7 +63,7 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
             jac=True,
             bounds=Bounds(low, high),
             constraints=constraints,
-            options=slsqp_options({"maxiter": 300, **options}),
+            options=slsqp_options({"maxiter": 300, "ftol": ftol, **options}),
             callback=lambda at: passed.append(at.copy()),
         )
         passed.append(found.x)

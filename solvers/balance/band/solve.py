@@ -10,7 +10,6 @@ from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.messages import Detail
-from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import failure, stopped
@@ -31,6 +30,7 @@ _SHARE_FOR_THE_MIX = 0.7  # Of the time. The rest is for balancing that mix, if 
 _SHARES_OF_BAND = (0.75, 0.5, 0.25, 0.0)
 _SECONDS_FOR_NARROWER = 20.0
 _NEARLY_BALANCED = 1e-6
+_STALLED = 1e-10  # SLSQP may stop this short of balance, where the patch can shrink no more.
 
 
 def solve_in_band(
@@ -38,7 +38,7 @@ def solve_in_band(
 ) -> tuple[Solution, tuple[PatchSize, ...]]:
     if stated.limits.is_integer:
         raise InputError(
-            f"{option('play_range')} takes no steps, whole costs, limit on changes or tables. Run "
+            "A band of play rates takes no steps, whole costs, limit on changes or tables. Run "
             "it without them, and give the mix that it finds as the target weights."
         )
     band = replace(stated, limits=stated.limits.plus(positive_costs(stated.limits.knobs)))
@@ -101,6 +101,8 @@ class _Run:
                 <= NEAR * self._band.problem.function.unit
             ):
                 raise SolverError(f"{self.name} stopped far from the least patch. Try scipy.")
+        if self._settings.refine and point.miss > _STALLED:
+            point = point.stepped_to_balance()
         return point, self._certified(point, is_refined=point is not raw)
 
     def _solve(self, start: Point, nearest: bool) -> Point:
@@ -131,7 +133,8 @@ class _Run:
         job = Job(limits, None, names_objective=False, settings=settings, is_limited=True)
         explain(job, solution := certify(job, solution))
         if is_refined:
-            solution.notes.append(Detail(f"SLSQP refined the answer of {self.name}."))
+            method = "SLSQP" if self._declared else "A Newton step"
+            solution.notes.append(Detail(f"{method} refined the answer of {self.name}."))
         is_stationary = point.is_stationary()
         solution.is_proved_best = is_stationary and self._band.is_convex
         if not solution.is_proved_best:

@@ -22,7 +22,6 @@ from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.discrete import has_costs
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
-from evenhand.problems.options import option
 from evenhand.problems.play_constraints import Rates
 from evenhand.problems.provenance import made_from
 from evenhand.problems.weights import Weights
@@ -115,7 +114,7 @@ def balance(
             result = _within_band(band, listed, objective, settings, modeler)
     else:
         raise InputError(
-            f"Target weights fix the mix, and {option('play_range')} leaves it open. Give only one."
+            "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
         )
     return made_from(result, game, listed)
 

@@ -18,16 +18,16 @@ _SECONDS_WITH_LEVELS = 60
 
 def edit(
     game: Game | ArrayLike,
-    value: float | None = None,
+    value: float | str | None = None,
     levels: Iterable[float | str] | None = None,
     *,
     keep: Iterable[Iterable[str]] = (),
     keep_immunities: bool = False,
-    bounds: tuple[float | None, float | None] | None = None,
+    bounds: tuple[float | str | None, float | str | None] | None = None,
     cell_bounds: ByCell = (),
     prices: ByCell = (),
     unique: bool = False,
-    margin: float | None = None,
+    margin: float | str | None = None,
     row_weights: Weights | None = None,
     col_weights: Weights | None = None,
     symmetric: bool | None = None,
@@ -39,7 +39,8 @@ def edit(
 ) -> EditResult:
     """Change a chart's cells as little as possible, so that a target mix is an equilibrium.
 
-    A cell is named by its row and its column, and "*" stands for every row or every column.
+    A cell is named by its row and its column, and "*" stands for every row or every column. A
+    payoff may be text such as "1/2", or in a chart of win rates "55%".
 
     Args:
         game: A `Game`, or anything that `Game` takes.

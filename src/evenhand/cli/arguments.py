@@ -9,7 +9,7 @@ import typer
 import evenhand as eh
 from evenhand.cli.flag_groups import JOINT
 from evenhand.cli.output import print_notes
-from evenhand.problems.numeric import number_or_none, to_number
+from evenhand.problems.numeric import number_or_none, to_amount, to_number
 from evenhand.reading import read_weights
 from evenhand.writing.files import is_file
 
@@ -87,7 +87,7 @@ def _rate(joined: str) -> tuple[str, float, float]:
     name, *ends = joined.split(JOINT)
     if len(ends) < 2:
         raise eh.InputError("--rate lacks a word. Write --rate NAME LO HI.")
-    low, high = (to_number(end, f"A bound of --rate {name}") for end in ends)
+    low, high = (to_amount(end, f"A bound of --rate {name}") for end in ends)
     return name, low, high
 
 

@@ -8,7 +8,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
 from evenhand.results.tables import Table
 
-_FRACTIONS = {0.25: "¼", 0.5: "½", 0.75: "¾"}
+_FRACTIONS = {"0.25": "¼", "0.5": "½", "0.75": "¾"}
 _MOST_LINES = 200
 
 
@@ -29,12 +29,12 @@ class CellChange:
     def __str__(self) -> str:
         return self._line(_FRACTIONS)
 
-    def _line(self, fractions: dict[float, str]) -> str:
+    def _line(self, fractions: dict[str, str]) -> str:
         ends = self.before, self.after
         digits = next((k for k in range(5, 17) if len({f"{end:.{k}g}" for end in ends}) > 1), 17)
-        if not all(end in fractions or end.is_integer() for end in ends):
-            fractions = {}
-        before, after = (fractions.get(end, f"{end:z.{digits}g}") for end in ends)
+        before, after = texts = [f"{end:z.{digits}g}" for end in ends]
+        if all(text in fractions or float(text).is_integer() for text in texts):
+            before, after = (fractions.get(text, text) for text in texts)
         return f"{self.row} against {self.col}: {before} → {after}"
 
 

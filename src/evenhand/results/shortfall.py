@@ -87,7 +87,7 @@ def band_tables(sizes: Sequence[PatchSize]) -> dict[str, Table]:
         Column("to", [one.high for one in sizes], ".1%"),
         Column("Size of the patch", [one.size for one in sizes], ".5g"),
     ]
-    caption = "A narrower band needs a larger patch. Its size is the root mean square handicap."
+    caption = "A patch's size is the root mean square change of a handicap, or of a ratio's log."
     if any(one.size is None for one in sizes):
         caption += " Where it is blank, no balance was found."
     return {"Narrower bands": Table(columns, caption)}

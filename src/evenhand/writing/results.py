@@ -92,11 +92,12 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
     check_game_target(path, inputs_of(game), outcomes=outcomes)
     content: str | bytes
     if path.suffix.lower() == ".xlsx":
+        from evenhand.reports.views.base import Charts
         from evenhand.writing.workbook import workbook
 
         even = game.out_of / 2 if game.out_of else float(game.payoffs.mean())
         with drafting(path):
-            content = workbook({}, {"Chart": game}, even, notes=())
+            content = workbook({}, Charts({"Chart": game}, even), notes=())
     else:
         with drafting(path):
             content = _chart_text(game, path.suffix.lower(), outcomes)
@@ -162,9 +163,8 @@ def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".xlsx":
         from evenhand.writing.workbook import workbook
 
-        charts = view.charts()
         notes = [*view.advice(), *view.workbook_notes(), *without_details(result.notes)]
-        return workbook(view.sheets(), charts.games, charts.value, notes)
+        return workbook(view.sheets(), view.charts(), notes)
     from evenhand.reports.figures.drawing import picture
 
     return picture(view.drawing(figure).rows, suffix[1:])

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.formatting.rule import ColorScale, FormatObject, Rule
-from openpyxl.styles import Alignment, Color, Font, PatternFill
+from openpyxl.styles import Alignment, Border, Color, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.writer.excel import ExcelWriter
@@ -18,9 +19,11 @@ from rich.cells import cell_len
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
+from evenhand.problems.numeric import Mask
 from evenhand.reading.formats import round_trip
 from evenhand.reading.text.grid import shorten
 from evenhand.reports.figures.scales import colour_range
+from evenhand.reports.views.base import Charts
 from evenhand.results.tables import Table, number_spec
 from evenhand.writing.csv_ import corner_of
 from evenhand.writing.files import check_names
@@ -30,19 +33,19 @@ _MOST_LETTERS, _MOST_COLUMNS, _MOST_LINES = 32_767, 16_384, 1_048_576
 _BLUE, _WHITE, _RED = "67A9CF", "FFFFFF", "EF8A62"
 _HEADER = {"font": Font("Calibri", 11, bold=True), "fill": PatternFill("solid", fgColor="E8E8E8")}
 _ABOVE_NUMBERS = {**_HEADER, "alignment": Alignment(horizontal="right")}
+_EDGE = Side("medium")
+_MARKED = {"font": _HEADER["font"], "border": Border(_EDGE, _EDGE, _EDGE, _EDGE)}
 _PROSE = {"alignment": Alignment(wrap_text=True, vertical="top")}
 
 
-def workbook(
-    tables: Mapping[str, Table], charts: Mapping[str, Game], value: float, notes: Sequence[str]
-) -> bytes:
+def workbook(tables: Mapping[str, Table], charts: Charts, notes: Sequence[str]) -> bytes:
     """A sheet for each table and chart, and one of notes. `read_game` takes the last chart."""
-    for game in charts.values():
+    for game in charts.games.values():
         _check_fit(game)
         check_names(game, allows_nul=True)
     book, content = Workbook(write_only=True), io.BytesIO()
     try:
-        _add_results(book, tables, charts, value)
+        _add_results(book, tables, charts)
         if notes:
             _add_notes(book.create_sheet("Notes"), notes)
         # `book.save` would leave its archive open after an error.
@@ -62,17 +65,15 @@ def _abandon(book: Any) -> None:
                 writer.close()
 
 
-def _add_results(
-    book: Workbook, tables: Mapping[str, Table], charts: Mapping[str, Game], value: float
-) -> None:
+def _add_results(book: Workbook, tables: Mapping[str, Table], charts: Charts) -> None:
     for title, table in tables.items():
         _add_table(book.create_sheet(title), table)
-    low, high = colour_range(value, [game.payoffs for game in charts.values()])
-    stops = [FormatObject("num", val=stop) for stop in (low, value, high)]
+    low, high = colour_range(charts.value, [game.payoffs for game in charts.games.values()])
+    stops = [FormatObject("num", val=stop) for stop in (low, charts.value, high)]
     scale = ColorScale(stops, [Color(colour) for colour in (_BLUE, _WHITE, _RED)])
-    for title, game in charts.items():
+    for title, game in charts.games.items():
         sheet = book.create_sheet(title)
-        cells = _add_chart(sheet, game)
+        cells = _add_chart(sheet, game, charts.marked)
         sheet.conditional_formatting.add(cells, Rule("colorScale", colorScale=scale))
         mark = DefinedName(round_trip.CHART_NAME, attr_text=f"'{title}'!$A$1")
         book.defined_names[round_trip.CHART_NAME] = mark
@@ -103,7 +104,7 @@ def _add_table(sheet: Any, table: Table) -> None:
         sheet.append([_cell(sheet, one, number_format=shown) for one, shown in pairs])
 
 
-def _add_chart(sheet: Any, game: Game) -> str:
+def _add_chart(sheet: Any, game: Game, marked: Mask | None) -> str:
     """Returns the range of the numbers."""
     ends = [float(game.payoffs.min()), float(game.payoffs.max())]
     spec, corner = number_spec(ends), corner_of(game)
@@ -113,8 +114,12 @@ def _add_chart(sheet: Any, game: Game) -> str:
     header = [corner or None, *map(round_trip.with_apostrophe_kept, game.cols)]
     sheet.append([_cell(sheet, name, **_ABOVE_NUMBERS) for name in header])
     shown = _number_format(spec)
-    for name, line in zip(game.rows, game.payoffs.tolist(), strict=True):
-        numbers = (_cell(sheet, number, number_format=shown) for number in line)
+    marked = np.zeros(game.payoffs.shape, bool) if marked is None else marked
+    for name, line, marks in zip(game.rows, game.payoffs.tolist(), marked, strict=True):
+        numbers = (
+            _cell(sheet, number, number_format=shown, **(_MARKED if is_marked else {}))
+            for number, is_marked in zip(line, marks, strict=True)
+        )
         sheet.append([_cell(sheet, round_trip.with_apostrophe_kept(name), **_HEADER), *numbers])
     return f"B2:{get_column_letter(len(game.cols) + 1)}{len(game.rows) + 1}"
 

@@ -5,12 +5,14 @@ import json
 import re
 
 import numpy as np
+import openpyxl
 import pytest
 from scipy.optimize import linprog
 
 import evenhand as eh
 from evenhand.problems.edit.build import CellRules, build_edit
 from evenhand.reports.views.edit import EditView
+from evenhand.results.edit import CellChange
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.edit import amounts
 from evenhand.solvers.edit.certificate import certify
@@ -265,6 +267,37 @@ def test_impossible_requests(game, rules, cause):
 def test_bad_input(rules, cause):
     with pytest.raises(eh.InputError, match=cause):
         eh.edit(TYPES, **rules)
+
+
+def test_payoffs_as_people_write_them():
+    assert eh.edit(TYPES, levels=["0", "½", "2"]).levels.tolist() == [0, 0.5, 2]
+    result = eh.edit(RATES, "50%", ["44.9%", "50%", "55.1%"], bounds=("40%", "60%"))
+    assert result.levels.tolist() == [4.49, 5, 5.51]
+    with pytest.raises(eh.InputError, match="A level is '50%'"):  # Of what, it does not say.
+        eh.edit(TYPES, levels=["50%"])
+
+
+@pytest.mark.parametrize("rule", ["levels", "bounds"])
+def test_numbers_on_another_scale(rule):
+    with pytest.raises(eh.InputError, match="from 40 to 60, but the cells are win rates from 0 to"):
+        eh.edit(RATES, **{rule: (40, 60)})
+
+
+def test_crossed_bounds_are_quoted_as_given():
+    with pytest.raises(eh.NoSolutionError, match="at least 9 and at most 6,"):
+        eh.edit(RATES, bounds=(3, 6), cell_bounds={("Ax", "Bow"): (9, 10)})
+
+
+def test_a_change_reads_the_same_with_noise():
+    assert str(CellChange("A", "B", 2.0, 0.75 + 1e-13)) == "A against B: 2 → ¾"
+
+
+def test_the_workbook_frames_the_changes(tmp_path):
+    eh.write_result(eh.edit(TYPES), tmp_path / "edit.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "edit.xlsx")
+    for sheet in (book["Before"], book["After"]):
+        cells = itertools.chain(*sheet.rows)
+        assert [cell.coordinate for cell in cells if cell.border.top.style] == ["B4"]
 
 
 def test_size_and_time_limits():

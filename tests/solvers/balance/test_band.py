@@ -1,14 +1,16 @@
 """A mix that is chosen within a band, against published figures and searches of our own."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import payoffs, random_chart, residual
-from scipy.optimize import fsolve
+from scipy.optimize import fsolve, minimize
 
 import evenhand as eh
+from evenhand.solvers.balance.band import slsqp
 
 SSF2T = eh.example("ssf2t")
 LADDER = eh.Game([[0, 1, 3], [-1, 0, 1], [-3, -1, 0]], ["A", "B", "C"])
@@ -109,6 +111,37 @@ def test_limits_hold_and_can_be_met_by_the_mix(solver):
 def test_bad_requests(arguments, words):
     with pytest.raises(eh.InputError, match=words):
         eh.balance(LADDER, **arguments)
+
+
+def test_percentages(command):
+    done = command("balance", "ssf2t", "--play-range", "2%", "15%", "--rate", "Ken", "1%", "1%")
+    assert re.search(r"Ken +1\.0%.*100% +1\.0% +15\.0%", done.stdout, re.DOTALL)
+
+
+def test_a_large_offset_costs_no_more_steps(monkeypatch):
+    cells, runs = np.random.default_rng(0).normal(size=(8, 8)), []
+    monkeypatch.setattr(
+        slsqp, "minimize", lambda *given, **keys: runs.append(minimize(*given, **keys)) or runs[-1]
+    )
+    plain, raised = (
+        eh.balance(cells + offset, "additive", play_range=(0.04, 0.4), solver="scipy")
+        for offset in (0, 1e4)
+    )
+    assert_allclose(raised.row_handicaps, plain.row_handicaps, atol=1e-5)
+    assert all(run.success for run in runs)
+
+
+@pytest.mark.parametrize("solver", ["ipopt", "scipy"])
+def test_an_answer_just_short_of_balance_is_finished(monkeypatch, solver):
+    def stalling(*given, **keys):
+        found = minimize(*given, **keys)
+        found.x[0] += 1e-7
+        return found
+
+    monkeypatch.setattr(slsqp, "minimize", stalling)
+    result = eh.balance(LADDER, play_range=(0.2, 0.6), solver=solver)
+    assert (result.status, result.optimal, result.refined) == ("balanced", True, True)
+    assert_allclose(result.payoffs @ result.col_weights, 0, atol=1e-12)
 
 
 def test_a_named_solver_is_not_swapped():

@@ -49,7 +49,9 @@ def balance(
     col_weights: ColWeights = None,
     play_range: Annotated[
         tuple[str, str] | None,
-        option("LO HI", "In place of weights: any mix with play rates in this band, from 0 to 1."),
+        option(
+            "LO HI", "In place of weights: any mix with play rates in this band, as 0.02 or 2%."
+        ),
     ] = None,
     rate: Annotated[
         list[str] | None, option("NAME LO HI", "Another band for one strategy. Repeatable.")

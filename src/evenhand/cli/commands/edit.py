@@ -20,7 +20,6 @@ from evenhand.cli.arguments import (
 from evenhand.cli.charts import Reading, load_game, reads_chart
 from evenhand.cli.flag_groups import flag_group, words_of
 from evenhand.cli.output import check_out, report, working
-from evenhand.problems.numeric import to_number
 
 _CELLS = {
     "keep": ("ROW COL", "A cell that must not change. * is every row or column. Repeatable."),
@@ -73,13 +72,13 @@ def edit(
     with working("Editing"):
         result = eh.edit(
             chart,
-            None if value is None else to_number(value, "--value"),
+            value,
             None if levels is None else levels.split(","),
             keep=keep,
             bounds=bounds[0] if bounds else None,
             cell_bounds=cell_bounds,
             prices=prices,
-            margin=None if margin is None else to_number(margin, "--margin"),
+            margin=margin,
             row_weights=load_weights(row_weights, "--row-weights"),
             col_weights=load_weights(col_weights, "--col-weights"),
             symmetric=reading.get("symmetric"),
