@@ -82,7 +82,9 @@ class Findings:
     @property
     def worth(self) -> tuple[Worth, ...]:
         problem = self._problem
-        tenths = 10.0 ** np.round(np.log10(problem.sizes / 10))
+        kinds = np.unique([one.stat for one in problem.knobs.stats], return_inverse=True)[1]
+        typical = (np.bincount(kinds, problem.sizes) / np.bincount(kinds))[kinds]
+        tenths = 10.0 ** np.floor(np.log10(typical / 10))
         rises = np.where(problem.steps > 0, problem.steps, tenths)
         rises *= np.maximum(np.round(tenths / rises), 1)
         found = []

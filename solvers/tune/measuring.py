@@ -1,6 +1,6 @@
 """Win rates and their intervals, from games at one patch and from nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,13 +46,20 @@ class Measurement:
     def seats_matter(self) -> bool:
         return bool(np.ptp(self.wins, axis=2).max() > _ROUNDING * self.each)
 
+    @property
+    def repeats_agree(self) -> bool:
+        spread = np.ptp(self.wins, axis=1).max()
+        return bool(self.wins.shape[1] > 1 and spread <= _ROUNDING * self.each)
+
     @cached_property
     def variances(self) -> Floats:
-        """Of the chances. One game's worth is added, since all repeats may agree by luck."""
+        """Of the chances. A matchup that one side always won gets one game's worth of doubt."""
         games = self.games_a_pair
         if self.is_exact or self.wins.shape[1] == 1:
             return np.full(len(self.wins), 0 if self.is_exact else 0.25 / games)
         spread = self.wins.var(axis=1, ddof=1).mean(axis=1) / (self.each * games)
+        if self.repeats_agree:  # Then they are no new games.
+            spread = self.chances * (1 - self.chances) / self.each
         is_one_sided = self.chances % 1 == 0
         return np.asarray(spread + is_one_sided / (games + 2) ** 2)
 
@@ -101,6 +108,6 @@ def measure(
     patches = np.broadcast_to(patch, (len(problem.pairs), repeats, len(patch)))
     wins = player.play(patches, [each] * repeats, seats)
     # Real games end in whole or half wins, and differ from seed to seed.
-    agree = repeats > 1 and np.ptp(wins, axis=1).max() <= _ROUNDING * each
     has_fractions = np.abs(2 * wins - (2 * wins).round()).max() > _ROUNDING * each
-    return Measurement(problem, wins, each, bool(exact_seats or (agree and has_fractions)))
+    found = Measurement(problem, wins, each, is_exact=bool(exact_seats))
+    return replace(found, is_exact=True) if found.repeats_agree and has_fractions else found

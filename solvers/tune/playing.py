@@ -59,6 +59,8 @@ class Player:
                 for a, b in [(i, j), (j, i)][:seats]:
                     calls.append(Call(changes, names[a], names[b], count, next(seeds)))
         wins = np.reshape(self._wins(calls), (len(patches), len(games), seats))
+        if seats == 2:
+            _check_are_counts(wins[:, np.array(games) >= 4])
         wins[..., 1:] = np.array(games)[:, None] - wins[..., 1:]
         return wins
 
@@ -127,3 +129,12 @@ class Player:
                 f"with {option('save', str(path))}."
             )
         return SolverError(message)
+
+
+def _check_are_counts(wins: Floats) -> None:
+    """Shares would pass for a game that the first player always loses, which is even."""
+    if wins.max(initial=0) <= 1 and (2 * wins % 1).any():
+        raise SolverError(
+            "The simulator never returned more than 1, however many games it was given. Return "
+            "the number of games that a won, and not their share. Then start with no saved games."
+        )

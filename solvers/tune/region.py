@@ -3,7 +3,8 @@
 import numpy as np
 
 from evenhand.problems.numeric import Floats, Mask
-from evenhand.solvers.tune.surrogate import Layout, Surrogate
+from evenhand.solvers.tune.layout import Layout
+from evenhand.solvers.tune.surrogate import Surrogate
 
 _FIRST_WIDTH = 0.35  # In z.
 _FAR = 0.15  # An edge.

@@ -10,17 +10,18 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers import auto
+from evenhand.solvers.tune.layout import Layout
 from evenhand.solvers.tune.measuring import Measurement, measure
 from evenhand.solvers.tune.playing import Player
 from evenhand.solvers.tune.polishing import polished
 from evenhand.solvers.tune.region import Region
 from evenhand.solvers.tune.stepping import Stepper
-from evenhand.solvers.tune.surrogate import Games, Layout, Surrogate
+from evenhand.solvers.tune.surrogate import Games, Surrogate
 
 _BEFORE, _AFTER = 0.06, 0.18  # Their shares of the budget.
 _LEAST_TO_MEASURE, _ENOUGH_BEFORE, _LEAST_A_ROUND = 2, 20, 6  # Games of each pair.
 _ROUNDS, _GROWTH = 10, 1.2
-_PROBING = 0.8  # The share of a round's games that are played away from the centre.
+_PROBING = 0.65  # The share of a round's games that are played away from the centre.
 _RESULTS_AN_EFFECT, _MOST_OPPOSITES = 3, 12  # In a round.
 FINEST = 2e-4  # The least difference in a win rate that is worth a change.
 _GAMES_IF_EXACT = 1e7  # What an exact result counts as.

@@ -21,7 +21,7 @@ from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.limits.conflicts import check_consistent, conflict, irreducible
 from evenhand.solvers.tune.surrogate import Surrogate
 
-_PRICE = 1.0  # Of doubling a stat, in squares of the resolution.
+_NOTICEABLE = 1e-3  # A difference in win rate.
 _LEAST_KNOT, _KNOT_RATIO = 0.5, 1.7
 _NEAR_KNOTS = (0.85, 0.95, 1.05, 1.15)
 _LINEARIZATIONS = 3
@@ -112,7 +112,7 @@ class Stepper:
         problem, forecast = self._problem, surrogate.forecast(patch)
         reach = problem.matchup_range[1] - 0.5 if problem.matchup_range else 0.5
         excess = (np.abs(forecast.chances - 0.5) - reach).clip(0).sum() / resolution
-        price = _PRICE * problem.size_of(patch)
+        price = _price(resolution) * problem.size_of(patch)
         return float(forecast.imbalance / resolution**2 + price + PENALTY * excess)
 
     def _standstill(self, problem: TuneProblem) -> TuningStep:
@@ -127,7 +127,7 @@ class Stepper:
             high=np.where(problem.steps > 0, high.round(), high),
             edges=Line(np.zeros(1), np.zeros((1, len(units)))),
             knots=np.ones((1, 1)),
-            prices=_PRICE * units / problem.sizes,
+            prices=units / problem.sizes,
             matchups=Line(np.zeros(0), np.zeros((0, len(units)))),
         )
 
@@ -153,6 +153,7 @@ class Stepper:
             high=high,
             edges=edges,
             knots=_knots(distances),
+            prices=_price(resolution) * step.prices,
         )
 
     def _can_be_rounded(self, edges: Line, choices: Floats) -> Mask:
@@ -187,6 +188,11 @@ class Stepper:
             if problem.allows(patch):
                 return patch
         raise SolverError(f"{self.solver} gave a patch that breaks the limits. {try_another()}")
+
+
+def _price(resolution: float) -> float:
+    """Of doubling a stat. It must gain what games can resolve, and what anyone would notice."""
+    return max(_NOTICEABLE / resolution, 1) ** 2
 
 
 def _knots(distances: Floats) -> Floats:

@@ -13,7 +13,7 @@ class Worth:
 
     Attributes:
         name, stat: Which stat.
-        per: The rise: about a tenth of its value, and at least a step.
+        per: The rise: a round amount that is small for this stat, and at least a step.
         points: The change in win rate, in points. It is the mean of the strategies that hold the
             stat, or for a shared stat that of the `strategy` that it moves most.
         strategy: None unless the stat is shared.

@@ -178,6 +178,11 @@ def _result(
     todays, stats = problem.sheet.todays, problem.stats_at(tuned.patch)
     if broken := [f"{a} beats {b} in {rate:.1%}" for a, b, rate in found.broken_matchups]:
         notes.append(f"No patch was found that keeps to the matchup range: {listing(broken, 4)}.")
+    if after.repeats_agree and not after.is_exact and (2 * after.chances % 1).any():
+        notes.append(
+            "The simulator gave the same wins for every seed, so repeats counted once. Draw its "
+            "chances from the generator or the seed that it is given."
+        )
     if tuned.surrogate and tuned.surrogate.is_rough:
         notes.append(
             "Win rates jump as these stats change, so evenhand's own search refined the solver's "

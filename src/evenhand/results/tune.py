@@ -96,10 +96,9 @@ class TuneResult(Result):
         ]
 
     def _headline(self) -> str:
-        before, after = (
-            f"{100 * np.abs(rates - 0.5).max():.{1 + self.exact}f}"
-            for rates in (self.win_rates_before, self.win_rates)
-        )
+        edges = 100 * np.abs(np.array([self.win_rates_before, self.win_rates]) - 0.5)
+        worst, typical = edges.max(axis=1), np.sqrt(np.mean(edges**2, axis=1))
+        before, after, *means = (f"{x:.{1 + self.exact}f}" for x in (*worst, *typical))
         games = "The exact win rates" if self.exact else f"{self.fresh_games:,} fresh games"
         if self.verdict == "unchanged":
             return f"No change was found to help. {games} put the worst edge at {after} points."
@@ -108,7 +107,10 @@ class TuneResult(Result):
             "worse": "show that this patch is worse than today's stats",
             "unclear": "can't tell this patch from today's stats",
         }[self.verdict]
-        return f"{games} {finding}: the worst edge goes from {before} to {after} points."
+        change = f"the worst edge goes from {before} to {after} points"
+        if np.diff(worst) * np.diff(typical) <= 0:  # The verdict goes by the second.
+            change += f", but the root mean square of all edges from {means[0]} to {means[1]}"
+        return f"{games} {finding}: {change}."
 
     def _patch_notes(self) -> list[str]:
         by_name: dict[str, list[str]] = {}

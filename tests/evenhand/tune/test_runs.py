@@ -7,6 +7,7 @@ import tempfile
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tuning import noisy, powers, table
 
@@ -88,6 +89,21 @@ def test_nonsense_is_refused_with_its_inputs(answer):
     inputs = r"a='Ant', b='Bee', games=\d+, the seed \d+ .*\"Ant\": \{\"power\": 10\}"
     with pytest.raises(eh.SolverError, match=f"returned {re.escape(repr(answer))}.*{inputs}"):
         eh.tune(powers(), lambda *_: answer)
+
+
+def test_a_share_is_not_taken_for_a_count():
+    with pytest.raises(eh.SolverError, match="not their share"):
+        eh.tune(TWO, lambda stats, a, b, games, rng: noisy(stats, a, b, games, rng) / games)
+
+
+def test_a_fixed_seed_does_not_pass_for_precision():
+    def fixed(stats, a, b, games, rng):
+        return noisy(stats, a, b, games, np.random.default_rng(a == "Ant"))
+
+    result = eh.tune(TWO, fixed, 20_000, limits=[eh.Lock("Ant")])
+    low, high = result.win_rate_intervals[0]
+    assert low < (0.5 + 16 / 80) / 2 < high
+    assert "same wins for every seed" in result.notes[0]
 
 
 def test_a_function_that_hangs():

@@ -1,6 +1,7 @@
 """How tuned stats are shown."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -73,7 +74,9 @@ class TuneView(View[TuneResult]):
         return Drawing("Where each stat moves", caption, [[panel]])
 
     def _charts(self) -> Drawing:
-        return self.charts().drawing("The matchups before and after")
+        drawing = self.charts().drawing("The matchups before and after", white="even")
+        caution = " Each matchup has few of the games, and so is less sure than a win rate."
+        return replace(drawing, caption=drawing.caption + caution * (not self.result.exact))
 
     figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
         "win-rates": _win_rates,
