@@ -15,6 +15,17 @@ Command: TypeAlias = Callable[..., None]
 
 JOINT = "\0"  # No argument can hold it.
 
+# The headings of a command's help, after its own options: for groups of flags, and for single ones.
+_TOPICS = {
+    "Limits": ("limiting", "rules"),
+    "Reading the input": ("reading",),
+    "Intervals": ("samples", "confidence"),
+    "Solving": ("solver", "modeler", "objective", "options", "time_limit", "no_refine"),
+    "Running in parallel": ("jobs", "scheduler"),
+    "Output": ("as_json", "out", "figure", "verbose", "help"),
+}
+_TOPIC_OF = {name: topic for topic, names in _TOPICS.items() for name in names}
+
 
 def flag_group(argument: str, flags: Mapping[str, Any]) -> Callable[[Command], Command]:
     """Add the annotated `flags` to a command. Those that were given become its `argument`."""
@@ -37,6 +48,7 @@ def flag_group(argument: str, flags: Mapping[str, Any]) -> Callable[[Command], C
         # Typer builds a command from its function's signature and annotations.
         run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
         run.__annotations__ = {one.name: one.annotation for one in [*own, *shared]}
+        vars(run)["groups"] = vars(command).get("groups", {}) | dict.fromkeys(flags, argument)
         return run
 
     return add_to
@@ -55,6 +67,21 @@ class WordCounting(TyperCommand):
     def get_short_help_str(self, limit: int = 45) -> str:
         """The whole first sentence, for the list of commands to wrap instead of cutting."""
         return super().get_short_help_str(sys.maxsize)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """By topic, since a command can have over 50 flags."""
+        groups, params = vars(self.callback).get("groups", {}), self.get_params(ctx)
+        if any(one.name == "samples" for one in params):
+            groups = groups | {"seed": "samples"}
+        sections: dict[str, list[Any]] = {topic: [] for topic in ("Arguments", "Options", *_TOPICS)}
+        for one in params:
+            own = "Arguments" if one.param_type_name == "argument" else "Options"
+            if record := one.get_help_record(ctx):
+                sections[_TOPIC_OF.get(groups.get(one.name, one.name), own)].append(record)
+        for topic, records in sections.items():
+            if records:
+                with formatter.section(topic):
+                    formatter.write_dl(records)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         shown = {

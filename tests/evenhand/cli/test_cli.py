@@ -126,3 +126,15 @@ def test_a_terminal_that_knows_only_ascii():
         "-m", "evenhand", "examples", env={**os.environ, "PYTHONIOENCODING": "ascii"}
     )
     assert done.returncode == 0
+
+
+def test_help_is_grouped_by_topic(command):
+    topic, topics = None, {}
+    for line in command("balance", "--help").stdout.splitlines():
+        if line.startswith("  --"):
+            topics[line.split()[0]] = topic
+        elif line.endswith(":"):
+            topic = line[:-1]
+    flags = ["--handicap", "--lock", "--sheet", "--seed", "--solver", "--json"]
+    expected = ["Options", "Limits", "Reading the input", "Intervals", "Solving", "Output"]
+    assert [topics[flag] for flag in flags] == expected
