@@ -61,6 +61,18 @@ FAMILIES: dict[str, _Draw] = {
 }
 
 
+def planted_balance(
+    chart: Floats, handicap: str, value: float | None, x: Floats | None, y: Floats | None
+) -> BalanceProblem:
+    game = Game(chart, out_of=1 if handicap == "logistic" else None)
+    return build_problem(game, handicap, value, x, y, symmetric=False)
+
+
+def hit_chance(chart: Floats) -> float:
+    """The multiple of a Nash game of value 1 that makes its cells chances."""
+    return _HIGHEST_CHANCE / float(chart.max())
+
+
 @dataclass(frozen=True)
 class Family:
     """The problems of one family, size and difficulty. A seed picks one of them."""
@@ -87,8 +99,7 @@ class Family:
         r, c = (np.log(10) * self.difficulty * rng.uniform(-0.5, 0.5, n) for n in self.shape)
         function = BUILT_IN[handicap]()
         chart = function.payoff(value * balanced, -r[:, None], -c)
-        game = Game(chart, out_of=1 if is_rate else None)
-        problem = build_problem(game, handicap, value, x, y, symmetric=False)
+        problem = planted_balance(chart, handicap, value, x, y)
         return problem, function.to_handicaps(np.concatenate([r, c]))
 
     def nash(self, seed: int) -> tuple[Floats, Floats, Floats]:
@@ -115,7 +126,7 @@ class Family:
         and scaled, and the duel has the values of the simple fight.
         """
         chart = self.nash(seed)[0]
-        chance = _HIGHEST_CHANCE / float(chart.max())
+        chance = hit_chance(chart)
         hits = (chance * chart).tolist()
         outcomes = {
             (f"R{i + 1}", f"C{j + 1}"): [(hits[i][j], 0, 1), (1 - hits[i][j], 1, 0)]

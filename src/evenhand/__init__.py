@@ -70,7 +70,7 @@ from evenhand.results.tune import TuneResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.backends.overview import list_solvers
 from evenhand.solvers.backends.registry import register_solver
-from evenhand.studies import StudyResult, compare
+from evenhand.studies import StudyResult, certify_answers, compare, planted_problems, write_problems
 from evenhand.writing.models import write_model
 from evenhand.writing.results import write_game, write_result
 
@@ -120,12 +120,14 @@ __all__ = [
     "balance_model",
     "balance_moves",
     "balance_roster",
+    "certify_answers",
     "compare",
     "edit",
     "example",
     "list_solvers",
     "nash",
     "nash_model",
+    "planted_problems",
     "plot",
     "read",
     "read_duel",
@@ -142,5 +144,6 @@ __all__ = [
     "uncertainty",
     "write_game",
     "write_model",
+    "write_problems",
     "write_result",
 ]

@@ -4,9 +4,10 @@ import gc
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.parallel.processes import Lost, checkpoint
 from evenhand.studies import environment
 from evenhand.studies.runs import Run, Status, Trial
-from evenhand.studies.tasks.base import Task
+from evenhand.studies.tasks.base import Score, Task
 from evenhand.studies.tasks.catalog import task_kind
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
@@ -96,7 +97,7 @@ def _attempted(task: Task, trial: Trial, run: Run) -> Run:
     checkpoint(run, trial.time_limit + _GRACE_SECONDS)
     run, answer = _timed(task, settings, run)
     checkpoint(run)
-    return run if answer is None else _scored(task, answer, run)
+    return run if answer is None else scored(run, partial(task.score, answer, run.accuracy))
 
 
 def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -144,9 +145,9 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
 def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
     """The run with its times, and the answer if there is one."""
     solves: list[SolverRun] = []
-    settings, limit = replace(settings, runs=solves), settings.time_limit or math.inf
+    settings = replace(settings, runs=solves)
     answer, reason = None, None
-    start, clock = time.perf_counter(), Clock(settings.solver, limit)
+    start, clock = time.perf_counter(), Clock(settings.solver, settings.time_limit)
     try:
         answer = task.attempt(settings, clock)
     except SolverError as error:
@@ -170,15 +171,19 @@ def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
             solve_seconds=solving,
             iterations=sum(counts) if counts else None,
         )
-    if seconds >= limit:
-        reason = f"It did not finish within the time limit of {limit:g} s."
-        run = replace(run, status="timeout", reason=reason)
-    return run, answer
+    return within_limit(run, seconds), answer
 
 
-def _scored(task: Task, answer: Any, run: Run) -> Run:
+def within_limit(run: Run, seconds: float) -> Run:
+    if seconds < run.time_limit:
+        return run
+    reason = f"It did not finish within the time limit of {run.time_limit:g} s."
+    return replace(run, status="timeout", reason=reason)
+
+
+def scored(run: Run, scoring: Callable[[], Score]) -> Run:
     try:
-        score = task.score(answer, run.accuracy)
+        score = scoring()
     except Exception as error:  # A wild answer can break the linear algebra.
         return replace(run, reason=run.reason or f"Its answer can't be scored: {error!r}.")
     if not math.isfinite(score.residual):
@@ -190,4 +195,6 @@ def _scored(task: Task, answer: Any, run: Run) -> Run:
         return run
     if not score.holds:
         return replace(run, status="inaccurate", reason=score.reason)
-    return replace(run, status="closest" if score.is_closest else task.certified)
+    if score.is_closest:
+        return replace(run, status="closest")
+    return replace(run, status="balanced" if run.task == "balance" else "optimal")

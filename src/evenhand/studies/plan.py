@@ -93,9 +93,9 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
 
 def _trials(entry: Entry) -> Iterator[Trial]:
     choices = entry.choices
-    for task in _tasks(entry):
+    for task in tasks_of(entry):
         limits = choices.limits if task == "balance" else None
-        for handicap in _handicaps(entry) if task == "balance" else [None]:
+        for handicap in handicaps_of(entry) if task == "balance" else [None]:
             if handicap and limits:
                 _check_limits(entry, handicap, limits)
             for accuracy, seed, (solver, objective, modeler) in product(
@@ -120,7 +120,7 @@ def _trials(entry: Entry) -> Iterator[Trial]:
                 )
 
 
-def _tasks(entry: Entry) -> list[str]:
+def tasks_of(entry: Entry) -> list[str]:
     source, hp, tasks = entry.source, entry.choices.hp, list(entry.choices.tasks or ["balance"])
     if isinstance(source, Duel):
         Fight.of(source, hp).check_size()
@@ -134,7 +134,7 @@ def _tasks(entry: Entry) -> list[str]:
     return tasks
 
 
-def _handicaps(entry: Entry) -> list[str]:
+def handicaps_of(entry: Entry) -> list[str]:
     source, named = entry.source, entry.choices.handicaps
     if isinstance(source, Game):
         with np.errstate(all="ignore"):
@@ -181,6 +181,15 @@ def _contenders(
                 yield name, *model
 
 
+def check_needs(tasks: set[str], given: Mapping[str, Any]) -> None:
+    for key, needed in _NEEDED_TASKS.items():
+        if key in given and tasks.isdisjoint(needed):
+            raise InputError(
+                f"{option(key)} is for the task {listing(needed, last='or')}, which no problem "
+                f"here has. Leave it out, or add the task with {option('tasks')}."
+            )
+
+
 def _check_all_is_used(trials: list[Trial], given: Mapping[str, Any]) -> None:
     if not trials:
         raise InputError("No solver suits these choices. Name the solvers, to see why of each.")
@@ -188,12 +197,7 @@ def _check_all_is_used(trials: list[Trial], given: Mapping[str, Any]) -> None:
     asked = Choices().overridden(given)
     if idle := [task for task in asked.tasks if task not in tasks]:
         raise InputError(f"No problem here has the task {listing(idle, last='or')}. Leave it out.")
-    for key, needed in _NEEDED_TASKS.items():
-        if key in given and tasks.isdisjoint(needed):
-            raise InputError(
-                f"{option(key)} is for the task {listing(needed, last='or')}, which no problem "
-                f"here has. Leave it out, or add the task with {option('tasks')}."
-            )
+    check_needs(tasks, given)
     if idle := [solver for solver in asked.options if solver not in solvers]:
         raise InputError(
             f"There are options for {listing(idle)}, but the solvers are "

@@ -64,7 +64,7 @@ def entries_of(
     if text in ROSTERS:
         raise InputError(f"{text} is a roster. A study takes charts, duels and families.")
     if (name := text.partition(":")[0]) in FAMILIES:
-        return [Entry(str(family), family, choices) for family in _families(text)]
+        return [Entry(str(family), family, choices) for family in families_of(text)]
     hint = suggestion(name, [*EXAMPLES, *DUELS, *FAMILIES]) or (
         f" `evenhand examples` lists the examples, and the families are {listing(FAMILIES)}."
     )
@@ -91,7 +91,7 @@ def _is_move_table(path: str) -> bool:
     return False
 
 
-def _families(text: str) -> list[Family]:
+def families_of(text: str) -> list[Family]:
     name, *parts = text.split(":")
     if len(parts) > 2:
         raise InputError(f"{text} is not FAMILY:SIZES:DIFFICULTIES. Write it like {name}:10,30:2.")

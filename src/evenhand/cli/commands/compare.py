@@ -1,5 +1,6 @@
 """The command that compares solvers."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +24,15 @@ Problems = Annotated[
         "DIFFICULTIES of dense, sparse, decomposable or lopsided, such as sparse:10,30,100:2.",
     ),
 ]
+Seeds = Annotated[str | None, option("N|A,B,...", "How many seeds, or which. Default: 1.")]
+Outs = Annotated[
+    list[Path] | None,
+    option("FILE", "Also write the result, as .json, .csv, .md or .tex. Repeatable."),
+]
+Profile = Annotated[
+    Path | None, option("FILE", "Draw performance profiles, as .png, .svg or .pdf.")
+]
+Scaling = Annotated[Path | None, option("FILE", "Draw time against size, likewise.")]
 
 
 @reads_chart
@@ -42,9 +52,7 @@ def compare(
         option("A,B,...", "potential, least-squares or worst-case. Default: each solver's best."),
     ] = None,
     modelers: Annotated[str | None, option("A,B", "For Nash and duels: cvxpy or pyomo.")] = None,
-    seeds: Annotated[
-        str | None, option("N|A,B,...", "How many seeds, or which. Default: 1.")
-    ] = None,
+    seeds: Seeds = None,
     hp: Annotated[
         tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
     ] = None,
@@ -71,14 +79,9 @@ def compare(
         Path | None, option("FILE", "Keep each run here as it ends, and repeat none that is here.")
     ] = None,
     as_json: AsJson = False,
-    out: Annotated[
-        list[Path] | None,
-        option("FILE", "Also write the result, as .json, .csv, .md or .tex. Repeatable."),
-    ] = None,
-    profile: Annotated[
-        Path | None, option("FILE", "Draw performance profiles, as .png, .svg or .pdf.")
-    ] = None,
-    scaling: Annotated[Path | None, option("FILE", "Draw time against size, likewise.")] = None,
+    out: Outs = None,
+    profile: Profile = None,
+    scaling: Scaling = None,
 ) -> None:
     """Run solvers on problems, and score their raw answers by one certificate."""
     executor = Executor.checked(jobs, scheduler)
@@ -103,14 +106,13 @@ def compare(
             start=start,
         )
     tables, plots = out or [], [path for path in (profile, scaling) if path]
-    _check_outputs(tables, plots, save, study.files)
+    check_outputs(tables, plots, save, study.files)
     # Without --save, the runs are kept only until the files that were asked for are written.
     unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
     with working("Comparing"), progress_bar("Runs") as progress:
         result = study.run(executor, save or unfinished, progress)
-    drawers = {profile: result.plot_profile, scaling: result.plot_scaling}
     try:
-        write_files({**dict.fromkeys(tables, result.write), **drawers})
+        write_study(result, tables, profile, scaling)
         if unfinished:
             unfinished.unlink(missing_ok=True)
     finally:
@@ -127,11 +129,18 @@ def _by_solver(pairs: list[str] | None) -> dict[str, dict[str, Any]]:
     return options
 
 
-def _check_outputs(
-    tables: list[Path], plots: list[Path], save: Path | None, inputs: list[Path]
+def write_study(
+    result: eh.StudyResult, tables: list[Path], profile: Path | None, scaling: Path | None
+) -> None:
+    drawers = {profile: result.plot_profile, scaling: result.plot_scaling}
+    write_files({**dict.fromkeys(tables, result.write), **drawers})
+
+
+def check_outputs(
+    tables: list[Path], plots: Sequence[Path | None], save: Path | None, inputs: list[Path]
 ) -> None:
     for paths, formats in ((tables, TABLE_FORMATS), (plots, PLOT_FORMATS)):
-        for path in paths:
+        for path in filter(None, paths):
             check_output(path, formats, inputs)
     every = [path.resolve() for path in (*tables, *plots, save) if path]
     if twice := next((path for path in every if every.count(path) > 1), None):

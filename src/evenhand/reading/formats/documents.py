@@ -32,7 +32,7 @@ def read(text: str, notes: list[str]) -> _Found | None:
         if _JSON.match(text):
             check_size(text.count(","))
             try:
-                document = _from_json(text)
+                document = from_json(text)
             except json.JSONDecodeError as error:
                 fault = f"Line {error.lineno} is not JSON: {error.msg}. Correct it."
         if document is None and printed.is_printed(text):
@@ -44,7 +44,7 @@ def read(text: str, notes: list[str]) -> _Found | None:
         raise InputError("Its JSON is nested too deeply. Give a list of rows.") from None
 
 
-def _from_json(text: str) -> Any:
+def from_json(text: str) -> Any:
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_int=float)
     try:
         return decoder.decode(text)

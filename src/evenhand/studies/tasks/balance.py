@@ -24,7 +24,6 @@ from evenhand.studies.tasks.base import Score, Task
 
 
 class Balancing(Task):
-    certified = "balanced"
     _method: Method | None
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
@@ -67,20 +66,19 @@ class Balancing(Task):
         return model.slot_levels()
 
     def score(self, answer: Floats, accuracy: float) -> Score:
-        problem, levels = self._problem, self._problem.centred(answer)
-        found = certificate_of(problem, problem.function.to_handicaps(levels))
-        score = Score(found.holds_to(accuracy), found.residual)
-        if self._planted is not None:
-            off = levels - problem.function.to_levels(self._planted)
-            return score.off_by(problem, off, "planted")
-        if problem.function.scales_chart:
-            distance = sinkhorn.difference(problem, levels)
-            return (
-                score
-                if distance is None
-                else replace(score, distance=distance, reference="sinkhorn")
-            )
-        return score
+        return score_balance(self._problem, self._planted, answer, accuracy)
+
+
+def score_balance(
+    problem: BalanceProblem, planted: Floats | None, levels: Floats, accuracy: float
+) -> Score:
+    levels = problem.centred(levels)
+    found = certificate_of(problem, problem.function.to_handicaps(levels))
+    score = Score(found.holds_to(accuracy), found.residual)
+    if planted is not None:
+        return score.off_by(problem, levels - problem.function.to_levels(planted), "planted")
+    distance = sinkhorn.difference(problem, levels) if problem.function.scales_chart else None
+    return score if distance is None else replace(score, distance=distance, reference="sinkhorn")
 
 
 def balancing_problem(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.base import Backend, LimitedMethod, Method, Solver, stopped
 from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.studies.runs import Status, Trial
+from evenhand.studies.runs import Trial
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
 
@@ -36,7 +36,6 @@ class Score:
 class Task(ABC):
     """A trial's problem and its way to the solver. Making one raises if there is no such way."""
 
-    certified: ClassVar[Status] = "optimal"
     counts_iterations = True  # Whether a direct method checks its clock once an iteration.
     backend: Backend | None = None  # None for a direct method.
     objective: str | None = None

@@ -27,7 +27,6 @@ from evenhand.studies.tasks.base import Score, Task
 class LimitedBalancing(Task):
     """Every solver minimizes the trial's objective, once, from the same point within the limits."""
 
-    certified = "balanced"
     _method: LimitedMethod | None
     choice_of_auto = staticmethod(Balancing.choice_of_auto)
 

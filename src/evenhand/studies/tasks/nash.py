@@ -45,15 +45,14 @@ class Nash(LinearProgramTask):
         else:
             assert isinstance(trial.source, Game)
             self._chart = trial.source.payoffs
-        self._unit = safe_size(self._chart)
-        self._chart = self._chart / self._unit
+        self._safe_chart = self._chart / safe_size(self._chart)
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
         return auto.for_nash("auto", refine=False).solver
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
-        a = self._chart
+        a = self._safe_chart
         if self.backend is None:
             return exact_equilibrium(a, *pure_safety(a), clock)
         model = declare_nash(rescaled(a)[None], self.backend.language, not self.backend.gives_duals)
@@ -62,13 +61,19 @@ class Nash(LinearProgramTask):
         return x[0], y[0]
 
     def score(self, answer: tuple[Floats, Floats], accuracy: float) -> Score:
-        found = nash_certificate.certify(self._chart, *answer)
-        # At a saddle point there are no stakes, and no interior point would ever be near enough.
-        leads = np.abs(self._chart - found.value)
-        scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
-        holds = bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
-        gap = found.gap * self._unit
-        if not self._planted:
-            return Score(holds, gap)
-        off = np.concatenate([found.x, found.y]) - np.concatenate(self._planted)
-        return Score(holds, gap, float(np.abs(off).max()), "planted")
+        return score_nash(self._chart, self._planted, answer, accuracy)
+
+
+def score_nash(
+    chart: Floats, planted: list[Floats], answer: tuple[Floats, Floats], accuracy: float
+) -> Score:
+    unit = safe_size(chart)
+    found = nash_certificate.certify(chart / unit, *answer)
+    # At a saddle point there are no stakes, and no interior point would ever be near enough.
+    leads = np.abs(chart / unit - found.value)
+    scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
+    holds = bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
+    if not planted:
+        return Score(holds, found.gap * unit)
+    off = np.concatenate([found.x, found.y]) - np.concatenate(planted)
+    return Score(holds, found.gap * unit, float(np.abs(off).max()), "planted")

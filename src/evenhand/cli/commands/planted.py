@@ -1,0 +1,85 @@
+"""The commands that let other tools take part in a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import evenhand as eh
+from evenhand.cli.arguments import AsJson, option
+from evenhand.cli.commands.compare import Outs, Profile, Scaling, Seeds, check_outputs, write_study
+from evenhand.cli.output import report, working
+
+Families = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FAMILY...",
+        help="FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
+        "sparse:10,30,100:2.",
+    ),
+]
+
+
+def planted(
+    families: Families,
+    out: Annotated[Path, option("FILE.json", "Where to write them.")],
+    tasks: Annotated[
+        str | None, option("A,B,...", "balance, nash or duel. Default: balance.")
+    ] = None,
+    handicaps: Annotated[
+        str | None, option("A,B,...", "multiplicative, the default, logistic or additive.")
+    ] = None,
+    seeds: Seeds = None,
+    hp: Annotated[
+        tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
+    ] = None,
+) -> None:
+    """Write a family's problems with their planted answers, for other tools."""
+    with working("Drawing the problems"):
+        problems = eh.planted_problems(
+            families,
+            tasks=tasks,
+            handicaps=handicaps,
+            seeds=seeds,
+            hp=hp,
+        )
+        eh.write_problems(problems, out)
+    typer.echo(f"Wrote {len(problems)} problem{'s' * (len(problems) > 1)}.")
+
+
+def certify(
+    problems: Annotated[
+        Path, typer.Argument(metavar="PROBLEMS.json", help="What `evenhand planted` wrote.")
+    ],
+    answers: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="ANSWERS.json...",
+            help="Lists of objects with id, solver, rows and cols, and perhaps seconds and "
+            "iterations.",
+        ),
+    ],
+    accuracies: Annotated[
+        str | None, option("A,B,...", "Score the answers by each. Default: 1e-9.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, option("SECONDS", "What the tools were allowed. Default: 60.")
+    ] = None,
+    as_json: AsJson = False,
+    out: Outs = None,
+    profile: Profile = None,
+    scaling: Scaling = None,
+) -> None:
+    """Score other tools' answers to planted problems, as a study would."""
+    check_outputs(out or [], [profile, scaling], None, [problems, *answers])
+    with working("Certifying"):
+        result = eh.certify_answers(
+            problems,
+            answers,
+            accuracies=accuracies,
+            time_limit=time_limit,
+        )
+    try:
+        write_study(result, out or [], profile, scaling)
+    finally:
+        report(result, as_json, None)
