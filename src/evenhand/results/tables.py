@@ -1,4 +1,4 @@
-"""One description of a table, shown as text, HTML, Markdown or LaTeX. Names stay plain text."""
+"""One description of a table, shown as text, HTML or Markdown. Names stay plain text."""
 
 import html
 import math
@@ -16,20 +16,6 @@ if TYPE_CHECKING:
 # An underscore inside a word is plain, and so is a full stop that can't make a list or a link.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s)")
-_LATEX = str.maketrans(
-    {
-        **{letter: f"\\{letter}" for letter in "&%$#_{}"},
-        # After the end of a line, LaTeX would take these as its arguments.
-        **{letter: f"{{{letter}}}" for letter in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -101,14 +87,6 @@ class Table:
         rule = "".join("|---:" if column.spec else "|---" for column in self.columns) + "|"
         return _paragraphs([_for_markdown(self.caption), "\n".join([head, rule, *body])])
 
-    def as_latex(self) -> str:
-        lines = [self.headings(), *self.lines()]
-        head, *body = (" & ".join(map(_for_latex, line)) + r" \\" for line in lines)
-        sides = "".join("r" if column.spec else "l" for column in self.columns)
-        top = [rf"\begin{{longtable}}{{{sides}}}", r"\toprule", head, r"\midrule", r"\endhead"]
-        table = "\n".join([*top, *body, r"\bottomrule", r"\end{longtable}"])
-        return _paragraphs([_for_latex(self.caption), table])
-
 
 @dataclass(frozen=True)
 class Page:
@@ -134,18 +112,9 @@ class Page:
         parts = (_for_markdown(x) if isinstance(x, str) else x.as_markdown() for x in self.parts)
         return _paragraphs(parts) + "\n"
 
-    def as_latex(self) -> str:
-        """A fragment for `\\input`."""
-        parts = (_for_latex(x) if isinstance(x, str) else x.as_latex() for x in self.parts)
-        return "% Needs \\usepackage{booktabs,longtable}\n" + _paragraphs(parts) + "\n"
-
 
 def _for_markdown(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", printable(text).strip()))
-
-
-def _for_latex(text: str) -> str:
-    return printable(text).translate(_LATEX)
 
 
 def _paragraphs(texts: Iterable[str]) -> str:

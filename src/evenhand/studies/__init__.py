@@ -2,7 +2,8 @@
 
 `choices`, `files` and `sources` read what is asked, and `plan` makes a `Trial` of each combination.
 In a worker process, `measuring` times one of the `tasks` and gives a `Run`, which `journal` saves.
-`results` shows the runs through `summaries` and `plots`. `outside` scores other tools' answers.
+`results` shows the runs through `summaries`, `latex` and `plots`.
+`outside` scores other tools' answers.
 """
 
 from evenhand.studies.comparing import compare

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from evenhand.reports.figures.lock import DRAWING
 from evenhand.results.base import Result
 from evenhand.results.tables import Page, Table, data_frame
-from evenhand.studies import summaries
+from evenhand.studies import latex, summaries
 from evenhand.studies.runs import Run
 from evenhand.writing.csv_ import csv_text
 from evenhand.writing.files import check_output, save
@@ -83,7 +83,7 @@ class StudyResult(Result):
             ".json": lambda: self.to_json() + "\n",
             ".csv": lambda: csv_text(self._sheet()),
             ".md": lambda: Page([*self._parts(), *self.notes]).as_markdown(),
-            ".tex": lambda: Page([*self._parts(), *self.notes]).as_latex(),
+            ".tex": lambda: latex.fragment([*self._parts(), *self.notes]),
         }
         save(writers[path.suffix.lower()](), path, str(path))
 

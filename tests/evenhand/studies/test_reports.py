@@ -141,13 +141,24 @@ def test_names_stay_text_in_markdown(tmp_path):
 
 def test_names_stay_text_in_latex(tmp_path):
     HOSTILE.write(path := tmp_path / "table.tex")
-    lines = path.read_text().split("\\endhead\n")[1].split("\\bottomrule")[0].splitlines()
-    assert [len(re.findall(r"(?<!\\)&", line)) for line in lines] == [9] * 8
+    first = path.read_text().split("\\bottomrule")[0].split("\\toprule\n")[1].splitlines()
+    lines = [line for line in first[1:] if not line.startswith(r"\midrule")]
+    assert [len(re.findall(r"(?<!\\)&", line)) for line in lines] == [7] * 8
     assert lines[1].startswith(
         r"\_a\_ \$\textbackslash{}x\$ {*}b{*} \textbar{} \textless{}i\textgreater{}\&amp; "
         r"{[}c{]}(d) \textasciigrave{}e\textasciigrave{} \textasciitilde{}\textasciitilde{}f"
         r"\textasciitilde{}\textasciitilde{} 100\% \#\{\}\textasciicircum{} & "
     )
+
+
+def test_latex_comes_in_pieces_that_fit_a_page_and_has_stand_ins_for_letters(tmp_path):
+    runs = (made_up(f"s{k}", "リュウ", 1) for k in range(80))
+    result_of(*runs).write(path := tmp_path / "table.tex")
+    text = path.read_text(encoding="utf-8")
+    pieces = text.split(r"\resizebox")[1:]
+    assert [len(re.findall(r"^s\d", piece, re.M)) for piece in pieces] == [36, 36, 8] * 2
+    assert all("リュウ, logistic" in piece for piece in pieces[:3])
+    assert re.findall(r"U\+(\w+)", text) == ["30A6", "30E5", "30EA"]
 
 
 def test_names_stay_text_in_plots(tmp_path):
