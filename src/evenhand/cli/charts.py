@@ -36,8 +36,8 @@ _FLAGS = {
     "prior": _number("GAMES", "Even games added to each matchup's counts. Default: 2."),
     "cells": _text(
         "KIND",
-        "ratios or counts for cells like 6-4; pairs for 3,7; signed, wins, results, sides or "
-        "payoffs for numbers.",
+        "ratios, counts or points for scores like 6-4; pairs for 3,7; signed, wins, results, "
+        "sides or payoffs for numbers.",
     ),
     "rename": Annotated[
         list[str] | None, option("OLD=NEW", "Rename a strategy, or merge two. Repeatable.")

@@ -76,7 +76,8 @@ def read_game(
         cells: "ratios" or "counts" for cells such as 6-4, "pairs" for two payoffs such as 3,7,
             "signed" for scores around 0, "wins" if each cell is a number of games won, or
             "payoffs" for a game that looks like a sheet of stats. "results" if each cell or line
-            has games of its own, and "sides" if a log's winner is a side's number.
+            has games of its own, "points" if a log's line is one game that the higher score wins,
+            and "sides" if a log's winner is a side's number.
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
@@ -221,6 +222,8 @@ def _game(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> Ga
         chart = chart.arranged(chart.rows, chart.rows)
     if is_roster and chart.is_counts and chart.hint == "rates":
         chart = opposites.evened_rates(chart)
+    if is_wide and is_roster and chart.is_counts and chart.hint is None:
+        chart = counts.with_draws_last(chart, notes)
     if chart.hint == "results":
         chart = counts.added_up(chart, is_roster)
     if options.cells == "wins":

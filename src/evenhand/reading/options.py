@@ -16,7 +16,17 @@ _CHOICES = {
     "decimal": (".", ","),
     "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
-    "cells": ("signed", "ratios", "counts", "pairs", "wins", "results", "sides", "payoffs"),
+    "cells": (
+        "signed",
+        "ratios",
+        "counts",
+        "pairs",
+        "wins",
+        "results",
+        "points",
+        "sides",
+        "payoffs",
+    ),
     "modeler": ("cvxpy", "pyomo"),
     "gaps": ("even", "estimate", "drop"),
 }

@@ -11,10 +11,10 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
 from evenhand.reading.layout.wide_headers import name_keys
-from evenhand.reading.long.vocabulary import name_role
 from evenhand.reading.text.cells import Cells, classify
 from evenhand.reading.text.grid import TextGrid
 from evenhand.reading.text.ranges import range_name
+from evenhand.reading.text.vocabulary import name_role
 
 _LAST_COLUMN = 18_278  # ZZZ
 

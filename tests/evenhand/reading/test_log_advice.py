@@ -33,7 +33,7 @@ def spelled(keyword, value):
         ("deck,opp,won,lost; A,B,2,0; B,A,1,1; A,C,1,0; B,C,0,2", {}, {"cells": "results"}),
         ("deck,opp,won,lost; A,B,4,1; B,A,1,2; A,C,1,0; B,C,0,2", {}, {"average": True}),
         (f"deck,opp,won,lost; {RECORDS}; A,Total,4,1; B,Total,0,2", {}, {"totals": True}),
-        (f"Sieger,Verlierer; {WINNERS}", {"columns": [1, 2]}, {"names": "columns"}),
+        (f"Voittaja,Hävinnyt; {WINNERS}", {"columns": [1, 2]}, {"names": "columns"}),
         (f"X,Y; {WINNERS}", {"columns": [1, 2], "gaps": "even"}, {"names": "none"}),
         (
             "winner,loser,x,y,games; A,B,1,3,4; A,C,0,1,1; C,B,0,2,2",

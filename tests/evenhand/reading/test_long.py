@@ -59,7 +59,7 @@ def test_a_note_says_which_column_is_what(read, text, note):
     ["cost; A,B,3", "p1 score,p2 score; A,B,3,1", "count; A,B,3", "points against; A,B,3"],
 )
 def test_figures_that_may_be_no_payoffs(read, figures):
-    with pytest.raises(eh.InputError, match="columns="):
+    with pytest.raises(eh.InputError, match='columns=|cells="points" or'):
         read(f"p1,p2,{figures}; {figures.split('; ')[1].replace('B', 'C')}")
 
 
@@ -93,7 +93,7 @@ TALLY = "A,B,2; B,A,1; A,C,1; C,B,2"
         ("p1,p2,result; A,B,A; B,A,A; A,B,A; A,B,B; A,C,A; B,C,C; C,B,C", {}),
         (f"victor,beaten; {GAMES}", {}),
         (f"victor,beaten; {GAMES}", {"columns": [1, 2]}),
-        (f"Sieger,Verlierer; {GAMES}", {"columns": [1, 2], "names": "columns"}),
+        (f"Voittaja,Hävinnyt; {GAMES}", {"columns": [1, 2], "names": "columns"}),
     ],
 )
 def test_every_game_counts(read, text, options):
@@ -126,7 +126,7 @@ def test_results_may_be_payoffs(read):
         (f"winner,loser,Anzahl; {TALLY}", {}, r'.Anzahl. may be.*columns=\["winner", "loser"\]'),
         ("winner,loser,draws; A,B,0; A,B,2", {}, "Line 3 has both a winner and draws"),
         ("winner,loser,count; A,B,2; B,A,", {}, "Line 3 lacks its number of games"),
-        (f"Sieger,Verlierer; {GAMES}", {"columns": [1, 2]}, "Line 1 may be a header.*names="),
+        (f"Voittaja,Hävinnyt; {GAMES}", {"columns": [1, 2]}, "Line 1 may be a header.*names="),
         (",A,B; A,,1; B,0,", {"cells": "results"}, "a line for each game"),
     ],
 )

@@ -14,13 +14,14 @@ from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import printed, round_trip
 from evenhand.reading.formats.arrays import numbered
-from evenhand.reading.long.vocabulary import figure_role, is_rate
 from evenhand.reading.text.cells import cell_text
 from evenhand.reading.text.grid import TextGrid, check_size, check_spread, shorten
+from evenhand.reading.text.vocabulary import figure_role, is_rate
 
 _Found: TypeAlias = TextGrid | Floats | Game
 
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]"]|[-\d][\d.eE+-]*\s*,))')
+_COMMENT = re.compile(r"\A\s*(?:[\[{]\s*)?(?://|/\*)")
 _MATRIX_KEYS = ("payoffs", "matrix", "data", "values", "chart")
 _SHARED_KEYS = ("names", "strategies", "characters", "labels")
 
@@ -29,12 +30,14 @@ def read(text: str, notes: list[str]) -> _Found | None:
     """None if the text is neither JSON nor printed by Python."""
     document = fault = None
     try:
-        if _JSON.match(text):
+        if _JSON.match(text) or (_COMMENT.match(text) and text.rstrip().endswith(("]", "}"))):
             check_size(text.count(","))
             try:
                 document = from_json(text)
             except json.JSONDecodeError as error:
                 fault = f"Line {error.lineno} is not JSON: {error.msg}. Correct it."
+                if text.startswith(("//", "/*"), error.pos):
+                    fault = f"Line {error.lineno} has a comment, and JSON allows none. Delete it."
         if document is None and printed.is_printed(text):
             document = printed.parsed(text, fault)
         if document is None and fault:
@@ -70,6 +73,11 @@ def _document(document: Any, notes: list[str]) -> _Found:
         return game
     if marked := round_trip.lines_of_result(keys):
         return numbered(marked, "both")
+    if {"format", "solver", "stages"} <= keys.keys():
+        raise InputError(
+            "It is a result of evenhand that holds no chart. Give a chart, or the result of "
+            "`evenhand balance`."
+        )
     matrix = next((keys[key] for key in _MATRIX_KEYS if _all_are(keys.get(key), list)), None)
     if matrix is not None:
         return _matrix(_with_plain_cells(matrix), keys)
@@ -140,11 +148,16 @@ def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
     elif len(nested) == len(plain) == 1 and not _figures(inner):  # A name, and its matchups.
         return [{"": next(iter(plain.values()))} | inner]
     for key in nested:
-        if isinstance(record[key], dict) and not _figures(record[key]):
-            plain |= {f"{key} {name}": value for name, value in record[key].items()}
-        else:
-            plain[key] = record[key]
+        plain |= _by_path(key, record[key])
     return [plain] if nested or [] not in record.values() or len(plain) > 1 else []
+
+
+def _by_path(key: str, value: Any) -> dict[str, Any]:
+    """A column for each plain value in an object, headed by the keys that lead to it."""
+    if not isinstance(value, dict) or _figures(value):
+        return {key: value}
+    paths = (_by_path(f"{key} {name}", inner) for name, inner in value.items())
+    return {path: cell for found in paths for path, cell in found.items()}
 
 
 def _matrix(matrix: list[list[Any]], keys: dict[str, Any]) -> TextGrid | Floats:

@@ -13,7 +13,14 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells, Kind, is_rate_with_games, pair, score
+from evenhand.reading.text.cells import (
+    Cells,
+    Kind,
+    is_rate_with_games,
+    is_rate_with_interval,
+    pair,
+    score,
+)
 from evenhand.reading.text.grid import check_size, shorten
 
 # Spreadsheets count days from 1900. These are the years 2000 to 2050.
@@ -83,7 +90,7 @@ def parse_cells(
     cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
 ) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
-    if options.cells in ("results", "sides"):
+    if options.cells in ("results", "points", "sides"):
         raise InputError(
             f"{option('cells', options.cells)} is for a table with a line for each game. Leave it "
             "out."
@@ -102,6 +109,12 @@ def parse_cells(
             )
         counts = np.full((*scores.shape, 3), np.nan)
         texts = cells.text[scores].tolist()
+        for text in filter(is_rate_with_interval, dict.fromkeys(x for x in texts if "%" in x)):
+            i, j = _first(cells.text == text)[0]
+            raise InputError(
+                f"{where(i, j)} is {shorten(text)}, which seems to be a win rate with an interval. "
+                "Keep only the rates, or give each its number of games, as in 60% (120)."
+            )
         counts[scores] = list(map(score, texts))
         hint = "rates" if any(map(is_rate_with_games, set(texts))) else None
         return replace(_scored(counts, mirrors, options), hint=hint)

@@ -1,5 +1,6 @@
 """Charts with a line for each row's strategy and a column for each opponent."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -14,8 +15,9 @@ from evenhand.reading.layout.wide_headers import ChartArea, find_area
 from evenhand.reading.layout.wide_margins import without_margins
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
-from evenhand.reading.text.grid import TextGrid, check_header
+from evenhand.reading.text.grid import TextGrid, check_header, shorten
 from evenhand.reading.text.labels import spellings
+from evenhand.reading.text.vocabulary import figure_role, has_draws_second, is_opponent_first
 
 _FORMS = {
     (True, True): "",
@@ -42,9 +44,25 @@ def read(grid: TextGrid, cells: Cells, options: Options, notes: list[str]) -> Ch
         chart = replace(chart, hint="results")
     else:
         chart = parse_cells(part, same, where, options)
+    if area.header is not None and area.row_names is not None:
+        corner = " ".join(grid.line(area.header)[: area.cols[0]]).strip()
+        chart = _as_the_corner_says(chart, corner, options, notes)
     form = _FORMS[area.row_names is not None, area.col_names is not None]
     chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
     return _merged(_merged(chart, "row").transposed(), "column").transposed()
+
+
+def _as_the_corner_says(chart: Chart, corner: str, options: Options, notes: list[str]) -> Chart:
+    sides = re.split(r"[\\/]", corner)
+    is_turned = len(sides) == 2 and is_opponent_first(*sides)
+    if not options.transpose and (is_turned or figure_role(corner) in ("lost", "their_value")):
+        notes.append(
+            f"The corner says {shorten(corner)}, but a higher cell was taken to favour its row. "
+            "If the chart is of one roster and it favours its column, give --transpose."
+        )
+    if chart.is_counts and has_draws_second(corner):
+        return replace(chart, cells=chart.cells[..., [0, 2, 1]])
+    return chart
 
 
 def _names(area: ChartArea, options: Options, notes: list[str]) -> tuple[list[str], list[str]]:

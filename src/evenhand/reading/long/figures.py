@@ -24,12 +24,12 @@ from evenhand.reading.long.outcomes import (
     is_outcome,
     yes_or_no,
 )
-from evenhand.reading.long.sides import are_seats
+from evenhand.reading.long.sides import are_seats, marks_of
 from evenhand.reading.long.table import Table, first_entries, shared_codes
-from evenhand.reading.long.vocabulary import is_label, name_role
 from evenhand.reading.options import Options, columns_option
 from evenhand.reading.text.cells import Kind, classify
 from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.vocabulary import has_draws_second, is_label, name_role
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,31 @@ class Figures:
             self.table.size > size**2 or self.table.size > len(np.unique(first * size + second))
         )
 
+    @property
+    def has_seats(self) -> bool:
+        return are_seats(*(self.headings.header[j] for j in self.headings.sides))
+
+    @property
+    def has_hosts(self) -> bool:
+        marks = marks_of(*(self.headings.header[j] for j in self.headings.sides))
+        return marks == (("home", "away"), False)
+
+    def check_order_of_scores(self) -> None:
+        """Where the visitors are listed first, some put their score first too, and some don't."""
+        headings, (row, col) = self.headings, self.headings.sides
+        if self.has_hosts and col < row and self.options.columns is None:
+            one, other = (
+                columns_option(*map(headings.typed, (*sides, self.roles["value"])))
+                for sides in ((col, row), (row, col))
+            )
+            raise InputError(
+                f"The scores may begin with either side's. Give {one} if that of "
+                f"{headings.label(col)} is first, or else {other}."
+            )
+
     def outcomes(self) -> Outcomes:
         roles, headings = self.roles, self.headings
-        role = next(role for role in ("winner", "result", "value") if role in roles)
+        role = next(role for role in ("winner", "beaten", "result", "value") if role in roles)
         players = (roles["row_player"], roles["col_player"]) if "row_player" in roles else None
         return Outcomes(
             self.table,
@@ -81,7 +103,7 @@ class Figures:
             roles[role],
             headings.sides,
             players,
-            is_winner=role == "winner",
+            is_winner=role in ("winner", "beaten"),
             cells=self.options.cells,
         )
 
@@ -144,6 +166,8 @@ class Figures:
             return f"The value of {'–'.join(pair)} (line {self.table.lines[firsts[i]]})"
 
         are_scores = np.equal(cells.kinds, Kind.SCORE).any()
+        if are_scores:
+            self.check_order_of_scores()
         if options.cells == "sides":
             options.refuse("The cells are scores such as 6-4", ["cells"])
         if are_scores and options.cells == "results":
@@ -151,16 +175,19 @@ class Figures:
         elif not are_scores and options.cells == "counts" and "games" in self.roles:
             options = replace(options, cells=None)
         chart = parse_cells(cells, mirrors, where, options)
-        if are_scores and options.cells is None and chart.out_of not in USUAL_SCALES:
-            seats = are_seats(*(self.headings.header[j] for j in self.headings.sides))
-            if self.pairs_recur(in_any_order=seats):
-                # Such scores as 2-1 are matches played again, though they share a total.
-                chart = parse_cells(cells, mirrors, where, replace(options, cells="counts"))
+        may_be_sets = are_scores and options.cells is None and chart.out_of not in USUAL_SCALES
+        if may_be_sets and self.pairs_recur(in_any_order=self.has_seats):
+            # Such scores as 2-1 are matches played again, though they share a total.
+            chart = parse_cells(cells, mirrors, where, replace(options, cells="counts"))
         places = np.zeros(2 * len(column.texts), np.intp)
         places[keys[firsts]] = np.arange(len(firsts))
         chart = replace(chart, cells=chart.cells[places[keys], 0])
-        if "games" not in self.roles:
-            return chart
+        if chart.cells.ndim == 2 and has_draws_second(self.headings.header[self.roles["value"]]):
+            chart = replace(chart, cells=chart.cells[:, [0, 2, 1]])
+        return self._with_games(chart, bool(are_scores)) if "games" in self.roles else chart
+
+    def _with_games(self, chart: Chart, are_scores: bool) -> Chart:
+        """Scores must add up to the column of games, and win rates may be shares of it."""
         if are_scores and chart.cells.ndim == 2:
             self._check_sum(np.nansum(chart.cells, axis=1), [self.roles["value"]])
         elif self.options.cells == "counts":
@@ -180,6 +207,8 @@ class Figures:
     def games(self) -> Games:
         """The games of a table without a column of values."""
         has_sides = self.roles.keys().isdisjoint(("won", "loser"))
+        if "beaten" in self.roles and self.options.cells == "results":
+            self.options.refuse("The column has losers, and no results", ["cells"])
         if self.options.cells not in (None, "results", "counts", "sides" if has_sides else None):
             self.options.refuse("The lines have games, and no other kind of cell", ["cells"])
         if "won" not in self.roles:
@@ -197,6 +226,8 @@ class Figures:
                 self._check_no_count_column()
         else:
             outcomes, spelling = self.outcomes().read()
+            if "beaten" in roles:
+                outcomes = np.select([outcomes == WON, outcomes == LOST], [LOST, WON], outcomes)
         if "drawn" in roles:
             drawn = np.nan_to_num(self._numbers_of_games("drawn"))
             for k in np.flatnonzero(drawn > ("games" not in roles))[:1]:

@@ -14,25 +14,32 @@ from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.layout.wide_headers import TITLE_LINES
 from evenhand.reading.long.outcomes import is_draw, is_outcome
-from evenhand.reading.long.roles import Roles, by_headings, with_figures, with_players
+from evenhand.reading.long.roles import (
+    Roles,
+    by_headings,
+    with_figures,
+    with_players,
+    without_false_count,
+)
 from evenhand.reading.long.sides import BY_RESULT, marks_of
-from evenhand.reading.long.vocabulary import (
+from evenhand.reading.options import Options, columns_option
+from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
+from evenhand.reading.text.grid import TextGrid, check_header, shorten
+from evenhand.reading.text.labels import heading_key
+from evenhand.reading.text.vocabulary import (
     PERSON,
     STRATEGY,
     figure_role,
     is_opponent_first,
     name_role,
     sided_role,
+    words_of,
 )
-from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
-from evenhand.reading.text.grid import TextGrid, check_header, shorten
-from evenhand.reading.text.labels import heading_key
 
 SAMPLE_LINES = 1000
 # A wide chart may have thousands of columns. A long table has a few, or else headings that tell.
 _MOST_COLUMNS, MOST_HEADED_COLUMNS = 50, 300
-_PLAYER = rf"(?:{PERSON})(?:_(?:id|name))?"
+_PLAYER = rf"(?:{PERSON})(?:_(?:id|name))?|name"
 _BY_COUNT = {
     2: ("winner", "loser"),
     3: ("row", "col", "value"),
@@ -136,7 +143,9 @@ def _find(grid: TextGrid, options: Options) -> Headings | None:
             f"The table seems to be a long one that {state}. Leave out {option('names')}, or "
             f"give {option('columns')} the numbers of its columns, from 1."
         )
-    return replace(found, roles=with_players(found.roles, found.header, _below(cells, found.top)))
+    body = _below(cells, found.top)
+    roles = found.roles if options.columns else without_false_count(found.roles, body)
+    return replace(found, roles=with_players(roles, found.header, body))
 
 
 def _below(cells: Cells, top: int) -> Cells:
@@ -166,7 +175,8 @@ def _columns_advice() -> str:
         "ROW,COLUMN,VALUE or ROW,COLUMN,WON,LOST or WINNER,LOSER",
     )
     return (
-        f"Name them with {option('columns')}, as {forms}. If each column is an opponent, give "
+        f"Name them with {option('columns')}, as {forms}. If WON and LOST are one game's points, "
+        f"add {option('cells', 'points')}. If each column is an opponent, give "
         f"{option('layout', 'wide')}."
     )
 
@@ -224,7 +234,7 @@ def _with_named_figures(grid: TextGrid, top: int, has_header: bool, places: Role
     named = [sided_role(header[j], header[row], header[col]) for j in figures]
     if named == ["games"] and name_role(header[row]) == "winner":
         places = {"winner": row, "loser": col, "games": figures[0]}
-    elif named[0] in ("result", "winner", "value") and named[1:] in ([], ["games"]):
+    elif named[0] in ("result", "winner", "beaten", "value") and named[1:] in ([], ["games"]):
         places = sides | dict(zip(map(str, named), figures, strict=True))
     elif named[1:2] == ["games"] and figure_role(header[figures[1]]) and named[0] != "games":
         places = {"games" if role == "lost" else role: j for role, j in places.items()}
@@ -291,7 +301,8 @@ def _by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | No
     sides = [j for j in sides if len(sides) == 2 or not figure_role(header[j])]
     if len(sides) == 2:
         row, col = sides[::-1] if is_opponent_first(*(header[j] for j in sides)) else sides
-        value = numeric[0] if len(numeric) == 1 else None
+        is_id = len(numeric) == 1 and words_of(header[numeric[0]])[-1:] == ["id"]
+        value = numeric[0] if len(numeric) == 1 and not is_id else None
         if roles := with_figures(header, row, col, _below(cells, start), options, value):
             if "value" not in roles:
                 _check_has_opponents(header[row], header[col])
@@ -319,6 +330,10 @@ def _by_winners(grid: TextGrid, cells: Cells, top: int) -> Headings | None:
         return None
     lines = [list(map(name_key, line)) for line in grid.text[top:, worded].tolist()]
     has_header = not (lines[0][2] in lines[0][:2] or is_outcome(lines[0][2]))
+    has_header |= any(re.fullmatch(STRATEGY, x) for x in lines[0][:2]) and lines[0][2] in (
+        "win",
+        "won",
+    )
     # Under an unknown heading, a win may be either side's.
     is_result = is_draw if has_header else is_outcome
     games = lines[has_header:]
@@ -326,7 +341,18 @@ def _by_winners(grid: TextGrid, cells: Cells, top: int) -> Headings | None:
     if not are_games or all(is_outcome(b) or not b for _, b, _ in games):
         return None
     roles = dict(zip(("row", "col", "result"), worded, strict=True))
-    return _headings(grid, top + has_header, has_header, roles)
+    found = _headings(grid, top + has_header, has_header, roles)
+    row, col, last = (found.header[j] for j in worded)
+    role = sided_role(last, row, col)
+    if role == "beaten":
+        return replace(found, roles={"row": worded[0], "col": worded[1], role: worded[2]})
+    if has_header and role is None and name_role(last) != "winner":
+        raise InputError(
+            f"The names under {found.label(worded[2])} may be the winners or the losers, or "
+            f"neither. Give {columns_option(*map(found.typed, worded))} if they are the winners, "
+            "or call the column loser."
+        )
+    return found
 
 
 def _recur(grid: TextGrid, start: int, sides: list[int]) -> bool:

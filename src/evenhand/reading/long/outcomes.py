@@ -11,6 +11,7 @@ from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
 from evenhand.reading.long.sides import (
+    BY_VIEW,
     FROM_ZERO,
     ORDINALS,
     SEATS,
@@ -19,14 +20,16 @@ from evenhand.reading.long.sides import (
     seats_by_initial,
 )
 from evenhand.reading.long.table import Column, Table, shared_codes
-from evenhand.reading.long.vocabulary import PERSON, STRATEGY, has_word, words_of
 from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.vocabulary import PERSON, STRATEGY, has_word, words_of
 
 WON, LOST, DRAWN, UNPLAYED, _UNKNOWN = range(5)
 
 _RESULTS = dict.fromkeys(
-    ("w", "win", "won", "victory", "true", "yes", "y", "1-0", "1:0"), WON
-) | dict.fromkeys(("l", "loss", "lose", "lost", "defeat", "false", "no", "n", "0-1", "0:1"), LOST)
+    ("w", "win", "won", "victory", "true", "yes", "y", "1-0", "1:0", "✅"), WON
+) | dict.fromkeys(
+    ("l", "loss", "lose", "lost", "defeat", "false", "no", "n", "0-1", "0:1", "❌"), LOST
+)
 _DRAW = re.compile(
     r"(?:draw|drawn|tie|tied)(?:[(_:-].*|game|bothbad)?|both(?:_?(?:bad|good))?|stalemate|neither|equal"
     r"|double_?k\.?o\.?|d|t|=|0[.,]5(?:-0[.,]5)?|1[/\u2044]2(?:-1[/\u2044]2)?"
@@ -35,6 +38,7 @@ _NO_RESULT = re.compile(
     r"[-_?*.]*|#?n/?a|nan|null|none|tbd|unknown|n/?c|no_?(?:contest|result)|bye|void|unfinished"
     r"|unplayed|pending|cancell?ed|abandoned|aborted"
 )
+_LETTER_AND_SCORE = re.compile(r"^([wldt]),?\(?\d+[-:]\d+\)?$")
 # Points for a win, a loss and a draw. The last two are also how sides are numbered.
 USUAL_POINTS = (("1", "0", "0.5"), ("1", "-1", "0"))
 _OTHER_POINTS = (("2", "0", "1"), ("3", "0", "1"))
@@ -136,6 +140,9 @@ class Outcomes:
 
     def _as_results(self) -> Iterator[tuple[Ints, str]]:
         scales = USUAL_POINTS + _OTHER_POINTS * (self.cells == "results")
+        if any(map(_LETTER_AND_SCORE.fullmatch, map(cell_key, self.column.texts))):
+            letters = [_LETTER_AND_SCORE.sub(r"\1", cell_key(x)) for x in self.column.texts]
+            yield _by_key(Column(letters, self.column.codes), _RESULTS), ""
         for points in scales[("-1" in self._numbers()) :]:
             yield (
                 _by_key(self.column, _RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))),
@@ -168,6 +175,9 @@ class Outcomes:
             numbered.insert(0, FROM_ZERO)
         if is_reversed(self.header, self.sides):
             numbered = [(second, first) for first, second in numbered]
+        if marks == BY_VIEW:
+            own = [("opponent", "me") if is_second else ("me", "opponent")]
+        tie = self._third_code()
         shared = set(words_of(headings[0])) & set(words_of(headings[1]))
         first = shorten(headings[0]) if any(headings) else f"column {self.sides[0] + 1}"
         for pair in [*own, *numbered]:
@@ -176,11 +186,28 @@ class Outcomes:
                 meanings["-1"] = DRAWN
             elif marks != FROM_ZERO and "2" in self._numbers():
                 meanings["0"] = DRAWN
+            has_tie = tie is not None and "2" in pair
+            meanings |= {str(tie): DRAWN} if has_tie else {}
             found = ((text, _side_word(text, shared)) for text in self.column.texts)
             outcomes = _by_text(
                 self.column, {text: meanings[x] for text, x in found if x in meanings}
             )
-            yield outcomes, f"side, with {pair[0]} for {first}"
+            draw = f" and {tie} for a draw" * has_tie
+            yield outcomes, f"side, with {pair[0]} for {first}{draw}"
+
+    def _third_code(self) -> str | None:
+        """3 or -1, if it is the only number beside 1 and 2, and can't be a third side."""
+        keys = list(map(cell_key, self.column.texts))
+        others = {x for x in keys if re.fullmatch(r"-?\d+", x)} - {"1", "2"}
+        has_third_side = any({"3"} & set(words_of(heading)) for heading in self.header)
+        if others not in ({"3"}, {"-1"}) or (others == {"3"} and has_third_side):
+            return None
+        one, two, third = (
+            self.table.repeats[np.equal(keys, x)[self.column.codes]].sum()
+            for x in ("1", "2", *others)
+        )
+        # Where it is common, the codes may be a win, a draw and a loss in that order.
+        return others.pop() if third <= min(one, two) or self.cells == "sides" else None
 
 
 def _by_text(column: Column, meanings: Mapping[str, int]) -> Ints:

@@ -14,6 +14,7 @@ from evenhand.reading.layout.chart import Chart
 from evenhand.reading.long import body, skill, tally, where
 from evenhand.reading.long.figures import Figures, Games
 from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.points import games_by_points, has_points
 from evenhand.reading.long.table import Table, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import decimal_mark
@@ -24,6 +25,7 @@ _MEANINGS = {
     "col": "their opponents",
     "winner": "the winners",
     "loser": "the losers",
+    "beaten": "the losers",
     "value": "the rows' payoffs",
     "result": "the rows' results",
     "won": "the rows' wins",
@@ -36,6 +38,7 @@ _MEANINGS = {
     "row_rating": "the rows' ratings",
     "col_rating": "their opponents' ratings",
 }
+_POINTS = {"won": "the rows' points", "lost": "their opponents' points"}
 
 
 def wanted_columns(headings: Headings, options: Options) -> list[int]:
@@ -58,12 +61,13 @@ def read(table: Table, headings: Headings, options: Options, notes: list[str]) -
     mark = options.decimal or _decimal_mark(table, headings)
     table = where.filtered(table, _conditions(headings, options), mark, skipped)
     headings = _with_value_or_result(Figures(table, headings, mark, options))
-    is_log = "won" not in headings.roles and "value" not in headings.roles
+    is_log = headings.roles.keys().isdisjoint(("won", "value"))
+    is_log |= has_points(Figures(table, headings, mark, options))
     table = body.with_both_names(table, headings, is_log, skipped)
     if not is_log or options.totals:
         table = body.without_totals(table, headings, options.totals, skipped)
     figures = Figures(_with_lines(table), headings, mark, options)
-    _note_columns(headings, options, notes)
+    _note_columns(figures, notes)
     notes += skipped
     chart = _chart(figures, notes)
     if mark == "," and options.decimal is None:
@@ -111,17 +115,19 @@ def _decimal_mark(table: Table, headings: Headings) -> str:
 def _with_value_or_result(figures: Figures) -> Headings:
     """The headings, with "result" only for single games and "value" for all other cells."""
     headings, roles = figures.headings, figures.roles
-    if roles.keys() & {"won", "winner"}:
+    if roles.keys() & {"won", "winner", "beaten"}:
         return headings
     names = dict.fromkeys(("value", "result"), "result" if figures.holds_results() else "value")
     return replace(headings, roles={names.get(role, role): j for role, j in roles.items()})
 
 
-def _note_columns(headings: Headings, options: Options, notes: list[str]) -> None:
+def _note_columns(figures: Figures, notes: list[str]) -> None:
+    headings, options = figures.headings, figures.options
     roles = dict(headings.roles)
     for keyword, pair in skill.skill_columns(headings, options).items():
         roles |= zip((f"row_{keyword[:-1]}", f"col_{keyword[:-1]}"), pair, strict=True)
-    taken = [f"{headings.label(j)} as {_MEANINGS[role]}" for role, j in roles.items()]
+    meanings = _MEANINGS | (_POINTS if has_points(figures) else {})
+    taken = [f"{headings.label(j)} as {meanings[role]}" for role, j in roles.items()]
     used = {*roles.values(), *_conditions(headings, options)}
     others = [shorten(x) for j, x in enumerate(headings.header) if x and j not in used]
     ignored = f", and ignored {listing(others)}" if others else ""
@@ -129,12 +135,20 @@ def _note_columns(headings: Headings, options: Options, notes: list[str]) -> Non
 
 
 def _chart(figures: Figures, notes: list[str]) -> Chart:
+    if has_points(figures):
+        return _of_games(figures, games_by_points(figures, notes), notes)
     if "value" not in figures.roles:
         return _of_games(figures, figures.games(), notes)
     values = figures.values()
     if values.cells.ndim == 1:
         chart = _of_payoffs(figures, values, notes)
     else:
+        are_sets = values.hint is None and figures.pairs_recur(in_any_order=figures.has_seats)
+        if are_sets and figures.options.cells is None:
+            notes.append(
+                "Took such a score as 3-1 as four games; if it is one game's points, give "
+                "--cells points."
+            )
         chart = _of_games(figures, Games(np.nan_to_num(values.cells)), notes)
     return replace(chart, form=", ".join(filter(None, ["one line a matchup", values.form])))
 

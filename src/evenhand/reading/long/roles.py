@@ -7,22 +7,27 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.reading.long.outcomes import cell_key, is_outcome
 from evenhand.reading.long.sides import BY_RESULT, SEATS, Pair, find_pairs, marks_of
-from evenhand.reading.long.vocabulary import (
+from evenhand.reading.options import Options, columns_option
+from evenhand.reading.text.cells import Cells, Kind
+from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.vocabulary import (
     figure_role,
     is_payoff,
     is_rate,
     name_role,
     names_a_person,
+    points_role,
     reversed_roles,
     sided_role,
     unique,
     words_of,
 )
-from evenhand.reading.options import Options, columns_option
-from evenhand.reading.text.cells import Cells
-from evenhand.reading.text.grid import shorten
 
 Roles = dict[str, int]
+
+_ENDINGS = ("method", "finish", "ending", "decision", "termination")
+_LEAST_NUMBERED = 6  # Fewer counts may well rise by 1.
+_LEAST_TIME = 1e9  # Unix time since 2001.
 
 # The roles that make each kind of long table, and those that it may have besides.
 _KINDS = (
@@ -31,6 +36,7 @@ _KINDS = (
     (("row", "col", "value"), ("games",)),
     (("row", "col", "result"), ("games",)),
     (("row", "col", "winner"), ("games",)),
+    (("row", "col", "beaten"), ("games",)),
 )
 
 
@@ -60,11 +66,13 @@ def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
         for one, other in (("winner", "loser"), ("row", "col"))
         if one in names and other in names
     ]
-    if chosen and all(names_a_person(header[first]) for first, _, _ in named[:1]):
+    if chosen and (not named or any(names_a_person(header[j]) for j in named[0][:2])):
         named = []  # They are the players of those strategies.
     elif not chosen and not named:
         chosen = [x for x in pairs if x.marks in SEATS and not x.holds_figures]
-        chosen = [x for x in chosen if not x.holds_players] or chosen
+        # Numbers under an unknown heading, such as shots or seeds, don't displace the teams.
+        worded = [x for x in chosen if not x.holds_players and body.words[:, x.first].any()]
+        chosen = worded or [x for x in chosen if x.holds_players] or chosen
     found = named + [(*x.columns, x.marks == BY_RESULT) for x in _the_one(chosen, body)]
     if found and names_a_person(header[found[0][0]]):
         picks = [x for x in pairs if x.marks in SEATS and _are_picks(x, found[0][:2], header, body)]
@@ -110,6 +118,13 @@ def with_figures(
     if "value" in roles and _is_one_games_score(header, roles):
         del roles["value"]
         roles.pop("their_value", None)
+    if roles.keys() >= {"winner", "result"} and _tells_how_it_ended(body, roles["result"]):
+        del roles["result"]
+    points = unique({j: points_role(header[j], header[row], header[col]) for j in claims})
+    as_points = {"row": row, "col": col} | points if len(points) == 2 else {}
+    has_payoffs = roles.get("value") not in points.values() or not _pairs_recur(body, row, col)
+    if as_points and (options.cells == "points" or not has_payoffs):
+        return as_points
     views = roles, reversed_roles(roles)
     for needed, optional in _KINDS:
         for view in views:
@@ -119,7 +134,32 @@ def with_figures(
         if "won" in view and (options.cells == "wins" or _are_yes_or_no(body, view["won"])):
             kept = {role: view[role] for role in ("row", "col", "drawn") if role in view}
             return kept | {"result": view["won"]}
-    return {}
+    return as_points
+
+
+def _pairs_recur(body: Cells, row: int, col: int) -> bool:
+    pairs = body.text[:, [row, col]].tolist()
+    return len(set(map(tuple, pairs))) < len(pairs)
+
+
+def _tells_how_it_ended(body: Cells, j: int) -> bool:
+    """Beside a winner, a result may be such a word as "knockout"."""
+    words = body.text[:, j][body.words[:, j]].tolist()
+    return 2 * sum(not is_outcome(word) for word in words) > int(body.filled[:, j].sum())
+
+
+def without_false_count(roles: Roles, body: Cells) -> Roles:
+    """Beside a winner, "n" may number the lines, and "played" may be a time."""
+    if "games" not in roles or roles.keys() & {"won", "value"}:
+        return roles
+    j = roles["games"]
+    numbers = body.numbers[:, j][~np.isnan(body.numbers[:, j])]
+    is_time = np.equal(body.kinds[:, j], Kind.DATE).any() or min(numbers, default=0) >= _LEAST_TIME
+    steps = np.diff(numbers)
+    is_numbering = (
+        len(numbers) >= _LEAST_NUMBERED and max(np.mean(steps == 1), np.mean(steps == -1)) > 0.8
+    )
+    return {x: k for x, k in roles.items() if x != "games"} if is_time or is_numbering else roles
 
 
 def _is_one_games_score(header: list[str], roles: Roles) -> bool:
@@ -143,9 +183,12 @@ def _with_winner_first(
 ) -> Roles:
     """The winner takes every game of its line, unless the figures give the loser some."""
     roles = with_figures(header, winner, loser, body, options)
-    if "won" in roles or ("value" in roles and is_rate(header[roles["value"]])):
+    is_points = "won" in roles and points_role(header[roles["won"]], header[winner], header[loser])
+    if ("won" in roles and not is_points) or ("value" in roles and is_rate(header[roles["value"]])):
         return {role: j for role, j in roles.items() if role not in ("winner", "result")}
-    figures = unique(dict(enumerate(map(figure_role, header))))
+    others = {j: x for j, x in enumerate(header) if j not in (winner, loser)}
+    endings = unique({j: "result" for j, x in others.items() if " ".join(words_of(x)) in _ENDINGS})
+    figures = endings | unique({j: figure_role(x) for j, x in others.items()})
     roles = {"winner": winner, "loser": loser}
     if (count := figures.get("games", figures.get("won"))) is not None:
         roles["games"] = count
@@ -171,7 +214,7 @@ def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
 
 def with_players(roles: Roles, header: list[str], body: Cells) -> Roles:
     """Add the two columns among which the winner is found, if those are not the strategies."""
-    place = roles.get("winner", roles.get("result", roles.get("value")))
+    place = next((roles[x] for x in ("winner", "beaten", "result", "value") if x in roles), None)
     if place is None or "row" not in roles or ("value" in roles and body.values[:, place].any()):
         return roles
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evenhand.reading.long.vocabulary import (
+from evenhand.reading.text.vocabulary import (
     OURS,
     PERSON,
     RATING,
@@ -19,10 +19,10 @@ from evenhand.reading.long.vocabulary import (
 ORDINALS = (("1", "2"), ("a", "b"), ("first", "second"), ("one", "two"), ("left", "right"))
 FROM_ZERO = ("0", "1")
 _NUMBERED = (*ORDINALS, FROM_ZERO, ("home", "away"))
-SEATS = (*_NUMBERED, ("white", "black"), ("blue", "red"), ("radiant", "dire"))
+SEATS = (*_NUMBERED, ("white", "black"), ("blue", "red"), ("radiant", "dire"), ("r", "b"))
 BY_RESULT = ("winner|winning|victor", "loser|losing|beaten|defeated")
 BY_VIEW = (OURS, f"{THEIRS}|{VERSUS}")
-_FILLERS = "p|player|of"
+_FILLERS = "p|player|entrant|of"
 
 # By column, the words of its heading that do not mark its side.
 _Stems = dict[int, tuple[str, ...]]

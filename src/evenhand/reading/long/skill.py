@@ -1,5 +1,6 @@
 """The columns of a log that say who played, or how well they were rated."""
 
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -142,10 +143,12 @@ def _ratings(columns: list[Column], decimal: str) -> Floats:
 
 def _players(columns: list[Column]) -> Ints:
     """Numbered as they appear, with -1 for none. Case counts, as it does in many ids."""
-    codes = np.column_stack(shared_codes(columns, lambda x: x.strip().removesuffix(".0")))
-    is_known = ~np.column_stack(
-        [x.meets(lambda x: x.strip().lower() in _NO_PLAYER) for x in columns]
-    )
+
+    def key(cell: str) -> str:
+        return unicodedata.normalize("NFKC", cell).strip().removesuffix(".0")
+
+    codes = np.column_stack(shared_codes(columns, key))
+    is_known = ~np.column_stack([x.meets(lambda x: key(x).lower() in _NO_PLAYER) for x in columns])
     known, numbers = codes[is_known], np.full(codes.max() + 1, -1)
     order = known[first_entries(known, len(numbers))]
     numbers[order] = np.arange(len(order))

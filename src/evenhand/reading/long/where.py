@@ -13,10 +13,10 @@ from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Mask, number_or_none
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.long.table import Column, Table
-from evenhand.reading.long.vocabulary import has_word, words_of
 from evenhand.reading.options import Where
 from evenhand.reading.text.cells import Kind, plain_number
 from evenhand.reading.text.grid import counted, shorten
+from evenhand.reading.text.vocabulary import has_word, words_of
 
 _CONDITION = re.compile(r"(.+?)(!=|>=|<=|=|<|>)(.*)", re.DOTALL)
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}

@@ -38,6 +38,20 @@ def added_up(chart: Chart, is_roster: bool) -> Chart:
     return replace(chart, cells=ours + from_the_other_side(ours)) if is_roster else chart
 
 
+def with_draws_last(chart: Chart, notes: list[str]) -> Chart:
+    """Reorder records such as 5-1-2 if opposite cells agree only as wins, draws and losses."""
+    moved = chart.cells[..., [0, 2, 1]]
+    played = np.nan_to_num(moved).any(axis=2) & ~np.eye(len(moved), dtype=bool)
+    as_given, as_moved = (
+        (x == from_the_other_side(x)).all(axis=2)[played & played.T].sum()
+        for x in (chart.cells, moved)
+    )
+    if 2 * (as_moved - as_given) <= (played & played.T).sum():
+        return chart
+    notes.append("Took the records as wins, draws and losses, since opposite cells then agree.")
+    return replace(chart, cells=moved)
+
+
 def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     """One roster's counts from both sides' records, with each game counted once."""
     ours = np.nan_to_num(chart.cells)

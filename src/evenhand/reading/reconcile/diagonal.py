@@ -12,6 +12,7 @@ from evenhand.reading.options import Options
 # As shares of the scale. Less is rounding, and more is another scale.
 _LEAST_EDGE, _MOST_EDGE = 0.005, 0.15
 _MOST_SCATTER = 0.04  # Of the edge, from one matchup to another.
+_MOST_SCATTER_OF_TWO = 0.01  # Three leads come near each other by chance.
 _SAMPLE = 300  # Strategies that are enough to judge a large chart by.
 
 
@@ -92,9 +93,10 @@ def _has_edge(rates: Floats, top: float, is_stated: bool) -> bool:
         is_scale = np.ptp(leads) < 1e-9 and round(20 * edge, 6) % 1 == 0
         if is_scale or (top == 10 and (np.round(10 * rates[twice], 6) % 1 == 0).all()):
             return False
+    most_scatter = _MOST_SCATTER if len(rates) > 2 or is_stated else _MOST_SCATTER_OF_TWO
     return bool(
         np.mean(leads * edge > 0) >= 0.8
-        and leads.std() <= min(abs(edge), spread.max() / 2, _MOST_SCATTER)
+        and leads.std() <= min(abs(edge), spread.max() / 2, most_scatter)
     )
 
 

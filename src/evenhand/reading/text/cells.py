@@ -151,6 +151,15 @@ def score(cell: str) -> tuple[float, ...]:
     return ()
 
 
+def is_rate_with_interval(cell: str) -> bool:
+    """Whether it is such a cell as 60% (55-65), whose numbers are no games won and lost."""
+    share, record = re.search(_SHARE, _tidy(cell)), score(cell)
+    if not (share and record and math.isnan(record[2])):
+        return False
+    rate, (low, high, _) = number_or_none(share[0].strip("% ").replace(",", ".")) or 0, record
+    return 0 < low < rate < high <= 100 and abs(rate - 100 * low / (low + high)) > 1
+
+
 def is_rate_with_games(cell: str) -> bool:
     return _RATE_AND_GAMES.fullmatch(" ".join(_tidy(cell).casefold().split())) is not None
 

@@ -8,10 +8,10 @@ from evenhand.reading.text.labels import heading_key
 
 _SIDE = "(?:player|character|char|deck|archetype|hero|team|fighter|unit|strategy|name|p)"
 STRATEGY = (
-    "character|char|deck|archetype|hero|champion|champ|fighter|unit|strategy|faction|race|class"
+    "character|chara?|deck|archetype|hero|champion|champ|fighter|unit|strategy|faction|race|class"
     "|civ|civili[sz]ation|leader|commander|army|legend|pick|weapon|loadout|pokemon"
 )
-PERSON = "p|player|user|username|account|pilot|nickname|nick|tag|uid|team"
+PERSON = "p|player|user|username|account|pilot|nickname|nick|tag|uid|team|entrant"
 RATING = "ratings?|elo|mmr|glicko|trueskill|skill|trophies"
 OURS = "my|our|own|me|us|self|row|attack|attacker|attacking|offen[cs]e"
 THEIRS = (
@@ -20,24 +20,28 @@ THEIRS = (
 )
 VERSUS = "versus|vs|against|gegen|contre|contra"
 _WIN, _LOSS = "wins?|won|winning|victory|victories", "loss|losses|loses?|lost|losing|defeats?"
+_WINNER = "winner|victor|sieger|gewinner|ganador|gagnant|vainqueur|vincitore|vencedor|winnaar"
+_LOSER = "loser|verlierer|perdedor|perdant|perdente|verliezer|beaten|defeated|eliminated"
+_POINTS = "scores?|points|pts|goals?|runs|vp|crowns|stocks"
 _NAMES = {
-    "winner": rf"(?:winner|winning|victor)(?:_[a-z]+)?|(?:w|win)_(?:{STRATEGY})",
-    "loser": rf"(?:loser|losing|beaten|defeated)(?:_[a-z]+)?|(?:l|lose|loss)_(?:{STRATEGY})",
+    "winner": rf"(?:{_WINNER}|winning)(?:_[a-z]+)?|(?:w|win)_(?:{STRATEGY})",
+    "loser": rf"(?:{_LOSER}|losing)(?:_[a-z]+)?|(?:l|lose|loss)_(?:{STRATEGY})",
     "col": rf"(?:{THEIRS}|{VERSUS}|{_SIDE}_?[2b])(?:_(?:id|{_SIDE}))?|j",
     "row": rf"(?:{OURS}|{_SIDE}(?:_?[1a])?)(?:_(?:id|{_SIDE}))?|i",
 }
 _RATE = "_?(?:rate|pct|percent|percentage|share|chance|prob|probability)"
 _WHO = f"side|seat|slot|index|id|name|{PERSON}|{STRATEGY}"
 _FIGURES = {
-    "winner": rf"(?:(?:game_|match_)?winner|victor)(?:_(?:{_WHO}))*|winning(?:_(?:{_WHO}))+"
+    "winner": rf"(?:game_|match_)?(?:{_WINNER})(?:_(?:{_WHO}))*|winning(?:_(?:{_WHO}))+"
     "|won_by|who_won",
+    "beaten": rf"(?:game_|match_)?(?:{_LOSER})(?:_(?:{_WHO}))*|losing(?:_(?:{_WHO}))+|who_lost",
     "won": r"(?:is_|did_|game_)?(?:won|wins|win)|w|games_won|is_winner",
     "lost": r"lost|losses|loss|l|games_lost",
     "drawn": r"(?:is_|winner_)?(?:drawn|draws?|ties?|tied)|d",
     "also_drawn": r"(?:winner_)?(?:tie_)?both_?bad",
     "games": r"(?:(?:n|num|number_of|total)_)?(?:games|matches)(?:_played)?|played"
     r"|(?:game_|match_)?counts?|n|times|freq|frequency",
-    "result": r"(?:game_|match_)?(?:result|outcome)",
+    "result": r"(?:game_|match_)?(?:result|outcome)|res|ftr|w_l|win_loss",
     "value": rf"value|payoff|score|win{_RATE}|wr|rate|evaluation|matchup|multiplier",
     "their_value": rf"(?:{_LOSS}|l){_RATE}|lr",
 }
@@ -51,7 +55,8 @@ _LABELS = r"id|no|nr|number|index|game|match|round|year|season|week|day|rank|see
 def words_of(heading: str) -> list[str]:
     plain = re.sub(r"['’]s\b", "", heading).replace("%", " rate ")
     plain = re.sub(r"(?<=[a-z])(?=[AB](?![A-Za-z]))", " ", plain)  # As in deckA.
-    return re.findall(r"[^\W\d_]+|\d+", heading_key(plain))
+    words = re.findall(r"[^\W\d_]+|\d+", heading_key(plain))
+    return ["away" if word in ("visitor", "visiting") else word for word in words]
 
 
 def has_word(words: Iterable[str], pattern: str) -> bool:
@@ -108,8 +113,8 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
     fillers = f"{OURS}|{THEIRS}|for|of|p|player|team"
     rest = [x for x in words if x not in rows | cols and not has_word([x], fillers)]
     role = _role(rest, _FIGURES) or _role(words, {"winner": _FIGURES["winner"]})
-    if role == "winner" and (is_ours or is_theirs):
-        role = "won"  # "winner_a" says whether that side won.
+    if role in ("winner", "beaten") and (is_ours or is_theirs):
+        role = "won" if role == "winner" else "lost"  # "winner_a" says whether that side won.
     if role is None and otherwise and not has_word(rest, _UNCLEAR):
         is_loss = has_word(rest, _LOSS) and not has_word(rest, _WIN)
         role = _REVERSED[otherwise] if is_loss else otherwise
@@ -118,6 +123,26 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
     if role is None or (is_ours and is_theirs):
         return None
     return _REVERSED.get(role, role) if is_theirs else role
+
+
+def points_role(heading: str, row: str, col: str) -> str | None:
+    """ "won" for the row's points in such a column as "home score", and "lost" for the others'."""
+    words = words_of(heading)
+    if not has_word(words, _POINTS):
+        return None
+    role = sided_role(" ".join("wins" if has_word([x], _POINTS) else x for x in words), row, col)
+    return role if role in ("won", "lost") else None
+
+
+def has_draws_second(heading: str) -> bool:
+    """Whether it says that records such as 5-1-2 are wins, draws and losses."""
+    return (
+        re.search(
+            rf"\b(?:w|{_WIN}) (?:d|t|draws?|drawn|ties?) (?:l|{_LOSS})\b|\bw[dt]l\b",
+            " ".join(words_of(heading)),
+        )
+        is not None
+    )
 
 
 def reversed_roles(roles: Mapping[str, int]) -> dict[str, int]:
