@@ -14,10 +14,12 @@ from evenhand.problems.duel.duel import hit_points
 from evenhand.problems.duel.outcomes import resource_caps
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.problems.messages import position
+from evenhand.problems.handicaps.custom import Custom
+from evenhand.problems.limits.base import Limit
+from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.reading.limits import files_named_in, read_limits
-from evenhand.studies.runs import ACCURACY, STARTS, LimitsFile
+from evenhand.studies.runs import ACCURACY, STARTS, LimitSet
 from evenhand.studies.tasks.catalog import TASKS
 
 _MOST_SEEDS = 10_000
@@ -31,7 +33,7 @@ class Choices:
 
     solvers: tuple[str, ...] = ()
     tasks: tuple[str, ...] = ()
-    handicaps: tuple[str, ...] = ()
+    handicaps: tuple[str | Custom, ...] = ()
     objectives: tuple[str, ...] = ()
     modelers: tuple[str, ...] = ()
     seeds: tuple[int, ...] = (0,)
@@ -39,7 +41,7 @@ class Choices:
     resources: Mapping[str, int] = field(default_factory=dict)
     time_limit: float = 60.0
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    limits: LimitsFile | None = None
+    limits: LimitSet | None = None
     accuracies: tuple[float, ...] = (ACCURACY,)
     start: str = "cold"
 
@@ -73,6 +75,20 @@ def _name(given: Any, what: str, known: Sequence[str] | None = None) -> str:
 
 def _names(what: str, known: Sequence[str] | None = None) -> Callable[[Any], tuple[str, ...]]:
     return lambda given: _distinct(given, what, lambda item: _name(item, what, known))
+
+
+def _handicaps(given: Any) -> tuple[str | Custom, ...]:
+    items = _distinct([given] if isinstance(given, Custom) else given, "handicap", _handicap)
+    names = [item.name for item in items if isinstance(item, Custom)]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"Two handicap functions are called {twice}. Give each its own name=.")
+    return items
+
+
+def _handicap(given: Any) -> str | Custom:
+    if callable(given) and not isinstance(given, Custom):
+        raise InputError("Wrap your handicap function in OneParameter or TwoParameter.")
+    return given if isinstance(given, Custom) else _name(given, "handicap", list(BUILT_IN))
 
 
 def _seeds(given: Any) -> tuple[int, ...]:
@@ -118,17 +134,24 @@ def _options(given: Any) -> dict[str, dict[str, Any]]:
     return options
 
 
-def _limits(given: Any, folder: Path) -> LimitsFile:
+def _limits(given: Any, folder: Path) -> LimitSet | None:
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"The limits are {given!r}. Give the name of one .toml file of limits.")
+        limits = list(given) if isinstance(given, Iterable) else [given]
+        if not all(isinstance(limit, Limit) for limit in limits):
+            raise InputError(
+                f"The limits are {given!r}. Give the name of one .toml file of limits, or in "
+                "Python a list such as [Bounds(-1, 1)]."
+            )
+        kinds = listing(dict.fromkeys(type(limit).__name__ for limit in limits))
+        return LimitSet(kinds, tuple(limits)) if limits else None
     path = folder / given
-    return LimitsFile(str(given), tuple(read_limits(path)), (path, *files_named_in(str(path))))
+    return LimitSet(str(given), tuple(read_limits(path)), (path, *files_named_in(str(path))))
 
 
 _CHECKS: dict[str, Callable[[Any], Any]] = {
     "solvers": _names("solver"),
     "tasks": _names("task", list(TASKS)),
-    "handicaps": _names("handicap", list(BUILT_IN)),
+    "handicaps": _handicaps,
     "objectives": _names("objective", OBJECTIVES),
     "modelers": _names("modeler", languages(None)),
     "seeds": _seeds,

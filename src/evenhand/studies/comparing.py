@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
+from evenhand.problems.handicaps.custom import Custom
+from evenhand.problems.limits.base import Limit
 from evenhand.solvers.backends.stages import Stage, StageLog
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
@@ -20,6 +22,7 @@ from evenhand.studies.plan import plan, read_problems
 from evenhand.studies.results import StudyResult
 from evenhand.studies.runs import Run, Trial
 from evenhand.studies.sources import Reading
+from evenhand.studies.tasks.integer import cross_checked
 
 Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
 Progress: TypeAlias = Callable[[int, int], object]
@@ -32,7 +35,7 @@ def compare(
     *,
     solvers: Iterable[str] | None = None,
     tasks: Iterable[str] | None = None,
-    handicaps: Iterable[str] | None = None,
+    handicaps: Iterable[str | Custom] | Custom | None = None,
     objectives: Iterable[str] | None = None,
     modelers: Iterable[str] | None = None,
     seeds: int | Iterable[int] | None = None,
@@ -40,7 +43,7 @@ def compare(
     resources: Mapping[str, int] | None = None,
     time_limit: float | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
-    limits: str | os.PathLike[str] | None = None,
+    limits: str | os.PathLike[str] | Iterable[Limit] | Limit | None = None,
     accuracies: float | Iterable[float] | None = None,
     start: str | None = None,
     jobs: int | None = None,
@@ -58,7 +61,8 @@ def compare(
             "sparse:10,30:2", .toml study files, `Game`s, `Duel`s, or dicts of those two by name.
         solvers: The default is every built-in or registered solver that suits a problem.
         tasks: Of "balance", "nash" and "duel". The default balances charts and families.
-        handicaps: For balancing. The default is chosen from each chart.
+        handicaps: For balancing: names, or your own `OneParameter` and `TwoParameter` functions.
+            The default is chosen from each chart.
         objectives: The balancing models. The default is each solver's best.
         modelers: The languages of the Nash LP. The default is the first that reaches a solver.
         seeds: How many, or which. Each draws a family's problem, and repeats any other.
@@ -66,7 +70,7 @@ def compare(
         resources: The caps of the resources in move tables, as for `read_duel`.
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
-        limits: A TOML file of design limits, for balancing.
+        limits: For balancing: design limits, such as `[Bounds(-1, 1)]`, or a TOML file of them.
         accuracies: One or several, from 1e-12 to 1e-2. Each sets the solvers' tolerances, and
             scores their answers. The default is 1e-9.
         start: Where balancing sets out: "cold", the default, knows nothing of the chart, and
@@ -158,7 +162,7 @@ class Study:
             notes.append(
                 "The runs were made on different machines, so their times may not compare."
             )
-        in_order = tuple(runs[index] for index in range(len(trials)))
+        in_order = cross_checked([runs[index] for index in range(len(trials))])
         return StudyResult(
             runs=in_order,
             stages=_stages(in_order),

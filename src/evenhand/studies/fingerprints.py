@@ -11,22 +11,27 @@ from typing import Any
 
 from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text
 from evenhand.problems.game import Game
-from evenhand.solvers.backends.base import Solver
 from evenhand.studies import environment
-from evenhand.studies.runs import ACCURACY, LimitsFile, Source, Trial
+from evenhand.studies.runs import ACCURACY, LimitSet, Source, Trial
 
 # Choices that the first fingerprints lacked. Leaving out their defaults keeps those valid.
-_UNSAID: dict[str, list[Any]] = {"limits": [None], "accuracy": [ACCURACY], "start": [None, "cold"]}
+_UNSAID: dict[str, list[Any]] = {
+    "limits": [None],
+    "custom": [None],
+    "accuracy": [ACCURACY],
+    "start": [None, "cold"],
+}
 _MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
 
 
 def fingerprints(trials: Sequence[Trial]) -> list[str]:
-    of_source, of_limits = cache(_of_source), cache(_of_limits)
+    of_source, of_limits, of_function = cache(_of_source), cache(_of_limits), cache(_of_object)
     added = {trial.solver: trial.added for trial in trials if trial.added}
-    of_solver = {name: _of_solver(solver) for name, solver in added.items()}
+    of_solver = {name: _of_object(solver) for name, solver in added.items()}
     inputs = (
         {key: item for key, item in vars(trial).items() if item not in _UNSAID.get(key, ())}
         | ({"limits": of_limits(trial.limits)} if trial.limits else {})
+        | ({"custom": of_function(trial.custom)} if trial.custom else {})
         | {
             "source": of_source(trial.source),
             "added": of_solver.get(trial.solver),
@@ -49,11 +54,13 @@ def _of_source(source: Source) -> str:
     return repr(source)
 
 
-def _of_limits(limits: LimitsFile) -> list[str]:
+def _of_limits(limits: LimitSet) -> list[str]:
+    if not limits.files:
+        return [_of_object(limits.limits)]
     return [limits.name, *(_digest(path.read_bytes()) for path in limits.files)]
 
 
-def _of_solver(solver: Solver) -> str:
+def _of_object(thing: object) -> str:
     """A pickle holds the code of a script's functions, but only the names of a module's."""
     import cloudpickle
 
@@ -79,7 +86,7 @@ def _of_solver(solver: Solver) -> str:
 
     stream = io.BytesIO()
     with suppress(Exception):  # Then it can't reach a worker either, and its runs say so.
-        Pickler(stream).dump(solver)
+        Pickler(stream).dump(thing)
     for name, module in modules.items():
         if name != "__main__":
             with suppress(OSError, TypeError):  # It is compiled.

@@ -41,7 +41,7 @@ def measure(trial: Trial) -> Run:
         if trial.solver == "auto":
             trial = replace(trial, solver=kind.choice_of_auto(trial))
             run = replace(run, chosen=trial.solver)
-        solver = registry.find(trial.solver)
+        solver = kind.find(trial.solver)
         task = kind(trial, solver)
     except NoSolutionError as error:
         return replace(run, status="impossible", reason=str(error))
@@ -120,7 +120,9 @@ def _refusal(trial: Trial, solver: Solver | None) -> Status:
     if solver is None or not registry.is_installed(solver):
         return "missing"
     kind = task_kind(trial.task, trial.limits)
-    suits = kind.suits(solver, trial.handicap, trial.objective, trial.modeler)
+    suits = kind.suits(
+        solver, trial.function if trial.handicap else None, trial.objective, trial.modeler
+    )
     return "missing" if suits and solver.backends else "unsuited"
 
 
@@ -129,7 +131,7 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     path = (run.task, run.handicap, run.limits, trial.solver, run.objective, run.modeler)
     if path not in _warm:
         _warm.add(path)
-        extra = _SECONDS_TO_WARM_UP if trial.added and solver.method else _SECONDS_TO_IMPORT
+        extra = _SECONDS_TO_WARM_UP if trial.added and not solver.backends else _SECONDS_TO_IMPORT
         warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
         checkpoint(warming, trial.time_limit + extra)
         kind = task_kind(trial.task, trial.limits)
@@ -188,7 +190,9 @@ def scored(run: Run, scoring: Callable[[], Score]) -> Run:
         return replace(run, reason=run.reason or f"Its answer can't be scored: {error!r}.")
     if not math.isfinite(score.residual):
         return replace(run, reason=run.reason or "Its answer is not finite.")
-    run = replace(run, residual=score.residual)
+    run = replace(
+        run, residual=score.residual, objective_value=score.objective_value, bound=score.bound
+    )
     if score.distance is not None and math.isfinite(score.distance):
         run = replace(run, distance=score.distance, reference=score.reference)
     if run.status == "timeout":
@@ -196,5 +200,5 @@ def scored(run: Run, scoring: Callable[[], Score]) -> Run:
     if not score.holds:
         return replace(run, status="inaccurate", reason=score.reason)
     if score.is_closest:
-        return replace(run, status="closest")
+        return replace(run, status="feasible" if score.is_unproved else "closest")
     return replace(run, status="balanced" if run.task == "balance" else "optimal")

@@ -1,8 +1,9 @@
 """From problems and choices to trials. Whatever is wrong with them is found here."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,17 @@ from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.examples import planted
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.handicaps.custom import Custom
+from evenhand.problems.limits.discrete import has_costs
 from evenhand.problems.messages import listing
 from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.solvers.backends import registry
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
-from evenhand.studies.runs import LimitsFile, Trial
+from evenhand.studies.runs import LimitSet, Trial
 from evenhand.studies.sources import Entry, Reading, entries_of
 from evenhand.studies.tasks.balance import balancing_problem
 from evenhand.studies.tasks.catalog import task_kind
@@ -94,18 +98,17 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
 def _trials(entry: Entry) -> Iterator[Trial]:
     choices = entry.choices
     for task in tasks_of(entry):
-        limits = choices.limits if task == "balance" else None
-        for handicap in handicaps_of(entry) if task == "balance" else [None]:
-            if handicap and limits:
-                _check_limits(entry, handicap, limits)
+        for function in handicaps_of(entry) if task == "balance" else [None]:
+            limits = _limits_on(entry, function) if function else None
             for accuracy, seed, (solver, objective, modeler) in product(
-                choices.accuracies, choices.seeds, _contenders(task, handicap, limits, choices)
+                choices.accuracies, choices.seeds, _contenders(task, function, limits, choices)
             ):
                 yield Trial(
                     problem=entry.name,
                     source=entry.source,
                     task=task,
-                    handicap=handicap,
+                    handicap=function.name if function else None,
+                    custom=function if isinstance(function, Custom) else None,
                     hp=choices.hp if task == "duel" else None,
                     seed=seed,
                     solver=solver,
@@ -134,41 +137,45 @@ def tasks_of(entry: Entry) -> list[str]:
     return tasks
 
 
-def handicaps_of(entry: Entry) -> list[str]:
-    source, named = entry.source, entry.choices.handicaps
+def handicaps_of(entry: Entry) -> list[HandicapFunction]:
+    source, given, limits = entry.source, entry.choices.handicaps, entry.choices.limits
+    functions = [BUILT_IN[one]() if isinstance(one, str) else one for one in given]
     if isinstance(source, Game):
-        with np.errstate(all="ignore"):
-            return [build_problem(source, name).function.name for name in named or [None]]
+        sets_prices = bool(limits and has_costs(limits.limits))
+        asked: Sequence[HandicapFunction | None] = [*functions] or [None]
+        with np.errstate(all="ignore"):  # Building a problem also checks that the function suits.
+            built = [build_problem(source, x, sets_prices=sets_prices) for x in asked]
+        return functions or [BUILT_IN[built[0].function.name]()]
     assert isinstance(source, Family)
-    if others := [name for name in named if name not in planted.HANDICAPS]:
+    if others := [one.name for one in functions if one.name not in planted.HANDICAPS]:
         raise InputError(
             f"A family has no planted {listing(others)} handicaps. Choose "
             f"{listing(planted.HANDICAPS, last='or')}."
         )
-    return list(named or planted.HANDICAPS[:1])
+    return functions or [BUILT_IN[planted.HANDICAPS[0]]()]
 
 
 @np.errstate(all="ignore")
-def _check_limits(entry: Entry, handicap: str, limits: LimitsFile) -> None:
-    problem, _ = balancing_problem(
-        entry.source, handicap, entry.choices.seeds[0], entry.choices.start
-    )
-    with suppress(NoSolutionError):  # Its runs say so.
-        if balance_limits(problem, limits.limits).is_integer:
-            raise InputError(
-                f"{limits.name} has steps, whole costs or a limit on changes. They are met by a "
-                "search through many models, which has no raw answer to score. Leave them out."
-            )
+def _limits_on(entry: Entry, function: HandicapFunction) -> LimitSet | None:
+    choices = entry.choices
+    if choices.limits:
+        problem, _ = balancing_problem(entry.source, function, choices.seeds[0], choices.start)
+        with suppress(NoSolutionError):  # Its runs say so.
+            is_integer = balance_limits(problem, choices.limits.limits).is_integer
+            return replace(choices.limits, is_integer=is_integer)
+    return choices.limits
 
 
 def _contenders(
-    task: str, handicap: str | None, limits: LimitsFile | None, choices: Choices
+    task: str, function: HandicapFunction | None, limits: LimitSet | None, choices: Choices
 ) -> Iterator[tuple[str, str | None, str | None]]:
     """Each named solver with each formulation, or else the registered ones with those they suit."""
-    registered = {solver.name: solver for solver in registry.registered()}
     kind, objectives = task_kind(task, limits), choices.objectives
-    if limits and not objectives:  # Within limits each has its own optimum, so all must share one.
-        objectives = (formulations(BUILT_IN[str(handicap)]())[0].objective,)
+    registered = {solver.name: solver for solver in kind.solvers()}
+    if function and limits and not objectives:  # Each has its own optimum, so all must share one.
+        objectives = (
+            "least-squares" if limits.is_integer else formulations(function)[0].objective,
+        )
     models: list[tuple[str | None, str | None]] = (
         [(objective, None) for objective in objectives]
         if task == "balance"
@@ -177,7 +184,7 @@ def _contenders(
     for name in choices.solvers or registered:
         is_direct = name in registered and not registered[name].backends
         for model in models if models and (limits or not is_direct) else [(None, None)]:
-            if choices.solvers or kind.suits(registered[name], handicap, *model):
+            if choices.solvers or kind.suits(registered[name], function, *model):
                 yield name, *model
 
 

@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.limits.base import Limit
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
@@ -20,6 +22,7 @@ Status: TypeAlias = Literal[
     "balanced",
     "closest",
     "optimal",
+    "feasible",
     "inaccurate",
     "failed",
     "timeout",
@@ -42,7 +45,7 @@ class Run:
         hp: A duel's hit points.
         family, difficulty: What a generated problem was drawn from.
         seed: It draws a family's problem, and numbers the repeats of any other.
-        limits: The name of the limits file.
+        limits: The name of the limits file, or the kinds of the limits.
         solver: The solver that was asked for.
         chosen: The solver that "auto" stood for.
         objective, modeler: The balancing model, and the model's language.
@@ -52,13 +55,16 @@ class Run:
         passed_options: All the options that the solver was passed.
         start: For balancing, "cold" or "warm".
         status: "balanced", "closest" or "optimal" if the certificate holds to the accuracy, and
-            "inaccurate" if not. Without an answer it is "failed", "timeout", "crashed", "missing",
-            "unsuited" or "impossible".
+            "inaccurate" if not. "feasible" keeps integer limits, but is not proved the best.
+            Without an answer it is "failed", "timeout", "crashed", "missing", "unsuited" or
+            "impossible".
         reason: What went wrong, in words.
         residual: A balance's residual, a Nash gap, or the largest gap at any state of a duel.
         distance: The largest distance from the reference, in handicaps (relative for ratios), play
             rates or a duel's values.
         reference: Whose answer that is, of "planted", "sinkhorn" and "newton".
+        objective_value, bound: Under integer limits, the answer's objective, and what the solver
+            has proved that none goes below.
         solve_seconds: The time in the solver, after imports and a warm-up.
         build_seconds: The time to declare and compile the model, and to form a duel's stage games.
         iterations: The solver's own count, summed over a duel.
@@ -94,6 +100,8 @@ class Run:
     tolerance: float | None = None
     passed_options: dict[str, Any] | None = None
     start: str | None = None
+    objective_value: float | None = None
+    bound: float | None = None
 
     @property
     def is_certified(self) -> bool:
@@ -103,7 +111,7 @@ class Run:
     @property
     def has_finished(self) -> bool:
         """Whether the solver gave an answer, accurate or not."""
-        return self.is_certified or self.status == "inaccurate"
+        return self.is_certified or self.status in ("feasible", "inaccurate")
 
     @property
     def has_run(self) -> bool:
@@ -117,10 +125,11 @@ class Run:
 
 
 @dataclass(frozen=True, eq=False)
-class LimitsFile:
+class LimitSet:
     name: str
     limits: tuple[Limit, ...]
-    files: tuple[Path, ...]  # The limits file, and the files that it names.
+    files: tuple[Path, ...] = ()  # The limits file, if there is one, and the files that it names.
+    is_integer: bool = False  # On the problem of one trial.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -139,9 +148,14 @@ class Trial:
     modeler: str | None
     time_limit: float
     options: Mapping[str, Any]
-    limits: LimitsFile | None
+    limits: LimitSet | None
     accuracy: float
     start: str | None
+    custom: HandicapFunction | None  # The handicap function itself, if it is the user's.
+
+    @property
+    def function(self) -> HandicapFunction:
+        return self.custom or BUILT_IN[str(self.handicap)]()
 
     def record(self, status: Status, reason: str | None = None) -> Run:
         """The run, as far as it is known without running."""

@@ -105,6 +105,7 @@ def details(runs: Sequence[Run]) -> Table:
             Column("Status", [_statuses(group) for group in groups]),
             _worst("Residual", groups, lambda run: run.residual),
             _worst("Distance", groups, lambda run: run.distance),
+            *_objectives(groups),
             _median_times("Build ms", groups, lambda run: run.build_seconds),
             _median_times("Solve ms", groups, lambda run: run.solve_seconds),
             Column("Iterations", [str(median_low(own)) if own else "" for own in counts], ">"),
@@ -180,6 +181,17 @@ def _accuracies(groups: list[list[Run]]) -> list[Column]:
     firsts = [group[0] for group in groups]
     column = Column("Accuracy", [run.accuracy for run in firsts], "g")
     return [column] if sweeps_accuracy(firsts) else []
+
+
+def _objectives(groups: list[list[Run]]) -> list[Column]:
+    """Under integer limits, the medians over the seeds."""
+    values = [_known(group, lambda run: run.objective_value) for group in groups]
+    bounds = [_known(group, lambda run: run.bound) for group in groups]
+    return [
+        Column(heading, [median_low(own) if own else None for own in known], ".5g")
+        for heading, known in (("Objective", values), ("Bound", bounds))
+        if any(values)
+    ]
 
 
 def _spreads(groups: list[list[Run]]) -> list[Column]:

@@ -35,7 +35,9 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     path.write_bytes(SAVED.read_bytes())
     pinned = [json.loads(line)["run"] for line in SAVED.read_text().splitlines()[1:]]
     read = json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()]))
-    added = dict.fromkeys(["chosen", "limits", "tolerance", "passed_options"]) | {"accuracy": 1e-9}
+    added = dict.fromkeys(
+        ["chosen", "limits", "tolerance", "passed_options", "objective_value", "bound"]
+    ) | {"accuracy": 1e-9}
     starts = {"balance": "warm", "duel": None}
     assert read == [old | added | {"start": starts[old["task"]]} for old in pinned]
 

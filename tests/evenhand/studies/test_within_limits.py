@@ -1,9 +1,12 @@
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.studies.tasks import limited
+from evenhand.studies.tasks import integer, limited
 
 # The rows earn 1 and 4 against a value of 2.5, and the bounds let each move by only 0.5.
 GAME = {"steep": eh.Game([[1, 1], [4, 4]])}
@@ -69,7 +72,6 @@ def test_a_study_file_names_limits_beside_it(command, caps):
     ("text", "flags", "message"),
     [
         ('[lock]\nname = "Ryo"', [], "Did you mean 'Ryu'"),
-        ("[step]\nsize = 0.1", [], "no raw answer to score"),
         (BOUNDS, ["--tasks=nash"], "is for the task balance"),
         (BOUNDS, ["--limits=caps.toml"], "one file of limits"),
     ],
@@ -79,3 +81,63 @@ def test_bad_limits_are_found_before_any_run(command, caps, in_process, text, fl
     done = command("compare", "ssf2t", "--limits=caps.toml", *flags)
     assert (done.returncode, in_process) == (2, [])
     assert message in done.stderr
+
+
+def test_limits_and_handicaps_as_objects(in_process, tmp_path):
+    def study(most, slope=1):
+        in_process.clear()
+        mine = eh.OneParameter(lambda a, d: a + slope * d, name="mine")
+        choices = {"handicaps": mine, "limits": [eh.Bounds(-most, most)], "solvers": "newton"}
+        (run,) = eh.compare(GAME, **choices, save=tmp_path / "runs").runs
+        assert (run.handicap, run.limits, run.status) == ("mine", "Bounds", "closest")
+        return pytest.approx(run.residual), len(in_process)
+
+    found = [study(0.5), study(0.5), study(0.25), study(0.25, slope=3)]
+    assert found == [(1, 1), (1, 0), (1.25, 1), (0.75, 1)]
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"handicaps": [eh.OneParameter(np.add), eh.OneParameter(np.add)]}, "its own name"),
+        ({"handicaps": [lambda a, d: a + d]}, "OneParameter"),
+        ({"limits": [(0, 1)]}, "a list such as"),
+    ],
+)
+def test_bad_objects(choices, message):
+    with pytest.raises(eh.InputError, match=message):
+        eh.compare(GAME, **choices)
+
+
+STEPS = {"handicaps": "additive", "limits": [eh.Bounds(-1, 1), eh.Step(1)]}
+CHART = np.array([[0.3, 1.1], [4.2, 2.9]])
+
+
+def test_integer_limits_are_scored_by_objective_and_bound(in_process):
+    def worst(levels):
+        leads = CHART - CHART.mean() + levels[2:] - levels[:2, None]
+        return np.abs([*leads.mean(axis=0), *leads.mean(axis=1)]).max()
+
+    best = min(worst(np.array(levels)) for levels in product((-1, 0, 1), repeat=4))
+    result = eh.compare(eh.Game(CHART), objectives="worst-case", **STEPS)
+    assert [(run.solver, run.status) for run in result.runs] == [
+        ("highs", "closest"),
+        ("search", "closest"),
+    ]
+    for run in result.runs:
+        assert (run.objective_value, run.bound) == pytest.approx((best, best), rel=1e-5)
+    assert "Objective" in str(result)
+
+
+@pytest.mark.parametrize(("is_proved", "status"), [(False, "feasible"), (True, "inaccurate")])
+def test_an_unproved_or_refuted_answer_is_not_certified(in_process, monkeypatch, is_proved, status):
+    def lazy(job, real=integer.search):
+        found, z = real(job), np.zeros(4)
+        if job.settings.solver == "search" or len(found.levels) != 4:
+            return found
+        bound = job.objective.value(z) * is_proved
+        return replace(found, levels=z, bound=bound, is_proved_best=is_proved)
+
+    monkeypatch.setattr(integer, "search", lazy)
+    runs = eh.compare(eh.Game(CHART), solvers="highs,auto,newton", **STEPS).runs
+    assert [run.status for run in runs] == [status, "closest", "unsuited"]

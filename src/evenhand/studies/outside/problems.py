@@ -87,7 +87,8 @@ def planted_problems(
         for entry in [Entry(str(family), family, choices)]
         for task in tasks_of(entry)
         for handicap, seed in product(
-            handicaps_of(entry) if task == "balance" else [None], choices.seeds
+            [one.name for one in handicaps_of(entry)] if task == "balance" else [None],
+            choices.seeds,
         )
     ]
     if (cells := sum(math.prod(family.shape) for family, *_ in wanted)) > _MOST_CELLS:

@@ -10,7 +10,7 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import selection
@@ -27,29 +27,31 @@ class Balancing(Task):
     _method: Method | None
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        assert trial.handicap
-        function, self._method = BUILT_IN[trial.handicap](), solver.method
+        function, self._method = trial.function, solver.method
         if not selection.has_method(solver, function):
             models = formulations(function, trial.objective)
             self._formulation, self.backend = selection.balance_backend(solver, function, models)
             self.objective = self._formulation.objective
         self._problem, self._planted = balancing_problem(
-            trial.source, trial.handicap, trial.seed, trial.start
+            trial.source, function, trial.seed, trial.start
         )
         if self._planted is None:
             self._problem = checked_limits(self._problem, []).knobs.problem
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
-        models = formulations(BUILT_IN[str(trial.handicap)](), trial.objective)
+        models = formulations(trial.function, trial.objective)
         cells, asks = math.prod(shape_of(trial.source)), bool(trial.objective and not trial.limits)
         return auto.for_balance("auto", models, cells, asks_for_model=asks).solver
 
     @staticmethod
     def suits(
-        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+        solver: Solver,
+        function: HandicapFunction | None,
+        objective: str | None,
+        modeler: str | None,
     ) -> bool:
-        function = BUILT_IN[str(handicap)]()
+        assert function
         models: list[Formulation] = []
         with suppress(InputError):  # These handicaps have no model with this objective.
             models = formulations(function, objective)
@@ -82,12 +84,12 @@ def score_balance(
 
 
 def balancing_problem(
-    source: Source, handicap: str, seed: int, start: str | None
+    source: Source, function: HandicapFunction, seed: int, start: str | None
 ) -> tuple[BalanceProblem, Floats | None]:
     """The balancing problem, and its planted handicaps if it has any."""
     if isinstance(source, Family):
-        problem, planted = source.balancing(handicap, seed)
+        problem, planted = source.balancing(function.name, seed)
     else:
         assert isinstance(source, Game)
-        problem, planted = build_problem(source, handicap), None
+        problem, planted = build_problem(source, function), None
     return replace(problem, starts_cold=start == "cold"), planted

@@ -8,7 +8,9 @@ import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import Game
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, LimitedMethod, Method, Solver, stopped
 from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.settings import Clock, Settings
@@ -25,6 +27,9 @@ class Score:
     reference: str | None = None
     is_closest: bool = False  # It is certified as the best within the limits, not as balanced.
     reason: str | None = None
+    is_unproved: bool = False  # It keeps the limits, and whether it is the best is open.
+    objective_value: float | None = None
+    bound: float | None = None
 
     def off_by(self, problem: BalanceProblem, levels: Floats, reference: str) -> "Score":
         """With the distance in handicaps that this difference of levels makes."""
@@ -47,7 +52,10 @@ class Task(ABC):
     @staticmethod
     @abstractmethod
     def suits(
-        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+        solver: Solver,
+        function: HandicapFunction | None,
+        objective: str | None,
+        modeler: str | None,
     ) -> bool:
         """Whether the solver could do this, if it were installed."""
 
@@ -55,6 +63,15 @@ class Task(ABC):
     @abstractmethod
     def choice_of_auto(trial: Trial) -> str:
         """The solver that `auto` tries first."""
+
+    @staticmethod
+    def solvers() -> list[Solver]:
+        """Those that take part without being named, if they suit."""
+        return registry.registered()
+
+    @staticmethod
+    def find(name: str) -> Solver:
+        return registry.find(name)
 
     @staticmethod
     def toy(trial: Trial) -> Trial:

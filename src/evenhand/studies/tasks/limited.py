@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.models.catalog import formulations
 from evenhand.problems.errors import SolverError
-from evenhand.problems.handicaps.built_in import BUILT_IN
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.limits.continuous import Bounds
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import selection
@@ -19,7 +19,7 @@ from evenhand.solvers.balance.core.stationarity import is_stationary
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.posing import checked_limits, with_limits
-from evenhand.studies.runs import LimitsFile, Trial
+from evenhand.studies.runs import LimitSet, Trial
 from evenhand.studies.tasks.balance import Balancing, balancing_problem
 from evenhand.studies.tasks.base import Score, Task
 
@@ -31,36 +31,34 @@ class LimitedBalancing(Task):
     choice_of_auto = staticmethod(Balancing.choice_of_auto)
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        assert trial.handicap
         assert trial.objective
-        assert trial.limits
-        function, self.objective = BUILT_IN[trial.handicap](), trial.objective
+        function, self.objective = trial.function, trial.objective
         models = formulations(function, trial.objective)
         if solver.backends:
             self._formulation, self.backend = selection.balance_backend(solver, function, models)
-        elif not self.suits(solver, trial.handicap, trial.objective, None):
+        elif not self.suits(solver, function, trial.objective, None):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
         self.counts_iterations = bool(self._method and self._method.counts_iterations)
-        problem, _ = balancing_problem(trial.source, trial.handicap, trial.seed, trial.start)
-        raw = Settings(solver.name, {}, None, verbose=False, refine=False)
-        feasible = checked_limits(problem, trial.limits.limits)
-        self._job = with_limits(Job(feasible, trial.objective, names_objective=True, settings=raw))
+        self._job = limited_job(trial)
         self._start = first_point(self._job.feasible)
 
     @staticmethod
     def suits(
-        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+        solver: Solver,
+        function: HandicapFunction | None,
+        objective: str | None,
+        modeler: str | None,
     ) -> bool:
         if solver.backends:
-            return Balancing.suits(solver, handicap, objective, modeler)
+            return Balancing.suits(solver, function, objective, modeler)
         return bool(solver.limited_method and solver.limited_method.minimizes(objective))
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
-        unchanged = BUILT_IN[str(trial.handicap)]().unchanged
+        unchanged = trial.function.unchanged
         bounds = Bounds(unchanged - 0.1, unchanged + 0.1)
-        return replace(Task.toy(trial), limits=LimitsFile("toy", (bounds,), ()))
+        return replace(Task.toy(trial), limits=LimitSet("toy", (bounds,)))
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:
         job = self._job
@@ -94,6 +92,14 @@ class LimitedBalancing(Task):
             return score
         off = feasible.knobs.slot_levels(answer) - feasible.knobs.slot_levels(best)
         return score.off_by(feasible.knobs.problem, off, "newton")
+
+
+def limited_job(trial: Trial) -> Job:
+    assert trial.limits
+    problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
+    raw = Settings(trial.solver, {}, None, verbose=False, refine=False)
+    feasible = checked_limits(problem, trial.limits.limits)
+    return with_limits(Job(feasible, trial.objective, names_objective=True, settings=raw))
 
 
 def _fault(violation: float, accuracy: float) -> str:

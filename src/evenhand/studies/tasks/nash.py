@@ -7,6 +7,7 @@ from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
+from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import selection
@@ -29,7 +30,10 @@ class LinearProgramTask(Task):
 
     @staticmethod
     def suits(
-        solver: Solver, handicap: str | None, objective: str | None, modeler: str | None
+        solver: Solver,
+        function: HandicapFunction | None,
+        objective: str | None,
+        modeler: str | None,
     ) -> bool:
         return solver.is_simplex or any(
             solver.backends_for(x, "linear") for x in languages(modeler)

@@ -1,0 +1,95 @@
+"""Balancing in whole steps or with few changes, as a task of a study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evenhand.models.base import languages
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.limits.discrete import Step
+from evenhand.solvers import auto
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.options import Options
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.balance.certification import certify
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.discrete.search import search
+from evenhand.solvers.balance.discrete.solver_alone import agree
+from evenhand.studies.runs import Run, Trial
+from evenhand.studies.summaries import grouped, instance
+from evenhand.studies.tasks.base import Score, Task
+from evenhand.studies.tasks.limited import LimitedBalancing, limited_job
+
+_SEARCH = Solver(auto.SEARCH)
+
+
+class IntegerBalancing(Task):
+    """A MILP solver works alone, and so does our search. Both keep their own tolerances."""
+
+    counts_iterations = False
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        if solver is not _SEARCH:
+            self.backend = selection.integer_backend(solver, languages(None))
+        self.objective, self._job = trial.objective, limited_job(trial)
+
+    @staticmethod
+    def solvers() -> list[Solver]:
+        return [*registry.registered(), _SEARCH]
+
+    @staticmethod
+    def find(name: str) -> Solver:
+        return _SEARCH if name == auto.SEARCH else registry.find(name)
+
+    @staticmethod
+    def suits(
+        solver: Solver,
+        function: HandicapFunction | None,
+        objective: str | None,
+        modeler: str | None,
+    ) -> bool:
+        return solver is _SEARCH or any(backend.takes_integers() for backend in solver.backends)
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        return auto.for_integer("auto", languages(None)).solver
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        toy = LimitedBalancing.toy(trial)
+        assert toy.limits
+        return replace(toy, limits=replace(toy.limits, limits=(*toy.limits.limits, Step(0.1))))
+
+    def passed(self, settings: Settings) -> Options:
+        return super().passed(replace(settings, tolerance=None))
+
+    def attempt(self, settings: Settings, clock: Clock) -> Solution:
+        return search(replace(self._job, settings=replace(settings.restarted(), tolerance=None)))
+
+    def score(self, answer: Solution, accuracy: float) -> Score:
+        found, scale = certify(self._job, answer), self._job.problem.scale
+        return Score(
+            found.status != "inaccurate",
+            found.certificate.residual,
+            is_closest=found.status == "closest",
+            is_unproved=found.status == "closest" and not found.is_proved_best,
+            objective_value=self._job.objective.value(found.levels) * scale,
+            bound=None if found.bound is None else found.bound * scale,
+        )
+
+
+def cross_checked(runs: Sequence[Run]) -> tuple[Run, ...]:
+    """A bound is only its solver's word, and any better answer to the same problem refutes it."""
+    answered = grouped((run for run in runs if run.objective_value is not None), instance)
+
+    def checked(run: Run) -> Run:
+        if run.bound is None:
+            return run
+        best = min(answered[instance(run)], key=lambda other: other.objective_value or 0.0)
+        least = best.objective_value or 0.0
+        if run.bound <= least or agree(run.bound, least):
+            return run
+        reason = f"Its bound is wrong: {best.solver} found an answer below it."
+        return replace(run, status="inaccurate", reason=reason)
+
+    return tuple(map(checked, runs))
