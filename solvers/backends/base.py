@@ -3,15 +3,16 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from evenhand.models.base import Kind, Language
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import EvenhandError, SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends.activity import activity
@@ -137,51 +138,76 @@ class Equations:
 
 
 @dataclass(frozen=True)
-class Method:
-    """A direct method, which needs no declared model."""
+class DirectMethod:
+    """An algorithm that needs no declared model."""
 
-    function: Callable[..., Floats]  # Takes the problem, a clock and the options.
-    handicaps: Collection[str] | None = None  # None is all of them.
+    function: Callable[..., Any]
+    _: KW_ONLY
     tolerances: Tolerances = NONE
     options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
 
     def passed(self, settings: Settings) -> Options:
         return {**self.options, **self.tolerances.at(settings.tolerance), **settings.options}
 
-    def solve(self, name: str, problem: BalanceProblem, settings: Settings, clock: Clock) -> Floats:
+    @contextmanager
+    def _running(self, name: str, settings: Settings, *kept: type[Exception]) -> Iterator[None]:
+        """Any error but a `SolverError` and those that are `kept` becomes the method's failure."""
         try:
             with settings.log.direct(name):
-                levels = np.array(self.function(problem, clock, **self.passed(settings)), float)
-        except SolverError:
-            raise
+                yield
         except Exception as error:  # The method, or the handicap function, may be the user's.
+            if isinstance(error, (SolverError, *kept)):
+                raise
             raise failure(name, error, settings) from error
+
+
+@dataclass(frozen=True)
+class Method(DirectMethod):
+    """It balances without limits. Its function takes the problem, a clock and the options."""
+
+    handicaps: Collection[str] | None = None  # None is all of them.
+
+    def solve(self, name: str, problem: BalanceProblem, settings: Settings, clock: Clock) -> Floats:
+        with self._running(name, settings):
+            levels = np.array(self.function(problem, clock, **self.passed(settings)), float)
         if levels.shape != (problem.size,):
             raise SolverError(f"{name} returned shape {levels.shape}, not ({problem.size},).")
         return levels
 
 
 @dataclass(frozen=True)
-class LimitedMethod:
-    """A direct method that minimizes an objective within linear limits."""
+class LimitedMethod(DirectMethod):
+    """Its function takes an objective, linear limits, a start, a clock and the options."""
 
-    function: Callable[..., Floats]  # Takes the objective, the limits, a start, a clock, options.
     objectives: tuple[str, ...] = ()  # Its default comes first. Empty is all of them.
     counts_iterations: bool = True  # Whether it checks its clock just once an iteration.
-    tolerances: Tolerances = NONE
-
-    def passed(self, settings: Settings) -> Options:
-        return {**self.tolerances.at(settings.tolerance), **settings.options}
 
     def minimizes(self, objective: str | None) -> bool:
         return not self.objectives or objective in self.objectives
 
     def solve(self, name: str, settings: Settings, *arguments: Any) -> Floats:
-        try:
-            with settings.log.direct(name):
-                return self.function(*arguments, **self.passed(settings))
-        except TypeError as error:  # An option that it does not take.
-            raise failure(name, error, settings) from error
+        with self._running(name, settings, EvenhandError, Warning, MemoryError):
+            return np.asarray(self.function(*arguments, **self.passed(settings)))
+
+
+@dataclass(frozen=True)
+class NashMethod(DirectMethod):
+    """Its function takes a chart and the options, and gives both mixes and perhaps a count."""
+
+    def solve(
+        self, name: str, a: Floats, settings: Settings, clock: Clock
+    ) -> tuple[Floats, Floats]:
+        with self._running(name, settings):
+            x, y, *count = self.function(a.copy(), **self.passed(settings))
+            x, y = (np.maximum(np.array(mix, float), 0) for mix in (x, y))
+            clock.iterations += int(count[0]) if count else 0
+        if (x.shape, y.shape) != (a.shape[:1], a.shape[1:]):
+            raise SolverError(
+                f"{name} returned mixes of shapes {x.shape} and {y.shape} for a chart of {a.shape}."
+            )
+        if not all(0 < mix.sum() < np.inf for mix in (x, y)):
+            raise SolverError(f"{name} returned a mix that is not finite, or plays nothing.")
+        return x / x.sum(), y / y.sum()
 
 
 @dataclass(frozen=True)
@@ -190,6 +216,7 @@ class Solver:
     backends: tuple[Backend, ...] = ()
     method: Method | None = None
     limited_method: LimitedMethod | None = None
+    nash_method: NashMethod | None = None
     is_simplex: bool = False  # The direct method for Nash LPs.
     is_refiner: bool = False  # The method that refines the others' answers, and so not its own.
     is_optional: bool = False  # Studies run it only by name, and a user may register that name.

@@ -48,10 +48,11 @@ def _info(solver: Solver) -> SolverInfo:
     modelers = tuple(dict.fromkeys(backend.language for backend in usable))
     functions = [*(make() for make in BUILT_IN.values()), OneParameter(lambda a, d: a + d)]
     takes_lps = any("linear" in backend.kinds for backend in usable)
-    solves = ["nash", "duel"] * (takes_lps or solver.is_simplex) + [
+    solves = ["nash", "duel"] * bool(takes_lps or solver.is_simplex or solver.nash_method) + [
         function.name
         for function in functions
         if selection.has_method(solver, function)
+        or solver.limited_method
         or selection.first_balance_backend(solver, formulations(function))
     ]
     missing = [backend for backend in solver.backends if backend.language not in modelers]

@@ -11,8 +11,16 @@ from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import cvxpy_, endings, pyomo_, tolerances
-from evenhand.solvers.backends.base import Backend, Equations, LimitedMethod, Method, Solver
+from evenhand.solvers.backends.base import (
+    Backend,
+    Equations,
+    LimitedMethod,
+    Method,
+    NashMethod,
+    Solver,
+)
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
+from evenhand.solvers.backends.limited_problem import OnLimitedProblem
 from evenhand.solvers.backends.options import (
     as_flags,
     for_glpk,
@@ -188,7 +196,9 @@ _BUILT_IN = (
     ),
     Solver(
         "sinkhorn",
-        method=Method(_Direct("sinkhorn:solve"), ("multiplicative",), tolerances.SINKHORN),
+        method=Method(
+            _Direct("sinkhorn:solve"), ("multiplicative",), tolerances=tolerances.SINKHORN
+        ),
     ),
     Solver("simplex", is_simplex=True),
     Solver(
@@ -251,8 +261,10 @@ def register_solver(
     method: Callable[..., Floats] | None = None,
     handicaps: Collection[str] | None = None,
     tolerance_options: Collection[str] | None = None,
+    limited_method: Callable[..., Floats] | None = None,
+    nash_method: Callable[..., Any] | None = None,
 ) -> None:
-    """Add a solver under `name`: a backend of CVXPY or Pyomo, or a direct method of your own.
+    """Add a solver under `name`: a backend of CVXPY or Pyomo, or direct methods of your own.
 
     Registering a name again replaces it. The built-in names can't be replaced.
 
@@ -266,10 +278,15 @@ def register_solver(
         time_limit_option: The backend's option for a limit in seconds.
         method: `method(equations, **options)`, which returns the levels at which
             `equations.residuals` vanish. The `Equations` also have `start`, `weights` and
-            `jacobian`. A method takes no limits.
+            `jacobian`.
         handicaps: The handicap functions that `method` takes. The default is all.
         tolerance_options: The options that a study sets from its accuracy. The default is those
             that are known of a backend, unless `options` has them.
+        limited_method: `limited_method(problem, **options)`, which balances within limits. It
+            returns the point that minimizes a `LimitedProblem`.
+        nash_method: `nash_method(chart, **options)`, for `nash` and each stage of a duel. It
+            returns the mixes of the rows, who maximize, and of the columns, and may add its
+            count of iterations.
 
     Raises:
         InputError: The name is a built-in one, a kind of model is unknown, or there is not exactly
@@ -290,14 +307,22 @@ def register_solver(
     key = str(name).lower()
     if key == "auto" or is_built_in(key):
         raise InputError(f"{key} is a built-in solver. Choose another name.")
-    if (method is None) == (cvxpy is None and pyomo is None):
+    has_method = any(one is not None for one in (method, limited_method, nash_method))
+    if has_method != (cvxpy is None and pyomo is None):
         raise InputError("Give either a backend (cvxpy= or pyomo=) or a method=, but not both.")
     defaults = dict(options or {})
     names = [tolerance_options] if isinstance(tolerance_options, str) else tolerance_options
     named = tolerances.Tolerances(tuple(names or ()))
-    if method is not None:
-        direct = Method(_OnEquations(method), handicaps, named, defaults)
-        _REGISTERED[key] = Solver(key, method=direct)
+    if has_method:
+        own: dict[str, Any] = {"tolerances": named, "options": defaults}
+        _REGISTERED[key] = Solver(
+            key,
+            method=None if method is None else Method(_OnEquations(method), handicaps, **own),
+            limited_method=None
+            if limited_method is None
+            else LimitedMethod(OnLimitedProblem(limited_method), **own),
+            nash_method=None if nash_method is None else NashMethod(nash_method, **own),
+        )
         return
     backends: list[Backend] = []
     if cvxpy:

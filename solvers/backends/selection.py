@@ -96,6 +96,14 @@ def check_plain_simplex(settings: Settings, languages: Sequence[Language]) -> No
         raise InputError("simplex takes no options and no modeler. Leave them out, or use highs.")
 
 
+def check_no_modeler(solver: Solver, languages: Sequence[Language]) -> None:
+    if len(languages) == 1:
+        raise InputError(
+            f"{solver.name} solves no declared model. Leave out {option('modeler')}, or name "
+            "another solver."
+        )
+
+
 def balance_backend(
     solver: Solver, function: HandicapFunction, models: Sequence[Formulation]
 ) -> tuple[Formulation, Backend]:

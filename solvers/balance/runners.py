@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.balance.normalization import farthest_offset
-from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
-from evenhand.problems.options import option
 from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Method, Solver, stopped
 from evenhand.solvers.backends.settings import SolverRun
@@ -26,11 +25,8 @@ _GLOBAL_REACH = 10.0
 
 def declare(job: Job, solver: Solver) -> "Runner":
     """A direct method if the solver has one for this job, and otherwise a declared model."""
-    if len(job.languages) == 1 and not solver.backends and solver.name == job.settings.solver:
-        raise InputError(
-            f"{solver.name} solves no declared model. Leave out {option('modeler')}, or name "
-            "another solver."
-        )
+    if not solver.backends and solver.name == job.settings.solver:
+        selection.check_no_modeler(solver, job.languages)
     if not job.is_limited:
         if solver.method and selection.has_method(solver, job.problem.function):
             return _MethodRunner(job, solver, solver.method)

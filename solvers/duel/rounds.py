@@ -92,6 +92,9 @@ def batch_solver(
 ) -> BatchSolver:
     name = solver_for(fight, settings.solver, languages, needs_lp)
     solver, clock = registry.find(name), Clock(name, settings.time_limit)
+    if solver.nash_method:
+        selection.check_no_modeler(solver, languages)
+        return BatchSolver(name, None, settings, clock, solver.nash_method)
     if not solver.is_simplex:
         backend = selection.nash_backend(solver, languages)
         if backend.name.upper() == "HIGHS":  # Presolving tiny games takes longer than solving.

@@ -9,8 +9,8 @@ import numpy as np
 from evenhand.models.nash.base import DeclaredNash
 from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.base import Backend, stopped
-from evenhand.solvers.backends.settings import NEAR, Clock, Settings
+from evenhand.solvers.backends.base import Backend, NashMethod, stopped
+from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import batch_simplex
 from evenhand.solvers.nash.certificate import (
     BATCH_GAP_TOLERANCE,
@@ -19,7 +19,7 @@ from evenhand.solvers.nash.certificate import (
     is_equilibrium,
 )
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
-from evenhand.solvers.nash.solve import rescaled
+from evenhand.solvers.nash.solve import is_near, rescaled, too_far
 
 _DUST = 1e-13
 _ROOM_STEP = 32  # Stacks of about one size share a model.
@@ -29,9 +29,10 @@ _MOST_REUSED_CELLS = 2_000  # Beyond this, compiling a model with parameters no 
 @dataclass
 class BatchSolver:
     name: str
-    backend: Backend | None  # None is the batched simplex.
+    backend: Backend | None  # With no method either, the batched simplex solves.
     settings: Settings
     clock: Clock
+    method: NashMethod | None = None
     refined: int = 0  # The games on which the solver's own answer failed the certificate.
     _models: dict[tuple[int, ...], Any] = field(default_factory=dict)
 
@@ -40,12 +41,15 @@ class BatchSolver:
         self.clock.check()
         # Rescaling must not magnify cells that differ only by rounding.
         scaled = rescaled(games, least_span=1e-7)
-        x, y = self._by_simplex(scaled) if self.backend is None else self._solve_lp(scaled)
+        if self.method:
+            x, y = self._by_method(self.method, scaled)
+        else:
+            x, y = self._by_simplex(scaled) if self.backend is None else self._solve_lp(scaled)
         if not self.settings.refine:
             return x, y
         failed = np.flatnonzero(~is_equilibrium(games, x, y, tolerance))
         self.refined += len(failed)
-        if failed.size and self.backend is not None:
+        if failed.size and (self.backend or self.method):
             x[:, failed], y[:, failed] = self._by_simplex(scaled[..., failed])
             failed = failed[
                 ~is_equilibrium(games[..., failed], x[:, failed], y[:, failed], tolerance)
@@ -59,6 +63,20 @@ class BatchSolver:
         with self.settings.log.direct("simplex"):
             return _cleaned(*batch_simplex.solve(scaled))
 
+    def _by_method(self, method: NashMethod, scaled: Floats) -> tuple[Floats, Floats]:
+        mixes = []
+        for game in np.moveaxis(scaled, -1, 0):
+            self.clock.check()
+            mixes.append(method.solve(self.name, game, self.settings, self.clock))
+        x, y = _cleaned(*(np.column_stack(side) for side in zip(*mixes, strict=True)))
+        if not self._are_near(scaled, x, y):
+            raise too_far(self.name)
+        return x, y
+
+    def _are_near(self, scaled: Floats, x: Floats, y: Floats) -> bool:
+        gap = against_cols(scaled, y).max(axis=0) - against_rows(scaled, x).min(axis=0)
+        return is_near(gap.max(), scaled, self.settings)
+
     def _solve_lp(self, scaled: Floats) -> tuple[Floats, Floats]:
         assert self.backend is not None
         model = self._declared(np.moveaxis(scaled, -1, 0), self.backend)
@@ -68,9 +86,7 @@ class BatchSolver:
         )
         if run.has_point:
             x, y = _cleaned(*(mixes.T for mixes in model.strategies()))
-            gap = against_cols(scaled, y).max(axis=0) - against_rows(scaled, x).min(axis=0)
-            allowed = NEAR * max(np.abs(scaled).max(), 1) if self.settings.refine else np.inf
-            if gap.max() <= allowed:
+            if self._are_near(scaled, x, y):
                 return x, y
         raise stopped(self.name, run, "equilibrium")
 

@@ -9,9 +9,10 @@ from evenhand.models.base import Language
 from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, power_of_two
+from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Backend, stopped
+from evenhand.solvers.backends.base import Backend, NashMethod, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
@@ -35,6 +36,10 @@ def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> 
     if solver.is_simplex:
         selection.check_plain_simplex(settings, languages)
         answer = _solve_exactly(a, settings)
+    elif solver.nash_method:
+        selection.check_no_modeler(solver, languages)
+        found = certify(a, *_solve_by_method(a, solver.name, solver.nash_method, settings))
+        answer = NashSolution(found, solver.name, None)
     else:
         backend = selection.nash_backend(solver, languages)
         try:
@@ -78,11 +83,32 @@ def _solve_lp(a: Floats, name: str, backend: Backend, settings: Settings) -> tup
     run = backend.solve(name, "nash", model.native, settings)
     if run.has_point:
         found = certify(scaled, *(mixes[0] for mixes in model.strategies()))
-        if found.gap <= (NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf):
+        if is_near(found.gap, scaled, settings):
             return found.x, found.y
     if not run.claims_optimal:
         clock.check()
     raise stopped(name, run, "equilibrium")
+
+
+def _solve_by_method(
+    a: Floats, name: str, method: NashMethod, settings: Settings
+) -> tuple[Floats, Floats]:
+    x, y = method.solve(name, a, settings, Clock(name, None))
+    if not is_near(certify(scaled := rescaled(a), x, y).gap, scaled, settings):
+        raise too_far(name)
+    return x, y
+
+
+def is_near(gap: float, scaled: Floats, settings: Settings) -> bool:
+    """Whether an answer may stand, or be refined without that amounting to another solver."""
+    return bool(gap <= (NEAR * max(np.abs(scaled).max(), 1) if settings.refine else np.inf))
+
+
+def too_far(name: str) -> SolverError:
+    return SolverError(
+        f"The answer of {name} is too far from an equilibrium to be refined. Try another solver, "
+        f"or {option('refine', False)} to see it raw."
+    )
 
 
 def _solve_exactly(a: Floats, settings: Settings) -> NashSolution:

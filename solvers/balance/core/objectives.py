@@ -62,6 +62,10 @@ class Objective(ABC):
     def value(self, z: Floats) -> float:
         return float(self.bounds(z[None], z[None])[0])
 
+    def cost_at(self, z: Floats) -> float:
+        """It has the optimum of `value`, and is what the derivatives are taken of."""
+        return self.value(z)
+
     def bounds(self, low: Floats, high: Floats) -> Floats:
         """For each box of a batch, a value that no point in it beats. At a point, its value."""
         size = max(1, _MOST_CELLS_AT_ONCE // self.problem.game.payoffs.size)
@@ -130,6 +134,9 @@ class PotentialObjective(SmoothObjective):
         """The 2 is for the two sides, whose weights here sum to 1 together."""
         return 2 * self.problem.scale * slope
 
+    def cost_at(self, z: Floats) -> float:
+        return self.value(z) / 2 + float(self._pull_on_offsets @ self.knobs.slot_levels(z))
+
     def gradient(self, z: Floats) -> Floats:
         residuals = self.problem.residuals(self.knobs.slot_levels(z), self._cells)
         push = self._pull_on_offsets - self.weights * residuals
@@ -168,6 +175,9 @@ class LeastSquaresObjective(SmoothObjective):
 
     def in_users_units(self, slope: Floats, z: Floats) -> Floats:
         return super().in_users_units(slope, z) / self.root_mean_square(z)
+
+    def cost_at(self, z: Floats) -> float:
+        return self.root_mean_square(z) ** 2 / 2
 
     def gradient(self, z: Floats) -> Floats:
         return (self.weights * self.residuals(z)) @ self.jacobian(z)

@@ -22,7 +22,7 @@ _TOPICS = {
     "Intervals": ("samples", "confidence"),
     "Solving": ("solver", "modeler", "objective", "options", "time_limit", "no_refine"),
     "Running in parallel": ("jobs", "scheduler"),
-    "Output": ("as_json", "out", "figure", "verbose", "help"),
+    "Output": ("as_json", "out", "figure", "profile", "profile_by", "scaling", "verbose", "help"),
 }
 _TOPIC_OF = {name: topic for topic, names in _TOPICS.items() for name in names}
 

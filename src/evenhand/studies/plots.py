@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
-from evenhand.problems.messages import printable
+from evenhand.problems.messages import listing, printable
 from evenhand.reports.figures.notebook import NotebookFigure
 from evenhand.studies.runs import Run
 from evenhand.studies.summaries import (
@@ -34,9 +34,9 @@ _PANELS_ACROSS = 3
 _Styles = dict[str, dict[str, Any]]
 
 
-def profile(runs: Sequence[Run]) -> Figure:
+def profile(runs: Sequence[Run], by: str) -> Figure:
     groups, is_sweep = contests(runs).values(), sweeps_accuracy(runs)
-    panels = {own[0].task + _to(own[0]) * is_sweep: performance_ratios(own) for own in groups}
+    panels = {own[0].task + _to(own[0]) * is_sweep: performance_ratios(own, by) for own in groups}
     styles = _styles(groups)
     figure, every_axes = _figure(list(panels), styles)
     for axes, ratios in zip(every_axes, panels.values(), strict=True):
@@ -48,13 +48,20 @@ def profile(runs: Sequence[Run]) -> Figure:
             x, y = [1, *own[first:], end], [*shares[first:], shares[-1]]
             axes.step(x, y, where="post", markevery=[0, -1], clip_on=False, **styles[name])
         axes.set(xscale="log", xlim=(1, end), ylim=(-0.03, 1.03))
-        axes.set(xlabel="Time, as a multiple of the best", ylabel="Problems certified within it")
+        axes.set(xlabel=f"{by.capitalize()}, as a multiple of the best")
+        axes.set(ylabel="Problems certified within it")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         if end > 10:
             axes.xaxis.set_minor_formatter(NullFormatter())
         else:
             axes.xaxis.set_minor_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+    drawn = zip(groups, panels.values(), strict=True)
+    if left_out := [name for own, ratios in drawn for name in by_solver(own) if name not in ratios]:
+        names = printable(listing(dict.fromkeys(left_out)))
+        figure.supxlabel(
+            f"Left out where they give no count: {names}.", size="small", parse_math=False
+        )
     return figure
 
 

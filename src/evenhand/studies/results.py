@@ -87,13 +87,16 @@ class StudyResult(Result):
         }
         save(writers[path.suffix.lower()](), path, str(path))
 
-    def plot_profile(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+    def plot_profile(
+        self, path: str | os.PathLike[str] | None = None, *, by: str = "time"
+    ) -> "Figure":
         """Draw Dolan and Moré's performance profile.
 
-        A solver's curve is the share of problems certified within a multiple of the best time.
+        A solver's curve is the share of problems certified within a multiple of the best cost.
 
         Args:
             path: A .png, .svg or .pdf file to save it in.
+            by: The cost: "time" or "iterations". A solver that counts no iterations is left out.
 
         Returns:
             The Matplotlib figure, with a panel for each task and accuracy.
@@ -110,7 +113,7 @@ class StudyResult(Result):
         from evenhand.studies import plots
 
         with DRAWING:
-            return self._saved(plots.profile(self.runs), path)
+            return self._saved(plots.profile(self.runs, summaries.cost_called(by)), path)
 
     def plot_scaling(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw the mean times, and their spread over seeds, against the sizes of the problems.

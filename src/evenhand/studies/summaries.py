@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import geometric_mean, median, median_low
 from typing import TypeVar
 
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import listing, position
 from evenhand.results.tables import Column, Table
 from evenhand.studies.runs import Run
 
@@ -73,22 +73,34 @@ def by_solver(runs: Sequence[Run]) -> dict[str, list[Run]]:
     )
 
 
-def performance_ratios(runs: Sequence[Run]) -> dict[str, list[float]]:
-    """Dolan and Moré's ratios for one contest: each time over the best on the same problem.
+COSTS: dict[str, Callable[[Run], float]] = {
+    "time": lambda run: max(run.seconds, _SHORTEST_TIME),
+    "iterations": lambda run: max(run.iterations or 0, 1),
+}
 
-    Every solver gets one for every problem, which is infinite without a certified answer.
+
+def cost_called(name: str) -> str:
+    return list(COSTS)[position(name, list(COSTS), "cost for a profile")]
+
+
+def performance_ratios(runs: Sequence[Run], by: str = "time") -> dict[str, list[float]]:
+    """Dolan and Moré's ratios for one contest: each cost over the best on the same problem.
+
+    Every solver gets one for every problem, which is infinite without a certified answer. By
+    iterations, a solver that does not count them is left out.
     """
-    times = {
-        name: {instance(run): max(run.seconds, _SHORTEST_TIME) for run in own if run.is_certified}
+    costs = {
+        name: {instance(run): COSTS[by](run) for run in own if run.is_certified}
         for name, own in by_solver(runs).items()
+        if by == "time" or all(run.iterations is not None for run in own if run.is_certified)
     }
     best = {
-        problem: min((own[problem] for own in times.values() if problem in own), default=1.0)
+        problem: min((own[problem] for own in costs.values() if problem in own), default=1.0)
         for problem in grouped((run for run in runs if run.has_run), instance)
     }
     return {
         name: sorted(own.get(problem, math.inf) / least for problem, least in best.items())
-        for name, own in times.items()
+        for name, own in costs.items()
     }
 
 

@@ -62,6 +62,15 @@ def test_the_performance_profile():
     assert axes.lines[0].get_drawstyle() == "steps-post"
 
 
+def test_a_profile_by_iterations(command):
+    counts = [("a", "p", 0), ("a", "q", 12), ("b", "p", 5), ("b", "q", 4), ("c", "p", None)]
+    result = result_of(*(made_up(*names, 1, iterations=count) for *names, count in counts))
+    figure = result.plot_profile(by="iterations")
+    assert curves(figure.axes[0]) == [[[1, 0.5], [3, 1], [10, 1]], [[1, 0.5], [5, 1], [10, 1]]]
+    assert figure.get_supxlabel().endswith("no count: c.")
+    assert "iterations" in command("compare", "dense", "--profile=a.png", "--profile-by=x").stderr
+
+
 def test_the_scaling_plot():
     (axes,) = RESULT.plot_scaling().axes
     a, hollow, b = curves(axes)

@@ -1,6 +1,7 @@
 """The command that compares solvers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from evenhand.cli.output import progress_bar, report, working, write_files
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
+from evenhand.studies.summaries import cost_called
 from evenhand.writing.files import check_output
 
 Problems = Annotated[
@@ -32,6 +34,7 @@ Outs = Annotated[
 Profile = Annotated[
     Path | None, option("FILE", "Draw performance profiles, as .png, .svg or .pdf.")
 ]
+ProfileBy = Annotated[str | None, option("time|iterations", "What it compares. Default: time.")]
 Scaling = Annotated[Path | None, option("FILE", "Draw time against size, likewise.")]
 
 
@@ -81,9 +84,11 @@ def compare(
     as_json: AsJson = False,
     out: Outs = None,
     profile: Profile = None,
+    profile_by: ProfileBy = None,
     scaling: Scaling = None,
 ) -> None:
     """Run solvers on problems, and score their raw answers by one certificate."""
+    cost = profile_cost(profile, profile_by)
     executor = Executor.checked(jobs, scheduler)
     if limits and len(limits) > 1:
         raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
@@ -112,7 +117,7 @@ def compare(
     with working("Comparing"), progress_bar("Runs") as progress:
         result = study.run(executor, save or unfinished, progress)
     try:
-        write_study(result, tables, profile, scaling)
+        write_study(result, tables, profile, cost, scaling)
         if unfinished:
             unfinished.unlink(missing_ok=True)
     finally:
@@ -129,10 +134,23 @@ def _by_solver(pairs: list[str] | None) -> dict[str, dict[str, Any]]:
     return options
 
 
+def profile_cost(profile: Path | None, by: str | None) -> str:
+    if by and not profile:
+        raise eh.InputError("--profile-by is for a profile. Name its file with --profile.")
+    return cost_called(by or "time")
+
+
 def write_study(
-    result: eh.StudyResult, tables: list[Path], profile: Path | None, scaling: Path | None
+    result: eh.StudyResult,
+    tables: list[Path],
+    profile: Path | None,
+    cost: str,
+    scaling: Path | None,
 ) -> None:
-    drawers = {profile: result.plot_profile, scaling: result.plot_scaling}
+    drawers: dict[Path | None, Callable[[Path], object]] = {
+        profile: partial(result.plot_profile, by=cost),
+        scaling: result.plot_scaling,
+    }
     write_files({**dict.fromkeys(tables, result.write), **drawers})
 
 

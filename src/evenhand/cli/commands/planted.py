@@ -7,7 +7,16 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.arguments import AsJson, option
-from evenhand.cli.commands.compare import Outs, Profile, Scaling, Seeds, check_outputs, write_study
+from evenhand.cli.commands.compare import (
+    Outs,
+    Profile,
+    ProfileBy,
+    Scaling,
+    Seeds,
+    check_outputs,
+    profile_cost,
+    write_study,
+)
 from evenhand.cli.output import report, working
 
 Families = Annotated[
@@ -68,9 +77,11 @@ def certify(
     as_json: AsJson = False,
     out: Outs = None,
     profile: Profile = None,
+    profile_by: ProfileBy = None,
     scaling: Scaling = None,
 ) -> None:
     """Score other tools' answers to planted problems, as a study would."""
+    cost = profile_cost(profile, profile_by)
     check_outputs(out or [], [profile, scaling], None, [problems, *answers])
     with working("Certifying"):
         result = eh.certify_answers(
@@ -80,6 +91,6 @@ def certify(
             time_limit=time_limit,
         )
     try:
-        write_study(result, out or [], profile, scaling)
+        write_study(result, out or [], profile, cost, scaling)
     finally:
         report(result, as_json, None)

@@ -11,7 +11,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import registry
-from evenhand.solvers.backends.base import Backend, LimitedMethod, Method, Solver, stopped
+from evenhand.solvers.backends.base import Backend, DirectMethod, Solver, stopped
 from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.studies.runs import Trial
@@ -44,7 +44,7 @@ class Task(ABC):
     counts_iterations = True  # Whether a direct method checks its clock once an iteration.
     backend: Backend | None = None  # None for a direct method.
     objective: str | None = None
-    _method: Method | LimitedMethod | None = None
+    _method: DirectMethod | None = None
 
     @abstractmethod
     def __init__(self, trial: Trial, solver: Solver) -> None: ...

@@ -11,7 +11,7 @@ from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import selection
-from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.base import NashMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import certificate as nash_certificate
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
@@ -21,12 +21,14 @@ from evenhand.studies.tasks.base import Score, Task
 
 
 class LinearProgramTask(Task):
+    _method: NashMethod | None
+
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        self._languages = languages(trial.modeler)
-        if not solver.is_simplex:
-            self.backend = selection.nash_backend(solver, self._languages)
-        elif trial.options:
+        self._languages, self._method = languages(trial.modeler), solver.nash_method
+        if solver.is_simplex and trial.options:
             raise SolverError("simplex takes no options. Leave them out.")
+        if not (solver.is_simplex or self._method):
+            self.backend = selection.nash_backend(solver, self._languages)
 
     @staticmethod
     def suits(
@@ -35,7 +37,7 @@ class LinearProgramTask(Task):
         objective: str | None,
         modeler: str | None,
     ) -> bool:
-        return solver.is_simplex or any(
+        return bool(solver.is_simplex or solver.nash_method) or any(
             solver.backends_for(x, "linear") for x in languages(modeler)
         )
 
@@ -57,6 +59,8 @@ class Nash(LinearProgramTask):
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._safe_chart
+        if self._method:
+            return self._method.solve(settings.solver, a, settings, clock)
         if self.backend is None:
             return exact_equilibrium(a, *pure_safety(a), clock)
         model = declare_nash(rescaled(a)[None], self.backend.language, not self.backend.gives_duals)

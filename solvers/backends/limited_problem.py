@@ -1,0 +1,89 @@
+"""Balancing within limits, as a user's own method is given it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends.settings import Clock
+
+
+class LimitedProblem:
+    """Balancing within limits as a method sees it: minimize `value` where `matrix @ x <= bound`.
+
+    `x` has a level for each handicap. Under a budget, the sizes of their changes follow.
+
+    Attributes:
+        objective: "potential", "least-squares" or "worst-case".
+        start: A point within the limits.
+        lower, upper: The bounds on `x`, which may be infinite.
+        is_box: Whether those bounds are all the limits.
+        bound: The right side of the limits.
+    """
+
+    def __init__(
+        self, objective: Any, feasible: BalanceLimits, start: Floats, clock: Clock
+    ) -> None:
+        self._objective, self._feasible, self._clock = objective, feasible, clock
+        self._size, self._more = len(start), feasible.polytope.width - len(start)
+        self.objective: str = objective.name
+        self.start = feasible.point(start).copy()
+        self.lower = np.pad(feasible.box[0], (0, self._more))
+        self.upper = np.pad(feasible.box[1], (0, self._more), constant_values=np.inf)
+        self.is_box = feasible.is_box
+        self.bound = feasible.polytope.bound.copy()
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """A dense line for each limit, the bounds included. An equality has two."""
+        return self._feasible.polytope.matrix.copy()
+
+    def value(self, x: Floats) -> float:
+        """The potential, half the weighted mean square of the residuals, or the largest of them."""
+        if self._clock.has_run_out:
+            raise self._clock.error()
+        return float(self._objective.cost_at(self._levels(x)))
+
+    def gradient(self, x: Floats) -> Floats:
+        """That of `value`, or for the worst case a subgradient. Raises once the time is up."""
+        self._clock.check()
+        z = self._levels(x)
+        if self.objective != "worst-case":
+            return np.pad(self._objective.gradient(z), (0, self._more))
+        residuals = self._objective.residuals(z)
+        worst = np.abs(residuals).argmax()
+        return np.asarray(np.sign(residuals[worst]) * self.jacobian(x)[worst])
+
+    def residuals(self, x: Floats) -> Floats:
+        """Each strategy's advantage over the payoff scale. Raises once the time is up."""
+        self._clock.check()
+        return np.asarray(self._objective.residuals(self._levels(x)))
+
+    def jacobian(self, x: Floats) -> Floats:
+        """The derivatives of the residuals."""
+        return np.pad(self._objective.jacobian(self._levels(x)), ((0, 0), (0, self._more)))
+
+    def _levels(self, x: Floats) -> Floats:
+        return np.array(x[: self._size], float)
+
+
+@dataclass(frozen=True)
+class OnLimitedProblem:
+    """A user's method, in the form of a `LimitedMethod`'s function."""
+
+    method: Callable[..., Floats]
+
+    def __call__(
+        self, objective: Any, feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
+    ) -> Floats:
+        problem = LimitedProblem(objective, feasible, start, clock)
+        x = np.array(self.method(problem, **options), float)
+        if x.shape != problem.start.shape:
+            raise ValueError(f"It returned shape {x.shape}, not {problem.start.shape}")
+        if not np.isfinite(x).all():
+            raise ValueError("Its answer is not finite")
+        return x[: len(start)]
