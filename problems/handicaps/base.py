@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.options import option
 from evenhand.problems.symmetry import Mirror, Pairing
 from evenhand.problems.units import Units
@@ -108,6 +108,10 @@ class HandicapFunction(Units, ABC):
     def allowed(self, strategy: str) -> Floats:
         """The evenly spaced handicaps that a strategy may take, unless `is_continuous`."""
         raise NotImplementedError
+
+    def plateaus(self, strategy: str, handicaps: Floats) -> Ints:
+        """A number for each of these allowed handicaps. Those that share one play alike."""
+        return np.arange(len(handicaps))
 
     # For solving and certifying.
 

@@ -10,7 +10,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, power_of_two, to_number
+from evenhand.problems.numeric import Floats, Ints, power_of_two, to_number
 
 MOST_ENTRIES = 100_000_000
 _SLOPE_REACH = 0.125  # In levels. Tables have flat stretches, so slopes are taken over a distance.
@@ -132,6 +132,17 @@ class Tabulated(HandicapFunction):
 
     def allowed(self, strategy: str) -> Floats:
         return self._tried[strategy]
+
+    def plateaus(self, strategy: str, handicaps: Floats) -> Ints:
+        tried, cells = self._tried[strategy], self.cells
+        differs = np.zeros(len(tried), bool)  # From the handicap before.
+        for (row, col), cell in np.ndenumerate(cells.payoffs):
+            table = self._tables[int(cell)]
+            for name, lines in ((cells.rows[row], table), (cells.cols[col], table.T)):
+                if name == strategy:
+                    differs[1:] |= (lines[1 : len(tried)] != lines[: len(tried) - 1]).any(axis=1)
+        nearest = np.searchsorted((tried[1:] + tried[:-1]) / 2, handicaps)
+        return np.asarray(differs.cumsum()[nearest])
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         """Interpolate between the handicaps that were tried, so a search can start anywhere."""

@@ -25,7 +25,13 @@ class Grid:
     whole: Mask  # False where a knob has only a window on what the limits allow.
 
     @classmethod
-    def around(cls, feasible: FeasibleSet[Knobs], centres: Floats, wide: bool = False) -> Self:
+    def around(
+        cls,
+        feasible: FeasibleSet[Knobs],
+        centres: Floats,
+        wide: bool = False,
+        most_levels: float = _MOST_LEVELS,
+    ) -> Self:
         """Cut open-ended or very fine grids down to windows on these points, and on no change."""
         units, origin = feasible.knobs.units, feasible.knobs.origin
         spacings, shifts = coarsest(feasible)
@@ -46,7 +52,7 @@ class Grid:
             np.ceil(steps(np.maximum(z, origin + reach))) + spare, steps(z).round() + half
         )
         low, high = np.ceil(steps(feasible.box[0]) - 1e-9), np.floor(steps(feasible.box[1]) + 1e-9)
-        whole = np.isfinite(feasible.box).all(axis=0) & (high - low < _MOST_LEVELS)
+        whole = np.isfinite(feasible.box).all(axis=0) & (high - low < most_levels)
         first, last = np.where(whole, low, near_low), np.where(whole, high, near_high)
         allowed = []
         for knob, spacing in enumerate(spacings):

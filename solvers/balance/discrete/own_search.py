@@ -26,6 +26,7 @@ from evenhand.solvers.balance.discrete.answer import Answer
 from evenhand.solvers.balance.discrete.branch_and_bound import BranchAndBound
 from evenhand.solvers.balance.discrete.local_search import local_search, smaller_patch
 from evenhand.solvers.balance.discrete.milp import Milp
+from evenhand.solvers.balance.discrete.plateaus import grid_to_search
 from evenhand.solvers.balance.discrete.ranking import (
     EQUALLY_GOOD,
     balances,
@@ -152,7 +153,7 @@ class OwnSearch:
                 )
             if few.best is not None:
                 centres, optima = [few.best, *centres], [few.best, *optima]
-        grid = Grid.around(feasible, np.array([*centres, *given]))
+        grid = grid_to_search(feasible, np.array([*centres, *given]))
         best = None
         if all(map(len, grid.allowed)):
             with self._stage():
@@ -165,7 +166,7 @@ class OwnSearch:
         if best is not None and feasible.violation(grid.levels(best)) <= LIMIT_TOLERANCE:
             return self._holding(grid, grid.levels(best)), best
         z = self._any_point(feasible, centres)
-        grid = self._holding(Grid.around(feasible, np.array([z, *centres])), z)
+        grid = self._holding(grid_to_search(feasible, np.array([z, *centres])), z)
         return grid, self._take(self._milp.name, z, grid, None)
 
     def _starts(self, grid: Grid, optima: list[Floats]) -> tuple[Grid, Ints]:
