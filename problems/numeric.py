@@ -68,6 +68,7 @@ def whole_number(item: object, what: str, least: int = 0) -> int:
     number = to_number(item, what)
     if not number.is_integer() or not least <= number <= LARGEST_WHOLE:
         span = f"from {least} to 10^15" if number > LARGEST_WHOLE else f"of {least} or more"
+        span = "from -10^15 to 10^15" if least == -LARGEST_WHOLE else span
         raise InputError(f"{what} is {number:.15g}. Give a whole number {span}.")
     return int(number)
 

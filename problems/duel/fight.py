@@ -146,15 +146,23 @@ class Fight:
         stuck = np.array([menu.is_stuck for menu in self.menus])[self.menu_numbers]
         if not stuck.any():
             return ~stuck
-        each = np.arange(len(stuck))
+        for mode in np.flatnonzero(stuck & self.reachable)[:1].tolist():
+            raise InputError(self.menu(mode).why_stuck(self.modes, mode))
+        return ~reached(self._steps()[::-1], stuck)
+
+    @cached_property
+    def reachable(self) -> Mask:
+        """The modes to which some play leads from the start, given enough hit points."""
+        return reached(self._steps(), np.arange(len(self.modes)) == self.start_mode)
+
+    def _steps(self) -> Ints:
+        """`[from or to, step]`: the modes that an exchange, or the end of a round, can join."""
         steps = [menu.steps() for menu in self.menus]
         if self.rounds > 1:
             for menu in self.menus:
                 ends = self.restarts[menu.leads_to[menu.probabilities.any(axis=(0, 1))]]
                 steps.append(np.array(np.broadcast_arrays(menu.modes, ends)).reshape(2, -1))
-        for mode in each[stuck & reached(np.hstack(steps), each == self.start_mode)][:1]:
-            raise InputError(self.menu(mode).why_stuck(self.modes, mode))
-        return ~reached(np.hstack(steps)[::-1], stuck)
+        return np.hstack(steps)
 
     def needs_lp(self) -> bool:
         return any(menu.choices.needs_lp for menu in self.menus if self.playable[menu.modes].any())

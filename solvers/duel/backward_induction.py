@@ -36,7 +36,7 @@ def solve_round(
     chances = table_from(fight, endings.chances).reshape(3, -1)
     x, y = (np.zeros((count, chances.shape[1])) for count in (height, width))
     gap, slack, holds, near_optimal, underflowed = 0.0, endings.slack.max(), True, 0, 0
-    cells = max(height * width, len(damages), corners.most_pairs() if corners else 0)
+    cells = max(height * width, len(damages), corners.most_pairs if corners else 0)
     for wave in waves(fight):
         widest = 0.0
         for i, j, _ in wave.parts(_MOST_CELLS_AT_ONCE // cells or 1):
@@ -45,17 +45,18 @@ def solve_round(
             below = cols.after(j, cols.step)
             beside = np.where(below > 0, i, rows.after(i, rows.step)) * fight.shape[1]
             likeliest = chances[:, beside + np.where(below > 0, below, j)].argmax(axis=0)
+            states = i * fight.shape[1] + j
             if corners is None:
                 solved = stages.solve(ends, likeliest)
             else:
-                within = corners.stacked("row", i, j), corners.stacked("col", i, j)
+                within = corners.stacked(states, (height, width))
                 solved = stages.solve_within(ends, likeliest, *within)
             if not np.isfinite(solved.gap).all():
                 raise SolverError(
                     f"{solver.name} could not close the duality gap of a state. Try another "
                     "solver, and check the table for extremely small probabilities."
                 )
-            states, tiny = i * fight.shape[1] + j, solved.chances < SMALLEST_CHANCE
+            tiny = solved.chances < SMALLEST_CHANCE
             chances[:, states] = np.where(tiny, 0, solved.chances)
             x[:, states], y[:, states] = solved.x, solved.y
             widest, holds = max(widest, solved.gap.max()), holds and bool(solved.holds.all())

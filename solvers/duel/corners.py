@@ -4,17 +4,23 @@ The allowed mixes are the mixes of those corners. So a stage game within constra
 stage game with the corners for moves, and keeps its precision, its stand-offs and its certificate.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress, product
 from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.problems.duel.choices import Choices
+from evenhand.problems.duel.fight import Fight
+from evenhand.problems.duel.modes import Menu
 from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.play_constraints import (
     SIDE_WORDS,
+    SIDES,
     AllowedMixes,
     Names,
     PlayConstraint,
@@ -35,63 +41,82 @@ class StateConstraints:
 
     names: Names
     distinct: list[Stated]
-    entries: Ints  # Indexed by the hit points, from 0.
+    entries: Ints  # By state, in a fight that keeps every hit point.
 
     @classmethod
     def of(
-        cls, names: Names, hp: tuple[int, int], stated_at: Callable[[int, int], Stated]
+        cls, names: Names, fight: Fight, stated_at: Callable[[int, int, int], Stated]
     ) -> "StateConstraints":
+        """`stated_at` takes both hit points and a mode in which both fighters have a move."""
         numbers: dict[Stated, int] = {}
-        entries = np.zeros((hp[0] + 1, hp[1] + 1), np.intp)
-        for h1 in range(1, hp[0] + 1):
-            for h2 in range(1, hp[1] + 1):
-                entries[h1, h2] = numbers.setdefault(stated_at(h1, h2), len(numbers))
-        return cls(names, list(numbers), entries)
+        entries = np.zeros(fight.shape, np.intp)
+        modes = [mode for mode in range(len(fight.modes)) if not fight.menu(mode).is_stuck]
+        for place in product(range(1, fight.hp[0] + 1), range(1, fight.hp[1] + 1), modes):
+            entries[place] = numbers.setdefault(stated_at(*place), len(numbers))
+        return cls(names, list(numbers), entries.ravel())
 
-    def at(self, h1: int, h2: int) -> Stated:
-        return self.distinct[int(self.entries[h1, h2])]
+    def at(self, state: int) -> Stated:
+        return self.distinct[int(self.entries[state])]
 
 
 @dataclass(frozen=True, eq=False)
 class Corners:
-    """Each state's corners, as mixes of the `choices` that bans and fixed mixes leave."""
+    """Each state's corners, as mixes of the choices that its menu leaves."""
 
     constraints: StateConstraints
-    choices: Choices
+    fight: Fight
     settings: Settings
-    _known: dict[tuple[Side, Stated], Floats] = field(default_factory=dict)
+    _known: dict[tuple[Side, Stated, Menu], Floats] = field(default_factory=dict)
 
+    @cached_property
     def most_pairs(self) -> int:
         """The cells of the largest stage game. This finds all corners, and so any conflict."""
-        entries = self.constraints.entries[1:, 1:]
-        firsts = np.unravel_index(np.unique(entries, return_index=True)[1], entries.shape)
-        states = [(int(h1) + 1, int(h2) + 1) for h1, h2 in zip(*firsts, strict=True)]
-        height = max(len(self._of("row", *state)) for state in states)
-        return height * max(len(self._of("col", *state)) for state in states)
+        every = np.arange(len(self.constraints.entries)).reshape(self.fight.shape)
+        states = self._distinct(every[1:, 1:, self.fight.playable].ravel())[0]
+        return math.prod(max(len(self._of(side, state)) for state in states) for side in SIDES)
 
-    def stacked(self, side: Side, h1: Ints, h2: Ints) -> Floats:
-        """`[corner, choice, state]`. A state that has fewer corners than others repeats some."""
-        _, firsts, copies = np.unique(
-            self.constraints.entries[h1, h2], return_index=True, return_inverse=True
-        )
-        found = [self._of(side, int(h1[k]), int(h2[k])) for k in firsts]
-        each = np.arange(max(map(len, found)))
-        return np.stack([corners[each % len(corners)] for corners in found], axis=-1)[..., copies]
+    def stacked(self, states: Ints, shape: Sequence[int]) -> tuple[Floats, Floats]:
+        """Each side's `[corner, choice, state]`, for stage games of this shape.
 
-    def _of(self, side: Side, h1: int, h2: int) -> Floats:
-        stated = tuple(one for one in self.constraints.at(h1, h2) if one.side == side)
-        if (side, stated) in self._known:
-            return self._known[side, stated]
-        allowed = AllowedMixes.of(side, self.constraints.names, stated)
-        choices = self.choices.rows if side == "row" else self.choices.cols
+        A state that has fewer corners than others repeats some.
+        """
+        firsts, copies = self._distinct(states)
+
+        def of_side(side: Side, choices: int) -> Floats:
+            found = [self._of(side, state) for state in firsts]
+            table = np.zeros((max(map(len, found)), choices, len(found)))
+            for k, corners in enumerate(found):
+                table[:, : corners.shape[1], k] = corners[np.arange(len(table)) % len(corners)]
+            return table[..., copies]
+
+        return of_side("row", shape[0]), of_side("col", shape[1])
+
+    def _distinct(self, states: Ints) -> tuple[list[int], Ints]:
+        """One state for each set of constraints and menu, and which of those each is like."""
+        menus = self.fight.menu_numbers[states % len(self.fight.modes)]
+        kinds = self.constraints.entries[states] * len(self.fight.menus) + menus
+        _, firsts, copies = np.unique(kinds, return_index=True, return_inverse=True)
+        return states[firsts].tolist(), copies
+
+    def _of(self, side: Side, state: int) -> Floats:
+        stated = tuple(one for one in self.constraints.at(state) if one.side == side)
+        h1, h2, mode = map(int, np.unravel_index(state, self.fight.shape))
+        menu, names, k = self.fight.menu(mode), self.constraints.names, SIDES.index(side)
+        if (side, stated, menu) in self._known:
+            return self._known[side, stated, menu]
+        allowed = AllowedMixes.of(side, names, stated)
+        choices = menu.choices.of(k) @ np.equal.outer(menu.situation.moves(k), names[side])
         corners = _corners(allowed.lines @ choices.T, allowed.sizes @ choices.T, side)
         if not len(corners):
-            where = f" at {h1} against {h2} hit points"
-            if len(choices) < choices.shape[1]:
+            where = f" at {h1} against {h2} hit points{self.fight.modes.in_words(mode)}"
+            if len(choices) < menu.legal[k].sum() or self.fight.styles[k].banned:
                 where += ", given its fixed mix or banned moves"
+            elif len(choices) < choices.shape[1]:
+                legal = compress(menu.situation.moves(k), menu.legal[k])
+                where += f", where it can play only {listing(legal, last='or')}"
             check_some_mix(side, allowed, self.settings, choices, where)
             raise SolverError(f"The constraints{where} hold only within rounding. Loosen them.")
-        self._known[side, stated] = corners
+        self._known[side, stated, menu] = corners
         return corners
 
 

@@ -48,6 +48,19 @@ class Cycles:
             self.chances[inside],
         )
 
+    def within(self, rows: Floats, cols: Floats) -> "Cycles":
+        """With each side's `[corner, choice, state]` in the place of its choices."""
+        (i, j), sources = self.choices, self.steps[0]
+        chances = rows[:, None, i, sources] * cols[None, :, j, sources] * self.chances
+        *corners, steps = found = chances.nonzero()
+        leaves, ends = (
+            np.einsum("...ajs,bjs->...abs", np.einsum("ais,...ijs->...ajs", rows, cells), cols)
+            for cells in (self.leaves, self.ends)
+        )
+        return Cycles(
+            self.groups, leaves, ends, np.array(corners), self.steps[:, steps], chances[found]
+        )
+
     def leads(self, rewards: Floats, values: Floats) -> Floats:
         """The stage games, less each state's own value. `rewards` is like a line of `ends`."""
         rises = self.chances * (values[self.steps[1]] - values[self.steps[0]])

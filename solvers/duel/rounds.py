@@ -122,7 +122,7 @@ def solve_fight(
         else:
             from evenhand.solvers.duel import cyclic_induction  # It loads SciPy.
 
-            solved[score] = cyclic_induction.solve_round(fight, endings, solver, progress)
+            solved[score] = cyclic_induction.solve_round(fight, endings, solver, progress, corners)
     return FightSolution(fight, solved)
 
 

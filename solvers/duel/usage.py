@@ -114,13 +114,14 @@ class Usage:
 def used(solution: FightSolution, side: int) -> dict[str, Mask]:
     """For each move, the pairs of rungs at which some state plays it.
 
-    A fighter with no hope may play anything, so those states do not count.
+    A fighter with no hope may play anything, so those states do not count. Nor do the situations
+    and resources that no play leads to.
     """
     fight = solution.fight
     found = {move: np.zeros(fight.shape[:2], bool) for move in moves_of(fight.duel, side)}
     for solved, menu in product(solution.rounds.values(), fight.menus):
         choices = menu.choices.of(side)
-        for mode in menu.modes[fight.playable[menu.modes]]:
+        for mode in menu.modes[fight.reachable[menu.modes]]:
             states = slice(mode, None, len(fight.modes))
             for k, played in enumerate(_played(fight, solved, menu, side, states)):
                 for move in np.flatnonzero(choices[k % len(choices)]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PlayRates, flattened
 from evenhand.models.nash.catalog import declare_rates
 from evenhand.problems.duel.choices import FixedMix, Style
-from evenhand.problems.duel.duel import Duel, hit_points, is_plain, probability
+from evenhand.problems.duel.duel import Duel, hit_points, probability
 from evenhand.problems.duel.fight import Fight, check_states
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import position
+from evenhand.problems.messages import Detail, position
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import remembers_inputs
@@ -64,7 +65,8 @@ def solve_duel(
         constrain: `constrain(stage, hp)` returns the linear constraints of the state with these
             hit points, as `NashModel.add` takes them. `stage.row(move)` and `stage.col(move)` are
             play rates, in CVXPY unless `modeler` says otherwise. A fixed mix must meet them too.
-            The duel must have no situations, resources or healing.
+            `stage.situation`, `stage.have`, and the legal `stage.row_moves` and `stage.col_moves`
+            tell the rest of the state.
         solver: Any LP solver of `list_solvers()`, "simplex", or "auto".
         modeler, refine, options, verbose: As for `nash`.
         time_limit: The seconds that the whole duel may take.
@@ -112,14 +114,14 @@ def solve_duel(
     batch = batch_solver(settings, languages(modeler), whole, any(needs_lp))
     language, constraints = languages(modeler)[0], None
     if constrain is not None:
-        constraints = _stated(constrain, duel, free.hp, language, batch.clock)
+        constraints = _stated(constrain, whole, language, batch.clock)
         if not any(constraints.distinct):
             constraints = None
             fights = {key: replace(free, styles=style) for key, style in styles.items()}
     advance = _counter(progress, sum(fight.states for fight in fights.values()))
 
     def solved(fight: Fight) -> FightSolution:
-        corners = Corners(constraints, fight.menus[0].choices, settings) if constraints else None
+        corners = Corners(constraints, fight, settings) if constraints else None
         return solve_fight(fight, batch, advance, corners)
 
     # Only the start of a baseline is kept, so that one set of tables is in memory at a time.
@@ -197,10 +199,21 @@ def simple_fight(hit_chance: float, hp: tuple[int, int], formula: str = "binomia
 
 
 class StageRates:
-    """What `constrain` is given: the play rates of a state, as a `NashModel` has them."""
+    """What `constrain` is given: the play rates of a state, as a `NashModel` has them.
 
-    def __init__(self, rates: PlayRates, modeler: str) -> None:
+    Attributes:
+        situation, have: The state's situation, and what both fighters hold of each resource.
+        row_moves, col_moves: The moves that are legal there. Any other has the rate 0.
+    """
+
+    def __init__(self, rates: PlayRates, modeler: str, fight: Fight, mode: int) -> None:
         self._rates, self.modeler = rates, modeler
+        menu, held = fight.menu(mode), map(tuple, fight.modes.held[mode].tolist())
+        self.situation = menu.situation.name
+        self.have = dict(zip(fight.duel.resources, held, strict=True))
+        self.row_moves, self.col_moves = (
+            tuple(compress(menu.situation.moves(side), menu.legal[side])) for side in (0, 1)
+        )
 
     def row(self, move: str) -> Any:
         return self._rates.rate("row", move)
@@ -209,32 +222,28 @@ class StageRates:
         return self._rates.rate("col", move)
 
 
-def _stated(
-    constrain: Any, duel: Duel, hp: tuple[int, int], language: Language, clock: Clock
-) -> StateConstraints:
+def _stated(constrain: Any, fight: Fight, language: Language, clock: Clock) -> StateConstraints:
     if not callable(constrain):
         raise InputError(
             f"{option('constrain')} is {constrain!r}. Give a function, such as "
             'lambda stage, hp: [stage.row("block") >= 0.2].'
         )
-    if not is_plain(duel):
-        raise InputError(
-            f"{option('constrain')} takes no situations, resources or healing. Restrict such a "
-            f"duel with {option('ban')}, {option('row_mix')} or {option('col_mix')}."
-        )
-    rates = declare_rates({"row": duel.row_moves, "col": duel.col_moves}, language)
-    stage = StageRates(rates, language)
+    rates = declare_rates({"row": fight.duel.row_moves, "col": fight.duel.col_moves}, language)
+    modes = range(len(fight.modes))
+    stages = [StageRates(rates, language, fight, mode) for mode in modes]
+    places = [fight.modes.in_words(mode) for mode in modes]
 
-    def stated_at(h1: int, h2: int) -> Stated:
+    def stated_at(h1: int, h2: int, mode: int) -> Stated:
         clock.check()
-        given = constrain(stage, (h1, h2))
+        given = constrain(stages[mode], (h1, h2))
+        where = f"at {h1} against {h2} hit points{places[mode]}"
         return tuple(
             line
             for number, one in enumerate(flattened([] if given is None else [given]), 1)
-            for line in rates.read(one, f"Constraint {number} at {h1} against {h2} hit points")
+            for line in rates.read(one, f"Constraint {number} {where}")
         )
 
-    return StateConstraints.of(rates.names, hp, stated_at)
+    return StateConstraints.of(rates.names, fight, stated_at)
 
 
 def names_of(given: Iterable[str] | str | None) -> tuple[str, ...]:
@@ -270,7 +279,7 @@ def _notes(solution: FightSolution, solver: str, refined: int) -> list[str]:
             f"{fight.size[0]} x {fight.size[1]} {'states' if len(fight.modes) == 1 else 'pairs'}."
         )
     if refined:
-        notes.append(f"Refined the answer of {solver} in {refined:,} of the stage games.")
+        notes.append(Detail(f"Refined the answer of {solver} in {refined:,} of the stage games."))
     if near_optimal := sum(one.near_optimal_states for one in rounds):
         notes.append(
             f"In {near_optimal:,} of the states an optimal strategy may not exist: "

@@ -344,9 +344,11 @@ class DuelResult(Result):
         score, state = self._find(h1, h2, situation, have, score)
         fight, model = self._solution.fight, NashModel(game, self._language)
         if self._constraints:
-            gone = tuple(move for move in self.row_moves if move not in game.rows)
-            stated = self._constraints.at(*divmod(state, fight.shape[1]))
-            model._add_plain([one.without(gone if one.side == "row" else ()) for one in stated])
+            gone = {
+                "row": [move for move in self.row_moves if move not in game.rows],
+                "col": [move for move in self.col_moves if move not in game.cols],
+            }
+            model._add_plain([one.without(gone[one.side]) for one in self._constraints.at(state)])
         here = fight.menu(state % len(fight.modes)).situation.name
         for k, mix in enumerate(self._solution.strategies(score, state)):
             if here in fight.styles[k].mixes:

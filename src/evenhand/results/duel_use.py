@@ -122,7 +122,11 @@ def _usage_table(solution: FightSolution, usage: Usage) -> Table:
     ]
     headings = ("Situation", "Fighter", "Move", "Usage", "Regret")
     columns = map(Column, headings, zip(*lines, strict=True), (None, None, None, ".1%", "z.4f"))
-    caption = "Over a whole fight, where each move is legal. Regret is the value lost by one use:"
+    caption = "Over a whole fight, where each move is legal. Regret is the value lost by one use"
+    has_blanks = any(regret is None for *_, regret in lines)
+    caption += (
+        ".\nA move has no figures if its fighter never gets to choose it:" if has_blanks else ":"
+    )
     return Table(list(columns)[len(situations) == 1 :], caption)
 
 

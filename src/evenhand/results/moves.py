@@ -7,6 +7,7 @@ from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.outcomes import ONLY_SITUATION
 from evenhand.problems.duel.situations import in_situation
 from evenhand.problems.messages import listing
+from evenhand.problems.play_constraints import SIDES
 from evenhand.results.duel import DuelResult
 from evenhand.results.duel_use import ByMove
 from evenhand.results.tables import Table
@@ -66,14 +67,25 @@ class MovesResult(DuelResult):
             if self.optimal
             else f"None of the {self.trials:,} sets of damages that were tried mends every move."
         )
-        hopeless = [one for one in self.unmended if one["most_usage"] < self.min_usage]
+        never = [one for one in self.unmended if one["most_usage"] < self.min_usage]
+        hopeless = [one for one in never if self._comes_up(one)]
         lines = [f"{patch}. {tried}", f"Still below {share} of use: {_named(self.unmended)}."]
         if hopeless:
             lines.append(
                 f"Damage alone did not mend {_named(hopeless)} in any trial. Change what "
                 f"{'it beats or costs' if len(hopeless) == 1 else 'they beat or cost'}."
             )
+        if absent := [one for one in never if one not in hopeless]:
+            lines.append(
+                f"The fight never comes to a state that allows {_named(absent)}. Check what leads "
+                "there, the costs, and what the fighters start with."
+            )
         return lines
+
+    def _comes_up(self, one: dict[str, Any]) -> bool:
+        side, place = SIDES.index(one["side"]), self.duel.situations.index(one["situation"])
+        move = self.duel._situations[place].moves(side).index(one["move"])
+        return bool(self._usage.moves[side][place].is_ever_legal[move])
 
     def _parts(self) -> list[str | Table]:
         before = f"With today's damages the value is {self.value_before:.6g}. With the new ones:"

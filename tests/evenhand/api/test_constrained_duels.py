@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from fights import iterated_values, random_fight, row
 from scipy.optimize import linprog
 
 import evenhand as eh
@@ -141,3 +142,45 @@ def test_no_constraints_are_a_plain_duel():
 def test_a_duel_that_needs_no_lp_credits_who_ran():
     fight = eh.solve_duel(STREET, (3, 3), row_mix=[1, 1, 1], col_mix=[1, 2, 3])
     assert [(stage.solver, stage.model) for stage in fight.stages] == [(fight.solver, None)]
+
+
+def capped(rows, key, move, most, situations):
+    """The same table, where to choose `move` is to play it at `most`, and else the first move."""
+    kept = []
+    for one in rows:
+        is_here, p = one["situation"] in situations, one["probability"]
+        kept.append(one | {"probability": p * (most if is_here and one[key] == move else 1)})
+        if is_here and one[key] != move:
+            kept.append(one | {key: move, "probability": p * (1 - most)})
+    return kept
+
+
+@pytest.mark.parametrize(("heals", "rounds", "seed"), [(False, 2, 4), (True, 1, 6)])
+def test_constraints_by_situation_agree_with_value_iteration(heals, rounds, seed):
+    def caps(stage, _):
+        return [stage.row("r1") <= 0.7, [stage.col("c1") <= 0.4] * (stage.situation == "b")]
+
+    rows = random_fight(np.random.default_rng(seed), heals)
+    duel = eh.Duel(rows, resources={"meter": 1})
+    fight = eh.solve_duel(duel, (2, 2), rounds=rounds, constrain=caps)
+    rewritten = capped(capped(rows, "move", "r1", 0.7, "ab"), "opponent_move", "c1", 0.4, "b")
+    for (score, *hp, at, meter), value in iterated_values(rewritten, (2, 2), 1, rounds).items():
+        state = {"situation": at, "have": {"meter": meter}, "score": score}
+        assert fight.interval(*hp, **state) == pytest.approx((value, value), abs=1e-9)
+    assert abs(fight.value - eh.solve_duel(duel, (2, 2), rounds=rounds).value) > 1e-3
+    state = {"situation": "b", "have": {"meter": (1, 0)}}
+    model = fight.stage_model(2, 1, **state)
+    assert model.solve().value == pytest.approx(fight.interval(2, 1, **state)[0])
+
+
+def test_a_stage_tells_its_legal_moves_and_a_conflict_names_its_state():
+    def spends(stage, _):
+        assert ("spend" in stage.row_moves) == (stage.have == {"meter": (1, 0)})
+        return [stage.row("spend") >= 0.25] * ("spend" in stage.row_moves)
+
+    rows = [row("a", "hit", "wait", 1, 0, 1), row("a", "spend", "wait", 1, 1, 0, meter=-1)]
+    duel = eh.Duel(rows, resources={"meter": 1})
+    fight = eh.solve_duel(duel, (1, 2), have={"meter": (1, 0)}, constrain=spends)
+    assert fight.value == pytest.approx(0.75**2)
+    with pytest.raises(eh.NoSolutionError, match="with meter 0 and 0, where it can play only hit"):
+        eh.solve_duel(duel, (1, 2), constrain=lambda stage, _: stage.row("spend") >= 0.25)

@@ -3,11 +3,14 @@
 import io
 import json
 import sys
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fights import row
 from oracles import DATA
+from scipy.stats import binom
 
 import evenhand as eh
 from evenhand.reports.plot import view_of
@@ -68,6 +71,39 @@ def test_a_big_roster_is_no_worse_than_in_large_steps():
     fine, coarse = (eh.balance_roster(three, step=step, jobs=1) for step in (1, 100))
     assert (fine.rms <= coarse.rms, fine.optimal) == (True, True)
     assert "steps of 10," in fine.notes[-1]
+
+
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_true_hit_points_get_the_best_patch_across_long_flat_runs(is_ordered):
+    damage = {"A": 113, "B": 131, "C": 149}
+    roster = eh.Roster.from_function(
+        dict.fromkeys(damage, (500, 380, 620)),
+        ["hit"],
+        lambda a, b, *_: [(0.5, 0, damage[a]), (0.5, damage[b], 0)],
+    )
+    result = eh.balance_roster(roster, limits=[eh.Order("A", "B")] * is_ordered, jobs=1)
+
+    # Only the hits that each fighter can take matter, so the ends of every run stand for all.
+    ends = {k * one + more for one in damage.values() for k in range(6) for more in (0, 1)}
+    hp = np.array(list(product([380, 500, *(h for h in ends if 380 < h <= 620)], repeat=3)))
+    hp = hp[hp[:, 0] <= hp[:, 1]] if is_ordered else hp
+    hits = -(-hp[:, None] // np.array(list(damage.values()))[:, None])
+    rates = binom.sf(hits - 1, hits + hits.swapaxes(1, 2) - 1, 0.5).mean(axis=2)
+    rms = np.sqrt(((rates - 0.5) ** 2).mean(axis=1))
+    assert (result.rms, result.optimal) == (pytest.approx(rms.min(), abs=1e-12), True)
+    least_change = np.abs(hp[rms < rms.min() + 1e-12] - 500).sum(axis=1).min()
+    assert np.abs(np.array(result.hp) - 500).sum() == least_change
+
+
+def test_a_move_that_nobody_can_ever_pay_for_is_unused_and_not_blamed_on_damage():
+    rows = [row("a", "hit", "hit", 0.5, 0, 1), row("a", "hit", "hit", 0.5, 1, 0)]
+    duel = eh.Duel([*rows, row("a", "burst", "hit", 1, 0, 2, gauge=-1)], resources={"gauge": 1})
+    result = eh.balance_moves(duel, (2, 2), 0.1, trials=2)
+    assert result.row_unused == ("burst",)
+    assert "never comes to a state that allows the row's burst in a" in str(result)
+    assert "Damage alone" not in str(result)
+    assert "never gets to choose it" in str(result)
+    assert eh.solve_duel(duel, (2, 2), have={"gauge": (1, 0)}).row_unused == ()
 
 
 def test_ranges_too_wide_for_their_tables_get_larger_steps_and_no_proof():
@@ -148,7 +184,6 @@ def test_a_state_with_no_legal_move_is_an_error_only_if_play_can_reach_it():
         ({"carry": "bullets"}, "One round carries nothing"),
         ({"ban": ["reload", "block"]}, "banned with bullets 0 and 0"),
         ({"col_mix": [0, 0, 1, 1]}, "gives 0 to every move that is legal"),
-        ({"constrain": lambda *_: []}, "takes no situations"),
     ],
 )
 def test_bad_arguments(arguments, message):
