@@ -44,7 +44,7 @@ class Lanchester:
                     f"{listing(_SPELLINGS[role], last='or')}."
                 )
         used = {place for own in places.values() for place in own.values()}
-        numbers = [one for one in stats if not isinstance(one.value, str)]
+        numbers = [one for one in stats if one.is_number]
         unused = dict.fromkeys(one.stat for one in numbers if (one.name, one.stat) not in used)
         return cls(places, (f"Lanchester's law does not use {listing(unused)}.",) * bool(unused))
 

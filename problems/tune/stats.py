@@ -1,5 +1,6 @@
 """A game's stats, and the table that they came in."""
 
+from collections import UserString
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -26,7 +27,7 @@ class Range:
 class Stat:
     name: str
     stat: str
-    value: float | str
+    value: float | bool | str
     cell: tuple[int, int]  # Its line and column in `StatSheet.lines`.
     range: Range | None = None
 
@@ -49,6 +50,10 @@ class Stat:
             raise InputError(f"{self.label} has a step of {step:g}. Give one above 0, or none.")
 
     @property
+    def is_number(self) -> bool:
+        return not isinstance(self.value, str | bool)
+
+    @property
     def label(self) -> str:
         return f"{self.name}:{self.stat}"
 
@@ -57,10 +62,29 @@ class Stat:
         return name_key(str(name)) in map(name_key, spellings)
 
 
+class Numeral(UserString):
+    """A number as it was typed, such as -5% or 1,5. It is no `str`, which files guard as text."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a table was typed."""
+
+    lines: tuple[tuple[Numeral | str, ...], ...]
+    decimal: str
+    separator: str
+
+    def like(self, old: Numeral | str, number: float) -> Numeral:
+        is_percent = old.endswith("%")
+        text = f"{100 * number:.13g}%" if is_percent else str(number)
+        return Numeral(text.replace(".", self.decimal))
+
+
 @dataclass(frozen=True)
 class StatSheet:
     stats: tuple[Stat, ...]
     lines: tuple[tuple[float | str, ...], ...]  # The header, and the lines under it.
+    spelling: Spelling  # Of the same cells.
     notes: tuple[str, ...] = ()
 
     @property
@@ -77,9 +101,20 @@ class StatSheet:
     def lines_with(self, stats: Stats) -> list[list[Any]]:
         """The table as it came, with these values in it."""
         lines = [list(line) for line in self.lines]
-        for one in self.stats:
-            lines[one.cell[0]][one.cell[1]] = stats[one.name][one.stat]
+        for (line, column), value in self._changed_cells(stats).items():
+            lines[line][column] = value
         return lines
+
+    def typed_with(self, stats: Stats) -> list[list[Numeral | str]]:
+        """The same as it was typed, so that only the changed cells differ."""
+        lines = [list(line) for line in self.spelling.lines]
+        for (line, column), value in self._changed_cells(stats).items():
+            lines[line][column] = self.spelling.like(lines[line][column], value)
+        return lines
+
+    def _changed_cells(self, stats: Stats) -> dict[tuple[int, int], float]:
+        values = ((one, stats[one.name][one.stat]) for one in self.stats)
+        return {one.cell: value for one, value in values if value != one.value}
 
 
 def patched(stats: Mapping[str, Any], changes: Iterable[tuple[str, str, float]]) -> Stats:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import number_or_none
 from evenhand.problems.options import option
@@ -109,7 +111,7 @@ class Caller:
         stats = patched(self.todays, call.changes)
         answer = self.simulator.wins(stats, call.a, call.b, call.games, call.seed)
         is_number = not isinstance(answer, str | bytes) and (
-            type(answer) is not bool or call.games == 1
+            not isinstance(answer, bool | np.bool_) or call.games == 1
         )
         wins = number_or_none(answer) if is_number else None
         if wins is None or not -1e-9 <= wins / call.games <= 1 + 1e-9:

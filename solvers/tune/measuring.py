@@ -51,17 +51,25 @@ class Measurement:
         spread = np.ptp(self.wins, axis=1).max()
         return bool(self.wins.shape[1] > 1 and spread <= _ROUNDING * self.each)
 
+    @property
+    def shows_chance(self) -> bool:
+        """Whether any call had another result than all wins, all losses or all draws."""
+        return bool((2 * self.wins % self.each).any())
+
     @cached_property
     def variances(self) -> Floats:
-        """Of the chances. A matchup that one side always won gets one game's worth of doubt."""
+        """Of the chances. A matchup that always ended alike gets one game's worth of doubt."""
         games = self.games_a_pair
         if self.is_exact or self.wins.shape[1] == 1:
             return np.full(len(self.wins), 0 if self.is_exact else 0.25 / games)
+        doubt = 1 / (games + 2) ** 2
+        if self.repeats_agree and self.each > 2 and not self.shows_chance:
+            return np.full(len(self.wins), doubt)
         spread = self.wins.var(axis=1, ddof=1).mean(axis=1) / (self.each * games)
         if self.repeats_agree:  # Then they are no new games.
             spread = self.chances * (1 - self.chances) / self.each
         is_one_sided = self.chances % 1 == 0
-        return np.asarray(spread + is_one_sided / (games + 2) ** 2)
+        return np.asarray(spread + is_one_sided * doubt)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -99,12 +107,20 @@ class Measurement:
 
 
 def measure(
-    problem: TuneProblem, player: Player, patch: Floats, games: int, exact_seats: int | None
+    problem: TuneProblem,
+    player: Player,
+    patch: Floats,
+    games: int,
+    exact_seats: int | None,
+    *,
+    may_ignore_seeds: bool = False,
 ) -> Measurement:
     """Play up to `games` of each pair. `exact_seats` is for a simulator that is known as exact."""
     wanted = 1 + -(-_FREEDOM // (2 * (len(problem.strategies) - 1)))
     seats, repeats = (exact_seats, 1) if exact_seats else (2, min(wanted, games // 2))
     each = games // (seats * repeats)
+    if may_ignore_seeds and not exact_seats:
+        each -= 1 - each % 2  # With an odd number, no lucky half of the wins passes for all draws.
     patches = np.broadcast_to(patch, (len(problem.pairs), repeats, len(patch)))
     wins = player.play(patches, [each] * repeats, seats)
     # Real games end in whole or half wins, and differ from seed to seed.

@@ -60,7 +60,9 @@ def search(
         patch, surrogate = rounds.best_patch(patch, exact_seats or 2, rng)
         allowed = stepper.allowed(surrogate)
     left = each - player.games // len(problem.pairs)
-    after = measure(problem, player, patch, left, exact_seats)
+    after = measure(
+        problem, player, patch, left, exact_seats, may_ignore_seeds=before.repeats_agree
+    )
     return Tuned(patch, before, after, surrogate, allowed)
 
 

@@ -178,10 +178,10 @@ def _result(
     todays, stats = problem.sheet.todays, problem.stats_at(tuned.patch)
     if broken := [f"{a} beats {b} in {rate:.1%}" for a, b, rate in found.broken_matchups]:
         notes.append(f"No patch was found that keeps to the matchup range: {listing(broken, 4)}.")
-    if after.repeats_agree and not after.is_exact and (2 * after.chances % 1).any():
+    if after.repeats_agree and not after.is_exact and after.shows_chance:
         notes.append(
             "The simulator gave the same wins for every seed, so repeats counted once. Draw its "
-            "chances from the generator or the seed that it is given."
+            "chances from the generator or the seed that it is given. If it is exact, don't round."
         )
     if tuned.surrogate and tuned.surrogate.is_rough:
         notes.append(
@@ -214,6 +214,6 @@ def _result(
         solver=solver,
         notes=(*problem.notes, *notes, *settings.notes),
         stages=tuple(replace(stage, seconds=None) for stage in settings.log.stages),
-        _lines=problem.sheet.lines_with(stats),
+        _table=problem.sheet,
         _ranges=np.column_stack(tuned.allowed)[tuned.patch != problem.today],
     )

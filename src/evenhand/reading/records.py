@@ -29,11 +29,14 @@ class Lines:
     """A table's lines that are not empty, each with its number in the file.
 
     All have the same length. Cells are stripped, and `to_number` reads those that are numbers.
+    `grid` has the cells as they were typed, with `decimal` as their decimal mark.
     """
 
     source: str
     rows: list[tuple[int, list[str]]]
     notes: tuple[str, ...]
+    grid: TextGrid
+    decimal: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def read_lines(
     ]
     if _ends_in_column_sums(rows):
         notes.append(_skipped_note(name, [rows.pop()[0]]))
-    return Lines(name, rows, tuple(notes))
+    return Lines(name, rows, tuple(notes), grid, mark)
 
 
 def _ends_in_column_sums(rows: list[tuple[int, list[str]]]) -> bool:

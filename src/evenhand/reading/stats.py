@@ -1,7 +1,7 @@
 """A game's stats, from a table with a line for each stat or a sheet with a line for each name."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -10,17 +10,24 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, position, suggestion
 from evenhand.problems.numeric import number_or_none, to_number, to_positive
 from evenhand.problems.options import as_typed
-from evenhand.problems.tune.stats import Range, Stat, StatSheet, as_written, without_dust
+from evenhand.problems.tune.stats import (
+    Numeral,
+    Range,
+    Spelling,
+    Stat,
+    StatSheet,
+    as_written,
+    without_dust,
+)
 from evenhand.reading.formats.load import Source, errors_naming
-from evenhand.reading.records import Lines, read_lines, records_in
+from evenhand.reading.records import Lines, Records, read_lines, records_in
 from evenhand.reading.text.grid import shorten
-from evenhand.reading.text.labels import first_spellings, heading_key
+from evenhand.reading.text.labels import clean_name, first_spellings, heading_key
 
 _LONG, _RANGE = ("name", "stat", "value"), ("min", "max", "step")
 _NAME_HEADINGS = ("name", "unit", "fighter", "character", "hero", "card", "strategy", "id")
 _RANGE_HEADING = re.compile(r"(?P<end>min|max|step)_(?P<stat>.+)|(?P<of>.+)_(?P<last>min|max|step)")
-
-_Row = tuple[int, dict[str, str]]
+_SWITCHES = {"true": True, "false": False}
 
 
 def read_stats(source: Source, vary: Mapping[str, Any] | None, sheet: str | None) -> StatSheet:
@@ -30,15 +37,19 @@ def read_stats(source: Source, vary: Mapping[str, Any] | None, sheet: str | None
         is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
         table = _long(lines) if is_long else _wide(lines)
         _check_kinds(table.stats)
-    return varied(table, vary)
+    return varied(replace(table, stats=_with_switches(table.stats)), vary)
 
 
 def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
     if vary is not None and not isinstance(vary, Mapping):
         raise InputError(f'vary is {vary!r}. Give a dict, such as {{"hp": (300, 900)}}.')
     stats = list(table.stats)
-    for key, ends in (vary or {}).items():
-        chosen = [k for k, one in enumerate(stats) if one.answers_to(key)]
+    ranges = [
+        (key, ends, [k for k, one in enumerate(stats) if one.answers_to(key)])
+        for key, ends in (vary or {}).items()
+    ]
+    # One stat's own range comes last, and so holds against everyone's.
+    for key, ends, chosen in sorted(ranges, key=lambda one: len(one[2]) == 1):
         if not chosen:
             position(key, list(dict.fromkeys(one.stat for one in stats)), "stat")
         for k in chosen:
@@ -62,7 +73,7 @@ def _long(lines: Lines) -> StatSheet:
         cell = place, records.places["value"]
         stats[key] = _stat(line, *key, row["value"], cell, [row.get(end, "") for end in _RANGE])
     notes = tuple(note for note in records.notes if not note.startswith("Ignored"))
-    return StatSheet(tuple(stats.values()), _as_they_came(lines, records.top, records.rows), notes)
+    return _sheet(stats.values(), lines, replace(records, notes=notes))
 
 
 def _wide(lines: Lines) -> StatSheet:
@@ -87,7 +98,7 @@ def _wide(lines: Lines) -> StatSheet:
     for k, one in enumerate(stats):
         if one.range and (one.stat, "step") not in ends:
             stats[k] = replace(one, range=replace(one.range, step=_last_place(one, stats)))
-    return StatSheet(tuple(stats), _as_they_came(lines, records.top, records.rows), records.notes)
+    return _sheet(stats, lines, records)
 
 
 def _wide_header(lines: Lines) -> list[str]:
@@ -148,15 +159,31 @@ def _value(text: str) -> float | str:
     return text if number is None else as_written(number)
 
 
-def _as_they_came(
-    lines: Lines, top: int, rows: Sequence[_Row]
-) -> tuple[tuple[float | str, ...], ...]:
+def _sheet(stats: Iterable[Stat], lines: Lines, records: Records) -> StatSheet:
     """A cell stays text unless it reads the same as a number, so that 007 keeps its zeros."""
-    cells = dict(lines.rows)
-    return tuple(
-        tuple(cell if re.match(r"0\d", cell) else _value(cell) for cell in cells[line])
-        for line in [lines.rows[top][0], *(line for line, _ in rows)]
-    )
+    places = {line: place for place, (line, _) in enumerate(lines.rows)}
+    values, typed = [], []
+    for place in [records.top, *(places[line] for line, _ in records.rows)]:
+        plain = lines.rows[place][1]
+        values.append(tuple(x if re.match(r"0\d", x) else _value(x) for x in plain))
+        typed.append(tuple(map(_as_typed, lines.grid.line(place), plain)))
+    separator = ";" if lines.grid.has_semicolons else ","
+    has_points = any(isinstance(x, Numeral) and "." in x for line in typed for x in line)
+    decimal = "," if separator == ";" and not has_points else lines.decimal
+    spelling = Spelling(tuple(typed), decimal, separator)
+    return StatSheet(tuple(stats), tuple(values), spelling, records.notes)
+
+
+def _as_typed(cell: str, plain: str) -> Numeral | str:
+    return clean_name(cell) if number_or_none(plain) is None else Numeral(cell)
+
+
+def _with_switches(stats: Sequence[Stat]) -> tuple[Stat, ...]:
+    """A stat that is always TRUE or FALSE is a `bool`. As text, both would count as true."""
+    switches = [_SWITCHES.get(str(one.value).casefold()) for one in stats]
+    pairs = list(zip(stats, switches, strict=True))
+    others = {one.stat for one, switch in pairs if switch is None}
+    return tuple(one if one.stat in others else replace(one, value=bool(x)) for one, x in pairs)
 
 
 def _check_kinds(stats: Sequence[Stat]) -> None:
@@ -176,7 +203,7 @@ def _range_from(key: str, ends: Any, one: Stat, stats: Sequence[Stat]) -> Range:
         raise InputError(
             f"The range of {key} is {ends!r}. Give two ends and any step, as in {form}."
         )
-    today = to_number(one.value, f"{one.label}, which is to vary,")
+    today = to_number(str(one.value), f"{one.label}, which is to vary,")
     low, high = (str(end).strip() for end in given[:2])
     are_changes = high.startswith("+")
 

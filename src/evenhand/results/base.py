@@ -85,6 +85,10 @@ class Result(ABC):
         records = self._records()
         return [list(records), *map(list, zip(*records.values(), strict=True))]
 
+    def _separator(self) -> str:
+        """Between the cells of that file."""
+        return ","
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Extended(Result):

@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.problems.tune.stats import Stats
+from evenhand.problems.tune.stats import Stats, StatSheet
 from evenhand.results.base import Result
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.tune.terms import Cause, Verdict, Worth
@@ -81,7 +81,7 @@ class TuneResult(Result):
     fresh_games: int
     exact: bool
     seed: int
-    _lines: list[list[Any]]  # The patched stats, in the form that they came in.
+    _table: StatSheet  # The stats as they came in.
     _ranges: Floats  # For each change, the lowest and the highest value that was allowed.
 
     def _parts(self) -> list[str | Table]:
@@ -173,7 +173,10 @@ class TuneResult(Result):
         }
 
     def _sheet(self) -> list[list[Any]]:
-        return self._lines
+        return self._table.typed_with(self.stats)
+
+    def _separator(self) -> str:
+        return self._table.spelling.separator
 
 
 def change_in_words(change: dict[str, Any]) -> str:

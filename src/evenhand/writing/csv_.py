@@ -16,9 +16,9 @@ from evenhand.reading.formats import round_trip
 from evenhand.reading.text.labels import FORMULA_STARTS
 
 
-def csv_text(lines: Iterable[Iterable[Any]]) -> str:
+def csv_text(lines: Iterable[Iterable[Any]], separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(
+    csv.writer(text, delimiter=separator).writerows(
         [
             f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
             for cell in line

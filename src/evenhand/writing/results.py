@@ -154,7 +154,7 @@ def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if isinstance(chart := base_result(result), _CHARTS) and suffix in (".csv", ".nfg"):
         return _chart_text(Game(chart.payoffs, chart.rows, chart.cols), suffix)
     if suffix == ".csv":
-        return csv_text(result._sheet())
+        return csv_text(result._sheet(), result._separator())
     view = view_of(result)
     if suffix == ".html":
         from evenhand.reports.page import page

@@ -84,7 +84,9 @@ def test_a_file_in_two_workers_gives_what_this_process_does(command):
     assert done.stdout.strip() == eh.tune("two.csv", noisy, 3000, seed=5).to_json()
 
 
-@pytest.mark.parametrize("answer", [None, "3", float("nan"), -1, 10**6, [1], True], ids=repr)
+@pytest.mark.parametrize(
+    "answer", [None, "3", float("nan"), -1, 10**6, [1], True, np.True_], ids=repr
+)
 def test_nonsense_is_refused_with_its_inputs(answer):
     inputs = r"a='Ant', b='Bee', games=\d+, the seed \d+ .*\"Ant\": \{\"power\": 10\}"
     with pytest.raises(eh.SolverError, match=f"returned {re.escape(repr(answer))}.*{inputs}"):
@@ -103,6 +105,19 @@ def test_a_fixed_seed_does_not_pass_for_precision():
     result = eh.tune(TWO, fixed, 20_000, limits=[eh.Lock("Ant")])
     low, high = result.win_rate_intervals[0]
     assert low < (0.5 + 16 / 80) / 2 < high
+    assert "same wins for every seed" in result.notes[0]
+
+
+@pytest.mark.parametrize("first_wins", [0.5, 1], ids=["exactly even", "the first always wins"])
+def test_games_that_always_end_alike_leave_no_noise(first_wins):
+    result = eh.tune(TWO, lambda stats, a, b, games, rng: games * first_wins, 5000)
+    assert (result.status, result.changes, result.more_games_would_help) == ("balanced", (), False)
+    assert np.abs(result.win_rate_intervals - 0.5).max() < 0.005
+
+
+def test_a_fixed_seeds_lucky_half_does_not_pass_for_draws():
+    result = eh.tune(TWO, lambda stats, a, b, games, rng: games // 2, 5000)
+    assert result.status == "closest"
     assert "same wins for every seed" in result.notes[0]
 
 

@@ -77,6 +77,38 @@ def test_slips(read, text, message):
         read(text)
 
 
+def test_a_stats_own_range_holds_against_everyones(read):
+    sheet = read(WIDE, {"Imp:hp": (30, 50), "hp": "50%,200%"})
+    assert ranges(sheet) == {"<b>Ogre:HP": Range(45, 180, 1), "Imp:HP": Range(30, 50, 1)}
+
+
+def test_switches_are_not_text(read):
+    text = "name,hp,flies,answer\nOgre,9,FALSE,true\nImp,4,True,maybe\n"
+    stats = read(text).todays
+    assert stats["Ogre"]["flies"] is False
+    assert stats["Imp"]["flies"] is True
+    assert stats["Ogre"]["answer"] == "true"
+    with pytest.raises(eh.InputError, match="Ogre:flies, which is to vary, is 'False'"):
+        read(text, {"flies": (0, 1)})
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("id;unit;hp;damage;luck\n007;Ogre;1.200;1,50;-5%\n008;Imp;400;2,5;+3%\n", "2,5", "4,5"),
+        (',hp,damage,patch\nOgre,"1,200",15%,1.10\nImp,400,25%,1.20\n', "25%", "45%"),
+    ],
+    ids=["semicolons", "percents"],
+)
+def test_only_the_changed_cell_differs(text, old, new, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("units.csv").write_text(text)
+    result = eh.tune("units.csv", "lanchester", vary={"Imp:damage": "50%,200%"})
+    eh.write_result(result, "new.csv")
+    assert Path("new.csv").read_text() == text.replace(old, new)  # 1200 · 1.5 = 400 · 4.5
+    assert read_stats("new.csv", None, None).todays == result.stats
+
+
 def test_outputs(command):
     Path("units.csv").write_text(WIDE)
     assert "--vary STAT" in command("tune", "units.csv", "--formula", "lanchester").stderr

@@ -35,7 +35,7 @@ class TuneView(View[TuneResult]):
         }
 
     def sheets(self) -> dict[str, Table]:
-        header, *lines = self.result._lines
+        header, *lines = self.result._table.lines_with(self.result.stats)
         columns = zip(map(str, header), zip(*lines, strict=True), strict=True)
         stats = [Column(name, [None if x == "" else x for x in cells]) for name, cells in columns]
         return {"Stats": Table(stats), **self.tables()}
