@@ -102,11 +102,11 @@ def test_points_in_a_large_log(read):
     assert counts(game) == (times * np.array(BY_GAMES)).tolist()
 
 
-def test_the_order_of_a_score_is_asked_if_the_visitors_come_first(read):
-    text = log("away,home,score", "{a},{b},{x}-{y}")
-    with pytest.raises(eh.InputError, match=r'"away", "home", "score"\] if that of .away'):
-        read(text)
-    assert counts(read(text, columns="away,home,score")) == BY_POINTS
+@pytest.mark.parametrize("sides", ["away,home", "red,blue", "b,a", "dire,radiant"])
+def test_a_figure_is_that_of_the_side_listed_first(read, sides):
+    assert counts(read(log(f"{sides},score", "{a},{b},{x}-{y}"))) == BY_POINTS
+    game = read(f"{sides},winrate\nA,B,0.6\nB,C,0.7\nA,C,0.2\n")
+    assert (game.rows, game.payoffs[0].tolist()) == (("A", "B", "C"), [0.5, 0.6, 0.2])
 
 
 def test_names_under_an_unknown_heading_are_not_taken_as_winners(read):

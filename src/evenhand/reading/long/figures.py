@@ -80,19 +80,6 @@ class Figures:
         marks = marks_of(*(self.headings.header[j] for j in self.headings.sides))
         return marks == (("home", "away"), False)
 
-    def check_order_of_scores(self) -> None:
-        """Where the visitors are listed first, some put their score first too, and some don't."""
-        headings, (row, col) = self.headings, self.headings.sides
-        if self.has_hosts and col < row and self.options.columns is None:
-            one, other = (
-                columns_option(*map(headings.typed, (*sides, self.roles["value"])))
-                for sides in ((col, row), (row, col))
-            )
-            raise InputError(
-                f"The scores may begin with either side's. Give {one} if that of "
-                f"{headings.label(col)} is first, or else {other}."
-            )
-
     def outcomes(self) -> Outcomes:
         roles, headings = self.roles, self.headings
         role = next(role for role in ("winner", "beaten", "result", "value") if role in roles)
@@ -166,8 +153,6 @@ class Figures:
             return f"The value of {'–'.join(pair)} (line {self.table.lines[firsts[i]]})"
 
         are_scores = np.equal(cells.kinds, Kind.SCORE).any()
-        if are_scores:
-            self.check_order_of_scores()
         if options.cells == "sides":
             options.refuse("The cells are scores such as 6-4", ["cells"])
         if are_scores and options.cells == "results":

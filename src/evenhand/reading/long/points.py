@@ -50,7 +50,6 @@ def _points(figures: Figures, role: str) -> Floats:
     cells = column.meanings(figures.decimal)
     points = cells.numbers
     if role == "value":
-        figures.check_order_of_scores()
         records = map(score, column.texts)
         points = np.array([x[:2] if x and np.isnan(x[2]) else (np.nan, np.nan) for x in records])
     is_other = np.isnan(points[:, 0]) & (cells.kinds[:, 0] > Kind.MIRROR)

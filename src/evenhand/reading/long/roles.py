@@ -12,6 +12,7 @@ from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import (
     figure_role,
+    is_opponent_first,
     is_payoff,
     is_rate,
     name_role,
@@ -46,8 +47,24 @@ def by_headings(header: list[str], body: Cells, options: Options) -> Roles:
         if by_result:
             return _with_winner_first(header, first, second, body, options)
         if roles := with_figures(header, first, second, body, options):
+            if _is_told_from_the_left(header, first, second, roles, body):
+                return with_figures(header, second, first, body, options) or roles
             return roles
     return {}
+
+
+def _is_told_from_the_left(
+    header: list[str], first: int, second: int, roles: Roles, body: Cells
+) -> bool:
+    """Whether the figures are those of `second`, since the file lists that side before `first`.
+
+    Red or away may be listed first. Only numbers, the word opponent and chess's 1-0 overrule that.
+    """
+    if first < second or roles.keys().isdisjoint(("value", "result", "won")):
+        return False
+    results = set(map(cell_key, body.text[:, roles["result"]])) if "result" in roles else set()
+    is_chess = "white" in words_of(header[first]) and not results.isdisjoint(("1-0", "0-1"))
+    return not (is_chess or is_opponent_first(header[second], header[first]))
 
 
 def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
