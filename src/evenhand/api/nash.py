@@ -102,7 +102,7 @@ def nash(
         >>> round(eh.nash(game, rates={"A": (0.5, 1)}).value, 3)
         0.5
         >>> eh.nash(game, team=3, copies=2).row_teams
-        (Team(members={'A': 1, 'B': 2}, weight=1.0),)
+        (Team(members={'A': 2, 'B': 1}, weight=1.0),)
     """
     game = as_game(game)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
