@@ -108,3 +108,9 @@ def test_a_workbook_that_runs_out_of_room_leaves_no_traceback(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert (tmp_path / "a.xlsx").read_bytes() == earlier
+
+
+def test_runs_are_saved_only_in_an_ordinary_file(command):
+    os.mkfifo("pipe")
+    done = command("compare", "dense:3", "--solvers", "newton", "--save", "pipe")
+    assert (done.returncode, "is not an ordinary file" in done.stderr) == (2, True)

@@ -116,7 +116,7 @@ def test_bad_study_files(command, in_process, text, message):
         ("pokemon --profile a.csv", ".png, .svg or .pdf"),
         ("pokemon --profile a.png --scaling ./a.png", "two outputs"),
         ("pokemon --out a.json --save a.json", "two outputs"),
-        ("pokemon --save nowhere/runs.jsonl", "can't be written"),
+        ("pokemon --save nowhere/runs.jsonl", "folder that does not exist"),
         ("signed.csv --out signed.csv", "also an input"),
         ("study.toml --out signed.csv", "also an input"),
     ],

@@ -16,7 +16,7 @@ from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
 from evenhand.studies.summaries import cost_called
-from evenhand.writing.files import check_output
+from evenhand.writing.files import check_output, check_place
 
 Problems = Annotated[
     list[str],
@@ -160,6 +160,8 @@ def check_outputs(
     for paths, formats in ((tables, TABLE_FORMATS), (plots, PLOT_FORMATS)):
         for path in filter(None, paths):
             check_output(path, formats, inputs)
+    if save:
+        check_place(save, (), f"--save {save}")
     every = [path.resolve() for path in (*tables, *plots, save) if path]
     if twice := next((path for path in every if every.count(path) > 1), None):
         raise eh.InputError(f"{twice.name} is named for two outputs. Give each a file of its own.")
