@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.base import languages
-from evenhand.models.catalog import PLAY_RANGE, band_formulations, declare_band
+from evenhand.models.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
@@ -55,11 +55,11 @@ def solve_in_band(
     )
     with warning_of_reversals(band.problem):
         try:
-            run = _Run(band, choice.solver, settings, modeler)
+            run = _Run(band, choice.solver, settings, models)
             point, solution = run.answer()
         except SolverError as error:
             choice = choice.after(error)
-            run = _Run(band, choice.solver, settings, modeler)
+            run = _Run(band, choice.solver, settings, models)
             point, solution = run.answer()
     if solution is None:
         solution = _at_its_mix(replace(point, band=stated), run.name, objective, settings, modeler)
@@ -75,12 +75,13 @@ def solve_in_band(
 class _Run:
     """One solver on the band."""
 
-    def __init__(self, band: Band, name: str, settings: Settings, modeler: str | None) -> None:
+    def __init__(
+        self, band: Band, name: str, settings: Settings, models: list[Formulation]
+    ) -> None:
         self._band, self.name, self._settings = band, name, settings
         self._clock = settings.clock(name, is_search=True).part(_SHARE_FOR_THE_MIX)
         self._declared = None
-        if name != auto.SLSQP or modeler:
-            models = band_formulations(band, languages(modeler))
+        if name != auto.SLSQP or len(models) == 1:  # There is one if the user named its language.
             self._declared = selection.band_backend(registry.find(name), models)
 
     def answer(self) -> tuple[Point, Solution | None]:
@@ -90,7 +91,8 @@ class _Run:
         if point.miss > NEAR and not self._clock.has_run_out:
             point = self._solve(start, nearest=True)
             if point.miss <= _NEARLY_BALANCED:
-                point = min(self._solve(point, nearest=False), point, key=lambda at: at.miss > NEAR)
+                least = self._solve(point, nearest=False)
+                point = least if least.miss <= NEAR else point
         if point.miss > NEAR:
             return point, None
         raw = point

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import evenhand as eh
-from evenhand.cli.flag_groups import JOINT
+from evenhand.cli.flag_groups import words_of
 from evenhand.cli.output import print_notes
 from evenhand.problems.numeric import number_or_none, to_amount, to_number
 from evenhand.reading import read_weights
@@ -33,6 +33,7 @@ RowWeights = Annotated[
 ]
 ColWeights = Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")]
 SolverName = Annotated[str, option("NAME", "auto, or one that `evenhand solvers` lists.")]
+Modeler = Annotated[str | None, option("NAME", "The model's language: cvxpy or pyomo.")]
 Options = Annotated[
     list[str] | None,
     option("NAME=VALUE", "An option for the named solver. Repeatable.", "--option"),
@@ -84,9 +85,7 @@ def load_rates(uses: list[str] | None) -> list[tuple[str, float, float]]:
 
 
 def _rate(joined: str) -> tuple[str, float, float]:
-    name, *ends = joined.split(JOINT)
-    if len(ends) < 2:
-        raise eh.InputError("--rate lacks a word. Write --rate NAME LO HI.")
+    name, *ends = words_of(joined, "--rate", "NAME LO HI")
     low, high = (to_amount(end, f"A bound of --rate {name}") for end in ends)
     return name, low, high
 

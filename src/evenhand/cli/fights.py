@@ -6,7 +6,7 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.arguments import load_weights, option
-from evenhand.cli.flag_groups import JOINT
+from evenhand.cli.flag_groups import words_of
 from evenhand.cli.output import working
 from evenhand.problems.duel.duel import one_hit_duel, with_caps
 from evenhand.problems.examples.built_in import DUELS
@@ -78,9 +78,7 @@ def load_caps(given: list[str] | None) -> dict[str, int]:
 
 def load_have(given: list[str] | None) -> dict[str, tuple[int, int]]:
     have = {}
-    for name, *words in (joined.split(JOINT) for joined in given or []):
-        if len(words) < 2:
-            raise eh.InputError("--have lacks a word. Write --have NAME A B.")
+    for name, *words in (words_of(use, "--have", "NAME A B") for use in given or []):
         if name in have:
             raise eh.InputError(f"--have names {name} twice. Keep one.")
         row, col = (whole_number(word, f"An amount of --have {name}") for word in words)

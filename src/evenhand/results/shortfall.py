@@ -40,9 +40,10 @@ def binding_summary(
             return ""
         return "0" if number <= rounding else size(number) if number >= precision else below
 
-    below, first = f"< {size(precision)}", _strongest_first(binding)[:_MOST_BINDING]
+    below, ranked = f"< {size(precision)}", _strongest_first(binding)
+    first = ranked[:_MOST_BINDING]
     if first[0].rms_without is None:
-        limits = listing((one.limit for one in _strongest_first(binding)), 6)
+        limits = listing((one.limit for one in ranked), 6)
         return f"The limits that bind: {limits}."
     if len(binding) > _MOST_BINDING:
         first = [one for one in first if one.rms_without is not None]

@@ -8,6 +8,7 @@ from evenhand.cli.arguments import (
     AsJson,
     ColWeights,
     GameName,
+    Modeler,
     Options,
     RowWeights,
     SolverName,
@@ -50,7 +51,7 @@ def edit(
     margin: Annotated[
         str | None, option("M", "By how much a strategy of weight 0 must miss the value.")
     ] = None,
-    modeler: Annotated[str | None, option("NAME", "The model's language: cvxpy or pyomo.")] = None,
+    modeler: Modeler = None,
     solver: SolverName = "auto",
     options: Options = None,
     time_limit: Annotated[

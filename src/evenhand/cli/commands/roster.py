@@ -9,6 +9,7 @@ import typer
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    Modeler,
     NoRefine,
     Options,
     Out,
@@ -45,7 +46,7 @@ def roster(
         str | None, option("NAME", "least-squares (the default) or worst-case.")
     ] = None,
     solver: SolverName = "auto",
-    modeler: Annotated[str | None, option("NAME", "The model's language: cvxpy or pyomo.")] = None,
+    modeler: Modeler = None,
     no_refine: NoRefine = False,
     options: Options = None,
     time_limit: TimeLimit = None,

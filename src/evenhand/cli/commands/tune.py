@@ -9,6 +9,7 @@ import typer
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    Modeler,
     Options,
     SolverName,
     Verbose,
@@ -72,7 +73,7 @@ def tune(
         option("FILE", "Keep the games here as they end, and repeat none that is here."),
     ] = None,
     solver: SolverName = "auto",
-    modeler: Annotated[str | None, option("NAME", "The model's language: cvxpy or pyomo.")] = None,
+    modeler: Modeler = None,
     options: Options = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
