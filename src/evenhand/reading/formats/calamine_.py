@@ -35,7 +35,7 @@ def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
 
 
 def _lines(book: Any, title: str) -> Iterator[tuple[int, list[str]]]:
-    sheet = book.get_sheet_by_name(title)
+    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
     check_size(sheet.height * sheet.width)
     top, left = sheet.start or (0, 0)
     for number, row in enumerate(sheet.to_python(), top + 1):
