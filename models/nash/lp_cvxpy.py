@@ -50,8 +50,9 @@ class ReusedNashLP(DeclaredNash):
     def load(self, games: Floats) -> None:
         """Games of nothing but zeros fill the spare room."""
         self._count = len(games)
-        padded = np.pad(games, ((0, self._room - self._count), (0, 0), (0, 0)))
-        self._A.value = padded.transpose(0, 2, 1).reshape(self._A.shape)
+        lines = np.zeros(self._A.shape)
+        lines.reshape(self._room, -1, games.shape[1])[: self._count] = games.transpose(0, 2, 1)
+        self._A.save_value(lines)  # Setting `value` checks it, at a third of the cost of a solve.
 
     def strategies(self) -> tuple[Floats, Floats]:
         y = np.reshape(self._guarantees.dual_value, (self._room, -1))

@@ -21,7 +21,7 @@ from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.quiet import without_solver_warnings
 from evenhand.solvers.backends.settings import Settings, SolverRun
 
-_CVXPY_KEYWORDS = ("warm_start", "canon_backend", "enforce_dpp", "ignore_dpp", "solver_verbose")
+CVXPY_KEYWORDS = ("warm_start", "canon_backend", "enforce_dpp", "ignore_dpp", "solver_verbose")
 _GLOBAL_OPTIONS = threading.Lock()
 
 
@@ -95,7 +95,7 @@ class CvxpyBackend(Backend):
     def _keywords(self, options: Options, is_integer: bool) -> Options:
         if "verbose" in options:
             raise SolverError(f"CVXPY sets the option verbose. Use {option('verbose', True)}.")
-        keywords = {name: options[name] for name in _CVXPY_KEYWORDS if name in options}
+        keywords = {name: options[name] for name in CVXPY_KEYWORDS if name in options}
         own = self.typed({name: value for name, value in options.items() if name not in keywords})
         if "nonlinear" in self.kinds:
             keywords["nlp"] = True

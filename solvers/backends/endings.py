@@ -46,10 +46,12 @@ def bound_if_optimal(run: SolverRun, raw: Any) -> SolverRun:
 
 
 def highs_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:
-    info = solver._solver_model.getInfo()
-    methods = ("simplex", "ipm", "crossover", "pdlp", "qp")
-    counts = (getattr(info, f"{method}_iteration_count") for method in methods)
-    return replace(run, iterations=sum(max(count, 0) for count in counts))
+    return replace(run, iterations=highs_iterations(solver._solver_model))
+
+
+def highs_iterations(highs: Any) -> int:
+    info, methods = highs.getInfo(), ("simplex", "ipm", "crossover", "pdlp", "qp")
+    return sum(max(getattr(info, f"{method}_iteration_count"), 0) for method in methods)
 
 
 def cbc_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:

@@ -11,6 +11,8 @@ from evenhand.problems.duel.fight import Fight, Score
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
+from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel import backward_induction
 from evenhand.solvers.duel.corners import Corners
@@ -99,6 +101,8 @@ def batch_solver(
         backend = selection.nash_backend(solver, languages)
         if backend.name.upper() == "HIGHS":  # Presolving tiny games takes longer than solving.
             backend = replace(backend, options={"presolve": "off", **backend.options})
+            if isinstance(backend, CvxpyBackend):
+                backend = ResumingHighs.of(backend)
         return BatchSolver(name, backend, settings, clock)
     selection.check_plain_simplex(settings, languages)
     return BatchSolver(name, None, settings, clock)

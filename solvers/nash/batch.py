@@ -1,6 +1,5 @@
-"""Certified equilibria of a stack of games, `games[:, :, g]`, by one solve for them all."""
+"""Certified equilibria of a stack of games, `games[:, :, g]`, with many games in each solve."""
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from evenhand.models.nash.base import DeclaredNash
 from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.base import Backend, NashMethod, stopped
+from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import batch_simplex
 from evenhand.solvers.nash.certificate import (
@@ -44,7 +44,7 @@ class BatchSolver:
         if self.method:
             x, y = self._by_method(self.method, scaled)
         else:
-            x, y = self._by_simplex(scaled) if self.backend is None else self._solve_lp(scaled)
+            x, y = self._by_simplex(scaled) if self.backend is None else self._by_lps(scaled)
         if not self.settings.refine:
             return x, y
         failed = np.flatnonzero(~is_equilibrium(games, x, y, tolerance))
@@ -77,6 +77,15 @@ class BatchSolver:
         gap = against_cols(scaled, y).max(axis=0) - against_rows(scaled, x).min(axis=0)
         return is_near(gap.max(), scaled, self.settings)
 
+    def _by_lps(self, scaled: Floats) -> tuple[Floats, Floats]:
+        """For a solver that resumes, several reused models cost less than one large new one."""
+        most, count = _MOST_REUSED_CELLS // scaled[..., 0].size, scaled.shape[-1]
+        if not (isinstance(self.backend, ResumingHighs) and 0 < most < count):
+            return self._solve_lp(scaled)
+        parts = [self._solve_lp(scaled[..., g : g + most]) for g in range(0, count, most)]
+        x, y = (np.hstack(side) for side in zip(*parts, strict=True))
+        return x, y
+
     def _solve_lp(self, scaled: Floats) -> tuple[Floats, Floats]:
         assert self.backend is not None
         model = self._declared(np.moveaxis(scaled, -1, 0), self.backend)
@@ -91,12 +100,12 @@ class BatchSolver:
         raise stopped(self.name, run, "equilibrium")
 
     def _declared(self, games: Floats, backend: Backend) -> DeclaredNash:
-        shape = (-(-len(games) // _ROOM_STEP) * _ROOM_STEP, *games.shape[1:])
-        is_small = math.prod(shape) <= _MOST_REUSED_CELLS
-        if not (is_small and backend.language == "cvxpy" and backend.gives_duals):
+        most = _MOST_REUSED_CELLS // games[0].size
+        if not (len(games) <= most and backend.language == "cvxpy" and backend.gives_duals):
             return declare_nash(games, backend.language, with_dual=not backend.gives_duals)
         from evenhand.models.nash.lp_cvxpy import ReusedNashLP
 
+        shape = (min(-(-len(games) // _ROOM_STEP) * _ROOM_STEP, most), *games.shape[1:])
         model = self._models[shape] = self._models.get(shape) or ReusedNashLP(*shape)
         model.load(games)
         return model

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from cvxpy.reductions.solvers import defines
+from highspy import Highs
 from pyomo.contrib.pynumero.algorithms.solvers.cyipopt_solver import PyomoCyIpoptSolver
 from pyomo.contrib.solver.common.base import LegacySolverWrapper
 from pyomo.opt.base.solvers import OptSolver
@@ -44,8 +45,9 @@ def watch(monkeypatch):
 
     tables = (defines.SOLVER_MAP_CONIC, defines.SOLVER_MAP_QP, defines.SOLVER_MAP_NLP)
     for kind in {type(solver) for table in tables for solver in table.values()}:
-        if "solve_via_data" in vars(kind):
+        if "solve_via_data" in vars(kind) and kind.__name__ != "HIGHS":
             counted(kind, "solve_via_data", lambda solver: solver.name())
+    counted(Highs, "run", lambda _: "highs")  # A duel runs it again without CVXPY.
     counted(OptSolver, "solve", lambda solver: solver.name)
     counted(LegacySolverWrapper, "solve", lambda solver: solver.name)
     counted(PyomoCyIpoptSolver, "solve", lambda _: "ipopt")

@@ -16,6 +16,7 @@ from evenhand.problems.examples.planted import FAMILIES
 from evenhand.solvers.backends import base as interface
 from evenhand.solvers.backends import cvxpy_
 from evenhand.solvers.backends import settings as clocks
+from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import SolverRun
 from evenhand.studies import measuring
 
@@ -191,12 +192,12 @@ def test_a_slow_first_call_is_not_held_to_the_time_limit(in_process, monkeypatch
 
 
 def test_a_failed_solve_is_not_counted_as_building(in_process, monkeypatch):
-    real = cvxpy_.CvxpyBackend.run
+    real = ResumingHighs.run
 
     def fails_after_one(self, native, options, settings):
         return 1 / 0 if settings.runs else real(self, native, options, settings)
 
-    monkeypatch.setattr(cvxpy_.CvxpyBackend, "run", fails_after_one)
+    monkeypatch.setattr(ResumingHighs, "run", fails_after_one)
     (run,) = eh.compare("street-fight", solvers="highs", hp=(2, 2)).runs
     assert (run.status, run.build_seconds, run.solve_seconds) == ("failed", None, None)
 

@@ -79,7 +79,7 @@ def test_a_false_claim_of_success_is_caught(monkeypatch):
         eh.solve_duel(STREET_FIGHT, (1, 1), solver="highs")
 
 
-@pytest.mark.parametrize("moves", [4, 20])
+@pytest.mark.parametrize("moves", [4, 20, 45])
 def test_highs_solves_hard_stage_games_with_or_without_a_reused_model(moves):
     duel = Family("sparse", moves, 8).duel(0)[0]
     by_highs, directly = (eh.solve_duel(duel, (3, 3), solver=name) for name in ("highs", "simplex"))
