@@ -77,6 +77,25 @@ def for_balance(
     return Choice(direct, notes=(f"Used {direct}, since {wanted[0]} is not installed{where}.",))
 
 
+def for_band(
+    name: str,
+    models: Sequence[Formulation],
+    cells: int,
+    *,
+    asks_for_model: bool,
+    has_time_limit: bool = False,
+) -> Choice:
+    return for_balance(
+        name,
+        models,
+        cells,
+        asks_for_model=asks_for_model,
+        needs_model=asks_for_model,
+        has_time_limit=has_time_limit,
+        direct=SLSQP,
+    )
+
+
 def for_integer(name: str, languages: Sequence[Language]) -> Choice:
     """Who answers first under integer limits. Naming a modeler asks for the declared model."""
     if name != "auto":

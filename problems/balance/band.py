@@ -30,7 +30,7 @@ class Band:
         """A band by name takes the place of the common one."""
         problem = limits.knobs.problem
         game, slots = problem.game, {"row": problem.row_slots, "col": problem.col_slots}
-        ends = np.tile(_checked_range(play_range), (problem.size, 1))
+        ends = np.tile(checked_play_range(play_range), (problem.size, 1))
         named: dict[int, tuple[float, float]] = {}
         for one in rate_bounds(rates, {"row": game.rows, "col": game.cols}):
             names = game.rows if one.side == "row" else game.cols
@@ -103,7 +103,7 @@ class Band:
                 )
 
 
-def _checked_range(play_range: Any) -> tuple[float, float]:
+def checked_play_range(play_range: Any) -> tuple[float, float]:
     name = option("play_range")
     try:
         ends = (0, 1) if play_range is None else play_range

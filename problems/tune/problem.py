@@ -92,6 +92,17 @@ class TuneProblem:
         sizes = np.where((low > 0) | (high < 0), np.abs(self.today), high - low)
         return np.where(sizes > 0, sizes, 1.0)
 
+    def allowed(self, helps: Floats) -> tuple[Floats, Floats]:
+        """The box, cut by which way is a buff: up where `helps` is 1, and down where it is −1."""
+        may_rise = (self.may_buff | (helps < 0)) & (self.may_nerf | (helps > 0))
+        may_fall = (self.may_buff | (helps > 0)) & (self.may_nerf | (helps < 0))
+        stay = np.where(helps == 0, self.today.clip(*self.box), self.today)
+        low, high = self.box
+        return (
+            np.where(may_fall, low, np.maximum(low, stay)),
+            np.where(may_rise, high, np.minimum(high, stay)),
+        )
+
     def size_of(self, patch: Floats) -> float:
         return float((np.abs(patch - self.today) / self.sizes).sum())
 

@@ -120,12 +120,15 @@ class Equations:
     Attributes:
         start: Levels to set out from.
         weights: The target weight that goes with each residual.
+        chart, value: The payoffs as they are, and what every strategy is to earn. The levels are
+            the rows' and then the columns', unless the game is symmetric and they are shared.
     """
 
     def __init__(self, problem: BalanceProblem, clock: Clock) -> None:
         self._problem, self._clock = problem, clock
         self.start = problem.start.copy()
         self.weights = problem.weights.copy()
+        self.chart, self.value = problem.game.payoffs, problem.value
 
     def residuals(self, levels: Floats) -> Floats:
         """Each strategy's advantage over the payoff scale. Raises once the time is up."""

@@ -23,16 +23,15 @@ def entropy_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     return _backend(solver, languages, "exponential", "the entropy model")
 
 
+def skill_backends(solver: Solver, languages: Sequence[Language]) -> list[Backend]:
+    """A global solver would branch for ever on the model's variables, which have no bounds."""
+    able = (x for name in languages for x in solver.backends_for(name, "exponential"))
+    return [backend for backend in able if not backend.is_global]
+
+
 def skill_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
-    """A global solver would branch for ever on its variables, which have no bounds."""
-
-    def backends(candidate: Solver) -> list[Backend]:
-        able = (x for name in languages for x in candidate.backends_for(name, "exponential"))
-        return [backend for backend in able if not backend.is_global]
-
-    return _usable_or_refused(
-        solver, backends, "the model of skill" + f" in {languages[0]}" * (len(languages) == 1)
-    )
+    job = "the model of skill" + f" in {languages[0]}" * (len(languages) == 1)
+    return _usable_or_refused(solver, lambda one: skill_backends(one, languages), job)
 
 
 def step_backend(solver: Solver, languages: Sequence[Language], is_integer: bool) -> Backend:

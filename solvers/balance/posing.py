@@ -1,6 +1,7 @@
 """Pose: gather every constraint, and prove what is impossible before any solver runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from evenhand.models.base import Language, languages
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.errors import InputError, SolverError, TimeLimitError
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.continuous import MatchupRange
 from evenhand.problems.limits.elements import Elements
@@ -25,13 +26,29 @@ from evenhand.solvers.limits.conflicts import check_consistent
 def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceLimits:
     """The limits on the problem's knobs. Raises `NoSolutionError` if there is nothing to find."""
     feasible = balance_limits(problem, limits)
-    # Where limits keep the handicaps finite, even an impossible game has a closest answer.
-    confined = any(isinstance(limit, MatchupRange | Elements) for limit in limits)
-    if has_limits(feasible) and (confined or np.isfinite(feasible.box).all()):
+    if are_confining(limits, feasible):
         return feasible
     check_solvable(problem)
     roomy = with_room_for_costs(problem)
     return feasible if roomy is problem else balance_limits(roomy, limits)
+
+
+def are_confining(limits: Sequence[Limit], feasible: BalanceLimits) -> bool:
+    """Where limits keep the handicaps finite, even an impossible game has a closest answer."""
+    confines = any(isinstance(limit, MatchupRange | Elements) for limit in limits)
+    return has_limits(feasible) and (confines or bool(np.isfinite(feasible.box).all()))
+
+
+@contextmanager
+def naming_who_runs_off(job: Job) -> Iterator[None]:
+    """A matchup range may still let handicaps run off. Then the game is at fault, not a solver."""
+    try:
+        yield
+    except SolverError as error:
+        is_open = job.is_limited and not np.isfinite(job.feasible.box).all()
+        if is_open and not (job.needs_model or isinstance(error, TimeLimitError)):
+            check_solvable(job.problem)
+        raise
 
 
 def pose(

@@ -25,7 +25,7 @@ from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.discrete.search import search
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
-from evenhand.solvers.balance.posing import pose
+from evenhand.solvers.balance.posing import naming_who_runs_off, pose
 from evenhand.solvers.balance.refinement import best_of, credited, refine
 from evenhand.solvers.balance.runners import Runner, declare
 
@@ -44,7 +44,11 @@ def solve_balance(
         job = pose(limits, objective, settings, model, modeler)
         if job.needs_model and job.feasible.built_in and job.problem.function.pays_in_costs:
             job = _free_in_scale_if_better(job)
-        solution = certify(job, search(job)) if job.feasible.is_integer else _solve_continuous(job)
+        if job.feasible.is_integer:
+            solution = certify(job, search(job))
+        else:
+            with naming_who_runs_off(job):
+                solution = _solve_continuous(job)
         explain(job, solution)
     if model:  # Users read answers from the native variables too.
         model.move_to(solution.levels)

@@ -33,7 +33,7 @@ def least_change(job: EditJob) -> tuple[Edit, float]:
         raise job.impossible()
     if not run.has_point or (changes := _cleaned(job, program, model.changes())) is None:
         raise job.uncertified()
-    bound = _bound(job, model, float(program.prices @ np.abs(changes)))
+    bound = proved_bound(job, model, float(program.prices @ np.abs(changes)))
     changes = _within_todays_range(job, changes)
     if job.problem.unique and not certify(job.problem, job.chart(changes)).unique:
         changes = _without_ties(job, changes)
@@ -73,12 +73,12 @@ def _cleaned(job: EditJob, program: EditProgram, raw: Floats) -> Floats | None:
     return None
 
 
-def _bound(job: EditJob, model: DeclaredEdit, cost: float) -> float:
+def proved_bound(job: EditJob, model: DeclaredEdit, cost: float, gap: float = GAP) -> float:
     """Any multipliers give a bound, so HiGHS may lend them where the solver's are of no use."""
     bound = 0.0
     if isinstance(model, LeastEdit) and job.backend.gives_duals:
         bound = lower_bound(job.program, model.multipliers(), cost)
-    if bound < cost * (1 - GAP / 2):
+    if bound < cost * (1 - gap / 2):
         model = LeastEdit(job.program)
         seconds = job.settings.seconds_left()
         if solve_by_highs("edit", model.native, StageLog(), seconds=seconds).claims_optimal:

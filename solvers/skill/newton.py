@@ -5,6 +5,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from evenhand.problems.numeric import Floats
 from evenhand.problems.uncertainty.skill_problem import SkillProblem
+from evenhand.solvers.backends.settings import Clock
 
 # In log probability. It puts every estimate within about 2% of its standard error of the best.
 TOLERANCE = 1e-4
@@ -42,10 +43,12 @@ class Newton:
             self.problem = problem.with_spreads(spreads)
             self._gradient = self.problem.gradient(self.theta, self._chances)
 
-    def converge(self) -> None:
+    def converge(self, tolerance: float = TOLERANCE, clock: Clock | None = None) -> None:
         for _ in range(_MOST_STEPS):
-            if self.problem.gap(self._gradient) <= TOLERANCE:
+            if self.problem.gap(self._gradient) <= tolerance:
                 return
+            if clock:
+                clock.check()
             self._step()
 
     def _step(self) -> Floats:

@@ -35,11 +35,8 @@ def solve_skill(
     if solver.is_refiner and len(languages) == 1:
         raise InputError(f"{solver.name} declares no model. Leave out {option('modeler')}.")
     backend = None if solver.is_refiner else selection.skill_backend(solver, languages)
-    if backend and len(problem.games) > MOST_DECLARED_LINES:
-        raise SolverError(
-            f"The declared model of skill takes up to {MOST_DECLARED_LINES:,} lines, and the log "
-            f"has {len(problem.games):,}. Choose the solver newton."
-        )
+    if backend:
+        check_declarable(problem)
     newton = Newton(problem)
     with settings.log.direct("newton"):
         newton.learn_spreads(learned)
@@ -53,6 +50,14 @@ def solve_skill(
     if is_far or not problem.gap(problem.gradient(theta, problem.chances(theta))) <= TOLERANCE:
         raise _no_fit(solver.name)
     return SkillSolution(problem, theta, solver.name)
+
+
+def check_declarable(problem: SkillProblem) -> None:
+    if len(problem.games) > MOST_DECLARED_LINES:
+        raise SolverError(
+            f"The declared model of skill takes up to {MOST_DECLARED_LINES:,} lines, and the log "
+            f"has {len(problem.games):,}. Choose the solver newton."
+        )
 
 
 def _by_model(problem: SkillProblem, name: str, backend: Backend, settings: Settings) -> Floats:

@@ -31,13 +31,14 @@ def test_a_balanced_chart(suffix):
 
 
 def test_saved_runs_are_not_repeated(tmp_path, monkeypatch):
-    monkeypatch.setattr(environment, "packages", lambda _: {"evenhand": "0.1.0"})
+    monkeypatch.setattr(environment, "packages", lambda _: {"evenhand": eh.__version__})
     monkeypatch.chdir(STORED)
     saved = tmp_path / "runs.jsonl"
     saved.write_bytes(Path("runs.jsonl").read_bytes())
     result = eh.compare("study.toml", save=saved)
     stored = [json.loads(line)["run"] for line in Path("runs.jsonl").read_text().splitlines()[1:]]
     assert f"Took {len(stored)} of the {len(stored)} runs from {saved}." in result.notes
+    assert "from evenhand 0.1.0" in result.notes[-2]
     assert "with warm starts and fixed tolerances" in result.notes[-1]
     for old, new in zip(stored, json.loads(result.to_json())["runs"], strict=True):
         assert old.items() <= new.items()

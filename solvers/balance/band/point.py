@@ -60,7 +60,7 @@ class Point:
         stepped = Point(self.band, self.z + turns @ by_turns, self.band.nearest(self.mix + by_mix))
         return min(self, stepped, key=lambda point: point.miss)
 
-    def _linearized(self) -> tuple[Floats, Floats, Floats]:
+    def _linearized(self, active: float = _ACTIVE) -> tuple[Floats, Floats, Floats]:
         """How turns move z, and by the turns and the mix: the equations, and what binds."""
         band, limits, z = self.band, self.limits, self.z
         moves = with_sizes(limits, turning(len(z)))
@@ -69,21 +69,21 @@ class Point:
         equal = np.block(
             [[by_z @ moves[: len(z)], by_mix], [np.zeros((len(band.sides), turns)), band.sides]]
         )
-        tight = limits.polytope.along(np.flatnonzero(room_left(limits, z) <= _ACTIVE), moves)
+        tight = limits.polytope.along(np.flatnonzero(room_left(limits, z) <= active), moves)
         held = np.vstack(
-            [-rates[self.mix <= band.low + _ACTIVE], rates[self.mix >= band.high - _ACTIVE]]
+            [-rates[self.mix <= band.low + active], rates[self.mix >= band.high - active]]
         )
         binding = np.vstack(
             [np.pad(tight, ((0, 0), (0, len(rates)))), np.pad(held, ((0, 0), (turns, 0)))]
         )
         return moves[: len(z)], equal, binding
 
-    def is_stationary(self) -> bool:
+    def is_stationary(self, accuracy: float = 0) -> bool:
         """Whether the equations, and the limits that bind, account for the patch's gradient."""
         from scipy.linalg import null_space
         from scipy.optimize import nnls
 
-        turns, equal, binding = self._linearized()
+        turns, equal, binding = self._linearized(max(accuracy, _ACTIVE))
         gradient = np.append((self.z - self.limits.knobs.origin) @ turns, 0 * self.mix)
         free = null_space(equal, 1e-9)
         pull, lines = gradient @ free, (binding @ free).T
@@ -91,4 +91,5 @@ class Point:
         left = (
             nnls(lines, -pull, maxiter=50 * len(binding))[1] if lines.size else np.linalg.norm(pull)
         )
-        return bool(left <= _MOST_UNEXPLAINED * max(1, float(np.linalg.norm(gradient))))
+        allowed = max(accuracy, _MOST_UNEXPLAINED)
+        return bool(left <= allowed * max(1, float(np.linalg.norm(gradient))))

@@ -1,5 +1,6 @@
 """Choose the mix with the least patch, certify it as any balance is, and price narrower bands."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,14 @@ from evenhand.models.base import languages
 from evenhand.models.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError
+from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.messages import Detail
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import failure, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock, Settings
+from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.slsqp import descend
 from evenhand.solvers.balance.certification import certify
@@ -23,6 +26,7 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
+from evenhand.solvers.balance.posing import are_confining
 from evenhand.solvers.balance.solve import solve_balance
 from evenhand.solvers.limits.conflicts import check_consistent
 
@@ -33,25 +37,33 @@ _NEARLY_BALANCED = 1e-6
 _STALLED = 1e-10  # SLSQP may stop this short of balance, where the patch can shrink no more.
 
 
-def solve_in_band(
-    stated: Band, objective: str | None, settings: Settings, modeler: str | None
-) -> tuple[Solution, tuple[PatchSize, ...]]:
+def posed(stated: Band, log: StageLog) -> Band:
+    """With the constraints that its limits make necessary. Raises if they can't all hold."""
     if stated.limits.is_integer:
         raise InputError(
             "A band of play rates takes no steps, whole costs, limit on changes or tables. Run "
             "it without them, and give the mix that it finds as the target weights."
         )
     band = replace(stated, limits=stated.limits.plus(positive_costs(stated.limits.knobs)))
-    check_consistent(band.limits, settings.log)
+    check_consistent(band.limits, log)
+    return band
+
+
+def solve_in_band(
+    stated: Band,
+    limits: Sequence[Limit],
+    objective: str | None,
+    settings: Settings,
+    modeler: str | None,
+) -> tuple[Solution, tuple[PatchSize, ...]]:
+    band = posed(stated, settings.log)
     models = band_formulations(band, languages(modeler))
-    choice = auto.for_balance(
+    choice = auto.for_band(
         settings.solver,
         models,
         band.problem.game.payoffs.size,
         asks_for_model=bool(modeler),
-        needs_model=bool(modeler),
         has_time_limit=settings.time_limit is not None,
-        direct=auto.SLSQP,
     )
     with warning_of_reversals(band.problem):
         try:
@@ -62,13 +74,15 @@ def solve_in_band(
             run = _Run(band, choice.solver, settings, models)
             point, solution = run.answer()
     if solution is None:
+        if not are_confining(limits, stated.limits):
+            _check_solvable_at(point)
         solution = _at_its_mix(replace(point, band=stated), run.name, objective, settings, modeler)
     solution.notes[:0] = choice.notes
     if solution.status != "balanced":
         return solution, ()
     sizes = _patch_sizes(Point(band, solution.levels, point.mix), settings)
     if sizes[-1].share > 0 and (band.low < band.high).any():
-        solution.notes.append("Some narrower bands were left out, since they would take too long.")
+        solution.notes.append("Some narrower bands were left out, as too large to solve in time.")
     return solution, sizes
 
 
@@ -150,18 +164,19 @@ def _direct(start: Point, clock: Clock, settings: Settings) -> Point:
         return descend(start, clock, nearest=False)
 
 
+def _check_solvable_at(point: Point) -> None:
+    try:
+        check_solvable(point.limits.knobs.problem)
+    except NoSolutionError as error:
+        message = f"No mix in the band was found that can be balanced. At the nearest, {error}"
+        raise NoSolutionError(message, error.rows, error.cols) from None
+
+
 def _at_its_mix(
     point: Point, name: str, objective: str | None, settings: Settings, modeler: str | None
 ) -> Solution:
     """The usual balance, or the closest to it, at the mix that came nearest."""
-    limits = point.limits
-    if not (limits.knobs.are_elements or np.isfinite(limits.box).all()):
-        try:
-            check_solvable(limits.knobs.problem)
-        except NoSolutionError as error:
-            message = f"No mix in the band was found that can be balanced. At the nearest, {error}"
-            raise NoSolutionError(message, error.rows, error.cols) from None
-    solution = solve_balance(limits, objective, settings, modeler=modeler)
+    solution = solve_balance(point.limits, objective, settings, modeler=modeler)
     solution.is_proved_best = False
     solution.notes.append(
         f"The mix is where {name} came nearest to balance within the band. Another might do better."

@@ -344,7 +344,7 @@ def _within_band(
     from evenhand.solvers.balance.band.solve import solve_in_band  # It loads SciPy.
 
     formulations(band.problem.function, objective)  # It refuses an objective that does not suit.
-    solution, sizes = solve_in_band(band, objective, settings, modeler)
+    solution, sizes = solve_in_band(band, limits, objective, settings, modeler)
     solution.notes += settings.notes
     feasible = replace(band.limits, knobs=solution.knobs)
     result = balance_result(solution, feasible, limits, settings.log.stages)

@@ -34,6 +34,13 @@ RowWeights = Annotated[
 ColWeights = Annotated[str | None, option("W,W,...|FILE", "The same for the columns.")]
 SolverName = Annotated[str, option("NAME", "auto, or one that `evenhand solvers` lists.")]
 Modeler = Annotated[str | None, option("NAME", "The model's language: cvxpy or pyomo.")]
+Copies = Annotated[
+    int | None, option("C", "The most copies of one strategy in a team. Default: 1.")
+]
+Costs = Annotated[
+    str | None, option("C,C,...|FILE", "For teams, with --points: each strategy's cost.")
+]
+Points = Annotated[str | None, option("P", "With --costs: the most that a team may cost.")]
 Options = Annotated[
     list[str] | None,
     option("NAME=VALUE", "An option for the named solver. Repeatable.", "--option"),

@@ -11,6 +11,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, remembers_inputs
 from evenhand.problems.symmetry import is_symmetric
+from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, held, load
@@ -120,30 +121,47 @@ def read_game(
         'Read 3 strategies, symmetric, win rates from 0 to 10.'
     """
     options = Options(**{name: value for name, value in locals().items() if name != "path"})
-    notes: list[str] = []
     with errors_naming(path), np.errstate(all="ignore"):
-        source = held(path)
-        found = large_table(source, options, notes) or load(source, options, notes)
-        del source
-        if isinstance(found, Game):
-            return as_given(found, "This game", options, ["encoding"], notes)
-        if exact := round_trip.exact_game(found, options, notes):
-            return exact
-        chart, is_wide = _chart(found, options, notes)
-        del found  # The text of a large chart outweighs its numbers.
-        if not chart.known.any():
-            raise InputError("The chart has names but no cells. Fill it in.")
-        chart = chart.transposed() if transpose else chart
-        if not is_wide and set(chart.rows) == set(chart.cols):
-            chart = chart.arranged(chart.rows, chart.rows)
-        if options.cells != "payoffs":
-            refuse_stat_sheet(chart)
-        game = _game(with_matched_names(chart, is_wide, options, notes), is_wide, options, notes)
-        if chart.log is None:
+        game, log = _game_and_log(path, options)
+        if log is None:
             return game
         from evenhand.reading.skill import at_equal_skill  # It loads SciPy.
 
-        return at_equal_skill(game, chart.log, options)
+        return at_equal_skill(game, log, options)
+
+
+def read_log(path: Source, options: Options) -> tuple[MatchLog, list[str]]:
+    """The lines that `read_game` would fit by the options' ratings or players, and its notes."""
+    from evenhand.reading.skill import numbered
+
+    with errors_naming(path), np.errstate(all="ignore"):
+        game, log = _game_and_log(path, options)
+        assert log is not None  # Any other file refuses those options.
+        notes = list(game.notes)
+        return numbered(game, log, options, notes).log, notes
+
+
+def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None]:
+    """The plain chart, and the log behind it if ratings or players are named."""
+    notes: list[str] = []
+    source = held(path)
+    found = large_table(source, options, notes) or load(source, options, notes)
+    del source
+    if isinstance(found, Game):
+        return as_given(found, "This game", options, ["encoding"], notes), None
+    if exact := round_trip.exact_game(found, options, notes):
+        return exact, None
+    chart, is_wide = _chart(found, options, notes)
+    del found  # The text of a large chart outweighs its numbers.
+    if not chart.known.any():
+        raise InputError("The chart has names but no cells. Fill it in.")
+    chart = chart.transposed() if options.transpose else chart
+    if not is_wide and set(chart.rows) == set(chart.cols):
+        chart = chart.arranged(chart.rows, chart.rows)
+    if options.cells != "payoffs":
+        refuse_stat_sheet(chart)
+    matched = with_matched_names(chart, is_wide, options, notes)
+    return _game(matched, is_wide, options, notes), chart.log
 
 
 def as_given(

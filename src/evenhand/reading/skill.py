@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -24,10 +25,17 @@ MOST_STRATEGIES = 1000
 _VAGUE = 0.12  # A standard error in log odds, which is about 3 points of win rate.
 
 
-def at_equal_skill(raw: Game, log: MatchLog, options: Options) -> Game:
-    """`raw` is the log's plain chart, which has settled the strategies and the gaps."""
+class NumberedLog(NamedTuple):
+    log: MatchLog
+    rows: Ints  # The places of the chart's strategies among the log's names.
+    cols: Ints
+    is_gap: Mask
+
+
+def numbered(raw: Game, log: MatchLog, options: Options, notes: list[str]) -> NumberedLog:
+    """The lines to fit. `raw` is the log's plain chart, which has settled strategies and gaps."""
     assert raw.counts is not None
-    symmetric, notes = is_symmetric(raw), list(raw.notes)
+    symmetric = is_symmetric(raw)
     names = raw.rows if symmetric else tuple(with_sides(raw.rows, raw.cols))
     if len(names) > MOST_STRATEGIES:
         raise InputError(
@@ -41,6 +49,12 @@ def at_equal_skill(raw: Game, log: MatchLog, options: Options) -> Game:
     games = raw.counts.sum(axis=2)
     is_gap = ((games == 0) | (games < (options.min_games or 0))) & (rows[:, None] != cols)
     log = _complete(_on_chart(log, raw, is_gap, names, cols), notes)
+    return NumberedLog(log, rows, cols, is_gap)
+
+
+def at_equal_skill(raw: Game, log: MatchLog, options: Options) -> Game:
+    notes = list(raw.notes)
+    log, rows, cols, is_gap = numbered(raw, log, options, notes)
     settings = Settings.checked(options.solver, None, None, verbose=False, refine=True)
     fit = chart_at_equal_skill(raw, log, rows, cols, options.prior, settings, options.modeler)
     rates = np.where(is_gap, 0.5, fit.rates) if options.gaps == "even" else fit.rates
@@ -49,7 +63,7 @@ def at_equal_skill(raw: Game, log: MatchLog, options: Options) -> Game:
     if log.ratings is not None:
         notes += _on_ratings(log, log.ratings, fit.slope)
     if log.players is not None:
-        notes += _on_players(names, fit.skill, symmetric)
+        notes += _on_players(log.names, fit.skill, is_symmetric(raw))
     return with_skill(raw, payoffs, fit.skill, [*notes, *settings.notes])
 
 

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 from evenhand.models.base import languages
 from evenhand.models.catalog import OBJECTIVES
+from evenhand.problems.balance.band import checked_play_range
 from evenhand.problems.duel.duel import hit_points
 from evenhand.problems.duel.outcomes import resource_caps
 from evenhand.problems.errors import InputError
@@ -17,8 +18,9 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.handicaps.custom import Custom
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.messages import listing, position
-from evenhand.problems.numeric import to_positive, whole_number
+from evenhand.problems.numeric import to_amount, to_number, to_positive, whole_number
 from evenhand.reading.limits import files_named_in, read_limits
+from evenhand.reading.options import Options
 from evenhand.studies.runs import ACCURACY, STARTS, LimitSet
 from evenhand.studies.tasks.catalog import TASKS
 
@@ -44,6 +46,7 @@ class Choices:
     limits: LimitSet | None = None
     accuracies: tuple[float, ...] = (ACCURACY,)
     start: str = "cold"
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # Those that pose a task.
 
     def overridden(self, given: Mapping[str, Any], folder: Path = Path()) -> Self:
         """Check what is `given`, and put it in place. Options are replaced solver by solver."""
@@ -52,7 +55,8 @@ class Choices:
             position(key, KEYS, "key")
             checked[key] = _limits(item, folder) if key == "limits" else _CHECKS[key](item)
         checked["options"] = {**self.options, **checked.get("options", {})}
-        return replace(self, **checked)
+        arguments = {key: checked.pop(key) for key in _ARGUMENTS if key in checked}
+        return replace(self, **checked, arguments={**self.arguments, **arguments})
 
 
 def _distinct(given: Any, what: str, check: Callable[[Any], _Item]) -> tuple[_Item, ...]:
@@ -148,7 +152,30 @@ def _limits(given: Any, folder: Path) -> LimitSet | None:
     return LimitSet(str(given), tuple(read_limits(path)), (path, *files_named_in(str(path))))
 
 
+def _levels(given: Any) -> list[float]:
+    return sorted(_distinct(given, "level", lambda level: to_amount(level, "A level", None)))
+
+
+def _costs(given: Any) -> dict[str, float] | list[float]:
+    if isinstance(given, Mapping):
+        return {str(name): to_number(cost, f"The cost of {name}") for name, cost in given.items()}
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"The costs are {given!r}. Give a list, or a cost for each name.")
+    return [to_number(cost, "A cost") for cost in given]
+
+
+_ARGUMENTS: dict[str, Callable[[Any], Any]] = {
+    "play_range": lambda given: list(checked_play_range(given)),
+    "levels": _levels,
+    "team": lambda given: whole_number(given, "The size of a team", least=1),
+    "copies": lambda given: whole_number(given, "The limit on copies", least=1),
+    "costs": _costs,
+    "points": lambda given: to_positive(given, "The budget of points"),
+    "ratings": lambda given: list(map(str, Options(ratings=given).ratings or ())),
+    "players": lambda given: list(map(str, Options(players=given).players or ())),
+}
 _CHECKS: dict[str, Callable[[Any], Any]] = {
+    **_ARGUMENTS,
     "solvers": _names("solver"),
     "tasks": _names("task", list(TASKS)),
     "handicaps": _handicaps,

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from evenhand.problems.duel.duel import Duel
-from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.custom import Custom
 from evenhand.problems.limits.base import Limit
+from evenhand.problems.messages import listing
 from evenhand.solvers.backends.stages import Stage, StageLog
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
+from evenhand.studies import environment
 from evenhand.studies.fingerprints import fingerprints
 from evenhand.studies.journal import Journal
 from evenhand.studies.measuring import lost_run, measure
@@ -22,6 +23,7 @@ from evenhand.studies.plan import plan, read_problems
 from evenhand.studies.results import StudyResult
 from evenhand.studies.runs import Run, Trial
 from evenhand.studies.sources import Reading
+from evenhand.studies.tasks.catalog import task_kind
 from evenhand.studies.tasks.integer import cross_checked
 
 Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
@@ -46,6 +48,14 @@ def compare(
     limits: str | os.PathLike[str] | Iterable[Limit] | Limit | None = None,
     accuracies: float | Iterable[float] | None = None,
     start: str | None = None,
+    play_range: tuple[float | str, float | str] | None = None,
+    levels: Iterable[float | str] | None = None,
+    team: int | None = None,
+    copies: int | None = None,
+    costs: Mapping[str, float] | Iterable[float] | None = None,
+    points: float | None = None,
+    ratings: Sequence[str] | None = None,
+    players: Sequence[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     save: str | os.PathLike[str] | None = None,
@@ -59,22 +69,29 @@ def compare(
     Args:
         problems: Examples' names, files of charts or move tables, families such as
             "sparse:10,30:2", .toml study files, `Game`s, `Duel`s, or dicts of those two by name.
-        solvers: The default is every built-in or registered solver that suits a problem.
-        tasks: Of "balance", "nash" and "duel". The default balances charts and families.
+        solvers: The default is every built-in or registered solver that suits a problem. In a
+            list, "usual" stands for those.
+        tasks: Of "balance", "nash", "duel", "band", "edit", "teams", "skill" and "tune". The
+            default balances charts and families. The last two take files: a log, and a stat sheet.
         handicaps: For balancing: names, or your own `OneParameter` and `TwoParameter` functions.
             The default is chosen from each chart.
         objectives: The balancing models. The default is each solver's best.
-        modelers: The languages of the Nash LP. The default is the first that reaches a solver.
+        modelers: For every task but "balance". The default is the first that reaches a solver.
         seeds: How many, or which. Each draws a family's problem, and repeats any other.
         hp: The hit points in duels. The default is (10, 10).
         resources: The caps of the resources in move tables, as for `read_duel`.
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
-        limits: For balancing: design limits, such as `[Bounds(-1, 1)]`, or a TOML file of them.
+        limits: For "balance", "band" and "tune": design limits, such as `[Bounds(-1, 1)]`, or a
+            TOML file of them.
         accuracies: One or several, from 1e-12 to 1e-2. Each sets the solvers' tolerances, and
             scores their answers. The default is 1e-9.
         start: Where balancing sets out: "cold", the default, knows nothing of the chart, and
             "warm" is the first guess that `balance` makes.
+        play_range: For "band". The default is from half an even play rate to twice one.
+        levels: For "edit": the only payoffs allowed, which makes it a MILP.
+        team, copies, costs, points: For "teams", as for `nash`. The default team is of 3.
+        ratings, players: For "skill": the log's two columns of either, as for `read_game`.
         jobs: How many local processes run at once. The default, 1, gives the truest times.
         scheduler: Instead of `jobs`, the address of a Dask scheduler.
         save: A file that keeps each run as it ends. Runs that it already holds are not repeated.
@@ -110,6 +127,14 @@ def compare(
         limits=limits,
         accuracies=accuracies,
         start=start,
+        play_range=play_range,
+        levels=levels,
+        team=team,
+        copies=copies,
+        costs=costs,
+        points=points,
+        ratings=ratings,
+        players=players,
     )
     return study.run(executor, None if save is None else Path(save), progress)
 
@@ -124,12 +149,7 @@ class Study:
     def checked(cls, problems: Any, reading: Reading | None = None, **choices: Any) -> "Study":
         given = {key: item for key, item in choices.items() if item is not None}
         entries = read_problems(problems, given, reading)
-        notes = [
-            f"{entry.name}: {note}"
-            for entry in entries
-            if not isinstance(entry.source, Family)
-            for note in entry.source.notes
-        ]
+        notes = [f"{entry.name}: {note}" for entry in entries for note in entry.notes]
         files = [path.resolve() for entry in entries for path in entry.inputs]
         return cls(plan(entries, given), files, list(dict.fromkeys(notes)))
 
@@ -139,11 +159,16 @@ class Study:
         runs = _reusable(journal, keys) if journal else {}
         if runs:
             notes.append(f"Took {len(runs)} of the {len(trials)} runs from {save}.")
-        if early := sum(run.has_finished and run.passed_options is None for run in runs.values()):
+        releases = {run.versions.get("evenhand") for run in runs.values()}
+        if others := sorted(
+            filter(None, releases - {environment.packages("auto").get("evenhand")})
+        ):
             notes.append(
-                f"An earlier release made {early} of those, with warm starts and fixed tolerances. "
-                "Save to a new file to make them again."
+                f"Some of those are from evenhand {listing(others)}, whose times may differ. Save "
+                "to a new file to make them again."
             )
+        if early := sum(run.has_finished and run.passed_options is None for run in runs.values()):
+            notes.append(f"{early} of them were made with warm starts and fixed tolerances.")
         waiting = [index for index in range(len(trials)) if index not in runs]
 
         def keep(position: int, outcome: Run | Lost) -> None:
@@ -179,7 +204,7 @@ def _stages(runs: Sequence[Run]) -> tuple[Stage, ...]:
     log = StageLog()
     for run in runs:
         if run.has_run:
-            model = (run.objective or "nash") if run.modeler else None
+            model = (run.objective or task_kind(run).model) if run.modeler else None
             log.add([Stage(run.chosen or run.solver, model, run.status, run.seconds)])
     return log.stages
 

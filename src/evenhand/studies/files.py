@@ -13,6 +13,7 @@ from evenhand.studies.choices import KEYS, Choices
 from evenhand.studies.sources import Entry, entries_of
 
 FORMAT = 1
+_FOR_READING = ("resources", "ratings", "players")
 
 
 def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
@@ -27,7 +28,8 @@ def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
                 "[[problems]] tables."
             )
         shared = Choices().overridden(document, path.parent)
-        entries = [one for item in problems for one in _entries(item, shared, path.parent)]
+        early = {key: overrides[key] for key in _FOR_READING if key in overrides}
+        entries = [one for item in problems for one in _entries(item, shared, path.parent, early)]
         _check_options(entries)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -44,7 +46,7 @@ def _check_keys(table: Mapping[str, Any], own: list[str]) -> None:
             raise InputError(f"{key} is {str(item).lower()}, but it is no switch. Give a value.")
 
 
-def _entries(item: Any, shared: Choices, folder: Path) -> list[Entry]:
+def _entries(item: Any, shared: Choices, folder: Path, early: Mapping[str, Any]) -> list[Entry]:
     table = dict(item) if isinstance(item, dict) else {"source": item}
     _check_keys(table, ["source", "name"])
     source, name = table.pop("source", None), table.pop("name", None)
@@ -52,7 +54,7 @@ def _entries(item: Any, shared: Choices, folder: Path) -> list[Entry]:
         raise InputError(
             f'The problem {item!r} names no source. Give one, such as source = "pokemon".'
         )
-    entries = entries_of(source, shared.overridden(table, folder), folder)
+    entries = entries_of(source, shared.overridden({**table, **early}, folder), folder)
     if name is None:
         return entries
     if not isinstance(name, str) or not name.strip() or len(entries) > 1:

@@ -9,8 +9,12 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text
 from evenhand.problems.game import Game
+from evenhand.problems.tune.stats import StatSheet
+from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.studies import environment
 from evenhand.studies.runs import ACCURACY, LimitSet, Source, Trial
 
@@ -20,7 +24,11 @@ _UNSAID: dict[str, list[Any]] = {
     "custom": [None],
     "accuracy": [ACCURACY],
     "start": [None, "cold"],
+    "arguments": [{}],
+    "is_integer": [False, True],  # It follows from the rest.
 }
+# A new release of evenhand keeps the saved runs, so each counts as the first one here.
+_FIRST_RELEASE = {"evenhand": "0.1.0"}
 _MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
 
 
@@ -35,7 +43,7 @@ def fingerprints(trials: Sequence[Trial]) -> list[str]:
         | {
             "source": of_source(trial.source),
             "added": of_solver.get(trial.solver),
-            "versions": environment.packages(trial.solver),
+            "versions": environment.packages(trial.solver) | _FIRST_RELEASE,
         }
         for trial in trials
     )
@@ -51,7 +59,13 @@ def _of_source(source: Source) -> str:
     if isinstance(source, Duel):
         labels = repr((source.probabilities.shape, source.damages.tolist()))
         return _digest(labels.encode(), source.probabilities.tobytes())
-    return repr(source)
+    if isinstance(source, MatchLog):
+        parts = [
+            x.tobytes() if isinstance(x, np.ndarray) else repr(x).encode()
+            for x in vars(source).values()
+        ]
+        return _digest(*parts)
+    return _digest(repr(source.stats).encode()) if isinstance(source, StatSheet) else repr(source)
 
 
 def _of_limits(limits: LimitSet) -> list[str]:
@@ -74,7 +88,7 @@ def _of_object(thing: object) -> str:
 
         def reducer_override(self, item: Any) -> Any:
             if inspect.isclass(item) and item.__module__.startswith("evenhand."):
-                return str, (item.__qualname__,)  # Our own code counts by its version alone.
+                return str, (item.__qualname__,)  # Our own code counts by its name alone.
             is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
             if is_code and (module := inspect.getmodule(item)):
                 modules[module.__name__] = module

@@ -18,7 +18,7 @@ from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.parallel.processes import Lost, checkpoint
 from evenhand.studies import environment
-from evenhand.studies.runs import Run, Status, Trial
+from evenhand.studies.runs import Run, Status, Trial, contest
 from evenhand.studies.tasks.base import Score, Task
 from evenhand.studies.tasks.catalog import task_kind
 
@@ -36,7 +36,7 @@ def measure(trial: Trial) -> Run:
     run = replace(trial.record("failed"), machine=environment.machine())
     checkpoint(run)
     registry.adopt(trial.added)
-    solver, kind = None, task_kind(trial.task, trial.limits)
+    solver, kind = None, task_kind(trial)
     try:
         if trial.solver == "auto":
             trial = replace(trial, solver=kind.choice_of_auto(trial))
@@ -87,7 +87,7 @@ def _settings(trial: Trial, tolerance: float | None) -> Settings:
         trial.time_limit,
         verbose=False,
         refine=False,
-        tolerance=tolerance,
+        tolerance=None if trial.is_integer else tolerance,  # A MILP keeps its own gaps.
     )
 
 
@@ -119,22 +119,18 @@ def _refusal(trial: Trial, solver: Solver | None) -> Status:
         return "unsuited"
     if solver is None or not registry.is_installed(solver):
         return "missing"
-    kind = task_kind(trial.task, trial.limits)
-    suits = kind.suits(
-        solver, trial.function if trial.handicap else None, trial.objective, trial.modeler
-    )
-    return "missing" if suits and solver.backends else "unsuited"
+    return "missing" if solver.backends and task_kind(trial).suits(solver, trial) else "unsuited"
 
 
 def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     """Keep imports and first calls out of the times."""
-    path = (run.task, run.handicap, run.limits, trial.solver, run.objective, run.modeler)
+    path = (contest(run), run.handicap, run.limits, trial.solver, run.objective, run.modeler)
     if path not in _warm:
         _warm.add(path)
         extra = _SECONDS_TO_WARM_UP if trial.added and not solver.backends else _SECONDS_TO_IMPORT
         warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
         checkpoint(warming, trial.time_limit + extra)
-        kind = task_kind(trial.task, trial.limits)
+        kind = task_kind(trial)
         # A short time limit would cut this off before the last of its imports.
         toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
         with suppress(EvenhandError):
@@ -152,7 +148,7 @@ def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
     start, clock = time.perf_counter(), Clock(settings.solver, settings.time_limit)
     try:
         answer = task.attempt(settings, clock)
-    except SolverError as error:
+    except (SolverError, NoSolutionError) as error:
         reason = str(error).split(". Try another")[0].removesuffix(".") + "."
     except BaseException as error:  # A panic in Rust is no `Exception`, and nor is `sys.exit`.
         reason = f"{settings.solver} raised {error!r}."
@@ -199,6 +195,6 @@ def scored(run: Run, scoring: Callable[[], Score]) -> Run:
         return run
     if not score.holds:
         return replace(run, status="inaccurate", reason=score.reason)
-    if score.is_closest:
+    if score.is_unproved or score.is_closest:
         return replace(run, status="feasible" if score.is_unproved else "closest")
-    return replace(run, status="balanced" if run.task == "balance" else "optimal")
+    return replace(run, status="balanced" if run.task in ("balance", "band") else "optimal")

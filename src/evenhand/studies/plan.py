@@ -12,7 +12,6 @@ import numpy as np
 
 from evenhand.models.catalog import formulations
 from evenhand.problems.balance.build import build_problem
-from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.fight import Fight, check_states
 from evenhand.problems.errors import InputError, NoSolutionError
@@ -25,24 +24,18 @@ from evenhand.problems.handicaps.custom import Custom
 from evenhand.problems.limits.discrete import has_costs
 from evenhand.problems.messages import listing
 from evenhand.problems.options import option
+from evenhand.problems.tune.stats import StatSheet
+from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
 from evenhand.solvers.backends import registry
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
-from evenhand.studies.runs import LimitSet, Trial
+from evenhand.studies.runs import Trial
 from evenhand.studies.sources import Entry, Reading, entries_of
-from evenhand.studies.tasks.balance import balancing_problem
-from evenhand.studies.tasks.catalog import task_kind
+from evenhand.studies.summaries import instance
+from evenhand.studies.tasks.catalog import TASKS, task_kind
 
-_NEEDED_TASKS = {
-    "handicaps": ["balance"],
-    "objectives": ["balance"],
-    "limits": ["balance"],
-    "start": ["balance"],
-    "modelers": ["nash", "duel"],
-    "hp": ["duel"],
-    "resources": ["duel"],
-}
+USUAL = "usual"  # Among the solvers: all that take part when none is named.
 
 
 def read_problems(
@@ -58,7 +51,7 @@ def read_problems(
             else:
                 entries += entries_of(str(item), choices, reading=reading)
                 is_file = entries[-1].files or item == "-"
-                is_read |= bool(is_file) and isinstance(entries[-1].source, Game)
+                is_read |= bool(is_file) and isinstance(entries[-1].source, Game | MatchLog)
             continue
         named = item if isinstance(item, Mapping) else {f"problem {number}": item}
         for name, source in named.items():
@@ -71,7 +64,7 @@ def read_problems(
     if not entries:
         raise InputError("There are no problems to compare the solvers on. Name one.")
     if reading and not is_read:
-        Options(**reading).refuse("No problem is a chart's file", reading)
+        Options(**reading).refuse("No problem is a chart's file or a log", reading)
     return entries
 
 
@@ -83,9 +76,8 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
         except InputError as error:
             raise InputError(f"{entry.name}: {error}") from None
         for trial in own:
-            limits = trial.limits.name if trial.limits else None
-            row = (trial.problem, trial.task, trial.handicap, limits, trial.hp, trial.seed)
-            way = (trial.accuracy, trial.solver, trial.objective, trial.modeler)
+            row = instance(trial.record("failed"))
+            way = (trial.task, trial.accuracy, trial.solver, trial.objective, trial.modeler)
             if trials.setdefault((*row, *way), trial) != trial:
                 raise InputError(
                     f"{trial.problem} is in the study twice. Leave one out, or give each a name "
@@ -98,29 +90,38 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
 def _trials(entry: Entry) -> Iterator[Trial]:
     choices = entry.choices
     for task in tasks_of(entry):
-        for function in handicaps_of(entry) if task == "balance" else [None]:
-            limits = _limits_on(entry, function) if function else None
-            for accuracy, seed, (solver, objective, modeler) in product(
-                choices.accuracies, choices.seeds, _contenders(task, function, limits, choices)
-            ):
-                yield Trial(
-                    problem=entry.name,
-                    source=entry.source,
-                    task=task,
-                    handicap=function.name if function else None,
-                    custom=function if isinstance(function, Custom) else None,
-                    hp=choices.hp if task == "duel" else None,
-                    seed=seed,
-                    solver=solver,
-                    added=registry.added(solver),
-                    objective=objective,
-                    modeler=modeler,
-                    time_limit=choices.time_limit,
-                    options=choices.options.get(solver, {}),
-                    limits=limits,
-                    accuracy=accuracy,
-                    start=choices.start if task == "balance" else None,
-                )
+        for function in handicaps_of(entry) if "handicaps" in TASKS[task] else [None]:
+            contenders = list(_contenders(_posed(entry, task, function), choices))
+            for accuracy, seed, trial in product(choices.accuracies, choices.seeds, contenders):
+                yield replace(trial, accuracy=accuracy, seed=seed)
+
+
+@np.errstate(all="ignore")
+def _posed(entry: Entry, task: str, function: HandicapFunction | None) -> Trial:
+    """The problem's first trial, with no solver yet."""
+    choices, taken = entry.choices, TASKS[task]
+    trial = Trial(
+        problem=entry.name,
+        source=entry.source,
+        task=task,
+        handicap=function.name if function else None,
+        custom=function if isinstance(function, Custom) else None,
+        hp=choices.hp if "hp" in taken else None,
+        seed=choices.seeds[0],
+        solver="auto",
+        added=None,
+        objective=None,
+        modeler=None,
+        time_limit=choices.time_limit,
+        options={},
+        limits=choices.limits if "limits" in taken else None,
+        accuracy=choices.accuracies[0],
+        start=choices.start if "start" in taken else None,
+        arguments={key: item for key, item in choices.arguments.items() if key in taken},
+    )
+    with suppress(NoSolutionError):  # Its runs say so.
+        return task_kind(trial).checked(trial)
+    return trial
 
 
 def tasks_of(entry: Entry) -> list[str]:
@@ -128,6 +129,10 @@ def tasks_of(entry: Entry) -> list[str]:
     if isinstance(source, Duel):
         Fight.of(source, hp).check_size()
         return ["duel"]
+    if isinstance(source, MatchLog | StatSheet):
+        return ["skill" if isinstance(source, MatchLog) else "tune"]
+    if others := [task for task in tasks if task in ("skill", "tune")]:
+        raise InputError(f"It is a chart, which the task {others[0]} does not take. Leave one out.")
     if isinstance(source, Game):
         if tasks == ["duel"]:
             raise InputError("A chart is no duel. Add the task balance or nash, or leave it out.")
@@ -155,42 +160,32 @@ def handicaps_of(entry: Entry) -> list[HandicapFunction]:
     return functions or [BUILT_IN[planted.HANDICAPS[0]]()]
 
 
-@np.errstate(all="ignore")
-def _limits_on(entry: Entry, function: HandicapFunction) -> LimitSet | None:
-    choices = entry.choices
-    if choices.limits:
-        problem, _ = balancing_problem(entry.source, function, choices.seeds[0], choices.start)
-        with suppress(NoSolutionError):  # Its runs say so.
-            is_integer = balance_limits(problem, choices.limits.limits).is_integer
-            return replace(choices.limits, is_integer=is_integer)
-    return choices.limits
-
-
-def _contenders(
-    task: str, function: HandicapFunction | None, limits: LimitSet | None, choices: Choices
-) -> Iterator[tuple[str, str | None, str | None]]:
-    """Each named solver with each formulation, or else the registered ones with those they suit."""
-    kind, objectives = task_kind(task, limits), choices.objectives
-    registered = {solver.name: solver for solver in kind.solvers()}
-    if function and limits and not objectives:  # Each has its own optimum, so all must share one.
-        objectives = (
-            "least-squares" if limits.is_integer else formulations(function)[0].objective,
-        )
-    models: list[tuple[str | None, str | None]] = (
-        [(objective, None) for objective in objectives]
-        if task == "balance"
-        else [(None, modeler) for modeler in choices.modelers]
+def _contenders(posed: Trial, choices: Choices) -> Iterator[Trial]:
+    """Each named solver with each formulation, and the usual ones with those that they suit."""
+    kind, objectives = task_kind(posed), choices.objectives
+    usual = {solver.name: solver for solver in kind.solvers()}
+    shares_objective = posed.task == "balance" and posed.limits  # Each has its own optimum.
+    if shares_objective and not objectives:
+        first = "least-squares" if posed.is_integer else formulations(posed.function)[0].objective
+        objectives = (first,)
+    models = (
+        [replace(posed, objective=objective) for objective in objectives]
+        if posed.task == "balance"
+        else [replace(posed, modeler=modeler) for modeler in choices.modelers]
     )
-    for name in choices.solvers or registered:
-        is_direct = name in registered and not registered[name].backends
-        for model in models if models and (limits or not is_direct) else [(None, None)]:
-            if choices.solvers or kind.suits(registered[name], function, *model):
-                yield name, *model
+    asked = choices.solvers or (USUAL,)
+    for name in dict.fromkeys(x for one in asked for x in (usual if one == USUAL else [one])):
+        is_direct = name in usual and not usual[name].backends
+        for trial in models if models and (shares_objective or not is_direct) else [posed]:
+            if name in asked or kind.suits(usual[name], trial):
+                options = choices.options.get(name, {})
+                yield replace(trial, solver=name, added=registry.added(name), options=options)
 
 
 def check_needs(tasks: set[str], given: Mapping[str, Any]) -> None:
-    for key, needed in _NEEDED_TASKS.items():
-        if key in given and tasks.isdisjoint(needed):
+    for key in given:
+        needed = [task for task, taken in TASKS.items() if key in taken]
+        if needed and tasks.isdisjoint(needed):
             raise InputError(
                 f"{option(key)} is for the task {listing(needed, last='or')}, which no problem "
                 f"here has. Leave it out, or add the task with {option('tasks')}."

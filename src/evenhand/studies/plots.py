@@ -12,7 +12,7 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 
 from evenhand.problems.messages import listing, printable
 from evenhand.reports.figures.notebook import NotebookFigure
-from evenhand.studies.runs import Run
+from evenhand.studies.runs import Run, contest
 from evenhand.studies.summaries import (
     by_solver,
     contests,
@@ -36,7 +36,9 @@ _Styles = dict[str, dict[str, Any]]
 
 def profile(runs: Sequence[Run], by: str) -> Figure:
     groups, is_sweep = contests(runs).values(), sweeps_accuracy(runs)
-    panels = {own[0].task + _to(own[0]) * is_sweep: performance_ratios(own, by) for own in groups}
+    panels = {
+        contest(own[0]) + _to(own[0]) * is_sweep: performance_ratios(own, by) for own in groups
+    }
     styles = _styles(groups)
     figure, every_axes = _figure(list(panels), styles)
     for axes, ratios in zip(every_axes, panels.values(), strict=True):

@@ -11,13 +11,15 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.limits.base import Limit
+from evenhand.problems.tune.stats import StatSheet
+from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 
 ACCURACY = RESIDUAL_TOLERANCE  # What the certificate asks outside a study.
 STARTS = ("cold", "warm")
 
-Source: TypeAlias = Game | Duel | Family
+Source: TypeAlias = Game | Duel | Family | MatchLog | StatSheet
 Status: TypeAlias = Literal[
     "balanced",
     "closest",
@@ -39,13 +41,16 @@ class Run:
 
     Attributes:
         problem: The problem's name.
-        task: "balance", "nash" or "duel".
+        task: "balance", "nash", "duel", "band", "edit", "teams", "skill" or "tune".
         handicap: The name of the handicap function.
-        shape: The numbers of rows and columns, or of the two fighters' moves.
+        shape: The numbers of rows and columns, of the two fighters' moves, of a log's distinct
+            lines and strategies, or of a sheet's units and stats with a range.
         hp: A duel's hit points.
         family, difficulty: What a generated problem was drawn from.
         seed: It draws a family's problem, and numbers the repeats of any other.
         limits: The name of the limits file, or the kinds of the limits.
+        arguments: What else was given to pose the task, such as its `levels` or its `team`.
+        is_integer: Whether the model has integer variables.
         solver: The solver that was asked for.
         chosen: The solver that "auto" stood for.
         objective, modeler: The balancing model, and the model's language.
@@ -63,8 +68,8 @@ class Run:
         distance: The largest distance from the reference, in handicaps (relative for ratios), play
             rates or a duel's values.
         reference: Whose answer that is, of "planted", "sinkhorn" and "newton".
-        objective_value, bound: Under integer limits, the answer's objective, and what the solver
-            has proved that none goes below.
+        objective_value, bound: The answer's objective, and what the solver has proved that none
+            goes below.
         solve_seconds: The time in the solver, after imports and a warm-up.
         build_seconds: The time to declare and compile the model, and to form a duel's stage games.
         iterations: The solver's own count, summed over a duel.
@@ -102,6 +107,8 @@ class Run:
     start: str | None = None
     objective_value: float | None = None
     bound: float | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    is_integer: bool = False
 
     @property
     def is_certified(self) -> bool:
@@ -129,7 +136,6 @@ class LimitSet:
     name: str
     limits: tuple[Limit, ...]
     files: tuple[Path, ...] = ()  # The limits file, if there is one, and the files that it names.
-    is_integer: bool = False  # On the problem of one trial.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -152,6 +158,8 @@ class Trial:
     accuracy: float
     start: str | None
     custom: HandicapFunction | None  # The handicap function itself, if it is the user's.
+    arguments: Mapping[str, Any]
+    is_integer: bool = False
 
     @property
     def function(self) -> HandicapFunction:
@@ -179,10 +187,21 @@ class Trial:
             limits=self.limits.name if self.limits else None,
             accuracy=self.accuracy,
             start=self.start,
+            arguments=dict(self.arguments),
+            is_integer=self.is_integer,
         )
+
+
+def contest(run: Run | Trial) -> str:
+    """Limits and integer variables make a task one for other solvers."""
+    return run.task + (", integer" if run.is_integer else ", limited" if run.limits else "")
 
 
 def shape_of(source: Source) -> tuple[int, int]:
     if isinstance(source, Duel):
         return len(source.row_moves), len(source.col_moves)
+    if isinstance(source, MatchLog):
+        return len(source.games), len(source.names)
+    if isinstance(source, StatSheet):
+        return len(source.names), sum(one.range is not None for one in source.stats)
     return source.shape if isinstance(source, Family) else (len(source.rows), len(source.cols))

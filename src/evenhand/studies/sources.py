@@ -15,10 +15,14 @@ from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, suggestion
 from evenhand.problems.numeric import to_number, whole_number
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import as_typed, option
 from evenhand.problems.provenance import inputs_of
+from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading import read_game, read_lines
+from evenhand.reading.games import read_log
 from evenhand.reading.moves import read_duel
+from evenhand.reading.options import Options
+from evenhand.reading.stats import read_stats
 from evenhand.studies.choices import Choices
 from evenhand.studies.runs import Source
 from evenhand.writing.files import is_file
@@ -26,6 +30,7 @@ from evenhand.writing.files import is_file
 _SIZES, _DIFFICULTY = "10,30,100", "1"
 _MOST_SIZE = 5_000
 _DAMAGE_HEADING = re.compile(r"damage[\W_]*(taken|dealt)", re.IGNORECASE)
+_FILE_KINDS = {"skill": "a log of games", "tune": "a stat sheet"}
 _OPTION = re.compile(r" --\w| [a-z_]+=")
 
 Reading: TypeAlias = Mapping[str, Any]
@@ -39,6 +44,12 @@ class Entry:
     source: Source
     choices: Choices
     files: tuple[Path, ...] = ()  # Those that it was read from.
+    log_notes: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was guessed in reading it."""
+        return self.log_notes if isinstance(self.source, Family | MatchLog) else self.source.notes
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -50,6 +61,8 @@ def entries_of(
     text: str, choices: Choices, folder: Path = Path(), reading: Reading | None = None
 ) -> list[Entry]:
     """`reading` has the keywords for a chart's file. It is None if the caller can give none."""
+    if not _FILE_KINDS.keys().isdisjoint(choices.tasks):
+        return [_log_or_sheet(text, choices, folder, reading or {})]
     moves = partial(read_duel, resources=choices.resources)
     if text == "-":  # It can be read only once, so the task says what it holds.
         source = moves(text) if choices.tasks == ("duel",) else _chart(text, reading)
@@ -69,6 +82,32 @@ def entries_of(
         f" `evenhand examples` lists the examples, and the families are {listing(FAMILIES)}."
     )
     raise InputError(f"There is no file, example or family called {text!r}.{hint}")
+
+
+def _log_or_sheet(text: str, choices: Choices, folder: Path, reading: Reading) -> Entry:
+    task = next(task for task in choices.tasks if task in _FILE_KINDS)
+    path = text if text == "-" else str(folder / text)
+    if len(choices.tasks) > 1:
+        raise InputError(
+            f"The task {task} takes {_FILE_KINDS[task]}, which no other task does. Give it alone, "
+            "or in a study file to its own problems."
+        )
+    if text != "-" and not is_file(path):
+        raise InputError(f"The task {task} takes {_FILE_KINDS[task]}, but {text} is no file.")
+    name, files = ("standard input", ()) if text == "-" else (text, (Path(path),))
+    if task == "tune":
+        return Entry(name, read_stats(path, None, None), choices, files)
+    columns = {key: x for key, x in choices.arguments.items() if key in ("ratings", "players")}
+    options = Options(**{**columns, **reading})
+    if not (options.ratings or options.players):
+        raise InputError(
+            f"The task skill needs the log's columns of skill. Name them with {option('ratings')} "
+            f"or {option('players')}."
+        )
+    options.refuse("The task skill learns its priors from the log", ["prior"])
+    log, notes = read_log(path, options)
+    named = {key: x for key in ("ratings", "players") if (x := getattr(options, key))}
+    return Entry(name, log, choices.overridden(named), files, tuple(notes))
 
 
 def _chart(path: str, reading: Reading | None) -> Game:

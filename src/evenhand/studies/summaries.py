@@ -4,11 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import geometric_mean, median, median_low
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evenhand.problems.messages import listing, position
 from evenhand.results.tables import Column, Table
-from evenhand.studies.runs import Run
+from evenhand.studies.runs import Run, contest
 
 _Key = TypeVar("_Key", bound=Hashable)
 _SHORTEST_TIME = 1e-9  # In seconds. It keeps a time of 0 out of ratios and logarithms.
@@ -22,15 +22,31 @@ def grouped(runs: Iterable[Run], key: Callable[[Run], _Key]) -> dict[_Key, list[
     return dict(groups)
 
 
+_ARGUMENT_WORDS: dict[str, Callable[[Any], str]] = {
+    "levels": lambda levels: "to " + ",".join(f"{level:g}" for level in levels),
+    "play_range": lambda ends: "{:g} to {:g}".format(*ends),
+    "team": "of {}".format,
+    "copies": "x{}".format,
+    "points": "within {:g} points".format,
+    "ratings": lambda _: "by ratings",
+    "players": lambda _: "by players",
+}
+
+
 def task_name(run: Run) -> str:
-    if run.limits:  # Then the objective is part of the problem.
-        return f"{run.handicap} {run.objective} within {run.limits}"
-    return f"duel {run.hp[0]} x {run.hp[1]}" if run.hp else run.handicap or run.task
+    if run.hp:
+        return f"duel {run.hp[0]} x {run.hp[1]}"
+    # Within limits, the objective is part of the problem.
+    words = [run.handicap, (run.limits and run.objective) if run.task == "balance" else run.task]
+    words += [
+        say(run.arguments[key]) for key, say in _ARGUMENT_WORDS.items() if key in run.arguments
+    ]
+    return " ".join(filter(None, [*words, run.limits and f"within {run.limits}"]))
 
 
 def contests(runs: Sequence[Run]) -> dict[tuple[str, float], list[Run]]:
-    """The runs that are ranked together, by task and accuracy."""
-    return grouped(runs, lambda run: (run.task, run.accuracy))
+    """The runs that are ranked together."""
+    return grouped(runs, lambda run: (contest(run), run.accuracy))
 
 
 def sweeps_accuracy(runs: Sequence[Run]) -> bool:
@@ -139,7 +155,7 @@ def ranking(runs: Sequence[Run]) -> Table:
     timeouts = [sum(run.status == "timeout" for run in group) for group in groups]
     return Table(
         [
-            Column("Task", [group[0].task for group in groups]),
+            Column("Task", [contest(group[0]) for group in groups]),
             *_accuracies(groups),
             Column("Solver", names),
             Column("Certified", certified, ">"),
@@ -196,13 +212,13 @@ def _accuracies(groups: list[list[Run]]) -> list[Column]:
 
 
 def _objectives(groups: list[list[Run]]) -> list[Column]:
-    """Under integer limits, the medians over the seeds."""
+    """The medians over the seeds, where a task has them."""
     values = [_known(group, lambda run: run.objective_value) for group in groups]
     bounds = [_known(group, lambda run: run.bound) for group in groups]
     return [
         Column(heading, [median_low(own) if own else None for own in known], ".5g")
         for heading, known in (("Objective", values), ("Bound", bounds))
-        if any(values)
+        if any(known)
     ]
 
 

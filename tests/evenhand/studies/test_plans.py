@@ -105,7 +105,7 @@ def test_bad_study_files(command, in_process, text, message):
         ("pokemon --tasks duel", "no duel"),
         ("street-fight --tasks nash", "No problem here has the task nash"),
         ("street-fight --hp 99999 99999", "states"),
-        ("pokemon --modelers pyomo", "is for the task nash or duel"),
+        ("pokemon --modelers pyomo", "is for the task nash, duel, band"),
         ("pokemon --objectives best", "no objective called"),
         ("pokemon --option tol=1", "names no solver"),
         ("pokemon --option highs.tol=1", "options for highs"),

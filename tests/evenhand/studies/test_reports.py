@@ -2,6 +2,7 @@ import csv
 import json
 import pickle
 import re
+import subprocess
 from dataclasses import FrozenInstanceError, replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -168,6 +169,31 @@ def test_latex_comes_in_pieces_that_fit_a_page_and_has_stand_ins_for_letters(tmp
     assert [len(re.findall(r"^s\d", piece, re.M)) for piece in pieces] == [36, 36, 8] * 2
     assert all("リュウ, logistic" in piece for piece in pieces[:3])
     assert re.findall(r"U\+(\w+)", text) == ["30A6", "30E5", "30EA"]
+
+
+@pytest.mark.parametrize(
+    ("engine", "fonts"),
+    [("pdflatex", r"\usepackage[T1]{fontenc}\usepackage{lmodern}"), ("lualatex", "")],
+)
+def test_latex_compiles_and_nothing_overflows_the_page(tmp_path, engine, fonts):
+    names = [*NAMES, "リュウ", "Зангиев", "Éowyn’s ½", "ريو", "🔥", "a long name " * 12]
+    runs = (
+        made_up(name, problem, 1000, "inaccurate", seed=seed, reason=f"{name} is wrong.", **wide)
+        for wide in [{"objective": "least-squares", "objective_value": 1 / 3, "bound": 1 / 7}]
+        for name in names
+        for problem in names
+        for seed in range(2)
+    )
+    result_of(*runs).write(tmp_path / "table.tex")
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}{fonts}\usepackage{{booktabs,graphicx}}"
+        r"\begin{document}\input{table}\end{document}"
+    )
+    line = [engine, "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert re.findall(r"Overfull.*", done.stdout) == []
+    assert int(re.search(r"paper\.pdf \((\d+) pages", done.stdout)[1]) > 1
 
 
 def test_names_stay_text_in_plots(tmp_path):

@@ -37,7 +37,7 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     read = json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()]))
     added = dict.fromkeys(
         ["chosen", "limits", "tolerance", "passed_options", "objective_value", "bound"]
-    ) | {"accuracy": 1e-9}
+    ) | {"accuracy": 1e-9, "arguments": {}, "is_integer": False}
     starts = {"balance": "warm", "duel": None}
     assert read == [old | added | {"start": starts[old["task"]]} for old in pinned]
 

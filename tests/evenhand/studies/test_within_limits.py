@@ -50,7 +50,13 @@ def test_each_objective_is_a_problem_of_its_own(caps):
     result = eh.compare(
         GAME, handicaps="additive", limits=caps, objectives=objectives, solvers="newton"
     )
-    assert str(result).split("balance  newton")[1].split()[:5] == ["2", "of", "2", "0", "2"]
+    assert str(result).split("balance, limited  newton")[1].split()[:5] == [
+        "2",
+        "of",
+        "2",
+        "0",
+        "2",
+    ]
 
 
 def test_a_study_file_names_limits_beside_it(command, caps):

@@ -164,3 +164,11 @@ def test_the_command_needs_no_ipopt(command, without_ipopt):
     assert (document["status"], document["solver"]) == ("balanced", "scipy")
     assert document["row_weights"][0] >= 0.2
     assert document["patch_sizes"][0]["share"] == 1
+
+
+@pytest.mark.parametrize("band", [None, (0.3, 0.4)])
+def test_a_matchup_range_that_lets_handicaps_run_off_names_the_cause(band):
+    """Two rows hurt only the last column, and the range does not stop other cells from fading."""
+    chart = [[1, 1, 1], [0, 0, 1], [0, 0, 1]]
+    with pytest.raises(eh.NoSolutionError, match="too little weight"):
+        eh.balance(chart, limits=eh.MatchupRange(0, 2), play_range=band)

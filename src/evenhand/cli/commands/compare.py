@@ -8,7 +8,15 @@ from typing import Annotated, Any
 import typer
 
 import evenhand as eh
-from evenhand.cli.arguments import AsJson, option, solver_options
+from evenhand.cli.arguments import (
+    AsJson,
+    Copies,
+    Costs,
+    Points,
+    load_weights,
+    option,
+    solver_options,
+)
 from evenhand.cli.charts import Reading, as_keywords, reads_chart
 from evenhand.cli.fights import Resources, load_caps
 from evenhand.cli.output import progress_bar, report, working, write_files
@@ -22,7 +30,7 @@ Problems = Annotated[
     list[str],
     typer.Argument(
         metavar="PROBLEM...",
-        help="An example, a chart's or a move table's file, a .toml study, or FAMILY:SIZES:"
+        help="An example, a file, a .toml study, or FAMILY:SIZES:"
         "DIFFICULTIES of dense, sparse, decomposable or lopsided, such as sparse:10,30,100:2.",
     ),
 ]
@@ -42,10 +50,16 @@ Scaling = Annotated[Path | None, option("FILE", "Draw time against size, likewis
 def compare(
     problems: Problems,
     reading: Reading,
-    solvers: Annotated[str | None, option("A,B,...", "Default: all that suit a problem.")] = None,
+    solvers: Annotated[
+        str | None, option("A,B,...", "Default: usual, which is all that suit a problem.")
+    ] = None,
     tasks: Annotated[
         str | None,
-        option("A,B,...", "balance, nash or duel. Default: balance, or a move table's duel."),
+        option(
+            "A,B,...",
+            "balance, nash, duel, band, edit, teams, skill (of a log) or tune (of a stat sheet). "
+            "Default: balance, or a move table's duel.",
+        ),
     ] = None,
     handicaps: Annotated[
         str | None, option("A,B,...", "For balancing. Default: by the chart.")
@@ -54,7 +68,9 @@ def compare(
         str | None,
         option("A,B,...", "potential, least-squares or worst-case. Default: each solver's best."),
     ] = None,
-    modelers: Annotated[str | None, option("A,B", "For Nash and duels: cvxpy or pyomo.")] = None,
+    modelers: Annotated[
+        str | None, option("A,B", "cvxpy or pyomo, for all tasks but balance.")
+    ] = None,
     seeds: Seeds = None,
     hp: Annotated[
         tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
@@ -76,6 +92,14 @@ def compare(
     start: Annotated[
         str | None, option("cold|warm", "Where balancing sets out. Default: cold.")
     ] = None,
+    play_range: Annotated[
+        tuple[str, str] | None, option("LO HI", "For band. Default: half to twice an even rate.")
+    ] = None,
+    levels: Annotated[str | None, option("L,L,...", "For edit: the only payoffs allowed.")] = None,
+    team: Annotated[int | None, option("K", "For teams: their size. Default: 3.")] = None,
+    copies: Copies = None,
+    costs: Costs = None,
+    points: Points = None,
     jobs: Annotated[int | None, option("N", "How many runs at once. Default: 1.")] = None,
     scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler.")] = None,
     save: Annotated[
@@ -109,9 +133,15 @@ def compare(
             limits=limits[0] if limits else None,
             accuracies=accuracies,
             start=start,
+            play_range=play_range,
+            levels=levels,
+            team=team,
+            copies=copies,
+            costs=load_weights(costs, "--costs", "cost"),
+            points=points,
         )
     tables, plots = out or [], [path for path in (profile, scaling) if path]
-    check_outputs(tables, plots, save, study.files)
+    check_outputs(tables, plots, save, [*study.files, *([Path(costs)] if costs else [])])
     # Without --save, the runs are kept only until the files that were asked for are written.
     unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
     with working("Comparing"), progress_bar("Runs") as progress:

@@ -8,10 +8,13 @@ import typer
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    Copies,
+    Costs,
     GameName,
     NoRefine,
     Options,
     Out,
+    Points,
     SolverName,
     TimeLimit,
     Verbose,
@@ -56,15 +59,9 @@ def nash(
     team: Annotated[
         int | None, option("K", "Play teams of K, which earn the mean of their members' matchups.")
     ] = None,
-    copies: Annotated[
-        int | None, option("C", "With --team: the most copies of one strategy. Default: 1.")
-    ] = None,
-    costs: Annotated[
-        str | None, option("C,C,...|FILE", "With --team and --points: each strategy's cost.")
-    ] = None,
-    points: Annotated[
-        str | None, option("P", "With --team and --costs: the most that a team may cost.")
-    ] = None,
+    copies: Copies = None,
+    costs: Costs = None,
+    points: Points = None,
     modeler: Annotated[str | None, option("NAME", "The models' language: cvxpy or pyomo.")] = None,
     samples: Samples = None,
     seed: Seed = None,

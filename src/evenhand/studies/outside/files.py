@@ -18,7 +18,7 @@ from evenhand.reading.formats.documents import from_json
 from evenhand.reading.formats.load import decode
 from evenhand.reading.options import Options
 from evenhand.studies.outside.problems import PlantedProblem
-from evenhand.studies.tasks.catalog import TASKS
+from evenhand.studies.tasks.catalog import PLANTED_TASKS
 from evenhand.writing.files import check_output, save
 
 FORMAT = 1
@@ -80,7 +80,7 @@ def read_list(path: Path, key: str) -> list[Any]:
 def _problem(item: Mapping[str, Any]) -> PlantedProblem:
     chart = np.array(item["chart"], float)
     height, width = chart.shape
-    task = list(TASKS)[position(item["task"], list(TASKS), "task")]
+    task = PLANTED_TASKS[position(item["task"], PLANTED_TASKS, "task")]
     more: dict[str, Any] = {}
     if task == "balance":
         more = {

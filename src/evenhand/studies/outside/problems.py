@@ -12,6 +12,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.studies.choices import Choices
 from evenhand.studies.plan import check_needs, handicaps_of, tasks_of
 from evenhand.studies.sources import Entry, families_of
+from evenhand.studies.tasks.catalog import PLANTED_TASKS
 
 _MOST_CELLS = 10_000_000
 
@@ -80,6 +81,8 @@ def planted_problems(
     asked = {"tasks": tasks, "handicaps": handicaps, "seeds": seeds, "hp": hp}
     given = {key: item for key, item in asked.items() if item is not None}
     choices = Choices().overridden(given)
+    for task in choices.tasks:
+        position(task, PLANTED_TASKS, "task with a planted answer")
     check_needs(set(choices.tasks or ["balance"]), given)
     wanted = [
         (family, task, handicap, seed)

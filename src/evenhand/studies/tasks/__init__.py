@@ -1,1 +1,1 @@
-"""Balancing, Nash and duels, each cut into what is timed and what is not."""
+"""Each job of the package, cut into what is timed and what is not."""

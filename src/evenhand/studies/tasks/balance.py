@@ -45,16 +45,11 @@ class Balancing(Task):
         return auto.for_balance("auto", models, cells, asks_for_model=asks).solver
 
     @staticmethod
-    def suits(
-        solver: Solver,
-        function: HandicapFunction | None,
-        objective: str | None,
-        modeler: str | None,
-    ) -> bool:
-        assert function
+    def suits(solver: Solver, trial: Trial) -> bool:
+        function = trial.function
         models: list[Formulation] = []
         with suppress(InputError):  # These handicaps have no model with this objective.
-            models = formulations(function, objective)
+            models = formulations(function, trial.objective)
         return selection.has_method(solver, function) or any(
             solver.backends_for(model.language, model.kind) for model in models
         )

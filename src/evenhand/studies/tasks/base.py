@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.models.base import languages
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, DirectMethod, Solver, stopped
 from evenhand.solvers.backends.options import Options
-from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.studies.runs import Trial
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
@@ -41,7 +42,9 @@ class Score:
 class Task(ABC):
     """A trial's problem and its way to the solver. Making one raises if there is no such way."""
 
+    model = "nash"  # What its stages are called, if it has no objective.
     counts_iterations = True  # Whether a direct method checks its clock once an iteration.
+    is_search = False  # Whether it stops a little early, to hand over its best answer so far.
     backend: Backend | None = None  # None for a direct method.
     objective: str | None = None
     _method: DirectMethod | None = None
@@ -50,13 +53,13 @@ class Task(ABC):
     def __init__(self, trial: Trial, solver: Solver) -> None: ...
 
     @staticmethod
+    def checked(trial: Trial) -> Trial:
+        """With `is_integer` set. It raises now what would be wrong with every run."""
+        return trial
+
+    @staticmethod
     @abstractmethod
-    def suits(
-        solver: Solver,
-        function: HandicapFunction | None,
-        objective: str | None,
-        modeler: str | None,
-    ) -> bool:
+    def suits(solver: Solver, trial: Trial) -> bool:
         """Whether the solver could do this, if it were installed."""
 
     @staticmethod
@@ -76,7 +79,7 @@ class Task(ABC):
     @staticmethod
     def toy(trial: Trial) -> Trial:
         """The same work on a tiny problem."""
-        return replace(trial, source=_TOY_GAME)
+        return replace(trial, source=_TOY_GAME, arguments={})
 
     @abstractmethod
     def attempt(self, settings: Settings, clock: Clock) -> Any:
@@ -90,14 +93,32 @@ class Task(ABC):
         runner = self.backend or self._method
         return runner.passed(settings) if runner else {}
 
-    def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> None:
+    def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> SolverRun:
         assert self.backend
         clock.check()
         # If its option for this is unknown, or the user has set it, the limit on its process holds.
         option = self.backend.time_option
         seconds = clock.seconds_left if option and option not in settings.options else None
-        run = self.backend.solve(
-            settings.solver, self.objective or "nash", native, replace(settings, time_limit=seconds)
-        )
+        if seconds and self.is_search:
+            seconds = settings.seconds_left()
+        model, timed = self.objective or self.model, replace(settings, time_limit=seconds)
+        run = self.backend.solve(settings.solver, model, native, timed)
         if not run.has_point:
             raise stopped(settings.solver, run)
+        return run
+
+
+class LinearTask(Task):
+    """An LP or a MILP that no direct method solves."""
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        return any(
+            backend.takes_integers() or not trial.is_integer
+            for language in languages(trial.modeler)
+            for backend in solver.backends_for(language, "linear")
+        )
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        return auto.for_linear("auto").solver

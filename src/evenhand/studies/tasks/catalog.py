@@ -1,17 +1,38 @@
-"""The tasks by name."""
+"""The tasks by name. Each is imported only when it is asked for, since some load CVXPY."""
 
-from evenhand.studies.runs import LimitSet
-from evenhand.studies.tasks.balance import Balancing
+from pkgutil import resolve_name
+from typing import cast
+
+from evenhand.studies.runs import Run, Trial, contest
 from evenhand.studies.tasks.base import Task
-from evenhand.studies.tasks.duel import Dueling
-from evenhand.studies.tasks.integer import IntegerBalancing
-from evenhand.studies.tasks.limited import LimitedBalancing
-from evenhand.studies.tasks.nash import Nash
 
-TASKS: dict[str, type[Task]] = {"balance": Balancing, "nash": Nash, "duel": Dueling}
+# Of the choices that only some tasks read, each task's own.
+TASKS = {
+    "balance": ("handicaps", "objectives", "limits", "start"),
+    "nash": ("modelers",),
+    "duel": ("modelers", "hp", "resources"),
+    "band": ("modelers", "handicaps", "limits", "start", "play_range"),
+    "edit": ("modelers", "levels"),
+    "teams": ("modelers", "team", "copies", "costs", "points"),
+    "skill": ("modelers", "ratings", "players"),
+    "tune": ("modelers", "limits"),
+}
+PLANTED_TASKS = ("balance", "nash", "duel")  # Those to which a family knows the answer.
+_CLASSES = {
+    "balance": "balance:Balancing",
+    "balance, limited": "limited:LimitedBalancing",
+    "balance, integer": "integer:IntegerBalancing",
+    "nash": "nash:Nash",
+    "duel": "duel:Dueling",
+    "band": "band:Banding",
+    "edit": "edit:Editing",
+    "edit, integer": "edit:LevelEditing",
+    "teams": "teams:Teams",
+    "skill": "skill:SkillFitting",
+    "tune": "tune:TuningStepping",
+}
 
 
-def task_kind(task: str, limits: LimitSet | None) -> type[Task]:
-    if limits:
-        return IntegerBalancing if limits.is_integer else LimitedBalancing
-    return TASKS[task]
+def task_kind(trial: Trial | Run) -> type[Task]:
+    name = _CLASSES.get(contest(trial), _CLASSES[trial.task])
+    return cast(type[Task], resolve_name(f"evenhand.studies.tasks.{name}"))

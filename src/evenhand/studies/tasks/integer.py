@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evenhand.models.base import languages
-from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.limits.discrete import Step
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import Solver
-from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.solution import Solution
@@ -42,12 +40,7 @@ class IntegerBalancing(Task):
         return _SEARCH if name == auto.SEARCH else registry.find(name)
 
     @staticmethod
-    def suits(
-        solver: Solver,
-        function: HandicapFunction | None,
-        objective: str | None,
-        modeler: str | None,
-    ) -> bool:
+    def suits(solver: Solver, trial: Trial) -> bool:
         return solver is _SEARCH or any(backend.takes_integers() for backend in solver.backends)
 
     @staticmethod
@@ -60,11 +53,8 @@ class IntegerBalancing(Task):
         assert toy.limits
         return replace(toy, limits=replace(toy.limits, limits=(*toy.limits.limits, Step(0.1))))
 
-    def passed(self, settings: Settings) -> Options:
-        return super().passed(replace(settings, tolerance=None))
-
     def attempt(self, settings: Settings, clock: Clock) -> Solution:
-        return search(replace(self._job, settings=replace(settings.restarted(), tolerance=None)))
+        return search(replace(self._job, settings=settings.restarted()))
 
     def score(self, answer: Solution, accuracy: float) -> Score:
         found, scale = certify(self._job, answer), self._job.problem.scale
@@ -80,10 +70,11 @@ class IntegerBalancing(Task):
 
 def cross_checked(runs: Sequence[Run]) -> tuple[Run, ...]:
     """A bound is only its solver's word, and any better answer to the same problem refutes it."""
-    answered = grouped((run for run in runs if run.objective_value is not None), instance)
+    valid = (run for run in runs if run.objective_value is not None and run.status != "inaccurate")
+    answered = grouped(valid, instance)
 
     def checked(run: Run) -> Run:
-        if run.bound is None:
+        if run.bound is None or instance(run) not in answered:
             return run
         best = min(answered[instance(run)], key=lambda other: other.objective_value or 0.0)
         least = best.objective_value or 0.0

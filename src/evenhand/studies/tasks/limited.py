@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.catalog import formulations
+from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import SolverError
-from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.limits.continuous import Bounds
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import selection
@@ -36,7 +36,7 @@ class LimitedBalancing(Task):
         models = formulations(function, trial.objective)
         if solver.backends:
             self._formulation, self.backend = selection.balance_backend(solver, function, models)
-        elif not self.suits(solver, function, trial.objective, None):
+        elif not self.suits(solver, trial):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
         self.counts_iterations = bool(self._method and self._method.counts_iterations)
@@ -44,15 +44,16 @@ class LimitedBalancing(Task):
         self._start = first_point(self._job.feasible)
 
     @staticmethod
-    def suits(
-        solver: Solver,
-        function: HandicapFunction | None,
-        objective: str | None,
-        modeler: str | None,
-    ) -> bool:
+    def checked(trial: Trial) -> Trial:
+        assert trial.limits
+        problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
+        return replace(trial, is_integer=balance_limits(problem, trial.limits.limits).is_integer)
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
         if solver.backends:
-            return Balancing.suits(solver, function, objective, modeler)
-        return bool(solver.limited_method and solver.limited_method.minimizes(objective))
+            return Balancing.suits(solver, trial)
+        return bool(solver.limited_method and solver.limited_method.minimizes(trial.objective))
 
     @staticmethod
     def toy(trial: Trial) -> Trial:

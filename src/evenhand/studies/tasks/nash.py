@@ -7,7 +7,6 @@ from evenhand.models.nash.catalog import declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import selection
@@ -31,14 +30,9 @@ class LinearProgramTask(Task):
             self.backend = selection.nash_backend(solver, self._languages)
 
     @staticmethod
-    def suits(
-        solver: Solver,
-        function: HandicapFunction | None,
-        objective: str | None,
-        modeler: str | None,
-    ) -> bool:
+    def suits(solver: Solver, trial: Trial) -> bool:
         return bool(solver.is_simplex or solver.nash_method) or any(
-            solver.backends_for(x, "linear") for x in languages(modeler)
+            solver.backends_for(x, "linear") for x in languages(trial.modeler)
         )
 
 
@@ -77,11 +71,15 @@ def score_nash(
 ) -> Score:
     unit = safe_size(chart)
     found = nash_certificate.certify(chart / unit, *answer)
-    # At a saddle point there are no stakes, and no interior point would ever be near enough.
-    leads = np.abs(chart / unit - found.value)
-    scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
-    holds = bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
+    holds = is_within(accuracy, chart / unit, found)
     if not planted:
         return Score(holds, found.gap * unit)
     off = np.concatenate([found.x, found.y]) - np.concatenate(planted)
     return Score(holds, found.gap * unit, float(np.abs(off).max()), "planted")
+
+
+def is_within(accuracy: float, chart: Floats, found: nash_certificate.Equilibrium) -> bool:
+    # At a saddle point there are no stakes, and no interior point would ever be near enough.
+    leads = np.abs(chart - found.value)
+    scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
+    return bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
