@@ -74,7 +74,7 @@ def build_problem(
             f"{function.name.capitalize()} handicaps can take a cell beyond {game.out_of:g}. "
             "Logistic ones keep it on its scale."
         )
-    return replace(problem, value=value, notes=(*notes, *function.notes))
+    return problem.with_value(value, (*notes, *function.notes))
 
 
 def _default_handicap(

@@ -32,6 +32,13 @@ class BalanceProblem:
     notes: tuple[str, ...] = ()
     starts_cold: bool = False  # Whether `start` knows nothing of the chart.
 
+    def with_value(self, value: float, notes: tuple[str, ...]) -> Self:
+        """It keeps `before`, from which the value may have come, to spare a pass over the chart."""
+        valued = replace(self, value=value, notes=notes)
+        if "before" in vars(self):
+            vars(valued)["before"] = self.before
+        return valued
+
     @cached_property
     def row_slots(self) -> Ints:
         return np.arange(len(self.game.rows))

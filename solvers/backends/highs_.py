@@ -5,6 +5,7 @@ without a basis. On a small LP that is ten times the work of the pivots.
 """
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import Any, Self
@@ -32,10 +33,10 @@ class ResumingHighs(CvxpyBackend):
         return cls(**{field.name: getattr(backend, field.name) for field in fields(backend)})
 
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
-        last = native._solver_cache.get(self.name)
-        if last and _NEED_A_FULL_SOLVE.isdisjoint(options):
-            highs, data, _ = last
-            if run := _resumed(native, highs, data):
+        # This reads CVXPY's internals. Where a release has moved them, only the speed is lost.
+        with suppress(AttributeError, KeyError):
+            highs, data, *_ = native._solver_cache[self.name]
+            if _NEED_A_FULL_SOLVE.isdisjoint(options) and (run := _resumed(native, highs, data)):
                 return run
         if native.parameters():  # CVXPY's default for small models takes three times as long.
             options = {"canon_backend": "COO", **options}

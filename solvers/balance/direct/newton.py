@@ -12,7 +12,7 @@ import numpy as np
 
 from evenhand.problems.balance.break_even import break_even_levels
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import EPSILON, Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.linearization import Linearization
 
@@ -22,6 +22,7 @@ _LEAST_STEP, _NOISY_STEP = 1e-14, 1e-3
 _CONVERGED = 1e-9
 _MOST_SWEEPS = 30
 _ONE_STEP_AWAY = 1e-7
+_FAST = 0.01  # Sweeps that shrink the error by this reach rounding sooner than a Newton step does.
 
 
 def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floats:
@@ -34,7 +35,7 @@ def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floa
 def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -> Floats:
     """Minimize over each side in turn while that converges fast.
 
-    Such a sweep costs a tenth of a Newton step.
+    Such a sweep costs a fifth of a Newton step.
     """
     a, value = problem.game.payoffs, problem.value
     wr, wc = problem.row_weights / value, problem.col_weights / value
@@ -45,7 +46,9 @@ def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -
         last_r, r = r, a @ (wc * c)
         c = 1 / ((wr / r) @ a)
         change = np.abs(r / last_r - 1).max()
-        if not _ONE_STEP_AWAY < change < 0.9 * last_change:
+        rate = change / last_change
+        is_done = change * rate < 4 * EPSILON if 0 < rate < _FAST else change <= _ONE_STEP_AWAY
+        if is_done or not rate < 0.9:
             break
         last_change = change
     swept = np.log(np.concatenate([r, c]))
