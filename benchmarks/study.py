@@ -4,20 +4,21 @@ import argparse
 import re
 import runpy
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 
 import evenhand as eh
 from evenhand.cli.output import progress_bar
-from evenhand.results.tables import Page
+from evenhand.results.tables import Column, Page, Table
 from evenhand.studies import summaries
-from evenhand.studies.runs import ACCURACY, Run
+from evenhand.studies.runs import ACCURACY, Run, contest
 
 ROOT = Path(__file__).resolve().parent.parent
 STUDY = ROOT / "studies/benchmark/study.toml"
 OUT = ROOT / "build/benchmark"
 PAGE = ROOT / "docs/explanation/benchmark.md"
+LOOSE = 1e-6
 PLOTS = ("benchmark-profile.svg", "benchmark-scaling.svg")
 
 
@@ -31,37 +32,68 @@ def write(study: eh.StudyResult) -> None:
     replace(study, runs=sized).plot_scaling(OUT / PLOTS[1])
 
 
-def ranking(study: eh.StudyResult) -> str:
-    """The fastest first, with the looser accuracy beside the strict one."""
-    contests = summaries.contests(study.runs)
-    loose = {key[0]: summaries.by_solver(x) for key, x in contests.items() if key[1] != ACCURACY}
-    lines = [
-        "| Task | Solver | Certified | Timeouts | Mean ms | Seeds ms | At 1e-6: certified | Mean ms |",
-        "|---|---|---:|---:|---:|---:|---:|---:|",
-    ]
+def results(study: eh.StudyResult) -> str:
+    words = [summaries.method(study.runs), *summaries.machines(study.runs)]
+    return Page([ranking(study.runs), integer_balances(study.runs), " ".join(words)]).as_markdown()
+
+
+def ranking(runs: Sequence[Run]) -> Table:
+    """The solvers that take most of a task's problems come first, and the fastest among those."""
+    contests = summaries.contests(runs)
+    lines = []
     for task in sorted({task for task, _ in contests}):
-        solvers = summaries.by_solver(contests[task, ACCURACY])
-        ranked = sorted(solvers, key=lambda name: summaries.mean_seconds(solvers[name]))
+        strict, loose = (
+            summaries.by_solver(contests.get((task, x), [])) for x in (ACCURACY, LOOSE)
+        )
+        ranked = sorted(strict, key=lambda x: (-len(strict[x]), summaries.mean_seconds(strict[x])))
         for name in ranked:
-            runs, looser = solvers[name], loose.get(task, {}).get(name, [])
-            cells = [
-                task * (name == ranked[0]),
-                f"`{name}`",
-                certified(runs),
-                str(sum(run.status == "timeout" for run in runs) or ""),
-                milliseconds(summaries.mean_seconds(runs)),
-                " to ".join(map(milliseconds, summaries.spread(runs))),
-                certified(looser) if looser else "",
-                milliseconds(summaries.mean_seconds(looser)) if looser else "",
-            ]
-            lines.append(f"| {' | '.join(cells)} |")
-    peers = " and ".join(f"{name} {metadata.version(name)}" for name in ("Nashpy", "POT"))
-    words = [
-        summaries.method(study.runs),
-        *summaries.machines(study.runs),
-        f"The peers are {peers}.",
+            own, looser = strict[name], loose.get(name)
+            lines.append(
+                {
+                    "Task": task * (name == ranked[0]),
+                    "Solver": name,
+                    "Certified": certified(own),
+                    "Timeouts": str(sum(run.status == "timeout" for run in own) or ""),
+                    "Mean ms": milliseconds(summaries.mean_seconds(own)),
+                    "Seeds ms": " to ".join(map(milliseconds, summaries.spread(own))),
+                    "Certified to 1e-6": certified(looser) if looser else "",
+                    "Mean ms to 1e-6": milliseconds(summaries.mean_seconds(looser))
+                    if looser
+                    else "",
+                }
+            )
+    return table(lines)
+
+
+def integer_balances(runs: Sequence[Run]) -> Table:
+    """An answer without a proof counts as a failure in the ranking, and may still be the best."""
+    firsts = (run for run in runs if contest(run) == "balance, integer" and run.seed == 0)
+    lines = []
+    for (problem, task, _), own in summaries.grouped(firsts, summaries.instance).items():
+        for number, run in enumerate(run for run in own if run.has_run):
+            lines.append(
+                {
+                    "Problem": f"{problem}, {task}" * (number == 0),
+                    "Solver": run.solver,
+                    "Objective": figure(run.objective_value),
+                    "Bound": figure(run.bound),
+                    "ms": milliseconds(run.seconds),
+                }
+            )
+    return table(lines, "Balancing under integer limits, with the first seed:")
+
+
+def table(lines: list[dict[str, str]], title: str = "") -> Table:
+    """Two columns of names, and then figures."""
+    columns = [
+        Column(heading, [line[heading] for line in lines], ">" * (number > 1))
+        for number, heading in enumerate(lines[0])
     ]
-    return "\n".join(lines) + "\n\n" + Page([" ".join(words)]).as_markdown()
+    return Table(columns, title)
+
+
+def figure(number: float | None) -> str:
+    return "" if number is None else f"{number:.4g}"
 
 
 def certified(runs: list[Run]) -> str:
@@ -72,9 +104,9 @@ def milliseconds(seconds: float) -> str:
     return f"{float(f'{1000 * seconds:.2g}'):,g}"
 
 
-def publish(table: str) -> None:
+def publish(text: str) -> None:
     section = re.compile(r"(?<=^## Results\n\n).*?(?=\n^## )", re.DOTALL | re.MULTILINE)
-    PAGE.write_text(section.sub(lambda _: table, PAGE.read_text("utf-8"), 1), "utf-8")
+    PAGE.write_text(section.sub(lambda _: text, PAGE.read_text("utf-8"), 1), "utf-8")
     for name in PLOTS:
         shutil.copy(OUT / name, PAGE.parent)
 
@@ -97,12 +129,12 @@ def main() -> None:
     with progress_bar("Runs") as progress:
         study = eh.compare(STUDY, save=OUT / "runs.jsonl", progress=progress)
     write(study)
-    print(table := ranking(study))
+    print(text := results(study))
     if missing := sorted({run.solver for run in study.runs if run.status == "missing"}):
         print(f"Left out where they are not installed: {', '.join(missing)}.")
     print(f"Every run, the full tables and the plots are in {OUT}.")
     if given.publish:
-        publish(table)
+        publish(text)
 
 
 if __name__ == "__main__":

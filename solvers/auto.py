@@ -18,6 +18,10 @@ _OPEN_SOLVERS: dict[Kind, tuple[str, ...]] = {
 }
 # Beyond this many cells, building a balancing model takes longer than Newton's whole solve.
 _MOST_DECLARED_CELLS = 10_000
+# Beyond this many, IPOPT is quicker on the potential than Clarabel by enough to pay for its import.
+_MOST_CONIC_CELLS = 1_000
+# Additive handicaps in steps are an exact MILP, which HiGHS proves where the search can't.
+_MOST_EXACT_MILP_CELLS, _LEAST_EXACT_MILP_SECONDS = 1_000, 5.0
 # Beyond this sum of hit points, a duel's declared LPs give way to the batched simplex.
 _MOST_DECLARED_HIT_POINTS = 24
 # The MILP rarely beats the search, so most of the time is left for the proof.
@@ -67,8 +71,11 @@ def for_balance(
     if (cells > _MOST_DECLARED_CELLS or has_time_limit) and not (asks_for_model or needs_model):
         return Choice(direct)
     models = [model for model in models if model.objective == models[0].objective]
-    wanted = _OPEN_SOLVERS[min((model.kind for model in models), key=KINDS.index)]
-    for solver in wanted:
+    kind = min((model.kind for model in models), key=KINDS.index)
+    wanted = _OPEN_SOLVERS[kind]
+    # What a user has added may not be smooth, and then needs the cones.
+    prefers_ipopt = kind == "exponential" and cells > _MOST_CONIC_CELLS and not needs_model
+    for solver in ("ipopt", *wanted) if prefers_ipopt else wanted:
         if selection.first_balance_backend(registry.find(solver), models):
             return Choice(solver, fallback=None if needs_model else direct)
     if needs_model:
@@ -96,11 +103,25 @@ def for_band(
     )
 
 
-def for_integer(name: str, languages: Sequence[Language]) -> Choice:
+def for_integer(
+    name: str,
+    languages: Sequence[Language],
+    feasible: BalanceLimits | None = None,
+    time_limit: float | None = None,
+) -> Choice:
     """Who answers first under integer limits. Naming a modeler asks for the declared model."""
     if name != "auto":
         return Choice(name)
-    return Choice("highs" if len(languages) == 1 else SEARCH)
+    has_time = time_limit is None or time_limit >= _LEAST_EXACT_MILP_SECONDS
+    pays = has_time and feasible is not None and _is_small_exact_milp(feasible)
+    return Choice("highs" if pays or len(languages) == 1 else SEARCH)
+
+
+def _is_small_exact_milp(feasible: BalanceLimits) -> bool:
+    problem = feasible.knobs.problem
+    is_additive = problem.function.is_linear and problem.function.one_parameter
+    is_small = problem.game.payoffs.size <= _MOST_EXACT_MILP_CELLS
+    return bool(feasible.grids) and is_additive and is_small
 
 
 def for_milp(name: str) -> Choice | None:
@@ -139,12 +160,14 @@ def for_entropy(name: str, refine: bool, languages: Sequence[Language]) -> Choic
 
 
 def for_skill(name: str, languages: Sequence[Language]) -> Choice:
-    """The declared model has two cones for each line of a log, and is far slower at any size."""
+    """Newton learns the priors' spreads in any case, and its fit is then all but done."""
     if name != "auto":
         return Choice(name)
-    return Choice(
-        "newton" if len(languages) > 1 else "clarabel" if "cvxpy" in languages else "ipopt"
-    )
+    if len(languages) > 1:
+        return Choice("newton")
+    backends = selection.skill_backends(registry.find("ipopt"), languages)
+    has_ipopt = any(backend.obstacle() is None for backend in backends)
+    return Choice("ipopt" if has_ipopt or "cvxpy" not in languages else "clarabel")
 
 
 def for_linear(name: str) -> Choice:

@@ -10,6 +10,7 @@ from evenhand.problems.errors import TimeLimitError
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers import auto
 from evenhand.solvers.auto import Choice
+from evenhand.solvers.backends import registry
 
 BOTH = ("cvxpy", "pyomo")
 
@@ -23,16 +24,43 @@ def for_balance(handicap, cells, name="auto", **case):
 @pytest.mark.parametrize(
     ("handicap", "cells", "case", "expected"),
     [
-        ("logistic", 10_000, {}, Choice("clarabel", "newton")),
+        ("logistic", 1_000, {}, Choice("clarabel", "newton")),
+        ("logistic", 10_000, {}, Choice("ipopt", "newton")),
+        ("additive", 10_000, {}, Choice("clarabel", "newton")),
         ("hazard", 9, {}, Choice("highs", "newton")),
         ("lanchester", 9, {}, Choice("ipopt", "newton")),
         ("logistic", 10_001, {}, Choice("newton")),
-        ("logistic", 10_001, {"asks_for_model": True}, Choice("clarabel", "newton")),
+        ("logistic", 10_001, {"asks_for_model": True}, Choice("ipopt", "newton")),
         ("logistic", 10_001, {"needs_model": True}, Choice("clarabel")),
     ],
 )
 def test_balancing(handicap, cells, case, expected):
     assert for_balance(handicap, cells, **case) == expected
+
+
+def test_without_ipopt_the_cones_go_to_clarabel(monkeypatch):
+    assert auto.for_skill("auto", ["cvxpy"]) == Choice("ipopt")
+    for kind in {type(backend) for backend in registry.find("ipopt").backends}:
+        monkeypatch.setattr(
+            kind, "obstacle", lambda one: "No." if "ipopt" in one.name.lower() else None
+        )
+    assert for_balance("logistic", 10_000) == Choice("clarabel", "newton")
+    assert auto.for_skill("auto", ["cvxpy"]) == Choice("clarabel")
+
+
+@pytest.mark.parametrize(
+    ("handicap", "limit", "seconds", "expected"),
+    [
+        ("additive", eh.Step(0.25), None, "highs"),
+        ("additive", eh.Step(0.25), 60, "highs"),
+        ("additive", eh.Step(0.25), 1, "search"),
+        ("additive", eh.MaxChanges(3), None, "search"),
+        ("logistic", eh.Step(0.25), None, "search"),
+    ],
+)
+def test_an_exact_milp_in_steps_goes_to_highs(handicap, limit, seconds, expected):
+    feasible = balance_limits(build_problem(eh.example("ssf2t"), handicap), [limit])
+    assert auto.for_integer("auto", BOTH, feasible, seconds).solver == expected
 
 
 def test_integer_limits_go_to_the_search_unless_a_modeler_is_named():

@@ -1,7 +1,7 @@
 """Whole steps and few changes: who runs, and who gets the credit.
 
 A named solver goes first, and alone (solver_alone.py). Unless refinement is off, our own search
-follows (own_search.py). `auto` starts with the search, which calls a MILP only where that helps.
+follows (own_search.py). `auto` mostly starts with the search, which may call a MILP for help.
 """
 
 import math
@@ -39,7 +39,7 @@ _SAME_VALUE = 1e-9
 def search(job: Job) -> Solution:
     settings = job.settings
     clock = SearchClock(settings.seconds_left() or DEFAULT_SECONDS)
-    milp = first_solver(settings, job.languages)
+    milp = first_solver(settings, job.languages, job.feasible if settings.refine else None)
     check_whole_steps(job.feasible)
     if not job.problem.function.pays_in_costs:  # A floor of one step would raise all their costs.
         job = replace(job, feasible=in_whole_steps(job.feasible))
@@ -62,9 +62,11 @@ def _best(job: Job, milp: Milp | None, clock: SearchClock) -> Solution:
     return _solution(job, answer, milp.name, [*alone.notes, *on_scale])
 
 
-def first_solver(settings: Settings, languages: tuple[Language, ...]) -> Milp | None:
+def first_solver(
+    settings: Settings, languages: tuple[Language, ...], feasible: BalanceLimits | None = None
+) -> Milp | None:
     """The solver that goes before the search, if any does. Raises if it can't be used."""
-    name = auto.for_integer(settings.solver, languages).solver
+    name = auto.for_integer(settings.solver, languages, feasible, settings.time_limit).solver
     if name != auto.SEARCH:
         return Milp(name, settings, languages)
     if settings.options or len(languages) == 1:

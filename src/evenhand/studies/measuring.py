@@ -25,8 +25,9 @@ from evenhand.studies.tasks.catalog import task_kind
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
 _SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.
 _SECONDS_TO_IMPORT = 30.0
-# A solver measures its error in its own way, so it may need tolerances this much below an accuracy.
+# A solver measures its error in its own way, so it may need tolerances far below an accuracy.
 _MARGINS = (1, 1e2, 1e4)
+_LAST_TOLERANCES = (1e-9, 1e-11, 1e-13)  # So that a looser accuracy is never harder to meet.
 
 _warm: set[tuple[str | None, ...]] = set()
 
@@ -72,8 +73,8 @@ def _tolerances(task: Task, trial: Trial) -> list[float | None]:
     """From loose to tight, those that change the solver's options. None if none does."""
     found: list[float | None] = []
     seen = [task.passed(_settings(trial, math.inf))]  # No real tolerance gives these options.
-    for margin in _MARGINS:
-        tolerance = float(f"{trial.accuracy / margin:.12g}")
+    first = [float(f"{trial.accuracy / margin:.12g}") for margin in _MARGINS]
+    for tolerance in (*first, *(last for last in _LAST_TOLERANCES if last < first[-1])):
         if (options := task.passed(_settings(trial, tolerance))) not in seen:
             seen.append(options)
             found.append(tolerance)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import cycle
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -118,8 +117,8 @@ def _to(run: Run) -> str:
 
 def _decades(low: float, high: float) -> tuple[float, float]:
     """A little more than the powers of ten around this range, so that two ticks have labels."""
-    first = math.floor(math.log10(low))
-    return 10 ** (first - 0.1), 10 ** (max(math.ceil(math.log10(high)), first + 1) + 0.1)
+    first, last = math.floor(round(math.log10(low), 9)), math.ceil(round(math.log10(high), 9))
+    return 10 ** (first - 0.1), 10 ** (max(last, first + 1) + 0.1)
 
 
 def _panel(run: Run) -> str:
@@ -135,10 +134,15 @@ def _cells(run: Run) -> int:
 def _styles(tasks: Iterable[list[Run]]) -> _Styles:
     """A solver looks the same in every panel of both plots."""
     names = dict.fromkeys(name for runs in tasks for name in by_solver(runs))
-    looks = zip(names, cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES), strict=False)
     return {
-        name: {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 6}
-        for name, colour, marker, dashes in looks
+        name: {
+            "color": _COLOURS[k % len(_COLOURS)],
+            "marker": _MARKERS[k % len(_MARKERS)],
+            # A colour that comes round again gets other dashes.
+            "linestyle": _DASHES[(k + k // len(_COLOURS)) % len(_DASHES)],
+            "markersize": 6,
+        }
+        for k, name in enumerate(names)
     }
 
 

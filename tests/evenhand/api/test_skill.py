@@ -87,7 +87,7 @@ def test_sides_that_differ_get_lines_of_their_own(log):
 
 @pytest.mark.parametrize(
     ("flags", "solver"),
-    [("--solver scs", "scs"), ("--modeler cvxpy", "clarabel"), ("--modeler pyomo", "ipopt")],
+    [("--solver scs", "scs"), ("--modeler cvxpy", "ipopt"), ("--modeler pyomo", "ipopt")],
 )
 def test_named_solver_gets_the_declared_model(command, flags, solver):
     SMALL.log(200).to_csv("log.csv", index=False)

@@ -46,15 +46,16 @@ def test_a_method_gets_the_loosest_tolerance_that_is_enough():
     def off_by(equations, tol, factor):
         return LEVELS + factor * tol * FIRST if len(equations.start) == 4 else equations.start
 
-    for name, factor in (("true", 0.5), ("hopeful", 50), ("hopeless", 1e5)):
+    for name, factor in (("true", 0.5), ("hopeful", 50), ("rash", 5e6), ("hopeless", 1e10)):
         defaults = {"factor": factor, "tol": 1}
         eh.register_solver(name, method=off_by, options=defaults, tolerance_options=["tol"])
-    names = "true,hopeful,hopeless,newton"
+    names = "true,hopeful,rash,hopeless,newton"
     runs = eh.compare(STEEP, handicaps="additive", solvers=names, accuracies=1e-4).runs
     assert [(run.status, run.tolerance) for run in runs] == [
         ("balanced", 1e-4),
         ("balanced", 1e-6),
-        ("inaccurate", 1e-8),
+        ("balanced", 1e-11),
+        ("inaccurate", 1e-13),
         ("balanced", None),
     ]
     assert runs[1].passed_options == {"factor": 50, "tol": 1e-6}

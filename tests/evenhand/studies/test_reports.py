@@ -251,3 +251,11 @@ def test_plots_show_in_a_notebook_and_pickle(draw):
     figure = pickle.loads(pickle.dumps(draw()))
     assert figure._repr_png_().startswith(b"\x89PNG")
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["a", "b"]
+
+
+def test_no_two_lines_of_a_profile_look_alike(in_process):
+    names = [f"method-{k}" for k in range(20)]
+    for name in names:
+        eh.register_solver(name, method=lambda equations: equations.start)
+    (axes,) = eh.compare("dense:2:0", solvers=names).plot_profile().axes
+    assert len({(line.get_color(), line.get_linestyle()) for line in axes.lines}) == len(names)

@@ -145,5 +145,5 @@ def test_an_unproved_or_refuted_answer_is_not_certified(in_process, monkeypatch,
         return replace(found, levels=z, bound=bound, is_proved_best=is_proved)
 
     monkeypatch.setattr(integer, "search", lazy)
-    runs = eh.compare(eh.Game(CHART), solvers="highs,auto,newton", **STEPS).runs
+    runs = eh.compare(eh.Game(CHART), solvers="highs,search,newton", **STEPS).runs
     assert [run.status for run in runs] == [status, "closest", "unsuited"]

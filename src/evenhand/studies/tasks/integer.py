@@ -45,7 +45,8 @@ class IntegerBalancing(Task):
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
-        return auto.for_integer("auto", languages(None)).solver
+        feasible = limited_job(trial).feasible
+        return auto.for_integer("auto", languages(None), feasible, trial.time_limit).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
