@@ -27,7 +27,7 @@ def write(study: eh.StudyResult) -> None:
         study.write(OUT / name)
     strictest = tuple(run for run in study.runs if run.accuracy == ACCURACY)
     replace(study, runs=strictest).plot_profile(OUT / PLOTS[0])
-    families = (run for run in strictest if run.family == "dense")
+    families = (run for run in strictest if run.family == "dense" and not run.is_integer)
     sized = tuple(run for run in families if run.task in ("balance", "nash"))
     replace(study, runs=sized).plot_scaling(OUT / PLOTS[1])
 
@@ -55,7 +55,7 @@ def ranking(runs: Sequence[Run]) -> Table:
                     "Certified": certified(own),
                     "Timeouts": str(sum(run.status == "timeout" for run in own) or ""),
                     "Mean ms": milliseconds(summaries.mean_seconds(own)),
-                    "Seeds ms": " to ".join(map(milliseconds, summaries.spread(own))),
+                    "Seeds ms": "\N{EN DASH}".join(map(milliseconds, summaries.spread(own))),
                     "Certified to 1e-6": certified(looser) if looser else "",
                     "Mean ms to 1e-6": milliseconds(summaries.mean_seconds(looser))
                     if looser
