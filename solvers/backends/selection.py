@@ -34,10 +34,12 @@ def skill_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
     return _usable_or_refused(solver, lambda one: skill_backends(one, languages), job)
 
 
-def step_backend(solver: Solver, languages: Sequence[Language], is_integer: bool) -> Backend:
+def linear_backend(
+    solver: Solver, languages: Sequence[Language], is_integer: bool, purpose: str
+) -> Backend:
     if is_integer:
-        return integer_backend(solver, languages)
-    return _backend(solver, languages, "linear", "the LP of a tuning step")
+        return integer_backend(solver, languages, f"the MILP for {purpose}")
+    return _backend(solver, languages, "linear", f"the LP for {purpose}")
 
 
 def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) -> Backend:
@@ -46,12 +48,6 @@ def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str
 
     job += f" in {languages[0]}" if len(languages) == 1 else ""
     return _usable_or_refused(solver, backends, job)
-
-
-def edit_backend(solver: Solver, languages: Sequence[Language], has_levels: bool) -> Backend:
-    if has_levels:
-        return integer_backend(solver, languages, "the MILP for cell edits with levels")
-    return _backend(solver, languages, "linear", "the LP for cell edits")
 
 
 def integer_backend(

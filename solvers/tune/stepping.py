@@ -39,7 +39,7 @@ class Stepper:
         self._problem = problem
         solver = registry.find(auto.for_linear(settings.solver).solver)
         is_integer = bool(problem.steps.any()) or problem.feasible.is_integer
-        self._backend = selection.step_backend(solver, languages, is_integer)
+        self._backend = selection.linear_backend(solver, languages, is_integer, "a tuning step")
         effort = _EFFORT.get(solver.name, {}) if is_integer else {}
         self._settings = replace(settings, options={**effort, **settings.options})
         self.solver, self.log = solver.name, settings.log

@@ -25,7 +25,8 @@ from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.play_constraints import Rates
 from evenhand.problems.provenance import made_from
 from evenhand.problems.weights import Weights
-from evenhand.results.balance import BalanceResult, balance_result
+from evenhand.results.balance import BalanceResult
+from evenhand.results.balance_findings import balance_result
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings

@@ -34,7 +34,9 @@ class TuningStepping(LinearTask):
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         self._step, self.is_search = _first_step(trial), trial.is_integer
-        self.backend = selection.step_backend(solver, languages(trial.modeler), trial.is_integer)
+        self.backend = selection.linear_backend(
+            solver, languages(trial.modeler), trial.is_integer, "a tuning step"
+        )
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
