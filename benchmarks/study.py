@@ -4,6 +4,7 @@ import argparse
 import re
 import runpy
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import evenhand as eh
 from evenhand.cli.output import progress_bar
 from evenhand.results.tables import Column, Page, Table
+from evenhand.solvers.backends import registry
 from evenhand.studies import summaries
 from evenhand.studies.runs import ACCURACY, Run, contest
 
@@ -111,6 +113,16 @@ def publish(text: str) -> None:
         shutil.copy(OUT / name, PAGE.parent)
 
 
+def register(path: Path) -> list[str]:
+    """Run a file of methods as a script, and return the names that it registered."""
+    before = {solver.name: solver for solver in registry.registered()}
+    sys.path.insert(0, str(path.resolve().parent))
+    runpy.run_path(str(path), run_name="__main__")
+    if names := [one.name for one in registry.registered() if before.get(one.name) is not one]:
+        return names
+    raise SystemExit(f"{path} registers no solver. Call evenhand.register_solver in it.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("methods", nargs="*", type=Path, help="Python files that register solvers.")
@@ -121,8 +133,8 @@ def main() -> None:
     given = parser.parse_args()
     if absent := [str(path) for path in given.methods if not path.is_file()]:
         parser.error(f"There is no file {absent[0]}.")
-    for path in (Path(__file__).with_name("methods.py"), *given.methods):
-        runpy.run_path(str(path), run_name="__main__")
+    register(Path(__file__).with_name("methods.py"))
+    own = [name for path in given.methods for name in register(path)]
     OUT.mkdir(parents=True, exist_ok=True)
     if not given.resume:
         (OUT / "runs.jsonl").unlink(missing_ok=True)
@@ -130,6 +142,8 @@ def main() -> None:
         study = eh.compare(STUDY, save=OUT / "runs.jsonl", progress=progress)
     write(study)
     print(text := results(study))
+    for reason in summaries.reasons([run for run in study.runs if run.solver in own]):
+        print(reason)
     if missing := sorted({run.solver for run in study.runs if run.status == "missing"}):
         print(f"Left out where they are not installed: {', '.join(missing)}.")
     print(f"Every run, the full tables and the plots are in {OUT}.")

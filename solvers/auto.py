@@ -58,6 +58,7 @@ def for_balance(
     asks_for_model: bool,
     needs_model: bool = False,
     has_time_limit: bool = False,
+    is_limited: bool = False,
     direct: str = "newton",
 ) -> Choice:
     """An open solver for the first model's objective where that is quick, and otherwise Newton.
@@ -73,8 +74,9 @@ def for_balance(
     models = [model for model in models if model.objective == models[0].objective]
     kind = min((model.kind for model in models), key=KINDS.index)
     wanted = _OPEN_SOLVERS[kind]
-    # What a user has added may not be smooth, and then needs the cones.
-    prefers_ipopt = kind == "exponential" and cells > _MOST_CONIC_CELLS and not needs_model
+    # IPOPT can stall where elements overlap, and what a user has added may not be smooth.
+    is_plain = not (is_limited or needs_model)
+    prefers_ipopt = kind == "exponential" and cells > _MOST_CONIC_CELLS and is_plain
     for solver in ("ipopt", *wanted) if prefers_ipopt else wanted:
         if selection.first_balance_backend(registry.find(solver), models):
             return Choice(solver, fallback=None if needs_model else direct)

@@ -26,7 +26,8 @@ def as_reported(run: SolverRun, _source: Any) -> SolverRun:
 
 
 def highs_in_cvxpy(run: SolverRun, raw: Any) -> SolverRun:
-    return replace(run, bound=raw["info"].mip_dual_bound)
+    """CVXPY's count adds the -1 that HiGHS gives for each method that it did not use."""
+    return replace(run, bound=raw["info"].mip_dual_bound, iterations=highs_iterations(raw["info"]))
 
 
 def scip_in_cvxpy(run: SolverRun, raw: Any) -> SolverRun:
@@ -46,11 +47,11 @@ def bound_if_optimal(run: SolverRun, raw: Any) -> SolverRun:
 
 
 def highs_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:
-    return replace(run, iterations=highs_iterations(solver._solver_model))
+    return replace(run, iterations=highs_iterations(solver._solver_model.getInfo()))
 
 
-def highs_iterations(highs: Any) -> int:
-    info, methods = highs.getInfo(), ("simplex", "ipm", "crossover", "pdlp", "qp")
+def highs_iterations(info: Any) -> int:
+    methods = ("simplex", "ipm", "crossover", "pdlp", "qp")
     return sum(max(getattr(info, f"{method}_iteration_count"), 0) for method in methods)
 
 

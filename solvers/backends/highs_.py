@@ -66,7 +66,7 @@ def _resumed(native: Any, highs: Any, data: dict[str, Any]) -> SolverRun | None:
         return None
     seconds = time.perf_counter() - start
     _unpack(highs.getSolution(), program, native)
-    return SolverRun("optimal", True, True, seconds, highs_iterations(highs))
+    return SolverRun("optimal", True, True, seconds, highs_iterations(highs.getInfo()))
 
 
 def _entries(program: Any) -> Floats:

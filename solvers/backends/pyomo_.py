@@ -51,6 +51,12 @@ class PyomoBackend(Backend):
     def takes_integers(self, kind: Kind = "linear") -> bool:
         return kind in self.integer_kinds and kind in self.kinds
 
+    def program_version(self) -> dict[str, str]:
+        """By the program's name. It is empty if the program does not tell."""
+        with _silence():
+            numbers = self._solver().version()
+        return {self.program: ".".join(map(str, numbers[:3]))} if self.program and numbers else {}
+
     def keeps_time(self) -> bool:
         """Pyomo's newer interfaces know the option themselves."""
         if self.time_option:

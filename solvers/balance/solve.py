@@ -81,6 +81,7 @@ def _solve_continuous(job: Job) -> Solution:
         asks_for_model=job.asks_for_model,
         needs_model=job.needs_model,
         has_time_limit=job.settings.time_limit is not None,
+        is_limited=job.is_limited,
     )
     try:
         solution = _solve_by(job, choice.solver)

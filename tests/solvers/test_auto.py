@@ -1,5 +1,6 @@
 """The choices of `auto`, as docs/reference/solvers.md states them."""
 
+import numpy as np
 import pytest
 
 import evenhand as eh
@@ -26,6 +27,7 @@ def for_balance(handicap, cells, name="auto", **case):
     [
         ("logistic", 1_000, {}, Choice("clarabel", "newton")),
         ("logistic", 10_000, {}, Choice("ipopt", "newton")),
+        ("multiplicative", 10_000, {"is_limited": True}, Choice("clarabel", "newton")),
         ("additive", 10_000, {}, Choice("clarabel", "newton")),
         ("hazard", 9, {}, Choice("highs", "newton")),
         ("lanchester", 9, {}, Choice("ipopt", "newton")),
@@ -36,6 +38,13 @@ def for_balance(handicap, cells, name="auto", **case):
 )
 def test_balancing(handicap, cells, case, expected):
     assert for_balance(handicap, cells, **case) == expected
+
+
+def test_overlapping_elements_need_no_fallback(rng):
+    rows, cols = ([f"{side}{k}" for k in range(40)] for side in "rc")
+    game = eh.Game(np.exp(rng.normal(size=(40, 40))), rows, cols)
+    parts = eh.Elements({name: [f"e{k % 7}", f"f{k % 5}"] for k, name in enumerate(rows)})
+    assert eh.balance(game, limits=[parts]).solver == "clarabel"
 
 
 def test_without_ipopt_the_cones_go_to_clarabel(monkeypatch):

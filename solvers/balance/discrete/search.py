@@ -32,6 +32,7 @@ from evenhand.solvers.limits.whole_steps import check_whole_steps, in_whole_step
 
 DEFAULT_SECONDS = 5.0
 _SOLVERS_SHARE = 0.4  # Of the time, if the search follows.
+_SHARE_AFTER_PROOF = 0.2  # The search then only looks for a refutation, or a smaller patch.
 _MOST_REFINEMENT = 0.02  # A share of the objective. Tangents miss least squares by nearly this.
 _SAME_VALUE = 1e-9
 
@@ -55,6 +56,7 @@ def _best(job: Job, milp: Milp | None, clock: SearchClock) -> Solution:
     alone = SolverAlone(milp, job)
     if job.settings.refine:
         answer = alone.answer(clock.part(_SOLVERS_SHARE))
+        clock = clock.part(_SHARE_AFTER_PROOF) if answer and answer.is_optimal else clock
         return _searched(job, clock, milp.name, answer, alone.notes)
     if (answer := alone.answer(clock)) is None:
         raise alone.failure(clock)

@@ -160,7 +160,9 @@ def _costs(given: Any) -> dict[str, float] | list[float]:
     if isinstance(given, Mapping):
         return {str(name): to_number(cost, f"The cost of {name}") for name, cost in given.items()}
     if isinstance(given, str) or not isinstance(given, Iterable):
-        raise InputError(f"The costs are {given!r}. Give a list, or a cost for each name.")
+        raise InputError(
+            f"The costs are {given!r}. Give the numbers themselves, as a list or by name."
+        )
     return [to_number(cost, "A cost") for cost in given]
 
 

@@ -9,6 +9,9 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from evenhand.solvers.backends.base import Backend
+from evenhand.solvers.backends.pyomo_ import PyomoBackend
+
 _LIBRARIES = ("evenhand", "numpy", "scipy", "cvxpy", "pyomo")
 # Any other solver's package has the solver's own name.
 _PACKAGES = {"highs": "highspy", "ipopt": "cyipopt", "gurobi": "gurobipy", "scip": "pyscipopt"}
@@ -35,9 +38,13 @@ def packages(solver: str) -> dict[str, str]:
     return found
 
 
-def versions(solver: str) -> dict[str, str]:
-    """IPOPT is a library apart from its package, and tells its version once it is loaded."""
-    ipopt = (
-        getattr(sys.modules.get("cyipopt"), "IPOPT_VERSION", None) if solver == "ipopt" else None
-    )
-    return packages(solver) | ({"ipopt": ".".join(map(str, ipopt))} if ipopt else {})
+def versions(solver: str, backend: Backend | None) -> dict[str, str]:
+    """With those of a program or a library apart from its package, which only it can tell."""
+    found = dict(packages(solver))
+    if solver == "ipopt" and (ipopt := getattr(sys.modules.get("cyipopt"), "IPOPT_VERSION", None)):
+        found["ipopt"] = ".".join(map(str, ipopt))
+    if isinstance(backend, PyomoBackend) and backend.program:
+        found |= backend.program_version()
+    elif backend and backend.name.startswith("GLPK"):
+        found["cvxopt"] = metadata.version("cvxopt")  # It has GLPK built in.
+    return found

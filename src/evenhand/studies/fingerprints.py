@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,17 +79,21 @@ def _of_object(thing: object) -> str:
     """A pickle holds the code of a script's functions, but only the names of a module's."""
     import cloudpickle
 
-    modules = {}
+    modules, files = {}, set()
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, item: Any) -> list[str] | None:
-            """The order of a set of names differs from one process to the next."""
+            """A script's folder does not count, nor a set's order, which differs by process."""
+            if isinstance(item, str) and item in files:
+                return [Path(item).name]
             is_names = isinstance(item, set | frozenset) and all(type(x) is str for x in item)
             return sorted(item) if is_names else None
 
         def reducer_override(self, item: Any) -> Any:
             if inspect.isclass(item) and item.__module__.startswith("evenhand."):
                 return str, (item.__qualname__,)  # Our own code counts by its name alone.
+            if inspect.isfunction(item):
+                files.update([item.__code__.co_filename, item.__globals__.get("__file__")])
             is_code = inspect.isroutine(item) or inspect.isclass(item) or inspect.ismodule(item)
             if is_code and (module := inspect.getmodule(item)):
                 modules[module.__name__] = module

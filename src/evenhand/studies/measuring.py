@@ -56,7 +56,7 @@ def measure(trial: Trial) -> Run:
         run,
         objective=task.objective,
         modeler=task.backend.language if task.backend else None,
-        versions=environment.versions(trial.solver),
+        versions=environment.versions(trial.solver, task.backend),
     )
     _warm_up(trial, solver, run)
     first, *tighter = _tolerances(task, trial)

@@ -29,6 +29,7 @@ solvers = ["search"]
 """
 MINE = """
 import evenhand as eh
+import beside_mine
 eh.register_solver("mine", nash_method=lambda chart: (chart[:, 0] * 0 + 1, chart[0] * 0 + 1))
 """
 
@@ -42,6 +43,8 @@ def test_the_command_ranks_the_peers_and_a_users_method(tmp_path, monkeypatch, c
     (tmp_path / "small.toml").write_text(SMALL)
     (tmp_path / "steps.toml").write_text("bounds = { low = -1, high = 1 }\nstep = { size = 0.5 }")
     (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "beside_mine.py").touch()
+    monkeypatch.setattr(sys, "path", list(sys.path))
     main.__globals__.update(STUDY=tmp_path / "small.toml", OUT=tmp_path / "out", PAGE=page)
     monkeypatch.setattr(sys, "argv", ["benchmark", str(tmp_path / "mine.py"), "--publish"])
     main()
@@ -59,6 +62,9 @@ def test_the_command_ranks_the_peers_and_a_users_method(tmp_path, monkeypatch, c
     assert "| dense:2:0.5, logistic least-squares within steps.toml | search |" in text
     assert "| nash | nashpy | 2 of 2 |" in capsys.readouterr().out
     assert len(list(page.parent.glob("*.svg"))) == 2
+    monkeypatch.setattr(sys, "argv", ["benchmark", str(tmp_path / "beside_mine.py")])
+    with pytest.raises(SystemExit, match="registers no solver"):
+        main()
 
 
 def test_the_study_file_poses_every_task(monkeypatch):

@@ -1,7 +1,9 @@
 """Bands, edits, teams, skill and tuning as tasks: right answers are certified, and no others."""
 
 import json
+import subprocess
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -174,3 +176,27 @@ def test_bad_requests_are_found_before_any_run(command, in_process, line, messag
 def test_only_planted_answers_are_written_out():
     with pytest.raises(eh.InputError, match="task with a planted answer"):
         eh.planted_problems("dense:3", tasks="edit")
+
+
+def test_a_milp_that_needs_no_pivot_counts_no_iteration():
+    teams = {"tasks": "teams", "team": 2, "costs": [1, 2, 3], "points": 4}
+    (run,) = eh.compare("hazard-units", solvers="highs", **teams).runs
+    assert run.iterations >= 0
+
+
+def test_a_sheet_that_no_solver_could_tune_is_not_held_against_them(tmp_path):
+    sheet, lines = tmp_path / "stats.csv", "A,hp,100{0}\nA,damage,5,,\nB,hp,60{0}\nB,damage,7,,\n"
+    sheet.write_text("name,stat,value,min,max\n" + lines.format(",50,200"))
+    far = eh.Bounds(300, 400, names=["A:hp"])
+    (run,) = eh.compare(sheet, tasks="tune", solvers="highs", limits=[far]).runs
+    assert run.status == "impossible"
+    sheet.write_text("name,stat,value,min,max\n" + lines.format(",,"))
+    with pytest.raises(eh.InputError, match="Give the sheet the columns min and max"):
+        eh.compare(sheet, tasks="tune")
+
+
+def test_the_version_of_a_solvers_program_is_recorded():
+    runs = eh.compare("dense:2", tasks="nash", solvers="glpk", modelers="cvxpy,pyomo").runs
+    told = subprocess.run(["glpsol", "--version"], capture_output=True, text=True, check=True)
+    assert runs[0].versions["cvxopt"] == metadata.version("cvxopt")
+    assert runs[1].versions["glpsol"].startswith(told.stdout.splitlines()[0].split()[-1])

@@ -1,6 +1,7 @@
 import importlib
 import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -152,3 +153,14 @@ def test_the_order_of_a_set_is_no_change(study):
         known = set(order)
         eh.register_solver("mine", method=lambda equations, _=known: equations.start)
         assert study(solvers=["mine"]) == made
+
+
+def test_a_methods_runs_are_kept_when_its_script_moves(tmp_path, in_process):
+    for folder in ("here", "there"):
+        (script := tmp_path / folder / "methods.py").parent.mkdir()
+        script.write_text(
+            "import evenhand as eh\neh.register_solver('idle', method=lambda given: given.start)"
+        )
+        runpy.run_path(str(script), run_name="__main__")
+        eh.compare("dense:2", solvers="idle", save=tmp_path / "runs.jsonl")
+    assert len(in_process) == 1

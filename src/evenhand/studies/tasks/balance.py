@@ -42,7 +42,10 @@ class Balancing(Task):
     def choice_of_auto(trial: Trial) -> str:
         models = formulations(trial.function, trial.objective)
         cells, asks = math.prod(shape_of(trial.source)), bool(trial.objective and not trial.limits)
-        return auto.for_balance("auto", models, cells, asks_for_model=asks).solver
+        is_limited = trial.limits is not None
+        return auto.for_balance(
+            "auto", models, cells, asks_for_model=asks, is_limited=is_limited
+        ).solver
 
     @staticmethod
     def suits(solver: Solver, trial: Trial) -> bool:

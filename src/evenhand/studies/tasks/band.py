@@ -77,7 +77,9 @@ class Banding(Task):
         return Score(
             is_least,
             answer.miss,
-            reason="Its patch balances, but a smaller one is near." if is_balanced else None,
+            reason="Its patch balances, but a smaller one is near."
+            if is_balanced
+            else "Its patch does not balance. The band and the limits may allow none that does.",
             objective_value=answer.patch_size,
         )
 

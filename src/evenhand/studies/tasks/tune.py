@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.models.base import languages
 from evenhand.models.catalog import declare_step
 from evenhand.models.tune.base import PENALTY
+from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.tune.lanchester import Lanchester
 from evenhand.problems.tune.problem import TuneProblem, build_problem
@@ -17,11 +18,13 @@ from evenhand.solvers.backends.base import POINT_TOLERANCE, Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.balance.discrete.solver_alone import agree
 from evenhand.solvers.tune.posing import linearized
+from evenhand.solvers.tune.stepping import Stepper
 from evenhand.studies.runs import Trial
 from evenhand.studies.tasks.base import LinearTask, Score
 
 _RESOLUTION = 0.005  # In win rate: what 10,000 games can tell.
 _NUDGE = 1e-6  # Of a stat's size, for its slopes.
+_BY_AUTO = Settings("auto", {}, None, verbose=False, refine=True)
 
 
 class TuningStepping(LinearTask):
@@ -86,7 +89,10 @@ def _cost(step: TuningStep, x: Floats) -> float:
 
 def _first_step(trial: Trial) -> TuningStep:
     assert isinstance(trial.source, StatSheet)
+    if not any(one.range for one in trial.source.stats):
+        raise InputError("No stat has a range. Give the sheet the columns min and max.")
     problem = build_problem(trial.source, trial.limits.limits if trial.limits else [], None)
+    Stepper(problem, _BY_AUTO, languages(None)).start()  # It raises if the limits conflict.
     chances, rates = _by_lanchester(problem)
     helps = np.sign(problem.holdings * (problem.shares @ rates)).sum(axis=0) * ~problem.is_shared
     region = problem.allowed(np.sign(helps))
