@@ -79,7 +79,7 @@ def integer_balances(runs: Sequence[Run]) -> Table:
                     "Solver": run.solver,
                     "Objective": figure(run.objective_value),
                     "Bound": figure(run.bound),
-                    "ms": milliseconds(run.seconds),
+                    "ms": run.status if run.solve_seconds is None else milliseconds(run.seconds),
                 }
             )
     return table(lines, "Balancing under integer limits, with the first seed:")
