@@ -54,11 +54,11 @@ def ranking(runs: Sequence[Run]) -> Table:
                 {
                     "Task": task * (name == ranked[0]),
                     "Solver": name,
-                    "Certified": certified(own),
-                    "Timeouts": str(sum(run.status == "timeout" for run in own) or ""),
+                    "Certified": summaries.certified(own),
+                    "Timeouts": str(summaries.timeouts(own) or ""),
                     "Mean ms": milliseconds(summaries.mean_seconds(own)),
                     "Seeds ms": "\N{EN DASH}".join(map(milliseconds, summaries.spread(own))),
-                    "Certified to 1e-6": certified(looser) if looser else "",
+                    "Certified to 1e-6": summaries.certified(looser) if looser else "",
                     "Mean ms to 1e-6": milliseconds(summaries.mean_seconds(looser))
                     if looser
                     else "",
@@ -96,10 +96,6 @@ def table(lines: list[dict[str, str]], title: str = "") -> Table:
 
 def figure(number: float | None) -> str:
     return "" if number is None else f"{number:.4g}"
-
-
-def certified(runs: list[Run]) -> str:
-    return f"{sum(run.is_certified for run in runs)} of {len(runs)}"
 
 
 def milliseconds(seconds: float) -> str:

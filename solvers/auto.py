@@ -18,7 +18,7 @@ _OPEN_SOLVERS: dict[Kind, tuple[str, ...]] = {
 }
 # Beyond this many cells, building a balancing model takes longer than Newton's whole solve.
 _MOST_DECLARED_CELLS = 10_000
-# Beyond this many, IPOPT is quicker on the potential than Clarabel by enough to pay for its import.
+# Beyond this many, IPOPT is several times as quick as Clarabel on the potential.
 _MOST_CONIC_CELLS = 1_000
 # Additive handicaps in steps are an exact MILP, which HiGHS proves where the search can't.
 _MOST_EXACT_MILP_CELLS, _LEAST_EXACT_MILP_SECONDS = 1_000, 5.0

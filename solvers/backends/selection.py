@@ -50,6 +50,10 @@ def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str
     return _usable_or_refused(solver, backends, job)
 
 
+def edit_backend(solver: Solver, languages: Sequence[Language], has_levels: bool) -> Backend:
+    return linear_backend(solver, languages, has_levels, "cell edits" + " with levels" * has_levels)
+
+
 def integer_backend(
     solver: Solver,
     languages: Sequence[Language],

@@ -31,7 +31,7 @@ def solve_edit(
     problem: EditProblem, languages: Sequence[Language], settings: Settings
 ) -> EditSolution:
     solver = registry.find(auto.for_linear(settings.solver).solver)
-    backend = selection.linear_backend(solver, languages, problem.levels is not None, "cell edits")
+    backend = selection.edit_backend(solver, languages, has_levels=problem.levels is not None)
     check_possible(problem)
     job = EditJob(problem, solver.name, backend, settings.restarted())
     choices = job.program.choices

@@ -69,6 +69,14 @@ def spread(runs: Iterable[Run]) -> tuple[float, float]:
     return min(means), max(means)
 
 
+def certified(runs: Sequence[Run]) -> str:
+    return f"{sum(run.is_certified for run in runs)} of {len(runs)}"
+
+
+def timeouts(runs: Iterable[Run]) -> int:
+    return sum(run.status == "timeout" for run in runs)
+
+
 def instance(run: Run) -> tuple[str, str, int]:
     """The same for runs that solved the very same thing."""
     return run.problem, task_name(run), run.seed
@@ -151,15 +159,13 @@ def ranking(runs: Sequence[Run]) -> Table:
             names.append(name)
             groups.append(group)
             wins.append(ratios[name].count(1))
-    certified = [f"{sum(run.is_certified for run in group)} of {len(group)}" for group in groups]
-    timeouts = [sum(run.status == "timeout" for run in group) for group in groups]
     return Table(
         [
             Column("Task", [contest(group[0]) for group in groups]),
             *_accuracies(groups),
             Column("Solver", names),
-            Column("Certified", certified, ">"),
-            Column("Timeouts", timeouts, "d"),
+            Column("Certified", [certified(group) for group in groups], ">"),
+            Column("Timeouts", [timeouts(group) for group in groups], "d"),
             Column("Fastest", wins, "d"),
             _worst("Residual", groups, lambda run: run.residual),
             Column("Mean ms", [_milliseconds(mean_seconds(group)) for group in groups], ">"),

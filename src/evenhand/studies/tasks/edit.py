@@ -27,9 +27,7 @@ class _EditTask(LinearTask):
     model = "edit"
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        self.backend = selection.linear_backend(
-            solver, languages(trial.modeler), trial.is_integer, "cell edits"
-        )
+        self.backend = selection.edit_backend(solver, languages(trial.modeler), trial.is_integer)
         self._problem = _edit_problem(trial)
         check_possible(self._problem)
 
