@@ -20,6 +20,11 @@ def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
+def names_of(given: Iterable[str] | str | None) -> tuple[str, ...]:
+    """The distinct names in an argument that takes one, several or none."""
+    return tuple(dict.fromkeys([given] if isinstance(given, str) else given or ()))
+
+
 def name_key(name: str) -> str:
     """The same for spellings that differ only in case, spacing or the kind of apostrophe."""
     folded = unicodedata.normalize("NFKC", name).casefold()

@@ -143,6 +143,11 @@ def heals(duel: Duel, side: int) -> bool:
     return any(one.damages[:, side].min() < 0 for one in duel._situations)
 
 
+def exchanges_seen(duel: Duel) -> int | None:
+    """The size of the log behind its probabilities, or None if they were given."""
+    return sum(row.times_seen or 0 for row in duel._outcomes) or None
+
+
 def is_plain(duel: Duel) -> bool:
     """Whether hit points alone make the state, and never rise."""
     return len(duel.situations) == 1 and not (duel.resources or heals(duel, 0) or heals(duel, 1))

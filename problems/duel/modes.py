@@ -67,7 +67,7 @@ class Modes:
         return np.array(held, np.int64).T.reshape(len(self), -1, 2)
 
     def number(self, situation: Any, held: Ints) -> Any:
-        """Of each `held[..., resource, side]`. Gains stop at the cap."""
+        """Of each `held[..., resource, side]`. Gains stop at the cap, and drains at 0."""
         number = situation + np.zeros(held.shape[:-2], np.int64)
         for k, amounts in enumerate(self.amounts):
             place = np.searchsorted(amounts[:-1], held[..., k // 2, k % 2])
@@ -115,7 +115,7 @@ class Menu:
                 f"The {fighter}'s fixed mix gives 0 to every move that is legal{place}. Give one "
                 "of them some weight."
             )
-        costs = self.situation.costs(side)
+        costs = self.situation.costs[side]
         if (costs <= modes.held[mode, :, side]).all(axis=1).any():
             return f"Every move of the {fighter} is banned{place}. Leave at least one."
         return (
@@ -137,7 +137,7 @@ def menus_of(modes: Modes, styles: tuple[Style, Style]) -> Iterable[Menu]:
     ):
         held = modes.held[own]
         legal = [
-            (situation.costs(side) <= held[:, None, :, side]).all(axis=2)
+            (situation.costs[side] <= held[:, None, :, side]).all(axis=2)
             & style.allows(situation, side)
             for side, style in enumerate(styles)
         ]

@@ -1,6 +1,7 @@
 """The rows of a move table, each checked by itself."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +21,19 @@ class Outcome(NamedTuple):
     situation: str
     move: str
     opponent_move: str
-    weight: float  # A probability, or in a log a count.
+    weight: float  # A probability, or a count until a log's pairs are scaled to sum to 1.
     taken: int
     dealt: int
     next: str  # A situation, or one of the endings.
     heals: tuple[int, int]  # The row fighter's and the column fighter's, like each pair below.
-    changes: tuple[tuple[int, int], ...]  # For each resource.
+    changes: tuple[tuple[int, int], ...]  # For each resource. A negative one is a cost.
+    drains: tuple[tuple[int, int], ...]  # For each resource: a loss that stops at 0.
+    times_seen: int | None  # In a log. None in a table of probabilities.
+
+    @property
+    def pair(self) -> tuple[str, str, str]:
+        """The situation and the two moves, whose outcomes' probabilities sum to 1."""
+        return self.situation, self.move, self.opponent_move
 
     @property
     def label(self) -> str:
@@ -41,11 +49,26 @@ class Outcome(NamedTuple):
             next={"win": "loss", "loss": "win"}.get(self.next, self.next),
             heals=self.heals[::-1],
             changes=tuple(pair[::-1] for pair in self.changes),
+            drains=tuple(pair[::-1] for pair in self.drains),
         )
 
+    def with_cost_as_drain(self, resource: int) -> "Outcome":
+        """The same, but both sides' losses of this resource stop at 0."""
+        changes, drains = list(self.changes), list(self.drains)
+        (own, other), (own_drain, other_drain) = changes[resource], drains[resource]
+        changes[resource] = max(own, 0), max(other, 0)
+        drains[resource] = own_drain - min(own, 0), other_drain - min(other, 0)
+        return self._replace(changes=tuple(changes), drains=tuple(drains))
+
+    @property
+    def net_changes(self) -> tuple[int, ...]:
+        """What each side gains of each resource in turn, before it stops at 0 or at the cap."""
+        pairs = zip(chain(*self.changes), chain(*self.drains), strict=True)
+        return tuple(change - drain for change, drain in pairs)
+
     def cells(self, resources: Iterable[str]) -> dict[str, Any]:
-        """Its row of a table of probabilities, by column."""
-        changes = (change for pair in self.changes for change in pair)
+        """Its row of a table of probabilities, by column. Drains of 0 are left out."""
+        drains = zip(drain_columns(resources), chain(*self.drains), strict=True)
         return {
             "situation": self.situation,
             "move": self.move,
@@ -56,7 +79,8 @@ class Outcome(NamedTuple):
             "next": self.next,
             "heal": self.heals[0],
             "opponent_heal": self.heals[1],
-            **dict(zip(resource_columns(resources), changes, strict=True)),
+            **dict(zip(resource_columns(resources), chain(*self.changes), strict=True)),
+            **{column: amount for column, amount in drains if amount},
         }
 
 
@@ -66,8 +90,9 @@ def outcome(where: str, row: Mapping[str, Any], is_log: bool, resources: Iterabl
     if not move or not opponent_move:
         raise InputError(f"{where} leaves a move blank. Name both moves on every row.")
     label = f"{where} ({move} against {opponent_move})"
-    if is_log:
-        weight = float(whole_number(row.get("count", 1), f"{label}: count"))
+    count = whole_number(row.get("count", 1), f"{label}: count") if is_log else None
+    if count is not None:
+        weight = float(count)
     elif not 0 <= (weight := to_number(row["probability"], f"{label}: probability")) <= 1:
         raise InputError(f"{label}: probability is {weight:g}. Give a number from 0 to 1.")
     situation = _text(row.get("situation", ONLY_SITUATION))
@@ -98,6 +123,8 @@ def outcome(where: str, row: Mapping[str, Any], is_log: bool, resources: Iterabl
         following.casefold() if following.casefold() in ENDINGS else following or situation,
         both("heal", 0),
         tuple(both(name, -LARGEST_WHOLE) for name in resources),
+        tuple(both(f"{name}_drain", 0) for name in resources),
+        count,
     )
 
 
@@ -118,6 +145,10 @@ def resource_columns(resources: Iterable[str]) -> list[str]:
     return [column for name in resources for column in (name, f"opponent_{name}")]
 
 
+def drain_columns(resources: Iterable[str]) -> list[str]:
+    return resource_columns(f"{name}_drain" for name in resources)
+
+
 def outcomes_of(rows: Any, is_log: bool, resources: Mapping[str, int]) -> list[Outcome]:
     """Check rows that are given in Python, each as a sequence or as a dict by column."""
     if is_log:
@@ -128,7 +159,8 @@ def outcomes_of(rows: Any, is_log: bool, resources: Mapping[str, int]) -> list[O
         form = f"({', '.join(order)})"
     if isinstance(rows, str) or hasattr(rows, "columns") or not np.iterable(rows):
         raise InputError(f"Give rows of {form}. Open a file or a DataFrame with read_duel().")
-    known, seen, checked = [*order, *OPTIONAL, *resource_columns(resources)], set(), []
+    known = [*order, *OPTIONAL, *resource_columns(resources), *drain_columns(resources)]
+    seen, checked = set(), []
     for number, row in enumerate(rows, 1):
         where = f"Row {number}"
         if not isinstance(row, Mapping):
@@ -139,7 +171,7 @@ def outcomes_of(rows: Any, is_log: bool, resources: Mapping[str, int]) -> list[O
         seen.update(row)
         checked.append(outcome(where, row, is_log, resources))
     for name in resources:
-        if checked and seen.isdisjoint(resource_columns([name])):
+        if checked and seen.isdisjoint([*resource_columns([name]), *drain_columns([name])]):
             raise InputError(f"No row changes the resource {name!r}. Add it, or leave it out.")
     return checked
 

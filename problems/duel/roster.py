@@ -185,7 +185,8 @@ def _chances(duel: Duel, kinds: Mapping[str, int]) -> dict[str, dict[tuple[Any, 
     chances: dict[str, dict[tuple[Any, ...], float]] = defaultdict(lambda: defaultdict(float))
     for row in duel._outcomes:
         if row.weight > 0:
-            key = row.move, row.opponent_move, row.taken, row.dealt, row.heals, row.changes
+            moves = row.move, row.opponent_move
+            key = *moves, row.taken, row.dealt, row.heals, row.changes, row.drains
             chances[row.situation][*key, kinds.get(row.next, row.next)] += row.weight
     return chances
 

@@ -26,15 +26,11 @@ class Situation:
     probabilities: Floats  # [row move, column move, effect]
     damages: Ints  # [effect, side], less any healing.
     next: Ints  # [effect], as a place among the situations and then the endings.
-    changes: Ints  # [effect, resource, side]
+    changes: Ints  # [effect, resource, side], with the drains.
+    costs: tuple[Ints, Ints]  # By side, [move, resource]: the most that any outcome spends.
 
     def moves(self, side: int) -> tuple[str, ...]:
         return (self.row_moves, self.col_moves)[side]
-
-    def costs(self, side: int) -> Ints:
-        """`[move, resource]`: the most that any of a move's outcomes takes from its owner."""
-        can_happen = self.probabilities.sum(axis=1 - side) > 0
-        return np.asarray((can_happen[..., None] * -self.changes[..., side]).max(axis=1, initial=0))
 
 
 def with_probabilities(
@@ -45,11 +41,11 @@ def with_probabilities(
         raise InputError("The table has no outcomes. Give at least one row.")
     totals: dict[tuple[str, str, str], float] = defaultdict(float)
     for row in outcomes:
-        totals[_pair(row)] += row.weight
+        totals[row.pair] += row.weight
     _check_next(outcomes)
     _check_pairs(outcomes, totals, is_log)
     notes = _log_notes(totals) if is_log else _check_sums(outcomes, totals)
-    return [row._replace(weight=row.weight / totals[_pair(row)]) for row in outcomes], notes
+    return [row._replace(weight=row.weight / totals[row.pair]) for row in outcomes], notes
 
 
 def situations_of(outcomes: Sequence[Outcome]) -> tuple[Situation, ...]:
@@ -64,8 +60,8 @@ def in_situation(name: str) -> str:
 
 def _situation(outcomes: Sequence[Outcome], places: Mapping[str, int]) -> Situation:
     def effect(row: Outcome) -> tuple[int, ...]:
-        changes = (change for pair in row.changes for change in pair)
-        return row.taken - row.heals[0], row.dealt - row.heals[1], places[row.next], *changes
+        damages = row.taken - row.heals[0], row.dealt - row.heals[1]
+        return *damages, places[row.next], *row.net_changes
 
     rows = {move: i for i, move in enumerate(dict.fromkeys(row.move for row in outcomes))}
     cols = {move: j for j, move in enumerate(dict.fromkeys(row.opponent_move for row in outcomes))}
@@ -85,7 +81,17 @@ def _situation(outcomes: Sequence[Outcome], places: Mapping[str, int]) -> Situat
         effects[:, :2],
         effects[:, 2],
         effects[:, 3:].reshape(len(effects), -1, 2),
+        (_costs(possible, rows, side=0), _costs(possible, cols, side=1)),
     )
+
+
+def _costs(outcomes: Sequence[Outcome], moves: Mapping[str, int], side: int) -> Ints:
+    costs = np.zeros((len(moves), len(outcomes[0].changes)), np.int64)
+    for row in outcomes:
+        move = moves[row.opponent_move if side else row.move]
+        for resource, change in enumerate(row.changes):
+            costs[move, resource] = max(costs[move, resource], -change[side])
+    return costs
 
 
 def _by_situation(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
@@ -93,10 +99,6 @@ def _by_situation(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
     for row in outcomes:
         gathered[row.situation].append(row)
     return gathered
-
-
-def _pair(row: Outcome) -> tuple[str, str, str]:
-    return row.situation, row.move, row.opponent_move
 
 
 def _in_words(situation: str, move: str, opponent_move: str) -> str:
@@ -120,7 +122,7 @@ def _check_pairs(outcomes: Sequence[Outcome], totals: _Totals, is_log: bool) -> 
         for row in rows:
             moves.setdefault(row.move, row.where.lower())
             replies.setdefault(row.opponent_move, row.where.lower())
-        seen = {_pair(row)[1:] for row in rows if totals[_pair(row)] or not is_log}
+        seen = {row.pair[1:] for row in rows if totals[row.pair] or not is_log}
         if missing := [(a, b) for a in moves for b in replies if (a, b) not in seen]:
             pairs = listing((f"{a} against {b}" for a, b in missing), 50) + in_situation(name)
             if is_log:
@@ -140,13 +142,14 @@ def _check_sums(outcomes: Sequence[Outcome], totals: _Totals) -> list[str]:
     misses = {pair: abs(total - 1) for pair, total in totals.items()}
     if wrong := [pair for pair, miss in misses.items() if miss > _SUM_TOLERANCE * 1.001]:
         sums = (f"{_in_words(*pair)} sum to {totals[pair]:.9g}" for pair in wrong)
-        first = next(row.where.lower() for row in outcomes if _pair(row) == wrong[0])
+        first = next(row.where.lower() for row in outcomes if row.pair == wrong[0])
         raise InputError(
             f"The probabilities of {listing(sums)}. Make each pair's sum to 1, starting at "
             f"{first}; fractions such as 1/3 are allowed."
         )
-    rounded = max(misses.values()) > 1e-12
-    return ["Probabilities that missed a sum of 1 by rounding were scaled to it."] * rounded
+    if max(misses.values()) > 1e-12:
+        return ["Probabilities that missed a sum of 1 by rounding were scaled to it."]
+    return []
 
 
 def _log_notes(totals: _Totals) -> list[str]:

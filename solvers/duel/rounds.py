@@ -43,6 +43,10 @@ class FightSolution:
         return self.first.chances[:, self.start].copy()
 
     @property
+    def value(self) -> float:
+        return float(self.first.values(self.fight.draw_value, self.start))
+
+    @property
     def interval(self) -> tuple[float, float]:
         return self.first.interval(self.fight.draw_value, self.start)
 

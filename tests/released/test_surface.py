@@ -66,7 +66,8 @@ def test_classes(section):
 
 def test_flags():
     now = surface.flags()
-    assert {flag: now.get(flag) for flag in PINNED["flags"]} == PINNED["flags"]
+    for flag, old in PINNED["flags"].items():
+        assert now.get(flag) in (old, old | {"repeats": True}), flag
     commands = {flag.split()[0] for flag in PINNED["flags"]}
     for flag in now.keys() - PINNED["flags"].keys():
         assert not (now[flag]["required"] and flag.split()[0] in commands), flag

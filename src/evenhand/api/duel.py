@@ -11,11 +11,11 @@ from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PlayRates, flattened
 from evenhand.models.nash.catalog import declare_rates
 from evenhand.problems.duel.choices import FixedMix, Style
-from evenhand.problems.duel.duel import Duel, hit_points, probability
+from evenhand.problems.duel.duel import Duel, exchanges_seen, hit_points, probability
 from evenhand.problems.duel.fight import Fight, check_states
-from evenhand.problems.errors import InputError
-from evenhand.problems.messages import Detail, position
-from evenhand.problems.numeric import Floats
+from evenhand.problems.errors import EvenhandError, InputError
+from evenhand.problems.messages import Detail, names_of, position
+from evenhand.problems.numeric import Floats, whole_number
 from evenhand.problems.options import option
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.results.duel import DuelResult
@@ -23,7 +23,9 @@ from evenhand.results.duel_use import unused_moves
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel.backward_induction import SMALLEST_CHANCE
 from evenhand.solvers.duel.corners import Corners, StateConstraints, Stated
+from evenhand.solvers.duel.log_interval import FEWEST_SAMPLES, default_samples, log_interval
 from evenhand.solvers.duel.rounds import WIDEST_OPTIMAL, FightSolution, batch_solver, solve_fight
+from evenhand.solvers.nash.batch import BatchSolver
 
 
 @remembers_inputs
@@ -40,6 +42,7 @@ def solve_duel(
     col_mix: FixedMix | None = None,
     ban: Iterable[str] | str | None = None,
     constrain: Callable[["StageRates", tuple[int, int]], Any] | None = None,
+    samples: int | None = None,
     solver: str = "auto",
     modeler: str | None = None,
     refine: bool = True,
@@ -67,6 +70,8 @@ def solve_duel(
             play rates, in CVXPY unless `modeler` says otherwise. A fixed mix must meet them too.
             `stage.situation`, `stage.have`, and the legal `stage.row_moves` and `stage.col_moves`
             tell the rest of the state.
+        samples: For a duel from a log, how many tables to draw for `log_interval`. The default is
+            199, or fewer for a large fight. 0 leaves the interval out.
         solver: Any LP solver of `list_solvers()`, "simplex", or "auto".
         modeler, refine, options, verbose: As for `nash`.
         time_limit: The seconds that the whole duel may take.
@@ -99,6 +104,8 @@ def solve_duel(
     free = Fight.of(duel, hp, draw_value, situation, have, rounds, names_of(carry))
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     banned = names_of(ban)
+    if samples:
+        samples = whole_number(samples, option("samples"), least=FEWEST_SAMPLES)
     rows, cols = Style.of(duel, 0, row_mix, banned), Style.of(duel, 1, col_mix)
     # What a ban costs, and what a best response gains, are measured against the other two.
     styles = {"played": (rows, cols)}
@@ -131,11 +138,14 @@ def solve_duel(
     chances = solution.chances
     leads = {key: _lead(chances, start, free.draw_value) for key, start in starts.items()}
     row_strategy, col_strategy = solution.strategies((0, 0), solution.start)
+    interval, interval_notes = _doubt_of_log(solution, samples, constraints, batch)
     return DuelResult(
         status="optimal" if solution.holds else "inaccurate",
         hp=free.hp,
         draw_value=free.draw_value,
-        value=float(chances[0] + free.draw_value * chances[1]),
+        value=solution.value,
+        exchanges=exchanges_seen(duel),
+        log_interval=interval,
         win=float(chances[0]),
         draw=float(chances[1]),
         loss=float(chances[2]),
@@ -154,7 +164,12 @@ def solve_duel(
         solver=batch.name,
         modeler=batch.backend.language if batch.backend else None,
         refined=batch.refined > 0,
-        notes=(*duel.notes, *_notes(solution, batch.name, batch.refined), *settings.notes),
+        notes=(
+            *duel.notes,
+            *interval_notes,
+            *_notes(solution, batch.name, batch.refined),
+            *settings.notes,
+        ),
         stages=settings.log.stages,
         _solution=solution,
         _constraints=constraints,
@@ -246,8 +261,31 @@ def _stated(constrain: Any, fight: Fight, language: Language, clock: Clock) -> S
     return StateConstraints.of(rates.names, fight, stated_at)
 
 
-def names_of(given: Iterable[str] | str | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([given] if isinstance(given, str) else given or ()))
+def _doubt_of_log(
+    solution: FightSolution,
+    samples: int | None,
+    constraints: StateConstraints | None,
+    batch: BatchSolver,
+) -> tuple[tuple[float, float] | None, list[str]]:
+    """The interval for the value of a duel from a log, or a note on why it has none."""
+    if exchanges_seen(solution.fight.duel) is None or samples == 0:
+        return None, []
+    if not (samples := samples or default_samples(solution.fight)):
+        reason = f"It is slow at this size. Ask for it with --samples {FEWEST_SAMPLES}."
+        return None, [f"Left out the interval. {reason}"]
+    # The samples only check the answer, so they are no stage of it, and take the quickest method.
+    settings = Settings.checked("simplex", None, None, verbose=False, refine=True)
+    simplex = BatchSolver("simplex", None, settings, batch.clock)
+
+    def value_of(fight: Fight) -> float:
+        corners = Corners(constraints, fight, settings) if constraints else None
+        return solve_fight(fight, simplex, corners=corners).value
+
+    try:
+        low, high = log_interval(solution.fight, samples, value_of)
+    except EvenhandError as error:
+        return None, [f"Left out the interval. {error}"]
+    return (min(low, solution.value), max(high, solution.value)), []
 
 
 def _counter(progress: Callable[[int, int], object] | None, total: int) -> Callable[[int], None]:

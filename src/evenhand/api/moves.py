@@ -5,11 +5,12 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
-from evenhand.api.duel import names_of, solve_duel
+from evenhand.api.duel import solve_duel
 from evenhand.models.base import languages
 from evenhand.problems.duel.damages import Steps, damage_knobs, patched
 from evenhand.problems.duel.duel import Duel, probability
 from evenhand.problems.duel.fight import Fight
+from evenhand.problems.messages import names_of
 from evenhand.problems.numeric import whole_number
 from evenhand.problems.play_constraints import SIDES
 from evenhand.problems.provenance import remembers_inputs
@@ -36,6 +37,7 @@ def balance_moves(
     have: Mapping[str, tuple[int, int]] | None = None,
     rounds: int = 1,
     carry: Iterable[str] | str | None = None,
+    samples: int | None = None,
     solver: str = "auto",
     modeler: str | None = None,
     refine: bool = True,
@@ -49,7 +51,7 @@ def balance_moves(
     A change adds one amount to every hit of a move, in all situations and for both fighters.
 
     Args:
-        duel, hp, draw_value, situation, have, rounds, carry: As for `solve_duel`.
+        duel, hp, draw_value, situation, have, rounds, carry, samples: As for `solve_duel`.
         min_usage: The share, from 0 to 1, as `DuelResult.row_usage` counts it.
         max_change: The most points by which a damage may change. By default a move's weakest hit
             may be halved or doubled. No hit falls to 0.
@@ -98,7 +100,7 @@ def balance_moves(
         options=options,
         verbose=verbose,
     )
-    before = solve(duel)
+    before = solve(duel, samples=0)
     settings.log.add(before.stages)
 
     def usage_after(steps: Steps) -> Usage:
@@ -115,8 +117,10 @@ def balance_moves(
     search = DamageSearch(knobs, share, usage_after, trials)
     with settings.log.direct(auto.SEARCH):
         steps = search.run()
-    after = solve(patched(duel, knobs, steps)) if any(steps) else before
-    settings.log.add(after.stages if any(steps) else ())
+    after = before
+    if any(steps) or before.exchanges:
+        after = solve(patched(duel, knobs, steps), samples=samples)
+        settings.log.add(after.stages)
     usage = [
         {"side": side, "situation": name, "move": move, "usage": one}
         for side, by_situation in zip(SIDES, (after.row_usage, after.col_usage), strict=True)

@@ -52,7 +52,14 @@ Verbose = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Out = Annotated[
-    Path | None, option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv or .json.")
+    list[Path] | None,
+    option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv or .json. Repeatable."),
+]
+ChartOut = Annotated[
+    list[Path] | None,
+    option(
+        "FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv, .json or .nfg. Repeatable."
+    ),
 ]
 
 

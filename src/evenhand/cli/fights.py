@@ -1,12 +1,12 @@
 """The flags that state a duel, for the commands that take one."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
 import evenhand as eh
 from evenhand.cli.arguments import load_weights, option
-from evenhand.cli.flag_groups import words_of
+from evenhand.cli.flag_groups import flag_group, words_of
 from evenhand.cli.output import working
 from evenhand.problems.duel.duel import one_hit_duel, with_caps
 from evenhand.problems.examples.built_in import DUELS
@@ -38,10 +38,6 @@ ColMix = Annotated[
     str | None,
     option("P,P,...|FILE", "A mix that the column fighter always plays." + _BY_SITUATION),
 ]
-Resources = Annotated[
-    list[str] | None,
-    option("NAME=CAP", "A resource, in the columns NAME and opponent_NAME. Repeatable."),
-]
 Have = Annotated[
     list[str] | None,
     option("NAME A B", "What the two fighters hold of a resource at the start. Repeatable."),
@@ -51,29 +47,54 @@ Carry = Annotated[
     list[str] | None, option("NAME", "A resource that lasts from round to round. Repeatable.")
 ]
 
+# The flags that were given, of those that explain a move table's further columns.
+Extras: TypeAlias = dict[str, list[str]]
+_Resources = Annotated[
+    list[str] | None,
+    option("NAME=CAP", "A resource, in the columns NAME and opponent_NAME. Repeatable."),
+]
+_Drain = Annotated[
+    list[str] | None,
+    option("NAME", "A resource whose losses stop at 0, and make no move illegal. Repeatable."),
+]
+_Ignore = Annotated[
+    list[str] | None,
+    option("COLUMN", "A column of numbers that is no rule of the fight. Repeatable."),
+]
+reads_moves = flag_group("extras", {"resource": _Resources, "drain": _Drain, "ignore": _Ignore})
+
 
 def load_duel(
-    name: str | None, hit_chance: str | None, sheet: str | None, resources: list[str] | None
+    name: str | None, hit_chance: str | None, sheet: str | None, extras: Extras
 ) -> eh.Duel:
     if (name is None) == (hit_chance is None):
         raise eh.InputError("Give either MOVES, such as street-fight, or --hit-chance.")
-    caps = load_caps(resources)
-    if name is None:
-        return with_caps(one_hit_duel(hit_chance), caps)
-    if name == "-" or is_file(name):
+    keywords = column_keywords(extras)
+    if name is not None and (name == "-" or is_file(name)):
         with working("Reading the moves"):
-            return eh.read_duel(name, sheet=sheet, resources=caps)
-    if name not in DUELS:
+            return eh.read_duel(name, sheet=sheet, **keywords)
+    if name is not None and name not in DUELS:
         raise eh.InputError(
             f"There is no file and no example duel called {name!r}.{suggestion(name, DUELS)} "
             "`evenhand examples` lists the examples."
         )
-    return with_caps(DUELS[name].build(), caps)
+    if keywords["drain"] or keywords["ignore"]:
+        raise eh.InputError("--drain and --ignore are for a move table's file. Leave them out.")
+    duel = one_hit_duel(hit_chance) if name is None else DUELS[name].build()
+    return with_caps(duel, keywords["resources"] or {})
 
 
-def load_caps(given: list[str] | None) -> dict[str, int]:
-    pairs = _by_name(given or [], "--resource", "NAME=CAP, such as meter=3")
-    return {name: whole_number(cap, f"The cap of {name}", least=1) for name, cap in pairs.items()}
+def column_keywords(extras: Extras) -> dict[str, Any]:
+    """These flags as keyword arguments of `read_duel` and `read_roster`."""
+    caps = _by_name(extras.get("resource", []), "--resource", "NAME=CAP, such as meter=3")
+    resources = {
+        name: whole_number(cap, f"The cap of {name}", least=1) for name, cap in caps.items()
+    }
+    return {
+        "resources": resources or None,
+        "drain": extras.get("drain"),
+        "ignore": extras.get("ignore"),
+    }
 
 
 def load_have(given: list[str] | None) -> dict[str, tuple[int, int]]:

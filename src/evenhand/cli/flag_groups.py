@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
@@ -18,7 +19,7 @@ JOINT = "\0"  # No argument can hold it.
 # The headings of a command's help, after its own options: for groups of flags, and for single ones.
 _TOPICS = {
     "Limits": ("limiting", "rules"),
-    "Reading the input": ("reading",),
+    "Reading the input": ("reading", "extras"),
     "Intervals": ("samples", "confidence"),
     "Solving": ("solver", "modeler", "objective", "options", "time_limit", "no_refine"),
     "Running in parallel": ("jobs", "scheduler"),
@@ -71,7 +72,7 @@ class WordCounting(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """By topic, since a command can have over 50 flags."""
         groups, params = vars(self.callback).get("groups", {}), self.get_params(ctx)
-        if any(one.name == "samples" for one in params):
+        if any(one.name == "confidence" for one in params):
             groups = groups | {"seed": "samples"}
         sections: dict[str, list[Any]] = {topic: [] for topic in ("Arguments", "Options", *_TOPICS)}
         for one in params:
@@ -95,4 +96,13 @@ class WordCounting(TyperCommand):
             joined.append(word)
             if len(shown.get(word, ())) > 1:
                 joined.append(JOINT.join(islice(rest, len(shown[word]))))
+        self._check_files_are_named_once(joined)
         return super().parse_args(ctx, joined)
+
+    def _check_files_are_named_once(self, words: list[str]) -> None:
+        """Typer would keep the last of two files, and drop the other without a word."""
+        uses = Counter(word.partition("=")[0] for word in words)
+        for one in self.params:
+            takes_one_file = "FILE" in (one.metavar or "") and not one.multiple
+            if takes_one_file and uses[one.opts[0]] > 1:
+                raise InputError(f"{one.opts[0]} is given twice, and takes one value. Keep one.")

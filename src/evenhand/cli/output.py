@@ -4,7 +4,7 @@ import ctypes
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -22,27 +22,43 @@ from evenhand.writing import results as writing
 
 
 def check_out(
-    out: Path | None, figure: str | None, kind: type[Result], inputs: Iterable[str | None]
+    out: list[Path] | None, figure: str | None, kind: type[Result], inputs: Sequence[str | None]
 ) -> None:
-    if out:
-        writing.check_target(out, inputs, kind, figure, flag="--out")
-    elif figure is not None:
+    """Refuse files that the result can't go to, before any time is spent on it."""
+    figures = _figure_by_file(out, figure)
+    if figure is not None and figure not in figures.values():
+        if out:
+            raise InputError(f"--out {out[0]} is no picture. Add a .png or .svg file for --figure.")
         raise InputError("--figure needs a file to draw in. Add --out NAME.png or --out NAME.svg.")
+    for path, own in figures.items():
+        writing.check_target(path, inputs, kind, own, flag="--out")
+
+
+def check_apart(out: list[Path] | None, other: Path | None, flag: str) -> None:
+    if other and other.resolve() in (path.resolve() for path in out or ()):
+        raise InputError(f"--out and {flag} name one file. Give each a file of its own.")
 
 
 def report(
     result: Result,
     as_json: bool,
-    out: Path | None,
+    out: list[Path] | None,
     figure: str | None = None,
     verbose: bool = False,
 ) -> None:
-    """The file comes first, since a reader may hold up the printing. Its failure loses nothing."""
+    """Write the files, and then print: a reader may hold that up. A failed file loses nothing."""
+    figures = _figure_by_file(out, figure).items()
     try:
-        write_files({out: partial(writing.write_result, result, figure=figure)})
+        write_files(
+            {path: partial(writing.write_result, result, figure=own) for path, own in figures}
+        )
     finally:
         typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
         print_notes(result.notes if verbose else without_details(result.notes))
+
+
+def _figure_by_file(out: list[Path] | None, figure: str | None) -> dict[Path, str | None]:
+    return {path: figure if path.suffix.lower() in writing.PICTURES else None for path in out or ()}
 
 
 def write_files(writers: Mapping[Path | None, Callable[[Path], object]]) -> None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 from evenhand.problems.duel.duel import Duel, tabulated
@@ -10,34 +9,30 @@ from evenhand.problems.duel.outcomes import (
     OPTIONAL,
     REQUIRED,
     outcome,
-    resource_caps,
-    resource_columns,
 )
 from evenhand.problems.duel.roster import HitPoints, Roster
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
-from evenhand.problems.numeric import number_or_none
-from evenhand.problems.options import as_typed
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Records, read_records
-from evenhand.reading.text.grid import shorten
+from evenhand.reading.move_columns import (
+    COUNT,
+    PROBABILITY,
+    ExtraColumns,
+    notes_on_costs,
+    weight_column,
+)
 from evenhand.reading.text.labels import first_spellings, heading_key
-
-# Unrecognised, any of these would make a table of probabilities pass as a log.
-_PROBABILITY = ("probability", "probabilities", "prob", "chance", "p")
-_COUNT = ("count", "counts", "times", "n", "frequency", "freq")
-# Ignored, any of these would change the rules of the fight.
-_MISNAMED = {
-    "situation": ("situations", "state", "current_state", "current_situation"),
-    "next": ("next_state", "next_situation", "new_state", "new_situation", "goto", "leads_to"),
-    "heal": ("heals", "healing", "healed"),
-    "opponent_heal": ("opponent_heals", "opponent_healing", "opponent_healed", "heal_opponent"),
-}
 
 
 @remembers_inputs
 def read_duel(
-    source: Any, *, sheet: str | None = None, resources: Mapping[str, int] | None = None
+    source: Any,
+    *,
+    sheet: str | None = None,
+    resources: Mapping[str, int] | None = None,
+    drain: Iterable[str] | str | None = None,
+    ignore: Iterable[str] | str | None = None,
 ) -> Duel:
     r"""Read a move table, or a log of observed exchanges.
 
@@ -51,13 +46,17 @@ def read_duel(
             a DataFrame.
         sheet: The sheet of a workbook.
         resources: The cap of each resource, such as `{"meter": 3}`. Its changes are in the columns
-            `meter` and `opponent_meter`.
+            `meter` and `opponent_meter`, where a loss is a cost that the move must be able to pay.
+            Losses in `meter_drain` and `opponent_meter_drain` stop at 0 instead.
+        drain: The resources whose every loss stops at 0, and never makes a move illegal.
+        ignore: Columns of numbers that are no part of the rules, such as `frame`.
 
     Returns:
         The duel, for `solve_duel`.
 
     Raises:
-        InputError: The file is unreadable, lacks a column, or does not describe a whole duel.
+        InputError: The file is unreadable, lacks a column, has an unexplained column of numbers,
+            or does not describe a whole duel.
 
     Example:
         >>> import evenhand as eh
@@ -71,19 +70,26 @@ def read_duel(
         >>> round(eh.solve_duel(duel, hp=(1, 1)).value, 4)
         0.75
     """
-    caps = resource_caps(resources)
-    records, notes = _move_table(source, REQUIRED, caps, sheet=sheet, offers_sheet=True)
-    return _duel(records, records.rows, records.source, caps, (*records.notes, *notes))
+    extras = ExtraColumns.checked(resources, drain, ignore)
+    records, notes = _move_table(source, REQUIRED, extras, sheet=sheet, offers_sheet=True)
+    return _duel(records, records.rows, records.source, extras, (*records.notes, *notes))
 
 
 @remembers_inputs
-def read_roster(moves: Any, fighters: Any, *, resources: Mapping[str, int] | None = None) -> Roster:
+def read_roster(
+    moves: Any,
+    fighters: Any,
+    *,
+    resources: Mapping[str, int] | None = None,
+    drain: Iterable[str] | str | None = None,
+    ignore: Iterable[str] | str | None = None,
+) -> Roster:
     r"""Read a roster from two tables, each a file or a DataFrame.
 
     Args:
         moves: A move table as for `read_duel`, with the further columns `fighter` and `opponent`.
         fighters: A table with the columns `fighter`, `hp`, `min_hp` and `max_hp`.
-        resources: As for `read_duel`.
+        resources, drain, ignore: As for `read_duel`.
 
     Returns:
         The roster, for `roster_chart` and `balance_roster`.
@@ -114,8 +120,8 @@ def read_roster(moves: Any, fighters: Any, *, resources: Mapping[str, int] | Non
                 "one line."
             )
         points[row["fighter"]] = [row[field] for field in HitPoints._fields]
-    caps = resource_caps(resources)
-    records, merged = _move_table(moves, ("fighter", "opponent", *REQUIRED), caps)
+    extras = ExtraColumns.checked(resources, drain, ignore)
+    records, merged = _move_table(moves, ("fighter", "opponent", *REQUIRED), extras)
     merged += _merge_spellings(records, ("fighter", "opponent"), known=points)
     by_pair = defaultdict(list)
     for line, row in records.rows:
@@ -127,26 +133,26 @@ def read_roster(moves: Any, fighters: Any, *, resources: Mapping[str, int] | Non
                 )
         by_pair[row["fighter"], row["opponent"]].append((line, row))
     duels = {
-        (a, b): _duel(records, rows, f"{records.source}, {a} against {b}", caps)
+        (a, b): _duel(records, rows, f"{records.source}, {a} against {b}", extras)
         for (a, b), rows in by_pair.items()
     }
     return Roster(points, duels, notes=(*records.notes, *listed.notes, *merged))
 
 
 def _move_table(
-    source: Any, required: tuple[str, ...], resources: Iterable[str], **options: Any
+    source: Any, required: tuple[str, ...], extras: ExtraColumns, **options: Any
 ) -> tuple[Records, list[str]]:
     """The records with their names in one spelling, and notes on that."""
-    optional = (*_PROBABILITY, *_COUNT, *OPTIONAL, *resource_columns(resources))
+    optional = (*PROBABILITY, *COUNT, *OPTIONAL, *extras.of_resources)
     if len(set(map(heading_key, (*required, *optional)))) < len(required) + len(optional):
         raise InputError(
-            f"The columns of {listing(resources)} would clash with each other, or with those of "
+            f"The columns of {listing(extras.caps)} would clash with each other, or with those of "
             "every move table. Give each resource a name of its own."
         )
-    records = read_records(source, required, optional, **options)
+    wanted = [name for name in optional if not extras.ignores(name)]
+    records = read_records(source, required, wanted, **options)
     try:
-        notes = [note for name in resources for note in _check_resource(records, name)]
-        _check_no_rule_is_ignored(records)
+        notes = extras.check(records)
     except InputError as error:
         raise InputError(f"{records.source}: {error}") from None
     if not any(row.get("situation") for _, row in records.rows):
@@ -156,40 +162,6 @@ def _move_table(
     notes += _merge_spellings(records, ("move", "opponent_move"))
     first_seen = [row.get("situation", "") for _, row in records.rows]
     return records, notes + _merge_spellings(records, places, known=first_seen)
-
-
-def _check_resource(records: Records, name: str) -> list[str]:
-    missing = [column for column in resource_columns([name]) if column not in records.columns]
-    for column in missing:
-        hint = suggestion(column, records.ignored)
-        if hint or len(missing) == 2:
-            raise InputError(
-                f"There is no column called {column!r}.{hint} A resource's changes are in the "
-                f"columns {name} and opponent_{name}."
-            )
-    return [f"There is no column {column}, so that side's {name} stays put." for column in missing]
-
-
-def _check_no_rule_is_ignored(records: Records) -> None:
-    """Other columns are ignored with a note. That would be too little for these."""
-    headings = {heading_key(heading): heading for heading in records.ignored}
-    for column, spellings in _MISNAMED.items():
-        for key in headings if column not in records.columns else ():
-            if key in spellings or get_close_matches(key, [column], cutoff=0.85):
-                raise InputError(
-                    f"The column {shorten(headings[key])} would be ignored. Call it {column}. If "
-                    "it is something else, give it another name."
-                )
-    for key, name in headings.items():
-        if other := headings.get(f"opponent_{key}"):
-            cells = [cell for one in (name, other) for cell in records.ignored[one] if cell]
-            changes = [number_or_none(cell) for cell in cells]
-            if None not in changes and min(filter(None, changes), default=0) < 0:
-                how = as_typed(f"resources={{{key!r}: CAP}}", f"--resource {key}=CAP")
-                raise InputError(
-                    f"The columns {shorten(name)} and {shorten(other)} look like a resource. Give "
-                    f"its cap with {how}. If they are something else, rename one."
-                )
 
 
 def _merge_spellings(
@@ -209,36 +181,21 @@ def _duel(
     records: Records,
     rows: list[tuple[int, dict[str, str]]],
     source: str,
-    resources: Mapping[str, int],
+    extras: ExtraColumns,
     notes: tuple[str, ...] = (),
 ) -> Duel:
-    weight = next((name for name in _PROBABILITY + _COUNT if name in records.columns), None)
-    is_log = weight not in _PROBABILITY
+    weight = weight_column(records)
+    is_log = weight not in PROBABILITY
+    column = "count" if is_log else "probability"
     try:
-        if weight is None:
-            _check_no_weight_column(records)
-        column = "count" if is_log else "probability"
         outcomes = [
             outcome(
-                f"Line {line}", {**row, column: row[weight] if weight else 1}, is_log, resources
+                f"Line {line}", {**row, column: row[weight] if weight else 1}, is_log, extras.caps
             )
             for line, row in rows
         ]
-        return tabulated(outcomes, resources, notes, is_log)
+        outcomes = extras.with_drains(outcomes)
+        notes += tuple(notes_on_costs(outcomes, extras.caps))
+        return tabulated(outcomes, extras.caps, notes, is_log)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-
-
-def _check_no_weight_column(records: Records) -> None:
-    """Refuse to count each row once while a misnamed column holds its probability or count."""
-    for heading, cells in records.ignored.items():
-        numbers = [number for number in map(number_or_none, cells) if number is not None]
-        are_chances = all(0 <= one <= 1 for one in numbers) and any(0 < one < 1 for one in numbers)
-        is_alike = get_close_matches(
-            heading.casefold(), ("probability", "count", "weight"), cutoff=0.75
-        )
-        if numbers and (are_chances or is_alike):
-            raise InputError(
-                f"There is no probability or count column, but {shorten(heading)} looks "
-                "like one. Call it probability or count. If it is neither, delete it."
-            )

@@ -22,6 +22,7 @@ from evenhand.results.nash_model import NashModel
 from evenhand.results.simulation import SimulationResult, simulated
 from evenhand.results.tables import Table, play_rates
 from evenhand.solvers.duel.corners import StateConstraints
+from evenhand.solvers.duel.log_interval import CONFIDENCE
 from evenhand.solvers.duel.rounds import FightSolution
 from evenhand.solvers.duel.usage import Usage
 
@@ -56,6 +57,8 @@ class DuelResult(Result):
         hp: The hit points at the start.
         draw_value: What a draw is worth.
         value: The row fighter's `win + draw_value × draw`.
+        exchanges: How many the log had, or None if the probabilities were given.
+        log_interval: For a log, a 95% interval for the value that the true probabilities give.
         win, draw, loss: The row fighter's chances. Each keeps its digits, however small it is.
         row_moves, col_moves: The two fighters' moves.
         row_strategy, col_strategy: The mixes of those moves.
@@ -116,6 +119,8 @@ class DuelResult(Result):
     gap: float
     modeler: str | None
     refined: bool
+    exchanges: int | None = None
+    log_interval: tuple[float, float] | None = None
     _solution: FightSolution
     _constraints: StateConstraints | None
     _language: Language
@@ -130,7 +135,7 @@ class DuelResult(Result):
     def value_interval(self) -> tuple[float, float]:
         """What the row's strategy secures against any play, and the most the column's concedes.
 
-        The true value lies between the two.
+        The value of the table as given lies between the two. For a log, see `log_interval`.
         """
         return self._solution.interval
 
@@ -393,6 +398,24 @@ class DuelResult(Result):
         plays = ("optimal play", "one fixed mix and its best response", "fixed mixes")
         return plays[len(self.fixed)] + " within the constraints" * self.constrained
 
+    def _headline(self) -> str:
+        start = f"{self._start()}, with {self._play()}, the row fighter's value is"
+        chances = f"Win {self.win:.6g}, draw {self.draw:.6g}, loss {self.loss:.6g}."
+        if self.exchanges is None:
+            return f"{start} {self.value:.6g}.\n{chances}"
+        return (
+            f"{start} {self._value_from_log()}.\nThe rest takes the log's shares as exact. They "
+            f"give the value {self.value:.6g}. {chances}"
+        )
+
+    def _value_from_log(self) -> str:
+        """Such as "between 0.31 and 0.74, with 95% confidence, from a log of 40 exchanges"."""
+        log = f"a log of {self.exchanges:,} exchange{'' if self.exchanges == 1 else 's'}"
+        if self.log_interval is None:
+            return f"estimated as {self.value:.2f} from {log}, with an error that was not measured"
+        low, high = self.log_interval
+        return f"between {low:.3f} and {high:.3f}, with {CONFIDENCE:.0%} confidence, from {log}"
+
     def _parts(self) -> list[str | Table]:
         findings = []
         if self.gain is not None:
@@ -405,14 +428,12 @@ class DuelResult(Result):
         for side, unused in (("row", self.row_unused), ("column", self.col_unused)):
             if unused:
                 findings.append(f"The {side} fighter never uses {listing(unused, 50, 'or')}.")
-        low, high = self.value_interval
-        findings += [
-            f"Against any play, the value is from {low:.10g} to {high:.10g}.",
-            f"Solver {self.solver}; {self.status}; largest gap {self.gap:.2g}.",
-        ]
+        if self.exchanges is None:
+            low, high = self.value_interval
+            findings.append(f"Against any play, the value is from {low:.10g} to {high:.10g}.")
+        findings.append(f"Solver {self.solver}; {self.status}; largest gap {self.gap:.2g}.")
         return [
-            f"{self._start()}, with {self._play()}, the row fighter's value is {self.value:.6g}.\n"
-            f"Win {self.win:.6g}, draw {self.draw:.6g}, loss {self.loss:.6g}.",
+            self._headline(),
             *(self._first_moves(side) for side in (0, 1)),
             *duel_use.tables(self._solution, self._usage).values(),
             "\n".join(findings),

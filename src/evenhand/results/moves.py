@@ -95,8 +95,10 @@ class MovesResult(DuelResult):
         """The new move table, without the optional columns that say nothing."""
         rows = [row.cells(self.resources) for row in self.duel._outcomes]
         idle = {"situation": ONLY_SITUATION, "next": ONLY_SITUATION, "heal": 0, "opponent_heal": 0}
-        columns = [name for name in rows[0] if any(row[name] != idle.get(name) for row in rows)]
-        return [columns, *([row[name] for name in columns] for row in rows)]
+        used = {name for row in rows for name, cell in row.items() if cell != idle.get(name)}
+        every = dict.fromkeys(name for row in rows for name in row)
+        columns = [name for name in every if name in used]
+        return [columns, *([row.get(name, 0) for name in columns] for row in rows)]
 
 
 def _named(moves: Any) -> str:

@@ -41,6 +41,8 @@ class Choices:
     seeds: tuple[int, ...] = (0,)
     hp: tuple[int, int] = (10, 10)
     resources: Mapping[str, int] = field(default_factory=dict)
+    drain: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
     time_limit: float = 60.0
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     limits: LimitSet | None = None
@@ -186,6 +188,8 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "seeds": _seeds,
     "hp": hit_points,
     "resources": resource_caps,
+    "drain": lambda given: _distinct(given, "drained resource", str),
+    "ignore": lambda given: _distinct(given, "ignored column", str),
     "time_limit": lambda given: to_positive(given, "The time limit"),
     "options": _options,
     "accuracies": _accuracies,

@@ -43,6 +43,8 @@ def compare(
     seeds: int | Iterable[int] | None = None,
     hp: tuple[int, int] | None = None,
     resources: Mapping[str, int] | None = None,
+    drain: Iterable[str] | None = None,
+    ignore: Iterable[str] | None = None,
     time_limit: float | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     limits: str | os.PathLike[str] | Iterable[Limit] | Limit | None = None,
@@ -79,7 +81,7 @@ def compare(
         modelers: For every task but "balance". The default is the first that reaches a solver.
         seeds: How many, or which. Each draws a family's problem, and repeats any other.
         hp: The hit points in duels. The default is (10, 10).
-        resources: The caps of the resources in move tables, as for `read_duel`.
+        resources, drain, ignore: For move tables, as for `read_duel`.
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
         limits: For "balance", "band" and "tune": design limits, such as `[Bounds(-1, 1)]`, or a
@@ -122,6 +124,8 @@ def compare(
         seeds=seeds,
         hp=hp,
         resources=resources,
+        drain=drain,
+        ignore=ignore,
         time_limit=time_limit,
         options=options,
         limits=limits,

@@ -13,7 +13,7 @@ from evenhand.studies.choices import KEYS, Choices
 from evenhand.studies.sources import Entry, entries_of
 
 FORMAT = 1
-_FOR_READING = ("resources", "ratings", "players")
+_FOR_READING = ("resources", "drain", "ignore", "ratings", "players")
 
 
 def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:

@@ -63,7 +63,9 @@ def entries_of(
     """`reading` has the keywords for a chart's file. It is None if the caller can give none."""
     if not _FILE_KINDS.keys().isdisjoint(choices.tasks):
         return [_log_or_sheet(text, choices, folder, reading or {})]
-    moves = partial(read_duel, resources=choices.resources)
+    moves = partial(
+        read_duel, resources=choices.resources, drain=choices.drain, ignore=choices.ignore
+    )
     if text == "-":  # It can be read only once, so the task says what it holds.
         source = moves(text) if choices.tasks == ("duel",) else _chart(text, reading)
         return [Entry("standard input", source, choices)]

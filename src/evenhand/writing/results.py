@@ -21,9 +21,9 @@ from evenhand.writing.files import check_names, check_place, drafting, save
 
 _Purposes: TypeAlias = dict[tuple[str, ...], str]
 
-_PICTURES = (".png", ".svg")
+PICTURES = (".png", ".svg")
 _DATA: _Purposes = {(".json", ".csv"): "data"}
-_REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", _PICTURES: "a picture"}
+_REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", PICTURES: "a picture"}
 _GAME: _Purposes = {(".nfg",): "Gambit"}
 _CHARTS = (BalanceResult, EditResult, ReadResult)  # The results whose answer is a chart.
 
@@ -120,7 +120,7 @@ def check_target(
         endings = listing(choices, last="or")
         raise InputError(f"{what} names no format for this result. End the name in {endings}.")
     if figure is not None:
-        if suffix not in _PICTURES:
+        if suffix not in PICTURES:
             raise InputError(f"{what} is no picture. End it in .png or .svg, or name no figure.")
         view_type(kind).figure_name(figure)
     check_place(path, inputs, what)

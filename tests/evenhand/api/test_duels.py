@@ -239,4 +239,4 @@ def test_a_misnamed_column_does_not_make_a_log(tmp_path, heading, cell):
     with pytest.raises(eh.InputError, match=f"'{heading}' looks like one"):
         eh.read_duel(path)
     path.write_text(f"{HEADER.replace('probability', 'round')}a,a,3,0,1\n")
-    assert "log of 1 exchanges" in eh.read_duel(path).notes[-1]
+    assert "log of 1 exchanges" in eh.read_duel(path, ignore="round").notes[-1]

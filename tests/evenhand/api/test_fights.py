@@ -145,7 +145,7 @@ def test_bad_tables_and_flags(command, lines, flags, message):
     [
         ("next_state", "a", "Call it next"),
         ("Healing", "1", "Call it heal"),
-        ("meter,opponent_meter", "-1,1", "look like a resource"),
+        ("meter,opponent_meter", "-1,1", "as in resources={'meter': CAP}"),
         ("heal", "-1", "heal is -1"),
     ],
 )
@@ -157,7 +157,7 @@ def test_no_rule_is_ignored(command, columns, cells, message):
 
 def test_other_columns_and_spellings_get_a_note(command):
     name = table("Mid,m,m,1,0,1,mid ,2", "MID,n,m,1,0,0,Win,3", header=f"{HEADER},meter")
-    duel = eh.read_duel(name)
+    duel = eh.read_duel(name, ignore="meter")
     assert (duel.situations, "meter" in duel.notes[0]) == (("Mid",), True)
     assert eh.solve_duel(duel, (1, 5), ban="m").win == 1
     assert "opponent_meter" in eh.read_duel(name, resources={"meter": 2}).notes[0]

@@ -1,11 +1,11 @@
 """The command that balances a game."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    ChartOut,
     ColWeights,
     GameName,
     Modeler,
@@ -71,10 +71,7 @@ def balance(
     no_refine: NoRefine = False,
     verbose: Verbose = False,
     as_json: AsJson = False,
-    out: Annotated[
-        Path | None,
-        option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv, .json or .nfg."),
-    ] = None,
+    out: ChartOut = None,
     figure: Annotated[
         str | None, figure_flag("charts, handicaps, play-rates or equilibrium")
     ] = None,

@@ -18,7 +18,7 @@ from evenhand.cli.arguments import (
     solver_options,
 )
 from evenhand.cli.charts import Reading, as_keywords, reads_chart
-from evenhand.cli.fights import Resources, load_caps
+from evenhand.cli.fights import Extras, column_keywords, reads_moves
 from evenhand.cli.output import progress_bar, report, working, write_files
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
@@ -46,10 +46,12 @@ ProfileBy = Annotated[str | None, option("time|iterations", "What it compares. D
 Scaling = Annotated[Path | None, option("FILE", "Draw time against size, likewise.")]
 
 
+@reads_moves
 @reads_chart
 def compare(
     problems: Problems,
     reading: Reading,
+    extras: Extras,
     solvers: Annotated[
         str | None, option("A,B,...", "Default: usual, which is all that suit a problem.")
     ] = None,
@@ -75,7 +77,6 @@ def compare(
     hp: Annotated[
         tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
     ] = None,
-    resource: Resources = None,
     time_limit: Annotated[
         float | None, option("SECONDS", "For building and solving, in each run. Default: 60.")
     ] = None,
@@ -127,7 +128,7 @@ def compare(
             modelers=modelers,
             seeds=seeds,
             hp=hp,
-            resources=load_caps(resource) or None,
+            **column_keywords(extras),
             time_limit=time_limit,
             options=_by_solver(options),
             limits=limits[0] if limits else None,

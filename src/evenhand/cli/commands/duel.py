@@ -23,17 +23,18 @@ from evenhand.cli.fights import (
     Carry,
     ColMix,
     DrawValue,
+    Extras,
     Have,
     HitChance,
     HitPoints,
     Moves,
-    Resources,
     RowMix,
     Sheet,
     Situation,
     load_duel,
     load_have,
     load_mix,
+    reads_moves,
 )
 from evenhand.cli.output import check_out, progress_bar, report, working
 from evenhand.problems.numeric import to_number
@@ -42,11 +43,12 @@ from evenhand.results.duel import DuelResult
 from evenhand.results.tables import Table, grid
 
 
+@reads_moves
 def duel(
+    extras: Extras,
     hp: HitPoints,
     moves: Moves = None,
     hit_chance: HitChance = None,
-    resource: Resources = None,
     have: Have = None,
     situation: Situation = None,
     rounds: Annotated[int, option("TO_WIN", "The rounds that a fighter must win. Default: 1.")] = 1,
@@ -77,6 +79,9 @@ def duel(
     ] = None,
     simulate: Annotated[int | None, option("N", "Also play N random fights.")] = None,
     seed: Annotated[int, option("N", "The seed of --simulate. Default: 0.")] = 0,
+    samples: Annotated[
+        int | None, option("N", "For a log: tables to draw for the interval. 0 turns it off.")
+    ] = None,
     sheet: Sheet = None,
     modeler: Annotated[str | None, option("NAME", "The LP's language: cvxpy or pyomo.")] = None,
     solver: SolverName = "auto",
@@ -96,6 +101,7 @@ def duel(
         "have": load_have(have),
         "rounds": rounds,
         "carry": carry,
+        "samples": samples,
         "solver": solver,
         "modeler": modeler,
         "refine": not no_refine,
@@ -116,9 +122,7 @@ def duel(
         terms |= {} if trials is None else {"trials": trials}
         solve = partial(eh.balance_moves, min_usage=to_number(min_usage, "--min-usage"))
     with working("Solving"), progress_bar("Trials" if min_usage else "States") as progress:
-        result = solve(
-            load_duel(moves, hit_chance, sheet, resource), hp, progress=progress, **terms
-        )
+        result = solve(load_duel(moves, hit_chance, sheet, extras), hp, progress=progress, **terms)
     keys: dict[str, Any] = {}
     parts: list[str | Table] = []
     if table:

@@ -1,11 +1,11 @@
 """The command that changes single matchups."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import evenhand as eh
 from evenhand.cli.arguments import (
     AsJson,
+    ChartOut,
     ColWeights,
     GameName,
     Modeler,
@@ -59,12 +59,9 @@ def edit(
     ] = None,
     verbose: Verbose = False,
     as_json: AsJson = False,
-    out: Annotated[
-        Path | None,
-        option("FILE", "Also write the result: .html, .xlsx, .png, .svg, .csv, .json or .nfg."),
-    ] = None,
+    out: ChartOut = None,
 ) -> None:
-    """Change the fewest matchups that make every strategy worth playing."""
+    """Change matchups as little as possible, to make every strategy worth playing."""
     check_out(out, None, eh.EditResult, [game, row_weights, col_weights])
     keep, bounds, cell_bounds, prices = (_uses(name, rules.pop(name, [])) for name in _CELLS)
     if len(bounds) > 1:

@@ -23,7 +23,7 @@ def _as_for_balance(metavar: str) -> object:
 @takes_limits
 def export(
     game: GameName,
-    out: Annotated[Path, option("FILE", "The model's file: .lp, .mps or .nl.")],
+    out: Annotated[list[Path], option("FILE", "The model's file: .lp, .mps or .nl. Repeatable.")],
     reading: Reading,
     limiting: Limiting,
     nash: Annotated[
@@ -38,12 +38,13 @@ def export(
     modeler: Annotated[str | None, _as_for_balance("NAME")] = None,
 ) -> None:
     """Write a game's model as an LP, MPS or NL file, for a solver outside Python."""
-    check_output(out, FORMATS, [game, row_weights, col_weights, *files_of(limiting)])
+    for path in out:
+        check_output(path, FORMATS, [game, row_weights, col_weights, *files_of(limiting)])
     chart = load_game(game, reading)
     if nash:
         if any((handicap, exponent, value, row_weights, col_weights, objective, limiting)):
             raise eh.InputError("The Nash LP has no handicaps, targets or limits. Leave them out.")
-        write_files({out: partial(eh.write_model, chart)})
+        write_files(dict.fromkeys(out, partial(eh.write_model, chart)))
         print_notes(chart.notes)
         return
     with working("Declaring the model"):
@@ -56,5 +57,5 @@ def export(
             objective=objective,
             modeler=modeler,
         )
-    write_files({out: partial(eh.write_model, model)})
+    write_files(dict.fromkeys(out, partial(eh.write_model, model)))
     print_notes(model._problem.notes)

@@ -14,16 +14,17 @@ from evenhand.cli.fights import (
     Carry,
     ColMix,
     DrawValue,
+    Extras,
     Have,
     HitChance,
     HitPoints,
     Moves,
-    Resources,
     Sheet,
     Situation,
     load_duel,
     load_have,
     load_mix,
+    reads_moves,
 )
 from evenhand.cli.output import print_notes, progress_bar, working
 from evenhand.problems.duel.fight import DRAW, LOSS, WIN, Fight, Score
@@ -36,7 +37,9 @@ _BAR_WIDTH = 20
 _VERDICTS = ("You win the {}.", "A draw.", "You lose the {}.")
 
 
+@reads_moves
 def play(
+    extras: Extras,
     moves: Moves = None,
     hp: HitPoints = (6, 6),
     hit_chance: HitChance = None,
@@ -45,7 +48,6 @@ def play(
     first_to: Annotated[
         int | None, option("WINS", "Instead of --rounds: play one fight, to this many wins.")
     ] = None,
-    resource: Resources = None,
     have: Have = None,
     situation: Situation = None,
     carry: Carry = None,
@@ -60,7 +62,7 @@ def play(
         raise eh.InputError("--carry needs a fight of several rounds. Give --first-to too.")
     rounds = whole_number(rounds, "--rounds", least=1)
     rng = np.random.default_rng(None if seed is None else whole_number(seed, "--seed"))
-    duel = load_duel(moves, hit_chance, sheet, resource)
+    duel = load_duel(moves, hit_chance, sheet, extras)
     with working("Solving"), progress_bar("States") as progress:
         solved = eh.solve_duel(
             duel,
@@ -71,6 +73,7 @@ def play(
             rounds=1 if first_to is None else first_to,
             carry=carry,
             col_mix=load_mix(col_mix, "--col-mix"),
+            samples=0,
             progress=progress,
         )
     print_notes(duel.notes)

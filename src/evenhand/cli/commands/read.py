@@ -1,10 +1,7 @@
 """The command that shows how a file is understood."""
 
-from pathlib import Path
-from typing import Annotated
-
 import evenhand as eh
-from evenhand.cli.arguments import AsJson, GameName, option
+from evenhand.cli.arguments import AsJson, ChartOut, GameName
 from evenhand.cli.charts import FitModeler, FitSolver, Reading, fit_keywords, load_game, reads_chart
 from evenhand.cli.output import check_out, output_to_stderr, report
 
@@ -16,10 +13,7 @@ def read(
     solver: FitSolver = "auto",
     modeler: FitModeler = None,
     as_json: AsJson = False,
-    out: Annotated[
-        Path | None,
-        option("FILE", "Also write the chart: .csv, .json, .xlsx, .nfg, .html, .png or .svg."),
-    ] = None,
+    out: ChartOut = None,
 ) -> None:
     """Show how a file is understood, and the chart that it gives."""
     check_out(out, None, eh.ReadResult, [game])

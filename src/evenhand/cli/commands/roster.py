@@ -21,24 +21,25 @@ from evenhand.cli.arguments import (
     option,
     solver_options,
 )
-from evenhand.cli.fights import Resources, load_caps
+from evenhand.cli.fights import Extras, column_keywords, reads_moves
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_roster_limits
-from evenhand.cli.output import check_out, progress_bar, report, working, write_files
+from evenhand.cli.output import check_apart, check_out, progress_bar, report, working, write_files
 from evenhand.problems.examples.built_in import ROSTERS
 from evenhand.writing import results as writing
 
 
+@reads_moves
 @takes_roster_limits
 def roster(
     moves: Annotated[
         str, typer.Argument(metavar="MOVES", help="Every pair's move table, or made-up-roster.")
     ],
     limiting: Limiting,
+    extras: Extras,
     fighters: Annotated[
         str | None,
         typer.Argument(metavar="FIGHTERS", help="A table of fighter, hp, min_hp, max_hp."),
     ] = None,
-    resource: Resources = None,
     weights: Annotated[
         str | None, option("W,W,...|FILE", "How often each fighter should be played.")
     ] = None,
@@ -68,11 +69,10 @@ def roster(
     check_out(out, figure, eh.RosterResult, inputs)
     if chart_out:
         writing.check_game_target(chart_out, inputs, flag="--chart-out")
-        if out and out.resolve() == chart_out.resolve():
-            raise eh.InputError("--out and --chart-out name one file. Give each a file of its own.")
+    check_apart(out, chart_out, "--chart-out")
     with working("Balancing"), progress_bar("Duels") as progress:
         result = eh.balance_roster(
-            _load(moves, fighters, load_caps(resource)),
+            _load(moves, fighters, extras),
             weights=load_weights(weights, "--weights"),
             limits=load_limits(limiting),
             objective=objective,
@@ -94,14 +94,14 @@ def roster(
         report(result, as_json, out, figure)
 
 
-def _load(moves: str, fighters: str | None, resources: dict[str, int]) -> eh.Roster:
+def _load(moves: str, fighters: str | None, extras: Extras) -> eh.Roster:
     if fighters is not None:
         with working("Reading the roster"):
-            return eh.read_roster(moves, fighters, resources=resources)
+            return eh.read_roster(moves, fighters, **column_keywords(extras))
     if moves not in ROSTERS:
         raise eh.InputError(
             f"Give a FIGHTERS table after {moves}, or try the example made-up-roster."
         )
-    if resources:
-        raise eh.InputError(f"{moves} has no resources. Leave --resource out.")
+    if extras:
+        raise eh.InputError(f"{moves} has no further columns. Leave --{next(iter(extras))} out.")
     return ROSTERS[moves].build()

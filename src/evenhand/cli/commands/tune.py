@@ -1,6 +1,5 @@
 """The command that tunes a game's stats."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,15 +17,16 @@ from evenhand.cli.arguments import (
     option,
     solver_options,
 )
-from evenhand.cli.fights import Resources, load_caps
+from evenhand.cli.fights import Extras, column_keywords, reads_moves
 from evenhand.cli.flag_groups import JOINT
 from evenhand.cli.limits import Limiting, files_of, load_limits, takes_stat_limits
-from evenhand.cli.output import check_out, progress_bar, report, working, write_files
+from evenhand.cli.output import check_apart, check_out, progress_bar, report, working
 from evenhand.problems.examples.built_in import ROSTERS
 from evenhand.solvers.tune.simulators import FileFunction, Program
 from evenhand.writing.files import check_place
 
 
+@reads_moves
 @takes_stat_limits
 def tune(
     stats: Annotated[
@@ -37,6 +37,7 @@ def tune(
         ),
     ],
     limiting: Limiting,
+    extras: Extras,
     simulator: Annotated[
         str | None, option("FILE.py:FUNCTION", "A function of (stats, a, b, games, rng).")
     ] = None,
@@ -52,7 +53,6 @@ def tune(
     fighters: Annotated[
         str | None, option("FILE", "With --roster: its fighters, if STATS is not that table.")
     ] = None,
-    resource: Resources = None,
     vary: Annotated[
         list[str] | None,
         option("STAT LO,HI[,STEP]", "A range, such as 300,900 or 50%,200% or -2,+2. Repeatable."),
@@ -91,8 +91,9 @@ def tune(
         raise eh.InputError("Name one simulator: --simulator, --command, --formula or --roster.")
     if fighters and not roster:
         raise eh.InputError("--fighters belongs to a roster. Give its moves with --roster.")
-    if resource and (not roster or (roster in ROSTERS and not fighters)):
-        raise eh.InputError("--resource belongs to a roster's file. Give its moves with --roster.")
+    if extras and (not roster or (roster in ROSTERS and not fighters)):
+        flag = next(iter(extras))
+        raise eh.InputError(f"--{flag} belongs to a roster's file. Give its moves with --roster.")
     simulate: Any = formula
     inputs: list[Any] = [stats, weights, roster, fighters, *files_of(limiting)]
     if simulator is not None:
@@ -106,9 +107,12 @@ def tune(
         simulate = (
             ROSTERS[roster].build()
             if is_example
-            else eh.read_roster(roster, fighters or stats, resources=load_caps(resource))
+            else eh.read_roster(roster, fighters or stats, **column_keywords(extras))
         )
-    figures = _checked_outputs(out or [], figure, save, inputs)
+    check_out(out, figure, eh.TuneResult, inputs)
+    check_apart(out, save, "--save")
+    if save:
+        check_place(save, inputs, f"--save {save}")
     with working("Tuning"), progress_bar("Games") as progress:
         result = eh.tune(
             stats,
@@ -129,10 +133,7 @@ def tune(
             save=save,
             progress=progress,
         )
-    try:
-        write_files({x: partial(eh.write_result, result, figure=own) for x, own in figures.items()})
-    finally:
-        report(result, as_json, None)
+    report(result, as_json, out, figure)
 
 
 def _ranges(uses: list[str]) -> dict[str, str]:
@@ -140,19 +141,3 @@ def _ranges(uses: list[str]) -> dict[str, str]:
     if not all(ends for _, _, ends in pairs):
         raise eh.InputError("--vary lacks a word. Write it like --vary hp 300,900.")
     return {stat: ends for stat, _, ends in pairs}
-
-
-def _checked_outputs(
-    paths: list[Path], figure: str | None, save: Path | None, inputs: list[Any]
-) -> dict[Path, str | None]:
-    """Each file, and the figure that it shows."""
-    figures = {path: figure if path.suffix.lower() in (".png", ".svg") else None for path in paths}
-    if not any(figures.values()):
-        check_out(None, figure, eh.TuneResult, inputs)
-    for path, own in figures.items():
-        check_out(path, own, eh.TuneResult, inputs)
-    if save:
-        check_place(save, inputs, f"--save {save}")
-        if save.resolve() in (path.resolve() for path in paths):
-            raise eh.InputError("--out and --save name one file. Give each a file of its own.")
-    return figures

@@ -28,6 +28,7 @@ _MOST_PIXELS, _MOST_SHEET_LINES = 1000, 300
 _MAPS_IN_A_ROW = 4
 _MOST_SITUATIONS_DRAWN = 10
 _EVEN = 0.01  # Chances to win and to lose that are this close make an even fight.
+_WIDEST_TO_ADVISE = 0.2  # Of a log's interval for the value. A wider one can't size a change.
 
 
 class DuelView(View[DuelResult]):
@@ -38,6 +39,20 @@ class DuelView(View[DuelResult]):
         return self.result._solution.fight
 
     def _advice(self) -> list[str]:
+        result = self.result
+        if result.exchanges is None:
+            return self._advice_if_exact()
+        doubt = f"The row fighter's value is {result._value_from_log()}."
+        low, high = result.log_interval or (0, 1)
+        if high - low <= _WIDEST_TO_ADVISE:
+            first, *rest = self._advice_if_exact()
+            return [first, doubt, *rest]
+        as_logged = f"If the log's shares were exact: {self._chances()}"
+        if result.log_interval is None:
+            return ["Measure the log's error before you change anything.", doubt, as_logged]
+        return ["Log more exchanges before you change anything.", doubt, as_logged]
+
+    def _advice_if_exact(self) -> list[str]:
         result, moves = self.result, self._unused()
         rest = [self._chances(), *moves, *self._worths()]
         if self._is_a_whole_fight() and not (moves and len(self._fight.modes) > 1):
@@ -252,7 +267,10 @@ class MovesView(DuelView):
     result: MovesResult
 
     def _advice(self) -> list[str]:
-        return [*self.result._patch(), self._chances(), *self._worths()]
+        advice = [*self.result._patch(), self._chances(), *self._worths()]
+        if self.result.exchanges is not None:
+            advice.append(f"The row fighter's value is {self.result._value_from_log()}.")
+        return advice
 
 
 def _around_even(meaning: str) -> Colours:

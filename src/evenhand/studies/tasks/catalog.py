@@ -10,7 +10,7 @@ from evenhand.studies.tasks.base import Task
 TASKS = {
     "balance": ("handicaps", "objectives", "limits", "start"),
     "nash": ("modelers",),
-    "duel": ("modelers", "hp", "resources"),
+    "duel": ("modelers", "hp", "resources", "drain", "ignore"),
     "band": ("modelers", "handicaps", "limits", "start", "play_range"),
     "edit": ("modelers", "levels"),
     "teams": ("modelers", "team", "copies", "costs", "points"),

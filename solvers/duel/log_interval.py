@@ -1,0 +1,95 @@
+"""How far a fight's value may be off, when its probabilities were estimated from a log.
+
+Each pair of moves gets a Dirichlet posterior: its counts, and one more exchange that is shared
+among the outcomes that it might have had. Those are all that the situation has shown, to either
+fighter. Tables are drawn from the posterior, and each is solved.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.problems.duel.duel import Duel, is_plain, tabulated
+from evenhand.problems.duel.fight import Fight
+from evenhand.problems.duel.outcomes import Outcome
+from evenhand.problems.numeric import Floats
+
+CONFIDENCE = 0.95
+FEWEST_SAMPLES = 39  # The lowest and the highest of 39 draws hold 95% between them.
+_USUAL_SAMPLES = 199
+_PRIOR_EXCHANGES = 1.0
+_LEAST_CHANCE = 1e-6  # A drawn chance that is any smaller would be lost to rounding in a cycle.
+# Work is counted in waves of a plain duel, of which some 2,000 take a second.
+_MOST_WORK = {_USUAL_SAMPLES: 6_000, FEWEST_SAMPLES: 60_000}
+_STATES_IN_A_WAVE = 500
+_CYCLIC_SLOWDOWN = 30
+
+
+def default_samples(fight: Fight) -> int:
+    """The usual number, or fewer for a large fight, or 0 if even the fewest would be slow."""
+    work = sum(fight.size) * fight.rounds**2 + fight.states / _STATES_IN_A_WAVE
+    if not is_plain(fight.duel):
+        work *= _CYCLIC_SLOWDOWN
+    return next((samples for samples, most in _MOST_WORK.items() if samples * work <= most), 0)
+
+
+def log_interval(
+    fight: Fight, samples: int, value_of: Callable[[Fight], float]
+) -> tuple[float, float]:
+    """The central interval of the values of `samples` drawn tables. The draws are seeded."""
+    values = []
+    for duel in _drawn_duels(fight.duel, samples, np.random.default_rng(0)):
+        drawn = replace(fight, duel=duel)
+        drawn.check_size()
+        values.append(value_of(drawn))
+    tail = (1 - CONFIDENCE) / 2
+    low, high = np.quantile(values, [tail, 1 - tail], method="weibull")
+    return float(low), float(high)
+
+
+def _drawn_duels(duel: Duel, samples: int, rng: np.random.Generator) -> Iterator[Duel]:
+    counted = [row._replace(weight=row.times_seen or 0) for row in duel._outcomes]
+    mean = tabulated([*counted, *_prior_outcomes(counted)], duel.resources, is_log=True)
+    totals: dict[tuple[str, str, str], float] = defaultdict(lambda: _PRIOR_EXCHANGES)
+    for row in counted:
+        totals[row.pair] += row.weight
+    concentrations = [
+        one.probabilities
+        * np.array([[totals[one.name, a, b] for b in one.col_moves] for a in one.row_moves])[
+            ..., None
+        ]
+        for one in mean._situations
+    ]
+    for _ in range(samples):
+        situations = tuple(
+            replace(one, probabilities=_dirichlet(own, rng))
+            for one, own in zip(mean._situations, concentrations, strict=True)
+        )
+        drawn = copy(mean)
+        vars(drawn).update(_situations=situations, probabilities=situations[0].probabilities)
+        yield drawn
+
+
+def _prior_outcomes(counted: list[Outcome]) -> Iterator[Outcome]:
+    """What each pair might have done. It keeps its resources, so that the same moves are legal."""
+    seen = sorted((row for row in counted if row.weight), key=lambda row: row.weight)
+    commonest = {row.pair: row for row in seen}
+    results: dict[str, set[tuple[int, int, str]]] = defaultdict(set)
+    for row in seen:
+        for view in (row, row.mirrored()):
+            results[row.situation].add((view.taken, view.dealt, view.next))
+    for usual in commonest.values():
+        possible = sorted(results[usual.situation])
+        weight = _PRIOR_EXCHANGES / len(possible)
+        for taken, dealt, following in possible:
+            yield usual._replace(taken=taken, dealt=dealt, next=following, weight=weight)
+
+
+def _dirichlet(concentrations: Floats, rng: np.random.Generator) -> Floats:
+    """One draw along the last axis, in which all that is possible keeps some chance."""
+    draws = rng.gamma(concentrations)
+    shares = draws / draws.sum(axis=-1, keepdims=True) + _LEAST_CHANCE * (concentrations > 0)
+    return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
