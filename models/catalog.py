@@ -25,6 +25,7 @@ class Formulation:
     language: Language
     kind: Kind
     model: str  # Its class, as "module:name" within models/balance.
+    is_piecewise: bool = False  # Only in Pyomo: CVXPY is given `smooth_payoff`.
 
     def declare(self, problem: BalanceProblem) -> DeclaredBalance:
         return cast(DeclaredBalance, resolve_name(f"evenhand.models.balance.{self.model}")(problem))
@@ -41,9 +42,13 @@ def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
     is_hazards_lp = function.is_linear and function.pays_in_costs
     if is_hazards_lp:
         yield Formulation("worst-case", "cvxpy", "linear", "hazard_lp:HazardLP")
-    yield Formulation("least-squares", "pyomo", squares, "least_squares_pyomo:LeastSquares")
+    yield Formulation(
+        "least-squares", "pyomo", squares, "least_squares_pyomo:LeastSquares", function.is_piecewise
+    )
     yield Formulation("least-squares", "cvxpy", squares, "least_squares_cvxpy:LeastSquares")
-    yield Formulation("worst-case", "pyomo", largest, "worst_case_pyomo:WorstCase")
+    yield Formulation(
+        "worst-case", "pyomo", largest, "worst_case_pyomo:WorstCase", function.is_piecewise
+    )
     if not is_hazards_lp:
         yield Formulation("worst-case", "cvxpy", largest, "worst_case_cvxpy:WorstCase")
 
@@ -51,7 +56,11 @@ def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
 def band_formulations(band: Band, languages: Sequence[Language]) -> list[Formulation]:
     kind: Kind = "quadratic" if band.is_convex else "nonlinear"
     ordered = languages if band.is_convex else languages[::-1]
-    return [Formulation(PLAY_RANGE, one, kind, f"band_{one}:PlayRange") for one in ordered]
+    is_piecewise = {"cvxpy": False, "pyomo": band.problem.function.is_piecewise}
+    return [
+        Formulation(PLAY_RANGE, one, kind, f"band_{one}:PlayRange", is_piecewise[one])
+        for one in ordered
+    ]
 
 
 def declare_band(formulation: Formulation, *arguments: Any) -> Any:

@@ -46,6 +46,8 @@ class HandicapFunction(Units, ABC):
     pays_in_costs: ClassVar[bool] = False
     #: The kind of model that `potential` makes, if the function has one.
     potential_kind: ClassVar[Literal["quadratic", "exponential"] | None] = None
+    #: `payoff` uses `abs`, `sign` or `where`, which not every nonlinear solver takes.
+    is_piecewise: ClassVar[bool] = False
     #: Its slopes and reach are formulas, not probes or tables, and a higher cell reaches no lower.
     has_exact_formulas: ClassVar[bool] = True
     #: Any handicap may be chosen, and not only those of `allowed`.

@@ -192,6 +192,7 @@ class Lanchester(HandicapFunction):
     pairing = "product"
     ratio = True
     unchanged = 1.0
+    is_piecewise = True
 
     # The root magnifies rounding in log s near a tie, so this much counts as a tie.
     _TIE = 32 * EPSILON

@@ -38,6 +38,7 @@ class Backend(ABC):
     quiet: Mapping[str, Any] = field(default_factory=dict)  # Options that silence it.
     tolerances: Tolerances = NONE
     is_global: bool = False  # Whether it branches on continuous variables, and so needs bounds.
+    takes_piecewise: bool = True  # Whether a nonlinear model may have `abs` and conditions.
     for_potential: Mapping[str, Options] = field(default_factory=dict)  # More options, by handicap.
     time_option: str | None = None
     ticks_per_second: int | None = None  # If its time limit is a whole number of some unit.

@@ -48,7 +48,8 @@ def _info(solver: Solver) -> SolverInfo:
     modelers = tuple(dict.fromkeys(backend.language for backend in usable))
     functions = [*(make() for make in BUILT_IN.values()), OneParameter(lambda a, d: a + d)]
     takes_lps = any("linear" in backend.kinds for backend in usable)
-    solves = ["nash", "duel"] * bool(takes_lps or solver.is_simplex or solver.nash_method) + [
+    solves = ["nash", "duel"] if takes_lps or solver.is_simplex or solver.nash_method else []
+    solves += [
         function.name
         for function in functions
         if selection.has_method(solver, function)

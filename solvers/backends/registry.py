@@ -63,6 +63,7 @@ _SCIP: dict[str, Any] = {
     "options": {"misc/catchctrlc": False, "limits/gap": 1e-7, "limits/absgap": 1e-9},
     "tolerances": tolerances.SCIP,
     "is_global": True,
+    "takes_piecewise": False,
     # It does not see that log(1 + exp(x)) is convex. On exponentials, this option slows it down.
     "for_potential": {"logistic": {"constraints/nonlinear/assumeconvex": True}},
     "time_option": "limits/time",

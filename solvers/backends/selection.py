@@ -30,7 +30,7 @@ def skill_backends(solver: Solver, languages: Sequence[Language]) -> list[Backen
 
 
 def skill_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
-    job = "the model of skill" + f" in {languages[0]}" * (len(languages) == 1)
+    job = "the model of skill" + _in_language(languages)
     return _usable_or_refused(solver, lambda one: skill_backends(one, languages), job)
 
 
@@ -46,12 +46,16 @@ def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str
     def backends(candidate: Solver) -> list[Backend]:
         return [backend for name in languages for backend in candidate.backends_for(name, kind)]
 
-    job += f" in {languages[0]}" if len(languages) == 1 else ""
-    return _usable_or_refused(solver, backends, job)
+    return _usable_or_refused(solver, backends, job + _in_language(languages))
+
+
+def _in_language(languages: Sequence[Language]) -> str:
+    return f" in {languages[0]}" if len(languages) == 1 else ""
 
 
 def edit_backend(solver: Solver, languages: Sequence[Language], has_levels: bool) -> Backend:
-    return linear_backend(solver, languages, has_levels, "cell edits" + " with levels" * has_levels)
+    purpose = "cell edits with levels" if has_levels else "cell edits"
+    return linear_backend(solver, languages, has_levels, purpose)
 
 
 def integer_backend(
@@ -109,9 +113,7 @@ def balance_backend(
     """The first of these models that the solver can take on this machine."""
     if usable := first_balance_backend(solver, models):
         return usable
-    backends = [
-        backend for model in models for backend in solver.backends_for(model.language, model.kind)
-    ]
+    backends = [backend for model in models for backend in backends_taking(solver, model)]
     job = f"{function.name} handicaps"
     objectives = dict.fromkeys(model.objective for model in models)
     if len(objectives) == 1 or solver.method is None:
@@ -132,7 +134,7 @@ def balance_backend(
 
 def band_backend(solver: Solver, models: Sequence[Formulation]) -> tuple[Formulation, Backend]:
     def backends(candidate: Solver) -> list[Backend]:
-        return [x for one in models for x in candidate.backends_for(one.language, one.kind)]
+        return [backend for model in models for backend in backends_taking(candidate, model)]
 
     def can_do(other: Solver) -> bool:
         return bool(_first_usable(backends(other))) or (other.name == "scipy" and len(models) > 1)
@@ -146,9 +148,15 @@ def first_balance_backend(
     solver: Solver, models: Sequence[Formulation]
 ) -> tuple[Formulation, Backend] | None:
     for model in models:
-        if backend := _first_usable(solver.backends_for(model.language, model.kind)):
+        if backend := _first_usable(backends_taking(solver, model)):
             return model, backend
     return None
+
+
+def backends_taking(solver: Solver, model: Formulation) -> list[Backend]:
+    """List the solver's backends that take this model, whether they are installed or not."""
+    of_its_kind = solver.backends_for(model.language, model.kind)
+    return [backend for backend in of_its_kind if backend.takes_piecewise or not model.is_piecewise]
 
 
 def has_method(solver: Solver, function: HandicapFunction) -> bool:

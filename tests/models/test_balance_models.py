@@ -25,12 +25,10 @@ def pairings():
             if selection.has_method(solver, function):
                 yield handicap, None, None, solver.name
             for model in formulations(function):
-                # CBC needs CyLP for CVXPY, and Pyomo can't give SCIP the abs in Lanchester's law.
+                # CBC needs CyLP for CVXPY.
                 if (solver.name, model.language) == ("cbc", "cvxpy"):
                     continue
-                if (solver.name, handicap) == ("scip", "lanchester"):
-                    continue
-                if solver.backends_for(model.language, model.kind):
+                if selection.backends_taking(solver, model):
                     yield handicap, model.objective, model.language, solver.name
 
 

@@ -8,6 +8,7 @@ from evenhand.cli.arguments import AsJson
 from evenhand.cli.output import report_list, working
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
 from evenhand.results.tables import Column, Table
+from evenhand.solvers.backends.overview import SolverInfo
 
 
 def solvers(as_json: AsJson = False) -> None:
@@ -18,12 +19,18 @@ def solvers(as_json: AsJson = False) -> None:
         [
             Column("Solver", [info.name for info in found]),
             Column("Installed", ["yes" if info.installed else "no" for info in found]),
-            Column("Through", [", ".join(i.modelers) or "direct" * i.installed for i in found]),
+            Column("Through", [_through(info) for info in found]),
             Column("Solves", [", ".join(info.solves) for info in found]),
         ]
     )
     notes = [f"{info.name}: {info.note}" for info in found if info.note]
     report_list("solvers", [asdict(info) for info in found], table, notes, as_json)
+
+
+def _through(info: SolverInfo) -> str:
+    if not info.installed:
+        return ""
+    return ", ".join(info.modelers) or "direct"
 
 
 def examples(as_json: AsJson = False) -> None:

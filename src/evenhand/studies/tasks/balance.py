@@ -54,7 +54,7 @@ class Balancing(Task):
         with suppress(InputError):  # These handicaps have no model with this objective.
             models = formulations(function, trial.objective)
         return selection.has_method(solver, function) or any(
-            solver.backends_for(model.language, model.kind) for model in models
+            selection.backends_taking(solver, model) for model in models
         )
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:

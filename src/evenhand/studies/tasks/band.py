@@ -47,8 +47,7 @@ class Banding(Task):
     @staticmethod
     def suits(solver: Solver, trial: Trial) -> bool:
         return solver.name == auto.SLSQP or any(
-            solver.backends_for(model.language, model.kind)
-            for model in _models(trial, _stated(trial))
+            selection.backends_taking(solver, model) for model in _models(trial, _stated(trial))
         )
 
     @staticmethod
