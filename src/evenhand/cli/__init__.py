@@ -92,7 +92,8 @@ def _run() -> str | int | None:
     with forgiving("stdout") as output, speaking_of_flags(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
         try:
-            app(prog_name="evenhand")
+            # On Windows, Typer would expand even a quoted "*", ~ or %NAME%.
+            app(prog_name="evenhand", windows_expand_args=False)
         except SystemExit as ending:
             code = ending.code
     output.check("Standard output")

@@ -43,14 +43,14 @@ class Outlet(io.RawIOBase):
 
 @contextmanager
 def forgiving(name: Literal["stdout", "stderr"]) -> Iterator[Outlet]:
-    """Send that stream through an `Outlet`, if it leads to a file or a pipe."""
+    """Send that stream through an `Outlet` as UTF-8, if it leads to a file or a pipe."""
     stream = getattr(sys, name)
     outlet = Outlet(stream)
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="backslashreplace")  # A name may be beyond its encoding.
         if _is_file_or_pipe(stream):
             buffer = io.BufferedWriter(outlet)
-            text = io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True)
+            text = io.TextIOWrapper(buffer, "utf-8", stream.errors, line_buffering=True)
             setattr(sys, name, text)
     try:
         yield outlet

@@ -20,6 +20,7 @@ from evenhand.cli.arguments import (
 from evenhand.cli.charts import Reading, as_keywords, reads_chart
 from evenhand.cli.fights import Extras, column_keywords, reads_moves
 from evenhand.cli.output import progress_bar, report, working, write_files
+from evenhand.cli.wildcards import expanded
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
@@ -119,7 +120,7 @@ def compare(
         raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
     with working("Reading the problems"):
         study = Study.checked(
-            problems,
+            expanded(problems),
             as_keywords(reading),
             solvers=solvers,
             tasks=tasks,

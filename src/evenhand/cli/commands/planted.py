@@ -18,6 +18,7 @@ from evenhand.cli.commands.compare import (
     write_study,
 )
 from evenhand.cli.output import report, working
+from evenhand.cli.wildcards import expanded
 
 Families = Annotated[
     list[str],
@@ -82,6 +83,7 @@ def certify(
 ) -> None:
     """Score other tools' answers to planted problems, as a study would."""
     cost = profile_cost(profile, profile_by)
+    answers = [Path(name) for name in expanded(answers)]
     check_outputs(out or [], [profile, scaling], None, [problems, *answers])
     with working("Certifying"):
         result = eh.certify_answers(
