@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.play_constraints import SIDE_WORDS, Names, PlayConstraint, Side
 
 
@@ -69,6 +69,10 @@ class DeclaredTeam(ABC):
     """A MILP for the best team, which is declared once and solved for one mix after another."""
 
     native: Any
+
+    @abstractmethod
+    def add_exact_budget(self, c: Ints, P: Ints, B: int) -> None:
+        """State the budget again, in digits of base B."""
 
     @abstractmethod
     def aim(self, g: Floats) -> None:

@@ -27,6 +27,7 @@ _DEFAULT_SECONDS = 60.0  # For the double oracle.
 _DUST = 1e-11  # A team of less weight is left by rounding.
 # The MILP sees the stakes and the budget at this size, well above its absolute tolerances.
 _MILP_UNIT = 1e3
+_BASE, _DIGITS = 1000, 5  # Of the exact budget. A digit is small beside a solver's tolerance.
 
 
 class TeamMix(NamedTuple):
@@ -131,16 +132,32 @@ class _Oracle:
         # Any cost above the budget rules a strategy out, so a huge one is cut short.
         costs = _MILP_UNIT * np.minimum(pool.costs / pool.points, 2)
         self._model = declare_team(pool.size, pool.copies, costs, _MILP_UNIT, self.backend.language)
+        self._is_budget_exact = False
 
     def reply(self, gains: Floats, stakes: float) -> Ints:
         unit = stakes or np.abs(gains).max() or 1
         self._model.aim(_MILP_UNIT * np.clip(gains / unit, -FARTHEST, FARTHEST))
-        name = self._shared.solver
-        self._shared.solve(name, self.backend, "best-team", self._model.native)
-        team: Ints = np.rint(self._model.team()).astype(int)
+        team = self._solve()
+        if not (self.pool.admits(team) or self._is_budget_exact):  # That model is slower.
+            self._model.add_exact_budget(*_in_digits(self.pool), _BASE)
+            self._is_budget_exact = True
+            team = self._solve()
         if not self.pool.admits(team):
+            name = self._shared.solver
             raise SolverError(f"{name} returned a team that breaks the rules. {try_another()}")
         return team
+
+    def _solve(self) -> Ints:
+        self._shared.solve(self._shared.solver, self.backend, "best-team", self._model.native)
+        return np.rint(self._model.team()).astype(int)
+
+
+def _in_digits(pool: Pool) -> tuple[Ints, Ints]:
+    """The costs and the budget as whole numbers, by digit from the lowest: `[digit, strategy]`."""
+    shares = np.minimum(np.append(pool.costs, pool.most_spent) / pool.most_spent, 2)
+    wholes = np.ceil(shares * (_BASE**_DIGITS // 4)).astype(np.int64)
+    digits = wholes // _BASE ** np.arange(_DIGITS)[:, None] % _BASE
+    return digits[:, :-1], digits[:, -1]
 
 
 def _mirrors(a: Floats) -> bool:

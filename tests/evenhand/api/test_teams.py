@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+from oracles import DATA
 from scipy.optimize import linprog
 
 import evenhand as eh
@@ -206,3 +207,13 @@ def test_reports_show_the_teams(tmp_path):
     book = openpyxl.load_workbook(tmp_path / "teams.xlsx")
     assert list(book["Row teams"].values)[1] == (1, "2 × A, 2 × B, 2 × C")
     assert book["Notes"]["A2"].value == "In teams of 6, the row player earns 0."
+
+
+@pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])
+def test_a_team_that_overspends_by_one_point_in_millions_is_not_fielded(modeler):
+    game = eh.read_game(DATA / "failing" / "team_bigcosts.csv")
+    prices = [10000001, 30000001, 10000001, 50000000, 30000000, 40000001]
+    costs = dict(zip(game.rows, prices, strict=True))
+    result = eh.nash(game, team=2, copies=3, costs=costs, points=60000000, modeler=modeler)
+    assert result.status == "optimal"
+    assert check_against_listing(game, result, costs, 2, 3, 60000000) < 1e-9
