@@ -16,6 +16,7 @@ class LeastEdit:
             pick = cp.Variable(len(choices.steps), name="pick", **kind)
             d, cost = choices.members @ cp.multiply(choices.steps, pick), choices.costs @ pick
             constraints.append(choices.members @ pick == 1)
+            objective = cost
         else:
             start, low, high = program.start, program.low, program.high
             up, down = (
@@ -27,6 +28,10 @@ class LeastEdit:
             )
             up.value, down.value = up.bounds[0], down.bounds[0]
             d, cost = start + up - down, program.prices @ (up + down)
+            objective = cost
+            if program.minimizes_largest:
+                objective = cp.Variable(name="largest", value=0)
+                constraints.append(up + down <= objective)
         v = cp.Variable(name="v", value=0) if program.value is None else program.value
         excess = program.lead + program.S @ d - program.side * v
         self._targets = [excess[is_played] == 0]
@@ -41,7 +46,7 @@ class LeastEdit:
         if np.isfinite(program.cutoff):
             constraints.append(cost <= program.cutoff)
         self._d = d
-        self.native = cp.Problem(cp.Minimize(cost), [*self._targets, *constraints])
+        self.native = cp.Problem(cp.Minimize(objective), [*self._targets, *constraints])
 
     def changes(self) -> Floats:
         return np.asarray(self._d.value, float)

@@ -17,7 +17,7 @@ class LeastEdit:
         cells = range(len(program.start))
         d = model.d = pyo.Var(cells, bounds=lambda _, k: (program.low[k], program.high[k]))
         cost = _picks(model, program) if program.choices else _sizes(model, program)
-        model.objective = pyo.Objective(expr=cost)
+        model.objective = pyo.Objective(expr=_largest(model) if program.minimizes_largest else cost)
         model.v = pyo.Var(bounds=(program.value, program.value))
         for s, (lead, side) in enumerate(zip(program.lead, program.side, strict=True)):
             excess = float(lead) + line_times(program.S, s, d) - float(side) * model.v
@@ -49,6 +49,13 @@ def _sizes(model: Any, program: EditProgram) -> Any:
     return pyo.quicksum(
         price * (up[k] + down[k]) for k, price in enumerate(program.prices.tolist())
     )
+
+
+def _largest(model: Any) -> Any:
+    model.largest = pyo.Var(domain=pyo.NonNegativeReals)
+    for k in model.d:
+        model.lines.add(model.up[k] + model.down[k] <= model.largest)
+    return model.largest
 
 
 def _picks(model: Any, program: EditProgram) -> Any:

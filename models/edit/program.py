@@ -8,6 +8,11 @@
 d_k is the change of a cell, or in a symmetric game of a pair of opposite cells, and v the value.
 side_s is 1 for a row and −1 for a column. `start` is 0, except while ties are being broken.
 
+Many edits cost the least. The gentlest of them has the least largest change:
+
+    minimize    largest
+    subject to  the same,   |d_k| ≤ largest,   Σ_k price_k·|d_k| ≤ cutoff
+
 With levels, each cell picks one of its steps, and pays its price unless that step is 0:
 
     minimize    Σ_c cost_c·pick_c
@@ -60,6 +65,7 @@ class EditProgram:
     choices: Choices | None
     cuts: tuple[Cut, ...] = ()
     cutoff: float = np.inf
+    minimizes_largest: bool = False
     is_relaxed: bool = False  # Then picks may be fractions.
 
 

@@ -77,9 +77,22 @@ def build_edit(
     usual = 10.0 ** (math.floor(math.log10(2 * unit)) - (2 if allowed is None else 4)) * unique
     if margin is not None:
         margin = to_positive(to_amount(margin, "The margin", top), "The margin")
-    margin = margin or usual
     return EditProblem(
-        game, x, y, value, opposite, low, high, prices, allowed, unique, margin, unit, tuple(notes)
+        game=game,
+        row_weights=x,
+        col_weights=y,
+        value=value,
+        opposite=opposite,
+        low=low,
+        high=high,
+        prices=prices,
+        levels=allowed,
+        unique=unique,
+        margin=margin or usual,
+        is_margin_stated=margin is not None,
+        are_bounds_stated=rules.bounds is not None,
+        unit=unit,
+        notes=tuple(notes),
     )
 
 

@@ -24,7 +24,8 @@ def limits_in_force(problem: EditProblem) -> str:
         "the levels": problem.levels is not None,
         "the kept cells": is_kept.sum() > mirror_matches,
         "the cells' bounds": (is_bounded & ~is_kept).any(),
-        f"the margin of {problem.margin:g}": problem.margin and not problem.is_played.all(),
+        f"the margin of {problem.margin:g}": problem.is_margin_stated
+        and not problem.is_played.all(),
         "the symmetry": problem.opposite is not None,
     }
     return listing(name for name, holds in limits.items() if holds)

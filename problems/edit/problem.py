@@ -21,6 +21,8 @@ class EditProblem:
     levels: Floats | None
     unique: bool
     margin: float  # By how much a strategy of weight 0 must miss the value.
+    is_margin_stated: bool  # By the user. Otherwise any margin above 0 would serve `unique`.
+    are_bounds_stated: bool  # Otherwise a chart with no negative cell gets none, if that can be.
     unit: float  # A usual distance between cells. Models measure in it.
     notes: tuple[str, ...]
 

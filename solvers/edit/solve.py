@@ -1,20 +1,23 @@
 """Find the least edit with the solver that was asked for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evenhand.models.base import Language
 from evenhand.problems.edit.obstacles import check_possible
 from evenhand.problems.edit.problem import EditProblem
+from evenhand.problems.errors import NoSolutionError
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.edit.amounts import GAP, least_change
-from evenhand.solvers.edit.certificate import Edit
+from evenhand.solvers.edit.certificate import TIE, Edit
 from evenhand.solvers.edit.levels import fewest_changes
 from evenhand.solvers.edit.posing import EditJob
+
+_LEAST_MARGIN = 10 * TIE
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +36,36 @@ def solve_edit(
     solver = registry.find(auto.for_linear(settings.solver).solver)
     backend = selection.edit_backend(solver, languages, has_levels=problem.levels is not None)
     check_possible(problem)
-    job = EditJob(problem, solver.name, backend, settings.restarted())
-    choices = job.program.choices
-    edit, bound = fewest_changes(job, choices) if choices else least_change(job)
+    job, edit, bound = _solve(EditJob(problem, solver.name, backend, settings.restarted()))
+    notes = []
+    has_first_negative = edit.cells.min() < 0 <= problem.game.payoffs.min()
+    if has_first_negative and problem.levels is None and not problem.are_bounds_stated:
+        floored = replace(problem, low=problem.low.clip(min=0).clip(max=problem.high))
+        try:
+            job, edit, bound = _solve(EditJob(floored, job.name, backend, job.settings))
+            notes.append(
+                "No cell is negative today, so only edits that keep it so were compared. "
+                "--bounds -inf inf allows a cheaper one."
+            )
+        except NoSolutionError:
+            notes.append("Some cells become negative, since no edit reaches the target otherwise.")
     optimal = bool(edit.cost <= bound * (1 + GAP))
-    bound, notes = edit.cost if optimal else bound, tuple(_notes(job, edit, optimal))
-    return EditSolution(edit, bound, optimal, solver.name, backend.language, notes)
+    notes += _notes(job, edit, optimal)
+    bound = edit.cost if optimal else bound
+    return EditSolution(edit, bound, optimal, solver.name, backend.language, tuple(notes))
+
+
+def _solve(job: EditJob) -> tuple[EditJob, Edit, float]:
+    """The job as it was solved, its edit and a bound. A default margin shrinks until it fits."""
+    problem, choices = job.problem, job.program.choices
+    try:
+        return job, *(fewest_changes(job, choices) if choices else least_change(job))
+    except NoSolutionError:
+        smaller = problem.margin / 10
+        may_shrink = not (problem.is_margin_stated or choices or problem.is_played.all())
+        if not may_shrink or smaller < _LEAST_MARGIN * problem.unit:
+            raise
+    return _solve(EditJob(replace(problem, margin=smaller), job.name, job.backend, job.settings))
 
 
 def _notes(job: EditJob, edit: Edit, optimal: bool) -> Iterator[str]:
@@ -54,6 +81,7 @@ def _notes(job: EditJob, edit: Edit, optimal: bool) -> Iterator[str]:
         if job.is_late and not optimal:
             yield "The time ran out before the proof; --time-limit allows more."
     elif problem.unique and not optimal:
-        yield "Some cells moved a little, only to break ties; --margin sets how far."
-    if edit.cells.min() < 0 <= before.min():
-        yield "Some cells become negative; --bounds 0 inf forbids that."
+        yield (
+            "Some of the change only makes the other mixes lose clearly. A smaller --margin would "
+            "cost less, so no edit is the least."
+        )

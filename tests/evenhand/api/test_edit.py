@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -32,7 +33,9 @@ def assert_equilibrium(result):
     assert (x @ result.payoffs).min() == pytest.approx(result.value, abs=1e-9)
 
 
-def least_cost(cells, x, y, value=None, prices=1, bounds=(None, None), kept=(), total=None):
+def least_cost(
+    cells, x, y, value=None, prices=1, bounds=(None, None), kept=(), total=None, largest=None
+):
     """Over the new cells, their distances and the value. A mix secures it, and the other too."""
     (n, m), size = cells.shape, cells.size
     one, none = np.eye(size), np.zeros((size, 1))
@@ -51,7 +54,7 @@ def least_cost(cells, x, y, value=None, prices=1, bounds=(None, None), kept=(), 
         pairs = {"A_eq": np.c_[sums, 0 * one, none], "b_eq": np.full(size, total)}
     costs = np.r_[np.zeros(size), (prices * np.ones((n, m))).ravel(), 0]
     limits = np.r_[cells.ravel(), -cells.ravel(), np.zeros(n + m)]
-    ends += [(0, None)] * size + [(value, value)]
+    ends += [(0, largest)] * size + [(value, value)]
     return linprog(costs, lines, limits, bounds=ends, **pairs).fun
 
 
@@ -241,7 +244,7 @@ def test_a_wrong_or_wasteful_answer_is_not_believed(monkeypatch):
         (RATES, {"unique": True, "row_weights": [1, 1, 1], "col_weights": [1, 2, 1]}, "swap"),
         (RATES, {"value": 6}, "always has the value 5"),
         (RATES, {"value": 11, "symmetric": False}, "at most 10"),
-        (np.ones((3, 3)), {"unique": True, "keep": [("S1", "S2")]}, "the kept ones let play shift"),
+        (np.ones((3, 3)), {"unique": True, "keep": [("S1", "S2")]}, "every edit lets play shift"),
         (np.ones((2, 2)), {"unique": True, "levels": [1], "symmetric": False}, "only equilibrium"),
     ],
 )
@@ -328,3 +331,70 @@ def test_the_heat_map_frames_the_changes():
         (frame,) = ax.collections[-1].get_paths()
         assert frame.vertices[:4].mean(axis=0).tolist() == [1, 3]  # Column 1, row 3.
     assert EditView(result).tables()["Changes"].lines() == [("Grass", "Fire", "0.0000", "0.5000")]
+
+
+def least_largest_change(cells, x, y, cost, **rules):
+    """By bisection on the bound of each cell's change."""
+    low, high = 0, np.ptp(cells) + cost
+    for _ in range(30):
+        middle = (low + high) / 2
+        found = least_cost(cells, x, y, largest=middle, **rules)
+        low, high = (low, middle) if found is not None and found <= cost + 1e-8 else (middle, high)
+    return high
+
+
+@pytest.mark.parametrize(
+    "how",
+    [{"solver": name} for name in ("highs", "clarabel", "scs", "ipopt", "glpk", "cbc", "scip")]
+    + [{"modeler": "pyomo"}],
+    ids=str,
+)
+def test_street_fighter_gets_the_gentlest_of_its_least_edits(how):
+    game = eh.example("ssf2t")
+    result = eh.edit(game, **how)
+    assert (result.cost, result.optimal) == (pytest.approx(213), True)
+    assert np.abs(result.payoffs - game.payoffs).max() == pytest.approx(45 / 14, abs=1e-4)
+    assert (result.payoffs >= 9).sum() <= 1
+
+
+def test_the_largest_change_agrees_with_scipy(rng):
+    cells = rng.normal(size=(4, 5))
+    result = eh.edit(cells, row_weights=[1, 1, 2, 2])
+    least = least_cost(cells, *mixes(result))
+    assert result.cost == pytest.approx(least)
+    largest = least_largest_change(cells, *mixes(result), least)
+    assert np.abs(result.payoffs - cells).max() == pytest.approx(largest, abs=1e-5)
+
+
+def test_a_chart_gets_no_first_negative_even_where_that_is_cheaper():
+    cells, targets = np.array([[1.0, 30], [1, 1]]), {"value": 1, "col_weights": [9, 1]}
+    targets["row_weights"] = [0, 1]
+    result, free = eh.edit(cells, **targets), eh.edit(cells, bounds=(None, None), **targets)
+    assert free.payoffs.min() < 0 <= result.payoffs.min()
+    assert result.cost == pytest.approx(least_cost(cells, *mixes(result), 1, bounds=(0, None)))
+    assert "no edit reaches the target otherwise" in eh.edit(cells, value=-1).notes[-1]
+
+
+def test_only_a_margin_that_the_user_names_can_be_proved_least():
+    cells, target = [[2, 1], [2, 1]], {"row_weights": [0, 1], "col_weights": [0, 1], "unique": True}
+    result = eh.edit(cells, **target)
+    assert (result.unique, result.optimal, result.bound) == (True, False, 0)
+    assert "proved" not in str(result)
+    named = eh.edit(cells, **target, margin=0.001)
+    assert (named.cost, named.optimal) == (pytest.approx(0.001), True)
+
+
+def test_the_default_margin_gives_way_to_bounds():
+    rules = {"row_weights": [0, 1], "col_weights": [0, 1], "unique": True, "bounds": (1, 1.001)}
+    assert eh.edit([[2, 1], [2, 1]], **rules).unique
+    with pytest.raises(eh.NoSolutionError, match="the margin of 0.01"):
+        eh.edit([[2, 1], [2, 1]], **rules, margin=0.01)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--bounds 0 1 --value 1", "--bounds 0 1 --keep a *", "--bounds 1 1"]
+)
+def test_bounds_that_hold_a_tie_make_the_request_impossible(command, flags):
+    """In each, every cell of a played row and so the value must be 1, the highest payoff."""
+    Path("chart.csv").write_text(",x,y\na,1,1\nb,0,0.5\n")
+    assert command("edit", "chart.csv", "--unique", *flags.split()).returncode == 3
