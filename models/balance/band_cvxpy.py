@@ -32,7 +32,11 @@ class PlayRange(CvxpyBalance):
             )
             advantages = cp.multiply(signs, self.residuals(x, w))
         lines = [band.low <= w, w <= band.high, band.sides @ w == 1]
-        return cp.sum_squares(p), [*lines, advantages - t == (p if self._nearest else 0)]
+        misses = advantages - t - (p if self._nearest else 0)
+        lines.append(misses[~band.is_unplayed] == 0)
+        if band.is_unplayed.any():
+            lines.append(misses[band.is_unplayed] <= 0)
+        return cp.sum_squares(p), lines
 
     def mix(self) -> Any:
         return self._w.value

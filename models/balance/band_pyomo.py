@@ -5,6 +5,8 @@
                 Σ_i wr_i·(v − F_ij(r_i, c_j)) = t     for each column j
                 low ≤ w ≤ high,   Σ wr = Σ wc = 1,   and the limits on z
 
+A strategy whose highest rate is 0 is never played, and has ≤ in place of =.
+
 The weighted sum of the left sides is always 0, and so is t. It takes up the one equation that is
 redundant. In a symmetric game with additive handicaps, t also takes up Σ_j w_j·c_j, which leaves a
 QP. With `nearest`, the equations' squared misses are minimized instead.
@@ -36,7 +38,8 @@ class PlayRange(PyomoBalance):
         for side in band.sides:
             model.lines.add(sum(w[k] for k in slots if side[k]) == 1)
         for k, advantage in enumerate(self._advantages(model.x, w)):
-            model.lines.add(advantage - t == (p[k] if self._nearest else 0))
+            miss = advantage - t - (p[k] if self._nearest else 0)
+            model.lines.add(miss <= 0 if band.is_unplayed[k] else miss == 0)
         sizes = p.values() if self._nearest else (level - knobs.origin for level in z.values())
         model.objective = pyo.Objective(expr=sum(size**2 for size in sizes))
 

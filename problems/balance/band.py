@@ -10,7 +10,7 @@ from evenhand.problems.balance.break_even import roots
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.numeric import Floats, to_amount
+from evenhand.problems.numeric import Floats, Mask, to_amount
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import Rates, rate_bounds
 
@@ -50,6 +50,27 @@ class Band:
         """Then a mix w is balanced by the levels A·w, at any offset."""
         return self.problem.symmetric and self.problem.function.shifts_chart
 
+    @property
+    def is_unplayed(self) -> Mask:
+        """The slots that are held at a rate of 0. They may earn less than the value."""
+        return np.asarray(self.high == 0)
+
+    @property
+    def has_room(self) -> bool:
+        """Whether each side's highest rates reach 1."""
+        return bool((self.sides @ self.high >= 1 - _ROUNDING).all())
+
+    def misses(self, residuals: Floats) -> Floats:
+        """The part of each slot's residual that counts against balance."""
+        return np.where(self.is_unplayed, np.maximum(residuals, 0), residuals)
+
+    def without(self, slots: Mask) -> Self:
+        """The part of the band in which these slots are not played."""
+        return replace(self, high=np.where(slots, 0, self.high))
+
+    def with_value(self, value: float, note: str) -> Self:
+        return self._for(self.problem.with_value(value, (*self.problem.notes, note)))
+
     @cached_property
     def sides(self) -> Floats:
         """A line for each mix that sums to 1, with a 1 in its slots."""
@@ -81,10 +102,13 @@ class Band:
     def at(self, mix: Floats) -> BalanceLimits:
         """The limits on the problem that has this mix as its target."""
         problem = self.problem
-        problem = replace(
-            problem, row_weights=mix[problem.row_slots], col_weights=mix[problem.col_slots]
-        )
-        return replace(self.limits, knobs=replace(self.limits.knobs, problem=problem))
+        rows, cols = mix[problem.row_slots], mix[problem.col_slots]
+        at_mix = replace(problem, row_weights=rows, col_weights=cols, unplayed_may_trail=True)
+        return self._for(at_mix).limits
+
+    def _for(self, problem: BalanceProblem) -> Self:
+        knobs = replace(self.limits.knobs, problem=problem)
+        return replace(self, limits=replace(self.limits, knobs=knobs))
 
     def _check_room(self) -> None:
         for name, low, high in zip(self.problem.names, self.low, self.high, strict=True):

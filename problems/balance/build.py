@@ -98,10 +98,10 @@ def _default_handicap(
         name, reason = "additive", "the cells are signed scores"
     elif mirror and mirror.holds and symmetric is not False:
         name, reason = "logistic", "this is a symmetric chart of win rates"
-    elif mirror and symmetric is False and _are_win_rates(game, mirror):
+    elif _are_win_rates(game, mirror if symmetric is False else None):
         name, reason = "logistic", "the cells are win rates"
     else:
-        name, reason = "multiplicative", "the cells are neither signed nor symmetric win rates"
+        name, reason = "multiplicative", "the cells are neither signed nor known to be win rates"
     notes.append(f"Chose {name} handicaps, since {reason}; --handicap overrides that.")
     return name
 
@@ -113,10 +113,12 @@ def _is_one_roster_of_ratios(game: Game) -> bool:
     return mirror.holds or mirror.has_typos
 
 
-def _are_win_rates(game: Game, mirror: Mirror) -> bool:
-    """Between sides that differ, an even diagonal reveals no scale but a usual one."""
-    if game.out_of is not None:
+def _are_win_rates(game: Game, mirror: Mirror | None) -> bool:
+    """`mirror` is for one roster whose sides differ. Its even diagonal reveals a usual scale."""
+    if game.out_of is not None and (mirror or game.out_of in USUAL_SCALES):
         return extremes(game)[1] <= game.out_of
+    if mirror is None:
+        return False
     return 2 * mirror.even in USUAL_SCALES and (mirror.holds or mirror.has_typos)
 
 

@@ -30,7 +30,8 @@ class BalanceProblem:
     value: float
     symmetric: bool
     notes: tuple[str, ...] = ()
-    starts_cold: bool = False  # Whether `start` knows nothing of the chart.
+    head_start: float = 1  # How far `start` goes towards a first guess. At 0 it is a cold start.
+    unplayed_may_trail: bool = False  # Whether a strategy of weight 0 may earn less than the value.
 
     def with_value(self, value: float, notes: tuple[str, ...]) -> Self:
         """It keeps `before`, from which the value may have come, to spare a pass over the chart."""
@@ -73,10 +74,13 @@ class BalanceProblem:
 
     @cached_property
     def start(self) -> Floats:
-        if self.starts_cold:
-            return np.full(self.size, self.function.mean_level)
-        start = self.by_slot(*self.function.start(self.game.payoffs, self.value))
-        return start if np.isfinite(start).all() else self.unchanged  # A line may be all zeros.
+        cold = np.full(self.size, self.function.mean_level)
+        if not self.head_start:
+            return cold
+        guess = self.by_slot(*self.function.start(self.game.payoffs, self.value))
+        if not np.isfinite(guess).all():  # A row or a column may be all zeros.
+            return self.unchanged
+        return np.asarray(self.head_start * guess + (1 - self.head_start) * cold)
 
     @cached_property
     def nudged_start(self) -> Floats:

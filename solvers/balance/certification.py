@@ -93,7 +93,7 @@ def _certify_closest(job: Job, solution: Solution, is_raw: bool) -> bool:
         kind = "a local optimum" if is_optimum else "the best that was found"
         solution.notes.append(f"The {objective.name} objective is not convex here. This is {kind}.")
     holds_mean = bool(feasible.built_in)
-    if problem.function.pays_in_costs and z.mean() < 0.9 and not holds_mean:
+    if problem.function.pays_in_costs and z.mean() < 0.9 and not holds_mean and job.names_objective:
         solution.notes.append(
             "Lower costs alone shrink Hazard's residuals. To prevent that, lock one cost."
         )

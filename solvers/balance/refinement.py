@@ -23,10 +23,12 @@ from evenhand.solvers.balance.runners import OpaqueModelRunner, Runner
 from evenhand.solvers.limits.projection import projected
 
 _EQUAL = 1e-9
+_MOST_LEFT = 0.1  # The share of the way from its start that a solver may leave to refinement.
+_USUAL_TOLERANCE = 1e-5  # A solver may take a start that is this near for the answer.
 
 
 def refine(runner: Runner, raw: Solution) -> Solution:
-    if runner.solver.is_refiner:
+    if runner.solver.is_refiner or not runner.job.settings.refine:
         return raw
     if not runner.job.is_limited:
         return _without_limits(runner, raw)
@@ -43,6 +45,22 @@ def refine(runner: Runner, raw: Solution) -> Solution:
             f"newton, or {option('refine', False)} to see the raw answer."
         )
     return _refined_to(raw, levels)
+
+
+def is_own_work(runner: Runner, start: Floats, raw: Solution, final: Solution) -> bool:
+    """Whether the solver itself went most of the way from its start to the final answer."""
+    job = runner.job
+    if not runner.uses_start or runner.solver.is_refiner or runner.clock.has_run_out:
+        return True
+    if job.is_limited:
+        whole, left = (job.objective.distance(z, final.levels) for z in (start, raw.levels))
+    else:
+        played, slots = job.solved_problem, job.problem.weights > 0
+        end = played.residuals(final.levels[slots])
+        whole, left = (np.abs(played.residuals(z) - end).max() for z in (start, raw.levels[slots]))
+    if whole <= _USUAL_TOLERANCE:
+        return job.is_restart
+    return not left > _MOST_LEFT * whole  # An answer that is not finite fails its certificate.
 
 
 def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution:

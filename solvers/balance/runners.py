@@ -13,7 +13,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Method, Solver, stopped
 from evenhand.solvers.backends.settings import SolverRun
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.job import RESTART, Job
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.starting_points import first_point, starting_points
 
@@ -45,20 +45,22 @@ def declare(job: Job, solver: Solver) -> "Runner":
 class Runner(ABC):
     """One solver on one job. Within limits, its best answer so far will do when time runs out."""
 
+    uses_start = True
+
     def __init__(self, job: Job, solver: Solver, objective: str | None) -> None:
         self.job, self.solver, self._objective = job, solver, objective
         self._language: str | None = None
         self.clock = job.settings.clock(solver.name, is_search=job.is_limited)
 
     def starts(self) -> Iterator[Floats]:
-        """A cold start comes first. Newton's follow only if they are needed and allowed."""
+        """Our first guess comes first. Newton's follow only if they are needed and allowed."""
         job = self.job
         if not job.is_limited:
             yield job.solved_problem.start  # Every model and method sets out from it by itself.
         elif self.solver.is_refiner:
             yield from starting_points(job.objective, job.feasible, self.clock)
         else:
-            yield first_point(job.feasible, self.clock)
+            yield first_point(job.feasible, self.clock, cold=job.is_restart)
             if job.settings.refine and not (job.objective.is_convex or job.needs_model):
                 with job.settings.log.direct("newton"):
                     warm = starting_points(job.objective, job.feasible, self.clock)
@@ -81,8 +83,10 @@ class _MethodRunner(Runner):
     def solve(self, start: Floats) -> Solution:
         job, name = self.job, self.solver.name
         levels = self._method.solve(name, job.solved_problem, job.settings, self.clock)
+        if not job.names_objective:
+            return self._solution(levels)
         note = f"{name} declares no model. Without limits, all objectives have this one optimum."
-        return self._solution(levels, *[note] * job.names_objective)
+        return self._solution(levels, note)
 
 
 class _LimitedMethodRunner(Runner):
@@ -115,6 +119,9 @@ class _ModelRunner(Runner):
             # A user's objective may want any offset.
             far = np.inf if job.has_own_objective else farthest_offset(job.feasible)
             self._model.limit(job.feasible.only(missing), is_limited=True, far=far)
+        elif own and job.is_restart:
+            own.move_to(replace(job.problem, head_start=RESTART).start)
+        self.uses_start = "nonlinear" in self._backend.kinds and not job.needs_model
         is_convex = formulation.objective == "potential" and not job.needs_model
         if is_convex and formulation.kind == "nonlinear" and self._backend.is_global:
             more = self._backend.for_potential.get(job.problem.function.name, {})

@@ -5,6 +5,7 @@
     solve     get its raw answer                                         runners.py
     refine    take that to full precision, if it is near enough          refinement.py
     certify   decide the status, on the original chart and by Sinkhorn   certification.py
+    advise    solve again if a default patch would do no good            advice.py
     explain   say which limits bind, and what each costs                 explanation.py
 
 Under integer limits, `discrete/search.py` takes the place of declare, solve and refine.
@@ -16,9 +17,12 @@ from dataclasses import replace
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
+from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.advice import fit_to_advise
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.cost_scale import COLLAPSED_COST
 from evenhand.solvers.balance.core.job import Job
@@ -26,7 +30,7 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.discrete.search import search
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import naming_who_runs_off, pose
-from evenhand.solvers.balance.refinement import best_of, credited, refine
+from evenhand.solvers.balance.refinement import best_of, credited, is_own_work, refine
 from evenhand.solvers.balance.runners import Runner, declare
 
 _EXACT_BALANCE = 1e-12  # No other start can beat a root mean square this small.
@@ -38,21 +42,31 @@ def solve_balance(
     settings: Settings,
     model: DeclaredBalance | None = None,
     modeler: str | None = None,
+    is_default: bool = False,
 ) -> Solution:
-    """`limits` come from `checked_limits`. `model` is one that the user has declared already."""
+    """Balance within `limits`, which come from `checked_limits`.
+
+    `model` is one that the user has declared already, with `objective`. `is_default` says that
+    the user left its objective to us.
+    """
     with warning_of_reversals(limits.knobs.problem):
         job = pose(limits, objective, settings, model, modeler)
         if job.needs_model and job.feasible.built_in and job.problem.function.pays_in_costs:
             job = _free_in_scale_if_better(job)
-        if job.feasible.is_integer:
-            solution = certify(job, search(job))
-        else:
-            with naming_who_runs_off(job):
-                solution = _solve_continuous(job)
+        solution = _solve(job)
+        if (is_default or objective is None) and not job.needs_model:
+            job, solution = fit_to_advise(job, solution, _solve)
         explain(job, solution)
     if model:  # Users read answers from the native variables too.
         model.move_to(solution.levels)
     return solution
+
+
+def _solve(job: Job) -> Solution:
+    if job.feasible.is_integer:
+        return certify(job, search(job))
+    with naming_who_runs_off(job):
+        return _solve_continuous(job)
 
 
 def _free_in_scale_if_better(job: Job) -> Job:
@@ -98,9 +112,7 @@ def _solve_by(job: Job, solver: str) -> Solution:
     errors: list[SolverError] = []
     for number, start in enumerate(runner.starts()):  # A convex objective has only one.
         try:
-            raw = runner.solve(start)
-            solution = refine(runner, raw) if job.settings.refine else raw
-            found.append(credited(runner, solution, start) if number else solution)
+            found.append(_from_newtons(runner, start) if number else _from_first(runner, start))
         except SolverError as error:
             errors.append(error)
         if len(errors) > 1 or (found and _is_enough(runner, found[-1])):
@@ -108,6 +120,25 @@ def _solve_by(job: Job, solver: str) -> Solution:
     if not found:
         raise errors[0]
     return certify(job, best_of(runner, found))
+
+
+def _from_first(runner: Runner, start: Floats) -> Solution:
+    """Solve from our first guess. If that guess did the work, solve again from further away."""
+    raw = runner.solve(start)
+    solution = refine(runner, raw)
+    if is_own_work(runner, start, raw, solution):
+        return solution
+    if runner.job.is_restart:
+        raise SolverError(
+            f"{raw.solver} barely moved from its start, so the answer would be Newton's. Try the "
+            f"solver newton, or {option('refine', False)} to see the raw answer."
+        )
+    again = declare(replace(runner.job, is_restart=True), runner.solver)
+    return _from_first(again, next(again.starts()))
+
+
+def _from_newtons(runner: Runner, start: Floats) -> Solution:
+    return credited(runner, refine(runner, runner.solve(start)), start)
 
 
 def _is_enough(runner: Runner, solution: Solution) -> bool:

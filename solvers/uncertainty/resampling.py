@@ -14,6 +14,7 @@ from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.core.objectives import BY_NAME
 from evenhand.solvers.balance.core.stationarity import is_stationary
+from evenhand.solvers.balance.core.today import is_worse_than_today
 from evenhand.solvers.balance.direct import newton
 from evenhand.solvers.balance.direct.least_change import least_change
 from evenhand.solvers.balance.direct.starting_points import local_optimum
@@ -64,6 +65,8 @@ def _by_descent(feasible: BalanceLimits, name: str | None, clock: Clock) -> Floa
     """A full solve would spend most of its time on explaining which limits bind."""
     objective = BY_NAME[name or default_objective(feasible)](feasible.knobs)
     z = least_change(feasible, local_optimum(objective, feasible, clock))
+    if name is None and is_worse_than_today(feasible, z):
+        return None
     if feasible.violation(z) <= LIMIT_TOLERANCE and is_stationary(objective, feasible, z):
         z = np.clip(z, *feasible.box)  # A lock should hold to the last digit.
         return feasible.knobs.units.to_handicaps(z)

@@ -74,7 +74,7 @@ from evenhand.studies import StudyResult, certify_answers, compare, planted_prob
 from evenhand.writing.models import write_model
 from evenhand.writing.results import write_game, write_result
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BalanceModel",

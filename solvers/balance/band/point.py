@@ -32,7 +32,7 @@ class Point:
     @property
     def miss(self) -> float:
         """By how much it breaks balance or a limit, in levels or in the payoff scale."""
-        misses = [*np.abs(self.residuals), self.limits.violation(self.z)]
+        misses = [*np.abs(self.band.misses(self.residuals)), self.limits.violation(self.z)]
         return float(np.nan_to_num(misses, nan=np.inf).max())
 
     @property
@@ -55,7 +55,8 @@ class Point:
         """After the shortest Newton step that keeps the binding limits, if that misses less."""
         turns, equal, binding = self._linearized()
         lines = np.vstack([equal, binding])
-        misses = np.pad(self.residuals, (0, len(lines) - len(self.residuals)))
+        residuals = self.residuals[~self.band.is_unplayed]
+        misses = np.pad(residuals, (0, len(lines) - len(residuals)))
         by_turns, by_mix = np.split(np.linalg.lstsq(lines, -misses, 1e-7)[0], [turns.shape[1]])
         stepped = Point(self.band, self.z + turns @ by_turns, self.band.nearest(self.mix + by_mix))
         return min(self, stepped, key=lambda point: point.miss)
@@ -66,15 +67,19 @@ class Point:
         moves = with_sizes(limits, turning(len(z)))
         by_z, by_mix = self.slopes()
         turns, rates = moves.shape[1], np.eye(len(self.mix))
-        equal = np.block(
-            [[by_z @ moves[: len(z)], by_mix], [np.zeros((len(band.sides), turns)), band.sides]]
-        )
+        slopes = np.hstack([by_z @ moves[: len(z)], by_mix])
+        equal = np.vstack([slopes[~band.is_unplayed], np.pad(band.sides, ((0, 0), (turns, 0)))])
+        at_the_value = slopes[band.is_unplayed & (self.residuals >= -active)]
         tight = limits.polytope.along(np.flatnonzero(room_left(limits, z) <= active), moves)
         held = np.vstack(
             [-rates[self.mix <= band.low + active], rates[self.mix >= band.high - active]]
         )
         binding = np.vstack(
-            [np.pad(tight, ((0, 0), (0, len(rates)))), np.pad(held, ((0, 0), (turns, 0)))]
+            [
+                np.pad(tight, ((0, 0), (0, len(rates)))),
+                np.pad(held, ((0, 0), (turns, 0))),
+                at_the_value,
+            ]
         )
         return moves[: len(z)], equal, binding
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from evenhand.problems.errors import TimeLimitError
-from evenhand.problems.numeric import EPSILON, Floats
+from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.direct.scipy_ import slsqp_limits, slsqp_options
@@ -39,7 +39,7 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
 
     def cost(at: Floats) -> tuple[float, Floats]:
         if nearest:
-            return 50 * float((miss := misses(at)) @ miss), 100 * miss @ slopes(at)
+            return 50 * float((miss := band.misses(misses(at))) @ miss), 100 * miss @ slopes(at)
         change = np.zeros(len(at))
         change[z] = at[z] - knobs.origin
         return float(change @ change) / 2, change
@@ -48,8 +48,19 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
     constraints: list[Any] = [
         *slsqp_limits(band.limits, count + 1),
         {"type": "eq", "fun": lambda at: sums @ at - 1 / unit, "jac": lambda _: sums},
-        *[{"type": "eq", "fun": misses, "jac": slopes}] * (not nearest),
     ]
+
+    def of_slots(kind: str, slots: Mask) -> dict[str, Any]:
+        return {
+            "type": kind,
+            "fun": lambda at: -misses(at)[slots],
+            "jac": lambda at: -slopes(at)[slots],
+        }
+
+    if not nearest:
+        constraints.append(of_slots("eq", ~band.is_unplayed))
+        if band.is_unplayed.any():
+            constraints.append(of_slots("ineq", band.is_unplayed))
     passed = [np.concatenate([band.limits.point(start.z), start.mix / unit, [0]])]
     low, high = passed[0] - _FARTHEST, passed[0] + _FARTHEST
     low[rates], high[rates] = band.low / unit, band.high / unit

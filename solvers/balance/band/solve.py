@@ -1,4 +1,8 @@
-"""Choose the mix with the least patch, certify it as any balance is, and price narrower bands."""
+"""Choose the mix with the least patch, certify it as any balance is, and price narrower bands.
+
+Where the band starts at 0, a strategy either earns the value or goes unplayed. The model takes one
+choice of who is unplayed, and an active-set search looks for the best choice.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +16,7 @@ from evenhand.problems.errors import InputError, NoSolutionError, SolverError
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.messages import Detail
+from evenhand.problems.numeric import Mask
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import failure, stopped
@@ -19,10 +24,12 @@ from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock, Setting
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.slsqp import descend
+from evenhand.solvers.balance.band.todays_mix import TodaysMix
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.cost_scale import positive_costs
 from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.core.today import todays_levels
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
@@ -34,6 +41,8 @@ _SHARE_FOR_THE_MIX = 0.7  # Of the time. The rest is for balancing that mix, if 
 _SHARES_OF_BAND = (0.75, 0.5, 0.25, 0.0)
 _SECONDS_FOR_NARROWER = 20.0
 _NEARLY_BALANCED = 1e-6
+_MOST_DROPPED = 2
+_DUST = 1e-11  # A lower play rate is rounding.
 _STALLED = 1e-10  # SLSQP may stop this short of balance, where the patch can shrink no more.
 
 
@@ -55,8 +64,14 @@ def solve_in_band(
     objective: str | None,
     settings: Settings,
     modeler: str | None,
+    is_value_stated: bool,
 ) -> tuple[Solution, tuple[PatchSize, ...]]:
-    band = posed(stated, settings.log)
+    band, starts = posed(stated, settings.log), [stated.is_unplayed]
+    if (band.low == 0).any():
+        today = TodaysMix.of(band, languages(modeler), settings)
+        if found := _as_it_is(band, today, settings, is_value_stated):
+            return found[1], _patch_sizes(found[0], settings)
+        starts.append(today.mix == 0)
     models = band_formulations(band, languages(modeler))
     choice = auto.for_band(
         settings.solver,
@@ -68,11 +83,11 @@ def solve_in_band(
     with warning_of_reversals(band.problem):
         try:
             run = _Run(band, choice.solver, settings, models)
-            point, solution = run.answer()
+            point, solution = run.answer(starts)
         except SolverError as error:
             choice = choice.after(error)
             run = _Run(band, choice.solver, settings, models)
-            point, solution = run.answer()
+            point, solution = run.answer(starts)
     if solution is None:
         if not are_confining(limits, stated.limits):
             _check_solvable_at(point)
@@ -84,6 +99,25 @@ def solve_in_band(
     if sizes[-1].share > 0 and (band.low < band.high).any():
         solution.notes.append("Some narrower bands were left out, as too large to solve in time.")
     return solution, sizes
+
+
+def _as_it_is(
+    band: Band, today: TodaysMix, settings: Settings, is_value_stated: bool
+) -> tuple[Point, Solution] | None:
+    """Today's game with no patch, if it meets the limits and has an equilibrium in the band."""
+    if not (is_value_stated or band.problem.symmetric):
+        note = f"Today's equilibrium lies in the band, so its value, {today.value:.6g}, is kept."
+        band = band.with_value(today.value, note)
+    point = Point(band, todays_levels(band.limits), today.mix)
+    solution = Solution(point.limits.knobs, point.z, today.found_by.solver, PLAY_RANGE)
+    if not solution.certificate.holds or point.limits.violation(point.z) > LIMIT_TOLERANCE:
+        return None
+    solution.status, solution.is_proved_best = "balanced", True
+    solution.modeler = today.found_by.language
+    solution.notes.append(
+        f"Today's game needs no patch: {solution.solver} found an equilibrium of it in the band."
+    )
+    return point, solution
 
 
 class _Run:
@@ -98,15 +132,9 @@ class _Run:
         if name != auto.SLSQP or len(models) == 1:  # There is one if the user named its language.
             self._declared = selection.band_backend(registry.find(name), models)
 
-    def answer(self) -> tuple[Point, Solution | None]:
-        """There is no solution unless the solver balanced some mix."""
-        start = Point(self._band, first_point(self._band.limits), self._band.most_even)
-        point = self._solve(start, nearest=False)
-        if point.miss > NEAR and not self._clock.has_run_out:
-            point = self._solve(start, nearest=True)
-            if point.miss <= _NEARLY_BALANCED:
-                least = self._solve(point, nearest=False)
-                point = least if least.miss <= NEAR else point
+    def answer(self, starts: list[Mask]) -> tuple[Point, Solution | None]:
+        """Search from each choice of who is unplayed. Only a balanced mix has a solution."""
+        point = min(map(self._search, starts), key=_rank)
         if point.miss > NEAR:
             return point, None
         raw = point
@@ -119,11 +147,55 @@ class _Run:
                 raise SolverError(f"{self.name} stopped far from the least patch. Try scipy.")
         if self._settings.refine and point.miss > _STALLED:
             point = point.stepped_to_balance()
-        return point, self._certified(point, is_refined=point is not raw)
+        is_refined = point is not raw
+        point = replace(point, mix=np.where(point.mix < _DUST, point.band.low, point.mix))
+        return point, self._certified(point, is_refined)
+
+    def _search(self, unplayed: Mask) -> Point:
+        """Try the choices next to the best one so far, until none is left that gains."""
+        band = self._band.without(unplayed)
+        best = self._least_patch(Point(band, first_point(band.limits), band.most_even))
+        tried = {unplayed.tobytes()}
+        while not self._clock.has_run_out:
+            untried = [one for one in self._next_choices(best) if one.tobytes() not in tried]
+            if not untried:
+                break
+            tried.add(untried[0].tobytes())
+            band = self._band.without(untried[0])
+            found = self._least_patch(Point(band, best.z, band.nearest(best.mix)))
+            best = min(best, found, key=_rank)
+        return best
+
+    def _next_choices(self, point: Point) -> list[Mask]:
+        """Who might go unplayed instead. The first two choices keep this point feasible.
+
+        They put the strategies that have a rate of 0 and earn the value on either side. The others
+        drop one of the played strategies that needed the largest buffs.
+        """
+        band = self._band
+        is_idle = (band.low == 0) & (point.mix <= _NEARLY_BALANCED)
+        trails = is_idle & (point.residuals < -_NEARLY_BALANCED)
+        by_buff = np.argsort(band.limits.knobs.slot_levels(point.z), kind="stable")
+        droppable = by_buff[((band.low == 0) & ~is_idle)[by_buff]][:_MOST_DROPPED]
+        choices = [is_idle, trails]
+        for slot in droppable:
+            dropped = np.arange(len(point.mix)) == slot
+            choices += [dropped | trails, dropped]
+        return [one | band.is_unplayed for one in choices if band.without(one).has_room]
+
+    def _least_patch(self, start: Point) -> Point:
+        """The least patch for this choice of who is unplayed, or the nearest that it comes."""
+        point = self._solve(start, nearest=False)
+        if point.miss > NEAR and not self._clock.has_run_out:
+            point = self._solve(start, nearest=True)
+            if point.miss <= _NEARLY_BALANCED:
+                least = self._solve(point, nearest=False)
+                point = least if least.miss <= NEAR else point
+        return point
 
     def _solve(self, start: Point, nearest: bool) -> Point:
         """The start itself, if the solver finds no point for the least patch."""
-        band, settings = self._band, self._settings
+        band, settings = start.band, self._settings
         if self._declared is None:
             try:
                 with settings.log.direct(self.name):
@@ -152,11 +224,18 @@ class _Run:
             method = "SLSQP" if self._declared else "A Newton step"
             solution.notes.append(Detail(f"{method} refined the answer of {self.name}."))
         is_stationary = point.is_stationary()
-        solution.is_proved_best = is_stationary and self._band.is_convex
+        has_choice = ((self._band.low == 0) & ~self._band.is_unplayed).any()
+        solution.is_proved_best = is_stationary and self._band.is_convex and not has_choice
         if not solution.is_proved_best:
             found = "a local optimum" if is_stationary else "the least that was found"
             solution.notes.append(f"The patch is {found}. Another mix might need a smaller one.")
         return solution
+
+
+def _rank(point: Point) -> tuple[bool, float]:
+    """Balanced points come first, by the size of their patch. Others go by how near they come."""
+    is_off = point.miss > NEAR
+    return is_off, point.miss if is_off else round(point.patch_size, 7)
 
 
 def _direct(start: Point, clock: Clock, settings: Settings) -> Point:

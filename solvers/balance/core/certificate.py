@@ -18,15 +18,12 @@ LEVEL_TOLERANCE = 1e-6
 class Certificate:
     payoffs: Floats
     leads: tuple[Floats, Floats]  # How far each row's and column's payoff is above the value.
+    misses: Floats  # The size of each, or 0 for a strategy that trails and may.
     scale: float
     least_tolerance: float  # What a kink or rounding leaves open.
     admissible: bool  # Every handicap is one that its function allows.
     step: float  # How far Newton's method would still move a level, beyond what noise explains.
     blur: float  # How far rounding noise leaves the levels open.
-
-    @cached_property
-    def misses(self) -> Floats:
-        return np.abs(np.concatenate(self.leads))
 
     @cached_property
     def residual(self) -> float:
@@ -64,7 +61,17 @@ def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
     if not np.isfinite(leads[0]).all():
         admissible, step, blur = False, np.inf, 0.0
     least = _least_tolerance(problem, payoffs)
-    return Certificate(payoffs, leads, problem.scale, least, admissible, step, blur)
+    return Certificate(
+        payoffs, leads, _misses(problem, *leads), problem.scale, least, admissible, step, blur
+    )
+
+
+def _misses(problem: BalanceProblem, of_rows: Floats, of_cols: Floats) -> Floats:
+    advantages = np.concatenate([of_rows, -of_cols])
+    if problem.unplayed_may_trail:
+        is_played = np.concatenate([problem.row_weights, problem.col_weights]) > 0
+        advantages = np.where(is_played, advantages, np.maximum(advantages, 0))
+    return np.asarray(np.abs(advantages))
 
 
 def _step_and_blur(here: Linearization) -> tuple[float, float]:

@@ -82,9 +82,11 @@ def held_mean(
     mean = function.mean_level if needs_model else None
     if function.pays_in_costs and not needs_model:
         mean = _mean_cost(feasible, log or StageLog())
-    if mean is None:
-        return [], []
-    words = f"a mean handicap of {function.to_handicaps(np.array(mean)):.6g}"
+    return ([], []) if mean is None else mean_held_at(knobs, mean)
+
+
+def mean_held_at(knobs: BalanceKnobs, mean: float) -> tuple[list[LinearConstraint], list[str]]:
+    words = f"a mean handicap of {knobs.problem.function.to_handicaps(np.array(mean)):.6g}"
     constraint = LinearConstraint(_terms(np.full(knobs.size, 1 / knobs.size)), mean, mean, words)
     return [constraint], [f"The scale of the handicaps is open, so they were given {words}."]
 

@@ -14,6 +14,7 @@ from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
 
 OWN_OBJECTIVE = "custom"  # What results call a user's own.
+RESTART = 0.5  # A head start. A cold one could lie on a kink, as Lanchester's ties do.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class Job:
         languages: Those in which a model may be declared. There is one if the user named it.
         added: Those constraints of `feasible` that the user added to that model.
         has_opaque_constraints: Whether the user added others, which only the model can read.
+        is_restart: Whether our first guess left the solver nothing to do, so that it now sets out
+            from further away.
         accuracy: What the certificate asks of an answer within limits. Only studies change it.
     """
 
@@ -41,16 +44,18 @@ class Job:
     added: tuple[LinearConstraint, ...] = ()
     has_opaque_constraints: bool = False
     notes: tuple[str, ...] = ()
+    is_restart: bool = False
     accuracy: float = RESIDUAL_TOLERANCE
 
     @property
     def problem(self) -> BalanceProblem:
         return self.feasible.knobs.problem
 
-    @property
+    @cached_property
     def solved_problem(self) -> BalanceProblem:
         """What a solver is given. Without limits, strategies of weight 0 are placed afterwards."""
-        return self.problem if self.is_limited else self.problem.played
+        problem = self.problem if self.is_limited else self.problem.played
+        return replace(problem, head_start=RESTART) if self.is_restart else problem
 
     @property
     def asks_for_model(self) -> bool:

@@ -1,8 +1,8 @@
 """Whether the target is the only equilibrium of a balanced chart.
 
-Every strategy earns the value there. So a side's mix stays optimal along any change that sums to 0
-and leaves each opponent's payoff as it is. A target with a weight of 0 is never alone: a strategy
-that earns the value against a game's only equilibrium is played in it (strict complementarity).
+A side's mix stays optimal along any change among the strategies that earn the value that sums to 0
+and leaves each opponent's payoff as it is. A strategy that earns the value against a game's only
+equilibrium is played in it (strict complementarity), so any unplayed one must trail.
 """
 
 import math
@@ -18,13 +18,16 @@ MOST_STRATEGIES = 300  # The test costs the cube of this, and balancing only the
 
 def is_only_equilibrium(problem: BalanceProblem, certificate: Certificate) -> bool | None:
     """None if the chart is too large to tell quickly."""
-    height, width = certificate.payoffs.shape
-    # In the last two cases there are fewer independent equations than shares.
-    if not problem.weights.all() or height != width or (problem.symmetric and height % 2 == 0):
+    rows, cols = problem.row_weights > 0, problem.col_weights > 0
+    of_unplayed = np.concatenate([certificate.leads[0][~rows], certificate.leads[1][~cols]])
+    if (np.abs(of_unplayed) <= 100 * certificate.tolerance).any():
         return False
+    height, width = int(rows.sum()), int(cols.sum())
+    if height != width or (problem.symmetric and height % 2 == 0):
+        return False  # There are fewer independent equations than shares.
     if height > MOST_STRATEGIES:
         return None
-    leads = (certificate.payoffs - problem.value) / problem.scale
+    leads = (certificate.payoffs[np.ix_(rows, cols)] - problem.value) / problem.scale
     error = certificate.tolerance / problem.scale
     if problem.function.shifts_chart:
         # The tolerance is scaled to the original chart, which may dwarf the balanced one.

@@ -22,7 +22,7 @@ def least_change(feasible: BalanceLimits, z: Floats, clock: Clock | None = None)
     wanted = break_even_levels(problem, z, problem.weights == 0)
     for knob in np.flatnonzero((problem.weights == 0) & np.isfinite(wanted)):
         direction = (np.arange(len(z)) == knob) * (wanted[knob] - z[knob])
-        z = z + _share_within(feasible, z, direction) * direction
+        z = z + share_within(feasible, z, direction) * direction
     return least_offsets(feasible, z, clock)
 
 
@@ -59,7 +59,7 @@ def _nearest_along(
     return moved if feasible.excess(moved).max(initial=0) <= LIMIT_TOLERANCE / 10 else z
 
 
-def _share_within(feasible: BalanceLimits, z: Floats, step: Floats) -> float:
+def share_within(feasible: BalanceLimits, z: Floats, step: Floats) -> float:
     """The most of a step that keeps the limits.
 
     Each line's excess is convex along it, so where the chord is within a line, the point is too.

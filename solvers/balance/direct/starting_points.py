@@ -24,11 +24,11 @@ _RANDOM_STARTS = 6
 _MOST_UNLIMITED_STEPS = 60  # An impossible game would take all that it is given.
 
 
-def first_point(feasible: BalanceLimits, clock: Clock | None = None) -> Floats:
+def first_point(feasible: BalanceLimits, clock: Clock | None = None, cold: bool = False) -> Floats:
     """The nearest to the problem's own start or, if time runs out, any within the limits."""
     knobs = feasible.knobs
     start = unchanged = np.full(knobs.size, knobs.origin)
-    if knobs.counts is None:
+    if knobs.counts is None and not cold:
         start = knobs.problem.centred(knobs.problem.start)
     z = projected(feasible, start, clock=clock)
     if z is None and (around := Differences.of(feasible).points_around(unchanged)):

@@ -74,7 +74,8 @@ def balance(
             where the chart and the targets allow it.
         limits: What the handicaps may be, such as `[Bounds(-0.5, 0.5), Lock("Ryu")]`.
         objective: What to minimize where the limits forbid exact balance, and so which model to
-            declare: "potential", "least-squares" or "worst-case".
+            declare: "potential", "least-squares" or "worst-case". The default never leaves a
+            worse worst edge than today's, if today's game meets the limits.
         solver: Any of `list_solvers()`, or "auto". A named solver is never swapped for another.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
         refine: Take the solver's answer to full precision by Newton steps. Without this it is
@@ -112,7 +113,7 @@ def balance(
         with np.errstate(all="ignore"):
             problem = build_problem(as_game(game), *targets, sets_prices=has_costs(listed))
             band = Band.of(balance_limits(problem, listed), play_range, rates)
-            result = _within_band(band, listed, objective, settings, modeler)
+            result = _within_band(band, listed, objective, settings, modeler, value is not None)
     else:
         raise InputError(
             "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
@@ -190,7 +191,7 @@ class BalanceModel(HoldsNativeModel):
         if not self._problem.function.is_continuous:
             raise InputError("Tables have no continuous model. Give balance() limits of your own.")
         name = objective or default_objective(self._feasible)
-        self._modeler = modeler
+        self._modeler, self._names_objective = modeler, bool(objective)
         self._formulation = formulations(self._problem.function, name, languages(modeler))[0]
         with np.errstate(all="ignore"):
             self._declared = self._formulation.declare(self._problem)
@@ -335,17 +336,28 @@ class BalanceModel(HoldsNativeModel):
         settings = _started(Settings.checked(solver, options, time_limit, verbose, refine))
         objective = self._formulation.objective
         return solve_and_report(
-            self._feasible, self._limits, objective, settings, self._declared, self._modeler
+            self._feasible,
+            self._limits,
+            objective,
+            settings,
+            self._declared,
+            self._modeler,
+            is_default=not self._names_objective,
         )
 
 
 def _within_band(
-    band: Band, limits: list[Limit], objective: str | None, settings: Settings, modeler: str | None
+    band: Band,
+    limits: list[Limit],
+    objective: str | None,
+    settings: Settings,
+    modeler: str | None,
+    is_value_stated: bool,
 ) -> BalanceResult:
     from evenhand.solvers.balance.band.solve import solve_in_band  # It loads SciPy.
 
     formulations(band.problem.function, objective)  # It refuses an objective that does not suit.
-    solution, sizes = solve_in_band(band, limits, objective, settings, modeler)
+    solution, sizes = solve_in_band(band, limits, objective, settings, modeler, is_value_stated)
     solution.notes += settings.notes
     feasible = replace(band.limits, knobs=solution.knobs)
     result = balance_result(solution, feasible, limits, settings.log.stages)
@@ -374,7 +386,8 @@ def solve_and_report(
     settings: Settings,
     model: DeclaredBalance | None = None,
     modeler: str | None = None,
+    is_default: bool = False,
 ) -> BalanceResult:
-    solution = solve_balance(feasible, objective, settings, model, modeler)
+    solution = solve_balance(feasible, objective, settings, model, modeler, is_default)
     solution.notes += settings.notes
     return balance_result(solution, feasible, limits, settings.log.stages)

@@ -38,7 +38,8 @@ class BalanceResult(Result):
         unchanged: The handicap that changes nothing.
         payoffs: The chart after the handicaps.
         value: What every strategy should earn.
-        residual: The largest distance of any strategy's expected payoff from the value.
+        residual: The largest distance of any strategy's expected payoff from the value. With a
+            play range, a strategy that is not played may fall short of it.
         tolerance: The largest residual that the certificate accepts.
         row_weights, col_weights: The target mixes.
         row_before, col_before, row_after, col_after: The row player's expected payoff when that
@@ -189,9 +190,15 @@ class BalanceResult(Result):
     @property
     def _goal(self) -> str:
         value = self._earnings.level(self.value)
-        if not self._earnings.are_win_rates:
-            return f"every strategy earns {value}"
-        return f"every {'strategy' if self.symmetric else 'row'} wins {value}"
+        who, verb = "strategy", "earns"
+        if self._earnings.are_win_rates:
+            who, verb = "strategy" if self.symmetric else "row", "wins"
+        after = np.concatenate([self.row_after, self.col_after])
+        if self.status == "balanced" and np.abs(after - self.value).max() > 100 * self.tolerance:
+            return (
+                f"no {who} does better than those that are played, and each of those {verb} {value}"
+            )
+        return f"every {who} {verb} {value}"
 
     def _verdict(self) -> str:
         if self.status == "balanced":
@@ -202,6 +209,8 @@ class BalanceResult(Result):
             return f"Inaccurate: unrefined {self.handicap} handicaps for {goal}."
         if self.objective == OWN_OBJECTIVE:
             return f"For your objective, {self.handicap} handicaps that stop short of {goal}."
+        if self._changes_nothing:
+            return self._nothing_helps()
         these = f"These {self.handicap} handicaps"
         if self.optimal:
             return f"The limits forbid exact balance. {these} come closest to {goal}."
@@ -209,6 +218,18 @@ class BalanceResult(Result):
             f"No exact balance was found within the limits. {these} are the closest to {goal} "
             "that were found."
         )
+
+    @property
+    def _changes_nothing(self) -> bool:
+        return all(
+            (side == self.unchanged).all() for side in (self.row_handicaps, self.col_handicaps)
+        )
+
+    def _nothing_helps(self) -> str:
+        if self.residual < self._precision:
+            return "Change nothing."
+        size = self._earnings.distance
+        return shortfall.nothing_helps(self.binding, self.residual, self._precision, size)
 
     def _how_found(self) -> str:
         """All that a designer is shown of solvers and residuals."""

@@ -11,7 +11,7 @@ from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.discrete import WholeCosts, base_costs
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.results import wording
 from evenhand.results.balance import BalanceResult
 from evenhand.results.earnings import Earnings
@@ -38,7 +38,8 @@ def balance_result(
     row_after, col_after = (problem.value + leads for leads in certificate.leads)
     advantages = problem.advantages(*certificate.leads)
     mean_square = problem.weights @ (advantages / problem.scale) ** 2 / problem.weights.sum()
-    too_strong, too_weak = _misses(problem, advantages, 100 * certificate.tolerance)
+    is_off = certificate.misses[: problem.size] > 100 * certificate.tolerance
+    too_strong, too_weak = _misses(problem, advantages, is_off)
     unique = is_only_equilibrium(problem, certificate) if is_balanced else None
     counters = hard_counters(problem, certificate.payoffs, is_balanced)
     findings = [_uniqueness_note(unique)] * is_balanced + _counters_notes(counters)
@@ -95,10 +96,10 @@ def balance_result(
 
 
 def _misses(
-    problem: BalanceProblem, advantages: Floats, noise: float
+    problem: BalanceProblem, advantages: Floats, is_off: Mask
 ) -> tuple[dict[str, float], dict[str, float]]:
     """By how much strategies are too strong, and too weak, each worst first."""
-    slots = np.flatnonzero(np.abs(advantages) > noise)
+    slots = np.flatnonzero(is_off)
     labels = BalanceKnobs.of_strategies(problem).labels if slots.size else ()
     off = [(labels[slot], float(advantages[slot])) for slot in slots]
     return (

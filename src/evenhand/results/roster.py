@@ -7,7 +7,7 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
 from evenhand.results.earnings import Earnings
-from evenhand.results.shortfall import binding_summary
+from evenhand.results.shortfall import binding_summary, nothing_helps
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.balance.core.solution import Binding
 
@@ -96,8 +96,7 @@ class RosterResult(Result):
         if self.bound and not self.optimal:
             floor = f" No patch takes that below {100 * self.bound:.2g} percentage points."
         return [
-            f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
-            f"{100 * self.residual:.2f} percentage points.",
+            self._headline(),
             Table(patch).changes_first(list(map(bool, changes))),
             chart(self.chart_before, "Before: how often the row beats the column."),
             chart(self.chart, "After:"),
@@ -105,6 +104,18 @@ class RosterResult(Result):
             *([binding_summary(self.binding, 1e-9, PRECISION, _in_points)] if self.binding else []),
             f"Solver {self.solver}; {proof} for {self.objective}.{floor}",
         ]
+
+    @property
+    def _nothing_helps(self) -> bool:
+        return self.hp == self.hp_before and self.residual >= PRECISION
+
+    def _headline(self) -> str:
+        if self._nothing_helps:
+            return nothing_helps(self.binding, self.residual, PRECISION, _in_points)
+        return (
+            f"These hit points take the worst edge from {100 * self.residual_before:.2f} to "
+            f"{100 * self.residual:.2f} percentage points."
+        )
 
     def _findings(self) -> list[str]:
         worst = self.worst_matchup

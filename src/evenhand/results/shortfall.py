@@ -27,6 +27,25 @@ def that_matter(misses: Mapping[str, float], precision: float) -> dict[str, floa
     return {name: by for name, by in misses.items() if by >= precision}
 
 
+def nothing_helps(
+    binding: Sequence[Binding], residual: float, precision: float, size: Callable[[float], str]
+) -> str:
+    """Advise no change, and name the limit without which the worst edge would fall most."""
+    advice = "Change nothing: no patch within the limits was found that does better than today."
+    left = {one.limit: one.residual_without for one in binding if one.residual_without is not None}
+    if left and residual - min(left.values()) >= precision:
+        limit = min(left, key=left.__getitem__)
+        after = "nothing" if left[limit] < precision else size(left[limit])
+        return (
+            f"{advice} The limit to blame is '{limit}'. Without it, the worst edge would fall from "
+            f"{size(residual)} to {after}."
+        )
+    if not binding:
+        return advice
+    limits = listing((f"'{one.limit}'" for one in _strongest_first(binding)), 4)
+    return f"{advice} The limits to blame are {limits}."
+
+
 def binding_summary(
     binding: Sequence[Binding],
     rounding: float,

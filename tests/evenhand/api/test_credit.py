@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 
+import numpy as np
 import pytest
 from cvxpy.reductions.solvers import defines
 from highspy import Highs
@@ -145,3 +146,30 @@ def test_a_study_lists_what_ran():
     result = eh.compare("ssf2t", solvers=["newton", "ipopt", "highs"], seeds=2)
     stages = [(stage.solver, stage.model, stage.calls) for stage in result.stages]
     assert stages == [("newton", None, 2), ("ipopt", "potential", 2)]
+
+
+@pytest.mark.parametrize("is_limited", [False, True])
+@pytest.mark.parametrize("handicap", ["multiplicative", "additive"])
+@pytest.mark.parametrize("spread", [0.5, 0.002])
+def test_a_method_that_returns_its_start_balances_nothing(handicap, is_limited, spread):
+    """Our first guess is within 1e-3 of balance here, and exact for additive handicaps."""
+    eh.register_solver("idle", method=lambda given: given.start, limited_method=lambda p: p.start)
+    chart = 1 + np.random.default_rng(0).uniform(-spread, spread, (100, 100))
+    limits = eh.Bounds(high=9) if is_limited else None
+    with pytest.raises(eh.SolverError, match="^idle (did not|stopped far|barely moved)"):
+        eh.balance(chart, handicap, solver="idle", limits=limits)
+    raw = eh.balance(chart, handicap, solver="idle", limits=limits, refine=False)
+    assert raw.status == "inaccurate"
+
+
+def test_a_method_that_works_keeps_its_credit_where_our_guess_is_exact():
+    starts = []
+
+    def gauss_newton(given):
+        starts.append(abs(given.residuals(given.start)).max())
+        step = np.linalg.lstsq(given.jacobian(given.start), given.residuals(given.start))[0]
+        return given.start - step
+
+    eh.register_solver("own", method=gauss_newton)
+    result = eh.balance(SSF2T, "additive", solver="own")
+    assert (result.status, result.solver, starts[-1] > 0.01) == ("balanced", "own", True)

@@ -78,7 +78,10 @@ def test_other_functions(handicap):
 
 def test_a_band_by_name_replaces_the_common_one():
     result = eh.balance(LADDER, play_range=(0.2, 0.6), rates={"B": (0.7, 0.8), "C": (0, 1)})
-    assert_allclose(result.row_weights, [0.2, 0.8, 0], atol=1e-8)
+    assert 0.7 <= result.row_weights[1] <= 0.8
+    # C is left unplayed. A and B then tie if A is nerfed by 1 more.
+    assert result.row_weights[2] == 0
+    assert_allclose(result.row_handicaps, [0.5, -0.5, 0], atol=1e-8)
 
 
 @pytest.mark.parametrize("solver", ["auto", "scipy"])
@@ -172,3 +175,44 @@ def test_a_matchup_range_that_lets_handicaps_run_off_names_the_cause(band):
     chart = [[1, 1, 1], [0, 0, 1], [0, 0, 1]]
     with pytest.raises(eh.NoSolutionError, match="too little weight"):
         eh.balance(chart, limits=eh.MatchupRange(0, 2), play_range=band)
+
+
+@pytest.mark.parametrize(
+    ("name", "handicap"), [("ssf2t", "additive"), ("ssf2t", None), ("pokemon", None)]
+)
+@pytest.mark.parametrize("solver", ["auto", "scipy", "ipopt"])
+def test_a_band_that_holds_todays_equilibrium_needs_no_patch(name, handicap, solver):
+    game = eh.example(name)
+    result = eh.balance(game, handicap, play_range=(0, 0.5), solver=solver)
+    assert (result.status, result.optimal, result.patch_sizes[0].size) == ("balanced", True, 0)
+    assert_allclose(result.payoffs, game.payoffs, rtol=1e-14)
+    assert (game.payoffs @ result.col_weights).max() == pytest.approx(result.value, abs=1e-9)
+    assert (result.row_weights @ game.payoffs).min() == pytest.approx(result.value, abs=1e-9)
+    assert (result.too_weak, result.too_strong) == ({}, {})
+    assert result.solver in {stage.solver for stage in result.stages}
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"solver": "scipy"}, {"modeler": "pyomo"}, {"limits": eh.Lock("C")}], ids=str
+)
+def test_a_strategy_that_may_go_unplayed_is_not_buffed(how):
+    """A and B share the play once they tie, and C trails them both."""
+    result = eh.balance(LADDER, play_range=(0, 0.6), **how)
+    assert_allclose(result.row_handicaps, [0.5, -0.5, 0], atol=1e-7)
+    assert (result.status, result.row_weights[2], result.too_weak) == ("balanced", 0, {})
+    assert result.row_after[2] < -1
+    assert "no strategy does better than those that are played" in str(result)
+
+
+@pytest.mark.parametrize("is_symmetric", [True, False])
+def test_a_band_from_0_gives_an_equilibrium_and_no_larger_a_patch(rng, is_symmetric):
+    cells = rng.normal(size=(6, 6)) + rng.normal(size=(6, 1))
+    game = eh.Game(cells - cells.T, list("ABCDEF")) if is_symmetric else eh.Game(cells)
+    result, all_played = (
+        eh.balance(game, play_range=(low, 0.3), solver="scipy") for low in (0, 1e-6)
+    )
+    x, y = result.row_weights, result.col_weights
+    assert max(x.max(), y.max()) <= 0.3 + 1e-9
+    assert (result.payoffs @ y).max() - (x @ result.payoffs).min() < 1e-8
+    assert result.patch_sizes[0].size <= all_played.patch_sizes[0].size + 1e-7
+    assert result.unique == eh.nash(result.payoffs.round(9), ranges=True).unique

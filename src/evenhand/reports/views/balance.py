@@ -43,6 +43,8 @@ class BalanceView(View[BalanceResult]):
         order = largest_first(np.abs(nerfs), needs)
         is_changed = any(wording.are_changes(words))
         headline, *changes = wording.patch_summary([(names[k], words[k]) for k in order])
+        if result._changes_nothing and result.status == "closest":
+            headline = result._nothing_helps()
         return [
             headline,
             *result._win_rate_summary(),

@@ -22,6 +22,8 @@ class RosterView(View[RosterResult]):
 
     def _advice(self) -> list[str]:
         result = self.result
+        if result._nothing_helps:
+            return [result._headline(), " ".join(result._findings())]
         changes = list(zip(result.fighters, self._words(), strict=True))
         cuts = np.subtract(result.hp_before, result.hp, dtype=float)
         order = largest_first(np.abs(cuts), np.sign(cuts) * result.win_rates_before)

@@ -90,4 +90,4 @@ def balancing_problem(
     else:
         assert isinstance(source, Game)
         problem, planted = build_problem(source, function), None
-    return replace(problem, starts_cold=start == "cold"), planted
+    return replace(problem, head_start=0 if start == "cold" else 1), planted
