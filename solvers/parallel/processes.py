@@ -6,7 +6,6 @@ user's script again in each worker, and may not be started by a Dask worker.
 
 import os
 import pickle
-import queue
 import signal
 import subprocess
 import sys
@@ -17,6 +16,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any, TypeAlias
 
+from evenhand.solvers.parallel import keeper
+
+_NEW_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Only Windows has it.
+# Both take the caller's sys.path, which may be the only way to evenhand and its dependencies.
+_KEEP = (
+    "import sys; sys.path[:] = sys.argv[4:]; import runpy; "
+    "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+)
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 # Workers would compete for the cores, and the number of threads changes an answer's last digits.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -104,20 +111,20 @@ class Pool:
 
 
 class _Worker:
+    """A worker process below its keeper, which ends it and all the programs that it started."""
+
     def __init__(self) -> None:
         self.is_killed = False
-        self._lifeline = os.pipe() if sys.platform == "linux" else ()
-        # In a session of its own, it gets no Ctrl-C, and its solver's programs can die with it.
+        arguments = [keeper.__file__, str(os.getpid()), _SERVE, *map(str, sys.path)]
+        # In a session or a group of its own, it gets no Ctrl-C.
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _SERVE, *map(str, sys.path)],
+            [sys.executable, "-c", _KEEP, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**_ONE_THREAD, **os.environ},
             start_new_session=True,
-            pass_fds=self._lifeline[:1],
+            creationflags=_NEW_GROUP,
         )
-        if self._lifeline:
-            _kill_group_on_hangup(self._lifeline[0], self._process.pid)
 
     def call(self, call: bytes) -> Outcome:
         requests, replies = self._process.stdin, self._process.stdout
@@ -143,15 +150,13 @@ class _Worker:
 
     def kill(self) -> None:
         self.is_killed = True
-        _kill_group(self._process.pid)
+        self._process.terminate()
 
     def close(self) -> None:
         self.kill()
         with suppress(OSError), self._process:  # Leaving closes its pipes, and waits for its end.
             pass
         self._process.wait()
-        for end in self._lifeline:
-            os.close(end)
 
 
 def serve() -> None:
@@ -161,10 +166,9 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)  # Solvers print whatever their options say.
-    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
-    while True:
-        _send(_to_caller, _outcome(calls.get()))
+    with suppress(EOFError, BrokenPipeError):  # The caller has gone.
+        while True:
+            _send(_to_caller, _outcome(pickle.load(requests)))
 
 
 def _outcome(call: bytes) -> Outcome:
@@ -179,40 +183,13 @@ def _outcome(call: bytes) -> Outcome:
         return _Raised(error)
 
 
-def _listen(requests: IO[bytes], calls: queue.SimpleQueue[bytes]) -> None:
-    """Listening all the time, a worker ends with its caller, even one that is killed."""
-    try:
-        while True:
-            calls.put(pickle.load(requests))
-    finally:
-        _kill_group(os.getpid())
-
-
 def _send(stream: IO[bytes], message: Any) -> None:
     stream.write(pickle.dumps(message))
     stream.flush()
 
 
-def _kill_group(pid: int) -> None:
-    with suppress(OSError):  # It has ended already.
-        if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
-        else:
-            os.killpg(pid, signal.SIGKILL)
-
-
-def _kill_group_on_hangup(reading_end: int, pid: int) -> None:
-    """Have Linux end a worker with its caller: a compiled solver may never let `_listen` run."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):  # Then `_listen` must do.
-            fcntl.fcntl(reading_end, fcntl.F_SETOWN, -pid)
-            fcntl.fcntl(reading_end, fcntl.F_SETSIG, signal.SIGKILL)
-            fcntl.fcntl(reading_end, fcntl.F_SETFL, os.O_ASYNC)
-
-
 def _ending(code: int) -> str:
-    if code < 0:
-        return f"its process died of signal {-code} ({signal.strsignal(-code)})"
+    number = -code if code < 0 else code - keeper.SIGNALLED
+    if sys.platform != "win32" and number in signal.valid_signals():
+        return f"its process died of signal {number} ({signal.strsignal(number)})"
     return f"its process ended with exit code {code}"

@@ -69,11 +69,10 @@ def test_an_error_reaches_the_caller_and_ends_the_other_calls(tmp_path):
 
 def test_a_worker_ends_with_a_caller_that_is_killed(tmp_path):
     # PyDLL is like compiled code that never lets Python run.
-    library = "PyDLL" if sys.platform == "linux" else "CDLL"
     script = (
         "import ctypes, os; from evenhand.solvers.parallel.executor import Executor\n"
         "def hang():\n"
-        f"    libc = ctypes.{library}(None)\n"
+        "    libc = ctypes.PyDLL(None)\n"
         "    libc.mkdir(b'%d' % os.getpid(), 0o700), libc.sleep(200)\n"
         "Executor().run([hang], print)"
     )
