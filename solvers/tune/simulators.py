@@ -4,8 +4,6 @@ import hashlib
 import inspect
 import json
 import os
-import shlex
-import shutil
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -22,6 +20,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import suggestion
 from evenhand.problems.tune.stats import Stats
+from evenhand.solvers.tune import command_lines
 
 Simulate = Callable[[Stats, str, str, int, np.random.Generator], Any]
 
@@ -119,18 +118,20 @@ class Program(Simulator):
     @classmethod
     def named(cls, command: str | Sequence[str | os.PathLike[str]], *, runs_here: bool) -> Self:
         try:
-            words = _words(command) if isinstance(command, str) else list(map(str, command))
+            words = (
+                command_lines.split(command)
+                if isinstance(command, str)
+                else list(map(str, command))
+            )
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"The command {command!r} can't be split into words: {error}."
+                f"The command {command!r} can't be split into words: {error}. Put double quotes "
+                "around a path that has a space or an apostrophe."
             ) from None
         if not words:
             raise InputError("The command is empty. Give a program and its arguments.")
-        if runs_here and not shutil.which(words[0]):
-            raise InputError(
-                f"There is no program called {words[0]!r} that can be run. Check its path, and "
-                'start a script by its interpreter, as in "python engine.py".'
-            )
+        if runs_here:
+            command_lines.find_program(words[0])
         return cls(tuple(words))
 
     def wins(self, stats: Stats, a: str, b: str, games: int, seed: int) -> Any:
@@ -138,7 +139,7 @@ class Program(Simulator):
         assert process.stdin
         assert process.stdout
         request = {"stats": stats, "a": a, "b": b, "games": games, "seed": seed}
-        with suppress(BrokenPipeError):  # Then there is no answer either.
+        with suppress(OSError):  # It has ended. Then there is no answer either.
             process.stdin.write(json.dumps(request).encode() + b"\n")
             process.stdin.flush()
         if not (line := process.stdout.readline(10_000)):
@@ -161,15 +162,10 @@ class Program(Simulator):
         return [Path(word) for word in self.words if os.path.isfile(word)]  # noqa: PTH113
 
 
-def _words(command: str) -> list[str]:
-    """As a shell splits them. On Windows a backslash is part of a path."""
-    return shlex.split(command.replace("\\", "\\\\") if os.sep == "\\" else command)
-
-
 @cache
 def _started(words: tuple[str, ...]) -> "subprocess.Popen[bytes]":
     """It ends with its worker."""
-    return subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    return command_lines.start(words)
 
 
 def digest_of(*parts: str | bytes) -> str:

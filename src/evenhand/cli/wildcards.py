@@ -3,12 +3,13 @@
 import glob
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 
-def expanded(names: Iterable[str | os.PathLike[str]]) -> list[str]:
+def expanded(names: Iterable[str | Path]) -> list[str]:
     """Replace each pattern with the files that match it. Any other name stays as it is."""
     files = []
-    for name in map(os.fspath, names):
+    for name in map(str, names):
         matches = [] if os.path.lexists(name) else glob.glob(name)  # noqa: PTH207  May be absolute.
         files += sorted(matches) or [name]
     return files
