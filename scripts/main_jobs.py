@@ -1,4 +1,4 @@
-"""The main jobs, as scripts/check-install runs them in an install that has no IPOPT."""
+"""The main jobs, as check-install and check-windows run them in an install that has no IPOPT."""
 
 import sys
 import tempfile
