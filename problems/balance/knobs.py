@@ -19,6 +19,8 @@ from evenhand.problems.limits.knobs import SIDES, Knobs
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import Floats
 
+_MOST_ELEMENTS, _MOST_COUNTS = 20_000, 100_000_000
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BalanceKnobs(Knobs):
@@ -62,6 +64,7 @@ class BalanceKnobs(Knobs):
             for slot, name in enumerate(plain.names)
         ]
         keys = list(dict.fromkeys(key for parts in made_of for key in parts))
+        _check_size(len(made_of), len(keys))
         counts = np.array([[parts.get(key, 0.0) for key in keys] for parts in made_of])
         names, sides = zip(*keys, strict=True)
         return cls(names, sides, problem.function, "element", problem=problem, counts=counts)
@@ -105,6 +108,15 @@ class BalanceKnobs(Knobs):
 
     def matchup_constraints(self, low: float, high: float) -> Iterator[Constraint]:
         return matchup_constraints(self.problem, self.matrix, self.origin, low, high)
+
+
+def _check_size(strategies: int, elements: int) -> None:
+    if elements > _MOST_ELEMENTS or strategies * elements > _MOST_COUNTS:
+        raise InputError(
+            f"{strategies:,} strategies are made of {elements:,} elements. The limit is "
+            f"{_MOST_ELEMENTS:,} elements, and {_MOST_COUNTS:,} for the two numbers' product. "
+            "Merge or leave out the elements that few strategies hold."
+        )
 
 
 BalanceLimits: TypeAlias = FeasibleSet[BalanceKnobs]

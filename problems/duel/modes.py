@@ -11,12 +11,11 @@ import numpy as np
 
 from evenhand.problems.duel.choices import SIDE_NAMES, Choices, Style
 from evenhand.problems.duel.duel import Duel
-from evenhand.problems.duel.situations import Situation, in_situation
+from evenhand.problems.duel.situations import MOST_MODES, Situation, in_situation
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import LARGEST_WHOLE, Floats, Ints, Mask
 
-MOST_MODES = 20_000
 FATAL = 4 * LARGEST_WHOLE
 # An ending acts as a knock-out: a win, a draw and a loss deal these damages.
 _ENDING_DAMAGES = np.array([[0, FATAL], [FATAL, FATAL], [FATAL, 0]])

@@ -14,6 +14,8 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import whole_number
 
+MOST_FIGHTERS = 1_000
+
 
 class HitPoints(NamedTuple):
     """A fighter's hit points, as a named tuple in `Roster.fighters`.
@@ -65,6 +67,7 @@ class Roster:
     ) -> None:
         if not isinstance(fighters, Mapping) or len(fighters) < 2 or not isinstance(duels, Mapping):
             raise InputError("Give a dict of two or more fighters, and a dict of duels by pair.")
+        check_fighters(len(fighters))
         checked = {str(name): _hit_points(name, points) for name, points in fighters.items()}
         given = dict(_named_duel(pair, duel, list(checked)) for pair, duel in duels.items())
         pairs = list(combinations(checked, 2))
@@ -114,6 +117,7 @@ class Roster:
             >>> eh.roster_chart(roster).payoffs.round(3).tolist()
             [[0.5, 0.75], [0.25, 0.5]]
         """
+        check_fighters(len(fighters))
         of = moves if isinstance(moves, Mapping) else dict.fromkeys(fighters, moves)
         if any(isinstance(some, str) for some in of.values()):
             raise InputError('Give the moves as a list, such as ["punch", "block"].')
@@ -151,6 +155,14 @@ class Roster:
 
     def __repr__(self) -> str:
         return f"<Roster: {listing(self.fighters)}>"
+
+
+def check_fighters(count: int) -> None:
+    """Refuse too many fighters, before their pairs are listed."""
+    if count > MOST_FIGHTERS:
+        raise InputError(
+            f"The roster has {count:,} fighters, and the limit is {MOST_FIGHTERS:,}. Keep fewer."
+        )
 
 
 def _hit_points(name: str, given: Any) -> HitPoints:

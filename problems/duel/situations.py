@@ -11,6 +11,9 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, suggestion
 from evenhand.problems.numeric import Floats, Ints, read_only
 
+MOST_MODES = 20_000
+_MOST_PAIRS = 1_000_000  # Up to here, an error lists the pairs that have no row.
+_MOST_CHANCES = 100_000_000
 _SUM_TOLERANCE = 1e-6
 _Totals = Mapping[tuple[str, str, str], float]  # By situation and pair of moves.
 
@@ -42,6 +45,7 @@ def with_probabilities(
     totals: dict[tuple[str, str, str], float] = defaultdict(float)
     for row in outcomes:
         totals[row.pair] += row.weight
+    _check_size(outcomes)
     _check_next(outcomes)
     _check_pairs(outcomes, totals, is_log)
     notes = _log_notes(totals) if is_log else _check_sums(outcomes, totals)
@@ -58,10 +62,14 @@ def in_situation(name: str) -> str:
     return "" if name == ONLY_SITUATION else f" in {name}"
 
 
+def _effect(row: Outcome) -> tuple[int, int, str, tuple[int, ...]]:
+    return row.taken - row.heals[0], row.dealt - row.heals[1], row.next, row.net_changes
+
+
 def _situation(outcomes: Sequence[Outcome], places: Mapping[str, int]) -> Situation:
     def effect(row: Outcome) -> tuple[int, ...]:
-        damages = row.taken - row.heals[0], row.dealt - row.heals[1]
-        return *damages, places[row.next], *row.net_changes
+        taken, dealt, following, changes = _effect(row)
+        return taken, dealt, places[following], *changes
 
     rows = {move: i for i, move in enumerate(dict.fromkeys(row.move for row in outcomes))}
     cols = {move: j for j, move in enumerate(dict.fromkeys(row.opponent_move for row in outcomes))}
@@ -103,6 +111,31 @@ def _by_situation(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
 
 def _in_words(situation: str, move: str, opponent_move: str) -> str:
     return f"{move} against {opponent_move}{in_situation(situation)}"
+
+
+def _check_size(outcomes: Sequence[Outcome]) -> None:
+    """Count the situations, the pairs of moves and their chances, before any are listed."""
+    gathered = _by_situation(outcomes)
+    if len(gathered) > MOST_MODES:
+        raise InputError(
+            f"The table has {len(gathered):,} situations, and the limit is {MOST_MODES:,}. Merge "
+            "those that play alike."
+        )
+    pairs = chances = 0
+    for rows in gathered.values():
+        own = len({row.move for row in rows}) * len({row.opponent_move for row in rows})
+        pairs += own
+        chances += own * len({_effect(row) for row in rows if row.weight > 0})
+    if pairs > max(_MOST_PAIRS, len(outcomes)):
+        raise InputError(
+            f"The moves make {pairs:,} pairs, and only {len(outcomes):,} rows give their outcomes. "
+            "Check that the columns move and opponent_move name moves, or keep fewer."
+        )
+    if chances > _MOST_CHANCES:
+        raise InputError(
+            f"The pairs of moves times their different outcomes make {chances:,} chances, and the "
+            f"limit is {_MOST_CHANCES:,}. Keep fewer moves, or round the damages."
+        )
 
 
 def _check_next(outcomes: Sequence[Outcome]) -> None:

@@ -1,6 +1,7 @@
 """What tuning is asked: which stats may move, how far, and whom each of them affects."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -169,6 +170,7 @@ def build_problem(
         raise InputError("Costs are stats here. To keep them whole, give them a step of 1.")
     notes = list(sheet.notes)
     parts = _parts(sheet, [one for one in limits if isinstance(one, Elements)], notes)
+    _check_size(parts, knobs)
     holdings = np.array(
         [
             [1 if one.name == SHARED else held.get(one.name, 0) for one in knobs.stats]
@@ -176,7 +178,6 @@ def build_problem(
         ],
         float,
     )
-    _check_size(holdings)
     if unheld := [knobs.names[k] for k in np.flatnonzero(~holdings.any(axis=0))]:
         notes.append(f"No strategy holds {listing(unheld)}, so that was not tuned.")
     stated = [one for one in limits if _is_on_values(one, knobs)]
@@ -229,13 +230,19 @@ def _parts(
     }
 
 
-def _check_size(holdings: Floats) -> None:
-    if not 2 <= len(holdings) <= MOST_STRATEGIES:
-        raise InputError(
-            f"Tuning takes from 2 to {MOST_STRATEGIES} strategies, not {len(holdings):,}. "
-            "If the names are parts of strategies, such as cards, list those as elements."
-        )
-    if (effects := np.count_nonzero(holdings)) > MOST_EFFECTS:
+def wrong_number_of_strategies(count: int) -> InputError:
+    return InputError(
+        f"Tuning takes from 2 to {MOST_STRATEGIES} strategies, not {count:,}. "
+        "If the names are parts of strategies, such as cards, list those as elements."
+    )
+
+
+def _check_size(parts: dict[str, dict[str, float]], knobs: StatKnobs) -> None:
+    if not 2 <= len(parts) <= MOST_STRATEGIES:
+        raise wrong_number_of_strategies(len(parts))
+    ranges = Counter(one.name for one in knobs.stats)
+    effects = sum(ranges[name] for held in parts.values() for name in {SHARED, *held})
+    if effects > MOST_EFFECTS:
         raise InputError(
             f"The strategies hold {effects:,} stats with a range between them, and the limit is "
             f"{MOST_EFFECTS:,}. Give fewer stats a range."

@@ -115,7 +115,8 @@ def tune(
     settings = Settings.checked(solver, options, None, verbose, refine=False)
     executor = Executor.checked(jobs, scheduler)
     listed = [*as_list(limits), *_elements(elements)]
-    problem = build_problem(read_stats(stats, vary, sheet), listed, weights)
+    has_elements = any(isinstance(limit, Elements) for limit in listed)
+    problem = build_problem(read_stats(stats, vary, sheet, has_elements), listed, weights)
     simulator, notes = _simulator(simulate, command, problem, executor)
     check_budget(problem, games)
     stepper = Stepper(problem, settings, languages(modeler))

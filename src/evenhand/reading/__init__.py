@@ -9,6 +9,7 @@
 
 Other tables need only the first two steps, through `records`: `moves` reads duels and rosters, and
 `elements` reads what strategies are made of. `limits` reads TOML files.
+`sizes` has the limit on the size of each kind of file.
 """
 
 from evenhand.reading.games import read_game

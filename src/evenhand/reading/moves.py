@@ -10,7 +10,7 @@ from evenhand.problems.duel.outcomes import (
     REQUIRED,
     outcome,
 )
-from evenhand.problems.duel.roster import HitPoints, Roster
+from evenhand.problems.duel.roster import HitPoints, Roster, check_fighters
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.provenance import remembers_inputs
@@ -22,6 +22,7 @@ from evenhand.reading.move_columns import (
     notes_on_costs,
     weight_column,
 )
+from evenhand.reading.sizes import MOVES
 from evenhand.reading.text.labels import first_spellings, heading_key
 
 
@@ -112,6 +113,7 @@ def read_roster(
                [0.25, 0.5 ]])
     """
     listed = read_records(fighters, ("fighter", *HitPoints._fields))
+    check_fighters(len(listed.rows))
     points: dict[str, Any] = {}
     for line, row in listed.rows:
         if not row["fighter"] or name_key(row["fighter"]) in map(name_key, points):
@@ -150,7 +152,7 @@ def _move_table(
             "every move table. Give each resource a name of its own."
         )
     wanted = [name for name in optional if not extras.ignores(name)]
-    records = read_records(source, required, wanted, **options)
+    records = read_records(source, required, wanted, limit=MOVES, **options)
     try:
         notes = extras.check(records)
     except InputError as error:

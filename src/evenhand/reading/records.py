@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
@@ -14,6 +14,7 @@ from evenhand.problems.numeric import number_or_none
 from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, load
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import TABLE, SizeLimit, limited_to
 from evenhand.reading.text.cells import decimal_mark, plain_number
 from evenhand.reading.text.grid import TextGrid, check_overflow, shorten
 from evenhand.reading.text.labels import clean_name, heading_key, is_total
@@ -53,7 +54,11 @@ class Records:
 
 
 def read_lines(
-    source: Source, *, sheet: str | int | None = None, offers_sheet: bool = False
+    source: Source,
+    *,
+    sheet: str | int | None = None,
+    offers_sheet: bool = False,
+    limit: SizeLimit = TABLE,
 ) -> Lines:
     """Read any container as lines of text, with decimal commas and percents resolved.
 
@@ -61,15 +66,16 @@ def read_lines(
     only if the caller `offers_sheet`.
     """
     notes: list[str] = []
-    with errors_naming(source) as name:
+    with errors_naming(source) as name, limited_to(limit):
         grid = load(source, Options(sheet=sheet, offered=("sheet",) * offers_sheet), notes)
         if isinstance(grid, Game):
             raise InputError("It is a game. Give a table, such as a CSV file.")
         if not isinstance(grid, TextGrid):
             grid = from_array(grid)
         mark = decimal_mark(grid, "Leave the separator out, or add a 0 to the decimals.")
+    plain = cache(lambda cell: plain_number(cell, mark) or clean_name(cell))
     rows = [
-        (number, [plain_number(cell, mark) or clean_name(cell) for cell in line])
+        (number, list(map(plain, line)))
         for number, line in zip(grid.lines.tolist(), grid.text.tolist(), strict=True)
     ]
     if _ends_in_column_sums(rows):
@@ -96,9 +102,10 @@ def read_records(
     *,
     sheet: str | int | None = None,
     offers_sheet: bool = False,
+    limit: SizeLimit = TABLE,
 ) -> Records:
     """Read the named columns, in any order, from under the line that names them."""
-    lines = read_lines(source, sheet=sheet, offers_sheet=offers_sheet)
+    lines = read_lines(source, sheet=sheet, offers_sheet=offers_sheet, limit=limit)
     with errors_naming(source):
         return records_in(lines, required, optional)
 
@@ -122,7 +129,8 @@ def records_in(lines: Lines, required: Sequence[str], optional: Sequence[str]) -
         raise InputError("There is nothing under the header. Add a line for each record.")
     if skipped:
         notes.append(_skipped_note(lines.source, skipped))
-    others = [(j, name) for j, name in enumerate(header) if name and j not in places.values()]
+    used = set(places.values())
+    others = [(j, name) for j, name in enumerate(header) if name and j not in used]
     ignored = {name: [cells[j] for _, cells in body] for j, name in others}
     if ignored:
         notes.append(f"Ignored these columns of {lines.source}: {listing(map(shorten, ignored))}.")
@@ -152,11 +160,12 @@ def _find_header(
             f"There is no column called {listing(map(repr, missing), last='or')}."
             f"{suggestion(missing[0], spare)} The header must name {listing(required, 20)}."
         )
-    present = [name for name in (*required, *optional) if heading_key(name) in keys]
+    uses, places = Counter(keys), {key: j for j, key in enumerate(keys)}
+    present = [name for name in (*required, *optional) if heading_key(name) in places]
     for name in present:
-        if keys.count(heading_key(name)) > 1:
+        if uses[heading_key(name)] > 1:
             raise InputError(f"Line {number} has two columns called {name!r}. Keep one.")
-    return top, {name: keys.index(heading_key(name)) for name in present}
+    return top, {name: places[heading_key(name)] for name in present}
 
 
 def _numeric_lines(body: list[tuple[int, list[str]]], column: int) -> list[int]:
@@ -234,13 +243,13 @@ def _name_and_weight(
     weight = [j for j in _headed(header, noun) if j in columns] or numeric
     if len(columns) == 2 and len(weight) != 1:
         weight = list(columns)[1:]
-    others = [j for j in columns if j not in weight]
+    others = sorted(columns.keys() - set(weight))
     if len(weight) != 1 or not others:
         raise InputError(
             f"It is unclear which column holds the {noun}s. Head it '{noun}', or give each "
             f"strategy one line of the form name,{noun}."
         )
-    return [columns[next((j for j in others if j not in numeric), others[0])], columns[weight[0]]]
+    return [columns[min(set(others) - set(numeric), default=others[0])], columns[weight[0]]]
 
 
 def _headed(cells: list[str], noun: str) -> list[int]:

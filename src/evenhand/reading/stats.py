@@ -10,7 +10,9 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, position, suggestion
 from evenhand.problems.numeric import number_or_none, to_number, to_positive
 from evenhand.problems.options import as_typed
+from evenhand.problems.tune.problem import MOST_STRATEGIES, wrong_number_of_strategies
 from evenhand.problems.tune.stats import (
+    SHARED,
     Numeral,
     Range,
     Spelling,
@@ -21,21 +23,28 @@ from evenhand.problems.tune.stats import (
 )
 from evenhand.reading.formats.load import Source, errors_naming
 from evenhand.reading.records import Lines, Records, read_lines, records_in
+from evenhand.reading.sizes import STATS
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import clean_name, first_spellings, heading_key
 
 _LONG, _RANGE = ("name", "stat", "value"), ("min", "max", "step")
 _NAME_HEADINGS = ("name", "unit", "fighter", "character", "hero", "card", "strategy", "id")
 _RANGE_HEADING = re.compile(r"(?P<end>min|max|step)_(?P<stat>.+)|(?P<of>.+)_(?P<last>min|max|step)")
+_MOST_STATS = 1_000_000
 _SWITCHES = {"true": True, "false": False}
 
 
-def read_stats(source: Source, vary: Mapping[str, Any] | None, sheet: str | None) -> StatSheet:
-    """`vary` gives ranges by stat, or by "NAME:STAT", which replace those of the table."""
-    lines = read_lines(source, sheet=sheet, offers_sheet=True)
+def read_stats(
+    source: Source, vary: Mapping[str, Any] | None, sheet: str | None, has_elements: bool = True
+) -> StatSheet:
+    """Read a sheet of stats. Its names are the strategies unless it `has_elements`.
+
+    `vary` gives ranges by stat, or by "NAME:STAT", which replace those of the table.
+    """
+    lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=STATS)
     with errors_naming(source):
         is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
-        table = _long(lines) if is_long else _wide(lines)
+        table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)
         _check_kinds(table.stats)
     return varied(replace(table, stats=_with_switches(table.stats)), vary)
 
@@ -43,7 +52,7 @@ def read_stats(source: Source, vary: Mapping[str, Any] | None, sheet: str | None
 def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
     if vary is not None and not isinstance(vary, Mapping):
         raise InputError(f'vary is {vary!r}. Give a dict, such as {{"hp": (300, 900)}}.')
-    stats = list(table.stats)
+    stats, steps = list(table.stats), _last_places(table.stats)
     ranges = [
         (key, ends, [k for k, one in enumerate(stats) if one.answers_to(key)])
         for key, ends in (vary or {}).items()
@@ -53,16 +62,17 @@ def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
         if not chosen:
             position(key, list(dict.fromkeys(one.stat for one in stats)), "stat")
         for k in chosen:
-            stats[k] = replace(stats[k], range=_range_from(key, ends, stats[k], stats))
+            stats[k] = replace(stats[k], range=_range_from(key, ends, stats[k], steps))
     return replace(table, stats=tuple(stats))
 
 
-def _long(lines: Lines) -> StatSheet:
+def _long(lines: Lines, has_elements: bool) -> StatSheet:
     records = records_in(lines, _LONG, _RANGE)
     for heading in records.ignored:
         if hint := suggestion(heading[:4], [x for x in _RANGE if x not in records.columns]):
             raise InputError(f"The column {shorten(heading)} would be ignored.{hint}")
     names, kinds = (first_spellings(row[key] for _, row in records.rows) for key in _LONG[:2])
+    _check_counts([names[row["name"]] for _, row in records.rows], has_elements)
     stats: dict[tuple[str, str], Stat] = {}
     for place, (line, row) in enumerate(records.rows, 1):
         key = names[row["name"]], kinds[row["stat"]]
@@ -76,11 +86,15 @@ def _long(lines: Lines) -> StatSheet:
     return _sheet(stats.values(), lines, replace(records, notes=notes))
 
 
-def _wide(lines: Lines) -> StatSheet:
+def _wide(lines: Lines, has_elements: bool) -> StatSheet:
     header = _wide_header(lines)
     name, *columns = sorted(header, key=lambda cell: _rank_as_names(heading_key(cell)))
     records = records_in(lines, [name], columns)
     ends = dict(_range_columns(columns))
+    of_ranges = set(ends.values())
+    columns = [column for column in columns if column not in of_ranges]
+    holders = [row[name] for _, row in records.rows for column in columns if row[column]]
+    _check_counts(holders, has_elements)
     stats: list[Stat] = []
     seen: set[str] = set()
     for place, (line, row) in enumerate(records.rows, 1):
@@ -91,14 +105,25 @@ def _wide(lines: Lines) -> StatSheet:
             )
         seen.add(name_key(row[name]))
         for column in columns:
-            if row[column] and column not in ends.values():
+            if row[column]:
                 cell = place, records.places[column]
                 limits = [row.get(ends.get((column, end), ""), "") for end in _RANGE]
                 stats.append(_stat(line, row[name], column, row[column], cell, limits))
+    steps = _last_places(stats)
     for k, one in enumerate(stats):
         if one.range and (one.stat, "step") not in ends:
-            stats[k] = replace(one, range=replace(one.range, step=_last_place(one, stats)))
+            stats[k] = replace(one, range=replace(one.range, step=steps[one.stat]))
     return _sheet(stats, lines, records)
+
+
+def _check_counts(holders: Sequence[str], has_elements: bool) -> None:
+    """Refuse too many strategies or stats, before any is built. `holders` has each stat's name."""
+    if not has_elements and (strategies := len(set(holders) - {SHARED})) > MOST_STRATEGIES:
+        raise wrong_number_of_strategies(strategies)
+    if len(holders) > _MOST_STATS:
+        raise InputError(
+            f"It has {len(holders):,} stats, and the limit is {_MOST_STATS:,}. {STATS.advice}"
+        )
 
 
 def _wide_header(lines: Lines) -> list[str]:
@@ -196,7 +221,7 @@ def _check_kinds(stats: Sequence[Stat]) -> None:
             )
 
 
-def _range_from(key: str, ends: Any, one: Stat, stats: Sequence[Stat]) -> Range:
+def _range_from(key: str, ends: Any, one: Stat, steps: Mapping[str, float]) -> Range:
     given = ends.split(",") if isinstance(ends, str) else ends
     if not isinstance(given, Sequence) or len(given) not in (2, 3):
         form = as_typed('(300, 900), (300, 900, 10) or ("50%", "200%")', "300,900,10 or 50%,200%")
@@ -217,13 +242,16 @@ def _range_from(key: str, ends: Any, one: Stat, stats: Sequence[Stat]) -> Range:
     if len(given) == 3:
         step = None if given[2] in (None, 0, "0") else to_positive(given[2], f"The step of {key}")
     else:
-        step = one.range.step if one.range else _last_place(one, stats)
+        step = one.range.step if one.range else steps[one.stat]
     is_mirrored = today < 0 and high.endswith("%") and not are_changes
     return Range(pair[is_mirrored], pair[not is_mirrored], step)
 
 
-def _last_place(one: Stat, stats: Sequence[Stat]) -> float:
-    """The step that a sheet's own numbers have: 1 if they are whole, and 0.01 for 0.7 and 0.85."""
-    values = [other.value for other in stats if other.stat == one.stat]
-    places = max(-int(Decimal(repr(value)).as_tuple().exponent) for value in values)
-    return float(f"1e-{min(max(places, 0), 6)}")
+def _last_places(stats: Sequence[Stat]) -> dict[str, float]:
+    """Find the step that each stat's numbers have: 1 if whole, and 0.01 for 0.7 and 0.85."""
+    places: dict[str, int] = {}
+    for one in stats:
+        if one.is_number:
+            own = -int(Decimal(repr(one.value)).as_tuple().exponent)
+            places[one.stat] = max(places.get(one.stat, 0), own)
+    return {stat: float(f"1e-{min(count, 6)}") for stat, count in places.items()}

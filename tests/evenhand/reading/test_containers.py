@@ -3,13 +3,14 @@ import io
 import json
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import evenhand as eh
-from evenhand.reading.text import grid
+from evenhand.reading.sizes import CHART, limited_to
 
 NAMES = ("Ax", "Bow", "Club")
 CELLS = [[0.5, 0.6, 0.25], [0.4, 0.5, 0.7], [0.75, 0.3, 0.5]]
@@ -211,20 +212,17 @@ def test_a_workbook_that_unpacks_huge(workbook):
         eh.read_game(path)
 
 
-def test_the_limits(file, workbook, monkeypatch):
-    assert grid.MAX_CELLS >= 4 * 5000**2
+def test_the_limits(file, workbook):
     header = io.BytesIO()
     shape = {"descr": "<f8", "fortran_order": False, "shape": (20_000, 20_000)}
     np.lib.format.write_array_header_1_0(header, shape)
     for content in (header.getvalue(), 'NFG 1 R "" { "a" "b" } { 20000 20000 } 1 -1'):
         with pytest.raises(eh.InputError, match="limit of 100,000,000 cells"):
             eh.read_game(file(content))
-    monkeypatch.setattr(grid, "MAX_CELLS", 10)
     for source in (file(CSV), workbook(Chart=LINES), FRAME):
-        with pytest.raises(eh.InputError, match="limit of 10 cells"):
+        with limited_to(replace(CHART, cells=10)), pytest.raises(eh.InputError, match="10 cells"):
             eh.read_game(source)
-    monkeypatch.setattr(grid, "MAX_BYTES", 10)
-    with pytest.raises(eh.InputError, match="limit of 10 bytes"):
+    with limited_to(replace(CHART, bytes=10)), pytest.raises(eh.InputError, match="of 10 bytes"):
         eh.read_game(file(CSV))
 
 

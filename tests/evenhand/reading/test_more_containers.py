@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 import evenhand as eh
-from evenhand.reading.text import grid
 
 DATA = Path(__file__).parents[2] / "data"
 NAMES = ("Ax", "Bow", "Club")
@@ -156,9 +155,3 @@ BAD = {
 def test_bad_containers(file, message):
     with pytest.raises(eh.InputError, match=message):
         eh.read_game(file(BAD[message]))
-
-
-def test_gzip_unpacks_within_the_limit(file, monkeypatch):
-    monkeypatch.setattr(grid, "MAX_BYTES", 1000)
-    with pytest.raises(eh.InputError, match="limit of 1,000 bytes"):
-        eh.read_game(file(gzip.compress(b"1," * 1000)))

@@ -11,8 +11,9 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import cell_text
-from evenhand.reading.text.grid import TextGrid, check_size, grid_of
+from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.solvers.backends.quiet import ignoring_warnings
 
 # The warnings about a .npy header that is old or damaged.
@@ -31,7 +32,7 @@ def from_npy(content: bytes) -> Floats:
     if dtype.kind not in "biuf" or len(shape) not in (1, 2) or min(shape) < 1:
         raise InputError(f"It holds {dtype} in the shape {shape}. Save a table of real numbers.")
     size = math.prod(shape)
-    check_size(size)
+    check_size(size, math.prod(shape[:-1]))
     if len(content) - stream.tell() < size * dtype.itemsize:
         raise InputError("It is cut short. Save it again with numpy.save.")
     cells = np.frombuffer(content, dtype, size, stream.tell())
@@ -44,7 +45,7 @@ def from_array(cells: Floats) -> TextGrid:
 
 def from_frame(frame: Any) -> TextGrid | Floats:
     """A DataFrame as the file that it would be saved to, without default labels 0, 1, 2..."""
-    check_size(frame.size)
+    check_size(frame.size, len(frame))
     if frame.columns.nlevels > 1:
         raise InputError("Its columns have several levels. Keep one, with droplevel().")
     if frame.index.nlevels > 1:

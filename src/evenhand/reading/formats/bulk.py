@@ -16,8 +16,9 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.reading.long.headings import MOST_HEADED_COLUMNS
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import Kind, classify, has_comma_numbers
-from evenhand.reading.text.grid import TEXT, TextGrid, Texts, check_size
+from evenhand.reading.text.grid import TEXT, TextGrid, Texts
 from evenhand.reading.text.unsplit import PlainLine, UnsplitTexts
 
 LEAST_CHARACTERS = 1_000_000  # Fewer are parsed in the time that importing pyarrow takes.

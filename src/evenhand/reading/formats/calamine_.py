@@ -7,8 +7,9 @@ from typing import Any
 from evenhand.problems.errors import InputError
 from evenhand.reading.formats.sheets import named_sheet, only_sheet
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import cell_text
-from evenhand.reading.text.grid import TextGrid, check_size, grid_of
+from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import cropped
 
 

@@ -11,12 +11,15 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.options import option
 from evenhand.reading.formats import bulk
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size, size_limit
 from evenhand.reading.text.cells import is_value
-from evenhand.reading.text.grid import TextGrid, check_size, grid_of
+from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import cropped
 
 # On a tie the comma loses, since it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
+_PIECE = 1 << 20
+_SPARE_LINES = 2  # Empty lines don't count, unless they are as many as the limit again.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
 # People type (2,-2) without the quotation marks that its comma needs.
@@ -24,15 +27,25 @@ _BARE_PAIR = re.compile(r"((?:^|,) *)(\([-+−\d./ ]+,[-+−\d./ ]+\)) *(?=,|[\r
 
 
 def read(text: str, options: Options) -> TextGrid:
+    lines = text.count("\n") or text.count("\r")
+    check_size(lines=lines // _SPARE_LINES)
     separator = separator_of(text, options)
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     to_grid = partial(_grid, separator=separator, options=options)
     if bulk.suits(text, separator, options) and (grid := bulk.read(text, separator, to_grid)):
         return grid
-    if separator != " ":
-        check_size(text.count(separator))
+    check_size(_least_cells(text, separator))
     return to_grid(lines_of(text))
+
+
+def _least_cells(text: str, separator: str) -> int:
+    """Count the cells without holding them. Spaces that only align columns part none."""
+    count = text.count(separator)
+    if separator != " " or count <= size_limit().cells:
+        return count
+    starts = range(0, len(text), _PIECE)
+    return sum(len(text[start : start + _PIECE].split()) - 1 for start in starts)
 
 
 def _grid(lines: Iterable[str], separator: str, options: Options) -> TextGrid:

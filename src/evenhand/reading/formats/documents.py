@@ -14,8 +14,9 @@ from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import printed, round_trip
 from evenhand.reading.formats.arrays import numbered
+from evenhand.reading.sizes import check_size, check_spread
 from evenhand.reading.text.cells import cell_text
-from evenhand.reading.text.grid import TextGrid, check_size, check_spread, shorten
+from evenhand.reading.text.grid import TextGrid, shorten
 from evenhand.reading.text.vocabulary import figure_role, is_rate
 
 _Found: TypeAlias = TextGrid | Floats | Game
@@ -31,7 +32,6 @@ def read(text: str, notes: list[str]) -> _Found | None:
     document = fault = None
     try:
         if _JSON.match(text) or (_COMMENT.match(text) and text.rstrip().endswith(("]", "}"))):
-            check_size(text.count(","))
             try:
                 document = from_json(text)
             except json.JSONDecodeError as error:
@@ -48,6 +48,7 @@ def read(text: str, notes: list[str]) -> _Found | None:
 
 
 def from_json(text: str) -> Any:
+    check_size(text.count(","), max(text.count("{"), text.count("[")))
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_int=float)
     try:
         return decoder.decode(text)

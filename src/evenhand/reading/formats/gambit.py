@@ -11,7 +11,8 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats, to_number
-from evenhand.reading.text.grid import check_size, counted, shorten
+from evenhand.reading.sizes import check_size
+from evenhand.reading.text.grid import counted, shorten
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]|[^\s{},"]+', re.DOTALL)
 

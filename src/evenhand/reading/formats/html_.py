@@ -6,7 +6,8 @@ from typing import Any
 
 from evenhand.reading.formats.sheets import numbered_table
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import TextGrid, check_size, check_spread
+from evenhand.reading.sizes import check_size, check_spread
+from evenhand.reading.text.grid import TextGrid
 
 _PAGE = re.compile(r"\s*<(?:!doctype html|html)\b", re.IGNORECASE)
 _TABLE = re.compile(r"<table\b[^<>]*>\s*<(?:t[rdh]|tbody|thead|caption|col|!--)", re.IGNORECASE)
@@ -21,7 +22,7 @@ def is_html(text: str) -> bool:
 def read(text: str, options: Options, notes: list[str]) -> TextGrid:
     from selectolax.lexbor import LexborHTMLParser
 
-    check_size(text.count("<") // 2)
+    check_size(text.count("<") // 2, text.count("<tr"))
     page = LexborHTMLParser(text)
     for node in reversed(page.css(_UNSEEN)):  # A raised footnote's mark would become a digit.
         node.decompose()

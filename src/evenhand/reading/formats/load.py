@@ -28,7 +28,8 @@ from evenhand.reading.formats import (
     xlsx,
 )
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import TextGrid, check_bytes
+from evenhand.reading.sizes import check_size
+from evenhand.reading.text.grid import TextGrid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +39,7 @@ Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 GZIP = b"\x1f\x8b"
 SIGNATURES = _ZIP, _OLE, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY"
 _ENOUGH_ASCII = 1_000_000
+_USUAL_PACKING = 30  # Few real tables unpack to more times their size.
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 
 
@@ -64,7 +66,7 @@ def held(source: Source) -> "Source | bytes":
     if not isinstance(source, str | os.PathLike):
         return source
     # Unlike Path.is_file, this takes any text, however long.
-    return source if source != "-" and os.path.isfile(source) else _content(source)  # noqa: PTH113
+    return source if source != "-" and os.path.isfile(source) else unpacked(source)  # noqa: PTH113
 
 
 def is_parquet(content: bytes) -> bool:
@@ -76,7 +78,7 @@ def load(source: "Source | bytes", options: Options, notes: list[str]) -> TextGr
     if not isinstance(source, str | os.PathLike | bytes):
         _allow(options, "a DataFrame")
         return arrays.from_frame(source)
-    content = source if isinstance(source, bytes) else _content(source)
+    content = source if isinstance(source, bytes) else unpacked(source)
     if content.startswith(_ZIP):
         _allow(options, "a workbook", "sheet", "range")
         return xlsx.read(content, options, notes)
@@ -159,36 +161,42 @@ def parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats |
     return delimited.read(text, options)
 
 
-def _content(path: str | os.PathLike[str]) -> bytes:
-    content = _stored(path)
+def unpacked(path: str | os.PathLike[str]) -> bytes:
+    """Read a file, and unpack it if it is gzip. One that expands hugely is counted first."""
+    content = stored(path)
     if not content.startswith(GZIP):
         return content
     try:
-        return read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
+        kept, size, usual = [], 0, _USUAL_PACKING * len(content)
+        for piece in _pieces(gzip.GzipFile(fileobj=io.BytesIO(content))):
+            size += len(piece)
+            if size <= usual:
+                kept.append(piece)
+        return b"".join(kept) if size <= usual else gzip.decompress(content)
     except (OSError, EOFError, zlib.error):
         raise InputError("It is a gzip file that is damaged or cut short. Pack it again.") from None
 
 
-def _stored(path: str | os.PathLike[str]) -> bytes:
+def stored(path: str | os.PathLike[str]) -> bytes:
+    """Read a file or a pipe as it is, up to the limit on its size."""
     if "\0" in str(path):
         raise InputError("It is not a valid path. Check it.")
     try:
         if path == "-":
             if not hasattr(sys.stdin, "buffer"):  # It is None in a program without a console.
                 raise InputError("This program has none. Give the name of a file.")
-            return read_all(sys.stdin.buffer)
-        check_bytes(Path(path).stat().st_size)
+            return b"".join(_pieces(sys.stdin.buffer))
+        check_size(bytes=Path(path).stat().st_size)
         with Path(path).open("rb") as stream:
-            return stream.read() if Path(path).is_file() else read_all(stream)
+            return stream.read() if Path(path).is_file() else b"".join(_pieces(stream))
     except OSError as error:
         raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
 
 
-def read_all(stream: BinaryIO | gzip.GzipFile) -> bytes:
+def _pieces(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
     """Read in pieces, since a pipe does not tell its size and may have no end."""
-    pieces, size = [], 0
+    size = 0
     while piece := stream.read(1 << 20):
-        pieces.append(piece)
         size += len(piece)
-        check_bytes(size)
-    return b"".join(pieces)
+        check_size(bytes=size)
+        yield piece

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from evenhand.reading.formats.sheets import numbered_table
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import TextGrid, check_size
+from evenhand.reading.sizes import check_size
+from evenhand.reading.text.grid import TextGrid
 
 _RULE = re.compile(r"(?<![^\r\n])(?=[^\r\n]*\|)(?=[^\r\n]*--|[ |]*:?-:? *\|)[-:| \t]++(?![^\r\n])")
 _BORDER = re.compile(r"(?<!\\)\|")
@@ -17,7 +18,7 @@ def has_table(text: str) -> bool:
 
 
 def read(text: str, options: Options, notes: list[str]) -> TextGrid:
-    check_size(text.count("|"))
+    check_size(text.count("|"), text.count("\n") or text.count("\r"))
     tables = [[(number, _cells(line)) for number, line in table] for table in _tables(text)]
     return numbered_table(tables, options, notes)
 

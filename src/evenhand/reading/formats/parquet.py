@@ -1,28 +1,66 @@
 """Parquet files, read as the DataFrame that they were saved from."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats, Ints
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import cell_text
-from evenhand.reading.text.grid import TEXT, TextGrid, Texts, check_size
+from evenhand.reading.text.grid import TEXT, TextGrid, Texts
+
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
 
 def read(content: bytes) -> TextGrid | Floats:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(pa.BufferReader(content))
-        check_size(file.metadata.num_rows * file.metadata.num_columns)
+        file = opened(pa.BufferReader(content))
+        check_stored(file)
         return from_table(file.read(use_threads=False))
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"It is not a sound Parquet table of names and numbers ({type(error).__name__}). Save "
             "it again, or as CSV."
         ) from None
+
+
+def opened(stream: Any) -> Any:
+    """Open a file so that a text that it stores once is held once, however many cells have it."""
+    import pyarrow.parquet as pq
+
+    metadata = pq.read_metadata(stream)
+    texts = [x.path for x in metadata.schema if x.physical_type == "BYTE_ARRAY"]
+    # pyarrow can't read these encodings as a dictionary.
+    deltas = {x.path_in_schema for x in _chunks(metadata) if _DELTAS.intersection(x.encodings)}
+    return pq.ParquetFile(stream, metadata=metadata, read_dictionary=set(texts) - deltas)
+
+
+def check_stored(file: Any, column: str | None = None) -> None:
+    """Count one column or all by the file's metadata, before any is unpacked."""
+    chunks = [x for x in _chunks(file.metadata) if column in (None, x.path_in_schema)]
+    size = sum(chunk.total_uncompressed_size for chunk in chunks)
+    check_size(sum(chunk.num_values for chunk in chunks), file.metadata.num_rows, size)
+
+
+def _chunks(metadata: Any) -> Iterator[Any]:
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        yield from map(group.column, range(group.num_columns))
+
+
+def _letters(column: Any) -> int:
+    """Count the bytes that a dictionary's texts take once each cell has a copy of its own."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    kind = column.type
+    if not pa.types.is_dictionary(kind) or pa.types.is_primitive(kind.value_type):
+        return 0
+    lengths = (pc.binary_length(x.dictionary).take(x.indices) for x in column.chunks)
+    return sum(pc.sum(some, min_count=0).as_py() for some in lengths)
 
 
 def from_table(table: Any) -> TextGrid | Floats:
@@ -44,6 +82,7 @@ def from_table(table: Any) -> TextGrid | Floats:
         index = [name for name in index if not (_is_unnamed(name) and is_number(name))]
     if is_numeric and header and not has_header and not index:
         return np.column_stack([table[name].to_numpy() for name in header]).astype(float)
+    check_size(bytes=sum(map(_letters, table.columns)))
     top = np.array([["" if _is_unnamed(name) else name for name in (*index, *header)]], TEXT)
     text = np.column_stack([_texts(table[name]) for name in (*index, *header)])
     text = np.vstack([top, text]) if has_header else text

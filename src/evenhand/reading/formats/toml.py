@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats.load import decode
+from evenhand.reading.formats.load import decode, stored
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import TOML, limited_to
 
 
 def load_toml(path: str | os.PathLike[str], version: int) -> dict[str, Any]:
     """The file's keys, without `format`, which must be `version` if it is given."""
+    with limited_to(TOML):
+        content = stored(Path(path))
     try:
-        text = decode(Path(path).read_bytes(), Options(offered=()), [])
+        text = decode(content, Options(offered=()), [])
         document = tomllib.loads(re.sub(r"\r\n?", "\n", text))
-    except OSError as error:
-        raise InputError(f"It can't be read: {error.strerror}. Check the path.") from None
     except InputError:
         raise InputError("It is not text. Save it as TOML in UTF-8.") from None
     except (ValueError, TypeError, RecursionError) as error:

@@ -9,11 +9,12 @@ from decimal import Decimal
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats import calamine_, round_trip
+from evenhand.reading.formats import calamine_, ods, round_trip
 from evenhand.reading.formats.sheets import named_sheet, only_sheet
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import exact_text
-from evenhand.reading.text.grid import MAX_BYTES, TextGrid, check_size, grid_of
+from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import bounds, cropped
 from evenhand.solvers.backends.quiet import ignoring_warnings
 
@@ -40,16 +41,19 @@ def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
 def _is_xlsx(content: bytes) -> bool:
     """Whether the archive is xlsx, and not .ods or .xlsb. It must not unpack to too much."""
     # zipfile never yields more than an entry declares.
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        size = sum(entry.file_size for entry in archive.infolist())
-        parts = set(archive.namelist())
-    if size > min(MAX_BYTES, max(_SMALL, _MAX_RATIO * len(content))):
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    size = sum(entry.file_size for entry in archive.infolist())
+    parts = set(archive.namelist())
+    check_size(bytes=size)
+    if size > max(_SMALL, _MAX_RATIO * len(content)):
         raise InputError(
-            f"The workbook unpacks to {size:,} bytes. The limit is {_MAX_RATIO} times its size, "
-            f"and {MAX_BYTES:,} bytes. Save the chart alone, or as CSV."
+            f"The workbook unpacks to {size:,} bytes. The limit is {_MAX_RATIO} times its size. "
+            "Save the table alone, or as CSV."
         )
     if parts.isdisjoint({"[Content_Types].xml", "content.xml"}):
         raise InputError("It is a zip archive, but no workbook. Unpack it, and give the chart.")
+    if "content.xml" in parts:
+        ods.check_repeats(archive.read("content.xml"))
     return parts.isdisjoint({"content.xml", "xl/workbook.bin"})
 
 

@@ -14,13 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Ints, Mask
 from evenhand.reading.formats import delimited
 from evenhand.reading.long.table import Column, Table
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import check_bytes, check_size
+from evenhand.reading.sizes import check_size
 
 BLOCK_LETTERS = 1 << 21
+_LONGEST_LINE = 10_000_000
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _PAIR_OPENING = re.compile(r"\([-+−\d./ ]+,")
 
@@ -47,7 +49,7 @@ class BlockReader:
         """`wanted` gives the file's column for each of the table's."""
         self._pieces = {j: [] for j in wanted.values()}
         while text := self._stream.read(BLOCK_LETTERS):
-            text += self._stream.readline()
+            text += self._rest_of_line()
             if "\0" in text:
                 raise UnicodeError
             if not text.endswith(("\n", "\r")):  # DOS programs end a file with Ctrl-Z.
@@ -56,13 +58,21 @@ class BlockReader:
                 self._add_regular(text)
             else:
                 self._add_records(self._records(text))
-            check_bytes(self._stream.buffer.tell())
-            check_size(self._line * len(wanted))
+            check_size(self._line * len(wanted), bytes=self._stream.buffer.tell())
         lines, self._lines = np.concatenate(self._lines), []
         order = np.argsort(lines, kind="stable") if (lines[1:] < lines[:-1]).any() else slice(None)
         columns = {j: _column(self._pieces.pop(k), order) for j, k in wanted.items()}
         pa.default_memory_pool().release_unused()
         return Table.of(columns, lines[order])
+
+    def _rest_of_line(self) -> str:
+        line = self._stream.readline(_LONGEST_LINE)
+        if len(line) == _LONGEST_LINE:
+            raise InputError(
+                f"A line is beyond the limit of {_LONGEST_LINE:,} characters. Give each game a "
+                "line of its own."
+            )
+        return line
 
     def _split(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         return delimited.split(lines, self._separator, Options(), self._line)
@@ -73,7 +83,7 @@ class BlockReader:
         end = self._line + len(lines)
 
         def counted() -> Iterator[str]:
-            for line in chain(lines, iter(self._stream.readline, "")):
+            for line in chain(lines, iter(self._rest_of_line, "")):
                 self._line += 1
                 yield line
 

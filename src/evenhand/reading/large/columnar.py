@@ -12,20 +12,20 @@ from evenhand.reading.long.headings import MOST_HEADED_COLUMNS, SAMPLE_LINES, He
 from evenhand.reading.long.read import wanted_columns
 from evenhand.reading.long.table import Column, Table
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import cell_text
-from evenhand.reading.text.grid import TextGrid, check_size
+from evenhand.reading.text.grid import TextGrid
 
 
 def read_parquet(stream: BinaryIO, options: Options) -> tuple[Table, Headings] | None:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     def column(name: str) -> Column:
-        file = pq.ParquetFile(stream, read_dictionary=[name])
+        parquet.check_stored(file, name)
         return Column(*parquet.coded(file.read([name], use_threads=False)[name]))
 
     try:
-        file = pq.ParquetFile(stream)
+        file = parquet.opened(stream)
         if (
             file.metadata.num_rows <= SAMPLE_LINES
             or file.metadata.num_columns > MOST_HEADED_COLUMNS

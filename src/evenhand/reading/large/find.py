@@ -13,7 +13,7 @@ from evenhand.reading.large import columnar, text
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.table import Table
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import check_bytes
+from evenhand.reading.sizes import check_size
 
 LARGE_BYTES = 250_000  # Less text than this is parsed in the time that importing pyarrow takes.
 
@@ -34,16 +34,20 @@ def large_table(
                 return None if has_text_options else columnar.read_parquet(stream, options)
         own_notes: list[str] = []
         if len(start) == LARGE_BYTES and not start.startswith(load.SIGNATURES):
-            found = text.read(lambda: _opened(source), options, own_notes)
+            found = text.read(lambda: _opened(source), lambda: _whole(source), options, own_notes)
             notes += own_notes if found else []
             return found
     return None
 
 
+def _whole(source: str | os.PathLike[str] | bytes) -> bytes:
+    return source if isinstance(source, bytes) else load.unpacked(source)
+
+
 def _opened(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     if isinstance(source, bytes):  # `load.held` has unpacked it.
         return io.BytesIO(source)
-    check_bytes(Path(source).stat().st_size)
+    check_size(bytes=Path(source).stat().st_size)
     with Path(source).open("rb") as stream:
         is_packed = stream.read(len(load.GZIP)) == load.GZIP
     return cast(BinaryIO, gzip.open(source)) if is_packed else Path(source).open("rb")

@@ -7,7 +7,7 @@ from typing import BinaryIO, TextIO
 
 from evenhand.problems.errors import InputError
 from evenhand.reading.formats import delimited
-from evenhand.reading.formats.load import decode, parsed, read_all
+from evenhand.reading.formats.load import decode, parsed
 from evenhand.reading.large.first_lines import long_from_the_start
 from evenhand.reading.long.headings import SAMPLE_LINES, Headings
 from evenhand.reading.long.read import wanted_columns
@@ -19,14 +19,13 @@ _SAMPLE_LETTERS = 1_500_000
 
 
 def read(
-    opened: Callable[[], BinaryIO], options: Options, notes: list[str]
+    opened: Callable[[], BinaryIO], whole: Callable[[], bytes], options: Options, notes: list[str]
 ) -> tuple[Table, Headings] | None:
     """None if it is not CSV, or not a long table."""
     if options.encoding is None:
         with suppress(UnicodeError):  # Only the whole file tells which other encoding it has.
             return _read(lambda: io.TextIOWrapper(opened(), "utf-8-sig", newline=""), options)
-    with opened() as stream:
-        content = decode(read_all(stream), options, notes).encode()
+    content = decode(whole(), options, notes).encode()
     with suppress(UnicodeError):
         return _read(lambda: io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), options)
     return None

@@ -13,6 +13,7 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import (
     Cells,
     Kind,
@@ -21,7 +22,7 @@ from evenhand.reading.text.cells import (
     pair,
     score,
 )
-from evenhand.reading.text.grid import check_size, shorten
+from evenhand.reading.text.grid import shorten
 
 # Spreadsheets count days from 1900. These are the years 2000 to 2050.
 _DATE_SERIALS = (36526, 54789)

@@ -16,7 +16,8 @@ from evenhand.reading.long.sides import are_seats
 from evenhand.reading.long.table import Table, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile.counts import as_score, from_the_other_side
-from evenhand.reading.text.grid import check_spread, counted
+from evenhand.reading.sizes import check_spread
+from evenhand.reading.text.grid import counted
 from evenhand.reading.text.labels import spellings
 
 

@@ -1,4 +1,4 @@
-"""The rectangle of text that every format is read into, and the limits on its size."""
+"""The rectangle of text that every format is read into."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints
+from evenhand.reading.sizes import check_size, check_spread
 from evenhand.reading.text.labels import is_remark_heading
 
-MAX_CELLS = 100_000_000
-MAX_BYTES = 2_000_000_000
-_MAX_SPREAD, _ANY_SPREAD = 200, 4_000_000
 _EMPTY = "It is empty. Give a file with a table in it."
 
 Texts: TypeAlias = np.ndarray[Any, Any]
@@ -96,7 +94,7 @@ def grid_of(
     widths: list[int] = []
     blocks: list[Texts] = []
     pending: list[Sequence[str]] = []
-    width = given = 0
+    width = given = letters = 0
     for number, cells in lines:
         length = len(cells)
         given += length
@@ -108,7 +106,9 @@ def grid_of(
         widths.append(len(cells))
         pending.append(cells[:length])
         width = max(width, length)
-        check_size(len(numbers) * width)
+        if not is_typed:  # A workbook or a DataFrame may store one text for many cells.
+            letters += sum(map(len, cells))
+        check_size(len(numbers) * width, len(numbers), letters)
         if len(pending) * width > 100_000:
             blocks.append(_block(pending))
             pending = []
@@ -165,28 +165,6 @@ def check_overflow(header: list[str], lines_with_numbers: Callable[[int], Iterab
             f"Line {line} has a number under no heading. Look for a stray cell, or a decimal "
             "comma without quotation marks."
         )
-
-
-def check_size(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(
-            f"The table is beyond the limit of {MAX_CELLS:,} cells. Keep fewer strategies."
-        )
-
-
-def check_spread(cells: int, given: int) -> None:
-    """Keep a small file from standing for a huge table that is nearly all gaps."""
-    check_size(cells)
-    if cells > max(_ANY_SPREAD, _MAX_SPREAD * given):
-        raise InputError(
-            f"It gives {given:,} of a table's {cells:,} cells, and the limit is one in "
-            f"{_MAX_SPREAD}. Delete stray cells, or keep the strategies with the most games."
-        )
-
-
-def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"It is beyond the limit of {MAX_BYTES:,} bytes. Keep fewer strategies.")
 
 
 def shorten(cell: str) -> str:

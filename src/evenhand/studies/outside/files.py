@@ -15,8 +15,9 @@ from evenhand.problems.examples.planted import HANDICAPS
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats, to_number, whole_number
 from evenhand.reading.formats.documents import from_json
-from evenhand.reading.formats.load import decode
+from evenhand.reading.formats.load import decode, stored
 from evenhand.reading.options import Options
+from evenhand.reading.sizes import PROBLEMS, limited_to
 from evenhand.studies.outside.problems import PlantedProblem
 from evenhand.studies.tasks.catalog import PLANTED_TASKS
 from evenhand.writing.files import check_output, save
@@ -60,9 +61,8 @@ def read_problems(path: Path) -> list[PlantedProblem]:
 def read_list(path: Path, key: str) -> list[Any]:
     """The file's objects: in a list, one a line, or under this key beside a `format`."""
     try:
-        document = from_json(decode(path.read_bytes(), Options(offered=()), []))
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}. Check the path.") from None
+        with limited_to(PROBLEMS):
+            document = from_json(decode(stored(path), Options(offered=()), []))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
