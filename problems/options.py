@@ -1,39 +1,102 @@
-"""Options in errors, named as the caller types them: keywords in Python, flags in a command.
+"""Options in errors and notes. A message gives an option as data, and the front end spells it."""
 
-Notes are part of a result, which is the same for both callers, so they don't use this.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
-_AS_FLAGS = ContextVar("as_flags", default=False)
+
+class Placeholder(str):
+    """A value that the user is to fill in, such as CAP. It is never quoted."""
+
+    __slots__ = ()
+
+
+class Spelling:
+    """How a front end writes options. This one writes Python's keywords."""
+
+    def name(self, keyword: str) -> str:
+        return keyword
+
+    def use(self, keyword: str, value: object) -> str:
+        return f"{keyword}={'' if value is None else _as_python(value)}"
+
+
+@dataclass(frozen=True)
+class Flags(Spelling):
+    """The command line's spelling."""
+
+    renamed: Mapping[str, str]  # The flags that are not named after their keywords.
+
+    def name(self, keyword: str) -> str:
+        return f"--{self.renamed.get(keyword, keyword).replace('_', '-')}"
+
+    def use(self, keyword: str, value: object) -> str:
+        flag = self.name(keyword)
+        if value is None or value is True:
+            return flag
+        if value is False:
+            return f"--no-{flag.removeprefix('--')}"
+        if isinstance(value, Mapping):
+            return " ".join(f"{flag} {_as_word(f'{key}={item}')}" for key, item in value.items())
+        if isinstance(value, tuple):
+            return " ".join([flag, *map(_as_word, value)])
+        if isinstance(value, list):
+            return f"{flag} {_as_word(','.join(map(str, value)))}"
+        return f"{flag} {_as_word(value)}"
+
+
+_KEYWORDS = Spelling()
+_SPELLING = ContextVar("spelling", default=_KEYWORDS)
 
 
 def option(keyword: str, value: object = None) -> str:
-    """Say `gaps=`, `gaps="even"` and `refine=False`, or `--gaps`, `--gaps even`, `--no-refine`."""
-    if not speaks_of_flags():
-        shown = f'"{value}"' if isinstance(value, str) else value
-        return f"{keyword}={'' if value is None else shown}"
-    flag = keyword.replace("_", "-")
-    if isinstance(value, bool):
-        return f"--{flag}" if value else f"--no-{flag}"
-    return f"--{flag}" if value is None else f"--{flag} {value}"
+    """Spell an option, with its value if one is given.
+
+    | Value | In Python | As a flag |
+    | None | gaps= | --gaps |
+    | Text | gaps="even" | --gaps even |
+    | False | refine=False | --no-refine |
+    | A tuple | bounds=(0, 1) | --bounds 0 1 |
+    | A list | columns=["a", "b"] | --columns a,b |
+    | A dict | where={"patch": 2} | --where patch=2 |
+    """
+    return _SPELLING.get().use(keyword, value)
+
+
+def option_name(keyword: str) -> str:
+    """Spell an option as the subject of a sentence: `gaps`, or `--gaps`."""
+    return _SPELLING.get().name(keyword)
+
+
+def current_spelling() -> Spelling:
+    return _SPELLING.get()
+
+
+@contextmanager
+def spelled(spelling: Spelling) -> Iterator[None]:
+    token = _SPELLING.set(spelling)
+    try:
+        yield
+    finally:
+        _SPELLING.reset(token)
 
 
 def as_typed(python: str, command_line: str) -> str:
     """For advice whose two forms differ by more than `option` can spell."""
-    return command_line if speaks_of_flags() else python
+    return command_line if isinstance(current_spelling(), Flags) else python
 
 
-def speaks_of_flags() -> bool:
-    return _AS_FLAGS.get()
+def _as_python(value: object) -> str:
+    if isinstance(value, Mapping):
+        pairs = (f"{_as_python(key)}: {_as_python(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        items = ", ".join(map(_as_python, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    is_text = isinstance(value, str) and not isinstance(value, Placeholder)
+    return f'"{value}"' if is_text else str(value)
 
 
-@contextmanager
-def speaking_of_flags(flags: bool = True) -> Iterator[None]:
-    token = _AS_FLAGS.set(flags)
-    try:
-        yield
-    finally:
-        _AS_FLAGS.reset(token)
+def _as_word(value: object) -> str:
+    return f'"{value}"' if " " in str(value) else str(value)

@@ -15,12 +15,12 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import EvenhandError, SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.solvers.backends.activity import activity
 from evenhand.solvers.backends.endings import as_reported
 from evenhand.solvers.backends.options import Options, is_number
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.backends.tolerances import NONE, Tolerances
+from evenhand.solvers.progress import activity
 
 # A point that a stopped solver leaves behind counts if it misses no constraint by more than this.
 POINT_TOLERANCE = 1e-5

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from evenhand.solvers.backends.activity import activity
+from evenhand.solvers.progress import activity
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,9 @@ def _off_the_bounds(job: EditJob, changes: Floats) -> tuple[Floats, Mask]:
     inwards = np.where(changes - program.low <= _AT_BOUND, 1.0, -1.0)
     while True:
         # The margin is our own choice, and must hold no cell.
-        push = replace(program, start=changes + inwards * is_held, prices=is_held.astype(float), margin=0)
+        push = replace(
+            program, start=changes + inwards * is_held, prices=is_held.astype(float), margin=0
+        )
         model, run = job.run(push)
         if not run.claims_optimal:
             raise job.uncertified()

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import whole_number
-from evenhand.problems.options import as_typed, option, speaking_of_flags, speaks_of_flags
+from evenhand.problems.options import Spelling, current_spelling, option, option_name, spelled
 from evenhand.solvers.parallel import dask_
 from evenhand.solvers.parallel.processes import Lost, Outcome, Pool, packed, unwrapped
 
@@ -34,7 +34,7 @@ class Executor:
                 f"The scheduler is {scheduler!r}. Give its address, such as tcp://HOST:8786."
             )
         return cls(
-            None if jobs is None else whole_number(jobs, as_typed("jobs", "--jobs"), least=1),
+            None if jobs is None else whole_number(jobs, option_name("jobs"), least=1),
             scheduler,
         )
 
@@ -57,7 +57,7 @@ class Executor:
         def deliver(index: int, outcome: Outcome) -> None:
             keep(index, unwrapped(outcome))
 
-        calls = [partial(_with_wording, speaks_of_flags(), call) for call in calls]
+        calls = [partial(_with_wording, current_spelling(), call) for call in calls]
         if self.scheduler is not None:
             dask_.run(self.scheduler, calls, deliver)
             return
@@ -79,9 +79,9 @@ class Executor:
             threads.shutdown()
 
 
-def _with_wording(of_flags: bool, call: Callable[[], _Returned]) -> _Returned:
+def _with_wording(spelling: Spelling, call: Callable[[], _Returned]) -> _Returned:
     """An error in a worker names options as the caller types them."""
-    with speaking_of_flags(of_flags):
+    with spelled(spelling):
         return call()
 
 

@@ -14,16 +14,27 @@ Example:
     [[5.0, 5.0], [5.0, 5.0]]
 """
 
-from evenhand.api.balance import BalanceModel, balance, balance_model
-from evenhand.api.duel import simple_fight, solve_duel
-from evenhand.api.edit import edit
-from evenhand.api.moves import balance_moves
-from evenhand.api.nash import nash, nash_model
-from evenhand.api.read import read
-from evenhand.api.review import review
-from evenhand.api.roster import balance_roster, roster_chart
-from evenhand.api.tune import tune
-from evenhand.api.uncertainty import uncertainty
+from evenhand.jobs.balance.function import balance
+from evenhand.jobs.balance.model import BalanceModel, balance_model
+from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.duel.function import simple_fight, solve_duel
+from evenhand.jobs.duel.moves import balance_moves
+from evenhand.jobs.duel.moves_result import MovesResult
+from evenhand.jobs.duel.result import DuelResult
+from evenhand.jobs.edit.function import edit
+from evenhand.jobs.edit.result import EditResult
+from evenhand.jobs.nash.function import nash, nash_model
+from evenhand.jobs.nash.model import NashModel
+from evenhand.jobs.nash.result import NashResult
+from evenhand.jobs.read.function import read
+from evenhand.jobs.read.result import ReadResult
+from evenhand.jobs.review.function import review
+from evenhand.jobs.review.result import ReviewResult
+from evenhand.jobs.roster.function import balance_roster, roster_chart
+from evenhand.jobs.roster.result import RosterResult
+from evenhand.jobs.tune.function import tune
+from evenhand.jobs.tune.result import TuneResult
+from evenhand.jobs.uncertainty import uncertainty
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import (
@@ -56,22 +67,12 @@ from evenhand.reading import read_game
 from evenhand.reading.elements import read_elements
 from evenhand.reading.limits import read_limits
 from evenhand.reading.moves import read_duel, read_roster
-from evenhand.reports.plot import plot
-from evenhand.results.balance import BalanceResult
-from evenhand.results.duel import DuelResult
-from evenhand.results.edit import EditResult
-from evenhand.results.moves import MovesResult
-from evenhand.results.nash import NashResult
-from evenhand.results.nash_model import NashModel
-from evenhand.results.read import ReadResult
-from evenhand.results.review import ReviewResult
-from evenhand.results.roster import RosterResult
-from evenhand.results.tune import TuneResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.backends.overview import list_solvers
 from evenhand.solvers.backends.registry import register_solver
 from evenhand.studies import StudyResult, certify_answers, compare, planted_problems, write_problems
 from evenhand.writing.models import write_model
+from evenhand.writing.plot import plot
 from evenhand.writing.results import write_game, write_result
 
 __version__ = "0.3.0"

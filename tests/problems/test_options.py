@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import evenhand as eh
-from evenhand.problems.options import option, speaking_of_flags
+from evenhand.problems.options import Flags, Placeholder, option, spelled
 from evenhand.solvers.parallel.executor import Executor
 
 ROOT = Path(__file__).parents[2]
@@ -21,10 +21,13 @@ ROOT = Path(__file__).parents[2]
         (["prior", 0], "prior=0", "--prior 0"),
         (["verbose", True], "verbose=True", "--verbose"),
         (["refine", False], "refine=False", "--no-refine"),
+        (["bounds", (0, 1)], "bounds=(0, 1)", "--bounds 0 1"),
+        (["columns", ["a", "b c"]], 'columns=["a", "b c"]', '--columns "a,b c"'),
+        (["resources", {"ki": Placeholder("CAP")}], 'resources={"ki": CAP}', "--resource ki=CAP"),
     ],
 )
 def test_both_spellings(arguments, keyword, flag):
-    with speaking_of_flags():
+    with spelled(Flags({"resources": "resource"})):
         assert option(*arguments) == flag
     assert option(*arguments) == keyword
 
@@ -75,7 +78,7 @@ def test_each_caller_sees_only_its_own(line, call, flag, keyword, command):
 
 def test_a_worker_process_speaks_as_its_caller():
     said = []
-    with speaking_of_flags():
+    with spelled(Flags({"resources": "resource"})):
         Executor().run([lambda: option("solver")], lambda _, words: said.append(words))
     assert said == ["--solver"]
 

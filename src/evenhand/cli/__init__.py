@@ -29,8 +29,9 @@ from evenhand.cli.output import print_notes
 from evenhand.cli.streams import forgiving
 from evenhand.problems.errors import NO_ROOM, unwritable
 from evenhand.problems.messages import printable
-from evenhand.problems.options import speaking_of_flags
+from evenhand.problems.options import Flags, spelled
 
+_FLAGS = Flags({"rates": "rate", "resources": "resource", "options": "option"})
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
 
 app = typer.Typer(
@@ -89,7 +90,7 @@ def main() -> None:
 def _run() -> str | int | None:
     """Run the command, and return its exit code."""
     code = None
-    with forgiving("stdout") as output, speaking_of_flags(), warnings.catch_warnings():
+    with forgiving("stdout") as output, spelled(_FLAGS), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
         try:
             # On Windows, Typer would expand even a quoted "*", ~ or %NAME%.

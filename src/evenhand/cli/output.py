@@ -17,7 +17,7 @@ from evenhand.problems.errors import EvenhandError, InputError
 from evenhand.problems.messages import printable, without_details
 from evenhand.results.base import FORMAT, Result
 from evenhand.results.tables import Page, Table
-from evenhand.solvers.backends.activity import activity
+from evenhand.solvers.progress import activity
 from evenhand.writing import results as writing
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from evenhand.solvers.backends.activity import Activity, watched_by
+from evenhand.solvers.progress import Activity, watched_by
 
 _START = time.monotonic()
 _QUIET_SECONDS = 1.5  # A quicker command shows nothing.

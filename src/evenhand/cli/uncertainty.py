@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import evenhand as eh
-from evenhand.api.uncertainty import FEWEST_SAMPLES, checked_confidence, uncertainty
 from evenhand.cli.arguments import option
 from evenhand.cli.output import progress_bar, working
+from evenhand.jobs.uncertainty import FEWEST_SAMPLES, checked_confidence, uncertainty
 from evenhand.problems.numeric import whole_number
 from evenhand.results.base import Result
 

@@ -8,7 +8,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
-from evenhand.problems.options import speaks_of_flags
+from evenhand.problems.options import Flags, current_spelling
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Lines, read_lines
 from evenhand.reading.text.labels import first_spellings
@@ -55,7 +55,7 @@ def read_elements(source: Any, *, side: str | None = None, sheet: str | None = N
         True
     """
     # A command's --sheet is that of its chart.
-    lines = read_lines(source, sheet=sheet, offers_sheet=not speaks_of_flags())
+    lines = read_lines(source, sheet=sheet, offers_sheet=not isinstance(current_spelling(), Flags))
     return elements_in(lines, side)
 
 

@@ -10,7 +10,7 @@ import jinja2
 from evenhand.problems.messages import listing, printable
 from evenhand.problems.provenance import sources_of
 from evenhand.reports.figures.drawing import Drawing, Panel, picture
-from evenhand.reports.views.base import View
+from evenhand.reports.view import View
 from evenhand.results.tables import Table
 
 _MOST_LINES, _MOST_COLUMNS = 200, 30

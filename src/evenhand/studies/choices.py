@@ -21,8 +21,8 @@ from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import to_amount, to_number, to_positive, whole_number
 from evenhand.reading.limits import files_named_in, read_limits
 from evenhand.reading.options import Options
-from evenhand.studies.runs import ACCURACY, STARTS, LimitSet
-from evenhand.studies.tasks.catalog import TASKS
+from evenhand.studies.tasks import TASKS
+from evenhand.trials.runs import ACCURACY, STARTS, LimitSet
 
 _MOST_SEEDS = 10_000
 _TIGHTEST, _LOOSEST = 1e-12, 1e-2

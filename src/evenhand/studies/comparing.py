@@ -16,15 +16,15 @@ from evenhand.solvers.backends.stages import Stage, StageLog
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
 from evenhand.studies import environment
+from evenhand.studies.cross_checks import cross_checked
 from evenhand.studies.fingerprints import fingerprints
 from evenhand.studies.journal import Journal
 from evenhand.studies.measuring import lost_run, measure
 from evenhand.studies.plan import plan, read_problems
 from evenhand.studies.results import StudyResult
-from evenhand.studies.runs import Run, Trial
 from evenhand.studies.sources import Reading
-from evenhand.studies.tasks.catalog import task_kind
-from evenhand.studies.tasks.integer import cross_checked
+from evenhand.studies.tasks import task_kind
+from evenhand.trials.runs import Run, Trial
 
 Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
 Progress: TypeAlias = Callable[[int, int], object]

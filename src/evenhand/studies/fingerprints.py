@@ -17,7 +17,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.tune.stats import StatSheet
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.studies import environment
-from evenhand.studies.runs import ACCURACY, LimitSet, Source, Trial
+from evenhand.trials.runs import ACCURACY, LimitSet, Source, Trial
 
 # Choices that the first fingerprints lacked. Leaving out their defaults keeps those valid.
 _UNSAID: dict[str, list[Any]] = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.solvers.parallel.journal import JournalFile
-from evenhand.studies.runs import Run
+from evenhand.trials.runs import Run
 
 FORMAT = 1
 

@@ -18,9 +18,9 @@ from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.parallel.processes import Lost, checkpoint
 from evenhand.studies import environment
-from evenhand.studies.runs import Run, Status, Trial, contest
-from evenhand.studies.tasks.base import Score, Task
-from evenhand.studies.tasks.catalog import task_kind
+from evenhand.studies.tasks import task_kind
+from evenhand.trials.runs import Run, Status, Trial, contest
+from evenhand.trials.task import Score, Task
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
 _SECONDS_TO_WARM_UP = 5.0  # Short, since a user's method that hangs costs this in every run.

@@ -30,10 +30,10 @@ from evenhand.reading.options import Options
 from evenhand.solvers.backends import registry
 from evenhand.studies.choices import Choices
 from evenhand.studies.files import read_study
-from evenhand.studies.runs import Trial
 from evenhand.studies.sources import Entry, Reading, entries_of
 from evenhand.studies.summaries import instance
-from evenhand.studies.tasks.catalog import TASKS, task_kind
+from evenhand.studies.tasks import TASKS, task_kind
+from evenhand.trials.runs import Trial
 
 USUAL = "usual"  # Among the solvers: all that take part when none is named.
 

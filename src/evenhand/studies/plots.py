@@ -11,7 +11,6 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 
 from evenhand.problems.messages import listing, printable
 from evenhand.reports.figures.notebook import NotebookFigure
-from evenhand.studies.runs import Run, contest
 from evenhand.studies.summaries import (
     by_solver,
     contests,
@@ -22,6 +21,7 @@ from evenhand.studies.summaries import (
     sweeps_accuracy,
     task_name,
 )
+from evenhand.trials.runs import Run, contest
 
 # Okabe and Ito's colours, with grey for their yellow. Markers and dashes tell lines apart as well.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "black", "grey")

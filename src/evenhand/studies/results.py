@@ -11,7 +11,7 @@ from evenhand.reports.figures.lock import DRAWING
 from evenhand.results.base import Result
 from evenhand.results.tables import Page, Table, data_frame
 from evenhand.studies import latex, summaries
-from evenhand.studies.runs import Run
+from evenhand.trials.runs import Run
 from evenhand.writing.csv_ import csv_text
 from evenhand.writing.files import check_output, save
 

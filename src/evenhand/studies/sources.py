@@ -24,7 +24,7 @@ from evenhand.reading.moves import read_duel
 from evenhand.reading.options import Options
 from evenhand.reading.stats import read_stats
 from evenhand.studies.choices import Choices
-from evenhand.studies.runs import Source
+from evenhand.trials.runs import Source
 from evenhand.writing.files import is_file
 
 _SIZES, _DIFFICULTY = "10,30,100", "1"

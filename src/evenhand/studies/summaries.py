@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from evenhand.problems.messages import listing, position
 from evenhand.results.tables import Column, Table
-from evenhand.studies.runs import Run, contest
+from evenhand.trials.runs import Run, contest
 
 _Key = TypeVar("_Key", bound=Hashable)
 _SHORTEST_TIME = 1e-9  # In seconds. It keeps a time of 0 out of ratios and logarithms.

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.api.balance import BalanceModel
+from evenhand.jobs.balance.model import BalanceModel
+from evenhand.jobs.nash.model import NashModel
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.normalization import farthest_offset
 from evenhand.models.nash.catalog import declare_nash
@@ -17,7 +18,6 @@ from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game
 from evenhand.problems.options import option
 from evenhand.problems.provenance import inputs_of
-from evenhand.results.nash_model import NashModel
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.edit.result import EditResult
+from evenhand.jobs.read.result import ReadResult
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.messages import listing, without_details
 from evenhand.problems.provenance import inputs_of
-from evenhand.reports.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
-from evenhand.results.balance import BalanceResult
 from evenhand.results.base import Result
-from evenhand.results.edit import EditResult
-from evenhand.results.read import ReadResult
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.writing import gambit
 from evenhand.writing.csv_ import chart_csv, csv_text
 from evenhand.writing.files import check_names, check_place, drafting, save
+from evenhand.writing.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
 
 _Purposes: TypeAlias = dict[tuple[str, ...], str]
 
@@ -92,7 +92,7 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
     check_game_target(path, inputs_of(game), outcomes=outcomes)
     content: str | bytes
     if path.suffix.lower() == ".xlsx":
-        from evenhand.reports.views.base import Charts
+        from evenhand.reports.view import Charts
         from evenhand.writing.workbook import workbook
 
         even = game.out_of / 2 if game.out_of else float(game.payoffs.mean())

@@ -23,7 +23,7 @@ from evenhand.problems.numeric import Mask
 from evenhand.reading.formats import round_trip
 from evenhand.reading.text.grid import shorten
 from evenhand.reports.figures.scales import colour_range
-from evenhand.reports.views.base import Charts
+from evenhand.reports.view import Charts
 from evenhand.results.tables import Table, number_spec
 from evenhand.writing.csv_ import corner_of
 from evenhand.writing.files import check_names

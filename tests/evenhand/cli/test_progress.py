@@ -12,7 +12,7 @@ import pytest
 
 from evenhand.cli import progress
 from evenhand.cli.output import print_notes, progress_bar, working
-from evenhand.solvers.backends.activity import watched_by
+from evenhand.solvers.progress import watched_by
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 

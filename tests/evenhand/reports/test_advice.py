@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.reports.plot import view_of
-from evenhand.reports.views import play_rates
+from evenhand.jobs.nash import play_rates
+from evenhand.writing.plot import view_of
 
 CYCLE = np.array([[0, 2, -1], [-2, 0, 3], [1, -3, 0]]) / 7
 

@@ -14,9 +14,9 @@ from numpy.testing import assert_allclose
 from oracles import PUBLISHED
 
 import evenhand as eh
-from evenhand.reports import paper
 from evenhand.reports.figures import labels as figure_labels
 from evenhand.reports.figures.drawing import GREY, INK, new_figure
+from evenhand.writing import paper
 
 PRINTED = {"atol": 5.01e-5, "rtol": 0}
 

@@ -12,7 +12,7 @@ ROUNDED = ",Ax,Bow\nAx,0.5,0.6666667\nBow,0.3333334,0.5\n"
 
 @pytest.fixture(autouse=True)
 def _no_pictures(monkeypatch):
-    monkeypatch.setattr("evenhand.reports.views.base.View.drawings", lambda _: [])
+    monkeypatch.setattr("evenhand.reports.view.View.drawings", lambda _: [])
 
 
 @pytest.mark.parametrize("job", ["balance", "nash", "read"])

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import evenhand as eh
+from evenhand.jobs.balance.trial_limited import LimitedBalancing
 from evenhand.problems.examples.planted import FAMILIES, Family
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
-from evenhand.studies.tasks.limited import LimitedBalancing
 
 pytestmark = pytest.mark.usefixtures("in_process")
 # These additive handicaps balance it, and its payoff scale is 1.

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from numpy.testing import assert_allclose
 
 import evenhand as eh
-from evenhand.studies.runs import Run
+from evenhand.trials.runs import Run
 
 NAMES = ["=1+1", r"_a_ $\x$ *b* | <i>&amp; [c](d) `e` ~~f~~ 100% #{}^", "1. www.x.y", "[x]\nnext"]
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.studies.tasks import integer, limited
+from evenhand.jobs.balance import trial_integer as integer
+from evenhand.jobs.balance import trial_limited as limited
 
 # The rows earn 1 and 4 against a value of 2.5, and the bounds let each move by only 0.5.
 GAME = {"steep": eh.Game([[1, 1], [4, 4]])}

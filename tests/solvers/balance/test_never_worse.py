@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.reports.plot import view_of
+from evenhand.writing.plot import view_of
 
 SSF2T, UNITS = eh.example("ssf2t"), eh.example("hazard-units")
 

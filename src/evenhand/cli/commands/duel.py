@@ -37,9 +37,9 @@ from evenhand.cli.fights import (
     reads_moves,
 )
 from evenhand.cli.output import check_out, progress_bar, report, working
+from evenhand.jobs.duel.result import DuelResult
 from evenhand.problems.numeric import to_number
 from evenhand.results.base import Extended
-from evenhand.results.duel import DuelResult
 from evenhand.results.tables import Table, grid
 
 

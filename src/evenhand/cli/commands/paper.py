@@ -17,7 +17,7 @@ def paper_figures(
 ) -> None:
     """Redraw figures 2 to 5 of Liu and Marschner's paper, by solving its games."""
     from evenhand.reports.figures.drawing import picture
-    from evenhand.reports.paper import FIGURES
+    from evenhand.writing.paper import FIGURES
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ from evenhand.studies.outside.files import read_list, read_problems
 from evenhand.studies.outside.problems import PlantedProblem
 from evenhand.studies.outside.scoring import score
 from evenhand.studies.results import StudyResult
-from evenhand.studies.runs import Run
+from evenhand.trials.runs import Run
 
 Answers: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 

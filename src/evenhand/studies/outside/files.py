@@ -19,7 +19,7 @@ from evenhand.reading.formats.load import decode, stored
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import PROBLEMS, limited_to
 from evenhand.studies.outside.problems import PlantedProblem
-from evenhand.studies.tasks.catalog import PLANTED_TASKS
+from evenhand.studies.tasks import PLANTED_TASKS
 from evenhand.writing.files import check_output, save
 
 FORMAT = 1

@@ -12,7 +12,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.studies.choices import Choices
 from evenhand.studies.plan import check_needs, handicaps_of, tasks_of
 from evenhand.studies.sources import Entry, families_of
-from evenhand.studies.tasks.catalog import PLANTED_TASKS
+from evenhand.studies.tasks import PLANTED_TASKS
 
 _MOST_CELLS = 10_000_000
 

@@ -4,13 +4,13 @@ from itertools import product
 
 import numpy as np
 
+from evenhand.jobs.balance.trial import score_balance
+from evenhand.jobs.nash.trial import score_nash
 from evenhand.problems.examples.planted import planted_balance
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.nash.certificate import as_mix
 from evenhand.studies.outside.problems import PlantedProblem
-from evenhand.studies.tasks.balance import score_balance
-from evenhand.studies.tasks.base import Score
-from evenhand.studies.tasks.nash import score_nash
+from evenhand.trials.task import Score
 
 
 def score(problem: PlantedProblem, rows: Floats, cols: Floats, accuracy: float) -> Score:

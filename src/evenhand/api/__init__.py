@@ -1,1 +1,0 @@
-"""The public functions that solve. Each checks its arguments, solves, and returns a result."""

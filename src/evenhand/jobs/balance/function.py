@@ -1,0 +1,163 @@
+"""The public way to balance a game in one call."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evenhand.jobs.balance.findings import balance_result
+from evenhand.jobs.balance.result import BalanceResult
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.band import Band
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game, as_game
+from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
+from evenhand.problems.handicaps.tabulated import Tabulated
+from evenhand.problems.limits.base import Limit, as_list
+from evenhand.problems.limits.discrete import has_costs
+from evenhand.problems.play_constraints import Rates
+from evenhand.problems.provenance import made_from
+from evenhand.problems.weights import Weights
+from evenhand.solvers import auto
+from evenhand.solvers.backends import registry
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.posing import checked_limits
+from evenhand.solvers.balance.solve import solve_balance
+
+
+def balance(
+    game: Game | ArrayLike,
+    handicap: str | OneParameter | TwoParameter | Tabulated | None = None,
+    *,
+    value: float | None = None,
+    row_weights: Weights | None = None,
+    col_weights: Weights | None = None,
+    play_range: tuple[float, float] | None = None,
+    rates: Rates | None = None,
+    exponent: float | None = None,
+    symmetric: bool | None = None,
+    limits: Iterable[Limit] | Limit | None = None,
+    objective: str | None = None,
+    solver: str = "auto",
+    modeler: str | None = None,
+    refine: bool = True,
+    options: Mapping[str, Any] | None = None,
+    time_limit: float | None = None,
+    verbose: bool = False,
+) -> BalanceResult:
+    """Find one handicap for each strategy that makes the target mix a Nash equilibrium.
+
+    Args:
+        game: A `Game`, or anything that `Game` takes.
+        handicap: "multiplicative", "logistic", "additive", "lanchester", "hazard", or your own
+            `OneParameter`, `TwoParameter` or `Tabulated`. The default is chosen from the chart,
+            and named in the notes.
+        value: What every strategy should earn. The default is a symmetric game's even value, and
+            any other game's mean payoff under the target weights.
+        row_weights, col_weights: The target mix, in order or by name, at any scale. The default
+            is even. A weight of 0 puts a strategy at the edge of being played.
+        play_range: In place of a target, the lowest and the highest play rate of every strategy.
+            The mix within that band is chosen for the least patch.
+        rates: Other bands for some strategies, such as `{"Ryu": (0.1, 0.2)}`.
+        exponent: The exponent of Lanchester's law. The default is 2.
+        symmetric: Whether both sides share one handicap a strategy. The default is to share
+            where the chart and the targets allow it.
+        limits: What the handicaps may be, such as `[Bounds(-0.5, 0.5), Lock("Ryu")]`.
+        objective: What to minimize where the limits forbid exact balance, and so which model to
+            declare: "potential", "least-squares" or "worst-case". The default never leaves a
+            worse worst edge than today's, if today's game meets the limits.
+        solver: Any of `list_solvers()`, or "auto". A named solver is never swapped for another.
+        modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
+        refine: Take the solver's answer to full precision by Newton steps. Without this it is
+            returned as it is, with the status "inaccurate" if it fails the certificate.
+        options: Handed to the named solver as they are.
+        time_limit: The seconds that the call may take. Within limits, it then gives its best
+            answer so far, as "closest" and not `optimal`. With integer limits the default is 5.
+        verbose: Let the solver print its log.
+
+    Returns:
+        A `BalanceResult`, with the handicaps and the chart that they give.
+
+    Raises:
+        InputError: An argument or a cell is wrong.
+        NoSolutionError: No handicaps can balance the game, or the limits contradict each other.
+        SolverError: The solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
+        >>> result = eh.balance(game, "additive")  # Each handicap is the strategy's mean lead.
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('balanced', [3.0, -1.0, -2.0])
+        >>> result = eh.balance(game, "additive", limits=[eh.Bounds(-2, 2)])
+        >>> result.status, result.row_handicaps.round(3).tolist()
+        ('closest', [2.0, -1.5, -2.0])
+    """
+    settings = started(Settings.checked(solver, options, time_limit, verbose, refine))
+    listed = as_list(limits)
+    targets = handicap, value, row_weights, col_weights, exponent, symmetric
+    if play_range is None and not rates:
+        feasible = feasible_set(listed, game, *targets)
+        result = solve_and_report(feasible, listed, objective, settings, modeler=modeler)
+    elif row_weights is None and col_weights is None:
+        with np.errstate(all="ignore"):
+            problem = build_problem(as_game(game), *targets, sets_prices=has_costs(listed))
+            band = Band.of(balance_limits(problem, listed), play_range, rates)
+            result = _within_band(band, listed, objective, settings, modeler, value is not None)
+    else:
+        raise InputError(
+            "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
+        )
+    return made_from(result, game, listed)
+
+
+def _within_band(
+    band: Band,
+    limits: list[Limit],
+    objective: str | None,
+    settings: Settings,
+    modeler: str | None,
+    is_value_stated: bool,
+) -> BalanceResult:
+    from evenhand.solvers.balance.band.solve import solve_in_band  # It loads SciPy.
+
+    formulations(band.problem.function, objective)  # It refuses an objective that does not suit.
+    solution, sizes = solve_in_band(band, limits, objective, settings, modeler, is_value_stated)
+    solution.notes += settings.notes
+    feasible = replace(band.limits, knobs=solution.knobs)
+    result = balance_result(solution, feasible, limits, settings.log.stages)
+    return replace(result, optimal=solution.is_proved_best, patch_sizes=sizes)
+
+
+def started(settings: Settings) -> Settings:
+    """Importing a named solver's libraries takes a second or so, and is not charged to it."""
+    if settings.time_limit is not None and settings.solver not in ("auto", auto.SEARCH):
+        for backend in registry.find(settings.solver).backends:
+            backend.obstacle()
+    return settings.restarted()
+
+
+@np.errstate(all="ignore")
+def feasible_set(limits: list[Limit], game: Game | ArrayLike, *targets: Any) -> BalanceLimits:
+    problem = build_problem(as_game(game), *targets, sets_prices=has_costs(limits))
+    return checked_limits(problem, limits)
+
+
+@np.errstate(all="ignore")
+def solve_and_report(
+    feasible: BalanceLimits,
+    limits: list[Limit],
+    objective: str | None,
+    settings: Settings,
+    model: DeclaredBalance | None = None,
+    modeler: str | None = None,
+    is_default: bool = False,
+) -> BalanceResult:
+    solution = solve_balance(feasible, objective, settings, model, modeler, is_default)
+    solution.notes += settings.notes
+    return balance_result(solution, feasible, limits, settings.log.stages)

@@ -1,0 +1,93 @@
+"""Balancing without limits, as a task of a study."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+from evenhand.models.catalog import Formulation, formulations
+from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import Method, Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.balance.core.certificate import certificate_of
+from evenhand.solvers.balance.direct import sinkhorn
+from evenhand.solvers.balance.posing import checked_limits
+from evenhand.trials.runs import Source, Trial, shape_of
+from evenhand.trials.task import Score, Task
+
+
+class Balancing(Task):
+    _method: Method | None
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        function, self._method = trial.function, solver.method
+        if not selection.has_method(solver, function):
+            models = formulations(function, trial.objective)
+            self._formulation, self.backend = selection.balance_backend(solver, function, models)
+            self.objective = self._formulation.objective
+        self._problem, self._planted = balancing_problem(
+            trial.source, function, trial.seed, trial.start
+        )
+        if self._planted is None:
+            self._problem = checked_limits(self._problem, []).knobs.problem
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        models = formulations(trial.function, trial.objective)
+        cells, asks = math.prod(shape_of(trial.source)), bool(trial.objective and not trial.limits)
+        is_limited = trial.limits is not None
+        return auto.for_balance(
+            "auto", models, cells, asks_for_model=asks, is_limited=is_limited
+        ).solver
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        function = trial.function
+        models: list[Formulation] = []
+        with suppress(InputError):  # These handicaps have no model with this objective.
+            models = formulations(function, trial.objective)
+        return selection.has_method(solver, function) or any(
+            selection.backends_taking(solver, model) for model in models
+        )
+
+    def attempt(self, settings: Settings, clock: Clock) -> Floats:
+        if self.backend is None:
+            assert self._method
+            return self._method.solve(settings.solver, self._problem, settings, clock)
+        model = self._formulation.declare(self._problem)
+        self._solve_declared(model.native, settings, clock)
+        return model.slot_levels()
+
+    def score(self, answer: Floats, accuracy: float) -> Score:
+        return score_balance(self._problem, self._planted, answer, accuracy)
+
+
+def score_balance(
+    problem: BalanceProblem, planted: Floats | None, levels: Floats, accuracy: float
+) -> Score:
+    levels = problem.centred(levels)
+    found = certificate_of(problem, problem.function.to_handicaps(levels))
+    score = Score(found.holds_to(accuracy), found.residual)
+    if planted is not None:
+        return score.off_by(problem, levels - problem.function.to_levels(planted), "planted")
+    distance = sinkhorn.difference(problem, levels) if problem.function.scales_chart else None
+    return score if distance is None else replace(score, distance=distance, reference="sinkhorn")
+
+
+def balancing_problem(
+    source: Source, function: HandicapFunction, seed: int, start: str | None
+) -> tuple[BalanceProblem, Floats | None]:
+    """The balancing problem, and its planted handicaps if it has any."""
+    if isinstance(source, Family):
+        problem, planted = source.balancing(function.name, seed)
+    else:
+        assert isinstance(source, Game)
+        problem, planted = build_problem(source, function), None
+    return replace(problem, head_start=0 if start == "cold" else 1), planted

@@ -1,0 +1,99 @@
+"""The least patch that balances some mix within a band of play rates, as a task of a study."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.jobs.balance.trial import balancing_problem
+from evenhand.models.base import languages
+from evenhand.models.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
+from evenhand.problems.balance.band import Band
+from evenhand.problems.balance.knobs import balance_limits
+from evenhand.problems.game import Game
+from evenhand.solvers import auto
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.balance.band.point import Point
+from evenhand.solvers.balance.band.slsqp import descend
+from evenhand.solvers.balance.band.solve import posed
+from evenhand.solvers.balance.direct.starting_points import first_point
+from evenhand.trials.runs import Trial, shape_of
+from evenhand.trials.task import Score, Task
+
+_SYMMETRIC_TOY = Game([[0, 2, 1], [-2, 0, 1], [-1, -1, 0]], ["A", "B", "C"])
+
+
+class Banding(Task):
+    """Every solver sets out once, from the most even mix in the band."""
+
+    counts_iterations = False
+    model = PLAY_RANGE
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        band = _band(trial)
+        if solver.name == auto.SLSQP:
+            self._method = solver.limited_method
+        else:
+            self._formulation, self.backend = selection.band_backend(solver, _models(trial, band))
+        self._start = Point(band, first_point(band.limits), band.most_even)
+
+    @staticmethod
+    def checked(trial: Trial) -> Trial:
+        _band(trial)
+        return trial
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        return solver.name == auto.SLSQP or any(
+            selection.backends_taking(solver, model) for model in _models(trial, _stated(trial))
+        )
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        band, asks = _stated(trial), bool(trial.modeler)
+        cells = band.problem.game.payoffs.size
+        return auto.for_band("auto", _models(trial, band), cells, asks_for_model=asks).solver
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        """Only a symmetric chart makes the model convex."""
+        toy = replace(Task.toy(trial), limits=None)
+        return replace(toy, source=_SYMMETRIC_TOY) if _stated(trial).is_convex else toy
+
+    def attempt(self, settings: Settings, clock: Clock) -> Point:
+        start, band = self._start, self._start.band
+        if self.backend is None:
+            return descend(start, clock, nearest=False, **self.passed(settings))
+        model = declare_band(self._formulation, band, start.z, start.mix, False)
+        self._solve_declared(model.native, settings, clock)
+        return Point(band, model.knob_levels(), band.nearest(np.array(model.mix(), float)))
+
+    def score(self, answer: Point, accuracy: float) -> Score:
+        is_balanced = answer.miss <= accuracy
+        is_least = is_balanced and answer.is_stationary(accuracy)
+        return Score(
+            is_least,
+            answer.miss,
+            reason="Its patch balances, but a smaller one is near."
+            if is_balanced
+            else "Its patch does not balance. The band and the limits may allow none that does.",
+            objective_value=answer.patch_size,
+        )
+
+
+def _stated(trial: Trial) -> Band:
+    problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
+    sizes = shape_of(trial.source)
+    play_range = trial.arguments.get("play_range", (0.5 / max(sizes), min(2 / min(sizes), 1)))
+    limits = balance_limits(problem, trial.limits.limits if trial.limits else [])
+    return Band.of(limits, play_range, None)
+
+
+def _band(trial: Trial) -> Band:
+    return posed(_stated(trial), StageLog())
+
+
+def _models(trial: Trial, band: Band) -> list[Formulation]:
+    return band_formulations(band, languages(trial.modeler))

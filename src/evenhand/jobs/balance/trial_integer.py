@@ -1,0 +1,66 @@
+"""Balancing in whole steps or with few changes, as a task of a study."""
+
+from dataclasses import replace
+
+from evenhand.jobs.balance.trial_limited import LimitedBalancing, limited_job
+from evenhand.models.base import languages
+from evenhand.problems.limits.discrete import Step
+from evenhand.solvers import auto
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.balance.certification import certify
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.discrete.search import search
+from evenhand.trials.runs import Trial
+from evenhand.trials.task import Score, Task
+
+_SEARCH = Solver(auto.SEARCH)
+
+
+class IntegerBalancing(Task):
+    """A MILP solver works alone, and so does our search. Both keep their own tolerances."""
+
+    counts_iterations = False
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        if solver is not _SEARCH:
+            self.backend = selection.integer_backend(solver, languages(None))
+        self.objective, self._job = trial.objective, limited_job(trial)
+
+    @staticmethod
+    def solvers() -> list[Solver]:
+        return [*registry.registered(), _SEARCH]
+
+    @staticmethod
+    def find(name: str) -> Solver:
+        return _SEARCH if name == auto.SEARCH else registry.find(name)
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        return solver is _SEARCH or any(backend.takes_integers() for backend in solver.backends)
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        feasible = limited_job(trial).feasible
+        return auto.for_integer("auto", languages(None), feasible, trial.time_limit).solver
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        toy = LimitedBalancing.toy(trial)
+        assert toy.limits
+        return replace(toy, limits=replace(toy.limits, limits=(*toy.limits.limits, Step(0.1))))
+
+    def attempt(self, settings: Settings, clock: Clock) -> Solution:
+        return search(replace(self._job, settings=settings.restarted()))
+
+    def score(self, answer: Solution, accuracy: float) -> Score:
+        found, scale = certify(self._job, answer), self._job.problem.scale
+        return Score(
+            found.status != "inaccurate",
+            found.certificate.residual,
+            is_closest=found.status == "closest",
+            is_unproved=found.status == "closest" and not found.is_proved_best,
+            objective_value=self._job.objective.value(found.levels) * scale,
+            bound=None if found.bound is None else found.bound * scale,
+        )

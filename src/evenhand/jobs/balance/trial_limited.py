@@ -1,0 +1,109 @@
+"""Balancing within design limits, as a task of a study."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.jobs.balance.trial import Balancing, balancing_problem
+from evenhand.models.catalog import formulations
+from evenhand.problems.balance.knobs import balance_limits
+from evenhand.problems.errors import SolverError
+from evenhand.problems.limits.continuous import Bounds
+from evenhand.problems.numeric import Floats
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import LimitedMethod, Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.balance.certification import certify
+from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.core.stationarity import is_stationary
+from evenhand.solvers.balance.direct.sqp import descend
+from evenhand.solvers.balance.direct.starting_points import first_point
+from evenhand.solvers.balance.posing import checked_limits, with_limits
+from evenhand.trials.runs import LimitSet, Trial
+from evenhand.trials.task import Score, Task
+
+
+class LimitedBalancing(Task):
+    """Every solver minimizes the trial's objective, once, from the same point within the limits."""
+
+    _method: LimitedMethod | None
+    choice_of_auto = staticmethod(Balancing.choice_of_auto)
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        assert trial.objective
+        function, self.objective = trial.function, trial.objective
+        models = formulations(function, trial.objective)
+        if solver.backends:
+            self._formulation, self.backend = selection.balance_backend(solver, function, models)
+        elif not self.suits(solver, trial):
+            raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
+        self._method = solver.limited_method
+        self.counts_iterations = bool(self._method and self._method.counts_iterations)
+        self._job = limited_job(trial)
+        self._start = first_point(self._job.feasible)
+
+    @staticmethod
+    def checked(trial: Trial) -> Trial:
+        assert trial.limits
+        problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
+        return replace(trial, is_integer=balance_limits(problem, trial.limits.limits).is_integer)
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        if solver.backends:
+            return Balancing.suits(solver, trial)
+        return bool(solver.limited_method and solver.limited_method.minimizes(trial.objective))
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        unchanged = trial.function.unchanged
+        bounds = Bounds(unchanged - 0.1, unchanged + 0.1)
+        return replace(Task.toy(trial), limits=LimitSet("toy", (bounds,)))
+
+    def attempt(self, settings: Settings, clock: Clock) -> Floats:
+        job = self._job
+        if self.backend is None:
+            assert self._method
+            start = self._start.copy()
+            return self._method.solve(
+                settings.solver, settings, job.objective, job.feasible, start, clock
+            )
+        model = self._formulation.declare(job.problem)
+        model.limit(job.feasible, is_limited=True)
+        model.move_to(self._start)
+        self._solve_declared(model.native, settings, clock)
+        return np.where(np.isnan(z := model.knob_levels()), self._start, z)
+
+    def score(self, answer: Floats, accuracy: float) -> Score:
+        objective, feasible = self._job.objective, self._job.feasible
+        job = replace(self._job, accuracy=accuracy)
+        found = certify(job, Solution(feasible.knobs, answer, "the solver", objective.name))
+        holds = found.status != "inaccurate"
+        score = Score(
+            holds,
+            found.certificate.residual,
+            is_closest=found.status == "closest",
+            reason=None if holds else _fault(feasible.violation(answer), accuracy),
+        )
+        if objective.name != "potential":  # Only the potential is sure to have one optimum.
+            return score
+        best = descend(objective, feasible, self._start.copy(), Clock("newton", None))
+        if not is_stationary(objective, feasible, best):
+            return score
+        off = feasible.knobs.slot_levels(answer) - feasible.knobs.slot_levels(best)
+        return score.off_by(feasible.knobs.problem, off, "newton")
+
+
+def limited_job(trial: Trial) -> Job:
+    assert trial.limits
+    problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
+    raw = Settings(trial.solver, {}, None, verbose=False, refine=False)
+    feasible = checked_limits(problem, trial.limits.limits)
+    return with_limits(Job(feasible, trial.objective, names_objective=True, settings=raw))
+
+
+def _fault(violation: float, accuracy: float) -> str:
+    if violation > accuracy:
+        return f"Its answer breaks a limit by {violation:.0e}."
+    return "Its answer keeps the limits, but is not the best within them."

@@ -1,0 +1,222 @@
+"""The public way to solve a game."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evenhand.jobs.nash.model import NashModel, nash_result, solve_within
+from evenhand.jobs.nash.result import Dominance, NashResult
+from evenhand.jobs.nash.teams import team_keys
+from evenhand.models.base import languages
+from evenhand.problems.errors import InputError, SolverError
+from evenhand.problems.game import Game, as_game
+from evenhand.problems.numeric import to_number
+from evenhand.problems.options import option
+from evenhand.problems.play_constraints import Names, Rates, rate_bounds, rates_option
+from evenhand.problems.teams import pools_of
+from evenhand.problems.weights import Weights
+from evenhand.results.skill import skill_report
+from evenhand.solvers import auto
+from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends.base import Backend
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.nash.equilibria.dominance import Domination
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
+from evenhand.solvers.nash.solve import solve_nash
+from evenhand.solvers.nash.teams import solve_teams
+
+if TYPE_CHECKING:
+    from evenhand.solvers.nash.equilibria.analysis import Analysis
+
+_FEW_DIGITS = (
+    "The payoffs share so large an offset that rounding may have broken their ties, and hidden "
+    "other equilibria. Subtract the offset from every cell."
+)
+
+
+def nash(
+    game: Game | ArrayLike,
+    ranges: bool = False,
+    floor: float | None = None,
+    maxent: bool = False,
+    *,
+    rates: Rates | None = None,
+    team: int | None = None,
+    copies: int | None = None,
+    costs: Weights | None = None,
+    points: float | None = None,
+    solver: str = "auto",
+    modeler: str | None = None,
+    refine: bool = True,
+    options: Mapping[str, Any] | None = None,
+    time_limit: float | None = None,
+    verbose: bool = False,
+) -> NashResult:
+    """Find the value of a game, and an optimal mix for each side.
+
+    Args:
+        game: A `Game`, or anything that `Game` takes.
+        ranges: Also find each strategy's lowest and highest play rate over all equilibria,
+            whether there is only one, and which strategies are dominated.
+        floor: Find the ranges over all the rows' mixes that guarantee this payoff instead. The
+            columns' mixes may give up as much, and so concede 2·value − floor. Implies `ranges`.
+        maxent: Return the equilibrium of maximum entropy, and each strategy's payoff against it.
+        rates: The lowest and highest play rates allowed, as `{"row:Boxer": (0, 0.2)}` or a list of
+            `(name, low, high)`. A name without "row:" or "col:" bounds each side that has it.
+            They can't be combined with `ranges`, `floor` or `maxent`. `nash_model` takes any
+            linear constraint.
+        team: Solve the game between teams of this many strategies, which earn the mean of their
+            members' matchups. It can't be combined with `ranges`, `floor` or `maxent`.
+        copies: The most copies of one strategy in a team. The default is 1.
+        costs: Each strategy's cost, by name or in order: the rows, then any other columns.
+        points: The most that a team may cost. This needs a MILP solver, and takes no `rates`.
+            After `time_limit`, or else 60 seconds, the best teams so far come back with their gap.
+        solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
+            "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
+        modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
+        refine: Mend an answer that fails the certificate. Without this it is returned as it is,
+            with the status "inaccurate".
+        options: Handed to the named solver as they are.
+        time_limit: The seconds that all the solves may take together.
+        verbose: Let the solver print its log.
+
+    Returns:
+        A `NashResult`.
+
+    Raises:
+        InputError: An argument is wrong.
+        NoSolutionError: The floor is above the value, the rates leave a side no mix, or no team
+            fits the points.
+        SolverError: The solver is missing, unsuited or failed.
+
+    Example:
+        >>> import evenhand as eh
+        >>> result = eh.nash([[3, 0], [0, 1]])
+        >>> round(result.value, 3), result.row_strategy.round(3).tolist()
+        (0.75, [0.25, 0.75])
+        >>> eh.nash([[3, 0], [0, 1]], floor=0.6).row_ranges.round(3).tolist()
+        [[0.2, 0.4], [0.6, 0.8]]
+        >>> game = eh.Game([[3, 0], [0, 1]], ["A", "B"], ["X", "Y"])
+        >>> round(eh.nash(game, rates={"A": (0.5, 1)}).value, 3)
+        0.5
+        >>> eh.nash(game, team=3, copies=2).row_teams
+        (Team(members={'A': 2, 'B': 1}, weight=1.0),)
+    """
+    game = as_game(game)
+    settings = Settings.checked(solver, options, time_limit, verbose, refine)
+    floor = None if floor is None else to_number(floor, "The floor")
+    ranges = ranges or floor is not None
+    names: Names = {"row": game.rows, "col": game.cols}
+    constraints, pools = rate_bounds(rates, names), pools_of(names, team, copies, costs, points)
+    if (constraints or pools) and (ranges or maxent):
+        other = "maxent" if maxent else "ranges" if floor is None else "floor"
+        what, given = ("teams", option("team")) if pools else ("constraints", rates_option())
+        raise InputError(
+            f"{option(other)} describes the equilibria of the game without {what}, so it can't be "
+            f"combined with {given}. Leave one of them out."
+        )
+    if pools:
+        answer, mixes = solve_teams(game.payoffs, pools, constraints, languages(modeler), settings)
+        return nash_result(game, answer, constraints, settings, **team_keys(pools, mixes))
+    if constraints:
+        return solve_within(game, constraints, languages(modeler), settings)[0]
+    entropy = _entropy_solver(settings, modeler) if maxent else None
+    with np.errstate(all="ignore"):
+        answer = solve_nash(game.payoffs, languages(modeler), settings)
+        shared = SharedSolver(languages(modeler), settings)
+        found = answer.equilibrium
+        details: dict[str, Any] = {}
+        if ranges or entropy:
+            from evenhand.solvers.nash.equilibria.analysis import Analysis  # It loads SciPy.
+
+            analysis = Analysis(game.payoffs, found, shared)
+            shared.notes += [_FEW_DIGITS] * analysis.is_blurred()
+            if ranges:
+                details |= _ranges(game, analysis, floor)
+            if entropy:
+                found = analysis.most_even(*entropy)
+                details |= {
+                    "row_payoffs": game.payoffs @ found.y,
+                    "col_payoffs": found.x @ game.payoffs,
+                }
+    return NashResult(
+        status="optimal" if answer.equilibrium.holds and shared.is_certified else "inaccurate",
+        rows=game.rows,
+        cols=game.cols,
+        value=answer.equilibrium.value,
+        row_strategy=found.x,
+        col_strategy=found.y,
+        gap=found.gap,
+        solver="+".join(dict.fromkeys([answer.solver, *shared.credited])),
+        modeler=answer.language,
+        refined=answer.refined or shared.is_refined,
+        maxent=bool(maxent),
+        **details,
+        notes=(*game.notes, *answer.notes, *shared.notes, *settings.notes),
+        stages=settings.log.stages,
+        skill=skill_report(game),
+        _game=game,
+    )
+
+
+def nash_model(game: Game | ArrayLike, modeler: str | None = "cvxpy") -> NashModel:
+    """Declare a game's Nash LP, so that you can read it or constrain how each side plays.
+
+    Args:
+        game: A `Game`, or anything that `Game` takes.
+        modeler: "cvxpy" or "pyomo".
+
+    Returns:
+        A `NashModel` that is not yet solved.
+
+    Raises:
+        InputError: An argument or a cell is wrong.
+
+    Example:
+        >>> import evenhand as eh
+        >>> model = eh.nash_model(eh.example("ssf2t"))
+        >>> model.add(model.row("Boxer") <= 0.2, model.col("Claw") <= 0.1)
+        >>> round(model.solve(solver="highs").value, 6)
+        5.1375
+    """
+    return NashModel(as_game(game), languages(modeler)[0])
+
+
+def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Backend]:
+    choice = auto.for_entropy(settings.solver, settings.refine, languages(modeler))
+    try:
+        return choice, selection.entropy_backend(registry.find(choice.solver), languages(modeler))
+    except SolverError as error:
+        given = [option("solver")] * (choice.solver == settings.solver)
+        given += [option("modeler")] * (modeler == "pyomo")
+        if not given:
+            raise
+        raise SolverError(
+            f"{error} For the most even equilibrium, leave out {' and '.join(given)}: highs then "
+            "solves the LPs, and clarabel the entropy model."
+        ) from None
+
+
+def _ranges(game: Game, analysis: "Analysis", floor: float | None) -> dict[str, Any]:
+    row_ranges, col_ranges = analysis.ranges(floor)
+    dominated_rows, dominated_cols = analysis.dominated()
+    return {
+        "row_ranges": row_ranges,
+        "col_ranges": col_ranges,
+        "floor": floor,
+        "unique": analysis.is_unique(),
+        "dominated_rows": _named(dominated_rows, game.rows),
+        "dominated_cols": _named(dominated_cols, game.cols),
+    }
+
+
+def _named(dominated: list[Domination], names: tuple[str, ...]) -> dict[str, Dominance]:
+    return {
+        names[one.row]: Dominance(
+            "strict" if one.is_strict else "weak",
+            {names[i]: float(one.by[i]) for i in np.argsort(-one.by, kind="stable") if one.by[i]},
+        )
+        for one in dominated
+    }

@@ -1,0 +1,85 @@
+"""The Nash LP, as a task of a study."""
+
+import numpy as np
+
+from evenhand.models.base import languages
+from evenhand.models.nash.catalog import declare_nash
+from evenhand.problems.errors import SolverError
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.game import Game
+from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import NashMethod, Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.nash import certificate as nash_certificate
+from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.nash.solve import pure_safety, rescaled, safe_size
+from evenhand.trials.runs import ACCURACY, Trial
+from evenhand.trials.task import Score, Task
+
+
+class LinearProgramTask(Task):
+    _method: NashMethod | None
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        self._languages, self._method = languages(trial.modeler), solver.nash_method
+        if solver.is_simplex and trial.options:
+            raise SolverError("simplex takes no options. Leave them out.")
+        if not (solver.is_simplex or self._method):
+            self.backend = selection.nash_backend(solver, self._languages)
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        return bool(solver.is_simplex or solver.nash_method) or any(
+            solver.backends_for(x, "linear") for x in languages(trial.modeler)
+        )
+
+
+class Nash(LinearProgramTask):
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        super().__init__(trial, solver)
+        self._planted: list[Floats] = []
+        if isinstance(trial.source, Family):
+            self._chart, *self._planted = trial.source.nash(trial.seed)
+        else:
+            assert isinstance(trial.source, Game)
+            self._chart = trial.source.payoffs
+        self._safe_chart = self._chart / safe_size(self._chart)
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        return auto.for_nash("auto", refine=False).solver
+
+    def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
+        a = self._safe_chart
+        if self._method:
+            return self._method.solve(settings.solver, a, settings, clock)
+        if self.backend is None:
+            return exact_equilibrium(a, *pure_safety(a), clock)
+        model = declare_nash(rescaled(a)[None], self.backend.language, not self.backend.gives_duals)
+        self._solve_declared(model.native, settings, clock)
+        x, y = model.strategies()
+        return x[0], y[0]
+
+    def score(self, answer: tuple[Floats, Floats], accuracy: float) -> Score:
+        return score_nash(self._chart, self._planted, answer, accuracy)
+
+
+def score_nash(
+    chart: Floats, planted: list[Floats], answer: tuple[Floats, Floats], accuracy: float
+) -> Score:
+    unit = safe_size(chart)
+    found = nash_certificate.certify(chart / unit, *answer)
+    holds = is_within(accuracy, chart / unit, found)
+    if not planted:
+        return Score(holds, found.gap * unit)
+    off = np.concatenate([found.x, found.y]) - np.concatenate(planted)
+    return Score(holds, found.gap * unit, float(np.abs(off).max()), "planted")
+
+
+def is_within(accuracy: float, chart: Floats, found: nash_certificate.Equilibrium) -> bool:
+    # At a saddle point there are no stakes, and no interior point would ever be near enough.
+    leads = np.abs(chart - found.value)
+    scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
+    return bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)

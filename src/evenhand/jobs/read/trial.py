@@ -1,0 +1,81 @@
+"""The fit of a log at equal skill, as a task of a study."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from evenhand.models.base import languages
+from evenhand.models.skill.catalog import declare_skill
+from evenhand.problems.errors import SolverError
+from evenhand.problems.numeric import Floats
+from evenhand.problems.uncertainty.match_log import MatchLog
+from evenhand.problems.uncertainty.skill_problem import skill_problem
+from evenhand.solvers import auto
+from evenhand.solvers.backends import selection
+from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.skill.newton import Newton
+from evenhand.solvers.skill.solve import MOST_DECLARED_LINES, check_declarable
+from evenhand.trials.runs import Trial
+from evenhand.trials.task import Score, Task
+
+_FULL_PRECISION = 1e-16  # For each game. The gap is a square, so this is well within reach.
+_TOY_LOG = MatchLog(
+    names=("A", "B"),
+    first=np.array([0, 1]),
+    second=np.array([1, 0]),
+    wins=np.array([2.0, 1.0]),
+    games=np.array([3.0, 3.0]),
+    players=np.array([[0, 1], [0, 1]]),
+)
+
+
+class SkillFitting(Task):
+    """The priors' spreads are learned first, and untimed, so that all solve one problem from 0."""
+
+    model = "equal-skill"
+
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        assert isinstance(trial.source, MatchLog)
+        problem = skill_problem(trial.source)
+        if not solver.is_refiner:
+            self.backend = selection.skill_backend(solver, languages(trial.modeler))
+            check_declarable(problem)
+        elif trial.options:
+            raise SolverError(f"{solver.name} takes no options for this fit. Leave them out.")
+        self._reference, self._games = Newton(problem), float(problem.games.sum())
+        self._reference.learn_spreads(["skills", "matchups"])
+        self._reference.converge(_FULL_PRECISION * self._games)
+        self._problem = self._reference.problem
+
+    @staticmethod
+    def suits(solver: Solver, trial: Trial) -> bool:
+        assert isinstance(trial.source, MatchLog)
+        backends = selection.skill_backends(solver, languages(trial.modeler))
+        return solver.is_refiner or bool(
+            backends and len(trial.source.games) <= MOST_DECLARED_LINES
+        )
+
+    @staticmethod
+    def choice_of_auto(trial: Trial) -> str:
+        return auto.for_skill("auto", languages(trial.modeler)).solver
+
+    @staticmethod
+    def toy(trial: Trial) -> Trial:
+        return replace(trial, source=_TOY_LOG)
+
+    def attempt(self, settings: Settings, clock: Clock) -> Floats:
+        if self.backend is None:
+            newton = Newton(self._problem)
+            newton.converge(_FULL_PRECISION * self._games, clock)
+            return newton.theta
+        model = declare_skill(self._problem, self.backend.language)
+        self._solve_declared(model.native, settings, clock)
+        return model.theta()
+
+    def score(self, answer: Floats, accuracy: float) -> Score:
+        problem = self._problem
+        gap = problem.gap(problem.gradient(answer, problem.chances(answer))) / self._games
+        own, best = (expit(problem.log_odds(theta)) for theta in (answer, self._reference.theta))
+        return Score(gap <= accuracy, gap, float(np.abs(own - best).max()), "newton")

@@ -1,0 +1,155 @@
+"""The public way to ask whether a patch worked."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.review.result import MovedMatchup, ReviewResult, SideReview
+from evenhand.jobs.roster.result import RosterResult
+from evenhand.jobs.uncertainty import checked_confidence
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game, as_game, skill_of
+from evenhand.problems.messages import listing, name_key
+from evenhand.problems.options import option
+from evenhand.problems.provenance import made_from, named, sources_of
+from evenhand.reading import read_game
+from evenhand.reading.options import Where
+from evenhand.reading.text.labels import SharedRenames, check_renames
+
+if TYPE_CHECKING:
+    from evenhand.problems.review.comparison import Comparison
+
+
+@np.errstate(all="ignore")
+def review(
+    before: Game | str | os.PathLike[str],
+    after: Game | str | os.PathLike[str],
+    plan: BalanceResult | RosterResult | Game | str | os.PathLike[str] | None = None,
+    *,
+    confidence: float = 0.95,
+    where_before: Where | None = None,
+    where_after: Where | None = None,
+    **options: Any,
+) -> ReviewResult:
+    """Compare a game before and after a patch, and tell real changes from chance.
+
+    Args:
+        before, after: Each is a `Game`, or a file or DataFrame for `read_game`. A chart without
+            counts of games is taken as exact.
+        plan: What the patch was meant to give: a result of `balance` or `balance_roster`, its
+            saved file, or a chart. Without one, the target is an even win rate.
+        confidence: The least chance that two samples of one game show no change at all.
+        where_before, where_after: In place of `where`, for one of the files. With these, both
+            may be the same log.
+        options: The keywords of `read_game`, such as `players` or `solver`, for both files.
+            A name in `rename` need be in only one of them, and is renamed in the plan too.
+
+    Returns:
+        A `ReviewResult`, with a verdict for each strategy and the matchups that really moved.
+
+    Raises:
+        InputError: A file is unreadable, or the charts are not of one game.
+
+    Example:
+        >>> import evenhand as eh
+        >>> def chart(won, lost):
+        ...     counts = [[(0, 0, 0), (won, lost, 0)], [(lost, won, 0), (0, 0, 0)]]
+        ...     rate = won / (won + lost)
+        ...     return eh.Game([[0.5, rate], [1 - rate, 0.5]], ["Ax", "Bow"], counts=counts)
+        >>> eh.review(chart(700, 300), chart(510, 490)).verdicts
+        ('worked', 'worked')
+        >>> eh.review(chart(7, 3), chart(5, 5)).verdicts
+        ('within noise', 'within noise')
+    """
+    from evenhand.problems.review.comparison import Comparison  # It loads SciPy.
+
+    confidence = checked_confidence(confidence)
+    planned = _planned(plan)
+    old, new = _charts([(before, where_before), (after, where_after)], options)
+    planned = planned and _renamed(planned, options.get("rename") or {})
+    found = Comparison(old, new, planned, risk=1 - confidence)
+    rows, *cols = (SideReview(**side) for side in found.sides())
+    fits = [skill for skill in map(skill_of, (old, new)) if skill]
+    given = {"before": old, "after": new, "plan": planned}
+    inputs = {role: listing(sources_of(one)) for role, one in given.items() if sources_of(one)}
+    result = ReviewResult(
+        rows=rows.names,
+        **{key: cells for key, cells in vars(rows).items() if key != "names"},
+        columns=cols[0] if cols else None,
+        matchups=tuple(MovedMatchup(*moved) for moved in found.moved_matchups()),
+        even=found.even,
+        confidence=confidence,
+        win_rates=found.is_win_rates,
+        inputs=inputs,
+        solver="+".join(dict.fromkeys(skill.solver for skill in fits)) or "none",
+        stages=tuple(stage for skill in fits for stage in skill.stages),
+        notes=tuple(_notes(old, new, found)),
+        _charts=found.charts,
+        _close=found.close,
+        _is_exact=found.is_exact,
+    )
+    return named(made_from(result, old, new, planned), *(f"{x} ({k})" for k, x in inputs.items()))
+
+
+def _charts(sources: list[tuple[Any, Where | None]], options: dict[str, Any]) -> list[Game]:
+    """Each source comes with its own `where`."""
+    if options and not any(_is_file(source) for source, _ in sources):
+        raise InputError(f"Neither chart is a file. Leave out {listing(map(option, options))}.")
+    if all(isinstance(source, str) and source == "-" for source, _ in sources):
+        raise InputError("Standard input can be read only once. Save it in a file.")
+    if isinstance(renames := options.get("rename"), Mapping):
+        renames = SharedRenames(renames)
+    charts = [_chart(source, where, options | {"rename": renames}) for source, where in sources]
+    if renames:
+        check_renames(renames, renames.seen)
+    return charts
+
+
+def _chart(source: Any, where: Where | None, options: dict[str, Any]) -> Game:
+    if not _is_file(source):
+        if where:
+            raise InputError("Only a log has lines to choose from. Give the log's file.")
+        return as_game(source)
+    own: dict[str, Any] = {"where": where} if where else {}
+    game = read_game(source, **options | own)
+    if not where:
+        return game
+    conditions = [f"{k}={x}" for k, x in where.items()] if isinstance(where, Mapping) else where
+    chosen = conditions if isinstance(conditions, str) else listing(conditions)
+    return named(game, *(f"{name} with {chosen}" for name in sources_of(game)))
+
+
+def _renamed(plan: Game, renames: Mapping[str, str]) -> Game:
+    new = {name_key(str(old)): name for old, name in renames.items()}
+    rows, cols = ([new.get(name_key(x), x) for x in side] for side in (plan.rows, plan.cols))
+    return made_from(Game(plan.payoffs, rows, cols, out_of=plan.out_of), plan)
+
+
+def _is_file(given: object) -> bool:
+    """A DataFrame is read as a file is, since it may be a log."""
+    return isinstance(given, str | os.PathLike) or hasattr(given, "columns")
+
+
+def _planned(plan: Any) -> Game | None:
+    if isinstance(plan, BalanceResult):
+        return Game(plan.payoffs, plan.rows, plan.cols, out_of=plan._game.out_of)
+    if isinstance(plan, RosterResult):
+        return Game(plan.chart, plan.fighters, out_of=1)
+    if plan is None or isinstance(plan, Game):
+        return plan
+    if _is_file(plan):
+        return read_game(plan)
+    raise InputError(
+        f"The plan is of type {type(plan).__name__}. Give what balance() or balance_roster() "
+        "returns, its saved file, or a Game."
+    )
+
+
+def _notes(old: Game, new: Game, found: "Comparison") -> Iterator[str]:
+    """A note on both charts is given once."""
+    yield from (note if note in new.notes else f"Before: {note}" for note in old.notes)
+    yield from (f"After: {note}" for note in new.notes if note not in old.notes)
+    yield from found.notes()

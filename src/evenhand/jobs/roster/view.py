@@ -1,0 +1,92 @@
+"""How a balanced roster is shown."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evenhand.jobs.nash import play_rates
+from evenhand.jobs.roster.result import PRECISION, RosterResult
+from evenhand.problems.game import Game
+from evenhand.reports.figures.drawing import Drawing
+from evenhand.reports.figures.scales import largest_first
+from evenhand.reports.figures.strategy_bars import Bars, Scale
+from evenhand.reports.view import Charts, View
+from evenhand.results import wording
+from evenhand.results.shortfall import binding_tables
+from evenhand.results.tables import Column, Table
+
+
+class RosterView(View[RosterResult]):
+    title = "Roster report"
+
+    def _advice(self) -> list[str]:
+        result = self.result
+        if result._nothing_helps:
+            return [result._headline(), " ".join(result._findings())]
+        changes = list(zip(result.fighters, self._words(), strict=True))
+        cuts = np.subtract(result.hp_before, result.hp, dtype=float)
+        order = largest_first(np.abs(cuts), np.sign(cuts) * result.win_rates_before)
+        return [
+            *wording.patch_summary([changes[k] for k in order]),
+            f"After that, the furthest win rate from 50% is {100 * result.residual:.1f} points "
+            f"off, against {100 * result.residual_before:.1f} today.",
+            " ".join(result._findings()),
+        ]
+
+    def _tables(self) -> dict[str, Table]:
+        result = self.result
+        columns = [
+            Column("Fighter", result.fighters),
+            Column("HP before", result.hp_before, "d"),
+            Column("HP after", result.hp, "d"),
+            Column("Change", np.subtract(result.hp, result.hp_before).tolist(), "+d"),
+            Column("Wins before", result.win_rates_before.tolist(), ".1%"),
+            Column("Wins after", result.win_rates.tolist(), ".1%"),
+        ]
+        cuts = np.subtract(result.hp_before, result.hp, dtype=float)
+        table = Table(columns, "Wins are against the field, with a draw as half.")
+        order = largest_first(cuts, result.win_rates_before).tolist()
+        return {
+            "Changes": table.changes_first((cuts != 0).tolist(), order),
+            **binding_tables(result.binding, PRECISION),
+        }
+
+    def charts(self) -> Charts:
+        cells = {"Before": self.result.chart_before, "After": self.result.chart}
+        games = {title: Game(chart, self.result.fighters) for title, chart in cells.items()}
+        return Charts(games, 0.5, "The row's win rate", is_share=True)
+
+    def _charts(self) -> Drawing:
+        return self.charts().drawing("The matchups before and after")
+
+    def _hit_points(self) -> Drawing:
+        result, today = self.result, np.array(self.result.hp_before, float)
+        allowed = np.clip(today - result._cut_bounds[::-1], result.min_hp, result.max_hp)
+        bars = Bars(
+            "Hit points",
+            result.fighters,
+            np.array(result.hp) - today,
+            self._words(),
+            Scale("Change in hit points", unchanged=0),
+            limits=(allowed - today).T,
+            nerf_sign=-1,
+            strengths=result.win_rates_before,
+        )
+        return Drawing("The size of each change", "Nerfs are red, and buffs are blue.", [[bars]])
+
+    def _play_rates(self) -> Drawing:
+        before, after = (
+            play_rates.sides_of(play_rates.solved(game), is_shared=True)
+            for game in self.charts().games.values()
+        )
+        return play_rates.before_and_after(before, after, self.result.status == "balanced")
+
+    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
+        "charts": _charts,
+        "hit-points": _hit_points,
+        "play-rates": _play_rates,
+    }
+
+    def _words(self) -> list[str]:
+        return list(map(wording.hit_point_change, self.result.hp_before, self.result.hp))

@@ -1,0 +1,85 @@
+"""How tuned stats are shown."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evenhand.jobs.tune.result import TuneResult, change_in_words
+from evenhand.problems.game import Game
+from evenhand.reports.figures.drawing import BLUE, GREY, Drawing
+from evenhand.reports.figures.stat_changes import StatChanges, WinRates
+from evenhand.reports.figures.strategy_bars import Series
+from evenhand.reports.view import Charts, View
+from evenhand.results.tables import Column, Table
+
+
+class TuneView(View[TuneResult]):
+    title = "Tuning report"
+    heading = "The patch"
+
+    def _advice(self) -> list[str]:
+        return [self.result._headline(), *self.result._findings()]
+
+    def _tables(self) -> dict[str, Table]:
+        result = self.result
+        notes = [
+            Column(key.title(), [one[key] for one in result.changes], spec)
+            for key, spec in (("name", None), ("stat", None), ("before", ".13g"), ("after", ".13g"))
+        ]
+        return {
+            **({"Patch notes": Table(notes)} if result.changes else {}),
+            "Win rates": result._win_rate_table(),
+            **({"Worth": result._worth_table()} if result.worth else {}),
+        }
+
+    def sheets(self) -> dict[str, Table]:
+        header, *lines = self.result._table.lines_with(self.result.stats)
+        columns = zip(map(str, header), zip(*lines, strict=True), strict=True)
+        stats = [Column(name, [None if x == "" else x for x in cells]) for name, cells in columns]
+        return {"Stats": Table(stats), **self.tables()}
+
+    def charts(self) -> Charts:
+        cells = {"Before": self.result.chart_before, "After": self.result.chart}
+        games = {title: Game(chart, self.result.rows) for title, chart in cells.items()}
+        return Charts(games, 0.5, "The row's win rate", is_share=True)
+
+    def drawings(self) -> list[Drawing]:
+        changes = [self._changes()] if self.result.changes else []
+        return [self._win_rates(), *changes, self._charts()]
+
+    def _win_rates(self) -> Drawing:
+        result = self.result
+        series = [
+            Series(label, colour, None if result.exact else ranges, rates, is_interval=True)
+            for label, colour, ranges, rates in (
+                ("Before", GREY, result.win_rate_intervals_before, result.win_rates_before),
+                ("After", BLUE, result.win_rate_intervals, result.win_rates),
+            )
+        ]
+        caption = "These are exact." if result.exact else "The lines are 95% intervals."
+        panel = WinRates("Against the field", result.rows, series)
+        return Drawing("Win rates before and after", caption, [[panel]])
+
+    def _changes(self) -> Drawing:
+        changes = self.result.changes
+        panel = StatChanges(
+            [f"{one['name']} {one['stat']}" for one in changes],
+            np.array([[one["before"], one["after"]] for one in changes], float).reshape(-1, 2),
+            self.result._ranges,
+            list(map(change_in_words, changes)),
+        )
+        caption = "Each grey band is the range that the stat was allowed."
+        return Drawing("Where each stat moves", caption, [[panel]])
+
+    def _charts(self) -> Drawing:
+        drawing = self.charts().drawing("The matchups before and after", white="even")
+        caution = " Each matchup has few of the games, and so is less sure than a win rate."
+        return replace(drawing, caption=drawing.caption + caution * (not self.result.exact))
+
+    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
+        "win-rates": _win_rates,
+        "changes": _changes,
+        "charts": _charts,
+    }

@@ -1,1 +1,0 @@
-"""What to show of each kind of result: its advice, tables and figures."""

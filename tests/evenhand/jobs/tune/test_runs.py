@@ -1,0 +1,201 @@
+"""Simulators in this process, in workers and as programs: their failures, and saved games."""
+
+import json
+import re
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tuning import noisy, powers, table
+
+import evenhand as eh
+from evenhand.solvers.tune.calls import Call, Caller
+from evenhand.solvers.tune.saved import SavedGames
+
+# A real program that shares nothing with evenhand. Its argument is the request at which it fails.
+ENGINE = """
+import json, random, sys, time
+fault, at = (sys.argv[1:] or ["", 0])
+for count, line in enumerate(sys.stdin, 1):
+    if count == int(at):
+        sys.exit(7) if fault == "exit" else time.sleep(600) if fault == "hang" else print("Hi")
+    ask = json.loads(line)
+    mine, theirs = (ask["stats"][ask[side]]["power"] for side in "ab")
+    dice = random.Random(ask["seed"])
+    wins = sum(dice.random() < mine**3 / (mine**3 + theirs**3) for _ in range(ask["games"]))
+    print(json.dumps({"wins": wins}), flush=True)
+"""
+TWO = table(("Ant", "power", 4, 2, 12, 1), ("Bee", "power", 8))
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    Path("an engine.py").write_text(ENGINE)
+    TWO.to_csv("two.csv", index=False)
+
+
+class Counting:
+    def __init__(self, fails_at=None, failure=None):
+        self.calls = self.games = 0
+        self._fails_at, self._failure = fails_at, failure
+
+    def __call__(self, stats, a, b, games, rng):
+        self.calls += 1
+        if self.calls == self._fails_at:
+            return self._failure()
+        self.games += games
+        return noisy(stats, a, b, games, rng)
+
+
+def test_an_external_program(command):
+    engine = f'"{sys.executable}" -S "an engine.py"'
+    done = command("tune", "two.csv", "--command", engine, "--games", 5000, "--json")
+    result = json.loads(done.stdout)
+    assert result["stats"] == {"Ant": {"power": 8}, "Bee": {"power": 8}}
+    assert (done.returncode, result["verdict"]) == (0, "better")
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("exit", "exit code 7"), ("hang", "no answer within 2 s"), ("talk", "wrote 'Hi'")],
+)
+def test_a_program_that_fails(fault, message):
+    engine = [sys.executable, "-S", "an engine.py", fault, 4]
+    with pytest.raises(eh.SolverError, match=f"{message}.*a='Bee'.*The 9 games so far"):
+        eh.tune(TWO, command=engine, games=5000, timeout=2 if fault == "hang" else None)
+
+
+def test_a_file_in_two_workers_gives_what_this_process_does(command):
+    Path("dice.py").write_text("POWER = 2")
+    Path("game.py").write_text(
+        "from dice import POWER\n"
+        "def play(stats, a, b, games, rng):\n"
+        "    mine, theirs = stats[a]['power'] ** POWER, stats[b]['power'] ** POWER\n"
+        "    print('noise')\n"
+        "    return rng.binomial(games, mine / (mine + theirs))\n"
+    )
+    flags = ["--games", 3000, "--seed", 5, "--jobs", 2, "--json"]
+    done = command("tune", "two.csv", "--simulator", "game.py:play", *flags)
+    assert done.stdout.strip() == eh.tune("two.csv", noisy, 3000, seed=5).to_json()
+
+
+@pytest.mark.parametrize(
+    "answer", [None, "3", float("nan"), -1, 10**6, [1], True, np.True_], ids=repr
+)
+def test_nonsense_is_refused_with_its_inputs(answer):
+    inputs = r"a='Ant', b='Bee', games=\d+, the seed \d+ .*\"Ant\": \{\"power\": 10\}"
+    with pytest.raises(eh.SolverError, match=f"returned {re.escape(repr(answer))}.*{inputs}"):
+        eh.tune(powers(), lambda *_: answer)
+
+
+def test_a_share_is_not_taken_for_a_count():
+    with pytest.raises(eh.SolverError, match="not their share"):
+        eh.tune(TWO, lambda stats, a, b, games, rng: noisy(stats, a, b, games, rng) / games)
+
+
+def test_a_fixed_seed_does_not_pass_for_precision():
+    def fixed(stats, a, b, games, rng):
+        return noisy(stats, a, b, games, np.random.default_rng(a == "Ant"))
+
+    result = eh.tune(TWO, fixed, 20_000, limits=[eh.Lock("Ant")])
+    low, high = result.win_rate_intervals[0]
+    assert low < (0.5 + 16 / 80) / 2 < high
+    assert "same wins for every seed" in result.notes[0]
+
+
+@pytest.mark.parametrize("first_wins", [0.5, 1], ids=["exactly even", "the first always wins"])
+def test_games_that_always_end_alike_leave_no_noise(first_wins):
+    result = eh.tune(TWO, lambda stats, a, b, games, rng: games * first_wins, 5000)
+    assert (result.status, result.changes, result.more_games_would_help) == ("balanced", (), False)
+    assert np.abs(result.win_rate_intervals - 0.5).max() < 0.005
+
+
+def test_a_fixed_seeds_lucky_half_does_not_pass_for_draws():
+    result = eh.tune(TWO, lambda stats, a, b, games, rng: games // 2, 5000)
+    assert result.status == "closest"
+    assert "same wins for every seed" in result.notes[0]
+
+
+def test_a_function_that_hangs():
+    freed = threading.Event()
+    with pytest.raises(eh.SolverError, match="no answer within 0.3 s.*timeout="):
+        eh.tune(TWO, Counting(3, freed.wait), timeout=0.3)
+    freed.set()
+
+
+def test_no_game_is_lost_to_an_error_even_without_a_file():
+    broken, mended = Counting(130, lambda: 1 / 0), Counting()
+    with pytest.raises(eh.SolverError, match="raised ZeroDivisionError") as caught:
+        eh.tune(TWO, broken, 3000)
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+    path = Path(re.search('save="(.*)"', str(caught.value))[1])
+    path.write_bytes(path.read_bytes() + b'{"simulator": "torn')
+    resumed = eh.tune(TWO, mended, 3000, save=path)
+    assert broken.games + mended.games == resumed.games
+    assert resumed.to_json() == eh.tune(TWO, noisy, 3000).to_json()
+
+
+def test_a_finished_run_counts_only_for_its_own_simulator():
+    first, again = Counting(), Counting()
+    result = eh.tune(TWO, first, 300, save="run.jsonl")
+    assert eh.tune(TWO, again, 300, save="run.jsonl").to_json() == result.to_json()
+    assert again.calls == 0
+    other = eh.tune(TWO, lambda _, a, b, games, rng: games * (a == "Ant"), 300, save="run.jsonl")
+    assert other.win_rates_before.tolist() == [0.75, 0.25]
+
+
+def test_an_edited_simulator_goes_on_with_a_note():
+    with pytest.raises(eh.SolverError):
+        eh.tune(TWO, Counting(4, lambda: None), 300, save="run.jsonl")
+    (note,) = eh.tune(TWO, noisy, 300, save="run.jsonl").notes
+    assert note.startswith("3 of the games were saved before the simulator was edited")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("name,stat\n", "holds no games of a tuning run"),
+        ('{"kind": "evenhand tuning games", "format": 2}\n', "its format is 2"),
+        ('{"kind": "evenhand tuning games", "format": 1}\n[]\n', "line 2 is damaged"),
+    ],
+    ids=["other", "newer", "damaged"],
+)
+def test_a_file_that_is_no_saved_run_is_left_alone(content, message):
+    Path("run.jsonl").write_text(content)
+    with pytest.raises(eh.InputError, match=message):
+        eh.tune(TWO, noisy, save="run.jsonl")
+    assert Path("run.jsonl").read_text() == content
+
+
+def test_format_1_opens():
+    stored = Path(__file__).parents[3] / "data" / "stored" / "tuning.jsonl"
+    Path("run.jsonl").write_bytes(stored.read_bytes())
+    caller = Caller(None, {"Ant": {"power": 4}, "Bee": {"power": 8}}, None)
+    calls = [Call((), "Ant", "Bee", 10, 1), Call((("Ant", "power", 5),), "Bee", "Ant", 10, 2)]
+    wins = SavedGames(Path("run.jsonl"), "first").wins
+    assert [wins[key] for key in caller.keys(calls)] == [2, 7.5]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ([], "Name one simulator"),
+        (["--formula", "lanchester", "--command", "x"], "Name one simulator"),
+        (["--simulator", "game"], "FILE.py:FUNCTION"),
+        (["--simulator", "absent.py:play"], "does not exist"),
+        (["--command", "./absent"], "no program called './absent'"),
+        (["--formula", "lancaster"], "Did you mean 'lanchester'"),
+        (["--formula", "lanchester", "--out", "two.csv"], "also an input"),
+        (["--formula", "lanchester", "--save", "two.csv"], "also an input"),
+    ],
+    ids=lambda one: one if isinstance(one, str) else "",
+)
+def test_wrong_flags(command, flags, message):
+    done = command("tune", "two.csv", *flags)
+    assert done.returncode == 2
+    assert message in done.stderr
