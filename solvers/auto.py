@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evenhand.models.balance.catalog import Formulation
 from evenhand.models.base import KINDS, Kind, Language
-from evenhand.models.catalog import Formulation
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.solvers.backends import registry, selection

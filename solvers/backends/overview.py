@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.handicaps.custom import OneParameter
 from evenhand.solvers.backends import registry, selection

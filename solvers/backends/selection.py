@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from evenhand.models.balance.catalog import Formulation
 from evenhand.models.base import Kind, Language
-from evenhand.models.catalog import Formulation
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing

@@ -10,8 +10,8 @@ from dataclasses import replace
 from evenhand.problems.errors import NoSolutionError, SolverError
 from evenhand.solvers.backends.settings import NEAR
 from evenhand.solvers.balance.core.cost_scale import mean_held_at
-from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.today import is_worse_than_today, todays_levels, worst_edge
 from evenhand.solvers.balance.direct.least_change import share_within
@@ -21,21 +21,21 @@ _LEAST_GAIN = 1e-6  # In the worst edge, over the payoff scale. Less is no reaso
 
 
 def fit_to_advise(
-    job: Job, solution: Solution, solve: Callable[[Job], Solution]
-) -> tuple[Job, Solution]:
-    """Return the job and its solution, or the ones that take their place."""
-    if solution.status == "closest" and (held := _at_todays_scale(job, solution)):
-        job, solution = held, solve(held)
-    if solution.status == "closest" and is_worse_than_today(job.feasible, solution.levels):
-        job = replace(job, objective_name=WorstCaseObjective.name, model=None)
-        solution = _no_worse_than_today(job, solution, solve)
-    return job, solution
+    posed: PosedProblem, solution: Solution, solve: Callable[[PosedProblem], Solution]
+) -> tuple[PosedProblem, Solution]:
+    """Return the problem and its solution, or the ones that take their place."""
+    if solution.status == "closest" and (held := _at_todays_scale(posed, solution)):
+        posed, solution = held, solve(held)
+    if solution.status == "closest" and is_worse_than_today(posed.feasible, solution.levels):
+        posed = replace(posed, objective_name=WorstCaseObjective.name, model=None)
+        solution = _no_worse_than_today(posed, solution, solve)
+    return posed, solution
 
 
-def _at_todays_scale(job: Job, solution: Solution) -> Job | None:
-    """The job with its mean cost held, if these costs could all be higher in the same ratios."""
-    feasible, z = job.feasible, solution.levels
-    if feasible.is_integer or feasible.built_in or not job.problem.function.pays_in_costs:
+def _at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | None:
+    """The problem with its mean cost held, if these costs could all be higher in the same ratios."""
+    feasible, z = posed.feasible, solution.levels
+    if feasible.is_integer or feasible.built_in or not posed.problem.function.pays_in_costs:
         return None
     if z.mean() >= 1:
         return None
@@ -45,25 +45,27 @@ def _at_todays_scale(job: Job, solution: Solution) -> Job | None:
         return None
     mean, note = mean_held_at(feasible.knobs, float(raised.mean()))
     return replace(
-        job, feasible=replace(feasible.plus(mean), built_in=tuple(mean)), notes=tuple(note)
+        posed, feasible=replace(feasible.plus(mean), built_in=tuple(mean)), notes=tuple(note)
     )
 
 
-def _no_worse_than_today(job: Job, worse: Solution, solve: Callable[[Job], Solution]) -> Solution:
-    """Solve this job of the worst case, and return today's game unless that does better."""
-    today = Solution(worse.knobs, todays_levels(job.feasible), NO_SOLVER, job.objective_name)
+def _no_worse_than_today(
+    posed: PosedProblem, worse: Solution, solve: Callable[[PosedProblem], Solution]
+) -> Solution:
+    """Solve this problem of the worst case, and return today's game unless that does better."""
+    today = Solution(worse.knobs, todays_levels(posed.feasible), NO_SOLVER, posed.objective_name)
     reason = (
         f"The {worse.objective} objective would leave a worse worst edge than today's, so the "
         f"worst edge was minimized instead. --objective {worse.objective} gives that other patch."
     )
     try:
-        found = solve(job)
+        found = solve(posed)
     except (SolverError, NoSolutionError) as error:
         today.status = "closest"
         today.notes += [reason, f"That gave no patch. {error}"]
         return today
     found.notes.insert(0, reason)
-    gain = worst_edge(job.feasible, today.levels) - worst_edge(job.feasible, found.levels)
+    gain = worst_edge(posed.feasible, today.levels) - worst_edge(posed.feasible, found.levels)
     if gain > _LEAST_GAIN:
         return found
     solver = found.solver if gain >= -_LEAST_GAIN else NO_SOLVER

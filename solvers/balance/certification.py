@@ -8,7 +8,7 @@ from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.stationarity import (
     is_stationary,
@@ -24,16 +24,16 @@ from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
 _NEARLY_BALANCED = 1e-5
 
 
-def certify(job: Job, solution: Solution) -> Solution:
+def certify(posed: PosedProblem, solution: Solution) -> Solution:
     """Raises `SolverError` for an answer that fails, unless the user asked to see it raw."""
-    if job.is_limited:
-        solution = _within_limits(job, solution)
+    if posed.is_limited:
+        solution = _within_limits(posed, solution)
     elif solution.certificate.holds:
         solution.status = "balanced"
-    elif job.settings.refine or not solution.certificate.admissible:
+    elif posed.settings.refine or not solution.certificate.admissible:
         raise _uncertified(solution)
-    if job.problem.function.scales_chart and not agrees_with_sinkhorn(job, solution):
-        if job.settings.refine:
+    if posed.problem.function.scales_chart and not agrees_with_sinkhorn(posed, solution):
+        if posed.settings.refine:
             raise SolverError(
                 f"The handicaps of {solution.solver} differ from the reference Sinkhorn's by "
                 f"{solution.sinkhorn_difference:.2g}, relative. Try another solver, and check the "
@@ -43,46 +43,52 @@ def certify(job: Job, solution: Solution) -> Solution:
     return solution
 
 
-def _within_limits(job: Job, solution: Solution) -> Solution:
-    feasible = job.feasible
-    is_raw = not (job.settings.refine or feasible.is_integer or job.needs_model)
-    is_solvers_word = job.needs_model and not solution.refined
+def _within_limits(posed: PosedProblem, solution: Solution) -> Solution:
+    feasible = posed.feasible
+    is_raw = not (posed.settings.refine or feasible.is_integer or posed.needs_model)
+    is_solvers_word = posed.needs_model and not solution.refined
     solution = solution.with_handicaps(
         solution.handicaps if is_raw else _tidy_handicaps(feasible, solution.levels)
     )
     if not solution.certificate.admissible:
         raise _uncertified(solution)
     violation = feasible.violation(solution.levels)
-    if violation > (OPAQUE_TOLERANCE if is_solvers_word else job.accuracy):
+    if violation > (OPAQUE_TOLERANCE if is_solvers_word else posed.accuracy):
         broken = f"The answer of {solution.solver} breaks a limit by {violation:.2g}."
         if not is_raw:
             raise SolverError(f"{broken} Try another solver.")
         solution.notes.append(broken)
-    elif solution.certificate.holds_to(job.accuracy):
+    elif solution.certificate.holds_to(posed.accuracy):
         solution.status = "balanced"
     elif solution.is_cut_short and not is_raw:
         solution.status = "closest"
         solution.notes.append(
-            f"This is the best that was found within the time limit of {job.settings.time_limit:g} "
-            f"s, and is not proved optimal. Allow more with {option('time_limit')}."
+            "This is the best that was found within the time limit of "
+            f"{posed.settings.time_limit:g} s, and is not proved optimal. Allow more with "
+            f"{option('time_limit')}."
         )
     elif feasible.is_integer or is_solvers_word:
         solution.status = "closest"
         solution.notes += filter(None, [solution.note_if_closest])
-    elif not _certify_closest(job, solution, is_raw) and not is_raw:
+    elif not _certify_closest(posed, solution, is_raw) and not is_raw:
         raise _uncertified(solution)
     return solution
 
 
-def _certify_closest(job: Job, solution: Solution, is_raw: bool) -> bool:
+def _certify_closest(posed: PosedProblem, solution: Solution, is_raw: bool) -> bool:
     """Mark an unbalanced answer "closest" if it is an optimum, and something forbids balance."""
-    problem, objective, feasible, z = job.problem, job.objective, job.feasible, solution.levels
+    problem, objective, feasible, z = (
+        posed.problem,
+        posed.objective,
+        posed.feasible,
+        solution.levels,
+    )
     if is_raw and solution.certificate.residual <= _NEARLY_BALANCED * problem.scale:
         return False  # The solver's tolerance, and not a limit, may be all that stands in the way.
-    is_optimum = is_stationary(objective, feasible, z, stationarity_for(job.accuracy))
+    is_optimum = is_stationary(objective, feasible, z, stationarity_for(posed.accuracy))
     if not is_optimum and (is_raw or objective.is_convex):
         return False
-    if feasible.knobs.counts is None and not tight_constraints(feasible, z, job.accuracy):
+    if feasible.knobs.counts is None and not tight_constraints(feasible, z, posed.accuracy):
         try:
             check_solvable(problem)
         except NoSolutionError as error:
@@ -93,23 +99,28 @@ def _certify_closest(job: Job, solution: Solution, is_raw: bool) -> bool:
         kind = "a local optimum" if is_optimum else "the best that was found"
         solution.notes.append(f"The {objective.name} objective is not convex here. This is {kind}.")
     holds_mean = bool(feasible.built_in)
-    if problem.function.pays_in_costs and z.mean() < 0.9 and not holds_mean and job.names_objective:
+    if (
+        problem.function.pays_in_costs
+        and z.mean() < 0.9
+        and not holds_mean
+        and posed.names_objective
+    ):
         solution.notes.append(
             "Lower costs alone shrink Hazard's residuals. To prevent that, lock one cost."
         )
     solution.status = "closest"
     # The held mean is not the user's limit, and another mean might do better.
     solution.is_proved_best = (
-        objective.is_convex and not holds_mean and _covers_every_strategy(job, z)
+        objective.is_convex and not holds_mean and _covers_every_strategy(posed, z)
     )
     return True
 
 
-def _covers_every_strategy(job: Job, z: Floats) -> bool:
+def _covers_every_strategy(posed: PosedProblem, z: Floats) -> bool:
     """Whether an optimum is one also for the strategies that its objective barely weighs."""
-    knobs = job.feasible.knobs
+    knobs = posed.feasible.knobs
     return has_one_optimum_for_unplayed(knobs) and is_stationary_for_light(
-        job.objective, job.feasible, z
+        posed.objective, posed.feasible, z
     )
 
 

@@ -13,7 +13,7 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import MonotonicityWarning
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Binding, Solution
 from evenhand.solvers.balance.diagnostics.binding import (
     binding_limits,
@@ -24,10 +24,10 @@ from evenhand.solvers.balance.diagnostics.binding import (
 _OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
 
 
-def explain(job: Job, solution: Solution) -> None:
-    problem = job.problem
+def explain(posed: PosedProblem, solution: Solution) -> None:
+    problem = posed.problem
     if solution.status == "closest":
-        solution.binding = _binding(job, solution)
+        solution.binding = _binding(posed, solution)
     if problem.function.watches_slopes:
         _probe_slopes(problem, problem.function.to_levels(solution.slot_handicaps))
     if warning := problem.function.reversal_warning():
@@ -39,12 +39,16 @@ def explain(job: Job, solution: Solution) -> None:
         )
 
 
-def _binding(job: Job, solution: Solution) -> tuple[Binding, ...]:
+def _binding(posed: PosedProblem, solution: Solution) -> tuple[Binding, ...]:
     z = solution.levels
-    feasible = with_tight_apart(job.feasible, z)
-    if solution.is_cut_short or (job.needs_model and not solution.refined):  # Nothing prices them.
+    feasible = with_tight_apart(posed.feasible, z)
+    if solution.is_cut_short or (
+        posed.needs_model and not solution.refined
+    ):  # Nothing prices them.
         return tuple(Binding(item.text, None, None) for item in tight_constraints(feasible, z))
-    return binding_limits(job.objective, feasible, z, job.settings.seconds_left(for_solving=False))
+    return binding_limits(
+        posed.objective, feasible, z, posed.settings.seconds_left(for_solving=False)
+    )
 
 
 @contextmanager

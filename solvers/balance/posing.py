@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.balance.catalog import formulations
 from evenhand.models.base import Language, languages
-from evenhand.models.catalog import formulations
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, SolverError, TimeLimitError
@@ -18,7 +18,7 @@ from evenhand.problems.limits.elements import Elements
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs, with_room_for_costs
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.limits.conflicts import check_consistent
 
@@ -40,14 +40,14 @@ def are_confining(limits: Sequence[Limit], feasible: BalanceLimits) -> bool:
 
 
 @contextmanager
-def naming_who_runs_off(job: Job) -> Iterator[None]:
+def naming_who_runs_off(posed: PosedProblem) -> Iterator[None]:
     """A matchup range may still let handicaps run off. Then the game is at fault, not a solver."""
     try:
         yield
     except SolverError as error:
-        is_open = job.is_limited and not np.isfinite(job.feasible.box).all()
-        if is_open and not (job.needs_model or isinstance(error, TimeLimitError)):
-            check_solvable(job.problem)
+        is_open = posed.is_limited and not np.isfinite(posed.feasible.box).all()
+        if is_open and not (posed.needs_model or isinstance(error, TimeLimitError)):
+            check_solvable(posed.problem)
         raise
 
 
@@ -57,9 +57,9 @@ def pose(
     settings: Settings,
     model: DeclaredBalance | None,
     modeler: str | None,
-) -> Job:
+) -> PosedProblem:
     added, has_opaque = model.added() if model else ([], False)
-    job = Job(
+    posed = PosedProblem(
         limits,
         objective,
         names_objective=bool(objective),
@@ -69,37 +69,37 @@ def pose(
         added=tuple(added),
         has_opaque_constraints=has_opaque,
     )
-    return with_limits(job) if has_limits(limits) or added or job.needs_model else job
+    return with_limits(posed) if has_limits(limits) or added or posed.needs_model else posed
 
 
-def with_limits(job: Job) -> Job:
-    """The job with an objective, and with the constraints that the user's limits make necessary."""
-    for one in job.added:
+def with_limits(posed: PosedProblem) -> PosedProblem:
+    """Return it with an objective, and the constraints that the limits make necessary."""
+    for one in posed.added:
         if np.isnan([one.low, one.high, *one.terms.values()]).any():
             raise InputError(f"There is a NaN in {one.text}. Give numbers.")
-    feasible = job.feasible.plus([*job.added, *positive_costs(job.feasible.knobs)])
-    objective = job.objective_name or default_objective(
-        feasible, job.settings.solver, job.languages
+    feasible = posed.feasible.plus([*posed.added, *positive_costs(posed.feasible.knobs)])
+    objective = posed.objective_name or default_objective(
+        feasible, posed.settings.solver, posed.languages
     )
-    formulations(job.problem.function, objective)  # It refuses an objective that does not suit.
-    check_consistent(feasible, job.settings.log)
-    job = replace(job, feasible=feasible, objective_name=objective, is_limited=True)
+    formulations(posed.problem.function, objective)  # It refuses an objective that does not suit.
+    check_consistent(feasible, posed.settings.log)
+    posed = replace(posed, feasible=feasible, objective_name=objective, is_limited=True)
     if not feasible.is_integer:
-        mean, notes = held_mean(feasible, job.needs_model, job.settings.log)
+        mean, notes = held_mean(feasible, posed.needs_model, posed.settings.log)
         if mean:
             feasible = replace(feasible.plus(mean), built_in=tuple(mean))
-        return replace(job, feasible=feasible, notes=tuple(notes))
-    if job.has_own_objective:
+        return replace(posed, feasible=feasible, notes=tuple(notes))
+    if posed.has_own_objective:
         raise SolverError(
             "With steps or a limit on changes, the objective can't be your own. Leave those limits "
             "out, or state them with integer variables in added constraints."
         )
-    if job.has_opaque_constraints:
+    if posed.has_opaque_constraints:
         raise SolverError(
             "With steps or a limit on changes, added constraints must be linear in the "
             "handicaps alone. Rewrite them, or leave those limits out."
         )
-    return job
+    return posed
 
 
 def default_objective(

@@ -28,11 +28,11 @@ _USUAL_TOLERANCE = 1e-5  # A solver may take a start that is this near for the a
 
 
 def refine(runner: Runner, raw: Solution) -> Solution:
-    if runner.solver.is_refiner or not runner.job.settings.refine:
+    if runner.solver.is_refiner or not runner.posed.settings.refine:
         return raw
-    if not runner.job.is_limited:
+    if not runner.posed.is_limited:
         return _without_limits(runner, raw)
-    if runner.job.has_own_objective:
+    if runner.posed.has_own_objective:
         return raw  # Newton's method knows only our objectives.
     levels = _nearby_optimum(runner, raw.levels)
     if runner.clock.has_run_out:
@@ -49,23 +49,23 @@ def refine(runner: Runner, raw: Solution) -> Solution:
 
 def is_own_work(runner: Runner, start: Floats, raw: Solution, final: Solution) -> bool:
     """Whether the solver itself went most of the way from its start to the final answer."""
-    job = runner.job
+    posed = runner.posed
     if not runner.uses_start or runner.solver.is_refiner or runner.clock.has_run_out:
         return True
-    if job.is_limited:
-        whole, left = (job.objective.distance(z, final.levels) for z in (start, raw.levels))
+    if posed.is_limited:
+        whole, left = (posed.objective.distance(z, final.levels) for z in (start, raw.levels))
     else:
-        played, slots = job.solved_problem, job.problem.weights > 0
+        played, slots = posed.solved_problem, posed.problem.weights > 0
         end = played.residuals(final.levels[slots])
         whole, left = (np.abs(played.residuals(z) - end).max() for z in (start, raw.levels[slots]))
     if whole <= _USUAL_TOLERANCE:
-        return job.is_restart
+        return posed.is_restart
     return not left > _MOST_LEFT * whole  # An answer that is not finite fails its certificate.
 
 
 def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution:
     """A solver has found nothing itself if it barely moves from Newton's point, or does worse."""
-    objective = runner.job.objective
+    objective = runner.posed.objective
     if objective.value(solution.levels) > objective.value(warm_start) + NEAR:
         solution = solution.moved_to(warm_start)
     if objective.distance(warm_start, solution.levels) <= NEAR:
@@ -75,9 +75,9 @@ def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution
 
 def best_of(runner: Runner, found: list[Solution]) -> Solution:
     """The best of the answers from several starts, moved to the least change that is as good."""
-    job, best, name = runner.job, found[0], runner.solver.name
+    posed, best, name = runner.posed, found[0], runner.solver.name
     if len(found) > 1:
-        values = [job.objective.value(one.levels) for one in found]
+        values = [posed.objective.value(one.levels) for one in found]
         equals = [one for one, at in zip(found, values, strict=True) if at <= min(values) + _EQUAL]
         best = next((one for one in equals if one.solver == name), equals[0])
     if best.solver != name:
@@ -86,22 +86,22 @@ def best_of(runner: Runner, found: list[Solution]) -> Solution:
             "at all. "
             f"Try the solver newton, or {option('refine', False)} to see its own answer."
         )
-    best.is_cut_short = job.is_limited and runner.clock.has_run_out
+    best.is_cut_short = posed.is_limited and runner.clock.has_run_out
     if isinstance(runner, OpaqueModelRunner):
         return best if best.refined or best.is_cut_short else _on_the_solvers_word(runner, best)
-    if job.is_limited and job.settings.refine:
-        rest = SearchClock(job.settings.seconds_left(for_solving=False))
-        return best.moved_to(least_change(job.feasible, best.levels, rest))
+    if posed.is_limited and posed.settings.refine:
+        rest = SearchClock(posed.settings.seconds_left(for_solving=False))
+        return best.moved_to(least_change(posed.feasible, best.levels, rest))
     return best
 
 
 def _without_limits(runner: Runner, raw: Solution) -> Solution:
-    job, before = runner.job, raw.certificate
-    played, levels = job.solved_problem, raw.levels[job.problem.weights > 0]
+    posed, before = runner.posed, raw.certificate
+    played, levels = posed.solved_problem, raw.levels[posed.problem.weights > 0]
     mean_square = played.weights @ played.residuals(levels) ** 2 / played.weights.sum()
     if np.sqrt(mean_square) <= NEAR or before.step <= NEAR:
-        with job.settings.log.direct("newton"):
-            levels = newton.refine(played, levels, Clock("Refining", job.settings.time_limit))
+        with posed.settings.log.direct("newton"):
+            levels = newton.refine(played, levels, Clock("Refining", posed.settings.time_limit))
         refined = raw.with_played_levels(levels)
         after = refined.certificate
         if after.holds and (not before.holds or after.residual <= before.residual):
@@ -119,11 +119,11 @@ def _without_limits(runner: Runner, raw: Solution) -> Solution:
 
 
 def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
-    objective, feasible = runner.job.objective, runner.job.feasible
+    objective, feasible = runner.posed.objective, runner.posed.feasible
     inside = projected(feasible, raw, clock=runner.clock) if np.isfinite(raw).all() else None
     if inside is None:
         return None
-    with runner.job.settings.log.direct("newton"):
+    with runner.posed.settings.log.direct("newton"):
         inside = with_light_reset(objective, feasible, inside, runner.clock)
         optimum = descend(objective, feasible, inside, runner.clock)
     return optimum if objective.distance(raw, optimum) <= NEAR else None
@@ -131,7 +131,7 @@ def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
 
 def _as_far_as_it_came(runner: Runner, raw: Solution) -> Solution:
     """A solver's last point counts if only its tolerance keeps that from meeting the limits."""
-    feasible = runner.job.feasible
+    feasible = runner.posed.feasible
     if isinstance(runner, OpaqueModelRunner):
         return raw  # It has checked the point itself.
     inside = projected(feasible, raw.levels) if feasible.violation(raw.levels) <= NEAR else None
@@ -144,7 +144,7 @@ def _within_opaque_constraints(
     runner: OpaqueModelRunner, raw: Solution, optimum: Floats
 ) -> Solution:
     """`optimum` ignores those constraints. If they do not bind, it meets them all the same."""
-    for levels in (least_change(runner.job.feasible, optimum), optimum):
+    for levels in (least_change(runner.posed.feasible, optimum), optimum):
         if runner.can_allow(levels):
             return _refined_to(raw, levels)
     runner.restore(raw.levels)
@@ -152,14 +152,16 @@ def _within_opaque_constraints(
 
 
 def _on_the_solvers_word(runner: OpaqueModelRunner, raw: Solution) -> Solution:
-    if runner.job.has_own_objective:
+    if runner.posed.has_own_objective:
         raw.notes.append(
             "The limits and the residuals are checked. That nothing is better for your objective "
             f"is the word of {raw.solver}."
         )
-        inside = projected(runner.job.feasible, raw.levels) if runner.job.settings.refine else None
+        inside = (
+            projected(runner.posed.feasible, raw.levels) if runner.posed.settings.refine else None
+        )
         return raw.moved_to(inside) if inside is not None and runner.allows(inside) else raw
-    centred = least_offsets(runner.job.feasible, raw.levels)
+    centred = least_offsets(runner.posed.feasible, raw.levels)
     solution = raw.moved_to(centred if runner.allows(centred) else raw.levels)
     solution.notes.append(
         "Some added constraints are not linear in the handicaps alone. They hold, but that nothing "

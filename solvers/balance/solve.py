@@ -25,7 +25,7 @@ from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.advice import fit_to_advise
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.cost_scale import COLLAPSED_COST
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.discrete.search import search
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
@@ -50,64 +50,64 @@ def solve_balance(
     the user left its objective to us.
     """
     with warning_of_reversals(limits.knobs.problem):
-        job = pose(limits, objective, settings, model, modeler)
-        if job.needs_model and job.feasible.built_in and job.problem.function.pays_in_costs:
-            job = _free_in_scale_if_better(job)
-        solution = _solve(job)
-        if (is_default or objective is None) and not job.needs_model:
-            job, solution = fit_to_advise(job, solution, _solve)
-        explain(job, solution)
+        posed = pose(limits, objective, settings, model, modeler)
+        if posed.needs_model and posed.feasible.built_in and posed.problem.function.pays_in_costs:
+            posed = _free_in_scale_if_better(posed)
+        solution = _solve(posed)
+        if (is_default or objective is None) and not posed.needs_model:
+            posed, solution = fit_to_advise(posed, solution, _solve)
+        explain(posed, solution)
     if model:  # Users read answers from the native variables too.
         model.move_to(solution.levels)
     return solution
 
 
-def _solve(job: Job) -> Solution:
-    if job.feasible.is_integer:
-        return certify(job, search(job))
-    with naming_who_runs_off(job):
-        return _solve_continuous(job)
+def _solve(posed: PosedProblem) -> Solution:
+    if posed.feasible.is_integer:
+        return certify(posed, search(posed))
+    with naming_who_runs_off(posed):
+        return _solve_continuous(posed)
 
 
-def _free_in_scale_if_better(job: Job) -> Job:
+def _free_in_scale_if_better(posed: PosedProblem) -> PosedProblem:
     """What only the model can read may set the scale of the costs. Only solving tells."""
 
-    def attempt(version: Job) -> Solution | None:
+    def attempt(version: PosedProblem) -> Solution | None:
         with suppress(SolverError):
             return _solve_continuous(version)
         return None
 
-    if not job.has_own_objective and (held := attempt(job)) and held.status == "balanced":
-        return job
-    own = [item for item in job.feasible.items if item not in job.feasible.built_in]
-    free = replace(job, feasible=replace(job.feasible.only(own), built_in=()), notes=())
+    if not posed.has_own_objective and (held := attempt(posed)) and held.status == "balanced":
+        return posed
+    own = [item for item in posed.feasible.items if item not in posed.feasible.built_in]
+    free = replace(posed, feasible=replace(posed.feasible.only(own), built_in=()), notes=())
     found = attempt(free)
     if found is None or found.levels.mean() <= COLLAPSED_COST:
-        return job
-    return free if job.has_own_objective or found.status == "balanced" else job
+        return posed
+    return free if posed.has_own_objective or found.status == "balanced" else posed
 
 
-def _solve_continuous(job: Job) -> Solution:
+def _solve_continuous(posed: PosedProblem) -> Solution:
     choice = auto.for_balance(
-        job.settings.solver,
-        job.formulations,
-        job.solved_problem.game.payoffs.size,
-        asks_for_model=job.asks_for_model,
-        needs_model=job.needs_model,
-        has_time_limit=job.settings.time_limit is not None,
-        is_limited=job.is_limited,
+        posed.settings.solver,
+        posed.formulations,
+        posed.solved_problem.game.payoffs.size,
+        asks_for_model=posed.asks_for_model,
+        needs_model=posed.needs_model,
+        has_time_limit=posed.settings.time_limit is not None,
+        is_limited=posed.is_limited,
     )
     try:
-        solution = _solve_by(job, choice.solver)
+        solution = _solve_by(posed, choice.solver)
     except SolverError as error:
         choice = choice.after(error)
-        solution = _solve_by(job, choice.solver)
-    solution.notes = [*choice.notes, *job.notes, *solution.notes]
+        solution = _solve_by(posed, choice.solver)
+    solution.notes = [*choice.notes, *posed.notes, *solution.notes]
     return solution
 
 
-def _solve_by(job: Job, solver: str) -> Solution:
-    runner = declare(job, registry.find(solver))
+def _solve_by(posed: PosedProblem, solver: str) -> Solution:
+    runner = declare(posed, registry.find(solver))
     found: list[Solution] = []
     errors: list[SolverError] = []
     for number, start in enumerate(runner.starts()):  # A convex objective has only one.
@@ -119,7 +119,7 @@ def _solve_by(job: Job, solver: str) -> Solution:
             break
     if not found:
         raise errors[0]
-    return certify(job, best_of(runner, found))
+    return certify(posed, best_of(runner, found))
 
 
 def _from_first(runner: Runner, start: Floats) -> Solution:
@@ -128,12 +128,12 @@ def _from_first(runner: Runner, start: Floats) -> Solution:
     solution = refine(runner, raw)
     if is_own_work(runner, start, raw, solution):
         return solution
-    if runner.job.is_restart:
+    if runner.posed.is_restart:
         raise SolverError(
             f"{raw.solver} barely moved from its start, so the answer would be Newton's. Try the "
             f"solver newton, or {option('refine', False)} to see the raw answer."
         )
-    again = declare(replace(runner.job, is_restart=True), runner.solver)
+    again = declare(replace(runner.posed, is_restart=True), runner.solver)
     return _from_first(again, next(again.starts()))
 
 
@@ -142,7 +142,7 @@ def _from_newtons(runner: Runner, start: Floats) -> Solution:
 
 
 def _is_enough(runner: Runner, solution: Solution) -> bool:
-    job = runner.job
-    if not job.is_limited or job.objective.is_convex or runner.clock.has_run_out:
+    posed = runner.posed
+    if not posed.is_limited or posed.objective.is_convex or runner.clock.has_run_out:
         return True
-    return job.objective.root_mean_square(solution.levels) < _EXACT_BALANCE
+    return posed.objective.root_mean_square(solution.levels) < _EXACT_BALANCE

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from oracles import HANDICAPS, random_chart, residual
 
 import evenhand as eh
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.pyomo_ import PyomoBackend

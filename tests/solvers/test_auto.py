@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import TimeLimitError

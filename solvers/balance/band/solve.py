@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.models.balance.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.models.base import languages
-from evenhand.models.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError
 from evenhand.problems.limits.base import Limit
@@ -27,7 +27,7 @@ from evenhand.solvers.balance.band.slsqp import descend
 from evenhand.solvers.balance.band.todays_mix import TodaysMix
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.cost_scale import positive_costs
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.today import todays_levels
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
@@ -46,7 +46,7 @@ _DUST = 1e-11  # A lower play rate is rounding.
 _STALLED = 1e-10  # SLSQP may stop this short of balance, where the patch can shrink no more.
 
 
-def posed(stated: Band, log: StageLog) -> Band:
+def pose_band(stated: Band, log: StageLog) -> Band:
     """With the constraints that its limits make necessary. Raises if they can't all hold."""
     if stated.limits.is_integer:
         raise InputError(
@@ -66,7 +66,7 @@ def solve_in_band(
     modeler: str | None,
     is_value_stated: bool,
 ) -> tuple[Solution, tuple[PatchSize, ...]]:
-    band, starts = posed(stated, settings.log), [stated.is_unplayed]
+    band, starts = pose_band(stated, settings.log), [stated.is_unplayed]
     if (band.low == 0).any():
         today = TodaysMix.of(band, languages(modeler), settings)
         if found := _as_it_is(band, today, settings, is_value_stated):
@@ -218,8 +218,10 @@ class _Run:
         solution.modeler = self._declared[0].language if self._declared else None
         if not (solution.certificate.holds and limits.violation(point.z) <= LIMIT_TOLERANCE):
             return None if settings.refine else solution
-        job = Job(limits, None, names_objective=False, settings=settings, is_limited=True)
-        explain(job, solution := certify(job, solution))
+        posed = PosedProblem(
+            limits, None, names_objective=False, settings=settings, is_limited=True
+        )
+        explain(posed, solution := certify(posed, solution))
         if is_refined:
             method = "SLSQP" if self._declared else "A Newton step"
             solution.notes.append(Detail(f"{method} refined the answer of {self.name}."))

@@ -1,1 +1,1 @@
-"""What every stage of balancing shares: the job, its solution, objectives and derivatives."""
+"""What every stage of balancing shares: the problem, its solution, objectives and derivatives."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from evenhand.problems.messages import Detail
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
-from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import PotentialObjective
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct import sinkhorn
 
@@ -13,17 +13,17 @@ SINKHORN_TOLERANCE = 10 * LEVEL_TOLERANCE
 _ALONE = "so the answer rests on its certificate alone."
 
 
-def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
+def agrees_with_sinkhorn(posed: PosedProblem, solution: Solution) -> bool:
     """True also if there is no reference. The solution gets the difference, and a note."""
-    played, slots = job.problem.played, job.problem.weights > 0
+    played, slots = posed.problem.played, posed.problem.weights > 0
     box, kind = None, ""
-    if job.is_limited and solution.status != "balanced":
+    if posed.is_limited and solution.status != "balanced":
         if solution.is_cut_short:
             return True  # Nothing is claimed that it could check.
-        if not _is_clipped_sinkhorns_problem(job):
+        if not _is_clipped_sinkhorns_problem(posed):
             solution.notes.append(Detail(f"No reference Sinkhorn solves this problem, {_ALONE}"))
             return True
-        box, kind = np.array(job.feasible.box)[:, slots], ", within the same bounds,"
+        box, kind = np.array(posed.feasible.box)[:, slots], ", within the same bounds,"
     levels = np.log(solution.slot_handicaps[slots])
     difference = solution.sinkhorn_difference = sinkhorn.difference(played, levels, box)
     if difference is None:
@@ -38,13 +38,15 @@ def agrees_with_sinkhorn(job: Job, solution: Solution) -> bool:
             "relative."
         )
     )
-    return difference <= max(SINKHORN_TOLERANCE, 10 * job.accuracy) + 8 * solution.certificate.blur
+    return (
+        difference <= max(SINKHORN_TOLERANCE, 10 * posed.accuracy) + 8 * solution.certificate.blur
+    )
 
 
-def _is_clipped_sinkhorns_problem(job: Job) -> bool:
+def _is_clipped_sinkhorns_problem(posed: PosedProblem) -> bool:
     """That is the potential within bounds and locks alone."""
-    problem, feasible = job.problem, job.feasible
-    if job.needs_model or not isinstance(job.objective, PotentialObjective):
+    problem, feasible = posed.problem, posed.feasible
+    if posed.needs_model or not isinstance(posed.objective, PotentialObjective):
         return False
     # The model pins the offset of a block whose two sides' weights differ, and Sinkhorn does not.
     surplus = np.bincount(

@@ -16,11 +16,11 @@ from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import (
     LeastSquaresObjective,
     PotentialObjective,
 )
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.answer import Answer
 from evenhand.solvers.balance.discrete.branch_and_bound import BranchAndBound
@@ -60,14 +60,14 @@ class Proposal:
 class OwnSearch:
     """`given` is the answer of the solver `name`, which has run already."""
 
-    def __init__(self, job: Job, clock: Clock, name: str, given: Floats | None) -> None:
-        self._job, self._objective, self._feasible = job, job.objective, job.feasible
+    def __init__(self, posed: PosedProblem, clock: Clock, name: str, given: Floats | None) -> None:
+        self._posed, self._objective, self._feasible = posed, posed.objective, posed.feasible
         self._name, self._given = name, given
         self._clock, self._last_clock = clock.part(_SHARE_BEFORE_TIDYING), clock
         self._rounded = math.inf  # The objective after plain rounding, if that keeps the limits.
-        self._choice = auto.for_milp(job.settings.solver)
+        self._choice = auto.for_milp(posed.settings.solver)
         self.proposal: Proposal | None = None  # The last one that beat all before it.
-        self.scale = HeldScale.empty(job.feasible.knobs)
+        self.scale = HeldScale.empty(posed.feasible.knobs)
         self.is_scale_held = False  # Whether the answer might be better without that.
         self.notes: list[str] = []
 
@@ -76,7 +76,7 @@ class OwnSearch:
 
     def _on_grid(self) -> Answer:
         grid, best = self._incumbent()
-        reversed_pairs = self._job.problem.function.reversed_pairs
+        reversed_pairs = self._posed.problem.function.reversed_pairs
         can_prove = bool(grid.whole.all()) and not reversed_pairs
         # A proof has to cover every scale that the limits allow, and so needs time of its own.
         clock = self._clock.part(0.5 if self.scale and can_prove else 1)
@@ -114,7 +114,7 @@ class OwnSearch:
         with self._stage():
             proof = BranchAndBound(objective, grid)
             best = proof.improve(first, clock.part(auto.SHARE_BEFORE_MILP))
-        if self._job.problem.function.reversed_pairs or not proof.is_complete:
+        if self._posed.problem.function.reversed_pairs or not proof.is_complete:
             z = self._better(grid.levels(best), grid)
             best = best if z is None else self._take(self._milp.name, z, grid, best)
         with self._stage():
@@ -263,13 +263,13 @@ class OwnSearch:
     def _optima(self) -> list[Floats]:
         clock = with_grace(self._clock.part(_SHARE_TO_RELAX), self._feasible)
         with self._stage():
-            return optima(self._job, clock)
+            return optima(self._posed, clock)
 
     @cached_property
     def _milp(self) -> Milp:
         if self._choice is None:
             raise _no_point()
-        return Milp(self._choice.solver, self._job.settings, self._job.languages)
+        return Milp(self._choice.solver, self._posed.settings, self._posed.languages)
 
     def _any_point(self, feasible: BalanceLimits, centres: list[Floats]) -> Floats:
         return self._milp.any_point(feasible, np.array(centres), self._last_clock)
@@ -278,7 +278,7 @@ class OwnSearch:
         """A point that the MILP rates above z, where `auto` finds that worth the time."""
         objective, feasible, knobs = self._objective, self._feasible, self._feasible.knobs
         seconds = auto.milp_seconds(
-            self._job.settings.solver, feasible, objective.name, self._clock.seconds_left or 0
+            self._posed.settings.solver, feasible, objective.name, self._clock.seconds_left or 0
         )
         if not (seconds and self._choice) or self._clock.has_run_out:
             return None
@@ -303,7 +303,7 @@ class OwnSearch:
         return value < self._objective.value(z) - EQUALLY_GOOD
 
     def _stage(self) -> AbstractContextManager[None]:
-        return self._job.settings.log.direct(auto.SEARCH)
+        return self._posed.settings.log.direct(auto.SEARCH)
 
 
 def _no_point() -> SolverError:

@@ -7,8 +7,8 @@ from evenhand.problems.limits.constraints import CellConstraint, CountConstraint
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.backends.settings import Clock, SearchClock
 from evenhand.solvers.balance.core.cost_scale import held_mean
-from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.direct.starting_points import first_point
@@ -31,21 +31,21 @@ def with_grace(clock: Clock, feasible: BalanceLimits) -> Clock:
     return SearchClock(max(clock.seconds_left or 0, _GRACE_SECONDS)) if is_small else clock
 
 
-def optima(job: Job, clock: Clock) -> list[Floats]:
+def optima(posed: PosedProblem, clock: Clock) -> list[Floats]:
     """The objective's optimum, and then those of the others, which may round better.
 
     Each objective starts at the optimum of a simpler one, so any of them will do if time runs out.
     """
-    feasible = relaxed(job.feasible)
-    feasible = feasible.plus(held_mean(feasible, False, job.settings.log)[0])
-    names = ["potential"] * job.problem.function.one_parameter + ["least-squares"]
+    feasible = relaxed(posed.feasible)
+    feasible = feasible.plus(held_mean(feasible, False, posed.settings.log)[0])
+    names = ["potential"] * posed.problem.function.one_parameter + ["least-squares"]
     z, found = first_point(feasible), {}
-    for name in dict.fromkeys([*names, job.objective.name]):
+    for name in dict.fromkeys([*names, posed.objective.name]):
         objective = BY_NAME[name](feasible.knobs)
         z = found[name] = least_offsets(feasible, descend_for_all(objective, feasible, z, clock))
         if clock.has_run_out or np.abs(objective.residuals(z)).max() < _BALANCED:
             break
-    return [found.pop(job.objective.name, z), *found.values()]
+    return [found.pop(posed.objective.name, z), *found.values()]
 
 
 def descend_for_all(

@@ -17,8 +17,8 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import SearchClock, Settings
-from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.discrete.answer import Answer
@@ -37,31 +37,31 @@ _MOST_REFINEMENT = 0.02  # A share of the objective. Tangents miss least squares
 _SAME_VALUE = 1e-9
 
 
-def search(job: Job) -> Solution:
-    settings = job.settings
+def search(posed: PosedProblem) -> Solution:
+    settings = posed.settings
     clock = SearchClock(settings.seconds_left() or DEFAULT_SECONDS)
-    milp = first_solver(settings, job.languages, job.feasible if settings.refine else None)
-    check_whole_steps(job.feasible)
-    if not job.problem.function.pays_in_costs:  # A floor of one step would raise all their costs.
-        job = replace(job, feasible=in_whole_steps(job.feasible))
-    solution = _best(job, milp, clock)
+    milp = first_solver(settings, posed.languages, posed.feasible if settings.refine else None)
+    check_whole_steps(posed.feasible)
+    if not posed.problem.function.pays_in_costs:  # A floor of one step would raise all their costs.
+        posed = replace(posed, feasible=in_whole_steps(posed.feasible))
+    solution = _best(posed, milp, clock)
     if solution.solver != auto.SEARCH:
-        solution.modeler = Milp(solution.solver, job.settings, job.languages).language
+        solution.modeler = Milp(solution.solver, posed.settings, posed.languages).language
     return solution
 
 
-def _best(job: Job, milp: Milp | None, clock: SearchClock) -> Solution:
+def _best(posed: PosedProblem, milp: Milp | None, clock: SearchClock) -> Solution:
     if milp is None:
-        return _searched(job, clock, auto.SEARCH, None, [])
-    alone = SolverAlone(milp, job)
-    if job.settings.refine:
+        return _searched(posed, clock, auto.SEARCH, None, [])
+    alone = SolverAlone(milp, posed)
+    if posed.settings.refine:
         answer = alone.answer(clock.part(_SOLVERS_SHARE))
         clock = clock.part(_SHARE_AFTER_PROOF) if answer and answer.is_optimal else clock
-        return _searched(job, clock, milp.name, answer, alone.notes)
+        return _searched(posed, clock, milp.name, answer, alone.notes)
     if (answer := alone.answer(clock)) is None:
         raise alone.failure(clock)
     on_scale = alone.scale.notes(answer.z, is_held=not answer.is_optimal)
-    return _solution(job, answer, milp.name, [*alone.notes, *on_scale])
+    return _solution(posed, answer, milp.name, [*alone.notes, *on_scale])
 
 
 def first_solver(
@@ -80,13 +80,13 @@ def first_solver(
 
 
 def _searched(
-    job: Job, clock: SearchClock, name: str, given: Answer | None, notes: list[str]
+    posed: PosedProblem, clock: SearchClock, name: str, given: Answer | None, notes: list[str]
 ) -> Solution:
-    own = OwnSearch(job, clock, name, given.z if given else None)
-    answer = _with_solvers_bound(job.objective, own.answer(), given)
-    solution = _solution(job, answer, auto.SEARCH, [*notes, *own.notes])
+    own = OwnSearch(posed, clock, name, given.z if given else None)
+    answer = _with_solvers_bound(posed.objective, own.answer(), given)
+    solution = _solution(posed, answer, auto.SEARCH, [*notes, *own.notes])
     if own.proposal:
-        _credit(solution, own.proposal, job.objective)
+        _credit(solution, own.proposal, posed.objective)
     if given is None and name != auto.SEARCH:
         solution.notes.append(f"{name} gave no answer within its limits, so the search went on.")
     if answer.smaller is not None and not np.array_equal(answer.smaller, answer.z):
@@ -130,19 +130,19 @@ def _credit(solution: Solution, proposal: Proposal, objective: Objective) -> Non
         solution.notes.append(f"The search moved the answer of {name} to one that is as good.")
 
 
-def _solution(job: Job, answer: Answer, solver: str, notes: list[str]) -> Solution:
+def _solution(posed: PosedProblem, answer: Answer, solver: str, notes: list[str]) -> Solution:
     unproved = (
         "This is the best that the search found, with a time limit of "
-        f"{job.settings.time_limit or DEFAULT_SECONDS:g} s, and is not proved optimal."
+        f"{posed.settings.time_limit or DEFAULT_SECONDS:g} s, and is not proved optimal."
     )
     return Solution(
-        job.feasible.knobs,
+        posed.feasible.knobs,
         answer.z,
         solver,
-        job.objective_name,
+        posed.objective_name,
         notes,
         is_proved_best=answer.is_optimal,
-        bound=None if answer.bound is None else min(answer.bound, job.objective.value(answer.z)),
+        bound=None if answer.bound is None else min(answer.bound, posed.objective.value(answer.z)),
         note_if_closest=answer.note or unproved,
     )
 

@@ -14,8 +14,8 @@ from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.cost_scale import held_mean
-from evenhand.solvers.balance.core.job import Job
 from evenhand.solvers.balance.core.objectives import PotentialObjective, WorstCaseObjective
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.answer import Answer
@@ -36,12 +36,12 @@ RELATIVE_GAP, ABSOLUTE_GAP = 2e-4, 1e-7
 
 
 class SolverAlone:
-    def __init__(self, milp: Milp, job: Job) -> None:
-        objective, feasible = job.objective, job.feasible
+    def __init__(self, milp: Milp, posed: PosedProblem) -> None:
+        objective, feasible = posed.objective, posed.feasible
         self._milp, self._objective, self._limits = milp, objective, feasible
         self._feasible = feasible  # With the scale, while that is held.
         self.scale = HeldScale.empty(feasible.knobs)
-        self._log = job.settings.log
+        self._log = posed.settings.log
         self._found: list[Floats] = []
         self._bounds: list[float] = []
         self._last: Outcome | None = None

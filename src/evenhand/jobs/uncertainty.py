@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits, balance_limits
 from evenhand.problems.balance.problem import BalanceProblem

@@ -8,8 +8,8 @@ from numbers import Number
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from evenhand.models.balance.catalog import OBJECTIVES
 from evenhand.models.base import languages
-from evenhand.models.catalog import OBJECTIVES
 from evenhand.problems.balance.band import checked_play_range
 from evenhand.problems.duel.duel import hit_points
 from evenhand.problems.duel.outcomes import resource_caps

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.fight import Fight, check_states

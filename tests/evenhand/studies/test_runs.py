@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.models.catalog import Formulation
+from evenhand.models.balance.catalog import Formulation
 from evenhand.problems.examples.planted import FAMILIES
 from evenhand.solvers.backends import base as interface
 from evenhand.solvers.backends import cvxpy_

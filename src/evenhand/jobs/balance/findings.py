@@ -17,7 +17,7 @@ from evenhand.results import wording
 from evenhand.results.earnings import Earnings
 from evenhand.results.skill import skill_report
 from evenhand.solvers.backends.stages import Stage
-from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
+from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.diagnostics.confounding import confounded_elements
 from evenhand.solvers.balance.diagnostics.hard_counters import (

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from evenhand.jobs.balance.findings import balance_result
 from evenhand.jobs.balance.result import BalanceResult
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from evenhand.jobs.balance.function import feasible_set, solve_and_report, started
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.models.balance.catalog import formulations
 from evenhand.models.base import languages
-from evenhand.models.catalog import formulations
 from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
@@ -20,7 +20,7 @@ from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.weights import Weights
 from evenhand.solvers.backends.settings import Settings
-from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
+from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.posing import default_objective
 
 

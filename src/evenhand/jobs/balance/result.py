@@ -16,7 +16,7 @@ from evenhand.results.base import Result, strategy_columns
 from evenhand.results.earnings import Earnings
 from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, told_apart
-from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
+from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.core.solution import Binding
 from evenhand.solvers.balance.diagnostics.hard_counters import (
     HardCounter,

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
-from evenhand.models.catalog import Formulation, formulations
+from evenhand.models.balance.catalog import Formulation, formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError

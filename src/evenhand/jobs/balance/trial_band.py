@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.jobs.balance.trial import balancing_problem
+from evenhand.models.balance.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.models.base import languages
-from evenhand.models.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.game import Game
@@ -17,7 +17,7 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.slsqp import descend
-from evenhand.solvers.balance.band.solve import posed
+from evenhand.solvers.balance.band.solve import pose_band
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score, Task
@@ -92,7 +92,7 @@ def _stated(trial: Trial) -> Band:
 
 
 def _band(trial: Trial) -> Band:
-    return posed(_stated(trial), StageLog())
+    return pose_band(_stated(trial), StageLog())
 
 
 def _models(trial: Trial, band: Band) -> list[Formulation]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.jobs.balance.trial import Balancing, balancing_problem
-from evenhand.models.catalog import formulations
+from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import SolverError
 from evenhand.problems.limits.continuous import Bounds
@@ -14,7 +14,7 @@ from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.certification import certify
-from evenhand.solvers.balance.core.job import Job
+from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.stationarity import is_stationary
 from evenhand.solvers.balance.direct.sqp import descend
@@ -95,12 +95,12 @@ class LimitedBalancing(Task):
         return score.off_by(feasible.knobs.problem, off, "newton")
 
 
-def limited_job(trial: Trial) -> Job:
+def limited_job(trial: Trial) -> PosedProblem:
     assert trial.limits
     problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
     raw = Settings(trial.solver, {}, None, verbose=False, refine=False)
     feasible = checked_limits(problem, trial.limits.limits)
-    return with_limits(Job(feasible, trial.objective, names_objective=True, settings=raw))
+    return with_limits(PosedProblem(feasible, trial.objective, names_objective=True, settings=raw))
 
 
 def _fault(violation: float, accuracy: float) -> str:

@@ -19,7 +19,7 @@ from evenhand.reports.figures.strategy_bars import Bars, Scale
 from evenhand.reports.view import Charts, View
 from evenhand.results import shortfall, wording
 from evenhand.results.tables import Column, Table, number_spec, told_apart
-from evenhand.solvers.balance.core.job import OWN_OBJECTIVE
+from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 
 from evenhand.jobs.balance.function import solve_and_report
 from evenhand.jobs.roster.result import RosterResult
+from evenhand.models.balance.catalog import formulations
 from evenhand.models.base import languages
-from evenhand.models.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
 from evenhand.problems.duel.roster import Roster

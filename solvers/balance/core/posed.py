@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.balance.catalog import Formulation, formulations
 from evenhand.models.base import Language
-from evenhand.models.catalog import Formulation, formulations
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.limits.constraints import LinearConstraint
@@ -18,7 +18,7 @@ RESTART = 0.5  # A head start. A cold one could lie on a kink, as Lanchester's t
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class PosedProblem:
     """What `pose` returns, and every later stage reads.
 
     Attributes:
