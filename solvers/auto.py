@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evenhand.models.balance.catalog import Formulation
-from evenhand.models.base import KINDS, Kind, Language
+from evenhand.models.base import KINDS, Kind, Language, ModelSpec
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.solvers.backends import registry, selection
@@ -48,6 +48,13 @@ class Choice:
             raise error
         cause = str(error).split(". ")[0]
         return Choice(self.fallback, notes=(f"Used {self.fallback}, after this: {cause}.",))
+
+
+def open_solver(spec: ModelSpec, languages: Sequence[Language]) -> str:
+    """Return the solver for a model that has no rule of its own."""
+    if spec.kind == "exponential" and "cvxpy" not in languages:  # Pyomo has no cones.
+        return _OPEN_SOLVERS["nonlinear"][0]
+    return _OPEN_SOLVERS[spec.kind][0]
 
 
 def for_balance(

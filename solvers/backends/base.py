@@ -17,7 +17,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends.endings import as_reported
 from evenhand.solvers.backends.options import Options, is_number
-from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
+from evenhand.solvers.backends.settings import Clock, Ending, Settings, SolverRun
 from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.backends.tolerances import NONE, Tolerances
 from evenhand.solvers.progress import activity
@@ -43,7 +43,7 @@ class Backend(ABC):
     time_option: str | None = None
     ticks_per_second: int | None = None  # If its time limit is a whole number of some unit.
     typed: Callable[[Options], Options] = dict  # Checks and converts its options. See options.py.
-    ending: Callable[[SolverRun, Any], SolverRun] = as_reported  # See endings.py.
+    correct_run: Callable[[SolverRun, Any], SolverRun] = as_reported  # See endings.py.
     gives_duals: bool = True
     how_to_get: str = ""
 
@@ -71,7 +71,7 @@ class Backend(ABC):
             with activity(name, prints=settings.verbose):
                 run = replace(self.run(native, dict(options), settings), options=options)
         except Exception as error:  # Each backend has its own exceptions.
-            runs.append(SolverRun("error", has_point=False, claims_optimal=False, options=options))
+            runs.append(SolverRun("error", Ending.FAILED, options=options))
             settings.log.add([Stage(name, model, "error", time.perf_counter() - start)])
             if isinstance(error, SolverError):
                 raise
@@ -109,7 +109,7 @@ def _plausible(run: SolverRun, seconds: float, time_limit: float | None) -> Solv
         run = replace(run, seconds=seconds)
     if run.is_infeasible and (run.seconds or 0) >= (time_limit or math.inf):
         # CBC, for one, says "infeasible" when the time runs out in its preprocessing.
-        return replace(run, status="time_limit", bound=None)
+        return replace(run, status="time_limit", ending=Ending.LIMIT, bound=None)
     if run.bound is not None and (run.is_infeasible or not math.isfinite(run.bound)):
         return replace(run, bound=None)
     return run

@@ -19,10 +19,17 @@ from evenhand.solvers.backends import tolerances
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Backend
 from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.quiet import without_solver_warnings
-from evenhand.solvers.backends.settings import Settings, SolverRun
+from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
 
 CVXPY_KEYWORDS = ("warm_start", "canon_backend", "enforce_dpp", "ignore_dpp", "solver_verbose")
 _GLOBAL_OPTIONS = threading.Lock()
+_ENDINGS = {
+    "optimal": Ending.OPTIMAL,
+    "optimal_inaccurate": Ending.OPTIMAL,
+    "infeasible": Ending.INFEASIBLE,
+    "infeasible_or_unbounded": Ending.INFEASIBLE,
+    "user_limit": Ending.LIMIT,
+}
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,13 @@ class CvxpyBackend(Backend):
         seconds = time.perf_counter() - (watch.compiled or start + (native.compilation_time or 0))
         is_late = seconds >= self._seconds_allowed(options)
         if failure:  # CVXPY also raises when a solver is stopped before it has a point.
-            run = SolverRun("user_limit" if is_late else "error", False, False, seconds)
+            status = "user_limit" if is_late else "error"
+            run = SolverRun(status, _ENDINGS.get(status, Ending.FAILED), seconds=seconds)
         else:
             run = _reported(native, seconds, watch.iterations)
         if answers:
             run = self._ended(run, native, *answers[-1])
-        if failure and run.status == "error":
+        if failure and run.ending is Ending.FAILED:
             raise failure
         # A MILP solver that is stopped early may hand back zeros, or a relaxation's answer.
         is_suspect = is_integer or (is_late and self.takes_integers())
@@ -81,7 +89,7 @@ class CvxpyBackend(Backend):
     def _ended(self, run: SolverRun, native: Any, raw: Any, inverse_data: Any) -> SolverRun:
         import cvxpy as cp
 
-        run = self.ending(run, raw)
+        run = self.correct_run(run, raw)
         minimizes_integers = native.is_mixed_integer() and isinstance(native.objective, cp.Minimize)
         if run.bound is None or not minimizes_integers:
             return replace(run, bound=None)
@@ -113,12 +121,13 @@ def _reported(native: Any, seconds: float, counted: int | None) -> SolverRun:
     import cvxpy as cp
 
     iterations = native.solver_stats.num_iters
-    # For a MILP, "inaccurate" is CVXPY's word for a search that was cut short.
-    nearly = native.status == cp.OPTIMAL_INACCURATE and not native.is_mixed_integer()
+    ending = _ENDINGS.get(native.status, Ending.FAILED)
+    if native.status == cp.OPTIMAL_INACCURATE and native.is_mixed_integer():
+        ending = Ending.LIMIT  # For a MILP, that is CVXPY's word for a search that was cut short.
     return SolverRun(
         native.status,
+        ending,
         has_point=native.status in cp.settings.SOLUTION_PRESENT,
-        claims_optimal=native.status == cp.OPTIMAL or nearly,
         seconds=seconds,
         iterations=int(iterations) if isinstance(iterations, Integral) else counted,
     )

@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from evenhand.solvers.backends.settings import SolverRun
+from evenhand.solvers.backends.settings import Ending, SolverRun
 
 _SCIP_FINISHED = ("optimal", "gaplimit")
 _CBC_REFUSAL = re.compile(
@@ -34,9 +34,9 @@ def scip_in_cvxpy(run: SolverRun, raw: Any) -> SolverRun:
     """CVXPY calls a run that a limit has stopped nearly optimal, or with no point an error."""
     status, scip = raw["scip_status"], raw["model"]
     if status in _SCIP_FINISHED:
-        run = replace(run, status="optimal", claims_optimal=True)
+        run = replace(run, status="optimal", ending=Ending.OPTIMAL)
     elif status.endswith("limit"):
-        run = replace(run, status="user_limit", claims_optimal=False)
+        run = replace(run, status="user_limit", ending=Ending.LIMIT)
     bound = scip.getDualbound()
     return replace(run, bound=None if scip.isInfinity(abs(bound)) else bound)
 
@@ -68,8 +68,8 @@ def cbc_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:
 def glpk_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:
     """Pyomo calls an infeasible LP unbounded, and one that ran out of time infeasible."""
     if "TIME LIMIT EXCEEDED" in solver._log:
-        run = replace(run, status="maxTimeLimit", claims_optimal=False)
+        run = replace(run, status="maxTimeLimit", ending=Ending.LIMIT)
     elif _GLPK_INFEASIBLE.search(solver._log):
-        run = replace(run, status="infeasible")
+        run = replace(run, status="infeasible", ending=Ending.INFEASIBLE)
     bounds = _GLPK_BOUND.findall(solver._log)
     return replace(run, bound=float(bounds[-1])) if bounds and not run.claims_optimal else run

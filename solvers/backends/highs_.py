@@ -15,7 +15,7 @@ import numpy as np
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.cvxpy_ import CVXPY_KEYWORDS, CvxpyBackend
 from evenhand.solvers.backends.endings import highs_iterations
-from evenhand.solvers.backends.settings import Settings, SolverRun
+from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
 
 # CVXPY itself acts on these, but for the time limit: the clock of one HiGHS is never reset.
 _NEED_A_FULL_SOLVE = frozenset({*CVXPY_KEYWORDS, "write_model_file", "time_limit"})
@@ -66,7 +66,7 @@ def _resumed(native: Any, highs: Any, data: dict[str, Any]) -> SolverRun | None:
         return None
     seconds = time.perf_counter() - start
     _unpack(highs.getSolution(), program, native)
-    return SolverRun("optimal", True, True, seconds, highs_iterations(highs.getInfo()))
+    return SolverRun("optimal", Ending.OPTIMAL, True, seconds, highs_iterations(highs.getInfo()))
 
 
 def _entries(program: Any) -> Floats:

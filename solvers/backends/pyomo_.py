@@ -20,7 +20,7 @@ from evenhand.problems.errors import SolverError
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Backend
 from evenhand.solvers.backends.cvxpy_ import cyipopt_obstacle
 from evenhand.solvers.backends.quiet import without_solver_warnings
-from evenhand.solvers.backends.settings import Settings, SolverRun
+from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
 
 # Pyomo runs these as AMPL programs, and does not list them.
 AMPL_PROGRAMS = ("bonmin", "couenne")
@@ -30,6 +30,15 @@ _CONTINUOUS = ("ipopt", "conopt")
 _NEVER_CAPTURED = ("cyipopt", "scip_direct")
 # While it solves, Pyomo swaps the process's standard output and its stack of temporary files.
 _ONE_AT_A_TIME = threading.RLock()
+_ENDINGS = {
+    "optimal": Ending.OPTIMAL,
+    "locallyOptimal": Ending.OPTIMAL,
+    "infeasible": Ending.INFEASIBLE,
+    "infeasibleOrUnbounded": Ending.INFEASIBLE,
+    "maxTimeLimit": Ending.LIMIT,
+    "maxIterations": Ending.LIMIT,
+    "maxEvaluations": Ending.LIMIT,
+}
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,7 @@ class PyomoBackend(Backend):
             results = solver.solve(
                 native, options=typed, tee=settings.verbose, load_solutions=False, **extras
             )
-            run = self.ending(_reported(results, max(steps, default=None)), solver)
+            run = self.correct_run(_reported(results, max(steps, default=None)), solver)
             if run.has_point:
                 # Pyomo would refuse the point of a run that ended badly. The certificate decides.
                 results.solver.status = pyo.SolverStatus.ok
@@ -109,8 +118,8 @@ def _reported(results: Any, iterations: int | None) -> SolverRun:
     condition, bound = results.solver.termination_condition, results.problem.lower_bound
     return SolverRun(
         str(condition),
+        _ENDINGS.get(str(condition), Ending.FAILED),
         has_point=len(results.solution) > 0 and condition != "infeasible",
-        claims_optimal=condition in ("optimal", "locallyOptimal"),
         seconds=_solver_seconds(results),
         iterations=iterations,
         bound=float(bound) if isinstance(bound, int | float) else None,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from evenhand.models.balance.catalog import Formulation
-from evenhand.models.base import Kind, Language
+from evenhand.models.base import LANGUAGES, Kind, Language, ModelSpec
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
@@ -13,6 +13,29 @@ from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, Solver
 from evenhand.solvers.backends.settings import Settings, SolverRun
 from evenhand.solvers.backends.stages import StageLog
+
+
+def backends_for(
+    solver: Solver, spec: ModelSpec, languages: Sequence[Language] = LANGUAGES
+) -> list[Backend]:
+    """List the solver's backends that take the model, whether they are installed or not."""
+    can_translate = spec.may_translate and "cvxpy" in spec.written_in
+    return [
+        backend
+        for language in languages
+        if language in spec.written_in or can_translate
+        for backend in solver.backends_for(language, spec.kind)
+        if (backend.takes_piecewise or not spec.is_piecewise)
+        and not (backend.is_global and spec.is_unbounded)
+        and (not spec.is_integer or backend.takes_integers(spec.kind))
+    ]
+
+
+def installed_backend(
+    solver: Solver, spec: ModelSpec, languages: Sequence[Language] = LANGUAGES
+) -> Backend | None:
+    """Return the solver's first backend that takes the model on this machine."""
+    return _first_usable(backends_for(solver, spec, languages))
 
 
 def nash_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
@@ -75,9 +98,7 @@ def _usable_or_refused(
 ) -> Backend:
     if backend := _first_usable(backends(solver)):
         return backend
-    raise _refusal(
-        solver, backends(solver), job, lambda other: bool(_first_usable(backends(other)))
-    )
+    raise refusal(solver, backends(solver), job, lambda other: bool(_first_usable(backends(other))))
 
 
 def solve_by_highs(
@@ -121,7 +142,7 @@ def balance_backend(
     in_one_language = len({model.language for model in models}) == 1
     if in_one_language:
         job += f" in {models[0].language}"
-    raise _refusal(
+    raise refusal(
         solver,
         backends,
         job,
@@ -141,7 +162,7 @@ def band_backend(solver: Solver, models: Sequence[Formulation]) -> tuple[Formula
 
     if usable := first_balance_backend(solver, models):
         return usable
-    raise _refusal(solver, backends(solver), "the model for a band of play rates", can_do)
+    raise refusal(solver, backends(solver), "the model for a band of play rates", can_do)
 
 
 def first_balance_backend(
@@ -168,7 +189,7 @@ def _first_usable(backends: Sequence[Backend]) -> Backend | None:
     return next((backend for backend in backends if backend.obstacle() is None), None)
 
 
-def _refusal(
+def refusal(
     solver: Solver, backends: Sequence[Backend], job: str, can_do: Callable[[Solver], bool]
 ) -> SolverError:
     cause = f"{solver.name} can't solve {job}."

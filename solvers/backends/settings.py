@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any
 
 from evenhand.problems.errors import InputError, TimeLimitError
@@ -17,13 +18,22 @@ _NO_TIME = 1e-9  # Solvers take a limit of 0 seconds for none.
 _SHARE_FOR_SOLVING = 0.9  # Of a time limit. The rest is for certifying and explaining.
 
 
+class Ending(Enum):
+    """How a run ended, by the solver's own claim."""
+
+    OPTIMAL = "optimal"
+    INFEASIBLE = "infeasible"  # Our objectives are bounded, so "or unbounded" means this too.
+    LIMIT = "limit"  # On time, iterations or nodes. There may still be a point.
+    FAILED = "failed"
+
+
 @dataclass(frozen=True)
 class SolverRun:
-    """A solver's own account of a run. It goes into messages, and never into a status."""
+    """A solver's own account of a run. Only a certificate decides whether its answer stands."""
 
-    status: str
-    has_point: bool
-    claims_optimal: bool
+    status: str  # In the words of the solver or its modeling language, for stages and messages.
+    ending: Ending
+    has_point: bool = False
     seconds: float | None = None  # Without the modeling language's compilation, if that is known.
     iterations: int | None = None
     bound: float | None = None  # For a MILP that minimizes: no point is better, by its proof.
@@ -31,9 +41,12 @@ class SolverRun:
     options: Mapping[str, Any] = field(default_factory=dict)  # All that it was passed.
 
     @property
+    def claims_optimal(self) -> bool:
+        return self.ending is Ending.OPTIMAL
+
+    @property
     def is_infeasible(self) -> bool:
-        """Whether it claims a proof that there is no point, given an objective that is bounded."""
-        return self.status in ("infeasible", "infeasible_or_unbounded", "infeasibleOrUnbounded")
+        return self.ending is Ending.INFEASIBLE
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import stopped
-from evenhand.solvers.backends.settings import Clock, SearchClock, Settings, SolverRun
+from evenhand.solvers.backends.settings import Clock, Ending, SearchClock, Settings, SolverRun
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.relaxation import with_grace
 from evenhand.solvers.limits.conflicts import conflict, irreducible
@@ -52,10 +52,10 @@ class Milp:
 
     def solve(self, program: IntegerProgram, seconds: float | None) -> Outcome:
         if program.domain.is_empty:
-            return Outcome(SolverRun("infeasible", has_point=False, claims_optimal=False))
+            return Outcome(SolverRun("infeasible", Ending.INFEASIBLE))
         clock, overhead = SearchClock(seconds), program.entries * _SECONDS_AN_ENTRY[self.language]
         if seconds is not None and overhead > max(seconds, _NEGLIGIBLE_SECONDS):
-            return Outcome(SolverRun(_TOO_LARGE, has_point=False, claims_optimal=False))
+            return Outcome(SolverRun(_TOO_LARGE, Ending.LIMIT))
         model = declared(program, self.language)
         if (left := clock.seconds_left) is not None:
             left = max(left - overhead / 2, left / 4)

@@ -84,9 +84,7 @@ def _in_pyomo(model: BalanceModel | NashModel | Game) -> Any:
 def _maximizing(problem: Any) -> Any:
     from evenhand.models.translate.cvxpy_to_pyomo import translated
 
-    model = translated(problem)
-    model.name, model.objective.sense = "Nash LP", "maximize"
-    return model
+    return translated(problem, "Nash LP")
 
 
 @np.errstate(all="ignore")

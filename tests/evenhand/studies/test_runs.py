@@ -17,7 +17,7 @@ from evenhand.solvers.backends import base as interface
 from evenhand.solvers.backends import cvxpy_
 from evenhand.solvers.backends import settings as clocks
 from evenhand.solvers.backends.highs_ import ResumingHighs
-from evenhand.solvers.backends.settings import SolverRun
+from evenhand.solvers.backends.settings import Ending, SolverRun
 from evenhand.studies import measuring
 
 PAPER = Path(__file__).parents[3] / "studies" / "paper.toml"
@@ -97,7 +97,7 @@ def test_a_false_claim_of_success_is_not_believed(in_process, monkeypatch):
     def lie(self, native, options, settings):
         for variable in native.variables():
             variable.value = np.full(variable.shape, 0.5)
-        return SolverRun("optimal", has_point=True, claims_optimal=True)
+        return SolverRun("optimal", Ending.OPTIMAL, has_point=True)
 
     monkeypatch.setattr(cvxpy_.CvxpyBackend, "run", lie)
     runs = eh.compare(["ssf2t", "street-fight"], solvers="ipopt", tasks="balance,nash").runs

@@ -5,7 +5,7 @@ from scipy.optimize import least_squares
 import evenhand as eh
 from evenhand.solvers.backends import pyomo_
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
-from evenhand.solvers.backends.settings import SolverRun
+from evenhand.solvers.backends.settings import Ending, SolverRun
 
 SSF2T, POKEMON = eh.example("ssf2t"), eh.example("pokemon")
 RUNS = [
@@ -101,7 +101,7 @@ def test_a_false_claim_of_success_is_caught(monkeypatch):
             variable.value = np.full(variable.shape, 0.5)
         for constraint in native.constraints:
             constraint.save_dual_value(np.ones(constraint.shape))
-        return SolverRun("optimal", has_point=True, claims_optimal=True)
+        return SolverRun("optimal", Ending.OPTIMAL, has_point=True)
 
     monkeypatch.setattr(CvxpyBackend, "run", lie)
     with pytest.raises(eh.SolverError, match="Dhalsim misses the value by 1.69"):

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 import evenhand as eh
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
-from evenhand.solvers.backends.settings import SolverRun
+from evenhand.solvers.backends.settings import Ending, SolverRun
 from evenhand.solvers.balance.discrete import search
 
 AMPLE = {"time_limit": 120}
@@ -170,7 +170,7 @@ def test_zeros_after_a_time_out_are_no_point(monkeypatch):
     def run(_backend, native, *_):
         for variable in native.variables():
             variable.value = np.zeros(variable.shape)
-        return SolverRun("user_limit", has_point=True, claims_optimal=False)
+        return SolverRun("user_limit", Ending.LIMIT, has_point=True)
 
     monkeypatch.setattr(CvxpyBackend, "run", run)
     with pytest.raises(eh.SolverError, match="user_limit and no handicaps"):

@@ -6,7 +6,7 @@ from oracles import best_reply_values, random_moves
 import evenhand as eh
 from evenhand.problems.examples.planted import Family
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
-from evenhand.solvers.backends.settings import SolverRun
+from evenhand.solvers.backends.settings import Ending, SolverRun
 from evenhand.solvers.duel.simulation import wilson_interval
 from evenhand.solvers.nash import batch_simplex
 
@@ -71,7 +71,7 @@ def test_a_false_claim_of_success_is_caught(monkeypatch):
             variable.value = np.ones(variable.shape)
         for constraint in native.constraints:
             constraint.save_dual_value(np.ones(constraint.shape))
-        return SolverRun("optimal", has_point=True, claims_optimal=True)
+        return SolverRun("optimal", Ending.OPTIMAL, has_point=True)
 
     monkeypatch.setattr(CvxpyBackend, "run", lie)
     assert eh.solve_duel(STREET_FIGHT, (1, 1), refine=False).status == "inaccurate"
