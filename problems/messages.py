@@ -20,6 +20,16 @@ def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Write a number with its noun: "1 game", "2,000 games", or "3 strategies" given the plural."""
+    return f"{number:,} {inflected(number, noun, plural)}"
+
+
+def inflected(number: int, singular: str, plural: str = "") -> str:
+    """Return the form of a word that agrees with `number`. The default plural adds an s."""
+    return singular if number == 1 else plural or f"{singular}s"
+
+
 def names_of(given: Iterable[str] | str | None) -> tuple[str, ...]:
     """The distinct names in an argument that takes one, several or none."""
     return tuple(dict.fromkeys([given] if isinstance(given, str) else given or ()))

@@ -7,6 +7,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, default_names
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, remembers_inputs
@@ -30,7 +31,7 @@ from evenhand.reading.reconcile.names import with_matched_names
 from evenhand.reading.reconcile.scale import find_rule
 from evenhand.reading.tables import only_table
 from evenhand.reading.text.cells import classify, decimal_mark
-from evenhand.reading.text.grid import TextGrid, counted
+from evenhand.reading.text.grid import TextGrid
 
 
 @remembers_inputs

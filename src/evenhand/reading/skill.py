@@ -11,13 +11,12 @@ from scipy.special import expit
 from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, with_skill
-from evenhand.problems.messages import listing, with_sides
+from evenhand.problems.messages import counted, listing, with_sides
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.layout.chart import places
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import counted
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.skill.chart import chart_at_equal_skill
 

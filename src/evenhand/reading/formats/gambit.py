@@ -10,9 +10,10 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats, to_number
 from evenhand.reading.sizes import check_size
-from evenhand.reading.text.grid import counted, shorten
+from evenhand.reading.text.grid import shorten
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]|[^\s{},"]+', re.DOTALL)
 

@@ -14,8 +14,9 @@ import numpy as np
 from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, with_skill
+from evenhand.problems.messages import counted
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import TextGrid, counted, grid_of
+from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.labels import unguarded
 
 CORNER = "read as written"

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
-from evenhand.reading.text.grid import TextGrid, counted, grid_of
+from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import Lines
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
@@ -17,7 +18,7 @@ from evenhand.reading.long.table import Column, Table, first_entries, shared_cod
 from evenhand.reading.long.tally import Matchups
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Kind, is_value
-from evenhand.reading.text.grid import counted, shorten
+from evenhand.reading.text.grid import shorten
 
 _NO_PLAYER = {"", "-", "?", "n/a", "#n/a", "nan", "null", "none", "unknown", "anonymous"}
 

@@ -11,10 +11,10 @@ from typing import Self
 
 import numpy as np
 
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Ints, Mask
 from evenhand.reading.text.cells import Cells, classify
-from evenhand.reading.text.grid import TEXT, TextGrid, counted
+from evenhand.reading.text.grid import TEXT, TextGrid
 
 _LINES_NAMED = 5
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart, places
@@ -17,7 +18,6 @@ from evenhand.reading.long.table import Table, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile.counts import as_score, from_the_other_side
 from evenhand.reading.sizes import check_spread
-from evenhand.reading.text.grid import counted
 from evenhand.reading.text.labels import spellings
 
 

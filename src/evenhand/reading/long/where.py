@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing, name_key
+from evenhand.problems.messages import counted, listing, name_key
 from evenhand.problems.numeric import Mask, number_or_none
 from evenhand.problems.options import as_typed, option
 from evenhand.reading.long.table import Column, Table
 from evenhand.reading.options import Where
 from evenhand.reading.text.cells import Kind, plain_number
-from evenhand.reading.text.grid import counted, shorten
+from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import has_word, words_of
 
 _CONDITION = re.compile(r"(.+?)(!=|>=|<=|=|<|>)(.*)", re.DOTALL)

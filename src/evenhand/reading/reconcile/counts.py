@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.reconcile.opposites import contradiction, first_pairs
-from evenhand.reading.text.grid import counted
 
 # One win and one loss: Laplace's rule of succession.
 DEFAULT_PRIOR = 2.0

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
-from evenhand.reading.text.grid import counted
 
 # A sure win would need an infinite strength.
 _HIGHEST_RATE = 0.999

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Floats, Mask, strips
 from evenhand.problems.options import option
 from evenhand.problems.symmetry import Mirror
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.reconcile.scale import MirrorRule
-from evenhand.reading.text.grid import counted
 
 _MOST_DISAGREEMENT = 0.2  # Of the scale.
 

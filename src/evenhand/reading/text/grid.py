@@ -171,7 +171,3 @@ def shorten(cell: str) -> str:
     """A cell as it is quoted in a message."""
     cell = cell.strip()
     return repr(cell if len(cell) <= 40 else f"{cell[:37]}...")
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
