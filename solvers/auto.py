@@ -156,16 +156,11 @@ def milp_seconds(name: str, feasible: BalanceLimits, objective: str, available: 
     return min(_MILP_SHARE * available, _MOST_MILP_SECONDS)
 
 
-def for_nash(name: str, refine: bool) -> Choice:
-    """For the Nash LP and the range LPs. Whoever asks for a raw answer gets no fallback."""
-    return Choice("highs", "simplex" if refine else None) if name == "auto" else Choice(name)
-
-
-def for_entropy(name: str, refine: bool, languages: Sequence[Language]) -> Choice:
-    if name != "auto":
-        return Choice(name)
-    solver = _OPEN_SOLVERS["exponential" if "cvxpy" in languages else "nonlinear"][0]
-    return Choice(solver, "newton" if refine else None)
+def for_model(
+    name: str, spec: ModelSpec, languages: Sequence[Language], fallback: str | None = None
+) -> Choice:
+    """Return the usual solver for the model's kind, with a direct method in reserve if given."""
+    return Choice(open_solver(spec, languages), fallback) if name == "auto" else Choice(name)
 
 
 def for_skill(name: str, languages: Sequence[Language]) -> Choice:

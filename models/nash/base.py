@@ -1,4 +1,4 @@
-"""What solvers need from the models of equilibria, in either language."""
+"""What the Nash model that users add to must offer, in either language."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -8,79 +8,17 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Floats
 from evenhand.problems.play_constraints import SIDE_WORDS, Names, PlayConstraint, Side
 
 
-class DeclaredNash(ABC):
-    """The Nash LPs of a stack of games, as one model."""
-
-    native: Any
-
-    @abstractmethod
-    def strategies(self) -> tuple[Floats, Floats]:
-        """After a solve: the rows' mixes and the columns' mixes, one line a game."""
-
-
-class DeclaredRange(ABC):
-    """An LP that is declared once, and solved for one objective after another."""
-
-    native: Any
-
-    @abstractmethod
-    def aim(self, c: Floats) -> None:
-        """Make c·x the objective."""
-
-    @abstractmethod
-    def solution(self) -> tuple[Floats, Floats]:
-        """After a solve: x, and the multipliers of the guarantees."""
-
-
-class DeclaredEntropy(ABC):
-    """The search for the most even mix within linear constraints."""
-
-    native: Any
-
-    @abstractmethod
-    def mix(self) -> Floats:
-        """After a solve: x."""
-
-
-class PricedMixes(NamedTuple):
+class PrimalDual(NamedTuple):
     """Both sides' mixes, and the multipliers of the rows' constraints and of the columns'."""
 
     x: Floats
     y: Floats
     p: Floats
     q: Floats
-
-
-class DeclaredConstrained(ABC):
-    """The Nash LP of one game, with constraints on both sides' mixes."""
-
-    native: Any
-
-    @abstractmethod
-    def solution(self) -> PricedMixes:
-        """After a solve: the mixes and the multipliers."""
-
-
-class DeclaredTeam(ABC):
-    """A MILP for the best team, which is declared once and solved for one mix after another."""
-
-    native: Any
-
-    @abstractmethod
-    def add_exact_budget(self, c: Ints, P: Ints, B: int) -> None:
-        """State the budget again, in digits of base B."""
-
-    @abstractmethod
-    def aim(self, g: Floats) -> None:
-        """Make g·z the objective."""
-
-    @abstractmethod
-    def team(self) -> Floats:
-        """After a solve: z."""
 
 
 class PlayRates(ABC):
@@ -118,7 +56,7 @@ class OpenNash(ABC):
         """The model, whose guarantees have a multiplier for each constraint that it now has."""
 
     @abstractmethod
-    def move_to(self, answer: PricedMixes, value: float) -> None:
+    def move_to(self, answer: PrimalDual, value: float) -> None:
         """Leave an answer in the variables."""
 
 

@@ -1,4 +1,4 @@
-"""The Nash LP in Pyomo, for a stack of games g that share nothing:
+"""The Nash LP in Pyomo, for one chart A, or for a stack of games g that share nothing:
 
     maximize    Σ_g v_g
     subject to  Σ_i A_gij·x_gi ≥ v_g    for each column j      (multiplier y_gj)
@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from evenhand.models.nash.base import DeclaredNash
 from evenhand.problems.numeric import Floats
 
 
-class NashLP(DeclaredNash):
-    def __init__(self, games: Floats, with_dual: bool = False) -> None:
+class NashLP:
+    def __init__(self, A: Floats, with_dual: bool = False) -> None:
         """`with_dual` adds the column player's own LP, for solvers that return no multipliers."""
-        self._count, self._with_dual = len(games), with_dual
+        games = A.reshape(-1, *A.shape[-2:])
+        self._mix_shape, self._with_dual = (*A.shape[:-2], -1), with_dual
         model = self.native = pyo.ConcreteModel("Nash LP")
         model.row = _maximin(games)
         objective = pyo.quicksum(model.row.v.values())
@@ -37,7 +37,7 @@ class NashLP(DeclaredNash):
             y = [share.value for share in model.col.x.values()]
         else:  # Solvers disagree about the sign of a multiplier.
             y = [abs(model.dual.get(row, np.nan)) for row in model.row.guarantee.values()]
-        shape = (self._count, -1)
+        shape = self._mix_shape
         return np.array(x, float).reshape(shape), np.array(y, float).reshape(shape)
 
 

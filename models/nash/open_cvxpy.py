@@ -13,7 +13,7 @@ from typing import Any
 import cvxpy as cp
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 
-from evenhand.models.nash.base import OpenNash, PricedMixes
+from evenhand.models.nash.base import OpenNash, PrimalDual
 from evenhand.models.nash.rates_cvxpy import Rates
 from evenhand.problems.numeric import Floats
 from evenhand.problems.play_constraints import Names, PlayConstraint, both_sides
@@ -31,7 +31,10 @@ class OpenLP(OpenNash):
         A, x, y, v = self._A, self.rates.mixes["row"], self.rates.mixes["col"], self._v
         p = self._p = cp.Variable(len(G), name="p", nonneg=True)
         q = self._q = cp.Variable(len(H), name="q", nonneg=True)
-        self._own = [A.T @ x + H.T @ q >= v, A @ y - G.T @ p <= v, cp.sum(x) == 1, cp.sum(y) == 1]
+        secures = A.T @ x + H.T @ q >= v
+        concedes = A @ y - G.T @ p <= v
+        row_mix, col_mix = cp.sum(x) == 1, cp.sum(y) == 1
+        self._own = [secures, concedes, row_mix, col_mix]
         self._problem: cp.Problem | None = None
 
     def __getstate__(self) -> tuple[dict[str, Any], int]:
@@ -51,9 +54,9 @@ class OpenLP(OpenNash):
 
     def constraints(self) -> list[PlayConstraint]:
         return [
-            line
+            stated
             for number, constraint in enumerate(self._added, 1)
-            for line in self.rates.read(constraint, f"Added constraint {number}")
+            for stated in self.rates.read(constraint, f"Added constraint {number}")
         ]
 
     def native(self) -> cp.Problem:
@@ -64,7 +67,7 @@ class OpenLP(OpenNash):
             self._problem = cp.Problem(cp.Maximize(self._v), [*self._own, *self._added])
         return self._problem
 
-    def move_to(self, answer: PricedMixes, value: float) -> None:
+    def move_to(self, answer: PrimalDual, value: float) -> None:
         self.native()
         x, y = self.rates.mixes.values()
         x.value, y.value, self._p.value, self._q.value = answer

@@ -15,8 +15,7 @@ from typing import Any
 import pyomo.environ as pyo
 from pyomo.core.base.component import ActiveComponent
 
-from evenhand.models.nash.base import OpenNash, PricedMixes, not_linear
-from evenhand.models.nash.constrained_pyomo import dot
+from evenhand.models.nash.base import OpenNash, PrimalDual, not_linear
 from evenhand.models.nash.rates_pyomo import Rates
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
@@ -44,8 +43,8 @@ class OpenLP(OpenNash):
         lp = self._model.game = pyo.Block()
         p = lp.p = pyo.Var(range(len(G)), domain=pyo.NonNegativeReals)
         q = lp.q = pyo.Var(range(len(H)), domain=pyo.NonNegativeReals)
-        lp.secures = pyo.Constraint(C, rule=lambda _, j: dot(A[:, j], x) + dot(H[:, j], q) >= v)
-        lp.concedes = pyo.Constraint(R, rule=lambda _, i: dot(A[i], y) - dot(G[:, i], p) <= v)
+        lp.secures = pyo.Constraint(C, rule=lambda _, j: _dot(A[:, j], x) + _dot(H[:, j], q) >= v)
+        lp.concedes = pyo.Constraint(R, rule=lambda _, i: _dot(A[i], y) - _dot(G[:, i], p) <= v)
         lp.row_mix = pyo.Constraint(expr=sum(x[i] for i in R) == 1)
         lp.col_mix = pyo.Constraint(expr=sum(y[j] for j in C) == 1)
 
@@ -65,7 +64,7 @@ class OpenLP(OpenNash):
         return [*stated, *self._bounds()]
 
     def _bounds(self) -> Iterator[PlayConstraint]:
-        """Those that the user has put on the variables themselves."""
+        """Yield the bounds that the user has put on the variables themselves."""
         for side in SIDES:
             for name, rate in zip(
                 self.rates.names[side], self.rates.mixes[side].values(), strict=True
@@ -89,15 +88,15 @@ class OpenLP(OpenNash):
                 raise not_linear(f"The component {part.name}")
         objectives = list(model.component_data_objects(pyo.Objective, active=True))
         own = list(lp.component_data_objects(pyo.Constraint, active=True))
-        prices = [*lp.p.values(), *lp.q.values()]
+        multipliers = [*lp.p.values(), *lp.q.values()]
         if not (
             len(objectives) == 1
             and objectives[0].expr is model.v
             and objectives[0].sense == pyo.maximize
             and len(own) == sum(self._A.shape) + 2
             and model.v.bounds == (None, None)
-            and all(price.bounds == (0, None) for price in prices)
-            and all(one.is_continuous() and not one.fixed for one in [model.v, *prices])
+            and all(one.bounds == (0, None) for one in multipliers)
+            and all(one.is_continuous() and not one.fixed for one in [model.v, *multipliers])
         ):
             raise InputError(
                 "The model's objective, its v or its block `game` has been changed, so it is no "
@@ -110,7 +109,7 @@ class OpenLP(OpenNash):
             self._declared_for = constraints
         return self._model
 
-    def move_to(self, answer: PricedMixes, value: float) -> None:
+    def move_to(self, answer: PrimalDual, value: float) -> None:
         model = self.native()
         model.v.set_value(value)
         for variables, values in zip(
@@ -119,3 +118,7 @@ class OpenLP(OpenNash):
             for variable, number in zip(variables.values(), values.tolist(), strict=True):
                 if not variable.fixed:
                     variable.set_value(number, skip_validation=True)
+
+
+def _dot(coefficients: Floats, variables: Any) -> Any:
+    return pyo.quicksum(factor * variables[k] for k, factor in enumerate(coefficients.tolist()))

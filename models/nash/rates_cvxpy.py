@@ -22,7 +22,9 @@ _RANGES = {
     cp.constraints.Equality: (0.0, 0.0),
     cp.constraints.Zero: (0.0, 0.0),
 }
-_CONSTANT = -1  # A line has a coefficient for each row, then each column, and then its constant.
+_CONSTANT = (
+    -1
+)  # A linear form has a coefficient for each row, then each column, and then its constant.
 
 
 class Rates(PlayRates):
@@ -34,12 +36,12 @@ class Rates(PlayRates):
         }
         self._strategies = [(side, name) for side in SIDES for name in names[side]]
         self._entries: dict[tuple[Side, int], Any] = {}
-        self._places: dict[int, int] = {}  # Each entry's place in a line, by CVXPY's number for it.
+        self._places: dict[int, int] = {}  # Each entry's place in a form, by its CVXPY id.
 
     def _entry(self, side: Side, index: int) -> Any:
         if (side, index) not in self._entries:
             entry = self._entries[side, index] = self.mixes[side][index]
-            self._places[entry.id] = index + (side == "col") * len(self.names["row"])
+            self._places[entry.id] = index if side == "row" else len(self.names["row"]) + index
         return self._entries[side, index]
 
     def check(self, constraint: Any, label: str) -> None:
@@ -54,38 +56,38 @@ class Rates(PlayRates):
             raise not_linear(label)
 
     def read(self, constraint: Any, label: str) -> list[PlayConstraint]:
-        line: Counter[int] = Counter()
-        is_plain_sum = type(constraint) in _RANGES and self._collect(constraint.expr, 1.0, line)
-        lines = [line] if is_plain_sum else list(self._differentiated(constraint, label))
+        form: Counter[int] = Counter()
+        is_plain_sum = type(constraint) in _RANGES and self._collect(constraint.expr, 1.0, form)
+        forms = [form] if is_plain_sum else list(self._differentiated(constraint, label))
         low, high = _RANGES[type(constraint)]
         return [
             one_sided(
-                ((*self._strategies[k], line[k]) for k in sorted(line) if k != _CONSTANT),
-                low if np.isinf(low) else -line[_CONSTANT],
-                high if np.isinf(high) else -line[_CONSTANT],
+                ((*self._strategies[k], form[k]) for k in sorted(form) if k != _CONSTANT),
+                low if np.isinf(low) else -form[_CONSTANT],
+                high if np.isinf(high) else -form[_CONSTANT],
                 label,
             )
-            for line in lines
+            for form in forms
         ]
 
-    def _collect(self, part: Any, factor: float, line: Any) -> bool:
-        """Add a plain sum of rates to the line, or return False for anything else.
+    def _collect(self, part: Any, factor: float, form: Any) -> bool:
+        """Add a plain sum of rates to the form, or return False for anything else.
 
         A duel reads constraints at every state, and CVXPY's derivatives would be most of its time.
         """
         kind = type(part)
         if (place := self._places.get(getattr(part, "id", -1))) is not None:
-            line[place] += factor
+            form[place] += factor
             return any(part.args[0] is mix for mix in self.mixes.values()) if part.args else False
         if _is_number(part):
-            line[_CONSTANT] += factor * float(part.value)
+            form[_CONSTANT] += factor * float(part.value)
             return True
         if kind in (AddExpression, NegExpression):
             sign = -1 if kind is NegExpression else 1
-            return all(self._collect(term, sign * factor, line) for term in part.args)
+            return all(self._collect(term, sign * factor, form) for term in part.args)
         if kind is cp.multiply:
             number, other = part.args if _is_number(part.args[0]) else part.args[::-1]
-            return _is_number(number) and self._collect(other, factor * float(number.value), line)
+            return _is_number(number) and self._collect(other, factor * float(number.value), form)
         return False
 
     def _differentiated(self, constraint: Any, label: str) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""The best team in CVXPY. The gains g are a parameter, so one model answers every mix:
+"""The best team. The gains g are a parameter, so one model answers every mix:
 
     maximize    Σ_i g_i·z_i
     subject to  Σ_i z_i = K,  Σ_i c_i·z_i ≤ P
@@ -15,23 +15,21 @@ in digits of base B, and adds them up as on paper, with a whole carry k_d out of
 import cvxpy as cp
 import numpy as np
 
-from evenhand.models.nash.base import DeclaredTeam
 from evenhand.problems.numeric import Floats, Ints
 
 
-class BestTeam(DeclaredTeam):
+class BestTeam:
     def __init__(self, K: int, C: int, c: Floats, P: float) -> None:
-        g = self._g = cp.Parameter(len(c), name="g")
+        g = self.g = cp.Parameter(len(c), name="g")
         z = self._z = cp.Variable(len(c), name="z", integer=True, bounds=[0, C])
-        self.native = cp.Problem(cp.Maximize(g @ z), [cp.sum(z) == K, c @ z <= P])
+        slots, budget = cp.sum(z) == K, c @ z <= P
+        self.native = cp.Problem(cp.Maximize(g @ z), [slots, budget])
 
     def add_exact_budget(self, c: Ints, P: Ints, B: int) -> None:
+        """State the budget again, in digits of base B."""
         k = cp.Variable(len(P) - 1, name="carry", integer=True, bounds=[0, np.inf])
         budget = c @ self._z + cp.hstack([0, k]) <= P + B * cp.hstack([k, 0])
         self.native = cp.Problem(self.native.objective, [*self.native.constraints, budget])
-
-    def aim(self, g: Floats) -> None:
-        self._g.value = g
 
     def team(self) -> Floats:
         return np.asarray(self._z.value, float)

@@ -38,14 +38,6 @@ def installed_backend(
     return _first_usable(backends_for(solver, spec, languages))
 
 
-def nash_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
-    return _backend(solver, languages, "linear", "the Nash LP")
-
-
-def entropy_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
-    return _backend(solver, languages, "exponential", "the entropy model")
-
-
 def skill_backends(solver: Solver, languages: Sequence[Language]) -> list[Backend]:
     """A global solver would branch for ever on the model's variables, which have no bounds."""
     able = (x for name in languages for x in solver.backends_for(name, "exponential"))
@@ -113,11 +105,6 @@ def solve_by_highs(
     return integer_backend(registry.find("highs"), ["cvxpy"]).solve(
         "highs", model, native, settings
     )
-
-
-def check_plain_simplex(settings: Settings, languages: Sequence[Language]) -> None:
-    if settings.options or len(languages) == 1:
-        raise InputError("simplex takes no options and no modeler. Leave them out, or use highs.")
 
 
 def check_no_modeler(solver: Solver, languages: Sequence[Language]) -> None:

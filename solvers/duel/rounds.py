@@ -10,7 +10,7 @@ from evenhand.problems.duel.duel import is_plain, moves_of
 from evenhand.problems.duel.fight import Fight, Score
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
-from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
 from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import Clock, Settings
@@ -19,6 +19,7 @@ from evenhand.solvers.duel.corners import Corners
 from evenhand.solvers.duel.solution import Endings, RoundSolution
 from evenhand.solvers.nash.batch import BatchSolver
 from evenhand.solvers.nash.certificate import GAP_TOLERANCE
+from evenhand.solvers.nash.solve import nash_route
 
 WIDEST_OPTIMAL = 1e-8
 # A plain duel's interval adds up the worst gaps of all its waves, and so is far too cautious.
@@ -97,19 +98,14 @@ def batch_solver(
     settings: Settings, languages: Sequence[Language], fight: Fight, needs_lp: bool = True
 ) -> BatchSolver:
     name = solver_for(fight, settings.solver, languages, needs_lp)
-    solver, clock = registry.find(name), Clock(name, settings.time_limit)
-    if solver.nash_method:
-        selection.check_no_modeler(solver, languages)
-        return BatchSolver(name, None, settings, clock, solver.nash_method)
-    if not solver.is_simplex:
-        backend = selection.nash_backend(solver, languages)
-        if backend.name.upper() == "HIGHS":  # Presolving tiny games takes longer than solving.
-            backend = replace(backend, options={"presolve": "off", **backend.options})
-            if isinstance(backend, CvxpyBackend):
-                backend = ResumingHighs.of(backend)
-        return BatchSolver(name, backend, settings, clock)
-    selection.check_plain_simplex(settings, languages)
-    return BatchSolver(name, None, settings, clock)
+    route, clock = nash_route(name, languages, settings), Clock(name, settings.time_limit)
+    if route is None:
+        return BatchSolver(name, None, settings, clock, registry.find(name).nash_method)
+    if route.backend.name.upper() == "HIGHS":
+        route = route.with_defaults({"presolve": "off"})  # It takes longer than tiny games do.
+        if isinstance(route.backend, CvxpyBackend):
+            route = replace(route, backend=ResumingHighs.of(route.backend))
+    return BatchSolver(name, route, settings, clock)
 
 
 @np.errstate(all="ignore")

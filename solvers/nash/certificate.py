@@ -1,6 +1,7 @@
 """How far two mixes are from an equilibrium, measured on the original matrix."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -18,13 +19,17 @@ class Equilibrium:
     gap: float  # The most that y concedes, less the least that x secures.
     holds: bool
 
-    def times(self, size: float) -> "Equilibrium":
-        """The same equilibrium, of the game whose payoffs are `size` times as large."""
+    def times(self, size: float) -> Self:
+        """Return the same equilibrium, of the game whose payoffs are `size` times as large."""
         return replace(self, value=self.value * size, gap=self.gap * size)
 
 
 def certify(a: Floats, x: Floats, y: Floats) -> Equilibrium:
-    """The gap must be tiny beside the stakes in play, whatever the unplayed cells hold."""
+    """Measure the duality gap. It holds if that is tiny beside the stakes in play.
+
+    The stakes are the mean distance of the played cells from the value, so a huge cell that nobody
+    plays excuses no error. Here and in the other certificates, a *lead* is a payoff less an origin.
+    """
     x, y = as_mix(x), as_mix(y)
     # Measuring from a cell that is played removes any offset without losing digits.
     origin = a[x.argmax(), y.argmax()]
@@ -46,12 +51,12 @@ def as_mix(shares: Floats) -> Floats:
 
 
 def against_cols(games: Floats, y: Floats) -> Floats:
-    """What each row earns against the columns' mixes."""
+    """Return what each row earns against the columns' mixes."""
     return np.asarray(np.einsum("ijg,jg->ig", games, y))
 
 
 def against_rows(games: Floats, x: Floats) -> Floats:
-    """What each column concedes to the rows' mixes."""
+    """Return what each column concedes to the rows' mixes."""
     return np.asarray(np.einsum("ijg,ig->jg", games, x))
 
 

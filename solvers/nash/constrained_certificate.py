@@ -1,10 +1,11 @@
 """How far two mixes are from an equilibrium, when replies too must meet the constraints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from evenhand.models.nash.base import PricedMixes
+from evenhand.models.nash.base import PrimalDual
 from evenhand.problems.numeric import EPSILON, Floats
 from evenhand.problems.play_constraints import AllowedMixes
 from evenhand.solvers.nash.certificate import GAP_TOLERANCE, Equilibrium, as_mix, certify
@@ -14,18 +15,21 @@ _ROUNDING = 16 * EPSILON
 
 @dataclass(frozen=True, eq=False)
 class ConstrainedEquilibrium(Equilibrium):
-    p: Floats  # The multipliers of the rows' lines.
+    p: Floats  # The multipliers of the rows' constraints.
     q: Floats
 
     @property
-    def priced(self) -> PricedMixes:
-        return PricedMixes(self.x, self.y, self.p, self.q)
+    def primal_dual(self) -> PrimalDual:
+        return PrimalDual(self.x, self.y, self.p, self.q)
+
+    def times(self, size: float) -> Self:
+        return replace(super().times(size), p=self.p * size, q=self.q * size)
 
 
 def certify_within(
-    a: Floats, rows: AllowedMixes, cols: AllowedMixes, answer: PricedMixes
+    a: Floats, rows: AllowedMixes, cols: AllowedMixes, answer: PrimalDual
 ) -> ConstrainedEquilibrium:
-    """Both mixes must be allowed, and the gap must be tiny beside the stakes in play."""
+    """Check that both mixes are allowed, and that the gap is tiny beside the stakes in play."""
     x, y = as_mix(answer.x), as_mix(answer.y)
     p, q = (np.where(np.isfinite(z) & (z > 0), z, 0.0) for z in (answer.p, answer.q))
     leads = a - a[x.argmax(), y.argmax()]
@@ -43,17 +47,17 @@ def certify_within(
     return ConstrainedEquilibrium(x, y, certify(a, x, y).value, gap, bool(holds), p, q)
 
 
-def best_reply(payoffs: Floats, allowed: AllowedMixes, prices: Floats) -> float:
-    """A bound on what any allowed mix earns. It is valid whatever the prices, if they are ≥ 0."""
-    charges = prices @ np.abs(allowed.lines)
-    # Prices far above the payoffs must not prove a bound by their rounding.
+def best_reply(payoffs: Floats, allowed: AllowedMixes, multipliers: Floats) -> float:
+    """Bound what any allowed mix earns, by weak duality. Any multipliers ≥ 0 will do."""
+    charges = multipliers @ np.abs(allowed.lines)
+    # Multipliers far above the payoffs must not prove a bound by their rounding.
     rounding = _ROUNDING * np.maximum(charges - 16 * np.abs(payoffs).max(), 0)
-    by_prices = float((payoffs - prices @ allowed.lines + rounding).max())
-    return min(by_prices, _best_in_box(payoffs, allowed.low, allowed.high))
+    by_duality = float((payoffs - multipliers @ allowed.lines + rounding).max())
+    return min(by_duality, _best_in_box(payoffs, allowed.low, allowed.high))
 
 
 def _best_in_box(payoffs: Floats, low: Floats, high: Floats) -> float:
-    """Fill the best strategies first, and measure from the last one that the mix reaches."""
+    """Return the most that a mix within bounds earns, by filling the best strategies first."""
     order = np.argsort(-payoffs)
     is_full = low.sum() + np.cumsum((high - low)[order]) >= 1 - _ROUNDING
     last = payoffs[order[is_full.argmax()]]

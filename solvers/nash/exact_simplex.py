@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.nash.base import PricedMixes
+from evenhand.models.nash.base import PrimalDual
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
@@ -30,8 +30,8 @@ def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Fl
 
 
 def exact_within(
-    a: Floats, row_lines: Floats, col_lines: Floats, start: PricedMixes, clock: Clock
-) -> PricedMixes:
+    a: Floats, row_lines: Floats, col_lines: Floats, start: PrimalDual, clock: Clock
+) -> PrimalDual:
     """The same for mixes that must meet G·x ≤ 0 and H·y ≤ 0. Each side must have such a mix.
 
     It maximizes Σy subject to a·y − Gᵀ·p ≤ 1 and H·y ≤ 0, whose multipliers are x and q.
@@ -60,7 +60,7 @@ def exact_within(
     total = primal[:width].sum()
     p, q = primal[width:] * row_unit / (total * unit), dual[height:] * col_unit / (total * unit)
     parts = (dual[:height] / total, primal[:width] / total, p, q)
-    return PricedMixes(*(np.array(part, float) for part in parts))
+    return PrimalDual(*(np.array(part, float) for part in parts))
 
 
 def _as_integers(a: Floats) -> tuple[Any, int]:

@@ -5,20 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.models.base import Language
-from evenhand.models.nash.catalog import declare_nash
-from evenhand.problems.errors import SolverError
+from evenhand.models.base import Language, ModelSpec
+from evenhand.models.nash.specs import NASH, declare_nash
+from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats, power_of_two
 from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Backend, NashMethod, stopped
+from evenhand.solvers.backends.base import NashMethod, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.solve import Route, choose, with_fallback
 
-# A cell this many times beyond the range of the value is cut short for the solver's sake.
+# A cell this many times beyond the range of the value is clipped for the solver's sake.
 FARTHEST = 1e6
+# A refinement takes the shares above each of these in turn for the support.
+SUPPORT_THRESHOLDS = (1e-12, 1e-8, 1e-6, 1e-4)
+_LARGEST_SAFE_CELL = 2**900
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,31 +35,48 @@ class NashSolution:
 
 
 def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashSolution:
-    choice, size = auto.for_nash(settings.solver, settings.refine), safe_size(a)
-    a, solver = a / size, registry.find(choice.solver)
-    if solver.is_simplex:
-        selection.check_plain_simplex(settings, languages)
-        answer = _solve_exactly(a, settings)
-    elif solver.nash_method:
-        selection.check_no_modeler(solver, languages)
-        found = certify(a, *_solve_by_method(a, solver.name, solver.nash_method, settings))
-        answer = NashSolution(found, solver.name, None)
-    else:
-        backend = selection.nash_backend(solver, languages)
-        try:
-            found = certify(a, *_solve_lp(a, solver.name, backend, settings))
-            answer = NashSolution(found, solver.name, backend.language)
-        except SolverError as error:
-            notes = choice.after(error).notes
-            answer = replace(_solve_exactly(a, settings), notes=notes)
+    """Return an equilibrium of the chart, by the Nash LP or by the named direct method."""
+    choice, size = choice_for(NASH, "simplex", languages, settings), safe_size(a)
+    a, route = a / size, nash_route(choice.solver, languages, settings)
+
+    def attempt(name: str) -> NashSolution:
+        if route and name == route.solver:
+            return NashSolution(certify(a, *_solve_lp(a, route, settings)), name, route.language)
+        if method := registry.find(name).nash_method:
+            found = certify(a, *_solve_by_method(a, name, method, settings))
+            return NashSolution(found, name, None)
+        return _solve_exactly(a, settings)
+
+    answer, choice = with_fallback(choice, attempt)
+    answer = replace(answer, notes=choice.notes)
     if settings.refine and not answer.equilibrium.holds:
         answer = _refined(a, answer, size, settings)
     return replace(answer, equilibrium=answer.equilibrium.times(size))
 
 
+def choice_for(
+    spec: ModelSpec, fallback: str, languages: Sequence[Language], settings: Settings
+) -> auto.Choice:
+    """Return the solver for a model of equilibria. A raw answer gets no fallback."""
+    return auto.for_model(settings.solver, spec, languages, fallback if settings.refine else None)
+
+
+def nash_route(name: str, languages: Sequence[Language], settings: Settings) -> Route | None:
+    """Return the route for Nash LPs, or None if the solver is a direct method for games."""
+    solver = registry.find(name)
+    if solver.nash_method:
+        selection.check_no_modeler(solver, languages)
+    elif not solver.is_simplex:
+        return choose(NASH, name, languages)
+    elif settings.options or len(languages) == 1:
+        raise InputError("simplex takes no options and no modeler. Leave them out, or use highs.")
+    return None
+
+
 def safe_size(a: Floats) -> float:
-    """What to divide the cells by, since differences of the largest floats would overflow."""
-    return power_of_two(float(np.abs(a).max()) / 2**900) if np.abs(a).max() > 2**900 else 1.0
+    """Return what to divide the cells by, so that their differences can't overflow."""
+    excess = float(np.abs(a).max()) / _LARGEST_SAFE_CELL
+    return power_of_two(excess) if excess > 1 else 1.0
 
 
 def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
@@ -76,18 +97,18 @@ def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
     return np.asarray(np.clip(leads / span, -FARTHEST, FARTHEST), float)
 
 
-def _solve_lp(a: Floats, name: str, backend: Backend, settings: Settings) -> tuple[Floats, Floats]:
+def _solve_lp(a: Floats, route: Route, settings: Settings) -> tuple[Floats, Floats]:
     scaled = rescaled(a)
-    model = declare_nash(scaled[None], backend.language, with_dual=not backend.gives_duals)
-    clock = Clock(name, settings.time_limit)
-    run = backend.solve(name, "nash", model.native, settings)
+    model = declare_nash(scaled, route.language, with_dual=not route.backend.gives_duals)
+    clock = Clock(route.solver, settings.time_limit)
+    run = route.solve(model.native, settings)
     if run.has_point:
-        found = certify(scaled, *(mixes[0] for mixes in model.strategies()))
+        found = certify(scaled, *model.strategies())
         if is_near(found.gap, scaled, settings):
             return found.x, found.y
     if not run.claims_optimal:
         clock.check()
-    raise stopped(name, run, "equilibrium")
+    raise stopped(route.solver, run, "equilibrium")
 
 
 def _solve_by_method(
@@ -128,7 +149,7 @@ def _refined(a: Floats, raw: NashSolution, size: float, settings: Settings) -> N
 
 
 def as_refined(raw: NashSolution, found: Equilibrium, how: str, size: float) -> NashSolution:
-    """The solution with a refined equilibrium in its place, which must hold."""
+    """Return the solution with a refined equilibrium in its place, which must hold."""
     if not found.holds:
         raise SolverError(
             "The equilibrium needs probabilities too small for floating point. Bring the largest "
@@ -143,8 +164,8 @@ def as_refined(raw: NashSolution, found: Equilibrium, how: str, size: float) -> 
 
 def equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
     """Change the mixes as little as makes all played strategies earn the same."""
-    for dust in (1e-12, 1e-8, 1e-6, 1e-4):
-        rows, cols = x > dust, y > dust
+    for threshold in SUPPORT_THRESHOLDS:
+        rows, cols = x > threshold, y > threshold
         leads = a[np.ix_(rows, cols)] - a[x.argmax(), y.argmax()]
         leads /= power_of_two(float(np.abs(leads).max()))
         new_x, new_y = np.zeros_like(x), np.zeros_like(y)
@@ -156,10 +177,11 @@ def equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
 
 def _equalizer(a: Floats, mix: Floats) -> Floats:
     equations = np.vstack([a - a.mean(axis=0), np.ones(len(mix))])
-    misses = np.append(np.zeros(len(a)), 1) - equations @ mix
-    return np.asarray(mix + np.linalg.lstsq(equations, misses)[0], float)
+    residuals = np.append(np.zeros(len(a)), 1) - equations @ mix
+    return np.asarray(mix + np.linalg.lstsq(equations, residuals)[0], float)
 
 
 def pure_safety(a: Floats) -> tuple[Floats, Floats]:
+    """Return the pure maximin row and the pure minimax column, as mixes."""
     row, col = a.min(axis=1).argmax(), a.max(axis=0).argmin()
     return 1.0 * (np.arange(a.shape[0]) == row), 1.0 * (np.arange(a.shape[1]) == col)

@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.models.base import Language
-from evenhand.models.nash.catalog import declare_team
+from evenhand.models.nash.specs import BEST_TEAM
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError, TimeLimitError
 from evenhand.problems.numeric import EPSILON, Floats, Ints
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import PlayConstraint, both_sides, rates_option
 from evenhand.problems.teams import Pool
-from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import try_another
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.certificate import GAP_TOLERANCE, as_mix
@@ -22,16 +21,17 @@ from evenhand.solvers.nash.constrained import solve_constrained
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.solve import FARTHEST, NashSolution, safe_size
 from evenhand.solvers.nash.team_certificate import certify_teams, gains_against
+from evenhand.solvers.solve import choose
 
 _DEFAULT_SECONDS = 60.0  # For the double oracle.
-_DUST = 1e-11  # A team of less weight is left by rounding.
+_NEGLIGIBLE_WEIGHT = 1e-11  # A team of less weight is left by rounding.
 # The MILP sees the stakes and the budget at this size, well above its absolute tolerances.
 _MILP_UNIT = 1e3
 _BASE, _DIGITS = 1000, 5  # Of the exact budget. A digit is small beside a solver's tolerance.
 
 
 class TeamMix(NamedTuple):
-    teams: Ints  # A line of copies for each.
+    teams: Ints  # [team, strategy]: the number of copies.
     weights: Floats
 
     @property
@@ -39,8 +39,8 @@ class TeamMix(NamedTuple):
         return as_mix(self.weights @ self.teams)
 
     def only(self, pool: Pool) -> "TeamMix":
-        """The teams that are legal and played."""
-        kept = pool.admits(self.teams) & (self.weights > _DUST)
+        """Return the teams that are legal and played."""
+        kept = pool.admits(self.teams) & (self.weights > _NEGLIGIBLE_WEIGHT)
         return TeamMix(self.teams[kept], as_mix(self.weights[kept]))
 
 
@@ -71,7 +71,7 @@ def _by_lp(
     languages: Sequence[Language],
     settings: Settings,
 ) -> tuple[NashSolution, list[TeamMix]]:
-    """One constrained Nash LP. It knows of no budget, but lists only teams that keep to it."""
+    """Solve one constrained Nash LP, which ignores any budget, and list the legal teams of it."""
     caps = [cap for pool in pools for cap in pool.caps()]
     allowed = both_sides({pool.side: pool.names for pool in pools}, [*constraints, *caps])
     try:
@@ -97,7 +97,7 @@ def _sampled(pool: Pool, shares: Floats) -> TeamMix:
 def _within_budget(
     a: Floats, pools: Sequence[Pool], languages: Sequence[Language], settings: Settings
 ) -> tuple[NashSolution, list[TeamMix]]:
-    """The double oracle's last mixes, or each side's best if time runs out, with a proved gap."""
+    """Run the double oracle. If time runs out, return each side's best mix and the proved gap."""
     size, seconds = safe_size(a), settings.time_limit or _DEFAULT_SECONDS
     shared = SharedSolver(languages, replace(settings, time_limit=seconds))
     oracles = [_Oracle(pool, shared) for pool in pools]
@@ -117,8 +117,8 @@ def _within_budget(
     mixes = [kept[0], kept[1]]
     found = certify_teams(a / size, pools, *(mix.shares for mix in mixes)).times(size)
     note = f"{stop}. The value is proved only to within the gap, {found.gap:.2g}."
-    notes = (*shared.notes, *[note] * (not found.holds))
-    solver, language = "+".join(shared.credited), oracles[0].backend.language
+    notes = tuple(shared.notes) if found.holds else (*shared.notes, note)
+    solver, language = "+".join(shared.credited), oracles[0].route.language
     return NashSolution(found, solver, language, shared.is_refined, notes), mixes
 
 
@@ -126,17 +126,18 @@ class _Oracle:
     """A side's best reply, from the declared MILP."""
 
     def __init__(self, pool: Pool, shared: SharedSolver) -> None:
+        from evenhand.models.nash.team_cvxpy import BestTeam
+
         self.pool, self._shared = pool, shared
-        solver, job = registry.find(shared.solver), "the MILP for a team within a budget"
-        self.backend = selection.integer_backend(solver, shared.languages, job)
-        # Any cost above the budget rules a strategy out, so a huge one is cut short.
+        self.route = choose(BEST_TEAM, shared.solver, shared.languages)
+        # Any cost above the budget rules a strategy out, so a huge one is clipped.
         costs = _MILP_UNIT * np.minimum(pool.costs / pool.points, 2)
-        self._model = declare_team(pool.size, pool.copies, costs, _MILP_UNIT, self.backend.language)
+        self._model = BestTeam(pool.size, pool.copies, costs, _MILP_UNIT)
         self._is_budget_exact = False
 
     def reply(self, gains: Floats, stakes: float) -> Ints:
         unit = stakes or np.abs(gains).max() or 1
-        self._model.aim(_MILP_UNIT * np.clip(gains / unit, -FARTHEST, FARTHEST))
+        self._model.g.value = _MILP_UNIT * np.clip(gains / unit, -FARTHEST, FARTHEST)
         team = self._solve()
         if not (self.pool.admits(team) or self._is_budget_exact):  # That model is slower.
             self._model.add_exact_budget(*_in_digits(self.pool), _BASE)
@@ -148,19 +149,19 @@ class _Oracle:
         return team
 
     def _solve(self) -> Ints:
-        self._shared.solve(self._shared.solver, self.backend, "best-team", self._model.native)
+        self._shared.solve(self.route, self._model.native)
         return np.rint(self._model.team()).astype(int)
 
 
 def _in_digits(pool: Pool) -> tuple[Ints, Ints]:
-    """The costs and the budget as whole numbers, by digit from the lowest: `[digit, strategy]`."""
+    """Return the costs and the budget as whole numbers, in digits from the lowest."""
     shares = np.minimum(np.append(pool.costs, pool.most_spent) / pool.most_spent, 2)
     wholes = np.ceil(shares * (_BASE**_DIGITS // 4)).astype(np.int64)
     digits = wholes // _BASE ** np.arange(_DIGITS)[:, None] % _BASE
     return digits[:, :-1], digits[:, -1]
 
 
-def _mirrors(a: Floats) -> bool:
+def _is_symmetric(a: Floats) -> bool:
     """Whether opposite cells have one sum, but for the last digits."""
     return bool((np.abs(a + a.T - 2 * a[0, 0]) <= 16 * EPSILON * (np.abs(a) + np.abs(a.T))).all())
 
@@ -179,7 +180,7 @@ def _double_oracle(
     teams = [np.vstack([p.cheapest(), s.teams]) for p, s in zip(pools, starts, strict=True)]
     leads, is_growing = a - np.quantile(a, 0.5, method="lower"), True
     # If a roster plays itself, one mix serves both sides, and one reply a round will do.
-    is_mirror = pools[0].names == pools[1].names and _mirrors(a)
+    is_mirror = pools[0].names == pools[1].names and _is_symmetric(a)
     twin = 0 if is_mirror else 1
     while is_growing:
         answer = shared.equilibrium(teams[0] @ leads @ teams[twin].T / pools[0].size ** 2)

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import evenhand as eh
-from evenhand.models.nash.catalog import declare_nash
-from evenhand.solvers.backends import registry, selection
+from evenhand.models.nash.specs import NASH, declare_nash
+from evenhand.models.nash.stacked_cvxpy import ReusedNashLP
+from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.solve import choose
 
+SETTINGS = Settings.checked("highs", None, None, False, False)
 ROUTES = [
     *((solver, "cvxpy") for solver in ("highs", "clarabel", "scs", "ipopt")),
     *((solver, "pyomo") for solver in ("highs", "ipopt")),
@@ -28,10 +33,27 @@ def test_unrefined_answers_are_optimal(solver, modeler, capfd):
 def test_a_stack_of_games(language, with_dual):
     games = np.array([[[3, -1, 9], [-2, 1, 9]], [[5, 1, 0], [5, 0, 3]]], float)
     model = declare_nash(games, language, with_dual)
-    backend = selection.nash_backend(registry.find("highs"), [language])
-    backend.solve(
-        "highs", "nash", model.native, Settings.checked("highs", None, None, False, False)
-    )
+    choose(NASH, "highs", [language]).solve(model.native, SETTINGS)
     x, y = model.strategies()
     assert_allclose(x, [[3 / 7, 4 / 7], [3 / 4, 1 / 4]])
     assert_allclose(y, [[2 / 7, 5 / 7, 0], [0, 3 / 4, 1 / 4]], atol=1e-12)
+
+
+def test_the_stacked_forms_agree_with_the_plain_lp(rng):
+    """`ResumingHighs` reads CVXPY's internals, so it is held to CVXPY's public route too."""
+    route = choose(NASH, "highs", ["cvxpy"])
+    resuming = replace(route, backend=ResumingHighs.of(route.backend))
+    reused, resumed = ReusedNashLP(6, 4, 5), ReusedNashLP(6, 4, 5)
+    for count in (3, 6, 1):
+        games = rng.normal(size=(count, 4, 5))  # Each has one equilibrium.
+        expected = []
+        for game in games:
+            plain = declare_nash(game, "cvxpy", with_dual=False)
+            route.solve(plain.native, SETTINGS)
+            expected.append(np.concatenate(plain.strategies()))
+        reused.load(games)
+        resumed.load(games)
+        stacked = declare_nash(games, "cvxpy", with_dual=False)
+        for model, way in ((stacked, route), (reused, route), (resumed, resuming)):
+            way.solve(model.native, SETTINGS)
+            assert_allclose(np.hstack(model.strategies()), expected, atol=1e-9)

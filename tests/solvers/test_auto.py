@@ -5,6 +5,7 @@ import pytest
 
 import evenhand as eh
 from evenhand.models.balance.catalog import formulations
+from evenhand.models.nash.specs import NASH
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import TimeLimitError
@@ -103,8 +104,7 @@ def test_a_named_solver_has_no_fallback():
         for_balance("logistic", 10**6, "scs"),
         auto.for_milp("scs"),
         auto.for_integer("scs", BOTH),
-        auto.for_nash("scs", refine=True),
-        auto.for_entropy("scs", True, BOTH),
+        auto.for_model("scs", NASH, BOTH, "simplex"),
         auto.for_duel("scs", BOTH, (99, 99)),
         auto.for_roster_duels("scs"),
     ]
@@ -114,7 +114,7 @@ def test_a_named_solver_has_no_fallback():
 
 
 def test_a_fallback_is_noted_and_gets_no_second_time_limit():
-    choice = auto.for_nash("auto", refine=True)
+    choice = auto.for_model("auto", NASH, BOTH, "simplex")
     noted = choice.after(eh.SolverError("highs failed. Try another."))
     assert noted == Choice("simplex", notes=("Used simplex, after this: highs failed.",))
     with pytest.raises(TimeLimitError):

@@ -8,7 +8,6 @@ import numpy as np
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.auto import Choice
-from evenhand.solvers.backends.base import Backend
 from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.equilibria.dominance import Domination, dominated
 from evenhand.solvers.nash.equilibria.max_entropy import most_even
@@ -17,6 +16,7 @@ from evenhand.solvers.nash.equilibria.ranges import RangeSolver
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.equilibria.support import Support, supports
 from evenhand.solvers.nash.solve import equalized, safe_size
+from evenhand.solvers.solve import Route
 
 
 class Analysis:
@@ -65,8 +65,8 @@ class Analysis:
             return [rows, rows]
         return [rows, list(dominated(-self._a.T, self._known.x, self._shared))]
 
-    def most_even(self, choice: Choice, backend: Backend) -> Equilibrium:
-        x, y = (most_even(support, choice, backend, self._shared) for support in self._supports)
+    def most_even(self, choice: Choice, route: Route) -> Equilibrium:
+        x, y = (most_even(support, choice, route, self._shared) for support in self._supports)
         return certify(self._a, x, y).times(self._size)
 
     @cached_property

@@ -8,16 +8,16 @@ from scipy.linalg import null_space
 from scipy.optimize import nnls
 from scipy.special import entr, softmax
 
-from evenhand.models.nash.catalog import declare_entropy
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.auto import Choice
-from evenhand.solvers.backends.base import Backend, try_another
+from evenhand.solvers.backends.base import try_another
 from evenhand.solvers.backends.settings import NEAR
 from evenhand.solvers.nash.certificate import as_mix
 from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.equilibria.support import Support
+from evenhand.solvers.solve import Route, with_fallback
 
 _OPTIMALITY = 1e-10
 _MOST_STEPS = 200
@@ -44,25 +44,30 @@ class _Constraints:
             guarantees / np.abs(guarantees).max(axis=1, keepdims=True),
         )
 
-    def prove_optimal(self, x: Floats, prices: Floats) -> bool:
-        """Feasibility and complementarity, for x = softmax(Eᵀ·μ + Gᵀ·prices) with prices ≥ 0."""
-        misses = np.r_[np.abs(self.E @ x), -self.G @ x, prices @ np.abs(self.G @ x)]
-        return bool(misses.max() <= _OPTIMALITY)
+    def prove_optimal(self, x: Floats, lam: Floats) -> bool:
+        """Check feasibility and complementarity, for x = softmax(Eᵀ·μ + Gᵀ·λ) with λ ≥ 0."""
+        violations = np.r_[np.abs(self.E @ x), -self.G @ x, lam @ np.abs(self.G @ x)]
+        return bool(violations.max() <= _OPTIMALITY)
 
 
-def most_even(support: Support, choice: Choice, backend: Backend, shared: SharedSolver) -> Floats:
+def most_even(support: Support, choice: Choice, route: Route, shared: SharedSolver) -> Floats:
+    """Return the side's optimal mix of maximum entropy."""
+    from evenhand.models.nash.entropy_cvxpy import MaxEntropy
+
     constraints, size = _Constraints.of(support), int(support.played.sum())
     if not len(support.directions):
         return support.safe.mix
-    try:
-        model = declare_entropy(constraints.E, constraints.G, backend.language)
-        shared.solve(choice.solver, backend, "entropy", model.native)
-        shares = _finished(constraints, as_mix(model.mix()), choice.solver, shared)
-        shared.credit(choice.solver)
-    except SolverError as error:
-        shared.fall_back(choice, error)
+
+    def attempt(name: str) -> Floats:
+        if name == route.solver:
+            model = MaxEntropy(constraints.E, constraints.G)
+            shared.solve(route, model.native)
+            return _finished(constraints, as_mix(model.mix()), name, shared)
         with shared.settings.log.direct("newton"):
-            shares = _refined(constraints, np.full(size, 1 / size), shared)
+            return _refined(constraints, np.full(size, 1 / size), shared)
+
+    shares, choice = with_fallback(choice, attempt)
+    shared.credit(choice.solver, choice.notes)
     mix = support.safe.mix.copy()
     mix[support.played] = shares * mix[support.played].sum()
     if not support.safe.admits(mix):
@@ -88,9 +93,9 @@ def _finished(constraints: _Constraints, raw: Floats, solver: str, shared: Share
 
 
 def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floats:
-    """Newton's method on the dual: minimize Σ exp(θ) over θ = Eᵀ·μ + Gᵀ·prices, prices ≥ 0."""
-    lines = np.vstack([constraints.G, constraints.E, -constraints.E]).T
-    if not lines.size:
+    """Newton's method on the dual: minimize Σ exp(θ) over θ = Eᵀ·μ + Gᵀ·λ, λ ≥ 0."""
+    normals = np.vstack([constraints.G, constraints.E, -constraints.E]).T
+    if not normals.size:
         return np.full(len(x), 1 / len(x))
     theta = np.log(np.maximum(x, 1e-12)) + entr(x).sum()  # At the optimum Σ exp(θ) = exp(entropy).
     best: Floats | None = None
@@ -98,8 +103,8 @@ def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floa
     for _ in range(_MOST_STEPS):
         shared.clock.check()
         weights = np.exp(theta / 2)
-        multipliers = nnls(weights[:, None] * lines, weights * (theta - 1), maxiter=100_000)[0]
-        step = lines @ multipliers - theta
+        multipliers = nnls(weights[:, None] * normals, weights * (theta - 1), maxiter=100_000)[0]
+        step = normals @ multipliers - theta
         x, length = softmax(theta + step), float(np.abs(weights * step).max())
         if constraints.prove_optimal(x, multipliers[: len(constraints.G)]):
             best = x

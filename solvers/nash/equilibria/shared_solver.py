@@ -6,19 +6,19 @@ from functools import cached_property
 from typing import Any
 
 from evenhand.models.base import Language
-from evenhand.problems.errors import SolverError
+from evenhand.models.nash.specs import NASH, RANGE
 from evenhand.problems.numeric import Floats
-from evenhand.solvers import auto
-from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Backend, stopped
+from evenhand.solvers.backends import registry
+from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.solvers.nash.solve import NashSolution, solve_nash
+from evenhand.solvers.nash.solve import NashSolution, choice_for, solve_nash
+from evenhand.solvers.solve import Route, choose
 
 
 class SharedSolver:
     def __init__(self, languages: Sequence[Language], settings: Settings) -> None:
         self.languages, self.settings = languages, settings
-        self.choice = auto.for_nash(settings.solver, settings.refine)  # For the LPs.
+        self.choice = choice_for(NASH, "simplex", languages, settings)  # For the LPs.
         self.solver = self.choice.solver
         self.notes: list[str] = []
         self.credited: list[str] = []  # Those who found a part of the answer.
@@ -30,43 +30,36 @@ class SharedSolver:
         return Clock(self.solver, self.settings.time_limit)
 
     @cached_property
-    def backend(self) -> Backend | None:
-        """For the LPs. None is the exact simplex."""
-        if (solver := registry.find(self.solver)).is_simplex:
+    def range_route(self) -> Route | None:
+        """The route for range LPs, or None for the exact simplex."""
+        if registry.find(self.solver).is_simplex:
             return None
-        backend = selection.nash_backend(solver, self.languages)
+        route = choose(RANGE, self.solver, self.languages)
         # HiGHS can fail from the last answer's basis, which is nearly singular in a balanced game.
-        cold = {"warm_start": False} if backend.language == "cvxpy" else {}
-        return replace(backend, options={**cold, **backend.options})
+        return route.with_defaults({"warm_start": False}) if route.language == "cvxpy" else route
 
     def equilibrium(self, a: Floats) -> NashSolution:
-        answer = solve_nash(a, self.languages, self._with_time_left())
+        self.clock.check()
+        timed = replace(self.settings, time_limit=self.clock.seconds_left)
+        answer = solve_nash(a, self.languages, timed)
         self.is_certified &= answer.equilibrium.holds
         self.credit(answer.solver)
         return answer
 
-    def solve_lp(self, native: Any) -> None:
-        assert self.backend is not None
-        self.solve(self.solver, self.backend, "range", native)
-        self.credit(self.solver)
-
-    def solve(self, solver: str, backend: Backend, model: str, native: Any) -> None:
-        """Leave some point in the model's variables. The caller certifies it."""
-        run = backend.solve(solver, model, native, self._with_time_left())
+    def solve(self, route: Route, native: Any) -> None:
+        """Leave some point in the model's variables, or raise. The caller certifies it."""
+        self.clock.check()
+        run = route.solve(native, self.settings, self.clock)
         if not run.claims_optimal:
             self.clock.check()
         if not run.has_point:
-            raise stopped(solver, run, "mix")
+            raise stopped(route.solver, run, "mix")
 
-    def fall_back(self, choice: auto.Choice, error: SolverError) -> None:
-        """Note that the choice's direct method takes over, or raise the error if it has none."""
-        fallback = choice.after(error)
-        self.credit(fallback.solver)
-        for note in fallback.notes:
+    def credit(self, solver: str, notes: Sequence[str] = ()) -> None:
+        if solver not in self.credited:
+            self.credited.append(solver)
+        for note in notes:
             self._note(note)
-
-    def credit(self, solver: str) -> None:
-        self.credited += [solver] * (solver not in self.credited)
 
     def note_refinement(self, note: str) -> None:
         self.is_refined = True
@@ -75,7 +68,3 @@ class SharedSolver:
     def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
-
-    def _with_time_left(self) -> Settings:
-        self.clock.check()
-        return replace(self.settings, time_limit=self.clock.seconds_left)

@@ -12,7 +12,7 @@ from evenhand.jobs.balance.model import BalanceModel
 from evenhand.jobs.nash.model import NashModel
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.normalization import farthest_offset
-from evenhand.models.nash.catalog import declare_nash
+from evenhand.models.nash.specs import declare_nash
 from evenhand.problems.balance.knobs import BalanceLimits, has_limits
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.game import Game

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from oracles import best_reply_values, exact_bounds, random_moves
 
 import evenhand as eh
-from evenhand.models.nash.lp_cvxpy import ReusedNashLP
+from evenhand.models.nash.stacked_cvxpy import ReusedNashLP
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import Settings

@@ -11,7 +11,7 @@ from evenhand.jobs.duel.result import DuelResult
 from evenhand.jobs.duel.usage import unused_moves
 from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PlayRates, flattened
-from evenhand.models.nash.catalog import declare_rates
+from evenhand.models.nash.specs import declare_rates
 from evenhand.problems.duel.choices import FixedMix, Style
 from evenhand.problems.duel.duel import Duel, exchanges_seen, hit_points, probability
 from evenhand.problems.duel.fight import Fight, check_states
@@ -162,7 +162,7 @@ def solve_duel(
         constrained=constraints is not None,
         gap=solution.gap,
         solver=batch.name,
-        modeler=batch.backend.language if batch.backend else None,
+        modeler=batch.route.language if batch.route else None,
         refined=batch.refined > 0,
         notes=(
             *duel.notes,

@@ -10,6 +10,7 @@ from evenhand.jobs.nash.model import NashModel, nash_result, solve_within
 from evenhand.jobs.nash.result import Dominance, NashResult
 from evenhand.jobs.nash.teams import team_keys
 from evenhand.models.base import languages
+from evenhand.models.nash.specs import ENTROPY
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
@@ -19,13 +20,12 @@ from evenhand.problems.teams import pools_of
 from evenhand.problems.weights import Weights
 from evenhand.results.skill import skill_report
 from evenhand.solvers import auto
-from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import Backend
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.equilibria.dominance import Domination
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
-from evenhand.solvers.nash.solve import solve_nash
+from evenhand.solvers.nash.solve import choice_for, solve_nash
 from evenhand.solvers.nash.teams import solve_teams
+from evenhand.solvers.solve import Route, choose
 
 if TYPE_CHECKING:
     from evenhand.solvers.nash.equilibria.analysis import Analysis
@@ -184,10 +184,10 @@ def nash_model(game: Game | ArrayLike, modeler: str | None = "cvxpy") -> NashMod
     return NashModel(as_game(game), languages(modeler)[0])
 
 
-def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Backend]:
-    choice = auto.for_entropy(settings.solver, settings.refine, languages(modeler))
+def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Route]:
+    choice = choice_for(ENTROPY, "newton", languages(modeler), settings)
     try:
-        return choice, selection.entropy_backend(registry.find(choice.solver), languages(modeler))
+        return choice, choose(ENTROPY, choice.solver, languages(modeler))
     except SolverError as error:
         given = [option("solver")] * (choice.solver == settings.solver)
         given += [option("modeler")] * (modeler == "pyomo")

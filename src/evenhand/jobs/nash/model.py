@@ -10,8 +10,8 @@ import numpy as np
 
 from evenhand.jobs.nash.result import NashResult
 from evenhand.models.base import Language, languages
-from evenhand.models.nash.base import PricedMixes, flattened
-from evenhand.models.nash.catalog import declare_open
+from evenhand.models.nash.base import PrimalDual, flattened
+from evenhand.models.nash.specs import declare_open
 from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.game import Game
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
@@ -151,13 +151,13 @@ def solve_within(
     constraints: Sequence[PlayConstraint],
     allowed: Sequence[Language],
     settings: Settings,
-) -> tuple[NashResult, PricedMixes]:
+) -> tuple[NashResult, PrimalDual]:
     if constraints:
         sides = both_sides({"row": game.rows, "col": game.cols}, constraints)
         answer, priced = solve_constrained(game.payoffs, sides, allowed, settings)
     else:
         answer = solve_nash(game.payoffs, allowed, settings)
-        priced = PricedMixes(answer.equilibrium.x, answer.equilibrium.y, np.zeros(1), np.zeros(1))
+        priced = PrimalDual(answer.equilibrium.x, answer.equilibrium.y, np.zeros(1), np.zeros(1))
     return nash_result(game, answer, constraints, settings), priced
 
 

@@ -3,18 +3,18 @@
 import numpy as np
 
 from evenhand.models.base import languages
-from evenhand.models.nash.catalog import declare_nash
+from evenhand.models.nash.specs import NASH, declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import NashMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import certificate as nash_certificate
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 from evenhand.solvers.nash.solve import pure_safety, rescaled, safe_size
+from evenhand.solvers.solve import choose
 from evenhand.trials.runs import ACCURACY, Trial
 from evenhand.trials.task import Score, Task
 
@@ -27,7 +27,7 @@ class LinearProgramTask(Task):
         if solver.is_simplex and trial.options:
             raise SolverError("simplex takes no options. Leave them out.")
         if not (solver.is_simplex or self._method):
-            self.backend = selection.nash_backend(solver, self._languages)
+            self.backend = choose(NASH, solver.name, self._languages).backend
 
     @staticmethod
     def suits(solver: Solver, trial: Trial) -> bool:
@@ -49,7 +49,7 @@ class Nash(LinearProgramTask):
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
-        return auto.for_nash("auto", refine=False).solver
+        return auto.open_solver(NASH, languages(trial.modeler))
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._safe_chart
@@ -57,10 +57,9 @@ class Nash(LinearProgramTask):
             return self._method.solve(settings.solver, a, settings, clock)
         if self.backend is None:
             return exact_equilibrium(a, *pure_safety(a), clock)
-        model = declare_nash(rescaled(a)[None], self.backend.language, not self.backend.gives_duals)
+        model = declare_nash(rescaled(a), self.backend.language, not self.backend.gives_duals)
         self._solve_declared(model.native, settings, clock)
-        x, y = model.strategies()
-        return x[0], y[0]
+        return model.strategies()
 
     def score(self, answer: tuple[Floats, Floats], accuracy: float) -> Score:
         return score_nash(self._chart, self._planted, answer, accuracy)

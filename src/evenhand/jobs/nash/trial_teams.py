@@ -7,16 +7,17 @@ import numpy as np
 
 from evenhand.jobs.nash.trial import is_within
 from evenhand.models.base import languages
+from evenhand.models.nash.specs import BEST_TEAM, CONSTRAINED
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.problems.teams import Pool, pools_of
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash.solve import safe_size
 from evenhand.solvers.nash.team_certificate import certify_teams
 from evenhand.solvers.nash.teams import TeamMix, solve_teams
+from evenhand.solvers.solve import choose
 from evenhand.trials.runs import Trial
 from evenhand.trials.task import LinearTask, Score, Task
 
@@ -29,12 +30,8 @@ class Teams(LinearTask):
     model = "constrained-nash"
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        allowed = languages(trial.modeler)
-        self.backend = (
-            selection.integer_backend(solver, allowed, "the MILP for a team within a budget")
-            if trial.is_integer
-            else selection.nash_backend(solver, allowed)
-        )
+        spec = BEST_TEAM if trial.is_integer else CONSTRAINED
+        self.backend = choose(spec, solver.name, languages(trial.modeler)).backend
         self._chart, self._pools = _chart_and_pools(trial)
 
     @staticmethod

@@ -11,7 +11,7 @@ import pytest
 from scipy.optimize import linprog
 
 import evenhand as eh
-from evenhand.models.nash.base import PricedMixes
+from evenhand.models.nash.base import PrimalDual
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.solvers.nash.constrained_certificate import certify_within
 
@@ -216,7 +216,7 @@ def test_a_raw_answer_is_judged_and_a_near_one_refined():
 def test_no_multiplier_certifies_a_wrong_mix(x, price):
     cap = PlayConstraint("row", (("R", 1.0), ("P", 1.0)), -np.inf, 0.2)
     sides = both_sides({"row": RPS.rows, "col": RPS.cols}, [cap])
-    answer = PricedMixes(np.array(x), np.ones(3) / 3, np.full(1, price), np.zeros(1))
+    answer = PrimalDual(np.array(x), np.ones(3) / 3, np.full(1, price), np.zeros(1))
     assert not certify_within(RPS.payoffs, *sides, answer).holds
 
 
