@@ -18,7 +18,7 @@ from evenhand.problems.numeric import (
     to_number,
     to_positive,
 )
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import option_name
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -89,7 +89,7 @@ class Game:
             to_number(grid.item(i, j), cell_name(self, i, j))
         set_field(
             "out_of",
-            None if out_of is None else to_positive(out_of, as_typed("out_of", "--out-of")),
+            None if out_of is None else to_positive(out_of, option_name("out_of")),
         )
         set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
         set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))

@@ -11,7 +11,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import EPSILON, Floats, to_amount
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import option
 
 Side: TypeAlias = Literal["row", "col"]
 Names: TypeAlias = Mapping[Side, Sequence[str]]
@@ -83,7 +83,7 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
         )
         if not 0 <= low <= high <= 1:
             raise InputError(
-                f"{rates_option()} bounds {name} from {low:g} to "
+                f"{option('rates')} bounds {name} from {low:g} to "
                 f"{high:g}. Give shares from 0 to 1, the lower first: 0.2 is 20%."
             )
         if low < high:  # An end that every mix meets is left unsaid.
@@ -92,10 +92,6 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
             PlayConstraint(side, ((found, 1.0),), low, high) for side, found in _find(name, names)
         ]
     return bounds
-
-
-def rates_option() -> str:
-    return as_typed(option("rates"), option("rate"))
 
 
 def _triples(rates: Any) -> list[tuple[Any, Any, Any]]:

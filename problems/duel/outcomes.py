@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, suggestion
 from evenhand.problems.numeric import LARGEST_WHOLE, to_number, whole_number
+from evenhand.problems.options import option
 
 REQUIRED = ("move", "opponent_move", "damage_taken", "damage_dealt")
 OPTIONAL = ("situation", "next", "heal", "opponent_heal")
@@ -181,7 +182,8 @@ def _check_columns(
 ) -> None:
     for column in row:
         if column not in known:
-            hint = suggestion(column, known) or " If it is a resource, give its cap in resources=."
+            advice = f" If it is a resource, give its cap in {option('resources')}."
+            hint = suggestion(column, known) or advice
             raise InputError(f"{where} has the unknown column {column!r}.{hint}")
     if missing := [column for column in needed if column not in row]:
         raise InputError(f"{where} has no {listing(missing, last='or')}. Give every column.")

@@ -10,7 +10,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, cell_name, extremes
 from evenhand.problems.handicaps.base import HARD_ODDS, HandicapFunction
 from evenhand.problems.numeric import EPSILON, Floats, Mask, power_of_two, strips, to_positive
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import USUAL_SCALES, Mirror, mirror_of
 
 _COST_MEANING = "The handicap is a unit's cost, where today's cost is 1."
@@ -88,9 +88,11 @@ class Logistic(HandicapFunction):
                 game,
                 game.payoffs > allowed,
                 f"but win rates out of {out_of:g} go no higher than that. Give the top of the "
-                f"scale with {as_typed('Game(out_of=) or read_game(out_of=)', '--out-of')}.",
+                f"scale with {option('out_of')} where the game is made or read.",
             )
-        guessed = f"Took the cells as win rates out of {out_of:g}; --out-of overrides that."
+        guessed = (
+            f"Took the cells as win rates out of {out_of:g}; {option('out_of')} overrides that."
+        )
         return type(self)(max(out_of, highest), () if game.out_of else (guessed,))
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:

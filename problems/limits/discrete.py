@@ -15,7 +15,7 @@ from evenhand.problems.limits.constraints import (
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_positive, whole_number
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import Placeholder, option
 
 
 @dataclass(frozen=True)
@@ -124,11 +124,11 @@ def check_steps_of_costs(limits: Sequence[Limit]) -> None:
     """Refuse a step that was meant for the costs: as a factor's, it would allow no price cut."""
     sizes = [to_positive(one.size, "The step") for one in limits if isinstance(one, Step)]
     if has_costs(limits) and (size := max(sizes, default=0)) >= 1:
-        mend = as_typed(f"WholeCosts(base, multiple={size:g})", f"--cost-multiple {size:g}")
+        multiple = option("multiple", Placeholder(f"{size:g}"))
         raise InputError(
             f"A step applies to the factors on today's costs, so one of {size:g} would only "
             f"multiply them by 1, {1 + size:g}, {1 + 2 * size:g} and so on. For costs in "
-            f"multiples of {size:g}, leave the step out and give {mend}."
+            f"multiples of {size:g}, leave the step out and give {multiple} with the costs."
         )
 
 

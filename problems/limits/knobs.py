@@ -12,7 +12,6 @@ from evenhand.problems.limits.constraints import Constraint
 from evenhand.problems.limits.expressions import Factor, Linear
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats
-from evenhand.problems.options import as_typed
 from evenhand.problems.units import Units
 
 SIDES = ("row", "col")
@@ -86,8 +85,7 @@ class Knobs:
     def find_one(self, name: str, side: str | None = None) -> int:
         found = self.find(name, side)
         if len(found) > 1:
-            start = as_typed('Say side="row" or side="col", or write', "Write")
-            raise InputError(f"{name} is a row and a column. {start} row:{name} or col:{name}.")
+            raise InputError(f"{name} is a row and a column. Write row:{name} or col:{name}.")
         return found[0]
 
     def chosen(self, names: Any, side: str | None) -> list[int]:

@@ -129,7 +129,8 @@ class Comparison:
         if {*self._keys(first)} != {*self._keys(second)}:
             yield (
                 "The field is the strategies that both charts have, so that a newcomer does not "
-                "pass for a change in the others. If one only has a new name, give --rename."
+                "pass for a change in the others. If one only has a new name, give "
+                f"{option('rename')}."
             )
         exact = [one.counts is None for one in self._wholes]
         if any(exact):

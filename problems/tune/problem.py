@@ -19,7 +19,7 @@ from evenhand.problems.limits.elements import Elements, counts_of
 from evenhand.problems.limits.feasible_set import FeasibleSet
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Floats, Ints, Mask
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import option
 from evenhand.problems.tune.knobs import StatKnobs
 from evenhand.problems.tune.stats import SHARED, Stats, StatSheet, as_written, patched, without_dust
 from evenhand.problems.weights import Weights, target_mix
@@ -164,8 +164,10 @@ def build_problem(
 ) -> TuneProblem:
     knobs = StatKnobs.of(sheet.stats)
     if not knobs.size:
-        vary = as_typed('vary={"STAT": ("50%", "200%")}', "--vary STAT 50%,200%")
-        raise InputError(f"No stat has a range. Fill in a min and a max, or give {vary}.")
+        raise InputError(
+            f"No stat has a range. Fill in a min and a max, or give {option('vary')} a stat and "
+            'its range, such as "50%,200%".'
+        )
     if any(isinstance(limit, WholeCosts) for limit in limits):
         raise InputError("Costs are stats here. To keep them whole, give them a step of 1.")
     notes = list(sheet.notes)

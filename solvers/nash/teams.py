@@ -12,7 +12,7 @@ from evenhand.models.nash.specs import BEST_TEAM
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError, TimeLimitError
 from evenhand.problems.numeric import EPSILON, Floats, Ints
 from evenhand.problems.options import option
-from evenhand.problems.play_constraints import PlayConstraint, both_sides, rates_option
+from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.problems.teams import Pool
 from evenhand.solvers.backends.base import try_another
 from evenhand.solvers.backends.settings import Settings
@@ -54,7 +54,7 @@ def solve_teams(
     if pools[0].points < math.inf:
         if constraints:
             raise InputError(
-                f"{rates_option()} can't be combined with {option('points')}. Leave one of them "
+                f"{option('rates')} can't be combined with {option('points')}. Leave one of them "
                 "out. To ban a strategy, give it a cost above the budget."
             )
         return _within_budget(a, pools, languages, settings)

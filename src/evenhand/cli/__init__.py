@@ -31,7 +31,9 @@ from evenhand.problems.errors import NO_ROOM, unwritable
 from evenhand.problems.messages import printable
 from evenhand.problems.options import Flags, spelled
 
-_FLAGS = Flags({"rates": "rate", "resources": "resource", "options": "option"})
+_FLAGS = Flags(
+    {"rates": "rate", "resources": "resource", "options": "option", "multiple": "cost-multiple"}
+)
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
 
 app = typer.Typer(

@@ -10,6 +10,7 @@ from evenhand.cli.arguments import load_weights, option, switch
 from evenhand.cli.flag_groups import flag_group, words_of
 from evenhand.problems.limits.catalog import BUILT_IN
 from evenhand.problems.numeric import number_or_none
+from evenhand.reading.elements import read_elements_option
 from evenhand.reading.limits import files_named_in
 
 # The flags that were given, by name.
@@ -78,7 +79,7 @@ def _typed(name: str) -> str:
 _READERS: dict[type, tuple[str, Callable[..., Any]]] = {
     eh.Lock: ("lock", _lock),
     eh.WholeCosts: ("costs", _costs),
-    eh.Elements: ("elements", eh.read_elements),
+    eh.Elements: ("elements", read_elements_option),
 }
 _FLAGS = {
     name: flag

@@ -8,7 +8,6 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
-from evenhand.problems.options import Flags, current_spelling
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Lines, read_lines
 from evenhand.reading.text.labels import first_spellings
@@ -54,12 +53,16 @@ def read_elements(source: Any, *, side: str | None = None, sheet: str | None = N
         >>> elements == eh.Elements({"Rush": {"Imp": 3, "Ogre": 1}, "Wall": {"Ogre": 4}})
         True
     """
-    # A command's --sheet is that of its chart.
-    lines = read_lines(source, sheet=sheet, offers_sheet=not isinstance(current_spelling(), Flags))
-    return elements_in(lines, side)
+    return _elements_in(read_lines(source, sheet=sheet, offers_sheet=True), side)
 
 
-def elements_in(lines: Lines, side: str | None) -> Elements:
+@remembers_inputs
+def read_elements_option(source: Any, side: str | None = None) -> Elements:
+    """Read the elements that another call's option names. That call can't choose their sheet."""
+    return _elements_in(read_lines(source), side)
+
+
+def _elements_in(lines: Lines, side: str | None) -> Elements:
     table: dict[str, dict[str, float]] = {}
     try:
         entries = list(_entries(lines.rows))

@@ -11,8 +11,8 @@ from evenhand.problems.limits.catalog import BUILT_IN
 from evenhand.problems.limits.discrete import WholeCosts
 from evenhand.problems.messages import listing, position
 from evenhand.problems.provenance import inputs_of, made_from
-from evenhand.reading import read_lines, read_weights
-from evenhand.reading.elements import elements_in
+from evenhand.reading import read_weights
+from evenhand.reading.elements import read_elements_option
 from evenhand.reading.formats.toml import load_toml
 
 FORMAT = 1
@@ -84,8 +84,7 @@ def _limit(kind: str, table: Any, folder: Path) -> Limit:
     ]:
         raise InputError(f"[{kind}] lacks {listing(missing)}. Add it.")
     if isinstance(table.get("table"), str):
-        path = folder / table["table"]
-        return made_from(elements_in(read_lines(path), table.get("side")), path)
+        return read_elements_option(folder / table["table"], table.get("side"))
     if isinstance(table.get("base"), str):
         costs: Any = read_weights(folder / table["base"])
         return made_from(WholeCosts(**table | {"base": costs}), folder / table["base"])

@@ -10,7 +10,7 @@ from evenhand.problems.duel.outcomes import Outcome, drain_columns, resource_cap
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, names_of, suggestion
 from evenhand.problems.numeric import number_or_none
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import Placeholder, option
 from evenhand.reading import Records
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import heading_key
@@ -89,7 +89,8 @@ def notes_on_costs(outcomes: list[Outcome], resources: Iterable[str]) -> list[st
         if moves := dict.fromkeys(move for (*_, move), kinds in loses.items() if len(kinds) > 1):
             notes.append(
                 f"Only some outcomes of {listing(moves)} lose {name}, yet a move is illegal unless "
-                f"it can pay for all. If those losses stop at 0 instead, give --drain {name}."
+                "it can pay for all. If those losses stop at 0 instead, give "
+                f"{option('drain', name)}."
             )
     return notes
 
@@ -165,9 +166,11 @@ def _numbers_in(cells: list[str]) -> list[float]:
 
 
 def _as_resource(name: str) -> str:
-    return as_typed(f"resources={{{name!r}: CAP}}", f"--resource {name}=CAP")
+    return option("resources", {name: Placeholder("CAP")})
 
 
 def _as_ignored(headings: list[str]) -> str:
     keys = [heading_key(heading) or heading for heading in headings]
-    return as_typed(f"ignore={keys!r}", " ".join(option("ignore", key) for key in keys))
+    if len(keys) == 1:
+        return option("ignore", keys[0])
+    return f"each of {listing(keys, len(keys))} to {option('ignore')}"

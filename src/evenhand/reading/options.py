@@ -1,6 +1,5 @@
 """The options of the readers, each of which takes the place of a guess."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeAlias
@@ -8,7 +7,7 @@ from typing import Any, TypeAlias
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_number, to_positive
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import option, option_name
 
 Where: TypeAlias = Mapping[str, object] | Sequence[str]
 
@@ -70,17 +69,20 @@ class Options:
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 known = listing(map(repr, choices), last="or")
-                raise InputError(f"{_subject(name)} is {given!r}. Choose {known}.")
+                raise InputError(f"{option_name(name)} is {given!r}. Choose {known}.")
         if self.out_of is not None:
-            self.out_of = to_positive(self.out_of, _subject("out_of"))
+            self.out_of = to_positive(self.out_of, option_name("out_of"))
         if self.min_games is not None:
-            self.min_games = to_positive(self.min_games, _subject("min_games"))
+            self.min_games = to_positive(self.min_games, option_name("min_games"))
         if self.prior is not None:
-            self.prior = to_number(self.prior, _subject("prior"))
+            self.prior = to_number(self.prior, option_name("prior"))
             if self.prior < 0:
-                raise InputError(f"{_subject('prior')} is {self.prior:g}. Give 0 or more games.")
+                raise InputError(f"{option_name('prior')} is {self.prior:g}. Give 0 or more games.")
         if self.rename is not None and not isinstance(self.rename, Mapping):
-            raise InputError(f"rename is {self.rename!r}. Give a dict from old names to new ones.")
+            raise InputError(
+                f"{option_name('rename')} is {self.rename!r}. "
+                "Give a dict from old names to new ones."
+            )
         self.separator = _separator(self.separator)
         if isinstance(self.columns, str):
             self.columns = self.columns.split(",")
@@ -111,23 +113,18 @@ class Options:
     def offers(self, keyword: str) -> bool:
         return self.offered is None or keyword in self.offered
 
-
-def columns_option(*columns: str) -> str:
-    """Say `columns=["a", "b"]` or `--columns "a,b"`."""
-    listed = json.dumps(columns, ensure_ascii=False)
-    return as_typed(f"columns={listed}", f'--columns "{",".join(columns)}"')
-
-
-def _subject(keyword: str) -> str:
-    """An option at the start of a sentence about its value."""
-    return as_typed(keyword, option(keyword))
+    def guess_note(self, guess: str, keyword: str) -> str:
+        """Word a note on a guess, with the option that overrides it if the caller has it."""
+        if self.offers(keyword):
+            return f"{guess}; {option(keyword)} overrides that."
+        return f"{guess}."
 
 
 def _two_columns(given: Any, keyword: str) -> Sequence[str] | None:
     columns = given.split(",") if isinstance(given, str) else given
     if columns is None or (isinstance(columns, Sequence) and len(columns) == 2):
         return columns
-    raise InputError(f"{_subject(keyword)} is {given!r}. Name two columns, one for each side.")
+    raise InputError(f"{option_name(keyword)} is {given!r}. Name two columns, one for each side.")
 
 
 def _separator(given: Any) -> str | None:
@@ -135,5 +132,5 @@ def _separator(given: Any) -> str | None:
     if given is None or (isinstance(given, str) and len(given) == 1 and given not in '"\r\n'):
         return given
     raise InputError(
-        f"{_subject('separator')} is {given!r}. Give one character, or the word tab or space."
+        f"{option_name('separator')} is {given!r}. Give one character, or the word tab or space."
     )

@@ -13,6 +13,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, with_skill
 from evenhand.problems.messages import counted, listing, with_sides
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.layout.chart import places
@@ -120,13 +121,13 @@ def _on_ratings(log: MatchLog, ratings: Floats, slope: float) -> Iterator[str]:
     yield (
         f"A lead of {lead:,g} in rating wins {expit(slope * lead):.0%} of even matchups. Ratings "
         "must be from before each game, or they leak its result. One that was earned with a "
-        "single character already holds that character's strength, and hides it; --players does "
-        "not."
+        "single character already holds that character's strength, and hides it; "
+        f"{option('players')} does not."
     )
     if log.players is not None and _follow_results(log, ratings, log.players):
         yield (
             "These ratings seem to be from after each game, since they rise on the line of a "
-            "win. Name the earlier ones, or use --players alone."
+            f"win. Name the earlier ones, or use {option('players')} alone."
         )
 
 
@@ -151,5 +152,5 @@ def _on_players(names: tuple[str, ...], skill: EqualSkill, symmetric: bool) -> I
             "Player ids tell skill from strength only through players who use several "
             f"characters, and there are too few such games for {vague}. Those win rates may be "
             f"off by up to {100 * (expit(2 * sizes.max()) - 0.5):.0f} points for that reason "
-            "alone. Ratings, used without --players, don't need such games."
+            f"alone. Ratings, used without {option('players')}, don't need such games."
         )

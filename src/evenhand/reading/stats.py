@@ -9,7 +9,7 @@ from typing import Any
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, position, suggestion
 from evenhand.problems.numeric import number_or_none, to_number, to_positive
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import option_name
 from evenhand.problems.tune.problem import MOST_STRATEGIES, wrong_number_of_strategies
 from evenhand.problems.tune.stats import (
     SHARED,
@@ -51,7 +51,9 @@ def read_stats(
 
 def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
     if vary is not None and not isinstance(vary, Mapping):
-        raise InputError(f'vary is {vary!r}. Give a dict, such as {{"hp": (300, 900)}}.')
+        raise InputError(
+            f"{option_name('vary')} is {vary!r}. Give a dict, such as {{'hp': (300, 900)}}."
+        )
     stats, steps = list(table.stats), _last_places(table.stats)
     ranges = [
         (key, ends, [k for k, one in enumerate(stats) if one.answers_to(key)])
@@ -191,7 +193,7 @@ def _sheet(stats: Iterable[Stat], lines: Lines, records: Records) -> StatSheet:
     for place in [records.top, *(places[line] for line, _ in records.rows)]:
         plain = lines.rows[place][1]
         values.append(tuple(x if re.match(r"0\d", x) else _value(x) for x in plain))
-        typed.append(tuple(map(_as_typed, lines.grid.line(place), plain)))
+        typed.append(tuple(map(_typed_cell, lines.grid.line(place), plain)))
     separator = ";" if lines.grid.has_semicolons else ","
     has_points = any(isinstance(x, Numeral) and "." in x for line in typed for x in line)
     decimal = "," if separator == ";" and not has_points else lines.decimal
@@ -199,7 +201,7 @@ def _sheet(stats: Iterable[Stat], lines: Lines, records: Records) -> StatSheet:
     return StatSheet(tuple(stats), tuple(values), spelling, records.notes)
 
 
-def _as_typed(cell: str, plain: str) -> Numeral | str:
+def _typed_cell(cell: str, plain: str) -> Numeral | str:
     return clean_name(cell) if number_or_none(plain) is None else Numeral(cell)
 
 
@@ -224,9 +226,9 @@ def _check_kinds(stats: Sequence[Stat]) -> None:
 def _range_from(key: str, ends: Any, one: Stat, steps: Mapping[str, float]) -> Range:
     given = ends.split(",") if isinstance(ends, str) else ends
     if not isinstance(given, Sequence) or len(given) not in (2, 3):
-        form = as_typed('(300, 900), (300, 900, 10) or ("50%", "200%")', "300,900,10 or 50%,200%")
         raise InputError(
-            f"The range of {key} is {ends!r}. Give two ends and any step, as in {form}."
+            f"The range of {key} is {ends!r}. Give two ends and any step, as in "
+            '"300,900,10" or "50%,200%".'
         )
     today = to_number(str(one.value), f"{one.label}, which is to vary,")
     low, high = (str(end).strip() for end in given[:2])

@@ -58,7 +58,9 @@ def only_table(grid: TextGrid, notes: list[str]) -> TextGrid:
     for table in lists:
         text[np.ix_(table.rows, table.cols)] = ""
     which = f"list{'s' * (len(lists) > 1)} at {listing(ranges(lists))}"
-    notes.append(f"Skipped the {which}, as not part of the table; --range overrides that.")
+    notes.append(
+        f"Skipped the {which}, as not part of the table; {option('range')} overrides that."
+    )
     return replace(grid, text=text, meanings=None).trimmed()
 
 

@@ -82,7 +82,7 @@ def test_legacy_encodings(file, encoding, names):
     path = file(",{0},{1}\n{0},5,6\n{1},4,5".format(*names).encode(encoding))
     game = eh.read_game(path)
     assert game.rows == eh.read_game(path, encoding=encoding).rows == names
-    assert "--encoding" in game.notes[1]
+    assert "encoding=" in game.notes[1]
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "utf-16-le", "utf-16-be"])

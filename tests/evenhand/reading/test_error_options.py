@@ -26,12 +26,12 @@ def error_of(read, *arguments, **options):
         (",X,Y\nA,55%,45", {}, "out_of=", "--out-of"),
         (',X\nA,"1,250"', {}, 'decimal=","', "--decimal ,"),
         ("level,1,2\nA,4,5\nB,6,9", {}, 'names="both"', "--names both"),
-        ("a,b,c,d\nA,X,1,3\nA,Y,2,4", {}, "columns=, as [ROW, ", "--columns, as ROW,"),
+        ("a,b,c,d\nA,X,1,3\nA,Y,2,4", {}, "columns=[ROW, COLUMN, ", "--columns ROW,COLUMN,"),
         (
             "winner,loser,Anzahl\nA,B,3\nB,A,2",
             {},
             'columns=["winner", "loser"]',
-            '--columns "winner,loser"',
+            "--columns winner,loser",
         ),
         (',"A\nA,1', {}, "separator=", "--separator"),
         (TWO_TABLES, {}, "sheet=1", "--sheet 1"),
@@ -56,11 +56,24 @@ def test_a_sheet_is_advised_where_it_can_be_chosen(workbook, command):
     path = workbook(Old=LINES, New=LINES)
     assert "Choose one with sheet=." in error_of(eh.read_duel, path)
     assert "Choose one with sheet=." in error_of(eh.read_elements, path)
-    assert "Give sheet='Old' or 'New'." in error_of(eh.read_duel, path, sheet="Newer")
+    assert "Choose 'Old' or 'New' with sheet=." in error_of(eh.read_duel, path, sheet="Newer")
     assert "Choose one with --sheet." in command("duel", path, "--hp", 1, 1).stderr
 
 
-def test_and_nowhere_else(workbook, command):
+def test_a_note_spells_an_option_as_its_caller_does(file, command):
+    path = file(",A,B,Total\nA,5,6,11\nB,4,5,9")
+    assert "totals=False overrides that" in eh.read_game(path).notes[1]
+    assert "--no-totals overrides that" in command("nash", path).stderr
+
+
+def test_a_note_offers_a_sheet_only_where_it_can_be_chosen(workbook, command):
+    path = workbook(Blank=[], Decks=[["strategy", "element"], ["A", "x"], ["B", "y"]])
+    assert eh.read_elements(path).notes == ("Took the sheet 'Decks'; sheet= overrides that.",)
+    Path("limits.toml").write_text(f"[elements]\ntable = '{path.name}'")
+    assert eh.read_limits("limits.toml")[0].notes == ("Took the sheet 'Decks'.",)
+
+
+def test_a_sheet_is_advised_nowhere_else(workbook, command):
     path = workbook(Old=LINES, New=LINES)
     Path("limits.toml").write_text(f"[elements]\ntable = '{path.name}'")
     for message in (

@@ -78,7 +78,7 @@ def test_a_log_is_read_without_options(read, header, form, outcomes):
 )
 def test_a_note_says_how_scores_were_taken(read, header, form, advised, expected):
     text = log(header, form)
-    assert any(f"--cells {advised}" in note for note in read(text).notes)
+    assert any(f'cells="{advised}"' in note for note in read(text).notes)
     assert counts(read(text, cells=advised)) == expected
 
 
@@ -151,7 +151,7 @@ def test_records_with_the_draws_in_the_middle(read, text):
 @pytest.mark.parametrize("corner", ["Loss rate", "loser \\ winner", "Defender/Attacker"])
 def test_a_corner_that_suggests_the_other_direction(read, corner):
     text = f"{corner},Ax,Bow; Ax,50,40; Bow,60,50"
-    assert any("give --transpose" in note for note in read(text).notes)
+    assert any("give transpose=True" in note for note in read(text).notes)
     assert read(text, transpose=True).payoffs[0, 1] == 60
 
 

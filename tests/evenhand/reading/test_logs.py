@@ -29,7 +29,7 @@ def said(game):
         ("lines_without_result", {}, "1-0-0 0-1-0 1-0-0", "result: lines 5 and 6."),
         ("winner_is_heading", {}, "2-0-0 0-1-1 1-0-0", "5 games"),
         ("winner_is_1_or_2", {}, "2-0-0 0-2-0 1-0-0", "with 1 for 'p1_char'"),
-        ("winner_is_player", {}, "2-0-0 0-2-0 1-0-0", '--players "player1,player2"'),
+        ("winner_is_player", {}, "2-0-0 0-2-0 1-0-0", 'players=["player1", "player2"]'),
         ("winner_is_player", {"columns": "deck1,deck2,winner"}, "2-0-0 0-2-0 1-0-0", "5 games"),
         ("joined_logs", {}, "2-0-0 0-1-0 1-1-0", "header again: line 5."),
     ],
@@ -167,7 +167,8 @@ def test_unused_ratings_and_players_are_pointed_out(read, columns, cells, advice
     notes = said(read(text))
     assert ("at equal skill" in notes) == bool(advice)
     for keyword, pair in advice.items():
-        assert f'--{keyword} "{pair}"' in notes
+        first, second = pair.split(",")
+        assert f'{keyword}=["{first}", "{second}"]' in notes
         followed = said(read(text, **advice))
         assert "Fitted the chart at equal skill" in followed
         assert "mix the strategies' strength" not in followed

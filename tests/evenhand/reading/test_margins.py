@@ -109,7 +109,7 @@ def test_totals_without_names(read, text, options):
 def test_a_nameless_sum_is_kept_with_a_note(read):
     game = read("1,2,3; 4,5,9")
     assert game.payoffs.tolist() == [[1, 2, 3], [4, 5, 9]]
-    assert "--totals" in game.notes[1]
+    assert "totals=True" in game.notes[1]
 
 
 def test_totals_that_are_asked_for_must_be_found(read):

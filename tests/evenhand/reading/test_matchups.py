@@ -116,7 +116,7 @@ def test_the_guess_between_ratios_and_counts_has_an_override(read):
 def test_a_few_games_are_no_sure_win(read, won, lost, rate):
     text = f",A,B; A,,{won}; B,{lost},"
     assert read(text).payoffs[0, 1] == pytest.approx(rate)
-    assert "--cells ratios" in read(text).notes[0]
+    assert 'cells="ratios"' in read(text).notes[0]
     assert read(text, cells="ratios").payoffs[1, 0] == 0
 
 
@@ -143,7 +143,7 @@ def test_times_are_named(read, time):
 def test_two_names_with_one_record_are_pointed_out(read):
     lines = [f"Old,{x},{n},1; {x},New,1,{n}" for n, x in enumerate("ABCD", 2)]
     text = "; ".join(["deck,versus,won,lost", *lines])
-    assert any('--rename "Old=New"' in note for note in read(text, gaps="even").notes)
+    assert any('rename={"Old": "New"}' in note for note in read(text, gaps="even").notes)
     assert read(text, gaps="even", rename={"Old": "New"}).counts[..., 0].sum() == 18
 
 

@@ -15,7 +15,7 @@ from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
 from evenhand.problems.options import option
-from evenhand.problems.play_constraints import Names, Rates, rate_bounds, rates_option
+from evenhand.problems.play_constraints import Names, Rates, rate_bounds
 from evenhand.problems.teams import pools_of
 from evenhand.problems.weights import Weights
 from evenhand.results.skill import skill_report
@@ -112,7 +112,7 @@ def nash(
     constraints, pools = rate_bounds(rates, names), pools_of(names, team, copies, costs, points)
     if (constraints or pools) and (ranges or maxent):
         other = "maxent" if maxent else "ranges" if floor is None else "floor"
-        what, given = ("teams", option("team")) if pools else ("constraints", rates_option())
+        what, given = ("teams", option("team")) if pools else ("constraints", option("rates"))
         raise InputError(
             f"{option(other)} describes the equilibria of the game without {what}, so it can't be "
             f"combined with {given}. Leave one of them out."

@@ -21,7 +21,7 @@ from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.tune.lanchester import Lanchester
 from evenhand.problems.tune.problem import TuneProblem, build_problem
 from evenhand.problems.weights import Weights
-from evenhand.reading.elements import read_elements
+from evenhand.reading.elements import read_elements_option
 from evenhand.reading.stats import read_stats
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.parallel.executor import Executor
@@ -140,7 +140,7 @@ def tune(
 def _elements(elements: Any) -> list[Elements]:
     if elements is None or isinstance(elements, Elements):
         return [elements] if elements else []
-    return [Elements(elements) if isinstance(elements, Mapping) else read_elements(elements)]
+    return [Elements(elements) if isinstance(elements, Mapping) else read_elements_option(elements)]
 
 
 def _simulator(

@@ -12,6 +12,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.reading.formats import printed, round_trip
 from evenhand.reading.formats.arrays import numbered
 from evenhand.reading.sizes import check_size, check_spread
@@ -94,7 +95,9 @@ def _by_keys(document: dict[str, Any], notes: list[str]) -> TextGrid | Floats:
     """An object with an entry for each row, or for each column of a long table."""
     values = list(document.values())
     if _all_are(values, dict):
-        notes.append("Took the outer keys as the rows; --transpose overrides that.")
+        notes.append(
+            f"Took the outer keys as the rows; {option('transpose', True)} overrides that."
+        )
         header = _keys(values)
         header = list(document) if set(header) == set(document) else header
         cells = _with_plain_cells([list(map(row.get, header)) for row in values])
@@ -105,7 +108,7 @@ def _by_keys(document: dict[str, Any], notes: list[str]) -> TextGrid | Floats:
     if _all_are(values, list) and len(set(map(len, values))) == 1:
         if any(_all_are(column, str) for column in values):
             return numbered([list(document), *zip(*values, strict=True)])
-        notes.append("Took the keys as the rows; --transpose overrides that.")
+        notes.append(f"Took the keys as the rows; {option('transpose', True)} overrides that.")
         return numbered([name, *row] for name, row in document.items())
     raise InputError('Its JSON holds no table. Give a list of rows, or "rows", "cols", "payoffs".')
 

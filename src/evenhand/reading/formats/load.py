@@ -119,7 +119,7 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
         # chardet has no answer for text that begins like a picture, with a name such as BMX.
         encoding = "utf-8" if guess is None or guess == "ascii" else guess
         if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
-            notes.append(f"Took the text as {encoding}; --encoding overrides that.")
+            notes.append(options.guess_note(f"Took the text as {encoding}", "encoding"))
     otherwise = f", or name its encoding with {option('encoding')}" * options.offers("encoding")
     try:
         text = content.decode(encoding)

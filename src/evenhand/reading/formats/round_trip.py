@@ -112,13 +112,13 @@ def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
     return [[CORNER, *(with_apostrophe_kept(str(name)) for name in cols)], *named]
 
 
-def marked_sheet(sheets: dict[str, Any], notes: list[str]) -> str | None:
+def marked_sheet(sheets: dict[str, Any], options: Options, notes: list[str]) -> str | None:
     """The sheet that holds the answer, in a workbook that evenhand wrote."""
     mark = next((sheet.parent.defined_names.get(CHART_NAME) for sheet in sheets.values()), None)
     title = next((title for title, _ in mark.destinations), None) if mark else None
     if title not in sheets or len(sheets) == 1:
         return None
-    notes.append(f"Took the sheet {title!r}; --sheet overrides that.")
+    notes.append(options.guess_note(f"Took the sheet {title!r}", "sheet"))
     return str(title)
 
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted, listing
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import TextGrid, grid_of
@@ -18,9 +18,7 @@ def named_sheet(titles: list[str], wanted: str | int) -> str:
     known = by_number if isinstance(wanted, int) else by_number | by_name
     if (title := known.get(str(wanted).strip().casefold())) is None:
         choices = listing(map(repr, titles), last="or")
-        raise InputError(
-            f"It has no sheet {wanted!r}. Give {as_typed('sheet=', '--sheet ')}{choices}."
-        )
+        raise InputError(f"It has no sheet {wanted!r}. Choose {choices} with {option('sheet')}.")
     return title
 
 
@@ -40,7 +38,7 @@ def only_sheet(
             advice = "Save the right one as a file of its own."
         raise InputError(f"The sheets {listing(map(repr, tables))} each hold a table. {advice}")
     if len(titles) > 1:
-        notes.append(f"Took the sheet {tables[0]!r}; --sheet overrides that.")
+        notes.append(options.guess_note(f"Took the sheet {tables[0]!r}", "sheet"))
     return tables[0]
 
 
@@ -53,7 +51,7 @@ def numbered_table(
     likely = [number for number, table in numbered.items() if _has_numbers(table)]
     if options.sheet is None and len(tables) > 1 and len(likely) == 1:
         sheet = likely[0]
-        notes.append(f"Took table {sheet} of {len(tables)}; --sheet overrides that.")
+        notes.append(options.guess_note(f"Took table {sheet} of {len(tables)}", "sheet"))
     if sheet not in numbered:
         advice = f"Choose by number, such as {option('sheet', int(likely[0]) if likely else 1)}."
         if not options.offers("sheet") or not tables:

@@ -59,7 +59,9 @@ def _is_xlsx(content: bytes) -> bool:
 
 def _read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     sheets = _sheets(content, formulas=False)
-    wanted = round_trip.marked_sheet(sheets, notes) if options.sheet is None else options.sheet
+    wanted = options.sheet
+    if wanted is None:
+        wanted = round_trip.marked_sheet(sheets, options, notes)
     if wanted is None:
         visible = {x: _lines(y, set()) for x, y in sheets.items() if y.sheet_state == "visible"}
         title = only_sheet(list(sheets), visible, options, notes)

@@ -225,11 +225,13 @@ def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
     if options.cells == "counts" or not (options.cells or (alike and not has_draws)):
         return Chart([], [], counts, out_of=options.out_of)
     if options.cells is None and _are_few_games(counts[(games > 0) & ~mirrors, :2]):
-        form = "scores taken as counts (--cells ratios overrides that)"
+        form = f"scores taken as counts ({option('cells', 'ratios')} overrides that)"
         return Chart([], [], counts, form, options.out_of)
     out_of = options.out_of or (float(f"{totals[0]:.12g}") if alike else 1.0)
     wins = counts[..., 0] + counts[..., 2] / 2
-    form = "scores taken as ratios (--cells counts overrides that)" * (options.cells is None)
+    form = ""
+    if options.cells is None:
+        form = f"scores taken as ratios ({option('cells', 'counts')} overrides that)"
     return Chart([], [], wins * (out_of / np.where(games > 0, games, np.nan)), form, out_of)
 
 

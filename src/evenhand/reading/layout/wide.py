@@ -58,7 +58,8 @@ def _as_the_corner_says(chart: Chart, corner: str, options: Options, notes: list
     if not options.transpose and (is_turned or figure_role(corner) in ("lost", "their_value")):
         notes.append(
             f"The corner says {shorten(corner)}, but a higher cell was taken to favour its row. "
-            "If the chart is of one roster and it favours its column, give --transpose."
+            "If the chart is of one roster and it favours its column, give "
+            f"{option('transpose', True)}."
         )
     if chart.is_counts and has_draws_second(corner):
         return replace(chart, cells=chart.cells[..., [0, 2, 1]])

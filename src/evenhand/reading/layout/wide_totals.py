@@ -93,7 +93,9 @@ def without_totals(
         for side, ours, theirs in zip(sides, named, named[::-1], strict=True)
     )
     if dropped := [*map(sides[0].called, rows), *map(sides[1].called, cols)]:
-        notes.append(f"Left out {listing(dropped)} as totals; --no-totals overrides that.")
+        notes.append(
+            f"Left out {listing(dropped)} as totals; {option('totals', False)} overrides that."
+        )
     elif asked:
         raise InputError(
             "No row or column is named like a total, and the last ones don't add up. Call the "
@@ -175,7 +177,9 @@ def _last_if_total(
         raise InputError(
             f"{shorten(side.name(last))} is the sum of the other {side.word}s. {_totals_advice()}"
         )
-    notes.append(f"Kept {side.called(last)}, the sum of the others; --totals overrides that.")
+    notes.append(
+        f"Kept {side.called(last)}, the sum of the others; {option('totals', True)} overrides that."
+    )
     return []
 
 

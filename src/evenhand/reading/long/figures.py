@@ -9,10 +9,10 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import Floats, Ints
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout.chart import Chart, parse_cells
-from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.headings import Headings, columns_form
 from evenhand.reading.long.outcomes import (
     DRAWN,
     LOST,
@@ -26,7 +26,7 @@ from evenhand.reading.long.outcomes import (
 )
 from evenhand.reading.long.sides import are_seats, marks_of
 from evenhand.reading.long.table import Table, first_entries, shared_codes
-from evenhand.reading.options import Options, columns_option
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Kind, classify
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import has_draws_second, is_label, name_role
@@ -252,11 +252,11 @@ class Figures:
         return counts
 
     def _columns_option(self, *figures: int) -> str:
-        return columns_option(*map(self.headings.typed, (*self.headings.sides, *figures)))
+        return self.headings.as_option("columns", [*self.headings.sides, *figures])
 
     def _check_sum(self, sums: Floats, parts: list[int]) -> None:
         games = self._numbers_of_games("games")
-        as_counts = f" {as_typed('and ', '')}{option('cells', 'counts')}" * (len(parts) == 1)
+        as_counts = f" and {option('cells', 'counts')}" if len(parts) == 1 else ""
         for k in np.flatnonzero(np.abs(sums - games) > 0)[:1]:
             raise InputError(
                 f"Line {self.table.lines[k]} has {games[k]:g} under "
@@ -321,7 +321,7 @@ class Figures:
             & (numbers % 0.5 == 0)
         )
         for k in np.flatnonzero(((kinds > Kind.MIRROR) & ~is_count)[column.codes])[:1]:
-            columns = as_typed("columns=[ROW, COLUMN, VALUE]", "--columns ROW,COLUMN,VALUE")
+            columns = columns_form("ROW", "COLUMN", "VALUE")
             raise InputError(
                 f"Line {self.table.lines[k]} has {shorten(column[k])} for a number of games. Give "
                 f"a count. For a column of win rates, use {columns}."

@@ -4,6 +4,7 @@ That is settled on the first lines, so that a large file need not be parsed to k
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import Placeholder, option
 from evenhand.reading.layout.wide_headers import TITLE_LINES
 from evenhand.reading.long.outcomes import is_draw, is_outcome
 from evenhand.reading.long.roles import (
@@ -22,7 +23,7 @@ from evenhand.reading.long.roles import (
     without_false_count,
 )
 from evenhand.reading.long.sides import BY_RESULT, marks_of
-from evenhand.reading.options import Options, columns_option
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind, classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid, check_header, shorten
 from evenhand.reading.text.labels import heading_key
@@ -78,10 +79,13 @@ class Headings:
     def label(self, j: int) -> str:
         return shorten(self.header[j]) if self.header[j] else f"column {j + 1}"
 
-    def typed(self, j: int) -> str:
-        """A column as an option names it."""
-        heading = self.header[j]
-        return heading if heading_key(heading) and "," not in heading else str(j + 1)
+    def as_option(self, keyword: str, columns: Iterable[int]) -> str:
+        """Spell an option that names these columns, by heading or else by number."""
+        names = []
+        for j in columns:
+            is_typable = heading_key(self.header[j]) and "," not in self.header[j]
+            names.append(self.header[j] if is_typable else str(j + 1))
+        return option(keyword, names)
 
     def place(self, column: object, keyword: str) -> int:
         """The column that an option names, by its heading or by its number from 1."""
@@ -169,15 +173,17 @@ def _by_header(grid: TextGrid, cells: Cells, options: Options) -> Headings | Non
     return None
 
 
+def columns_form(*roles: str) -> str:
+    """Spell the option `columns` with a placeholder for each role."""
+    return option("columns", list(map(Placeholder, roles)))
+
+
 def _columns_advice() -> str:
-    forms = as_typed(
-        "[ROW, COLUMN, VALUE] or [ROW, COLUMN, WON, LOST] or [WINNER, LOSER]",
-        "ROW,COLUMN,VALUE or ROW,COLUMN,WON,LOST or WINNER,LOSER",
-    )
     return (
-        f"Name them with {option('columns')}, as {forms}. If WON and LOST are one game's points, "
-        f"add {option('cells', 'points')}. If each column is an opponent, give "
-        f"{option('layout', 'wide')}."
+        f"Name them with {columns_form('ROW', 'COLUMN', 'VALUE')} or "
+        f"{columns_form('ROW', 'COLUMN', 'WON', 'LOST')} or {columns_form('WINNER', 'LOSER')}. "
+        f"If WON and LOST are one game's points, add {option('cells', 'points')}. If each column "
+        f"is an opponent, give {option('layout', 'wide')}."
     )
 
 
@@ -349,7 +355,7 @@ def _by_winners(grid: TextGrid, cells: Cells, top: int) -> Headings | None:
     if has_header and role is None and name_role(last) != "winner":
         raise InputError(
             f"The names under {found.label(worded[2])} may be the winners or the losers, or "
-            f"neither. Give {columns_option(*map(found.typed, worded))} if they are the winners, "
+            f"neither. Give {found.as_option('columns', worded)} if they are the winners, "
             "or call the column loser."
         )
     return found

@@ -33,7 +33,7 @@ def games_by_points(figures: Figures, notes: list[str]) -> Games:
             )
         notes.append(
             "Took each line as one game, won by the higher score; if the scores are games won, "
-            "--cells counts adds them up."
+            f"{option('cells', 'counts')} adds them up."
         )
     roles = figures.roles
     if roles.keys() - {"row", "col"} not in ({"won", "lost"}, {"value"}):

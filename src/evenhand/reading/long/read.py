@@ -131,7 +131,7 @@ def _note_columns(figures: Figures, notes: list[str]) -> None:
     used = {*roles.values(), *_conditions(headings, options)}
     others = [shorten(x) for j, x in enumerate(headings.header) if x and j not in used]
     ignored = f", and ignored {listing(others)}" if others else ""
-    notes.append(f"Took {listing(taken, 12)}{ignored}; --columns overrides that.")
+    notes.append(f"Took {listing(taken, 12)}{ignored}; {option('columns')} overrides that.")
 
 
 def _chart(figures: Figures, notes: list[str]) -> Chart:
@@ -147,7 +147,7 @@ def _chart(figures: Figures, notes: list[str]) -> Chart:
         if are_sets and figures.options.cells is None:
             notes.append(
                 "Took such a score as 3-1 as four games; if it is one game's points, give "
-                "--cells points."
+                f"{option('cells', 'points')}."
             )
         chart = _of_games(figures, Games(np.nan_to_num(values.cells)), notes)
     return replace(chart, form=", ".join(filter(None, ["one line a matchup", values.form])))
@@ -169,7 +169,10 @@ def _of_payoffs(figures: Figures, chart: Chart, notes: list[str]) -> Chart:
         wins = matchups.summed(chart.cells[:, None], rows, cols)[..., 0]
         return replace(chart, rows=rows, cols=cols, cells=wins)
     if "games" in figures.roles:
-        notes.append("Took the win rates as they are; --cells counts weighs them by their games.")
+        notes.append(
+            f"Took the win rates as they are; {option('cells', 'counts')} weighs them by their "
+            "games."
+        )
     return tally.placed(matchups, chart, notes)
 
 

@@ -5,9 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.options import option
 from evenhand.reading.long.outcomes import cell_key, is_outcome
 from evenhand.reading.long.sides import BY_RESULT, SEATS, Pair, find_pairs, marks_of
-from evenhand.reading.options import Options, columns_option
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import (
@@ -221,7 +222,9 @@ def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
         won, lost = body.numbers[:, j], body.numbers[:, k]
         if (won + lost == games)[~np.isnan(games)].all() and (won * lost > 0).any():
             j, k = (j, k) if np.nansum(won) >= np.nansum(lost) else (k, j)
-            columns = columns_option(*(header[x] for x in (roles["winner"], roles["loser"], j, k)))
+            columns = option(
+                "columns", [header[x] for x in (roles["winner"], roles["loser"], j, k)]
+            )
             raise InputError(
                 f"{shorten(header[j])} and {shorten(header[k])} add up to "
                 f"{shorten(header[roles['games']])}, so the losers seem to have won some of those "

@@ -51,15 +51,14 @@ def note_unused(headings: Headings, notes: list[str]) -> None:
         "ratings": [x.columns for x in rated if _has_numbers(headings, x.first)],
         "players": players + [x.columns for x in pairs if x.holds_players],
     }
-    flags = [
-        f'--{keyword} "{",".join(map(headings.typed, columns))}"'
-        for keyword, listed in found.items()
-        for columns in [x for x in listed if _goes_with_sides(headings, x)][:1]
-    ]
-    if flags:
+    advice = []
+    for keyword, candidates in found.items():
+        if usable := [pair for pair in candidates if _goes_with_sides(headings, pair)]:
+            advice.append(headings.as_option(keyword, usable[0]))
+    if advice:
         notes.append(
             "These win rates mix the strategies' strength with their players' skill, which the "
-            f"log has columns for. For win rates at equal skill, give {' or '.join(flags)}."
+            f"log has columns for. For win rates at equal skill, give {' or '.join(advice)}."
         )
 
 

@@ -122,12 +122,16 @@ def counted_once(
         return as_listed, False
     if not _are_listed_twice(matchups, counts, headings, games.are_single, options):
         if options.average:
-            notes.append("Each line has games of its own, so --average found nothing to average.")
+            notes.append(
+                f"Each line has games of its own, so {option('average', True)} found nothing to "
+                "average."
+            )
         return Chart(roster, roster, counts + from_the_other_side(counts)), False
     if not options.average:
         _check_records_agree(matchups, counts)
         notes.append(
-            "Counted each game once, as both its sides have a line; --cells results overrides that."
+            "Counted each game once, as both its sides have a line; "
+            f"{option('cells', 'results')} overrides that."
         )
     return Chart(roster, roster, counts) if games.are_single else as_listed, True
 

@@ -11,7 +11,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted, listing, name_key
 from evenhand.problems.numeric import Mask, number_or_none
-from evenhand.problems.options import as_typed, option
+from evenhand.problems.options import option
 from evenhand.reading.long.table import Column, Table
 from evenhand.reading.options import Where
 from evenhand.reading.text.cells import Kind, plain_number
@@ -65,7 +65,7 @@ def _texts(values: object) -> tuple[str, ...]:
 
 def _parsed(text: str) -> Condition:
     if not (match := _CONDITION.fullmatch(text.replace("==", "=", 1))):
-        example = as_typed('where={"patch": "1.2"}', "--where patch=1.2")
+        example = option("where", {"patch": "1.2"})
         raise InputError(f"The condition {shorten(text)} is not COLUMN=VALUE. Write {example}.")
     return Condition(match[1].strip(), match[2], (match[3].strip(),))
 

@@ -90,7 +90,7 @@ def win_rates(counts: Floats, prior: float, notes: list[str]) -> Floats:
     if prior:
         notes.append(
             f"Added {prior:g} even games to each matchup, so that 1-0 counts as "
-            f"{(1 + prior / 2) / (1 + prior):.0%}; --prior overrides that."
+            f"{(1 + prior / 2) / (1 + prior):.0%}; {option('prior')} overrides that."
         )
     wins = counts[..., 0] + counts[..., 2] / 2
     return np.where(games > 0, (wins + prior / 2) / (games + prior), np.nan)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
@@ -26,7 +27,10 @@ def without_marker(chart: Chart, notes: list[str]) -> Chart:
     top = _top_of_scale(blank, chart.out_of)
     if top is None or 0 < marker < top or not _are_win_rates(blank, top, marker, chart):
         return chart
-    notes.append(f"Took {marker:g} as a marker, and not a payoff; --no-symmetric overrides that.")
+    notes.append(
+        f"Took {marker:g} as a marker, and not a payoff; "
+        f"{option('symmetric', False)} overrides that."
+    )
     return replace(chart, cells=_blanked(chart.cells, marker), out_of=top)
 
 
@@ -66,8 +70,11 @@ def with_edge(chart: Chart, options: Options, notes: list[str]) -> tuple[Chart, 
         symmetric = True
     elif symmetric is None and np.mean(edge * (chart.cells.diagonal() - top / 2) > 0) > 0.5:
         symmetric = False
-        draws = "the rest are draws, or " * (edge < 0)
-        note += f" Kept the sides apart; if {draws}players take turns, --average evens them out."
+        draws = "the rest are draws, or " if edge < 0 else ""
+        note += (
+            f" Kept the sides apart; if {draws}players take turns, {option('average', True)} "
+            "evens them out."
+        )
     notes.append(note)
     return replace(chart, out_of=top), symmetric
 

@@ -90,7 +90,7 @@ def _paired(
         pairs = guesses[0] if guesses else in_order
     if pairs is not None:
         shown = listing((f"{col} as {row}" for col, row in pairs.items()), 4)
-        notes.append(f"Took the columns {shown}; --no-symmetric overrides that.")
+        notes.append(f"Took the columns {shown}; {option('symmetric', False)} overrides that.")
         return _renamed(chart, pairs)
     has_blank_diagonal = not chart.known.diagonal().any()
     if (has_blank_diagonal or 2 * len(cols) < len(chart.cols)) and fits(in_order):
@@ -143,5 +143,5 @@ def _note_aliases(chart: Chart, rows: list[str], cols: list[str], notes: list[st
         for j in np.flatnonzero((same >= 4) & (same == both.sum(axis=1))):
             notes.append(
                 f"{name!r} and {cols[j]!r} have the same record against {same[j]} opponents. If "
-                f'they are one strategy, give --rename "{name}={cols[j]}".'
+                f"they are one strategy, give {option('rename', {name: cols[j]})}."
             )

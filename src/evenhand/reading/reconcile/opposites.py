@@ -38,7 +38,8 @@ def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) 
     off = misses > 1e-12 * rule.scale
     notes.append(
         f"Averaged {counted(int(np.triu(off).sum()), 'pair')} of opposite cells that did not "
-        f"{_wording(rule)}, by up to {misses.max():.3g}; --no-symmetric overrides that."
+        f"{_wording(rule)}, by up to {misses.max():.3g}; {option('symmetric', False)} "
+        "overrides that."
     )
     mean = np.sqrt(cells / cells.T) if rule.in_logs else (cells - cells.T + rule.total) / 2
     return np.where(off, mean, cells)
@@ -61,7 +62,8 @@ def _completed(chart: Chart, rule: MirrorRule, notes: list[str]) -> Floats:
     if one_sided := np.count_nonzero(chart.known[cols, rows]):
         notes.append(
             f"Completed {counted(int(one_sided), 'cell')} from the opposite one, so that pairs "
-            f"{_wording(rule)}; --out-of, --cells or --no-symmetric overrides that."
+            f"{_wording(rule)}; {option('out_of')}, {option('cells')} or "
+            f"{option('symmetric', False)} overrides that."
         )
     return cells
 

@@ -111,7 +111,7 @@ def test_only_the_changed_cell_differs(text, old, new, tmp_path, monkeypatch):
 
 def test_outputs(command):
     Path("units.csv").write_text(WIDE)
-    assert "--vary STAT" in command("tune", "units.csv", "--formula", "lanchester").stderr
+    assert "--vary a stat" in command("tune", "units.csv", "--formula", "lanchester").stderr
     outs = [word for x in ("csv", "xlsx", "html") for word in ("--out", f"new.{x}")]
     done = command(
         "tune", "units.csv", "--formula", "lanchester", "--vary", "Imp:hp", "9,99", *outs
