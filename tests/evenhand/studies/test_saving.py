@@ -133,11 +133,12 @@ def test_ctrl_c_leaves_no_workers_and_the_command_resumes(command, in_process):
     ) as process:
         try:
             wait_until(lambda: saved.exists() and saved.read_text().count("\n") == 2)
-            (worker,) = psutil.Process(process.pid).children()
+            keeper, worker = psutil.Process(process.pid).children(recursive=True)
             os.killpg(process.pid, signal.SIGINT)
             assert (process.wait(60), process.stderr.read()) == (130, b"")
         finally:
             process.kill()
+    assert has_ended(keeper.pid)
     assert has_ended(worker.pid)
 
     done = command(*line, "--option=sinkhorn.max_iter=1", "--time-limit=600")

@@ -59,7 +59,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_local_processes(dask
     def gated(equations):
         """Holds both workers in mid-run, until one of them has been killed."""
         if len(equations.start) > 5 and not gate.exists():
-            (marks / f"{os.getppid()} {os.getpid()}").touch()
+            dask_worker = psutil.Process().parent().ppid()  # The keeper stands between them.
+            (marks / f"{dask_worker} {os.getpid()}").touch()
             while not gate.exists():
                 time.sleep(0.02)
         return equations.start
