@@ -11,6 +11,7 @@ from evenhand.problems.errors import InputError, TimeLimitError
 from evenhand.problems.numeric import to_positive
 from evenhand.problems.options import option
 from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.progress import check_cancelled
 
 # Refining a raw answer that is further off than this would amount to swapping the solver.
 NEAR = 1e-3
@@ -131,6 +132,7 @@ class Clock:
         return False
 
     def check(self) -> None:
+        check_cancelled()
         if self.has_run_out:
             raise self.error()
         self.iterations += 1
@@ -149,4 +151,5 @@ class SearchClock(Clock):
         super().__init__("The search", seconds)
 
     def says_stop(self) -> bool:
+        check_cancelled()
         return self.has_run_out

@@ -1,6 +1,6 @@
 """Solve each pair's duel once, up to the most hit points, and keep only what balancing needs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product
@@ -21,6 +21,7 @@ from evenhand.solvers.duel.rounds import batch_solver, solve_fight
 from evenhand.solvers.duel.usage import used
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
+from evenhand.solvers.progress import count
 
 _LEAST_STATES_IN_PARALLEL = 300_000  # Below this, starting the workers costs more than it saves.
 
@@ -41,7 +42,6 @@ def pair_tables(
     candidates: Mapping[str, Ints],
     solver: str,
     executor: Executor,
-    progress: Callable[[int, int], object] | None,
 ) -> dict[tuple[str, str], PairTable]:
     from joblib import cpu_count  # It heeds a container's share of the cores.
 
@@ -57,8 +57,7 @@ def pair_tables(
                 "Try fewer jobs, or another duel solver."
             )
         tables[pairs[index]] = table
-        if progress:
-            progress(len(tables), len(pairs))
+        count("Duels", len(tables), len(pairs))
 
     calls = [partial(_solve, *task, solver, registry.added(solver)) for task in tasks]
     jobs = executor.jobs or (cpu_count() if states >= _LEAST_STATES_IN_PARALLEL else 1)

@@ -90,7 +90,7 @@ def _value(
     pair = Roster({"a": [hp] * 3, "b": [opponent_hp] * 3}, {("a", "b"): duel})
     candidates = {"a": np.array([hp]), "b": np.array([opponent_hp])}
     solver = auto.for_roster_duels("auto").solver
-    table = pair_tables(pair, candidates, solver, Executor(jobs=1), None)["a", "b"]
+    table = pair_tables(pair, candidates, solver, Executor(jobs=1))["a", "b"]
     return float(table.values[0, 0].clip(0, 1))
 
 

@@ -105,7 +105,6 @@ def flags():
             "metavar": one.metavar,
             "repeats": one.multiple,
             "required": one.required,
-            "default": repr(one.default),
         }
         for name, command in {"": root, **root.commands}.items()
         for one in command.params

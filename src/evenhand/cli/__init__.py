@@ -1,4 +1,11 @@
-"""The command line. Nothing else in evenhand prints."""
+"""The command line. Nothing else in evenhand prints.
+
+build.py      from options to a Typer command
+jobs.py       the command of each job, built from its statement
+commands/     the commands that are no jobs, such as `play` and `compare`
+output.py     printing results and notes, and writing files
+progress.py   the status line on a terminal
+"""
 
 import sys
 import warnings
@@ -7,33 +14,15 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli.commands import (
-    balance,
-    compare,
-    duel,
-    edit,
-    export,
-    listings,
-    nash,
-    paper,
-    planted,
-    play,
-    read,
-    review,
-    roster,
-    tune,
-)
-from evenhand.cli.flag_groups import WordCounting
-from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
+from evenhand.cli.build import add_function
+from evenhand.cli.commands import compare, export, listings, paper, planted, play
+from evenhand.cli.jobs import add_job
 from evenhand.cli.output import print_notes
 from evenhand.cli.streams import forgiving
+from evenhand.jobs import JOBS
 from evenhand.problems.errors import NO_ROOM, unwritable
 from evenhand.problems.messages import printable
-from evenhand.problems.options import Flags, spelled
 
-_FLAGS = Flags(
-    {"rates": "rate", "resources": "resource", "options": "option", "multiple": "cost-multiple"}
-)
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
 
 app = typer.Typer(
@@ -43,25 +32,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (
-    ended_at_once_by_ctrl_c()(balance.balance),
-    ended_at_once_by_ctrl_c()(nash.nash),
-    ended_at_once_by_ctrl_c()(edit.edit),
-    read.read,
-    review.review,
-    duel.duel,
-    play.play,
-    roster.roster,
-    tune.tune,
-    compare.compare,
-    planted.planted,
-    planted.certify,
-    export.export,
-    paper.paper_figures,
-    listings.solvers,
-    listings.examples,
-):
-    app.command(cls=WordCounting)(_command)
+for _job in JOBS:
+    add_job(app, _job)
+for _command in (play.play, compare.compare, planted.planted, planted.certify):
+    add_function(app, _command)
+export.add_export(app)
+for _command in (paper.paper_figures, listings.solvers, listings.examples):
+    add_function(app, _command)
 
 
 def _show_version(asked: bool) -> None:
@@ -92,7 +69,7 @@ def main() -> None:
 def _run() -> str | int | None:
     """Run the command, and return its exit code."""
     code = None
-    with forgiving("stdout") as output, spelled(_FLAGS), warnings.catch_warnings():
+    with forgiving("stdout") as output, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
         try:
             # On Windows, Typer would expand even a quoted "*", ~ or %NAME%.

@@ -4,73 +4,45 @@ import ctypes
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from evenhand.cli.progress import show_count, status_line
-from evenhand.problems.errors import EvenhandError, InputError
+from evenhand.cli.progress import status_line
+from evenhand.jobs.statement import Option
+from evenhand.problems.errors import EvenhandError
 from evenhand.problems.messages import printable, without_details
 from evenhand.results.base import FORMAT, Result
 from evenhand.results.tables import Page, Table
 from evenhand.solvers.progress import activity
-from evenhand.writing import results as writing
+
+AS_JSON = Option(help="Print one JSON document.", topic="Output")
+AsJson: TypeAlias = Annotated[bool, replace(AS_JSON, name="json")]
+Writers: TypeAlias = Mapping[Path, Callable[[Path], object]]
 
 
-def check_out(
-    out: list[Path] | None, figure: str | None, kind: type[Result], inputs: Sequence[str | None]
-) -> None:
-    """Refuse files that the result can't go to, before any time is spent on it."""
-    figures = _figure_by_file(out, figure)
-    if figure is not None and figure not in figures.values():
-        if out:
-            raise InputError(f"--out {out[0]} is no picture. Add a .png or .svg file for --figure.")
-        raise InputError("--figure needs a file to draw in. Add --out NAME.png or --out NAME.svg.")
-    for path, own in figures.items():
-        writing.check_target(path, inputs, kind, own, flag="--out")
-
-
-def check_apart(out: list[Path] | None, other: Path | None, flag: str) -> None:
-    if other and other.resolve() in (path.resolve() for path in out or ()):
-        raise InputError(f"--out and {flag} name one file. Give each a file of its own.")
-
-
-def report(
-    result: Result,
-    as_json: bool,
-    out: list[Path] | None,
-    figure: str | None = None,
-    verbose: bool = False,
-) -> None:
+def report(result: Result, as_json: bool, writers: Writers, verbose: bool = False) -> None:
     """Write the files, and then print: a reader may hold that up. A failed file loses nothing."""
-    figures = _figure_by_file(out, figure).items()
     try:
-        write_files(
-            {path: partial(writing.write_result, result, figure=own) for path, own in figures}
-        )
+        write_files(writers)
     finally:
         typer.echo(result.to_json() if as_json else result._page(with_notes=False).as_text())
         print_notes(result.notes if verbose else without_details(result.notes))
 
 
-def _figure_by_file(out: list[Path] | None, figure: str | None) -> dict[Path, str | None]:
-    return {path: figure if path.suffix.lower() in writing.PICTURES else None for path in out or ()}
-
-
-def write_files(writers: Mapping[Path | None, Callable[[Path], object]]) -> None:
-    """Try every file that has a name, and only then raise the first error."""
+def write_files(writers: Writers) -> None:
+    """Try every file, and only then raise the first error."""
     errors = []
     for path, write in writers.items():
-        if path:
-            try:
-                with working(f"Writing {path.name}"):
-                    write(path)
-            except EvenhandError as error:
-                errors.append(error)
+        try:
+            with working(f"Writing {path.name}"):
+                write(path)
+        except EvenhandError as error:
+            errors.append(error)
     if errors:
         print_notes([str(error) for error in errors[1:]])
         raise errors[0]
@@ -89,9 +61,9 @@ def print_notes(notes: tuple[str, ...] | list[str]) -> None:
 
 
 @contextmanager
-def working(name: str) -> Iterator[None]:
+def working(name: str | None = None) -> Iterator[None]:
     """For all that may take long or run a solver. A terminal shows it under this name."""
-    with activity(name), output_to_stderr():
+    with activity(name) if name else nullcontext(), output_to_stderr():
         yield
 
 
@@ -112,13 +84,3 @@ def output_to_stderr() -> Iterator[None]:
             ctypes.CDLL(None).fflush(None)
         os.dup2(kept, 1)
         os.close(kept)
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A function that takes what is done and the total, and shows them on a terminal."""
-    with status_line():
-        try:
-            yield partial(show_count, label)
-        finally:
-            show_count(label, 0, 0)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from evenhand.solvers.progress import Activity, watched_by
+from evenhand.solvers.progress import Activity, Watcher, watched_by
 
 _START = time.monotonic()
 _QUIET_SECONDS = 1.5  # A quicker command shows nothing.
@@ -17,18 +17,24 @@ _BAR_WIDTH = 20
 _LINE: ContextVar["_StatusLine | None"] = ContextVar("line", default=None)
 
 
-class _StatusLine:
+class _StatusLine(Watcher):
     def __init__(self, ticker: "subprocess.Popen[bytes]") -> None:
         self._ticker = ticker
         self._activities: tuple[Activity, ...] = ()
         self._bar = self._sent = ""
+        self._bar_depth = 0
 
     def show_activities(self, activities: tuple[Activity, ...]) -> None:
         self._activities = activities
+        if len(activities) < self._bar_depth:
+            self._bar = ""
         self._send(self._text())
 
-    def show_bar(self, bar: str) -> None:
-        self._bar = bar
+    def show_count(self, label: str, done: int, total: int) -> None:
+        """A bar takes the place of the activities, until all is done or its own activity ends."""
+        filled = "#" * (_BAR_WIDTH * done // max(total, 1))
+        bar = f"{label} [{filled:.<{_BAR_WIDTH}}] {done:,} of {total:,}"
+        self._bar, self._bar_depth = bar if done < total else "", len(self._activities)
         self._send(self._text())
 
     def close(self) -> None:
@@ -63,16 +69,8 @@ def status_line() -> Iterator[None]:
                 line = _StatusLine(stack.enter_context(_start_ticker()))
                 stack.callback(line.close)
                 stack.callback(_LINE.reset, _LINE.set(line))
-                stack.enter_context(watched_by(line.show_activities))
+                stack.enter_context(watched_by(line))
         yield
-
-
-def show_count(label: str, done: int, total: int) -> None:
-    """A bar takes the place of the activities, until all is done."""
-    if line := _LINE.get():
-        filled = "#" * (_BAR_WIDTH * done // max(total, 1))
-        bar = f"{label} [{filled:.<{_BAR_WIDTH}}] {done:,} of {total:,}"
-        line.show_bar(bar if done < total else "")
 
 
 def _start_ticker() -> "subprocess.Popen[bytes]":

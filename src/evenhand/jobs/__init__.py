@@ -1,1 +1,13 @@
-"""."""
+"""Each job, stated once. Commands, studies and writers are built from these statements.
+
+    statement.py     what a `Job` and an `Option` are
+    options.py       the options that several jobs share
+    inputs/          the groups of options that make a chart, a duel or a list of limits
+    uncertainty.py   the intervals that `balance` and `nash` add for a chart with counts
+
+A job's folder has its public function, its result, the view of that result, and its trials.
+"""
+
+from evenhand.jobs import balance, duel, edit, nash, read, review, roster, tune
+
+JOBS = tuple(job.JOB for job in (balance, nash, edit, read, review, duel, roster, tune))

@@ -1,9 +1,9 @@
 """The public way to ask how sure an answer from counts of games is."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -11,17 +11,20 @@ from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits, balance_limits
 from evenhand.problems.balance.problem import BalanceProblem
-from evenhand.problems.errors import InputError, NoSolutionError
+from evenhand.problems.errors import EvenhandError, InputError, NoSolutionError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.numeric import Floats, to_number, to_positive, whole_number
+from evenhand.problems.options import option, option_name
 from evenhand.problems.units import Units
 from evenhand.problems.weights import Weights
+from evenhand.results.base import Result
 from evenhand.results.uncertainty import Playtest, UncertaintyResult
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.diagnostics.confounding import confounded_elements
+from evenhand.solvers.progress import Progress, activity, count, reports_progress
 
 if TYPE_CHECKING:
     from evenhand.problems.uncertainty.posterior import Posterior
@@ -31,6 +34,9 @@ _CELLS_IN_ALL = 1_000_000  # By default, the drawn charts hold about this many c
 _CELLS_AT_ONCE = 100_000
 _MOST_PLAYTESTS = 10
 _NO_CHANGE = 1e-9
+# Beyond this many cells, the samples take more than a few seconds.
+_MOST_CELLS, _MOST_CELLS_WITH_LIMITS = 125**2, 30**2
+_Answer = TypeVar("_Answer", bound=Result)
 _APART = (
     "Some of the chart's own answers lie outside their intervals. The chart takes each matchup "
     "by itself, while the intervals also use what the others say about the same strategies."
@@ -38,6 +44,7 @@ _APART = (
 
 
 @np.errstate(all="ignore")
+@reports_progress("Samples")
 def uncertainty(
     game: Game,
     handicap: str | OneParameter | TwoParameter | None = None,
@@ -53,7 +60,7 @@ def uncertainty(
     limits: Iterable[Limit] | Limit | None = None,
     objective: str | None = None,
     time_limit: float | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress = None,
 ) -> UncertaintyResult:
     """Draw charts that fit a game's counts, and solve and balance each of them.
 
@@ -117,8 +124,7 @@ def uncertainty(
         charts = [posterior.draw(rng) for _ in range(min(at_once, samples - done))]
         for chart in charts:
             drawn_handicaps.append(balanced(chart))
-            if progress:
-                progress(len(drawn_handicaps), samples)
+            count("Samples", len(drawn_handicaps), samples)
         drawn_rates.append(resampling.play_rates([chart.payoffs for chart in charts], clock, log))
 
     of_knobs = np.array(drawn_handicaps)
@@ -160,6 +166,51 @@ def uncertainty(
         stages=tuple(replace(stage, seconds=None) for stage in log.stages),
         notes=tuple(notes),
     )
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The intervals that `nash` and `balance` add to an answer from counts. Checked when made."""
+
+    samples: int | None
+    seed: int | None
+    confidence: float | None
+
+    def __post_init__(self) -> None:
+        if self.samples:
+            whole_number(self.samples, option_name("samples"), least=2)
+        if self.seed is not None:
+            whole_number(self.seed, option_name("seed"))
+        if self.confidence is not None:
+            checked_confidence(self.confidence)
+
+    def added_to(self, result: _Answer, game: Game, **question: Any) -> _Answer:
+        """The result with its `uncertainty`, or with a note on why it has none."""
+        if not self._is_wanted(game):
+            return result
+        most_cells = _MOST_CELLS_WITH_LIMITS if question.get("limits") else _MOST_CELLS
+        if game.counts is not None and self.samples is None and game.payoffs.size > most_cells:
+            mend = option("samples", FEWEST_SAMPLES)
+            return self.left_out_of(
+                result, game, f"They are slow at this size. Ask for them with {mend}."
+            )
+        try:
+            with activity("Finding the intervals"):
+                return uncertainty(game, **question, **self._given)._added_to(result)
+        except EvenhandError as error:
+            return self.left_out_of(result, game, str(error))
+
+    def left_out_of(self, result: _Answer, game: Game, reason: str) -> _Answer:
+        if not self._is_wanted(game):
+            return result
+        return result._with_notes([*result.notes, f"Left out the intervals. {reason}"])
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+    def _is_wanted(self, game: Game) -> bool:
+        return self.samples != 0 and (bool(self._given) or game.counts is not None)
 
 
 def default_samples(game: Game, limits: list[Limit]) -> int:
@@ -281,5 +332,5 @@ def _notes(posterior: "Posterior", samples: int, confidence: float) -> Iterable[
     if samples < (needed := math.ceil(round(2 / (1 - confidence), 6)) - 1):
         yield (
             f"{samples} samples are too few for {100 * confidence:g}% intervals, so these are too "
-            f"narrow. Give --samples {needed} or more."
+            f"narrow. Give {option('samples', needed)} or more."
         )

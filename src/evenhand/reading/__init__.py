@@ -12,7 +12,8 @@ Other tables need only the first two steps, through `records`: `moves` reads due
 `sizes` has the limit on the size of each kind of file.
 """
 
+from evenhand.reading.formats.load import is_file
 from evenhand.reading.games import read_game
 from evenhand.reading.records import Lines, Records, read_lines, read_records, read_weights
 
-__all__ = ["Lines", "Records", "read_game", "read_lines", "read_records", "read_weights"]
+__all__ = ["Lines", "Records", "is_file", "read_game", "read_lines", "read_records", "read_weights"]

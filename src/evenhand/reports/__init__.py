@@ -1,7 +1,17 @@
-"""Figures and the HTML page.
+"""What all jobs' reports share: the `View` of a result, its page, and the kinds of figure.
 
-`plot` picks one of the `views` for a result. A view builds its drawings from the panels in
-`figures`, and `page` puts a whole view in one HTML file. `paper` redraws the paper's figures.
-
-All but `plot` load Matplotlib or Jinja2, so import them only inside the call that needs them.
+Only this file may be imported without loading Matplotlib.
 """
+
+from collections.abc import Sequence
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.messages import listing
+
+
+def figure_name(name: str | None, figures: Sequence[str]) -> str:
+    """Check the name of a figure. The default is the first."""
+    if name is not None and name not in figures:
+        choices = listing(figures, last="or")
+        raise InputError(f"This result has no figure called {name!r}. Choose {choices}.")
+    return name or figures[0]

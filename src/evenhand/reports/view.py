@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Mask
+from evenhand.reports import figure_name
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.heat_maps import ChartMap, Colours
 from evenhand.reports.intervals import Intervals
@@ -56,15 +55,8 @@ class View(ABC, Generic[_Shown]):
     # By name. The first is the default.
     figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]]
 
-    @classmethod
-    def figure_name(cls, name: str | None) -> str:
-        if name is not None and name not in list(cls.figures):
-            choices = listing(cls.figures, last="or")
-            raise InputError(f"This result has no figure called {name!r}. Choose {choices}.")
-        return name or next(iter(cls.figures))
-
     def drawing(self, name: str | None) -> Drawing:
-        return self.figures[self.figure_name(name)](self)
+        return self.figures[figure_name(name, list(self.figures))](self)
 
     def drawings(self) -> list[Drawing]:
         """The figures of the page."""

@@ -2,13 +2,15 @@
 
 import json
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, fields, is_dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from evenhand.problems.messages import without_details
 from evenhand.problems.numeric import read_only
+from evenhand.problems.provenance import made_from
 from evenhand.results.tables import Page, Table, data_frame
 from evenhand.solvers.backends.stages import Stage
 
@@ -27,6 +29,8 @@ class Result(ABC):
     notes: tuple[str, ...]
     stages: tuple[Stage, ...] = ()
     _computed_keys: ClassVar[tuple[str, ...]] = ()  # Properties, which cost nothing until read.
+    _optional_keys: ClassVar[tuple[str, ...]] = ()  # The JSON has these only if they are set.
+    _is_chart: ClassVar[bool] = False  # Whether its `payoffs` are its answer.
 
     def __post_init__(self) -> None:
         for attribute in vars(self).values():
@@ -39,8 +43,7 @@ class Result(ABC):
         Returns:
             A `dict` with the keys of the JSON document.
         """
-        keys = [field.name for field in fields(self) if not field.name.startswith("_")]
-        return {key: _plain(getattr(self, key)) for key in (*keys, *self._computed_keys)}
+        return {key: _plain(getattr(self, key)) for key in self._keys()}
 
     def to_json(self) -> str:
         """The document that `--json` prints.
@@ -70,6 +73,16 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         return self._page(with_notes=True).as_html()
 
+    def _keys(self) -> list[str]:
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]
+        usual = [name for name in names if name not in self._optional_keys]
+        extra = [name for name in self._optional_keys if getattr(self, name) is not None]
+        return [*usual, *self._computed_keys, *extra]
+
+    def _with_notes(self, notes: Iterable[str], **changes: Any) -> Self:
+        """A copy that has these notes, once each."""
+        return made_from(replace(self, notes=tuple(dict.fromkeys(notes)), **changes), self)
+
     def _page(self, with_notes: bool) -> Page:
         notes = "\n".join(f"Note: {note}" for note in without_details(self.notes))
         return Page([*self._parts(), *([notes] if with_notes and notes else [])])
@@ -88,34 +101,6 @@ class Result(ABC):
     def _separator(self) -> str:
         """Between the cells of that file."""
         return ","
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Extended(Result):
-    """A result together with the extra keys and tables that flags have asked for.
-
-    A key may hold another result, as `keys["uncertainty"]` holds an `UncertaintyResult`.
-    """
-
-    result: Result
-    keys: dict[str, Any]
-    parts: list[str | Table]
-
-    @classmethod
-    def of(cls, result: Result, keys: dict[str, Any], parts: list[str | Table]) -> "Extended":
-        return cls(solver=result.solver, notes=result.notes, result=result, keys=keys, parts=parts)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**self.result.to_dict(), **_plain(self.keys)}
-
-    def _parts(self) -> list[str | Table]:
-        return self.result._parts() + self.parts
-
-    def _records(self) -> dict[str, Any]:
-        return self.result._records()
-
-    def _sheet(self) -> list[list[Any]]:
-        return self.result._sheet()
 
 
 def strategy_columns(rows: tuple[str, ...], cols: tuple[str, ...]) -> dict[str, list[str]]:

@@ -1,16 +1,17 @@
 """How sure an answer from counts of games is, and how that reads."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from evenhand.problems.numeric import Floats
-from evenhand.results.base import Extended, Result, strategy_columns
+from evenhand.results.base import Result, strategy_columns
 from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.results.wording import AGAINST_THE_AVERAGE
 
 _RELATIVE_KEYS = ("relative_low", "relative_high")
+_Shown = TypeVar("_Shown", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,8 @@ class UncertaintyResult(Result):
     confounded_elements: tuple[str, ...] = ()
     playtests: tuple[Playtest, ...]
 
-    def _added_to(self, result: Result) -> Extended:
-        noted = replace(result, notes=tuple(dict.fromkeys(result.notes + self.notes)))
-        return Extended.of(noted, {"uncertainty": self}, self._parts())
+    def _added_to(self, result: _Shown) -> _Shown:
+        return result._with_notes(result.notes + self.notes, uncertainty=self)
 
     def _parts(self) -> list[str | Table]:
         low, high = self._shown_intervals.T.tolist()

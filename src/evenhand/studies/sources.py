@@ -18,14 +18,13 @@ from evenhand.problems.numeric import to_number, whole_number
 from evenhand.problems.options import as_typed, option
 from evenhand.problems.provenance import inputs_of
 from evenhand.problems.uncertainty.match_log import MatchLog
-from evenhand.reading import read_game, read_lines
+from evenhand.reading import is_file, read_game, read_lines
 from evenhand.reading.games import read_log
 from evenhand.reading.moves import read_duel
 from evenhand.reading.options import Options
 from evenhand.reading.stats import read_stats
 from evenhand.studies.choices import Choices
 from evenhand.trials.runs import Source
-from evenhand.writing.files import is_file
 
 _SIZES, _DIFFICULTY = "10,30,100", "1"
 _MOST_SIZE = 5_000

@@ -12,6 +12,7 @@ from pathlib import Path
 from evenhand.problems.errors import InputError, unwritable
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
+from evenhand.reading import is_file
 from evenhand.reading.text.grid import shorten
 
 _SURROGATES = "\ud800-\udfff"
@@ -66,13 +67,6 @@ def _is_standard_input(path: Path) -> bool:
     try:
         return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
     except (AttributeError, OSError, ValueError):  # It is missing, closed or no real stream.
-        return False
-
-
-def is_file(name: str | os.PathLike[str]) -> bool:
-    try:
-        return Path(name).exists() and not Path(name).is_dir()
-    except OSError:  # A long list of weights is no valid file name.
         return False
 
 

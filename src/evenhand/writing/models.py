@@ -61,6 +61,12 @@ def write_model(model: BalanceModel | NashModel | Game, path: str | os.PathLike[
     save(text, path, str(path))
 
 
+def notes_on(model: Any) -> tuple[str, ...]:
+    """What was guessed in reading and posing a model's game."""
+    posed = getattr(model, "_problem", None) or getattr(model, "_game", model)
+    return tuple(posed.notes)
+
+
 def _in_pyomo(model: BalanceModel | NashModel | Game) -> Any:
     if isinstance(model, NashModel):
         return model.native if model.modeler == "pyomo" else _maximizing(model.native)

@@ -1,20 +1,13 @@
 """The public way to draw a result, and which view shows each kind of result."""
 
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from evenhand.jobs.balance.result import BalanceResult
-from evenhand.jobs.duel.moves_result import MovesResult
-from evenhand.jobs.duel.result import DuelResult
-from evenhand.jobs.edit.result import EditResult
-from evenhand.jobs.nash.result import NashResult
-from evenhand.jobs.read.result import ReadResult
-from evenhand.jobs.review.result import ReviewResult
-from evenhand.jobs.roster.result import RosterResult
-from evenhand.jobs.tune.result import TuneResult
+from evenhand.jobs import JOBS
+from evenhand.jobs.statement import Job
 from evenhand.problems.errors import InputError
+from evenhand.problems.options import option
 from evenhand.reports.figures.lock import DRAWING
-from evenhand.results.base import Extended, Result
+from evenhand.results.base import Result
 from evenhand.results.uncertainty import UncertaintyResult
 
 if TYPE_CHECKING:
@@ -24,19 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from evenhand.reports.view import View
-
-# By name, since the views load Matplotlib.
-VIEWS: dict[type, str] = {
-    BalanceResult: "balance.view:BalanceView",
-    NashResult: "nash.view:NashView",
-    DuelResult: "duel.view:DuelView",
-    MovesResult: "duel.view:MovesView",
-    RosterResult: "roster.view:RosterView",
-    TuneResult: "tune.view:TuneView",
-    EditResult: "edit.view:EditView",
-    ReadResult: "read.view:ReadView",
-    ReviewResult: "review.view:ReviewView",
-}
 
 
 def plot(
@@ -49,7 +29,7 @@ def plot(
     """Draw one of a result's figures.
 
     Args:
-        result: From `nash`, `balance`, `solve_duel` or `balance_roster`.
+        result: What a job returns, such as `balance` or `solve_duel`.
         figure: Its name. The default is the first in each list.
 
             - For a balance: "charts", "handicaps", "play-rates" or "equilibrium".
@@ -85,42 +65,37 @@ def plot(
         return new_figure(rows) if ax is None else onto_axes(rows, ax)
 
 
-def view_type(kind: type) -> "type[View[Any]]":
-    if kind not in VIEWS:
-        hint = ", and this as uncertainty=" * (kind is UncertaintyResult)
-        raise InputError(
-            f"{kind.__name__} has no figures. Give what nash(), balance(), solve_duel() or "
-            f"balance_roster() returns{hint}."
-        )
-    view: type[View[Any]] = resolve_name(f"evenhand.jobs.{VIEWS[kind]}")
-    return view
+def job_of(kind: type) -> Job | None:
+    """The job that returns this kind of result, if one does."""
+    return next((job for job in JOBS if issubclass(kind, job.result)), None)
 
 
 def view_of(result: Result) -> "View[Any]":
     from evenhand.reports.intervals import Intervals
 
-    found = result.keys.get("uncertainty") if isinstance(result, Extended) else None
-    return view_type(type(base_result(result)))(
-        base_result(result), Intervals(found) if found else None
-    )
-
-
-def base_result(result: Result) -> Result:
-    """The result without the extra keys and tables of an `Extended`."""
-    return result.result if isinstance(result, Extended) else result
+    if (job := job_of(type(result))) is None:
+        mend = "Give what a job returns, such as balance() or solve_duel()"
+        if isinstance(result, UncertaintyResult):
+            mend += f", and this as {option('uncertainty')}"
+        raise InputError(f"{type(result).__name__} has no figures. {mend}.")
+    found = getattr(result, "uncertainty", None)
+    return job.view()(result, Intervals(found) if found else None)
 
 
 def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:
-    """The result extended by its uncertainty, in the form that the command line builds."""
+    """The result with this uncertainty in place of its own, if the two belong together."""
     if found is None:
         return result
     if getattr(result, "constraints", ()) or getattr(result, "team", None):
         raise InputError(
-            "The intervals are those of play without constraints or teams. Leave out uncertainty=."
+            "The intervals are those of play without constraints or teams. Leave out "
+            f"{option('uncertainty')}."
         )
-    shared = ("rows", "cols", *("handicap", "symmetric") * isinstance(result, BalanceResult))
-    if not isinstance(found, UncertaintyResult) or any(
-        getattr(result, key, None) != getattr(found, key) for key in shared
+    shared = [key for key in ("rows", "cols", "handicap", "symmetric") if hasattr(result, key)]
+    if not (
+        isinstance(found, UncertaintyResult)
+        and hasattr(result, "uncertainty")
+        and all(getattr(result, key) == getattr(found, key) for key in shared)
     ):
         raise InputError(
             "The uncertainty is not that of this result. Call uncertainty() with the game and "

@@ -5,19 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evenhand.jobs.balance.result import BalanceResult
-from evenhand.jobs.edit.result import EditResult
-from evenhand.jobs.read.result import ReadResult
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.messages import listing, without_details
 from evenhand.problems.provenance import inputs_of
+from evenhand.reports import figure_name
 from evenhand.results.base import Result
 from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.writing import gambit
 from evenhand.writing.csv_ import chart_csv, csv_text
 from evenhand.writing.files import check_names, check_place, drafting, save
-from evenhand.writing.plot import VIEWS, base_result, view_of, view_type, with_uncertainty
+from evenhand.writing.plot import job_of, view_of, with_uncertainty
 
 _Purposes: TypeAlias = dict[tuple[str, ...], str]
 
@@ -25,7 +23,6 @@ PICTURES = (".png", ".svg")
 _DATA: _Purposes = {(".json", ".csv"): "data"}
 _REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", PICTURES: "a picture"}
 _GAME: _Purposes = {(".nfg",): "Gambit"}
-_CHARTS = (BalanceResult, EditResult, ReadResult)  # The results whose answer is a chart.
 
 
 def write_result(
@@ -38,7 +35,7 @@ def write_result(
     """Write a result to a file, whole or not at all, and never over a file that it was read from.
 
     Args:
-        result: From `nash`, `balance`, `solve_duel` or `balance_roster`.
+        result: What a job returns, such as `balance` or `solve_duel`.
         path: The file. Its extension picks the format: .json, .csv, .xlsx, .html, .png or .svg,
             or .nfg for a balanced game.
         figure: Which figure a .png or .svg file shows, as for `plot`.
@@ -57,11 +54,11 @@ def write_result(
     """
     if not isinstance(result, Result):
         raise InputError(
-            f"{type(result).__name__} is not a result. Give what nash(), balance(), solve_duel() "
-            "or balance_roster() returns, or write a game with write_game()."
+            f"{type(result).__name__} is not a result. Give what a job returns, such as balance() "
+            "or solve_duel(), or write a game with write_game()."
         )
     path = _as_path(path)
-    check_target(path, inputs_of(base_result(result)), type(base_result(result)), figure)
+    check_target(path, inputs_of(result), type(result), figure)
     with drafting(path):
         content = _content(with_uncertainty(result, uncertainty), path.suffix.lower(), figure)
     save(content, path, str(path))
@@ -104,6 +101,11 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
     save(content, path, str(path))
 
 
+def formats_of(kind: type[Result]) -> _Purposes:
+    """The extensions that this kind of result can be written with, and what each is for."""
+    return _DATA | (_REPORTS if job_of(kind) else {}) | (_GAME if kind._is_chart else {})
+
+
 def check_target(
     path: Path,
     inputs: Iterable[str | Path | None],
@@ -114,15 +116,15 @@ def check_target(
 ) -> None:
     """Refuse a file that a result of this kind can't go to, before any time is spent on solving."""
     what, suffix = f"{flag} {path}".strip(), path.suffix.lower()
-    formats = _DATA | (_REPORTS if kind in VIEWS else {}) | (_GAME if kind in _CHARTS else {})
+    job, formats = job_of(kind), formats_of(kind)
     if not any(suffix in group for group in formats):
         choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
         endings = listing(choices, last="or")
         raise InputError(f"{what} names no format for this result. End the name in {endings}.")
     if figure is not None:
-        if suffix not in PICTURES:
+        if suffix not in PICTURES or not job:
             raise InputError(f"{what} is no picture. End it in .png or .svg, or name no figure.")
-        view_type(kind).figure_name(figure)
+        figure_name(figure, job.figures)
     check_place(path, inputs, what)
 
 
@@ -151,8 +153,9 @@ def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
 def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".json":
         return result.to_json() + "\n"
-    if isinstance(chart := base_result(result), _CHARTS) and suffix in (".csv", ".nfg"):
-        return _chart_text(Game(chart.payoffs, chart.rows, chart.cols), suffix)
+    if result._is_chart and suffix in (".csv", ".nfg"):
+        chart = vars(result)
+        return _chart_text(Game(chart["payoffs"], chart["rows"], chart["cols"]), suffix)
     if suffix == ".csv":
         return csv_text(result._sheet(), result._separator())
     view = view_of(result)

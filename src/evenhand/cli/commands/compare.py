@@ -5,107 +5,116 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import evenhand as eh
-from evenhand.cli.arguments import (
-    AsJson,
-    Copies,
-    Costs,
-    Points,
-    load_weights,
-    option,
-    solver_options,
-)
-from evenhand.cli.charts import Reading, as_keywords, reads_chart
-from evenhand.cli.fights import Extras, column_keywords, reads_moves
-from evenhand.cli.output import progress_bar, report, working, write_files
+from evenhand.cli.output import AsJson, report, working, write_files
 from evenhand.cli.wildcards import expanded
+from evenhand.jobs.inputs.charts import READING
+from evenhand.jobs.inputs.fights import COLUMNS
+from evenhand.jobs.options import parse_path, parse_solver_options, parse_weights
+from evenhand.jobs.statement import Group, Noted, Option
 from evenhand.solvers.parallel.executor import Executor
+from evenhand.solvers.progress import count
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
 from evenhand.studies.summaries import cost_called
 from evenhand.writing.files import check_output, check_place
 
+
+def _parse_paths(names: list[str], _: str) -> list[Path]:
+    return [Path(name) for name in names]
+
+
 Problems = Annotated[
     list[str],
-    typer.Argument(
-        metavar="PROBLEM...",
-        help="An example, a file, a .toml study, or FAMILY:SIZES:"
+    Option(
+        "PROBLEM...",
+        "An example, a file, a .toml study, or FAMILY:SIZES:"
         "DIFFICULTIES of dense, sparse, decomposable or lopsided, such as sparse:10,30,100:2.",
+        is_positional=True,
+        repeats=True,
     ),
 ]
-Seeds = Annotated[str | None, option("N|A,B,...", "How many seeds, or which. Default: 1.")]
+Seeds = Annotated[str | None, Option("N|A,B,...", "How many seeds, or which. Default: 1.")]
 Outs = Annotated[
     list[Path] | None,
-    option("FILE", "Also write the result, as .json, .csv, .md or .tex. Repeatable."),
+    Option(
+        "FILE", "Also write the result, as .json, .csv, .md or .tex.", _parse_paths, repeats=True
+    ),
 ]
 Profile = Annotated[
-    Path | None, option("FILE", "Draw performance profiles, as .png, .svg or .pdf.")
+    Path | None, Option("FILE", "Draw performance profiles, as .png, .svg or .pdf.", parse_path)
 ]
-ProfileBy = Annotated[str | None, option("time|iterations", "What it compares. Default: time.")]
-Scaling = Annotated[Path | None, option("FILE", "Draw time against size, likewise.")]
+ProfileBy = Annotated[str | None, Option("time|iterations", "What it compares. Default: time.")]
+Scaling = Annotated[Path | None, Option("FILE", "Draw time against size, likewise.", parse_path)]
 
 
-@reads_moves
-@reads_chart
 def compare(
     problems: Problems,
-    reading: Reading,
-    extras: Extras,
+    reading: Annotated[dict[str, Any], Group(READING)],
+    extras: Annotated[dict[str, Any], Group(COLUMNS)],
     solvers: Annotated[
-        str | None, option("A,B,...", "Default: usual, which is all that suit a problem.")
+        str | None, Option("A,B,...", "Default: usual, which is all that suit a problem.")
     ] = None,
     tasks: Annotated[
         str | None,
-        option(
+        Option(
             "A,B,...",
             "balance, nash, duel, band, edit, teams, skill (of a log) or tune (of a stat sheet). "
             "Default: balance, or a move table's duel.",
         ),
     ] = None,
     handicaps: Annotated[
-        str | None, option("A,B,...", "For balancing. Default: by the chart.")
+        str | None, Option("A,B,...", "For balancing. Default: by the chart.")
     ] = None,
     objectives: Annotated[
         str | None,
-        option("A,B,...", "potential, least-squares or worst-case. Default: each solver's best."),
+        Option("A,B,...", "potential, least-squares or worst-case. Default: each solver's best."),
     ] = None,
     modelers: Annotated[
-        str | None, option("A,B", "cvxpy or pyomo, for all tasks but balance.")
+        str | None, Option("A,B", "cvxpy or pyomo, for all tasks but balance.")
     ] = None,
     seeds: Seeds = None,
     hp: Annotated[
-        tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
+        tuple[int, int] | None, Option("H1 H2", "The hit points in duels. Default: 10 10.")
     ] = None,
     time_limit: Annotated[
-        float | None, option("SECONDS", "For building and solving, in each run. Default: 60.")
+        float | None, Option("SECONDS", "For building and solving, in each run. Default: 60.")
     ] = None,
     options: Annotated[
         list[str] | None,
-        option("SOLVER.NAME=VALUE", "An option for one solver. Repeatable.", "--option"),
+        Option(
+            "SOLVER.NAME=VALUE",
+            "An option for one solver.",
+            parse_solver_options,
+            name="option",
+            repeats=True,
+        ),
     ] = None,
     limits: Annotated[
-        list[str] | None, option("FILE.toml", "Balance within the limits in this file.")
+        list[str] | None,
+        Option("FILE.toml", "Balance within the limits in this file.", repeats=True),
     ] = None,
     accuracies: Annotated[
-        str | None, option("A,B,...", "Set tolerances and score answers by each. Default: 1e-9.")
+        str | None, Option("A,B,...", "Set tolerances and score answers by each. Default: 1e-9.")
     ] = None,
     start: Annotated[
-        str | None, option("cold|warm", "Where balancing sets out. Default: cold.")
+        str | None, Option("cold|warm", "Where balancing sets out. Default: cold.")
     ] = None,
     play_range: Annotated[
-        tuple[str, str] | None, option("LO HI", "For band. Default: half to twice an even rate.")
+        tuple[str, str] | None, Option("LO HI", "For band. Default: half to twice an even rate.")
     ] = None,
-    levels: Annotated[str | None, option("L,L,...", "For edit: the only payoffs allowed.")] = None,
-    team: Annotated[int | None, option("K", "For teams: their size. Default: 3.")] = None,
-    copies: Copies = None,
-    costs: Costs = None,
-    points: Points = None,
-    jobs: Annotated[int | None, option("N", "How many runs at once. Default: 1.")] = None,
-    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask scheduler.")] = None,
+    levels: Annotated[str | None, Option("L,L,...", "For edit: the only payoffs allowed.")] = None,
+    team: Annotated[int | None, Option("K", "For teams: their size. Default: 3.")] = None,
+    copies: Annotated[
+        int | None, Option("C", "For teams: the most copies of one strategy.")
+    ] = None,
+    costs: Annotated[str | None, Option("C,C,...|FILE", "For teams: each strategy's cost.")] = None,
+    points: Annotated[str | None, Option("P", "For teams: the most that one may cost.")] = None,
+    jobs: Annotated[int | None, Option("N", "How many runs at once. Default: 1.")] = None,
+    scheduler: Annotated[str | None, Option("ADDRESS", "Run on this Dask scheduler.")] = None,
     save: Annotated[
-        Path | None, option("FILE", "Keep each run here as it ends, and repeat none that is here.")
+        Path | None,
+        Option("FILE", "Keep each run here as it ends, and repeat none that is here.", parse_path),
     ] = None,
     as_json: AsJson = False,
     out: Outs = None,
@@ -121,7 +130,7 @@ def compare(
     with working("Reading the problems"):
         study = Study.checked(
             expanded(problems),
-            as_keywords(reading),
+            reading,
             solvers=solvers,
             tasks=tasks,
             handicaps=handicaps,
@@ -129,7 +138,7 @@ def compare(
             modelers=modelers,
             seeds=seeds,
             hp=hp,
-            **column_keywords(extras),
+            **extras,
             time_limit=time_limit,
             options=_by_solver(options),
             limits=limits[0] if limits else None,
@@ -139,26 +148,31 @@ def compare(
             levels=levels,
             team=team,
             copies=copies,
-            costs=load_weights(costs, "--costs", "cost"),
+            costs=_costs(costs),
             points=points,
         )
     tables, plots = out or [], [path for path in (profile, scaling) if path]
     check_outputs(tables, plots, save, [*study.files, *([Path(costs)] if costs else [])])
     # Without --save, the runs are kept only until the files that were asked for are written.
     unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
-    with working("Comparing"), progress_bar("Runs") as progress:
-        result = study.run(executor, save or unfinished, progress)
+    with working("Comparing"):
+        result = study.run(executor, save or unfinished, partial(count, "Runs"))
     try:
         write_study(result, tables, profile, cost, scaling)
         if unfinished:
             unfinished.unlink(missing_ok=True)
     finally:
-        report(result, as_json, None)
+        report(result, as_json, {})
 
 
-def _by_solver(pairs: list[str] | None) -> dict[str, dict[str, Any]]:
+def _costs(text: str | None) -> Any:
+    found = None if text is None else parse_weights(text, "--costs", "cost")
+    return found.value if isinstance(found, Noted) else found
+
+
+def _by_solver(pairs: Any) -> dict[str, dict[str, Any]]:
     options: dict[str, dict[str, Any]] = {}
-    for key, setting in solver_options(pairs).items():
+    for key, setting in (pairs or {}).items():
         solver, _, name = key.partition(".")
         if not solver or not name:
             raise eh.InputError(f"--option {key} names no solver. Write it like scs.eps_abs=1e-6.")
@@ -183,7 +197,12 @@ def write_study(
         profile: partial(result.plot_profile, by=cost),
         scaling: result.plot_scaling,
     }
-    write_files({**dict.fromkeys(tables, result.write), **drawers})
+    write_files(
+        {
+            **dict.fromkeys(tables, result.write),
+            **{path: draw for path, draw in drawers.items() if path},
+        }
+    )
 
 
 def check_outputs(

@@ -4,8 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 import evenhand as eh
-from evenhand.cli.arguments import AsJson
-from evenhand.cli.output import report_list, working
+from evenhand.cli.output import AsJson, report_list, working
 from evenhand.problems.examples.built_in import DUELS, EXAMPLES, ROSTERS
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.backends.overview import SolverInfo

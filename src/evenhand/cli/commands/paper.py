@@ -7,13 +7,17 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.output import working
+from evenhand.jobs.options import parse_path
+from evenhand.jobs.statement import Option
 from evenhand.problems.messages import printable
 from evenhand.writing.files import check_place, save
 
 
 def paper_figures(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="It is made if it is missing.")],
-    svg: Annotated[bool, typer.Option("--svg", help="Write SVG instead of PNG.")] = False,
+    folder: Annotated[
+        Path, Option("FOLDER", "It is made if it is missing.", parse_path, is_positional=True)
+    ],
+    svg: Annotated[bool, Option(help="Write SVG instead of PNG.")] = False,
 ) -> None:
     """Redraw figures 2 to 5 of Liu and Marschner's paper, by solving its games."""
     from evenhand.reports.figures.drawing import picture

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 import evenhand as eh
-from evenhand.cli.arguments import AsJson, option
 from evenhand.cli.commands.compare import (
     Outs,
     Profile,
@@ -17,31 +16,35 @@ from evenhand.cli.commands.compare import (
     profile_cost,
     write_study,
 )
-from evenhand.cli.output import report, working
+from evenhand.cli.output import AsJson, report, working
 from evenhand.cli.wildcards import expanded
+from evenhand.jobs.options import parse_path
+from evenhand.jobs.statement import Option
 
 Families = Annotated[
     list[str],
-    typer.Argument(
-        metavar="FAMILY...",
-        help="FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
+    Option(
+        "FAMILY...",
+        "FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
         "sparse:10,30,100:2.",
+        is_positional=True,
+        repeats=True,
     ),
 ]
 
 
 def planted(
     families: Families,
-    out: Annotated[Path, option("FILE.json", "Where to write them.")],
+    out: Annotated[Path, Option("FILE.json", "Where to write them.", parse_path)],
     tasks: Annotated[
-        str | None, option("A,B,...", "balance, nash or duel. Default: balance.")
+        str | None, Option("A,B,...", "balance, nash or duel. Default: balance.")
     ] = None,
     handicaps: Annotated[
-        str | None, option("A,B,...", "multiplicative, the default, logistic or additive.")
+        str | None, Option("A,B,...", "multiplicative, the default, logistic or additive.")
     ] = None,
     seeds: Seeds = None,
     hp: Annotated[
-        tuple[int, int] | None, option("H1 H2", "The hit points in duels. Default: 10 10.")
+        tuple[int, int] | None, Option("H1 H2", "The hit points in duels. Default: 10 10.")
     ] = None,
 ) -> None:
     """Write a family's problems with their planted answers, for other tools."""
@@ -59,21 +62,23 @@ def planted(
 
 def certify(
     problems: Annotated[
-        Path, typer.Argument(metavar="PROBLEMS.json", help="What `evenhand planted` wrote.")
+        Path,
+        Option("PROBLEMS.json", "What `evenhand planted` wrote.", parse_path, is_positional=True),
     ],
     answers: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="ANSWERS.json...",
-            help="Lists of objects with id, solver, rows and cols, and perhaps seconds and "
-            "iterations.",
+        Option(
+            "ANSWERS.json...",
+            "Lists of objects with id, solver, rows and cols, and perhaps seconds and iterations.",
+            is_positional=True,
+            repeats=True,
         ),
     ],
     accuracies: Annotated[
-        str | None, option("A,B,...", "Score the answers by each. Default: 1e-9.")
+        str | None, Option("A,B,...", "Score the answers by each. Default: 1e-9.")
     ] = None,
     time_limit: Annotated[
-        float | None, option("SECONDS", "What the tools were allowed. Default: 60.")
+        float | None, Option("SECONDS", "What the tools were allowed. Default: 60.")
     ] = None,
     as_json: AsJson = False,
     out: Outs = None,
@@ -95,4 +100,4 @@ def certify(
     try:
         write_study(result, out or [], profile, cost, scaling)
     finally:
-        report(result, as_json, None)
+        report(result, as_json, {})

@@ -3,78 +3,62 @@
 import sys
 from dataclasses import dataclass
 from itertools import compress, count
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 import evenhand as eh
-from evenhand.cli.arguments import option
-from evenhand.cli.fights import (
-    Carry,
-    ColMix,
-    DrawValue,
-    Extras,
-    Have,
-    HitChance,
-    HitPoints,
-    Moves,
-    Sheet,
-    Situation,
-    load_duel,
-    load_have,
-    load_mix,
-    reads_moves,
-)
-from evenhand.cli.output import print_notes, progress_bar, working
+from evenhand.cli.output import print_notes, working
+from evenhand.jobs.duel.options import Carry, ColMix, DrawValue, Have, HitPoints, Start
+from evenhand.jobs.inputs.fights import DUEL, load_duel
+from evenhand.jobs.options import whole
+from evenhand.jobs.statement import Group
 from evenhand.problems.duel.fight import DRAW, LOSS, WIN, Fight, Score
 from evenhand.problems.duel.modes import Menu
 from evenhand.problems.messages import printable
-from evenhand.problems.numeric import Floats, Ints, to_number, whole_number
+from evenhand.problems.numeric import Floats, Ints, whole_number
 from evenhand.solvers.duel.solution import RoundSolution
 
 _BAR_WIDTH = 20
 _VERDICTS = ("You win the {}.", "A draw.", "You lose the {}.")
 
 
-@reads_moves
+def _load_duel(**given: Any) -> eh.Duel:
+    if given.get("moves") == "-":
+        raise eh.InputError("Your moves come from standard input, so give the table as a file.")
+    return load_duel(**given)
+
+
 def play(
-    extras: Extras,
-    moves: Moves = None,
+    duel: Annotated[eh.Duel, Group(DUEL, _load_duel)],
     hp: HitPoints = (6, 6),
-    hit_chance: HitChance = None,
     col_mix: ColMix = None,
-    rounds: Annotated[int, option("N", "How many rounds to play. Default: 3.")] = 3,
+    rounds: Annotated[int, whole("N", "How many rounds to play. Default: 3.")] = 3,
     first_to: Annotated[
-        int | None, option("WINS", "Instead of --rounds: play one fight, to this many wins.")
+        int | None, whole("WINS", "Instead of `rounds`: play one fight, to this many wins.")
     ] = None,
     have: Have = None,
-    situation: Situation = None,
+    situation: Start = None,
     carry: Carry = None,
-    draw_value: DrawValue = "1/2",
-    seed: Annotated[int | None, option("N", "Makes the fight repeatable.")] = None,
-    sheet: Sheet = None,
+    draw_value: DrawValue = 0.5,
+    seed: Annotated[int | None, whole("N", "Makes the fight repeatable.")] = None,
 ) -> None:
     """Fight as the row fighter, against an optimal opponent or a fixed mix. Default hp: 6 6."""
-    if moves == "-" or col_mix == "-":
-        raise eh.InputError("Your moves come from standard input, so give the table as a file.")
     if carry and (first_to or 1) == 1:
         raise eh.InputError("--carry needs a fight of several rounds. Give --first-to too.")
-    rounds = whole_number(rounds, "--rounds", least=1)
-    rng = np.random.default_rng(None if seed is None else whole_number(seed, "--seed"))
-    duel = load_duel(moves, hit_chance, sheet, extras)
-    with working("Solving"), progress_bar("States") as progress:
+    rounds, rng = whole_number(rounds, "--rounds", least=1), np.random.default_rng(seed)
+    with working("Solving"):
         solved = eh.solve_duel(
             duel,
             hp,
-            draw_value=to_number(draw_value, "--draw-value"),
+            draw_value=draw_value,
             situation=situation,
-            have=load_have(have),
+            have=have,
             rounds=1 if first_to is None else first_to,
             carry=carry,
-            col_mix=load_mix(col_mix, "--col-mix"),
+            col_mix=col_mix,
             samples=0,
-            progress=progress,
         )
     print_notes(duel.notes)
     fight, tally = solved._solution.fight, [0, 0, 0]
@@ -87,7 +71,7 @@ def play(
     score: Score = (0, 0)
     mode = fight.start_mode
     for number in count(1) if first_to else range(1, rounds + 1):
-        _say("", f"Round {number}" + f" of {rounds}" * (not first_to))
+        _say("", f"Round {number}" if first_to else f"Round {number} of {rounds}")
         if (state := _Round(fight, solved._solution.rounds[score], rng).play(mode)) is None:
             break
         ending = int(fight.endings(np.array(state)))

@@ -1,1 +1,32 @@
-"""."""
+"""Balancing a chart with handicaps.
+
+function.py   `balance`, which problems/balance poses and solvers/balance solves
+model.py      `balance_model`, the same model for a user to add to
+findings.py   from a certified solution to a `BalanceResult`
+result.py     that result, and how it prints
+view.py       its advice, tables and figures
+trial*.py     its tasks in studies: plain, within limits, with integers, and in a band
+"""
+
+from evenhand.jobs.balance.function import balance
+from evenhand.jobs.balance.model import balance_model
+from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.statement import Job, ViewType
+
+
+def _view() -> ViewType:
+    from evenhand.jobs.balance.view import BalanceView
+
+    return BalanceView
+
+
+JOB = Job(
+    name="balance",
+    summary="Find the nerfs and buffs that make every strategy worth playing.",
+    doing="Balancing",
+    functions=(balance,),
+    result=BalanceResult,
+    view=_view,
+    figures=("charts", "handicaps", "play-rates", "equilibrium"),
+    model=balance_model,
+)

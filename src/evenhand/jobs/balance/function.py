@@ -1,6 +1,5 @@
 """The public way to balance a game in one call."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,28 @@ from numpy.typing import ArrayLike
 
 from evenhand.jobs.balance.findings import balance_result
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.inputs.charts import Chart, Symmetric
+from evenhand.jobs.inputs.limits import Limits
+from evenhand.jobs.options import (
+    ColWeights,
+    Confidence,
+    Exponent,
+    HandicapName,
+    Modeler,
+    Objective,
+    PlayRange,
+    RatesByName,
+    Refine,
+    RowWeights,
+    Samples,
+    SamplesSeed,
+    SolverName,
+    SolverOptions,
+    TimeLimit,
+    Value,
+    Verbose,
+)
+from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.band import Band
@@ -16,39 +37,41 @@ from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
-from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
-from evenhand.problems.handicaps.tabulated import Tabulated
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.discrete import has_costs
-from evenhand.problems.play_constraints import Rates
 from evenhand.problems.provenance import made_from
-from evenhand.problems.weights import Weights
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.posing import checked_limits
 from evenhand.solvers.balance.solve import solve_balance
+from evenhand.solvers.progress import Progress, reports_progress
 
 
+@reports_progress("Samples")
 def balance(
-    game: Game | ArrayLike,
-    handicap: str | OneParameter | TwoParameter | Tabulated | None = None,
+    game: Chart,
+    handicap: HandicapName = None,
     *,
-    value: float | None = None,
-    row_weights: Weights | None = None,
-    col_weights: Weights | None = None,
-    play_range: tuple[float, float] | None = None,
-    rates: Rates | None = None,
-    exponent: float | None = None,
-    symmetric: bool | None = None,
-    limits: Iterable[Limit] | Limit | None = None,
-    objective: str | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    refine: bool = True,
-    options: Mapping[str, Any] | None = None,
-    time_limit: float | None = None,
-    verbose: bool = False,
+    value: Value = None,
+    row_weights: RowWeights = None,
+    col_weights: ColWeights = None,
+    play_range: PlayRange = None,
+    rates: RatesByName = None,
+    exponent: Exponent = None,
+    symmetric: Symmetric = None,
+    limits: Limits = None,
+    objective: Objective = None,
+    samples: Samples = None,
+    seed: SamplesSeed = None,
+    confidence: Confidence = None,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    refine: Refine = True,
+    options: SolverOptions = None,
+    time_limit: TimeLimit = None,
+    verbose: Verbose = False,
+    progress: Progress = None,
 ) -> BalanceResult:
     """Find one handicap for each strategy that makes the target mix a Nash equilibrium.
 
@@ -71,6 +94,8 @@ def balance(
         objective: What to minimize where the limits forbid exact balance, and so which model to
             declare: "potential", "least-squares" or "worst-case". The default never leaves a
             worse worst edge than today's, if today's game meets the limits.
+        samples, seed, confidence: For a game with counts, as for `uncertainty`, whose result
+            this one then holds. `samples=0` leaves that out, as does a large chart by default.
         solver: Any of `list_solvers()`, or "auto". A named solver is never swapped for another.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
         refine: Take the solver's answer to full precision by Newton steps. Without this it is
@@ -79,6 +104,7 @@ def balance(
         time_limit: The seconds that the call may take. Within limits, it then gives its best
             answer so far, as "closest" and not `optimal`. With integer limits the default is 5.
         verbose: Let the solver print its log.
+        progress: Called with the samples that are done, and their total.
 
     Returns:
         A `BalanceResult`, with the handicaps and the chart that they give.
@@ -98,21 +124,40 @@ def balance(
         >>> result.status, result.row_handicaps.round(3).tolist()
         ('closest', [2.0, -1.5, -2.0])
     """
+    game = as_game(game)
     settings = started(Settings.checked(solver, options, time_limit, verbose, refine))
-    listed = as_list(limits)
+    sampling, listed = Sampling(samples, seed, confidence), as_list(limits)
     targets = handicap, value, row_weights, col_weights, exponent, symmetric
     if play_range is None and not rates:
         feasible = feasible_set(listed, game, *targets)
         result = solve_and_report(feasible, listed, objective, settings, modeler=modeler)
     elif row_weights is None and col_weights is None:
         with np.errstate(all="ignore"):
-            problem = build_problem(as_game(game), *targets, sets_prices=has_costs(listed))
+            problem = build_problem(game, *targets, sets_prices=has_costs(listed))
             band = Band.of(balance_limits(problem, listed), play_range, rates)
             result = _within_band(band, listed, objective, settings, modeler, value is not None)
     else:
         raise InputError(
             "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
         )
+    if play_range is not None or rates:  # The intervals are those for the mix that was chosen.
+        row_weights, col_weights = result.row_weights, result.col_weights
+        if not (row_weights.all() and col_weights.all()):
+            reason = "They are for a mix in which every strategy is played."
+            return made_from(sampling.left_out_of(result, game, reason), game, listed)
+    result = sampling.added_to(
+        result,
+        game,
+        handicap=handicap,
+        value=value,
+        row_weights=row_weights,
+        col_weights=col_weights,
+        exponent=exponent,
+        symmetric=symmetric,
+        limits=listed,
+        objective=objective,
+        time_limit=time_limit,
+    )
     return made_from(result, game, listed)
 
 

@@ -1,41 +1,48 @@
 """The balancing model, open for a user to read, add to and export."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from evenhand.jobs.balance.function import feasible_set, solve_and_report, started
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.inputs.charts import Chart, Symmetric
+from evenhand.jobs.inputs.limits import Limits
+from evenhand.jobs.options import (
+    ColWeights,
+    Exponent,
+    HandicapName,
+    Modeler,
+    Objective,
+    RowWeights,
+    Value,
+)
 from evenhand.models.balance.catalog import formulations
 from evenhand.models.base import languages
 from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game
-from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
-from evenhand.problems.weights import Weights
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.posing import default_objective
 
 
 def balance_model(
-    game: Game | ArrayLike,
-    handicap: str | OneParameter | TwoParameter | None = None,
+    game: Chart,
+    handicap: HandicapName = None,
     *,
-    value: float | None = None,
-    row_weights: Weights | None = None,
-    col_weights: Weights | None = None,
-    exponent: float | None = None,
-    symmetric: bool | None = None,
-    limits: Iterable[Limit] | Limit | None = None,
-    objective: str | None = None,
-    modeler: str | None = None,
+    value: Value = None,
+    row_weights: RowWeights = None,
+    col_weights: ColWeights = None,
+    exponent: Exponent = None,
+    symmetric: Symmetric = None,
+    limits: Limits = None,
+    objective: Objective = None,
+    modeler: Modeler = None,
 ) -> "BalanceModel":
     """Declare the model that `balance` would solve, so that you can read it or add constraints.
 

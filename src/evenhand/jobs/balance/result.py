@@ -16,6 +16,7 @@ from evenhand.results.base import Result, strategy_columns
 from evenhand.results.earnings import Earnings
 from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, told_apart
+from evenhand.results.uncertainty import UncertaintyResult
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.core.solution import Binding
 from evenhand.solvers.balance.diagnostics.hard_counters import (
@@ -72,6 +73,7 @@ class BalanceResult(Result):
         sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
         skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
+        uncertainty: An `UncertaintyResult` if the chart has counts of games, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -127,12 +129,16 @@ class BalanceResult(Result):
     refined: bool
     sinkhorn_difference: float | None
     skill: SkillReport | None = None
+    uncertainty: UncertaintyResult | None = None
     _game: Game  # Before the handicaps.
     _payoffs_before: Floats  # What the handicap function makes of it, with nothing changed.
     _bounds: Floats  # The lowest and the highest handicap that the limits allow each knob.
     _earnings: Earnings
     _scale: float  # The size of a payoff.
     _most_held: float  # The most elements in one strategy, or 1.
+
+    _optional_keys = ("uncertainty",)
+    _is_chart = True
 
     def _parts(self) -> list[str | Table]:
         records = self._records() | {"handicap": self._shown_handicaps.tolist()}
@@ -171,6 +177,7 @@ class BalanceResult(Result):
             *shortfall.band_tables(self.patch_sizes).values(),
             "\n".join([self._earnings.caption, *wording.meaning(self.handicap), self._how_found()]),
             *skill_parts(self.skill),
+            *(self.uncertainty._parts() if self.uncertainty else []),
         ]
 
     def _earning_columns(self, lines: slice) -> list[Column]:

@@ -1,19 +1,45 @@
 """The public ways to solve a duel."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from evenhand.jobs.duel.options import (
+    Carry,
+    ColMix,
+    DrawValue,
+    Fights,
+    FightsSeed,
+    Have,
+    HitPoints,
+    LogSamples,
+    Names,
+    Rounds,
+    RowMix,
+    ShowStage,
+    ShowTable,
+    Start,
+)
 from evenhand.jobs.duel.result import DuelResult
 from evenhand.jobs.duel.usage import unused_moves
+from evenhand.jobs.inputs.fights import MoveTable
+from evenhand.jobs.options import (
+    Modeler,
+    Refine,
+    SolverName,
+    SolverOptions,
+    TimeLimit,
+    Verbose,
+)
+from evenhand.jobs.statement import Option
 from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PlayRates, flattened
 from evenhand.models.nash.specs import declare_rates
-from evenhand.problems.duel.choices import FixedMix, Style
-from evenhand.problems.duel.duel import Duel, exchanges_seen, hit_points, probability
+from evenhand.problems.duel.choices import Style
+from evenhand.problems.duel.duel import exchanges_seen, hit_points, probability
 from evenhand.problems.duel.fight import Fight, check_states
 from evenhand.problems.errors import EvenhandError, InputError
 from evenhand.problems.messages import Detail, names_of, position
@@ -26,30 +52,36 @@ from evenhand.solvers.duel.corners import Corners, StateConstraints, Stated
 from evenhand.solvers.duel.log_interval import FEWEST_SAMPLES, default_samples, log_interval
 from evenhand.solvers.duel.rounds import WIDEST_OPTIMAL, FightSolution, batch_solver, solve_fight
 from evenhand.solvers.nash.batch import BatchSolver
+from evenhand.solvers.progress import Progress, count, reports_progress
 
 
 @remembers_inputs
+@reports_progress("States")
 def solve_duel(
-    duel: Duel,
-    hp: tuple[int, int],
+    duel: MoveTable,
+    hp: HitPoints,
     *,
-    draw_value: float = 0.5,
-    situation: str | None = None,
-    have: Mapping[str, tuple[int, int]] | None = None,
-    rounds: int = 1,
-    carry: Iterable[str] | str | None = None,
-    row_mix: FixedMix | None = None,
-    col_mix: FixedMix | None = None,
-    ban: Iterable[str] | str | None = None,
+    draw_value: DrawValue = 0.5,
+    situation: Start = None,
+    have: Have = None,
+    rounds: Rounds = 1,
+    carry: Carry = None,
+    row_mix: RowMix = None,
+    col_mix: ColMix = None,
+    ban: Annotated[Names, Option("MOVE", repeats=True)] = None,
     constrain: Callable[["StageRates", tuple[int, int]], Any] | None = None,
-    samples: int | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    refine: bool = True,
-    options: Mapping[str, Any] | None = None,
-    time_limit: float | None = None,
-    verbose: bool = False,
-    progress: Callable[[int, int], object] | None = None,
+    samples: LogSamples = None,
+    table: ShowTable = False,
+    stage: ShowStage = None,
+    simulate: Fights = None,
+    seed: FightsSeed = 0,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    refine: Refine = True,
+    options: SolverOptions = None,
+    time_limit: TimeLimit = None,
+    verbose: Verbose = False,
+    progress: Progress = None,
 ) -> DuelResult:
     """Find the row fighter's chances, and both fighters' strategies, at every state of a duel.
 
@@ -64,7 +96,8 @@ def solve_duel(
         row_mix, col_mix: A mix that this side plays at every state, in order or by name, and
             scaled over the moves that are legal there. Or a dict of such mixes by situation. A
             side plays as well as it can wherever it has none.
-        ban: Moves to take from the row fighter. "corner:throw" takes one in one situation.
+        ban: A move to take from the row fighter, or one like corner:throw in one situation. In
+            Python it may be a list.
         constrain: `constrain(stage, hp)` returns the linear constraints of the state with these
             hit points, as `NashModel.add` takes them. `stage.row(move)` and `stage.col(move)` are
             play rates, in CVXPY unless `modeler` says otherwise. A fixed mix must meet them too.
@@ -72,6 +105,9 @@ def solve_duel(
             tell the rest of the state.
         samples: For a duel from a log, how many tables to draw for `log_interval`. The default is
             199, or fewer for a large fight. 0 leaves the interval out.
+        table: Put the value of every state into the printed result and its JSON.
+        stage: Hit points whose `stage_game` goes there too, under `stage`.
+        simulate, seed: How many random fights go there, under `simulation`, and their seed.
         solver: Any LP solver of `list_solvers()`, "simplex", or "auto".
         modeler, refine, options, verbose: As for `nash`.
         time_limit: The seconds that the whole duel may take.
@@ -125,7 +161,7 @@ def solve_duel(
         if not any(constraints.distinct):
             constraints = None
             fights = {key: replace(free, styles=style) for key, style in styles.items()}
-    advance = _counter(progress, sum(fight.states for fight in fights.values()))
+    advance = _counter(sum(fight.states for fight in fights.values()))
 
     def solved(fight: Fight) -> FightSolution:
         corners = Corners(constraints, fight, settings) if constraints else None
@@ -139,7 +175,7 @@ def solve_duel(
     leads = {key: _lead(chances, start, free.draw_value) for key, start in starts.items()}
     row_strategy, col_strategy = solution.strategies((0, 0), solution.start)
     interval, interval_notes = _doubt_of_log(solution, samples, constraints, batch)
-    return DuelResult(
+    result = DuelResult(
         status="optimal" if solution.holds else "inaccurate",
         hp=free.hp,
         draw_value=free.draw_value,
@@ -175,6 +211,7 @@ def solve_duel(
         _constraints=constraints,
         _language=language,
     )
+    return result._showing(table, stage, simulate, seed)
 
 
 def simple_fight(hit_chance: float, hp: tuple[int, int], formula: str = "binomial") -> Floats:
@@ -288,14 +325,13 @@ def _doubt_of_log(
     return (min(low, solution.value), max(high, solution.value)), []
 
 
-def _counter(progress: Callable[[int, int], object] | None, total: int) -> Callable[[int], None]:
+def _counter(total: int) -> Callable[[int], None]:
     done = 0
 
     def advance(states: int) -> None:
         nonlocal done
         done += states
-        if progress:
-            progress(done, total)
+        count("States", done, total)
 
     return advance
 

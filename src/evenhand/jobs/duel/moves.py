@@ -1,15 +1,40 @@
 """The public way to make every move of a duel worth using."""
 
-from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from evenhand.jobs.duel.function import solve_duel
 from evenhand.jobs.duel.moves_result import MovesResult
+from evenhand.jobs.duel.options import (
+    Carry,
+    DrawValue,
+    Fights,
+    FightsSeed,
+    Have,
+    HitPoints,
+    LogSamples,
+    Names,
+    Rounds,
+    ShowStage,
+    ShowTable,
+    Start,
+)
+from evenhand.jobs.inputs.fights import MoveTable
+from evenhand.jobs.options import (
+    Modeler,
+    Refine,
+    SolverName,
+    SolverOptions,
+    TimeLimit,
+    Verbose,
+    number,
+    whole,
+)
+from evenhand.jobs.statement import Option
 from evenhand.models.base import languages
 from evenhand.problems.duel.damages import Steps, damage_knobs, patched
-from evenhand.problems.duel.duel import Duel, probability
+from evenhand.problems.duel.duel import probability
 from evenhand.problems.duel.fight import Fight
 from evenhand.problems.messages import names_of
 from evenhand.problems.numeric import whole_number
@@ -20,31 +45,37 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel.damage_search import DamageSearch, OutOfTimeError
 from evenhand.solvers.duel.rounds import batch_solver, solve_fight, solver_for
 from evenhand.solvers.duel.usage import Usage
+from evenhand.solvers.progress import Progress, count, reports_progress
 
 
 @remembers_inputs
+@reports_progress("Trials")
 def balance_moves(
-    duel: Duel,
-    hp: tuple[int, int],
-    min_usage: float,
+    duel: MoveTable,
+    hp: HitPoints,
+    min_usage: Annotated[float, number("SHARE")],
     *,
-    max_change: int | None = None,
-    step: int | None = None,
-    keep: Iterable[str] | str | None = None,
-    trials: int = 120,
-    draw_value: float = 0.5,
-    situation: str | None = None,
-    have: Mapping[str, tuple[int, int]] | None = None,
-    rounds: int = 1,
-    carry: Iterable[str] | str | None = None,
-    samples: int | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    refine: bool = True,
-    options: Mapping[str, Any] | None = None,
-    time_limit: float | None = None,
-    verbose: bool = False,
-    progress: Callable[[int, int], object] | None = None,
+    max_change: Annotated[int | None, whole()] = None,
+    step: Annotated[int | None, whole()] = None,
+    keep: Annotated[Names, Option("MOVE", repeats=True)] = None,
+    trials: Annotated[int, whole()] = 120,
+    draw_value: DrawValue = 0.5,
+    situation: Start = None,
+    have: Have = None,
+    rounds: Rounds = 1,
+    carry: Carry = None,
+    samples: LogSamples = None,
+    table: ShowTable = False,
+    stage: ShowStage = None,
+    simulate: Fights = None,
+    seed: FightsSeed = 0,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    refine: Refine = True,
+    options: SolverOptions = None,
+    time_limit: TimeLimit = None,
+    verbose: Verbose = False,
+    progress: Progress = None,
 ) -> MovesResult:
     """Find a small change of damages after which every move earns a share of use.
 
@@ -52,14 +83,16 @@ def balance_moves(
 
     Args:
         duel, hp, draw_value, situation, have, rounds, carry, samples: As for `solve_duel`.
-        min_usage: The share, from 0 to 1, as `DuelResult.row_usage` counts it.
+        table, stage, simulate, seed: Likewise, for the duel with the new damages.
+        min_usage: Change damages so that every move earns this share of use. It is from 0 to 1, as
+            `DuelResult.row_usage` counts it.
         max_change: The most points by which a damage may change. By default a move's weakest hit
             may be halved or doubled. No hit falls to 0.
         step: Damages change by multiples of this. The default is the damages' common factor, or
             for large ones a round multiple of it that is up to a tenth of the move's weakest hit.
         keep: Moves whose damages stay as they are.
         trials: How many sets of damages the search may solve. Up to half as many again are spent
-            on taking changes back.
+            on taking changes back. The default is 120.
         solver, modeler, refine, options, verbose: As for `solve_duel`. "auto" is "simplex".
         time_limit: The seconds after which no further trial starts.
         progress: Called with the trials that are done, and `trials`.
@@ -108,8 +141,7 @@ def balance_moves(
             return before._usage
         if clock.has_run_out:
             raise OutOfTimeError
-        if progress:
-            progress(min(len(search.trials), trials), trials)
+        count("Trials", min(len(search.trials), trials), trials)
         changed = replace(fight, duel=patched(duel, knobs, steps))
         changed.check_size()
         return Usage(solve_fight(changed, batch_solver(settings, languages(modeler), changed)))
@@ -127,21 +159,21 @@ def balance_moves(
         for name, by_move in by_situation.items()
         for move, one in by_move.items()
     ]
-    stopped = ("The time limit ended the search for damages.",) * clock.has_run_out
+    stopped = ["The time limit ended the search for damages."] if clock.has_run_out else []
     own: dict[str, Any] = {field.name: getattr(after, field.name) for field in fields(after)}
     own.update(solver=auto.SEARCH, stages=settings.log.stages, notes=(*after.notes, *stopped))
-    return MovesResult(
+    result = MovesResult(
         **own,
         min_usage=share,
         changes=tuple(
             {
                 "move": knob.move,
-                "change": knob.step * count,
+                "change": knob.step * turns,
                 "before": knob.damages,
-                "after": tuple(damage + knob.step * count for damage in knob.damages),
+                "after": tuple(damage + knob.step * turns for damage in knob.damages),
             }
-            for knob, count in zip(knobs, steps, strict=True)
-            if count
+            for knob, turns in zip(knobs, steps, strict=True)
+            if turns
         ),
         unmended=tuple(
             one | {"most_usage": most}
@@ -156,3 +188,4 @@ def balance_moves(
         row_usage_before=before.row_usage,
         col_usage_before=before.col_usage,
     )
+    return result._showing(table, stage, simulate, seed)

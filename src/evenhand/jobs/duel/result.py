@@ -1,9 +1,10 @@
 """A solved duel, looked up by state."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -12,19 +13,21 @@ from evenhand.jobs.duel.simulation import SimulationResult, simulated
 from evenhand.jobs.duel.usage import ByMove
 from evenhand.jobs.nash.model import NashModel
 from evenhand.models.base import Language
-from evenhand.problems.duel.duel import moves_of
+from evenhand.problems.duel.duel import hit_points, moves_of
 from evenhand.problems.duel.fight import Have, Score, check_states
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, read_only, whole_number
+from evenhand.problems.options import option_name
 from evenhand.problems.play_constraints import SIDES, PlayConstraint
 from evenhand.results.base import Result
-from evenhand.results.tables import Table, play_rates
+from evenhand.results.tables import Table, grid, play_rates
 from evenhand.solvers.duel.corners import StateConstraints
 from evenhand.solvers.duel.log_interval import CONFIDENCE
 from evenhand.solvers.duel.rounds import FightSolution
 from evenhand.solvers.duel.usage import Usage
+from evenhand.solvers.progress import activity
 
 _MOST_SPREAD_CELLS = 4_000_000
 
@@ -73,6 +76,7 @@ class DuelResult(Result):
             the width of its `interval`.
         modeler: The language of the stage games' LPs. None if none was declared.
         refined: Whether a solver's answer had to be mended.
+        stage, simulation: The stage game and the random fights that were asked for, or None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -121,10 +125,14 @@ class DuelResult(Result):
     refined: bool
     exchanges: int | None = None
     log_interval: tuple[float, float] | None = None
+    stage: dict[str, Any] | None = None
+    simulation: SimulationResult | None = None
+    _shows_table: bool = False
     _solution: FightSolution
     _constraints: StateConstraints | None
     _language: Language
 
+    _optional_keys = ("stage", "simulation")
     _computed_keys = (
         *("value_interval", "situation", "resources", "have", "rounds", "carry"),
         *("row_usage", "col_usage", "row_regret", "col_regret", "flow"),
@@ -378,6 +386,48 @@ class DuelResult(Result):
         fights = whole_number(fights, "The number of fights", least=1)
         return simulated(self._solution, fights, whole_number(seed, "The seed"), by=self)
 
+    def _showing(
+        self, table: bool, stage: tuple[int, int] | None, fights: int | None, seed: int
+    ) -> Self:
+        """The same result, with the further parts that were asked for."""
+        if not (table or stage or fights is not None):
+            return self
+        shown = None
+        if stage:
+            stage = hit_points(stage, option_name("stage"))
+            game, (x, y) = self.stage_game(*stage), self.strategies(*stage)
+            shown = {
+                "hp": stage,
+                "rows": game.rows,
+                "cols": game.cols,
+                "payoffs": game.payoffs,
+                "row_strategy": x[[self.row_moves.index(move) for move in game.rows]],
+                "col_strategy": y[[self.col_moves.index(move) for move in game.cols]],
+            }
+        with activity("Simulating"):
+            simulation = None if fights is None else self.simulate(fights, seed=seed)
+        return replace(self, _shows_table=bool(table), stage=shown, simulation=simulation)
+
+    def _keys(self) -> list[str]:
+        keys = super()._keys()
+        if self._shows_table:
+            keys.insert(keys.index(self._computed_keys[-1]) + 1, "table")
+        return keys
+
+    def _asked_parts(self) -> Iterator[str | Table]:
+        if self._shows_table:
+            h1, h2 = ([str(points) for points in range(1, most + 1)] for most in self.hp)
+            caption = (
+                "Values, by the row fighter's hit points (down) and the column fighter's (across):"
+            )
+            yield grid(self.table, h1, h2, caption, digits=4)
+        if stage := self.stage:
+            caption = "The value after each pair of moves, at {} against {} hit points:"
+            caption = caption.format(*stage["hp"])
+            yield grid(stage["payoffs"], stage["rows"], stage["cols"], caption, digits=10)
+        if self.simulation:
+            yield str(self.simulation)
+
     def _find(
         self, h1: int, h2: int, situation: str | None, have: Have | None, score: Score
     ) -> tuple[Score, int]:
@@ -437,6 +487,7 @@ class DuelResult(Result):
             *(self._first_moves(side) for side in (0, 1)),
             *usage.tables(self._solution, self._usage).values(),
             "\n".join(findings),
+            *self._asked_parts(),
         ]
 
     def _first_moves(self, side: int) -> Table:

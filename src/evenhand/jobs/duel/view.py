@@ -54,6 +54,8 @@ class DuelView(View[DuelResult]):
         return ["Log more exchanges before you change anything.", doubt, as_logged]
 
     def _advice_if_exact(self) -> list[str]:
+        if isinstance(self.result, MovesResult):
+            return [*self.result._patch(), self._chances(), *self._worths()]
         result, moves = self.result, self._unused()
         rest = [self._chances(), *moves, *self._worths()]
         if self._is_a_whole_fight() and not (moves and len(self._fight.modes) > 1):
@@ -262,16 +264,6 @@ class DuelView(View[DuelResult]):
             f"{fight.ladders[side].points[best + 1]}. The row fighter then wins {win[best]:.1%} "
             f"and loses {loss[best]:.1%}."
         )
-
-
-class MovesView(DuelView):
-    result: MovesResult
-
-    def _advice(self) -> list[str]:
-        advice = [*self.result._patch(), self._chances(), *self._worths()]
-        if self.result.exchanges is not None:
-            advice.append(f"The row fighter's value is {self.result._value_from_log()}.")
-        return advice
 
 
 def _around_even(meaning: str) -> Colours:

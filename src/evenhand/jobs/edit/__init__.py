@@ -1,1 +1,28 @@
-"""."""
+"""Changing single matchups.
+
+function.py   `edit`, which problems/edit poses and solvers/edit solves
+result.py     the changed cells, and how they print
+view.py       their advice, table and figure
+trial.py      its task in studies
+"""
+
+from evenhand.jobs.edit.function import edit
+from evenhand.jobs.edit.result import EditResult
+from evenhand.jobs.statement import Job, ViewType
+
+
+def _view() -> ViewType:
+    from evenhand.jobs.edit.view import EditView
+
+    return EditView
+
+
+JOB = Job(
+    name="edit",
+    summary="Change matchups as little as possible, to make every strategy worth playing.",
+    doing="Editing",
+    functions=(edit,),
+    result=EditResult,
+    view=_view,
+    figures=("charts",),
+)

@@ -1,41 +1,58 @@
 """The public way to change single matchups."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from evenhand.jobs.edit.result import CellChange, EditResult
+from evenhand.jobs.inputs.charts import Chart, Symmetric
+from evenhand.jobs.options import (
+    ColWeights,
+    Modeler,
+    RowWeights,
+    SolverName,
+    SolverOptions,
+    Switch,
+    TimeLimit,
+    Verbose,
+    parse_list,
+)
+from evenhand.jobs.statement import Option
 from evenhand.models.base import languages
 from evenhand.problems.edit.build import ByCell, CellRules, build_edit
-from evenhand.problems.game import Game, as_game
-from evenhand.problems.weights import Weights
+from evenhand.problems.game import as_game
 from evenhand.solvers.backends.settings import Settings
 
 _SECONDS_WITH_LEVELS = 60
+_BOUNDS = Option("LO HI", "Bounds on every cell that is not kept. -inf or inf leaves an end open.")
+
+
+def _by_cell(numbers: str, help: str, name: str | None = None) -> Option:
+    words = f"ROW COL {numbers}".strip()
+    return Option(words, f"{help} * is every row or column.", name=name, repeats=True)
 
 
 def edit(
-    game: Game | ArrayLike,
-    value: float | str | None = None,
-    levels: Iterable[float | str] | None = None,
+    game: Chart,
+    value: Annotated[float | str | None, Option("V")] = None,
+    levels: Annotated[Iterable[float | str] | None, Option("L,L,...", parse=parse_list)] = None,
     *,
-    keep: Iterable[Iterable[str]] = (),
-    keep_immunities: bool = False,
-    bounds: tuple[float | str | None, float | str | None] | None = None,
-    cell_bounds: ByCell = (),
-    prices: ByCell = (),
-    unique: bool = False,
-    margin: float | str | None = None,
-    row_weights: Weights | None = None,
-    col_weights: Weights | None = None,
-    symmetric: bool | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    options: Mapping[str, Any] | None = None,
-    time_limit: float | None = None,
-    verbose: bool = False,
+    keep: Annotated[Iterable[Iterable[str]], _by_cell("", "A cell that must not change.")] = (),
+    keep_immunities: Switch = False,
+    bounds: Annotated[tuple[float | str | None, float | str | None] | None, _BOUNDS] = None,
+    cell_bounds: Annotated[ByCell, _by_cell("LO HI", "Bounds on one cell.", "bound")] = (),
+    prices: Annotated[ByCell, _by_cell("P", "How much a cell's change counts.", "price")] = (),
+    unique: Switch = False,
+    margin: Annotated[float | str | None, Option("M")] = None,
+    row_weights: RowWeights = None,
+    col_weights: ColWeights = None,
+    symmetric: Symmetric = None,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    options: SolverOptions = None,
+    time_limit: TimeLimit = None,
+    verbose: Verbose = False,
 ) -> EditResult:
     """Change a chart's cells as little as possible, so that a target mix is an equilibrium.
 
@@ -45,8 +62,8 @@ def edit(
     Args:
         game: A `Game`, or anything that `Game` takes.
         value: What every played strategy should earn. The default is whatever needs least change.
-        levels: The only payoffs that a cell may have, unless it is kept. With them the number of
-            changed cells is minimized, and without them the sum of the changes' sizes.
+        levels: The only payoffs that a cell may have, so that the fewest cells change. A kept cell
+            stays as it is. Without levels, what is minimized is the sum of the changes' sizes.
         keep: Cells that must not change, as `[("Normal", "Ghost")]`.
         keep_immunities: Keep every cell that is 0.
         bounds: The lowest and the highest payoff of every cell that is not kept. Either may be

@@ -91,6 +91,8 @@ class EditResult(Result):
     modeler: str
     _game: Game
 
+    _is_chart = True
+
     def _parts(self) -> list[str | Table]:
         shown = [one for one in self.changes if not self.symmetric or one.after > one.before]
         lines = [one._line({} if self.out_of else _FRACTIONS) for one in shown[:_MOST_LINES]]

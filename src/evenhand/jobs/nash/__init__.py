@@ -1,1 +1,31 @@
-"""."""
+"""Solving a game.
+
+function.py     `nash` and `nash_model`, which solvers/nash solves
+model.py        the Nash LP, for a user to constrain
+result.py       the result, and how it prints, with teams.py for its teams
+view.py         its advice, tables and figures
+play_rates.py   the figures of play rates, which other jobs show too
+trial*.py       its tasks in studies: plain, and between teams
+"""
+
+from evenhand.jobs.nash.function import nash, nash_model
+from evenhand.jobs.nash.result import NashResult
+from evenhand.jobs.statement import Job, ViewType
+
+
+def _view() -> ViewType:
+    from evenhand.jobs.nash.view import NashView
+
+    return NashView
+
+
+JOB = Job(
+    name="nash",
+    summary="Find the value of a game, and what optimal players choose.",
+    doing="Solving",
+    functions=(nash,),
+    result=NashResult,
+    view=_view,
+    figures=("play-rates", "chart"),
+    model=nash_model,
+)

@@ -1,21 +1,37 @@
 """The public way to solve a game."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from evenhand.jobs.inputs.charts import Chart
 from evenhand.jobs.nash.model import NashModel, nash_result, solve_within
 from evenhand.jobs.nash.result import Dominance, NashResult
 from evenhand.jobs.nash.teams import team_keys
+from evenhand.jobs.options import (
+    Confidence,
+    Modeler,
+    RatesByName,
+    Refine,
+    Samples,
+    SamplesSeed,
+    SolverName,
+    SolverOptions,
+    Switch,
+    TimeLimit,
+    Verbose,
+    number,
+    weights_option,
+    whole,
+)
+from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.base import languages
 from evenhand.models.nash.specs import ENTROPY
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.numeric import to_number
-from evenhand.problems.options import option
-from evenhand.problems.play_constraints import Names, Rates, rate_bounds
+from evenhand.problems.options import option, option_name
+from evenhand.problems.play_constraints import Names, rate_bounds
 from evenhand.problems.teams import pools_of
 from evenhand.problems.weights import Weights
 from evenhand.results.skill import skill_report
@@ -25,6 +41,7 @@ from evenhand.solvers.nash.equilibria.dominance import Domination
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.solve import choice_for, solve_nash
 from evenhand.solvers.nash.teams import solve_teams
+from evenhand.solvers.progress import Progress, reports_progress
 from evenhand.solvers.solve import Route, choose
 
 if TYPE_CHECKING:
@@ -36,23 +53,28 @@ _FEW_DIGITS = (
 )
 
 
+@reports_progress("Samples")
 def nash(
-    game: Game | ArrayLike,
-    ranges: bool = False,
-    floor: float | None = None,
-    maxent: bool = False,
+    game: Chart,
+    ranges: Switch = False,
+    floor: Annotated[float | None, number("X")] = None,
+    maxent: Switch = False,
     *,
-    rates: Rates | None = None,
-    team: int | None = None,
-    copies: int | None = None,
-    costs: Weights | None = None,
-    points: float | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    refine: bool = True,
-    options: Mapping[str, Any] | None = None,
-    time_limit: float | None = None,
-    verbose: bool = False,
+    rates: RatesByName = None,
+    team: Annotated[int | None, whole("K")] = None,
+    copies: Annotated[int | None, whole("C")] = None,
+    costs: Annotated[Weights | None, weights_option(words="C,C,...|FILE", noun="cost")] = None,
+    points: Annotated[float | None, number("P")] = None,
+    samples: Samples = None,
+    seed: SamplesSeed = None,
+    confidence: Confidence = None,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    refine: Refine = True,
+    options: SolverOptions = None,
+    time_limit: TimeLimit = None,
+    verbose: Verbose = False,
+    progress: Progress = None,
 ) -> NashResult:
     """Find the value of a game, and an optimal mix for each side.
 
@@ -73,6 +95,8 @@ def nash(
         costs: Each strategy's cost, by name or in order: the rows, then any other columns.
         points: The most that a team may cost. This needs a MILP solver, and takes no `rates`.
             After `time_limit`, or else 60 seconds, the best teams so far come back with their gap.
+        samples, seed, confidence: For a game with counts, as for `uncertainty`, whose result
+            this one then holds. `samples=0` leaves that out, as does a large chart by default.
         solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
             "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
@@ -81,6 +105,7 @@ def nash(
         options: Handed to the named solver as they are.
         time_limit: The seconds that all the solves may take together.
         verbose: Let the solver print its log.
+        progress: Called with the samples that are done, and their total.
 
     Returns:
         A `NashResult`.
@@ -104,7 +129,7 @@ def nash(
         >>> eh.nash(game, team=3, copies=2).row_teams
         (Team(members={'A': 2, 'B': 1}, weight=1.0),)
     """
-    game = as_game(game)
+    game, sampling = as_game(game), Sampling(samples, seed, confidence)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     floor = None if floor is None else to_number(floor, "The floor")
     ranges = ranges or floor is not None
@@ -119,9 +144,25 @@ def nash(
         )
     if pools:
         answer, mixes = solve_teams(game.payoffs, pools, constraints, languages(modeler), settings)
-        return nash_result(game, answer, constraints, settings, **team_keys(pools, mixes))
-    if constraints:
-        return solve_within(game, constraints, languages(modeler), settings)[0]
+        result = nash_result(game, answer, constraints, settings, **team_keys(pools, mixes))
+    elif constraints:
+        result = solve_within(game, constraints, languages(modeler), settings)[0]
+    else:
+        result = _solve_freely(game, ranges, floor, maxent, settings, modeler)
+        return sampling.added_to(result, game, time_limit=time_limit)
+    reason = f"They are for play without {option_name('team' if pools else 'rates')}."
+    return sampling.left_out_of(result, game, reason)
+
+
+def _solve_freely(
+    game: Game,
+    ranges: bool,
+    floor: float | None,
+    maxent: bool,
+    settings: Settings,
+    modeler: str | None,
+) -> NashResult:
+    """Solve the game with no constraints on play, and describe its equilibria if that is asked."""
     entropy = _entropy_solver(settings, modeler) if maxent else None
     with np.errstate(all="ignore"):
         answer = solve_nash(game.payoffs, languages(modeler), settings)
@@ -132,7 +173,8 @@ def nash(
             from evenhand.solvers.nash.equilibria.analysis import Analysis  # It loads SciPy.
 
             analysis = Analysis(game.payoffs, found, shared)
-            shared.notes += [_FEW_DIGITS] * analysis.is_blurred()
+            if analysis.is_blurred():
+                shared.notes.append(_FEW_DIGITS)
             if ranges:
                 details |= _ranges(game, analysis, floor)
             if entropy:
@@ -161,7 +203,7 @@ def nash(
     )
 
 
-def nash_model(game: Game | ArrayLike, modeler: str | None = "cvxpy") -> NashModel:
+def nash_model(game: Chart, modeler: Modeler = "cvxpy") -> NashModel:
     """Declare a game's Nash LP, so that you can read it or constrain how each side plays.
 
     Args:

@@ -10,6 +10,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, play_rates
+from evenhand.results.uncertainty import UncertaintyResult
 
 _MOST_TEAMS_PRINTED = 10
 
@@ -56,6 +57,7 @@ class NashResult(Result):
         row_teams, col_teams: Each `Team` to play, the most played first.
         row_inclusion, col_inclusion: How often each strategy is in the team that is played.
         skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
+        uncertainty: An `UncertaintyResult` if the chart has counts of games, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -97,7 +99,10 @@ class NashResult(Result):
     row_inclusion: Floats | None = None
     col_inclusion: Floats | None = None
     skill: SkillReport | None = None
+    uncertainty: UncertaintyResult | None = None
     _game: Game
+
+    _optional_keys = ("uncertainty",)
 
     @property
     def _within(self) -> str:
@@ -118,6 +123,7 @@ class NashResult(Result):
             *_dominance_table("Dominated column", self.dominated_cols),
             "\n".join(self._remarks()),
             *skill_parts(self.skill),
+            *(self.uncertainty._parts() if self.uncertainty else []),
         ]
 
     def _side(

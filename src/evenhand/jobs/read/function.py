@@ -1,8 +1,10 @@
 """Showing how a file is understood."""
 
-from typing import Any
+from typing import Annotated, Any
 
+from evenhand.jobs.inputs.charts import FITTING, GAME, READING, load_game
 from evenhand.jobs.read.result import ReadResult
+from evenhand.jobs.statement import Group
 from evenhand.problems.game import Game, skill_of
 from evenhand.problems.provenance import made_from
 from evenhand.problems.symmetry import is_symmetric
@@ -12,7 +14,10 @@ from evenhand.reading.options import Options
 from evenhand.results.skill import skill_report
 
 
-def read(source: "Source | Game", **options: Any) -> ReadResult:
+def read(
+    source: Annotated["Source | Game", Group({"game": GAME, **READING, **FITTING}, load_game)],
+    **options: Any,
+) -> ReadResult:
     r"""Show how a file is understood, and the chart that it gives, without solving it.
 
     Args:

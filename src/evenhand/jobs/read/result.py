@@ -50,6 +50,8 @@ class ReadResult(Result):
     fit: dict[str, Floats] | None
     _game: Game
 
+    _is_chart = True
+
     def _parts(self) -> list[str | Table]:
         parts: list[str | Table] = [self._headline(), *skill_parts(self.skill), self._chart()]
         if self.counts is not None:

@@ -1,1 +1,28 @@
-"""."""
+"""Reviewing a patch.
+
+function.py   `review`, whose statistics are in problems/review
+options.py    how the two charts are given
+result.py     the verdicts, and how they print
+view.py       their advice, tables and figures
+"""
+
+from evenhand.jobs.review.function import review
+from evenhand.jobs.review.result import ReviewResult
+from evenhand.jobs.statement import Job, ViewType
+
+
+def _view() -> ViewType:
+    from evenhand.jobs.review.view import ReviewView
+
+    return ReviewView
+
+
+JOB = Job(
+    name="review",
+    summary="Compare a game before and after a patch, and say what worked.",
+    doing="Comparing the charts",
+    functions=(review,),
+    result=ReviewResult,
+    view=_view,
+    figures=("changes", "charts"),
+)

@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.options import (
+    number,
+)
+from evenhand.jobs.review.options import After, Before, FileOptions, Plan, WhereAfter, WhereBefore
 from evenhand.jobs.review.result import MovedMatchup, ReviewResult, SideReview
 from evenhand.jobs.roster.result import RosterResult
 from evenhand.jobs.uncertainty import checked_confidence
@@ -25,14 +29,14 @@ if TYPE_CHECKING:
 
 @np.errstate(all="ignore")
 def review(
-    before: Game | str | os.PathLike[str],
-    after: Game | str | os.PathLike[str],
-    plan: BalanceResult | RosterResult | Game | str | os.PathLike[str] | None = None,
+    before: Before,
+    after: After,
+    plan: Plan = None,
     *,
-    confidence: float = 0.95,
-    where_before: Where | None = None,
-    where_after: Where | None = None,
-    **options: Any,
+    confidence: Annotated[float, number("P")] = 0.95,
+    where_before: WhereBefore = None,
+    where_after: WhereAfter = None,
+    **options: FileOptions,
 ) -> ReviewResult:
     """Compare a game before and after a patch, and tell real changes from chance.
 
@@ -41,7 +45,8 @@ def review(
             counts of games is taken as exact.
         plan: What the patch was meant to give: a result of `balance` or `balance_roster`, its
             saved file, or a chart. Without one, the target is an even win rate.
-        confidence: The least chance that two samples of one game show no change at all.
+        confidence: The least chance that two samples of one game show no change at all. The
+            default is 0.95.
         where_before, where_after: In place of `where`, for one of the files. With these, both
             may be the same log.
         options: The keywords of `read_game`, such as `players` or `solver`, for both files.

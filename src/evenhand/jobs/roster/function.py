@@ -1,14 +1,28 @@
 """The public ways to chart and to balance a roster."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from evenhand.jobs.balance.function import solve_and_report
+from evenhand.jobs.inputs.fights import RosterTables
+from evenhand.jobs.inputs.limits import RosterLimits
+from evenhand.jobs.options import (
+    Modeler,
+    Processes,
+    Refine,
+    Scheduler,
+    SolverName,
+    SolverOptions,
+    TimeLimit,
+    Verbose,
+    weights_option,
+)
 from evenhand.jobs.roster.result import RosterResult
+from evenhand.jobs.statement import Option
 from evenhand.models.balance.catalog import formulations
 from evenhand.models.base import languages
 from evenhand.problems.balance.build import build_problem
@@ -29,19 +43,21 @@ from evenhand.solvers.balance.discrete.search import first_solver
 from evenhand.solvers.duel.pair_tables import PairTable, pair_tables
 from evenhand.solvers.duel.rounds import WIDEST_OPTIMAL
 from evenhand.solvers.parallel.executor import Executor
+from evenhand.solvers.progress import Progress, reports_progress
 
 _QUICK_ENTRIES = 10_000_000
 _Tables = dict[tuple[str, str], PairTable]
 
 
 @remembers_inputs
+@reports_progress("Duels")
 def roster_chart(
     roster: Roster,
     *,
     duel_solver: str = "auto",
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    jobs: Processes = None,
+    scheduler: Scheduler = None,
+    progress: Progress = None,
 ) -> Game:
     """Find the win rates under optimal play at today's hit points, with a draw as half a win.
 
@@ -65,29 +81,30 @@ def roster_chart(
          Imp  0.25   0.5
     """
     today = {name: np.array([points.hp]) for name, points in _checked(roster).fighters.items()}
-    tables = _pair_tables(roster, today, duel_solver, Executor.checked(jobs, scheduler), progress)
+    tables = _pair_tables(roster, today, duel_solver, Executor.checked(jobs, scheduler))
     chart = _tabulated(roster, today, tables).game
     return Game(chart.payoffs, chart.rows, out_of=1)
 
 
 @remembers_inputs
+@reports_progress("Duels")
 def balance_roster(
-    roster: Roster,
+    roster: RosterTables,
     *,
     step: int = 1,
-    weights: Weights | None = None,
-    limits: Iterable[Limit] | Limit | None = None,
-    objective: str | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    refine: bool = True,
-    options: Mapping[str, Any] | None = None,
-    time_limit: float | None = None,
-    verbose: bool = False,
-    duel_solver: str = "auto",
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    weights: Annotated[Weights | None, weights_option()] = None,
+    limits: RosterLimits = None,
+    objective: Annotated[str | None, Option("NAME", topic="Solving")] = None,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    refine: Refine = True,
+    options: SolverOptions = None,
+    time_limit: TimeLimit = None,
+    verbose: Verbose = False,
+    duel_solver: Annotated[str, Option("NAME", topic="Solving")] = "auto",
+    jobs: Processes = None,
+    scheduler: Scheduler = None,
+    progress: Progress = None,
 ) -> RosterResult:
     """Choose the hit points that bring every fighter's win rate against the field closest to 50%.
 
@@ -97,9 +114,9 @@ def balance_roster(
         weights: How often each fighter should be played. The default is evenly.
         limits: As for `balance`, but in hit points. A matchup range is in win rates from 0 to 1.
         objective: "least-squares", the default, or "worst-case".
-        solver, modeler, refine, options, time_limit, verbose: For the choice of hit points, as for
-            `balance`.
-        duel_solver: For the duels, as for `solve_duel`. "auto" is "simplex".
+        solver, modeler, refine, options, verbose: For the choice of hit points, as for `balance`.
+        time_limit: The seconds that the choice may take. The default is 5.
+        duel_solver: The solver for the duels' stage games. "auto" is "simplex".
         jobs: How many processes solve duels. The default is every core, if that pays.
         scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers solve them.
         progress: Called with the pairs that are solved, and their total.
@@ -132,9 +149,7 @@ def balance_roster(
 
     _check_limits(roster, listed, objective)
     first_solver(settings, languages(modeler))  # Refuse an unsuited one before the duels, too.
-    tables = _pair_tables(
-        roster, candidates, duel_solver, Executor.checked(jobs, scheduler), progress
-    )
+    tables = _pair_tables(roster, candidates, duel_solver, Executor.checked(jobs, scheduler))
     tabulated = _tabulated(roster, candidates, tables)
     settings.log.add(stage for table in tables.values() for stage in table.stages)
     feasible = _feasible_set(roster, tabulated, mix, listed)
@@ -238,10 +253,9 @@ def _pair_tables(
     candidates: Mapping[str, Ints],
     solver: str,
     executor: Executor,
-    progress: Callable[[int, int], object] | None,
 ) -> _Tables:
     choice = auto.for_roster_duels(str(solver).lower())
-    return pair_tables(roster, candidates, choice.solver, executor, progress)
+    return pair_tables(roster, candidates, choice.solver, executor)
 
 
 def _tabulated(roster: Roster, candidates: Mapping[str, Ints], tables: _Tables) -> Tabulated:

@@ -1,1 +1,29 @@
-"""."""
+"""Tuning a game's own stats.
+
+function.py   `tune`, which problems/tune poses and solvers/tune solves
+options.py    how the stats and the simulator are given
+result.py     the patch, and how it prints
+view.py       its advice, tables and figures
+trial.py      one tuning step, as a task in studies
+"""
+
+from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.tune.function import tune
+from evenhand.jobs.tune.result import TuneResult
+
+
+def _view() -> ViewType:
+    from evenhand.jobs.tune.view import TuneView
+
+    return TuneView
+
+
+JOB = Job(
+    name="tune",
+    summary="Patch a game's own stats, by playing it in its simulator. Limits are in stats.",
+    doing="Tuning",
+    functions=(tune,),
+    result=TuneResult,
+    view=_view,
+    figures=("win-rates", "changes", "charts"),
+)

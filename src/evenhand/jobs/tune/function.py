@@ -1,22 +1,36 @@
 """The public way to tune a game's stats."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
+from evenhand.jobs.inputs.limits import StatLimits
+from evenhand.jobs.options import (
+    Modeler,
+    Processes,
+    Scheduler,
+    SolverName,
+    SolverOptions,
+    Verbose,
+    number,
+    weights_option,
+    whole,
+)
+from evenhand.jobs.statement import Option
+from evenhand.jobs.tune.options import Command, Ranges, SimulatorGiven, StatsGiven
 from evenhand.jobs.tune.result import TuneResult
 from evenhand.models.base import languages
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.base import Limit, as_list
+from evenhand.problems.limits.base import as_list
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import to_positive, whole_number
-from evenhand.problems.options import as_typed
+from evenhand.problems.options import option_name
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.tune.lanchester import Lanchester
 from evenhand.problems.tune.problem import TuneProblem, build_problem
@@ -25,37 +39,39 @@ from evenhand.reading.elements import read_elements_option
 from evenhand.reading.stats import read_stats
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.parallel.executor import Executor
+from evenhand.solvers.progress import Progress, count, reports_progress
 from evenhand.solvers.tune.calls import Caller
 from evenhand.solvers.tune.playing import Player
 from evenhand.solvers.tune.roster import MoveTables
-from evenhand.solvers.tune.simulators import Function, Program, Simulate, Simulator
+from evenhand.solvers.tune.simulators import Function, Program, Simulator
 
 if TYPE_CHECKING:
     from evenhand.solvers.tune.search import Tuned
 
 
 @remembers_inputs
+@reports_progress("Games")
 def tune(
-    stats: Any,
-    simulate: Simulate | Roster | str | Simulator | None = None,
-    games: int = 100_000,
-    seed: int = 0,
+    stats: StatsGiven,
+    simulate: SimulatorGiven = None,
+    games: Annotated[int, whole()] = 100_000,
+    seed: Annotated[int, whole()] = 0,
     elements: Any = None,
-    limits: Iterable[Limit] | Limit | None = None,
+    limits: StatLimits = None,
     *,
-    command: str | Sequence[str | os.PathLike[str]] | None = None,
-    vary: Mapping[str, Any] | None = None,
-    sheet: str | None = None,
-    weights: Weights | None = None,
-    solver: str = "auto",
-    modeler: str | None = None,
-    options: Mapping[str, Any] | None = None,
-    verbose: bool = False,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    timeout: float | None = None,
-    save: str | os.PathLike[str] | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    command: Command = None,
+    vary: Ranges = None,
+    sheet: Annotated[str | None, Option("NAME", topic="Reading the input")] = None,
+    weights: Annotated[Weights | None, weights_option()] = None,
+    solver: SolverName = "auto",
+    modeler: Modeler = None,
+    options: SolverOptions = None,
+    verbose: Verbose = False,
+    jobs: Processes = None,
+    scheduler: Scheduler = None,
+    timeout: Annotated[float | None, number("SECONDS")] = None,
+    save: Annotated[str | os.PathLike[str] | None, Option("FILE", is_output=True)] = None,
+    progress: Progress = None,
 ) -> TuneResult:
     r"""Find the least change to a game's stats that brings every win rate closest to 50%.
 
@@ -66,8 +82,8 @@ def tune(
         simulate: A function of `(stats, a, b, games, rng)` that returns the games that `a` wins,
             with a draw as a half. Its `stats` is `{name: {stat: value}}`, and `rng` a NumPy
             generator. Or "lanchester", or a `Roster` whose hit points and damages are the stats.
-        games: The most games to play, with those that measure the patch.
-        seed: One seed gives one result, at any number of jobs.
+        games: The most games to play, with those that measure the patch. The default is 100,000.
+        seed: One seed gives one result, at any number of jobs. The default is 0.
         elements: What the strategies are made of, if they are not the names in `stats`: a file, a
             DataFrame, a dict or `Elements`.
         limits: As for `balance`, but in the stats' own units. "Knight:hp" names one stat, "Knight"
@@ -82,7 +98,7 @@ def tune(
         jobs: How many processes play. By default a function is called in this one.
         scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers play.
         timeout: The seconds that one call may take. The default is 60, and 0.1 for each game.
-        save: A file that keeps the games as they end. None that it holds is played again.
+        save: A file that keeps the games as they end, so that none is played twice.
         progress: Called with the games so far, and the budget.
 
     Returns:
@@ -109,7 +125,7 @@ def tune(
     from evenhand.solvers.tune.search import check_budget, search  # They load SciPy.
     from evenhand.solvers.tune.stepping import Stepper
 
-    games = whole_number(games, as_typed("games", "--games"), least=1)
+    games = whole_number(games, option_name("games"), least=1)
     seed = whole_number(seed, "The seed")
     seconds = None if timeout is None else to_positive(timeout, "The timeout")
     settings = Settings.checked(solver, options, None, verbose, refine=False)
@@ -130,7 +146,7 @@ def tune(
             warm if in_workers else None,
             None if save is None else Path(save),
             for_games,
-            lambda done: progress and progress(done, games),
+            lambda done: count("Games", done, games),
         )
         tuned = search(problem, stepper, player, games, for_probes)
     notes += player.finish()
@@ -146,9 +162,9 @@ def _elements(elements: Any) -> list[Elements]:
 def _simulator(
     simulate: Any, command: Any, problem: TuneProblem, executor: Executor
 ) -> tuple[Simulator, list[str]]:
-    """With its notes."""
+    """Return the simulator, and any notes about it."""
     if (simulate is None) == (command is None):
-        raise InputError("Give one simulator: either simulate or command=.")
+        raise InputError(f"Give one simulator: either simulate or {option_name('command')}.")
     if command is not None:
         return Program.named(command, runs_here=executor.scheduler is None), []
     if isinstance(simulate, Simulator):

@@ -200,3 +200,10 @@ def _pieces(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
         size += len(piece)
         check_size(bytes=size)
         yield piece
+
+
+def is_file(name: str | os.PathLike[str]) -> bool:
+    try:
+        return Path(name).exists() and not Path(name).is_dir()
+    except OSError:  # A long list of weights is no valid file name.
+        return False
