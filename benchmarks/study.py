@@ -14,7 +14,8 @@ from evenhand.cli.output import progress_bar
 from evenhand.results.tables import Column, Page, Table
 from evenhand.solvers.backends import registry
 from evenhand.studies import summaries
-from evenhand.trials.runs import ACCURACY, Run, contest
+from evenhand.studies.tasks import contest
+from evenhand.trials.runs import ACCURACY, Run
 
 ROOT = Path(__file__).resolve().parent.parent
 STUDY = ROOT / "studies/benchmark/study.toml"

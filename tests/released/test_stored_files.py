@@ -42,3 +42,24 @@ def test_saved_runs_are_not_repeated(tmp_path, monkeypatch):
     assert "with warm starts and fixed tolerances" in result.notes[-1]
     for old, new in zip(stored, json.loads(result.to_json())["runs"], strict=True):
         assert old.items() <= new.items()
+
+
+def test_saved_runs_of_every_task_are_not_repeated(tmp_path, monkeypatch):
+    """Their fingerprints hold the names of some classes and fields, which a rename would change."""
+    monkeypatch.setattr(environment, "packages", lambda _: {"evenhand": eh.__version__})
+    monkeypatch.chdir(STORED / "every_task")
+    saved = tmp_path / "runs.jsonl"
+    saved.write_bytes(before := Path("runs.jsonl").read_bytes())
+    game = eh.Game([[1, 2], [3, 1]], ["A", "B"], ["C", "D"])
+    limits = [
+        *(eh.Bounds(-4, 4), eh.Lock("A"), eh.Tie("C", "D"), eh.Order("B", "A")),
+        *(eh.Difference("A", "B", -3, 3), eh.Budget(9), eh.MatchupRange(-9, 9)),
+        *(eh.BuffsOnly("C"), eh.NerfsOnly("B"), eh.Step(0.5), eh.MaxChanges(3)),
+    ]
+    results = [
+        eh.compare("study.toml", save=saved),
+        eh.compare(game, solvers="search", handicaps="additive", limits=limits, save=saved),
+    ]
+    assert saved.read_bytes() == before
+    stored = [json.loads(line)["run"] for line in before.splitlines()[1:]]
+    assert [run for result in results for run in json.loads(result.to_json())["runs"]] == stored

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 
 import evenhand as eh
 from evenhand.cli import app
+from evenhand.studies.tasks import ARGUMENTS
 
 PINNED = Path(__file__).parents[1] / "data" / "surface.json"
 FILES = {
@@ -77,7 +78,10 @@ def signatures():
         if not issubclass(kind, (BaseException, *_HANDICAPS)):
             methods = inspect.getmembers(kind, inspect.isfunction)
             found |= {f"{name}.{key}": method for key, method in methods if key[0] != "_"}
-    return {name: parameters(function) for name, function in found.items()}
+    listed = {name: parameters(function) for name, function in found.items()}
+    # These come through **arguments.
+    listed["compare"] += [{"name": x, "kind": "KEYWORD_ONLY", "default": "None"} for x in ARGUMENTS]
+    return listed
 
 
 def attributes():

@@ -1,8 +1,14 @@
 """Comparisons of solvers.
 
-`choices`, `files` and `sources` read what is asked, and `plan` makes a `Trial` of each combination.
-In a worker process, `measuring` times one of the `tasks` and gives a `Run`, which `journal` saves.
-`results` shows the runs through `summaries`, `latex` and `plots`.
+A study knows no job by name: `tasks` gathers the jobs' statements (see `evenhand.trials`).
+`comparing` has the public function, and takes a study through these steps:
+
+1. `choices`, `files` and `sources` read what is asked.
+2. `plan` makes a `Trial` of each combination of problem, task, solver and seed.
+3. In a worker process, `measuring` times a trial and gives a `Run`. `saved` keeps that in a file.
+4. `cross_checks` compares the runs' bounds, and `results` shows the runs through `summaries`,
+   `latex` and `plots`.
+
 `outside` scores other tools' answers.
 """
 

@@ -11,25 +11,21 @@ from evenhand.problems.duel.duel import Duel
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.custom import Custom
 from evenhand.problems.limits.base import Limit
-from evenhand.problems.messages import listing
+from evenhand.problems.options import option
 from evenhand.solvers.backends.stages import Stage, StageLog
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
-from evenhand.studies import environment
 from evenhand.studies.cross_checks import cross_checked
-from evenhand.studies.fingerprints import fingerprints
-from evenhand.studies.journal import Journal
 from evenhand.studies.measuring import lost_run, measure
 from evenhand.studies.plan import plan, read_problems
 from evenhand.studies.results import StudyResult
+from evenhand.studies.saved.journal import SavedRuns
 from evenhand.studies.sources import Reading
-from evenhand.studies.tasks import task_kind
+from evenhand.studies.tasks import task_class
 from evenhand.trials.runs import Run, Trial
 
 Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
 Progress: TypeAlias = Callable[[int, int], object]
-
-_WORTH_RETRYING = ("missing", "crashed")  # The cause may lie with the machine.
 
 
 def compare(
@@ -41,27 +37,16 @@ def compare(
     objectives: Iterable[str] | None = None,
     modelers: Iterable[str] | None = None,
     seeds: int | Iterable[int] | None = None,
-    hp: tuple[int, int] | None = None,
-    resources: Mapping[str, int] | None = None,
-    drain: Iterable[str] | None = None,
-    ignore: Iterable[str] | None = None,
     time_limit: float | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     limits: str | os.PathLike[str] | Iterable[Limit] | Limit | None = None,
     accuracies: float | Iterable[float] | None = None,
     start: str | None = None,
-    play_range: tuple[float | str, float | str] | None = None,
-    levels: Iterable[float | str] | None = None,
-    team: int | None = None,
-    copies: int | None = None,
-    costs: Mapping[str, float] | Iterable[float] | None = None,
-    points: float | None = None,
-    ratings: Sequence[str] | None = None,
-    players: Sequence[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     save: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
+    **arguments: Any,
 ) -> StudyResult:
     """Run solvers on problems, and score each raw answer by the same certificate.
 
@@ -80,8 +65,6 @@ def compare(
         objectives: The balancing models. The default is each solver's best.
         modelers: For every task but "balance". The default is the first that reaches a solver.
         seeds: How many, or which. Each draws a family's problem, and repeats any other.
-        hp: The hit points in duels. The default is (10, 10).
-        resources, drain, ignore: For move tables, as for `read_duel`.
         time_limit: The seconds for building and solving, in each run. The default is 60.
         options: By solver, such as `{"scs": {"eps_abs": 1e-6}}`.
         limits: For "balance", "band" and "tune": design limits, such as `[Bounds(-1, 1)]`, or a
@@ -90,14 +73,13 @@ def compare(
             scores their answers. The default is 1e-9.
         start: Where balancing sets out: "cold", the default, knows nothing of the chart, and
             "warm" is the first guess that `balance` makes.
-        play_range: For "band". The default is from half an even play rate to twice one.
-        levels: For "edit": the only payoffs allowed, which makes it a MILP.
-        team, copies, costs, points: For "teams", as for `nash`. The default team is of 3.
-        ratings, players: For "skill": the log's two columns of either, as for `read_game`.
         jobs: How many local processes run at once. The default, 1, gives the truest times.
         scheduler: Instead of `jobs`, the address of a Dask scheduler.
         save: A file that keeps each run as it ends. Runs that it already holds are not repeated.
         progress: Called with the runs that are done, and their total.
+        **arguments: The tasks' own options, which mean what they do in each task's job. They
+            include `hp` for "duel", `play_range` for "band", `levels` for "edit" and `team` for
+            "teams". The manual's page on studies lists them all, with their defaults.
 
     Returns:
         A `StudyResult`, with a `Run` for each problem, formulation, solver and seed.
@@ -116,29 +98,19 @@ def compare(
     executor = Executor.checked(jobs, scheduler)
     study = Study.checked(
         problems,
+        None,
         solvers=solvers,
         tasks=tasks,
         handicaps=handicaps,
         objectives=objectives,
         modelers=modelers,
         seeds=seeds,
-        hp=hp,
-        resources=resources,
-        drain=drain,
-        ignore=ignore,
         time_limit=time_limit,
         options=options,
         limits=limits,
         accuracies=accuracies,
         start=start,
-        play_range=play_range,
-        levels=levels,
-        team=team,
-        copies=copies,
-        costs=costs,
-        points=points,
-        ratings=ratings,
-        players=players,
+        **arguments,
     )
     return study.run(executor, None if save is None else Path(save), progress)
 
@@ -159,34 +131,25 @@ class Study:
 
     def run(self, executor: Executor, save: Path | None, progress: Progress | None) -> StudyResult:
         trials, notes = self.trials, list(self.notes)
-        journal, keys = (Journal(save), fingerprints(trials)) if save else (None, [])
-        runs = _reusable(journal, keys) if journal else {}
-        if runs:
-            notes.append(f"Took {len(runs)} of the {len(trials)} runs from {save}.")
-        releases = {run.versions.get("evenhand") for run in runs.values()}
-        if others := sorted(
-            filter(None, releases - {environment.packages("auto").get("evenhand")})
-        ):
-            notes.append(
-                f"Some of those are from evenhand {listing(others)}, whose times may differ. Save "
-                "to a new file to make them again."
-            )
-        if early := sum(run.has_finished and run.passed_options is None for run in runs.values()):
-            notes.append(f"{early} of them were made with warm starts and fixed tolerances.")
+        saved = SavedRuns(save, trials) if save else None
+        runs = dict(saved.reusable) if saved else {}
+        if saved:
+            notes += saved.notes()
         waiting = [index for index in range(len(trials)) if index not in runs]
 
         def keep(position: int, outcome: Run | Lost) -> None:
             index = waiting[position]
             runs[index] = lost_run(trials[index], outcome) if isinstance(outcome, Lost) else outcome
-            if journal:
-                journal.add(keys[index], runs[index])
+            if saved:
+                saved.add(index, runs[index])
             if progress:
                 progress(len(runs), len(trials))
 
         if waiting:
             executor.run([partial(measure, trials[index]) for index in waiting], keep)
         if waiting and (executor.jobs or 1) > 1:
-            notes.append("Runs shared the machine, which can slow them. --jobs 1 times them best.")
+            alone = option("jobs", 1)
+            notes.append(f"Runs shared the machine, which can slow them. {alone} times them best.")
         if len({run.machine for run in runs.values()} - {None}) > 1:
             notes.append(
                 "The runs were made on different machines, so their times may not compare."
@@ -194,7 +157,7 @@ class Study:
         in_order = cross_checked([runs[index] for index in range(len(trials))])
         return StudyResult(
             runs=in_order,
-            stages=_stages(in_order),
+            stages=_stages(trials, in_order),
             solver=", ".join(
                 sorted({run.chosen or run.solver for run in runs.values() if run.has_run})
             ),
@@ -203,16 +166,11 @@ class Study:
         )
 
 
-def _stages(runs: Sequence[Run]) -> tuple[Stage, ...]:
-    """A run's status is the certificate's here, since that is what a study keeps."""
+def _stages(trials: Sequence[Trial], runs: Sequence[Run]) -> tuple[Stage, ...]:
+    """Sum the runs up as stages. Their statuses are the certificate's, and not the solvers'."""
     log = StageLog()
-    for run in runs:
+    for trial, run in zip(trials, runs, strict=True):
         if run.has_run:
-            model = (run.objective or task_kind(run).model) if run.modeler else None
+            model = (run.objective or task_class(trial).model) if run.modeler else None
             log.add([Stage(run.chosen or run.solver, model, run.status, run.seconds)])
     return log.stages
-
-
-def _reusable(journal: Journal, keys: Sequence[str]) -> dict[int, Run]:
-    saved = {index: journal.runs[key] for index, key in enumerate(keys) if key in journal.runs}
-    return {index: run for index, run in saved.items() if run.status not in _WORTH_RETRYING}

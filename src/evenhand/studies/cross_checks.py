@@ -9,7 +9,7 @@ from evenhand.trials.runs import Run
 
 
 def cross_checked(runs: Sequence[Run]) -> tuple[Run, ...]:
-    """A bound is only its solver's word, and any better answer to the same problem refutes it."""
+    """Mark as inaccurate each run whose bound is refuted by a better answer to its problem."""
     valid = (run for run in runs if run.objective_value is not None and run.status != "inaccurate")
     answered = grouped(valid, instance)
 

@@ -29,7 +29,7 @@ def machine() -> str:
 
 @cache
 def packages(solver: str) -> dict[str, str]:
-    """The installed versions, found without importing anything."""
+    """Return the installed versions, without importing anything."""
     found = {"python": platform.python_version()}
     solvers = ("clarabel", "highs", "ipopt") if solver == "auto" else (solver,)
     for name in (*_LIBRARIES, *(_PACKAGES.get(one, one) for one in solvers)):
@@ -39,7 +39,7 @@ def packages(solver: str) -> dict[str, str]:
 
 
 def versions(solver: str, backend: Backend | None) -> dict[str, str]:
-    """With those of a program or a library apart from its package, which only it can tell."""
+    """Return the packages' versions, and that of the solver's own program or library."""
     found = dict(packages(solver))
     if solver == "ipopt" and (ipopt := getattr(sys.modules.get("cyipopt"), "IPOPT_VERSION", None)):
         found["ipopt"] = ".".join(map(str, ipopt))

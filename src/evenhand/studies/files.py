@@ -9,15 +9,15 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
 from evenhand.reading.formats.toml import load_toml
 from evenhand.solvers.backends import registry
-from evenhand.studies.choices import KEYS, Choices
+from evenhand.studies.choices import StudyChoices, keys
 from evenhand.studies.sources import Entry, entries_of
+from evenhand.studies.tasks import READERS
 
 FORMAT = 1
-_FOR_READING = ("resources", "drain", "ignore", "ratings", "players")
 
 
 def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
-    """A problem's own keys override the file's, and `overrides` override both."""
+    """Return a file's problems. Their own keys override the file's, and `overrides` both."""
     try:
         document = load_toml(path, FORMAT)
         _check_keys(document, ["format", "problems"])
@@ -27,8 +27,10 @@ def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
                 'It lists no problems. Put problems = ["pokemon"] above its first table, or add '
                 "[[problems]] tables."
             )
-        shared = Choices().overridden(document, path.parent)
-        early = {key: overrides[key] for key in _FOR_READING if key in overrides}
+        shared = StudyChoices().overridden(document, path.parent)
+        # The overrides that say how to read a file can't wait until it has been read.
+        for_reading = {key for reader in READERS.values() for key in reader.arguments}
+        early = {key: item for key, item in overrides.items() if key in for_reading}
         entries = [one for item in problems for one in _entries(item, shared, path.parent, early)]
         _check_options(entries)
     except InputError as error:
@@ -41,12 +43,14 @@ def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:
 
 def _check_keys(table: Mapping[str, Any], own: list[str]) -> None:
     for key, item in table.items():
-        position(key, [*own, *KEYS], "key")
+        position(key, [*own, *keys()], "key")
         if isinstance(item, bool):
             raise InputError(f"{key} is {str(item).lower()}, but it is no switch. Give a value.")
 
 
-def _entries(item: Any, shared: Choices, folder: Path, early: Mapping[str, Any]) -> list[Entry]:
+def _entries(
+    item: Any, shared: StudyChoices, folder: Path, early: Mapping[str, Any]
+) -> list[Entry]:
     table = dict(item) if isinstance(item, dict) else {"source": item}
     _check_keys(table, ["source", "name"])
     source, name = table.pop("source", None), table.pop("name", None)

@@ -7,7 +7,7 @@ from evenhand.problems.messages import printable
 from evenhand.results.tables import Table
 
 _HEADER = r"% Needs \usepackage[T1]{fontenc} for pdfLaTeX, and \usepackage{booktabs,graphicx}"
-_MOST_LINES = 36  # Of one tabular, which can't break across pages.
+_MOST_ROWS = 36  # Of one tabular, which can't break across pages.
 _GROUP_HEADINGS = ("Problem", "Task", "Accuracy")
 _ESCAPES = str.maketrans(
     {
@@ -26,22 +26,22 @@ _ESCAPES = str.maketrans(
 
 
 def fragment(parts: Sequence[str | Table]) -> str:
-    """For `\\input`."""
+    """Return the parts as LaTeX, for `\\input`."""
     blocks = (_blocks(part) if isinstance(part, Table) else [_escaped(part)] for part in parts)
     body = "\n\n".join(block for own in blocks for block in own)
     top = [_HEADER, r"\begingroup\raggedright\setlength{\parskip}{\medskipamount}"]
-    return "\n".join([*top, *_stand_ins(body), body, r"\par\endgroup", ""])
+    return "\n".join([*top, *_fallback_letters(body), body, r"\par\endgroup", ""])
 
 
-def _stand_ins(text: str) -> Iterator[str]:
-    """pdfLaTeX stops at a letter that it does not know. The Unicode engines never read these."""
+def _fallback_letters(text: str) -> Iterator[str]:
+    """Define each letter by its code, or pdfLaTeX would stop at one that it does not know."""
     for letter in sorted(letter for letter in set(text) if not letter.isascii()):
         name = rf"\csname u8:\detokenize{{{letter}}}\endcsname"
         yield rf"\expandafter\providecommand{name}{{\allowbreak[U+{ord(letter):04X}]}}"
 
 
 def _blocks(table: Table) -> Iterator[str]:
-    """What many lines share stands above them, which leaves the width to the figures."""
+    """Yield a table in pieces that fit a page. What rows share is a heading above them."""
     shared = Table([one for one in table.columns if one.heading in _GROUP_HEADINGS])
     own = Table([one for one in table.columns if one.heading not in _GROUP_HEADINGS])
     lines = list(zip(shared.lines(), own.lines(), strict=True))
@@ -53,9 +53,9 @@ def _blocks(table: Table) -> Iterator[str]:
         # A paragraph, so that a long name wraps and does not widen the table.
         span = rf"\multicolumn{{{len(own.columns)}}}{{p{{0.7\linewidth}}}}"
         title = rf"{span}{{\bfseries {_escaped(', '.join(names))}}}"
-        for first in range(0, len(cells), _MOST_LINES):
-            more = [rf"\midrule{title} \\", *cells[first : first + _MOST_LINES]]
-            if rows and len(rows) + len(more) > _MOST_LINES:
+        for first in range(0, len(cells), _MOST_ROWS):
+            more = [rf"\midrule{title} \\", *cells[first : first + _MOST_ROWS]]
+            if rows and len(rows) + len(more) > _MOST_ROWS:
                 yield _tabular(own, rows)
                 rows = []
             rows += more
@@ -63,7 +63,7 @@ def _blocks(table: Table) -> Iterator[str]:
 
 
 def _tabular(table: Table, rows: list[str]) -> str:
-    """It is shrunk only if it is still wider than the line."""
+    """Return a tabular, which is shrunk only if it is wider than the text."""
     sides = "".join("r" if column.spec else "l" for column in table.columns)
     return "\n".join(
         [

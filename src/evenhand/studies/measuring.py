@@ -18,8 +18,8 @@ from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.parallel.processes import Lost, checkpoint
 from evenhand.studies import environment
-from evenhand.studies.tasks import task_kind
-from evenhand.trials.runs import Run, Status, Trial, contest
+from evenhand.studies.tasks import TASKS, task_class
+from evenhand.trials.runs import Run, Status, Trial
 from evenhand.trials.task import Score, Task
 
 _GRACE_SECONDS = 1.0  # For a solver to notice its limit and hand over what it has.
@@ -29,7 +29,7 @@ _SECONDS_TO_IMPORT = 30.0
 _MARGINS = (1, 1e2, 1e4)
 _LAST_TOLERANCES = (1e-9, 1e-11, 1e-13)  # So that a looser accuracy is never harder to meet.
 
-_warm: set[tuple[str | None, ...]] = set()
+_warm: set[tuple[object, ...]] = set()  # The solvers and models that this process has run.
 
 
 @np.errstate(all="ignore")
@@ -37,7 +37,7 @@ def measure(trial: Trial) -> Run:
     run = replace(trial.record("failed"), machine=environment.machine())
     checkpoint(run)
     registry.adopt(trial.added)
-    solver, kind = None, task_kind(trial)
+    solver, kind = None, task_class(trial)
     try:
         if trial.solver == "auto":
             trial = replace(trial, solver=kind.choice_of_auto(trial))
@@ -60,17 +60,17 @@ def measure(trial: Trial) -> Run:
     )
     _warm_up(trial, solver, run)
     first, *tighter = _tolerances(task, trial)
-    kept = _attempted(task, trial, replace(run, tolerance=first))
+    kept = _run_once(task, trial, replace(run, tolerance=first))
     for tolerance in tighter:
         if kept.status != "inaccurate":
             break
-        again = _attempted(task, trial, replace(run, tolerance=tolerance))
+        again = _run_once(task, trial, replace(run, tolerance=tolerance))
         kept = kept if again.status == "failed" else again
     return kept
 
 
 def _tolerances(task: Task, trial: Trial) -> list[float | None]:
-    """From loose to tight, those that change the solver's options. None if none does."""
+    """Return the tolerances that change the solver's options, loosest first, or else [None]."""
     found: list[float | None] = []
     seen = [task.passed(_settings(trial, math.inf))]  # No real tolerance gives these options.
     first = [float(f"{trial.accuracy / margin:.12g}") for margin in _MARGINS]
@@ -92,7 +92,7 @@ def _settings(trial: Trial, tolerance: float | None) -> Settings:
     )
 
 
-def _attempted(task: Task, trial: Trial, run: Run) -> Run:
+def _run_once(task: Task, trial: Trial, run: Run) -> Run:
     settings = _settings(trial, run.tolerance or trial.accuracy)
     run = replace(run, passed_options=_plain(task.passed(settings)))
     checkpoint(run, trial.time_limit + _GRACE_SECONDS)
@@ -102,7 +102,7 @@ def _attempted(task: Task, trial: Trial, run: Run) -> Run:
 
 
 def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON holds them. A registered solver's defaults may be any objects."""
+    """Convert options to JSON data. A registered solver's defaults may be any objects."""
     return dict(json.loads(json.dumps(options, default=repr, skipkeys=True), parse_constant=str))
 
 
@@ -120,18 +120,19 @@ def _refusal(trial: Trial, solver: Solver | None) -> Status:
         return "unsuited"
     if solver is None or not registry.is_installed(solver):
         return "missing"
-    return "missing" if solver.backends and task_kind(trial).suits(solver, trial) else "unsuited"
+    return "missing" if solver.backends and task_class(trial).suits(solver, trial) else "unsuited"
 
 
 def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     """Keep imports and first calls out of the times."""
-    path = (contest(run), run.handicap, run.limits, trial.solver, run.objective, run.modeler)
+    kind = task_class(trial)
+    model = (kind, run.is_integer, run.handicap, run.limits, run.objective, run.modeler)
+    path = (trial.solver, *model)
     if path not in _warm:
         _warm.add(path)
         extra = _SECONDS_TO_WARM_UP if trial.added and not solver.backends else _SECONDS_TO_IMPORT
         warming = replace(run, reason="That was in its warm-up, on a tiny problem.")
         checkpoint(warming, trial.time_limit + extra)
-        kind = task_kind(trial)
         # A short time limit would cut this off before the last of its imports.
         toy = replace(kind.toy(trial), time_limit=_SECONDS_TO_WARM_UP)
         with suppress(EvenhandError):
@@ -142,7 +143,7 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
 
 
 def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
-    """The run with its times, and the answer if there is one."""
+    """Return the run with its times, and the answer if there is one."""
     solves: list[SolverRun] = []
     settings = replace(settings, runs=solves)
     answer, reason = None, None
@@ -198,4 +199,4 @@ def scored(run: Run, scoring: Callable[[], Score]) -> Run:
         return replace(run, status="inaccurate", reason=score.reason)
     if score.is_unproved or score.is_closest:
         return replace(run, status="feasible" if score.is_unproved else "closest")
-    return replace(run, status="balanced" if run.task in ("balance", "band") else "optimal")
+    return replace(run, status=TASKS[run.task].certified)

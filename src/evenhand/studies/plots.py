@@ -19,11 +19,11 @@ from evenhand.studies.summaries import (
     performance_ratios,
     spread,
     sweeps_accuracy,
-    task_name,
 )
-from evenhand.trials.runs import Run, contest
+from evenhand.studies.tasks import contest, task_label
+from evenhand.trials.runs import Run
 
-# Okabe and Ito's colours, with grey for their yellow. Markers and dashes tell lines apart as well.
+# Okabe and Ito's colours, with grey for their yellow. Markers and dashes tell curves apart as well.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "black", "grey")
 _MARKERS = "osD^vPX*<>h"
 _DASHES = ("-", "--", "-.", ":")
@@ -36,7 +36,7 @@ _Styles = dict[str, dict[str, Any]]
 def profile(runs: Sequence[Run], by: str) -> Figure:
     groups, is_sweep = contests(runs).values(), sweeps_accuracy(runs)
     panels = {
-        contest(own[0]) + _to(own[0]) * is_sweep: performance_ratios(own, by) for own in groups
+        contest(own[0]) + _accuracy(own[0], is_sweep): performance_ratios(own, by) for own in groups
     }
     styles = _styles(groups)
     figure, every_axes = _figure(list(panels), styles)
@@ -71,7 +71,7 @@ def scaling(runs: Sequence[Run]) -> Figure:
     styles = _styles(groups)
 
     def title_of(run: Run) -> str:
-        return _panel(run) + _to(run) * is_sweep
+        return _panel(run) + _accuracy(run, is_sweep)
 
     panels: dict[str, dict[str, list[Run]]] = {title_of(run): {} for run in runs}
     for own in groups:
@@ -79,23 +79,29 @@ def scaling(runs: Sequence[Run]) -> Figure:
             for title, part in grouped(group, title_of).items():
                 panels[title][name] = part
     figure, every_axes = _figure(list(panels), styles)
-    for axes, lines in zip(every_axes, panels.values(), strict=True):
-        for name, group in lines.items():
+    for axes, curves in zip(every_axes, panels.values(), strict=True):
+        for name, group in curves.items():
             _draw_times(axes, group, styles[name])
-        if lines:
+        if curves:
             axes.set(xlim=_decades(*axes.dataLim.intervalx), ylim=_decades(*axes.dataLim.intervaly))
             axes.tick_params(which="minor", labelbottom=False, labelleft=False)
         else:
             axes.text(0.5, 0.5, "No solver ran", ha="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
         axes.set(xlabel="Cells", ylabel="Mean seconds to build and solve")
-    keys = ["Bars span the seeds."] * (len({run.seed for run in runs}) > 1)
+    figure.supxlabel(_marks_explained(runs), size="small")
+    return figure
+
+
+def _marks_explained(runs: Sequence[Run]) -> str:
+    keys = []
+    if len({run.seed for run in runs}) > 1:
+        keys.append("Bars span the seeds.")
     if any(run.has_run and not run.is_certified for run in runs):
         keys.append("Hollow: some runs are uncertified, and count as the time limit.")
     if any(run.status == "timeout" for run in runs):
         keys.append("Crossed: some timed out.")
-    figure.supxlabel("\n".join(keys), size="small")
-    return figure
+    return "\n".join(keys)
 
 
 def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
@@ -111,8 +117,8 @@ def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
             axes.loglog(list(sizes), seconds, markevery=where, **style | look)
 
 
-def _to(run: Run) -> str:
-    return f", to {run.accuracy:g}"
+def _accuracy(run: Run, is_sweep: bool) -> str:
+    return f", to {run.accuracy:g}" if is_sweep else ""
 
 
 def _decades(low: float, high: float) -> tuple[float, float]:
@@ -122,7 +128,7 @@ def _decades(low: float, high: float) -> tuple[float, float]:
 
 
 def _panel(run: Run) -> str:
-    task = "duel" if run.hp else task_name(run)
+    task = run.task if run.hp else task_label(run)  # Hit points are part of the size.
     return f"{task}: {run.family}, difficulty {run.difficulty:g}" if run.family else task
 
 

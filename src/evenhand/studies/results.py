@@ -45,7 +45,7 @@ class StudyResult(Result):
         """The runs as a table.
 
         Returns:
-            A DataFrame with a line for each run, and a column for each of its attributes.
+            A DataFrame with a row for each run, and a column for each of its attributes.
 
         Raises:
             ImportError: pandas is not installed.
@@ -167,6 +167,6 @@ class StudyResult(Result):
 
     def _sheet(self) -> list[list[Any]]:
         return [
-            [json.dumps(cell) if isinstance(cell, dict | tuple) else cell for cell in line]
-            for line in super()._sheet()
+            [json.dumps(cell) if isinstance(cell, dict | tuple) else cell for cell in row]
+            for row in super()._sheet()
         ]

@@ -4,11 +4,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import geometric_mean, median, median_low
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from evenhand.problems.messages import listing, position
 from evenhand.results.tables import Column, Table
-from evenhand.trials.runs import Run, contest
+from evenhand.studies.tasks import contest, task_label
+from evenhand.trials.runs import Run
 
 _Key = TypeVar("_Key", bound=Hashable)
 _SHORTEST_TIME = 1e-9  # In seconds. It keeps a time of 0 out of ratios and logarithms.
@@ -22,30 +23,8 @@ def grouped(runs: Iterable[Run], key: Callable[[Run], _Key]) -> dict[_Key, list[
     return dict(groups)
 
 
-_ARGUMENT_WORDS: dict[str, Callable[[Any], str]] = {
-    "levels": lambda levels: "to " + ",".join(f"{level:g}" for level in levels),
-    "play_range": lambda ends: "{:g} to {:g}".format(*ends),
-    "team": "of {}".format,
-    "copies": "x{}".format,
-    "points": "within {:g} points".format,
-    "ratings": lambda _: "by ratings",
-    "players": lambda _: "by players",
-}
-
-
-def task_name(run: Run) -> str:
-    if run.hp:
-        return f"duel {run.hp[0]} x {run.hp[1]}"
-    # Within limits, the objective is part of the problem.
-    words = [run.handicap, (run.limits and run.objective) if run.task == "balance" else run.task]
-    words += [
-        say(run.arguments[key]) for key, say in _ARGUMENT_WORDS.items() if key in run.arguments
-    ]
-    return " ".join(filter(None, [*words, run.limits and f"within {run.limits}"]))
-
-
 def contests(runs: Sequence[Run]) -> dict[tuple[str, float], list[Run]]:
-    """The runs that are ranked together."""
+    """Group the runs that are ranked together."""
     return grouped(runs, lambda run: (contest(run), run.accuracy))
 
 
@@ -78,12 +57,12 @@ def timeouts(runs: Iterable[Run]) -> int:
 
 
 def instance(run: Run) -> tuple[str, str, int]:
-    """The same for runs that solved the very same thing."""
-    return run.problem, task_name(run), run.seed
+    """Return a key that is equal for runs that solved the very same problem."""
+    return run.problem, task_label(run), run.seed
 
 
 def by_solver(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """One contest's runs that took place, by solver, and by model too if a solver tried several."""
+    """Group a contest's runs that took place by solver, and by model if a solver tried several."""
     real = [run for run in runs if run.has_run]
     meetings = Counter((run.solver, instance(run)) for run in real)
     varied = {solver for (solver, _), count in meetings.items() if count > 1}
@@ -129,14 +108,14 @@ def performance_ratios(runs: Sequence[Run], by: str = "time") -> dict[str, list[
 
 
 def details(runs: Sequence[Run]) -> Table:
-    """A line for each problem and solver, over all seeds."""
-    lines = grouped(runs, lambda run: (_line_names(run), run.accuracy))
-    groups = list(lines.values())
+    """Make the table with a row for each problem and solver, over all seeds."""
+    rows = grouped(runs, lambda run: (_row_names(run), run.accuracy))
+    groups = list(rows.values())
     headings = ("Problem", "Task", "Solver", "Model")
     counts = [[run.iterations for run in group if run.iterations is not None] for group in groups]
     return Table(
         [
-            *map(Column, headings, zip(*(names for names, _ in lines), strict=True)),
+            *map(Column, headings, zip(*(names for names, _ in rows), strict=True)),
             *_accuracies(groups),
             Column("Status", [_statuses(group) for group in groups]),
             _worst("Residual", groups, lambda run: run.residual),
@@ -151,7 +130,7 @@ def details(runs: Sequence[Run]) -> Table:
 
 
 def ranking(runs: Sequence[Run]) -> Table:
-    """A line for each task, accuracy and solver, over all problems."""
+    """Make the table with a row for each task, accuracy and solver, over all problems."""
     names, groups, wins = [], [], []
     for own in contests(runs).values():
         ratios = performance_ratios(own)
@@ -176,7 +155,7 @@ def ranking(runs: Sequence[Run]) -> Table:
 
 
 def method(runs: Sequence[Run]) -> str:
-    """What a reader of the tables must know of how the runs were made and summed up."""
+    """Say how the runs were made and averaged, for a reader of the tables."""
     real = [run for run in runs if run.has_run]
     accuracies = listing(dict.fromkeys(f"{run.accuracy:g}" for run in real), most=len(real))
     starts = " and ".join(sorted({run.start for run in real if run.start}))
@@ -198,7 +177,7 @@ def reasons(runs: Sequence[Run]) -> list[str]:
 
 
 def machines(runs: Sequence[Run]) -> list[str]:
-    """The machines, and the versions on each."""
+    """Return a sentence for each machine, with the versions on it."""
     sentences = []
     for machine, own in grouped((run for run in runs if run.versions), lambda r: r.machine).items():
         versions = dict.fromkeys(" ".join(pair) for run in own for pair in run.versions.items())
@@ -206,9 +185,9 @@ def machines(runs: Sequence[Run]) -> list[str]:
     return sentences
 
 
-def _line_names(run: Run) -> tuple[str, str, str, str]:
+def _row_names(run: Run) -> tuple[str, str, str, str]:
     solver = f"{run.solver}: {run.chosen}" if run.chosen else run.solver
-    return run.problem, task_name(run), solver, run.objective or run.modeler or ""
+    return run.problem, task_label(run), solver, run.objective or run.modeler or ""
 
 
 def _accuracies(groups: list[list[Run]]) -> list[Column]:

@@ -1,38 +1,51 @@
-"""The tasks by name. Each is imported only when it is asked for, since some load CVXPY."""
+"""The jobs' tasks by name, and what follows from their statements."""
 
-from pkgutil import resolve_name
-from typing import cast
+from typing import Any
 
-from evenhand.trials.runs import Run, Trial, contest
+from evenhand.jobs.balance.tasks import TASKS as A
+from evenhand.jobs.duel.tasks import TASKS as C
+from evenhand.jobs.edit.tasks import TASKS as D
+from evenhand.jobs.nash.tasks import TASKS as B
+from evenhand.jobs.read.tasks import TASKS as E
+from evenhand.jobs.tune.tasks import TASKS as F
+from evenhand.trials.runs import Run, Trial
 from evenhand.trials.task import Task
 
-# Of the choices that only some tasks read, each task's own.
-TASKS = {
-    "balance": ("handicaps", "objectives", "limits", "start"),
-    "nash": ("modelers",),
-    "duel": ("modelers", "hp", "resources", "drain", "ignore"),
-    "band": ("modelers", "handicaps", "limits", "start", "play_range"),
-    "edit": ("modelers", "levels"),
-    "teams": ("modelers", "team", "copies", "costs", "points"),
-    "skill": ("modelers", "ratings", "players"),
-    "tune": ("modelers", "limits"),
-}
-PLANTED_TASKS = ("balance", "nash", "duel")  # Those to which a family knows the answer.
-_CLASSES = {
-    "balance": "balance.trial:Balancing",
-    "balance, limited": "balance.trial_limited:LimitedBalancing",
-    "balance, integer": "balance.trial_integer:IntegerBalancing",
-    "nash": "nash.trial:Nash",
-    "duel": "duel.trial:Dueling",
-    "band": "balance.trial_band:Banding",
-    "edit": "edit.trial:Editing",
-    "edit, integer": "edit.trial:LevelEditing",
-    "teams": "nash.trial_teams:Teams",
-    "skill": "read.trial:SkillFitting",
-    "tune": "tune.trial:TuningStepping",
-}
+_SPECS = [*A, *B, *C, *D, *E, *F]
+# Those with planted answers are listed first.
+TASKS = {spec.name: spec for spec in sorted(_SPECS, key=lambda spec: spec.planting is None)}
+DEFAULT_TASK = next(iter(TASKS))
+PLANTINGS = {name: spec.planting for name, spec in TASKS.items() if spec.planting}
+READERS = {name: spec.reader for name, spec in TASKS.items() if spec.reader}
+ARGUMENTS = {key: one for spec in TASKS.values() for key, one in spec.all_arguments.items()}
 
 
-def task_kind(trial: Trial | Run) -> type[Task]:
-    name = _CLASSES.get(contest(trial), _CLASSES[trial.task])
-    return cast(type[Task], resolve_name(f"evenhand.jobs.{name}"))
+def task_class(trial: Trial) -> type[Task]:
+    return TASKS[trial.task].task_class(trial)
+
+
+def tasks_taking(key: str) -> list[str]:
+    """Return the tasks that list this among their choices or arguments."""
+    return [name for name, x in TASKS.items() if key in x.choices or key in x.all_arguments]
+
+
+def contest(run: Run) -> str:
+    """Name the kind of problem, by which runs are ranked. Each kind suits other solvers."""
+    arguments = TASKS[run.task].arguments
+    words = [run.task, *(key for key in run.arguments if arguments[key].ranks_apart)]
+    if run.is_integer or run.limits:
+        words.append("integer" if run.is_integer else "limited")
+    return ", ".join(words)
+
+
+def task_label(run: Run) -> str:
+    """Say what was solved, apart from the problem, as in "teams of 2 within 4 points"."""
+    spec = TASKS[run.task]
+    words = [run.handicap, spec.name if spec.label is None else spec.label]
+    given: dict[str, Any] = {**run.arguments, "hp": run.hp}
+    for key, argument in spec.arguments.items():
+        if (value := given.get(key)) is not None:
+            words.append(argument.label(value) if argument.label else f"{key} {value}")
+    if run.limits:  # Then the objective is part of the problem.
+        words += [run.objective, f"within {run.limits}"]
+    return " ".join(filter(None, words))

@@ -44,7 +44,7 @@ class Run:
         task: "balance", "nash", "duel", "band", "edit", "teams", "skill" or "tune".
         handicap: The name of the handicap function.
         shape: The numbers of rows and columns, of the two fighters' moves, of a log's distinct
-            lines and strategies, or of a sheet's units and stats with a range.
+            records and strategies, or of a sheet's units and stats with a range.
         hp: A duel's hit points.
         family, difficulty: What a generated problem was drawn from.
         seed: It draws a family's problem, and numbers the repeats of any other.
@@ -146,7 +146,6 @@ class Trial:
     source: Source
     task: str
     handicap: str | None
-    hp: tuple[int, int] | None
     seed: int
     solver: str
     added: Solver | None  # The solver itself, if the user registered it.
@@ -165,8 +164,13 @@ class Trial:
     def function(self) -> HandicapFunction:
         return self.custom or BUILT_IN[str(self.handicap)]()
 
+    @property
+    def hp(self) -> tuple[int, int] | None:
+        """The one argument that a run records apart from the others, as part of its size."""
+        return self.arguments.get("hp")
+
     def record(self, status: Status, reason: str | None = None) -> Run:
-        """The run, as far as it is known without running."""
+        """Return the run, as far as it is known without running."""
         family = self.source if isinstance(self.source, Family) else None
         return Run(
             problem=self.problem,
@@ -187,14 +191,9 @@ class Trial:
             limits=self.limits.name if self.limits else None,
             accuracy=self.accuracy,
             start=self.start,
-            arguments=dict(self.arguments),
+            arguments={key: item for key, item in self.arguments.items() if key != "hp"},
             is_integer=self.is_integer,
         )
-
-
-def contest(run: Run | Trial) -> str:
-    """Limits and integer variables make a task one for other solvers."""
-    return run.task + (", integer" if run.is_integer else ", limited" if run.limits else "")
 
 
 def shape_of(source: Source) -> tuple[int, int]:

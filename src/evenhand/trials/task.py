@@ -1,4 +1,4 @@
-"""What a task is: the part of a run that is timed, and the scoring that is not."""
+"""The base of the classes that pose a trial, run its solver and score the answer."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class Score:
     bound: float | None = None
 
     def off_by(self, problem: BalanceProblem, levels: Floats, reference: str) -> "Score":
-        """With the distance in handicaps that this difference of levels makes."""
+        """Add the distance in handicaps that this difference of levels makes."""
         off = problem.centred(levels)
         off = np.expm1(off) if problem.function.ratio else problem.function.to_handicaps(off)
         return replace(self, distance=float(np.abs(off).max()), reference=reference)
@@ -54,8 +54,13 @@ class Task(ABC):
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
-        """With `is_integer` set. It raises now what would be wrong with every run."""
+        """Return the trial with `is_integer` set. Raise now if every run of it would fail."""
         return trial
+
+    @staticmethod
+    def shared_objective(trial: Trial) -> str | None:
+        """The default objective, if each has its own optimum and so all solvers must share one."""
+        return None
 
     @staticmethod
     @abstractmethod
@@ -69,7 +74,7 @@ class Task(ABC):
 
     @staticmethod
     def solvers() -> list[Solver]:
-        """Those that take part without being named, if they suit."""
+        """Return the solvers that take part without being named, if they suit."""
         return registry.registered()
 
     @staticmethod
@@ -78,12 +83,12 @@ class Task(ABC):
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
-        """The same work on a tiny problem."""
+        """Return the same trial on a tiny problem, to warm up on."""
         return replace(trial, source=_TOY_GAME, arguments={})
 
     @abstractmethod
     def attempt(self, settings: Settings, clock: Clock) -> Any:
-        """The part that is timed: build the model if there is one, and get the raw answer."""
+        """Build the model if there is one, and return the raw answer. Only this is timed."""
 
     @abstractmethod
     def score(self, answer: Any, accuracy: float) -> Score: ...

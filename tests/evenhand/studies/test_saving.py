@@ -14,7 +14,7 @@ from processes import has_ended, wait_until
 
 import evenhand as eh
 from evenhand.studies import environment
-from evenhand.studies.journal import Journal
+from evenhand.studies.saved.journal import SavedRuns
 
 SAVED = Path(__file__).parents[2] / "data" / "runs_format_1.jsonl"
 
@@ -35,7 +35,7 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     path = tmp_path / "runs.jsonl"
     path.write_bytes(SAVED.read_bytes())
     pinned = [json.loads(line)["run"] for line in SAVED.read_text().splitlines()[1:]]
-    read = json.loads(json.dumps([asdict(run) for run in Journal(path).runs.values()]))
+    read = json.loads(json.dumps([asdict(run) for run in SavedRuns(path, []).runs.values()]))
     added = dict.fromkeys(
         ["chosen", "limits", "tolerance", "passed_options", "objective_value", "bound"]
     ) | {"accuracy": 1e-9, "arguments": {}, "is_integer": False}

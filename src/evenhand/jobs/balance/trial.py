@@ -3,12 +3,15 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from evenhand.models.balance.catalog import Formulation, formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.examples.planted import Family
+from evenhand.problems.examples.planted import Family, planted_balance
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
@@ -19,6 +22,7 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.direct import sinkhorn
 from evenhand.solvers.balance.posing import checked_limits
+from evenhand.trials.planted import PlantedProblem, Planting
 from evenhand.trials.runs import Source, Trial, shape_of
 from evenhand.trials.task import Score, Task
 
@@ -66,10 +70,10 @@ class Balancing(Task):
         return model.slot_levels()
 
     def score(self, answer: Floats, accuracy: float) -> Score:
-        return score_balance(self._problem, self._planted, answer, accuracy)
+        return _score(self._problem, self._planted, answer, accuracy)
 
 
-def score_balance(
+def _score(
     problem: BalanceProblem, planted: Floats | None, levels: Floats, accuracy: float
 ) -> Score:
     levels = problem.centred(levels)
@@ -84,10 +88,34 @@ def score_balance(
 def balancing_problem(
     source: Source, function: HandicapFunction, seed: int, start: str | None
 ) -> tuple[BalanceProblem, Floats | None]:
-    """The balancing problem, and its planted handicaps if it has any."""
+    """Return the balancing problem, and its planted handicaps if it has any."""
     if isinstance(source, Family):
         problem, planted = source.balancing(function.name, seed)
     else:
         assert isinstance(source, Game)
         problem, planted = build_problem(source, function), None
     return replace(problem, head_start=0 if start == "cold" else 1), planted
+
+
+def _draw(family: Family, trial: Trial) -> dict[str, Any]:
+    problem, planted = family.balancing(trial.function.name, trial.seed)
+    return {
+        "chart": problem.game.payoffs,
+        "planted_rows": planted[: family.size],
+        "planted_cols": planted[family.size :],
+        "handicap": trial.handicap,
+        "value": float(problem.value),
+        "row_weights": problem.row_weights,
+        "col_weights": problem.col_weights,
+    }
+
+
+def _score_outside(planted: PlantedProblem, rows: Floats, cols: Floats, accuracy: float) -> Score:
+    weights = planted.row_weights, planted.col_weights
+    problem = planted_balance(planted.chart, str(planted.handicap), planted.value, *weights)
+    levels = problem.function.to_levels(np.concatenate([rows, cols]))
+    handicaps = np.concatenate([planted.planted_rows, planted.planted_cols])
+    return _score(problem, handicaps, levels, accuracy)
+
+
+PLANTING = Planting(_draw, _score_outside)

@@ -29,6 +29,10 @@ class IntegerBalancing(Task):
         self.objective, self._job = trial.objective, limited_job(trial)
 
     @staticmethod
+    def shared_objective(trial: Trial) -> str:
+        return "least-squares"
+
+    @staticmethod
     def solvers() -> list[Solver]:
         return [*registry.registered(), _SEARCH]
 

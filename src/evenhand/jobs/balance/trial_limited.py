@@ -50,6 +50,10 @@ class LimitedBalancing(Task):
         return replace(trial, is_integer=balance_limits(problem, trial.limits.limits).is_integer)
 
     @staticmethod
+    def shared_objective(trial: Trial) -> str:
+        return formulations(trial.function)[0].objective
+
+    @staticmethod
     def suits(solver: Solver, trial: Trial) -> bool:
         if solver.backends:
             return Balancing.suits(solver, trial)

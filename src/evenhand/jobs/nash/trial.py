@@ -1,5 +1,7 @@
 """The Nash LP, as a task of a study."""
 
+from typing import Any
+
 import numpy as np
 
 from evenhand.models.base import languages
@@ -15,6 +17,7 @@ from evenhand.solvers.nash import certificate as nash_certificate
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 from evenhand.solvers.nash.solve import pure_safety, rescaled, safe_size
 from evenhand.solvers.solve import choose
+from evenhand.trials.planted import PlantedProblem, Planting
 from evenhand.trials.runs import ACCURACY, Trial
 from evenhand.trials.task import Score, Task
 
@@ -62,10 +65,10 @@ class Nash(LinearProgramTask):
         return model.strategies()
 
     def score(self, answer: tuple[Floats, Floats], accuracy: float) -> Score:
-        return score_nash(self._chart, self._planted, answer, accuracy)
+        return _score(self._chart, self._planted, answer, accuracy)
 
 
-def score_nash(
+def _score(
     chart: Floats, planted: list[Floats], answer: tuple[Floats, Floats], accuracy: float
 ) -> Score:
     unit = safe_size(chart)
@@ -82,3 +85,16 @@ def is_within(accuracy: float, chart: Floats, found: nash_certificate.Equilibriu
     leads = np.abs(chart - found.value)
     scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
     return bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
+
+
+def _draw(family: Family, trial: Trial) -> dict[str, Any]:
+    chart, rows, cols = family.nash(trial.seed)
+    return {"chart": chart, "planted_rows": rows, "planted_cols": cols}
+
+
+def _score_outside(planted: PlantedProblem, rows: Floats, cols: Floats, accuracy: float) -> Score:
+    mixes = [planted.planted_rows, planted.planted_cols]
+    return _score(planted.chart, mixes, (rows, cols), accuracy)
+
+
+PLANTING = Planting(_draw, _score_outside)

@@ -14,12 +14,12 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats, to_number, whole_number
-from evenhand.studies.choices import Choices
+from evenhand.studies.choices import StudyChoices
 from evenhand.studies.measuring import scored, within_limit
 from evenhand.studies.outside.files import read_list, read_problems
-from evenhand.studies.outside.problems import PlantedProblem
-from evenhand.studies.outside.scoring import score
 from evenhand.studies.results import StudyResult
+from evenhand.studies.tasks import PLANTINGS
+from evenhand.trials.planted import PlantedProblem
 from evenhand.trials.runs import Run
 
 Answers: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -71,7 +71,8 @@ def certify_answers(
         ['inaccurate']
     """
     asked = {"accuracies": accuracies, "time_limit": time_limit}
-    choices = Choices().overridden({key: item for key, item in asked.items() if item is not None})
+    given = {key: item for key, item in asked.items() if item is not None}
+    choices = StudyChoices().overridden(given)
     is_one = isinstance(answers, str | Mapping) or not isinstance(answers, Iterable)
     sources: list[Any] = [answers] if is_one else list(answers)  # type: ignore[arg-type]
     files = [Path(one) for one in (problems, *sources) if isinstance(one, str | os.PathLike)]
@@ -148,8 +149,9 @@ def _answer(item: Any, problems: Mapping[str, PlantedProblem]) -> _Answer:
 
 
 def _numbers(item: Mapping[str, Any], side: str, problem: PlantedProblem) -> Floats:
-    length = problem.chart.shape[side == "cols"]
-    wanted = f"Give a list of {length} numbers{', or one for each state' * bool(problem.hp)}."
+    length = problem.chart.shape[0 if side == "rows" else 1]
+    per_state = ", or one for each state" if problem.hp else ""
+    wanted = f"Give a list of {length} numbers{per_state}."
     try:
         numbers = np.array(item[side], float)
     except (TypeError, ValueError, OverflowError):
@@ -186,5 +188,5 @@ def _run(
     if not (np.isfinite(answer.rows).all() and np.isfinite(answer.cols).all()):
         return replace(run, reason="Its answer is not finite.")
     run = replace(run, solve_seconds=answer.seconds, iterations=answer.iterations)
-    scoring = partial(score, problem, answer.rows, answer.cols, accuracy)
+    scoring = partial(PLANTINGS[problem.task].score, problem, answer.rows, answer.cols, accuracy)
     return scored(within_limit(run, run.seconds), scoring)

@@ -18,8 +18,8 @@ from evenhand.reading.formats.documents import from_json
 from evenhand.reading.formats.load import decode, stored
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import PROBLEMS, limited_to
-from evenhand.studies.outside.problems import PlantedProblem
-from evenhand.studies.tasks import PLANTED_TASKS
+from evenhand.studies.tasks import PLANTINGS, TASKS
+from evenhand.trials.planted import PlantedProblem
 from evenhand.writing.files import check_output, save
 
 FORMAT = 1
@@ -59,7 +59,7 @@ def read_problems(path: Path) -> list[PlantedProblem]:
 
 
 def read_list(path: Path, key: str) -> list[Any]:
-    """The file's objects: in a list, one a line, or under this key beside a `format`."""
+    """Return the file's objects: in a list, one a line, or under this key beside a `format`."""
     try:
         with limited_to(PROBLEMS):
             document = from_json(decode(stored(path), Options(offered=()), []))
@@ -80,16 +80,16 @@ def read_list(path: Path, key: str) -> list[Any]:
 def _problem(item: Mapping[str, Any]) -> PlantedProblem:
     chart = np.array(item["chart"], float)
     height, width = chart.shape
-    task = PLANTED_TASKS[position(item["task"], PLANTED_TASKS, "task")]
+    position(task := item["task"], list(PLANTINGS), "task")
     more: dict[str, Any] = {}
-    if task == "balance":
+    if "handicaps" in TASKS[task].choices:
         more = {
             "handicap": HANDICAPS[HANDICAPS.index(item["handicap"])],
             "value": to_number(item["value"], "The value"),
             "row_weights": _vector(item["row_weights"], height),
             "col_weights": _vector(item["col_weights"], width),
         }
-    elif task == "duel":
+    elif "hp" in TASKS[task].arguments:
         more = {"hp": (hp := hit_points(item["hp"]))}
         check_states(hp[0] * hp[1], height + width)
     return PlantedProblem(

@@ -2,51 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import replace
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.examples.planted import FAMILIES, Family, hit_chance
+from evenhand.problems.examples.planted import FAMILIES, Family
 from evenhand.problems.messages import position
-from evenhand.problems.numeric import Floats
-from evenhand.studies.choices import Choices
-from evenhand.studies.plan import check_needs, handicaps_of, tasks_of
+from evenhand.studies.choices import StudyChoices
+from evenhand.studies.plan import check_needs, posed_trials
 from evenhand.studies.sources import Entry, families_of
-from evenhand.studies.tasks import PLANTED_TASKS
+from evenhand.studies.tasks import DEFAULT_TASK, PLANTINGS
+from evenhand.trials.planted import PlantedProblem
+from evenhand.trials.runs import Trial
 
 _MOST_CELLS = 10_000_000
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class PlantedProblem:
-    """A problem of a family, and the answer that it was built around.
-
-    Attributes:
-        id: What an answer calls it, such as "dense:10:1/logistic/0".
-        family, difficulty, seed: What it was drawn from.
-        task: "balance", "nash" or "duel".
-        chart: The row player's payoffs. In a duel, each pair of moves' chance that the row fighter
-            takes one hit point from the other, and does not lose one instead.
-        planted_rows, planted_cols: The handicaps that balance it, or the only equilibrium. In a
-            duel that is the same at every state.
-        handicap, value, row_weights, col_weights: For balancing, the handicap function, what every
-            strategy is to earn, and against which mix.
-        hp: A duel's hit points.
-    """
-
-    id: str
-    family: str
-    difficulty: float
-    seed: int
-    task: str
-    chart: Floats
-    planted_rows: Floats
-    planted_cols: Floats
-    handicap: str | None = None
-    value: float | None = None
-    row_weights: Floats | None = None
-    col_weights: Floats | None = None
-    hp: tuple[int, int] | None = None
 
 
 def planted_problems(
@@ -80,25 +48,21 @@ def planted_problems(
     """
     asked = {"tasks": tasks, "handicaps": handicaps, "seeds": seeds, "hp": hp}
     given = {key: item for key, item in asked.items() if item is not None}
-    choices = Choices().overridden(given)
+    choices = StudyChoices().overridden(given)
     for task in choices.tasks:
-        position(task, PLANTED_TASKS, "task with a planted answer")
-    check_needs(set(choices.tasks or ["balance"]), given)
+        position(task, list(PLANTINGS), "task with a planted answer")
+    check_needs(set(choices.tasks or [DEFAULT_TASK]), given)
     wanted = [
-        (family, task, handicap, seed)
+        (family, replace(trial, seed=seed))
         for family in dict.fromkeys(_families(families))
-        for entry in [Entry(str(family), family, choices)]
-        for task in tasks_of(entry)
-        for handicap, seed in product(
-            [one.name for one in handicaps_of(entry)] if task == "balance" else [None],
-            choices.seeds,
-        )
+        for trial in posed_trials(Entry(str(family), family, choices))
+        for seed in choices.seeds
     ]
-    if (cells := sum(math.prod(family.shape) for family, *_ in wanted)) > _MOST_CELLS:
+    if (cells := sum(math.prod(family.shape) for family, _ in wanted)) > _MOST_CELLS:
         raise InputError(
             f"These charts have {cells:,} cells in all. Ask for at most {_MOST_CELLS:,} at a time."
         )
-    return [_drawn(*one, choices.hp) for one in wanted]
+    return [_drawn(family, trial) for family, trial in wanted]
 
 
 def _families(texts: str | Iterable[str]) -> Iterator[Family]:
@@ -107,27 +71,12 @@ def _families(texts: str | Iterable[str]) -> Iterator[Family]:
         yield from families_of(text)
 
 
-def _drawn(
-    family: Family, task: str, handicap: str | None, seed: int, hp: tuple[int, int]
-) -> PlantedProblem:
-    problem = None
-    if handicap:
-        problem, planted = family.balancing(handicap, seed)
-        chart, rows, cols = problem.game.payoffs, planted[: family.size], planted[family.size :]
-    else:
-        chart, rows, cols = family.nash(seed)
+def _drawn(family: Family, trial: Trial) -> PlantedProblem:
     return PlantedProblem(
-        id=f"{family}/{handicap or task}/{seed}",
+        id=f"{family}/{trial.handicap or trial.task}/{trial.seed}",
         family=family.name,
         difficulty=family.difficulty,
-        seed=seed,
-        task=task,
-        chart=hit_chance(chart) * chart if task == "duel" else chart,
-        planted_rows=rows,
-        planted_cols=cols,
-        handicap=handicap,
-        value=float(problem.value) if problem else None,
-        row_weights=problem.row_weights if problem else None,
-        col_weights=problem.col_weights if problem else None,
-        hp=hp if task == "duel" else None,
+        seed=trial.seed,
+        task=trial.task,
+        **PLANTINGS[trial.task].draw(family, trial),
     )

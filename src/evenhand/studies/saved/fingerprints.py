@@ -1,10 +1,14 @@
-"""A digest of all that a run depends on, by which a saved run is known to be the same."""
+"""A digest of all that a run depends on, by which a saved run is known to be the same.
+
+The digests of sources and limits include the names of their classes and fields. A change to those
+needs a step in `migration`, and tests/released/test_stored_files.py fails until it has one.
+"""
 
 import hashlib
 import inspect
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,43 +21,49 @@ from evenhand.problems.game import Game
 from evenhand.problems.tune.stats import StatSheet
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.studies import environment
-from evenhand.trials.runs import ACCURACY, LimitSet, Source, Trial
+from evenhand.trials.runs import LimitSet, Source, Trial
 
-# Choices that the first fingerprints lacked. Leaving out their defaults keeps those valid.
-_UNSAID: dict[str, list[Any]] = {
-    "limits": [None],
-    "custom": [None],
-    "accuracy": [ACCURACY],
-    "start": [None, "cold"],
-    "arguments": [{}],
-    "is_integer": [False, True],  # It follows from the rest.
-}
-# A new release of evenhand keeps the saved runs, so each counts as the first one here.
-_FIRST_RELEASE = {"evenhand": "0.1.0"}
 _MADE_BY_PYTHON = ("__dict__", "__weakref__", "__slotnames__", "_abc_impl")
 
 
-def fingerprints(trials: Sequence[Trial]) -> list[str]:
+def fingerprint(inputs: Mapping[str, Any]) -> str:
+    return _digest(json.dumps(inputs, sort_keys=True).encode())
+
+
+def inputs_of_trials(trials: Sequence[Trial]) -> Iterator[dict[str, Any]]:
+    """Yield all that each trial's run depends on, as JSON data with digests for the large parts."""
     of_source, of_limits, of_function = cache(_of_source), cache(_of_limits), cache(_of_object)
     added = {trial.solver: trial.added for trial in trials if trial.added}
     of_solver = {name: _of_object(solver) for name, solver in added.items()}
-    inputs = (
-        {key: item for key, item in vars(trial).items() if item not in _UNSAID.get(key, ())}
-        | ({"limits": of_limits(trial.limits)} if trial.limits else {})
-        | ({"custom": of_function(trial.custom)} if trial.custom else {})
-        | {
+    for trial in trials:
+        versions = dict(environment.packages(trial.solver))
+        versions.pop("evenhand", None)  # A new release keeps the saved runs.
+        yield {
+            "problem": trial.problem,
             "source": of_source(trial.source),
+            "task": trial.task,
+            "arguments": trial.arguments,
+            "handicap": trial.handicap,
+            "custom": of_function(trial.custom) if trial.custom else None,
+            "limits": of_limits(trial.limits) if trial.limits else None,
+            "seed": trial.seed,
+            "solver": trial.solver,
             "added": of_solver.get(trial.solver),
-            "versions": environment.packages(trial.solver) | _FIRST_RELEASE,
+            "objective": trial.objective,
+            "modeler": trial.modeler,
+            "time_limit": trial.time_limit,
+            "options": trial.options,
+            "accuracy": trial.accuracy,
+            "start": trial.start,
+            "versions": versions,
         }
-        for trial in trials
-    )
-    return [_digest(json.dumps(one, sort_keys=True).encode()) for one in inputs]
 
 
 def _of_source(source: Source) -> str:
     if isinstance(source, Game):  # The names decide whether it is symmetric.
-        labels = repr((source.rows, source.cols, source.out_of)) + " apart" * source.sides_differ
+        labels = repr((source.rows, source.cols, source.out_of))
+        if source.sides_differ:
+            labels += " apart"
         return _digest(labels.encode(), source.payoffs.tobytes())
     if isinstance(source, Duel) and not has_only_damages(source):
         return _digest(rules_as_text(source).encode())
@@ -61,11 +71,10 @@ def _of_source(source: Source) -> str:
         labels = repr((source.probabilities.shape, source.damages.tolist()))
         return _digest(labels.encode(), source.probabilities.tobytes())
     if isinstance(source, MatchLog):
-        parts = [
-            x.tobytes() if isinstance(x, np.ndarray) else repr(x).encode()
-            for x in vars(source).values()
-        ]
-        return _digest(*parts)
+        parts = vars(source).values()
+        return _digest(
+            *(x.tobytes() if isinstance(x, np.ndarray) else repr(x).encode() for x in parts)
+        )
     return _digest(repr(source.stats).encode()) if isinstance(source, StatSheet) else repr(source)
 
 
@@ -76,14 +85,17 @@ def _of_limits(limits: LimitSet) -> list[str]:
 
 
 def _of_object(thing: object) -> str:
-    """A pickle holds the code of a script's functions, but only the names of a module's."""
+    """Digest an object's pickle, and the source of the user's modules that it names.
+
+    A pickle holds the code of a script's functions, but only the names of a module's.
+    """
     import cloudpickle
 
     modules, files = {}, set()
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, item: Any) -> list[str] | None:
-            """A script's folder does not count, nor a set's order, which differs by process."""
+            """Leave out a script's folder, and a set's order, which differs by process."""
             if isinstance(item, str) and item in files:
                 return [Path(item).name]
             is_names = isinstance(item, set | frozenset) and all(type(x) is str for x in item)
@@ -107,7 +119,7 @@ def _of_object(thing: object) -> str:
     with suppress(Exception):  # Then it can't reach a worker either, and its runs say so.
         Pickler(stream).dump(thing)
     for name, module in modules.items():
-        if name != "__main__":
+        if name != "__main__" and not name.startswith("evenhand."):
             with suppress(OSError, TypeError):  # It is compiled.
                 stream.write(inspect.getsource(module).encode())
     return _digest(stream.getvalue())
