@@ -129,11 +129,12 @@ class AllowedMixes:
     owners: tuple[PlayConstraint | None, ...]  # Each line's constraint.
     low: Floats  # The bounds that constraints put on single strategies.
     high: Floats
+    scales: Floats  # What each g − b was divided by. It is negative for a lower bound.
 
     @classmethod
     def of(cls, side: Side, names: Names, constraints: Iterable[PlayConstraint]) -> "AllowedMixes":
         index, count = {name: k for k, name in enumerate(names[side])}, len(names[side])
-        lines, sizes, owners = [], [], []
+        lines, sizes, owners, scales = [], [], [], []
         low, high = np.zeros(count), np.ones(count)
         for one in (one for one in constraints if one.side == side):
             g = np.zeros(count)
@@ -141,7 +142,8 @@ class AllowedMixes:
             if len(one.terms) == 1 and g.max() > 0:
                 k = g.argmax()
                 low[k], high[k] = max(low[k], one.low / g[k]), min(high[k], one.high / g[k])
-            for line, bound in ((g - one.high, one.high), (one.low - g, one.low)):
+            for sign, bound in ((1, one.high), (-1, one.low)):
+                line = sign * (g - bound)
                 size = np.abs(g) + abs(bound)
                 line[np.abs(line) < 2 * EPSILON * size] = 0  # Scaling would magnify the rounding.
                 if line.max() > 0:  # Otherwise every mix meets it.
@@ -149,9 +151,10 @@ class AllowedMixes:
                     lines.append(line / largest)
                     sizes.append(size * (line != 0) / largest)
                     owners.append(one)
+                    scales.append(sign * largest)
         if not lines:  # A line that always holds spares the models a special case.
-            return cls(-np.ones((1, count)), np.zeros((1, count)), (None,), low, high)
-        return cls(np.array(lines), np.array(sizes), tuple(owners), low, high)
+            return cls(-np.ones((1, count)), np.zeros((1, count)), (None,), low, high, np.ones(1))
+        return cls(np.array(lines), np.array(sizes), tuple(owners), low, high, np.array(scales))
 
     @cached_property
     def loosened(self) -> Floats:

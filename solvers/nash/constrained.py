@@ -88,13 +88,18 @@ def solve_constrained(
     return replace(answer, equilibrium=found), found.primal_dual
 
 
+def typical_size(leads: Floats) -> float:
+    """Return the median size of the entries that are not 0, or 1 if there are none."""
+    return float(np.quantile(np.abs(leads[leads != 0]), 0.5, method="lower")) if leads.any() else 1
+
+
 def _solve_lp(game: _Game, route: Route, settings: Settings) -> PrimalDual:
     """Solve the LP of a rescaled chart, and raise unless the answer is near an equilibrium."""
     from evenhand.models.nash.constrained_cvxpy import ConstrainedLP
 
     # Constraints can force the value anywhere, so a typical cell sets the origin and the scale.
     leads = game.a - np.quantile(game.a, 0.5, method="lower")
-    span = float(np.quantile(np.abs(leads[leads != 0]), 0.5, method="lower")) if leads.any() else 1
+    span = typical_size(leads)
     scaled = replace(game, a=np.clip(leads / span, -FARTHEST, FARTHEST))
     G, H = game.rows.lines, game.cols.lines
     model = ConstrainedLP(scaled.a, G, H, with_dual=not route.backend.gives_duals)

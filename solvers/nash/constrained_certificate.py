@@ -17,6 +17,8 @@ _ROUNDING = 16 * EPSILON
 class ConstrainedEquilibrium(Equilibrium):
     p: Floats  # The multipliers of the rows' constraints.
     q: Floats
+    rows: AllowedMixes
+    cols: AllowedMixes
 
     @property
     def primal_dual(self) -> PrimalDual:
@@ -44,7 +46,7 @@ def certify_within(
     proven_gap = max(row_best - x @ earned, 0) + max(col_best - y @ saved, 0)
     holds = rows.admits(x) and cols.admits(y) and proven_gap <= GAP_TOLERANCE * stakes
     gap = max(best_reply(earned, rows, p) + best_reply(saved, cols, q), 0.0)
-    return ConstrainedEquilibrium(x, y, certify(a, x, y).value, gap, bool(holds), p, q)
+    return ConstrainedEquilibrium(x, y, certify(a, x, y).value, gap, bool(holds), p, q, rows, cols)
 
 
 def best_reply(payoffs: Floats, allowed: AllowedMixes, multipliers: Floats) -> float:

@@ -17,7 +17,9 @@ from evenhand.problems.game import Game
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.results.skill import skill_report
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.nash.binding import binding_constraints
 from evenhand.solvers.nash.constrained import solve_constrained
+from evenhand.solvers.nash.constrained_certificate import ConstrainedEquilibrium
 from evenhand.solvers.nash.solve import NashSolution, solve_nash
 
 
@@ -115,7 +117,7 @@ class NashModel(HoldsNativeModel):
             solver, refine, options, time_limit, verbose: As for `nash`.
 
         Returns:
-            A `NashResult`, which lists the `constraints`.
+            A `NashResult`, which lists the `constraints`, and those that are `binding`.
 
         Raises:
             InputError: An argument is wrong, or something that `add` would refuse was put on the
@@ -154,11 +156,13 @@ def solve_within(
 ) -> tuple[NashResult, PrimalDual]:
     if constraints:
         sides = both_sides({"row": game.rows, "col": game.cols}, constraints)
-        answer, priced = solve_constrained(game.payoffs, sides, allowed, settings)
+        answer, primal_dual = solve_constrained(game.payoffs, sides, allowed, settings)
     else:
         answer = solve_nash(game.payoffs, allowed, settings)
-        priced = PrimalDual(answer.equilibrium.x, answer.equilibrium.y, np.zeros(1), np.zeros(1))
-    return nash_result(game, answer, constraints, settings), priced
+        primal_dual = PrimalDual(
+            answer.equilibrium.x, answer.equilibrium.y, np.zeros(1), np.zeros(1)
+        )
+    return nash_result(game, answer, constraints, settings), primal_dual
 
 
 def nash_result(
@@ -169,6 +173,8 @@ def nash_result(
     **details: Any,
 ) -> NashResult:
     found = answer.equilibrium
+    if constraints and isinstance(found, ConstrainedEquilibrium):
+        details["binding"] = binding_constraints(game.payoffs, found, constraints)
     return NashResult(
         status="optimal" if found.holds else "inaccurate",
         rows=game.rows,

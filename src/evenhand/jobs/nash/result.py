@@ -11,6 +11,7 @@ from evenhand.results.base import Result, strategy_columns
 from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, play_rates
 from evenhand.results.uncertainty import UncertaintyResult
+from evenhand.solvers.nash.binding import PlayBinding
 
 _MOST_TEAMS_PRINTED = 10
 
@@ -52,6 +53,7 @@ class NashResult(Result):
             other side's mix of maximum entropy.
         constraints: Those on the mixes, as text. With any, the value, the mixes and the gap are
             those of the game in which both sides must keep to them.
+        binding: A `PlayBinding` for each constraint that holds its side back, with its multiplier.
         team, copies, points: A team's size, its most copies of one strategy, and its budget. With
             teams, the value and the gap are those of their game, and the mixes are shares of slots.
         row_teams, col_teams: Each `Team` to play, the most played first.
@@ -91,6 +93,7 @@ class NashResult(Result):
     row_payoffs: Floats | None = None
     col_payoffs: Floats | None = None
     constraints: tuple[str, ...] = ()
+    binding: tuple[PlayBinding, ...] = ()
     team: int | None = None
     copies: int | None = None
     points: float | None = None
@@ -119,6 +122,7 @@ class NashResult(Result):
             self._side("Row", *rows),
             self._side("Column", *cols),
             *self._team_tables(_MOST_TEAMS_PRINTED).values(),
+            *self._binding_tables().values(),
             *_dominance_table("Dominated row", self.dominated_rows),
             *_dominance_table("Dominated column", self.dominated_cols),
             "\n".join(self._remarks()),
@@ -150,6 +154,17 @@ class NashResult(Result):
     def _team_tables(self, most: int | None = None) -> dict[str, Table]:
         sides = {"Row team": self.row_teams, "Column team": self.col_teams}
         return {f"{name}s": team_table(name, teams, most) for name, teams in sides.items() if teams}
+
+    def _binding_tables(self) -> dict[str, Table]:
+        if not self.binding:
+            return {}
+        columns = [
+            Column("Binding constraint", [one.limit for one in self.binding]),
+            Column("Bound", [one.bound for one in self.binding]),
+            Column("Multiplier", [one.multiplier for one in self.binding], ".6g"),
+        ]
+        caption = "Loosening a bound by 0.01 gains its side about 0.01 times the multiplier."
+        return {"Binding constraints": Table(columns, caption)}
 
     def _noise(self) -> float:
         stakes = self.row_strategy @ abs(self._game.payoffs - self.value) @ self.col_strategy

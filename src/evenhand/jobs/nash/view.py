@@ -90,7 +90,8 @@ class NashView(View[NashResult]):
         if any(cells.get("dominated", ())):
             columns.append(Column("Dominated", [one and f"{one}ly" for one in cells["dominated"]]))
         order = np.lexsort([-np.round(cells["play_rate"], 9), np.equal(cells["side"], "col")])
-        return {"Play rates": Table(columns).picked(order.tolist())} | self.result._team_tables()
+        rates = {"Play rates": Table(columns).picked(order.tolist())}
+        return rates | self.result._team_tables() | self.result._binding_tables()
 
     def charts(self) -> Charts:
         return Charts({"Chart": self.result._game}, self._value)
