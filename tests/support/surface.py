@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 import evenhand as eh
 from evenhand.cli import app
-from evenhand.studies.tasks import ARGUMENTS
+from evenhand.studies.tasks import task_arguments
 
 PINNED = Path(__file__).parents[1] / "data" / "surface.json"
 FILES = {
@@ -80,7 +80,8 @@ def signatures():
             found |= {f"{name}.{key}": method for key, method in methods if key[0] != "_"}
     listed = {name: parameters(function) for name, function in found.items()}
     # These come through **arguments.
-    listed["compare"] += [{"name": x, "kind": "KEYWORD_ONLY", "default": "None"} for x in ARGUMENTS]
+    keyword = {"kind": "KEYWORD_ONLY", "default": "None"}
+    listed["compare"] += [{"name": name, **keyword} for name in task_arguments()]
     return listed
 
 

@@ -34,7 +34,9 @@ app = typer.Typer(
 )
 for _job in JOBS:
     add_job(app, _job)
-for _command in (play.play, compare.compare, planted.planted, planted.certify):
+add_function(app, play.play)
+compare.add_compare(app)
+for _command in (planted.planted, planted.certify):
     add_function(app, _command)
 export.add_export(app)
 for _command in (paper.paper_figures, listings.solvers, listings.examples):

@@ -5,7 +5,7 @@
     inputs/          the groups of options that make a chart, a duel or a list of limits
     uncertainty.py   the intervals that `balance` and `nash` add for a chart with counts
 
-A job's folder has its public function, its result, the view of that result, and its trials.
+A job's folder has its public function, its result, its view, and its tasks in studies.
 """
 
 from evenhand.jobs import balance, duel, edit, nash, read, review, roster, tune

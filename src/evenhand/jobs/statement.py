@@ -19,6 +19,7 @@ from evenhand.problems.messages import listing
 from evenhand.problems.options import option_name
 from evenhand.results.base import Result
 from evenhand.solvers.progress import activity
+from evenhand.trials.spec import TaskSpec
 
 if TYPE_CHECKING:
     from evenhand.reports.view import View
@@ -157,6 +158,7 @@ class Job:
         view: Returns the class that shows the result. It imports that, which loads Matplotlib.
         figures: The names of the view's figures. The first is the default.
         model: The public function that returns its open model, if it has one.
+        tasks: What studies can compare solvers on.
     """
 
     name: str
@@ -168,7 +170,7 @@ class Job:
     figures: tuple[str, ...]
     model: Callable[..., Any] | None = None
     charts: Mapping[str, ChartOutput] = field(default_factory=dict)
-    tasks: tuple[Any, ...] = ()
+    tasks: tuple[TaskSpec, ...] = ()
 
     @cached_property
     def options(self) -> dict[str, Option]:

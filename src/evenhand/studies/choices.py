@@ -17,7 +17,7 @@ from evenhand.problems.limits.base import Limit
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.reading.limits import files_named_in, read_limits
-from evenhand.studies.tasks import ARGUMENTS, TASKS
+from evenhand.studies.tasks import TASKS, task_arguments
 from evenhand.trials.runs import ACCURACY, STARTS, LimitSet
 from evenhand.trials.spec import Argument, distinct
 
@@ -48,8 +48,8 @@ class StudyChoices:
         arguments = dict(self.arguments)
         for key, item in given.items():
             position(key, keys(), "key")
-            if key in ARGUMENTS:
-                check = ARGUMENTS[key].check
+            if argument := task_arguments().get(key):
+                check = argument.check
                 arguments[key] = check(item) if check else _as_json(item, f"The {key} value")
             else:
                 checked[key] = _limits(item, folder) if key == "limits" else _CHECKS[key](item)
@@ -64,7 +64,7 @@ class StudyChoices:
 
 def keys() -> list[str]:
     """Return all the keywords of a study, which are also the keys of its file."""
-    return [*_CHECKS, "limits", *ARGUMENTS]
+    return [*_CHECKS, "limits", *task_arguments()]
 
 
 def _as_json(given: Any, what: str) -> Any:

@@ -1,7 +1,7 @@
 """The public way to compare solvers."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from evenhand.problems.options import option
 from evenhand.solvers.backends.stages import Stage, StageLog
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
+from evenhand.solvers.progress import Progress, count, reports_progress
 from evenhand.studies.cross_checks import cross_checked
 from evenhand.studies.measuring import lost_run, measure
 from evenhand.studies.plan import plan, read_problems
@@ -25,9 +26,10 @@ from evenhand.studies.tasks import task_class
 from evenhand.trials.runs import Run, Trial
 
 Problem: TypeAlias = str | os.PathLike[str] | Game | Duel | Mapping[str, Game | Duel]
-Progress: TypeAlias = Callable[[int, int], object]
+_RUNS = "Runs"  # The label of a study's progress.
 
 
+@reports_progress(_RUNS)
 def compare(
     problems: Problem | Iterable[Problem],
     *,
@@ -45,7 +47,7 @@ def compare(
     jobs: int | None = None,
     scheduler: str | None = None,
     save: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
+    progress: Progress = None,
     **arguments: Any,
 ) -> StudyResult:
     """Run solvers on problems, and score each raw answer by the same certificate.
@@ -112,7 +114,7 @@ def compare(
         start=start,
         **arguments,
     )
-    return study.run(executor, None if save is None else Path(save), progress)
+    return study.run(executor, None if save is None else Path(save))
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ class Study:
         files = [path.resolve() for entry in entries for path in entry.inputs]
         return cls(plan(entries, given), files, list(dict.fromkeys(notes)))
 
-    def run(self, executor: Executor, save: Path | None, progress: Progress | None) -> StudyResult:
+    def run(self, executor: Executor, save: Path | None) -> StudyResult:
         trials, notes = self.trials, list(self.notes)
         saved = SavedRuns(save, trials) if save else None
         runs = dict(saved.reusable) if saved else {}
@@ -142,8 +144,7 @@ class Study:
             runs[index] = lost_run(trials[index], outcome) if isinstance(outcome, Lost) else outcome
             if saved:
                 saved.add(index, runs[index])
-            if progress:
-                progress(len(runs), len(trials))
+            count(_RUNS, len(runs), len(trials))
 
         if waiting:
             executor.run([partial(measure, trials[index]) for index in waiting], keep)

@@ -1,23 +1,37 @@
 """The jobs' tasks by name, and what follows from their statements."""
 
+from dataclasses import replace
 from typing import Any
 
-from evenhand.jobs.balance.tasks import TASKS as A
-from evenhand.jobs.duel.tasks import TASKS as C
-from evenhand.jobs.edit.tasks import TASKS as D
-from evenhand.jobs.nash.tasks import TASKS as B
-from evenhand.jobs.read.tasks import TASKS as E
-from evenhand.jobs.tune.tasks import TASKS as F
+from evenhand.jobs import JOBS
+from evenhand.jobs.statement import Option
 from evenhand.trials.runs import Run, Trial
+from evenhand.trials.spec import Argument
 from evenhand.trials.task import Task
 
-_SPECS = [*A, *B, *C, *D, *E, *F]
+_JOB_OF = {spec.name: job for job in JOBS for spec in job.tasks}
+_SPECS = [spec for job in JOBS for spec in job.tasks]
 # Those with planted answers are listed first.
 TASKS = {spec.name: spec for spec in sorted(_SPECS, key=lambda spec: spec.planting is None)}
 DEFAULT_TASK = next(iter(TASKS))
 PLANTINGS = {name: spec.planting for name, spec in TASKS.items() if spec.planting}
 READERS = {name: spec.reader for name, spec in TASKS.items() if spec.reader}
-ARGUMENTS = {key: one for spec in TASKS.values() for key, one in spec.all_arguments.items()}
+
+
+def task_arguments() -> dict[str, Argument]:
+    return {key: one for spec in TASKS.values() for key, one in spec.all_arguments.items()}
+
+
+def task_options() -> dict[str, Option]:
+    """Return the jobs' own options for the tasks' arguments, with help that suits a study."""
+    options = {}
+    for name, spec in TASKS.items():
+        for key, argument in spec.all_arguments.items():
+            own = _JOB_OF[name].options[key]
+            text = argument.help or own.help
+            help = f"For {name}: {text[0].lower()}{text[1:]}"
+            options[key] = replace(own, help=help, is_required=False)
+    return options
 
 
 def task_class(trial: Trial) -> type[Task]:

@@ -1,218 +1,176 @@
-"""The command that compares solvers."""
+"""The command that compares solvers. The tasks' own flags come from their jobs' statements."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
+
+import typer
 
 import evenhand as eh
-from evenhand.cli.output import AsJson, report, working, write_files
+from evenhand.cli.build import add_command
+from evenhand.cli.output import AS_JSON, print_notes, report, working, write_files
 from evenhand.cli.wildcards import expanded
 from evenhand.jobs.inputs.charts import READING
-from evenhand.jobs.inputs.fights import COLUMNS
-from evenhand.jobs.options import parse_path, parse_solver_options, parse_weights
-from evenhand.jobs.statement import Group, Noted, Option
+from evenhand.jobs.options import parse_path, parse_solver_options
+from evenhand.jobs.statement import Given, Group, Option, files_read
+from evenhand.problems.messages import listing
 from evenhand.solvers.parallel.executor import Executor
-from evenhand.solvers.progress import count
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
 from evenhand.studies.summaries import cost_called
+from evenhand.studies.tasks import DEFAULT_TASK, READERS, TASKS, task_options, tasks_taking
 from evenhand.writing.files import check_output, check_place
 
-
-def _parse_paths(names: list[str], _: str) -> list[Path]:
-    return [Path(name) for name in names]
-
-
-Problems = Annotated[
-    list[str],
-    Option(
-        "PROBLEM...",
-        "An example, a file, a .toml study, or FAMILY:SIZES:"
-        "DIFFICULTIES of dense, sparse, decomposable or lopsided, such as sparse:10,30,100:2.",
-        is_positional=True,
-        repeats=True,
-    ),
-]
-Seeds = Annotated[str | None, Option("N|A,B,...", "How many seeds, or which. Default: 1.")]
-Outs = Annotated[
-    list[Path] | None,
-    Option(
-        "FILE", "Also write the result, as .json, .csv, .md or .tex.", _parse_paths, repeats=True
-    ),
-]
-Profile = Annotated[
-    Path | None, Option("FILE", "Draw performance profiles, as .png, .svg or .pdf.", parse_path)
-]
-ProfileBy = Annotated[str | None, Option("time|iterations", "What it compares. Default: time.")]
-Scaling = Annotated[Path | None, Option("FILE", "Draw time against size, likewise.", parse_path)]
+FAMILIES_HELP = (
+    "FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
+    "sparse:10,30,100:2."
+)
 
 
-def compare(
-    problems: Problems,
-    reading: Annotated[dict[str, Any], Group(READING)],
-    extras: Annotated[dict[str, Any], Group(COLUMNS)],
-    solvers: Annotated[
-        str | None, Option("A,B,...", "Default: usual, which is all that suit a problem.")
-    ] = None,
-    tasks: Annotated[
-        str | None,
-        Option(
-            "A,B,...",
-            "balance, nash, duel, band, edit, teams, skill (of a log) or tune (of a stat sheet). "
-            "Default: balance, or a move table's duel.",
-        ),
-    ] = None,
-    handicaps: Annotated[
-        str | None, Option("A,B,...", "For balancing. Default: by the chart.")
-    ] = None,
-    objectives: Annotated[
-        str | None,
-        Option("A,B,...", "potential, least-squares or worst-case. Default: each solver's best."),
-    ] = None,
-    modelers: Annotated[
-        str | None, Option("A,B", "cvxpy or pyomo, for all tasks but balance.")
-    ] = None,
-    seeds: Seeds = None,
-    hp: Annotated[
-        tuple[int, int] | None, Option("H1 H2", "The hit points in duels. Default: 10 10.")
-    ] = None,
-    time_limit: Annotated[
-        float | None, Option("SECONDS", "For building and solving, in each run. Default: 60.")
-    ] = None,
-    options: Annotated[
-        list[str] | None,
-        Option(
-            "SOLVER.NAME=VALUE",
-            "An option for one solver.",
-            parse_solver_options,
-            name="option",
-            repeats=True,
-        ),
-    ] = None,
-    limits: Annotated[
-        list[str] | None,
-        Option("FILE.toml", "Balance within the limits in this file.", repeats=True),
-    ] = None,
-    accuracies: Annotated[
-        str | None, Option("A,B,...", "Set tolerances and score answers by each. Default: 1e-9.")
-    ] = None,
-    start: Annotated[
-        str | None, Option("cold|warm", "Where balancing sets out. Default: cold.")
-    ] = None,
-    play_range: Annotated[
-        tuple[str, str] | None, Option("LO HI", "For band. Default: half to twice an even rate.")
-    ] = None,
-    levels: Annotated[str | None, Option("L,L,...", "For edit: the only payoffs allowed.")] = None,
-    team: Annotated[int | None, Option("K", "For teams: their size. Default: 3.")] = None,
-    copies: Annotated[
-        int | None, Option("C", "For teams: the most copies of one strategy.")
-    ] = None,
-    costs: Annotated[str | None, Option("C,C,...|FILE", "For teams: each strategy's cost.")] = None,
-    points: Annotated[str | None, Option("P", "For teams: the most that one may cost.")] = None,
-    jobs: Annotated[int | None, Option("N", "How many runs at once. Default: 1.")] = None,
-    scheduler: Annotated[str | None, Option("ADDRESS", "Run on this Dask scheduler.")] = None,
-    save: Annotated[
-        Path | None,
-        Option("FILE", "Keep each run here as it ends, and repeat none that is here.", parse_path),
-    ] = None,
-    as_json: AsJson = False,
-    out: Outs = None,
-    profile: Profile = None,
-    profile_by: ProfileBy = None,
-    scaling: Scaling = None,
-) -> None:
-    """Run solvers on problems, and score their raw answers by one certificate."""
-    cost = profile_cost(profile, profile_by)
-    executor = Executor.checked(jobs, scheduler)
-    if limits and len(limits) > 1:
-        raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
-    with working("Reading the problems"):
-        study = Study.checked(
-            expanded(problems),
-            reading,
-            solvers=solvers,
-            tasks=tasks,
-            handicaps=handicaps,
-            objectives=objectives,
-            modelers=modelers,
-            seeds=seeds,
-            hp=hp,
-            **extras,
-            time_limit=time_limit,
-            options=_by_solver(options),
-            limits=limits[0] if limits else None,
-            accuracies=accuracies,
-            start=start,
-            play_range=play_range,
-            levels=levels,
-            team=team,
-            copies=copies,
-            costs=_costs(costs),
-            points=points,
-        )
-    tables, plots = out or [], [path for path in (profile, scaling) if path]
-    check_outputs(tables, plots, save, [*study.files, *([Path(costs)] if costs else [])])
-    # Without --save, the runs are kept only until the files that were asked for are written.
-    unfinished = next((Path(f"{path}.unfinished") for path in tables + plots if not save), None)
-    with working("Comparing"):
-        result = study.run(executor, save or unfinished, partial(count, "Runs"))
-    try:
-        write_study(result, tables, profile, cost, scaling)
-        if unfinished:
-            unfinished.unlink(missing_ok=True)
-    finally:
-        report(result, as_json, {})
-
-
-def _costs(text: str | None) -> Any:
-    found = None if text is None else parse_weights(text, "--costs", "cost")
-    return found.value if isinstance(found, Noted) else found
-
-
-def _by_solver(pairs: Any) -> dict[str, dict[str, Any]]:
+def _parse_options(pairs: list[str], name: str) -> dict[str, dict[str, Any]]:
     options: dict[str, dict[str, Any]] = {}
-    for key, setting in (pairs or {}).items():
-        solver, _, name = key.partition(".")
-        if not solver or not name:
-            raise eh.InputError(f"--option {key} names no solver. Write it like scs.eps_abs=1e-6.")
-        options.setdefault(solver, {})[name] = setting
+    for key, setting in parse_solver_options(pairs, name).items():
+        solver, _, option = key.partition(".")
+        if not solver or not option:
+            raise eh.InputError(f"{name} {key} names no solver. Write it like scs.eps_abs=1e-6.")
+        options.setdefault(solver, {})[option] = setting
     return options
 
 
-def profile_cost(profile: Path | None, by: str | None) -> str:
-    if by and not profile:
-        raise eh.InputError("--profile-by is for a profile. Name its file with --profile.")
-    return cost_called(by or "time")
+def _parse_limits(files: list[str], _: str) -> str:
+    if len(files) > 1:
+        raise eh.InputError("A problem takes one file of limits. Merge them, or use a study file.")
+    return files[0]
 
 
-def write_study(
-    result: eh.StudyResult,
-    tables: list[Path],
-    profile: Path | None,
-    cost: str,
-    scaling: Path | None,
-) -> None:
-    drawers: dict[Path | None, Callable[[Path], object]] = {
-        profile: partial(result.plot_profile, by=cost),
-        scaling: result.plot_scaling,
-    }
-    write_files(
-        {
-            **dict.fromkeys(tables, result.write),
-            **{path: draw for path, draw in drawers.items() if path},
-        }
+def _for_tasks(key: str) -> str:
+    return f"For {listing(tasks_taking(key))}:"
+
+
+_TASK_NAMES = [f"{name} (of {READERS[name].what})" if name in READERS else name for name in TASKS]
+CHOICES = {
+    "solvers": Option("A,B,...", "Default: usual, which is all that suit a problem."),
+    "tasks": Option(
+        "A,B,...", f"{listing(_TASK_NAMES, len(TASKS), 'or')}. Default for a chart: {DEFAULT_TASK}."
+    ),
+    "handicaps": Option(
+        "A,B,...", f"{_for_tasks('handicaps')} the functions. Default: by the chart."
+    ),
+    "objectives": Option(
+        "A,B,...", "potential, least-squares or worst-case. Default: each solver's best."
+    ),
+    "modelers": Option("A,B", f"{_for_tasks('modelers')} cvxpy or pyomo."),
+    "seeds": Option("N|A,B,...", "How many seeds, or which. Default: 1."),
+    "time_limit": Option("SECONDS", "For building and solving, in each run. Default: 60."),
+    "options": Option(
+        "SOLVER.NAME=VALUE",
+        "An option for one solver.",
+        _parse_options,
+        name="option",
+        repeats=True,
+    ),
+    "limits": Option(
+        "FILE.toml", f"{_for_tasks('limits')} design limits.", _parse_limits, repeats=True
+    ),
+    "accuracies": Option("A,B,...", "Set tolerances and score answers by each. Default: 1e-9."),
+    "start": Option("cold|warm", f"{_for_tasks('start')} the starting point. Default: cold."),
+}
+_RUNNING = {
+    "jobs": Option("N", "How many runs at once. Default: 1.", topic="Running in parallel"),
+    "scheduler": Option("ADDRESS", "Run on this Dask scheduler.", topic="Running in parallel"),
+    "save": Option("FILE", "Keep each run here as it ends, and repeat none that is here."),
+}
+_written = partial(Option, "FILE", is_output=True, topic="Output")
+OUTPUTS = {
+    "json": AS_JSON,
+    "out": _written(
+        "Also write the result, as .json, .csv, .md or .tex.",
+        lambda names, _: [Path(name) for name in names],
+        repeats=True,
+    ),
+    "profile": _written("Draw performance profiles, as .png, .svg or .pdf.", parse_path),
+    "profile_by": Option("time|iterations", "What they compare. Default: time.", topic="Output"),
+    "scaling": _written("Draw time against size, as .png, .svg or .pdf.", parse_path),
+}
+
+
+@dataclass(frozen=True)
+class StudyOutputs:
+    """The values of the `OUTPUTS`."""
+
+    json: bool = False
+    out: Sequence[Path] = ()
+    profile: Path | None = None
+    profile_by: str | None = None
+    scaling: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.profile_by and not self.profile:
+            raise eh.InputError("--profile-by is for a profile. Name its file with --profile.")
+        cost_called(self.profile_by or "time")
+
+    @property
+    def plots(self) -> list[Path]:
+        return [path for path in (self.profile, self.scaling) if path]
+
+    def check(self, inputs: list[Path], save: Path | None = None) -> None:
+        """Refuse a file that could not be written, or that would overwrite another."""
+        for paths, formats in ((self.out, TABLE_FORMATS), (self.plots, PLOT_FORMATS)):
+            for path in paths:
+                check_output(path, formats, inputs)
+        if save:
+            check_place(save, (), f"--save {save}")
+        every = [path.resolve() for path in (*self.out, *self.plots, save) if path]
+        if twice := next((path for path in every if every.count(path) > 1), None):
+            raise eh.InputError(
+                f"{twice.name} is named for two outputs. Give each a file of its own."
+            )
+
+    def report(self, result: eh.StudyResult, unfinished: Path | None = None) -> None:
+        """Write the files, delete the runs that were kept until then, and print the result."""
+        writers: dict[Path, Callable[[Path], object]] = dict.fromkeys(self.out, result.write)
+        if self.profile:
+            writers[self.profile] = partial(result.plot_profile, by=self.profile_by or "time")
+        if self.scaling:
+            writers[self.scaling] = result.plot_scaling
+        try:
+            write_files(writers)
+            if unfinished:
+                unfinished.unlink(missing_ok=True)
+        finally:
+            report(result, self.json, {})
+
+
+def add_compare(app: typer.Typer) -> None:
+    # A task's option that also says how to read a chart is taken as that, and reaches its reader.
+    choices = CHOICES | {key: one for key, one in task_options().items() if key not in READING}
+    problems = Option(
+        "PROBLEM...",
+        f"An example, a file, a .toml study, or {FAMILIES_HELP}",
+        is_positional=True,
+        is_required=True,
+        repeats=True,
     )
+    options = {"problems": problems, **choices, **READING, **_RUNNING, **OUTPUTS}
+    summary = "Run solvers on problems, and score their raw answers by one certificate."
+    add_command(app, "compare", summary, options, partial(_compare, choices))
 
 
-def check_outputs(
-    tables: list[Path], plots: Sequence[Path | None], save: Path | None, inputs: list[Path]
-) -> None:
-    for paths, formats in ((tables, TABLE_FORMATS), (plots, PLOT_FORMATS)):
-        for path in filter(None, paths):
-            check_output(path, formats, inputs)
-    if save:
-        check_place(save, (), f"--save {save}")
-    every = [path.resolve() for path in (*tables, *plots, save) if path]
-    if twice := next((path for path in every if every.count(path) > 1), None):
-        raise eh.InputError(f"{twice.name} is named for two outputs. Give each a file of its own.")
+def _compare(choices: dict[str, Option], given: Given) -> None:
+    notes: list[str] = []
+    outputs: StudyOutputs = Group(OUTPUTS, StudyOutputs).value(given, notes)
+    executor = Executor.checked(given.get("jobs"), given.get("scheduler"))
+    with working("Reading the problems"):
+        reading, chosen = Group(READING).value(given, notes), Group(choices).value(given, notes)
+        study = Study.checked(expanded(given["problems"]), reading, **chosen)
+    print_notes(notes)
+    save = Path(given["save"]) if "save" in given else None
+    outputs.check([*study.files, *map(Path, files_read(choices, given))], save)
+    # Without --save, the runs are kept only until the files that were asked for are written.
+    files = [*outputs.out, *outputs.plots]
+    unfinished = Path(f"{files[0]}.unfinished") if files and not save else None
+    with working("Comparing"):
+        result = study.run(executor, save or unfinished)
+    outputs.report(result, unfinished)

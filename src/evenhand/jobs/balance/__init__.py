@@ -5,12 +5,14 @@ model.py      `balance_model`, the same model for a user to add to
 findings.py   from a certified solution to a `BalanceResult`
 result.py     that result, and how it prints
 view.py       its advice, tables and figures
-trial*.py     its tasks in studies: plain, within limits, with integers, and in a band
+tasks.py      its tasks in studies: plain, within limits, with integers, and in a band
+trial*.py     how a study poses, runs and scores them
 """
 
 from evenhand.jobs.balance.function import balance
 from evenhand.jobs.balance.model import balance_model
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.balance.tasks import TASKS
 from evenhand.jobs.statement import Job, ViewType
 
 
@@ -29,4 +31,5 @@ JOB = Job(
     view=_view,
     figures=("charts", "handicaps", "play-rates", "equilibrium"),
     model=balance_model,
+    tasks=TASKS,
 )

@@ -7,12 +7,14 @@ result.py       a solved duel, with moves_result.py for one with new damages
 usage.py        what its moves, situations and resources are worth
 simulation.py   random fights
 view.py         its advice, tables and figures
-trial.py        its task in studies
+tasks.py        its task in studies
+trial.py        how a study poses, runs and scores that
 """
 
 from evenhand.jobs.duel.function import solve_duel
 from evenhand.jobs.duel.moves import balance_moves
 from evenhand.jobs.duel.result import DuelResult
+from evenhand.jobs.duel.tasks import TASKS
 from evenhand.jobs.statement import Job, ViewType
 
 
@@ -30,4 +32,5 @@ JOB = Job(
     result=DuelResult,
     view=_view,
     figures=("wins", "moves", "flow"),
+    tasks=TASKS,
 )

@@ -3,11 +3,13 @@
 function.py   `edit`, which problems/edit poses and solvers/edit solves
 result.py     the changed cells, and how they print
 view.py       their advice, table and figure
-trial.py      its task in studies
+tasks.py      its task in studies
+trial.py      how a study poses, runs and scores that
 """
 
 from evenhand.jobs.edit.function import edit
 from evenhand.jobs.edit.result import EditResult
+from evenhand.jobs.edit.tasks import TASKS
 from evenhand.jobs.statement import Job, ViewType
 
 
@@ -25,4 +27,5 @@ JOB = Job(
     result=EditResult,
     view=_view,
     figures=("charts",),
+    tasks=TASKS,
 )

@@ -5,11 +5,13 @@ model.py        the Nash LP, for a user to constrain
 result.py       the result, and how it prints, with teams.py for its teams
 view.py         its advice, tables and figures
 play_rates.py   the figures of play rates, which other jobs show too
-trial*.py       its tasks in studies: plain, and between teams
+tasks.py        its tasks in studies: plain, and between teams
+trial*.py       how a study poses, runs and scores them
 """
 
 from evenhand.jobs.nash.function import nash, nash_model
 from evenhand.jobs.nash.result import NashResult
+from evenhand.jobs.nash.tasks import TASKS
 from evenhand.jobs.statement import Job, ViewType
 
 
@@ -28,4 +30,5 @@ JOB = Job(
     view=_view,
     figures=("play-rates", "chart"),
     model=nash_model,
+    tasks=TASKS,
 )

@@ -3,11 +3,13 @@
 function.py   `read`, on top of the package reading/
 result.py     the chart and the notes on it, and how they print
 view.py       their table and figure
-trial.py      the fit at equal skill, as a task in studies
+tasks.py      the fit at equal skill, as a task in studies
+trial.py      how a study poses, runs and scores that
 """
 
 from evenhand.jobs.read.function import read
 from evenhand.jobs.read.result import ReadResult
+from evenhand.jobs.read.tasks import TASKS
 from evenhand.jobs.statement import Job, ViewType
 
 
@@ -25,4 +27,5 @@ JOB = Job(
     result=ReadResult,
     view=_view,
     figures=("chart",),
+    tasks=TASKS,
 )

@@ -4,12 +4,14 @@ function.py   `tune`, which problems/tune poses and solvers/tune solves
 options.py    how the stats and the simulator are given
 result.py     the patch, and how it prints
 view.py       its advice, tables and figures
-trial.py      one tuning step, as a task in studies
+tasks.py      one tuning step, as a task in studies
+trial.py      how a study poses, runs and scores that
 """
 
 from evenhand.jobs.statement import Job, ViewType
 from evenhand.jobs.tune.function import tune
 from evenhand.jobs.tune.result import TuneResult
+from evenhand.jobs.tune.tasks import TASKS
 
 
 def _view() -> ViewType:
@@ -26,4 +28,5 @@ JOB = Job(
     result=TuneResult,
     view=_view,
     figures=("win-rates", "changes", "charts"),
+    tasks=TASKS,
 )
