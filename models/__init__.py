@@ -1,1 +1,1 @@
-"""How it is stated: one CVXPY or Pyomo declaration a file. Nothing here solves."""
+"""How it is stated: models declared in CVXPY or Pyomo. Nothing here solves."""

@@ -7,13 +7,14 @@ from evenhand.problems.limits.knobs import Knobs
 
 
 def limit_constraints(feasible: FeasibleSet[Knobs], z: cp.Variable) -> list[cp.Constraint]:
-    polytope = feasible.polytope
+    """Return the equalities and the inequalities on z, each as one matrix constraint."""
+    polytope, constraints = feasible.polytope, []
     if not len(polytope.bound):
         return []
     point = cp.hstack([z, cp.Variable(z.size, name="size")]) if feasible.has_budget else z
-    matrix, bound = polytope.sparse, polytope.bound
-    parts = [
-        matrix[polytope.equal] @ point == bound[polytope.equal] if polytope.equal.any() else None,
-        matrix[polytope.open] @ point <= bound[polytope.open] if polytope.open.any() else None,
-    ]
-    return [part for part in parts if part is not None]
+    A, b = polytope.sparse, polytope.bound
+    if (rows := polytope.equal).any():
+        constraints.append((A[rows] @ point == b[rows]).set_label("equal_limits"))
+    if (rows := polytope.open).any():
+        constraints.append((A[rows] @ point <= b[rows]).set_label("limits"))
+    return constraints

@@ -85,7 +85,7 @@ def for_balance(
     is_plain = not (is_limited or needs_model)
     prefers_ipopt = kind == "exponential" and cells > _MOST_CONIC_CELLS and is_plain
     for solver in ("ipopt", *wanted) if prefers_ipopt else wanted:
-        if selection.first_balance_backend(registry.find(solver), models):
+        if any(selection.installed_backend(registry.find(solver), model) for model in models):
             return Choice(solver, fallback=None if needs_model else direct)
     if needs_model:
         return Choice(wanted[0])  # Its refusal says how to get it.

@@ -1,76 +1,110 @@
-"""The models that balance a game. No modeling language is imported until asked."""
+"""Which balancing models suit a handicap function, and what kind of solver each needs."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
+from evenhand.models.balance import hazard_lp, least_squares, play_range, potential, worst_case
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.base import Kind, Language
+from evenhand.models.base import LANGUAGES, Kind, Language, ModelSpec
 from evenhand.problems.balance.band import Band
+from evenhand.problems.balance.knobs import BalanceKnobs
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing, position
+from evenhand.problems.numeric import Floats
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
 PLAY_RANGE = "play-range"
 
 
-@dataclass(frozen=True)
-class Formulation:
-    objective: str
-    language: Language
-    kind: Kind
-    model: str  # Its class, as "module:name" within models/balance.
-    is_piecewise: bool = False  # Only in Pyomo: CVXPY is given `smooth_payoff`.
+@dataclass(frozen=True, kw_only=True)
+class Formulation(ModelSpec):
+    """One balancing model in one language, before it is declared."""
 
-    def declare(self, problem: BalanceProblem) -> DeclaredBalance:
-        return cast(DeclaredBalance, resolve_name(f"evenhand.models.balance.{self.model}")(problem))
+    declaration: Callable[..., Any]  # The `in_cvxpy` or `in_pyomo` of the model's file.
+    may_translate: bool = False
+
+    @property
+    def objective(self) -> str:
+        return self.name
+
+    @property
+    def language(self) -> Language:
+        return self.written_in[0]
+
+    def declare(
+        self, problem: BalanceProblem, knobs: BalanceKnobs | None = None
+    ) -> DeclaredBalance:
+        """Declare the model. Unless `knobs` are given, each strategy has one of its own."""
+        knobs = knobs or BalanceKnobs.of_strategies(problem)
+        if self.language == "cvxpy":
+            from evenhand.models.balance.base_cvxpy import CvxpyBalance
+
+            return CvxpyBalance(problem, knobs, self.declaration)
+        from evenhand.models.balance.base_pyomo import PyomoBalance
+
+        return PyomoBalance(problem, knobs, self.declaration)
+
+
+def _in_cvxpy(objective: str, kind: Kind, declaration: Callable[..., Any]) -> Formulation:
+    """CVXPY is given the `smooth_payoff` of a handicap function, so its models have no kinks."""
+    return Formulation(objective, f"the {objective} model", kind, declaration=declaration)
+
+
+def _in_pyomo(
+    objective: str, kind: Kind, declaration: Callable[..., Any], is_piecewise: bool = False
+) -> Formulation:
+    model = _in_cvxpy(objective, kind, declaration)
+    return replace(model, written_in=("pyomo",), is_piecewise=is_piecewise)
 
 
 def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
-    """Best first. `balance_model` declares an objective's first, so that order is released."""
+    """Yield the best first. `balance_model` takes an objective's first, so the order is public."""
     if kind := function.potential_kind:
-        yield Formulation("potential", "cvxpy", kind, "potential_cvxpy:Potential")
-        in_pyomo: Kind = "quadratic" if kind == "quadratic" else "nonlinear"  # It has no cones.
-        yield Formulation("potential", "pyomo", in_pyomo, "potential_pyomo:Potential")
+        yield _in_cvxpy("potential", kind, potential.in_cvxpy)
+        without_cones: Kind = "quadratic" if kind == "quadratic" else "nonlinear"
+        yield _in_pyomo("potential", without_cones, potential.in_pyomo)
     squares: Kind = "quadratic" if function.is_linear else "nonlinear"
     largest: Kind = "linear" if function.is_linear else "nonlinear"
     is_hazards_lp = function.is_linear and function.pays_in_costs
     if is_hazards_lp:
-        yield Formulation("worst-case", "cvxpy", "linear", "hazard_lp:HazardLP")
-    yield Formulation(
-        "least-squares", "pyomo", squares, "least_squares_pyomo:LeastSquares", function.is_piecewise
-    )
-    yield Formulation("least-squares", "cvxpy", squares, "least_squares_cvxpy:LeastSquares")
-    yield Formulation(
-        "worst-case", "pyomo", largest, "worst_case_pyomo:WorstCase", function.is_piecewise
-    )
+        yield _in_cvxpy("worst-case", "linear", hazard_lp.in_cvxpy)
+    yield _in_pyomo("least-squares", squares, least_squares.in_pyomo, function.is_piecewise)
+    yield _in_cvxpy("least-squares", squares, least_squares.in_cvxpy)
+    yield _in_pyomo("worst-case", largest, worst_case.in_pyomo, function.is_piecewise)
     if not is_hazards_lp:
-        yield Formulation("worst-case", "cvxpy", largest, "worst_case_cvxpy:WorstCase")
+        yield _in_cvxpy("worst-case", largest, worst_case.in_cvxpy)
 
 
 def band_formulations(band: Band, languages: Sequence[Language]) -> list[Formulation]:
+    """Return the models for a band of play rates, best first."""
     kind: Kind = "quadratic" if band.is_convex else "nonlinear"
-    ordered = languages if band.is_convex else languages[::-1]
-    is_piecewise = {"cvxpy": False, "pyomo": band.problem.function.is_piecewise}
-    return [
-        Formulation(PLAY_RANGE, one, kind, f"band_{one}:PlayRange", is_piecewise[one])
-        for one in ordered
-    ]
+    in_cvxpy = _in_cvxpy(PLAY_RANGE, kind, play_range.in_cvxpy)
+    in_pyomo = _in_pyomo(PLAY_RANGE, kind, play_range.in_pyomo, band.problem.function.is_piecewise)
+    models = [in_cvxpy, in_pyomo] if band.is_convex else [in_pyomo, in_cvxpy]
+    return [model for model in models if model.language in languages]
 
 
-def declare_band(formulation: Formulation, *arguments: Any) -> Any:
-    return resolve_name(f"evenhand.models.balance.{formulation.model}")(*arguments)
+def declare_band(
+    formulation: Formulation, band: Band, z: Floats, mix: Floats, nearest: bool = False
+) -> DeclaredBalance:
+    """Declare one of `band_formulations` with the band's limits, and start it at this point."""
+    declaration = partial(formulation.declaration, band=band, nearest=nearest)
+    model = replace(formulation, declaration=declaration).declare(band.problem, band.limits.knobs)
+    model.limit(band.limits, is_limited=True)
+    model.move_to(z, mix)
+    return model
 
 
 def formulations(
     function: HandicapFunction,
     objective: str | None = None,
-    languages: Sequence[Language] = ("cvxpy", "pyomo"),
+    languages: Sequence[Language] = LANGUAGES,
 ) -> list[Formulation]:
-    """The models for this handicap function, best first, or those with this objective."""
+    """Return the models for this handicap function, best first, or those with this objective."""
     models = list(_balancing_models(function))
     ranks = list(dict.fromkeys(model.objective for model in models))
     available = [model for model in models if model.language in languages]

@@ -9,8 +9,11 @@ The residuals are linear in the costs. The cap keeps the second LP bounded.
 import cvxpy as cp
 import numpy as np
 
+from evenhand.models.base import ModelSpec
 from evenhand.models.limits_cvxpy import limit_constraints
 from evenhand.problems.balance.knobs import BalanceLimits
+
+COST_SCALE = ModelSpec("cost-scale", "the LP for the scale of costs")
 
 
 class CostScale:
@@ -21,6 +24,7 @@ class CostScale:
         if balanced:
             zero = knobs.slot_levels(np.zeros(knobs.size))
             slopes = problem.jacobian(zero) @ knobs.matrix
-            constraints.append(problem.residuals(zero) + slopes @ z == 0)
+            residuals = problem.residuals(zero) + slopes @ z
+            constraints.append((residuals == 0).set_label("balanced"))
         self.lowest = cp.Problem(cp.Minimize(cp.mean(z)), constraints)
         self.highest = cp.Problem(cp.Maximize(cp.minimum(cp.mean(z), cap)), constraints)

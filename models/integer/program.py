@@ -1,36 +1,24 @@
-"""The integer model's data, which its declarations in CVXPY and in Pyomo both read.
-
-    minimize    t, the size of the residuals p
-    subject to  the linear limits on the knobs' levels z, and low ≤ z ≤ high
-
-On a grid, knob k picks one of its levels L_ka, or else counts its steps:
-
-    z_k = Σ_a L_ka·pick_ka,   Σ_a pick_ka = 1,   pick binary
-    z_k = anchor_k + spacing_k·steps_k,   steps whole
-
-Under a limit on changes, Σ_k changed_k ≤ most, where
-
-    changed_k = Σ_a pick_ka over the levels other than the origin, or without picks
-    (low_k − origin)·changed_k ≤ z_k − origin ≤ (high_k − origin)·changed_k,   changed binary
-
-The residuals are `Affine` in z, or come from `PairTables`. For the worst case −t ≤ p ≤ t, and any
-other size has `Tangents`.
-"""
+"""The data of one integer model. milp.py has the formulas."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from evenhand.models.base import ModelSpec
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats, Ints
 
 if TYPE_CHECKING:  # Importing evenhand does not load SciPy.
     from scipy.sparse import csr_array
+
+INTEGER_MODEL = ModelSpec(
+    "integer", "the MILP for steps, whole costs or a limit on changes", is_integer=True
+)
 
 _TANGENTS = 25
 _FURTHEST_TANGENT = 4.0  # In root mean squares, as is the next.
@@ -54,11 +42,9 @@ class Affine:
 
 @dataclass(frozen=True, eq=False)
 class PairTables:
-    """p = constant + leads·both, which is exact, since both_klab = pick_ka·pick_lb where
+    """The exact residuals p = constant + leads·both, from a table for each pair of strategies.
 
-        Σ_b both_klab = pick_ka,   Σ_a both_klab = pick_lb,   both ≥ 0
-
-    Those lines are sums·both = pick[picks].
+    The constraints that make `both` the product of two picks are sums·both = pick[picks].
     """
 
     knobs: BalanceKnobs
@@ -69,7 +55,7 @@ class PairTables:
 
     @classmethod
     def of(cls, knobs: BalanceKnobs, levels: list[Floats]) -> Self:
-        """Each knob must be one strategy's."""
+        """Tabulate every movable cell at these levels. Each knob must be one strategy's."""
         problem, first_pick = knobs.problem, _first_picks(levels)
         fixed = np.where(problem.movable, problem.value, problem.payoffs(problem.unchanged))
         constant = problem.advantages(*problem.expected(fixed - problem.value)) / problem.scale
@@ -97,10 +83,10 @@ class PairTables:
 
     @staticmethod
     def entries(knobs: BalanceKnobs, levels: list[Floats]) -> int:
-        """The most numbers that the tables could hold."""
+        """Return the most payoffs that the tables could hold."""
         problem, counts = knobs.problem, np.array([len(some) for some in levels])
         pairs = counts[problem.row_slots] @ problem.movable @ counts[problem.col_slots]
-        return int(pairs) // (1 + problem.symmetric)
+        return int(pairs) // 2 if problem.symmetric else int(pairs)
 
     def at(self, z: Floats) -> Floats:
         return self.knobs.problem.residuals(z)
@@ -116,9 +102,9 @@ class Tangents:
 
     @classmethod
     def of_root_mean_square(cls, weights: Floats, exact_at: list[Floats]) -> Self:
-        """It is the least t with Σ w·p²/t ≤ t, and p²/t ≥ 2a·p − a²·t for any a.
+        """Return tangents that never exceed it, and equal it at the residuals in `exact_at`.
 
-        So t never exceeds it, and equals it at the residuals in `exact_at`.
+        It is the least t with Σ w·p²/t ≤ t, and p²/t ≥ 2a·p − a²·t for any a.
         """
         reach = min(weights[weights > 0].min() ** -0.5, _FURTHEST_TANGENT)
         evenly = np.outer(np.linspace(-reach, reach, _TANGENTS), np.ones(len(weights)))
@@ -128,7 +114,7 @@ class Tangents:
 
     @classmethod
     def of_sum(cls, size: int) -> Self:
-        """For Σ |p|."""
+        """Return the two tangents of each term of Σ |p|."""
         return cls(np.ones(size), np.outer([1.0, -1.0], np.ones(size)), np.zeros((2, size)))
 
 
@@ -161,7 +147,7 @@ class Domain:
 
     @cached_property
     def members(self) -> "csr_array":
-        """A line for each knob, with 1 at its picks."""
+        """A matrix with a row for each knob, which is 1 at its picks."""
         first, count = _first_picks(self.levels or []), len(self.picked)
         from scipy.sparse import csr_array
 
@@ -170,7 +156,7 @@ class Domain:
 
 @dataclass(frozen=True, eq=False)
 class IntegerProgram:
-    """One integer model, for either language.
+    """The data of one integer model.
 
     Attributes:
         tangents: None is the worst case.
@@ -189,9 +175,8 @@ class IntegerProgram:
     def entries(self) -> int:
         """About how many coefficients the declared model has."""
         residuals, size = self.residuals, len(self.residuals.constant)
-        entries = len(self.feasible.polytope.entries[2]) + 2 * sum(
-            map(len, self.domain.levels or [])
-        )
+        picks = sum(map(len, self.domain.levels or []))
+        entries = len(self.feasible.polytope.entries[2]) + 2 * picks
         entries += 3 * size * (1 if self.tangents is None else len(self.tangents.slopes))
         if isinstance(residuals, Affine):
             return entries + int(np.count_nonzero(residuals.slopes))
@@ -201,35 +186,24 @@ class IntegerProgram:
     def limits_changes(self) -> bool:
         return self.feasible.most_changes < self.feasible.knobs.size
 
-    @property
-    def even_grids(self) -> list[tuple[Floats, Floats]]:
-        return even_grids(self.feasible)
-
     @cached_property
     def cell_ranges(self) -> "csr_array":
         """cell_ranges·pick ≤ 0: a row's pick needs a column's that keeps their cell in range."""
         levels = self.domain.levels or []
-        first_pick, lines, used = _first_picks(levels), [], 0
+        first_pick, blocks, used = _first_picks(levels), [], 0
         for one in self.feasible.cells:
             k, m, slack = one.row_knob, one.col_knob, LIMIT_TOLERANCE * one.scale
             payoffs = _payoffs(self.feasible.knobs, one.cell, levels[k], levels[m])
             a, b = np.nonzero((one.low - slack <= payoffs) & (payoffs <= one.high + slack))
             own = np.arange(len(levels[k]))
-            lines += [(np.ones(len(own)), used + own, first_pick[k] + own)]
-            lines += [(-np.ones(len(a)), used + a, first_pick[m] + b)]
+            blocks += [(np.ones(len(own)), used + own, first_pick[k] + own)]
+            blocks += [(-np.ones(len(a)), used + a, first_pick[m] + b)]
             used += len(own)
-        return _sparse(lines, (used, first_pick[-1]))
-
-
-class DeclaredInteger(Protocol):
-    native: Any
-
-    def answer(self) -> tuple[Floats, Floats]:
-        """After a solve: z and p, with NaN where the solver left no value."""
+        return _sparse(blocks, (used, first_pick[-1]))
 
 
 def even_grids(feasible: BalanceLimits) -> list[tuple[Floats, Floats]]:
-    """Each grid's anchors and spacings, in levels. Those of ratios are uneven, and need picks."""
+    """Return each grid's anchors and spacings, in levels. Ratios are uneven, and need picks."""
     unit, origin = feasible.knobs.units.unit, np.full(feasible.knobs.size, feasible.knobs.origin)
     return [(origin + grid.shifts / unit, grid.spacings / unit) for grid in feasible.grids]
 
@@ -239,7 +213,7 @@ def _first_picks(levels: list[Floats]) -> Ints:
 
 
 def _payoffs(knobs: BalanceKnobs, cell: float, of_row: Floats, of_col: Floats) -> Floats:
-    """The cell's payoff at each pair of these levels."""
+    """Return the cell's payoff at each pair of these levels."""
     r, c = np.meshgrid(of_row, of_col, indexing="ij")
     return np.asarray(knobs.problem.function.payoff(np.full(r.shape, cell), r, c))
 

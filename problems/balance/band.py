@@ -1,5 +1,6 @@
 """A band of play rates, within which the mix is chosen together with the handicaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -7,27 +8,37 @@ from typing import Any, Self
 import numpy as np
 
 from evenhand.problems.balance.break_even import roots
-from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
+from evenhand.problems.limits.constraints import LinearConstraint
+from evenhand.problems.limits.feasible_set import FeasibleSet
+from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.numeric import Floats, Mask, to_amount
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import Rates, rate_bounds
+from evenhand.problems.units import Units
 
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """Each slot's lowest and highest play rate. A *mix* has one rate for each slot."""
+    """Each slot's lowest and highest play rate. A *mix* has one rate for each slot.
+
+    Attributes:
+        limits: Those on the handicaps.
+        added: A user's linear constraints on the mix, whose terms are by slot.
+    """
 
     limits: BalanceLimits
     low: Floats
     high: Floats
+    added: tuple[LinearConstraint, ...] = ()
 
     @classmethod
     def of(cls, limits: BalanceLimits, play_range: Any, rates: Rates | None) -> Self:
-        """A band by name takes the place of the common one."""
+        """Return the band that these options state. One in `rates` replaces the common one."""
         problem = limits.knobs.problem
         game, slots = problem.game, {"row": problem.row_slots, "col": problem.col_slots}
         ends = np.tile(checked_play_range(play_range), (problem.size, 1))
@@ -47,7 +58,7 @@ class Band:
 
     @property
     def is_convex(self) -> bool:
-        """Then a mix w is balanced by the levels A·w, at any offset."""
+        """Whether its model is a QP. The levels A·w then balance a mix w, at any offset."""
         return self.problem.symmetric and self.problem.function.shifts_chart
 
     @property
@@ -60,12 +71,49 @@ class Band:
         """Whether each side's highest rates reach 1."""
         return bool((self.sides @ self.high >= 1 - _ROUNDING).all())
 
+    @cached_property
+    def rate_limits(self) -> FeasibleSet[Knobs]:
+        """The added constraints, as limits whose variables are the play rates."""
+        strategies = BalanceKnobs.of_strategies(self.problem)
+        return FeasibleSet(Knobs(strategies.names, strategies.sides, Units()), self.added)
+
+    @cached_property
+    def mixes(self) -> FeasibleSet[Knobs]:
+        """The mixes that lie in the band and meet the added constraints."""
+        ends = zip(self.problem.names, self.low.tolist(), self.high.tolist(), strict=True)
+        constraints = [
+            LinearConstraint({slot: 1}, low, high, f"{name} played from {low:g} to {high:g}")
+            for slot, (name, low, high) in enumerate(ends)
+        ]
+        for side in self.sides:
+            terms = dict.fromkeys(np.flatnonzero(side).tolist(), 1.0)
+            constraints.append(LinearConstraint(terms, 1, 1, "play rates that sum to 1"))
+        return self.rate_limits.plus(constraints)
+
+    def plus(self, constraints: Sequence[LinearConstraint]) -> tuple[Self, list[LinearConstraint]]:
+        """Return the band with more constraints, and those left out for joining knobs and rates.
+
+        Their terms count the knobs first, and then the slots' play rates.
+        """
+        size = self.limits.knobs.size
+        on_knobs, on_rates, joint = [], [], []
+        for one in constraints:
+            if all(column < size for column in one.terms):
+                on_knobs.append(one)
+            elif all(column >= size for column in one.terms):
+                terms = {column - size: term for column, term in one.terms.items()}
+                on_rates.append(replace(one, terms=terms))
+            else:
+                joint.append(one)
+        limits = self.limits.plus(on_knobs)
+        return replace(self, limits=limits, added=(*self.added, *on_rates)), joint
+
     def misses(self, residuals: Floats) -> Floats:
-        """The part of each slot's residual that counts against balance."""
+        """Return the part of each slot's residual that counts against balance."""
         return np.where(self.is_unplayed, np.maximum(residuals, 0), residuals)
 
     def without(self, slots: Mask) -> Self:
-        """The part of the band in which these slots are not played."""
+        """Return the part of the band in which these slots are not played."""
         return replace(self, high=np.where(slots, 0, self.high))
 
     def with_value(self, value: float, note: str) -> Self:
@@ -73,12 +121,12 @@ class Band:
 
     @cached_property
     def sides(self) -> Floats:
-        """A line for each mix that sums to 1, with a 1 in its slots."""
+        """A matrix with a row for each side's mix, which is 1 in its slots."""
         is_row = np.arange(self.problem.size) < len(self.problem.game.rows)
         return np.array([is_row] if self.problem.symmetric else [is_row, ~is_row], float)
 
     def nearest(self, mix: Floats) -> Floats:
-        """Within the band. Each side's rates all move by one amount, until they sum to 1."""
+        """Project a mix onto the band: each side's rates move by one amount, and are clipped."""
 
         def moved(amounts: Floats) -> Floats:
             return np.clip(mix + amounts @ self.sides, self.low, self.high)
@@ -93,14 +141,14 @@ class Band:
         return self.nearest(1 / self.sides.sum(axis=1) @ self.sides)
 
     def narrowed(self, share: float) -> Self:
-        """This share of the band, around its most even mix."""
+        """Return this share of the band, around its most even mix."""
         low, high = (
             self.most_even + share * (end - self.most_even) for end in (self.low, self.high)
         )
         return replace(self, low=low, high=high)
 
     def at(self, mix: Floats) -> BalanceLimits:
-        """The limits on the problem that has this mix as its target."""
+        """Return the limits on the problem that has this mix as its target."""
         problem = self.problem
         rows, cols = mix[problem.row_slots], mix[problem.col_slots]
         at_mix = replace(problem, row_weights=rows, col_weights=cols, unplayed_may_trail=True)
@@ -128,6 +176,7 @@ class Band:
 
 
 def checked_play_range(play_range: Any) -> tuple[float, float]:
+    """Return its two ends as shares. None is from 0 to 1."""
     name = option("play_range")
     try:
         ends = (0, 1) if play_range is None else play_range

@@ -54,7 +54,7 @@ def _info(solver: Solver) -> SolverInfo:
         for function in functions
         if selection.has_method(solver, function)
         or solver.limited_method
-        or selection.first_balance_backend(solver, formulations(function))
+        or any(selection.installed_backend(solver, model) for model in formulations(function))
     ]
     missing = [backend for backend in solver.backends if backend.language not in modelers]
     note = ""

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from evenhand.models.balance.catalog import Formulation
 from evenhand.models.base import LANGUAGES, Kind, Language, ModelSpec
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
@@ -113,58 +112,6 @@ def check_no_modeler(solver: Solver, languages: Sequence[Language]) -> None:
             f"{solver.name} solves no declared model. Leave out {option('modeler')}, or name "
             "another solver."
         )
-
-
-def balance_backend(
-    solver: Solver, function: HandicapFunction, models: Sequence[Formulation]
-) -> tuple[Formulation, Backend]:
-    """The first of these models that the solver can take on this machine."""
-    if usable := first_balance_backend(solver, models):
-        return usable
-    backends = [backend for model in models for backend in backends_taking(solver, model)]
-    job = f"{function.name} handicaps"
-    objectives = dict.fromkeys(model.objective for model in models)
-    if len(objectives) == 1 or solver.method is None:
-        job = f"the {listing(objectives, last='or')} model for {job}"
-    in_one_language = len({model.language for model in models}) == 1
-    if in_one_language:
-        job += f" in {models[0].language}"
-    raise refusal(
-        solver,
-        backends,
-        job,
-        lambda other: (
-            (has_method(other, function) and not in_one_language)
-            or bool(first_balance_backend(other, models))
-        ),
-    )
-
-
-def band_backend(solver: Solver, models: Sequence[Formulation]) -> tuple[Formulation, Backend]:
-    def backends(candidate: Solver) -> list[Backend]:
-        return [backend for model in models for backend in backends_taking(candidate, model)]
-
-    def can_do(other: Solver) -> bool:
-        return bool(_first_usable(backends(other))) or (other.name == "scipy" and len(models) > 1)
-
-    if usable := first_balance_backend(solver, models):
-        return usable
-    raise refusal(solver, backends(solver), "the model for a band of play rates", can_do)
-
-
-def first_balance_backend(
-    solver: Solver, models: Sequence[Formulation]
-) -> tuple[Formulation, Backend] | None:
-    for model in models:
-        if backend := _first_usable(backends_taking(solver, model)):
-            return model, backend
-    return None
-
-
-def backends_taking(solver: Solver, model: Formulation) -> list[Backend]:
-    """List the solver's backends that take this model, whether they are installed or not."""
-    of_its_kind = solver.backends_for(model.language, model.kind)
-    return [backend for backend in of_its_kind if backend.takes_piecewise or not model.is_piecewise]
 
 
 def has_method(solver: Solver, function: HandicapFunction) -> bool:

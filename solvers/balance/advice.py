@@ -33,7 +33,7 @@ def fit_to_advise(
 
 
 def _at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | None:
-    """The problem with its mean cost held, if these costs could all be higher in the same ratios."""
+    """Return the problem with its mean cost held, if all these costs could be scaled up."""
     feasible, z = posed.feasible, solution.levels
     if feasible.is_integer or feasible.built_in or not posed.problem.function.pays_in_costs:
         return None

@@ -13,14 +13,16 @@ from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_l
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, SolverError, TimeLimitError
 from evenhand.problems.limits.base import Limit
+from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.limits.continuous import MatchupRange
 from evenhand.problems.limits.elements import Elements
-from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs, with_room_for_costs
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.limits.conflicts import check_consistent
+from evenhand.solvers.solve import find_route
 
 
 def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceLimits:
@@ -74,9 +76,7 @@ def pose(
 
 def with_limits(posed: PosedProblem) -> PosedProblem:
     """Return it with an objective, and the constraints that the limits make necessary."""
-    for one in posed.added:
-        if np.isnan([one.low, one.high, *one.terms.values()]).any():
-            raise InputError(f"There is a NaN in {one.text}. Give numbers.")
+    check_no_nan(posed.added)
     feasible = posed.feasible.plus([*posed.added, *positive_costs(posed.feasible.knobs)])
     objective = posed.objective_name or default_objective(
         feasible, posed.settings.solver, posed.languages
@@ -102,6 +102,12 @@ def with_limits(posed: PosedProblem) -> PosedProblem:
     return posed
 
 
+def check_no_nan(added: Sequence[LinearConstraint]) -> None:
+    for one in added:
+        if np.isnan([one.low, one.high, *one.terms.values()]).any():
+            raise InputError(f"There is a NaN in {one.text}. Give numbers.")
+
+
 def default_objective(
     feasible: BalanceLimits, name: str = "auto", languages: Sequence[Language] = ("cvxpy", "pyomo")
 ) -> str:
@@ -113,6 +119,6 @@ def default_objective(
         solver = registry.find(name)
         if solver.limited_method and solver.limited_method.objectives:
             return solver.limited_method.objectives[0]
-        if usable := selection.first_balance_backend(solver, models):
-            return usable[0].objective
+        if route := find_route(models, solver):
+            return route.spec.name
     return models[0].objective

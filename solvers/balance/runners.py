@@ -1,14 +1,17 @@
 """Declare and solve: set one solver up on a problem, and get its raw answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 
+from evenhand.models.balance.catalog import Formulation
 from evenhand.models.balance.normalization import farthest_offset
 from evenhand.problems.errors import SolverError
+from evenhand.problems.handicaps.base import HandicapFunction
+from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Method, Solver, stopped
@@ -16,6 +19,7 @@ from evenhand.solvers.backends.settings import SolverRun
 from evenhand.solvers.balance.core.posed import RESTART, PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.starting_points import first_point, starting_points
+from evenhand.solvers.solve import Route, choose
 
 OPAQUE_TOLERANCE = 1e-7  # In levels. No refinement can take an answer onto such constraints.
 # In levels from the start. A global solver never finishes on variables that have no bounds. An
@@ -40,6 +44,26 @@ def declare(posed: PosedProblem, solver: Solver) -> "Runner":
             "to auto, or name one that takes the model."
         )
     return (OpaqueModelRunner if posed.needs_model else _LimitedModelRunner)(posed, solver)
+
+
+def choose_model(
+    solver: Solver, function: HandicapFunction, models: Sequence[Formulation]
+) -> tuple[Formulation, Route]:
+    """Return the first model that the solver takes, and its route, or raise `SolverError`."""
+    purpose = f"{function.name} handicaps"
+    objectives = dict.fromkeys(model.objective for model in models)
+    if len(objectives) == 1 or solver.method is None:
+        purpose = f"the {listing(objectives, last='or')} model for {purpose}"
+    in_one_language = len({model.language for model in models}) == 1
+    if in_one_language:
+        purpose += f" in {models[0].language}"
+
+    def has_method(other: Solver) -> bool:
+        return selection.has_method(other, function) and not in_one_language
+
+    route = choose(models, solver.name, purpose=purpose, has_method=has_method)
+    assert isinstance(route.spec, Formulation)
+    return route.spec, route
 
 
 class Runner(ABC):
@@ -111,11 +135,12 @@ class _ModelRunner(Runner):
     _reach: float | None = None
 
     def __init__(self, posed: PosedProblem, solver: Solver) -> None:
-        formulation, self._backend = selection.balance_backend(
-            solver, posed.problem.function, posed.formulations
-        )
+        function, knobs = posed.problem.function, posed.feasible.knobs
+        formulation, self._route = choose_model(solver, function, posed.formulations)
         own = posed.model if posed.model and posed.model.language == formulation.language else None
-        self._model = own or formulation.declare(posed.solved_problem)
+        self._model = own or formulation.declare(
+            posed.solved_problem, knobs if posed.is_limited else None
+        )
         if posed.is_limited:
             missing = [item for item in posed.feasible.items if not (own and item in posed.added)]
             # A user's objective may want any offset.
@@ -123,14 +148,14 @@ class _ModelRunner(Runner):
             self._model.limit(posed.feasible.only(missing), is_limited=True, far=far)
         elif own and posed.is_restart:
             own.move_to(replace(posed.problem, head_start=RESTART).start)
-        self.uses_start = "nonlinear" in self._backend.kinds and not posed.needs_model
+        backend = self._route.backend
+        self.uses_start = "nonlinear" in backend.kinds and not posed.needs_model
         is_convex = formulation.objective == "potential" and not posed.needs_model
-        if is_convex and formulation.kind == "nonlinear" and self._backend.is_global:
-            more = self._backend.for_potential.get(posed.problem.function.name, {})
-            self._backend = replace(self._backend, options={**self._backend.options, **more})
+        if is_convex and formulation.kind == "nonlinear" and backend.is_global:
+            self._route = self._route.with_defaults(backend.for_potential.get(function.name, {}))
             self._reach = _GLOBAL_REACH
         super().__init__(posed, solver, formulation.objective)
-        self._model_name, self._language = formulation.objective, formulation.language
+        self._language = formulation.language
 
     def solve(self, start: Floats) -> Solution:
         name, settings, model = self.solver.name, self.posed.settings, self._model
@@ -143,10 +168,8 @@ class _ModelRunner(Runner):
         return self._solution(model.slot_levels()[model.problem.weights > 0], *notes)
 
     def _run(self) -> SolverRun:
-        settings = replace(self.posed.settings, time_limit=self.clock.seconds_left)
         with self._model.within(self._reach) if self._reach else nullcontext():
-            name, native = self.solver.name, self._model.native
-            return self._backend.solve(name, self._model_name, native, settings)
+            return self._route.solve(self._model.native, self.posed.settings, self.clock)
 
 
 class _LimitedModelRunner(_ModelRunner):
@@ -186,7 +209,7 @@ class OpaqueModelRunner(_LimitedModelRunner):
         """It moves the user's own variables to suit these levels, if that is needed."""
         if not self.allows(levels):
             with self._model.held_at(levels) as native:
-                self._backend.solve(self.solver.name, self._model_name, native, self.posed.settings)
+                self._route.solve(native, self.posed.settings)
         return self.allows(levels)
 
     def restore(self, levels: Floats) -> None:

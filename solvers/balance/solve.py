@@ -13,6 +13,7 @@ Under integer limits, `discrete/search.py` takes the place of declare, solve and
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.problems.balance.knobs import BalanceLimits
@@ -32,6 +33,7 @@ from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import naming_who_runs_off, pose
 from evenhand.solvers.balance.refinement import best_of, credited, is_own_work, refine
 from evenhand.solvers.balance.runners import Runner, declare
+from evenhand.solvers.solve import with_fallback
 
 _EXACT_BALANCE = 1e-12  # No other start can beat a root mean square this small.
 
@@ -97,11 +99,7 @@ def _solve_continuous(posed: PosedProblem) -> Solution:
         has_time_limit=posed.settings.time_limit is not None,
         is_limited=posed.is_limited,
     )
-    try:
-        solution = _solve_by(posed, choice.solver)
-    except SolverError as error:
-        choice = choice.after(error)
-        solution = _solve_by(posed, choice.solver)
+    solution, choice = with_fallback(choice, partial(_solve_by, posed))
     solution.notes = [*choice.notes, *posed.notes, *solution.notes]
     return solution
 

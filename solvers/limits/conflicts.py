@@ -11,12 +11,15 @@ from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE, FeasibleSet
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends.selection import solve_by_highs
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.limits.differences import Differences
 from evenhand.solvers.limits.projection import projected
+from evenhand.solvers.solve import choose
 
-_MOST_LINES_TO_MINIMIZE = 2000
+_MOST_ROWS_TO_SHORTEN = 2000
+_MOST_NODES = 200
+_SECONDS_TO_SHORTEN = 3
 
 
 def check_consistent(feasible: FeasibleSet[Knobs], log: StageLog) -> None:
@@ -24,7 +27,7 @@ def check_consistent(feasible: FeasibleSet[Knobs], log: StageLog) -> None:
     if (multipliers := _proof(feasible, log)) is None:
         return
     found = _owners(feasible, multipliers)
-    if len(found) > 2 and len(multipliers) <= _MOST_LINES_TO_MINIMIZE:
+    if len(found) > 2 and len(multipliers) <= _MOST_ROWS_TO_SHORTEN:
         fewer = _fewest(feasible, len(found), log)
         found = fewer if fewer and _proof(feasible.only(fewer), log) is not None else found
     needed = irreducible(found, lambda kept: _proof(feasible.only(kept), log) is not None)
@@ -87,10 +90,12 @@ def _multipliers(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
         or projected(feasible, np.full(knobs.size, knobs.origin)) is not None
     ):
         return None
-    from evenhand.models.conflict_cvxpy import Proof
+    from evenhand.models.conflict_cvxpy import CONFLICT, Proof
 
     model = Proof(feasible.polytope)
-    solve_by_highs("conflict", model.native, log, {"dual_feasibility_tolerance": 1e-10})
+    options = {"dual_feasibility_tolerance": 1e-10}
+    settings = Settings("highs", options, None, verbose=False, refine=False, log=log)
+    choose(CONFLICT, "highs", ["cvxpy"]).solve(model.native, settings)
     return None if model.y.value is None else np.maximum(model.y.value, 0)
 
 
@@ -100,9 +105,11 @@ def _owners(feasible: FeasibleSet[Knobs], multipliers: Floats) -> list[Constrain
 
 def _fewest(feasible: FeasibleSet[Knobs], to_beat: int, log: StageLog) -> list[Constraint]:
     """The constraints of a shorter proof, if a quick search finds one. The caller checks it."""
-    from evenhand.models.conflict_cvxpy import ShortestProof
+    from evenhand.models.conflict_cvxpy import CONFLICT, ShortestProof
 
     model = ShortestProof(feasible.polytope, to_beat)
+    options = {"mip_max_nodes": _MOST_NODES}
+    settings = Settings("highs", options, _SECONDS_TO_SHORTEN, verbose=False, refine=False, log=log)
     with suppress(SolverError):  # The longer proof stands.
-        solve_by_highs("conflict", model.native, log, {"mip_max_nodes": 200}, seconds=3)
+        choose(CONFLICT, "highs", ["cvxpy"]).solve(model.native, settings)
     return [] if model.y.value is None else _owners(feasible, model.y.value)

@@ -28,7 +28,7 @@ def pairings():
                 # CBC needs CyLP for CVXPY.
                 if (solver.name, model.language) == ("cbc", "cvxpy"):
                     continue
-                if selection.backends_taking(solver, model):
+                if selection.backends_for(solver, model):
                     yield handicap, model.objective, model.language, solver.name
 
 

@@ -1,16 +1,16 @@
-"""The model of models/balance/band_pyomo.py, handed to SciPy's SLSQP with its derivatives."""
+"""The model of models/balance/play_range.py, handed to SciPy's SLSQP with its derivatives."""
 
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import Bounds, LinearConstraint, minimize
 
 from evenhand.problems.errors import TimeLimitError
 from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.band.point import Point
-from evenhand.solvers.balance.direct.scipy_ import slsqp_limits, slsqp_options
+from evenhand.solvers.balance.direct.scipy_ import MAGNIFIED, slsqp_limits, slsqp_options
 
 # SLSQP first takes every variable to have a curvature of 1. The mix has next to none, so its unit
 # is many even play rates.
@@ -19,7 +19,7 @@ _FARTHEST = 30.0  # In levels from the start. Beyond it payoffs overflow or satu
 
 
 def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
-    """The variables are the limits' point, the mix in its own unit, and t."""
+    """Return where SLSQP ends. Its variables are the limits' point, the scaled mix, and t."""
     band, knobs = start.band, start.band.limits.knobs
     count, width = len(start.mix), band.limits.polytope.width
     unit = _EVEN_RATES / count
@@ -39,7 +39,8 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
 
     def cost(at: Floats) -> tuple[float, Floats]:
         if nearest:
-            return 50 * float((miss := band.misses(misses(at))) @ miss), 100 * miss @ slopes(at)
+            miss = band.misses(misses(at))
+            return MAGNIFIED / 2 * float(miss @ miss), MAGNIFIED * miss @ slopes(at)
         change = np.zeros(len(at))
         change[z] = at[z] - knobs.origin
         return float(change @ change) / 2, change
@@ -49,6 +50,9 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
         *slsqp_limits(band.limits, count + 1),
         {"type": "eq", "fun": lambda at: sums @ at - 1 / unit, "jac": lambda _: sums},
     ]
+
+    for one in slsqp_limits(band.rate_limits, after=1, before=width):
+        constraints.append(LinearConstraint(one.A, one.lb / unit, one.ub / unit))
 
     def of_slots(kind: str, slots: Mask) -> dict[str, Any]:
         return {
@@ -61,22 +65,22 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
         constraints.append(of_slots("eq", ~band.is_unplayed))
         if band.is_unplayed.any():
             constraints.append(of_slots("ineq", band.is_unplayed))
-    passed = [np.concatenate([band.limits.point(start.z), start.mix / unit, [0]])]
-    low, high = passed[0] - _FARTHEST, passed[0] + _FARTHEST
+    iterates = [np.concatenate([band.limits.point(start.z), start.mix / unit, [0]])]
+    low, high = iterates[0] - _FARTHEST, iterates[0] + _FARTHEST
     low[rates], high[rates] = band.low / unit, band.high / unit
     # SLSQP goes on until the misses sum to less than ftol, so that must exceed their rounding.
     ftol = 1e-14 + count * EPSILON * abs(band.problem.value) / band.problem.scale
     with suppress(TimeLimitError):  # The last point still has a mix to balance.
         found = minimize(
             cost,
-            passed[0],
+            iterates[0],
             method="SLSQP",
             jac=True,
             bounds=Bounds(low, high),
             constraints=constraints,
             options=slsqp_options({"maxiter": 300, "ftol": ftol, **options}),
-            callback=lambda at: passed.append(at.copy()),
+            callback=lambda at: iterates.append(at.copy()),
         )
-        passed.append(found.x)
-    last = point(passed[-1])
+        iterates.append(found.x)
+    last = point(iterates[-1])
     return Point(band, last.z, band.nearest(last.mix))

@@ -18,8 +18,7 @@ from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.messages import Detail
 from evenhand.problems.numeric import Mask
 from evenhand.solvers import auto
-from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.base import failure, stopped
+from evenhand.solvers.backends.base import Solver, failure, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock, Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
@@ -36,18 +35,19 @@ from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import are_confining
 from evenhand.solvers.balance.solve import solve_balance
 from evenhand.solvers.limits.conflicts import check_consistent
+from evenhand.solvers.limits.projection import projected
+from evenhand.solvers.solve import Route, choose, with_fallback
 
 _SHARE_FOR_THE_MIX = 0.7  # Of the time. The rest is for balancing that mix, if that is needed.
 _SHARES_OF_BAND = (0.75, 0.5, 0.25, 0.0)
 _SECONDS_FOR_NARROWER = 20.0
 _NEARLY_BALANCED = 1e-6
-_MOST_DROPPED = 2
-_DUST = 1e-11  # A lower play rate is rounding.
+_MOST_DROPPED = 2  # How many played strategies the search tries to drop, from each point.
 _STALLED = 1e-10  # SLSQP may stop this short of balance, where the patch can shrink no more.
 
 
 def pose_band(stated: Band, log: StageLog) -> Band:
-    """With the constraints that its limits make necessary. Raises if they can't all hold."""
+    """Return the band with costs kept above 0. Raise if its constraints can't all hold."""
     if stated.limits.is_integer:
         raise InputError(
             "A band of play rates takes no steps, whole costs, limit on changes or tables. Run "
@@ -55,7 +55,21 @@ def pose_band(stated: Band, log: StageLog) -> Band:
         )
     band = replace(stated, limits=stated.limits.plus(positive_costs(stated.limits.knobs)))
     check_consistent(band.limits, log)
+    if band.added:
+        check_consistent(band.mixes, log)
     return band
+
+
+def choose_band_model(solver: str, models: Sequence[Formulation]) -> tuple[Formulation, Route]:
+    """Return the first model that the solver takes, and its route, or raise `SolverError`."""
+
+    def has_method(other: Solver) -> bool:
+        return other.name == auto.SLSQP and len(models) > 1
+
+    purpose = "the model for a band of play rates"
+    route = choose(models, solver, purpose=purpose, has_method=has_method)
+    assert isinstance(route.spec, Formulation)
+    return route.spec, route
 
 
 def solve_in_band(
@@ -66,12 +80,14 @@ def solve_in_band(
     modeler: str | None,
     is_value_stated: bool,
 ) -> tuple[Solution, tuple[PatchSize, ...]]:
+    """Return the certified solution, and the size of the patch in ever narrower bands."""
     band, starts = pose_band(stated, settings.log), [stated.is_unplayed]
     if (band.low == 0).any():
         today = TodaysMix.of(band, languages(modeler), settings)
-        if found := _as_it_is(band, today, settings, is_value_stated):
+        if found := _without_patch(band, today, settings, is_value_stated):
             return found[1], _patch_sizes(found[0], settings)
-        starts.append(today.mix == 0)
+        if _meets_added(band.without(today.mix == 0)):
+            starts.append(today.mix == 0)
     models = band_formulations(band, languages(modeler))
     choice = auto.for_band(
         settings.solver,
@@ -80,18 +96,17 @@ def solve_in_band(
         asks_for_model=bool(modeler),
         has_time_limit=settings.time_limit is not None,
     )
+
+    def attempt(solver: str) -> tuple[Point, Solution | None]:
+        return _BandSearch(band, solver, settings, models).answer(starts)
+
     with warning_of_reversals(band.problem):
-        try:
-            run = _Run(band, choice.solver, settings, models)
-            point, solution = run.answer(starts)
-        except SolverError as error:
-            choice = choice.after(error)
-            run = _Run(band, choice.solver, settings, models)
-            point, solution = run.answer(starts)
+        (point, solution), choice = with_fallback(choice, attempt)
     if solution is None:
         if not are_confining(limits, stated.limits):
             _check_solvable_at(point)
-        solution = _at_its_mix(replace(point, band=stated), run.name, objective, settings, modeler)
+        point = replace(point, band=stated)
+        solution = _at_its_mix(point, choice.solver, objective, settings, modeler)
     solution.notes[:0] = choice.notes
     if solution.status != "balanced":
         return solution, ()
@@ -101,16 +116,21 @@ def solve_in_band(
     return solution, sizes
 
 
-def _as_it_is(
+def _meets_added(band: Band) -> bool:
+    """Return whether some mix in the band meets the constraints that a user added to it."""
+    return not band.added or projected(band.mixes, band.most_even) is not None
+
+
+def _without_patch(
     band: Band, today: TodaysMix, settings: Settings, is_value_stated: bool
 ) -> tuple[Point, Solution] | None:
-    """Today's game with no patch, if it meets the limits and has an equilibrium in the band."""
+    """Return today's game, if it meets the limits and has an equilibrium in the band."""
     if not (is_value_stated or band.problem.symmetric):
         note = f"Today's equilibrium lies in the band, so its value, {today.value:.6g}, is kept."
         band = band.with_value(today.value, note)
     point = Point(band, todays_levels(band.limits), today.mix)
     solution = Solution(point.limits.knobs, point.z, today.found_by.solver, PLAY_RANGE)
-    if not solution.certificate.holds or point.limits.violation(point.z) > LIMIT_TOLERANCE:
+    if not solution.certificate.holds or point.violation > LIMIT_TOLERANCE:
         return None
     solution.status, solution.is_proved_best = "balanced", True
     solution.modeler = today.found_by.language
@@ -120,8 +140,8 @@ def _as_it_is(
     return point, solution
 
 
-class _Run:
-    """One solver on the band."""
+class _BandSearch:
+    """The active-set search for who goes unplayed, with one solver."""
 
     def __init__(
         self, band: Band, name: str, settings: Settings, models: list[Formulation]
@@ -130,7 +150,7 @@ class _Run:
         self._clock = settings.clock(name, is_search=True).part(_SHARE_FOR_THE_MIX)
         self._declared = None
         if name != auto.SLSQP or len(models) == 1:  # There is one if the user named its language.
-            self._declared = selection.band_backend(registry.find(name), models)
+            self._declared = choose_band_model(name, models)
 
     def answer(self, starts: list[Mask]) -> tuple[Point, Solution | None]:
         """Search from each choice of who is unplayed. Only a balanced mix has a solution."""
@@ -140,15 +160,13 @@ class _Run:
         raw = point
         if self._declared and self._settings.refine:
             point = _direct(raw, self._clock, self._settings)
-            if (
-                not abs(point.patch_size - raw.patch_size)
-                <= NEAR * self._band.problem.function.unit
-            ):
+            change = abs(point.patch_size - raw.patch_size)
+            if not change <= NEAR * self._band.problem.function.unit:
                 raise SolverError(f"{self.name} stopped far from the least patch. Try scipy.")
         if self._settings.refine and point.miss > _STALLED:
             point = point.stepped_to_balance()
         is_refined = point is not raw
-        point = replace(point, mix=np.where(point.mix < _DUST, point.band.low, point.mix))
+        point = point.without_dust()
         return point, self._certified(point, is_refined)
 
     def _search(self, unplayed: Mask) -> Point:
@@ -167,7 +185,7 @@ class _Run:
         return best
 
     def _next_choices(self, point: Point) -> list[Mask]:
-        """Who might go unplayed instead. The first two choices keep this point feasible.
+        """Return other choices of who goes unplayed. The first two keep this point feasible.
 
         They put the strategies that have a rate of 0 and earn the value on either side. The others
         drop one of the played strategies that needed the largest buffs.
@@ -181,10 +199,11 @@ class _Run:
         for slot in droppable:
             dropped = np.arange(len(point.mix)) == slot
             choices += [dropped | trails, dropped]
-        return [one | band.is_unplayed for one in choices if band.without(one).has_room]
+        parts = (band.without(one) for one in choices)
+        return [part.is_unplayed for part in parts if part.has_room and _meets_added(part)]
 
     def _least_patch(self, start: Point) -> Point:
-        """The least patch for this choice of who is unplayed, or the nearest that it comes."""
+        """Return the least patch for the start's band, or else the point nearest to balance."""
         point = self._solve(start, nearest=False)
         if point.miss > NEAR and not self._clock.has_run_out:
             point = self._solve(start, nearest=True)
@@ -194,7 +213,7 @@ class _Run:
         return point
 
     def _solve(self, start: Point, nearest: bool) -> Point:
-        """The start itself, if the solver finds no point for the least patch."""
+        """Run the solver once. Return the start if it finds no point for the least patch."""
         band, settings = start.band, self._settings
         if self._declared is None:
             try:
@@ -202,26 +221,27 @@ class _Run:
                     return descend(start, self._clock, nearest, **settings.options)
             except TypeError as error:  # An option that it does not take.
                 raise failure(self.name, error, settings) from error
-        formulation, backend = self._declared
+        formulation, route = self._declared
         model = declare_band(formulation, band, start.z, start.mix, nearest)
-        timed = replace(settings, time_limit=self._clock.seconds_left)
-        run = backend.solve(self.name, PLAY_RANGE, model.native, timed)
+        run = route.solve(model.native, settings, self._clock)
         if run.has_point:
-            return Point(band, model.knob_levels(), band.nearest(np.array(model.mix(), float)))
+            return Point(band, model.knob_levels(), band.nearest(model.mix()))
         if nearest and not self._clock.has_run_out:
             raise stopped(self.name, run)
         return start
 
     def _certified(self, point: Point, is_refined: bool) -> Solution | None:
+        """Return the point's solution. If its certificate fails, only a raw answer is returned."""
         limits, settings = point.limits, self._settings
         solution = Solution(limits.knobs, point.z, self.name, PLAY_RANGE, refined=is_refined)
         solution.modeler = self._declared[0].language if self._declared else None
-        if not (solution.certificate.holds and limits.violation(point.z) <= LIMIT_TOLERANCE):
+        if not (solution.certificate.holds and point.violation <= LIMIT_TOLERANCE):
             return None if settings.refine else solution
         posed = PosedProblem(
             limits, None, names_objective=False, settings=settings, is_limited=True
         )
-        explain(posed, solution := certify(posed, solution))
+        solution = certify(posed, solution)
+        explain(posed, solution)
         if is_refined:
             method = "SLSQP" if self._declared else "A Newton step"
             solution.notes.append(Detail(f"{method} refined the answer of {self.name}."))
@@ -235,7 +255,7 @@ class _Run:
 
 
 def _rank(point: Point) -> tuple[bool, float]:
-    """Balanced points come first, by the size of their patch. Others go by how near they come."""
+    """Return a sort key: balanced points by the size of their patch, then others by their miss."""
     is_off = point.miss > NEAR
     return is_off, point.miss if is_off else round(point.patch_size, 7)
 
@@ -256,7 +276,12 @@ def _check_solvable_at(point: Point) -> None:
 def _at_its_mix(
     point: Point, name: str, objective: str | None, settings: Settings, modeler: str | None
 ) -> Solution:
-    """The usual balance, or the closest to it, at the mix that came nearest."""
+    """Balance as usual, or come closest to it, with the point's mix as the target."""
+    band = point.band
+    if band.added:  # A solver meets them only to its tolerance, or not at all if time ran out.
+        if (mix := projected(band.mixes, point.mix)) is None:
+            raise SolverError("The added constraints leave next to no mix. Loosen the tightest.")
+        point = replace(point, mix=band.nearest(mix)).without_dust()
     solution = solve_balance(point.limits, objective, settings, modeler=modeler)
     solution.is_proved_best = False
     solution.notes.append(
@@ -266,10 +291,10 @@ def _at_its_mix(
 
 
 def _patch_sizes(point: Point, settings: Settings) -> tuple[PatchSize, ...]:
-    """Each narrower band sets out from the last one's answer, for as long as there is time."""
+    """Price ever narrower bands by SLSQP, each from the last one's answer, while there is time."""
     whole, left = point.band, settings.seconds_left(for_solving=False)
     clock = SearchClock(min(left or _SECONDS_FOR_NARROWER, _SECONDS_FOR_NARROWER))
-    sizes = [PatchSize(1.0, float(whole.low.min()), float(whole.high.max()), point.patch_size)]
+    sizes = [point.priced(1.0)]
     for share in _SHARES_OF_BAND if (whole.low < whole.high).any() else ():
         band = whole.narrowed(share)
         try:
@@ -278,7 +303,9 @@ def _patch_sizes(point: Point, settings: Settings) -> tuple[PatchSize, ...]:
             break
         if clock.has_run_out:
             break
-        size = found.patch_size if found.miss <= _NEARLY_BALANCED else None
-        sizes.append(PatchSize(share, float(band.low.min()), float(band.high.max()), size))
-        point = point if size is None else found
+        if found.miss <= _NEARLY_BALANCED:
+            point = found
+            sizes.append(found.priced(share))
+        else:
+            sizes.append(replace(found.priced(share), size=None))
     return tuple(sizes)

@@ -16,8 +16,9 @@ from evenhand.problems.errors import NoSolutionError, SolverError
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, power_of_two
-from evenhand.solvers.backends.selection import solve_by_highs
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.solve import choose
 
 _NOISE = 1e-12
 _LEAST_COST = 1e-6
@@ -93,11 +94,14 @@ def mean_held_at(knobs: BalanceKnobs, mean: float) -> tuple[list[LinearConstrain
 
 def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
     """The mean to hold, nearest 1 if that allows balance. None if limits keep costs from 0."""
-    from evenhand.models.balance.cost_scale import CostScale
+    from evenhand.models.balance.cost_scale import COST_SCALE, CostScale
+
+    route = choose(COST_SCALE, "highs", ["cvxpy"])
+    settings = Settings("highs", {}, None, verbose=False, refine=False, log=log)
 
     def optimum(native: Any) -> float:
         with suppress(SolverError):  # With tiny weights, HiGHS may not tell that there is no point.
-            if solve_by_highs("cost-scale", native, log).has_point:
+            if route.solve(native, settings).has_point:
                 return float(native.value)
         return np.nan
 

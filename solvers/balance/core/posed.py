@@ -78,7 +78,7 @@ class PosedProblem:
         if model and self.needs_model:
             (own,) = formulations(function, self.objective_name, [model.language])
             name = OWN_OBJECTIVE if self.has_own_objective else own.objective
-            return [replace(own, objective=name, kind=model.kind())]
+            return [replace(own, name=name, kind=model.kind())]
         return formulations(function, self.objective_name, self.languages)
 
     @cached_property

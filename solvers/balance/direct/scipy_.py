@@ -8,10 +8,13 @@ from scipy.optimize import LinearConstraint, leastsq, minimize
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import SolverError, TimeLimitError
+from evenhand.problems.limits.feasible_set import FeasibleSet
+from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
 
+MAGNIFIED = 100  # Squared residuals are small, and SLSQP's tolerance on them is absolute.
 _MOST_ENTRIES = 20_000_000
 
 
@@ -58,8 +61,9 @@ def slsqp(
         clock.check()
         if not isinstance(objective, SmoothObjective):
             return at[-1], last
-        return 50 * size * objective.root_mean_square(at[:size]) ** 2, 100 * size * padded(
-            objective.gradient(at[:size])
+        z, factor = at[:size], MAGNIFIED * size
+        return factor / 2 * objective.root_mean_square(z) ** 2, factor * padded(
+            objective.gradient(z)
         )
 
     if not isinstance(objective, SmoothObjective):
@@ -72,7 +76,7 @@ def slsqp(
             }
             for sign in (1, -1)
         ]
-    passed = [start]
+    iterates = [start]
     try:
         found = minimize(
             cost,
@@ -81,26 +85,26 @@ def slsqp(
             jac=True,
             constraints=constraints,
             options=slsqp_options(options),
-            callback=lambda at: passed.append(at[:size].copy()),
+            callback=lambda at: iterates.append(at[:size].copy()),
         )
     except TimeLimitError:
         clock.says_stop()  # It raises again, unless the best answer so far will do.
-        return min(passed[-1], start, key=objective.value)
+        return min(iterates[-1], start, key=objective.value)
     return np.asarray(found.x[:size], float)
 
 
-def slsqp_limits(feasible: BalanceLimits, more: int) -> list[Any]:
-    """The limits on a point that has this many more variables."""
+def slsqp_limits(feasible: FeasibleSet[Knobs], after: int, before: int = 0) -> list[Any]:
+    """Return the limits for SLSQP, on a vector with this many other variables at each end."""
     polytope = feasible.polytope
     if (entries := len(polytope.bound) * polytope.width) > _MOST_ENTRIES:
         raise SolverError(
             f"SLSQP needs the limits as a dense matrix, here of {entries:,} numbers. It takes "
             f"up to {_MOST_ENTRIES:,}. Choose another solver."
         )
-    lines = np.pad(polytope.matrix, ((0, 0), (0, more)))
+    matrix = np.pad(polytope.matrix, ((0, 0), (before, after)))
     kinds = (polytope.equal, polytope.bound[polytope.equal]), (polytope.open, -np.inf)
     return [
-        LinearConstraint(lines[rows], low, polytope.bound[rows])
+        LinearConstraint(matrix[rows], low, polytope.bound[rows])
         for rows, low in kinds
         if rows.any()
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evenhand.models.base import Language
-from evenhand.models.integer.program import DeclaredInteger, IntegerProgram
+from evenhand.models.integer.program import INTEGER_MODEL, IntegerProgram
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.problems.limits.constraints import Constraint, LinearConstraint
@@ -13,7 +13,6 @@ from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import Clock, Ending, SearchClock, Settings, SolverRun
 from evenhand.solvers.balance.discrete import formulation
@@ -21,6 +20,7 @@ from evenhand.solvers.balance.discrete.relaxation import with_grace
 from evenhand.solvers.limits.conflicts import conflict, irreducible
 from evenhand.solvers.limits.grid import Grid
 from evenhand.solvers.limits.projection import projected
+from evenhand.solvers.solve import choose
 
 _SOLVER_TOLERANCE = 1e-3  # In levels. A point that needs more rounding than this is no point.
 # What no solver's time limit interrupts: declaring the model, compiling it, and loading it.
@@ -30,7 +30,7 @@ _TOO_LARGE = "too large for the time limit"
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class MilpResult:
     """`z` keeps the limits. `bound` is the solver's, on the size of the model's own residuals."""
 
     run: SolverRun
@@ -47,27 +47,29 @@ class Milp:
 
     def __init__(self, name: str, settings: Settings, languages: tuple[Language, ...]) -> None:
         self.name, self._settings = name, settings
-        self._backend = selection.integer_backend(registry.find(name), languages)
-        self.language = self._backend.language
+        self._route = choose(INTEGER_MODEL, name, languages)
+        self.language = self._route.language
 
-    def solve(self, program: IntegerProgram, seconds: float | None) -> Outcome:
+    def solve(self, program: IntegerProgram, seconds: float | None) -> MilpResult:
+        """Declare and solve the program, unless declaring it would take all the time."""
+        from evenhand.models.integer.milp import IntegerModel
+
         if program.domain.is_empty:
-            return Outcome(SolverRun("infeasible", Ending.INFEASIBLE))
+            return MilpResult(SolverRun("infeasible", Ending.INFEASIBLE))
         clock, overhead = SearchClock(seconds), program.entries * _SECONDS_AN_ENTRY[self.language]
         if seconds is not None and overhead > max(seconds, _NEGLIGIBLE_SECONDS):
-            return Outcome(SolverRun(_TOO_LARGE, Ending.LIMIT))
-        model = declared(program, self.language)
+            return MilpResult(SolverRun(_TOO_LARGE, Ending.LIMIT))
+        model = IntegerModel(program)
         if (left := clock.seconds_left) is not None:
             left = max(left - overhead / 2, left / 4)
-        settings = replace(self._settings, time_limit=left)
-        run = self._backend.solve(self.name, "integer", model.native, settings)
+        run = self._route.solve(model.native, replace(self._settings, time_limit=left))
         z = _checked_point(program, *model.answer()) if run.has_point else None
-        return Outcome(run, z, None if run.bound is None else max(run.bound, 0) * program.unit)
+        return MilpResult(run, z, None if run.bound is None else max(run.bound, 0) * program.unit)
 
     def any_point(self, feasible: BalanceLimits, centres: Floats, clock: Clock) -> Floats:
         """A point within the limits near the first centre, or an error that names a conflict."""
 
-        def attempt(some: BalanceLimits) -> Outcome:
+        def attempt(some: BalanceLimits) -> MilpResult:
             domain = formulation.domain_around(some, centres, wide=True)
             return self.solve(formulation.nearest(some, domain, centres[0]), clock.seconds_left)
 
@@ -77,11 +79,11 @@ class Milp:
             return not clock.has_run_out and attempt(some).is_infeasible
 
         clock = with_grace(clock, feasible)
-        outcome = attempt(feasible)
-        if outcome.z is not None:
-            return outcome.z
-        if not outcome.is_infeasible:
-            raise self.no_point(outcome, clock)
+        result = attempt(feasible)
+        if result.z is not None:
+            return result.z
+        if not result.is_infeasible:
+            raise self.no_point(result, clock)
         single = feasible.apart(feasible.polytope.owners >= 0)
         items = irreducible(
             [item for item in single.items if item not in feasible.built_in], is_impossible
@@ -95,25 +97,15 @@ class Milp:
                 f"{listing(item.text for item in items)}. Loosen one, or give bounds that leave "
                 "each handicap at most 200 steps."
             )
-        raise conflict(feasible, items, " within the ranges and steps" * bool(feasible.built_in))
+        raise conflict(feasible, items, " within the ranges and steps" if feasible.built_in else "")
 
-    def no_point(self, outcome: Outcome, clock: Clock) -> SolverError:
-        if not clock.has_run_out and outcome.run.status != _TOO_LARGE:
-            return stopped(self.name, outcome.run, "handicaps within the limits")
+    def no_point(self, result: MilpResult, clock: Clock) -> SolverError:
+        if not clock.has_run_out and result.run.status != _TOO_LARGE:
+            return stopped(self.name, result.run, "handicaps within the limits")
         return TimeLimitError(
             f"{self.name} found no handicaps within the limits in time. Allow more with "
             f"{option('time_limit')}."
         )
-
-
-def declared(program: IntegerProgram, language: Language) -> DeclaredInteger:
-    if language == "pyomo":
-        from evenhand.models.integer.milp_pyomo import PyomoInteger
-
-        return PyomoInteger(program)
-    from evenhand.models.integer.milp_cvxpy import CvxpyInteger
-
-    return CvxpyInteger(program)
 
 
 def _checked_point(program: IntegerProgram, z: Floats, p: Floats) -> Floats | None:

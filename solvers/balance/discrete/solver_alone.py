@@ -19,7 +19,7 @@ from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.balance.discrete.answer import Answer
-from evenhand.solvers.balance.discrete.milp import Milp, Outcome
+from evenhand.solvers.balance.discrete.milp import Milp, MilpResult
 from evenhand.solvers.balance.discrete.relaxation import relaxed
 from evenhand.solvers.balance.discrete.scale import HeldScale, may_drift
 from evenhand.solvers.limits.grid import Grid
@@ -44,7 +44,7 @@ class SolverAlone:
         self._log = posed.settings.log
         self._found: list[Floats] = []
         self._bounds: list[float] = []
-        self._last: Outcome | None = None
+        self._last: MilpResult | None = None
         self._obstacle = formulation.obstacle_to_exactness(feasible, _MOST_TABLE_ENTRIES)
         self._is_exact = self._obstacle is None and not isinstance(objective, PotentialObjective)
         self.notes: list[str] = []
@@ -135,19 +135,19 @@ class SolverAlone:
             near = formulation.within(domain, z, radius, origin)
             program = formulation.linearized(objective, feasible, near, z, found[-3:])
             # A solver may take all the time that it gets, and later rounds need some.
-            outcome = self._solve(program, clock.part(0.5))
-            if outcome.z is None and not (found or outcome.is_infeasible or clock.has_run_out):
-                outcome = self._solve(program, clock)
-            if outcome.is_infeasible and not found and radius < math.inf:
+            result = self._solve(program, clock.part(0.5))
+            if result.z is None and not (found or result.is_infeasible or clock.has_run_out):
+                result = self._solve(program, clock)
+            if result.is_infeasible and not found and radius < math.inf:
                 radius = math.inf
                 continue
-            if outcome.z is None:
+            if result.z is None:
                 break
-            step = float(np.abs(outcome.z - z).max())
-            if not found or objective.value(outcome.z) < objective.value(z) - ABSOLUTE_GAP:
-                z = outcome.z
+            step = float(np.abs(result.z - z).max())
+            if not found or objective.value(result.z) < objective.value(z) - ABSOLUTE_GAP:
+                z = result.z
                 found.append(z)
-            elif objective.distance(outcome.z, z) <= ABSOLUTE_GAP or is_linear:
+            elif objective.distance(result.z, z) <= ABSOLUTE_GAP or is_linear:
                 break
             else:
                 radius = min(radius, step) / 2
@@ -174,18 +174,18 @@ class SolverAlone:
         """Once for the worst case. Least squares gets tangents at each answer, and goes on."""
         for _ in range(_MOST_ROUNDS):
             program = formulation.exact(self._objective, self._feasible, self._found)
-            outcome = self._solve(program, clock)
-            if outcome.bound is not None:
-                self._bounds.append(outcome.bound)
-            if outcome.z is None:
+            result = self._solve(program, clock)
+            if result.bound is not None:
+                self._bounds.append(result.bound)
+            if result.z is None:
                 return
-            is_new = not any(np.allclose(outcome.z, z) for z in self._found)
-            self._found.append(outcome.z)
+            is_new = not any(np.allclose(result.z, z) for z in self._found)
+            self._found.append(result.z)
             is_done = isinstance(self._objective, WorstCaseObjective) or self._has_closed_gap()
             if is_done or not is_new or clock.has_run_out:
                 return
 
-    def _solve(self, program: IntegerProgram, clock: Clock) -> Outcome:
+    def _solve(self, program: IntegerProgram, clock: Clock) -> MilpResult:
         self._last = self._milp.solve(program, clock.seconds_left)
         return self._last
 

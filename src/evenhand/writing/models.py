@@ -21,7 +21,7 @@ from evenhand.problems.provenance import inputs_of
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.cost_scale import held_mean, positive_costs
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective
-from evenhand.solvers.balance.discrete import formulation, milp
+from evenhand.solvers.balance.discrete import formulation
 from evenhand.solvers.limits.conflicts import check_consistent
 from evenhand.writing.files import check_output, drafting, save
 
@@ -114,13 +114,18 @@ def _integer_model(model: BalanceModel) -> Any:
     if program.domain.is_empty:
         raise NoSolutionError("The limits leave some handicap no step to take. Loosen its bounds.")
     check_consistent(feasible, StageLog())
-    return milp.declared(replace(program, unit=1 / knobs.problem.scale), "pyomo").native
+    from evenhand.models.integer.milp import IntegerModel
+    from evenhand.models.translate.cvxpy_to_pyomo import translated
+
+    return translated(IntegerModel(replace(program, unit=1 / knobs.problem.scale)).native)
 
 
 @np.errstate(all="ignore")
 def _as_solved(declared: DeclaredBalance, feasible: BalanceLimits) -> DeclaredBalance:
     """Within limits, a solver is also told to keep costs above 0, and to hold their mean."""
     added, has_opaque = declared.added()
+    if declared.w is not None:  # The model for a band is solved as it is declared.
+        return declared
     is_own = declared.has_own_objective
     if not (has_limits(feasible) or added or has_opaque or is_own):
         return declared

@@ -32,7 +32,7 @@ from evenhand.jobs.options import (
 from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.catalog import formulations
-from evenhand.problems.balance.band import Band
+from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
 from evenhand.problems.errors import InputError
@@ -43,6 +43,7 @@ from evenhand.problems.provenance import made_from
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.posing import checked_limits
 from evenhand.solvers.balance.solve import solve_balance
 from evenhand.solvers.progress import Progress, reports_progress
@@ -131,14 +132,10 @@ def balance(
     if play_range is None and not rates:
         feasible = feasible_set(listed, game, *targets)
         result = solve_and_report(feasible, listed, objective, settings, modeler=modeler)
-    elif row_weights is None and col_weights is None:
-        with np.errstate(all="ignore"):
-            problem = build_problem(game, *targets, sets_prices=has_costs(listed))
-            band = Band.of(balance_limits(problem, listed), play_range, rates)
-            result = _within_band(band, listed, objective, settings, modeler, value is not None)
     else:
-        raise InputError(
-            "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
+        band = stated_band(listed, play_range, rates, game, *targets)
+        result = solve_band_and_report(
+            band, listed, objective, settings, modeler, value is not None
         )
     if play_range is not None or rates:  # The intervals are those for the mix that was chosen.
         row_weights, col_weights = result.row_weights, result.col_weights
@@ -161,18 +158,38 @@ def balance(
     return made_from(result, game, listed)
 
 
-def _within_band(
+@np.errstate(all="ignore")
+def stated_band(
+    limits: list[Limit], play_range: Any, rates: Any, game: Game | ArrayLike, *targets: Any
+) -> Band:
+    _, _, row_weights, col_weights, *_ = targets
+    if row_weights is not None or col_weights is not None:
+        raise InputError(
+            "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
+        )
+    problem = build_problem(as_game(game), *targets, sets_prices=has_costs(limits))
+    return Band.of(balance_limits(problem, limits), play_range, rates)
+
+
+@np.errstate(all="ignore")
+def solve_band_and_report(
     band: Band,
     limits: list[Limit],
     objective: str | None,
     settings: Settings,
     modeler: str | None,
     is_value_stated: bool,
+    model: DeclaredBalance | None = None,
 ) -> BalanceResult:
-    from evenhand.solvers.balance.band.solve import solve_in_band  # It loads SciPy.
+    # These load SciPy.
+    from evenhand.solvers.balance.band.open_model import solve_open_model
+    from evenhand.solvers.balance.band.solve import solve_in_band
+
+    def solve(band: Band) -> tuple[Solution, tuple[PatchSize, ...]]:
+        return solve_in_band(band, limits, objective, settings, modeler, is_value_stated)
 
     formulations(band.problem.function, objective)  # It refuses an objective that does not suit.
-    solution, sizes = solve_in_band(band, limits, objective, settings, modeler, is_value_stated)
+    solution, sizes = solve_open_model(band, model, settings, solve) if model else solve(band)
     solution.notes += settings.notes
     feasible = replace(band.limits, knobs=solution.knobs)
     result = balance_result(solution, feasible, limits, settings.log.stages)

@@ -1,11 +1,18 @@
 """The balancing model, open for a user to read, add to and export."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evenhand.jobs.balance.function import feasible_set, solve_and_report, started
+from evenhand.jobs.balance.function import (
+    feasible_set,
+    solve_and_report,
+    solve_band_and_report,
+    started,
+    stated_band,
+)
 from evenhand.jobs.balance.result import BalanceResult
 from evenhand.jobs.inputs.charts import Chart, Symmetric
 from evenhand.jobs.inputs.limits import Limits
@@ -15,19 +22,26 @@ from evenhand.jobs.options import (
     HandicapName,
     Modeler,
     Objective,
+    PlayRange,
+    RatesByName,
     RowWeights,
     Value,
 )
-from evenhand.models.balance.catalog import formulations
+from evenhand.models.balance.catalog import band_formulations, declare_band, formulations
 from evenhand.models.base import languages
 from evenhand.models.pickling import HoldsNativeModel
+from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
+from evenhand.problems.messages import position
+from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
+from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.posing import default_objective
 
 
@@ -38,6 +52,8 @@ def balance_model(
     value: Value = None,
     row_weights: RowWeights = None,
     col_weights: ColWeights = None,
+    play_range: PlayRange = None,
+    rates: RatesByName = None,
     exponent: Exponent = None,
     symmetric: Symmetric = None,
     limits: Limits = None,
@@ -49,9 +65,11 @@ def balance_model(
     Args:
         game, value, row_weights, col_weights, exponent, symmetric, limits: As for `balance`.
         handicap: As for `balance`, except that `Tabulated` has no such model.
-        objective: "potential", "least-squares" or "worst-case".
-        modeler: "cvxpy" or "pyomo". The default is CVXPY for the potential and for Hazard's worst
-            case, and otherwise Pyomo.
+        play_range, rates: As for `balance`. The mix is then a variable of the model too.
+        objective: "potential", "least-squares" or "worst-case". In a band of play rates the patch
+            is minimized, and this applies only if no mix can be balanced.
+        modeler: "cvxpy" or "pyomo". The default is CVXPY for the potential, for Hazard's worst
+            case and for a band whose model is convex, and otherwise Pyomo.
 
     Returns:
         A `BalanceModel` that is not yet solved.
@@ -69,10 +87,13 @@ def balance_model(
         [2.0, -2.0]
     """
     listed = as_list(limits)
-    feasible = feasible_set(
-        listed, game, handicap, value, row_weights, col_weights, exponent, symmetric
+    targets = handicap, value, row_weights, col_weights, exponent, symmetric
+    if play_range is None and not rates:
+        return BalanceModel(feasible_set(listed, game, *targets), listed, objective, modeler)
+    band = stated_band(listed, play_range, rates, game, *targets)
+    return BalanceModel(
+        band.limits, listed, objective, modeler, _band=band, _is_value_stated=value is not None
     )
-    return BalanceModel(feasible, listed, objective, modeler)
 
 
 class BalanceModel(HoldsNativeModel):
@@ -96,16 +117,26 @@ class BalanceModel(HoldsNativeModel):
         limits: list[Limit],
         objective: str | None,
         modeler: str | None = None,
+        *,
+        _band: Band | None = None,
+        _is_value_stated: bool = False,
     ) -> None:
         self._feasible, self._limits, self._problem = rules, list(limits), rules.knobs.problem
+        self._objective, self._modeler = objective or None, modeler
+        self._band, self._is_value_stated = _band, _is_value_stated
         if not self._problem.function.is_continuous:
             raise InputError("Tables have no continuous model. Give balance() limits of your own.")
         name = objective or default_objective(self._feasible)
-        self._modeler, self._names_objective = modeler, bool(objective)
         self._formulation = formulations(self._problem.function, name, languages(modeler))[0]
         with np.errstate(all="ignore"):
-            self._declared = self._formulation.declare(self._problem)
-        self._declared.limit(self._feasible, is_limited=has_limits(self._feasible))
+            if _band is None:
+                self._declared = self._formulation.declare(self._problem, rules.knobs)
+                self._declared.limit(rules, is_limited=has_limits(rules))
+            else:
+                band = _posed(_band)
+                self._formulation = band_formulations(band, languages(modeler))[0]
+                start = first_point(band.limits)
+                self._declared = declare_band(self._formulation, band, start, band.most_even)
 
     def __repr__(self) -> str:
         return (
@@ -117,8 +148,9 @@ class BalanceModel(HoldsNativeModel):
     def native(self) -> Any:
         """The `cvxpy.Problem` or the Pyomo `ConcreteModel`, with all that has been added.
 
-        With integer limits it is the continuous relaxation. After `solve`, its variables hold the
-        answer.
+        With integer limits it is the continuous relaxation. In a band from 0 it has every strategy
+        earn the value, whereas `solve` also searches for those that should go unplayed. After
+        `solve`, its variables hold the answer.
         """
         return self._declared.native
 
@@ -129,7 +161,7 @@ class BalanceModel(HoldsNativeModel):
 
     @property
     def objective(self) -> str:
-        """What is minimized: "potential", "least-squares", "worst-case", or your own "custom"."""
+        """Its name: "potential", "least-squares", "worst-case", "play-range", or "custom"."""
         return OWN_OBJECTIVE if self._declared.has_own_objective else self._formulation.objective
 
     @property
@@ -137,6 +169,7 @@ class BalanceModel(HoldsNativeModel):
         """The model's own objective, as a native expression for use in `minimize`.
 
         It is not in the chart's units: payoffs enter it over their scale, so that it is of order 1.
+        In a band of play rates it is the sum of the squared changes of the levels.
         """
         return self._declared.imbalance
 
@@ -148,7 +181,7 @@ class BalanceModel(HoldsNativeModel):
         With `Elements` there is one for each element. A level is the log of a handicap that is a
         ratio, and any other handicap over a unit that suits the chart.
         """
-        return self._declared.knobs()
+        return self._declared.z if self.modeler == "cvxpy" else tuple(self._declared.z)
 
     def minimize(self, objective: Any) -> None:
         """Put your own objective in place of the model's.
@@ -188,15 +221,59 @@ class BalanceModel(HoldsNativeModel):
         Raises:
             InputError: The name is unknown, or means two handicaps.
         """
-        level = self._declared.knob(self._feasible.knobs.find_one(name, side))
+        level = self._declared.z[self._feasible.knobs.find_one(name, side)]
         function = self._problem.function
         return Factor(level) if function.ratio else function.unit * level
+
+    def row(self, name: str) -> Any:
+        """How often a row is played, for use in constraints on a model with a band of play rates.
+
+        Args:
+            name: One of the game's rows. In a symmetric game both sides share one mix.
+
+        Returns:
+            A native expression of a share from 0 to 1.
+
+        Raises:
+            InputError: The name is unknown, or the model has no band.
+
+        Example:
+            >>> import evenhand as eh
+            >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
+            >>> model = eh.balance_model(game, "additive", play_range=(0.1, 0.8))
+            >>> model.add(model.row("B") >= 2 * model.row("A"), model.row("C") == 0.1)
+            >>> model.solve().row_weights.round(3).tolist()
+            [0.1, 0.8, 0.1]
+        """
+        return self._rate(self._problem.row_slots[position(name, self._problem.game.rows, "row")])
+
+    def col(self, name: str) -> Any:
+        """How often a column is played, as `row` gives it for a row.
+
+        Args:
+            name: One of the game's columns.
+
+        Returns:
+            A native expression of a share from 0 to 1.
+
+        Raises:
+            InputError: The name is unknown, or the model has no band.
+        """
+        place = position(name, self._problem.game.cols, "column")
+        return self._rate(self._problem.col_slots[place])
+
+    def _rate(self, slot: int) -> Any:
+        if self._band is None:
+            raise InputError(
+                f"This model's mix is its fixed target. Give {option('play_range')} to open it."
+            )
+        return self._declared.w[int(slot)]
 
     def add(self, *constraints: Any) -> None:
         """Add constraints to the model.
 
-        One that is linear in the handicaps alone is treated as a limit. Any other is checked to
-        1e-7, and can't be combined with integer limits.
+        One that is linear in the handicaps alone, or in the play rates alone, is treated as a
+        limit. Any other is checked to 1e-7, and can't be combined with integer limits.
 
         Args:
             constraints: Constraints in the model's own language, `Limit`s, or lists of either.
@@ -210,12 +287,18 @@ class BalanceModel(HoldsNativeModel):
             elif isinstance(constraint, Elements):
                 raise InputError("Elements change the variables. Give them to balance_model().")
             elif isinstance(constraint, Limit):
-                with np.errstate(all="ignore"):
-                    self._feasible = balance_limits(self._problem, [*self._limits, constraint])
-                self._limits.append(constraint)
-                self._declared.limit(self._feasible, is_limited=True)
+                self._add_limit(constraint)
             else:
                 self._declared.add(constraint)
+
+    @np.errstate(all="ignore")
+    def _add_limit(self, limit: Limit) -> None:
+        feasible = declared = balance_limits(self._problem, [*self._limits, limit])
+        if self._band is not None:
+            declared = _posed(replace(self._band, limits=feasible)).limits
+        self._feasible = feasible
+        self._limits.append(limit)
+        self._declared.limit(declared, is_limited=True)
 
     def solve(
         self,
@@ -244,13 +327,28 @@ class BalanceModel(HoldsNativeModel):
             SolverError: The solver is missing, unsuited or failed.
         """
         settings = started(Settings.checked(solver, options, time_limit, verbose, refine))
-        objective = self._formulation.objective
+        if self._band is not None:
+            return solve_band_and_report(
+                replace(self._band, limits=self._feasible),
+                self._limits,
+                self._objective,
+                settings,
+                self._modeler,
+                self._is_value_stated,
+                self._declared,
+            )
         return solve_and_report(
             self._feasible,
             self._limits,
-            objective,
+            self._formulation.objective,
             settings,
             self._declared,
             self._modeler,
-            is_default=not self._names_objective,
+            is_default=self._objective is None,
         )
+
+
+def _posed(band: Band) -> Band:
+    from evenhand.solvers.balance.band.solve import pose_band  # It loads SciPy.
+
+    return pose_band(band, StageLog())

@@ -22,6 +22,7 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.direct import sinkhorn
 from evenhand.solvers.balance.posing import checked_limits
+from evenhand.solvers.balance.runners import choose_model
 from evenhand.trials.planted import PlantedProblem, Planting
 from evenhand.trials.runs import Source, Trial, shape_of
 from evenhand.trials.task import Score, Task
@@ -34,7 +35,8 @@ class Balancing(Task):
         function, self._method = trial.function, solver.method
         if not selection.has_method(solver, function):
             models = formulations(function, trial.objective)
-            self._formulation, self.backend = selection.balance_backend(solver, function, models)
+            self._formulation, route = choose_model(solver, function, models)
+            self.backend = route.backend
             self.objective = self._formulation.objective
         self._problem, self._planted = balancing_problem(
             trial.source, function, trial.seed, trial.start
@@ -58,7 +60,7 @@ class Balancing(Task):
         with suppress(InputError):  # These handicaps have no model with this objective.
             models = formulations(function, trial.objective)
         return selection.has_method(solver, function) or any(
-            selection.backends_taking(solver, model) for model in models
+            selection.backends_for(solver, model) for model in models
         )
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from evenhand.jobs.balance.trial import balancing_problem
 from evenhand.models.balance.catalog import PLAY_RANGE, Formulation, band_formulations, declare_band
 from evenhand.models.base import languages
@@ -17,7 +15,7 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.slsqp import descend
-from evenhand.solvers.balance.band.solve import pose_band
+from evenhand.solvers.balance.band.solve import choose_band_model, pose_band
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score, Task
@@ -36,7 +34,8 @@ class Banding(Task):
         if solver.name == auto.SLSQP:
             self._method = solver.limited_method
         else:
-            self._formulation, self.backend = selection.band_backend(solver, _models(trial, band))
+            self._formulation, route = choose_band_model(solver.name, _models(trial, band))
+            self.backend = route.backend
         self._start = Point(band, first_point(band.limits), band.most_even)
 
     @staticmethod
@@ -47,7 +46,7 @@ class Banding(Task):
     @staticmethod
     def suits(solver: Solver, trial: Trial) -> bool:
         return solver.name == auto.SLSQP or any(
-            selection.backends_taking(solver, model) for model in _models(trial, _stated(trial))
+            selection.backends_for(solver, model) for model in _models(trial, _stated(trial))
         )
 
     @staticmethod
@@ -68,7 +67,7 @@ class Banding(Task):
             return descend(start, clock, nearest=False, **self.passed(settings))
         model = declare_band(self._formulation, band, start.z, start.mix, False)
         self._solve_declared(model.native, settings, clock)
-        return Point(band, model.knob_levels(), band.nearest(np.array(model.mix(), float)))
+        return Point(band, model.knob_levels(), band.nearest(model.mix()))
 
     def score(self, answer: Point, accuracy: float) -> Score:
         is_balanced = answer.miss <= accuracy

@@ -10,7 +10,6 @@ from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import SolverError
 from evenhand.problems.limits.continuous import Bounds
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import LimitedMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.certification import certify
@@ -20,6 +19,7 @@ from evenhand.solvers.balance.core.stationarity import is_stationary
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.posing import checked_limits, with_limits
+from evenhand.solvers.balance.runners import choose_model
 from evenhand.trials.runs import LimitSet, Trial
 from evenhand.trials.task import Score, Task
 
@@ -35,7 +35,8 @@ class LimitedBalancing(Task):
         function, self.objective = trial.function, trial.objective
         models = formulations(function, trial.objective)
         if solver.backends:
-            self._formulation, self.backend = selection.balance_backend(solver, function, models)
+            self._formulation, route = choose_model(solver, function, models)
+            self.backend = route.backend
         elif not self.suits(solver, trial):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
@@ -73,7 +74,7 @@ class LimitedBalancing(Task):
             return self._method.solve(
                 settings.solver, settings, job.objective, job.feasible, start, clock
             )
-        model = self._formulation.declare(job.problem)
+        model = self._formulation.declare(job.problem, job.feasible.knobs)
         model.limit(job.feasible, is_limited=True)
         model.move_to(self._start)
         self._solve_declared(model.native, settings, clock)

@@ -1,0 +1,101 @@
+"""Solve a band's model to which a user may have added constraints, or an objective.
+
+Constraints that are linear in the handicaps alone, or in the play rates alone, join the band, so
+every solver and the certificate read them. Any other is opaque: only the user's model has it.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from evenhand.models.balance.base import DeclaredBalance
+from evenhand.models.balance.catalog import band_formulations
+from evenhand.problems.balance.band import Band, PatchSize
+from evenhand.problems.errors import SolverError
+from evenhand.solvers import auto
+from evenhand.solvers.backends.base import stopped
+from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.balance.band.point import Point
+from evenhand.solvers.balance.band.solve import choose_band_model, pose_band
+from evenhand.solvers.balance.certification import certify
+from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE, PosedProblem
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.direct.starting_points import first_point
+from evenhand.solvers.balance.explanation import explain, warning_of_reversals
+from evenhand.solvers.balance.posing import check_no_nan
+from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
+
+_Answer = tuple[Solution, tuple[PatchSize, ...]]
+
+
+def solve_open_model(
+    stated: Band, model: DeclaredBalance, settings: Settings, solve: Callable[[Band], _Answer]
+) -> _Answer:
+    """Return the solution and the patch sizes, and leave the answer in the model's variables.
+
+    `solve` is `solve_in_band` with the user's arguments.
+    """
+    added, has_opaque = model.added()
+    check_no_nan(added)
+    band, joint = stated.plus(added)
+    if not (has_opaque or joint or model.has_own_objective):
+        solution, sizes = solve(band)
+        _move_to(model, solution)
+        return solution, sizes
+    if not model.has_own_objective:
+        # The answer without the opaque constraints stands if it meets them.
+        with suppress(SolverError):
+            solution, sizes = solve(band)
+            _move_to(model, solution)
+            if model.violation() <= OPAQUE_TOLERANCE * min(band.problem.function.unit, 1):
+                return solution, sizes[:1]  # A narrower band's answer might not.
+    with warning_of_reversals(band.problem):
+        return _solve_native(pose_band(band, settings.log), model, settings)
+
+
+def _move_to(model: DeclaredBalance, solution: Solution) -> None:
+    model.move_to(solution.levels, solution.knobs.problem.weights)
+
+
+def _solve_native(band: Band, model: DeclaredBalance, settings: Settings) -> _Answer:
+    """Solve the user's model once, so with no search for who goes unplayed."""
+    (own,) = band_formulations(band, [model.language])
+    objective = OWN_OBJECTIVE if model.has_own_objective else own.objective
+    models = [replace(own, name=objective, kind=model.kind())]
+    cells = band.problem.game.payoffs.size
+    solver = auto.for_band(settings.solver, models, cells, asks_for_model=True).solver
+    _, route = choose_band_model(solver, models)
+    model.move_to(first_point(band.limits), band.most_even)
+    clock = settings.clock(solver)
+    run = route.solve(model.native, settings, clock)
+    if not (run.has_point and run.claims_optimal):
+        clock.check()
+        raise stopped(solver, run)
+
+    point = Point(band, model.knob_levels(), band.nearest(model.mix()))
+    if settings.refine:
+        point = point.stepped_to_balance().without_dust()
+    model.move_to(point.z, point.mix)
+    allowed = OPAQUE_TOLERANCE * max(band.problem.function.unit, 1)
+    if not (model.violation() <= allowed and point.violation <= OPAQUE_TOLERANCE):
+        raise SolverError(
+            f"The answer of {solver} breaks the added constraints or the limits. Try another "
+            "solver, or tighten its tolerances."
+        )
+    solution = Solution(point.limits.knobs, point.z, solver, objective, modeler=model.language)
+    if not solution.certificate.holds:
+        if settings.refine:
+            raise SolverError(
+                f"{solver} did not balance the mix that it chose. Try another solver."
+            )
+        return solution, ()
+    posed = PosedProblem(
+        point.limits, None, False, settings, model, is_limited=True, has_opaque_constraints=True
+    )
+    solution = certify(posed, solution)
+    explain(posed, solution)
+    solution.notes.append(
+        "The balance, the limits and the added constraints are checked. That nothing better meets "
+        f"them is the word of {solver}."
+    )
+    return solution, (point.priced(1.0),)
