@@ -1,4 +1,4 @@
-"""Names in messages: listing them, and finding the one that was meant."""
+"""Helpers for messages: lists and plurals in prose, and the name that a user meant."""
 
 import difflib
 import math
@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from evenhand.problems.errors import InputError
 
 # Control characters, line breaks, overrides of the writing direction, and what is no character.
-_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
@@ -18,6 +20,13 @@ def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def partial_listing(shown: Sequence[str], total: int) -> str:
+    """Join the first few of `total` items as prose, and count the others."""
+    if total > len(shown):
+        shown = [*shown, f"{total - len(shown):,} more"]
+    return listing(shown, len(shown))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -36,20 +45,20 @@ def names_of(given: Iterable[str] | str | None) -> tuple[str, ...]:
 
 
 def name_key(name: str) -> str:
-    """The same for spellings that differ only in case, spacing or the kind of apostrophe."""
+    """Return a key that ignores a name's case, spacing and kind of apostrophe."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(folded.replace("\u2019", "'").replace("\u200b", "").split())
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:
-    """A question with a leading space if a known name is close to `name`, else nothing."""
+    """Return " Did you mean X?" if a known name is close to `name`, and otherwise ""."""
     by_folded = {item.casefold(): item for item in known}
     close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
 
 
 def position(name: object, known: Sequence[str], what: str) -> int:
-    """The index of `name` among `known`, each of which is a `what`."""
+    """Return the index of `name` in `known`, or raise an error that calls it an unknown `what`."""
     if name not in known:
         hint = suggestion(name, known) or f" Choose from {listing(known, last='or')}."
         raise InputError(f"There is no {what} called {name!r}.{hint}")
@@ -64,8 +73,8 @@ def span(low: float, high: float) -> str:
 
 
 def printable(text: str, keep: str = "") -> str:
-    """Spell out control characters, so that a name can't steer the terminal."""
-    return _STEERING.sub(
+    """Escape control characters, so that a name can't send commands to the terminal."""
+    return _UNPRINTABLE.sub(
         lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
     )
 

@@ -84,6 +84,16 @@ def strips(shape: tuple[int, ...]) -> list[slice]:
     return [slice(first, first + rows) for first in range(0, shape[0], rows)]
 
 
+def first_true(mask: Mask) -> int | None:
+    """Return the index of a vector's first true entry, or None if it has none."""
+    return int(mask.argmax()) if mask.any() else None
+
+
+def first_cell(mask: Mask) -> tuple[int, int] | None:
+    """Return the row and the column of a matrix's first true entry, or None if it has none."""
+    return divmod(int(mask.argmax()), mask.shape[1]) if mask.any() else None
+
+
 def read_only(array: Floats) -> Floats:
     array.flags.writeable = False
     return array

@@ -19,7 +19,7 @@ from evenhand.problems.duel.ladder import Ladder
 from evenhand.problems.duel.modes import FATAL, Menu, Modes, damages_in, menus_of, reached
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key, position
-from evenhand.problems.numeric import Ints, Mask, whole_number
+from evenhand.problems.numeric import Ints, Mask, first_true, whole_number
 from evenhand.problems.options import option
 
 WIN, DRAW, LOSS = range(3)
@@ -146,7 +146,7 @@ class Fight:
         stuck = np.array([menu.is_stuck for menu in self.menus])[self.menu_numbers]
         if not stuck.any():
             return ~stuck
-        for mode in np.flatnonzero(stuck & self.reachable)[:1].tolist():
+        if (mode := first_true(stuck & self.reachable)) is not None:
             raise InputError(self.menu(mode).why_stuck(self.modes, mode))
         return ~reached(self._steps()[::-1], stuck)
 

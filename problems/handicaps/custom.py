@@ -14,7 +14,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, cell_name
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.problems.numeric import EPSILON, Floats, to_number
+from evenhand.problems.numeric import EPSILON, Floats, first_cell, to_number
 
 _DIFFERENCE_STEP = 2.0**-18
 _GAPS_TO_THE_LIMIT = (0.25, 1.0, 4.0, 16.0, 150.0, 300.0, 1e100, 1e200)
@@ -51,7 +51,8 @@ class Custom(HandicapFunction):
         a = game.payoffs
         origin = self.to_levels(np.full((1, 1), self.unchanged))
         before = fitted._first_call(a, origin)
-        for i, j in np.argwhere(~np.isfinite(before))[:1]:
+        if cell := first_cell(~np.isfinite(before)):
+            i, j = cell
             raise InputError(
                 f"{cell_name(game, i, j)} is {a[i, j]:g}, and with no handicap your function "
                 f"makes it {before[i, j]}. Make the function finite there."

@@ -67,7 +67,7 @@ class Numeral(UserString):
 
 
 @dataclass(frozen=True)
-class Spelling:
+class SheetSpelling:
     """How a table was typed."""
 
     lines: tuple[tuple[Numeral | str, ...], ...]
@@ -84,7 +84,7 @@ class Spelling:
 class StatSheet:
     stats: tuple[Stat, ...]
     lines: tuple[tuple[float | str, ...], ...]  # The header, and the lines under it.
-    spelling: Spelling  # Of the same cells.
+    spelling: SheetSpelling  # Of the same cells.
     notes: tuple[str, ...] = ()
 
     @property

@@ -2,14 +2,15 @@
 
 `games` takes a chart through four steps, each of which notes what it guessed:
 
-1. `formats` turns a file or a DataFrame into a `TextGrid`.
-2. `text` says what each cell holds.
+1. `formats` turns a file or a DataFrame into a `TextGrid`, and `large` streams a long log.
+2. `text` says what each cell holds, and `tables` picks one table from a sheet of several.
 3. `layout` finds a wide `Chart` in the grid, and `long` one with a line for each matchup or game.
 4. `reconcile` matches the names, checks opposite cells and fills the gaps.
 
-Other tables need only the first two steps, through `records`: `moves` reads duels and rosters, and
-`elements` reads what strategies are made of. `limits` reads TOML files.
-`sizes` has the limit on the size of each kind of file.
+`skill` then fits a log's chart at equal skill, if the `options` ask for it. Other tables need only
+the first two steps, through `records`: `moves` and `move_columns` read duels and rosters, `stats`
+reads sheets of stats, and `elements` reads what strategies are made of. `limits` reads TOML files,
+and `sizes` limits the size of each kind of file.
 """
 
 from evenhand.reading.formats.load import is_file

@@ -12,7 +12,7 @@ from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Lines, read_lines
 from evenhand.reading.text.labels import first_spellings
 
-_Lines = list[tuple[int, list[str]]]
+_Rows = list[tuple[int, list[str]]]
 
 _HEADINGS = {
     "strategy": re.compile(r"strategy|name|deck|army|build|team"),
@@ -79,7 +79,7 @@ def _elements_in(lines: Lines, side: str | None) -> Elements:
     return Elements(table, side, lines.notes)
 
 
-def _entries(lines: _Lines) -> Iterator[tuple[int, str, str, str]]:
+def _entries(lines: _Rows) -> Iterator[tuple[int, str, str, str]]:
     """The line, the strategy, the element and the count of each entry."""
     headed = [k for k, (_, cells) in enumerate(lines[:10]) if _columns(cells, "element")]
     wide = [k for k, (_, cells) in enumerate(lines) if sum(map(bool, cells)) > 1]  # Not titles.
@@ -100,11 +100,10 @@ def _entries(lines: _Lines) -> Iterator[tuple[int, str, str, str]]:
             yield line, cells[named[0]], element, cells[counts[0]] if counts else "1"
 
 
-def _matrix_entries(header: list[str], body: _Lines) -> Iterator[tuple[int, str, str, str]]:
+def _matrix_entries(header: list[str], body: _Rows) -> Iterator[tuple[int, str, str, str]]:
     filled = [cell for _, cells in body for cell in cells[1:] if cell]
-    if _columns(header, "count") or 2 * sum(number_or_none(c) is None for c in filled) > len(
-        filled
-    ):
+    are_mostly_words = 2 * sum(number_or_none(cell) is None for cell in filled) > len(filled)
+    if _columns(header, "count") or are_mostly_words:
         raise InputError(
             f"It is not clear which of {listing(filter(None, header))} name elements. Call those "
             "columns element, or element1, element2 and so on."

@@ -15,7 +15,7 @@ from evenhand.problems.symmetry import is_symmetric
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.arrays import from_array
-from evenhand.reading.formats.load import Source, errors_naming, held, load
+from evenhand.reading.formats.load import Source, errors_naming, load, read_if_pipe
 from evenhand.reading.large.find import large_table
 from evenhand.reading.large.first_lines import long_from_the_start
 from evenhand.reading.layout import wide
@@ -23,7 +23,7 @@ from evenhand.reading.layout.chart import Chart
 from evenhand.reading.layout.stat_sheets import refuse_stat_sheet
 from evenhand.reading.long import read as long
 from evenhand.reading.long.headings import Headings, find_headings
-from evenhand.reading.long.table import Table
+from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options, Where
 from evenhand.reading.reconcile import counts, diagonal, opposites
 from evenhand.reading.reconcile.gaps import without_gaps
@@ -145,7 +145,7 @@ def read_log(path: Source, options: Options) -> tuple[MatchLog, list[str]]:
 def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None]:
     """The plain chart, and the log behind it if ratings or players are named."""
     notes: list[str] = []
-    source = held(path)
+    source = read_if_pipe(path)
     found = large_table(source, options, notes) or load(source, options, notes)
     del source
     if isinstance(found, Game):
@@ -168,7 +168,7 @@ def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None
 def as_given(
     game: Game, what: str, options: Options, used: Collection[str] = (), notes: Sequence[str] = ()
 ) -> Game:
-    """A game that leaves nothing to guess, with the two options that describe any game.
+    """Apply `out_of` and `symmetric` to a ready-made game, which leaves nothing to guess.
 
     `used` are the options that have already served to find it. All others are refused.
     """
@@ -192,7 +192,7 @@ def as_given(
 
 
 def _chart(
-    found: TextGrid | Floats | tuple[Table, Headings], options: Options, notes: list[str]
+    found: TextGrid | Floats | tuple[LongTable, Headings], options: Options, notes: list[str]
 ) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
     if isinstance(found, tuple):
@@ -204,7 +204,7 @@ def _chart(
             found = found if options.range else only_table(found, notes)
             headings = find_headings(found, options)
         if headings:
-            table = Table.of_grid(found, headings.top, long.wanted_columns(headings, options))
+            table = LongTable.of_grid(found, headings.top, long.wanted_columns(headings, options))
             return long.read(table, headings, options, notes), False
     options.refuse(
         "It was taken as a chart with a column for each opponent, and not as a log",
@@ -223,7 +223,7 @@ def _chart(
 
 
 def _array_or_grid(cells: Floats, options: Options) -> TextGrid | Floats:
-    """Bare numbers as text, if an option says that there is more to them than payoffs."""
+    """Keep an array of payoffs, or turn it into text if an option needs it to be parsed."""
     options.refuse("It holds numbers, and no text", ["decimal"])
     if np.isinf(cells).any():
         raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
@@ -288,7 +288,8 @@ def _from_counts(
         np.fill_diagonal(rates, 0.5)
     chart = replace(record, cells=out_of * rates, out_of=out_of)
     chart = without_gaps(chart, games + prior, out_of / 2, is_roster, options, notes)
-    played = record.arranged(chart.rows, chart.cols).cells.sum() / (1 + is_roster)
+    played = record.arranged(chart.rows, chart.cols).cells.sum() / (2 if is_roster else 1)
+
     return chart, is_roster, f"win rates from 0 to {out_of:g} in {counted(round(played), 'game')}"
 
 
@@ -315,8 +316,11 @@ def _from_payoffs(
     else:
         is_signed = low < 0 or options.cells == "signed"
         kind = f"{'signed scores' if is_signed else 'payoffs'} from {low:g} to {high:g}"
-        neutral = {"multiples": 1.0}.get(chart.hint or "", 0.0 if is_signed else None)
-        even = rule.even if rule else neutral
+        even = 0.0 if is_signed else None
+        if rule:
+            even = rule.even
+        elif chart.hint == "multiples":
+            even = 1.0
     chart = without_gaps(chart, None, even, rule is not None, options, notes)
     return chart, rule is not None, kind
 

@@ -79,9 +79,8 @@ def _limit(kind: str, table: Any, folder: Path) -> Limit:
         )
     for key in table:
         position(key, list(parameters), f"key of [{kind}]")
-    if missing := [
-        name for name, one in parameters.items() if one.default is one.empty and name not in table
-    ]:
+    required = [name for name, one in parameters.items() if one.default is one.empty]
+    if missing := [name for name in required if name not in table]:
         raise InputError(f"[{kind}] lacks {listing(missing)}. Add it.")
     if isinstance(table.get("table"), str):
         return read_elements_option(folder / table["table"], table.get("side"))

@@ -1,4 +1,4 @@
-"""What the further columns of a move table mean. None that holds numbers is dropped unasked."""
+"""The optional columns of a move table. One that holds numbers is ignored only on request."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,10 +15,10 @@ from evenhand.reading import Records
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import heading_key
 
-# Unrecognised, any of these would make a table of probabilities pass as a log.
+# If one of these headings were missed, a table of probabilities would be read as a log.
 PROBABILITY = ("probability", "probabilities", "prob", "chance", "p")
 COUNT = ("count", "counts", "times", "n", "frequency", "freq")
-# Ignored, any of these would change the rules of the fight.
+# Near misses of optional columns. Ignoring one would silently change the rules of the fight.
 _MISNAMED = {
     "situation": ("situations", "state", "current_state", "current_situation"),
     "next": ("next_state", "next_situation", "new_state", "new_situation", "goto", "leads_to"),
@@ -57,7 +57,7 @@ class ExtraColumns:
         return heading_key(heading) in map(heading_key, self.ignored)
 
     def check(self, records: Records) -> list[str]:
-        """Refuse a table of which a rule may be left unread. Returns notes."""
+        """Raise if an unread column may hold a rule of the fight. Return notes on the resources."""
         for name in self.ignored:
             if heading_key(name) not in map(heading_key, records.ignored):
                 hint = suggestion(name, records.ignored) or " Check its heading."
@@ -111,7 +111,9 @@ def _check_resource(records: Records, name: str) -> list[str]:
                 f"There is no column called {column!r}.{hint} A resource's changes are in the "
                 f"columns {name} and opponent_{name}."
             )
-    return [f"There is no column {column}, so that side's {name} stays put." for column in missing]
+    return [
+        f"There is no column {column}, so that side's {name} never changes." for column in missing
+    ]
 
 
 def _check_none_is_misnamed(records: Records, unread: Mapping[str, list[str]]) -> None:

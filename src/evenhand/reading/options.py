@@ -98,11 +98,11 @@ class Options:
         return [name for name in chosen if name != "offered"]
 
     def refuse(self, reason: str, keywords: Collection[str]) -> None:
-        """Stop if any of these was given, since an option is never ignored."""
-        if idle := [self._typed(name) for name in self.given() if name in keywords]:
-            raise InputError(f"{reason}. Leave out {listing(idle)}.")
+        """Raise if any of these options was given, since an option is never silently ignored."""
+        if unusable := [self._spelled(name) for name in self.given() if name in keywords]:
+            raise InputError(f"{reason}. Leave out {listing(unusable)}.")
 
-    def _typed(self, keyword: str) -> str:
+    def _spelled(self, keyword: str) -> str:
         value = getattr(self, keyword)
         return option(keyword, value if isinstance(value, bool) else None)
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.messages import listing, name_key, suggestion
+from evenhand.problems.messages import inflected, listing, name_key, suggestion
 from evenhand.problems.numeric import number_or_none
 from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, load
@@ -67,7 +67,8 @@ def read_lines(
     """
     notes: list[str] = []
     with errors_naming(source) as name, limited_to(limit):
-        grid = load(source, Options(sheet=sheet, offered=("sheet",) * offers_sheet), notes)
+        options = Options(sheet=sheet, offered=("sheet",) if offers_sheet else ())
+        grid = load(source, options, notes)
         if isinstance(grid, Game):
             raise InputError("It is a game. Give a table, such as a CSV file.")
         if not isinstance(grid, TextGrid):
@@ -138,7 +139,7 @@ def records_in(lines: Lines, required: Sequence[str], optional: Sequence[str]) -
 
 
 def _skipped_note(source: str, numbers: list[int]) -> str:
-    which = f"line{'s' * (len(numbers) > 1)} {listing(map(str, sorted(numbers)))}"
+    which = f"{inflected(len(numbers), 'line')} {listing(map(str, sorted(numbers)))}"
     return f"Skipped {which} of {source}, as not part of the table."
 
 
@@ -173,12 +174,12 @@ def _numeric_lines(body: list[tuple[int, list[str]]], column: int) -> list[int]:
 
 
 def _is_units(cells: Iterable[str]) -> bool:
-    """A line with nothing in it but dashes and units, such as % or (hp)."""
+    """Whether a line has nothing but dashes and units, such as % or (hp)."""
     return all(re.fullmatch(r"[-%$€£¥]*|\(\D*\)|\[\D*\]", cell) for cell in cells)
 
 
 def _is_footer(cells: list[str]) -> bool:
-    """A line of totals, or a lone remark. A record that merely lacks cells is neither."""
+    """Whether a line is a total or a lone remark. A record that merely lacks cells is neither."""
     words = [cell for cell in cells if cell and not _is_number(cell)]
     if len(words) != 1 or all(cells):
         return False
@@ -203,7 +204,8 @@ def read_weights(
         weights, skipped = _weights(lines.rows, noun)
     if notes is not None:
         notes += lines.notes
-        notes += [_skipped_note(lines.source, skipped)] if skipped else []
+        if skipped:
+            notes.append(_skipped_note(lines.source, skipped))
     return weights
 
 
@@ -259,7 +261,7 @@ def _headed(cells: list[str], noun: str) -> list[int]:
 
 
 def _ends_in_total_weight(body: list[tuple[int, list[str]]]) -> bool:
-    """Looser than `_ends_in_column_sums`, since rounded shares such as 33, 33, 33 total 100."""
+    """Whether the last line totals the weights, roughly: 33, 33 and 33 may total 100."""
     if not any(map(is_total, body[-1][1])):
         return False
     *parts, total = (sum(number_or_none(cell) or 0 for cell in cells) for _, cells in body)

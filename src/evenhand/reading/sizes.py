@@ -22,10 +22,10 @@ class SizeLimit:
     bytes: int = 200_000_000
 
 
-_AS_ARRAYS = {"lines": 100_000_000, "cells": 100_000_000, "bytes": 2_000_000_000}
+_ARRAY_LIMITS = {"lines": 100_000_000, "cells": 100_000_000, "bytes": 2_000_000_000}
 
-CHART = SizeLimit("a chart or a log of games", "Keep fewer strategies or games.", **_AS_ARRAYS)
-PROBLEMS = SizeLimit("planted problems or answers", "Split it into several files.", **_AS_ARRAYS)
+CHART = SizeLimit("a chart or a log of games", "Keep fewer strategies or games.", **_ARRAY_LIMITS)
+PROBLEMS = SizeLimit("planted problems or answers", "Split it into several files.", **_ARRAY_LIMITS)
 MOVES = SizeLimit(
     "a move table or a log of exchanges",
     "Keep fewer moves, or give a log's equal lines as one, with a column called count.",
@@ -35,7 +35,8 @@ TABLE = SizeLimit("such a table", "Keep only the strategies of the game.")
 TOML = SizeLimit("a TOML file", "Check that it is the right file.", bytes=10_000_000)
 
 _LIMIT = ContextVar("size_limit", default=CHART)
-_MAX_SPREAD, _ANY_SPREAD = 200, 4_000_000
+_MOST_CELLS_PER_GIVEN = 200
+_ALWAYS_ALLOWED_CELLS = 4_000_000
 
 
 @contextmanager
@@ -69,8 +70,9 @@ def check_size(cells: int = 0, lines: int = 0, bytes: int = 0) -> None:
 def check_spread(cells: int, given: int) -> None:
     """Keep a small file from standing for a huge table that is nearly all gaps."""
     check_size(cells)
-    if cells > max(_ANY_SPREAD, _MAX_SPREAD * given):
+    if cells > max(_ALWAYS_ALLOWED_CELLS, _MOST_CELLS_PER_GIVEN * given):
         raise InputError(
             f"It gives {given:,} of a table's {cells:,} cells, and the limit is one in "
-            f"{_MAX_SPREAD}. Delete stray cells, or keep the strategies with the most games."
+            f"{_MOST_CELLS_PER_GIVEN}. Delete stray cells, or keep the strategies with the most "
+            "games."
         )

@@ -22,7 +22,7 @@ from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.skill.chart import chart_at_equal_skill
 
 MOST_STRATEGIES = 1000
-_VAGUE = 0.12  # A standard error in log odds, which is about 3 points of win rate.
+_LARGE_ERROR = 0.12  # A standard error in log odds, which is about 3 points of win rate.
 
 
 class NumberedLog(NamedTuple):
@@ -33,7 +33,7 @@ class NumberedLog(NamedTuple):
 
 
 def numbered(raw: Game, log: MatchLog, options: Options, notes: list[str]) -> NumberedLog:
-    """The lines to fit. `raw` is the log's plain chart, which has settled strategies and gaps."""
+    """Number the log's lines for the fit, with the strategies and gaps of its `raw` chart."""
     assert raw.counts is not None
     symmetric = is_symmetric(raw)
     names = raw.rows if symmetric else tuple(with_sides(raw.rows, raw.cols))
@@ -61,9 +61,9 @@ def at_equal_skill(raw: Game, log: MatchLog, options: Options) -> Game:
     payoffs = (raw.out_of or 1.0) * rates
     notes += _findings(raw, payoffs, fit.skill)
     if log.ratings is not None:
-        notes += _on_ratings(log, log.ratings, fit.slope)
+        notes += _notes_on_ratings(log, log.ratings, fit.slope)
     if log.players is not None:
-        notes += _on_players(log.names, fit.skill, is_symmetric(raw))
+        notes += _notes_on_players(log.names, fit.skill, is_symmetric(raw))
     return with_skill(raw, payoffs, fit.skill, [*notes, *settings.notes])
 
 
@@ -78,7 +78,7 @@ def _on_chart(
 
 
 def _complete(log: MatchLog, notes: list[str]) -> MatchLog:
-    """Without the lines that lack a rating or a player."""
+    """Drop the lines that lack a rating or a player."""
     lacks = {
         "a rating": None if log.ratings is None else ~np.isfinite(log.ratings).all(axis=1),
         "a player": None if log.players is None else (log.players < 0).any(axis=1),
@@ -112,7 +112,7 @@ def _findings(raw: Game, payoffs: Floats, skill: EqualSkill) -> Iterator[str]:
         )
 
 
-def _on_ratings(log: MatchLog, ratings: Floats, slope: float) -> Iterator[str]:
+def _notes_on_ratings(log: MatchLog, ratings: Floats, slope: float) -> Iterator[str]:
     leads = np.abs(ratings[:, 0] - ratings[:, 1])
     if not leads.any():
         yield "Both sides always have the same rating, so the ratings correct nothing."
@@ -124,15 +124,15 @@ def _on_ratings(log: MatchLog, ratings: Floats, slope: float) -> Iterator[str]:
         "single character already holds that character's strength, and hides it; "
         f"{option('players')} does not."
     )
-    if log.players is not None and _follow_results(log, ratings, log.players):
+    if log.players is not None and _are_after_games(log, ratings, log.players):
         yield (
             "These ratings seem to be from after each game, since they rise on the line of a "
             f"win. Name the earlier ones, or use {option('players')} alone."
         )
 
 
-def _follow_results(log: MatchLog, ratings: Floats, players: Ints) -> bool:
-    """Whether a line's result says how the rating differs from the player's last, or next."""
+def _are_after_games(log: MatchLog, ratings: Floats, players: Ints) -> bool:
+    """Whether the ratings rise on the line of a win, and so already include its result."""
     order = np.argsort(players.ravel(), kind="stable")
     results = np.sign(2 * log.wins - log.games)[:, None] * [1, -1]
     results, rises = results.ravel()[order], np.sign(np.diff(ratings.ravel()[order]))
@@ -142,15 +142,15 @@ def _follow_results(log: MatchLog, ratings: Floats, players: Ints) -> bool:
     return any(one.sum() > max(0.8 * np.abs(one).sum(), 30) for one in agreements)
 
 
-def _on_players(names: tuple[str, ...], skill: EqualSkill, symmetric: bool) -> Iterator[str]:
+def _notes_on_players(names: tuple[str, ...], skill: EqualSkill, symmetric: bool) -> Iterator[str]:
     errors = skill.row_errors if symmetric else np.vstack([skill.row_errors, skill.col_errors])
-    # From the median, so that one vague strategy does not make the others look vague.
+    # Measure from the median, so that one uncertain strategy does not taint the others.
     sizes = np.linalg.norm(errors - np.median(errors, axis=0), axis=1)
-    if (sizes > _VAGUE).any():
-        vague = listing(compress(names, sizes > _VAGUE))
+    if (sizes > _LARGE_ERROR).any():
+        uncertain = listing(compress(names, sizes > _LARGE_ERROR))
         yield (
             "Player ids tell skill from strength only through players who use several "
-            f"characters, and there are too few such games for {vague}. Those win rates may be "
+            f"characters, and there are too few such games for {uncertain}. Those win rates may be "
             f"off by up to {100 * (expit(2 * sizes.max()) - 0.5):.0f} points for that reason "
             f"alone. Ratings, used without {option('players')}, don't need such games."
         )

@@ -15,7 +15,7 @@ from evenhand.problems.tune.stats import (
     SHARED,
     Numeral,
     Range,
-    Spelling,
+    SheetSpelling,
     Stat,
     StatSheet,
     as_written,
@@ -59,7 +59,7 @@ def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
         (key, ends, [k for k, one in enumerate(stats) if one.answers_to(key)])
         for key, ends in (vary or {}).items()
     ]
-    # One stat's own range comes last, and so holds against everyone's.
+    # Apply the range of a single stat last, so that it overrides a range for everyone.
     for key, ends, chosen in sorted(ranges, key=lambda one: len(one[2]) == 1):
         if not chosen:
             position(key, list(dict.fromkeys(one.stat for one in stats)), "stat")
@@ -138,11 +138,8 @@ def _wide_header(lines: Lines) -> list[str]:
                 header[0] = "name"  # In `lines` too. A sheet may leave its corner blank.
             return [cell for cell in header if cell]
         words = [cell for cell in cells if re.search(r"\w", cell) and cell[0] not in "(["]
-        if (
-            not has_numbers
-            and len(words) > 1 - (not cells[0])
-            and len(words) >= sum(map(bool, header))
-        ):
+        least_words = 2 if cells[0] else 1
+        if not has_numbers and len(words) >= max(least_words, sum(map(bool, header))):
             header = cells
     raise InputError(
         f"It has no header with numbers under it. Give the columns {listing(_LONG + _RANGE)}, or "
@@ -155,7 +152,7 @@ def _rank_as_names(key: str) -> int:
 
 
 def _range_columns(columns: Sequence[str]) -> Iterator[tuple[tuple[str, str], str]]:
-    """Such as min_hp and max_hp beside hp. One without the other is a stat of its own."""
+    """Find such pairs as min_hp and max_hp beside hp. One without the other is its own stat."""
     by_key = {heading_key(column): column for column in columns}
     found = {
         (by_key[stat], match["end"] or match["last"]): column
@@ -187,7 +184,7 @@ def _value(text: str) -> float | str:
 
 
 def _sheet(stats: Iterable[Stat], lines: Lines, records: Records) -> StatSheet:
-    """A cell stays text unless it reads the same as a number, so that 007 keeps its zeros."""
+    """Build the sheet, with its cells as values and as typed. Such a cell as 007 stays text."""
     places = {line: place for place, (line, _) in enumerate(lines.rows)}
     values, typed = [], []
     for place in [records.top, *(places[line] for line, _ in records.rows)]:
@@ -197,7 +194,7 @@ def _sheet(stats: Iterable[Stat], lines: Lines, records: Records) -> StatSheet:
     separator = ";" if lines.grid.has_semicolons else ","
     has_points = any(isinstance(x, Numeral) and "." in x for line in typed for x in line)
     decimal = "," if separator == ";" and not has_points else lines.decimal
-    spelling = Spelling(tuple(typed), decimal, separator)
+    spelling = SheetSpelling(tuple(typed), decimal, separator)
     return StatSheet(tuple(stats), tuple(values), spelling, records.notes)
 
 
@@ -206,7 +203,7 @@ def _typed_cell(cell: str, plain: str) -> Numeral | str:
 
 
 def _with_switches(stats: Sequence[Stat]) -> tuple[Stat, ...]:
-    """A stat that is always TRUE or FALSE is a `bool`. As text, both would count as true."""
+    """Make a `bool` of each stat that is always TRUE or FALSE. As text, both would be true."""
     switches = [_SWITCHES.get(str(one.value).casefold()) for one in stats]
     pairs = list(zip(stats, switches, strict=True))
     others = {one.stat for one, switch in pairs if switch is None}
@@ -214,7 +211,7 @@ def _with_switches(stats: Sequence[Stat]) -> tuple[Stat, ...]:
 
 
 def _check_kinds(stats: Sequence[Stat]) -> None:
-    """Text is a stat too, such as a class. Among numbers it is a slip."""
+    """Refuse text in a stat that is a number for others. A stat may be all text, like a class."""
     numeric = {one.stat for one in stats if not isinstance(one.value, str)}
     for one in stats:
         if isinstance(one.value, str) and one.stat in numeric:
@@ -245,8 +242,9 @@ def _range_from(key: str, ends: Any, one: Stat, steps: Mapping[str, float]) -> R
         step = None if given[2] in (None, 0, "0") else to_positive(given[2], f"The step of {key}")
     else:
         step = one.range.step if one.range else steps[one.stat]
-    is_mirrored = today < 0 and high.endswith("%") and not are_changes
-    return Range(pair[is_mirrored], pair[not is_mirrored], step)
+    if today < 0 and high.endswith("%") and not are_changes:
+        pair.reverse()  # The larger share of a negative number is the lower end.
+    return Range(pair[0], pair[1], step)
 
 
 def _last_places(stats: Sequence[Stat]) -> dict[str, float]:

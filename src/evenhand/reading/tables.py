@@ -1,4 +1,4 @@
-"""Several tables on one sheet: blocks that empty lines part, each with its own header and names."""
+"""Several tables on one sheet: blocks between empty lines, each with its own header and names."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import inflected, listing
 from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
 from evenhand.reading.layout.wide_headers import name_keys
@@ -20,8 +20,8 @@ _LAST_COLUMN = 18_278  # ZZZ
 
 
 @dataclass(frozen=True)
-class _Table:
-    """`is_list` marks one figure for each name, as in a legend or a mix, which is no chart."""
+class _FoundTable:
+    """A block that is a table. `is_list` marks a legend or a mix, with one figure for each name."""
 
     rows: range
     cols: range
@@ -44,7 +44,7 @@ def only_table(grid: TextGrid, notes: list[str]) -> TextGrid:
     tables = list(filter(None, (_table(grid, cells, *block) for block in blocks)))
     charts, lists = ([x for x in tables if x.is_list is wanted] for wanted in (False, True))
 
-    def ranges(tables: list[_Table]) -> list[str]:
+    def ranges(tables: list[_FoundTable]) -> list[str]:
         return [range_name(grid, table.rows, table.cols) for table in tables]
 
     if not all(_are_parts(*pair) for pair in combinations(charts[:50], 2)):
@@ -57,7 +57,7 @@ def only_table(grid: TextGrid, notes: list[str]) -> TextGrid:
     text = np.array(grid.text)
     for table in lists:
         text[np.ix_(table.rows, table.cols)] = ""
-    which = f"list{'s' * (len(lists) > 1)} at {listing(ranges(lists))}"
+    which = f"{inflected(len(lists), 'list')} at {listing(ranges(lists))}"
     notes.append(
         f"Skipped the {which}, as not part of the table; {option('range')} overrides that."
     )
@@ -89,7 +89,7 @@ def _runs(places: Ints, numbers: Ints) -> list[range]:
     return [range(places[a], places[b - 1] + 1) for a, b in pairwise(cuts) if b > a]
 
 
-def _table(grid: TextGrid, cells: Cells, rows: range, cols: range) -> _Table | None:
+def _table(grid: TextGrid, cells: Cells, rows: range, cols: range) -> _FoundTable | None:
     across = slice(cols.start, cols.stop)
     top = next((i for i in rows if cells.filled[i, across][1:].any()), rows.stop)
     if rows.stop - top < 3:
@@ -106,10 +106,10 @@ def _table(grid: TextGrid, cells: Cells, rows: range, cols: range) -> _Table | N
     if not is_long and not (figures and (has_names or (headings == names and not header[0]))):
         return None
     is_list = not is_long and len(cols) == 2 and not headings <= names
-    return _Table(range(top, rows.stop), cols, headings, names, is_long, is_list)
+    return _FoundTable(range(top, rows.stop), cols, headings, names, is_long, is_list)
 
 
-def _are_parts(one: _Table, other: _Table) -> bool:
+def _are_parts(one: _FoundTable, other: _FoundTable) -> bool:
     """Whether they are one table, broken off and taken up again under a repeated header."""
     if one.cols == other.cols and one.headings == other.headings:
         return one.is_long or one.names.isdisjoint(other.names)

@@ -291,7 +291,7 @@ def test_what_gambit_is_given(tmp_path):
         (',"A\nA,1', "Line 1 is not CSV"),
         (b"\x89PNG\r\n\x1a\n\0" + bytes(range(1, 99)), "not text"),
         (b"\xd0\xcf\x11\xe0", "damaged or password-protected"),
-        (b"PK\x03\x04", "not a sound xlsx"),
+        (b"PK\x03\x04", "not a valid xlsx"),
         ('{"A": {"X": 1}, "A": {"X": 2}}', "'A' occurs twice"),
         ("[[1, 2],\n[3 4]]", "Line 2 is not JSON"),
         pytest.param("[" * 100_000, "nested too deeply", id="nested"),

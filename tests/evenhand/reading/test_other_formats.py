@@ -145,7 +145,7 @@ BAD = {
     "in place of some cells": str(np.eye(40)),
     "holds 0 tables": "<html><p>1,2</html>",
     "gzip file that is damaged": TEXTS["gzip"][:-12],
-    "not a sound Parquet": b"PAR1\x15\x00",
+    "not a valid Parquet": b"PAR1\x15\x00",
     "zip archive, but no workbook": zipped(),
     "one in 200": "<table>" + "<tr><td colspan=1000 rowspan=1000>" * 9,
 }

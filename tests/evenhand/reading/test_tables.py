@@ -63,7 +63,7 @@ def test_one_table_in_parts(read, text):
 
 
 @pytest.mark.parametrize(
-    ("area", "message"), [("A1", "no range"), ("D4:A1", "no range"), ("H1:K9", "is empty")]
+    ("area", "message"), [("A1", "not a range"), ("D4:A1", "not a range"), ("H1:K9", "is empty")]
 )
 def test_bad_ranges(read, area, message):
     with pytest.raises(eh.InputError, match=message):

@@ -1,1 +1,7 @@
-"""From a file or an object to a grid of text. Start at `load`."""
+"""From a file or an object to a grid of text.
+
+`load` tells the format from the content, and calls its reader: `delimited` (with `bulk` for large
+charts), `xlsx`, `calamine_` (other workbooks), `markup` (HTML and Markdown), `documents` (JSON,
+with `printed` for Python's output), `arrays`, `parquet` or `gambit`. `sheets` chooses among several
+tables, `round_trip` reads what evenhand wrote, and `toml` reads files of settings.
+"""

@@ -24,8 +24,8 @@ def from_npy(content: bytes) -> Floats:
     stream, npy = io.BytesIO(content), np.lib.format
     try:
         with ignoring_warnings(_ODD_HEADER):
-            is_first = npy.read_magic(stream) == (1, 0)
-            read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+            is_version_1 = npy.read_magic(stream) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
             shape, by_column, dtype = read_header(stream)
     except (ValueError, TypeError, SyntaxError, TokenError, RecursionError):
         raise InputError("Its .npy header is damaged. Save it again with numpy.save.") from None
@@ -65,9 +65,12 @@ def from_frame(frame: Any) -> TextGrid | Floats:
     elif has_header and not any(isinstance(name, str) for name in header):
         names = "columns"
     cells = frame.astype(object).where(frame.notna(), None)
-    top = [frame.index.name] * has_index + header
-    return numbered(chain([top] * has_header, cells.itertuples(has_index, name=None)), names)
+    lines = cells.itertuples(has_index, name=None)
+    if has_header:
+        lines = chain([[frame.index.name, *header] if has_index else header], lines)
+    return numbered(lines, names)
 
 
 def numbered(lines: Iterable[Iterable[Any]], names: str | None = None) -> TextGrid:
+    """Make a grid of stored values, with its lines numbered from 1."""
     return grid_of(enumerate((list(map(cell_text, line)) for line in lines), 1), names)

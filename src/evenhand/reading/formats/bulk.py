@@ -29,7 +29,10 @@ _ToGrid: TypeAlias = Callable[[Iterable[str]], TextGrid]
 
 
 def suits(text: str, separator: str, options: Options) -> bool:
-    """Semicolons leave the decimal mark open, and any cell may settle it."""
+    """Whether a file may be parsed in bulk.
+
+    One with semicolons may not, since any of its cells may settle the decimal mark.
+    """
     is_plain = separator in ",\t| " and options.decimal != "," and options.range is None
     is_wide = options.is_for_a_chart and options.layout != "long" and options.columns is None
     return len(text) >= LEAST_CHARACTERS and is_plain and is_wide
@@ -41,7 +44,7 @@ def read(text: str, separator: str, to_grid: _ToGrid) -> TextGrid | None:
     if not start or start[1].count(separator) < MOST_HEADED_COLUMNS:
         return None
     lines = list(_lines(text))
-    if any(line.find("\r", 0, -2) >= 0 for line in lines):  # It ends a line too.
+    if any(line.find("\r", 0, -2) >= 0 for line in lines):  # A lone CR ends a line too.
         return None
     with suppress(InputError):
         return _grid(lines, 1 + start[0].count("\n"), separator, to_grid)
@@ -49,7 +52,7 @@ def read(text: str, separator: str, to_grid: _ToGrid) -> TextGrid | None:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """Several times as fast as splitlines(), which looks for ten kinds of line end."""
+    """Split at newlines. This is several times as fast as splitlines()."""
     start = 0
     while start < len(text):
         end = text.find("\n", start) + 1 or len(text)
@@ -98,7 +101,7 @@ def _joined(
 
 
 def _markers(sample: TextGrid) -> dict[str, int]:
-    """The kinds of a blank, and of what the sample has for mirror matches and gaps."""
+    """Map a blank, and the sample's marks for mirror matches and gaps, to their kinds."""
     kinds = classify(sample, ".").kinds[:, 1:]
     is_marker = kinds <= Kind.MIRROR
     texts = np.strings.strip(sample.text[:, 1:][is_marker], " ").tolist()
@@ -106,7 +109,7 @@ def _markers(sample: TextGrid) -> dict[str, int]:
 
 
 def _plain_lines(lines: list[str], first: int, separator: str) -> dict[int, PlainLine]:
-    """By their places, the later lines that begin with a name or a number."""
+    """The lines from `first` on that begin with a name or a number, by index."""
     mark = re.escape(separator)
     head = re.compile(rf' *(?:"([^"\s][^"]{{0,999}})"|([^"\s{mark}][^"{mark}]{{0,999}})){mark}')
     plain = {}

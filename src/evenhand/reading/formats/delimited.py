@@ -19,7 +19,7 @@ from evenhand.reading.text.ranges import cropped
 # On a tie the comma loses, since it also occurs inside numbers.
 _SEPARATORS = "\t;|,"
 _PIECE = 1 << 20
-_SPARE_LINES = 2  # Empty lines don't count, unless they are as many as the limit again.
+_EMPTY_LINE_ALLOWANCE = 2  # With its empty lines, a file may have this many times the limit.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])', re.IGNORECASE)
 # People type (2,-2) without the quotation marks that its comma needs.
@@ -28,7 +28,7 @@ _BARE_PAIR = re.compile(r"((?:^|,) *)(\([-+−\d./ ]+,[-+−\d./ ]+\)) *(?=,|[\r
 
 def read(text: str, options: Options) -> TextGrid:
     lines = text.count("\n") or text.count("\r")
-    check_size(lines=lines // _SPARE_LINES)
+    check_size(lines=lines // _EMPTY_LINE_ALLOWANCE)
     separator = separator_of(text, options)
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
@@ -40,7 +40,7 @@ def read(text: str, options: Options) -> TextGrid:
 
 
 def _least_cells(text: str, separator: str) -> int:
-    """Count the cells without holding them. Spaces that only align columns part none."""
+    """Count the cells without building them. A run of spaces counts as one separator."""
     count = text.count(separator)
     if separator != " " or count <= size_limit().cells:
         return count
@@ -73,7 +73,9 @@ def split(
     padding = re.compile(rf'" +(?={re.escape(separator)}|[\r\n]*$)')
     lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
     if separator == ",":
-        lines = (_BARE_PAIR.sub(r'\1"\2"', line) if _may_be_bare(line) else line for line in lines)
+        lines = (
+            _BARE_PAIR.sub(r'\1"\2"', line) if _may_have_bare_pair(line) else line for line in lines
+        )
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     start = first
     try:
@@ -81,13 +83,13 @@ def split(
             yield start, cells
             start = reader.line_num + first
     except csv.Error as error:
-        otherwise = f", or give {option('separator')}" * options.offers("separator")
+        otherwise = f", or give {option('separator')}" if options.offers("separator") else ""
         raise InputError(
             f"Line {start} is not CSV ({error}). Check its quotation marks{otherwise}."
         ) from None
 
 
-def _may_be_bare(line: str) -> bool:
+def _may_have_bare_pair(line: str) -> bool:
     return "(" in line and '"' not in line
 
 

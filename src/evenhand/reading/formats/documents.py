@@ -29,7 +29,7 @@ _SHARED_KEYS = ("names", "strategies", "characters", "labels")
 
 
 def read(text: str, notes: list[str]) -> _Found | None:
-    """None if the text is neither JSON nor printed by Python."""
+    """Read JSON or what Python printed. Return None if the text is neither."""
     document = fault = None
     try:
         if _JSON.match(text) or (_COMMENT.match(text) and text.rstrip().endswith(("]", "}"))):
@@ -50,7 +50,7 @@ def read(text: str, notes: list[str]) -> _Found | None:
 
 def from_json(text: str) -> Any:
     check_size(text.count(","), max(text.count("{"), text.count("[")))
-    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_int=float)
+    decoder = json.JSONDecoder(object_pairs_hook=_dict_without_repeats, parse_int=float)
     try:
         return decoder.decode(text)
     except json.JSONDecodeError as error:
@@ -60,7 +60,7 @@ def from_json(text: str) -> Any:
             raise error from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise InputError(f"The key {shorten(key)} occurs twice in one object. Rename one.")
@@ -86,7 +86,7 @@ def _document(document: Any, notes: list[str]) -> _Found:
     values = list(document.values())
     if not any(isinstance(value, list | dict) for value in values):
         return numbered(document.items())
-    if (inner := _wrapped(values)) is not None:
+    if (inner := _inner_table(values)) is not None:
         return _document(inner, notes)
     return _by_keys(document, notes)
 
@@ -113,8 +113,8 @@ def _by_keys(document: dict[str, Any], notes: list[str]) -> TextGrid | Floats:
     raise InputError('Its JSON holds no table. Give a list of rows, or "rows", "cols", "payoffs".')
 
 
-def _wrapped(values: list[Any]) -> Any:
-    """The table, if these are one table and such things as its title and its list of names."""
+def _inner_table(values: list[Any]) -> Any:
+    """The one table among an object's values, beside such things as a title, or else None."""
     nested = [value for value in values if isinstance(value, list | dict)]
     if len(nested) == 1 < len(values):
         return nested[0]
@@ -143,7 +143,7 @@ def _list(items: list[Any]) -> TextGrid | Floats:
 
 
 def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """A record as a table's lines: one for each in a list of records that it holds."""
+    """Flatten a record to a table's lines: one for each record in a list that it holds."""
     nested = [key for key, x in record.items() if isinstance(x, dict) or _all_are(x, dict)]
     plain = {key: value for key, value in record.items() if key not in nested and value != []}
     if len(nested) == 1 and isinstance(inner := record[nested[0]], list):
@@ -187,7 +187,7 @@ def _with_plain_cells(rows: list[list[Any]]) -> list[list[Any]]:
         return rows
     rates = (_figures(cell).get("rate") for cell in objects)
     top = 100 if any(isinstance(rate, float) and rate > 1 for rate in rates) else 1
-    return [[_typed(x, top) if isinstance(x, dict) else x for x in row] for row in rows]
+    return [[_as_cell(x, top) if isinstance(x, dict) else x for x in row] for row in rows]
 
 
 def _figures(cell: Any) -> dict[str, Any]:
@@ -216,14 +216,14 @@ def _role(key: str) -> str:
     return "rate" if role == "value" and is_rate(key) else role
 
 
-def _typed(cell: dict[str, Any], top: int) -> Any:
+def _as_cell(cell: dict[str, Any], top: int) -> Any:
     figures = _figures(cell)
     match {"drawn": 0.0} | figures:
         case {"won": float(won), "lost": float(lost), "drawn": float(drawn)}:
             return "-".join(map(cell_text, (won, lost, drawn)))
         case {"won": float(won), "games": float(games), "drawn": float(drawn)}:
             return "-".join(map(cell_text, (won, games - won - drawn, drawn)))
-        case {"games": 0}:  # Whatever stands for its rate.
+        case {"games": 0}:  # No games is a gap, whatever its rate says.
             return None
         case {"rate": float(rate), "games": float(games)}:
             return f"{rate * 100 / top:.13f}% ({cell_text(games)})"

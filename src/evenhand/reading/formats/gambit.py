@@ -11,7 +11,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import counted
-from evenhand.problems.numeric import Floats, to_number
+from evenhand.problems.numeric import Floats, first_cell, to_number
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.grid import shorten
 
@@ -92,15 +92,16 @@ def _outcomes(outcomes: list[Any], picks: list[Any]) -> Floats:
         if not isinstance(outcome, list) or len(outcome) != 3:
             raise _malformed(f"Outcome {number} is not a name and two payoffs")
         known[str(number)] = _numbers(outcome[1:])
-    for unknown in (str(pick) for pick in picks if str(pick) not in known):
-        raise _malformed(f"There is no outcome {shorten(unknown)}")
+    if unknown := [str(pick) for pick in picks if str(pick) not in known]:
+        raise _malformed(f"There is no outcome {shorten(unknown[0])}")
     return np.array([known[pick] for pick in picks], float)
 
 
 def _check_constant_sum(game: Game, second: Floats) -> None:
     sums = game.payoffs + second
     size = np.maximum(np.abs(game.payoffs), np.abs(second))
-    for i, j in np.argwhere(~(np.abs(sums - sums[0, 0]) <= 1e-12 * (size + size[0, 0])))[:1]:
+    if cell := first_cell(~(np.abs(sums - sums[0, 0]) <= 1e-12 * (size + size[0, 0]))):
+        i, j = cell
         raise InputError(
             f"The game is not constant-sum: the payoffs sum to {sums[0, 0]:.15g} at "
             f"{game.rows[0]}–{game.cols[0]}, but to {sums[i, j]:.15g} at {game.rows[i]}–"

@@ -21,8 +21,7 @@ from evenhand.reading.formats import (
     delimited,
     documents,
     gambit,
-    html_,
-    markdown,
+    markup,
     parquet,
     round_trip,
     xlsx,
@@ -61,7 +60,7 @@ def errors_naming(source: object) -> Iterator[str]:
         raise InputError(f"{name}: {error}") from None
 
 
-def held(source: Source) -> "Source | bytes":
+def read_if_pipe(source: Source) -> "Source | bytes":
     """The content of a pipe, which can be read only once. Any other source stays as it is."""
     if not isinstance(source, str | os.PathLike):
         return source
@@ -76,28 +75,28 @@ def is_parquet(content: bytes) -> bool:
 def load(source: "Source | bytes", options: Options, notes: list[str]) -> TextGrid | Floats | Game:
     """A grid of text, unless the source holds only numbers, or a Gambit game."""
     if not isinstance(source, str | os.PathLike | bytes):
-        _allow(options, "a DataFrame")
+        _allow_only(options, "a DataFrame")
         return arrays.from_frame(source)
     content = source if isinstance(source, bytes) else unpacked(source)
     if content.startswith(_ZIP):
-        _allow(options, "a workbook", "sheet", "range")
+        _allow_only(options, "a workbook", "sheet", "range")
         return xlsx.read(content, options, notes)
     if content.startswith(_OLE):
-        _allow(options, "a workbook", "sheet", "range")
+        _allow_only(options, "a workbook", "sheet", "range")
         return calamine_.read(content, options, notes)
     if content.startswith(_NPY):
-        _allow(options, "a NumPy array")
+        _allow_only(options, "a NumPy array")
         return arrays.from_npy(content)
     if is_parquet(content):
-        _allow(options, "a Parquet file")
+        _allow_only(options, "a Parquet file")
         return parquet.read(content)
     text = decode(content, options, notes)
     del content
     return parsed(text, options, notes)
 
 
-def _allow(options: Options, container: str, *keywords: str) -> None:
-    """Refuse the options for other containers than this one."""
+def _allow_only(options: Options, container: str, *keywords: str) -> None:
+    """Refuse the options about a file's format, except `keywords`, which this format takes."""
     if "sheet" not in keywords:
         options.refuse("It has no sheets", ["sheet"])
     options.refuse(f"It is {container}", {"range", "separator", "encoding"} - set(keywords))
@@ -120,7 +119,9 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
         encoding = "utf-8" if guess is None or guess == "ascii" else guess
         if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
             notes.append(options.guess_note(f"Took the text as {encoding}", "encoding"))
-    otherwise = f", or name its encoding with {option('encoding')}" * options.offers("encoding")
+    otherwise = ""
+    if options.offers("encoding"):
+        otherwise = f", or name its encoding with {option('encoding')}"
     try:
         text = content.decode(encoding)
     except (LookupError, TypeError):
@@ -141,28 +142,28 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
 
 def parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats | Game:
     if text.startswith(f"{round_trip.CORNER},") and not (options.separator or options.range):
-        _allow(options, "CSV", "encoding")
+        _allow_only(options, "CSV", "encoding")
         return round_trip.csv_grid(text)
     if "`" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
-    if markdown.has_table(text):
-        _allow(options, "Markdown", "encoding", "sheet")
-        return markdown.read(text, options, notes)
+    if markup.has_markdown_table(text):
+        _allow_only(options, "Markdown", "encoding", "sheet")
+        return markup.read_markdown(text, options, notes)
     if gambit.is_nfg(text):
-        _allow(options, "a Gambit game", "encoding")
+        _allow_only(options, "a Gambit game", "encoding")
         return gambit.read(text)
     if options.separator is None and (found := documents.read(text, notes)) is not None:
-        _allow(options, "JSON, or printed by Python", "encoding")
+        _allow_only(options, "JSON, or printed by Python", "encoding")
         return found
-    if html_.is_html(text):
-        _allow(options, "a web page", "encoding", "sheet")
-        return html_.read(text, options, notes)
-    _allow(options, "CSV", "encoding", "separator", "range")
+    if markup.is_html(text):
+        _allow_only(options, "a web page", "encoding", "sheet")
+        return markup.read_html(text, options, notes)
+    _allow_only(options, "CSV", "encoding", "separator", "range")
     return delimited.read(text, options)
 
 
 def unpacked(path: str | os.PathLike[str]) -> bytes:
-    """Read a file, and unpack it if it is gzip. One that expands hugely is counted first."""
+    """Read a file, and unpack it if it is gzip. One that expands hugely is measured first."""
     content = stored(path)
     if not content.startswith(GZIP):
         return content
@@ -184,7 +185,7 @@ def stored(path: str | os.PathLike[str]) -> bytes:
     try:
         if path == "-":
             if not hasattr(sys.stdin, "buffer"):  # It is None in a program without a console.
-                raise InputError("This program has none. Give the name of a file.")
+                raise InputError("This program has no standard input. Give the name of a file.")
             return b"".join(_pieces(sys.stdin.buffer))
         check_size(bytes=Path(path).stat().st_size)
         with Path(path).open("rb") as stream:

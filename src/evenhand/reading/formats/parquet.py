@@ -23,7 +23,7 @@ def read(content: bytes) -> TextGrid | Floats:
         return from_table(file.read(use_threads=False))
     except (pa.ArrowException, OSError) as error:
         raise InputError(
-            f"It is not a sound Parquet table of names and numbers ({type(error).__name__}). Save "
+            f"It is not a valid Parquet table of names and numbers ({type(error).__name__}). Save "
             "it again, or as CSV."
         ) from None
 
@@ -40,7 +40,7 @@ def opened(stream: Any) -> Any:
 
 
 def check_stored(file: Any, column: str | None = None) -> None:
-    """Count one column or all by the file's metadata, before any is unpacked."""
+    """Check the size of one column, or of all, by the file's metadata and before unpacking."""
     chunks = [x for x in _chunks(file.metadata) if column in (None, x.path_in_schema)]
     size = sum(chunk.total_uncompressed_size for chunk in chunks)
     check_size(sum(chunk.num_values for chunk in chunks), file.metadata.num_rows, size)
@@ -51,7 +51,7 @@ def _chunks(metadata: Any) -> Iterator[Any]:
         yield from map(group.column, range(group.num_columns))
 
 
-def _letters(column: Any) -> int:
+def _text_bytes(column: Any) -> int:
     """Count the bytes that a dictionary's texts take once each cell has a copy of its own."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -82,7 +82,7 @@ def from_table(table: Any) -> TextGrid | Floats:
         index = [name for name in index if not (_is_unnamed(name) and is_number(name))]
     if is_numeric and header and not has_header and not index:
         return np.column_stack([table[name].to_numpy() for name in header]).astype(float)
-    check_size(bytes=sum(map(_letters, table.columns)))
+    check_size(bytes=sum(map(_text_bytes, table.columns)))
     top = np.array([["" if _is_unnamed(name) else name for name in (*index, *header)]], TEXT)
     text = np.column_stack([_texts(table[name]) for name in (*index, *header)])
     text = np.vstack([top, text]) if has_header else text
@@ -100,7 +100,7 @@ def _texts(column: Any) -> Texts:
 
 
 def coded(column: Any) -> tuple[list[str], Ints]:
-    """A column's different texts, and for each cell the place of its own among them."""
+    """Return a column's distinct texts, and for each cell the index of its text."""
     import pyarrow as pa
 
     if column.type == pa.float32():  # Widening it at once would make 0.6 into 0.60000002.

@@ -13,7 +13,7 @@ _OPENING = re.compile(
 _WRAPPER = re.compile(r"array|asarray|matrix|Matrix|tensor|u?int\d*|float\d*|str_")
 _NAMED_NUMBERS = ("nan", "inf")
 # NumPy's print() leaves the commas out.
-_GAP = re.compile(r"""('[^'\n]*'|[\w.\]])\s+(?=['\w.\[+-])|'[^'\n]*'""")
+_MISSING_COMMA = re.compile(r"""('[^'\n]*'|[\w.\]])\s+(?=['\w.\[+-])|'[^'\n]*'""")
 _LONGEST = 5_000_000  # Its syntax tree takes about 100 times as much memory.
 
 
@@ -24,7 +24,7 @@ def is_printed(text: str) -> bool:
 def parsed(text: str, fault: str | None) -> list[Any] | dict[Any, Any] | None:
     """The lists, dicts, strings and floats that the text shows. None if it shows anything else.
 
-    `fault` is why it is no JSON either, if it looks like JSON.
+    `fault` is the JSON parser's complaint, if the text looked like JSON.
     """
     if len(text) > _LONGEST:
         raise InputError(
@@ -33,7 +33,7 @@ def parsed(text: str, fault: str | None) -> list[Any] | dict[Any, Any] | None:
         )
     text = text.strip()
     if "," not in text:
-        text = _GAP.sub(lambda found: f"{found[1]}," if found[1] else found[0], text)
+        text = _MISSING_COMMA.sub(lambda found: f"{found[1]}," if found[1] else found[0], text)
     try:
         with ignoring_warnings("invalid "):
             statements = ast.parse(text).body
@@ -70,7 +70,7 @@ def _value(node: ast.AST | None) -> Any:
             name
         ):
             return _value(inner)
-    raise ValueError("It is no data.")
+    raise ValueError("The expression is not a literal.")
 
 
 def _dict(keys: list[Any], values: list[Any]) -> Any:

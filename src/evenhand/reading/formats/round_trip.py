@@ -123,7 +123,7 @@ def marked_sheet(sheets: dict[str, Any], options: Options, notes: list[str]) -> 
 
 
 def escaped(text: str) -> str:
-    """Spell what XML can't hold, or would change, as spreadsheets do."""
+    """Escape the characters that XML can't hold or would change, as spreadsheets do."""
     return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 

@@ -9,7 +9,7 @@ from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import TextGrid, grid_of
-from evenhand.reading.text.ranges import Lines
+from evenhand.reading.text.ranges import NumberedLines
 
 
 def named_sheet(titles: list[str], wanted: str | int) -> str:
@@ -23,7 +23,7 @@ def named_sheet(titles: list[str], wanted: str | int) -> str:
 
 
 def only_sheet(
-    titles: list[str], visible: Mapping[str, Lines], options: Options, notes: list[str]
+    titles: list[str], visible: Mapping[str, NumberedLines], options: Options, notes: list[str]
 ) -> str:
     """The one visible sheet that holds a table."""
     widths = {
@@ -60,5 +60,5 @@ def numbered_table(
     return grid_of(numbered[sheet], is_typed=True)
 
 
-def _has_numbers(table: Lines) -> bool:
+def _has_numbers(table: NumberedLines) -> bool:
     return sum(is_value(cell) for _, cells in islice(table, 50) for cell in cells[:50]) > 3

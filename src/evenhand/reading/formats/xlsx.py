@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats import calamine_, ods, round_trip
+from evenhand.reading.formats import calamine_, round_trip
 from evenhand.reading.formats.sheets import named_sheet, only_sheet
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
@@ -20,7 +20,7 @@ from evenhand.solvers.backends.quiet import ignoring_warnings
 
 _LAST_ROW = 1_048_576
 # Real sheets pack to a thirtieth of their size at best.
-_MAX_RATIO, _SMALL = 100, 20_000_000
+_MAX_PACKING, _ALWAYS_ALLOWED_BYTES = 100, 20_000_000
 
 
 def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
@@ -33,27 +33,27 @@ def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
         raise
     except Exception as error:  # A damaged archive fails in openpyxl in any number of ways.
         raise InputError(
-            f"It is not a sound xlsx workbook ({type(error).__name__}). Save it again as .xlsx or "
+            f"It is not a valid xlsx workbook ({type(error).__name__}). Save it again as .xlsx or "
             "CSV."
         ) from None
 
 
 def _is_xlsx(content: bytes) -> bool:
-    """Whether the archive is xlsx, and not .ods or .xlsb. It must not unpack to too much."""
+    """Whether the archive is xlsx, and not .ods or .xlsb. Raise if it unpacks to too much."""
     # zipfile never yields more than an entry declares.
     archive = zipfile.ZipFile(io.BytesIO(content))
     size = sum(entry.file_size for entry in archive.infolist())
     parts = set(archive.namelist())
     check_size(bytes=size)
-    if size > max(_SMALL, _MAX_RATIO * len(content)):
+    if size > max(_ALWAYS_ALLOWED_BYTES, _MAX_PACKING * len(content)):
         raise InputError(
-            f"The workbook unpacks to {size:,} bytes. The limit is {_MAX_RATIO} times its size. "
+            f"The workbook unpacks to {size:,} bytes. The limit is {_MAX_PACKING} times its size. "
             "Save the table alone, or as CSV."
         )
     if parts.isdisjoint({"[Content_Types].xml", "content.xml"}):
         raise InputError("It is a zip archive, but no workbook. Unpack it, and give the chart.")
     if "content.xml" in parts:
-        ods.check_repeats(archive.read("content.xml"))
+        calamine_.check_ods_size(archive.read("content.xml"))
     return parts.isdisjoint({"content.xml", "xl/workbook.bin"})
 
 

@@ -17,7 +17,7 @@ from pyarrow import csv
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Ints, Mask
 from evenhand.reading.formats import delimited
-from evenhand.reading.long.table import Column, Table
+from evenhand.reading.long.table import CodedColumn, LongTable
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 
@@ -45,8 +45,8 @@ class BlockReader:
         self._lines: list[Ints] = []
         self.filled = set(filled)
 
-    def table(self, wanted: Mapping[int, int]) -> Table:
-        """`wanted` gives the file's column for each of the table's."""
+    def table(self, wanted: Mapping[int, int]) -> LongTable:
+        """Read the table. `wanted` gives the file's column for each of the table's."""
         self._pieces = {j: [] for j in wanted.values()}
         while text := self._stream.read(BLOCK_LETTERS):
             text += self._rest_of_line()
@@ -63,7 +63,7 @@ class BlockReader:
         order = np.argsort(lines, kind="stable") if (lines[1:] < lines[:-1]).any() else slice(None)
         columns = {j: _column(self._pieces.pop(k), order) for j, k in wanted.items()}
         pa.default_memory_pool().release_unused()
-        return Table.of(columns, lines[order])
+        return LongTable.of(columns, lines[order])
 
     def _rest_of_line(self) -> str:
         line = self._stream.readline(_LONGEST_LINE)
@@ -78,16 +78,16 @@ class BlockReader:
         return delimited.split(lines, self._separator, Options(), self._line)
 
     def _records(self, text: str) -> Iterator[tuple[int, list[str]]]:
-        """A quoted cell may go on beyond the text, and is then read to its end."""
+        """Yield the text's records. A quoted cell that runs beyond the text is read to its end."""
         lines = list(delimited.lines_of(text))
         end = self._line + len(lines)
 
-        def counted() -> Iterator[str]:
+        def counting_lines() -> Iterator[str]:
             for line in chain(lines, iter(self._rest_of_line, "")):
                 self._line += 1
                 yield line
 
-        records = self._split(counted())
+        records = self._split(counting_lines())
         while self._line < end:
             yield next(records)
 
@@ -179,9 +179,9 @@ def _are_blank(texts: Any) -> Mask:
     return np.array([not text.strip() for text in texts.to_pylist()], bool)
 
 
-def _column(pieces: list[Any], order: Ints | slice) -> Column:
+def _column(pieces: list[Any], order: Ints | slice) -> CodedColumn:
     coded = pa.chunked_array(pieces, _CODED).unify_dictionaries().combine_chunks()
-    return Column(coded.dictionary.to_pylist(), _codes(coded)[order])
+    return CodedColumn(coded.dictionary.to_pylist(), _codes(coded)[order])
 
 
 def _codes(coded: Any) -> Ints:

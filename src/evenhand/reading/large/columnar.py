@@ -10,19 +10,19 @@ from evenhand.reading.formats import arrays, parquet
 from evenhand.reading.large.first_lines import long_from_the_start
 from evenhand.reading.long.headings import MOST_HEADED_COLUMNS, SAMPLE_LINES, Headings
 from evenhand.reading.long.read import wanted_columns
-from evenhand.reading.long.table import Column, Table
+from evenhand.reading.long.table import CodedColumn, LongTable
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import cell_text
 from evenhand.reading.text.grid import TextGrid
 
 
-def read_parquet(stream: BinaryIO, options: Options) -> tuple[Table, Headings] | None:
+def read_parquet(stream: BinaryIO, options: Options) -> tuple[LongTable, Headings] | None:
     import pyarrow as pa
 
-    def column(name: str) -> Column:
+    def column(name: str) -> CodedColumn:
         parquet.check_stored(file, name)
-        return Column(*parquet.coded(file.read([name], use_threads=False)[name]))
+        return CodedColumn(*parquet.coded(file.read([name], use_threads=False)[name]))
 
     try:
         file = parquet.opened(stream)
@@ -42,10 +42,10 @@ def read_parquet(stream: BinaryIO, options: Options) -> tuple[Table, Headings] |
         return None
 
 
-def read_frame(frame: Any, options: Options) -> tuple[Table, Headings] | None:
-    def column(name: str) -> Column:
+def read_frame(frame: Any, options: Options) -> tuple[LongTable, Headings] | None:
+    def column(name: str) -> CodedColumn:
         codes, values = frame[name].factorize()
-        return Column([*map(cell_text, values.tolist()), ""], codes % (len(values) + 1))
+        return CodedColumn([*map(cell_text, values.tolist()), ""], codes % (len(values) + 1))
 
     if len(frame) <= SAMPLE_LINES or frame.shape[1] > MOST_HEADED_COLUMNS:
         return None
@@ -60,10 +60,10 @@ def _read(
     sample: TextGrid | Floats,
     names: Sequence[object],
     size: int,
-    column: Callable[[str], Column],
+    column: Callable[[str], CodedColumn],
     options: Options,
-) -> tuple[Table, Headings] | None:
-    """None unless it is a long table whose header is the names of the columns."""
+) -> tuple[LongTable, Headings] | None:
+    """Read a long table whose header is the columns' names. Return None for any other."""
     if not isinstance(sample, TextGrid) or not (headings := long_from_the_start(sample, options)):
         return None
     wanted = {j: str(sample.text[0, j]) for j in wanted_columns(headings, options)}
@@ -74,4 +74,4 @@ def _read(
     lines = np.arange(2, size + 2)
     if not np.any([columns[j].meets(str.strip) for j in headings.sides], axis=0).all():
         return None  # Only the other cells can tell an empty line from one that lacks both names.
-    return Table.of(columns, lines), headings
+    return LongTable.of(columns, lines), headings

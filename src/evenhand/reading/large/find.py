@@ -11,7 +11,7 @@ from typing import BinaryIO, cast
 from evenhand.reading.formats import load
 from evenhand.reading.large import columnar, text
 from evenhand.reading.long.headings import Headings
-from evenhand.reading.long.table import Table
+from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 
@@ -20,8 +20,8 @@ LARGE_BYTES = 250_000  # Less text than this is parsed in the time that importin
 
 def large_table(
     source: "load.Source | bytes", options: Options, notes: list[str]
-) -> tuple[Table, Headings] | None:
-    """None leaves the source to `load`, and so does any fault in its container."""
+) -> tuple[LongTable, Headings] | None:
+    """Read a large long table. Return None for any other or damaged source, which `load` takes."""
     if options.sheet is not None or options.range is not None:
         return None
     has_text_options = options.separator is not None or options.encoding is not None
@@ -35,7 +35,8 @@ def large_table(
         own_notes: list[str] = []
         if len(start) == LARGE_BYTES and not start.startswith(load.SIGNATURES):
             found = text.read(lambda: _opened(source), lambda: _whole(source), options, own_notes)
-            notes += own_notes if found else []
+            if found:
+                notes += own_notes
             return found
     return None
 
@@ -45,7 +46,7 @@ def _whole(source: str | os.PathLike[str] | bytes) -> bytes:
 
 
 def _opened(source: str | os.PathLike[str] | bytes) -> BinaryIO:
-    if isinstance(source, bytes):  # `load.held` has unpacked it.
+    if isinstance(source, bytes):  # `load.read_if_pipe` has unpacked it.
         return io.BytesIO(source)
     check_size(bytes=Path(source).stat().st_size)
     with Path(source).open("rb") as stream:

@@ -12,7 +12,7 @@ from evenhand.reading.text.grid import TextGrid
 
 
 def long_from_the_start(grid: TextGrid, options: Options) -> Headings | None:
-    """The headings, if the table goes on beyond a sample that is one long table and no more."""
+    """The headings of a large grid, if its first lines hold one long table and nothing else."""
     if len(grid.lines) <= SAMPLE_LINES or grid.text.shape[1] > MOST_HEADED_COLUMNS:
         return None
     first = grid.head(SAMPLE_LINES)

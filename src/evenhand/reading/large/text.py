@@ -11,7 +11,7 @@ from evenhand.reading.formats.load import decode, parsed
 from evenhand.reading.large.first_lines import long_from_the_start
 from evenhand.reading.long.headings import SAMPLE_LINES, Headings
 from evenhand.reading.long.read import wanted_columns
-from evenhand.reading.long.table import Table
+from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid
 
@@ -20,8 +20,8 @@ _SAMPLE_LETTERS = 1_500_000
 
 def read(
     opened: Callable[[], BinaryIO], whole: Callable[[], bytes], options: Options, notes: list[str]
-) -> tuple[Table, Headings] | None:
-    """None if it is not CSV, or not a long table."""
+) -> tuple[LongTable, Headings] | None:
+    """Read a long table from CSV. Return None for any other file."""
     if options.encoding is None:
         with suppress(UnicodeError):  # Only the whole file tells which other encoding it has.
             return _read(lambda: io.TextIOWrapper(opened(), "utf-8-sig", newline=""), options)
@@ -31,7 +31,7 @@ def read(
     return None
 
 
-def _read(opened: Callable[[], TextIO], options: Options) -> tuple[Table, Headings] | None:
+def _read(opened: Callable[[], TextIO], options: Options) -> tuple[LongTable, Headings] | None:
     with opened() as stream:
         lines = _first_lines(stream)
     sample = "".join(lines)
@@ -61,7 +61,7 @@ def _read(opened: Callable[[], TextIO], options: Options) -> tuple[Table, Headin
 
 
 def _first_lines(stream: TextIO) -> list[str]:
-    """Enough whole records for a sample. None if they are too few, or as long as a chart's."""
+    """Enough whole records for a sample, or [] if they are too few or as long as a chart's."""
     lines, letters, given, quotes = [], 0, 0, 0
     while line := stream.readline(_SAMPLE_LETTERS - letters):
         lines.append(line)
@@ -73,11 +73,11 @@ def _first_lines(stream: TextIO) -> list[str]:
 
 
 def _line_that_fills(columns: Collection[int], separator: str) -> str:
-    return separator.join("?" * (j in columns) for j in range(max(columns, default=-1) + 1))
+    return separator.join("?" if j in columns else "" for j in range(max(columns, default=-1) + 1))
 
 
 def _grid(sample: str, options: Options) -> TextGrid | None:
-    """None if it is not CSV. Any error is left to the reader of the whole file."""
+    """Parse the sample if it is CSV. Any error is left to the reader of the whole file."""
     with suppress(InputError):
         found = parsed(sample, options, [])
         if isinstance(found, TextGrid) and found.widths is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import default_names
-from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.numeric import Floats, Ints, Mask, first_cell
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
@@ -27,6 +27,8 @@ from evenhand.reading.text.grid import shorten
 # Spreadsheets count days from 1900. These are the years 2000 to 2050.
 _DATE_SERIALS = (36526, 54789)
 _SAMPLE_CELLS = 30_000  # Enough to tell whether positive numbers have a sign.
+
+_Where = Callable[[int, int], str]  # Names the place of a cell in the file, for an error.
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,7 @@ def places(names: list[str], among: list[str]) -> Ints:
     return np.array([index.get(name, -1) for name in names], np.intp)
 
 
-def parse_cells(
-    cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
-) -> Chart:
+def parse_cells(cells: Cells, mirrors: Mask, where: _Where, options: Options) -> Chart:
     """What a block of cells says, as a chart without names. `mirrors` are the mirror matches."""
     if options.cells in ("results", "points", "sides"):
         raise InputError(
@@ -99,66 +99,69 @@ def parse_cells(
     _check_readable(cells, mirrors, where)
     if options.cells == "pairs" or cells.are(Kind.PAIR).any():
         return _paired(cells, mirrors, where, options)
-    scores = cells.are(Kind.SCORE)
-    if scores.any():
-        for i, j in _first(cells.values & ~scores & ~mirrors):
-            if _DATE_SERIALS[0] <= cells.numbers[i, j] <= _DATE_SERIALS[1]:
-                raise _date(where(i, j), cells.text[i, j])
-            raise InputError(
-                f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are scores such "
-                "as 6-4 or 60% (120). Write them all one way."
-            )
-        counts = np.full((*scores.shape, 3), np.nan)
-        texts = cells.text[scores].tolist()
-        for text in filter(is_rate_with_interval, dict.fromkeys(x for x in texts if "%" in x)):
-            i, j = _first(cells.text == text)[0]
-            raise InputError(
-                f"{where(i, j)} is {shorten(text)}, which seems to be a win rate with an interval. "
-                "Keep only the rates, or give each its number of games, as in 60% (120)."
-            )
-        counts[scores] = list(map(score, texts))
-        hint = "rates" if any(map(is_rate_with_games, set(texts))) else None
-        return replace(_scored(counts, mirrors, options), hint=hint)
+    if cells.are(Kind.SCORE).any():
+        return _from_scores(cells, mirrors, where, options)
     if options.cells in ("ratios", "counts"):
         raise InputError(
             f"{option('cells', options.cells)} is for cells such as 6-4, and there are none. If "
             f"each cell is a number of wins, give {option('cells', 'wins')}."
         )
     numbers = _on_one_scale(cells, where, options.out_of)
+    first_rows = cells.text[: 1 + _SAMPLE_CELLS // numbers.shape[1]]
     hint = None
     if cells.are(Kind.MULTIPLE).any():
         hint = "multiples"
-    elif np.strings.startswith(
-        np.asarray(cells.text[: 1 + _SAMPLE_CELLS // numbers.shape[1]]), "+"
-    ).any():
+    elif np.strings.startswith(np.asarray(first_rows), "+").any():
         hint = "signed"
     return Chart([], [], numbers, out_of=options.out_of, hint=hint)
 
 
-def _first(found: Mask) -> Ints:
-    """The first such cell's place, in a list that is empty if there is none."""
-    return np.argwhere(found)[:1] if found.any() else np.empty((0, 2), np.intp)
-
-
-def _check_readable(cells: Cells, mirrors: Mask, where: Callable[[int, int], str]) -> None:
-    for i, j in _first(cells.are(Kind.DATE)):
-        raise _date(where(i, j), cells.text[i, j])
-    for i, j in _first(cells.words):
+def _from_scores(cells: Cells, mirrors: Mask, where: _Where, options: Options) -> Chart:
+    scores = cells.are(Kind.SCORE)
+    if cell := first_cell(cells.values & ~scores & ~mirrors):
+        if _DATE_SERIALS[0] <= cells.numbers[cell] <= _DATE_SERIALS[1]:
+            raise _date_error(where(*cell), cells.text[cell])
         raise InputError(
-            f"{where(i, j)} is {shorten(cells.text[i, j])}. Give a finite number such as 0.55, "
-            "55% or 1/2, or a score such as 6-4 or 60% (120)."
+            f"{_quoted(cells, cell, where)}, but other cells are scores such as 6-4 or 60% (120). "
+            "Write them all one way."
+        )
+    counts = np.full((*scores.shape, 3), np.nan)
+    texts = cells.text[scores].tolist()
+    percents = dict.fromkeys(text for text in texts if "%" in text)
+    interval = next(filter(is_rate_with_interval, percents), None)
+    if interval and (cell := first_cell(cells.text == interval)):
+        raise InputError(
+            f"{_quoted(cells, cell, where)}, which seems to be a win rate with an interval. "
+            "Keep only the rates, or give each its number of games, as in 60% (120)."
+        )
+    counts[scores] = list(map(score, texts))
+    hint = "rates" if any(map(is_rate_with_games, set(texts))) else None
+    return replace(_scored(counts, mirrors, options), hint=hint)
+
+
+def _check_readable(cells: Cells, mirrors: Mask, where: _Where) -> None:
+    if cell := first_cell(cells.are(Kind.DATE)):
+        raise _date_error(where(*cell), cells.text[cell])
+    if cell := first_cell(cells.words):
+        raise InputError(
+            f"{_quoted(cells, cell, where)}. Give a finite number such as 0.55, 55% or 1/2, or a "
+            "score such as 6-4 or 60% (120)."
         )
     if not (marks := cells.are(Kind.MIRROR)).any():
         return
     displaced = (cells.values & mirrors).any(axis=1, keepdims=True)
-    for i, j in _first(marks & displaced & ~mirrors):
+    if cell := first_cell(marks & displaced & ~mirrors):
         raise InputError(
-            f"{where(i, j)} is {shorten(cells.text[i, j])}, which marks a mirror match. Give a "
-            "number or leave it blank, and check that the row is not shifted."
+            f"{_quoted(cells, cell, where)}, which marks a mirror match. Give a number or leave it "
+            "blank, and check that the row is not shifted."
         )
 
 
-def _date(place: str, text: str) -> InputError:
+def _quoted(cells: Cells, cell: tuple[int, int], where: _Where) -> str:
+    return f"{where(*cell)} is {shorten(cells.text[cell])}"
+
+
+def _date_error(place: str, text: str) -> InputError:
     kind, typed = ("time", "6:4") if ":" in text.strip()[:3] else ("date", "6-4")
     return InputError(
         f"{place} is the {kind} {shorten(text)}, which a spreadsheet may have made out of a score "
@@ -166,33 +169,30 @@ def _date(place: str, text: str) -> InputError:
     )
 
 
-def _on_one_scale(cells: Cells, where: Callable[[int, int], str], out_of: float | None) -> Floats:
+def _on_one_scale(cells: Cells, where: _Where, out_of: float | None) -> Floats:
     percents, numbers = cells.are(Kind.PERCENT), cells.numbers
     if percents.any() and out_of is not None:
         return np.where(percents, numbers * out_of, numbers)
     if percents.any():
         large = cells.are(Kind.NUMBER) & (numbers > max(1, numbers[percents].max()))
-        for i, j in _first(large):
+        if cell := first_cell(large):
             raise InputError(
-                f"{where(i, j)} is {shorten(cells.text[i, j])}, but other cells are percentages. "
-                "Add its percent sign, or give the scale of the plain numbers with "
-                f"{option('out_of')}."
+                f"{_quoted(cells, cell, where)}, but other cells are percentages. Add its percent "
+                f"sign, or give the scale of the plain numbers with {option('out_of')}."
             )
     return numbers
 
 
-def _paired(
-    cells: Cells, mirrors: Mask, where: Callable[[int, int], str], options: Options
-) -> Chart:
-    """Beside (2, -2), a cell such as -1,1 is a pair too, and has no decimal comma."""
+def _paired(cells: Cells, mirrors: Mask, where: _Where, options: Options) -> Chart:
+    """Read pairs of payoffs. Beside (2, -2), a cell such as -1,1 is a pair, and not a decimal."""
     pairs = np.full((*cells.kinds.shape, 3), np.nan)
     for i, j in np.argwhere(cells.values):
         if found := pair(cells.text[i, j]):
             pairs[i, j, :2] = found
         elif not mirrors[i, j] or options.cells == "pairs":
             raise InputError(
-                f"{where(i, j)} is {shorten(cells.text[i, j])}, and not a pair of payoffs such as "
-                "(2, -2). Write all the cells one way."
+                f"{_quoted(cells, (i, j), where)}, and not a pair of payoffs such as (2, -2). "
+                "Write all the cells one way."
             )
     are_counts = bool(np.nanmin(pairs, initial=0) >= 0)
     if options.cells in ("counts", "ratios") and are_counts:
@@ -200,19 +200,20 @@ def _paired(
     if options.cells != "pairs":
         options.refuse("The cells are pairs of payoffs", ["cells"])
     sums, sizes = pairs[..., 0] + pairs[..., 1], np.abs(pairs[..., :2]).max(axis=2)
-    for first in map(tuple, _first(~np.isnan(sums))):
-        for i, j in _first(np.abs(sums - sums[first]) > 1e-9 * (sizes + sizes[first])):
-            otherwise = f" If a pair is games won and lost, give {option('cells', 'counts')}."
-            raise InputError(
-                f"{where(i, j)} is {shorten(cells.text[i, j])}, which sums to {sums[i, j]:.9g} "
-                f"where the first pair sums to {sums[first]:.9g}. Give a constant-sum game, in "
-                f"which one player's gain is the other's loss.{otherwise * are_counts}"
-            )
+    first = first_cell(~np.isnan(sums))
+    if first and (cell := first_cell(np.abs(sums - sums[first]) > 1e-9 * (sizes + sizes[first]))):
+        advice = "Give a constant-sum game, in which one player's gain is the other's loss."
+        if are_counts:
+            advice += f" If a pair is games won and lost, give {option('cells', 'counts')}."
+        raise InputError(
+            f"{_quoted(cells, cell, where)}, which sums to {sums[cell]:.9g} where the first pair "
+            f"sums to {sums[first]:.9g}. {advice}"
+        )
     return Chart([], [], pairs[..., 0], "the first payoff of each pair", options.out_of)
 
 
 def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
-    """Scores are ratios if they all have one total and no draws, and otherwise counts."""
+    """Read scores as ratios if they all have one total and no draws, and otherwise as counts."""
     if options.cells in ("signed", "wins", "payoffs"):
         raise InputError(
             f"The cells are scores such as 6-4. Leave out {option('cells', options.cells)}."

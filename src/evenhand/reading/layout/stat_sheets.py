@@ -23,7 +23,7 @@ _OTHER_UNIT = 10
 
 
 def refuse_stat_sheet(chart: Chart) -> None:
-    """Stop if one side's names are those of stats. With few, the cells must show it too."""
+    """Raise if one side's names are those of stats. If few are, the cells must confirm it."""
     if chart.is_counts or not set(chart.rows).isdisjoint(chart.cols):
         return
     for names, cells in ((chart.cols, chart.cells), (chart.rows, chart.cells.T)):
@@ -45,6 +45,6 @@ def refuse_stat_sheet(chart: Chart) -> None:
 
 
 def _lie_apart(cells: Floats, factor: float) -> bool:
-    """Whether all of one column is above so many times all of another."""
+    """Whether one column's lowest cell is above `factor` times another's highest."""
     lows, highs = np.fmin.reduce(cells), np.fmax.reduce(cells)
     return bool((np.fmax.reduce(lows) > factor * highs[highs > 0]).any())

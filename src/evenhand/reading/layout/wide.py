@@ -70,10 +70,10 @@ def _names(area: ChartArea, options: Options, notes: list[str]) -> tuple[list[st
     sides = {"row": area.row_names or [], "column": area.col_names or []}
     for side, cells in sides.items():
         if repeated := [repr(cell.strip()) for cell, uses in Counter(cells).items() if uses > 1]:
-            hint = f" If each line is a matchup, give {option('columns')}." * (side == "row")
-            raise InputError(
-                f"More than one {side} is called {listing(repeated)}. Rename one.{hint}"
-            )
+            advice = "Rename one."
+            if side == "row":
+                advice += f" If each line is a matchup, give {option('columns')}."
+            raise InputError(f"More than one {side} is called {listing(repeated)}. {advice}")
     name = spellings([*sides["row"], *sides["column"]], options.rename, notes)
     rows, cols = (tuple(name[cell] for cell in cells) for cells in sides.values())
     rows, cols = default_names(rows, cols, (len(area.rows), len(area.cols)))

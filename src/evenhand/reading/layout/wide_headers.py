@@ -119,7 +119,8 @@ def _column_of_words(grid: TextGrid, cells: Cells, top: int) -> int | None:
     if not body.size:
         return 0
     marked = body[np.isin(cells.kinds[body, 0], (Kind.GAP, Kind.MIRROR))]
-    marked = marked if len(marked) == len(body) or cells.words[body, 0].any() else marked[:0]
+    if len(marked) < len(body) and not cells.words[body, 0].any():
+        marked = marked[:0]
     words, values = (x[body].sum(axis=0, dtype=np.int32) for x in (cells.words, cells.values))
     # In the first column, such marks as NA and X are names.
     words[0] += sum(cell.strip().isalpha() for cell in grid.column(0, marked.tolist()))

@@ -30,7 +30,7 @@ _ORDER_STATISTICS: dict[str, Callable[..., Floats]] = {
 
 
 @dataclass(frozen=True)
-class _Side:
+class _RowsOrColumns:
     """A chart's rows, or its columns as rows. `others` are the names across them."""
 
     word: str
@@ -84,8 +84,8 @@ def without_totals(
         numbers = numbers.copy()
         numbers[scores] = [score(cell)[0] for cell in part.text[scores].tolist()]
     sides = (
-        _Side("row", area.row_names, area.col_names, numbers, scores),
-        _Side("column", area.col_names, area.row_names, numbers.T, scores.T),
+        _RowsOrColumns("row", area.row_names, area.col_names, numbers, scores),
+        _RowsOrColumns("column", area.col_names, area.row_names, numbers.T, scores.T),
     )
     named = [_named_totals(side, bool(asked)) for side in sides]
     rows, cols = (
@@ -114,7 +114,7 @@ def _totals_advice() -> str:
     )
 
 
-def _named_totals(side: _Side, asked: bool) -> list[int]:
+def _named_totals(side: _RowsOrColumns, asked: bool) -> list[int]:
     names = side.names or []
     lone = [k for k in range(len(names)) if side.is_roster and not side.has_opposite(k)]
     figures = {k for k in lone if heading_key(names[k]) in _STATISTICS}
@@ -129,7 +129,7 @@ def _named_totals(side: _Side, asked: bool) -> list[int]:
     return sorted(found + [k for k in suspects if k in figures or _is_total(side, k, plain, asked)])
 
 
-def _is_total(side: _Side, k: int, plain: list[int], asked: bool) -> bool:
+def _is_total(side: _RowsOrColumns, k: int, plain: list[int], asked: bool) -> bool:
     """Whether line k, which is named like a total, is one."""
     is_last, is_inside = k > plain[-1], plain[0] < k < plain[-1]
     is_adjective = heading_key(side.name(k)) in _ADJECTIVES
@@ -153,7 +153,7 @@ def _is_total(side: _Side, k: int, plain: list[int], asked: bool) -> bool:
 
 
 def _last_if_total(
-    side: _Side, asked: bool, other_side_has_total: bool, notes: list[str]
+    side: _RowsOrColumns, asked: bool, other_side_has_total: bool, notes: list[str]
 ) -> list[int]:
     """The last line, if it is a total whatever its name."""
     last, rest = side.last, list(range(side.last))
@@ -162,10 +162,10 @@ def _last_if_total(
     )
     if asked and is_extra and rest:
         return [last]
-    if len(rest) < 2 or len(side.inner) < 2 - asked:
+    if len(rest) < 2 or len(side.inner) < (1 if asked else 2):
         return []
     if asked or is_extra or (other_side_has_total and side.names is None):
-        return [last] * _adds_up(side, last, rest)
+        return [last] if _adds_up(side, last, rest) else []
     known = ~np.isnan(side.numbers[last])
     line, others = side.numbers[last, known], side.numbers[:last]
     # The first cell settles it for most charts, without a pass over all of them.
@@ -183,7 +183,7 @@ def _last_if_total(
     return []
 
 
-def _adds_up(side: _Side, k: int, rows: list[int]) -> bool:
+def _adds_up(side: _RowsOrColumns, k: int, rows: list[int]) -> bool:
     """Whether line k is the sum or the mean of `rows`, with or without an even mirror match."""
     inner = side.inner
     cols = [j for j in inner if not np.isnan(side.numbers[k, j])]

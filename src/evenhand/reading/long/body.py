@@ -4,10 +4,10 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
-from evenhand.problems.numeric import Mask
+from evenhand.problems.numeric import Mask, first_true
 from evenhand.problems.options import option
 from evenhand.reading.long.headings import Headings
-from evenhand.reading.long.table import Table
+from evenhand.reading.long.table import LongTable
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import check_overflow, shorten
 from evenhand.reading.text.labels import is_total
@@ -17,12 +17,12 @@ def overflow_columns(headings: Headings) -> list[int]:
     """The column just right of the header, if a line reaches it."""
     header = headings.header
     end = max((j + 1 for j, heading in enumerate(header) if heading), default=len(header))
-    return [end] * (end < len(header))
+    return [end] if end < len(header) else []
 
 
-def without_margins(table: Table, headings: Headings, notes: list[str]) -> Table:
-    """Without titles, remarks, a line of totals, and the headers of files that were joined."""
-    headings.sample.note_skipped(range(headings.top - any(headings.header)), notes)
+def without_margins(table: LongTable, headings: Headings, notes: list[str]) -> LongTable:
+    """Drop titles, remarks, a line of totals, and the headers of files that were joined."""
+    headings.sample.note_skipped(range(headings.top - int(any(headings.header))), notes)
     if any(headings.header):
         table = table.without(_are_headers(table, headings), "with the header again", notes)
         check_overflow(headings.header, lambda j: table.lines[table.columns[j].meets(is_value)])
@@ -42,9 +42,9 @@ def without_margins(table: Table, headings: Headings, notes: list[str]) -> Table
     return table
 
 
-def _are_headers(table: Table, headings: Headings) -> Mask:
+def _are_headers(table: LongTable, headings: Headings) -> Mask:
     def key(cell: str) -> str:
-        """Case counts in single letters, since the strategy A may stand under the heading a."""
+        """Ignore case, except in single letters: the strategy A may be under the heading a."""
         cell = cell.strip().lstrip("\ufeff").strip('"')
         return name_key(cell) if len(cell) > 1 else cell
 
@@ -56,7 +56,7 @@ def _are_headers(table: Table, headings: Headings) -> Mask:
         cells = np.array(list(map(key, table.columns[j].texts)), object)
         is_header &= np.isin(cells, list(filter(None, {*keys} | {keys[j]})))[table.columns[j].codes]
         is_same &= (cells == keys[j])[table.columns[j].codes]
-    for k in np.flatnonzero(is_header & ~is_same)[:1]:
+    if (k := first_true(is_header & ~is_same)) is not None:
         raise InputError(
             f"Line {table.lines[k]} is the header again, with its columns in another order. Give "
             "all the lines one order."
@@ -64,18 +64,20 @@ def _are_headers(table: Table, headings: Headings) -> Mask:
     return is_same
 
 
-def with_both_names(table: Table, headings: Headings, is_log: bool, notes: list[str]) -> Table:
-    """A game without an opponent is a bye or a fault of the log. A matchup must have one."""
+def with_both_names(
+    table: LongTable, headings: Headings, is_log: bool, notes: list[str]
+) -> LongTable:
+    """Drop a log's games without an opponent, such as byes. Refuse such a matchup."""
     first, second = (table.columns[j].meets(str.strip) for j in headings.sides)
-    for k in np.flatnonzero(~(first & second))[: not is_log]:
+    if not is_log and (k := first_true(~(first & second))) is not None:
         raise InputError(f"Line {table.lines[k]} lacks a name. Give it both, or delete it.")
     return table.without(~(first & second), "with only one name", notes)
 
 
 def without_totals(
-    table: Table, headings: Headings, totals: bool | None, notes: list[str]
-) -> Table:
-    """Pivot tables and SQL's ROLLUP put sums among the matchups, under a name such as Total."""
+    table: LongTable, headings: Headings, totals: bool | None, notes: list[str]
+) -> LongTable:
+    """Drop the sums that pivot tables and SQL's ROLLUP list under a name such as Total."""
     if totals is False:
         return table
     columns = [table.columns[j] for j in headings.sides]

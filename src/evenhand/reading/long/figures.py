@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Floats, Ints, first_true
 from evenhand.problems.options import option
 from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout.chart import Chart, parse_cells
@@ -25,7 +25,7 @@ from evenhand.reading.long.outcomes import (
     yes_or_no,
 )
 from evenhand.reading.long.sides import are_seats, marks_of
-from evenhand.reading.long.table import Table, first_entries, shared_codes
+from evenhand.reading.long.table import LongTable, first_entries, shared_codes
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Kind, classify
 from evenhand.reading.text.grid import shorten
@@ -33,7 +33,7 @@ from evenhand.reading.text.vocabulary import has_draws_second, is_label, name_ro
 
 
 @dataclass(frozen=True)
-class Games:
+class GameCounts:
     """Each entry's games won, lost and drawn.
 
     Attributes:
@@ -50,7 +50,7 @@ class Games:
 class Figures:
     """The figures of a table's entries, as the first of their two names sees them."""
 
-    table: Table
+    table: LongTable
     headings: Headings
     decimal: str
     options: Options
@@ -101,20 +101,17 @@ class Figures:
         meanings = column.meanings(self.decimal)
         present = first_entries(column.codes, len(column.texts))
         given = [k for k in column.codes[present].tolist() if meanings.kinds[k, 0] > Kind.MIRROR]
-        kinds, are_outcomes = (
-            meanings.kinds[column.codes, 0],
-            all(is_outcome(column.texts[k]) for k in given),
-        )
+        kinds = meanings.kinds[column.codes, 0]
+        are_outcomes = all(is_outcome(column.texts[k]) for k in given)
+
         if (kinds == Kind.SCORE).any():  # As 1-0 is in chess, though 2-1 is three games.
             return are_outcomes and (cells == "results" or (is_result and cells is None))
         if cells is not None:
             return cells in ("results", "sides")
         if not given:
             return False
-        if (
-            2 * self.table.repeats[kinds == Kind.TEXT].sum()
-            > self.table.repeats[kinds > Kind.MIRROR].sum()
-        ):
+        repeats = self.table.repeats
+        if 2 * repeats[kinds == Kind.TEXT].sum() > repeats[kinds > Kind.MIRROR].sum():
             return is_result or are_outcomes or self.outcomes().names_a_side()
         numbers = meanings.numbers[given, 0]
         return self._are_results({f"{x:g}" for x in numbers[~np.isnan(numbers)]}, is_result)
@@ -172,7 +169,7 @@ class Figures:
         return self._with_games(chart, bool(are_scores)) if "games" in self.roles else chart
 
     def _with_games(self, chart: Chart, are_scores: bool) -> Chart:
-        """Scores must add up to the column of games, and win rates may be shares of it."""
+        """Check scores against the column of games, or turn win rates into counts with it."""
         if are_scores and chart.cells.ndim == 2:
             self._check_sum(np.nansum(chart.cells, axis=1), [self.roles["value"]])
         elif self.options.cells == "counts":
@@ -181,7 +178,7 @@ class Figures:
 
     def _shares_of_games(self, rates: Floats) -> Floats:
         top = self.options.out_of or (100 if np.nanmax(rates, initial=0) > 10 else 1)
-        for k in np.flatnonzero((rates < 0) | (rates > top))[:1]:
+        if (k := first_true((rates < 0) | (rates > top))) is not None:
             raise InputError(
                 f"Line {self.table.lines[k]} has {rates[k]:g}, which is no win rate from 0 to "
                 f"{top:g}. Correct it, or give the scale with {option('out_of')}."
@@ -189,7 +186,7 @@ class Figures:
         shares = np.column_stack([rates / top, 1 - rates / top, np.zeros(len(rates))])
         return np.where(np.isnan(rates)[:, None], 0, shares * self._repeat_counts()[:, None])
 
-    def games(self) -> Games:
+    def games(self) -> GameCounts:
         """The games of a table without a column of values."""
         has_sides = self.roles.keys().isdisjoint(("won", "loser"))
         if "beaten" in self.roles and self.options.cells == "results":
@@ -199,9 +196,9 @@ class Figures:
         if "won" not in self.roles:
             return self._single_games()
         counts = self._counts()
-        return Games(counts, "games" not in self.roles and counts.sum(axis=1).max() <= 1)
+        return GameCounts(counts, "games" not in self.roles and counts.sum(axis=1).max() <= 1)
 
-    def _single_games(self) -> Games:
+    def _single_games(self) -> GameCounts:
         roles, spelling = self.roles, ""
         if "loser" in roles:
             outcomes = np.full(len(self.table.lines), WON)
@@ -215,7 +212,8 @@ class Figures:
                 outcomes = np.select([outcomes == WON, outcomes == LOST], [LOST, WON], outcomes)
         if "drawn" in roles:
             drawn = np.nan_to_num(self._numbers_of_games("drawn"))
-            for k in np.flatnonzero(drawn > ("games" not in roles))[:1]:
+            most_draws = 0 if "games" in roles else 1  # Without counts, 1 only marks a draw.
+            if (k := first_true(drawn > most_draws)) is not None:
                 raise InputError(
                     f"Line {self.table.lines[k]} has both a winner and draws. Give the table the "
                     "columns player, opponent, won, lost and drawn."
@@ -224,7 +222,7 @@ class Figures:
         counts = np.eye(4, 3)[outcomes]
         if "games" in roles:
             counts *= self._repeat_counts()[:, None]
-        return Games(counts, are_single=True, spelling=spelling)
+        return GameCounts(counts, are_single=True, spelling=spelling)
 
     def _counts(self) -> Floats:
         """The games won, lost and drawn, from a column for each."""
@@ -239,7 +237,7 @@ class Figures:
         lost = found["lost"] if "lost" in found else found["games"] - won - drawn
         if "lost" in found and all((np.isnan(x) | (x == 1)).all() for x in (won, lost)):
             won, lost = np.nan_to_num(won), np.nan_to_num(lost)  # The winner's column is ticked.
-        for k in np.flatnonzero((np.isnan(won) != np.isnan(lost)) | (lost < 0))[:1]:
+        if (k := first_true((np.isnan(won) != np.isnan(lost)) | (lost < 0))) is not None:
             raise InputError(
                 f"The games on line {self.table.lines[k]} are incomplete or don't add up. Give "
                 "both those won and those lost."
@@ -257,7 +255,7 @@ class Figures:
     def _check_sum(self, sums: Floats, parts: list[int]) -> None:
         games = self._numbers_of_games("games")
         as_counts = f" and {option('cells', 'counts')}" if len(parts) == 1 else ""
-        for k in np.flatnonzero(np.abs(sums - games) > 0)[:1]:
+        if (k := first_true(np.abs(sums - games) > 0)) is not None:
             raise InputError(
                 f"Line {self.table.lines[k]} has {games[k]:g} under "
                 f"{self.headings.label(self.roles['games'])}, but results for {sums[k]:g} games. "
@@ -266,12 +264,12 @@ class Figures:
             )
 
     def _check_winners(self, won: Floats, lost: Floats) -> None:
-        """Beside a result, wins and losses may be a player's record so far."""
+        """Refuse counts that contradict a line's result. They may be a player's record so far."""
         reader, outcomes = self.outcomes(), None
         with suppress(InputError):  # It may tell how the games ended, and not who won.
             outcomes, _ = reader.read()
         is_wrong = np.where(won > lost, outcomes == LOST, (won < lost) & (outcomes == WON))
-        for k in np.flatnonzero(is_wrong & np.not_equal(*self.names))[:1]:
+        if (k := first_true(is_wrong & np.not_equal(*self.names))) is not None:
             counts = [self.roles[x] for x in ("won", "lost", "drawn") if x in self.roles]
             raise InputError(
                 f"Line {self.table.lines[k]} has {won[k]:g} games won and {lost[k]:g} lost, but "
@@ -303,24 +301,21 @@ class Figures:
                 )
 
     def _numbers_of_games(self, role: str) -> Floats:
-        """NaN for a blank. In a column for one outcome, words such as true are one game."""
+        """Read a column of counts. A blank is NaN, and a tick or such a word as true is 1."""
         column = self.table.columns[self.roles[role]]
         meanings = column.meanings(self.decimal)
         kinds, numbers = meanings.kinds[:, 0], meanings.numbers[:, 0].copy()
-        for k in np.flatnonzero(np.isin(kinds, (Kind.TEXT, Kind.MIRROR)) & (role != "games")):
-            text = column.texts[k]
+        is_word = np.isin(kinds, (Kind.TEXT, Kind.MIRROR))
+        for code in np.flatnonzero(is_word & (role != "games")):
+            text = column.texts[code]
             is_tick = (
                 cell_key(text) in ("x", "✓", "✔")
-                and not np.equal(*self.names)[column.codes == k].all()
+                and not np.equal(*self.names)[column.codes == code].all()
             )
-            numbers[k] = 1 if is_tick else yes_or_no(text)
+            numbers[code] = 1 if is_tick else yes_or_no(text)
         # Some records count a draw as half a win.
-        is_count = (
-            np.isin(kinds, (Kind.NUMBER, Kind.TEXT, Kind.MIRROR))
-            & (numbers >= 0)
-            & (numbers % 0.5 == 0)
-        )
-        for k in np.flatnonzero(((kinds > Kind.MIRROR) & ~is_count)[column.codes])[:1]:
+        is_count = (is_word | (kinds == Kind.NUMBER)) & (numbers >= 0) & (numbers % 0.5 == 0)
+        if (k := first_true(((kinds > Kind.MIRROR) & ~is_count)[column.codes])) is not None:
             columns = columns_form("ROW", "COLUMN", "VALUE")
             raise InputError(
                 f"Line {self.table.lines[k]} has {shorten(column[k])} for a number of games. Give "
@@ -330,6 +325,6 @@ class Figures:
 
     def _repeat_counts(self) -> Floats:
         numbers = self._numbers_of_games("games")
-        for k in np.flatnonzero(np.isnan(numbers) & np.not_equal(*self.names))[:1]:
+        if (k := first_true(np.isnan(numbers) & np.not_equal(*self.names))) is not None:
             raise InputError(f"Line {self.table.lines[k]} lacks its number of games. Fill it in.")
         return np.nan_to_num(numbers)

@@ -102,14 +102,15 @@ class Headings:
         if name in numbers:
             return numbers.index(name)
         known = listing(map(shorten, filter(None, self.header)), 20, "or")
+        choices = f"{known}, or a column's number" if known else "a column's number"
         raise InputError(
             f"There is no column called {shorten(name)}.{suggestion(name, self.header)} Give "
-            f"{option(keyword)} {f'{known}, or ' * bool(known)}a column's number from 1."
+            f"{option(keyword)} {choices} from 1."
         )
 
 
 def find_headings(grid: TextGrid, options: Options) -> Headings | None:
-    """None if the table is a wide chart."""
+    """Find a long table's header and the roles of its columns. Return None for a wide chart."""
     is_long = options.layout == "long" or options.columns is not None
     if options.layout == "wide":
         options.refuse(f"{option('layout', 'wide')} reads a column for each opponent", ["columns"])
@@ -231,7 +232,7 @@ def _by_columns_option(
 
 
 def _with_named_figures(grid: TextGrid, top: int, has_header: bool, places: Roles) -> Headings:
-    """The number of columns gives their roles, but the figures' headings may say more."""
+    """Refine the roles that the number of `columns` gives, by the headings of the figures."""
     found = _headings(grid, top, has_header, places)
     if len(places) == 2:
         return found
@@ -319,7 +320,7 @@ def _by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | No
 
 
 def _check_has_opponents(one: str, other: str) -> None:
-    """A player and that player's character are no matchup."""
+    """Refuse two columns that hold a player and that player's own character."""
     for person, pick in ((one, other), (other, one)):
         is_pick = re.fullmatch(STRATEGY, heading_key(pick))
         if is_pick and re.fullmatch(_PLAYER, heading_key(person)):
@@ -330,19 +331,18 @@ def _check_has_opponents(one: str, other: str) -> None:
 
 
 def _by_winners(grid: TextGrid, cells: Cells, top: int) -> Headings | None:
-    """Three columns of words are a log, under any headings, if the last tells who won."""
+    """Find a log in three columns of words, under any headings, if the last tells who won."""
     worded = np.flatnonzero(2 * cells.words[top:].sum(axis=0) > len(grid.text) - top).tolist()
     if len(worded) != 3 or cells.values[top + 1 :, worded].any():
         return None
     lines = [list(map(name_key, line)) for line in grid.text[top:, worded].tolist()]
     has_header = not (lines[0][2] in lines[0][:2] or is_outcome(lines[0][2]))
-    has_header |= any(re.fullmatch(STRATEGY, x) for x in lines[0][:2]) and lines[0][2] in (
-        "win",
-        "won",
-    )
+    if lines[0][2] in ("win", "won"):
+        has_header |= any(re.fullmatch(STRATEGY, x) for x in lines[0][:2])
+
     # Under an unknown heading, a win may be either side's.
     is_result = is_draw if has_header else is_outcome
-    games = lines[has_header:]
+    games = lines[1:] if has_header else lines
     are_games = all(last in (a, b, "") or is_result(last) for a, b, last in games)
     if not are_games or all(is_outcome(b) or not b for _, b, _ in games):
         return None

@@ -19,7 +19,7 @@ from evenhand.reading.long.sides import (
     marks_of,
     seats_by_initial,
 )
-from evenhand.reading.long.table import Column, Table, shared_codes
+from evenhand.reading.long.table import CodedColumn, LongTable, shared_codes
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import PERSON, STRATEGY, has_word, words_of
 
@@ -46,7 +46,7 @@ _AROUND_A_SIDE = f"{PERSON}|{STRATEGY}|side|seat|wins?|won"
 
 
 def cell_key(cell: str) -> str:
-    """pandas writes whole numbers as 1.0 in a column that has blanks."""
+    """Normalize a cell for comparison. It drops .0, which pandas adds in a column with blanks."""
     return name_key(cell).replace("–", "-").replace("−", "-").removesuffix(".0")
 
 
@@ -74,7 +74,7 @@ class Outcomes:
         cells: The option of that name.
     """
 
-    table: Table
+    table: LongTable
     header: list[str]
     place: int
     sides: tuple[int, int]
@@ -83,7 +83,7 @@ class Outcomes:
     cells: str | None
 
     @property
-    def column(self) -> Column:
+    def column(self) -> CodedColumn:
         return self.table.columns[self.place]
 
     def read(self) -> tuple[Ints, str]:
@@ -128,7 +128,7 @@ class Outcomes:
         yield from self._as_results()
 
     def _numbers(self) -> set[str]:
-        """Lines that were filtered out count too, so that a filter can't change the spelling."""
+        """The column's codes. Filtered lines count too, so a filter can't change their meaning."""
         return {"-1", "0", "0.5", "1", "2"}.intersection(map(cell_key, self.column.texts))
 
     def _may_be_points_or_sides(self) -> bool:
@@ -139,22 +139,22 @@ class Outcomes:
         return "0" in numbers and numbers.isdisjoint(("2", "0.5")) and not is_from_zero
 
     def _as_results(self) -> Iterator[tuple[Ints, str]]:
-        scales = USUAL_POINTS + _OTHER_POINTS * (self.cells == "results")
+        scales = [*USUAL_POINTS, *_OTHER_POINTS] if self.cells == "results" else [*USUAL_POINTS]
+        if "-1" in self._numbers():
+            del scales[0]  # On that scale 0 is a loss, but beside -1 it is a draw.
         if any(map(_LETTER_AND_SCORE.fullmatch, map(cell_key, self.column.texts))):
             letters = [_LETTER_AND_SCORE.sub(r"\1", cell_key(x)) for x in self.column.texts]
-            yield _by_key(Column(letters, self.column.codes), _RESULTS), ""
-        for points in scales[("-1" in self._numbers()) :]:
-            yield (
-                _by_key(self.column, _RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))),
-                "",
-            )
+            yield _by_key(CodedColumn(letters, self.column.codes), _RESULTS), ""
+        for points in scales:
+            meanings = _RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))
+            yield _by_key(self.column, meanings), ""
 
     def _among(self, pair: tuple[int, int]) -> Ints:
         columns = [self.table.columns[j] for j in (self.place, *pair)]
         winners, firsts, seconds = shared_codes(columns, cell_key)
         outcomes = np.where(winners == firsts, WON, LOST)
         if (is_other := (winners != firsts) & (winners != seconds)).any():
-            others = Column(self.column.texts, self.column.codes[is_other]).compacted()
+            others = CodedColumn(self.column.texts, self.column.codes[is_other]).compacted()
             outcomes[is_other] = _by_key(others, {} if self.is_winner else _RESULTS)
             if self.is_winner:  # Where D is a strategy, it is no draw.
                 is_name = np.isin(winners, firsts) | np.isin(winners, seconds)
@@ -170,7 +170,9 @@ class Outcomes:
         if marks and marks in SEATS:
             row, col = marks[::-1] if is_second else marks
             own = [(row, col), (row[0], col[0]), *own]
-        numbered = [*ORDINALS, *[("l", "r")] * ("r" in map(cell_key, self.column.texts))]
+        numbered = list(ORDINALS)
+        if "r" in map(cell_key, self.column.texts):
+            numbered.append(("l", "r"))
         if self.cells == "sides" and self._numbers() & {"0", "2"} == {"0"}:
             numbered.insert(0, FROM_ZERO)
         if is_reversed(self.header, self.sides):
@@ -186,17 +188,18 @@ class Outcomes:
                 meanings["-1"] = DRAWN
             elif marks != FROM_ZERO and "2" in self._numbers():
                 meanings["0"] = DRAWN
-            has_tie = tie is not None and "2" in pair
-            meanings |= {str(tie): DRAWN} if has_tie else {}
+            spelling = f"side, with {pair[0]} for {first}"
+            if tie is not None and "2" in pair:
+                meanings[tie] = DRAWN
+                spelling += f" and {tie} for a draw"
             found = ((text, _side_word(text, shared)) for text in self.column.texts)
             outcomes = _by_text(
                 self.column, {text: meanings[x] for text, x in found if x in meanings}
             )
-            draw = f" and {tie} for a draw" * has_tie
-            yield outcomes, f"side, with {pair[0]} for {first}{draw}"
+            yield outcomes, spelling
 
     def _third_code(self) -> str | None:
-        """3 or -1, if it is the only number beside 1 and 2, and can't be a third side."""
+        """The code for a draw: 3 or -1, if it is alone beside 1 and 2 and can't be a third side."""
         keys = list(map(cell_key, self.column.texts))
         others = {x for x in keys if re.fullmatch(r"-?\d+", x)} - {"1", "2"}
         has_third_side = any({"3"} & set(words_of(heading)) for heading in self.header)
@@ -210,7 +213,7 @@ class Outcomes:
         return others.pop() if third <= min(one, two) or self.cells == "sides" else None
 
 
-def _by_text(column: Column, meanings: Mapping[str, int]) -> Ints:
+def _by_text(column: CodedColumn, meanings: Mapping[str, int]) -> Ints:
     """The outcomes of the texts in `meanings`, of draws, and of games without a result."""
 
     def outcome(text: str) -> int:
@@ -223,7 +226,7 @@ def _by_text(column: Column, meanings: Mapping[str, int]) -> Ints:
     return np.array(list(map(outcome, column.texts)), np.intp)[column.codes]
 
 
-def _by_key(column: Column, meanings: Mapping[str, int]) -> Ints:
+def _by_key(column: CodedColumn, meanings: Mapping[str, int]) -> Ints:
     keys = ((text, cell_key(text)) for text in column.texts)
     return _by_text(column, {text: meanings[key] for text, key in keys if key in meanings})
 

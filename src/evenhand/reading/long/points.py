@@ -3,9 +3,9 @@
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, first_true
 from evenhand.problems.options import option
-from evenhand.reading.long.figures import Figures, Games
+from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.text.cells import Kind, score
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import points_role
@@ -24,7 +24,7 @@ def has_points(figures: Figures) -> bool:
     )
 
 
-def games_by_points(figures: Figures, notes: list[str]) -> Games:
+def games_by_points(figures: Figures, notes: list[str]) -> GameCounts:
     if figures.options.cells is None:
         if not figures.pairs_recur(in_any_order=figures.has_hosts):
             raise InputError(
@@ -41,7 +41,7 @@ def games_by_points(figures: Figures, notes: list[str]) -> Games:
     columns = [_points(figures, role) for role in ("won", "lost", "value") if role in roles]
     ours, theirs = np.hstack(columns).T
     outcomes = np.column_stack([ours > theirs, ours < theirs, ours == theirs])
-    return Games(outcomes.astype(float), are_single=True)
+    return GameCounts(outcomes.astype(float), are_single=True)
 
 
 def _points(figures: Figures, role: str) -> Floats:
@@ -53,7 +53,7 @@ def _points(figures: Figures, role: str) -> Floats:
         records = map(score, column.texts)
         points = np.array([x[:2] if x and np.isnan(x[2]) else (np.nan, np.nan) for x in records])
     is_other = np.isnan(points[:, 0]) & (cells.kinds[:, 0] > Kind.MIRROR)
-    for k in np.flatnonzero(is_other[column.codes])[:1]:
+    if (k := first_true(is_other[column.codes])) is not None:
         raise InputError(
             f"Line {figures.table.lines[k]} has {shorten(column[k])} for a score. Give each "
             "side's points, or leave a game without a result blank."

@@ -12,10 +12,10 @@ from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.long import body, skill, tally, where
-from evenhand.reading.long.figures import Figures, Games
+from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.points import games_by_points, has_points
-from evenhand.reading.long.table import Table, first_entries
+from evenhand.reading.long.table import LongTable, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import decimal_mark
 from evenhand.reading.text.grid import TEXT, Texts, shorten
@@ -54,7 +54,7 @@ def wanted_columns(headings: Headings, options: Options) -> list[int]:
     )
 
 
-def read(table: Table, headings: Headings, options: Options, notes: list[str]) -> Chart:
+def read(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
     """The chart, with a log of its games if the options name ratings or players."""
     skipped: list[str] = []
     table = body.without_margins(table, headings, skipped)
@@ -66,7 +66,7 @@ def read(table: Table, headings: Headings, options: Options, notes: list[str]) -
     table = body.with_both_names(table, headings, is_log, skipped)
     if not is_log or options.totals:
         table = body.without_totals(table, headings, options.totals, skipped)
-    figures = Figures(_with_lines(table), headings, mark, options)
+    figures = Figures(_nonempty(table), headings, mark, options)
     _note_columns(figures, notes)
     notes += skipped
     chart = _chart(figures, notes)
@@ -82,14 +82,14 @@ def _conditions(headings: Headings, options: Options) -> dict[int, list[where.Co
     return by_column
 
 
-def _with_lines(table: Table) -> Table:
+def _nonempty(table: LongTable) -> LongTable:
     if not table.size:
         raise InputError("No line has two names and a result. Fill them in.")
     return table
 
 
-def _decimal_mark(table: Table, headings: Headings) -> str:
-    """Columns that are not read may explain a number such as 1,250, but never stop the reading."""
+def _decimal_mark(table: LongTable, headings: Headings) -> str:
+    """Find the decimal mark. Unread columns may settle it, but never cause an error."""
     texts, lines = [], []
     for j, column in table.columns.items():
         if j not in headings.sides:
@@ -149,7 +149,7 @@ def _chart(figures: Figures, notes: list[str]) -> Chart:
                 "Took such a score as 3-1 as four games; if it is one game's points, give "
                 f"{option('cells', 'points')}."
             )
-        chart = _of_games(figures, Games(np.nan_to_num(values.cells)), notes)
+        chart = _of_games(figures, GameCounts(np.nan_to_num(values.cells)), notes)
     return replace(chart, form=", ".join(filter(None, ["one line a matchup", values.form])))
 
 
@@ -160,11 +160,10 @@ def _of_payoffs(figures: Figures, chart: Chart, notes: list[str]) -> Chart:
     matchups.check_spread(options.symmetric)
     if options.cells == "wins" and not (chart.cells < 0).any():
         # One who never won has no line, and so no row.
-        rows, cols = (
-            [matchups.roster] * 2
-            if matchups.is_one_roster(None)
-            else (matchups.rows, matchups.cols)
-        )
+        rows, cols = matchups.rows, matchups.cols
+        if matchups.is_one_roster(None):
+            rows = cols = matchups.roster
+
         matchups.note_repeats(notes)
         wins = matchups.summed(chart.cells[:, None], rows, cols)[..., 0]
         return replace(chart, rows=rows, cols=cols, cells=wins)
@@ -173,10 +172,10 @@ def _of_payoffs(figures: Figures, chart: Chart, notes: list[str]) -> Chart:
             f"Took the win rates as they are; {option('cells', 'counts')} weighs them by their "
             "games."
         )
-    return tally.placed(matchups, chart, notes)
+    return tally.payoff_chart(matchups, chart, notes)
 
 
-def _of_games(figures: Figures, games: Games, notes: list[str]) -> Chart:
+def _of_games(figures: Figures, games: GameCounts, notes: list[str]) -> Chart:
     table, headings, options = figures.table, figures.headings, figures.options
     if headings.is_by_result and options.symmetric is False:
         options.refuse("Winners and losers are not two sides", ["symmetric"])
@@ -184,7 +183,7 @@ def _of_games(figures: Figures, games: Games, notes: list[str]) -> Chart:
         notes.append(f"Took the winner as a {games.spelling}.")
     is_empty = np.equal(games.counts.sum(axis=1), 0)
     if games.are_single:
-        table = _with_lines(table.without(is_empty, "without a result", notes))
+        table = _nonempty(table.without(is_empty, "without a result", notes))
         games = replace(games, counts=games.counts[~is_empty])
     else:  # The names stay, so that a matchup without games is a gap.
         table.without(is_empty & np.not_equal(*figures.names), "without games", notes)

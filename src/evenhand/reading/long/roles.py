@@ -69,7 +69,7 @@ def _is_told_from_the_left(
 
 
 def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
-    """The columns that may name the strategies, the likeliest first, and if the first won."""
+    """The pairs of columns that may name the strategies, likeliest first, and if the first won."""
     claims = {j: role for j, cell in enumerate(header) if (role := name_role(cell))}
     # Of winner_name and winner_rank, the column that holds words has the names.
     names = unique(claims) | unique({j: x for j, x in claims.items() if body.words[:, j].any()})
@@ -91,10 +91,11 @@ def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
         # Numbers under an unknown heading, such as shots or seeds, don't displace the teams.
         worded = [x for x in chosen if not x.holds_players and body.words[:, x.first].any()]
         chosen = worded or [x for x in chosen if x.holds_players] or chosen
-    found = named + [(*x.columns, x.marks == BY_RESULT) for x in _the_one(chosen, body)]
+    found = named + [(*x.columns, x.marks == BY_RESULT) for x in _only_pair(chosen, body)]
     if found and names_a_person(header[found[0][0]]):
         picks = [x for x in pairs if x.marks in SEATS and _are_picks(x, found[0][:2], header, body)]
-        found = [(*x.columns, False) for x in picks[:1]] + found
+        if picks:
+            found.insert(0, (*picks[0].columns, False))
     return found
 
 
@@ -113,8 +114,8 @@ def _are_picks(pair: Pair, players: tuple[int, int], header: list[str], body: Ce
     return are_named and 1 < len(picks) < len(names(*players))
 
 
-def _the_one(pairs: list[Pair], body: Cells) -> list[Pair]:
-    """Of deck1 and deck1_id, the names. Between deck1 and hero1 only the user can choose."""
+def _only_pair(pairs: list[Pair], body: Cells) -> list[Pair]:
+    """Prefer names (deck1) to ids (deck1_id). Return [] if, say, deck1 and hero1 both remain."""
     pairs = [pair for pair in pairs if body.words[:, pair.first].any()] or pairs
     if len({pair.stem for pair in pairs}) > 1:
         return []
@@ -131,8 +132,8 @@ def with_figures(
         if j not in (row, col)
     }
     roles = unique(claims) | {"row": row, "col": col}
-    for j in [j for j, role in claims.items() if role == "winner"][:1]:
-        roles["winner"] = j  # "winner" and "winner_deck" say the same.
+    if winners := [j for j, role in claims.items() if role == "winner"]:
+        roles["winner"] = winners[0]  # "winner" and "winner_deck" say the same.
     if "value" in roles and _is_one_games_score(header, roles):
         del roles["value"]
         roles.pop("their_value", None)
@@ -161,13 +162,13 @@ def _pairs_recur(body: Cells, row: int, col: int) -> bool:
 
 
 def _tells_how_it_ended(body: Cells, j: int) -> bool:
-    """Beside a winner, a result may be such a word as "knockout"."""
+    """Whether a column of results holds such words as "knockout", and not who won."""
     words = body.text[:, j][body.words[:, j]].tolist()
     return 2 * sum(not is_outcome(word) for word in words) > int(body.filled[:, j].sum())
 
 
 def without_false_count(roles: Roles, body: Cells) -> Roles:
-    """Beside a winner, "n" may number the lines, and "played" may be a time."""
+    """Drop the role "games" if its column only numbers the lines, or holds times."""
     if "games" not in roles or roles.keys() & {"won", "value"}:
         return roles
     j = roles["games"]
@@ -181,7 +182,7 @@ def without_false_count(roles: Roles, body: Cells) -> Roles:
 
 
 def _is_one_games_score(header: list[str], roles: Roles) -> bool:
-    """Such as a score beside a result, or "p1 score" beside "p2 score". Neither is a payoff."""
+    """Whether the value is one game's score, as it is beside a result or the opponent's score."""
     heading = header[roles["value"]]
     if is_rate(heading):
         return False
@@ -199,7 +200,10 @@ def _are_yes_or_no(body: Cells, j: int) -> bool:
 def _with_winner_first(
     header: list[str], winner: int, loser: int, body: Cells, options: Options
 ) -> Roles:
-    """The winner takes every game of its line, unless the figures give the loser some."""
+    """The roles in a log of winners and losers.
+
+    Unless figures say otherwise, the winner takes every game of its line.
+    """
     roles = with_figures(header, winner, loser, body, options)
     is_points = "won" in roles and points_role(header[roles["won"]], header[winner], header[loser])
     if ("won" in roles and not is_points) or ("value" in roles and is_rate(header[roles["value"]])):
@@ -215,7 +219,7 @@ def _with_winner_first(
 
 
 def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
-    """Two columns that add up to the games show that the winner did not win them all."""
+    """Raise if two columns add up to the games, since the winner then did not win them all."""
     games = body.numbers[:, roles["games"]]
     others = [j for j in range(len(header)) if j not in roles.values() and body.values[:, j].any()]
     for j, k in combinations(others, 2):

@@ -78,7 +78,7 @@ def find_pairs(header: list[str]) -> list[Pair]:
 
 
 def _matched(firsts: _Stems, seconds: _Stems, marks: tuple[str, str]) -> list[Pair]:
-    """`player1` goes with `player2` if there is one, and otherwise with `p2`."""
+    """Pair the headings. `player1` goes with `player2` if there is one, and otherwise with `p2`."""
     partners: dict[int, int] = {}
     for filler in ("", _FILLERS):
         free = {_without(x, filler): k for k, x in reversed(seconds.items())}

@@ -7,14 +7,14 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Floats, Ints, first_cell
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
-from evenhand.reading.long.figures import Figures, Games
+from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.roles import beside
 from evenhand.reading.long.sides import find_pairs, is_reversed
-from evenhand.reading.long.table import Column, Table, first_entries, shared_codes
+from evenhand.reading.long.table import CodedColumn, LongTable, first_entries, shared_codes
 from evenhand.reading.long.tally import Matchups
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Kind, is_value
@@ -42,7 +42,7 @@ def skill_columns(headings: Headings, options: Options) -> dict[str, tuple[int, 
 
 
 def note_unused(headings: Headings, notes: list[str]) -> None:
-    """Raw win rates mislead where strong players favour some strategies."""
+    """Point out unused columns of ratings or players, without which win rates can mislead."""
     roles = headings.roles
     pairs = [x for x in find_pairs(headings.header) if not {*x.columns} & {*headings.sides}]
     players = [(roles["row_player"], roles["col_player"])] if "row_player" in roles else []
@@ -75,12 +75,12 @@ def _goes_with_sides(headings: Headings, pair: tuple[int, int]) -> bool:
 
 
 def match_log(
-    matchups: Matchups, games: Games, figures: Figures, is_twice: bool, notes: list[str]
+    matchups: Matchups, games: GameCounts, figures: Figures, is_twice: bool, notes: list[str]
 ) -> MatchLog:
     """The entries with their ratings and players. `is_twice` if each game has a line a side."""
     options, headings = figures.options, figures.headings
     options.refuse("A fit of skill takes the log's lines as they are", ["transpose", "average"])
-    won, lost, drawn = games.counts.T * matchups.table.repeats / (1 + is_twice)
+    won, lost, drawn = games.counts.T * matchups.table.repeats / (2 if is_twice else 1)
     log = MatchLog(
         names=tuple(matchups.roster),
         first=matchups.first,
@@ -97,7 +97,7 @@ def match_log(
 
 
 def _swapped(log: MatchLog) -> MatchLog:
-    """With the first player first, though the results are the second's."""
+    """Swap the sides of every line, so that the first player comes first."""
     return replace(
         log,
         first=log.second,
@@ -108,7 +108,7 @@ def _swapped(log: MatchLog) -> MatchLog:
     )
 
 
-def _with_columns(log: MatchLog, figures: Figures, table: Table, notes: list[str]) -> MatchLog:
+def _with_columns(log: MatchLog, figures: Figures, table: LongTable, notes: list[str]) -> MatchLog:
     for keyword, pair in skill_columns(figures.headings, figures.options).items():
         columns = [table.columns[j] for j in pair]
         if keyword == "ratings":
@@ -117,7 +117,8 @@ def _with_columns(log: MatchLog, figures: Figures, table: Table, notes: list[str
         else:
             players = _players(columns)
             log, missing = replace(log, players=players), players < 0
-        for k, side in np.argwhere(missing)[:1]:
+        if cell := first_cell(missing):
+            k, side = cell
             lacking, first = missing[:, 0] | missing[:, 1], shorten(columns[side][k])
             if lacking.all():
                 raise InputError(
@@ -132,8 +133,8 @@ def _with_columns(log: MatchLog, figures: Figures, table: Table, notes: list[str
     return log
 
 
-def _ratings(columns: list[Column], decimal: str) -> Floats:
-    def numbers(column: Column) -> Floats:
+def _ratings(columns: list[CodedColumn], decimal: str) -> Floats:
+    def numbers(column: CodedColumn) -> Floats:
         cells = column.meanings(decimal)
         ratings: Floats = np.where(cells.kinds == Kind.NUMBER, cells.numbers, np.nan)[:, 0]
         return ratings.take(column.codes)
@@ -141,8 +142,8 @@ def _ratings(columns: list[Column], decimal: str) -> Floats:
     return np.column_stack(list(map(numbers, columns)))
 
 
-def _players(columns: list[Column]) -> Ints:
-    """Numbered as they appear, with -1 for none. Case counts, as it does in many ids."""
+def _players(columns: list[CodedColumn]) -> Ints:
+    """Number the players as they appear, with -1 for none. Case counts, as it does in many ids."""
 
     def key(cell: str) -> str:
         return unicodedata.normalize("NFKC", cell).strip().removesuffix(".0")

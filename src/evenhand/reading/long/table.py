@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from evenhand.problems.messages import counted, listing
+from evenhand.problems.messages import counted, inflected, partial_listing
 from evenhand.problems.numeric import Ints, Mask
 from evenhand.reading.text.cells import Cells, classify
 from evenhand.reading.text.grid import TEXT, TextGrid
@@ -20,7 +20,7 @@ _LINES_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Column:
+class CodedColumn:
     """The different texts of a column, and for each entry the place of its text among them."""
 
     texts: list[str]
@@ -42,14 +42,14 @@ class Column:
         """The texts that some entry has, in the order of the entries."""
         return [self[entry] for entry in first_entries(self.codes, len(self.texts))]
 
-    def compacted(self) -> "Column":
-        """Without the texts that no entry has."""
+    def compacted(self) -> "CodedColumn":
+        """Drop the texts that no entry has."""
         is_used = np.zeros(len(self.texts), bool)
         is_used[self.codes] = True
         texts = list(compress(self.texts, is_used))
         if is_used[: len(texts)].all():
-            return Column(texts, self.codes)
-        return Column(texts, (np.cumsum(is_used) - 1)[self.codes])
+            return CodedColumn(texts, self.codes)
+        return CodedColumn(texts, (np.cumsum(is_used) - 1)[self.codes])
 
     def meanings(self, decimal: str) -> Cells:
         """What each of `texts` says, as a block of one column."""
@@ -58,7 +58,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class LongTable:
     """Columns by their place in the header. An entry stands for lines that are alike in them all.
 
     Attributes:
@@ -67,14 +67,14 @@ class Table:
         lines_like: From the numbers of some entries' first lines to those of all their lines.
     """
 
-    columns: dict[int, Column]
+    columns: dict[int, CodedColumn]
     lines: Ints
     repeats: Ints
     lines_like: Callable[[Ints], Ints]
 
     @classmethod
-    def of(cls, columns: dict[int, Column], lines: Ints) -> Self:
-        """From columns with an entry for each line."""
+    def of(cls, columns: dict[int, CodedColumn], lines: Ints) -> Self:
+        """Make a table from columns with an entry a line, merging the lines that are alike."""
         size = math.prod(len(column.texts) for column in columns.values())
         if size > max(4 * len(lines), 1 << 16):  # Few lines may be alike, and sorting is slow.
             return cls(columns, lines, np.broadcast_to(1, len(lines)), lambda numbers: numbers)
@@ -87,12 +87,12 @@ class Table:
         def lines_like(numbers: Ints) -> Ints:
             return lines[np.isin(keys, keys[np.searchsorted(lines, numbers)])]
 
-        distinct = {j: Column(x.texts, x.codes[firsts]) for j, x in columns.items()}
+        distinct = {j: CodedColumn(x.texts, x.codes[firsts]) for j, x in columns.items()}
         return cls(distinct, lines[firsts], np.bincount(keys)[keys[firsts]], lines_like)
 
     @classmethod
     def of_grid(cls, grid: TextGrid, top: int, wanted: Sequence[int]) -> Self:
-        columns = {j: Column.of(grid.text[top:, j].tolist()) for j in wanted}
+        columns = {j: CodedColumn.of(grid.text[top:, j].tolist()) for j in wanted}
         return cls.of(columns, grid.lines[top:])
 
     @property
@@ -103,11 +103,11 @@ class Table:
     def only(self, kept: Mask) -> Self:
         if kept.all():
             return self
-        columns = {j: Column(x.texts, x.codes[kept]) for j, x in self.columns.items()}
+        columns = {j: CodedColumn(x.texts, x.codes[kept]) for j, x in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[kept], repeats=self.repeats[kept])
 
     def without(self, dropped: Mask, reason: str, notes: list[str]) -> Self:
-        """The one way to drop a faulty line, so that each is counted and named."""
+        """Drop faulty entries, with a note that counts and names their lines."""
         if dropped.any():
             count = counted(int(self.repeats[dropped].sum()), "line")
             notes.append(f"Skipped {count} {reason}: {self.name_lines(dropped)}.")
@@ -116,8 +116,7 @@ class Table:
     def name_lines(self, entries: Mask) -> str:
         numbers = self.lines_like(self.lines[entries])
         shown = list(map(str, numbers[:_LINES_NAMED]))
-        shown += [f"{len(numbers) - len(shown):,} more"] * (len(numbers) > len(shown))
-        return f"line{'s' * (len(numbers) > 1)} {listing(shown)}"
+        return f"{inflected(len(numbers), 'line')} {partial_listing(shown, len(numbers))}"
 
 
 def first_entries(codes: Ints, size: int) -> Ints:
@@ -127,7 +126,7 @@ def first_entries(codes: Ints, size: int) -> Ints:
     return np.sort(firsts[firsts < len(codes)])
 
 
-def shared_codes(columns: Sequence[Column], key: Callable[[str], str]) -> list[Ints]:
+def shared_codes(columns: Sequence[CodedColumn], key: Callable[[str], str]) -> list[Ints]:
     """For each column, numbers from 0 that are equal across columns where the keys are."""
     places: dict[str, int] = {}
     texts = dict.fromkeys(chain.from_iterable(column.texts for column in columns))

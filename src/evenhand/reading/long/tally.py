@@ -8,13 +8,13 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Floats, Ints, first_cell, first_true
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart, places
-from evenhand.reading.long.figures import Games
+from evenhand.reading.long.figures import GameCounts
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.sides import are_seats
-from evenhand.reading.long.table import Table, first_entries
+from evenhand.reading.long.table import LongTable, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile.counts import as_score, from_the_other_side
 from evenhand.reading.sizes import check_spread
@@ -25,13 +25,13 @@ from evenhand.reading.text.labels import spellings
 class Matchups:
     """The strategies of a table in the order of their first lines, and each entry's two."""
 
-    table: Table
+    table: LongTable
     roster: list[str]
     first: Ints
     second: Ints
 
     @classmethod
-    def of(cls, table: Table, headings: Headings, options: Options, notes: list[str]) -> Self:
+    def of(cls, table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Self:
         columns = [table.columns[j] for j in headings.sides]
         cells = [cell for column in columns for cell in column.present()]
         name = spellings(cells, options.rename, notes)
@@ -64,20 +64,22 @@ class Matchups:
         is_square = self.is_one_roster(symmetric) and lines < size
         check_spread(len(self.roster) ** 2 if is_square else size, lines)
 
-    def spots(self, rows: list[str], cols: list[str]) -> Ints:
+    def flat_cells(self, rows: list[str], cols: list[str]) -> Ints:
         """Each entry's cell in a flattened chart."""
         down, across = places(self.roster, rows), places(self.roster, cols)
         return down[self.first] * len(cols) + across[self.second]
 
     def summed(self, entries: Floats, rows: list[str], cols: list[str]) -> Floats:
-        spots, size = self.spots(rows, cols), len(rows) * len(cols)
-        sums = [np.bincount(spots, np.nan_to_num(x) * self.table.repeats, size) for x in entries.T]
+        flat_cells, size = self.flat_cells(rows, cols), len(rows) * len(cols)
+        sums = [
+            np.bincount(flat_cells, np.nan_to_num(x) * self.table.repeats, size) for x in entries.T
+        ]
         return np.stack(sums, axis=1, dtype=float).reshape(len(rows), len(cols), -1)
 
     def count_repeats(self) -> int:
         """The lines whose matchup, in that order, is on an earlier line."""
-        spots = self.spots(self.rows, self.cols)
-        return self.table.size - int(np.count_nonzero(np.bincount(spots)))
+        flat_cells = self.flat_cells(self.rows, self.cols)
+        return self.table.size - int(np.count_nonzero(np.bincount(flat_cells)))
 
     def note_repeats(self, notes: list[str]) -> None:
         if repeats := self.count_repeats():
@@ -85,19 +87,19 @@ class Matchups:
             notes.append(f"Added the games on {lines} to those of an earlier line.")
 
 
-def placed(matchups: Matchups, chart: Chart, notes: list[str]) -> Chart:
+def payoff_chart(matchups: Matchups, chart: Chart, notes: list[str]) -> Chart:
     """The chart of the entries' payoffs. A matchup may recur only with the same one."""
     rows, cols, table = matchups.rows, matchups.cols, matchups.table
-    spots, values, known = matchups.spots(rows, cols), chart.cells, ~np.isnan(chart.cells)
+    flat_cells, values, known = matchups.flat_cells(rows, cols), chart.cells, ~np.isnan(chart.cells)
     cells = np.full((len(rows), len(cols)), np.nan)
-    cells.flat[spots[known][::-1]] = values[known][::-1]
-    for k in np.flatnonzero(known & (cells.flat[spots] != values))[:1]:
-        i, j = divmod(int(spots[k]), len(cols))
+    cells.flat[flat_cells[known][::-1]] = values[known][::-1]
+    if (k := first_true(known & (cells.flat[flat_cells] != values))) is not None:
+        i, j = divmod(int(flat_cells[k]), len(cols))
         raise InputError(
             f"{rows[i]}–{cols[j]} has different values on "
-            f"{table.name_lines(known & (spots == spots[k]))}. Keep one, or choose among them by "
-            f"another column with {option('where')}. If each line is a game, and the value is the "
-            f"side that won, give {option('cells', 'sides')}."
+            f"{table.name_lines(known & (flat_cells == flat_cells[k]))}. Keep one, or choose among "
+            f"them by another column with {option('where')}. If each line is a game, and the value "
+            f"is the side that won, give {option('cells', 'sides')}."
         )
     if repeats := int(table.repeats[known].sum() - np.count_nonzero(~np.isnan(cells))):
         notes.append(f"Ignored {counted(repeats, 'line')} that only repeated an earlier one.")
@@ -105,7 +107,7 @@ def placed(matchups: Matchups, chart: Chart, notes: list[str]) -> Chart:
 
 
 def counted_once(
-    matchups: Matchups, games: Games, headings: Headings, options: Options, notes: list[str]
+    matchups: Matchups, games: GameCounts, headings: Headings, options: Options, notes: list[str]
 ) -> tuple[Chart, bool]:
     """The chart of counts, and whether the lines list each game from both sides."""
     rows, cols, by_result = matchups.rows, matchups.cols, "loser" in headings.roles
@@ -163,18 +165,19 @@ def _are_listed_twice(
 
 def _check_records_agree(matchups: Matchups, counts: Floats) -> None:
     played = counts.any(axis=2)
-    broken = played & played.T & (counts != from_the_other_side(counts)).any(axis=2)
-    broken = np.triu(broken, 1)
-    for i, j in np.argwhere(broken)[:1]:
+    differs = played & played.T & (counts != from_the_other_side(counts)).any(axis=2)
+    differs = np.triu(differs, 1)
+    if cell := first_cell(differs):
+        i, j = cell
         sides = [
             f"{matchups.roster[a]}–{matchups.roster[b]} is {as_score(counts[a, b])} on "
             f"{matchups.table.name_lines((matchups.first == a) & (matchups.second == b))}"
             for a, b in ((i, j), (j, i))
         ]
-        others = int(broken.sum()) - 1
+        if others := int(differs.sum()) - 1:
+            sides[1] += f", and the sides of {others:,} more differ too"
         raise InputError(
-            f"{sides[0]}, but {sides[1]}"
-            f"{f', and the sides of {others:,} more differ too' * (others > 0)}. If each line has "
+            f"{sides[0]}, but {sides[1]}. If each line has "
             f"games of its own, give {option('cells', 'results')} to add them up. If both sides "
             f"record the same games, correct them or give {option('average', True)}."
         )

@@ -10,9 +10,9 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted, listing, name_key
-from evenhand.problems.numeric import Mask, number_or_none
+from evenhand.problems.numeric import Mask, first_true, number_or_none
 from evenhand.problems.options import option
-from evenhand.reading.long.table import Column, Table
+from evenhand.reading.long.table import CodedColumn, LongTable
 from evenhand.reading.options import Where
 from evenhand.reading.text.cells import Kind, plain_number
 from evenhand.reading.text.grid import shorten
@@ -44,7 +44,7 @@ class Condition:
 
 
 def conditions(where: Where | None) -> list[Condition]:
-    """A line must meet them all. Equalities on one column are joined, so that any will do."""
+    """Parse `where`. A line must meet every condition, but only one equality on each column."""
     if isinstance(where, Mapping):
         given = [Condition(str(x), "=", _texts(values)) for x, values in where.items()]
     else:
@@ -71,8 +71,8 @@ def _parsed(text: str) -> Condition:
 
 
 def filtered(
-    table: Table, wanted: Mapping[int, list[Condition]], decimal: str, notes: list[str]
-) -> Table:
+    table: LongTable, wanted: Mapping[int, list[Condition]], decimal: str, notes: list[str]
+) -> LongTable:
     """The lines that meet the conditions, which are listed by their column."""
     for j, condition in ((j, one) for j, listed in wanted.items() for one in listed):
         column = _by_day(table.columns[j]) if _is_about_days(condition) else table.columns[j]
@@ -84,10 +84,10 @@ def filtered(
             )
         blank = int(table.repeats[~kept & column.meets(lambda x: not x.strip())].sum())
         size, table = table.size, table.only(kept)
-        notes.append(
-            f"Kept {counted(table.size, 'line')} with {condition}, and left out "
-            f"{size - table.size:,}{f', of which {blank:,} have that cell blank' * (blank > 0)}."
-        )
+        note = f"Kept {counted(table.size, 'line')} with {condition}, and left out "
+        note += f"{size - table.size:,}"
+        notes.append(f"{note}, of which {blank:,} have that cell blank." if blank else f"{note}.")
+
     return table
 
 
@@ -96,16 +96,18 @@ def _is_about_days(condition: Condition) -> bool:
     return bool(ends) and all(_date(end) and ":" not in end for end in ends)
 
 
-def _by_day(column: Column) -> Column:
-    """Without the times of day, since a large log may have another one on every line."""
-    days = Column.of(x[:10] if x[10:11] in " T" and x[13:14] == ":" else x for x in column.texts)
-    return Column(days.texts, days.codes[column.codes])
+def _by_day(column: CodedColumn) -> CodedColumn:
+    """Drop the times of day, which would give each line of a large log a text of its own."""
+    days = CodedColumn.of(
+        x[:10] if x[10:11] in " T" and x[13:14] == ":" else x for x in column.texts
+    )
+    return CodedColumn(days.texts, days.codes[column.codes])
 
 
 @dataclass(frozen=True)
 class _Filter:
-    table: Table
-    column: Column
+    table: LongTable
+    column: CodedColumn
     heading: str
     decimal: str
 
@@ -139,14 +141,14 @@ class _Filter:
         return np.array([key in spellings for key in keys])[self.column.codes]
 
     def _within(self, ends: dict[str, str]) -> Mask:
-        """An end stands for all that it begins: 2026-03 for the month, and 1.2 for 1.2.5."""
+        """Which entries are in a range. An end covers all that it begins: 1.2 covers 1.2.5."""
         position, kind = self._order(list(ends.values()))
         texts = [text.strip() for text in self.column.texts]
         places = list(map(position, _with_year_first(texts) if position is _date else texts))
         is_unplaced = np.array([place is None for place in places])
         if is_unplaced.any():
             is_unplaced &= self.column.meanings(self.decimal).kinds[:, 0] > Kind.GAP
-        for k in np.flatnonzero(is_unplaced[self.column.codes])[:1]:
+        if (k := first_true(is_unplaced[self.column.codes])) is not None:
             raise InputError(
                 f"Line {self.table.lines[k]} has {shorten(self.column[k])} under "
                 f"{shorten(self.heading)}, and the range needs {kind}. Rewrite the column, or "
@@ -195,7 +197,7 @@ def _date(text: str) -> tuple[int, ...] | None:
 
 
 def _version(text: str) -> tuple[int, ...] | None:
-    """1.10 comes after 1.9, and 7.33b after 7.33."""
+    """Parse a version, so that 1.10 sorts after 1.9, and 7.33b after 7.33."""
     if not (match := _VERSION.fullmatch(text)):
         return None
     return (*map(int, match[1].split(".")), *map(ord, match[2].lower()))

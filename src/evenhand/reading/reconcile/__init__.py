@@ -1,1 +1,6 @@
-"""From a chart as it was typed to a game: names, counts, opposite cells and gaps."""
+"""From a chart as it was typed to a game.
+
+`names` matches the rows with the columns, and `counts` turns games into win rates. For other cells,
+`diagonal` explains uneven mirror matches, `scale` finds the rule that opposite cells follow, and
+`opposites` enforces it. `gaps` deals with what is still missing.
+"""

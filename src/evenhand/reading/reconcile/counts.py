@@ -13,7 +13,7 @@ from evenhand.reading.reconcile.opposites import contradiction, first_pairs
 
 # One win and one loss: Laplace's rule of succession.
 DEFAULT_PRIOR = 2.0
-_MOST_MISCOUNT = 0.2  # Of a matchup's games.
+_MOST_MISCOUNT = 0.2  # Two tallies of the same games differ by at most this share of them.
 
 
 def from_wins(chart: Chart, is_roster: bool) -> Chart:
@@ -59,20 +59,21 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     theirs = from_the_other_side(ours)
     played = ours.any(axis=2)
     twice = played & played.T
-    broken = twice & (ours != theirs).any(axis=2)
-    if broken.any() and not average:
+    differs = twice & (ours != theirs).any(axis=2)
+    if differs.any() and not average:
         shown = [
-            f"{as_score(ours[i, j])} against {as_score(ours[j, i])}" for i, j in first_pairs(broken)
+            f"{as_score(ours[i, j])} against {as_score(ours[j, i])}"
+            for i, j in first_pairs(differs)
         ]
         advice = (
             f"Correct them. If each cell has games of its own, as when its row went first, give "
             f"{option('cells', 'results')} to add them up."
         )
-        if (np.abs(ours - theirs).max(axis=2) <= _MOST_MISCOUNT * ours.sum(axis=2))[broken].all():
+        if (np.abs(ours - theirs).max(axis=2) <= _MOST_MISCOUNT * ours.sum(axis=2))[differs].all():
             advice += f" If they are two tallies of the same games, give {option('average', True)}."
-        raise contradiction(chart.rows, broken, shown, "both sides record the same games", advice)
-    if broken.any():
-        notes.append(f"Averaged the two records of {counted(int(broken.sum()) // 2, 'matchup')}.")
+        raise contradiction(chart.rows, differs, shown, "both sides record the same games", advice)
+    if differs.any():
+        notes.append(f"Averaged the two records of {counted(int(differs.sum()) // 2, 'matchup')}.")
     if (played != played.T).any() and twice.any():
         both = counted(int(twice.sum()) // 2, "matchup")
         notes.append(f"Counted the games of {both} once, though both sides record them.")

@@ -1,5 +1,6 @@
 """Win rates whose mirror matches are not even: a marker stands there, or going first helps."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,10 @@ from evenhand.problems.symmetry import USUAL_SCALES
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
 
-# As shares of the scale. Less is rounding, and more is another scale.
+# The first player's edge, as a share of the scale. Less is rounding, and more is another scale.
 _LEAST_EDGE, _MOST_EDGE = 0.005, 0.15
-_MOST_SCATTER = 0.04  # Of the edge, from one matchup to another.
-_MOST_SCATTER_OF_TWO = 0.01  # Three leads come near each other by chance.
+_MOST_SCATTER = 0.04  # The edge's standard deviation over the matchups.
+_MOST_SCATTER_OF_TWO = 0.01  # Two strategies have only three cells, which may agree by chance.
 _SAMPLE = 300  # Strategies that are enough to judge a large chart by.
 
 
@@ -56,7 +57,7 @@ def _are_win_rates(cells: Floats, top: float, marker: float, chart: Chart) -> bo
 
 
 def with_edge(chart: Chart, options: Options, notes: list[str]) -> tuple[Chart, bool | None]:
-    """The chart with its scale, and the option `symmetric`, if one side has an edge in it."""
+    """Note any edge of one side. Return the chart with its scale, and the new `symmetric`."""
     if (top := scale_with_edge(chart)) is None:
         return chart, options.symmetric
     edge = float(np.nanmean(chart.cells + chart.cells.T)) / (2 * top) - 0.5
@@ -108,7 +109,7 @@ def _has_edge(rates: Floats, top: float, is_stated: bool) -> bool:
 
 
 def _sample(chart: Chart) -> Floats:
-    step = -(-len(chart.cells) // _SAMPLE)
+    step = math.ceil(len(chart.cells) / _SAMPLE)
     return chart.cells[::step, ::step]
 
 

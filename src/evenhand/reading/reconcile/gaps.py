@@ -1,11 +1,12 @@
 """Matchups that the file does not give: refusing them, filling them or doing without them."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import counted, listing
+from evenhand.problems.messages import counted, inflected, listing, partial_listing
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
@@ -40,7 +41,8 @@ def without_gaps(
     if options.gaps == "even":
         if even is None:
             raise InputError(
-                f"{gaps}, and no payoff is plainly even. Give {option('out_of')}, or fill them."
+                f"{gaps}, and it is unclear which payoff is even. Give {option('out_of')}, or fill "
+                "them."
             )
         notes.append(f"{gaps}. Treated them as even, at {even:g}.")
         return replace(chart, cells=np.where(missing, even, chart.cells))
@@ -60,11 +62,10 @@ def _describe_gaps(chart: Chart, missing: Mask, symmetric: bool, min_games: floa
     count, total = int(listed.sum()), size * (size - 1) // 2 if symmetric else missing.size
     first = (divmod(int(spot), len(chart.cols)) for spot in np.flatnonzero(listed)[:3])
     pairs = [f"{chart.rows[i]}–{chart.cols[j]}" for i, j in first]
-    pairs += [f"{count - 3:,} more"] * (count > 3)
-    state = "is missing" if count == 1 else "are missing"
+    state = f"{inflected(count, 'is', 'are')} missing"
     if min_games:
-        state += f" or {'has' if count == 1 else 'have'} fewer than {min_games:g} games"
-    return f"{count} of {total} matchups {state} ({listing(pairs)})"
+        state += f" or {inflected(count, 'has', 'have')} fewer than {min_games:g} games"
+    return f"{count} of {total} matchups {state} ({partial_listing(pairs, count)})"
 
 
 def _dropped(
@@ -79,17 +80,18 @@ def _dropped(
         conflicts = np.block([[blank[0], missing], [missing.T, blank[1]]])
         kept = _without_conflicts(conflicts, np.r_[weights.sum(axis=1), weights.sum(axis=0)])
         rows, cols = kept[:height], kept[height:]
-    if min(rows.sum(), cols.sum()) < 1 + symmetric:
+    if min(rows.sum(), cols.sum()) < (2 if symmetric else 1):
         raise InputError(
             f"{gaps}, which leaves no game. Lower {option('min_games')}, or try "
             f"{option('gaps', 'even')}."
         )
-    sides = [(chart.rows, rows), (chart.cols, cols)]
-    lost = [x for names, keep in sides[: 2 - symmetric] for x in np.array(names, object)[~keep]]
+    lost = list(compress(chart.rows, ~rows))
+    if not symmetric:
+        lost += compress(chart.cols, ~cols)
     notes.append(
         f"{gaps}. Dropped {counted(len(lost), 'strategy', 'strategies')}: {listing(lost)}."
     )
-    return chart.arranged(*(np.array(names, object)[keep].tolist() for names, keep in sides))
+    return chart.arranged(list(compress(chart.rows, rows)), list(compress(chart.cols, cols)))
 
 
 def _without_conflicts(conflicts: Mask, games: Floats) -> Mask:
@@ -145,7 +147,7 @@ def _bradley_terry(
     )
     if not np.abs(fit.jac).max() <= 1e-6 * len(i):
         raise InputError(
-            f"The Bradley-Terry fit did not settle. Raise {option('prior')}, or use "
+            f"The Bradley-Terry fit did not converge. Raise {option('prior')}, or use "
             f"{option('gaps', 'even')}."
         )
     groups, _ = connected_components(coo_array((weights, (i, j)), (size, size)), directed=False)

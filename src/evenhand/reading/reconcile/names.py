@@ -37,11 +37,12 @@ def with_matched_names(chart: Chart, is_wide: bool, options: Options, notes: lis
             _note_aliases(chart, lone_rows, lone_cols, notes)
         return chart.arranged(roster, roster)
     if _is_trimmed_triangle(chart):
-        return chart.arranged(*[roster if chart.cols[0] in rows else [*lone_cols, *chart.rows]] * 2)
+        if chart.cols[0] not in rows:
+            roster = [*lone_cols, *chart.rows]
+        return chart.arranged(roster, roster)
     if 2 * len(shared) > len(roster) and _is_mirrored(chart.arranged(shared, shared), options):
-        lone = [f"{x!r} has no column" for x in lone_rows] + [
-            f"{x!r} has no row" for x in lone_cols
-        ]
+        lone = [f"{name!r} has no column" for name in lone_rows]
+        lone += [f"{name!r} has no row" for name in lone_cols]
         raise InputError(
             f"The chart looks symmetric, but {listing(lone)}. Add what is missing, or delete what "
             f"is no strategy. {option('symmetric', True)} takes every name as a strategy, and "
@@ -79,8 +80,9 @@ def _paired(
 ) -> Chart:
     """Give each of `cols` the name of one of `rows`, if the cells are then symmetric."""
     in_order = dict(zip(cols, rows, strict=True))
-    guesses = [in_order] * all(_is_short(col, row) for col, row in in_order.items())
-    guesses += filter(None, [_by_abbreviation(rows, cols)])
+    guesses = [in_order] if all(map(_is_short, cols, rows)) else []
+    if by_abbreviation := _by_abbreviation(rows, cols):
+        guesses.append(by_abbreviation)
 
     def fits(pairs: dict[str, str]) -> bool:
         return _is_mirrored(_renamed(chart, pairs).arranged(chart.rows, chart.rows), options)

@@ -47,12 +47,12 @@ class MirrorRule:
     def misses(self, ones: Floats, others: Floats) -> Floats:
         return np.abs(self.scores(ones) + self.scores(others) - self.total)
 
-    def is_broken(self, ones: Floats, others: Floats) -> Mask:
+    def is_violated(self, ones: Floats, others: Floats) -> Mask:
         misses = self.misses(ones, others)
-        broken = misses > _MISS_PER_SCALE * self.scale
+        violated = misses > _MISS_PER_SCALE * self.scale
         if self.noise is not None:
-            broken |= misses > _MISS_PER_DIFFERENCE * np.abs(ones - others) + self.noise
-        return broken
+            violated |= misses > _MISS_PER_DIFFERENCE * np.abs(ones - others) + self.noise
+        return violated
 
 
 # 0.33 against 3 misses by a little over 1% in logs.
@@ -69,10 +69,10 @@ class _Pairs:
 
     def uneven(self, rule: MirrorRule) -> Mask:
         """The pairs that are not even. An even pair would fit many a rule."""
-        return rule.is_broken(self.ones, self.ones) | rule.is_broken(self.others, self.others)
+        return rule.is_violated(self.ones, self.ones) | rule.is_violated(self.others, self.others)
 
     def agreeing(self, rule: MirrorRule) -> Mask:
-        return self.uneven(rule) & ~rule.is_broken(self.ones, self.others)
+        return self.uneven(rule) & ~rule.is_violated(self.ones, self.others)
 
     def worst_miss(self, rule: MirrorRule) -> float:
         return float(rule.misses(self.ones, self.others).max())
@@ -121,7 +121,7 @@ def _are_ratios(chart: Chart, pairs: _Pairs, sums: MirrorRule) -> bool:
     is_even = pairs.diagonal == 1
     if chart.span[0] < 0 or chart.out_of is not None or 2 * is_even.sum() < is_even.size:
         return False
-    if is_even.all() and not _RATIOS.is_broken(pairs.ones, pairs.others).any():
+    if is_even.all() and not _RATIOS.is_violated(pairs.ones, pairs.others).any():
         return not is_even.size or pairs.worst_miss(_RATIOS) < pairs.worst_miss(sums) / 2
     roughly = replace(_RATIOS, scale=5)  # People write 0.14 for 1/7.
     agreeing = pairs.agreeing(roughly)
@@ -164,7 +164,7 @@ def _is_intended(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
     off_even = rule.misses(diagonal, diagonal)
     is_exact = off_even <= (rule.noise or 1e-9 * spread)
     # If all the payoffs lie near even, a diagonal that does so too says nothing.
-    is_near = ~rule.is_broken(diagonal, diagonal) & (off_even <= _MISS_PER_DIFFERENCE * spread)
+    is_near = ~rule.is_violated(diagonal, diagonal) & (off_even <= _MISS_PER_DIFFERENCE * spread)
     if diagonal.size and (is_exact | is_near).mean() <= 0.5:
         return rule.is_rates and _has_filler_diagonal(rule, chart, pairs)
     if not uneven:
@@ -203,7 +203,7 @@ def _has_off_scale_cells(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
     is_off_scale = (cells < 0) | (cells > rule.total)
     explained = pairs.agreeing(rates)
     for factor in (-1, 10, 100, 1000):
-        fits = ~rates.is_broken(cells / factor, np.concatenate([others, ones]))
+        fits = ~rates.is_violated(cells / factor, np.concatenate([others, ones]))
         explained |= (is_off_scale & fits).reshape(2, -1).any(axis=0)
     if 2 * explained.sum() >= pairs.uneven(rates).sum():
         return True
@@ -214,7 +214,7 @@ def _has_off_scale_cells(rule: MirrorRule, chart: Chart, pairs: _Pairs) -> bool:
 
 
 def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> MirrorRule | None:
-    """With no pair to compare, the scale must come from the user, the diagonal or the range."""
+    """The rule of half a chart, from the options, the diagonal or the range of the cells."""
     values = chart.cells[chart.known]
     if values.size == diagonal.size:
         return None

@@ -60,7 +60,7 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 _AMBIGUOUS_NUMBER = re.compile(r"\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*%?\s*")
-_LONGEST = 400
+_LONGEST_VALUE = 400
 _CHUNK = 50_000
 
 
@@ -78,7 +78,7 @@ def cell_text(item: object) -> str:
 
 def plain_number(cell: str, decimal: str) -> str | None:
     """The cell as `to_number` reads it, with no percent sign or separators. None if no number."""
-    if len(cell) > _LONGEST:
+    if len(cell) > _LONGEST_VALUE:
         return None
     text = _tidy(cell).removeprefix("'")
     percent = text.endswith("%")
@@ -114,7 +114,7 @@ def _meaning(cell: str, decimal: str) -> tuple[Kind, float]:
         return Kind.GAP if text else Kind.EMPTY, math.nan
     if text in _MIRRORS:
         return Kind.MIRROR, math.nan
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST_VALUE:
         return Kind.TEXT, math.nan
     factor = re.fullmatch(r"(.+)[x×]|[x×](.+)", text)
     if factor and (plain := plain_number(factor[1] or factor[2], decimal)):
@@ -250,7 +250,7 @@ def classify(grid: TextGrid, decimal: str) -> Cells:
         return Cells(grid.text, *grid.meanings)
     flat = grid.text.reshape(-1)
     kinds, numbers = np.zeros(flat.size, np.int8), np.full(flat.size, np.nan)
-    digits = "0123456789+-eE " + "." * (decimal == ".")
+    digits = "0123456789+-eE ." if decimal == "." else "0123456789+-eE "
     for start in range(0, flat.size, _CHUNK):
         chunk = slice(start, start + _CHUNK)
         text, kind, number = flat[chunk], kinds[chunk], numbers[chunk]

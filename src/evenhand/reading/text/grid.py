@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import inflected, listing
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.reading.sizes import check_size, check_spread
 from evenhand.reading.text.labels import is_remark_heading
@@ -59,7 +59,7 @@ class TextGrid:
         return replace(self, text=self.text[:size], lines=self.lines[:size], widths=widths)
 
     def trimmed(self) -> "TextGrid":
-        """Without the lines and columns that are empty."""
+        """Drop the lines and columns that are empty."""
         filled = self.text != ""
         rows, cols = filled.any(axis=1), filled.any(axis=0)
         if rows.all() and cols.all():
@@ -73,7 +73,7 @@ class TextGrid:
     def note_skipped(self, rows: Iterable[int], notes: list[str]) -> None:
         shown = [f"{self.lines[i]} ({shorten(next(filter(None, self.line(i))))})" for i in rows]
         if shown:
-            which = "line" if len(shown) == 1 else "lines"
+            which = inflected(len(shown), "line")
             notes.append(f"Skipped {which} {listing(shown, 5)}, as not part of the table.")
 
 
@@ -87,7 +87,7 @@ def grid_of(
     """Gather numbered lines of any length, leaving out empty lines and empty columns.
 
     Args:
-        is_typed: Even an empty cell is written out, so that a short line says something.
+        is_typed: The format writes out empty cells too, so a short line is a sign of a fault.
         is_sheet: Cells have such names as A1.
     """
     numbers: list[int] = []
@@ -160,9 +160,9 @@ def check_overflow(header: list[str], lines_with_numbers: Callable[[int], Iterab
     `lines_with_numbers` takes a column, and gives the file's lines that have a number in it.
     """
     end = max((j for j, cell in enumerate(header) if cell), default=0) + 1
-    for line in lines_with_numbers(end) if end < len(header) else ():
+    if end < len(header) and (lines := list(lines_with_numbers(end))):
         raise InputError(
-            f"Line {line} has a number under no heading. Look for a stray cell, or a decimal "
+            f"Line {lines[0]} has a number under no heading. Look for a stray cell, or a decimal "
             "comma without quotation marks."
         )
 

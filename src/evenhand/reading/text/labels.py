@@ -11,7 +11,7 @@ from evenhand.problems.messages import listing, name_key, suggestion
 # A spreadsheet runs a cell that begins with one of these, so written names get an apostrophe.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
-_REMEMBERED = 16_384  # The names of the largest chart.
+_CACHED_NAMES = 16_384  # The names of the largest chart.
 _TOTALS = re.compile(
     r"(?:sub)?totals?|sums?|averages?|avg|mean|median|overall|σ|ø"
     r"|summe|(?:ins)?gesamt|(?:durch)?schnitt|mittelwert|somme|moyenne|totale|totaal|gemiddelde"
@@ -32,18 +32,18 @@ def clean_name(cell: str) -> str:
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that kept a spreadsheet from running it."""
+    """Drop the apostrophe that kept a spreadsheet from running the cell as a formula."""
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHED_NAMES)
 def heading_key(cell: str) -> str:
-    """The same for "Damage dealt", "damage-dealt" and "damageDealt"."""
+    """Normalize a heading, so that "Damage dealt", "damage-dealt" and "damageDealt" are equal."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", cell))
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHED_NAMES)
 def is_total(cell: str) -> bool:
     """Whether it names a summary and nothing else, as "Avg. payoff" and "Total (all)" do."""
     words = heading_key(re.sub(r"(?<=\w)[ .]*\(.*\)", "", cell[:200])).split("_")
@@ -76,7 +76,7 @@ def first_spellings(names: Iterable[str]) -> dict[str, str]:
 
 
 class SharedRenames(dict[str, str]):
-    """For several files, of which one need have each name. Check them against `seen` afterwards."""
+    """Renames for several files. Only one need have each name, so check `seen` after them all."""
 
     def __init__(self, renames: Mapping[str, str]) -> None:
         super().__init__(renames)

@@ -7,10 +7,10 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.options import option
 from evenhand.reading.text.grid import TextGrid
 
-Lines: TypeAlias = Iterable[tuple[int, Sequence[str]]]
+NumberedLines: TypeAlias = Iterable[tuple[int, Sequence[str]]]
 
 
-def cropped(lines: Lines, area: str | None) -> Lines:
+def cropped(lines: NumberedLines, area: str | None) -> NumberedLines:
     """Numbered lines with nothing left outside the range. Their cells keep their places."""
     if area is None:
         return lines
@@ -36,7 +36,7 @@ def bounds(area: str) -> tuple[int, int, int | None, int | None]:
         is_range = False
     if not is_range:
         raise InputError(
-            f"{area!r} is no range. Give the top left and the bottom right cell, such as "
+            f"{area!r} is not a range. Give the top left and the bottom right cell, such as "
             f"{option('range', 'A1:D9')}."
         )
     return left or 1, top or 1, right, bottom

@@ -47,7 +47,7 @@ _FIGURES = {
 }
 _REVERSED = {"won": "lost", "value": "their_value", "result": "their_result"}
 _REVERSED |= {theirs: ours for ours, theirs in _REVERSED.items()}
-# More of these may be better for either side.
+# A higher figure under these words may favour either side.
 _UNCLEAR = "cost|costs|taken|received|conceded|deaths|penalty|disadvantage|deficit"
 _LABELS = r"id|no|nr|number|index|game|match|round|year|season|week|day|rank|seed|elo|rating|score"
 
@@ -126,7 +126,7 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
 
 
 def points_role(heading: str, row: str, col: str) -> str | None:
-    """ "won" for the row's points in such a column as "home score", and "lost" for the others'."""
+    """The role of such a column as "home score": "won" if it is the row's, or else "lost"."""
     words = words_of(heading)
     if not has_word(words, _POINTS):
         return None
@@ -136,13 +136,8 @@ def points_role(heading: str, row: str, col: str) -> str | None:
 
 def has_draws_second(heading: str) -> bool:
     """Whether it says that records such as 5-1-2 are wins, draws and losses."""
-    return (
-        re.search(
-            rf"\b(?:w|{_WIN}) (?:d|t|draws?|drawn|ties?) (?:l|{_LOSS})\b|\bw[dt]l\b",
-            " ".join(words_of(heading)),
-        )
-        is not None
-    )
+    pattern = rf"\b(?:w|{_WIN}) (?:d|t|draws?|drawn|ties?) (?:l|{_LOSS})\b|\bw[dt]l\b"
+    return re.search(pattern, " ".join(words_of(heading))) is not None
 
 
 def reversed_roles(roles: Mapping[str, int]) -> dict[str, int]:
