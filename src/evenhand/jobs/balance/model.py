@@ -239,11 +239,11 @@ class BalanceModel(HoldsNativeModel):
 
         Example:
             >>> import evenhand as eh
-            >>> game = eh.Game([[0, 4, 5], [-4, 0, 1], [-5, -1, 0]], ["A", "B", "C"])
+            >>> game = eh.Game([[0, 2, -1], [-2, 0, 1], [1, -1, 0]], ["A", "B", "C"])
             >>> model = eh.balance_model(game, "additive", play_range=(0.1, 0.8))
-            >>> model.add(model.row("B") >= 2 * model.row("A"), model.row("C") == 0.1)
-            >>> model.solve().row_weights.round(3).tolist()
-            [0.1, 0.8, 0.1]
+            >>> model.add(model.row("A") == model.row("B"), model.row("C") <= 0.4)
+            >>> model.solve().row_weights.round(3).tolist()  # Without them: 0.25, 0.25, 0.5.
+            [0.3, 0.3, 0.4]
         """
         return self._rate(self._problem.row_slots[position(name, self._problem.game.rows, "row")])
 
