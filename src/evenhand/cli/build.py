@@ -82,7 +82,9 @@ def _parameter(key: str, options: Mapping[str, Option], flags: Flags) -> inspect
     if one.is_positional:
         declared = typer.Argument(metavar=one.words, help=help, show_default=False)
     else:
-        flag = f"{flags.name(key)}/{flags.use(key, False)}" if one.has_opposite else flags.name(key)
+        flag = flags.use(key, not one.turns_off)
+        if one.has_opposite:
+            flag += f"/{flags.use(key, False)}"
         help += " Repeatable." if one.repeats else ""
         declared = typer.Option(flag, metavar=one.words or None, help=help, show_default=False)
     return inspect.Parameter(

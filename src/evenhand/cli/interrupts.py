@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def ended_at_once_by_ctrl_c() -> Iterator[None]:
-    """Python would notice only after the solver returns, so let the system end the process.
+    """Let the system end the process on Ctrl-C. Python would notice only after the solver.
 
     This is for commands that have no workers to stop and no progress to save.
     """

@@ -62,7 +62,7 @@ def print_notes(notes: tuple[str, ...] | list[str]) -> None:
 
 @contextmanager
 def working(name: str | None = None) -> Iterator[None]:
-    """For all that may take long or run a solver. A terminal shows it under this name."""
+    """Wrap work that may take long or run a solver. A terminal shows it under this name."""
     with activity(name) if name else nullcontext(), output_to_stderr():
         yield
 

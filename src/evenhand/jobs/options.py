@@ -125,13 +125,7 @@ Modeler: TypeAlias = Annotated[
     str | None, Option("NAME", "The model's language: cvxpy or pyomo.", topic="Solving")
 ]
 Refine: TypeAlias = Annotated[
-    bool,
-    Option(
-        help="Give the solver's raw answer.",
-        parse=lambda is_off, _: not is_off,
-        name="no_refine",
-        topic="Solving",
-    ),
+    bool, Option(help="Give the solver's raw answer.", turns_off=True, topic="Solving")
 ]
 SolverOptions: TypeAlias = Annotated[
     Mapping[str, Any] | None,

@@ -45,6 +45,7 @@ class Option:
         parse: Turns what was given, and the option's name for errors, into the keyword's value.
         name: What front ends call it, if that is not its keyword.
         has_opposite: For a switch, whether it can be turned off as well as on.
+        turns_off: For a switch that is on by default, that giving it turns it off.
         is_output: Whether it names a file that is written.
         topic: The heading under which it is shown.
         files: Lists the files that it reads. By default those are its words, if one may be a FILE.
@@ -59,6 +60,7 @@ class Option:
     is_positional: bool = False
     is_required: bool = False
     has_opposite: bool = False
+    turns_off: bool = False
     is_output: bool = False
     topic: str = "Options"
     files: Callable[[Any], Iterable[Any]] | None = None
@@ -69,6 +71,8 @@ class Option:
         return len(shlex.split(self.words))
 
     def value(self, keyword: str, given: Any, notes: list[str]) -> Any:
+        if self.turns_off:
+            return not given
         found = self.parse(given, option_name(keyword)) if self.parse else given
         if isinstance(found, Noted):
             notes += found.notes

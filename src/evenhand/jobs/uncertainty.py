@@ -248,7 +248,7 @@ def _of_strategies(knobs: BalanceKnobs, drawn: Floats) -> tuple[Floats, Floats |
 
 
 def _chances(units: Units, drawn: Floats) -> tuple[Floats, Floats]:
-    """Of a nerf, and of a buff."""
+    """Return each handicap's chance of being a nerf, and of being a buff."""
     changes = (drawn - units.unchanged) / units.unit
     return (changes > _NO_CHANGE).mean(axis=0), (changes < -_NO_CHANGE).mean(axis=0)
 

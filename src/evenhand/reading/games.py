@@ -307,6 +307,9 @@ def _from_payoffs(
         cells = opposites.reconciled(chart, rule, options.average, notes)
         chart = replace(chart, cells=cells, out_of=rule.total if rule.is_rates else chart.out_of)
     low, high = chart.span
+    # Percentages of damage reach 100%, and win rates hardly ever do.
+    if rule is None and chart.out_of is None and chart.hint == "percents" and 0 <= low <= high < 1:
+        chart = replace(chart, out_of=1.0)
     even: float | None
     if chart.out_of is not None:
         opposites.check_range(chart, chart.out_of)

@@ -23,7 +23,7 @@ class Intervals:
         return self._found._shown_intervals
 
     def element_intervals(self, names: Sequence[str]) -> Floats | None:
-        """None unless the charts were balanced with these elements."""
+        """Return these elements' intervals, or None if the charts were not balanced with them."""
         known = self._found.element_intervals or {}
         return np.array([known[name] for name in names]) if known.keys() == set(names) else None
 

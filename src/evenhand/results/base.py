@@ -99,7 +99,7 @@ class Result(ABC):
         return [list(records), *map(list, zip(*records.values(), strict=True))]
 
     def _separator(self) -> str:
-        """Between the cells of that file."""
+        """What stands between the cells of the CSV file."""
         return ","
 
 

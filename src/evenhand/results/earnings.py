@@ -36,7 +36,7 @@ class Earnings:
         return np.concatenate([of_rows, self.out_of - of_cols]) / self.out_of
 
     def columns(self, before: Floats, after: Floats, lines: slice) -> list[Column]:
-        """For these lines of what `own` returns."""
+        """Make the columns Before and After, for this part of what `own` returns."""
         headings, spec = ("Wins before", "Wins after"), ".1%"
         if not self.are_win_rates:
             headings, spec = ("Before", "After"), number_spec([*before, *after], 4, self.rounding)
@@ -52,7 +52,7 @@ class Earnings:
         if self.out_of is None:
             return f"{payoff:.{digits}g}"
         points = f"{100 * payoff / self.out_of:.{digits}g}"
-        return f"{points} point{'s' * (points != '1')}"
+        return "1 point" if points == "1" else f"{points} points"
 
     def span(self, payoffs: Sequence[float] | Floats) -> str:
         low, high = self.level(min(payoffs)), self.level(max(payoffs))

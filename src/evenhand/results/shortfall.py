@@ -114,7 +114,7 @@ def band_tables(sizes: Sequence[PatchSize]) -> dict[str, Table]:
 
 
 def _strongest_first(binding: Sequence[Binding]) -> list[Binding]:
-    """Those that were dropped for a trial are in order already."""
+    """Order the limits by their effect. Those that were tried without come first, as given."""
     untried = [one for one in binding if one.rms_without is None]
     untried.sort(key=lambda one: -abs(one.multiplier or 0))
     return [*(one for one in binding if one.rms_without is not None), *untried]

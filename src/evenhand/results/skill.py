@@ -87,7 +87,7 @@ def skill_parts(report: SkillReport | None) -> list[str | Table]:
 
 
 def skill_report(game: Game) -> SkillReport | None:
-    """None unless the chart was fitted at equal skill."""
+    """Report on the chart's fit at equal skill, or return None if it has none."""
     if (skill := skill_of(game)) is None:
         return None
     # These load SciPy.

@@ -116,7 +116,7 @@ class UncertaintyResult(Result):
                     Column("Play rate from", shown["play_low"], ".0%"),
                     Column("to", shown["play_high"], ".0%"),
                 ],
-                AGAINST_THE_AVERAGE * (self.row_relative_intervals is not None),
+                "" if self.row_relative_intervals is None else AGAINST_THE_AVERAGE,
             )
 
         rows, cols = slice(len(self.rows)), slice(len(self.rows), None)
@@ -151,7 +151,7 @@ class UncertaintyResult(Result):
             *told_apart(self.element_intervals, self.confounded_elements),
         ]
         caption = "For an element that is not told apart, these hold only for the least patch."
-        return [Table(columns, caption * bool(self.confounded_elements))]
+        return [Table(columns, caption if self.confounded_elements else "")]
 
     def _playtest_table(self) -> Table:
         tests = self.playtests

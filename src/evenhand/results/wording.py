@@ -92,5 +92,5 @@ def side_names(sides: Sequence[str]) -> list[str]:
 
 
 def _few(names: Sequence[str]) -> str:
-    """Long names would turn a headline into a paragraph."""
+    """List a few names, and fewer if they are long, so that a headline stays short."""
     return listing(names, 4 if sum(map(len, names[:4])) <= 100 else 2)

@@ -52,7 +52,7 @@ def check_place(path: Path, inputs: Iterable[str | Path | None], what: str) -> N
 
 @contextmanager
 def drafting(path: Path) -> Iterator[None]:
-    """For making a file's content, which some libraries do in temporary files."""
+    """Turn the failure of a library's temporary file into an error that names this path."""
     try:
         yield
     except OSError as error:

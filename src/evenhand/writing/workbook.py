@@ -105,7 +105,7 @@ def _add_table(sheet: Any, table: Table) -> None:
 
 
 def _add_chart(sheet: Any, game: Game, marked: Mask | None) -> str:
-    """Returns the range of the numbers."""
+    """Write a chart to a sheet, and return the range of its numbers."""
     ends = [float(game.payoffs.min()), float(game.payoffs.max())]
     spec, corner = number_spec(ends), corner_of(game)
     widest = [format(end, spec) for end in ends]

@@ -80,7 +80,7 @@ def test_errors(command, arguments, code, message):
 
 
 def test_a_bug_shows_no_traceback(command, monkeypatch):
-    monkeypatch.setattr(eh, "nash", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("evenhand.jobs.nash.function.solve_nash", lambda *_, **__: 1 / 0)
     done = command("nash", "ssf2t")
     assert done.returncode == 1
     assert done.stderr.startswith("Error: Unexpected ZeroDivisionError")

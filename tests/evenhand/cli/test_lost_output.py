@@ -69,7 +69,7 @@ def test_a_full_disk_loses_neither_the_result_nor_the_earlier_file(command, monk
 
 
 def test_one_failed_file_loses_no_other(command, monkeypatch):
-    monkeypatch.setattr(eh, "write_game", full_disk)
+    monkeypatch.setattr("evenhand.cli.jobs.write_game", full_disk)
     done = command(*ROSTER, "--out", "a.csv", "--chart-out", "b.csv")
     assert (done.returncode, Path("a.csv").read_text()[:10]) == (2, "fighter,hp")
     assert done.stdout.startswith("These hit points")

@@ -11,8 +11,8 @@ from contextlib import redirect_stderr
 import pytest
 
 from evenhand.cli import progress
-from evenhand.cli.output import print_notes, progress_bar, working
-from evenhand.solvers.progress import watched_by
+from evenhand.cli.output import print_notes, working
+from evenhand.solvers.progress import Watcher, count, watched_by
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 
@@ -74,11 +74,11 @@ def test_it_ticks_while_a_solver_holds_the_lock_and_goes_after_ctrl_c(terminal):
 
 
 def test_bars_and_notes_share_the_terminal(terminal):
-    with redirect_stderr(terminal.stream), working("Solving \x1b"), progress_bar("Duels") as show:
-        show(1000, 4000)
+    with redirect_stderr(terminal.stream), working("Solving \x1b"):
+        count("Duels", 1000, 4000)
         terminal.wait_for(r"\d:\d\d Duels \[#{5}\.{15}\] 1,000 of 4,000")
         print_notes(["Hi."])
-        show(4000, 4000)
+        count("Duels", 4000, 4000)
         terminal.wait_for(r"(?s)Hi.*\d:\d\d Solving \\x1b")
     assert terminal.lines() == ["Note: Hi.", ""]
 
@@ -91,6 +91,11 @@ def test_a_pipe_gets_none(command, monkeypatch):
 @pytest.mark.parametrize("flags", [[], ["--verbose"]], ids=["quiet", "verbose"])
 def test_a_command_names_its_work_and_makes_way_for_a_log(command, flags):
     seen = set()
-    with watched_by(lambda now: seen.add((*(one.name for one in now), any(x.prints for x in now)))):
+
+    class Recorder(Watcher):
+        def show_activities(self, now):
+            seen.add((*(one.name for one in now), any(one.prints for one in now)))
+
+    with watched_by(Recorder()):
         command("nash", "ssf2t", "--solver", "highs", "--out", "a.csv", *flags)
     assert {("Solving", "highs", bool(flags)), ("Writing a.csv", False)} <= seen

@@ -101,3 +101,10 @@ def test_win_rates_between_two_rosters_stay_on_their_scale():
     assert eh.balance(game, "multiplicative").payoffs.max() > 100
     result = eh.balance(game)
     assert (result.handicap, result.payoffs.max() < 100) == ("logistic", True)
+
+
+@pytest.mark.parametrize(("top", "handicap"), [("95%", "logistic"), ("100%", "multiplicative")])
+def test_percentages_are_win_rates_unless_they_reach_100(tmp_path, top, handicap):
+    path = tmp_path / "chart.csv"
+    path.write_text(f",D1,D2,D3\nA1,{top},40%,30%\nA2,90%,80%,85%\nA3,20%,10%,70%\n")
+    assert eh.balance(eh.read_game(path)).handicap == handicap

@@ -13,6 +13,7 @@ from evenhand.problems.limits.discrete import WholeCosts, base_costs
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.options import option
 from evenhand.results import wording
 from evenhand.results.earnings import Earnings
 from evenhand.results.skill import skill_report
@@ -42,7 +43,8 @@ def balance_result(
     too_strong, too_weak = _misses(problem, advantages, is_off)
     unique = is_only_equilibrium(problem, certificate) if is_balanced else None
     counters = hard_counters(problem, certificate.payoffs, is_balanced)
-    findings = [_uniqueness_note(unique)] * is_balanced + _counters_notes(counters)
+    findings = [_uniqueness_note(unique)] if is_balanced else []
+    findings += _counters_notes(counters)
     confounded, relative = confounded_elements(feasible), knobs.relative_handicaps(solution.levels)
     findings += wording.confounding(confounded)
     read = [note for limit in limits if isinstance(limit, Elements) for note in limit.notes]
@@ -98,7 +100,7 @@ def balance_result(
 def _misses(
     problem: BalanceProblem, advantages: Floats, is_off: Mask
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """By how much strategies are too strong, and too weak, each worst first."""
+    """Return by how much strategies are too strong, and too weak, each worst first."""
     slots = np.flatnonzero(is_off)
     labels = BalanceKnobs.of_strategies(problem).labels if slots.size else ()
     off = [(labels[slot], float(advantages[slot])) for slot in slots]
@@ -126,7 +128,7 @@ def _uniqueness_note(unique: bool | None) -> str:
     return (
         f"The target {'may be' if unique is None else 'is'} only one of several equilibria of the "
         "balanced chart, so a solver may leave out strategies that are worth playing. Save the "
-        "chart with --out, and `nash --ranges` shows how much each can be played."
+        f"chart, and nash with {option('ranges', True)} shows how much each can be played."
     )
 
 

@@ -239,8 +239,8 @@ class BalanceResult(Result):
         return shortfall.nothing_helps(self.binding, self.residual, self._precision, size)
 
     def _how_found(self) -> str:
-        """All that a designer is shown of solvers and residuals."""
-        solver = f"Solver {self.solver}{', refined' * self.refined}"
+        """Say in one line who solved, and how closely."""
+        solver = f"Solver {self.solver}, refined" if self.refined else f"Solver {self.solver}"
         if self.status != "closest":
             return f"{solver}; largest residual {self.residual:.2g}."
         residual, rms = (self._earnings.distance(one, 5) for one in (self.residual, self.rms))

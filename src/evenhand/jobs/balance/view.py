@@ -45,14 +45,16 @@ class BalanceView(View[BalanceResult]):
         headline, *changes = wording.patch_summary([(names[k], words[k]) for k in order])
         if result._changes_nothing and result.status == "closest":
             headline = result._nothing_helps()
-        return [
+        advice = [
             headline,
             *result._win_rate_summary(),
             *changes,
             *wording.confounding(result.confounded_elements),
             self._outcome(is_changed),
-            *[" ".join(wording.meaning(result.handicap))] * is_changed,
         ]
+        if is_changed:
+            advice.append(" ".join(wording.meaning(result.handicap)))
+        return advice
 
     def _tables(self) -> dict[str, Table]:
         result = self.result

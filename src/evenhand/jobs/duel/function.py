@@ -44,7 +44,7 @@ from evenhand.problems.duel.fight import Fight, check_states
 from evenhand.problems.errors import EvenhandError, InputError
 from evenhand.problems.messages import Detail, names_of, position
 from evenhand.problems.numeric import Floats, whole_number
-from evenhand.problems.options import option
+from evenhand.problems.options import option, option_name
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel.backward_induction import SMALLEST_CHANCE
@@ -141,7 +141,7 @@ def solve_duel(
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     banned = names_of(ban)
     if samples:
-        samples = whole_number(samples, option("samples"), least=FEWEST_SAMPLES)
+        samples = whole_number(samples, option_name("samples"), least=FEWEST_SAMPLES)
     rows, cols = Style.of(duel, 0, row_mix, banned), Style.of(duel, 1, col_mix)
     # What a ban costs, and what a best response gains, are measured against the other two.
     styles = {"played": (rows, cols)}
@@ -189,7 +189,7 @@ def solve_duel(
         col_moves=duel.col_moves,
         row_strategy=row_strategy,
         col_strategy=col_strategy,
-        fixed=("row",) * (row_mix is not None) + ("col",) * (col_mix is not None),
+        fixed=tuple(side for side, mix in (("row", row_mix), ("col", col_mix)) if mix is not None),
         gain=abs(leads["gain"]) if "gain" in leads else None,
         banned=banned,
         ban_loss=max(-leads["ban"], 0.0) if "ban" in leads else None,
@@ -308,7 +308,7 @@ def _doubt_of_log(
     if exchanges_seen(solution.fight.duel) is None or samples == 0:
         return None, []
     if not (samples := samples or default_samples(solution.fight)):
-        reason = f"It is slow at this size. Ask for it with --samples {FEWEST_SAMPLES}."
+        reason = f"It is slow at this size. Ask for it with {option('samples', FEWEST_SAMPLES)}."
         return None, [f"Left out the interval. {reason}"]
     # The samples only check the answer, so they are no stage of it, and take the quickest method.
     settings = Settings.checked("simplex", None, None, verbose=False, refine=True)

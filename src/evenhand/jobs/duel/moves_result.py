@@ -59,9 +59,11 @@ class MovesResult(DuelResult):
             for one in self.changes
         ]
         patch = f"Change the damage of {listing(changes, 50)}" if changes else "Change no damage"
+        if not (self.unmended or changes):
+            return [f"{patch}. Every move earns {share} of use."]
         if not self.unmended:
-            proof = " No smaller change does that." * (self.optimal and bool(changes))
-            return [f"{patch}. Every move{' then' * bool(changes)} earns {share} of use.{proof}"]
+            proof = " No smaller change does that." if self.optimal else ""
+            return [f"{patch}. Every move then earns {share} of use.{proof}"]
         tried = (
             "No change of damages within the limits mends every move."
             if self.optimal
@@ -88,8 +90,12 @@ class MovesResult(DuelResult):
         return bool(self._usage.moves[side][place].is_ever_legal[move])
 
     def _parts(self) -> list[str | Table]:
-        before = f"With today's damages the value is {self.value_before:.6g}. With the new ones:"
-        return ["\n".join(self._patch()), *[before] * bool(self.changes), *super()._parts()]
+        parts = ["\n".join(self._patch())]
+        if self.changes:
+            parts.append(
+                f"With today's damages the value is {self.value_before:.6g}. With the new ones:"
+            )
+        return [*parts, *super()._parts()]
 
     def _sheet(self) -> list[list[Any]]:
         """The new move table, without the optional columns that say nothing."""

@@ -17,7 +17,7 @@ from evenhand.problems.duel.duel import hit_points, moves_of
 from evenhand.problems.duel.fight import Have, Score, check_states
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Floats, read_only, whole_number
 from evenhand.problems.options import option_name
 from evenhand.problems.play_constraints import SIDES, PlayConstraint
@@ -438,15 +438,18 @@ class DuelResult(Result):
         return (score[0], score[1]), self._solution.fight.state(h1, h2, situation, have)
 
     def _start(self) -> str:
-        """Such as "At 6 against 6 hit points, in neutral with meter 3 and 0"."""
-        fight = self._solution.fight
-        mode = fight.modes.in_words(fight.start_mode)
-        rounds = f", first to {self.rounds} wins" * (self.rounds > 1)
-        return f"At {self.hp[0]} against {self.hp[1]} hit points{',' * bool(mode)}{mode}{rounds}"
+        """Describe the start: "At 6 against 6 hit points, in neutral with meter 3 and 0"."""
+        fight, words = self._solution.fight, [f"At {self.hp[0]} against {self.hp[1]} hit points"]
+        if mode := fight.modes.in_words(fight.start_mode):
+            words.append(mode.strip())
+        if self.rounds > 1:
+            words.append(f"first to {self.rounds} wins")
+        return ", ".join(words)
 
     def _play(self) -> str:
         plays = ("optimal play", "one fixed mix and its best response", "fixed mixes")
-        return plays[len(self.fixed)] + " within the constraints" * self.constrained
+        play = plays[len(self.fixed)]
+        return f"{play} within the constraints" if self.constrained else play
 
     def _headline(self) -> str:
         start = f"{self._start()}, with {self._play()}, the row fighter's value is"
@@ -459,8 +462,8 @@ class DuelResult(Result):
         )
 
     def _value_from_log(self) -> str:
-        """Such as "between 0.31 and 0.74, with 95% confidence, from a log of 40 exchanges"."""
-        log = f"a log of {self.exchanges:,} exchange{'' if self.exchanges == 1 else 's'}"
+        """Describe the value with the doubt that the log leaves."""
+        log = f"a log of {counted(self.exchanges or 0, 'exchange')}"
         if self.log_interval is None:
             return f"estimated as {self.value:.2f} from {log}, with an error that was not measured"
         low, high = self.log_interval

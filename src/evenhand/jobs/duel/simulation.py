@@ -67,6 +67,6 @@ def simulated(solution: FightSolution, fights: int, seed: int, by: Result) -> Si
         ),
         confidence=simulation.CONFIDENCE,
         solver=by.solver,
-        notes=(note,) * bool(called_off),
+        notes=(note,) if called_off else (),
         stages=by.stages,
     )

@@ -79,7 +79,7 @@ def resource_worth(solution: FightSolution) -> dict[str, dict[str, list[Any]]]:
 
 
 def tables(solution: FightSolution, usage: Usage) -> dict[str, Table]:
-    """By the name of their sheet."""
+    """Make the tables of usage, situations and resources, by the name of their sheet."""
     duel, found = solution.fight.duel, {"Usage": _usage_table(solution, usage)}
     if len(duel.situations) > 1:
         columns = [
@@ -95,7 +95,7 @@ def tables(solution: FightSolution, usage: Usage) -> dict[str, Table]:
 
 
 def _gain(solution: FightSolution, situation: int, have: Ints, over: Ints) -> float | None:
-    """Of another start, over the usual situation. None if a fighter could be left with no move."""
+    """The value that another start gains. None if it could leave a fighter with no move."""
     fight = solution.fight
     modes = np.array(
         [fight.modes.number(situation, have), fight.modes.number(fight.situation, over)]

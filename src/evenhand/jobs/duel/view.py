@@ -68,11 +68,13 @@ class DuelView(View[DuelResult]):
 
     def _chances(self) -> str:
         result, (low, high) = self.result, self.result.value_interval
-        proved = f" The value is proved only to lie from {low:.10g} to {high:.10g}."
-        return (
+        chances = (
             f"{result._start()}, with {result._play()}, the row fighter wins {result.win:.1%}, "
             f"draws {result.draw:.1%} and loses {result.loss:.1%}."
-        ) + proved * (result.status != "optimal")
+        )
+        if result.status == "optimal":
+            return chances
+        return f"{chances} The value is proved only to lie from {low:.10g} to {high:.10g}."
 
     def _is_a_whole_fight(self) -> bool:
         """Whether a lead speaks of the fighters, and not of a start that favours one by design.
@@ -126,7 +128,9 @@ class DuelView(View[DuelResult]):
         for name, sides in result.resource_worth.items():
             gains = [pair for pair in sides["row"][:1] if pair[1] is not None]
             worths += [f"{amount} of {name} is worth {100 * gain:+z.1f}" for amount, gain in gains]
-        return [f"In points of the row fighter's win rate, {listing(worths, 20)}."] * bool(worths)
+        if not worths:
+            return []
+        return [f"In points of the row fighter's win rate, {listing(worths, 20)}."]
 
     def _tables(self) -> dict[str, Table]:
         result = self.result
@@ -222,8 +226,10 @@ class DuelView(View[DuelResult]):
 
     def _which_states(self) -> str:
         fight = self._fight
-        words = fight.modes.in_words(fight.start_mode) + " in the first round" * (fight.rounds > 1)
-        return f" These are the states{words}." * bool(words)
+        words = fight.modes.in_words(fight.start_mode)
+        if fight.rounds > 1:
+            words += " in the first round"
+        return f" These are the states{words}." if words else ""
 
     def _sampled(self, most: int) -> list[Ints]:
         """Each fighter's hit points, or evenly spaced ones if there are more than `most`."""
@@ -234,13 +240,13 @@ class DuelView(View[DuelResult]):
         ]
 
     def _states(self, h1: Ints, h2: Ints) -> Ints:
-        """At every pair of these hit points, and otherwise as at the start."""
+        """Return the states with each pair of these hit points, and all else as at the start."""
         fight = self._fight
         rungs = fight.ladders[0].rung(h1[:, None]), fight.ladders[1].rung(h2)
         return np.asarray(np.ravel_multi_index((*rungs, fight.start_mode), fight.shape))
 
     def _evening_out(self) -> str:
-        """Only fewer hit points have been solved, so the favourite is the one to change."""
+        """Advise a cut of the favourite's hit points. Only fewer than today's have been solved."""
         result, fight = self.result, self._fight
         lead = result.win - result.loss
         if abs(lead) <= _EVEN and result.draw > 0.5:

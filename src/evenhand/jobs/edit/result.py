@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from evenhand.problems.game import Game
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
 from evenhand.results.tables import Table
@@ -97,15 +98,16 @@ class EditResult(Result):
         shown = [one for one in self.changes if not self.symmetric or one.after > one.before]
         lines = [one._line({} if self.out_of else _FRACTIONS) for one in shown[:_MOST_LINES]]
         if len(shown) > _MOST_LINES:
-            lines.append(f"And {len(shown) - _MOST_LINES:,} more, which --json and --out list.")
+            lines.append(f"And {len(shown) - _MOST_LINES:,} more, which a saved result lists.")
         if self.symmetric and shown:
             lines.append("Each opposite cell falls by as much.")
         summary = f"Solved by {self.solver}, with a residual of {self.residual:.1g}."
-        return ["\n".join(self._findings()), *["\n".join(lines)] * bool(lines), summary]
+        parts = ["\n".join(self._findings()), "\n".join(lines), summary]
+        return [part for part in parts if part]
 
     def _findings(self) -> list[str]:
         count = len(self.changes)
-        headline = f"Change {count:,} cell{'s' * (count != 1)}, by {self.total_change:.6g} in all."
+        headline = f"Change {counted(count, 'cell')}, by {self.total_change:.6g} in all."
         is_priced = self.cost != (self.total_change if self.levels is None else count)
         least = "the least change" if self.levels is None else "the fewest cells"
         proof = f"That is proved to be {least}."
@@ -116,8 +118,10 @@ class EditResult(Result):
                 else f"and no edit can cost less than {self.bound:.6g}."
             )
         kind = "the only equilibrium" if self.unique else "one of several equilibria"
-        outcome = f"The target is {'then ' * bool(count)}{kind}, with the value {self.value:z.6g}."
-        return [headline, proof, outcome] if count else ["Change nothing.", outcome]
+        outcome = f"{kind}, with the value {self.value:z.6g}."
+        if not count:
+            return ["Change nothing.", f"The target is {outcome}"]
+        return [headline, proof, f"The target is then {outcome}"]
 
     def _records(self) -> dict[str, Any]:
         """A line for each change."""

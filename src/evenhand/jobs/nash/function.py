@@ -231,8 +231,8 @@ def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choic
     try:
         return choice, choose(ENTROPY, choice.solver, languages(modeler))
     except SolverError as error:
-        given = [option("solver")] * (choice.solver == settings.solver)
-        given += [option("modeler")] * (modeler == "pyomo")
+        is_given = {"solver": choice.solver == settings.solver, "modeler": modeler == "pyomo"}
+        given = [option(keyword) for keyword in is_given if is_given[keyword]]
         if not given:
             raise
         raise SolverError(

@@ -51,7 +51,7 @@ def solved(game: Game) -> NashResult:
 
 
 def sides_of(found: NashResult, is_shared: bool, ranged: NashResult | None = None) -> list[Side]:
-    """One side if the two are alike. The ranges come from `ranged`, if it is given."""
+    """List the sides, or one if they are alike. The ranges come from `ranged`, if it is given."""
     ranged = ranged or found
     rows = Side("Rows", found.rows, found.row_strategy, ranged.row_ranges)
     if is_shared:
@@ -76,4 +76,6 @@ def before_and_after(
         shown = [series("Before", ORANGE, old), *intervals, series("After", BLUE, new)]
         panels.append(Ranges(old.title, old.names, shown))
     caption = ONE_OF_MANY if before[0].ranges is None or after[0].ranges is None else _RANGES
-    return Drawing("What optimal players choose", caption + _INEXACT * (not is_balanced), [panels])
+    if not is_balanced:
+        caption += _INEXACT
+    return Drawing("What optimal players choose", caption, [panels])

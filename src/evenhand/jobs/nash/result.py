@@ -7,6 +7,7 @@ from evenhand.jobs.nash.teams import Team, team_table
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.skill import SkillReport, skill_parts
 from evenhand.results.tables import Column, Table, number_spec, play_rates
@@ -111,7 +112,7 @@ class NashResult(Result):
     def _within(self) -> str:
         """How play is restricted, as the end of a phrase. It is empty for the plain game."""
         teams = f" in teams of {self.team}" if self.team else ""
-        return teams + " within the constraints" * bool(self.constraints)
+        return f"{teams} within the constraints" if self.constraints else teams
 
     def _parts(self) -> list[str | Table]:
         rows = self.rows, self.row_strategy, self.row_ranges, self.row_payoffs, self.row_inclusion
@@ -171,11 +172,12 @@ class NashResult(Result):
         return 1e-9 * float(stakes)
 
     def _remarks(self) -> list[str]:
+        stated = [f"Constraints: {listing(self.constraints, 20)}."] if self.constraints else []
         if self.team:
             budget = "" if self.points is None else f", and {self.points:.12g} points to spend"
             return [
                 f"A team has {self.team} slots, at most {self.copies} for each strategy{budget}.",
-                *[f"Constraints: {listing(self.constraints, 20)}."] * bool(self.constraints),
+                *stated,
                 "Play rate is a strategy's share of the slots, and Inclusion how often the team "
                 "holds it.",
                 "Teams are assumed to earn the mean of their members' matchups. Other teams may do "
@@ -183,13 +185,14 @@ class NashResult(Result):
             ]
         if self.constraints:
             return [
-                f"Constraints: {listing(self.constraints, 20)}.",
+                *stated,
                 "Neither side can do better within them, though it may by breaking them. Other "
                 "mixes may do as well.",
             ]
+        ranges = option("ranges", True)
         remarks = [
             {
-                None: "Other equilibria may exist, with other play rates. --ranges shows them.",
+                None: f"Other equilibria may exist, with other play rates. {ranges} shows them.",
                 True: "This is the only equilibrium.",
                 False: "This is one of many equilibria.",
             }[self.unique]

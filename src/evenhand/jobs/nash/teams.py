@@ -42,9 +42,11 @@ def team_keys(pools: Sequence[Pool], mixes: Sequence[TeamMix]) -> dict[str, Any]
 def team_table(heading: str, teams: Sequence[Team], most: int | None = None) -> Table:
     shown = teams[:most]
     members = [
-        ", ".join(f"{count} × " * (count > 1) + name for name, count in team.members.items())
+        ", ".join(
+            f"{count} × {name}" if count > 1 else name for name, count in team.members.items()
+        )
         for team in shown
     ]
     caption = f"The {most} most played of {len(teams)} teams. The JSON and the workbook have all."
     columns = [Column("Weight", [team.weight for team in shown], ".2%"), Column(heading, members)]
-    return Table(columns, caption * (len(shown) < len(teams)), leading=0)
+    return Table(columns, caption if len(shown) < len(teams) else "", leading=0)

@@ -30,7 +30,9 @@ class NashView(View[NashResult]):
         nouns = ["strategies"] if len(self._sides) == 1 else ["rows", "columns"]
         sides = list(zip(self._sides, nouns, strict=True))
         if self.result._within:
-            about = f", give or take {self.result.gap:.2g}" * (self.result.status != "optimal")
+            about = (
+                f", give or take {self.result.gap:.2g}" if self.result.status != "optimal" else ""
+            )
             return [
                 f"{self._restriction}, the row player earns {self._value:z.6g}{about}.",
                 *self.result._remarks(),

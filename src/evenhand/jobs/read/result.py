@@ -61,8 +61,9 @@ class ReadResult(Result):
     def _headline(self) -> str:
         size = f"{len(self.rows):,} × {len(self.cols):,}"
         kind = "payoffs" if self.out_of is None else f"win rates out of {self.out_of:g}"
-        source = "" if self.games is None else f", from {self.games:,.10g} game"
-        source += "s" * (self.games not in (None, 1))
+        source = ""
+        if self.games is not None:
+            source = f", from {self.games:,.10g} {'game' if self.games == 1 else 'games'}"
         sides = "One roster plays itself." if self.symmetric else "The two sides differ."
         return f"A {size} chart of {kind}{source}. {sides}"
 
@@ -76,7 +77,7 @@ class ReadResult(Result):
         """The top left corner of a chart, which is all of a small one."""
         rows, cols = self.rows[:_MOST_ROWS], self.cols[:_MOST_COLUMNS]
         if (rows, cols) != (self.rows, self.cols):
-            caption += f" (the first {len(rows)} × {len(cols)}; --out writes all)"
+            caption += f" (the first {len(rows)} × {len(cols)}; a saved result has all)"
         columns = (
             Column(name, cells[: len(rows), j].tolist(), spec) for j, name in enumerate(cols)
         )

@@ -143,7 +143,7 @@ class ReviewResult(_ByStrategy, Result):
         return [text for _, text in sorted(found)]
 
     def _unmoved(self) -> list[str]:
-        """Those that show no change, by an interval that rules out the planned one."""
+        """Name the strategies that show no change, where the interval rules out the planned one."""
         records = self._records()
         keys = ("verdict", "before", "predicted", "change_low", "change_high")
         return [
@@ -186,7 +186,8 @@ class ReviewResult(_ByStrategy, Result):
     def _table(self) -> Table:
         records = self._records()
         caption = f"{'Win rates' if self.win_rates else 'Mean payoffs'} against an even field"
-        caption += ", all for the row player" * bool(self.columns)
+        if self.columns:
+            caption += ", all for the row player"
         columns = [Column("Strategy", self._names), *self._columns(records)]
         return Table([*columns, Column("Verdict", records["verdict"])], f"{caption}:")
 
@@ -201,7 +202,7 @@ class ReviewResult(_ByStrategy, Result):
         }
         caption = "The matchups that " + ("changed" if self._is_exact else "really moved")
         if len(moved) < len(self.matchups):
-            caption += f" (the largest {len(moved)} of {len(self.matchups):,}; --json has all)"
+            caption += f" (the largest {len(moved)} of {len(self.matchups):,}; the JSON has all)"
         names = Column("Matchup", [f"{one.row} against {one.col}" for one in moved])
         return Table([names, *self._columns(records)], f"{caption}:")
 

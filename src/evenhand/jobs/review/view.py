@@ -66,7 +66,8 @@ class ReviewView(View[ReviewResult]):
             predicted=None if result.predicted is None else predicted,
         )
         caption = "The upright line is the even value."
-        caption += " Each band is the interval of After." * (not result._is_exact)
+        if not result._is_exact:
+            caption += " Each band is the interval of After."
         return Drawing("How each strategy moved", caption, [[shifts]])
 
     def _charts(self) -> Drawing:

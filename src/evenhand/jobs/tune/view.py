@@ -75,8 +75,10 @@ class TuneView(View[TuneResult]):
 
     def _charts(self) -> Drawing:
         drawing = self.charts().drawing("The matchups before and after", white="even")
+        if self.result.exact:
+            return drawing
         caution = " Each matchup has few of the games, and so is less sure than a win rate."
-        return replace(drawing, caption=drawing.caption + caution * (not self.result.exact))
+        return replace(drawing, caption=drawing.caption + caution)
 
     figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
         "win-rates": _win_rates,

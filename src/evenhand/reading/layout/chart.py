@@ -39,7 +39,8 @@ class Chart:
         cells: Payoffs, or for counts a third axis of games won, lost and drawn.
         form: How the file was laid out, in a few words.
         out_of: The top of the scale, if the file or the user has stated it.
-        hint: "signed", "multiples" or "rates", if the cells are written as +1, 2x or 60% (120).
+        hint: How the cells are written: "signed" for +1, "multiples" for 2x, "percents" for 60%, or
+            "rates" for 60% (120).
             "results" if opposite cells count different games.
         log: The games behind the counts, if their ratings or players were asked for.
     """
@@ -113,6 +114,8 @@ def parse_cells(cells: Cells, mirrors: Mask, where: _Where, options: Options) ->
         hint = "multiples"
     elif np.strings.startswith(np.asarray(first_rows), "+").any():
         hint = "signed"
+    elif cells.are(Kind.PERCENT).any():
+        hint = "percents"
     return Chart([], [], numbers, out_of=options.out_of, hint=hint)
 
 

@@ -97,7 +97,7 @@ def onto_axes(rows: Sequence[Sequence[Panel]], given: Any) -> Figure:
     """Draw on one axes for each panel, or share out the place of a single one."""
     axes, count = np.ravel(np.array(given, object)).tolist(), sum(map(len, rows))
     if not all(isinstance(ax, Axes) for ax in axes) or len(axes) not in (1, count):
-        several = f", or a list of {count} for this figure's {count} panels" * (count > 1)
+        several = f", or a list of {count} for this figure's {count} panels" if count > 1 else ""
         raise InputError(f"ax is {given!r}. Give one Matplotlib axes{several}.")
     _draw(rows, axes if len(axes) == count else _split(axes[0], rows), Labeler())
     figure: Figure = axes[0].figure.figure  # The first may be a subfigure.

@@ -175,9 +175,10 @@ class StateMap(Panel):
     @property
     def description(self) -> str:
         start = self.cells[-1, -1]
+        at_start = f" At the start it is {start:.0%}." if np.isfinite(start) else ""
         return (
             f"{self.title}{self.move}: a map by the two fighters' hit points, up to {self.hp[0]} "
-            f"and {self.hp[1]}.{f' At the start it is {start:.0%}.' * bool(np.isfinite(start))}"
+            f"and {self.hp[1]}.{at_start}"
         )
 
     def draw(self, ax: Axes, labeler: Labeler, with_key: bool) -> None:

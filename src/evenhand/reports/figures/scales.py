@@ -8,7 +8,7 @@ from evenhand.problems.numeric import Floats, Ints
 
 
 def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
-    """Equally far on both sides of the value, but not below 0 for charts that never are."""
+    """Choose ends equally far from the value, but not below 0 for charts that never are."""
     reach = max(float(np.abs(cells - value).max()) for cells in charts)
     if reach <= 1e-12 * abs(value):  # Colour would only show rounding.
         reach = abs(value) or 1.0
@@ -17,7 +17,7 @@ def colour_range(value: float, charts: list[Floats]) -> tuple[float, float]:
 
 
 def largest_first(amounts: Floats, tie_breaks: Floats | None = None) -> Ints:
-    """Amounts that differ only by a solver's rounding are equal, as at a shared limit."""
+    """Order amounts from the largest. Those that differ only by rounding count as equal."""
     levels: Floats = (amounts / (float(np.abs(amounts).max()) or 1.0)).round(6)
     ties = levels if tie_breaks is None else tie_breaks
     return np.lexsort([-ties, -levels])

@@ -261,7 +261,7 @@ def name_lines(ax: Axes, names: list[str], labeler: Labeler) -> float:
 
 
 def write_beside(ax: Axes, words: list[str], size: float, labeler: Labeler) -> None:
-    """To the right of each line."""
+    """Write a text to the right of each strategy's bar."""
     beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center_baseline"}
     gap = 6 / size_in_points(ax)[0]
     for line, text in enumerate(words):
@@ -286,5 +286,6 @@ def add_title_and_legend(
             borderaxespad=0,
         )
     legend = _LEGEND_LINE * (min(len(labels), 1) if is_flat else len(labels))
-    title += f": the {shown} {kept} of {total:,}" * (shown < total)
+    if shown < total:
+        title += f": the {shown} {kept} of {total:,}"
     set_title(ax, title, labeler, pad=clearance + legend + 5)
