@@ -36,8 +36,8 @@ for _job in JOBS:
     add_job(app, _job)
 add_function(app, play.play)
 compare.add_compare(app)
-for _command in (planted.planted, planted.certify):
-    add_function(app, _command)
+add_function(app, planted.planted)
+add_function(app, planted.certify)
 export.add_export(app)
 for _command in (paper.paper_figures, listings.solvers, listings.examples):
     add_function(app, _command)

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from evenhand.jobs import JOBS
-from evenhand.jobs.statement import Option
+from evenhand.jobs.statement import Job, Option
 from evenhand.trials.runs import Run, Trial
-from evenhand.trials.spec import Argument
+from evenhand.trials.spec import Argument, TaskSpec
 from evenhand.trials.task import Task
 
-_JOB_OF = {spec.name: job for job in JOBS for spec in job.tasks}
-_SPECS = [spec for job in JOBS for spec in job.tasks]
+_JOB_OF: dict[str, Job] = {spec.name: job for job in JOBS for spec in job.tasks}
+_SPECS: list[TaskSpec] = [spec for job in JOBS for spec in job.tasks]
 # Those with planted answers are listed first.
 TASKS = {spec.name: spec for spec in sorted(_SPECS, key=lambda spec: spec.planting is None)}
 DEFAULT_TASK = next(iter(TASKS))
