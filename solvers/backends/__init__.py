@@ -1,1 +1,8 @@
-"""What a solver is, which ones there are, and how a declared model reaches one."""
+"""What a solver is, and which ones there are. Jobs reach them through `solvers/solve.py`.
+
+`base` defines a solver, `built_in` lists ours, and `registry` finds or adds one by name.
+`selection` matches a solver's backends with a model, and `overview` lists what is installed.
+`cvxpy_`, `pyomo_` and `highs_` run a model, with help from `options`, `endings` and `quiet`.
+`settings` holds what the user asked for and how a run ended, and `stages` records what ran.
+`user_methods` is what a direct method of the user's is given.
+"""

@@ -16,13 +16,12 @@ from evenhand.problems.errors import EvenhandError, SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends.endings import as_reported
-from evenhand.solvers.backends.options import Options, is_number
+from evenhand.solvers.backends.options import Options, Tolerances, is_number
 from evenhand.solvers.backends.settings import Clock, Ending, Settings, SolverRun
 from evenhand.solvers.backends.stages import Stage
-from evenhand.solvers.backends.tolerances import NONE, Tolerances
 from evenhand.solvers.progress import activity
 
-# A point that a stopped solver leaves behind counts if it misses no constraint by more than this.
+# A point that a stopped solver leaves behind counts if it violates no constraint by more than this.
 POINT_TOLERANCE = 1e-5
 _LONGEST_TICKS = 2**31 - 1
 
@@ -36,7 +35,7 @@ class Backend(ABC):
     kinds: Collection[Kind]
     options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
     quiet: Mapping[str, Any] = field(default_factory=dict)  # Options that silence it.
-    tolerances: Tolerances = NONE
+    tolerances: Tolerances = field(default_factory=Tolerances)
     is_global: bool = False  # Whether it branches on continuous variables, and so needs bounds.
     takes_piecewise: bool = True  # Whether a nonlinear model may have `abs` and conditions.
     for_potential: Mapping[str, Options] = field(default_factory=dict)  # More options, by handicap.
@@ -49,7 +48,7 @@ class Backend(ABC):
 
     @abstractmethod
     def obstacle(self) -> str | None:
-        """Why it can't be used on this machine, or None if it can."""
+        """Return why it can't be used on this machine, or None if it can."""
 
     @abstractmethod
     def run(self, native: Any, options: dict[str, Any], settings: Settings) -> SolverRun:
@@ -77,7 +76,7 @@ class Backend(ABC):
                 raise
             raise failure(name, error, settings) from error
         seconds = time.perf_counter() - start
-        run = _plausible(run, seconds, settings.time_limit)
+        run = _sanitized(run, seconds, settings.time_limit)
         if settings.time_limit is not None and not self.keeps_time():
             note = f"{name} ran without a time limit, since evenhand knows no option for one."
             run = replace(run, notes=(*run.notes, note))
@@ -90,7 +89,7 @@ class Backend(ABC):
         return options
 
     def passed(self, settings: Settings) -> Options:
-        """Ours, and the user's over them. Of two time limits the shorter holds."""
+        """Return our options, overridden by the user's. Of two time limits the shorter holds."""
         quiet = {} if settings.verbose else self.quiet
         ours = {**self._flat(self.options), **quiet, **self.tolerances.at(settings.tolerance)}
         options = {**ours, **self._flat(settings.options)}
@@ -104,7 +103,8 @@ class Backend(ABC):
         return {self.time_option: min(own, limit) if is_number(own) else own, **options}
 
 
-def _plausible(run: SolverRun, seconds: float, time_limit: float | None) -> SolverRun:
+def _sanitized(run: SolverRun, seconds: float, time_limit: float | None) -> SolverRun:
+    """Fill in the run's time, and drop the claims that can't be trusted."""
     if run.seconds is None:
         run = replace(run, seconds=seconds)
     if run.is_infeasible and (run.seconds or 0) >= (time_limit or math.inf):
@@ -115,39 +115,13 @@ def _plausible(run: SolverRun, seconds: float, time_limit: float | None) -> Solv
     return run
 
 
-class Equations:
-    """A balancing problem as a direct method sees it: find levels where `residuals` are 0.
-
-    Attributes:
-        start: Levels to set out from.
-        weights: The target weight that goes with each residual.
-        chart, value: The payoffs as they are, and what every strategy is to earn. The levels are
-            the rows' and then the columns', unless the game is symmetric and they are shared.
-    """
-
-    def __init__(self, problem: BalanceProblem, clock: Clock) -> None:
-        self._problem, self._clock = problem, clock
-        self.start = problem.start.copy()
-        self.weights = problem.weights.copy()
-        self.chart, self.value = problem.game.payoffs, problem.value
-
-    def residuals(self, levels: Floats) -> Floats:
-        """Each strategy's advantage over the payoff scale. Raises once the time is up."""
-        self._clock.check()
-        return self._problem.residuals(levels)
-
-    def jacobian(self, levels: Floats) -> Floats:
-        """The derivatives of the residuals. It is singular, since one equation is redundant."""
-        return self._problem.jacobian(levels)
-
-
 @dataclass(frozen=True)
 class DirectMethod:
     """An algorithm that needs no declared model."""
 
     function: Callable[..., Any]
     _: KW_ONLY
-    tolerances: Tolerances = NONE
+    tolerances: Tolerances = field(default_factory=Tolerances)
     options: Mapping[str, Any] = field(default_factory=dict)  # The user's options override these.
 
     def passed(self, settings: Settings) -> Options:
@@ -235,10 +209,10 @@ class Solver:
 
 def failure(name: str, error: Exception, settings: Settings) -> SolverError:
     cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
-    mend = try_another()
+    advice = try_another()
     if settings.options:
-        mend = f"Check the options against its manual: {', '.join(settings.options)}."
-    return SolverError(f"{name} failed: {cause}. {mend}")
+        advice = f"Check the options against its manual: {', '.join(settings.options)}."
+    return SolverError(f"{name} failed: {cause}. {advice}")
 
 
 def stopped(name: str, run: SolverRun, wanted: str = "answer") -> SolverError:

@@ -15,14 +15,14 @@ import numpy as np
 from evenhand.models.base import Kind
 from evenhand.problems.errors import SolverError
 from evenhand.problems.options import option
-from evenhand.solvers.backends import tolerances
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Backend
-from evenhand.solvers.backends.options import Options
+from evenhand.solvers.backends.options import Options, Tolerances
 from evenhand.solvers.backends.quiet import without_solver_warnings
 from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
 
 CVXPY_KEYWORDS = ("warm_start", "canon_backend", "enforce_dpp", "ignore_dpp", "solver_verbose")
 _GLOBAL_OPTIONS = threading.Lock()
+_CLOCK_RESOLUTION = 2e-3  # In seconds.
 _ENDINGS = {
     "optimal": Ending.OPTIMAL,
     "optimal_inaccurate": Ending.OPTIMAL,
@@ -96,7 +96,7 @@ class CvxpyBackend(Backend):
         return replace(run, bound=float(run.bound + inverse_data[-1][cp.settings.OFFSET]))
 
     def _flat(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """A user may have nested them already, as CVXPY's manual says."""
+        """Undo any nesting of the options, which CVXPY's manual asks of users."""
         outer = {name: value for name, value in options.items() if name != self.nest}
         return {**outer, **options.get(self.nest or "", {})}
 
@@ -112,9 +112,9 @@ class CvxpyBackend(Backend):
         return dict(solver=self.name, **keywords, **({self.nest: own} if self.nest else own))
 
     def _seconds_allowed(self, options: Options) -> float:
-        """A little less than its limit, since solvers' clocks are coarse."""
+        """Return a little less than the time limit, since solvers' clocks are coarse."""
         limit = options.get(self.time_option or "", np.inf)
-        return float(limit) / (self.ticks_per_second or 1) - 2e-3
+        return float(limit) / (self.ticks_per_second or 1) - _CLOCK_RESOLUTION
 
 
 def _reported(native: Any, seconds: float, counted: int | None) -> SolverRun:
@@ -150,9 +150,9 @@ def _raw_answers(native: Any) -> Iterator[list[tuple[Any, Any]]]:
 
 
 def _is_feasible(native: Any) -> bool:
-    misses = [constraint.violation() for constraint in native.constraints]
-    misses += [np.abs(one.value - one.project(one.value)) for one in native.variables()]
-    return all(np.max(miss, initial=0) <= POINT_TOLERANCE for miss in misses)
+    violations = [constraint.violation() for constraint in native.constraints]
+    violations += [np.abs(one.value - one.project(one.value)) for one in native.variables()]
+    return all(np.max(one, initial=0) <= POINT_TOLERANCE for one in violations)
 
 
 class _NonlinearWatch(dict[str, Any]):
@@ -179,7 +179,7 @@ def installed() -> list[str]:
 
 
 def describe(name: str) -> CvxpyBackend | None:
-    """Any solver that CVXPY knows, with the capabilities that CVXPY declares for it."""
+    """Return the backend for any solver that CVXPY knows, with the capabilities it declares."""
     import cvxpy as cp
     from cvxpy.reductions.solvers import defines
 
@@ -198,7 +198,7 @@ def describe(name: str) -> CvxpyBackend | None:
         name,
         kinds,
         time_option="time_limit" if name == "OSQP" else None,
-        tolerances=tolerances.OSQP if name == "OSQP" else tolerances.NONE,
+        tolerances=Tolerances(("eps_abs", "eps_rel") if name == "OSQP" else ()),
         gives_duals="nonlinear" not in kinds,
         how_to_get="CVXPY's installation guide says how to add it.",
     )

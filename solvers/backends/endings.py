@@ -26,12 +26,12 @@ def as_reported(run: SolverRun, _source: Any) -> SolverRun:
 
 
 def highs_in_cvxpy(run: SolverRun, raw: Any) -> SolverRun:
-    """CVXPY's count adds the -1 that HiGHS gives for each method that it did not use."""
+    """Add the bound, and count iterations without the -1 that HiGHS gives for unused methods."""
     return replace(run, bound=raw["info"].mip_dual_bound, iterations=highs_iterations(raw["info"]))
 
 
 def scip_in_cvxpy(run: SolverRun, raw: Any) -> SolverRun:
-    """CVXPY calls a run that a limit has stopped nearly optimal, or with no point an error."""
+    """Take SCIP's own status. CVXPY calls a run that hit a limit nearly optimal, or an error."""
     status, scip = raw["scip_status"], raw["model"]
     if status in _SCIP_FINISHED:
         run = replace(run, status="optimal", ending=Ending.OPTIMAL)
@@ -42,7 +42,7 @@ def scip_in_cvxpy(run: SolverRun, raw: Any) -> SolverRun:
 
 
 def bound_if_optimal(run: SolverRun, raw: Any) -> SolverRun:
-    """For a solver that tells CVXPY no bound, and calls only a closed gap optimal."""
+    """Take the optimum for the bound, for a solver that calls only a closed gap optimal."""
     return replace(run, bound=raw["value"] if run.status == "optimal" else None)
 
 
@@ -66,7 +66,7 @@ def cbc_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:
 
 
 def glpk_in_pyomo(run: SolverRun, solver: Any) -> SolverRun:
-    """Pyomo calls an infeasible LP unbounded, and one that ran out of time infeasible."""
+    """Read the log. Pyomo calls an infeasible LP unbounded, and one out of time infeasible."""
     if "TIME LIMIT EXCEEDED" in solver._log:
         run = replace(run, status="maxTimeLimit", ending=Ending.LIMIT)
     elif _GLPK_INFEASIBLE.search(solver._log):

@@ -44,7 +44,7 @@ class ResumingHighs(CvxpyBackend):
 
 
 def _resumed(native: Any, highs: Any, data: dict[str, Any]) -> SolverRun | None:
-    """None unless it claims an optimum. A full solve then tries afresh, and words any failure."""
+    """Solve from the last basis. Return None short of an optimum, for a full solve to follow."""
     highspy, program = import_module("highspy"), data["param_prob"]
     entries, (rows, starts, _) = _entries(program), program.reduced_A.problem_data_index
     height, width = data["A"].shape
@@ -70,7 +70,7 @@ def _resumed(native: Any, highs: Any, data: dict[str, Any]) -> SolverRun | None:
 
 
 def _entries(program: Any) -> Floats:
-    """Those of the compiled matrix, by CVXPY's own linear map from the parameters and a 1."""
+    """Return the compiled matrix's entries, by CVXPY's linear map from the parameters and a 1."""
     values = np.ones(program.total_param_size + 1)
     for parameter in program.parameters:
         first = program.param_id_to_col[parameter.id]

@@ -1,12 +1,15 @@
 """Options in the types that each solver wants, and errors for those that it would ignore."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from numbers import Real
 from typing import Any
 
 Options = dict[str, Any]
+
+_INT_LIMIT = 2**31  # Solvers hold whole options in 32 bits.
 
 # IPOPT can't be asked for an option's type. All its other numbers are floats.
 _IPOPT_INTEGERS = re.compile(
@@ -35,26 +38,49 @@ _GLPK_CHOICES = {
 }
 
 
+@dataclass(frozen=True)
+class Tolerances:
+    """The options that say how accurate a solver is to be, under its own names."""
+
+    names: tuple[str, ...] = ()
+    least: float = 0.0  # The solver refuses anything tighter.
+    exact: Mapping[str, Any] = field(default_factory=dict)  # Options that stop it cutting corners.
+
+    def at(self, tolerance: float | None) -> dict[str, Any]:
+        if tolerance is None:
+            return {}
+        return {**dict.fromkeys(self.names, max(tolerance, self.least)), **self.exact}
+
+    def without(self, fixed: Collection[str]) -> "Tolerances":
+        return Tolerances(
+            tuple(name for name in self.names if name not in fixed),
+            self.least,
+            {name: value for name, value in self.exact.items() if name not in fixed},
+        )
+
+
 def is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def whole_as_ints(options: Mapping[str, Any]) -> Options:
-    """For a solver that takes an int for a float, but not 1e3 for an int."""
+    """Make whole numbers ints, for a solver that takes 1 for a float but not 1e3 for an int."""
     return {
-        name: int(value) if is_number(value) and abs(value) < 2**31 and value % 1 == 0 else value
+        name: int(value)
+        if is_number(value) and abs(value) < _INT_LIMIT and value % 1 == 0
+        else value
         for name, value in options.items()
     }
 
 
 def as_flags(options: Mapping[str, Any]) -> Options:
-    """For a program whose switches take no value."""
+    """Convert options for a program whose switches take no value."""
     given = whole_as_ints(options).items()
     return {name: "" if value is True else value for name, value in given if value is not False}
 
 
 def for_highs(options: Mapping[str, Any]) -> Options:
-    """Pyomo ignores an option that HiGHS refuses, and under CVXPY HiGHS prints its refusal."""
+    """Raise for an option that HiGHS refuses, which Pyomo would ignore and CVXPY only print."""
     highspy = import_module("highspy")
     highs, typed = highspy.Highs(), whole_as_ints(options)
     for name, value in typed.items():
@@ -75,7 +101,7 @@ def for_ipopt(options: Mapping[str, Any]) -> Options:
 
 
 def for_glpk(options: Mapping[str, Any]) -> Options:
-    """CVXOPT, through which CVXPY reaches GLPK, drops a name or a value that it does not know."""
+    """Raise for an unknown name or value, which CVXOPT would drop on its way to GLPK."""
     typed = dict(options)
     for name, value in options.items():
         if name in _GLPK_NUMBERS:
@@ -91,16 +117,18 @@ def for_glpk(options: Mapping[str, Any]) -> Options:
 
 
 def _check_glpk_range(name: str, value: float) -> None:
-    """GLPK ends the whole process over a number that is out of range."""
+    """Raise for a number that is out of range, over which GLPK would end the whole process."""
     if name.startswith("tol_"):
         fits = 0 < value < 1
     else:
-        fits = name.startswith("obj_") or (name == "out_frq") <= value < 2**31
+        least = 1 if name == "out_frq" else 0
+        fits = name.startswith("obj_") or least <= value < _INT_LIMIT
     if not fits:
         raise ValueError(f"{name}={value} is out of range")
 
 
 def _number(name: str, value: Any, kind: type) -> Any:
     if not is_number(value) or (kind is int and value % 1 != 0):
-        raise ValueError(f"{name} is {value!r}, not a {'whole ' * (kind is int)}number")
+        wanted = "whole number" if kind is int else "number"
+        raise ValueError(f"{name} is {value!r}, not a {wanted}")
     return kind(value)

@@ -61,13 +61,13 @@ class PyomoBackend(Backend):
         return kind in self.integer_kinds and kind in self.kinds
 
     def program_version(self) -> dict[str, str]:
-        """By the program's name. It is empty if the program does not tell."""
+        """Return the version by the program's name, or nothing if the program does not tell."""
         with _silence():
             numbers = self._solver().version()
         return {self.program: ".".join(map(str, numbers[:3]))} if self.program and numbers else {}
 
     def keeps_time(self) -> bool:
-        """Pyomo's newer interfaces know the option themselves."""
+        """Whether it takes a time limit. Pyomo's newer interfaces know the option themselves."""
         if self.time_option:
             return True
         with _silence():
@@ -147,7 +147,7 @@ def _is_feasible(native: Any) -> bool:
 
 
 def describe(name: str) -> PyomoBackend | None:
-    """The backend for any solver that Pyomo knows by this name."""
+    """Return the backend for any solver that Pyomo knows by this name."""
     if name not in _factory() and name not in AMPL_PROGRAMS:
         return None
     return PyomoBackend(
@@ -165,7 +165,7 @@ def _factory() -> Any:
 
 
 def _solver_seconds(results: Any) -> float | None:
-    """Each of Pyomo's interfaces has its own place for the time without writing the model."""
+    """Return the time without writing the model, which each interface keeps in its own place."""
     places = (
         getattr(results, "timing_info", {}).get("highs_time"),
         getattr(results.solver, "wallclock_time", None),
@@ -188,7 +188,7 @@ def _asl_obstacle() -> str | None:
 
 @contextmanager
 def _silence() -> Iterator[None]:
-    """Pyomo logs to standard output what its results also say."""
+    """Keep Pyomo from logging to standard output what its results also say."""
     import_module("pyomo.environ")
     logger = logging.getLogger("pyomo")
     with _ONE_AT_A_TIME, without_solver_warnings():

@@ -12,7 +12,7 @@ _SOLVERS = r"(cvxpy|pyomo|cyipopt|osqp|scs|scipy|numpy|evenhand\.solvers\.backen
 
 @contextmanager
 def ignoring_warnings(message: str = "", module: str = "") -> Iterator[None]:
-    """The patterns are those of `warnings.filterwarnings`. Keep them narrow: all threads get them.
+    """Ignore the warnings that match, as in `warnings.filterwarnings`. All threads do so.
 
     `catch_warnings` would also undo the filters that other threads set in the meantime.
     """
@@ -27,5 +27,5 @@ def ignoring_warnings(message: str = "", module: str = "") -> Iterator[None]:
 
 
 def without_solver_warnings() -> AbstractContextManager[None]:
-    """The certificates make the modeling languages' warnings needless."""
+    """Ignore the modeling languages' warnings, which the certificates make needless."""
     return ignoring_warnings(module=_SOLVERS)

@@ -69,14 +69,14 @@ class Settings:
         return replace(self, start=time.monotonic())
 
     def seconds_left(self, *, for_solving: bool = True) -> float | None:
-        """Of the whole call's time limit. None without one, and never 0."""
+        """Return what is left of the whole call's time limit: None without one, and never 0."""
         if self.time_limit is None:
             return None
         allowed = self.time_limit * (_SHARE_FOR_SOLVING if for_solving else 1)
         return max(self.start + allowed - time.monotonic(), _NO_TIME)
 
     def clock(self, solver: str, *, is_search: bool = False) -> "Clock":
-        """One that ends with the time for solving, and whose error names the user's limit."""
+        """Return a clock for the time left for solving, whose error names the user's limit."""
         clock = (
             SearchClock(self.seconds_left()) if is_search else Clock(solver, self.seconds_left())
         )
@@ -122,7 +122,7 @@ class Clock:
         return None if self._end == math.inf else max(self._end - time.monotonic(), _NO_TIME)
 
     def part(self, share: float) -> "SearchClock":
-        """A clock for this share of the time that is left."""
+        """Return a clock for this share of the time that is left."""
         left = self.seconds_left
         return SearchClock(None if left is None else share * left)
 

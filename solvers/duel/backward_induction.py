@@ -11,8 +11,8 @@ from evenhand.problems.duel.fight import Fight
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import EPSILON
 from evenhand.solvers.duel.corners import Corners
-from evenhand.solvers.duel.solution import Endings, RoundSolution, table_from
-from evenhand.solvers.duel.stage_games import Stages
+from evenhand.solvers.duel.solution import Continuation, RoundSolution, table_from
+from evenhand.solvers.duel.stage_games import StageGames
 from evenhand.solvers.duel.waves import waves
 from evenhand.solvers.nash.batch import BatchSolver
 
@@ -22,7 +22,7 @@ _MOST_CELLS_AT_ONCE = 2**20
 
 def solve_round(
     fight: Fight,
-    endings: Endings,
+    endings: Continuation,
     solver: BatchSolver,
     progress: Callable[[int], object],
     corners: Corners | None = None,
@@ -32,7 +32,7 @@ def solve_round(
     hurts = menu.damages.any(axis=1) & menu.probabilities.any(axis=(0, 1))
     leaving, damages = menu.probabilities[..., hurts], menu.damages[hurts]
     repeats = bool(menu.probabilities[..., ~hurts].any())
-    stages = Stages(leaving.sum(axis=2), fight.draw_value, solver, repeats)
+    stages = StageGames(leaving.sum(axis=2), fight.draw_value, solver, repeats)
     chances = table_from(fight, endings.chances).reshape(3, -1)
     x, y = (np.zeros((count, chances.shape[1])) for count in (height, width))
     gap, slack, holds, near_optimal, underflowed = 0.0, endings.slack.max(), True, 0, 0

@@ -4,7 +4,7 @@ With that strategy fixed, the responder faces a Markov decision problem. Where i
 going for ever, those states are merged into one, in which it may stop at the value of a draw. No
 other endless play is then left, so any values that no reply can lower on average are a proof.
 
-Policy iteration finds such values, with a toll on each step so that they hold by a margin that is
+Policy iteration finds such values, with a cost on each step so that they hold by a margin that is
 wider than rounding. They are then checked reply by reply, which takes no trust in that search.
 """
 
@@ -19,17 +19,17 @@ from evenhand.solvers.duel.chains import Chain
 from evenhand.solvers.duel.cycles import SECURED, Cycles
 
 _ROUNDING = 8 * EPSILON
-_TOLL = 3 * _ROUNDING
-_MOST_ROUNDS = 100
+_STEP_COST = 3 * _ROUNDING
+_MOST_ITERATIONS = 100
 
 
 def secured(cycles: Cycles, side: int, mix: Floats, draw_value: float, guess: Floats) -> Floats:
-    """A proved lower bound on this side's payoff at each state. `guess` is the row's payoff."""
+    """Return a proved lower bound on this side's payoff at each state. `guess` is the row's."""
     endless, guess = (1 - draw_value, 1 - guess) if side else (draw_value, guess)
     replies = _Replies.to(cycles, side, mix, endless)
     values, policy = np.zeros(replies.nodes.max() + 1), None
     values[replies.nodes] = guess
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ITERATIONS):
         leads = replies.leads(values)
         better = replies.best(leads)
         if policy is not None:
@@ -82,13 +82,13 @@ class _Replies:
         )
 
     def leads(self, values: Floats) -> Floats:
-        """How far each reply leaves the payoff above its node's value."""
+        """Return how far each reply leaves the payoff above its node's value."""
         own = values[self.owners]
         rises = self.chances * (values[self.targets] - own[self.replies])
         return self.rewards - self.leaves * own + np.bincount(self.replies, rises, len(own))
 
     def best(self, leads: Floats) -> Ints:
-        """Each node's reply with the least lead."""
+        """Return each node's reply with the least lead."""
         count = len(self.nodes)
         by_state = leads.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
         order = np.lexsort((leads[by_state], self.nodes))
@@ -99,7 +99,7 @@ class _Replies:
         played = policy[sources] == self.replies
         steps = np.array([sources[played], self.targets[played]])
         chain = Chain(steps, self.chances[played], self.leaves[policy])
-        return chain.values(self.rewards[policy] - _TOLL, 0)
+        return chain.values(self.rewards[policy] - _STEP_COST, 0)
 
 
 def _merged(count: int, steps: Ints, replies: Ints, stays: np.ndarray) -> Ints:

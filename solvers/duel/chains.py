@@ -15,6 +15,7 @@ from evenhand.problems.numeric import EPSILON, Floats, Ints
 
 _DIAGONAL = 1 + 4 * EPSILON  # Rounding must not leave a cycle with no way out.
 _MOST_REFINEMENTS = 8
+_LAST_CORRECTION = 1e-9  # The error that is left is about the square of this.
 
 
 class Chain:
@@ -36,18 +37,20 @@ class Chain:
         self._factors: Any = splu(system, diag_pivot_thresh=0, relax=1, panel_size=1)
 
     def values(self, rewards: Floats, endless: float) -> Floats:
-        """The sum of the rewards to come, where each exchange in a state earns its own."""
+        """Return the sum of the rewards to come, where each exchange in a state earns its own."""
         rewards = np.where(self.endless, endless, rewards / self._moves)
         values = self._factors.solve(rewards)
         for _ in range(_MOST_REFINEMENTS):
             rises = self._chances * (values[self._to] - values[self._from])
-            misses = rewards - self._leaves * values + np.bincount(self._from, rises, len(values))
-            change = self._factors.solve(misses)
+            residuals = (
+                rewards - self._leaves * values + np.bincount(self._from, rises, len(values))
+            )
+            change = self._factors.solve(residuals)
             values += change
-            if np.abs(change).max() < 1e-9:  # What is left is about the square of this.
+            if np.abs(change).max() < _LAST_CORRECTION:
                 break
         return np.asarray(values)
 
     def visits(self, arrivals: Floats) -> Floats:
-        """The expected exchanges in each state, of play that arrives as given."""
+        """Return the expected exchanges in each state, of play that arrives as given."""
         return np.asarray(np.maximum(self._factors.solve(arrivals, trans="T"), 0) / self._moves)

@@ -47,7 +47,7 @@ class StateConstraints:
     def of(
         cls, names: Names, fight: Fight, stated_at: Callable[[int, int, int], Stated]
     ) -> "StateConstraints":
-        """`stated_at` takes both hit points and a mode in which both fighters have a move."""
+        """Collect `stated_at(hp, hp, mode)` for every mode in which both fighters have a move."""
         numbers: dict[Stated, int] = {}
         entries = np.zeros(fight.shape, np.intp)
         modes = [mode for mode in range(len(fight.modes)) if not fight.menu(mode).is_stuck]
@@ -76,7 +76,7 @@ class Corners:
         return math.prod(max(len(self._of(side, state)) for state in states) for side in SIDES)
 
     def stacked(self, states: Ints, shape: Sequence[int]) -> tuple[Floats, Floats]:
-        """Each side's `[corner, choice, state]`, for stage games of this shape.
+        """Return each side's `[corner, choice, state]`, for stage games of this shape.
 
         A state that has fewer corners than others repeats some.
         """
@@ -92,7 +92,7 @@ class Corners:
         return of_side("row", shape[0]), of_side("col", shape[1])
 
     def _distinct(self, states: Ints) -> tuple[list[int], Ints]:
-        """One state for each set of constraints and menu, and which of those each is like."""
+        """Return one state for each set of constraints and menu, and which each state is like."""
         menus = self.fight.menu_numbers[states % len(self.fight.modes)]
         kinds = self.constraints.entries[states] * len(self.fight.menus) + menus
         _, firsts, copies = np.unique(kinds, return_index=True, return_inverse=True)
@@ -120,12 +120,12 @@ class Corners:
         return corners
 
 
-def _corners(lines: Floats, sizes: Floats, side: Side) -> Floats:
-    """Cut the pure strategies' simplex by each line in turn (the double description method)."""
-    count = lines.shape[1]
+def _corners(matrix: Floats, sizes: Floats, side: Side) -> Floats:
+    """Return the corners of the mixes with matrix·x ≤ 0, by the double description method."""
+    count = matrix.shape[1]
     corners, tight = np.eye(count), 1 - np.eye(count)  # Which faces each corner lies on.
-    for line, size in zip(lines, sizes, strict=True):
-        excess = corners @ line
+    for constraint, size in zip(matrix, sizes, strict=True):
+        excess = corners @ constraint
         excess[np.abs(excess) <= _ROUNDING * (corners @ size)] = 0
         kept, inside = excess <= 0, np.flatnonzero(excess < 0)
         new_corners, new_tight = [corners[kept]], [np.c_[tight[kept], excess[kept] == 0]]

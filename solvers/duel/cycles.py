@@ -30,12 +30,12 @@ class Cycles:
         return len(self.groups)
 
     def largest(self, numbers: Floats) -> Floats:
-        """For each state, the largest of these numbers in its group."""
+        """Return for each state the largest of these numbers in its group."""
         firsts = np.flatnonzero(np.diff(self.groups, prepend=-1))
         return np.maximum.reduceat(numbers, firsts).repeat(np.diff(firsts, append=len(self)))
 
     def part(self, kept: Mask) -> "Cycles":
-        """Only some whole groups."""
+        """Return the kept states, which must be whole groups."""
         if kept.all():
             return self
         inside = kept[self.steps[0]]
@@ -49,7 +49,7 @@ class Cycles:
         )
 
     def within(self, rows: Floats, cols: Floats) -> "Cycles":
-        """With each side's `[corner, choice, state]` in the place of its choices."""
+        """Return the cycles with each side's `[corner, choice, state]` in place of its choices."""
         (i, j), sources = self.choices, self.steps[0]
         chances = rows[:, None, i, sources] * cols[None, :, j, sources] * self.chances
         *corners, steps = found = chances.nonzero()
@@ -62,7 +62,7 @@ class Cycles:
         )
 
     def leads(self, rewards: Floats, values: Floats) -> Floats:
-        """The stage games, less each state's own value. `rewards` is like a line of `ends`."""
+        """Return the stage games, less each state's own value. `rewards` is like `ends[k]`."""
         rises = self.chances * (values[self.steps[1]] - values[self.steps[0]])
         inside = np.bincount(self._cells, rises, self.leaves.size).reshape(self.leaves.shape)
         return rewards - self.leaves * values + inside
@@ -81,7 +81,7 @@ def mean(cells: Floats, x: Floats, y: Floats) -> Floats:
     return np.asarray(np.einsum("...ijs,ijs->...s", cells, x[:, None] * y))
 
 
-class Pattern:
+class Transitions:
     """What can happen in each mode, which is the same at all hit points.
 
     All stage games get one shape, in which a side that has fewer choices repeats them.
@@ -114,7 +114,7 @@ class Pattern:
         return np.asarray(pairs[:, None] + self.modes).ravel()
 
     def cycles(self, wave: Wave, known: Floats, places: Ints) -> Cycles:
-        """`known` is by state. `places` has each state's place in this wave, or −1."""
+        """Build a wave's cycles. `known` is by state, as is `places`: its place here, or −1."""
         i, j, damages, modes, following = self._links
         count, pairs = len(wave.i) * len(self.modes), len(wave.i)
         targets = (
@@ -129,7 +129,7 @@ class Pattern:
         beyond, weights = targets[out], chances[out]
         sums = [
             np.bincount(cells, one, np.prod(shape)).reshape(shape)
-            for one in (weights, *(weights * line[beyond] for line in known))
+            for one in (weights, *(weights * table[beyond] for table in known))
         ]
         return Cycles(
             wave.groups.repeat(len(self.modes)),

@@ -25,6 +25,9 @@ _CERTIFIED_BELOW = 1e-4
 _GAP = 5e-11  # What one group may add to the gap of those that it leads to.
 _STAGE_TOLERANCE = 1e-13
 _MOST_STEPS = 40
+_STALL_RATIO = 0.9  # Newton stalls if a step is more than this share of the last one.
+_DAMPING_RECOVERY = 1.25
+_LEAST_STEP, _LEAST_STALLED_STEP = 1e-14, 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,29 +36,29 @@ class CyclicGames:
     solver: BatchSolver
 
     def solve(self, cycles: Cycles, guess: Floats) -> tuple[Floats, Floats, Floats]:
-        """Both sides' mixes, and all that is then known of each state."""
-        values, best = guess.copy(), _Best(cycles, self.draw_value)
+        """Return both sides' mixes, and all that is then known of each state."""
+        values, best = guess.copy(), _BestMixes(cycles, self.draw_value)
         for timeout in (_FIRST_TIMEOUT, *_FALLING_TIMEOUTS.tolist()):
-            if not (wide := best.wide).any():
+            if not (unfinished := best.unfinished).any():
                 break
-            found, *mixes = self._newton(cycles.part(wide), values[wide], timeout)
-            values[wide] = found
+            found, *mixes = self._newton(cycles.part(unfinished), values[unfinished], timeout)
+            values[unfinished] = found
             if timeout < _CERTIFIED_BELOW:
                 leads = found - self.draw_value
-                rare, dust = timeout**0.75, timeout * np.abs(leads) / 100
-                where_ahead = [np.where(lead > _GAP, dust, rare) for lead in (leads, -leads)]
-                for floors in ((rare, rare), where_ahead, (dust, dust)):
-                    still = best.wide[wide]
+                rare, negligible = timeout**0.75, timeout * np.abs(leads) / 100
+                where_ahead = [np.where(lead > _GAP, negligible, rare) for lead in (leads, -leads)]
+                for floors in ((rare, rare), where_ahead, (negligible, negligible)):
+                    still = best.unfinished[unfinished]
                     trimmed = [_above(*pair)[:, still] for pair in zip(mixes, floors, strict=True)]
-                    best.offer(best.wide, trimmed, values)
+                    best.offer(best.unfinished, trimmed, values)
         x, y = best.mixes
         return x, y, np.vstack([_chances(cycles, x, y), best.secured])
 
     def _newton(self, cycles: Cycles, guess: Floats, timeout: float) -> list[Floats]:
-        """The values, and the two mixes. A group whose steps do not shrink takes shorter ones."""
+        """Return the values and both mixes, by Newton's method, damped where it stalls."""
         values, count = guess.copy(), len(cycles)
         x, y = (np.zeros((size, count)) for size in cycles.leaves.shape[:2])
-        live, last, stride = np.arange(count), np.full(count, np.inf), np.ones(count)
+        live, last, damping = np.arange(count), np.full(count, np.inf), np.ones(count)
         for _ in range(_MOST_STEPS):
             rewards = cycles.ends[WIN] + self.draw_value * cycles.ends[DRAW]
             games = cycles.leads(rewards, values[live])
@@ -63,18 +66,18 @@ class CyclicGames:
             earned = mean(rewards, *mixes) + timeout * self.draw_value
             step = cycles.chain(*mixes, timeout).values(earned, self.draw_value) - values[live]
             size = cycles.largest(np.abs(step))
-            stalls = size > 0.9 * last
-            stride = np.where(stalls, stride / 2, np.minimum(1.25 * stride, 1))
-            values[live] += stride * step
-            goes_on = size > np.where(stalls, 1e-12, max(timeout**2, 1e-14))
+            stalls = size > _STALL_RATIO * last
+            damping = np.where(stalls, damping / 2, np.minimum(_DAMPING_RECOVERY * damping, 1))
+            values[live] += damping * step
+            goes_on = size > np.where(stalls, _LEAST_STALLED_STEP, max(timeout**2, _LEAST_STEP))
             if not goes_on.any():
                 break
             cycles, live = cycles.part(goes_on), live[goes_on]
-            last, stride = size[goes_on], stride[goes_on]
+            last, damping = size[goes_on], damping[goes_on]
         return [values, x, y]
 
 
-class _Best:
+class _BestMixes:
     """Each state's best mixes so far. The better of two proofs, state by state, is a proof too."""
 
     def __init__(self, cycles: Cycles, draw_value: float) -> None:
@@ -84,7 +87,9 @@ class _Best:
         beyond = 1 - cycles.ends[SECURED:].sum(axis=0) / cycles.leaves
         gaps = np.where(cycles.leaves > 0, beyond, 0).max(axis=(0, 1))
         self._allowed = cycles.largest(gaps) + _GAP
-        self.wide = np.ones(len(cycles), bool)  # The states of the groups that are not yet done.
+        self.unfinished = np.ones(
+            len(cycles), bool
+        )  # The states of the groups that are not yet done.
 
     def offer(self, states: Mask, mixes: list[Floats], values: Floats) -> None:
         if not states.any():
@@ -98,7 +103,7 @@ class _Best:
                 mix[:, better],
                 payoffs[better],
             )
-        self.wide = self._cycles.largest(1 - self.secured.sum(axis=0)) > self._allowed
+        self.unfinished = self._cycles.largest(1 - self.secured.sum(axis=0)) > self._allowed
 
 
 def _above(mix: Floats, floor: Floats | float) -> Floats:

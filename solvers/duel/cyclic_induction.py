@@ -8,9 +8,9 @@ from evenhand.problems.duel.fight import DRAW, WIN, Fight
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.duel.corners import Corners
-from evenhand.solvers.duel.cycles import SECURED, Pattern
+from evenhand.solvers.duel.cycles import SECURED, Transitions
 from evenhand.solvers.duel.cyclic_games import CyclicGames
-from evenhand.solvers.duel.solution import Endings, RoundSolution, table_from
+from evenhand.solvers.duel.solution import Continuation, RoundSolution, table_from
 from evenhand.solvers.duel.waves import waves
 from evenhand.solvers.nash.batch import BatchSolver
 from evenhand.solvers.nash.certificate import against_rows
@@ -21,7 +21,7 @@ _MOST_CONSTRAINED_LINKS = 50_000_000
 
 def solve_round(
     fight: Fight,
-    endings: Endings,
+    endings: Continuation,
     solver: BatchSolver,
     progress: Callable[[int], object],
     corners: Corners | None = None,
@@ -29,20 +29,20 @@ def solve_round(
     def value(chances: Floats) -> Floats:
         return np.asarray(chances[WIN] + fight.draw_value * chances[DRAW])
 
-    pattern, games = Pattern(fight), CyclicGames(fight.draw_value, solver)
+    transitions, games = Transitions(fight), CyclicGames(fight.draw_value, solver)
     payoffs = np.array([value(endings.chances), 1 - value(endings.chances)])
     known = table_from(fight, np.vstack([endings.chances, payoffs - endings.slack]))
     known = known.reshape(len(known), -1)
-    x, y = (np.zeros((size, known.shape[1])) for size in pattern.shape)
+    x, y = (np.zeros((size, known.shape[1])) for size in transitions.shape)
     places = np.full(known.shape[1], -1)
-    links = len(pattern) * (corners.most_pairs if corners else 1)  # For a pair of rungs.
+    links = len(transitions) * (corners.most_pairs if corners else 1)  # For a pair of rungs.
     if corners:
         _check_links(links * max(int(np.bincount(wave.groups).max()) for wave in waves(fight)))
     for whole in waves(fight):
         for wave in whole.parts(_MOST_LINKS_AT_ONCE // links or 1):
-            states = pattern.states(wave)
+            states = transitions.states(wave)
             places[states] = np.arange(len(states))
-            cycles = pattern.cycles(wave, known, places)
+            cycles = transitions.cycles(wave, known, places)
             places[states] = -1
             # The guess is the mean value beyond the ways out of a state.
             leaves, beyond = cycles.leaves.sum(axis=(0, 1)), value(cycles.ends).sum(axis=(0, 1))
@@ -50,7 +50,7 @@ def solve_round(
             if corners is None:
                 x[:, states], y[:, states], known[:, states] = games.solve(cycles, guess)
             else:
-                within = corners.stacked(states, pattern.shape)
+                within = corners.stacked(states, transitions.shape)
                 *mixes, known[:, states] = games.solve(cycles.within(*within), guess)
                 x[:, states], y[:, states] = map(against_rows, within, mixes)
             progress(len(wave.i) * len(fight.modes))

@@ -1,7 +1,7 @@
 """A search for a small change of damages after which every move is used.
 
 Usage jumps as damages change, and is known only by solving the fight, so no model states it. The
-search tries all the smallest changes, then turns one knob at a time, and then takes back some.
+search tries all the smallest changes, then turns one knob at a time, and then shrinks the result.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +17,8 @@ from evenhand.solvers.duel.usage import Usage
 
 _REGRET_WEIGHT = 0.2  # An unused move that loses less is nearer to being used.
 _LEAST_GAIN = 1e-3  # Of usage. A step of damage that gains less is not worth it.
+_OVERRUN = 1.5  # Shrinking the change may take the trials to this many times their limit.
+_ROUNDING = 1e-12
 
 
 class OutOfTimeError(Exception):
@@ -24,7 +26,7 @@ class OutOfTimeError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Evaluation:
     shares: Floats  # Of every move, by side and situation.
     is_short: Mask
     shortfall: float
@@ -44,54 +46,54 @@ class DamageSearch:
         most_trials: int,
     ) -> None:
         self._knobs, self._share, self._usage_after = knobs, share, usage_after
-        self._most, self._today = most_trials, (0,) * len(knobs)
-        self.trials: dict[Steps, _Trial] = {}
+        self._most = most_trials
+        self.trials: dict[Steps, _Evaluation] = {}
         self.is_proved = False  # That no fewer steps suffice, or that no change at all does.
 
     def run(self) -> Steps:
         with suppress(OutOfTimeError):
-            self._try_the_smallest()
+            self._enumerate_smallest()
             if not self.is_proved:
                 self._descend()
-                self._take_back()
+                self._shrink()
         return self._best()
 
     @property
     def most_usage(self) -> Floats:
-        """Each move's, over all trials."""
+        """Each move's highest share in any trial."""
         return np.asarray(np.max([trial.shares for trial in self.trials.values()], axis=0))
 
-    def _trial(self, steps: Steps) -> _Trial:
+    def _evaluate(self, steps: Steps) -> _Evaluation:
         if steps not in self.trials:
             uses = [use for side in self._usage_after(steps).moves for use in side]
             shares = np.concatenate([use.shares for use in uses])
             regrets = np.concatenate([use.regrets for use in uses])
             lacks = np.maximum(self._share - shares, 0)
-            short = lacks > 1e-12
-            self.trials[steps] = _Trial(shares, short, lacks.sum(), regrets[short].sum())
+            short = lacks > _ROUNDING
+            self.trials[steps] = _Evaluation(shares, short, lacks.sum(), regrets[short].sum())
         return self.trials[steps]
 
     def _cost(self, steps: Steps) -> tuple[float, float]:
-        trial = self._trial(steps)
+        trial = self._evaluate(steps)
         return trial.short, trial.shortfall + _LEAST_GAIN * sum(map(abs, steps))
 
     def _best(self) -> Steps:
-        """Among equals, the one whose rarest move is used most."""
+        """Return the cheapest change. Among equals, that whose rarest move is used most."""
         return min(self.trials, key=lambda one: (*self._cost(one), -self.trials[one].shares.min()))
 
-    def _try_the_smallest(self) -> None:
+    def _enumerate_smallest(self) -> None:
         for size in count():
             room = max(self._most // 2 - len(self.trials), 1)
             changes = list(islice(_of_size(self._knobs, size), room + 1))
             if len(changes) > room:
                 return
-            if not changes or min([self._trial(one).short for one in changes]) == 0:
+            if not changes or min([self._evaluate(one).short for one in changes]) == 0:
                 self.is_proved = True
                 return
 
     def _descend(self) -> None:
         def merit(steps: Steps) -> float:
-            trial = self._trial(steps)
+            trial = self._evaluate(steps)
             return trial.shortfall + _REGRET_WEIGHT * trial.regret
 
         here, before = min(self.trials, key=merit), None
@@ -99,14 +101,14 @@ class DamageSearch:
             before = here
             for k, knob in enumerate(self._knobs):
                 for turned in [_with(here, k, one) for one in _settings(knob, here[k])]:
-                    if len(self.trials) >= self._most or self._trial(turned).short == 0:
+                    if len(self.trials) >= self._most or self._evaluate(turned).short == 0:
                         return
                     if merit(turned) < merit(here) - _LEAST_GAIN:
                         here = turned
 
-    def _take_back(self) -> None:
+    def _shrink(self) -> None:
         before = None
-        while (here := self._best()) != before and len(self.trials) < 1.5 * self._most:
+        while (here := self._best()) != before and len(self.trials) < _OVERRUN * self._most:
             before = here
             for k in np.flatnonzero(here).tolist():
                 for setting in (0, int(here[k] / 2), here[k] - int(np.sign(here[k]))):
@@ -116,7 +118,7 @@ class DamageSearch:
 
 
 def _of_size(knobs: Sequence[DamageKnob], size: int) -> Iterator[Steps]:
-    """Every change of this many steps in all."""
+    """Yield every change of this many steps in all."""
     if size == 0:
         yield (0,) * len(knobs)
     elif size <= sum(max(-knob.lowest, knob.highest) for knob in knobs):
@@ -125,7 +127,7 @@ def _of_size(knobs: Sequence[DamageKnob], size: int) -> Iterator[Steps]:
 
 
 def _settings(knob: DamageKnob, now: int) -> list[int]:
-    """Those that are 1, 2, 4, ... steps away, and the two ends."""
+    """Return the settings that are 1, 2, 4, ... steps away, and the two ends."""
     strides = (2**power for power in range((knob.highest - knob.lowest).bit_length() + 1))
     near = (now + sign * stride for stride in strides for sign in (1, -1))
     return list(dict.fromkeys(min(max(one, knob.lowest), knob.highest) for one in near))

@@ -29,7 +29,7 @@ _CYCLIC_SLOWDOWN = 30
 
 
 def default_samples(fight: Fight) -> int:
-    """The usual number, or fewer for a large fight, or 0 if even the fewest would be slow."""
+    """Return how many tables to draw: fewer for a large fight, and 0 if that is still slow."""
     work = sum(fight.size) * fight.rounds**2 + fight.states / _STATES_IN_A_WAVE
     if not is_plain(fight.duel):
         work *= _CYCLIC_SLOWDOWN
@@ -39,7 +39,7 @@ def default_samples(fight: Fight) -> int:
 def log_interval(
     fight: Fight, samples: int, value_of: Callable[[Fight], float]
 ) -> tuple[float, float]:
-    """The central interval of the values of `samples` drawn tables. The draws are seeded."""
+    """Return the central interval of the values of `samples` drawn tables. The draws are seeded."""
     values = []
     for duel in _drawn_duels(fight.duel, samples, np.random.default_rng(0)):
         drawn = replace(fight, duel=duel)
@@ -74,7 +74,7 @@ def _drawn_duels(duel: Duel, samples: int, rng: np.random.Generator) -> Iterator
 
 
 def _prior_outcomes(counted: list[Outcome]) -> Iterator[Outcome]:
-    """What each pair might have done. It keeps its resources, so that the same moves are legal."""
+    """Yield what each pair might have done. Resources stay, so that the same moves are legal."""
     seen = sorted((row for row in counted if row.weight), key=lambda row: row.weight)
     commonest = {row.pair: row for row in seen}
     results: dict[str, set[tuple[int, int, str]]] = defaultdict(set)
@@ -89,7 +89,7 @@ def _prior_outcomes(counted: list[Outcome]) -> Iterator[Outcome]:
 
 
 def _dirichlet(concentrations: Floats, rng: np.random.Generator) -> Floats:
-    """One draw along the last axis, in which all that is possible keeps some chance."""
+    """Draw once along the last axis, and leave every possible outcome some chance."""
     draws = rng.gamma(concentrations)
     shares = draws / draws.sum(axis=-1, keepdims=True) + _LEAST_CHANCE * (concentrations > 0)
     return np.asarray(shares / shares.sum(axis=-1, keepdims=True))

@@ -70,7 +70,7 @@ def pair_tables(
 
 
 def _fights(duel: Duel, row_hp: Ints, col_hp: Ints) -> Iterator[tuple[Fight, Ints, Ints]]:
-    """Each fight to solve, and the places of the candidates for which it answers.
+    """Yield each fight to solve, and the places of the candidates for which it answers.
 
     One fight answers for fewer hit points too, unless they are also the cap on healing.
     """

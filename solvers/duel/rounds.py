@@ -16,7 +16,7 @@ from evenhand.solvers.backends.highs_ import ResumingHighs
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.duel import backward_induction
 from evenhand.solvers.duel.corners import Corners
-from evenhand.solvers.duel.solution import Endings, RoundSolution
+from evenhand.solvers.duel.solution import Continuation, RoundSolution
 from evenhand.solvers.nash.batch import BatchSolver
 from evenhand.solvers.nash.certificate import GAP_TOLERANCE
 from evenhand.solvers.nash.solve import nash_route
@@ -72,7 +72,7 @@ class FightSolution:
         return _WIDEST_OPTIMAL_IF_PLAIN if is_plain(self.fight.duel) else WIDEST_OPTIMAL
 
     def strategies(self, score: Score, state: int) -> tuple[Floats, Floats]:
-        """Over all of each side's moves, in whatever situation."""
+        """Return each side's mix at a state, over all its moves of every situation."""
         menu, mixes = self.fight.menu(state % len(self.fight.modes)), []
         for side in (0, 1):
             rates = self.rounds[score].rates(menu, side, np.array([state]))[:, 0]
@@ -81,7 +81,7 @@ class FightSolution:
         return mixes[0], mixes[1]
 
     def values(self, mode: int | None = None) -> Floats:
-        """By the two rungs, in the first round. The default mode is that of the start."""
+        """Return the first round's values by the two rungs. The default mode is the start's."""
         mode = self.fight.start_mode if mode is None else mode
         states = slice(mode, None, len(self.fight.modes))
         return self.first.values(self.fight.draw_value, states).reshape(self.fight.shape[:2])
@@ -90,7 +90,7 @@ class FightSolution:
 def solver_for(
     fight: Fight, name: str, languages: Sequence[Language], needs_lp: bool = True
 ) -> str:
-    """Cycles take many LPs a state, so for them `auto` declares no model unless it is asked to."""
+    """Return the solver's name. Cycles take many LPs a state, so `auto` then declares none."""
     return auto.for_duel(name, languages, fight.size, needs_lp and is_plain(fight.duel)).solver
 
 
@@ -115,7 +115,7 @@ def solve_fight(
     progress: Callable[[int], object] = lambda _: None,
     corners: Corners | None = None,
 ) -> FightSolution:
-    """`progress` is told how many more states are done."""
+    """Solve every round. `progress` is told how many more states are done."""
     solved: dict[Score, RoundSolution] = {}
     for score in reversed(fight.scores):
         endings = _endings(fight, score, solved)
@@ -130,7 +130,7 @@ def solve_fight(
     return FightSolution(fight, solved)
 
 
-def _endings(fight: Fight, score: Score, solved: Mapping[Score, RoundSolution]) -> Endings:
+def _endings(fight: Fight, score: Score, solved: Mapping[Score, RoundSolution]) -> Continuation:
     chances, slack = (np.zeros((count, 3, len(fight.modes))) for count in (3, 2))
     starts = fight.at_full_hp(fight.restarts)
     for ending in range(3):
@@ -140,4 +140,4 @@ def _endings(fight: Fight, score: Score, solved: Mapping[Score, RoundSolution]) 
         else:
             chances[:, ending] = solved[following].chances[:, starts]
             slack[:, ending] = solved[following].slack[:, starts]
-    return Endings(chances, slack)
+    return Continuation(chances, slack)

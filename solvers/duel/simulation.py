@@ -13,7 +13,7 @@ from evenhand.solvers.duel.solution import RoundSolution
 CONFIDENCE = 0.95
 _FIGHTS_AT_ONCE = 20_000
 # These count the steps since the hit points were at a new low.
-_STEPS_BEFORE_A_LOOK, _MOST_IDLE_STEPS = 100, 10_000
+_STEPS_BEFORE_STALL_CHECK, _MOST_IDLE_STEPS = 100, 10_000
 
 
 def play_out(solution: FightSolution, fights: int, rng: np.random.Generator) -> tuple[Ints, int]:
@@ -39,13 +39,15 @@ def play_out(solution: FightSolution, fights: int, rng: np.random.Generator) -> 
 def _play_round(
     fight: Fight, solved: RoundSolution, states: Ints, rng: np.random.Generator
 ) -> tuple[Ints, int]:
-    """The last states of the rounds that end, and how many might still have ended."""
+    """Return the last states of the rounds that end, and how many might still have ended."""
     ends, unfinished = [states[:0]], 0
     lowest, idle = np.full(len(states), sum(fight.size)), np.zeros(len(states), np.int64)
     while len(states):
         states = _step(fight, solved, states, rng)
-        if (looks := (idle == _STEPS_BEFORE_A_LOOK) & (states >= 0)).any():
-            states[looks] = np.where(_can_end(fight, solved, states[looks]), states[looks], -1)
+        if (suspects := (idle == _STEPS_BEFORE_STALL_CHECK) & (states >= 0)).any():
+            states[suspects] = np.where(
+                _can_end(fight, solved, states[suspects]), states[suspects], -1
+            )
         states, lowest, idle = (one[states >= 0] for one in (states, lowest, idle))
         i, j, _ = np.unravel_index(states, fight.shape)
         idle, lowest = np.where(i + j < lowest, 0, idle + 1), np.minimum(lowest, i + j)
@@ -74,7 +76,7 @@ def _can_end(fight: Fight, solved: RoundSolution, states: Ints) -> Mask:
 
 
 def _step(fight: Fight, solved: RoundSolution, states: Ints, rng: np.random.Generator) -> Ints:
-    """The next state that differs, or −1 where none ever will. Repeats change nothing."""
+    """Draw the next state that differs, or −1 where none ever will."""
     following = np.full(len(states), -1)
     for menu, places in fight.by_menu(states):
         distinct, copies = np.unique(states[places], return_inverse=True)
@@ -88,7 +90,7 @@ def _step(fight: Fight, solved: RoundSolution, states: Ints, rng: np.random.Gene
 
 
 def wilson_interval(mean: float, count: int) -> tuple[float, float]:
-    """It holds near 0 and 1 too. Draws can only lower the variance, and make it cautious."""
+    """Return Wilson's score interval. Draws lower the variance, and so make it cautious."""
     spread = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / count
     middle, reach = mean + spread / 2, (spread * mean * (1 - mean) + spread**2 / 4) ** 0.5
     return max((middle - reach) / (1 + spread), 0.0), min((middle + reach) / (1 + spread), 1.0)

@@ -10,7 +10,7 @@ from evenhand.problems.duel.modes import Menu
 from evenhand.problems.numeric import Floats, Ints
 
 
-class Endings(NamedTuple):
+class Continuation(NamedTuple):
     """What follows the end of a round, by how it ended and in which mode."""
 
     chances: Floats  # [win, draw or loss of the fight, ending, mode]
@@ -37,19 +37,19 @@ class RoundSolution:
         return max(float(value - below), 0.0), min(float(value + above), 1.0)
 
     def rates(self, menu: Menu, side: int, states: Ints) -> Floats:
-        """`[move of the menu's situation, state]`"""
+        """Return the play rates, as `[move of the menu's situation, state]`."""
         mixes, choices = self.mixes[side], menu.choices.of(side)
         return np.asarray(choices[np.arange(len(mixes)) % len(choices)].T @ mixes[:, states])
 
     def effects(self, menu: Menu, states: Ints) -> Floats:
-        """`[effect, state]`: the chance of each in one exchange."""
+        """Return the chance of each effect in one exchange, as `[effect, state]`."""
         x, y = self.rates(menu, 0, states), self.rates(menu, 1, states)
         table = menu.situation.probabilities
         return table.reshape(-1, table.shape[2]).T @ (x[:, None] * y).reshape(-1, len(states))
 
 
 def table_from(fight: Fight, ends: Floats) -> Floats:
-    """A table `[line, *fight.shape]` that has `ends[line, ending, mode]` on rung 0."""
+    """Return a table `[k, *fight.shape]` that has `ends[k, ending, mode]` on rung 0."""
     table = np.zeros((len(ends), *fight.shape))
     table[:, 1:, 0], table[:, 0, 1:] = ends[:, None, WIN], ends[:, None, LOSS]
     table[:, 0, 0] = ends[:, DRAW]

@@ -18,9 +18,10 @@ from evenhand.problems.numeric import EPSILON, Floats, Ints, Mask
 from evenhand.solvers.nash.batch import BatchSolver
 from evenhand.solvers.nash.certificate import BATCH_GAP_TOLERANCE, against_cols, against_rows
 
-_NEWTON_ROUNDS = 6
-_MOST_ROUNDS = 400
-_RARE = 1e-6
+_NEWTON_ITERATIONS = 6
+_MOST_ITERATIONS = 400
+_RARE = 1e-6  # A play rate that is all but 0.
+_MOST_LOST_PRECISION = 100  # An origin may make the payoffs this many times as large as the best.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +37,19 @@ class StageSolutions:
 
 
 @dataclass(frozen=True, eq=False)
-class Stages:
+class StageGames:
     leaves: Floats
     draw_value: float
     solver: BatchSolver
     repeats: bool  # Whether any outcome hurts nobody.
 
     def solve(self, ends: Floats, likeliest: Ints) -> StageSolutions:
-        """`likeliest` is a guess. A state for which it costs digits is solved again."""
+        """Solve each state from the origin `likeliest`, and again if that guess costs digits."""
         worth = np.array([1, self.draw_value, 0])
         solved = self._solve_from(ends, worth[:, None] - worth[likeliest])
         sizes = np.abs(worth[:, None] - worth) @ solved.chances
         again = np.flatnonzero(
-            sizes[likeliest, np.arange(len(likeliest))] > 100 * sizes.min(axis=0)
+            sizes[likeliest, np.arange(len(likeliest))] > _MOST_LOST_PRECISION * sizes.min(axis=0)
         )
         if again.size:
             origins = worth[sizes[:, again].argmin(axis=0)]
@@ -61,14 +62,14 @@ class Stages:
     def solve_within(
         self, ends: Floats, likeliest: Ints, rows: Floats, cols: Floats
     ) -> StageSolutions:
-        """Each side must mix its own `[corner, move, state]`."""
+        """Solve the games in which each side must mix its corners, `[corner, move, state]`."""
         leaves = np.einsum("ais,ij,bjs->abs", rows, self.leaves, cols, optimize=True)
         ends = np.einsum("oajs,bjs->oabs", np.einsum("ais,oijs->oajs", rows, ends), cols)
         solved = replace(self, leaves=leaves).solve(ends, likeliest)
         return replace(solved, x=against_rows(rows, solved.x), y=against_rows(cols, solved.y))
 
     def _solve_from(self, ends: Floats, worth: Floats) -> StageSolutions:
-        """`worth[outcome, state]` is measured from each state's origin."""
+        """Solve and certify, with `worth[outcome, state]` measured from each state's origin."""
         game = _Repeating(np.einsum("oijs,os->ijs", ends, worth), self.leaves, worth[DRAW])
         if self.repeats:
             x, y, slack = game.solve(self.solver)
@@ -103,7 +104,7 @@ class _Repeating:
         return self.leaves @ y if self.leaves.ndim == 2 else against_cols(self.leaves, y)
 
     def secured(self, x: Floats, rounding: float = 0.0) -> Floats:
-        """The least that x earns against any play. Its worst opponent sticks to one move."""
+        """Return the least that x earns against any play. The worst repeats a single move."""
         leads = self.leads + rounding * np.abs(self.leads) if rounding else self.leads
         return np.asarray(self._ratio(against_rows(leads, x), self._leaves_by_col(x)).min(axis=0))
 
@@ -112,7 +113,7 @@ class _Repeating:
         return np.asarray(self._ratio(against_cols(leads, y), self._leaves_by_row(y)).max(axis=0))
 
     def proven_gap(self, x: Floats, y: Floats) -> Floats:
-        """The duality gap, less what rounding could account for."""
+        """Return the duality gap, less what rounding could account for."""
         return self.conceded(y, 16 * EPSILON) - self.secured(x, 16 * EPSILON)
 
     def rests_on_rare_moves(self, x: Floats, y: Floats) -> Mask:
@@ -135,11 +136,11 @@ class _Repeating:
         low, high = self.secured(x), self.conceded(y)
         newton, slack = np.clip(0, low, high), np.zeros(count)
         live = np.arange(count)  # Even a saddle point goes to the solver once.
-        for round_ in range(_MOST_ROUNDS):
+        for iteration in range(_MOST_ITERATIONS):
             part = _Repeating(
                 self.leads[..., live], _of_states(self.leaves, live), self.endless[live]
             )
-            trial = _trial(round_, newton[live], low[live], high[live], slack[live])
+            trial = _trial(iteration, newton[live], low[live], high[live], slack[live])
             new_x, new_y = solver.solve(part.leads - np.atleast_3d(part.leaves) * trial)
             secured, conceded = part.secured(new_x), part.conceded(new_y)
             rises, falls = secured > low[live], conceded < high[live]
@@ -150,9 +151,8 @@ class _Repeating:
             leaves = np.einsum("ij...,ij...->...", part.leaves, played)
             newton[live] = part._ratio((part.leads * played).sum(axis=(0, 1)), leaves)
             size = np.where(leaves > 0, (np.abs(part.leads) * played).sum(axis=(0, 1)) / leaves, 0)
-            if (
-                round_ >= _NEWTON_ROUNDS
-            ):  # From here on, a gap that is small beside any played cell will do.
+            if iteration >= _NEWTON_ITERATIONS:
+                # From here on, a gap that is small beside any played cell will do.
                 ending = (played > 0) & (np.atleast_3d(part.leaves) > 0)
                 size = np.where(ending, np.abs(cells[..., live]), 0).max(axis=(0, 1))
                 slack[live] = np.maximum(slack[live], BATCH_GAP_TOLERANCE * size)
@@ -167,9 +167,10 @@ def _of_states(leaves: Floats, states: Ints) -> Floats:
     return leaves if leaves.ndim == 2 else leaves[..., states]
 
 
-def _trial(round_: int, newton: Floats, low: Floats, high: Floats, slack: Floats) -> Floats:
+def _trial(iteration: int, newton: Floats, low: Floats, high: Floats, slack: Floats) -> Floats:
+    """Return the next trial values: Newton's, then in turn the bracket's ends and its middle."""
     middle = (low + high) / 2
-    turn = (round_ - _NEWTON_ROUNDS) % 4
-    if round_ <= _NEWTON_ROUNDS or turn == 0:
+    turn = (iteration - _NEWTON_ITERATIONS) % 4
+    if iteration <= _NEWTON_ITERATIONS or turn == 0:
         return np.where((low <= newton) & (newton <= high), newton, middle)
     return (high - slack / 4, low + slack / 4, middle)[turn - 1]

@@ -14,6 +14,7 @@ from evenhand.solvers.duel.solution import RoundSolution
 from evenhand.solvers.duel.waves import Wave, waves
 
 LEAST_USE = 1e-9  # A smaller play rate is rounding, unless it ends a stand-off.
+_LEAST_REGRET = 1e-12
 _NEGLIGIBLE_CHANCE = 1e-15
 _MOST_CELLS_AT_ONCE = 2**20
 
@@ -37,7 +38,7 @@ class MoveUse:
     @property
     def regrets(self) -> Floats:
         """The payoff that is lost by playing the move once, and as before from then on."""
-        return self._mean(self._lost, 1e-12)
+        return self._mean(self._lost, _LEAST_REGRET)
 
     def _mean(self, sums: Floats, noise: float) -> Floats:
         means = sums / np.where(self.is_ever_legal, self._exchanges, np.inf)
@@ -70,7 +71,7 @@ class Usage:
                     np.add.at(starts[following], fight.restarts, by_mode)
 
     def _count_round(self, solved: RoundSolution, starts: Floats) -> list[Floats]:
-        """Returns the chance of each ending, by mode."""
+        """Count a round's exchanges, and return the chance of each ending by mode."""
         fight = self._fight
         table = np.zeros(fight.shape)  # A state's arrivals, which then give way to its visits.
         table[-1, -1] = starts
@@ -112,7 +113,7 @@ class Usage:
 
 
 def used(solution: FightSolution, side: int) -> dict[str, Mask]:
-    """For each move, the pairs of rungs at which some state plays it.
+    """Return for each move the pairs of rungs at which some state plays it.
 
     A fighter with no hope may play anything, so those states do not count. Nor do the situations
     and resources that no play leads to.
@@ -130,7 +131,7 @@ def used(solution: FightSolution, side: int) -> dict[str, Mask]:
 
 
 def has_hope(fight: Fight, solved: RoundSolution, side: int, states: slice | Ints) -> Mask:
-    """Only a plain duel keeps the digits of tiny chances."""
+    """Whether the side's payoff is above 0. Only a plain duel keeps the digits of tiny ones."""
     return _payoffs(fight, solved, side, states) > (0 if is_plain(fight.duel) else LEAST_USE)
 
 
@@ -140,7 +141,7 @@ def _payoffs(fight: Fight, solved: RoundSolution, side: int, states: slice | Int
 
 
 def _played(fight: Fight, solved: RoundSolution, menu: Menu, side: int, states: slice) -> Mask:
-    """`[choice, state]`. A rare choice counts where only it keeps the leader from being stalled."""
+    """Return which `[choice, state]` are played. A rare one counts if only it ends a stall."""
     mixes = solved.mixes[side][:, states]
     played = mixes > LEAST_USE
     rare = np.flatnonzero(((mixes > 0) & ~played).any(axis=0))
@@ -154,7 +155,7 @@ def _played(fight: Fight, solved: RoundSolution, menu: Menu, side: int, states: 
 
 
 def _visited(fight: Fight, wave: Wave, arrivals: Floats) -> Ints:
-    """The states, in rising order, of the groups at which play arrives."""
+    """Return the states, in rising order, of the groups at which play arrives."""
     by_group = np.bincount(wave.groups, arrivals[wave.i, wave.j].sum(axis=1))
     kept = by_group[wave.groups] > _NEGLIGIBLE_CHANCE
     pairs = np.sort(np.ravel_multi_index((wave.i[kept], wave.j[kept], 0), fight.shape))

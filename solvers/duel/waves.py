@@ -39,7 +39,7 @@ def waves(fight: Fight, from_the_top: bool = False) -> Iterable[Wave]:
 
 
 def _anti_diagonals(fight: Fight, order: slice) -> Iterator[Wave]:
-    """Damage lowers the sum of the two ranks."""
+    """Yield a wave for each sum of the two ranks, which damage always lowers."""
     rows, cols = (ladder.ranks for ladder in fight.ladders)
     tops, starts = (np.searchsorted(ranks, np.arange(ranks[-1] + 2)) for ranks in (rows, cols))
     widths = np.diff(starts)
@@ -54,7 +54,7 @@ def _anti_diagonals(fight: Fight, order: slice) -> Iterator[Wave]:
 
 
 def _with_healing(fight: Fight) -> Iterator[Wave]:
-    """The groups are the strongly connected parts of the graph of damages and healings."""
+    """Yield the strongly connected components of damage and healing, in topological order."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 

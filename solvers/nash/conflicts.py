@@ -18,16 +18,16 @@ def check_some_mix(
     choices: Floats | None = None,
     where: str = "",
 ) -> None:
-    """Raise if some weighted sum of the lines is above 0 for every strategy, and so every mix.
+    """Raise if some weighted sum of the constraints is violated by every strategy (Farkas).
 
-    The weights are an optimal mix in the game of the lines against the strategies. `choices` are
-    mixes that take the strategies' place.
+    The weights are an optimal mix in the game of the constraints against the strategies.
+    `choices` are mixes that take the strategies' place.
     """
-    lines = allowed.loosened if choices is None else allowed.loosened @ choices.T
-    solver = "simplex" if lines.size <= _MOST_EXACT_CELLS else "auto"
+    matrix = allowed.loosened if choices is None else allowed.loosened @ choices.T
+    solver = "simplex" if matrix.size <= _MOST_EXACT_CELLS else "auto"
     own = Settings(solver, {}, settings.time_limit, verbose=False, refine=True)
-    weights = solve_nash(lines, languages(None), own).equilibrium.x
-    if not (weights @ lines).min() > 0:
+    weights = solve_nash(matrix, languages(None), own).equilibrium.x
+    if not (weights @ matrix).min() > 0:
         return
     owners = (owner for owner, weight in zip(allowed.owners, weights, strict=True) if weight > 0)
     at_fault = list(dict.fromkeys(filter(None, owners)))

@@ -10,19 +10,24 @@ from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 
+# The first working set holds what the approximate answer has above these.
+_LEAST_SHARE, _LEAST_MULTIPLIER = 1e-6, 1e-9
+
 
 def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Floats, Floats]:
     """Solve the game on the strategies that x and y play, adding better replies until none is."""
     whole = _as_integers(a)[0]
     whole = whole - whole.min() + 1
-    rows, cols = (set(np.flatnonzero(mix >= 1e-6 * mix.max()).tolist() or [0]) for mix in (x, y))
+    rows, cols = (
+        set(np.flatnonzero(mix >= _LEAST_SHARE * mix.max()).tolist() or [0]) for mix in (x, y)
+    )
     while True:
         row_list, col_list = sorted(rows), sorted(cols)
-        row_shares, col_shares, level = _simplex(
+        row_shares, col_shares, denominator = _simplex(
             whole[np.ix_(row_list, col_list)], [1] * len(rows), [1] * len(cols), clock
         )
-        better_rows = np.flatnonzero(whole[:, col_list] @ col_shares > level)
-        better_cols = np.flatnonzero(row_shares @ whole[row_list] < level)
+        better_rows = np.flatnonzero(whole[:, col_list] @ col_shares > denominator)
+        better_cols = np.flatnonzero(row_shares @ whole[row_list] < denominator)
         if not better_rows.size and not better_cols.size:
             return _mix(len(x), row_list, row_shares), _mix(len(y), col_list, col_shares)
         rows.update(better_rows.tolist())
@@ -30,21 +35,24 @@ def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Fl
 
 
 def exact_within(
-    a: Floats, row_lines: Floats, col_lines: Floats, start: PrimalDual, clock: Clock
+    a: Floats, row_matrix: Floats, col_matrix: Floats, start: PrimalDual, clock: Clock
 ) -> PrimalDual:
-    """The same for mixes that must meet G·x ≤ 0 and H·y ≤ 0. Each side must have such a mix.
+    """Solve the game within G·x ≤ 0 and H·y ≤ 0 in the same way. Each side must have such a mix.
 
     It maximizes Σy subject to a·y − Gᵀ·p ≤ 1 and H·y ≤ 0, whose multipliers are x and q.
     """
     (height, width), (whole, unit) = a.shape, _as_integers(a)
-    (G, row_unit), (H, col_unit) = _as_integers(row_lines), _as_integers(col_lines)
+    (G, row_unit), (H, col_unit) = _as_integers(row_matrix), _as_integers(col_matrix)
     table = np.block([[whole - whole.min() + 1, -G.T], [H, np.zeros((len(H), len(G)), object)]])
     limits = np.array([1] * height + [0] * len(H), object)
     gains = np.array([1] * width + [0] * len(G), object)
-    rows, cols = np.r_[start.x > 1e-6, start.q > 1e-9], np.r_[start.y > 1e-6, start.p > 1e-9]
+    rows, cols = (
+        np.r_[start.x > _LEAST_SHARE, start.q > _LEAST_MULTIPLIER],
+        np.r_[start.y > _LEAST_SHARE, start.p > _LEAST_MULTIPLIER],
+    )
     while True:
         dual, primal = np.zeros(len(limits), object), np.zeros(len(gains), object)
-        dual[rows], primal[cols], level = _simplex(
+        dual[rows], primal[cols], denominator = _simplex(
             table[np.ix_(rows, cols)], limits[rows].tolist(), gains[cols].tolist(), clock
         )
         if not primal[:width].any():  # The strategies so far make no allowed mix.
@@ -52,8 +60,8 @@ def exact_within(
                 raise SolverError("The constraints leave a mix only within rounding. Loosen them.")
             rows[:], cols[:] = True, True
             continue
-        better_rows = table[:, cols] @ primal[cols] > level * limits
-        better_cols = dual[rows] @ table[rows] < level * gains
+        better_rows = table[:, cols] @ primal[cols] > denominator * limits
+        better_cols = dual[rows] @ table[rows] < denominator * gains
         if not better_rows.any() and not better_cols.any():
             break
         rows, cols = rows | better_rows, cols | better_cols
@@ -64,7 +72,7 @@ def exact_within(
 
 
 def _as_integers(a: Floats) -> tuple[Any, int]:
-    """The cells times a common factor, since a float is a whole number over a power of two."""
+    """Return the cells as whole numbers, and the power of two that they were multiplied by."""
     ratios = [cell.as_integer_ratio() for cell in a.ravel().tolist()]
     common = max(denominator for _, denominator in ratios)
     whole = np.array([top * (common // bottom) for top, bottom in ratios], object).reshape(a.shape)

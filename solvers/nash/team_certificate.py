@@ -13,14 +13,14 @@ _MOST_PARTIAL_TEAMS = 50_000
 
 
 def certify_teams(a: Floats, pools: Sequence[Pool], x: Floats, y: Floats) -> Equilibrium:
-    """`x` and `y` are shares of the slots. No legal team may gain more than a tiny part."""
+    """Check that no legal team gains against the mixes `x` and `y`, which are shares of slots."""
     gains, stakes = gains_against(a, x, y)
     gap = sum(max(most_gained(pool, one), 0.0) for pool, one in zip(pools, gains, strict=True))
     return replace(certify(a, x, y), gap=gap, holds=gap <= GAP_TOLERANCE * stakes)
 
 
 def gains_against(a: Floats, x: Floats, y: Floats) -> tuple[list[Floats], float]:
-    """What each side's strategies earn beyond its mix and the rounding, and the stakes in play."""
+    """Return what each side's strategies gain on its mix, less rounding, and the stakes."""
     leads = a - a[x.argmax(), y.argmax()]
     leads -= x @ leads @ y
     noise = 16 * EPSILON * np.abs(leads)
@@ -28,7 +28,7 @@ def gains_against(a: Floats, x: Floats, y: Floats) -> tuple[list[Floats], float]
 
 
 def most_gained(pool: Pool, gains: Floats) -> float:
-    """The highest mean gain of a legal team, by dynamic programming. Where inexact, it errs high.
+    """Bound the mean gain of a legal team from above, by dynamic programming. It is mostly exact.
 
     Of the partial teams of each size, it keeps those that gain more than every cheaper one.
     """
@@ -48,7 +48,7 @@ def most_gained(pool: Pool, gains: Floats) -> float:
 
 
 def _undominated(partial: Floats) -> Floats:
-    """If too many are left, neighbours merge into one with the lower cost and the higher gain."""
+    """Drop dominated partial teams. If too many are left, merge neighbours optimistically."""
     # Complex numbers compare by their real parts first, so the record restarts at each size.
     record = np.maximum.accumulate(partial[0] + 1j * partial[2])
     size, cost, gain = partial[:, np.r_[True, record[1:] != record[:-1]]]

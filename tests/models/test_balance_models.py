@@ -11,7 +11,7 @@ from oracles import HANDICAPS, random_chart, residual
 import evenhand as eh
 from evenhand.models.balance.catalog import formulations
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends import built_in, selection
 from evenhand.solvers.backends.pyomo_ import PyomoBackend
 
 ACCURACY = {"clarabel": 5e-4, "scs": 1e-6, "highs": 1e-6, "cbc": 1e-6, "scip": 1e-3}
@@ -21,7 +21,7 @@ def pairings():
     """From what the solvers declare, not from what is installed: a missing one must fail."""
     for handicap in HANDICAPS:
         function = BUILT_IN[handicap]()
-        for solver in registry._BUILT_IN:
+        for solver in built_in.SOLVERS:
             if selection.has_method(solver, function):
                 yield handicap, None, None, solver.name
             for model in formulations(function):

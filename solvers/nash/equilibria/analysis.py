@@ -20,7 +20,7 @@ from evenhand.solvers.solve import Route
 
 
 class Analysis:
-    """Each answer is a pair: the rows', then the columns'."""
+    """Ranges, dominance and entropy. Each answer is a pair: the rows', then the columns'."""
 
     def __init__(self, a: Floats, known: Equilibrium, shared: SharedSolver) -> None:
         self._size = safe_size(a)
@@ -43,9 +43,12 @@ class Analysis:
         return all(self._points)
 
     def ranges(self, floor: float | None) -> list[Floats]:
-        """With a floor, the columns give up as much as the rows do."""
-        if floor is not None and (give := self._give(floor)):
-            loose = (replace(range_solver.safe, give=give) for range_solver in self._range_solvers)
+        """Return the ranges of play rates. With a floor, the columns concede as the rows do."""
+        if floor is not None and (concession := self._concession(floor)):
+            loose = (
+                replace(range_solver.safe, concession=concession)
+                for range_solver in self._range_solvers
+            )
             ranges = (RangeSolver(safe, self._shared).ranges() for safe in loose)
         else:
             ranges = (
@@ -84,16 +87,16 @@ class Analysis:
         pairs = zip(self._supports, self._range_solvers, strict=True)
         return [support.is_a_point(range_solver) for support, range_solver in pairs]
 
-    def _give(self, floor: float) -> float:
-        """How much less than the value the floor asks for."""
+    def _concession(self, floor: float) -> float:
+        """Return how much less than the value the floor asks for."""
         x, y = self._known.x, self._known.y
         surplus = self._a - floor / self._size
-        give = float(x @ surplus @ y)
+        concession = float(x @ surplus @ y)
         slack = SLACK * float(x @ np.abs(surplus) @ y) + self._last_digit
-        if give < -slack:
+        if concession < -slack:
             value = self._known.value * self._size
             raise NoSolutionError(
                 f"No mix guarantees the row player {floor:.15g}. The most that it can be sure of "
                 f"is the game's value, {value:.15g}. Give a floor of that or less."
             )
-        return give if give > slack else 0.0
+        return concession if concession > slack else 0.0

@@ -17,6 +17,8 @@ from evenhand.solvers.nash.equilibria.optimal_set import (
 from evenhand.solvers.nash.equilibria.ranges import RangeSolver
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 
+_LEAST_FULL_SHARE = 1e-4  # A mix is full if it plays every column more often than this.
+
 
 @dataclass(frozen=True, eq=False)
 class Domination:
@@ -26,7 +28,7 @@ class Domination:
 
 
 def dominated(a: Floats, reply: Floats, shared: SharedSolver) -> Iterator[Domination]:
-    """`reply` is an optimal mix of the columns."""
+    """Yield each dominated row. `reply` is an optimal mix of the columns."""
     noise = np.broadcast_to(rounding(a, a), a.shape)
     trials = np.c_[np.eye(a.shape[1]), reply, np.full(a.shape[1], 1 / a.shape[1])]
     for row in range(len(a)):
@@ -43,14 +45,14 @@ def dominated(a: Floats, reply: Floats, shared: SharedSolver) -> Iterator[Domina
 
 
 def _is_a_best_reply(gains: Floats, trials: Floats) -> bool:
-    """The only best reply to some mix is undominated. So is any best reply to a mix of all."""
+    """Whether the row is the only best reply to a trial mix, or a best reply to a full mix."""
     earned, slack = gains @ trials, SLACK * (np.abs(gains) @ trials)
     is_alone, is_among = (earned < -slack).all(axis=0), (earned <= slack).all(axis=0)
-    return bool((is_alone | (is_among & (trials > 1e-4).all(axis=0))).any())
+    return bool((is_alone | (is_among & (trials > _LEAST_FULL_SHARE).all(axis=0))).any())
 
 
 def _usable(gains: Floats) -> Mask:
-    """The rows that a mix which never loses may hold. None may lose where no other can gain."""
+    """Return the rows that a mix which never loses may hold: none loses where no other gains."""
     usable = np.ones(len(gains), bool)
     while usable.any():
         hopeless = gains[usable].max(axis=0) <= 0
@@ -61,7 +63,7 @@ def _usable(gains: Floats) -> Mask:
 
 
 def _better_mix(gains: Floats, shared: SharedSolver) -> tuple[Floats, bool] | None:
-    """A mix that never loses and sometimes gains, and whether it always gains.
+    """Return a mix that never loses and sometimes gains, and whether it always gains.
 
     One strategy is easier to read than a mix, so it is preferred where it does as much.
     """

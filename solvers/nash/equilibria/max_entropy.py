@@ -93,7 +93,7 @@ def _finished(constraints: _Constraints, raw: Floats, solver: str, shared: Share
 
 
 def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floats:
-    """Newton's method on the dual: minimize Σ exp(θ) over θ = Eᵀ·μ + Gᵀ·λ, λ ≥ 0."""
+    """Run Newton's method on the dual: minimize Σ exp(θ) over θ = Eᵀ·μ + Gᵀ·λ, λ ≥ 0."""
     normals = np.vstack([constraints.G, constraints.E, -constraints.E]).T
     if not normals.size:
         return np.full(len(x), 1 / len(x))

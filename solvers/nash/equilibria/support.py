@@ -14,7 +14,7 @@ from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE, SLACK, 
 from evenhand.solvers.nash.equilibria.ranges import RangeSolver
 
 # A smaller share may be owed to the slack alone, and needs a bound of its own.
-_PLAIN_SHARE = 5e-3
+_CLEAR_SHARE = 5e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +43,13 @@ class Support:
             return False
         if not len(self.directions):
             return True
-        # The set has width along any line that is not orthogonal to it, such as a random one.
-        line = np.zeros(len(self.played))
+        # The set has width along any direction that is not orthogonal to it, such as a random one.
+        direction = np.zeros(len(self.played))
         weights = np.random.default_rng(0).normal(size=len(self.directions))
-        line[self.played] = weights @ self.directions
-        line = np.asarray(line / np.abs(line).max(), float)
+        direction[self.played] = weights @ self.directions
+        direction = np.asarray(direction / np.abs(direction).max(), float)
         return (
-            range_solver.farthest(line).bound + range_solver.farthest(-line).bound
+            range_solver.farthest(direction).bound + range_solver.farthest(-direction).bound
             <= 2 * RATE_TOLERANCE
         )
 
@@ -70,7 +70,7 @@ def _ever_played(range_solver: RangeSolver) -> Mask:
         found = range_solver.farthest(unseen.astype(float))
         if found.bound <= safe.mix[unseen].sum() + RATE_TOLERANCE:
             break
-        decided = unseen & (found.mix >= _PLAIN_SHARE)
+        decided = unseen & (found.mix >= _CLEAR_SHARE)
         if decided.any():
             played |= decided
         else:
@@ -80,6 +80,6 @@ def _ever_played(range_solver: RangeSolver) -> Mask:
     return played
 
 
-def _largest(lines: Floats) -> Floats:
-    sizes = np.abs(lines).max(axis=1, initial=0)
+def _largest(matrix: Floats) -> Floats:
+    sizes = np.abs(matrix).max(axis=1, initial=0)
     return np.where(sizes > 0, sizes, sizes.max(initial=0) or 1.0)

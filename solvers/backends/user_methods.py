@@ -1,4 +1,4 @@
-"""Balancing within limits, as a user's own method is given it."""
+"""Balancing, without limits and within them, as a user's own method is given it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +8,45 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
+
+
+class Equations:
+    """A balancing problem as a direct method sees it: find levels where `residuals` are 0.
+
+    Attributes:
+        start: Levels to set out from.
+        weights: The target weight that goes with each residual.
+        chart, value: The payoffs as they are, and what every strategy is to earn. The levels are
+            the rows' and then the columns', unless the game is symmetric and they are shared.
+    """
+
+    def __init__(self, problem: BalanceProblem, clock: Clock) -> None:
+        self._problem, self._clock = problem, clock
+        self.start = problem.start.copy()
+        self.weights = problem.weights.copy()
+        self.chart, self.value = problem.game.payoffs, problem.value
+
+    def residuals(self, levels: Floats) -> Floats:
+        """Each strategy's advantage over the payoff scale. Raises once the time is up."""
+        self._clock.check()
+        return self._problem.residuals(levels)
+
+    def jacobian(self, levels: Floats) -> Floats:
+        """The derivatives of the residuals. It is singular, since one equation is redundant."""
+        return self._problem.jacobian(levels)
+
+
+@dataclass(frozen=True)
+class OnEquations:
+    """A user's method, which is given the equations and not the problem behind them."""
+
+    method: Callable[..., Floats]
+
+    def __call__(self, problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
+        return self.method(Equations(problem, clock), **options)
 
 
 class LimitedProblem:
@@ -39,7 +76,7 @@ class LimitedProblem:
 
     @cached_property
     def matrix(self) -> Floats:
-        """A dense line for each limit, the bounds included. An equality has two."""
+        """A dense row for each constraint, the bounds included. An equality has two."""
         return self._feasible.polytope.matrix.copy()
 
     def value(self, x: Floats) -> float:
@@ -49,7 +86,7 @@ class LimitedProblem:
         return float(self._objective.cost_at(self._levels(x)))
 
     def gradient(self, x: Floats) -> Floats:
-        """That of `value`, or for the worst case a subgradient. Raises once the time is up."""
+        """The gradient of `value`, or for the worst case a subgradient. Raises once time is up."""
         self._clock.check()
         z = self._levels(x)
         if self.objective != "worst-case":
