@@ -56,10 +56,10 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
 
 @contextmanager
 def activity(name: str, prints: bool = False) -> Iterator[None]:
-    check_cancelled()
     token = _UNDER_WAY.set((*_UNDER_WAY.get(), Activity(name, prints)))
     try:
         _show_activities()
+        check_cancelled()
         yield
     finally:
         _UNDER_WAY.reset(token)

@@ -108,15 +108,17 @@ def parse_cells(cells: Cells, mirrors: Mask, where: _Where, options: Options) ->
             f"each cell is a number of wins, give {option('cells', 'wins')}."
         )
     numbers = _on_one_scale(cells, where, options.out_of)
-    first_rows = cells.text[: 1 + _SAMPLE_CELLS // numbers.shape[1]]
-    hint = None
+    return Chart([], [], numbers, out_of=options.out_of, hint=_how_written(cells))
+
+
+def _how_written(cells: Cells) -> str | None:
+    """Return the `hint` for a chart of plain numbers."""
     if cells.are(Kind.MULTIPLE).any():
-        hint = "multiples"
-    elif np.strings.startswith(np.asarray(first_rows), "+").any():
-        hint = "signed"
-    elif cells.are(Kind.PERCENT).any():
-        hint = "percents"
-    return Chart([], [], numbers, out_of=options.out_of, hint=hint)
+        return "multiples"
+    sample = np.asarray(cells.text[: 1 + _SAMPLE_CELLS // cells.numbers.shape[1]])
+    if np.strings.startswith(sample, "+").any():
+        return "signed"
+    return "percents" if cells.are(Kind.PERCENT).any() else None
 
 
 def _from_scores(cells: Cells, mirrors: Mask, where: _Where, options: Options) -> Chart:
