@@ -10,13 +10,13 @@ from evenhand.problems.numeric import Floats
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EqualSkill:
-    """It goes with a `Game` whose payoffs are the fitted ones, and whose counts are the log's.
+    """The details of a fit. Its `Game` has the fitted payoffs, and the counts of the log.
 
     Attributes:
         by: "ratings", "players" or both.
         raw_payoffs: The chart that the same games give without the fit.
-        counts: The games won, lost and drawn between equals that would tell as much as the log.
-        row_errors, col_errors: What they leave out, since skill is only estimated. For a vector z
+        counts: The games won, lost and drawn between equals that are as informative as the log.
+        row_errors, col_errors: The further error that comes from estimating skill. For a vector z
             of standard normals, the log odds of cell i, j are off by
             (row_errors[i] − col_errors[j])·z.
         row_picks, col_picks: How often each strategy was picked, as a share of its side's picks.

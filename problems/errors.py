@@ -22,7 +22,7 @@ class EvenhandError(Exception):
 
 
 class InputError(EvenhandError, ValueError):
-    """Raised when a file, cell or option is wrong. The message says which, and how to mend it.
+    """Raised when a file, cell or option is wrong. The message says which, and how to fix it.
 
     Example:
         >>> import evenhand as eh
@@ -97,5 +97,5 @@ class MonotonicityWarning(UserWarning):
 
 
 def unwritable(what: str, error: OSError) -> InputError:
-    mend = " Make room, or write to another disk." * (error.errno in NO_ROOM)
-    return InputError(f"{what} can't be written: {error.strerror or error}.{mend}")
+    advice = " Make room, or write to another disk." if error.errno in NO_ROOM else ""
+    return InputError(f"{what} can't be written: {error.strerror or error}.{advice}")

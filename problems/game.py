@@ -87,10 +87,10 @@ class Game:
         if not np.isfinite(self._extremes).all():
             i, j = np.argwhere(~np.isfinite(self.payoffs))[0]
             to_number(grid.item(i, j), cell_name(self, i, j))
-        set_field(
-            "out_of",
-            None if out_of is None else to_positive(out_of, option_name("out_of")),
-        )
+        if out_of is not None:
+            out_of = to_positive(out_of, option_name("out_of"))
+        set_field("out_of", out_of)
+
         set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
         set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
         set_field("sides_differ", bool(sides_differ))
@@ -118,7 +118,7 @@ def extremes(game: Game) -> tuple[float, float]:
 
 
 def skill_of(game: Game) -> EqualSkill | None:
-    """What else is known of a chart that was fitted at equal skill."""
+    """The details of the fit, if the chart was fitted at equal skill."""
     return game._skill
 
 
@@ -142,7 +142,7 @@ def cell_name(game: Game, i: int, j: int) -> str:
 
 
 def as_game(game: Any) -> Game:
-    """Take a game, or anything that `Game` takes."""
+    """Return a game as it is, or make one from anything that `Game` takes."""
     return game if isinstance(game, Game) else Game(game)
 
 

@@ -79,7 +79,7 @@ def power_of_two(size: float) -> float:
 
 
 def strips(shape: tuple[int, ...]) -> list[slice]:
-    """Runs of rows that fit the processor's cache. Work on them needs no chart-sized scratch."""
+    """Slices of rows that fit the processor's cache, to avoid chart-sized temporary arrays."""
     rows = _STRIP_CELLS // shape[1] or 1
     return [slice(first, first + rows) for first in range(0, shape[0], rows)]
 

@@ -36,11 +36,11 @@ class PlayConstraint:
     high: float
 
     def __str__(self) -> str:
-        words = [
-            f"{'-' if factor < 0 else '+'} {f'{abs(factor):.12g} ' * (abs(factor) != 1)}"
-            f"{self.side}:{name}"
-            for name, factor in self.terms
-        ]
+        words = []
+        for name, factor in self.terms:
+            size = "" if abs(factor) == 1 else f"{abs(factor):.12g} "
+            words.append(f"{'-' if factor < 0 else '+'} {size}{self.side}:{name}")
+
         if len(words) > _MOST_TERMS_SHOWN:
             words[_MOST_TERMS_SHOWN - 1 :] = [f"+ {len(words) - _MOST_TERMS_SHOWN + 1} more terms"]
         total = " ".join(words).removeprefix("+ ") or "0"
@@ -48,7 +48,9 @@ class PlayConstraint:
             return f"{total} = {self.low:z.12g}"
         if self.high == math.inf:
             return f"{total} >= {self.low:z.12g}"
-        return f"{self.low:z.12g} <= " * (self.low > -math.inf) + f"{total} <= {self.high:z.12g}"
+        if self.low == -math.inf:
+            return f"{total} <= {self.high:z.12g}"
+        return f"{self.low:z.12g} <= {total} <= {self.high:z.12g}"
 
     def without(self, names: Sequence[str]) -> "PlayConstraint":
         """What is left of it when these strategies are never played."""
@@ -74,7 +76,7 @@ def one_sided(
 
 
 def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
-    """As in a limit, a name without "row:" or "col:" means each side that has it."""
+    """Turn `rates` into constraints. A name without "row:" or "col:" means each side with it."""
     bounds = []
     for name, *ends in _triples(rates):
         low, high = (
@@ -86,8 +88,11 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
                 f"{option('rates')} bounds {name} from {low:g} to "
                 f"{high:g}. Give shares from 0 to 1, the lower first: 0.2 is 20%."
             )
-        if low < high:  # An end that every mix meets is left unsaid.
-            low, high = low or -math.inf, math.inf if high == 1 and low else high
+        # Drop an end that every mix meets, but keep at least one.
+        if low == 0 < high:
+            low = -math.inf
+        elif low < high == 1:
+            high = math.inf
         bounds += [
             PlayConstraint(side, ((found, 1.0),), low, high) for side, found in _find(name, names)
         ]

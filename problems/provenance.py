@@ -1,4 +1,4 @@
-"""What a game or a result was made from: reports name it, and nothing is written over its files."""
+"""The files behind a game or a result, so that reports can name them and none is overwritten."""
 
 import functools
 import os
@@ -11,7 +11,7 @@ _Made = TypeVar("_Made")
 
 
 def remembers_inputs(make: Callable[_Arguments, _Made]) -> Callable[_Arguments, _Made]:
-    """Let what a function returns know the files among its arguments, and those behind them."""
+    """Decorate a function so that its result records the files behind its arguments."""
 
     @functools.wraps(make)
     def run(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Made:
@@ -21,26 +21,30 @@ def remembers_inputs(make: Callable[_Arguments, _Made]) -> Callable[_Arguments, 
 
 
 def made_from(made: _Made, *sources: object) -> _Made:
-    """The same, for a function whose warnings must point at its caller and not at a wrapper."""
+    """Record on `made` the files among `sources`, and those that they were made from.
+
+    Call it in place of `remembers_inputs` where a warning must point at the caller. The record is
+    not a field, since games, duels, limits and results all carry it, and none compares by it.
+    """
     vars(made)["_inputs"] = tuple(path for source in sources for path in _files_in(source))
     vars(made).setdefault("_sources", tuple(name for one in sources for name in _names_in(one)))
     return made
 
 
 def named(made: _Made, *names: str) -> _Made:
-    """Say what reports call its sources, where the names of its files would not do."""
+    """Set the names by which reports call its sources, in place of the names of its files."""
     vars(made)["_sources"] = names
     return made
 
 
 def inputs_of(made: object) -> tuple[Path, ...]:
-    """Its own files, and those of the game that a result holds."""
+    """The files that it was made from, with those of the game that a result holds."""
     holders = (made, getattr(made, "_game", None))
     return tuple(path for holder in holders for path in getattr(holder, "_inputs", ()))
 
 
 def sources_of(made: object) -> tuple[str, ...]:
-    """What it was made from, in words. Files have no folders, since reports get passed on."""
+    """The names of its sources. They omit folders, since reports are shared with others."""
     holders = (getattr(made, "_game", None), made)
     return tuple(dict.fromkeys(x for holder in holders for x in getattr(holder, "_sources", ())))
 

@@ -54,32 +54,33 @@ class Mirror:
 
     @cached_property
     def has_rounding(self) -> bool:
+        """Whether some pair misses by more than floating point explains."""
         if not self._is_win_rates:
             return self._worst_miss > self._noise
         # Handicaps can magnify a tiny win rate, so a miss is measured against the smaller cell.
         if self._worst_miss + EPSILON * self._span[1] <= min(self._noise, 1e-11 * self._span[0]):
             return False
         for _, own, opposite in self._strips():
-            long_shots = np.minimum(own, opposite)
-            miss = long_shots - (2 * self.even - np.maximum(own, opposite))
-            if (np.abs(miss) > np.minimum(self._noise, 1e-11 * long_shots)).any():
+            smaller = np.minimum(own, opposite)
+            miss = smaller - (2 * self.even - np.maximum(own, opposite))
+            if (np.abs(miss) > np.minimum(self._noise, 1e-11 * smaller)).any():
                 return True
         return False
 
     @cached_property
     def has_typos(self) -> bool:
-        """The chart is not symmetric, but too nearly so to be meant as anything else."""
+        """Whether the chart is not symmetric, but so nearly that it must be meant to be."""
         if self.holds or self._is_even(self._cells.diagonal()).mean() <= 0.5:
             return False
         total = 2 * self.even
         if total in USUAL_SCALES and self._span[0] >= 0 and self._span[1] <= total:
             return True
-        wrong = telling = 0
+        wrong = uneven = 0
         for _, own, opposite in self._strips():
-            tells = ~(self._is_even(own) & self._is_even(opposite))
-            telling += int(tells.sum())
-            wrong += int((tells & (np.abs(self._miss(own, opposite)) > self._slack)).sum())
-        return 0 < telling >= 2 * wrong
+            is_uneven = ~(self._is_even(own) & self._is_even(opposite))
+            uneven += int(is_uneven.sum())
+            wrong += int((is_uneven & (np.abs(self._miss(own, opposite)) > self._slack)).sum())
+        return uneven > 0 and 2 * wrong <= uneven
 
     def averaged(self) -> Floats:
         """The chart with each pair's miss shared between its two cells."""
@@ -125,7 +126,7 @@ class Mirror:
             yield rows, self._cells[rows], self._cells[:, rows].T
 
     def _scores(self, cells: Floats) -> Floats:
-        """In logs, reciprocal cells sum to 0."""
+        """The cells, or for ratios their logs, so that opposite ones have a constant sum."""
         return cells if self._pairing == "sum" else np.log(np.maximum(cells, np.finfo(float).tiny))
 
     def _is_even(self, cells: Floats) -> Mask:

@@ -39,7 +39,7 @@ class Pool:
         return np.asarray(is_whole & is_within)
 
     def caps(self) -> list[PlayConstraint]:
-        """Without a budget, the shares within these are exactly those of some mix of teams."""
+        """Bounds on the play rates. Without a budget, a mix of teams can give any rates in them."""
         cap = self.copies / self.size
         return [PlayConstraint(self.side, ((name, 1.0),), -math.inf, cap) for name in self.names]
 

@@ -17,12 +17,9 @@ def target_mix(weights: Weights | None, names: Sequence[str], side: str) -> Floa
     if weights is None:
         return np.full(len(names), 1 / len(names))
     listed = in_order(weights, names, side)
-    mix: Floats = np.array(
-        [
-            to_number(weight, f"The {side} weight of {name}")
-            for name, weight in zip(names, listed, strict=True)
-        ]
-    )
+    pairs = zip(names, listed, strict=True)
+    mix: Floats = np.array([to_number(x, f"The {side} weight of {name}") for name, x in pairs])
+
     if mix.min() < 0:
         raise InputError(
             f"The {side} weight of {names[int(mix.argmin())]} is {mix.min():g}. Give 0 or more."
@@ -50,8 +47,8 @@ def in_order(weights: Any, names: Sequence[str], side: str, noun: str = "weight"
     what = f"{side} {noun}s"
     if hasattr(weights, "items"):
         by_name = _by_name(weights, names, what)
-        for unknown in sorted(by_name.keys() - set(names)):
-            position(unknown, names, side)
+        if unknown := by_name.keys() - set(names):
+            position(min(unknown), names, side)  # It raises, with a suggestion.
         if missing := [name for name in names if name not in by_name]:
             raise InputError(
                 f"The {what} leave out {listing(missing)}. Give every {side} a {noun}; "

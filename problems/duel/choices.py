@@ -18,8 +18,8 @@ SIDE_NAMES = ("row", "column")
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
-    """What each side may choose from at a state. A choice is a mix of moves, one a line."""
+class StateChoices:
+    """What each side may choose from at a state. Each row of a matrix is one mix of moves."""
 
     rows: Floats
     cols: Floats
@@ -45,7 +45,7 @@ class Style:
 
     @classmethod
     def of(cls, duel: Duel, side: int, mix: FixedMix | None, ban: Iterable[str] = ()) -> "Style":
-        banned = frozenset(pair for name in ban for pair in _called(name, duel, side))
+        banned = frozenset(pair for name in ban for pair in _moves_called(name, duel, side))
         if banned and mix is not None:
             raise InputError("A fixed row mix leaves nothing to ban. Give the move 0 in the mix.")
         return cls(banned, {} if mix is None else _mixes(mix, duel, side))
@@ -54,15 +54,15 @@ class Style:
         return np.array([(situation.name, one) not in self.banned for one in situation.moves(side)])
 
     def choices(self, situation: Situation, legal: Mask) -> Floats:
-        """A fixed mix is scaled over the legal moves. A lone legal move is always played."""
+        """The mixes to choose from: each legal move, or the fixed mix over the legal moves."""
         if situation.name not in self.mixes or legal.sum() == 1:
             return np.asarray(np.eye(len(legal))[legal])
         weights = self.mixes[situation.name] * legal
         return weights[None] / weights.sum() if weights.any() else np.zeros((0, len(legal)))
 
 
-def _called(name: str, duel: Duel, side: int) -> list[tuple[str, str]]:
-    """A move's name stands for it in every situation, and `situation:move` for it in one."""
+def _moves_called(name: str, duel: Duel, side: int) -> list[tuple[str, str]]:
+    """The (situation, move) pairs that a name means. `situation:move` means only one."""
     pairs = [(one.name, move) for one in duel._situations for move in one.moves(side)]
     if found := [pair for pair in pairs if name in (pair[1], ":".join(pair))]:
         return found

@@ -28,7 +28,7 @@ class DamageKnob:
 def damage_knobs(
     duel: Duel, max_change: int | None, step: int | None, keep: Iterable[str]
 ) -> list[DamageKnob]:
-    """By default a move's weakest hit may be halved or doubled. No hit falls to 0."""
+    """A knob for each move that may change. By default its weakest hit may halve or double."""
     moves = list(dict.fromkeys([*duel.row_moves, *duel.col_moves]))
     kept = {moves[position(move, moves, "move")] for move in keep}
     hits = defaultdict(set)

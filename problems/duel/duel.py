@@ -104,9 +104,10 @@ def tabulated(
     notes: Iterable[str] = (),
     is_log: bool = False,
 ) -> Duel:
+    """Build a duel from rows that have each been checked, and check them as a whole."""
     outcomes, more_notes = with_probabilities(outcomes, is_log)
     situations = situations_of(outcomes)
-    duel = object.__new__(Duel)  # Duel() calls this function, so it can't be used here.
+    duel = object.__new__(Duel)  # Duel() takes unchecked rows, and calls this function.
     vars(duel).update(
         row_moves=tuple(dict.fromkeys(row.move for row in outcomes)),
         col_moves=tuple(dict.fromkeys(row.opponent_move for row in outcomes)),
@@ -154,12 +155,12 @@ def is_plain(duel: Duel) -> bool:
 
 
 def has_only_damages(duel: Duel) -> bool:
-    """Whether `damages` and `probabilities` tell all: it is plain, and no row ends the round."""
+    """Whether `damages` and `probabilities` describe it fully: it is plain, with no endings."""
     return is_plain(duel) and not duel._situations[0].next.any()
 
 
 def rules_as_text(duel: Duel) -> str:
-    """All that the play depends on, for digests."""
+    """Write out all the rules that play depends on, for a digest."""
     return repr(([row.cells(duel.resources) for row in duel._outcomes], duel.resources))
 
 

@@ -1,7 +1,7 @@
 """A duel with its terms: the hit points, the start, the rounds, and how each side may play.
 
-Tables of states have the shape `(row's rungs, column's rungs, modes)`, and a state is a place in
-such a table once it is flat. The states on rung 0 are the ends of a round.
+Tables of states have the shape `(row's rungs, column's rungs, modes)`, and a state is an index into
+such a table once it is flattened. The states on rung 0 are the ends of a round.
 """
 
 import math
@@ -41,7 +41,7 @@ class Fight:
     rounds: int  # The wins that decide the fight.
     carried: Mask  # The resources that last from round to round.
     styles: tuple[Style, Style] = field(default_factory=lambda: (Style(), Style()))
-    keeps_every_point: bool = False  # Constraints may tell apart what damages do not.
+    keeps_every_point: bool = False  # Constraints may depend on the exact hit points.
 
     @classmethod
     def of(
@@ -66,7 +66,7 @@ class Fight:
             duel,
             hit_points(hp),
             probability(draw_value, "The draw value"),
-            0 if situation is None else _place(situation, duel.situations, "situation"),
+            0 if situation is None else _index_of(situation, duel.situations, "situation"),
             _held(have, duel, np.zeros((len(duel.resources), 2), np.int64)),
             rounds,
             carried,
@@ -116,7 +116,7 @@ class Fight:
 
     @property
     def scores(self) -> list[Score]:
-        """Those at which a round is played. None leads to an earlier one."""
+        """The scores at which a round is played, in an order in which play only moves forward."""
         return list(product(range(self.rounds), range(self.rounds)))
 
     def following(self, score: Score, ending: int) -> Score | int:
@@ -168,7 +168,7 @@ class Fight:
         return any(menu.choices.needs_lp for menu in self.menus if self.playable[menu.modes].any())
 
     def state(self, h1: int, h2: int, situation: str | None, have: Have | None) -> int:
-        """What is left out is as at the start."""
+        """The index of a state. A situation or a resource that is None is as at the start."""
         h1, h2 = hit_points((h1, h2))
         if h1 > self.hp[0] or h2 > self.hp[1]:
             raise InputError(
@@ -176,7 +176,7 @@ class Fight:
                 "Solve it with more."
             )
         names, held = self.duel.situations, _held(have, self.duel, self.have)
-        place = self.situation if situation is None else _place(situation, names, "situation")
+        place = self.situation if situation is None else _index_of(situation, names, "situation")
         mode = int(self.modes.number(place, held))
         if (self.modes.held[mode] != held).any() or not self.playable[mode]:
             raise InputError(
@@ -187,7 +187,7 @@ class Fight:
         return int(np.ravel_multi_index((*rungs, mode), self.shape))
 
     def by_menu(self, states: Ints) -> Iterator[tuple[Menu, Ints]]:
-        """Each menu that some of these states have, and their places."""
+        """Group states by menu. Yield each menu, and the positions of its states in `states`."""
         numbers = self.menu_numbers[states % len(self.modes)]
         order = np.argsort(numbers, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
@@ -221,7 +221,7 @@ def check_states(states: int, moves: int, most: float = math.inf) -> None:
         )
 
 
-def _place(name: str, known: Iterable[str], what: str) -> int:
+def _index_of(name: str, known: Iterable[str], what: str) -> int:
     known = list(known)
     spelling = {name_key(one): one for one in known}
     return position(name if name in known else spelling.get(name_key(str(name)), name), known, what)
@@ -230,12 +230,14 @@ def _place(name: str, known: Iterable[str], what: str) -> int:
 def _resource(name: str, duel: Duel) -> int:
     if not duel.resources:
         raise InputError(f"The duel has no resources, and so no {name}. Give its cap first.")
-    return _place(name, duel.resources, "resource")
+    return _index_of(name, duel.resources, "resource")
 
 
 def _held(have: Have | None, duel: Duel, default: Ints) -> Ints:
     if have is not None and not isinstance(have, Mapping):
-        raise InputError(f'have is {have!r}. Give amounts by name, such as {{"meter": (3, 0)}}.')
+        raise InputError(
+            f"Give amounts by name, such as {option('have', {'meter': (3, 0)})}, and not {have!r}."
+        )
     held, caps = default.copy(), list(duel.resources.values())
     for name, amounts in (have or {}).items():
         resource = _resource(name, duel)

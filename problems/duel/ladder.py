@@ -20,7 +20,11 @@ _MOST_RUNS = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Ladder:
-    """The sums are runs that rise by `step`. So they are counted before any is listed."""
+    """One fighter's rungs.
+
+    The sums of damages form arithmetic runs with the difference `step`, so they can be counted
+    without being listed.
+    """
 
     hp: int
     step: int  # No damage is smaller.
@@ -28,7 +32,10 @@ class Ladder:
 
     @classmethod
     def of(cls, hp: int, damages: Iterable[int]) -> "Ladder":
-        """Negative damages heal. They can reach any multiple of the common factor."""
+        """Find the sums of these damages below `hp`.
+
+        With healing, which is a negative damage, every multiple of the common factor counts.
+        """
         sizes = sorted({damage for damage in damages if damage})
         if not sizes or sizes[0] < 0:
             return cls.even(hp, math.gcd(*sizes) or hp)
@@ -69,11 +76,11 @@ class Ladder:
         return -(-self.points // self.step)
 
     def rung(self, hp: Any) -> Any:
-        """Of a number of hit points, or of each in an array."""
+        """The rung of a number of hit points, or of each in an array."""
         return np.searchsorted(self.points[:-1], hp)
 
     def after(self, rungs: Ints, damages: Ints | int) -> Ints:
-        """Healing stops at the top."""
+        """The rungs that are left after these damages. Healing stops at the top."""
         if len(self.firsts) > 1:
             return np.asarray(self.rung(self.points[rungs] - damages))
         return np.asarray(np.minimum(np.maximum(rungs + -damages // self.step, 0), self.top))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.problems.duel.choices import SIDE_NAMES, Choices, Style
+from evenhand.problems.duel.choices import SIDE_NAMES, StateChoices, Style
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.situations import MOST_MODES, Situation, in_situation
 from evenhand.problems.errors import InputError
@@ -30,7 +30,7 @@ class Modes:
 
     @classmethod
     def of(cls, duel: Duel, have: Ints) -> "Modes":
-        """`have[resource, side]` is held at the start."""
+        """List the modes that can follow a start at which `have[resource, side]` is held."""
         changes = np.concatenate([one.changes for one in duel._situations])
         runs = []
         for (resource, cap), side in product(enumerate(duel.resources.values()), (0, 1)):
@@ -60,13 +60,13 @@ class Modes:
 
     @cached_property
     def held(self) -> Ints:
-        """`[mode, resource, side]`"""
+        """The amounts that are held, as `[mode, resource, side]`."""
         places = np.unravel_index(np.arange(len(self)), self.shape)[1:]
         held = [amounts[place] for amounts, place in zip(self.amounts, places, strict=True)]
         return np.array(held, np.int64).T.reshape(len(self), -1, 2)
 
     def number(self, situation: Any, held: Ints) -> Any:
-        """Of each `held[..., resource, side]`. Gains stop at the cap, and drains at 0."""
+        """The mode of each `held[..., resource, side]`. Gains stop at the cap, and drains at 0."""
         number = situation + np.zeros(held.shape[:-2], np.int64)
         for k, amounts in enumerate(self.amounts):
             place = np.searchsorted(amounts[:-1], held[..., k // 2, k % 2])
@@ -74,11 +74,11 @@ class Modes:
         return number
 
     def in_words(self, mode: int) -> str:
-        """Such as " in corner with meter 1 and 0"."""
+        """Describe a mode for a message, such as " in corner with meter 1 and 0"."""
         pairs = zip(self.duel.resources, self.held[mode].tolist(), strict=True)
         held = listing((f"{name} {own} and {other}" for name, (own, other) in pairs), 20)
         situation = in_situation(self.duel.situations[self.situation[mode]])
-        return situation + f" with {held}" * bool(held)
+        return f"{situation} with {held}" if held else situation
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +87,14 @@ class Menu:
 
     situation: Situation
     modes: Ints
-    legal: tuple[Mask, Mask]  # A banned move is not.
-    choices: Choices
+    legal: tuple[Mask, Mask]  # Each side's moves that it can pay for, and that are not banned.
+    choices: StateChoices
     damages: Ints  # [effect, side], with the endings as knock-outs.
     leads_to: Ints  # [effect, place among `modes`]
 
     @cached_property
     def probabilities(self) -> Floats:
-        """`[row's choice, column's choice, effect]`"""
+        """Each effect's chance, as `[row's choice, column's choice, effect]`."""
         return self.choices.probabilities(self.situation)
 
     @property
@@ -131,9 +131,8 @@ def damages_in(situation: Situation, duel: Duel) -> Ints:
 
 def menus_of(modes: Modes, styles: tuple[Style, Style]) -> Iterable[Menu]:
     duel = modes.duel
-    for own, situation in zip(
-        np.arange(len(modes)).reshape(len(duel.situations), -1), duel._situations, strict=True
-    ):
+    by_situation = np.arange(len(modes)).reshape(len(duel.situations), -1)
+    for own, situation in zip(by_situation, duel._situations, strict=True):
         held = modes.held[own]
         legal = [
             (situation.costs[side] <= held[:, None, :, side]).all(axis=2)
@@ -142,21 +141,25 @@ def menus_of(modes: Modes, styles: tuple[Style, Style]) -> Iterable[Menu]:
         ]
         following = np.where(situation.next < len(duel.situations), situation.next, 0)
         leads_to = modes.number(following[:, None], held + situation.changes[:, None])
-        _, firsts, kinds = np.unique(np.hstack(legal), True, True, axis=0)
+        _, firsts, kinds = np.unique(
+            np.hstack(legal), return_index=True, return_inverse=True, axis=0
+        )
         for kind, first in enumerate(firsts):
             rows, cols = legal[0][first], legal[1][first]
             yield Menu(
                 situation,
                 own[kinds == kind],
                 (rows, cols),
-                Choices(styles[0].choices(situation, rows), styles[1].choices(situation, cols)),
+                StateChoices(
+                    styles[0].choices(situation, rows), styles[1].choices(situation, cols)
+                ),
                 damages_in(situation, duel),
                 leads_to[:, kinds == kind],
             )
 
 
 def reached(steps: Ints, starts: Mask) -> Mask:
-    """The nodes to which some path of `steps[from or to, step]` leads from one of the starts."""
+    """Find the nodes that `steps[from or to, step]` reach from `starts`, breadth first."""
     if starts.all() or not starts.any():
         return starts
     from scipy.sparse import csr_array

@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
         return f"{self.where} ({self.move} against {self.opponent_move})"
 
     def mirrored(self) -> "Outcome":
-        """As the column fighter sees it."""
+        """The same outcome as the column fighter sees it."""
         return self._replace(
             move=self.opponent_move,
             opponent_move=self.move,
@@ -190,6 +190,6 @@ def _check_columns(
 
 
 def _text(cell: object) -> str:
-    """pandas gives NaN for a blank cell."""
+    """A cell's stripped text. None is blank, and so is the NaN that pandas gives for a blank."""
     is_blank = cell is None or (isinstance(cell, float) and np.isnan(cell))
     return "" if is_blank else str(cell).strip()

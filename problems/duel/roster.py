@@ -168,12 +168,8 @@ def check_fighters(count: int) -> None:
 def _hit_points(name: str, given: Any) -> HitPoints:
     if isinstance(given, str) or not np.iterable(given) or len(given := tuple(given)) != 3:
         raise InputError(f"{name} has {given!r}. Give (hp, min_hp, max_hp).")
-    points = HitPoints(
-        *(
-            whole_number(one, f"{name}'s {field}", least=1)
-            for field, one in zip(HitPoints._fields, given, strict=True)
-        )
-    )
+    fields = zip(HitPoints._fields, given, strict=True)
+    points = HitPoints(*(whole_number(one, f"{name}'s {field}", least=1) for field, one in fields))
     if not points.min_hp <= points.hp <= points.max_hp:
         raise InputError(
             f"{name} has {points.hp} hp, outside the range from {points.min_hp} to "
@@ -184,7 +180,7 @@ def _hit_points(name: str, given: Any) -> HitPoints:
 
 def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str], Duel]:
     if np.shape(pair) != (2,):
-        raise InputError(f"{pair!r} is no pair. Give each duel under (fighter, opponent).")
+        raise InputError(f"{pair!r} is not a pair. Give each duel under (fighter, opponent).")
     a, b = (names[position(str(name), names, "fighter")] for name in pair)
     try:
         return (a, b), duel if isinstance(duel, Duel) else Duel(duel)
@@ -193,7 +189,7 @@ def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str]
 
 
 def _chances(duel: Duel, kinds: Mapping[str, int]) -> dict[str, dict[tuple[Any, ...], float]]:
-    """By situation, the chance of each outcome. Of where it leads, only the kind counts."""
+    """By situation, each outcome's chance. A next situation counts only by its class in `kinds`."""
     chances: dict[str, dict[tuple[Any, ...], float]] = defaultdict(lambda: defaultdict(float))
     for row in duel._outcomes:
         if row.weight > 0:
@@ -204,15 +200,18 @@ def _chances(duel: Duel, kinds: Mapping[str, int]) -> dict[str, dict[tuple[Any, 
 
 
 def _play_alike(one: Duel, other: Duel) -> bool:
-    """Each side names the situations from its own view, so they are matched by what they do."""
+    """Whether two duels are equal up to the names of their situations, by partition refinement."""
     kinds = [dict.fromkeys(duel.situations, 0) for duel in (one, other)]
-    count = 0
-    while count < (count := len({kind for own in kinds for kind in own.values()})):
+    classes = 1
+    while True:
         numbers: dict[frozenset[Any], int] = {}
         for duel, own in zip((one, other), kinds, strict=True):
             for name, chances in _chances(duel, own).items():
                 rounded = frozenset((key, round(p, 5)) for key, p in chances.items())
                 own[name] = numbers.setdefault(rounded, len(numbers))
+        if len(numbers) <= classes:  # No class was split.
+            break
+        classes = len(numbers)
     return kinds[0][one.situations[0]] == kinds[1][other.situations[0]]
 
 

@@ -145,7 +145,7 @@ def _check_next(outcomes: Sequence[Outcome]) -> None:
             hint = suggestion(row.next, known) or (
                 " Add its rows, leave it blank to stay, or end the round with win, loss or draw."
             )
-            raise InputError(f"{row.label}: next is {row.next!r}, which is no situation.{hint}")
+            raise InputError(f"{row.label}: next is {row.next!r}, which is not a situation.{hint}")
 
 
 def _check_pairs(outcomes: Sequence[Outcome], totals: _Totals, is_log: bool) -> None:

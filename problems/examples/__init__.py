@@ -1,1 +1,1 @@
-"""Ready-made problems: the published examples, and families with planted answers."""
+"""Ready-made problems: the `built_in` examples, and random families with `planted` answers."""

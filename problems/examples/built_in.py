@@ -38,7 +38,7 @@ def _chart(stem: str, out_of: float | None = None) -> Game:
 
 
 def _dual_types() -> Game:
-    """A defender of two types takes the product of the two multipliers."""
+    """Add the defenders of two types, whose multiplier is the product of the two types'."""
     single = _chart("pokemon")
     pairs = list(combinations(range(len(single.cols)), 2))
     return Game(

@@ -22,7 +22,7 @@ from evenhand.problems.numeric import Floats
 HANDICAPS = ("multiplicative", "logistic", "additive")  # Those that a planted handicap undoes.
 MOST_DIFFICULTY = 8  # Beyond it, rounding the chart would move the answer noticeably.
 _HIGHEST_CHANCE = 0.9
-_COLS_A_ROW = 4
+_COLS_PER_ROW = 4
 
 _Draw: TypeAlias = Callable[[np.random.Generator, int, float], Floats]
 
@@ -33,9 +33,9 @@ def _dense(rng: np.random.Generator, size: int, difficulty: float) -> Floats:
 
 def _sparse(rng: np.random.Generator, size: int, difficulty: float) -> Floats:
     """About six cells a row. Four diagonals keep the chart, and its first half, in one piece."""
-    kept, lines = rng.random((size, size)) < 2 / size, np.arange(size)
+    kept, rows = rng.random((size, size)) < 2 / size, np.arange(size)
     for shift in (0, 1, size // 2, -(size // 2)):
-        kept[lines, (lines + shift) % size] = True
+        kept[rows, (rows + shift) % size] = True
     return np.where(kept, _dense(rng, size, difficulty), 0)
 
 
@@ -48,7 +48,7 @@ def _decomposable(rng: np.random.Generator, size: int, difficulty: float) -> Flo
 
 def _lopsided(rng: np.random.Generator, size: int, difficulty: float) -> Floats:
     """Many more columns than rows, and some strategies far rarer than others."""
-    shape = (size, _COLS_A_ROW * size)
+    shape = (size, _COLS_PER_ROW * size)
     rows, cols = (0.1 ** rng.uniform(0, difficulty, count) for count in shape)
     return np.outer(rows, cols) * rng.uniform(0.1, 1, shape)
 
@@ -69,7 +69,7 @@ def planted_balance(
 
 
 def hit_chance(chart: Floats) -> float:
-    """The multiple of a Nash game of value 1 that makes its cells chances."""
+    """The factor that turns the cells of a planted Nash game into chances."""
     return _HIGHEST_CHANCE / float(chart.max())
 
 
@@ -86,10 +86,10 @@ class Family:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.size, self.size * (_COLS_A_ROW if self.name == "lopsided" else 1)
+        return self.size, self.size * (_COLS_PER_ROW if self.name == "lopsided" else 1)
 
     def balancing(self, handicap: str, seed: int) -> tuple[BalanceProblem, Floats]:
-        """A balanced chart, spoilt by handicaps; and the handicaps that restore it."""
+        """A problem made by handicapping a balanced chart, and the handicaps that solve it."""
         rng = np.random.default_rng(seed)
         flows = FAMILIES[self.name](rng, self.size, self.difficulty)
         flows /= flows.sum()

@@ -1,4 +1,4 @@
-"""All that models and solvers may ask of a handicap function. They never ask for its class."""
+"""The interface of handicap functions. Models and solvers use it, and never check the class."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -21,7 +21,7 @@ class HandicapFunction(Units, ABC):
     """A payoff that falls as the row's handicap rises, and rises with the column's.
 
     A new function needs a `name` and the four abstract methods. The other members have defaults,
-    and overriding them brings faster methods, more models or better words.
+    and overriding them brings faster methods, more models or better messages.
     """
 
     #: One sentence that tells a designer what a handicap does.
@@ -48,11 +48,11 @@ class HandicapFunction(Units, ABC):
     potential_kind: ClassVar[Literal["quadratic", "exponential"] | None] = None
     #: `payoff` uses `abs`, `sign` or `where`, which not every nonlinear solver takes.
     is_piecewise: ClassVar[bool] = False
-    #: Its slopes and reach are formulas, not probes or tables, and a higher cell reaches no lower.
+    #: Its slopes and reach are exact formulas, and the reach does not fall as the cell rises.
     has_exact_formulas: ClassVar[bool] = True
     #: Any handicap may be chosen, and not only those of `allowed`.
     is_continuous: ClassVar[bool] = True
-    #: It watches its own slopes for a wrong sign, and tells of one in `reversal_warning`.
+    #: It checks its own slopes for a wrong sign, and reports one in `reversal_warning`.
     watches_slopes: ClassVar[bool] = False
 
     #: Picks one answer from the family of equally balanced ones.
@@ -72,7 +72,7 @@ class HandicapFunction(Units, ABC):
 
     @abstractmethod
     def reach(self, a: Floats) -> tuple[Floats, Floats]:
-        """The bounds that each cell approaches, and meets only if they are equal."""
+        """Each cell's lowest and highest payoff. Unless they are equal, it never attains them."""
 
     @abstractmethod
     def scale(self, a: Floats, value: float) -> float:
@@ -112,7 +112,7 @@ class HandicapFunction(Units, ABC):
         raise NotImplementedError
 
     def plateaus(self, strategy: str, handicaps: Floats) -> Ints:
-        """A number for each of these allowed handicaps. Those that share one play alike."""
+        """Label these allowed handicaps, so that those with the same payoffs share a label."""
         return np.arange(len(handicaps))
 
     # For solving and certifying.
@@ -151,7 +151,7 @@ class HandicapFunction(Units, ABC):
         return self.scale(game.payoffs, value)
 
     def lopsidedness(self, payoffs: Floats, value: float, stakes: float) -> Floats:
-        """Rises with the payoff. It is 0 at the value, and beyond ±1 for a hard counter."""
+        """How one-sided each payoff is: 0 at the value, and beyond ±1 for a hard counter."""
         return (payoffs - value) / (stakes * (HARD_ODDS - 1) / (HARD_ODDS + 1))
 
     def reversal_warning(self) -> str | None:

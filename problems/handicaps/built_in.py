@@ -14,6 +14,8 @@ from evenhand.problems.options import option
 from evenhand.problems.symmetry import USUAL_SCALES, Mirror, mirror_of
 
 _COST_MEANING = "The handicap is a unit's cost, where today's cost is 1."
+_SMALL_ARRAY = 4096  # Up to this size, filling an array is quicker than making a broadcast view.
+_LARGEST_LOG = 709  # exp() overflows above it.
 
 
 class Multiplicative(HandicapFunction):
@@ -100,7 +102,7 @@ class Logistic(HandicapFunction):
         return self.out_of * (wins / (wins + losses))
 
     def smooth_payoff(self, a: Floats, r: Any, c: Any) -> Any:
-        """One function of c − r makes a smaller model than a quotient does."""
+        """The payoff as a tanh of c − r, which makes a smaller model than a quotient does."""
         return self.out_of / 2 * (1 + np.tanh((c - r + np.log(a / (self.out_of - a))) / 2))
 
     def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
@@ -178,7 +180,7 @@ class Additive(HandicapFunction):
         return (payoff - a) / self.unit
 
     def stakes(self, game: Game, value: float) -> float:
-        """Not `scale`, whose rounding to a power of two would make the chart's units matter."""
+        """The largest lead. `scale` is rounded to a power of two, so it depends on the units."""
         low, high = extremes(game)
         return max(high - value, value - low) or self.unit
 
@@ -220,7 +222,7 @@ class Lanchester(HandicapFunction):
         """F is the signed k-th root of u = 2·sinh(x/2)·exp(−|x|/2), where x = log s.
 
         Here x·tanh(m·x) stands for |x|, and sinh(asinh(m·u)/k), scaled, for the root. Both are
-        exact but for a hair's breadth around a tie. With `sqrt`, CVXPY would add a bounded variable
+        exact except very close to a tie, at x = 0. With `sqrt`, CVXPY would add a bounded variable
         that keeps a solver from crossing one.
         """
         k, m = self.exponent, self._SHARPNESS
@@ -305,7 +307,7 @@ BUILT_IN: dict[str, type[HandicapFunction]] = {
 
 def _by_factor(log_factor: float) -> str:
     if abs(log_factor) > math.log(10):
-        return f" by a factor of {math.exp(min(abs(log_factor), 709)):.3g}"
+        return f" by a factor of {math.exp(min(abs(log_factor), _LARGEST_LOG)):.3g}"
     percent = 100 * abs(math.expm1(log_factor))
     return f" by {percent:.0f}%" if percent >= 9.95 else f" by {percent:.2g}%"
 
@@ -315,13 +317,13 @@ def _cost_change(cost: float) -> str:
 
 
 def _everywhere(like: Floats, number: float) -> Floats:
-    if like.size <= 4096:  # A view saves memory, but takes longer to make.
+    if like.size <= _SMALL_ARRAY:
         return np.full(like.shape, number, float)
     return np.broadcast_to(np.float64(number), like.shape)
 
 
 def _evened_out(a: Floats, lead: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
-    """Levels that give `lead(a) + c − r` a mean of 0 in every line, away from saturated payoffs."""
+    """Levels that give `lead(a) + c − r` a mean of 0 in each row and column, for a good start."""
     height, width = a.shape
     row_sums, col_sums = np.empty(height), np.zeros(width)
     for rows in strips(a.shape):

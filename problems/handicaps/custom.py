@@ -6,6 +6,7 @@ import pickle
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from evenhand.problems.game import Game, cell_name
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.numeric import EPSILON, Floats, first_cell, to_number
+from evenhand.problems.options import option, option_name
 
 _DIFFERENCE_STEP = 2.0**-18
 _GAPS_TO_THE_LIMIT = (0.25, 1.0, 4.0, 16.0, 150.0, 300.0, 1e100, 1e200)
@@ -123,7 +125,7 @@ class Custom(HandicapFunction):
             return np.nan
         return np.nan if isinstance(payoff, complex) else float(payoff)
 
-    def _apart(self, a: Floats, origin: Floats, gap: float) -> Floats:
+    def _payoffs_at_gap(self, a: Floats, origin: Floats, gap: float) -> Floats:
         """The payoffs when the column's level is `gap` above the row's; NaN where undefined."""
         try:
             return np.asarray(self.payoff(a, origin - gap / 2, origin + gap / 2))
@@ -134,23 +136,20 @@ class Custom(HandicapFunction):
         """The smallest power of two that moves the payoffs by a good part of their size."""
         sample = np.quantile(a, np.linspace(0, 1, 9), method="nearest")[None, :]
         gaps = 2.0 ** np.arange(-60, 61)
-        moves = np.array(
-            [
-                np.abs(self._apart(sample, origin, gap) - self._apart(sample, origin, -gap)).max()
-                for gap in gaps
-            ]
-        )
+        at = partial(self._payoffs_at_gap, sample, origin)
+        moves = np.array([np.abs(at(gap) - at(-gap)).max() for gap in gaps])
+
         enough = min(size / 2, moves[np.isfinite(moves)].max(initial=0) / 2)
         return float(gaps[np.argmax(moves >= enough)]) if enough > 0 else 1.0
 
     def _limit(self, a: Floats, sign: int) -> Floats:
         """The limit of sign·payoff as the gap grows. Infinity where it never levels off."""
         origin = np.full((1, 1), self.mean_level)
-        last = sign * self._apart(a, origin, 0.0)
+        last = sign * self._payoffs_at_gap(a, origin, 0.0)
         noise = 4 * EPSILON * np.abs(last)
         rising, at_rest = np.ones(a.shape, bool), np.zeros(a.shape, bool)
         for gap in _GAPS_TO_THE_LIMIT:
-            farther = sign * self._apart(a, origin, sign * gap)
+            farther = sign * self._payoffs_at_gap(a, origin, sign * gap)
             known = ~np.isnan(farther)
             rising &= ~(farther < last - noise)
             at_rest = np.where(known, (gap >= 300) & (farther <= last + noise), at_rest)
@@ -228,7 +227,10 @@ class TwoParameter(Custom):
         if unchanged is not None:
             self.unchanged = to_number(unchanged, "unchanged")
         if ratio and self.unchanged <= 0:
-            raise InputError(f"unchanged is {self.unchanged:g}. With ratio=True, give one above 0.")
+            raise InputError(
+                f"{option_name('unchanged')} is {self.unchanged:g}. With {option('ratio', True)}, "
+                "give one above 0."
+            )
         self.mean_level = float(self.to_levels(np.array(self.unchanged)))
 
     def _arguments(self, r: Any, c: Any) -> tuple[Any, ...]:
@@ -237,7 +239,7 @@ class TwoParameter(Custom):
 
 @dataclass(frozen=True)
 class _PickledByValue:
-    """Plain pickle refuses a lambda, which is what most users write."""
+    """A function that is pickled with cloudpickle, since plain pickle refuses a lambda."""
 
     function: Callable[..., Any]
 

@@ -11,6 +11,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Ints, power_of_two, to_number
+from evenhand.problems.options import option
 
 MOST_ENTRIES = 100_000_000
 _SLOPE_REACH = 0.125  # In levels. Tables have flat stretches, so slopes are taken over a distance.
@@ -22,7 +23,7 @@ class Tabulated(HandicapFunction):
     Balance it with `balance(tables.game, tables)`.
 
     Args:
-        tables: For each `(row, column)` pair of names, an array of payoffs, with a line for each of
+        tables: For each `(row, column)` pair of names, an array of payoffs, with a row for each of
             the row's handicaps and a column for each of the column's.
         handicaps: The handicaps that were tried, as one list for all or a dict by name. They must
             rise evenly and include 0, which is today's game. A higher one is a nerf.
@@ -38,7 +39,7 @@ class Tabulated(HandicapFunction):
 
     Example:
         >>> import evenhand as eh
-        >>> wins = [[0.7, 0.8], [0.5, 0.6]]  # A line for each of Tank's handicaps.
+        >>> wins = [[0.7, 0.8], [0.5, 0.6]]  # A row for each of Tank's handicaps.
         >>> tables = eh.Tabulated({("Tank", "Scout"): wins}, handicaps=[0, 10], total=1)
         >>> tables.game.payoffs.round(3).tolist()
         [[0.5, 0.7], [0.3, 0.5]]
@@ -59,20 +60,14 @@ class Tabulated(HandicapFunction):
         *,
         total: float | None = None,
     ) -> None:
-        if (
-            not isinstance(tables, Mapping)
-            or not tables
-            or any(np.shape(key) != (2,) for key in tables)
-        ):
+        is_dict = isinstance(tables, Mapping) and bool(tables)
+        if not is_dict or any(np.shape(key) != (2,) for key in tables):
             raise InputError("Give the tables as a dict from (row, column) to an array of payoffs.")
         self.total = None if total is None else to_number(total, "total")
         rows, cols = (list(dict.fromkeys(pair[side] for pair in tables)) for side in (0, 1))
         if total is not None:
-            rows = cols = list(
-                dict.fromkeys(
-                    [*(handicaps if isinstance(handicaps, Mapping) else ()), *rows, *cols]
-                )
-            )
+            named = handicaps if isinstance(handicaps, Mapping) else ()
+            rows = cols = list(dict.fromkeys([*named, *rows, *cols]))
         self._tried = {str(name): _even_steps(name, handicaps) for name in [*rows, *cols]}
         self.unit = power_of_two(max(np.abs(tried).max() for tried in self._tried.values()))
         self._rows, self._cols = (
@@ -127,7 +122,9 @@ class Tabulated(HandicapFunction):
 
     def sharing(self, symmetric: bool | None) -> bool:
         if symmetric not in (None, self.total is not None):
-            raise InputError("Tables are symmetric if they have a total. Leave symmetric out.")
+            raise InputError(
+                f"Tables are symmetric if they have a total. Leave out {option('symmetric')}."
+            )
         return self.total is not None
 
     def allowed(self, strategy: str) -> Floats:
@@ -138,9 +135,9 @@ class Tabulated(HandicapFunction):
         differs = np.zeros(len(tried), bool)  # From the handicap before.
         for (row, col), cell in np.ndenumerate(cells.payoffs):
             table = self._tables[int(cell)]
-            for name, lines in ((cells.rows[row], table), (cells.cols[col], table.T)):
+            for name, own in ((cells.rows[row], table), (cells.cols[col], table.T)):
                 if name == strategy:
-                    differs[1:] |= (lines[1 : len(tried)] != lines[: len(tried) - 1]).any(axis=1)
+                    differs[1:] |= (own[1 : len(tried)] != own[: len(tried) - 1]).any(axis=1)
         nearest = np.searchsorted((tried[1:] + tried[:-1]) / 2, handicaps)
         return np.asarray(differs.cumsum()[nearest])
 
@@ -203,11 +200,8 @@ def _even_steps(name: str, handicaps: Any) -> Floats:
         raise InputError(f"There is no list of handicaps for {name}. Give those that were tried.")
     tried = np.array([to_number(one, f"A handicap of {name}") for one in given])
     steps, noise = np.diff(tried), 1e-9 * np.abs(tried).max(initial=0)
-    if (
-        not (np.abs(tried) <= noise).any()
-        or (steps <= 0).any()
-        or np.ptp(np.append(steps, steps[:1] if steps.size else 0)) > noise
-    ):
+    is_even = not steps.size or (steps.min() > 0 and np.ptp(steps) <= noise)
+    if not is_even or not (np.abs(tried) <= noise).any():
         raise InputError(
             f"The handicaps of {name} are {listing(f'{one:g}' for one in tried)}. Give ones that "
             "rise in even steps and include 0."

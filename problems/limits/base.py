@@ -1,4 +1,4 @@
-"""What a limit is: something that states constraints on knobs, in the designer's own units."""
+"""The base of all limits. A limit states constraints on knobs, in the designer's own units."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -78,7 +78,7 @@ class Limit:
         return type(self).__name__ if type(self).__repr__ is object.__repr__ else repr(self)
 
     def _constraints_on(self, knobs: Knobs) -> Iterable[Constraint]:
-        """The limit's constraints on these knobs, each with its words for messages."""
+        """The limit's constraints on these knobs, each with its text for messages."""
         stated = self.constraints(Handicaps(knobs))
         for one in stated if isinstance(stated, Iterable) else [stated]:
             if not isinstance(one, LinearConstraint):
@@ -95,20 +95,22 @@ def feasible_set(
 
 
 def as_list(limits: Any) -> list[Limit]:
-    listed = (
-        list(limits) if isinstance(limits, Iterable) and not isinstance(limits, str) else [limits]
-    )
-    for limit in [] if limits is None else listed:
+    """Check an argument that takes one limit, several or None, and return them as a list."""
+    if limits is None:
+        return []
+    is_several = isinstance(limits, Iterable) and not isinstance(limits, str)
+    listed = list(limits) if is_several else [limits]
+    for limit in listed:
         if not isinstance(limit, Limit):
             raise InputError(
                 f"{limit!r} is not a limit. Give a list such as [Bounds(-1, 1), Lock('Ryu')], or "
                 "open a file with read_limits()."
             )
-    return [] if limits is None else listed
+    return listed
 
 
 def checked_range(low: Any, high: Any, what: str) -> tuple[float, float]:
-    """None, or an infinity, leaves that end open."""
+    """Check the two ends of a range. None, or an infinity, leaves that end open."""
     if low is None and high is None:
         raise InputError(f"{what} has no low and no high end. Give at least one.")
     low, high = (
@@ -120,8 +122,8 @@ def checked_range(low: Any, high: Any, what: str) -> tuple[float, float]:
     return low, high
 
 
-def check_factors(knobs: Knobs, mend: str) -> None:
+def check_factors(knobs: Knobs, advice: str) -> None:
     if knobs.units.unchanged != 1:
         raise InputError(
-            f"{knobs.units.name} handicaps are not factors with 1 for unchanged. {mend}"
+            f"{knobs.units.name} handicaps are not factors with 1 for unchanged. {advice}"
         )

@@ -23,7 +23,9 @@ class LinearConstraint:
     text: str = ""
 
     def __bool__(self) -> NoReturn:
-        raise InputError("A chain such as a <= b <= c would lose a half. Write two comparisons.")
+        raise InputError(
+            "A chain such as a <= b <= c keeps only half of the limit. Write two comparisons."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class LinearBlock:
     matrix: "csr_array[np.float64]"
     low: Floats
     high: Floats
-    text_at: Callable[[int], str]  # The text of the constraint in one place.
+    text_at: Callable[[int], str]  # The text of the constraint in one row.
     text: str
 
     def at(self, place: int) -> LinearConstraint:
@@ -56,16 +58,16 @@ class BudgetConstraint:
 
 @dataclass(frozen=True, eq=False)
 class GridConstraint:
-    """Each handicap is unchanged plus its shift, plus a whole number of its spacing."""
+    """handicap = unchanged + shift + k·spacing, for some whole number k."""
 
     spacings: Floats
     text: str
-    shifts: Floats | float = 0.0  # Not 0 where today's cost is no multiple, and so has to change.
+    shifts: Floats | float = 0.0  # Not 0 where today's cost is off the grid.
 
 
 @dataclass(frozen=True, eq=False)
 class CountConstraint:
-    """No more than this many knobs are turned."""
+    """At most this many knobs differ from their origin."""
 
     most: int
     text: str
@@ -99,6 +101,6 @@ Constraint: TypeAlias = (
 )
 
 
-def terms_of(matrix: "csr_array[np.float64]", line: int) -> dict[int, float]:
-    entries = slice(*matrix.indptr[line : line + 2])
+def terms_of(matrix: "csr_array[np.float64]", row: int) -> dict[int, float]:
+    entries = slice(*matrix.indptr[row : row + 2])
     return dict(zip(matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True))

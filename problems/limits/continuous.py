@@ -93,7 +93,7 @@ class Lock(Limit):
 
 
 @dataclass(frozen=True, init=False)
-class _Chain(Limit):
+class _LimitOnNames(Limit):
     names: tuple[str, ...]
     side: str | None
 
@@ -109,7 +109,7 @@ class _Chain(Limit):
             yield from knobs.pairs(first, second, self.side)
 
 
-class Tie(_Chain):
+class Tie(_LimitOnNames):
     """Give several strategies one handicap.
 
     ::
@@ -136,7 +136,7 @@ class Tie(_Chain):
             yield replace(knobs.amount(a) == knobs.amount(b), text=text)
 
 
-class Order(_Chain):
+class Order(_LimitOnNames):
     """Keep strategies' handicaps in an order.
 
     ::
@@ -164,7 +164,7 @@ class Order(_Chain):
 
 
 @dataclass(frozen=True)
-class _Comparison(Limit):
+class _LimitOnPair(Limit):
     first: str
     second: str
     low: float | None = None
@@ -172,7 +172,7 @@ class _Comparison(Limit):
     side: str | None = None
 
 
-class Difference(_Comparison):
+class Difference(_LimitOnPair):
     """Keep the difference of two handicaps within a range. For ratios, use `Ratio`.
 
     ::
@@ -203,7 +203,7 @@ class Difference(_Comparison):
             yield from _between(difference, low, high, f"{knobs.labels[a]} minus {knobs.labels[b]}")
 
 
-class Ratio(_Comparison):
+class Ratio(_LimitOnPair):
     """Keep the ratio of two handicaps within a range.
 
     It takes handicaps with 1 for unchanged, such as ratios and Hazard's costs, and a roster's hit

@@ -13,7 +13,7 @@ from evenhand.problems.limits.constraints import (
     GridConstraint,
 )
 from evenhand.problems.limits.knobs import Knobs
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.problems.options import Placeholder, option
 
@@ -59,7 +59,7 @@ class WholeCosts(Limit):
 
     Args:
         base: Today's whole costs, by name or in order. Every handicap needs one.
-        multiple: New costs are multiples of this whole number. A cost that is none today changes.
+        multiple: New costs are multiples of this whole number. Today's costs need not be.
 
     Example:
         >>> import evenhand as eh
@@ -110,7 +110,7 @@ class MaxChanges(Limit):
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[CountConstraint]:
         count = whole_number(self.count, "The most changes")
-        yield CountConstraint(count, f"at most {count} change{'s' * (count != 1)}")
+        yield CountConstraint(count, f"at most {counted(count, 'change')}")
 
 
 KINDS = (Step, WholeCosts, MaxChanges)
@@ -121,7 +121,7 @@ def has_costs(limits: Sequence[Limit]) -> bool:
 
 
 def check_steps_of_costs(limits: Sequence[Limit]) -> None:
-    """Refuse a step that was meant for the costs: as a factor's, it would allow no price cut."""
+    """Refuse a step of 1 or more beside whole costs: it was surely meant for the costs."""
     sizes = [to_positive(one.size, "The step") for one in limits if isinstance(one, Step)]
     if has_costs(limits) and (size := max(sizes, default=0)) >= 1:
         multiple = option("multiple", Placeholder(f"{size:g}"))

@@ -1,4 +1,4 @@
-"""The limit that changes the knobs themselves."""
+"""The limit that gives the handicaps to the elements of strategies."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ class Elements(Limit):
     _flag = ("FILE", "What strategies are made of. Those get the handicaps.")
 
     def _constraints_on(self, knobs: Knobs) -> tuple[()]:
-        if not knobs.are_elements:  # Then the table has been ignored.
+        if not knobs.are_elements:  # The problem did not make its knobs from this table.
             raise InputError("These variables are not made of elements. Leave the elements out.")
         return ()
 

@@ -41,19 +41,19 @@ class FeasibleSet(Generic[_Knobs_co]):
     def without(self, dropped: Constraint) -> Self:
         return self.only([item for item in self.items if item is not dropped])
 
-    def stating(self, lines: Ints | Mask) -> list[Constraint]:
-        """The constraints behind these lines of the polytope, those of a block one by one."""
-        pairs = np.column_stack([self.polytope.owners[lines], self.polytope.places[lines]])
+    def stating(self, rows: Ints | Mask) -> list[Constraint]:
+        """The constraints behind these rows of the polytope, with a block's listed one by one."""
+        pairs = np.column_stack([self.polytope.owners[rows], self.polytope.places[rows]])
         return [
             item.at(place) if isinstance(item := self.items[owner], LinearBlock) else item
             for owner, place in np.unique(pairs[pairs[:, 0] >= 0], axis=0).tolist()
         ]
 
-    def apart(self, lines: Ints | Mask) -> Self:
-        """The same set, in which the constraints behind these lines have left their blocks."""
+    def apart(self, rows: Ints | Mask) -> Self:
+        """The same set, with the constraints behind these rows taken out of their blocks."""
         if not any(isinstance(item, LinearBlock) for item in self.items):
             return self
-        owners, places = self.polytope.owners[lines], self.polytope.places[lines]
+        owners, places = self.polytope.owners[rows], self.polytope.places[rows]
         items: list[Constraint] = []
         for index, item in enumerate(self.items):
             if isinstance(item, LinearBlock):
@@ -92,26 +92,27 @@ class FeasibleSet(Generic[_Knobs_co]):
         reach = min(budgets, default=np.inf)
         low, high = np.full(size, origin - reach), np.full(size, origin + reach)
         if self.items:
-            (lines, knobs, terms), bound = self.polytope.entries, self.polytope.bound
-            alone = (self.polytope.lengths[lines] == 1) & (knobs < size)
+            (rows, knobs, terms), bound = self.polytope.entries, self.polytope.bound
+            alone = (self.polytope.lengths[rows] == 1) & (knobs < size)
             below, above = alone & (terms < 0), alone & (terms > 0)
-            np.maximum.at(low, knobs[below], -bound[lines[below]])
-            np.minimum.at(high, knobs[above], bound[lines[above]])
+            np.maximum.at(low, knobs[below], -bound[rows[below]])
+            np.minimum.at(high, knobs[above], bound[rows[above]])
         return low, high
 
     @cached_property
     def is_box(self) -> bool:
-        """Whether `box` says all that the constraints do."""
+        """Whether the constraints are only bounds, so that `box` describes the whole set."""
         is_linear = all(isinstance(item, LinearConstraint | LinearBlock) for item in self.items)
         return is_linear and bool((self.polytope.lengths == 1).all())
 
     def point(self, levels: Floats) -> Floats:
+        """The polytope's variables: the levels, and under a budget the sizes of their changes."""
         if not self.has_budget:
             return levels
         return np.concatenate([levels, np.abs(levels - self.knobs.origin)], axis=-1)
 
     def excess(self, levels: Floats) -> Floats:
-        """By how much each line of the polytope is broken, for one set of levels or a batch."""
+        """By how much each row of the polytope is violated, for one set of levels or a batch."""
         return self.polytope.times(self.point(levels)) - self.polytope.bound
 
     def changes(self, levels: Floats) -> Ints:
@@ -132,12 +133,12 @@ class FeasibleSet(Generic[_Knobs_co]):
         return [item for item in self.items if isinstance(item, CellConstraint)]
 
     def cell_excess(self, low: Floats, high: Floats, any_point: bool = True) -> Floats:
-        """For boxes of levels, how far cells break their ranges at the best point, or the worst."""
+        """How far cells violate their ranges over boxes of levels: at best, or else at worst."""
         if not self.cells:
             return np.zeros(low.shape[:-1])
         payoff, scale = self.cells[0].payoff, self.cells[0].scale
-        lines = ((c.cell, c.row_knob, c.col_knob, c.low, c.high) for c in self.cells)
-        a, rows, cols, least, most = map(np.array, zip(*lines, strict=True))
+        fields = ((c.cell, c.row_knob, c.col_knob, c.low, c.high) for c in self.cells)
+        a, rows, cols, least, most = map(np.array, zip(*fields, strict=True))
         low, high = (low, high) if any_point else (high, low)
         over = payoff(a, high[..., rows], low[..., cols]) - most
         under = least - payoff(a, low[..., rows], high[..., cols])
@@ -145,16 +146,8 @@ class FeasibleSet(Generic[_Knobs_co]):
         return np.asarray(np.where(excess > LIMIT_TOLERANCE, excess, 0).sum(axis=-1))
 
     def violation(self, levels: Floats) -> float:
-        """The most by which any constraint is broken."""
+        """The most by which any constraint is violated."""
         off_grid = self.off_grid(self.knobs.units.to_handicaps(levels))
         too_many = self.changes(levels) - self.most_changes
-        return float(
-            np.max(
-                [
-                    self.excess(levels).max(initial=0),
-                    off_grid.max(),
-                    too_many,
-                    self.cell_excess(levels, levels),
-                ]
-            )
-        )
+        linear = self.excess(levels).max(initial=0)
+        return float(np.max([linear, off_grid.max(), too_many, self.cell_excess(levels, levels)]))

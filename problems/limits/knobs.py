@@ -19,14 +19,14 @@ SIDES = ("row", "col")
 
 @dataclass(frozen=True, eq=False)
 class Knobs:
-    """What a designer may turn. A knob is known by its index, and its variable is its level.
+    """The variables that a designer may change. Each has an index, and its value is a level.
 
     Attributes:
         names: Two knobs may have one name if their sides differ.
         sides: For each knob "row", "col" or "both".
         units: How levels relate to the designer's numbers.
         noun: What messages call one knob.
-        todays: If given, limits speak of today's amount less the handicap, such as hit points.
+        todays: If given, limits apply to today's amount (of hit points, say) less the handicap.
     """
 
     names: tuple[str, ...]
@@ -46,7 +46,7 @@ class Knobs:
 
     @cached_property
     def origin(self) -> float:
-        """The level of a knob that is not turned."""
+        """The level of a knob that is unchanged."""
         return float(self.units.to_levels(np.array(self.units.unchanged)))
 
     @cached_property
@@ -64,8 +64,8 @@ class Knobs:
         return Factor(Linear({knob: 1})) if self.units.ratio else Linear({knob: self.units.unit})
 
     def matchup_constraints(self, low: float, high: float) -> Iterable[Constraint]:
-        """What keeps every matchup in this range. Knobs that move a chart override it."""
-        raise InputError("These variables move no chart. Leave the matchup range out.")
+        """The constraints that keep every matchup in a range. Knobs of a chart override it."""
+        raise InputError("These variables affect no chart. Leave the matchup range out.")
 
     def on(self, side: str | None) -> list[int]:
         if side is not None:

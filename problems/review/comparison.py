@@ -14,21 +14,23 @@ from evenhand.problems.options import option
 from evenhand.problems.review import verdicts
 from evenhand.problems.review.evidence import Evidence, top_of_scale
 from evenhand.problems.review.intervals import (
-    Matchups,
+    ComparedMatchups,
     change_intervals,
-    level_intervals,
     matchup_intervals,
+    win_rate_intervals,
 )
 from evenhand.problems.symmetry import mirror_of
 
-# As shares of the scale of win rates, or of the range of other payoffs.
+# What counts as on target, and as no change: as shares of the scale, or of the payoffs' range.
 _CLOSE, _ROUNDING = 0.01, 1e-7
 
 _Key = tuple[int, str]  # A strategy's side, which is 0 for a row, and its name.
 
 
 class Comparison:
-    """`risk` is the chance of any false alarm. The strategies and the matchups get half each.
+    """Two charts matched by name, with intervals for their differences.
+
+    `risk` is the chance of any false alarm. The strategies and the matchups get half of it each.
 
     Attributes:
         old, new: The two charts, with the strategies that they share.
@@ -46,21 +48,21 @@ class Comparison:
             )
         self.is_win_rates = tops[0] is not None
         self.is_exact = before.counts is None and after.counts is None
-        self.symmetric = _mirrors(before) and _mirrors(after)
+        self.symmetric = _is_one_roster(before) and _is_one_roster(after)
         first = Evidence.of(before, tops[0])
         second = _spelled_as(Evidence.of(after, tops[1]), first)
         self._wholes = [
             one.among(one.rows, one.rows) if self.symmetric else one for one in (first, second)
         ]
         rows, cols = _shared(*self._wholes)
-        if min(len(rows), len(cols)) < 1 + self.symmetric:
+        if min(len(rows), len(cols)) < (2 if self.symmetric else 1):
             raise InputError(
                 f"The charts have no matchup in common. The earlier has {listing(first.rows, 4)}, "
                 f"and the later {listing(second.rows, 4)}. Match their names with "
                 f"{option('rename')}."
             )
         self.old, self.new = (whole.among(rows, cols) for whole in self._wholes)
-        self._matchups = Matchups(self.old.cells.shape, self.symmetric)
+        self._matchups = ComparedMatchups(self.old.cells.shape, self.symmetric)
         self._unplanned: list[str] = []
         self._planned = None if plan is None else self._planned_cells(plan, tops[0])
         scale = 1.0 if self.is_win_rates else float(np.ptp([self.old.cells, self.new.cells]))
@@ -69,7 +71,7 @@ class Comparison:
 
     @property
     def charts(self) -> tuple[Game, Game]:
-        """The later one is in the earlier one's order, with its new strategies last."""
+        """Both charts. The later is in the earlier one's order, with its new strategies last."""
         first, second = self._wholes
         second = second.among(
             list(dict.fromkeys([*self.old.rows, *second.rows])),
@@ -80,7 +82,7 @@ class Comparison:
 
     def sides(self) -> Iterator[dict[str, Any]]:
         """The figures of the rows, and then those of the columns if they differ."""
-        (before, before_ends), (after, after_ends) = map(self._levels, self._wholes)
+        (before, before_ends), (after, after_ends) = map(self._win_rates, self._wholes)
         shared, field = self._keys(self.old), np.ones(self._matchups.size, bool)
         ends = change_intervals(self.old, self.new, self.symmetric, self._risk)
         changes = dict(zip(shared, map(tuple, ends.tolist()), strict=True))
@@ -138,8 +140,8 @@ class Comparison:
                 "both charts" if all(exact) else f"the {'earlier' if exact[0] else 'later'} chart"
             )
             yield (
-                f"Took {which} as exact, for want of counts of games. If the cells were measured, "
-                "chance may explain the changes."
+                f"Took {which} as exact, since there are no counts of games. If the cells were "
+                "measured, chance may explain the changes."
             )
         lacking = ((self.old.games == 0) | (self.new.games == 0))[self._matchups.cells]
         if lacking.any():
@@ -157,18 +159,22 @@ class Comparison:
         sides = [chart.rows] if self.symmetric else [chart.rows, chart.cols]
         return [(side, name) for side, names in enumerate(sides) for name in names]
 
-    def _levels(self, whole: Evidence) -> tuple[dict[_Key, float], dict[_Key, tuple[float, ...]]]:
+    def _win_rates(
+        self, whole: Evidence
+    ) -> tuple[dict[_Key, float], dict[_Key, tuple[float, ...]]]:
         keys, shared = self._keys(whole), set(self._keys(self.old))
         field = np.array([key in shared for key in keys])
-        means = Matchups(whole.cells.shape, self.symmetric).means(whole.cells, field).tolist()
-        ends = map(tuple, level_intervals(whole, self.symmetric, field, self._risk).tolist())
+        means = (
+            ComparedMatchups(whole.cells.shape, self.symmetric).means(whole.cells, field).tolist()
+        )
+        ends = map(tuple, win_rate_intervals(whole, self.symmetric, field, self._risk).tolist())
         return dict(zip(keys, means, strict=True)), dict(zip(keys, ends, strict=True))
 
     def _has_moved(self, intervals: Floats) -> Any:
         return (intervals[..., 0] > self._rounding) | (intervals[..., 1] < -self._rounding)
 
     def _planned_cells(self, plan: Game, top: float | None) -> Floats:
-        """A saved plan does not state its scale. Unless that shows, it is the earlier chart's."""
+        """The earlier chart with the plan's cells. A plan of unknown scale takes that chart's."""
         old = self.old
         chart = _spelled_as(Evidence.of(plan, top and (top_of_scale(plan) or top)), old)
         rows, cols = _shared(old, chart)
@@ -189,7 +195,7 @@ class Comparison:
         return cells
 
 
-def _mirrors(game: Game) -> bool:
+def _is_one_roster(game: Game) -> bool:
     mirror = None if game.sides_differ else mirror_of(game)
     return bool(mirror and mirror.holds)
 
@@ -200,7 +206,7 @@ def _shared(first: Evidence, second: Evidence) -> tuple[list[str], list[str]]:
 
 
 def _spelled_as(chart: Evidence, model: Evidence) -> Evidence:
-    """With the model's spelling of names that differ only in case or spacing."""
+    """Give `chart` the spelling that `model` has for names that differ only in case or spacing."""
 
     def respelled(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
         spellings = {name_key(name): name for name in known if name not in names}

@@ -43,7 +43,7 @@ class Evidence:
         return cls(game.rows, game.cols, cells, counts, *no_errors)
 
     def among(self, rows: Sequence[str], cols: Sequence[str]) -> Self:
-        """Only these strategies, in this order."""
+        """Keep only these strategies, in this order."""
         row_of, col_of = ({x: k for k, x in enumerate(names)} for names in (self.rows, self.cols))
         i, j = [row_of[name] for name in rows], [col_of[name] for name in cols]
         return replace(
@@ -58,12 +58,12 @@ class Evidence:
 
     @property
     def games(self) -> Floats:
-        """An exact cell has endless games."""
+        """The games behind each cell, which are infinite if it is exact."""
         return np.full(self.cells.shape, np.inf) if self.counts is None else self.counts.sum(axis=2)
 
     @property
     def rates(self) -> Floats:
-        """By the games alone. A prior pulls a small sample further, which would pass for change."""
+        """Win rates without the prior, which shrinks small samples more and so mimics a change."""
         if self.counts is None:
             return self.cells
         wins, games = self.counts @ [1, 0, 0.5], self.games

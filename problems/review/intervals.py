@@ -4,9 +4,9 @@ An even field weighs a matchup of 3 games like one of 3,000. So each matchup is 
 
     measured_ij = δ_i − δ_j + own_ij + noise_ij,    own_ij ~ Normal(0, spread)
 
-and one with few games, or none, leans on δ. If all have the same noise, this gives the plain mean
-and its usual variance. The estimate is linear in the measurements, and so is unbiased if nothing
-has changed.
+and one with few games, or none, is shrunk towards δ_i − δ_j. If all have the same noise, this gives
+the plain mean and its usual variance. The estimate is linear in the measurements, and so is
+unbiased if nothing has changed.
 """
 
 from collections.abc import Sequence
@@ -20,11 +20,11 @@ from evenhand.problems.review.evidence import Evidence
 
 # The spreads of own_ij, as win rates: in a chart, and in what a patch does to a chart.
 _SPREAD_IN_CHART, _SPREAD_IN_CHANGE = 0.1, 0.05
-# Added to the games behind a variance, so that a lucky streak does not pass for a sure thing.
+# Added to the games behind a variance, so that a lucky streak does not give a variance of 0.
 _EVEN_GAMES = 8
 
 
-class Matchups:
+class ComparedMatchups:
     """The cells to compare. The strategies are the rows, and then the columns if they differ.
 
     A symmetric chart must list its columns in the order of its rows.
@@ -37,7 +37,7 @@ class Matchups:
         self.size = shape[0] if symmetric else sum(shape)
 
     def by_strategy(self, of_rows: Floats, of_cols: Floats) -> csr_array:
-        """A line for each matchup, with these entries at its two strategies."""
+        """A matrix with a row for each matchup, and these entries at its two strategies."""
         (i, j), each = self.cells, np.arange(len(of_rows))
         spots = np.r_[each, each], np.r_[i, j if self.symmetric else self.height + j]
         return csr_array((np.r_[of_rows, of_cols], spots), shape=(len(each), self.size))
@@ -49,7 +49,7 @@ class Matchups:
         return np.asarray(of_rows if self.symmetric else np.r_[of_rows, cells[rows].mean(axis=0)])
 
     def averaging(self, field: Mask) -> csr_array:
-        """The same as a matrix, for the matchups' leads over an even one."""
+        """The matrix that does what `means` does, to the matchups' leads over an even one."""
         (i, j), (rows, cols) = self.cells, self._sides(field)
         sign = -1 if self.symmetric else 1
         return self.by_strategy(cols[j] / cols.sum(), sign * rows[i] / rows.sum()).T.tocsr()
@@ -61,49 +61,52 @@ class Matchups:
         return field[: self.height], field if self.symmetric else field[self.height :]
 
 
-def level_intervals(chart: Evidence, symmetric: bool, field: Mask, risk: float) -> Floats:
-    """For each strategy's win rate. The chance that any misses the truth is at most `risk`."""
-    matchups = Matchups(chart.cells.shape, symmetric)
+def win_rate_intervals(chart: Evidence, symmetric: bool, field: Mask, risk: float) -> Floats:
+    """Intervals for the strategies' win rates, all of which hold with probability 1 − `risk`."""
+    matchups = ComparedMatchups(chart.cells.shape, symmetric)
     shown = matchups.means(chart.cells, field)
     if chart.counts is None:
         return np.column_stack([shown, shown])
     ends = _intervals(matchups, chart.rates - 0.5, [chart], field, _SPREAD_IN_CHART, risk)
-    return _holding(0.5 + ends, shown).clip(0, 1)
+    return _widened_to(0.5 + ends, shown).clip(0, 1)
 
 
 def change_intervals(before: Evidence, after: Evidence, symmetric: bool, risk: float) -> Floats:
-    """The same for the change in each. Both charts have the same strategies."""
-    matchups = Matchups(before.cells.shape, symmetric)
+    """Simultaneous intervals for the changes in win rate. The charts share their strategies."""
+    matchups = ComparedMatchups(before.cells.shape, symmetric)
     field = np.ones(matchups.size, bool)
     shown = matchups.means(after.cells - before.cells, field)
     if before.counts is None and after.counts is None:
         return np.column_stack([shown, shown])
     changes = after.rates - before.rates
     ends = _intervals(matchups, changes, [before, after], field, _SPREAD_IN_CHANGE, risk)
-    return _holding(ends, shown).clip(-1, 1)
+    return _widened_to(ends, shown).clip(-1, 1)
 
 
-def matchup_intervals(before: Evidence, after: Evidence, matchups: Matchups, risk: float) -> Floats:
-    """For the change in each matchup, by Newcombe's sum of two exact binomial intervals."""
+def matchup_intervals(
+    before: Evidence, after: Evidence, matchups: ComparedMatchups, risk: float
+) -> Floats:
+    """Intervals for the matchups' changes, by Newcombe's sum of two exact binomial intervals."""
     tail = risk / 2 / max(len(matchups.cells[0]), 1)
     (under_before, over_before), (under_after, over_after) = (
         _margins(chart, matchups.cells, tail) for chart in (before, after)
     )
     change = (after.rates - before.rates)[matchups.cells]
     low, high = np.hypot(under_after, over_before), np.hypot(over_after, under_before)
-    return _holding(
+    return _widened_to(
         np.c_[change - low, change + high], (after.cells - before.cells)[matchups.cells]
     )
 
 
 def _intervals(
-    matchups: Matchups,
+    matchups: ComparedMatchups,
     measured: Floats,
     charts: Sequence[Evidence],
     field: Mask,
     spread: float,
     risk: float,
 ) -> Floats:
+    """Bonferroni intervals for the strategies' means of `measured`, by the module's model."""
     cells, ones = matchups.cells, np.ones(len(matchups.cells[0]))
     with np.errstate(divide="ignore"):
         noise = _variance_per_game(charts)[cells] * sum(1 / one.games[cells] for one in charts)
@@ -124,7 +127,7 @@ def _intervals(
 
 
 def _variance_per_game(charts: Sequence[Evidence]) -> Floats:
-    """Of one game's score, by the games of all these charts."""
+    """The variance of one game's score, pooled over these charts."""
     counts = np.sum([chart.counts for chart in charts if chart.counts is not None], axis=0)
     games = counts.sum(axis=2) + _EVEN_GAMES
     mean = (counts @ [1, 0, 0.5] + _EVEN_GAMES / 2) / games
@@ -145,6 +148,6 @@ def _margins(chart: Evidence, cells: tuple[Ints, ...], tail: float) -> tuple[Flo
     return np.hypot(rates - low, of_skill), np.hypot(high - rates, of_skill)
 
 
-def _holding(intervals: Floats, shown: Floats) -> Floats:
-    """Widened where needed to hold the figures that the charts themselves show."""
+def _widened_to(intervals: Floats, shown: Floats) -> Floats:
+    """Widen the intervals where needed, so that they contain the figures that the charts show."""
     return np.column_stack([np.minimum(intervals[:, 0], shown), np.maximum(intervals[:, 1], shown)])

@@ -23,7 +23,7 @@ MEANINGS = {
 def verdict(
     before: float, after: float, interval: Sequence[float], target: float, close: float
 ) -> str:
-    """For a strategy that has really moved. `interval` is that of `after`.
+    """Judge a strategy whose change is significant. `interval` is that of `after`.
 
     A target that is missed by no more than `close` counts as reached.
     """

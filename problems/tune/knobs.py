@@ -71,7 +71,7 @@ class StatKnobs(Knobs):
         return first
 
     def pairs(self, first: str, second: str, side: str | None) -> list[tuple[int, int]]:
-        """Two names pair up stat by stat, and two stats name by name."""
+        """Pair two names' knobs stat by stat, or two stats' knobs name by name."""
         firsts, seconds = self.find(first, side), self.find(second, side)
         pairs = [(a, b) for a in firsts for b in seconds if a != b]
         if len(firsts) > 1 or len(seconds) > 1:
@@ -86,5 +86,5 @@ class StatKnobs(Knobs):
         return pairs
 
     def matchup_constraints(self, low: float, high: float) -> Iterable[Constraint]:
-        """Only games can tell what a matchup is, so each step states its own."""
+        """None, since matchups are known only from games. Each step of the search adds its own."""
         return ()

@@ -20,7 +20,7 @@ _LEAST_SHARE_DEALT = 0.05  # However thick the armour.
 
 
 @dataclass(frozen=True)
-class Lanchester:
+class LanchesterLaw:
     """Two armies of equal cost, each of one kind of unit.
 
     A side's strength is hp·(damage − the other's armour) / cost^exponent, and it wins in proportion
@@ -46,7 +46,8 @@ class Lanchester:
         used = {place for own in places.values() for place in own.values()}
         numbers = [one for one in stats if one.is_number]
         unused = dict.fromkeys(one.stat for one in numbers if (one.name, one.stat) not in used)
-        return cls(places, (f"Lanchester's law does not use {listing(unused)}.",) * bool(unused))
+        notes = (f"Lanchester's law does not use {listing(unused)}.",) if unused else ()
+        return cls(places, notes)
 
     def __call__(self, stats: Stats, a: str, b: str, games: int, rng: Any) -> float:
         first, second = (
@@ -63,7 +64,7 @@ def _strength(unit: dict[str, Any], foe: dict[str, Any]) -> float:
 
 
 def _places(name: str, stats: tuple[Stat, ...]) -> dict[str, tuple[str, str]]:
-    """A unit's own stat comes before a shared one."""
+    """Find the stat that plays each role for a unit. Its own stat overrides a shared one."""
     places = {}
     for role, spellings in _SPELLINGS.items():
         alike = [one for one in stats if name_key(one.stat.replace("_", "")) in spellings]

@@ -31,7 +31,7 @@ _TOLERANCE = 1e-7  # Of a limit, as a share of the size of the stats in it.
 
 @dataclass(frozen=True, eq=False)
 class TuneProblem:
-    """A *patch* is an array with a value for each knob.
+    """The stats to tune and their limits. A *patch* is an array with a value for each knob.
 
     Attributes:
         weights: The field that win rates are against.
@@ -78,7 +78,7 @@ class TuneProblem:
 
     @cached_property
     def ranges(self) -> tuple[Floats, Floats]:
-        """The same without the limits."""
+        """Each knob's lowest and highest value, by its range and its step alone."""
         ends = [(one.range.low, one.range.high) for one in self.knobs.stats if one.range]
         return self.inside(*np.array(ends, float).T)
 
@@ -94,7 +94,7 @@ class TuneProblem:
         return np.where(sizes > 0, sizes, 1.0)
 
     def allowed(self, helps: Floats) -> tuple[Floats, Floats]:
-        """The box, cut by which way is a buff: up where `helps` is 1, and down where it is −1."""
+        """The box, less any forbidden buffs and nerfs. `helps` is 1 if a rise is a buff, or −1."""
         may_rise = (self.may_buff | (helps < 0)) & (self.may_nerf | (helps > 0))
         may_fall = (self.may_buff | (helps > 0)) & (self.may_nerf | (helps < 0))
         stay = np.where(helps == 0, self.today.clip(*self.box), self.today)
@@ -118,12 +118,12 @@ class TuneProblem:
         return np.where(has_step, self.today + count * self.steps, values)
 
     def rounded(self, values: Floats, digits: int) -> Floats:
-        """To so many digits after the first of each knob's size."""
+        """Round each value to `digits` digits after the leading digit of its knob's size."""
         scale = 10.0 ** (digits - np.floor(np.log10(self.sizes)))
         return np.asarray(np.round(values * scale) / scale)
 
     def nearest(self, values: Floats) -> Floats:
-        """On the steps, or with few digits where a knob has none."""
+        """Round to the steps, or to a few digits where a knob has no step."""
         return np.where(self.steps > 0, self.on_steps(values), self.rounded(values, 4))
 
     def allows(self, patch: Floats) -> bool:
@@ -135,7 +135,7 @@ class TuneProblem:
         return bool(is_few and (excess <= _TOLERANCE * (abs(polytope.sparse) @ sizes)).all())
 
     def changes(self, patch: Floats) -> Iterator[tuple[str, str, float]]:
-        """The name, the stat and the new value of each knob that is turned."""
+        """The name, the stat and the new value of each knob that changes."""
         for knob in np.flatnonzero(patch != self.today).tolist():
             one = self.knobs.stats[knob]
             yield one.name, one.stat, as_written(without_dust(patch[knob]))
@@ -144,7 +144,7 @@ class TuneProblem:
         return patched(self.sheet.todays, self.changes(patch))
 
     def chart(self, chances: Floats) -> Floats:
-        """From the chance that each pair's first strategy wins."""
+        """Build the chart from the chance that each pair's first strategy wins."""
         chart = np.full((len(self.strategies),) * 2, 0.5)
         first, second = self.pairs.T
         chart[first, second], chart[second, first] = chances, 1 - chances
@@ -152,7 +152,7 @@ class TuneProblem:
 
     @cached_property
     def shares(self) -> Floats:
-        """The edges, which are the win rates less ½, are `shares @ (chances − ½)`."""
+        """The matrix for which the edges, or win rates less ½, are `shares @ (chances − ½)`."""
         shares = np.zeros((len(self.strategies), len(self.pairs)))
         (first, second), each = self.pairs.T, np.arange(len(self.pairs))
         shares[first, each], shares[second, each] = self.weights[second], -self.weights[first]
@@ -199,7 +199,7 @@ def build_problem(
 
 
 def _is_on_values(limit: Limit, knobs: StatKnobs) -> bool:
-    """Whether it constrains the knobs' values. Which way is a buff, only games can tell."""
+    """Whether a limit constrains values. Buffs and nerfs don't, since only games identify them."""
     is_met = isinstance(limit, Lock) and limit.at is None and knobs.is_fixed(limit.name)
     return not is_met and not isinstance(limit, Elements | BuffsOnly | NerfsOnly)
 
@@ -222,7 +222,8 @@ def _parts(
             f"({listing(sheet.names, 4)}). Spell them alike in both tables."
         )
     notes += tables[0].notes
-    notes += [f"These elements have no stats: {listing(unknown)}."] if unknown else []
+    if unknown:
+        notes.append(f"These elements have no stats: {listing(unknown)}.")
     return {
         strategy: {
             spelling.get(name_key(name), name): count
@@ -279,7 +280,7 @@ def _free_of(kind: type[BuffsOnly | NerfsOnly], limits: Sequence[Limit], knobs: 
 
 
 def _matchup_range(limits: Sequence[Limit]) -> tuple[float, float] | None:
-    """A matchup has two sides, so the range is the part that lies evenly about ½."""
+    """The tightest matchup range, made symmetric about ½ since it holds for both sides."""
     ends = [
         checked_range(limit.low, limit.high, "The matchup range")
         for limit in limits

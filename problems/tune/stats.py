@@ -63,7 +63,7 @@ class Stat:
 
 
 class Numeral(UserString):
-    """A number as it was typed, such as -5% or 1,5. It is no `str`, which files guard as text."""
+    """A number as it was typed, such as -5% or 1,5. Writers would escape a `str` as text."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class StatSheet:
 
 
 def patched(stats: Mapping[str, Any], changes: Iterable[tuple[str, str, float]]) -> Stats:
-    """A copy, which a simulator is free to change."""
+    """Apply the changes to a copy of the stats, which a simulator is free to modify."""
     copy = {name: dict(own) for name, own in stats.items()}
     for name, stat, value in changes:
         copy[name][stat] = value
@@ -131,5 +131,5 @@ def as_written(number: float) -> float:
 
 
 def without_dust(number: float) -> float:
-    """0.1 + 0.2 as 0.3."""
+    """Round off floating-point error, so that 0.1 + 0.2 is 0.3."""
     return float(f"{number:.13g}")

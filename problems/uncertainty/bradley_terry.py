@@ -2,7 +2,7 @@
 
 Strengths s predict the win rate μ = σ(s_i − s_j), as in the Bradley-Terry model. A matchup's true
 rate is Beta distributed, as after the prior's even games and `trust` more games at the rate μ. With
-no trust the matchups are unrelated, and with endless trust they are a ranking. A few matchups
+no trust the matchups are unrelated, and with infinite trust they are a ranking. A few matchups
 are exceptions that owe nothing to the strengths, so that a lone hard counter is not explained away.
 """
 
@@ -13,7 +13,7 @@ from scipy.special import betaln, digamma, expit, softmax
 
 from evenhand.problems.numeric import Floats, Ints
 
-EXCEPTIONS = 0.01  # Their share of the matchups, before any games.
+EXCEPTIONS = 0.01  # The prior probability that a matchup is an exception.
 # A smaller spread of strengths, in log odds, would pull the one that stands out towards the rest.
 LEAST_SPREAD = 0.75
 _TRUSTS = 2.0 ** np.arange(-1, 14.5, 0.5)
@@ -43,7 +43,7 @@ class BradleyTerry:
     size: int
 
     def fits(self) -> tuple[list[Fit], Floats]:
-        """A fit for each level of trust, and the chance that it is the right one."""
+        """A fit for each level of trust, and each level's posterior probability."""
         fits, strengths = [], np.zeros(self.size)
         for trust in _TRUSTS:
             fits.append(self._fit(trust, strengths))
@@ -60,7 +60,7 @@ class BradleyTerry:
         return self.prior / 2 + trust * predicted, self.prior / 2 + trust * (1 - predicted)
 
     def likelihood(self, trust: float, predicted: Floats) -> tuple[float, Floats]:
-        """The log probability of all the games, and each matchup's chance of being no exception."""
+        """The log likelihood, and each matchup's posterior chance of not being an exception."""
 
         def log_chance(a: Floats | float, b: Floats | float) -> Floats:
             return np.asarray(betaln(a + self.won, b + self.lost) - betaln(a, b), float)
@@ -73,17 +73,20 @@ class BradleyTerry:
         """Fisher scoring from the last fit's strengths, which also give their prior variance."""
         variance = max(LEAST_SPREAD**2, float(np.mean(strengths**2)))
 
-        def height(point: Floats) -> float:
+        def log_posterior(point: Floats) -> float:
             penalty = float(point @ point) / variance / 2
             return self.likelihood(trust, self.predicted(point))[0] - penalty
 
-        reached = height(strengths)
+        reached = log_posterior(strengths)
         for _ in range(_MOST_STEPS):
             gradient, information = self._slopes(trust, strengths)
             gradient -= strengths / variance
             information += np.eye(self.size) / variance
             step = np.linalg.solve(information, gradient)
-            while gradient @ step > _CONVERGED and (higher := height(strengths + step)) < reached:
+            while (
+                gradient @ step > _CONVERGED
+                and (higher := log_posterior(strengths + step)) < reached
+            ):
                 step = step / 2
             if gradient @ step <= _CONVERGED:
                 break
@@ -92,13 +95,15 @@ class BradleyTerry:
         return Fit(trust, strengths, root, reached + np.log(root.diagonal() / variance**0.5).sum())
 
     def _slopes(self, trust: float, strengths: Floats) -> tuple[Floats, Floats]:
-        """The gradient of the log likelihood, and the information that the games hold."""
+        """The gradient of the log likelihood, and the Fisher information."""
         predicted, games, size = self.predicted(strengths), self.won + self.lost, self.size
         (a, b), usual = self.shapes(trust, predicted), self.likelihood(trust, predicted)[1]
         slope = trust * predicted * (1 - predicted)
-        pull = digamma(a + self.won) - digamma(a) - digamma(b + self.lost) + digamma(b)
-        pull *= usual * slope
-        gradient = np.bincount(self.first, pull, size) - np.bincount(self.second, pull, size)
+        by_matchup = digamma(a + self.won) - digamma(a) - digamma(b + self.lost) + digamma(b)
+        by_matchup *= usual * slope
+        gradient = np.bincount(self.first, by_matchup, size) - np.bincount(
+            self.second, by_matchup, size
+        )
         links = np.zeros((size, size))
         links[self.first, self.second] = (
             usual * slope**2 / (a * b) * games * (a + b + 1) / (a + b + games)

@@ -34,7 +34,7 @@ class MatchLog:
     is_ordered: bool = True
 
     def lines(self, kept: Mask) -> Self:
-        """Only these lines."""
+        """Keep only these lines."""
         if kept.all():
             return self
         arrays = {name: one for name, one in vars(self).items() if isinstance(one, np.ndarray)}

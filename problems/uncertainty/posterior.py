@@ -1,10 +1,11 @@
 """What the true win rates may be, given the games that were played.
 
-Matchups are not drawn one by one: chance results would then pass for real cycles, and the drawn
-charts would be both noisier and more even than the true one. They share the strengths of
-`bradley_terry`, as far as the games bear those out.
+The matchups are drawn together, through the strengths of `bradley_terry`. If each were drawn by
+itself, chance results would look like real cycles, and the drawn charts would be both noisier and
+more even than the true one.
 
-A chart at equal skill is drawn from its counts between equals, and then gets its strengths' errors.
+A chart at equal skill is drawn from its equivalent counts between equal players, and the errors of
+the fitted strengths are then added.
 """
 
 from dataclasses import dataclass
@@ -20,10 +21,10 @@ from evenhand.problems.options import option
 from evenhand.problems.symmetry import mirror_of, rows_of_cols
 from evenhand.problems.uncertainty.bradley_terry import BradleyTerry
 
-# Jeffreys' prior. With less, a record of 1-0 would pass for a sure win.
+# Jeffreys' prior. With less, a record of 1-0 would count as a sure win.
 LEAST_PRIOR = 1.0
 _USUAL_PRIOR = 2.0
-_SUREST = 1e-9
+_LEAST_RATE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Posterior:
         mirrors: The same for the opposite cells of a symmetric chart, or None.
         games: The games behind each matchup's cell, which is 0 for a missing one.
         played: The same as the log has them. At equal skill, `games` are those between equals
-            that would tell as much.
+            that are as informative.
         rates: Its win rate by those games and the prior alone, or the cell that was filled in.
     """
 
@@ -85,17 +86,17 @@ class Posterior:
         j, size = (
             (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
         )
-        self._ladder = BradleyTerry(i, j, won, lost, self.prior, size)
-        self._fits, self._chances = self._ladder.fits()
+        self._model = BradleyTerry(i, j, won, lost, self.prior, size)
+        self._fits, self._chances = self._model.fits()
 
     def draw(self, rng: np.random.Generator) -> Game:
-        """One chart that may be the true one."""
-        ladder, fit = self._ladder, self._fits[rng.choice(len(self._fits), p=self._chances)]
-        predicted = ladder.predicted(fit.strengths + fit.root @ rng.normal(size=ladder.size))
-        is_usual = rng.random(len(predicted)) < ladder.likelihood(fit.trust, predicted)[1]
-        a, b = ladder.shapes(np.where(is_usual, fit.trust, 0.0), predicted)
+        """Draw one chart from the posterior."""
+        model, fit = self._model, self._fits[rng.choice(len(self._fits), p=self._chances)]
+        predicted = model.predicted(fit.strengths + fit.root @ rng.normal(size=model.size))
+        is_usual = rng.random(len(predicted)) < model.likelihood(fit.trust, predicted)[1]
+        a, b = model.shapes(np.where(is_usual, fit.trust, 0.0), predicted)
         decided, drawn = rng.standard_gamma([self._decided, self._drawn])
-        leads = rng.beta(a + ladder.won, b + ladder.lost) - 0.5
+        leads = rng.beta(a + model.won, b + model.lost) - 0.5
         rates = 0.5 + leads * np.where(drawn > 0, decided / (decided + drawn), 1)
         if skill := self._skill:
             (i, j), z = self.cells, rng.normal(size=skill.row_errors.shape[1])
@@ -103,7 +104,7 @@ class Posterior:
         return self.chart(rates)
 
     def chart(self, rates: Floats) -> Game:
-        game, rates = self.game, rates.clip(_SUREST, 1 - _SUREST)
+        game, rates = self.game, rates.clip(_LEAST_RATE, 1 - _LEAST_RATE)
         cells = np.full(game.payoffs.shape, 0.5)
         cells[self.cells] = rates
         if self.mirrors is not None:
@@ -112,19 +113,19 @@ class Posterior:
         return Game(self._top * cells, game.rows, game.cols, out_of=self._top)
 
     def first_order(self) -> FirstOrder:
-        """At the median trust."""
-        ladder, fit = self._ladder, self._fits[np.searchsorted(self._chances.cumsum(), 0.5)]
-        predicted = ladder.predicted(fit.strengths)
-        trust = np.where(ladder.likelihood(fit.trust, predicted)[1] > 0.5, fit.trust, 0.0)
-        a, b = ladder.shapes(trust, predicted)
-        a, b, decided = a + ladder.won, b + ladder.lost, self._decided / (self.games + self.prior)
+        """Linearize the posterior, at the median level of trust."""
+        model, fit = self._model, self._fits[np.searchsorted(self._chances.cumsum(), 0.5)]
+        predicted = model.predicted(fit.strengths)
+        trust = np.where(model.likelihood(fit.trust, predicted)[1] > 0.5, fit.trust, 0.0)
+        a, b = model.shapes(trust, predicted)
+        a, b, decided = a + model.won, b + model.lost, self._decided / (self.games + self.prior)
         lead = a / (a + b) - 0.5
         per_decided, of_draws = 0.25 - lead**2, lead**2 * decided * (1 - decided)
         slopes = decided * trust / (a + b) * predicted * (1 - predicted)
         each = np.arange(len(slopes))
-        spots = np.r_[each, each], np.r_[ladder.first, ladder.second]
+        spots = np.r_[each, each], np.r_[model.first, model.second]
         return FirstOrder(
-            loadings=csr_array((np.r_[slopes, -slopes], spots), shape=(len(each), ladder.size)),
+            loadings=csr_array((np.r_[slopes, -slopes], spots), shape=(len(each), model.size)),
             root=fit.root,
             own=decided**2 * per_decided / (a + b + 1) + of_draws / (self.games + self.prior + 1),
             per_game=decided * per_decided + of_draws,
@@ -163,11 +164,11 @@ def _prior_behind(counts: Floats, rates: Floats) -> float:
     """The even games that turned these counts into these rates."""
     games, leads = counts.sum(axis=1), (counts[:, 0] - counts[:, 1]) / 2
     most = games == games.max()  # Those with fewer games may have been set aside.
-    telling = np.where(np.abs(leads) > 1e-6, games, 0).argmax()
+    clearest = np.where(np.abs(leads) > 1e-6, games, 0).argmax()
     prior = _USUAL_PRIOR
-    if abs(leads[telling]) > 1e-6 and rates[telling] != 0.5:
-        total = float(leads[telling] / (rates[telling] - 0.5))
-        prior = max(round(total - float(games[telling]), 6), 0.0)
+    if abs(leads[clearest]) > 1e-6 and rates[clearest] != 0.5:
+        total = float(leads[clearest] / (rates[clearest] - 0.5))
+        prior = max(round(total - float(games[clearest]), 6), 0.0)
     if not (np.abs(_rates(counts[most], prior) - rates[most]) <= 1e-6).all():
         raise InputError(
             "The chart's cells are not the win rates of its counts. Let read_game() work them "

@@ -92,7 +92,7 @@ class SkillProblem:
         return np.asarray(self.design.T @ excess + self.prior_gradient(theta), float)
 
     def weights(self, chances: Floats) -> Floats:
-        """What each line tells about its log odds: the loss's second derivative."""
+        """Each line's Fisher information about its log odds: the loss's second derivative."""
         return self.games * chances * (1 - chances)
 
     def gap(self, gradient: Floats) -> float:
@@ -112,14 +112,15 @@ class SkillProblem:
 
 
 def skill_problem(log: MatchLog) -> SkillProblem:
-    """For a log that lacks no rating and no player."""
+    """Build the regression for a log in which no rating and no player is missing."""
     size = len(log.names)
     low, high = np.minimum(log.first, log.second), np.maximum(log.first, log.second)
     codes = low * size + high
     is_played = (np.bincount(codes, minlength=size**2) > 0) & ~np.eye(size, dtype=bool).ravel()
     a, b = np.divmod(np.flatnonzero(is_played), size)
     players = 0 if log.players is None else int(log.players.max()) + 1
-    sizes = [len(a), players, log.ratings is not None, _shows_edge(log), size, size * bool(players)]
+    slopes, edges = int(log.ratings is not None), int(_shows_edge(log))
+    sizes = [len(a), players, slopes, edges, size, size if players else 0]
     blocks = Blocks(*(slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))))
     count = blocks.followings.stop
 
@@ -130,7 +131,7 @@ def skill_problem(log: MatchLog) -> SkillProblem:
     means = [(ones, each, strength + a), (-ones, each, strength + b)]
     if log.players is not None:
         ours, theirs = blocks.skills.start + log.players.T
-        are_two = 1.0 * (ours != theirs)
+        are_two = (ours != theirs).astype(float)
         terms += [(ours, are_two), (theirs, -are_two)]
         shares = _shares(log, log.players, players)
         player, character = shares.coords
@@ -140,7 +141,7 @@ def skill_problem(log: MatchLog) -> SkillProblem:
         leads = log.ratings[:, 0] - log.ratings[:, 1]
         unit = float(np.average(np.abs(leads), weights=log.games)) or 1.0
         terms += [(blocks.slope.start, leads / unit)]
-    if blocks.edge.stop > blocks.edge.start:
+    if edges:
         terms += [(blocks.edge.start, 1.0)]
 
     entries, down, across = map(np.concatenate, zip(*means, strict=True))
@@ -157,7 +158,7 @@ def skill_problem(log: MatchLog) -> SkillProblem:
 
 
 def _shows_edge(log: MatchLog) -> bool:
-    """Going first is told apart from the characters only where both have done so."""
+    """Whether the first player's edge can be estimated: some pair has met in both orders."""
     if not log.is_ordered or not 0 < log.wins.sum() < log.games.sum():
         return False
     has_met = np.zeros((len(log.names),) * 2, bool)
@@ -174,7 +175,7 @@ def _shares(log: MatchLog, players: Ints, count: int) -> coo_array:
 
 
 def _design(terms: list[tuple[Ints | int, Floats | float]], shape: tuple[int, int]) -> csr_array:
-    """Every line has the same number of terms, so nothing needs sorting."""
+    """Build the design matrix directly as CSR, since every row has the same number of terms."""
     variables = np.empty((shape[0], len(terms)), np.int32)
     coefficients = np.empty(variables.shape)
     for k, (variable, coefficient) in enumerate(terms):

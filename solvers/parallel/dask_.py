@@ -15,16 +15,16 @@ from typing import Any
 
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.options import option
-from evenhand.solvers.parallel.processes import Lost, Outcome, Pool, packed
+from evenhand.solvers.parallel.processes import CallResult, Lost, WorkerPool, packed
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
 
-_pools: dict[str, Pool] = {}  # On a Dask worker, one for each `run`.
+_pools: dict[str, WorkerPool] = {}  # On a Dask worker, one for each `run`.
 
 
 def run(
-    address: str, calls: Sequence[Callable[[], Any]], deliver: Callable[[int, Outcome], None]
+    address: str, calls: Sequence[Callable[[], Any]], deliver: Callable[[int, CallResult], None]
 ) -> None:
     token, indices = uuid.uuid4().hex, {}
     done: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -72,19 +72,19 @@ def _connected(address: str) -> Any:
 
 def _awaited(fetch: Callable[[], Any], client: Any, address: str) -> Any:
     """Try `fetch` again each time that it times out, for as long as there are workers."""
-    staffed = time.monotonic()
-    while time.monotonic() - staffed < _SECONDS_WITHOUT_WORKERS:
+    last_had_workers = time.monotonic()
+    while time.monotonic() - last_had_workers < _SECONDS_WITHOUT_WORKERS:
         with suppress(queue.Empty, TimeoutError):
             return fetch()
         if client.status == "running" and client.scheduler_info().get("workers"):
-            staffed = time.monotonic()
+            last_had_workers = time.monotonic()
     raise SolverError(
         f"The Dask scheduler at {address} has had no workers for {_SECONDS_WITHOUT_WORKERS} s. "
         "Start some, and run this again."
     )
 
 
-def _outcome(future: Any, address: str) -> Outcome:
+def _outcome(future: Any, address: str) -> CallResult:
     from distributed import KilledWorker
 
     try:
@@ -104,10 +104,10 @@ def _outcome(future: Any, address: str) -> Outcome:
         ) from error
 
 
-def _call(token: str, call: bytes | Lost) -> Outcome:
-    return _pools.setdefault(token, Pool()).call(call)
+def _call(token: str, call: bytes | Lost) -> CallResult:
+    return _pools.setdefault(token, WorkerPool()).call(call)
 
 
 def _close(token: str) -> None:
-    """The closed pool stays, to refuse calls that were already on their way."""
-    _pools.setdefault(token, Pool()).close()
+    """Close a run's pool. It stays listed, to refuse calls that were already on their way."""
+    _pools.setdefault(token, WorkerPool()).close()

@@ -12,18 +12,18 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import whole_number
 from evenhand.problems.options import Spelling, current_spelling, option, option_name, spelled
 from evenhand.solvers.parallel import dask_
-from evenhand.solvers.parallel.processes import Lost, Outcome, Pool, packed, unwrapped
+from evenhand.solvers.parallel.processes import CallResult, Lost, WorkerPool, packed, unwrapped
 
 _Returned = TypeVar("_Returned")
 
 
 @dataclass(frozen=True)
 class Executor:
-    """Either way a call runs in a worker process of `Pool`, so both give the same results."""
+    """Runs calls locally or on Dask. Both use a `WorkerPool`, and so give the same results."""
 
     jobs: int | None = None  # None is 1.
     scheduler: str | None = None
-    pool: Pool | None = None  # Set by `kept_warm`.
+    pool: WorkerPool | None = None  # Set by `kept_warm`.
 
     @classmethod
     def checked(cls, jobs: int | None, scheduler: str | None) -> "Executor":
@@ -40,8 +40,8 @@ class Executor:
 
     @contextmanager
     def kept_warm(self) -> Iterator["Executor"]:
-        """One whose local workers last from run to run, until the block ends or a run raises."""
-        pool = Pool()
+        """Yield an executor whose local workers last until the block ends or a run raises."""
+        pool = WorkerPool()
         try:
             yield replace(self, pool=pool)
         finally:
@@ -54,15 +54,15 @@ class Executor:
     ) -> None:
         """Give `keep` each call's index and result as it comes. An exception ends all calls."""
 
-        def deliver(index: int, outcome: Outcome) -> None:
+        def deliver(index: int, outcome: CallResult) -> None:
             keep(index, unwrapped(outcome))
 
-        calls = [partial(_with_wording, current_spelling(), call) for call in calls]
+        calls = [partial(_with_spelling, current_spelling(), call) for call in calls]
         if self.scheduler is not None:
             dask_.run(self.scheduler, calls, deliver)
             return
-        pool, threads = self.pool or Pool(), ThreadPoolExecutor(self.jobs or 1)
-        done: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        pool, threads = self.pool or WorkerPool(), ThreadPoolExecutor(self.jobs or 1)
+        done: queue.SimpleQueue[Future[CallResult]] = queue.SimpleQueue()
         indices = {}
         try:
             for index, call in enumerate(calls):
@@ -79,14 +79,14 @@ class Executor:
             threads.shutdown()
 
 
-def _with_wording(spelling: Spelling, call: Callable[[], _Returned]) -> _Returned:
-    """An error in a worker names options as the caller types them."""
+def _with_spelling(spelling: Spelling, call: Callable[[], _Returned]) -> _Returned:
+    """Run a call in a worker, so that its messages spell options as the caller's do."""
     with spelled(spelling):
         return call()
 
 
 def _next(done: queue.SimpleQueue[_Returned]) -> _Returned:
-    """An endless wait would miss a Ctrl-C that came just as it began."""
+    """Wait for the next item in short spells, since one endless wait could miss a Ctrl-C."""
     while True:
         with suppress(queue.Empty):
             return done.get(timeout=0.2)

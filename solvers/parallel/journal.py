@@ -9,7 +9,7 @@ from evenhand.problems.errors import InputError, unwritable
 
 
 class JournalFile:
-    """It only appends. All that it ever removes is the torn end of its own last line.
+    """A file that is only appended to. On opening, a half-written last line is removed.
 
     Attributes:
         entries: The objects that it held when it was opened, by line. A damaged one is empty.

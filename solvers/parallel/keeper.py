@@ -21,7 +21,7 @@ from contextlib import suppress
 import psutil
 
 SIGNALLED = 128
-_SECONDS_BETWEEN_LOOKS = 0.1
+_POLL_SECONDS = 0.1
 _SECONDS_TO_DIE = 5
 
 if sys.platform == "win32":
@@ -76,14 +76,14 @@ else:
         """Run the command in a process group, and then kill that and all other descendants."""
         if sys.platform == "linux":  # Orphans then stay our descendants, whatever their group.
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-        endings: queue.SimpleQueue[object] = queue.SimpleQueue()  # It is safe in a handler.
+        endings: queue.SimpleQueue[object] = queue.SimpleQueue()  # Signal handlers may use it.
         signal.signal(signal.SIGTERM, lambda number, _: endings.put(number))
         worker = subprocess.Popen(command, process_group=0)
         reaped = ThreadPoolExecutor(1).submit(_reap_until, worker.pid)
         reaped.add_done_callback(endings.put)
         while os.getppid() == caller:
             with suppress(queue.Empty):
-                endings.get(timeout=_SECONDS_BETWEEN_LOOKS)
+                endings.get(timeout=_POLL_SECONDS)
                 break
         killed = _kill_descendants()
         with suppress(OSError):  # The group is empty.

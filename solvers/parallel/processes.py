@@ -51,7 +51,7 @@ class _Raised:
     error: BaseException
 
 
-Outcome: TypeAlias = Any  # What a call returned, a `_Raised` or a `Lost`.
+CallResult: TypeAlias = Any  # What a call returned, a `_Raised` or a `Lost`.
 
 
 def checkpoint(state: Any, seconds: float | None = None) -> None:
@@ -69,13 +69,13 @@ def packed(call: Callable[[], Any]) -> bytes | Lost:
         return Lost(f"it can't be sent to a worker process ({error})")
 
 
-def unwrapped(outcome: Outcome) -> Any:
+def unwrapped(outcome: CallResult) -> Any:
     if isinstance(outcome, _Raised):
         raise outcome.error
     return outcome
 
 
-class Pool:
+class WorkerPool:
     """As many workers as there are calls at once. They stay warm until the pool is closed."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class Pool:
         self._busy: set[_Worker] = set()
         self._is_closed = False
 
-    def call(self, call: bytes | Lost) -> Outcome:
+    def call(self, call: bytes | Lost) -> CallResult:
         if isinstance(call, Lost):
             return call
         with self._lock:
@@ -126,7 +126,7 @@ class _Worker:
             creationflags=_NEW_GROUP,
         )
 
-    def call(self, call: bytes) -> Outcome:
+    def call(self, call: bytes) -> CallResult:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests
         assert replies
@@ -141,7 +141,7 @@ class _Worker:
                     alarm = threading.Timer(min(reply.seconds, threading.TIMEOUT_MAX), self.kill)
                     alarm.start()
         except (EOFError, OSError, pickle.UnpicklingError):
-            return Lost(_ending(self._process.wait()), self.is_killed, state)
+            return Lost(_exit_in_words(self._process.wait()), self.is_killed, state)
         finally:
             if alarm:
                 alarm.cancel()
@@ -160,7 +160,7 @@ class _Worker:
 
 
 def serve() -> None:
-    """A worker's whole life."""
+    """Run a worker: answer the caller's calls until it closes the pipe."""
     global _to_caller
     requests, _to_caller = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -171,7 +171,7 @@ def serve() -> None:
             _send(_to_caller, _outcome(pickle.load(requests)))
 
 
-def _outcome(call: bytes) -> Outcome:
+def _outcome(call: bytes) -> CallResult:
     try:
         function = pickle.loads(call)
     except Exception as error:  # A cluster may lack the module of a user's solver.
@@ -188,7 +188,7 @@ def _send(stream: IO[bytes], message: Any) -> None:
     stream.flush()
 
 
-def _ending(code: int) -> str:
+def _exit_in_words(code: int) -> str:
     number = -code if code < 0 else code - keeper.SIGNALLED
     if sys.platform != "win32" and number in signal.valid_signals():
         return f"its process died of signal {number} ({signal.strsignal(number)})"

@@ -49,7 +49,7 @@ def test_a_conflict_is_named():
     ("limit", "words"),
     [
         (eh.Lock("cots"), "no stat called 'cots'. Did you mean 'cost'"),
-        (eh.MatchupRange(0, 1), "move no chart"),
+        (eh.MatchupRange(0, 1), "affect no chart"),
         (eh.Elements({"cost": ["mana"]}), "not made of elements"),
     ],
 )

@@ -92,7 +92,7 @@ def skill_report(game: Game) -> SkillReport | None:
         return None
     # These load SciPy.
     from evenhand.problems.review.evidence import Evidence
-    from evenhand.problems.review.intervals import Matchups, level_intervals
+    from evenhand.problems.review.intervals import ComparedMatchups, win_rate_intervals
 
     top, symmetric = game.out_of or 1.0, is_symmetric(game)
     chart, raw = Evidence.of(game, top), skill.raw_payoffs / top
@@ -101,12 +101,12 @@ def skill_report(game: Game) -> SkillReport | None:
         chart = chart.among(game.rows, game.rows)
     else:
         strategies += [("col", name) for name in game.cols]
-    matchups, field = Matchups(raw.shape, symmetric), np.ones(len(strategies), bool)
+    matchups, field = ComparedMatchups(raw.shape, symmetric), np.ones(len(strategies), bool)
     figures = np.c_[
         np.r_[skill.row_picks, skill.col_picks][: len(strategies)],
         matchups.means(raw, field),
         matchups.means(chart.cells, field),
-        level_intervals(chart, symmetric, field, _RISK),
+        win_rate_intervals(chart, symmetric, field, _RISK),
     ]
     lines = (
         SkillLine(side, name, picks, before, after, (low, high))

@@ -32,7 +32,7 @@ from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.problems.options import option_name
 from evenhand.problems.provenance import remembers_inputs
-from evenhand.problems.tune.lanchester import Lanchester
+from evenhand.problems.tune.lanchester import LanchesterLaw
 from evenhand.problems.tune.problem import TuneProblem, build_problem
 from evenhand.problems.weights import Weights
 from evenhand.reading.elements import read_elements_option
@@ -173,7 +173,7 @@ def _simulator(
         return MoveTables.of(simulate, problem), []
     if isinstance(simulate, str):
         position(simulate.lower(), ["lanchester"], "formula")
-        formula = Lanchester.of(problem)
+        formula = LanchesterLaw.of(problem)
         return Function(formula, is_formula=True), list(formula.notes)
     if not callable(simulate):
         raise InputError(f"{simulate!r} is no simulator. Give a function of five arguments.")
