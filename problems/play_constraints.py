@@ -124,14 +124,14 @@ def _find(name: str, names: Names) -> Iterator[tuple[Side, str]]:
 
 @dataclass(frozen=True, eq=False)
 class AllowedMixes:
-    """The mixes of one side that meet its constraints: those with `lines @ mix ≤ 0`.
+    """The mixes of one side that meet its constraints: those with `matrix @ mix ≤ 0`.
 
-    A mix sums to 1, so g·mix ≤ b is the line g − b. Each line is scaled to a largest entry of 1.
+    A mix sums to 1, so g·mix ≤ b is the row g − b. Each row is scaled to a largest entry of 1.
     """
 
-    lines: Floats
+    matrix: Floats
     sizes: Floats  # Of the numbers that each entry was made from, which set its rounding.
-    owners: tuple[PlayConstraint | None, ...]  # Each line's constraint.
+    owners: tuple[PlayConstraint | None, ...]  # Each row's constraint.
     low: Floats  # The bounds that constraints put on single strategies.
     high: Floats
     scales: Floats  # What each g − b was divided by. It is negative for a lower bound.
@@ -139,7 +139,7 @@ class AllowedMixes:
     @classmethod
     def of(cls, side: Side, names: Names, constraints: Iterable[PlayConstraint]) -> "AllowedMixes":
         index, count = {name: k for k, name in enumerate(names[side])}, len(names[side])
-        lines, sizes, owners, scales = [], [], [], []
+        rows, sizes, owners, scales = [], [], [], []
         low, high = np.zeros(count), np.ones(count)
         for one in (one for one in constraints if one.side == side):
             g = np.zeros(count)
@@ -148,26 +148,26 @@ class AllowedMixes:
                 k = g.argmax()
                 low[k], high[k] = max(low[k], one.low / g[k]), min(high[k], one.high / g[k])
             for sign, bound in ((1, one.high), (-1, one.low)):
-                line = sign * (g - bound)
+                row = sign * (g - bound)
                 size = np.abs(g) + abs(bound)
-                line[np.abs(line) < 2 * EPSILON * size] = 0  # Scaling would magnify the rounding.
-                if line.max() > 0:  # Otherwise every mix meets it.
-                    largest = np.abs(line).max()
-                    lines.append(line / largest)
-                    sizes.append(size * (line != 0) / largest)
+                row[np.abs(row) < 2 * EPSILON * size] = 0  # Scaling would magnify the rounding.
+                if row.max() > 0:  # Otherwise every mix meets it.
+                    largest = np.abs(row).max()
+                    rows.append(row / largest)
+                    sizes.append(np.where(row != 0, size, 0) / largest)
                     owners.append(one)
                     scales.append(sign * largest)
-        if not lines:  # A line that always holds spares the models a special case.
+        if not rows:  # A row that always holds spares the models a special case.
             return cls(-np.ones((1, count)), np.zeros((1, count)), (None,), low, high, np.ones(1))
-        return cls(np.array(lines), np.array(sizes), tuple(owners), low, high, np.array(scales))
+        return cls(np.array(rows), np.array(sizes), tuple(owners), low, high, np.array(scales))
 
     @cached_property
     def loosened(self) -> Floats:
-        """The lines less their rounding. As floats, rates of 0.1, 0.2 and 0.7 don't sum to 1."""
-        return self.lines - 2 * EPSILON * self.sizes
+        """The matrix less its rounding error. As floats, 0.1, 0.2 and 0.7 don't sum to 1."""
+        return self.matrix - 2 * EPSILON * self.sizes
 
     def admits(self, mix: Floats) -> bool:
-        return bool((self.lines @ mix <= _TOLERANCE * (self.sizes @ mix)).all())
+        return bool((self.matrix @ mix <= _TOLERANCE * (self.sizes @ mix)).all())
 
 
 def both_sides(

@@ -61,7 +61,7 @@ class OpenLP(OpenNash):
 
     def native(self) -> cp.Problem:
         if (constraints := self.constraints()) != self._declared_for:
-            self._declare(*(side.lines for side in both_sides(self.rates.names, constraints)))
+            self._declare(*(side.matrix for side in both_sides(self.rates.names, constraints)))
             self._declared_for = constraints
         if self._problem is None:
             self._problem = cp.Problem(cp.Maximize(self._v), [*self._own, *self._added])

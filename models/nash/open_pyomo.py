@@ -34,7 +34,7 @@ class OpenLP(OpenNash):
         model.objective = pyo.Objective(expr=model.v, sense=pyo.maximize)
         model.added = pyo.ConstraintList()
         self._declared_for: list[PlayConstraint] = []
-        self._declare(*(side.lines for side in both_sides(names, [])))
+        self._declare(*(side.matrix for side in both_sides(names, [])))
 
     def _declare(self, G: Floats, H: Floats) -> None:
         A, x, y, v = self._A, self._model.x, self._model.y, self._model.v
@@ -105,7 +105,7 @@ class OpenLP(OpenNash):
 
     def native(self) -> Any:
         if (constraints := self.constraints()) != self._declared_for:
-            self._declare(*(side.lines for side in both_sides(self.rates.names, constraints)))
+            self._declare(*(side.matrix for side in both_sides(self.rates.names, constraints)))
             self._declared_for = constraints
         return self._model
 

@@ -8,7 +8,7 @@ import pyomo.environ as pyo
 from evenhand.models.linear_pyomo import all_of, limit_constraints, times
 from evenhand.models.tune.base import PENALTY, DeclaredStep
 from evenhand.problems.numeric import Floats
-from evenhand.problems.tune.step import Line, TuningStep
+from evenhand.problems.tune.step import Affine, TuningStep
 
 
 class Step(DeclaredStep):
@@ -51,5 +51,5 @@ class Step(DeclaredStep):
         return np.array([one.value for one in self.native.x.values()], float)
 
 
-def _along(line: Line, x: Any) -> list[Any]:
+def _along(line: Affine, x: Any) -> list[Any]:
     return [a + b for a, b in zip(line.constant.tolist(), times(line.slopes, x), strict=True)]

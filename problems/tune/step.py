@@ -8,8 +8,8 @@ from evenhand.problems.tune.knobs import StatKnobs
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
-    """constant + slopes·x."""
+class Affine:
+    """The function constant + slopes·x."""
 
     constant: Floats
     slopes: Floats
@@ -34,10 +34,10 @@ class TuningStep:
     is_whole: Mask
     low: Floats
     high: Floats
-    edges: Line
+    edges: Affine
     knots: Floats
     prices: Floats
-    matchups: Line
+    matchups: Affine
 
     @property
     def limits_changes(self) -> bool:

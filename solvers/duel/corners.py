@@ -106,7 +106,7 @@ class Corners:
             return self._known[side, stated, menu]
         allowed = AllowedMixes.of(side, names, stated)
         choices = menu.choices.of(k) @ np.equal.outer(menu.situation.moves(k), names[side])
-        corners = _corners(allowed.lines @ choices.T, allowed.sizes @ choices.T, side)
+        corners = _corners(allowed.matrix @ choices.T, allowed.sizes @ choices.T, side)
         if not len(corners):
             where = f" at {h1} against {h2} hit points{self.fight.modes.in_words(mode)}"
             if len(choices) < menu.legal[k].sum() or self.fight.styles[k].banned:

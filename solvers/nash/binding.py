@@ -88,7 +88,7 @@ class _OptimalMultipliers:
     def __init__(self, leads: Floats, own: _Side, other: _Side) -> None:
         from scipy.linalg import null_space
 
-        G, H, x, q = own.allowed.lines, other.allowed.lines, own.mix, other.multipliers
+        G, H, x, q = own.allowed.matrix, other.allowed.matrix, own.mix, other.multipliers
         self._width = leads.shape[1]
         # By complementary slackness with x and q, some entries of z are 0 and some rows are active.
         is_free = np.r_[x @ leads + q @ H <= _ZERO, G @ x >= -_ZERO]

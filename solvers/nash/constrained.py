@@ -66,7 +66,7 @@ def solve_constrained(
 
     def attempt(name: str) -> ConstrainedEquilibrium:
         if name != route.solver:
-            sizes = (*a.shape, *(len(side.lines) for side in allowed))
+            sizes = (*a.shape, *(len(side.matrix) for side in allowed))
             return _exactly(game, PrimalDual(*map(np.ones, sizes)), settings)
         try:
             return game.certify(_solve_lp(game, route, settings))
@@ -101,7 +101,7 @@ def _solve_lp(game: _Game, route: Route, settings: Settings) -> PrimalDual:
     leads = game.a - np.quantile(game.a, 0.5, method="lower")
     span = typical_size(leads)
     scaled = replace(game, a=np.clip(leads / span, -FARTHEST, FARTHEST))
-    G, H = game.rows.lines, game.cols.lines
+    G, H = game.rows.matrix, game.cols.matrix
     model = ConstrainedLP(scaled.a, G, H, with_dual=not route.backend.gives_duals)
     clock = Clock(route.solver, settings.time_limit)
     run = route.solve(model.native, settings)
@@ -140,7 +140,7 @@ def _equalized(game: _Game, raw: ConstrainedEquilibrium) -> ConstrainedEquilibri
         leads = game.a[np.ix_(rows, cols)] - game.a[raw.x.argmax(), raw.y.argmax()]
         unit = power_of_two(float(np.abs(leads).max()))
         active_p, active_q = raw.p > threshold * unit, raw.q > threshold * unit
-        G, H = game.rows.lines[np.ix_(active_p, rows)], game.cols.lines[np.ix_(active_q, cols)]
+        G, H = game.rows.matrix[np.ix_(active_p, rows)], game.cols.matrix[np.ix_(active_q, cols)]
         x, y, p, q = map(np.zeros_like, raw.primal_dual)
         x[rows], q[active_q] = _equalizer(leads / unit, G, H, raw.x[rows], raw.q[active_q] / unit)
         y[cols], p[active_p] = _equalizer(

@@ -51,10 +51,10 @@ def certify_within(
 
 def best_reply(payoffs: Floats, allowed: AllowedMixes, multipliers: Floats) -> float:
     """Bound what any allowed mix earns, by weak duality. Any multipliers ≥ 0 will do."""
-    charges = multipliers @ np.abs(allowed.lines)
+    charges = multipliers @ np.abs(allowed.matrix)
     # Multipliers far above the payoffs must not prove a bound by their rounding.
     rounding = _ROUNDING * np.maximum(charges - 16 * np.abs(payoffs).max(), 0)
-    by_duality = float((payoffs - multipliers @ allowed.lines + rounding).max())
+    by_duality = float((payoffs - multipliers @ allowed.matrix + rounding).max())
     return min(by_duality, _best_in_box(payoffs, allowed.low, allowed.high))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.tune.problem import TuneProblem
-from evenhand.problems.tune.step import Line, TuningStep
+from evenhand.problems.tune.step import Affine, TuningStep
 
 _NOTICEABLE = 1e-3  # A difference in win rate.
 _LEAST_KNOT, _KNOT_RATIO = 0.5, 1.7
@@ -23,10 +23,10 @@ def standstill(problem: TuneProblem) -> TuningStep:
         is_whole=problem.steps > 0,
         low=np.where(problem.steps > 0, low.round(), low),
         high=np.where(problem.steps > 0, high.round(), high),
-        edges=Line(np.zeros(1), np.zeros((1, len(units)))),
+        edges=Affine(np.zeros(1), np.zeros((1, len(units)))),
         knots=np.ones((1, 1)),
         prices=units / problem.sizes,
-        matchups=Line(np.zeros(0), np.zeros((0, len(units)))),
+        matchups=Affine(np.zeros(0), np.zeros((0, len(units)))),
     )
 
 
@@ -44,11 +44,11 @@ def linearized(
     constant = (chances - 0.5) / resolution - slopes @ ((point - problem.today) / step.units)
     low, high = ((end - problem.today) / step.units for end in region)
     low, high = (np.where(step.is_whole, end.round(), end) for end in (low, high))
-    edges = Line(problem.shares @ constant, problem.shares @ slopes)
+    edges = Affine(problem.shares @ constant, problem.shares @ slopes)
     distances = np.abs(problem.shares @ (chances - 0.5)) / resolution
     if problem.matchup_range:
         reach = (problem.matchup_range[1] - 0.5) / resolution
-        both = Line(np.append(constant, -constant) - reach, np.vstack([slopes, -slopes]))
+        both = Affine(np.append(constant, -constant) - reach, np.vstack([slopes, -slopes]))
         step = replace(step, matchups=both)
     return replace(
         step,
@@ -66,7 +66,7 @@ def price(resolution: float) -> float:
     return max(_NOTICEABLE / resolution, 1) ** 2
 
 
-def _can_be_rounded(problem: TuneProblem, edges: Line, choices: Floats) -> Mask:
+def _can_be_rounded(problem: TuneProblem, edges: Affine, choices: Floats) -> Mask:
     """Steps too fine to matter would only slow the solver, unless a limit joins their knobs."""
     polytope = problem.feasible.polytope
     lines, columns, _ = polytope.entries

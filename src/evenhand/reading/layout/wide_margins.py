@@ -135,9 +135,9 @@ def _check_named(area: ChartArea, grid: TextGrid, cells: Cells) -> None:
     for i, name in zip(area.rows, area.row_names or [], strict=False):
         if not name.strip():
             raise InputError(f"Line {grid.lines[i]} has cells but no name. Name it, or delete it.")
-    for j, name in zip(area.cols, area.col_names or [], strict=False):
-        if name.strip():
-            continue
+    names = zip(area.cols, area.col_names or [], strict=False)
+    if unnamed := [j for j, name in names if not name.strip()]:
+        j = unnamed[0]
         strays = np.flatnonzero(cells.values[area.rows, j] | cells.words[area.rows, j]).tolist()
         if len(strays) == len(area.rows) > 1:
             raise InputError(

@@ -33,7 +33,7 @@ def test_a_step_that_was_meant_for_the_costs_is_refused(command):
     done = command("balance", RATIOS, "--costs", COSTS, "--handicap", "lanchester", "--step", 5)
     assert done.returncode == 2
     assert "give --cost-multiple 5" in done.stderr
-    with pytest.raises(eh.InputError, match=r"WholeCosts\(base, multiple=5\)"):
+    with pytest.raises(eh.InputError, match="give multiple=5 with the costs"):
         eh.balance(UNITS, limits=[eh.WholeCosts([10, 20, 30]), eh.Step(5)])
     assert "needs today's costs" in command("balance", RATIOS, "--cost-multiple", 5).stderr
 

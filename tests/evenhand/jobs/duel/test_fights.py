@@ -145,7 +145,7 @@ def test_bad_tables_and_flags(command, lines, flags, message):
     [
         ("next_state", "a", "Call it next"),
         ("Healing", "1", "Call it heal"),
-        ("meter,opponent_meter", "-1,1", "as in resources={'meter': CAP}"),
+        ("meter,opponent_meter", "-1,1", 'as in resources={"meter": CAP}'),
         ("heal", "-1", "heal is -1"),
     ],
 )
