@@ -151,7 +151,7 @@ def find(name: str) -> Solver:
 
 
 def known() -> list[Solver]:
-    """List the registered and optional solvers, and the others that CVXPY or Pyomo has installed."""
+    """List the registered and optional solvers, and any others that CVXPY or Pyomo has."""
     listed = _REGISTERED | {name: find(name) for name in _OPTIONAL}
     others = {name.lower() for name in cvxpy_.installed()} | set(_LISTED_FROM_PYOMO)
     found = (_discovered(name) for name in sorted(others - listed.keys()))
