@@ -9,7 +9,15 @@ import numpy as np
 
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, Ints, Mask, to_number, to_positive, whole_number
+from evenhand.problems.numeric import (
+    LARGEST_WHOLE,
+    Floats,
+    Ints,
+    Mask,
+    to_number,
+    to_positive,
+    whole_number,
+)
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import SIDE_WORDS, SIDES, Names, PlayConstraint, Side
 from evenhand.problems.weights import Weights, in_order
@@ -31,7 +39,12 @@ class Pool:
 
     @property
     def most_spent(self) -> float:
-        return self.points * (1 + _ROUNDING)
+        return self.points if self.has_whole_costs else self.points * (1 + _ROUNDING)
+
+    @property
+    def has_whole_costs(self) -> bool:
+        """Whether sums of the costs are exact as floats, and so need no room for rounding."""
+        return bool((self.costs == self.costs.round()).all()) and self.points <= LARGEST_WHOLE
 
     def admits(self, teams: Ints) -> Mask:
         is_whole = (teams.sum(axis=-1) == self.size) & (teams.min(axis=-1) >= 0)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from evenhand.problems.balance.break_even import roots
+from evenhand.problems.balance.build import note_on_value
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
@@ -116,8 +117,22 @@ class Band:
         """Return the part of the band in which these slots are not played."""
         return replace(self, high=np.where(slots, 0, self.high))
 
-    def with_value(self, value: float, note: str) -> Self:
-        return self._for(self.problem.with_value(value, (*self.problem.notes, note)))
+    def with_todays_value(self, value: float) -> Self:
+        """Return the band with this in place of the default value, if handicaps can reach it.
+
+        The default is the mean of all matchups, which would count those that are never played.
+        """
+        problem = self.problem
+        (lowest, _), (_, highest) = problem.reach
+        if not lowest < value < highest:
+            return self
+        notes = [
+            note
+            for note in problem.notes
+            if note != note_on_value("the mean payoff", problem.value)
+        ]
+        notes.append(note_on_value("today's payoff in the band", value))
+        return self._for(problem.with_value(value, tuple(notes)))
 
     @cached_property
     def sides(self) -> Floats:

@@ -66,7 +66,7 @@ def build_problem(
         value = even if value is None or problem.symmetric else value
     if value is None:
         value = float(problem.row_weights @ problem.before[0])
-        notes.append(f"Kept the mean payoff, {value:.6g}, as the value; --value overrides that.")
+        notes.append(note_on_value("the mean payoff", value))
     else:
         _check_in_reach(problem, value)
     if game.out_of and not function.keeps_win_rates:
@@ -75,6 +75,10 @@ def build_problem(
             "Logistic ones keep it on its scale."
         )
     return problem.with_value(value, (*notes, *function.notes))
+
+
+def note_on_value(what: str, value: float) -> str:
+    return f"Kept {what}, {value:.6g}, as the value; {option('value')} overrides that."
 
 
 def _default_handicap(

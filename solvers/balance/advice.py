@@ -1,13 +1,15 @@
 """Advise: the optimum of a default objective is not always a patch that a designer should make.
 
-It may leave a worse worst edge than today's game has. And with Hazard's costs it may cut every
-cost, which shrinks the residuals and changes no fight. An objective that the user names is kept.
+It may leave a worse worst edge than today's game has, or change nothing where that edge could
+shrink. And with Hazard's costs it may cut every cost, which shrinks the residuals and changes no
+fight. An objective that the user names is kept.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from evenhand.problems.errors import NoSolutionError, SolverError
+from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import NEAR
 from evenhand.solvers.balance.core.cost_scale import mean_held_at
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective
@@ -26,10 +28,18 @@ def fit_to_advise(
     """Return the problem and its solution, or the ones that take their place."""
     if solution.status == "closest" and (held := _at_todays_scale(posed, solution)):
         posed, solution = held, solve(held)
-    if solution.status == "closest" and is_worse_than_today(posed.feasible, solution.levels):
-        posed = replace(posed, objective_name=WorstCaseObjective.name, model=None)
-        solution = _no_worse_than_today(posed, solution, solve)
-    return posed, solution
+    if solution.status != "closest":
+        return posed, solution
+    is_unchanged = not posed.feasible.changes(solution.levels)
+    if is_unchanged and posed.objective_name == WorstCaseObjective.name:
+        return posed, solution
+    if not (is_unchanged or is_worse_than_today(posed.feasible, solution.levels)):
+        return posed, solution
+    worst_case = replace(posed, objective_name=WorstCaseObjective.name, model=None)
+    found = _no_worse_than_today(worst_case, solution, solve)
+    if is_unchanged and not posed.feasible.changes(found.levels):
+        return posed, solution  # Both objectives say so, and the first may have a proof.
+    return worst_case, found
 
 
 def _at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | None:
@@ -55,8 +65,8 @@ def _no_worse_than_today(
     """Solve this problem of the worst case, and return today's game unless that does better."""
     today = Solution(worse.knobs, todays_levels(posed.feasible), NO_SOLVER, posed.objective_name)
     reason = (
-        f"The {worse.objective} objective would leave a worse worst edge than today's, so the "
-        f"worst edge was minimized instead. --objective {worse.objective} gives that other patch."
+        f"The {worse.objective} objective would not shrink today's worst edge, so that edge was "
+        f"minimized instead. {option('objective', worse.objective)} gives the other answer."
     )
     try:
         found = solve(posed)

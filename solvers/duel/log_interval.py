@@ -2,7 +2,7 @@
 
 Each pair of moves gets a Dirichlet posterior: its counts, and one more exchange that is shared
 among the outcomes that it might have had. Those are all that the situation has shown, to either
-fighter. Tables are drawn from the posterior, and each is solved.
+fighter, and a clean hit by either. Tables are drawn from the posterior, and each is solved.
 """
 
 from collections import defaultdict
@@ -77,15 +77,21 @@ def _prior_outcomes(counted: list[Outcome]) -> Iterator[Outcome]:
     """Yield what each pair might have done. Resources stay, so that the same moves are legal."""
     seen = sorted((row for row in counted if row.weight), key=lambda row: row.weight)
     commonest = {row.pair: row for row in seen}
-    results: dict[str, set[tuple[int, int, str]]] = defaultdict(set)
+    hit, no_heals = max(1, *(max(row.taken, row.dealt) for row in seen)), (0, 0)
+    results = {
+        row.situation: {(0, hit, no_heals, row.situation), (hit, 0, no_heals, row.situation)}
+        for row in seen
+    }
     for row in seen:
         for view in (row, row.mirrored()):
-            results[row.situation].add((view.taken, view.dealt, view.next))
+            results[row.situation].add((view.taken, view.dealt, view.heals, view.next))
     for usual in commonest.values():
         possible = sorted(results[usual.situation])
         weight = _PRIOR_EXCHANGES / len(possible)
-        for taken, dealt, following in possible:
-            yield usual._replace(taken=taken, dealt=dealt, next=following, weight=weight)
+        for taken, dealt, heals, following in possible:
+            yield usual._replace(
+                taken=taken, dealt=dealt, heals=heals, next=following, weight=weight
+            )
 
 
 def _dirichlet(concentrations: Floats, rng: np.random.Generator) -> Floats:

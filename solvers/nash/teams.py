@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.models.base import Language
 from evenhand.models.nash.specs import BEST_TEAM
 from evenhand.problems.errors import InputError, NoSolutionError, SolverError, TimeLimitError
-from evenhand.problems.numeric import EPSILON, Floats, Ints
+from evenhand.problems.numeric import EPSILON, LARGEST_WHOLE, Floats, Ints
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.problems.teams import Pool
@@ -27,7 +27,7 @@ _DEFAULT_SECONDS = 60.0  # For the double oracle.
 _NEGLIGIBLE_WEIGHT = 1e-11  # A team of less weight is left by rounding.
 # The MILP sees the stakes and the budget at this size, well above its absolute tolerances.
 _MILP_UNIT = 1e3
-_BASE, _DIGITS = 1000, 5  # Of the exact budget. A digit is small beside a solver's tolerance.
+_BASE, _DIGITS = 1000, 6  # Of the exact budget. A digit is small beside a solver's tolerance.
 
 
 class TeamMix(NamedTuple):
@@ -155,8 +155,11 @@ class _Oracle:
 
 def _in_digits(pool: Pool) -> tuple[Ints, Ints]:
     """Return the costs and the budget as whole numbers, in digits from the lowest."""
-    shares = np.minimum(np.append(pool.costs, pool.most_spent) / pool.most_spent, 2)
-    wholes = np.ceil(shares * (_BASE**_DIGITS // 4)).astype(np.int64)
+    amounts = np.minimum(np.append(pool.costs, pool.most_spent), 2 * pool.most_spent + 1)
+    if pool.has_whole_costs:
+        wholes = np.floor(amounts).astype(np.int64)
+    else:
+        wholes = np.ceil(np.minimum(amounts / pool.most_spent, 2) * LARGEST_WHOLE).astype(np.int64)
     digits = wholes // _BASE ** np.arange(_DIGITS)[:, None] % _BASE
     return digits[:, :-1], digits[:, -1]
 

@@ -23,7 +23,7 @@ from evenhand.solvers.backends.settings import NEAR, Clock, SearchClock, Setting
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.slsqp import descend
-from evenhand.solvers.balance.band.todays_mix import TodaysMix
+from evenhand.solvers.balance.band.unplayed import BestMix, closest_with_unplayed, without_patch
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.cost_scale import positive_costs
 from evenhand.solvers.balance.core.posed import PosedProblem
@@ -81,13 +81,20 @@ def solve_in_band(
     is_value_stated: bool,
 ) -> tuple[Solution, tuple[PatchSize, ...]]:
     """Return the certified solution, and the size of the patch in ever narrower bands."""
-    band, starts = pose_band(stated, settings.log), [stated.is_unplayed]
+    band, starts, today = pose_band(stated, settings.log), [stated.is_unplayed], None
     if (band.low == 0).any():
-        today = TodaysMix.of(band, languages(modeler), settings)
-        if found := _without_patch(band, today, settings, is_value_stated):
-            return found[1], _patch_sizes(found[0], settings)
-        if _meets_added(band.without(today.mix == 0)):
-            starts.append(today.mix == 0)
+        today = BestMix.at(band, todays_levels(band.limits), languages(modeler), settings)
+        if not (is_value_stated or band.problem.symmetric):
+            band, stated = (
+                band.with_todays_value(today.value),
+                stated.with_todays_value(today.value),
+            )
+        if unchanged := without_patch(band, today):
+            return unchanged, _patch_sizes(
+                replace(today.point, band=band), settings, unchanged.notes
+            )
+        if _meets_added(band.without(today.point.mix == 0)):
+            starts.append(today.point.mix == 0)
     models = band_formulations(band, languages(modeler))
     choice = auto.for_band(
         settings.solver,
@@ -105,39 +112,23 @@ def solve_in_band(
     if solution is None:
         if not are_confining(limits, stated.limits):
             _check_solvable_at(point)
-        point = replace(point, band=stated)
-        solution = _at_its_mix(point, choice.solver, objective, settings, modeler)
+        if today and objective is None and not band.added and not point.without_dust().mix.all():
+            point = replace(point, band=band)
+            solution = closest_with_unplayed(
+                point, choice.solver, today, languages(modeler), settings
+            )
+        else:
+            point = replace(point, band=stated)
+            solution = _at_its_mix(point, choice.solver, objective, settings, modeler)
     solution.notes[:0] = choice.notes
     if solution.status != "balanced":
         return solution, ()
-    sizes = _patch_sizes(Point(band, solution.levels, point.mix), settings)
-    if sizes[-1].share > 0 and (band.low < band.high).any():
-        solution.notes.append("Some narrower bands were left out, as too large to solve in time.")
-    return solution, sizes
+    return solution, _patch_sizes(Point(band, solution.levels, point.mix), settings, solution.notes)
 
 
 def _meets_added(band: Band) -> bool:
     """Return whether some mix in the band meets the constraints that a user added to it."""
     return not band.added or projected(band.mixes, band.most_even) is not None
-
-
-def _without_patch(
-    band: Band, today: TodaysMix, settings: Settings, is_value_stated: bool
-) -> tuple[Point, Solution] | None:
-    """Return today's game, if it meets the limits and has an equilibrium in the band."""
-    if not (is_value_stated or band.problem.symmetric):
-        note = f"Today's equilibrium lies in the band, so its value, {today.value:.6g}, is kept."
-        band = band.with_value(today.value, note)
-    point = Point(band, todays_levels(band.limits), today.mix)
-    solution = Solution(point.limits.knobs, point.z, today.found_by.solver, PLAY_RANGE)
-    if not solution.certificate.holds or point.violation > LIMIT_TOLERANCE:
-        return None
-    solution.status, solution.is_proved_best = "balanced", True
-    solution.modeler = today.found_by.language
-    solution.notes.append(
-        f"Today's game needs no patch: {solution.solver} found an equilibrium of it in the band."
-    )
-    return point, solution
 
 
 class _BandSearch:
@@ -290,7 +281,7 @@ def _at_its_mix(
     return solution
 
 
-def _patch_sizes(point: Point, settings: Settings) -> tuple[PatchSize, ...]:
+def _patch_sizes(point: Point, settings: Settings, notes: list[str]) -> tuple[PatchSize, ...]:
     """Price ever narrower bands by SLSQP, each from the last one's answer, while there is time."""
     whole, left = point.band, settings.seconds_left(for_solving=False)
     clock = SearchClock(min(left or _SECONDS_FOR_NARROWER, _SECONDS_FOR_NARROWER))
@@ -308,4 +299,6 @@ def _patch_sizes(point: Point, settings: Settings) -> tuple[PatchSize, ...]:
             sizes.append(found.priced(share))
         else:
             sizes.append(replace(found.priced(share), size=None))
+    if sizes[-1].share > 0 and (whole.low < whole.high).any():
+        notes.append("Some narrower bands were left out, as too large to solve in time.")
     return tuple(sizes)

@@ -35,7 +35,8 @@ def tight_constraints(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -
 
     def is_tight(index: int, item: Constraint) -> bool:
         if isinstance(item, CountConstraint):
-            return bool(feasible.changes(z) >= item.most)
+            changes = feasible.changes(z)  # With none, so few changes were of no use.
+            return bool(changes == 0 or changes >= item.most)
         if isinstance(item, CellConstraint):
             low, high = z - 1.002 * near, z + 1.002 * near  # Just over a step each way.
             return bool(feasible.only([item]).cell_excess(low, high, any_point=False) > 0)

@@ -144,7 +144,7 @@ def _check_none_is_a_weight(unread: Mapping[str, list[str]]) -> None:
 
 
 def _check_none_holds_numbers(unread: Mapping[str, list[str]]) -> None:
-    headings = [heading for heading, cells in unread.items() if _holds_numbers(cells)]
+    headings = [heading for heading, cells in unread.items() if any(_numbers_in(cells))]
     if not headings:
         return
     resource = heading_key(headings[0]).removeprefix("opponent_").removesuffix("_drain")
@@ -154,13 +154,6 @@ def _check_none_holds_numbers(unread: Mapping[str, list[str]]) -> None:
         "points that come back, call the column heal or opponent_heal. If they change nothing, "
         f"give {_as_ignored(headings)}."
     )
-
-
-def _holds_numbers(cells: list[str]) -> bool:
-    """Whether most of the written cells are numbers, and not all 0. A dash is a blank."""
-    numbers = _numbers_in(cells)
-    written = [cell for cell in cells if any(map(str.isalnum, cell))]
-    return any(numbers) and 2 * len(numbers) >= len(written)
 
 
 def _numbers_in(cells: list[str]) -> list[float]:

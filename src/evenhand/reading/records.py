@@ -132,7 +132,9 @@ def records_in(lines: Lines, required: Sequence[str], optional: Sequence[str]) -
         notes.append(_skipped_note(lines.source, skipped))
     used = set(places.values())
     others = [(j, name) for j, name in enumerate(header) if name and j not in used]
-    ignored = {name: [cells[j] for _, cells in body] for j, name in others}
+    ignored: dict[str, list[str]] = {}
+    for j, name in others:  # Two columns may have one heading.
+        ignored.setdefault(name, []).extend(cells[j] for _, cells in body)
     if ignored:
         notes.append(f"Ignored these columns of {lines.source}: {listing(map(shorten, ignored))}.")
     return Records(lines.source, tuple(places), rows, tuple(notes), ignored, top, places)

@@ -31,6 +31,9 @@ MOVES = SizeLimit(
     "Keep fewer moves, or give a log's equal lines as one, with a column called count.",
 )
 STATS = SizeLimit("a sheet of stats", "Keep only the names and the stats that the games use.")
+STATS_OF_STRATEGIES = SizeLimit(
+    "a sheet of stats without elements", "Keep at most 100 strategies.", lines=50_000
+)
 TABLE = SizeLimit("such a table", "Keep only the strategies of the game.")
 TOML = SizeLimit("a TOML file", "Check that it is the right file.", bytes=10_000_000)
 

@@ -23,7 +23,7 @@ from evenhand.problems.tune.stats import (
 )
 from evenhand.reading.formats.load import Source, errors_naming
 from evenhand.reading.records import Lines, Records, read_lines, records_in
-from evenhand.reading.sizes import STATS
+from evenhand.reading.sizes import STATS, STATS_OF_STRATEGIES
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import clean_name, first_spellings, heading_key
 
@@ -41,7 +41,8 @@ def read_stats(
 
     `vary` gives ranges by stat, or by "NAME:STAT", which replace those of the table.
     """
-    lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=STATS)
+    limit = STATS if has_elements else STATS_OF_STRATEGIES
+    lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=limit)
     with errors_naming(source):
         is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
         table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import payoffs, random_chart, residual
-from scipy.optimize import fsolve, minimize
+from scipy.optimize import fsolve, linprog, minimize
 
 import evenhand as eh
 from evenhand.solvers.balance.band import slsqp
@@ -216,3 +216,32 @@ def test_a_band_from_0_gives_an_equilibrium_and_no_larger_a_patch(rng, is_symmet
     assert (result.payoffs @ y).max() - (x @ result.payoffs).min() < 1e-8
     assert result.patch_sizes[0].size <= all_played.patch_sizes[0].size + 1e-7
     assert result.unique == eh.nash(result.payoffs.round(9), ranges=True).unique
+
+
+@pytest.mark.parametrize("solver", ["auto", "scipy"])
+def test_short_of_balance_the_unplayed_are_still_not_buffed(solver):
+    limits = eh.Bounds(-0.05, 0.05)
+    result = eh.balance(SSF2T, play_range=(0, 0.2), limits=limits, solver=solver)
+    assert result.status == "closest"
+    assert (result.row_handicaps[result.row_weights == 0] >= 0).all()
+    # No mix in the band holds the best reply in today's game below this.
+    lines = np.c_[SSF2T.payoffs, -np.ones(16)]
+    today = linprog(
+        np.eye(17)[16], lines, np.zeros(16), [[1] * 16 + [0]], [1], [(0, 0.2)] * 16 + [(0, 10)]
+    )
+    assert result.row_after.max() <= today.fun + 1e-9
+
+
+def test_the_patch_grows_from_0_as_the_band_leaves_todays_equilibrium_out():
+    """Today's rows play 3/8 and 5/8, and the columns 1/4 and 3/4, for a value of 5.25."""
+    chart = [[9, 4, 9], [3, 6, 9], [1, 1, 1]]
+    wide, narrow = (eh.balance(chart, "additive", play_range=(0, top)) for top in (0.76, 0.74))
+    assert (wide.value, wide.patch_sizes[0].size) == (pytest.approx(5.25), 0)
+    assert narrow.patch_sizes[0].size < 0.05
+    assert sum("as the value" in note for note in wide.notes) == 1
+
+
+def test_no_intervals_contradict_a_patch_with_unplayed_strategies():
+    counts = [[(0, 0, 0), (30, 10, 0)], [(10, 30, 0), (0, 0, 0)]]
+    result = eh.balance(eh.Game([[0.5, 0.75], [0.25, 0.5]], counts=counts), play_range=(0, 1))
+    assert (result.uncertainty, "Left out the intervals" in result.notes[-1]) == (None, True)

@@ -108,3 +108,11 @@ def test_percentages_are_win_rates_unless_they_reach_100(tmp_path, top, handicap
     path = tmp_path / "chart.csv"
     path.write_text(f",D1,D2,D3\nA1,{top},40%,30%\nA2,90%,80%,85%\nA3,20%,10%,70%\n")
     assert eh.balance(eh.read_game(path)).handicap == handicap
+
+
+def test_nothing_is_changed_only_if_the_worst_edge_cannot_shrink_either():
+    game = eh.Game([[5, 4, 9], [6, 5, 5], [1, 5, 5]], list("ABC"))
+    question = {"row_weights": [4, 4, 1], "limits": [eh.Tie("B", "C"), eh.NerfsOnly()]}
+    assert not eh.balance(game, **question, objective="potential").row_handicaps.any()
+    today, after = worst_edges(eh.balance(game, **question))
+    assert after < 0.75 * today

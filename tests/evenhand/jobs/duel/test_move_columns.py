@@ -125,4 +125,20 @@ def test_a_table_of_probabilities_has_no_doubt_and_a_huge_log_says_that_it_has()
     large = eh.solve_duel(duel, (2000, 2))
     assert large.log_interval is None
     assert "error that was not measured" in str(large).splitlines()[0]
-    assert "--samples 39" in str(large)
+    assert "samples=39" in str(large)
+
+
+def test_a_log_of_nothing_but_trades_still_leaves_doubt():
+    duel = eh.Duel.from_log([(*pair, 1, 1) for pair in product(["jab", "kick"], repeat=2)])
+    fight = eh.solve_duel(duel, (5, 4))
+    assert (fight.value, fight.log_interval[0] < 0.5) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"), [("ki", ["none", "none", "-1"]), ("ki,ki", ["0,0", "0,0", "-1,0"])]
+)
+def test_one_number_in_a_column_is_enough_to_ask(tmp_path, headings, cells):
+    lines = (f"{move},a,1,0,1,{cell}\n" for move, cell in zip("abc", cells, strict=True))
+    (tmp_path / "moves.csv").write_text(f"{HEADER},{headings}\n{''.join(lines)}")
+    with pytest.raises(eh.InputError, match="numbers under 'ki'"):
+        eh.read_duel(tmp_path / "moves.csv")

@@ -217,3 +217,10 @@ def test_a_team_that_overspends_by_one_point_in_millions_is_not_fielded(modeler)
     result = eh.nash(game, team=2, copies=3, costs=costs, points=60000000, modeler=modeler)
     assert result.status == "optimal"
     assert check_against_listing(game, result, costs, 2, 3, 60000000) < 1e-9
+
+
+@pytest.mark.parametrize("points", [10**10, 10**14])
+def test_whole_costs_get_no_room_for_rounding(points):
+    game = eh.Game([[0, 1], [-1, 0]], ["A", "B"])
+    for cost, mix in ((points + 1, [0, 1]), (points, [1, 0])):
+        assert eh.nash(game, team=1, costs=[cost, 5], points=points).row_strategy.tolist() == mix
