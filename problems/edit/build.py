@@ -43,10 +43,12 @@ def build_edit(
     margin: float | str | None,
     symmetric: bool | None,
 ) -> EditProblem:
+    """Check the arguments of `edit`, and return the problem that they state."""
     if game.payoffs.size > (most := MOST_CELLS if levels is None else MOST_CELLS_WITH_LEVELS):
+        condition = "" if levels is None else " with levels"
         raise InputError(
             f"The chart has {game.payoffs.size:,} cells, and edit takes up to {most:,}"
-            f"{' with levels' * (levels is not None)}. Use balance, which takes far more."
+            f"{condition}. Use balance, which takes far more."
         )
     notes = list(game.notes)
     value = None if value is None else to_amount(value, "The value", game.out_of)
@@ -73,8 +75,6 @@ def build_edit(
         prices.flat[cells] = to_positive(price, "A price")
     allowed = None if levels is None else _levels(levels, top)
     unit = _unit(game, value, allowed)
-    # With levels, any margin above the solvers' tolerances finds the same charts.
-    usual = 10.0 ** (math.floor(math.log10(2 * unit)) - (2 if allowed is None else 4)) * unique
     if margin is not None:
         margin = to_positive(to_amount(margin, "The margin", top), "The margin")
     return EditProblem(
@@ -87,8 +87,8 @@ def build_edit(
         high=high,
         prices=prices,
         levels=allowed,
-        unique=unique,
-        margin=margin or usual,
+        unique=bool(unique),
+        margin=margin or (_default_margin(unit, allowed is not None) if unique else 0.0),
         is_margin_stated=margin is not None,
         are_bounds_stated=rules.bounds is not None,
         unit=unit,
@@ -96,9 +96,18 @@ def build_edit(
     )
 
 
+def _default_margin(unit: float, has_levels: bool) -> float:
+    """Return a power of 10 near 1% of the unit.
+
+    With levels it is 100 times less, since any margin above the tolerances finds the same charts.
+    """
+    return 10.0 ** (math.floor(math.log10(2 * unit)) - (4 if has_levels else 2))
+
+
 def _shared_roster(game: Game, symmetric: bool | None, notes: list[str]) -> Ints | None:
-    """Each column's row, if the game is to stay symmetric."""
-    if not (not game.sides_differ if symmetric is None else symmetric):
+    """Return each column's row, if the game is to stay symmetric."""
+    stays_symmetric = not game.sides_differ if symmetric is None else symmetric
+    if not stays_symmetric:
         return None
     check_spelling(game)
     mirror = mirror_of(game)
@@ -125,7 +134,7 @@ def _even_value(even: float, value: float | None) -> float:
 def _ranges(
     game: Game, rules: CellRules, top: float | None, opposite: Ints | None
 ) -> tuple[Floats, Floats]:
-    """A kept cell is free of the common bounds, but not of its own."""
+    """Return each cell's bounds. A kept cell is free of the common ones, but not of its own."""
     cells = game.payoffs
     low, high = (np.full(cells.shape, end) for end in _ends(rules.bounds, "The bounds", top))
     is_kept = (cells == 0) & bool(rules.keep_immunities)
@@ -146,11 +155,14 @@ def _ranges(
         low = np.where(is_kept, low, np.maximum(low, mirrored[0]))
         high = np.where(is_kept, high, np.minimum(high, mirrored[1]))
     crossing = low > high + 1e-12 * np.abs(cells).max()
-    for i, j in np.argwhere(crossing)[:1]:
+    if crossing.any():
+        i, j = np.argwhere(crossing)[0]
         why = "it is kept" if is_kept[i, j] else "of its scale and all bounds"
+        if opposite is not None:
+            why += ", on its opposite too"
         raise NoSolutionError(
             f"{cell_name(game, i, j)} would have to be at least {low[i, j]:g} and at most "
-            f"{high[i, j]:g}, because {why}{', on its opposite too' * (opposite is not None)}. "
+            f"{high[i, j]:g}, because {why}. "
             "Loosen a bound.",
             [game.rows[i]],
             [game.cols[j]],
@@ -183,7 +195,7 @@ def _check_scale(low: float, high: float, what: str, top: float | None) -> None:
 def _entries(
     game: Game, given: ByCell, what: str, count: int, opposite: Ints | None
 ) -> Iterator[tuple[Ints, list[Any]]]:
-    """The flat indices of each entry's cells, with their opposites, and its `count` numbers."""
+    """Yield the flat indices of each entry's cells and their opposites, and its numbers."""
     if isinstance(given, Mapping):
         given = [[*_listed(cell), *_listed(numbers)] for cell, numbers in given.items()]
     for entry in _listed(given):
@@ -217,7 +229,7 @@ def _levels(given: Any, top: float | None) -> Floats:
 
 
 def _unit(game: Game, value: float | None, levels: Floats | None) -> float:
-    """A median, so that one huge cell does not drown the others."""
+    """Return a usual distance between payoffs: a median, which one huge cell can't sway."""
     numbers = np.append(game.payoffs, [] if value is None else value)
     numbers = numbers if levels is None else np.append(numbers, levels)
     distances = np.abs(numbers - np.median(numbers))

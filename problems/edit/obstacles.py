@@ -11,12 +11,14 @@ from evenhand.problems.options import option
 
 
 def check_possible(problem: EditProblem) -> None:
+    """Raise a `NoSolutionError` if counting or the cells' ranges rule out every edit."""
     if problem.unique:
         _check_supports(problem)
     _check_reach(problem, *_reach(problem))
 
 
-def limits_in_force(problem: EditProblem) -> str:
+def limits_in_force(problem: EditProblem, has_added: bool = False) -> str:
+    """List in words the limits that could stand in the way of an edit."""
     is_kept = problem.is_kept
     is_bounded = np.isfinite(problem.low) | np.isfinite(problem.high)
     mirror_matches = 0 if problem.opposite is None else len(problem.game.rows)
@@ -27,12 +29,13 @@ def limits_in_force(problem: EditProblem) -> str:
         f"the margin of {problem.margin:g}": problem.is_margin_stated
         and not problem.is_played.all(),
         "the symmetry": problem.opposite is not None,
+        "the added constraints": has_added,
     }
     return listing(name for name, holds in limits.items() if holds)
 
 
 def allowed_levels(problem: EditProblem, levels: Floats) -> Mask:
-    """Which levels each cell may take, along a third axis. A kept cell takes none."""
+    """Return which levels each cell may take, along a third axis. A kept cell takes none."""
     slack = 1e-9 * problem.unit
     allowed = (problem.low[..., None] - slack <= levels) & (
         levels <= problem.high[..., None] + slack
@@ -43,12 +46,13 @@ def allowed_levels(problem: EditProblem, levels: Floats) -> Mask:
 
 
 def _reach(problem: EditProblem) -> tuple[Floats, Floats]:
-    """The lowest and the highest payoff that each cell can take."""
+    """Return the lowest and the highest payoff that each cell can take."""
     if (levels := problem.levels) is None:
         return problem.low, problem.high
     game, allowed, is_kept = problem.game, allowed_levels(problem, levels), problem.is_kept
-    for i, j in np.argwhere(~allowed.any(axis=2) & ~is_kept)[:1]:
-        mirrored = ", and leaves a level for its opposite" * (problem.opposite is not None)
+    if (has_no_level := ~allowed.any(axis=2) & ~is_kept).any():
+        i, j = np.argwhere(has_no_level)[0]
+        mirrored = "" if problem.opposite is None else ", and leaves a level for its opposite"
         raise NoSolutionError(
             f"{cell_name(game, i, j)} has no level that is within its bounds{mirrored}. Add a "
             "level, or keep the cell.",
@@ -61,18 +65,21 @@ def _reach(problem: EditProblem) -> tuple[Floats, Floats]:
 
 
 def _check_reach(problem: EditProblem, low: Floats, high: Floats) -> None:
-    """Each strategy alone puts a floor under the value, or a ceiling over it, or both."""
+    """Raise if no value fits: each strategy's range of payoffs bounds it on one side or both."""
     game, x, y = problem.game, problem.row_weights, problem.col_weights
     floors, ceilings = (
         np.concatenate([ends[:, y > 0] @ y[y > 0], x[x > 0] @ ends[x > 0]]) for ends in (low, high)
     )
-    is_row, is_idle = np.arange(len(floors)) < len(x), ~problem.is_played
-    floors[is_idle & ~is_row], ceilings[is_idle & is_row] = -np.inf, np.inf
+    is_row, is_unplayed = np.arange(len(floors)) < len(x), ~problem.is_played
+    floors[is_unplayed & ~is_row], ceilings[is_unplayed & is_row] = -np.inf, np.inf
     i, j = int(floors.argmax()), int(ceilings.argmin())
     floor, ceiling = (floors[i], ceilings[j]) if problem.value is None else (problem.value,) * 2
     slack = 1e-9 * problem.unit + 1e-14 * np.abs(game.payoffs).max()
-    faults = [(i, f"at least {floors[i]:g}")] * bool(floors[i] > ceiling + slack)
-    faults += [(j, f"at most {ceilings[j]:g}")] * bool(ceilings[j] < floor - slack)
+    faults = []
+    if floors[i] > ceiling + slack:
+        faults.append((i, f"at least {floors[i]:g}"))
+    if ceilings[j] < floor - slack:
+        faults.append((j, f"at most {ceilings[j]:g}"))
     if faults:
         names = [*game.rows, *game.cols]
         facts = (
@@ -89,6 +96,7 @@ def _check_reach(problem: EditProblem, low: Floats, high: Floats) -> None:
 
 
 def _check_supports(problem: EditProblem) -> None:
+    """Raise if the target plays a number of strategies that no unique equilibrium can."""
     x, y = problem.row_weights, problem.col_weights
     rows, cols = np.count_nonzero(x), np.count_nonzero(y)
     apart = f"let the sides differ with {option('symmetric', False)}"

@@ -36,9 +36,10 @@ class EditProblem:
         return np.asarray((self.low == self.game.payoffs) & (self.high == self.game.payoffs))
 
     def earnings(self, cells: Floats) -> Floats:
-        """The payoff of each row, and then of each column, against the other side's target."""
+        """Return each row's payoff, and then each column's, against the other side's target."""
         return np.concatenate([cells @ self.col_weights, self.row_weights @ cells])
 
     def cost(self, cells: Floats) -> float:
+        """Return the priced sum of the changes' sizes, or with levels of their number."""
         sizes = np.abs(cells - self.game.payoffs)
         return float((self.prices * (sizes if self.levels is None else sizes > 0)).sum())

@@ -67,11 +67,6 @@ def _in_language(languages: Sequence[Language]) -> str:
     return f" in {languages[0]}" if len(languages) == 1 else ""
 
 
-def edit_backend(solver: Solver, languages: Sequence[Language], has_levels: bool) -> Backend:
-    purpose = "cell edits with levels" if has_levels else "cell edits"
-    return linear_backend(solver, languages, has_levels, purpose)
-
-
 def integer_backend(
     solver: Solver,
     languages: Sequence[Language],

@@ -12,114 +12,141 @@ from functools import reduce
 
 import numpy as np
 from scipy.linalg import qr
+from scipy.sparse import csr_array
 
-from evenhand.models.edit.program import Choices, Cut, EditProgram
-from evenhand.problems.numeric import Floats
-from evenhand.solvers.edit.certificate import Edit, certify, ties
-from evenhand.solvers.edit.posing import EditJob
+from evenhand.models.edit.program import Cut, EditProgram
+from evenhand.problems.numeric import Floats, Mask
+from evenhand.solvers.edit.certificate import Edit, ties
+from evenhand.solvers.edit.running import EditSolver
 
 _MOST_VALUES = 2_000  # With more, the value stays a variable.
-_BROKEN_TIE = 1e-3  # Well above what the solvers' tolerance for integers could fake.
+_LEAST_GAIN = 1e-3  # That ends a tie. It is well above what the tolerance for integers could fake.
 
 
-def fewest_changes(job: EditJob, choices: Choices) -> tuple[Edit, float]:
-    """The best edit that there was time for, and a lower bound on the cost of any."""
-    are_whole = np.array_equal(choices.costs, choices.costs.round())
-    gain = 0.999 if are_whole else 1e-4  # The least that counts as better.
+def fewest_changes(solver: EditSolver) -> tuple[Edit, float]:
+    """Return the best edit that there was time for, and a lower bound on the cost of any."""
+    program = solver.program
+    prices = program.pair_prices[program.is_free]
+    are_whole = np.array_equal(prices, prices.round())
+    least_saving = 0.999 if are_whole else 1e-4
 
     def rounded_up(cost: float) -> float:
         return float(np.ceil(cost - 1e-5)) if are_whole else cost
 
     best, bound, cutoff = None, math.inf, math.inf
-    for least, value in _by_bound(job, choices):
-        if rounded_up(least) > cutoff:
+    for relaxed_cost, value in _values_by_bound(solver):
+        if rounded_up(relaxed_cost) > cutoff:
             break
-        found, proved = _solved(job, choices, replace(job.program, value=value, cutoff=cutoff))
-        bound = min(bound, rounded_up(max(least, proved)))
+        found, proved = _solve_milp(solver, replace(program, value=value, cutoff=cutoff))
+        bound = min(bound, rounded_up(max(relaxed_cost, proved)))
         if found:
-            best, cutoff = found, found.cost / job.price_unit - gain
+            best, cutoff = found, found.cost / program.price_unit - least_saving
     if best is None:
-        raise job.impossible() if bound == math.inf else job.uncertified()
-    return best, bound * job.price_unit
+        raise solver.impossible() if bound == math.inf else solver.uncertified()
+    return best, bound * program.price_unit
 
 
-def _solved(job: EditJob, choices: Choices, program: EditProgram) -> tuple[Edit | None, float]:
-    """One MILP's edit and bound. If it must be unique, ties are cut off until none is left."""
+def _solve_milp(solver: EditSolver, program: EditProgram) -> tuple[Edit | None, float]:
+    """Return one MILP's edit and bound. If it must be unique, cut ties off until none is left."""
     bound = 0.0
-    while not job.is_late:
-        model, run = job.run(program)
+    while not solver.is_late:
+        model, run = solver.solve(program)
         bound = math.inf if run.is_infeasible else max(bound, run.bound or 0)
         if not run.has_point:
             break
-        found = certify(job.problem, job.chart(model.changes()))
-        if found.holds and (found.unique or not job.problem.unique):
+        found = solver.certified(model.changes())
+        if found.holds and (found.unique or not solver.problem.unique):
             return found, bound
-        if not found.holds or not (cuts := tuple(_cuts(job, choices, found.cells))):
-            raise job.uncertified()
+        if not found.holds or not (cuts := tuple(_cuts(solver, found.cells))):
+            raise solver.uncertified()
         program = replace(program, cuts=program.cuts + cuts)
     return None, bound
 
 
-def _by_bound(job: EditJob, choices: Choices) -> Iterator[tuple[float, float | None]]:
-    """Each possible value with its LP bound, the lowest first.
+def _values_by_bound(solver: EditSolver) -> Iterator[tuple[float, float | None]]:
+    """Yield the LP bound of each possible value with that value, the lowest bound first.
 
     That bound is convex in the value, so it rises both ways from the LP's own value.
     """
-    program = replace(job.program, is_relaxed=True)
-    values = None if program.value is not None else _possible_values(job, choices)
+    program = replace(solver.program, is_relaxed=True)
+    is_convex = not (solver.added and solver.added.is_integer)
+    values = _possible_values(program) if program.value is None and is_convex else None
     if values is None:
         yield 0.0, program.value
         return
-    model, run = job.run(program)
+    model, run = solver.solve(program)
     if not run.claims_optimal:
-        yield from [(0.0, None)] * (not run.is_infeasible)
+        if not run.is_infeasible:
+            yield 0.0, None
         return
-    middle = (program.side * (program.lead + program.S @ model.changes()))[program.is_played][0]
+    lowest, middle = (
+        float(model.native.value),
+        program.x @ (program.A + model.changes()) @ program.y,
+    )
 
     def outwards(values: Floats) -> Iterator[tuple[float, float]]:
-        least = model.cost()
+        bound = lowest
         for value in values.tolist():
-            relaxed, run = job.run(replace(program, value=value))
+            relaxed, run = solver.solve(replace(program, value=value))
             if run.is_infeasible:
                 return
-            least = relaxed.cost() if run.claims_optimal else least
-            yield least, value
-            if job.is_late:  # This bound stands for all that are further out.
+            if run.claims_optimal:
+                bound = float(relaxed.native.value)
+            yield bound, value
+            if solver.is_late:  # This bound stands for all that are further out.
                 return
 
     is_above = values > middle - 1e-7
     yield from heapq.merge(outwards(values[is_above]), outwards(values[~is_above][::-1]))
 
 
-def _possible_values(job: EditJob, choices: Choices) -> Floats | None:
-    """The payoffs that the first played row and column can both have. None if they are too many."""
-    program, lists = job.program, []
-    steps = np.split(choices.steps, np.flatnonzero(np.diff(choices.owners)) + 1)
-    for side in (1, -1):
-        s = np.flatnonzero(program.is_played & (program.side == side))[0]
-        line, sums = program.S[[s]].tocoo(), program.lead[[s]]
-        for k, slope in zip(line.col, line.data, strict=True):
-            sums = np.sort(np.add.outer(sums, slope * steps[k]), axis=None)
-            sums = sums[np.diff(sums, prepend=-np.inf) > 1e-10]
-            if len(sums) > _MOST_VALUES:
-                break
-        else:
-            lists.append(np.sort(side * sums))
-    if not lists:
+def _possible_values(program: EditProgram) -> Floats | None:
+    """Return the payoffs that the first played row and column can both have, if they are few."""
+    A, levels, is_allowed = program.A, program.levels, program.is_allowed
+    assert levels is not None
+    assert is_allowed is not None
+    i, j = np.flatnonzero(program.x)[0], np.flatnonzero(program.y)[0]
+    of_row = _possible_means(A[i], program.y, levels, is_allowed[i])
+    of_col = _possible_means(A[:, j], program.x, levels, is_allowed[:, j])
+    known = [means for means in (of_row, of_col) if means is not None]
+    if not known:
         return None
-    return reduce(lambda a, b: a[np.abs(a[:, None] - b).min(axis=1) < 1e-8], lists)
+    return reduce(lambda a, b: a[np.abs(a[:, None] - b).min(axis=1) < 1e-8], known)
 
 
-def _cuts(job: EditJob, choices: Choices, cells: Floats) -> Iterator[Cut]:
-    """Each shift of a mix that goes unfelt in this chart must be felt by some played strategy.
+def _possible_means(cells: Floats, mix: Floats, levels: Floats, is_allowed: Mask) -> Floats | None:
+    """Return the sorted payoffs that one strategy can have against the mix, if they are few."""
+    means = np.zeros(1)
+    for k in np.flatnonzero(mix):
+        payoffs = levels[is_allowed[k]] if is_allowed[k].any() else cells[[k]]
+        means = np.sort(np.add.outer(means, mix[k] * payoffs), axis=None)
+        means = means[np.diff(means, prepend=-np.inf) > 1e-10]
+        if len(means) > _MOST_VALUES:
+            return None
+    return means
 
-    The target weights average what they feel to 0, so one of them must feel a gain.
+
+def _cuts(solver: EditSolver, cells: Floats) -> Iterator[Cut]:
+    """Yield a cut for each tie of this chart: its shift must raise some played opponent's payoff.
+
+    Under the target mix the effects of a shift average to 0. So unless all are 0, one is a gain.
     """
-    problem = job.problem
-    before, largest = (job.before - job.origin) / problem.unit, np.abs(choices.steps).max()
-    sides = (job.by_col, before.T, problem.col_weights), (job.by_row, before, problem.row_weights)
-    for shifts, (slopes, payoffs, mix) in zip(ties(problem, cells), sides, strict=True):
-        pivots = qr(shifts, mode="r", pivoting=True)[1][: len(shifts)]
-        for shift in np.linalg.solve(shifts[:, pivots], shifts).round(12):  # A sparse basis.
-            floors = _BROKEN_TIE - (payoffs @ shift)[mix > 0]
-            yield Cut(slopes(shift)[mix > 0], floors, floors.max() + largest * np.abs(shift).sum())
+    program = solver.program
+    assert program.levels is not None
+    payoffs = np.append(program.levels, program.A)
+    played_rows, played_cols = (csr_array(np.eye(len(w))[w > 0]) for w in (program.x, program.y))
+    row_shifts, col_shifts = (_sparse_basis(shifts) for shifts in ties(solver.problem, cells))
+
+    def big_m(shift: Floats) -> float:
+        return float(_LEAST_GAIN + np.ptp(payoffs) * np.abs(shift).sum() / 2)  # A shift sums to 0.
+
+    for shift in row_shifts:
+        yield Cut(csr_array(shift[None]), csr_array(played_cols.T), _LEAST_GAIN, big_m(shift))
+    for shift in col_shifts:
+        yield Cut(played_rows, csr_array(shift[:, None]), _LEAST_GAIN, big_m(shift))
+
+
+def _sparse_basis(shifts: Floats) -> Floats:
+    """Return a basis of the same span in reduced row echelon form, pivoted by QR."""
+    pivots = qr(shifts, mode="r", pivoting=True)[1][: len(shifts)]
+    return np.asarray(np.linalg.solve(shifts[:, pivots], shifts).round(12))

@@ -1,4 +1,7 @@
-"""Make the target the only equilibrium, by breaking the ties that let a mix shift unfelt."""
+"""Make the target the only equilibrium, by breaking ties.
+
+A tie is a shift of one side's mix that changes the payoff of no strategy that the other side plays.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,79 +15,99 @@ from evenhand.problems.edit.obstacles import limits_in_force
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats, Mask
-from evenhand.solvers.edit.certificate import certify, ties
+from evenhand.solvers.edit.certificate import ties
 from evenhand.solvers.edit.cleaning import try_to_solve
-from evenhand.solvers.edit.posing import EditJob
+from evenhand.solvers.edit.running import EditSolver
 
 _MOST_SINGLE_TIES = 20  # Each takes an LP. More are broken all at once, by noise.
 _AT_BOUND = 1e-7  # In the problem's unit.
+_NOISE_IN_MARGINS = (1, 3, 10, 30, 100)
+_SHARES_INWARDS = (0.01, 0.1, 1)
 
 
-def without_ties(job: EditJob, changes: Floats) -> Floats:
-    """Nudge the chart until the target is its only equilibrium, a tie or more at a time."""
-    problem, rng = job.problem, np.random.default_rng(0)
+def without_ties(solver: EditSolver, changes: Floats) -> Floats:
+    """Return changes near these after which the target is the only equilibrium."""
+    program, rng = solver.program, np.random.default_rng(0)
 
     def ties_of(changes: Floats) -> tuple[Floats, Floats]:
-        return ties(problem, job.chart(changes), job.program.margin / 10)
+        return ties(solver.problem, solver.chart(changes), program.margin / 10)
 
-    while count := len((found := ties_of(changes))[0]):
-        nudged = (try_to_solve(job, program) for program in _nudges(job, changes, *found, rng))
-        better = next((d for d in nudged if d is not None and len(ties_of(d)[0]) < count), None)
-        if better is None:
-            break
+    def with_fewer_ties(changes: Floats) -> Floats | None:
+        rows, cols = ties_of(changes)
+        if len(rows):
+            for nudge in _nudges(solver, changes, rows, cols, rng):
+                nudged = try_to_solve(solver, solver.declare(nudge))
+                if nudged is not None and len(ties_of(nudged)[0]) < len(rows):
+                    return nudged
+        return None
+
+    while (better := with_fewer_ties(changes)) is not None:
         changes = better
-    if certify(problem, job.chart(changes)).unique:
+    if solver.certified(changes).unique:
         return changes
-    inside, is_held = _off_the_bounds(job, changes)
-    _check_no_tie_lasts(job, is_held, changes, rng)
-    for share in (0.01, 0.1, 1):  # Bounds that held a tie no longer do, a little way inside.
-        noise = share * job.program.margin * rng.normal(size=len(changes))
-        start = changes + share * (inside - changes) + noise
-        moved = try_to_solve(job, replace(job.program, start=start))
-        if moved is not None and certify(problem, job.chart(moved)).unique:
+    # The proof is about the problem's own constraints, so it stays true under any added ones.
+    plain = EditSolver(solver.problem, solver.route, solver.settings)
+    inside, is_held = _off_the_bounds(plain, changes)
+    _check_no_tie_lasts(plain, is_held, changes, rng)
+    for share in _SHARES_INWARDS:  # Bounds that held a tie no longer do, a little way inside.
+        noise = share * program.margin * _noise(program, rng)
+        anchor = program.A + changes + share * (inside - changes) + noise
+        moved = try_to_solve(solver, solver.declare(replace(program, anchor=anchor)))
+        if moved is not None and solver.certified(moved).unique:
             return moved
-    raise job.uncertified()
+    raise solver.uncertified()
+
+
+def _noise(program: EditProgram, rng: np.random.Generator) -> Floats:
+    noise = np.zeros(program.A.shape)
+    noise[program.is_leading] = rng.normal(size=np.count_nonzero(program.is_leading))
+    return program.paired(noise)
 
 
 def _nudges(
-    job: EditJob, changes: Floats, rows: Floats, cols: Floats, rng: np.random.Generator
+    solver: EditSolver, changes: Floats, rows: Floats, cols: Floats, rng: np.random.Generator
 ) -> Iterator[EditProgram]:
-    """Programs that may break a tie, the tidiest first.
+    """Yield programs that may break a tie, those that change the fewest cells first.
 
     The shifts u and w have uᵀ·R·w = 0. The least change that makes it the margin is a cycle of a
-    few cells. It may even come free, as another optimum.
+    few cells. It may even cost nothing more, as another optimum.
     """
-    programs = [job.program]
-    if job.chart(changes).min() >= 0:
-        programs.insert(0, job.narrowed(0, np.inf))
-    margin, is_movable = job.program.margin, job.program.low < job.program.high
+    program, edited = solver.program, solver.program.A + changes
+    variants = [program]
+    floored = program.within(*program.nearest_range(0, np.inf))
+    if floored and solver.chart(changes).min() >= 0:
+        variants.insert(0, floored)
     u, w = (rng.normal(size=len(shifts)) @ shifts for shifts in (rows, cols))
-    slopes = (u / np.linalg.norm(u)) @ job.by_row(w / np.linalg.norm(w))
-    has_cycle = len(rows) <= _MOST_SINGLE_TIES and bool((np.abs(slopes[is_movable]) > 1e-6).any())
-    cuts = [Cut(csr_array(G), G @ changes + margin) for G in (slopes[None], -slopes[None])]
-    for program in programs:
-        for start, cut in product((program.start, changes), cuts if has_cycle else ()):
-            yield replace(program, start=start, cuts=(cut,))
-        for size in margin * np.array([1, 3, 10, 30, 100]):
-            yield replace(program, start=changes + size * rng.normal(size=len(changes)))
+    u, w = u / np.linalg.norm(u), w / np.linalg.norm(w)
+    movable = np.flatnonzero(program.is_free & (program.low < program.high))
+    slopes = np.outer(u, w).ravel() @ program.spread(movable)
+    cuts = []
+    if len(rows) <= _MOST_SINGLE_TIES and (np.abs(slopes) > 1e-6).any():
+        for left in (u, -u):
+            floor = left @ edited @ w + program.margin
+            cuts.append(Cut(csr_array(left[None]), csr_array(w[:, None]), floor))
+    for variant in variants:
+        for anchor, cut in product((program.A, edited), cuts):
+            yield replace(variant, anchor=anchor, cuts=(cut,))
+        for margins in _NOISE_IN_MARGINS:
+            yield replace(variant, anchor=edited + margins * program.margin * _noise(program, rng))
 
 
-def _off_the_bounds(job: EditJob, changes: Floats) -> tuple[Floats, Mask]:
-    """An edit that leaves every bound that any edit can, and which cells none can move off one.
+def _off_the_bounds(solver: EditSolver, changes: Floats) -> tuple[Floats, Mask]:
+    """Return changes that leave every bound that any edit can, and the cells that a bound holds.
 
     Each LP pushes the cells that are still at a bound away from it. The answer is the LPs' mean.
     """
-    program, found = job.program, [changes]
-    is_held = np.minimum(changes - program.low, program.high - changes) <= _AT_BOUND
-    inwards = np.where(changes - program.low <= _AT_BOUND, 1.0, -1.0)
+    program, found, edited = solver.program, [changes], solver.program.A + changes
+    is_at_low = edited - program.low <= _AT_BOUND
+    is_held = is_at_low | (program.high - edited <= _AT_BOUND)
+    inwards = program.paired(np.where(is_at_low, 1.0, -1.0))
     while True:
+        anchor, prices = edited + inwards * is_held, is_held.astype(float)
         # The margin is our own choice, and must hold no cell.
-        push = replace(
-            program, start=changes + inwards * is_held, prices=is_held.astype(float), margin=0
-        )
-        model, run = job.run(push)
+        model, run = solver.solve(replace(program, anchor=anchor, prices=prices, margin=0))
         if not run.claims_optimal:
-            raise job.uncertified()
+            raise solver.uncertified()
         found.append(model.changes())
         is_freed = is_held & (np.abs(found[-1] - changes) > 100 * _AT_BOUND)
         if not is_freed.any():
@@ -93,26 +116,23 @@ def _off_the_bounds(job: EditJob, changes: Floats) -> tuple[Floats, Mask]:
 
 
 def _check_no_tie_lasts(
-    job: EditJob, is_held: Mask, changes: Floats, rng: np.random.Generator
+    solver: EditSolver, is_held: Mask, changes: Floats, rng: np.random.Generator
 ) -> None:
     """Raise if a tie outlasts a random change of all the cells that no bound holds.
 
-    A tie is a determinant of 0. One that is 0 at a random point of a linear space is 0 all over it.
+    A tie makes a determinant 0. A polynomial that is 0 at a random point of an affine space is 0 on
+    all of it, so then no edit is free of ties.
     """
-    problem, reach = job.problem, np.where(is_held, 0, np.inf)
-    start = rng.normal(size=len(changes))
-    model, run = job.run(
-        replace(job.program, low=changes - reach, high=changes + reach, start=start)
+    problem, program = solver.problem, solver.program
+    edited, reach = program.A + changes, np.where(is_held, 0, np.inf)
+    anchor = program.A + _noise(program, rng)
+    model, run = solver.solve(
+        replace(program, low=edited - reach, high=edited + reach, anchor=anchor)
     )
     if not run.has_point:
-        raise job.uncertified()
-    cells = job.before + problem.unit * (job.spread @ model.changes()).reshape(job.before.shape)
-    rows, cols = (
-        [names[k] for k in np.flatnonzero(np.abs(shifts).sum(axis=0) > 1e-6)]
-        for names, shifts in zip(
-            (problem.game.rows, problem.game.cols), ties(problem, cells), strict=True
-        )
-    )
+        raise solver.uncertified()
+    row_shifts, col_shifts = ties(problem, problem.game.payoffs + problem.unit * model.changes())
+    rows, cols = _shifted(problem.game.rows, row_shifts), _shifted(problem.game.cols, col_shifts)
     if rows:
         raise NoSolutionError(
             f"The target can't be the only equilibrium: with {limits_in_force(problem)}, every "
@@ -121,3 +141,7 @@ def _check_no_tie_lasts(
             rows,
             cols,
         )
+
+
+def _shifted(names: tuple[str, ...], shifts: Floats) -> list[str]:
+    return [names[k] for k in np.flatnonzero(np.abs(shifts).sum(axis=0) > 1e-6)]

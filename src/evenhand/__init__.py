@@ -21,7 +21,8 @@ from evenhand.jobs.duel.function import simple_fight, solve_duel
 from evenhand.jobs.duel.moves import balance_moves
 from evenhand.jobs.duel.moves_result import MovesResult
 from evenhand.jobs.duel.result import DuelResult
-from evenhand.jobs.edit.function import edit
+from evenhand.jobs.edit.function import edit, edit_model
+from evenhand.jobs.edit.model import EditModel
 from evenhand.jobs.edit.result import EditResult
 from evenhand.jobs.nash.function import nash, nash_model
 from evenhand.jobs.nash.model import NashModel
@@ -86,6 +87,7 @@ __all__ = [
     "Difference",
     "Duel",
     "DuelResult",
+    "EditModel",
     "EditResult",
     "Elements",
     "EvenhandError",
@@ -124,6 +126,7 @@ __all__ = [
     "certify_answers",
     "compare",
     "edit",
+    "edit_model",
     "example",
     "list_solvers",
     "nash",

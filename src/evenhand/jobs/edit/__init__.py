@@ -1,6 +1,7 @@
 """Changing single matchups.
 
-function.py   `edit`, which problems/edit poses and solvers/edit solves
+function.py   `edit` and `edit_model`, which problems/edit poses
+model.py      the open model, and the call of solvers/edit
 result.py     the changed cells, and how they print
 view.py       their advice, table and figure
 tasks.py      its task in studies

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-import numpy as np
-
-from evenhand.jobs.edit.result import CellChange, EditResult
+from evenhand.jobs.edit.model import EditModel, edit_settings, solve_and_report
+from evenhand.jobs.edit.result import EditResult
 from evenhand.jobs.inputs.charts import Chart, Symmetric
 from evenhand.jobs.options import (
     ColWeights,
@@ -22,9 +21,7 @@ from evenhand.jobs.statement import Option
 from evenhand.models.base import languages
 from evenhand.problems.edit.build import ByCell, CellRules, build_edit
 from evenhand.problems.game import as_game
-from evenhand.solvers.backends.settings import Settings
 
-_SECONDS_WITH_LEVELS = 60
 _BOUNDS = Option("LO HI", "Bounds on every cell that is not kept. -inf or inf leaves an end open.")
 
 
@@ -33,18 +30,27 @@ def _by_cell(numbers: str, help: str, name: str | None = None) -> Option:
     return Option(words, f"{help} * is every row or column.", name=name, repeats=True)
 
 
+_Value = Annotated[float | str | None, Option("V")]
+_Levels = Annotated[Iterable[float | str] | None, Option("L,L,...", parse=parse_list)]
+_Keep = Annotated[Iterable[Iterable[str]], _by_cell("", "A cell that must not change.")]
+_Bounds = Annotated[tuple[float | str | None, float | str | None] | None, _BOUNDS]
+_CellBounds = Annotated[ByCell, _by_cell("LO HI", "Bounds on one cell.", "bound")]
+_Prices = Annotated[ByCell, _by_cell("P", "How much a cell's change counts.", "price")]
+_Margin = Annotated[float | str | None, Option("M")]
+
+
 def edit(
     game: Chart,
-    value: Annotated[float | str | None, Option("V")] = None,
-    levels: Annotated[Iterable[float | str] | None, Option("L,L,...", parse=parse_list)] = None,
+    value: _Value = None,
+    levels: _Levels = None,
     *,
-    keep: Annotated[Iterable[Iterable[str]], _by_cell("", "A cell that must not change.")] = (),
+    keep: _Keep = (),
     keep_immunities: Switch = False,
-    bounds: Annotated[tuple[float | str | None, float | str | None] | None, _BOUNDS] = None,
-    cell_bounds: Annotated[ByCell, _by_cell("LO HI", "Bounds on one cell.", "bound")] = (),
-    prices: Annotated[ByCell, _by_cell("P", "How much a cell's change counts.", "price")] = (),
+    bounds: _Bounds = None,
+    cell_bounds: _CellBounds = (),
+    prices: _Prices = (),
     unique: Switch = False,
-    margin: Annotated[float | str | None, Option("M")] = None,
+    margin: _Margin = None,
     row_weights: RowWeights = None,
     col_weights: ColWeights = None,
     symmetric: Symmetric = None,
@@ -101,48 +107,71 @@ def edit(
         >>> result.value, result.optimal, result.unique
         (1.0, True, True)
     """
-    from evenhand.solvers.edit.solve import solve_edit  # It loads SciPy and CVXPY.
-
-    game = as_game(game)
-    if time_limit is None and levels is not None:
-        time_limit = _SECONDS_WITH_LEVELS
-    settings = Settings.checked(solver, options, time_limit, verbose, refine=True)
+    rules = CellRules(keep, keep_immunities, bounds, cell_bounds, prices)
+    weights = row_weights, col_weights
     problem = build_edit(
-        game,
+        as_game(game),
         value,
         levels,
-        (row_weights, col_weights),
-        CellRules(keep, keep_immunities, bounds, cell_bounds, prices),
-        unique=bool(unique),
+        weights,
+        rules,
+        unique=unique,
         margin=margin,
         symmetric=symmetric,
     )
-    solution = solve_edit(problem, languages(modeler), settings)
-    found, before = solution.edit, problem.game.payoffs
-    return EditResult(
-        status="balanced",
-        rows=game.rows,
-        cols=game.cols,
-        payoffs=found.cells,
-        value=found.value,
-        residual=found.residual,
-        changes=tuple(
-            CellChange(game.rows[i], game.cols[j], before.item(i, j), found.cells.item(i, j))
-            for i, j in np.argwhere(found.cells != before)
-        ),
-        total_change=float(np.abs(found.cells - before).sum()),
-        cost=found.cost,
-        bound=solution.bound,
-        optimal=solution.optimal,
-        unique=found.unique,
-        row_weights=problem.row_weights,
-        col_weights=problem.col_weights,
-        levels=problem.levels,
-        symmetric=problem.opposite is not None,
-        out_of=game.out_of,
-        solver=solution.solver,
-        modeler=solution.language,
-        notes=(*problem.notes, *solution.notes, *settings.notes),
-        stages=settings.log.stages,
-        _game=problem.game,
+    settings = edit_settings(problem, solver, options, time_limit, verbose)
+    return solve_and_report(problem, languages(modeler), settings)
+
+
+def edit_model(
+    game: Chart,
+    value: _Value = None,
+    levels: _Levels = None,
+    *,
+    keep: _Keep = (),
+    keep_immunities: Switch = False,
+    bounds: _Bounds = None,
+    cell_bounds: _CellBounds = (),
+    prices: _Prices = (),
+    unique: Switch = False,
+    margin: _Margin = None,
+    row_weights: RowWeights = None,
+    col_weights: ColWeights = None,
+    symmetric: Symmetric = None,
+    modeler: Modeler = None,
+) -> EditModel:
+    """Declare the model that `edit` solves, to add constraints to it, or to export it.
+
+    Args:
+        game, value, levels, keep, keep_immunities, bounds, cell_bounds, prices: As for `edit`.
+        unique, margin, row_weights, col_weights, symmetric: As for `edit`.
+        modeler: "cvxpy" or "pyomo". The default is CVXPY, which is translated for a solver that
+            only Pyomo reaches.
+
+    Returns:
+        An `EditModel`.
+
+    Raises:
+        InputError: An argument is wrong.
+        NoSolutionError: The bounds or the value contradict each other.
+
+    Example:
+        >>> import evenhand as eh
+        >>> model = eh.edit_model(eh.example("pokemon"))
+        >>> model.add(model.cell("Ice", "Water") == model.cell("Water", "Ice"))
+        >>> model.solve().optimal
+        True
+    """
+    rules = CellRules(keep, keep_immunities, bounds, cell_bounds, prices)
+    weights = row_weights, col_weights
+    problem = build_edit(
+        as_game(game),
+        value,
+        levels,
+        weights,
+        rules,
+        unique=unique,
+        margin=margin,
+        symmetric=symmetric,
     )
+    return EditModel(problem, modeler)

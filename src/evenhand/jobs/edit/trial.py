@@ -3,23 +3,24 @@
 from dataclasses import replace
 
 from evenhand.models.base import languages
-from evenhand.models.edit.program import DeclaredEdit
+from evenhand.models.edit.compact import CompactEdit
+from evenhand.models.edit.least_edit import LeastEdit
 from evenhand.problems.edit.build import CellRules, build_edit
 from evenhand.problems.edit.obstacles import check_possible
 from evenhand.problems.edit.problem import EditProblem
 from evenhand.problems.examples.planted import HANDICAPS, Family
 from evenhand.problems.game import Game
-from evenhand.problems.numeric import Floats
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import Solver, stopped
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.edit.amounts import GAP, proved_bound
 from evenhand.solvers.edit.certificate import Edit, certify
 from evenhand.solvers.edit.levels import fewest_changes
-from evenhand.solvers.edit.posing import EditJob
+from evenhand.solvers.edit.running import EditSolver, edit_spec
+from evenhand.solvers.solve import choose
 from evenhand.trials.runs import Trial
 from evenhand.trials.task import LinearTask, Score, Task
 
+_Solved = tuple[EditSolver, LeastEdit | CompactEdit]
 _NO_RULES = CellRules((), False, None, (), ())
 
 
@@ -27,7 +28,8 @@ class _EditTask(LinearTask):
     model = "edit"
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        self.backend = selection.edit_backend(solver, languages(trial.modeler), trial.is_integer)
+        self._route = choose(edit_spec(trial.is_integer), solver.name, languages(trial.modeler))
+        self.backend = self._route.backend
         self._problem = _edit_problem(trial)
         check_possible(self._problem)
 
@@ -35,26 +37,26 @@ class _EditTask(LinearTask):
     def checked(trial: Trial) -> Trial:
         return replace(trial, is_integer=_edit_problem(trial).levels is not None)
 
-    def _job(self, settings: Settings) -> EditJob:
-        assert self.backend
-        return EditJob(self._problem, settings.solver, self.backend, settings.restarted())
+    def _solver(self, settings: Settings) -> EditSolver:
+        return EditSolver(self._problem, self._route, settings.restarted())
 
 
 class Editing(_EditTask):
     """The LP. Lagrange's bound proves its answer, whoever lends the multipliers."""
 
-    def attempt(self, settings: Settings, clock: Clock) -> tuple[EditJob, DeclaredEdit, Floats]:
-        job = self._job(settings)
-        model, run = job.run(job.program)
+    def attempt(self, settings: Settings, clock: Clock) -> _Solved:
+        solver = self._solver(settings)
+        model, run = solver.solve(solver.program)
         if not run.has_point:
             raise stopped(settings.solver, run)
-        return job, model, model.changes()
+        return solver, model
 
-    def score(self, answer: tuple[EditJob, DeclaredEdit, Floats], accuracy: float) -> Score:
-        job, model, changes = answer
-        job.settings = replace(job.settings, time_limit=None)
-        found, unit = certify(self._problem, job.chart(changes)), job.price_unit * job.problem.unit
-        bound = unit * proved_bound(job, model, found.cost / unit, accuracy)
+    def score(self, answer: _Solved, accuracy: float) -> Score:
+        solver, model = answer
+        solver.settings = replace(solver.settings, time_limit=None)
+        found = solver.certified(model.changes())
+        unit = solver.program.price_unit * solver.program.unit
+        bound = unit * proved_bound(solver, model, found.cost / unit, accuracy)[0]
         is_least = found.cost - bound <= accuracy * max(found.cost, unit)
         return Score(
             found.residual <= accuracy and is_least,
@@ -72,9 +74,7 @@ class LevelEditing(_EditTask):
         return replace(Task.toy(trial), arguments={"levels": [0.2, 0.5]})
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Edit, float]:
-        job = self._job(settings)
-        assert job.program.choices
-        return fewest_changes(job, job.program.choices)
+        return fewest_changes(self._solver(settings))
 
     def score(self, answer: tuple[Edit, float], accuracy: float) -> Score:
         found, bound = certify(self._problem, answer[0].cells), answer[1]

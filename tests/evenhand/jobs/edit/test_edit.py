@@ -13,11 +13,7 @@ from scipy.optimize import linprog
 import evenhand as eh
 from evenhand.jobs.edit.result import CellChange
 from evenhand.jobs.edit.view import EditView
-from evenhand.problems.edit.build import CellRules, build_edit
-from evenhand.solvers.backends.settings import Settings
-from evenhand.solvers.edit import amounts
-from evenhand.solvers.edit.certificate import certify
-from evenhand.solvers.edit.posing import EditJob
+from evenhand.models.edit.compact import CompactEdit, CompactGentlestEdit
 
 TYPES = eh.Game([[0.5, 0.5, 2], [2, 0.5, 0.5], [0, 2, 0.5]], ["Fire", "Water", "Grass"])
 RATES = eh.Game([[5, 8, 9], [2, 5, 7], [1, 3, 5]], ["Ax", "Bow", "Club"], out_of=10)
@@ -216,17 +212,12 @@ def test_an_interior_point_is_cleaned():
 
 
 def test_a_wrong_or_wasteful_answer_is_not_believed(monkeypatch):
-    rules = CellRules((), False, None, (), ())
-    problem = build_edit(
-        TYPES, None, None, (None, None), rules, unique=False, margin=None, symmetric=None
-    )
-    assert not certify(problem, TYPES.payoffs).holds
-    job = EditJob(problem, "highs", None, Settings.checked("highs", None, None, False, True))
-    flat = (1 - TYPES.payoffs).ravel() / problem.unit
-    monkeypatch.setattr(amounts.LeastEdit, "changes", lambda _: flat)
+    unit = eh.edit_model(TYPES)._problem.unit
+    for model in (CompactEdit, CompactGentlestEdit):
+        monkeypatch.setattr(model, "changes", lambda _: (1 - TYPES.payoffs) / unit)
     result = eh.edit(TYPES)
     assert (result.optimal, result.bound) == (False, pytest.approx(0.5))
-    monkeypatch.setattr(amounts.LeastEdit, "changes", lambda _: job.program.start)
+    monkeypatch.setattr(CompactEdit, "changes", lambda _: np.zeros((3, 3)))
     with pytest.raises(eh.SolverError, match="passes the certificate"):
         eh.edit(TYPES)
 
