@@ -65,7 +65,7 @@ def sent(thing):
 
 def test_every_public_class_is_tried():
     tried = {*map(type, [*VALUES, *ERRORS, *HANDICAPS]), *RESULTS}
-    tried |= {eh.Game, eh.Duel, eh.Roster, eh.BalanceModel, eh.NashModel, eh.Limit}
+    tried |= {eh.Game, eh.Duel, eh.Roster, eh.BalanceModel, eh.NashModel, eh.EditModel, eh.Limit}
     assert tried == {item for name in eh.__all__ if inspect.isclass(item := getattr(eh, name))}
 
 
@@ -123,6 +123,23 @@ def test_a_solved_model_goes_on_in_another_process(objective, solver):
     )
     # The rows' means differ by 1.
     assert [float(word) for word in done.stdout.split()] == pytest.approx([2, 1])
+
+
+@pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])
+def test_a_solved_edit_model_goes_on_in_another_process(modeler):
+    model = eh.edit_model([[1, 1], [1, 1]], symmetric=False, modeler=modeler)
+    model.add(model.cells[0, 0] >= 2)
+    model.solve()
+    script = (
+        "import pickle, sys\n"
+        "model = pickle.load(sys.stdin.buffer)\n"
+        "model.add(model.value == 2)\n"
+        "print(model.solve().cost)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(model), capture_output=True, check=True
+    )
+    assert float(done.stdout) == pytest.approx(4)  # The mean of four cells rises by 1.
 
 
 @pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])

@@ -56,7 +56,7 @@ def test_the_least_edit_of_the_type_chart():
 
 @pytest.mark.parametrize(
     "change",
-    [lambda d: 0 * d, lambda d: d + 0.1 * np.array([1, -1, 0, -1, 1, 0, 0, 0, 0])[: len(d)]],
+    [lambda d: 0 * d, lambda d: d + 0.1 * np.array([[1, -1, 0], [-1, 1, 0], [0, 0, 0]])],
     ids=["unbalanced", "balanced by a dearer edit"],
 )
 def test_a_wrong_edit_is_not_certified(monkeypatch, change):

@@ -10,6 +10,7 @@ from evenhand.problems.edit.obstacles import check_possible
 from evenhand.problems.edit.problem import EditProblem
 from evenhand.problems.examples.planted import HANDICAPS, Family
 from evenhand.problems.game import Game
+from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.base import Solver, stopped
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.edit.amounts import GAP, proved_bound
@@ -20,7 +21,7 @@ from evenhand.solvers.solve import choose
 from evenhand.trials.runs import Trial
 from evenhand.trials.task import LinearTask, Score, Task
 
-_Solved = tuple[EditSolver, LeastEdit | CompactEdit]
+_Solved = tuple[EditSolver, LeastEdit | CompactEdit, Floats]  # With the raw changes.
 _NO_RULES = CellRules((), False, None, (), ())
 
 
@@ -49,12 +50,12 @@ class Editing(_EditTask):
         model, run = solver.solve(solver.program)
         if not run.has_point:
             raise stopped(settings.solver, run)
-        return solver, model
+        return solver, model, model.changes()
 
     def score(self, answer: _Solved, accuracy: float) -> Score:
-        solver, model = answer
+        solver, model, changes = answer
         solver.settings = replace(solver.settings, time_limit=None)
-        found = solver.certified(model.changes())
+        found = solver.certified(changes)
         unit = solver.program.price_unit * solver.program.unit
         bound = unit * proved_bound(solver, model, found.cost / unit, accuracy)[0]
         is_least = found.cost - bound <= accuracy * max(found.cost, unit)
