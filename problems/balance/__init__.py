@@ -1,1 +1,9 @@
-"""The balancing problem: a game, a handicap function, the targets, and its knobs."""
+"""The balancing problem: a game, a handicap function, the targets, and its knobs.
+
+build           from a user's arguments to a `BalanceProblem`
+problem         that problem, with its residuals and their derivatives
+knobs           the variables that limits constrain, one for each strategy or element
+matchup_range   a range for the balanced chart's cells, as constraints on the knobs
+band            a band of play rates, in place of a target mix
+break_even      the level at which one strategy earns the value
+"""

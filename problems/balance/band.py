@@ -132,7 +132,7 @@ class Band:
             if note != note_on_value("the mean payoff", problem.value)
         ]
         notes.append(note_on_value("today's payoff in the band", value))
-        return self._for(problem.with_value(value, tuple(notes)))
+        return self.for_problem(problem.with_value(value, tuple(notes)))
 
     @cached_property
     def sides(self) -> Floats:
@@ -167,9 +167,9 @@ class Band:
         problem = self.problem
         rows, cols = mix[problem.row_slots], mix[problem.col_slots]
         at_mix = replace(problem, row_weights=rows, col_weights=cols, unplayed_may_trail=True)
-        return self._for(at_mix).limits
+        return self.for_problem(at_mix).limits
 
-    def _for(self, problem: BalanceProblem) -> Self:
+    def for_problem(self, problem: BalanceProblem) -> Self:
         knobs = replace(self.limits.knobs, problem=problem)
         return replace(self, limits=replace(self.limits, knobs=knobs))
 

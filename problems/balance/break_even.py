@@ -44,7 +44,10 @@ def break_even_levels(
 
 
 def roots(falling: Callable[[Floats], Floats], start: Floats, noise: float) -> Floats:
-    """Bisect many falling functions at once. One that is already at 0 stays where it starts."""
+    """Return a root of each of many falling functions, by bisection, or NaN for none.
+
+    One that is already within `noise` of 0 stays where it starts.
+    """
     at_start = falling(start)
     direction = np.where(np.abs(at_start) <= noise, 0.0, np.sign(at_start))
 

@@ -28,7 +28,10 @@ def build_problem(
     *,
     sets_prices: bool = False,
 ) -> BalanceProblem:
-    """`sets_prices` is for handicaps that become costs, of which a unit has only one."""
+    """Return the problem, with its handicap function, targets and value chosen and checked.
+
+    `sets_prices` is for handicaps that become costs, of which a unit has only one.
+    """
     notes = list(game.notes)
     symmetric = False if symmetric is None and game.sides_differ else symmetric
     value = None if value is None else to_number(value, "The value")
@@ -37,7 +40,8 @@ def build_problem(
     if function.scales_chart and symmetric is None and _is_one_roster_of_ratios(game):
         notes.append(
             "These cells look like one roster's strength ratios, but multiplicative handicaps give "
-            "each unit two. For one price a unit, choose lanchester or hazard with --handicap."
+            "each unit two. For one price a unit, choose lanchester or hazard with "
+            f"{option('handicap')}."
         )
     if symmetric is not False and function.is_continuous:  # Tables check their own symmetry.
         game = _reconciled(game, function, symmetric, notes)
@@ -78,18 +82,23 @@ def build_problem(
 
 
 def note_on_value(what: str, value: float) -> str:
-    return f"Kept {what}, {value:.6g}, as the value; {option('value')} overrides that."
+    return f"Kept {what}, {value:.6g}, as the value; {_overridden('value')}"
+
+
+def _overridden(keyword: str) -> str:
+    return f"{option(keyword)} overrides that."
 
 
 def _default_handicap(
     game: Game, symmetric: bool | None, sets_prices: bool, notes: list[str]
 ) -> str:
+    """Return the name of the handicap function that suits the chart, and note why."""
     if sets_prices and symmetric is not False:
         check_spelling(game, "product")
         if _is_one_roster_of_ratios(game):
             notes.append(
                 "Chose lanchester handicaps, since these are one roster's strength ratios, taken "
-                "to be for equal spend at today's costs; --handicap overrides that."
+                f"to be for equal spend at today's costs; {_overridden('handicap')}"
             )
             return "lanchester"
     if symmetric is not False:
@@ -106,19 +115,22 @@ def _default_handicap(
         name, reason = "logistic", "the cells are win rates"
     else:
         name, reason = "multiplicative", "the cells are neither signed nor known to be win rates"
-    notes.append(f"Chose {name} handicaps, since {reason}; --handicap overrides that.")
+    notes.append(f"Chose {name} handicaps, since {reason}; {_overridden('handicap')}")
     return name
 
 
 def _is_one_roster_of_ratios(game: Game) -> bool:
-    """Whether opposite cells multiply to 1, but for typos, which are refused later."""
+    """Return whether opposite cells multiply to 1, but for typos, which are refused later."""
     if extremes(game)[0] <= 0 or not (mirror := mirror_of(game, "product")):
         return False
     return mirror.holds or mirror.has_typos
 
 
 def _are_win_rates(game: Game, mirror: Mirror | None) -> bool:
-    """`mirror` is for one roster whose sides differ. Its even diagonal reveals a usual scale."""
+    """Return whether the cells are win rates, by their stated scale or by an even diagonal.
+
+    `mirror` is given for one roster whose sides differ.
+    """
     if game.out_of is not None and (mirror or game.out_of in USUAL_SCALES):
         return extremes(game)[1] <= game.out_of
     if mirror is None:
@@ -161,7 +173,7 @@ def _reconciled(
 
 
 def _even_value(problem: BalanceProblem) -> float | None:
-    """A mirror match's payoff, if opposite payoffs keep one sum when the sides share handicaps."""
+    """Return a mirror match's payoff, if opposite payoffs keep one sum under shared handicaps."""
     function = problem.function
     if function.pairing is None or (rows := rows_of_cols(problem.game)) is None:
         return None
@@ -217,8 +229,11 @@ def _check_in_reach(problem: BalanceProblem, value: float) -> None:
     """Refuse a value that no cell can take. Subtler obstacles get a `NoSolutionError` later."""
     (lowest, _), (_, highest) = problem.reach
     if not lowest < value < highest and _any_cell_moves(problem):
-        span = [f"above {lowest:g}"] * (lowest > -np.inf)
-        span += [f"below {highest:g}"] * (highest < np.inf)
+        span = []
+        if lowest > -np.inf:
+            span.append(f"above {lowest:g}")
+        if highest < np.inf:
+            span.append(f"below {highest:g}")
         raise InputError(
             f"The value {value:g} is out of reach of {problem.function.name} handicaps. Give a "
             f"value {' and '.join(span)}."

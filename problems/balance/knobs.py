@@ -41,7 +41,10 @@ class BalanceKnobs(Knobs):
     def of_elements(
         cls, problem: BalanceProblem, table: Mapping[str, Mapping[str, float]], side: str | None
     ) -> Self:
-        """The table serves each side that it covers. A strategy may be one element of its name."""
+        """Return a knob for each element, on each side that the table covers.
+
+        A strategy that the table leaves out may be one element of its own name.
+        """
         plain = cls.of_strategies(problem)
         for strategy in table:
             position(strategy, plain.names, "strategy")
@@ -84,7 +87,7 @@ class BalanceKnobs(Knobs):
         problem = self.problem
         if not problem.function.one_parameter:
             return np.zeros((self.size, 0))
-        members: Floats = 1.0 * (problem.blocks[:, None] == np.arange(problem.blocks.max() + 1))
+        members = np.equal.outer(problem.blocks, np.arange(problem.blocks.max() + 1)).astype(float)
         members /= np.sqrt(members.sum(axis=0))
         if self.counts is None:
             return members
@@ -95,13 +98,13 @@ class BalanceKnobs(Knobs):
         )
 
     def slot_levels(self, levels: Any) -> Any:
-        """The strategies' levels, to which the changes of their elements add up."""
+        """Return the strategies' levels, to which the changes of their elements add up."""
         if self.counts is None:
             return levels
         return self.origin + (levels - self.origin) @ self.counts.T
 
     def relative_handicaps(self, levels: Floats) -> Floats | None:
-        """The strategies' handicaps against their average, if elements leave them a free offset."""
+        """Return the strategies' handicaps against their mean, if elements leave an offset free."""
         if self.counts is None or not self.problem.function.one_parameter:
             return None
         return self.units.to_handicaps(self.problem.centred(self.slot_levels(levels)))
@@ -125,7 +128,7 @@ BalanceLimits: TypeAlias = FeasibleSet[BalanceKnobs]
 def balance_limits(
     problem: BalanceProblem, limits: Sequence[Limit], todays: Floats | None = None
 ) -> BalanceLimits:
-    """The problem's knobs, within these limits. `todays` is as for `Knobs`."""
+    """Return the problem's knobs, within these limits. `todays` is as for `Knobs`."""
     check_steps_of_costs(limits)
     elements = [limit for limit in limits if isinstance(limit, Elements)]
     if len(elements) > 1:
@@ -142,7 +145,7 @@ def balance_limits(
 
 
 def has_limits(feasible: BalanceLimits) -> bool:
-    """Elements limit the handicaps without stating any constraint."""
+    """Return whether anything limits the handicaps. Elements do so without any constraint."""
     return bool(feasible.items) or feasible.knobs.counts is not None
 
 

@@ -19,14 +19,15 @@ from evenhand.problems.limits.constraints import (
 from evenhand.problems.messages import span
 from evenhand.problems.numeric import Floats, Ints
 
-_MOST_NAMED = 1  # One cell that can't be in the range is proof enough.
-
 
 def matchup_constraints(
     problem: BalanceProblem, counts: Floats, origin: float, low: float, high: float
 ) -> Iterator[Constraint]:
-    """`counts` and `origin` are the knobs' `matrix` and `origin`."""
-    game, function, words = problem.game, problem.function, span(low, high)
+    """Yield the constraints that keep every cell in the range.
+
+    `counts` and `origin` are the knobs' `matrix` and `origin`.
+    """
+    game, function, range_text = problem.game, problem.function, span(low, high)
     if function.is_continuous and not (function.one_parameter or function.is_linear):
         raise InputError(
             "With your own function of two parameters a matchup range is not linear. Add it as "
@@ -35,7 +36,7 @@ def matchup_constraints(
     slack = 1e-12 * problem.scale
     if problem.symmetric and not low - slack <= problem.value <= high + slack:
         yield _impossible(
-            f"every matchup {words} (in the balanced chart's units, an even matchup is "
+            f"every matchup {range_text} (in the balanced chart's units, an even matchup is "
             f"{problem.value:zg})"
         )
         return
@@ -45,14 +46,20 @@ def matchup_constraints(
         low, high = max(low, 2 * problem.value - high), min(high, 2 * problem.value - low)
     before = problem.payoffs(problem.unchanged)
     is_outside = (before < low - slack) | (before > high + slack)
-    for i, j in np.argwhere(cells & ~problem.movable & is_outside)[:_MOST_NAMED]:
-        yield _impossible(f"{_text(game, words, i, j)} (it is fixed at {before[i, j]:g})")
+    if (stuck := np.argwhere(cells & ~problem.movable & is_outside)).size:
+        i, j = stuck[0]  # One such cell is proof enough.
+        yield _impossible(f"{_text(game, range_text, i, j)} (it is fixed at {before[i, j]:g})")
     rows, cols = np.nonzero(cells & problem.movable)
     if function.is_continuous:
-        yield from _linear_constraints(problem, counts, origin, (rows, cols), (low, high), words)
+        yield from _linear_constraints(
+            problem, counts, origin, (rows, cols), (low, high), range_text
+        )
         return
     for i, j in zip(rows.tolist(), cols.tolist(), strict=True):
-        cell, text = (game.payoffs[i, j], i, int(problem.col_slots[j])), _text(game, words, i, j)
+        cell, text = (
+            (game.payoffs[i, j], i, int(problem.col_slots[j])),
+            _text(game, range_text, i, j),
+        )
         yield CellConstraint(function.payoff, problem.scale, *cell, low, high, text)
 
 
@@ -62,9 +69,9 @@ def _linear_constraints(
     origin: float,
     cells: tuple[Ints, Ints],
     ends: tuple[float, float],
-    words: str,
+    range_text: str,
 ) -> Iterator[Constraint]:
-    """For each cell, the range as least ≤ rise·c − fall·r ≤ most."""
+    """Yield the range of each cell as least ≤ rise·c − fall·r ≤ most."""
     from scipy.sparse import csr_array, diags_array
 
     function, a, (rows, cols) = problem.function, problem.game.payoffs[cells], cells
@@ -74,21 +81,21 @@ def _linear_constraints(
         least, most = (_gaps(function, a, end) for end in ends)
     else:
         (fall, rise), (least, most) = function.slopes(a, ones, ones, a), np.outer(ends, ones)
-    text_at = partial(_text_at, problem.game, words, cells)
+    text_at = partial(_text_at, problem.game, range_text, cells)
     out_of_reach = np.flatnonzero((least == np.inf) | (most == -np.inf))
-    for place in out_of_reach[:_MOST_NAMED].tolist():
-        yield _impossible(f"{text_at(place)} (no handicap takes it there)")
+    if out_of_reach.size:
+        yield _impossible(f"{text_at(int(out_of_reach[0]))} (no handicap takes it there)")
     made_of = csr_array(counts)
     matrix = csr_array(
         diags_array(rise) @ made_of[problem.col_slots[cols]] - diags_array(fall) @ made_of[rows]
     )
     shift = origin * (matrix.sum(axis=1) - rise + fall)
-    block = LinearBlock(matrix, least + shift, most + shift, text_at, f"every matchup {words}")
+    block = LinearBlock(matrix, least + shift, most + shift, text_at, f"every matchup {range_text}")
     yield block.without(out_of_reach)
 
 
 def _gaps(function: HandicapFunction, a: Floats, payoff: float) -> Floats:
-    """The c − r at which each cell has this payoff. An infinity if it is out of reach."""
+    """Return the c − r at which each cell has this payoff, or an infinity if none does."""
     floor, ceiling = function.reach(a)
     within = (floor < payoff) & (payoff < ceiling)
     gaps, some = np.where(payoff <= floor, -np.inf, np.inf), a[within]
@@ -105,9 +112,9 @@ def _impossible(text: str) -> LinearConstraint:
     return LinearConstraint({}, 1, np.inf, text)
 
 
-def _text(game: Game, words: str, row: int, col: int) -> str:
-    return f"{game.rows[row]} against {game.cols[col]} {words}"
+def _text(game: Game, range_text: str, row: int, col: int) -> str:
+    return f"{game.rows[row]} against {game.cols[col]} {range_text}"
 
 
-def _text_at(game: Game, words: str, cells: tuple[Ints, Ints], place: int) -> str:
-    return _text(game, words, cells[0][place], cells[1][place])
+def _text_at(game: Game, range_text: str, cells: tuple[Ints, Ints], place: int) -> str:
+    return _text(game, range_text, cells[0][place], cells[1][place])

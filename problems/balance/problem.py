@@ -34,7 +34,7 @@ class BalanceProblem:
     unplayed_may_trail: bool = False  # Whether a strategy of weight 0 may earn less than the value.
 
     def with_value(self, value: float, notes: tuple[str, ...]) -> Self:
-        """It keeps `before`, from which the value may have come, to spare a pass over the chart."""
+        """Return it with this value. It keeps `before`, to spare a pass over the chart."""
         valued = replace(self, value=value, notes=notes)
         if "before" in vars(self):
             vars(valued)["before"] = self.before
@@ -84,7 +84,7 @@ class BalanceProblem:
 
     @cached_property
     def nudged_start(self) -> Floats:
-        """A little way towards balance. Least squares can't leave a start where slopes are 0."""
+        """The start, moved a little towards balance. Least squares can't leave slopes of 0."""
         residuals = self.residuals(self.start)
         nudge = 0.01 * np.tanh(100 * np.nan_to_num(residuals))
         return self.start + nudge - self.block_means(nudge)[self.blocks]
@@ -157,7 +157,7 @@ class BalanceProblem:
         return np.asarray(counted / counted.sum(axis=1, keepdims=True))
 
     def joined_by(self, cells: Mask) -> Ints:
-        """A label for each slot, which it shares with all that a chain of these cells reaches."""
+        """Label the slots by their connected component, with these cells as the edges."""
         labels = np.full(self.size, -1)
         while (unlabelled := np.flatnonzero(labels < 0)).size:
             label, frontier = labels.max() + 1, np.arange(self.size) == unlabelled[0]
@@ -176,7 +176,7 @@ class BalanceProblem:
 
     @cached_property
     def _played(self) -> Self | None:
-        """None in place of the problem itself: that cycle would keep a large chart in memory."""
+        """That problem, or None for this one: such a cycle would keep a large chart in memory."""
         if self.weights.all():
             return None
         rows, cols = self.row_weights > 0, self.col_weights > 0
@@ -186,22 +186,22 @@ class BalanceProblem:
         )
 
     def by_slot(self, of_rows: Floats, of_cols: Floats) -> Floats:
-        """One number a slot. In a symmetric game the columns only repeat the rows."""
+        """Return one number for each slot. In a symmetric game the columns only repeat the rows."""
         return of_rows if self.symmetric else np.concatenate([of_rows, of_cols])
 
     def members(self, slots: Mask) -> tuple[list[str], list[str]]:
-        """The names of the rows and of the columns that hold these slots."""
+        """Return the names of the rows and of the columns that hold these slots."""
         return (
             list(compress(self.game.rows, slots[self.row_slots])),
             list(compress(self.game.cols, slots[self.col_slots])),
         )
 
     def sides(self, levels: Floats) -> tuple[Floats, Floats]:
-        """The rows' levels as a column and the columns' as a row, ready to broadcast."""
+        """Return the rows' levels as a column and the columns' as a row, ready to broadcast."""
         return levels[: len(self.row_weights), None], levels[self.col_slots][None]
 
     def payoff_strips(self, levels: Floats) -> Iterator[tuple[slice, Floats]]:
-        """The chart at these levels, some rows at a time."""
+        """Yield the chart at these levels, some rows at a time."""
         a, (r, c) = self.game.payoffs, self.sides(levels)
         for rows in strips(a.shape):
             yield rows, self.function.payoff(a[rows], r[rows], c)
@@ -213,11 +213,11 @@ class BalanceProblem:
         return payoffs
 
     def expected(self, payoffs: Floats) -> tuple[Floats, Floats]:
-        """The mean payoff of each row and of each column against the other side's target mix."""
+        """Return each row's and each column's mean payoff against the other side's target mix."""
         return payoffs @ self.col_weights, self.row_weights @ payoffs
 
     def leads(self, chart: Iterable[tuple[slice, Floats]]) -> tuple[Floats, Floats]:
-        """How far each row's and each column's expected payoff is above the value."""
+        """Return how far each row's and each column's expected payoff is above the value."""
         of_rows, of_cols = np.empty(len(self.row_weights)), np.zeros(len(self.col_weights))
         for rows, strip in chart:
             above = strip - self.value  # Subtracting first keeps the digits beside a large value.
@@ -226,11 +226,11 @@ class BalanceProblem:
         return of_rows, of_cols
 
     def advantages(self, of_rows: Floats, of_cols: Floats) -> Floats:
-        """From the leads, how far each slot's strategy is too strong, on either side."""
+        """Return from the leads how far each slot's strategy is too strong, on either side."""
         return self.by_slot(of_rows, -of_cols)
 
     def residuals(self, levels: Floats, cells: Mask | None = None) -> Floats:
-        """The advantages over the payoff scale, or some cells' part in them. Balance is all 0."""
+        """Return the advantages over the payoff scale, or some cells' part. Balance is all 0."""
         chart = self.payoff_strips(levels)
         if cells is not None:
             chart = ((rows, np.where(cells[rows], strip, self.value)) for rows, strip in chart)
@@ -240,7 +240,7 @@ class BalanceProblem:
         return self.function.slopes(self.game.payoffs, *self.sides(levels), payoffs)
 
     def jacobian(self, levels: Floats, cells: Mask | None = None) -> Floats:
-        """The derivatives of `residuals`."""
+        """Return the derivatives of `residuals`."""
         a, (r, c) = self.game.payoffs, self.sides(levels)
         jacobian, own = np.zeros((self.size, self.size)), np.zeros(self.size)
         of_rows, of_cols = slice(len(a)), slice(len(a), None)
@@ -257,7 +257,7 @@ class BalanceProblem:
         return jacobian
 
     def hessian(self, levels: Floats, shares: Floats) -> Floats:
-        """The second derivatives of shares·residuals, from differences of the slopes."""
+        """Return the second derivatives of shares·residuals, by differences of the slopes."""
         a, (r, c) = self.game.payoffs, self.sides(levels)
         parts = np.outer(shares[: len(a)], self.col_weights)
         if not self.symmetric:
@@ -281,7 +281,7 @@ class BalanceProblem:
         return np.bincount(self.blocks, levels) / np.bincount(self.blocks)
 
     def centred(self, levels: Floats) -> Floats:
-        """The same payoffs, with each free offset chosen so that its block's mean level is 0."""
+        """Return levels with the same payoffs, in which each block's mean level is 0."""
         if not self.function.one_parameter:
             return levels
         if self.all_cells_move:

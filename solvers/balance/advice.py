@@ -16,7 +16,7 @@ from evenhand.solvers.balance.core.objectives import WorstCaseObjective
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.today import is_worse_than_today, todays_levels, worst_edge
-from evenhand.solvers.balance.direct.least_change import share_within
+from evenhand.solvers.balance.direct.least_change import feasible_fraction
 
 NO_SOLVER = "none"  # Who is credited when no solver's patch could be advised.
 _LEAST_GAIN = 1e-6  # In the worst edge, over the payoff scale. Less is no reason for a patch.
@@ -50,7 +50,7 @@ def _at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | 
     if z.mean() >= 1:
         return None
     step = z / z.mean() - z  # To the same costs, at a mean of 1.
-    raised = z + step * share_within(feasible, z, step)
+    raised = z + step * feasible_fraction(feasible, z, step)
     if raised.mean() < z.mean() * (1 + NEAR):
         return None
     mean, note = mean_held_at(feasible.knobs, float(raised.mean()))
@@ -62,7 +62,7 @@ def _at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | 
 def _no_worse_than_today(
     posed: PosedProblem, worse: Solution, solve: Callable[[PosedProblem], Solution]
 ) -> Solution:
-    """Solve this problem of the worst case, and return today's game unless that does better."""
+    """Solve for the worst case, and return today's game unless that does better."""
     today = Solution(worse.knobs, todays_levels(posed.feasible), NO_SOLVER, posed.objective_name)
     reason = (
         f"The {worse.objective} objective would not shrink today's worst edge, so that edge was "

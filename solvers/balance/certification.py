@@ -22,10 +22,12 @@ from evenhand.solvers.balance.diagnostics.reference import agrees_with_sinkhorn
 from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
 
 _NEARLY_BALANCED = 1e-5
+_LOW_MEAN_COST = 0.9  # Below this, a note warns that lower costs alone shrink the residuals.
+_SNAP = 1e-11  # A level this near to a bound or to no change is put exactly there.
 
 
 def certify(posed: PosedProblem, solution: Solution) -> Solution:
-    """Raises `SolverError` for an answer that fails, unless the user asked to see it raw."""
+    """Return the solution with its status. Raise `SolverError` if it fails, unless it is raw."""
     if posed.is_limited:
         solution = _within_limits(posed, solution)
     elif solution.certificate.holds:
@@ -44,20 +46,21 @@ def certify(posed: PosedProblem, solution: Solution) -> Solution:
 
 
 def _within_limits(posed: PosedProblem, solution: Solution) -> Solution:
+    """Check the limits, and then balance or else optimality."""
     feasible = posed.feasible
     is_raw = not (posed.settings.refine or feasible.is_integer or posed.needs_model)
-    is_solvers_word = posed.needs_model and not solution.refined
+    is_unverified = posed.needs_model and not solution.refined
     solution = solution.with_handicaps(
         solution.handicaps if is_raw else _tidy_handicaps(feasible, solution.levels)
     )
     if not solution.certificate.admissible:
         raise _uncertified(solution)
     violation = feasible.violation(solution.levels)
-    if violation > (OPAQUE_TOLERANCE if is_solvers_word else posed.accuracy):
-        broken = f"The answer of {solution.solver} breaks a limit by {violation:.2g}."
+    if violation > (OPAQUE_TOLERANCE if is_unverified else posed.accuracy):
+        message = f"The answer of {solution.solver} breaks a limit by {violation:.2g}."
         if not is_raw:
-            raise SolverError(f"{broken} Try another solver.")
-        solution.notes.append(broken)
+            raise SolverError(f"{message} Try another solver.")
+        solution.notes.append(message)
     elif solution.certificate.holds_to(posed.accuracy):
         solution.status = "balanced"
     elif solution.is_cut_short and not is_raw:
@@ -67,9 +70,10 @@ def _within_limits(posed: PosedProblem, solution: Solution) -> Solution:
             f"{posed.settings.time_limit:g} s, and is not proved optimal. Allow more with "
             f"{option('time_limit')}."
         )
-    elif feasible.is_integer or is_solvers_word:
+    elif feasible.is_integer or is_unverified:
         solution.status = "closest"
-        solution.notes += filter(None, [solution.note_if_closest])
+        if solution.note_if_closest:
+            solution.notes.append(solution.note_if_closest)
     elif not _certify_closest(posed, solution, is_raw) and not is_raw:
         raise _uncertified(solution)
     return solution
@@ -99,12 +103,8 @@ def _certify_closest(posed: PosedProblem, solution: Solution, is_raw: bool) -> b
         kind = "a local optimum" if is_optimum else "the best that was found"
         solution.notes.append(f"The {objective.name} objective is not convex here. This is {kind}.")
     holds_mean = bool(feasible.built_in)
-    if (
-        problem.function.pays_in_costs
-        and z.mean() < 0.9
-        and not holds_mean
-        and posed.names_objective
-    ):
+    has_low_costs = problem.function.pays_in_costs and z.mean() < _LOW_MEAN_COST
+    if has_low_costs and posed.names_objective and not holds_mean:
         solution.notes.append(
             "Lower costs alone shrink Hazard's residuals. To prevent that, lock one cost."
         )
@@ -117,7 +117,7 @@ def _certify_closest(posed: PosedProblem, solution: Solution, is_raw: bool) -> b
 
 
 def _covers_every_strategy(posed: PosedProblem, z: Floats) -> bool:
-    """Whether an optimum is one also for the strategies that its objective barely weighs."""
+    """Return whether an optimum is one also for the strategies that its objective barely weighs."""
     knobs = posed.feasible.knobs
     return has_one_optimum_for_unplayed(knobs) and is_stationary_for_light(
         posed.objective, posed.feasible, z
@@ -125,6 +125,7 @@ def _covers_every_strategy(posed: PosedProblem, z: Floats) -> bool:
 
 
 def _uncertified(solution: Solution) -> SolverError:
+    """Return the error that says which check failed."""
     problem, certificate = solution.knobs.problem, solution.certificate
     if not certificate.admissible:
         fault = "its handicaps are not all finite and allowed"
@@ -133,19 +134,19 @@ def _uncertified(solution: Solution) -> SolverError:
         fault = f"{worst} misses the value by {certificate.residual:.3g}"
     else:
         fault = "its handicaps are still far from where they settle"
-    mend = f"Try the solver newton, or {option('refine', False)} to see the raw answer."
+    remedy = f"Try the solver newton, or {option('refine', False)} to see the raw answer."
     if solution.solver == "newton":
-        mend = "Check the chart for extreme cells, or try the solver scipy."
+        remedy = "Check the chart for extreme cells, or try the solver scipy."
     if problem.function.watches_slopes:
-        mend = "Check that your function is strictly monotone and can reach the value."
-    return SolverError(f"{solution.solver} did not balance the game: {fault}. {mend}")
+        remedy = "Check that your function is strictly monotone and can reach the value."
+    return SolverError(f"{solution.solver} did not balance the game: {fault}. {remedy}")
 
 
 def _tidy_handicaps(feasible: BalanceLimits, z: Floats) -> Floats:
     """Remove rounding: a handicap at a bound or on a grid is exactly there, and ties are equal."""
     z, exact = z.copy(), np.full(len(z), bool(feasible.grids))
     for edge in (*feasible.box, np.full(len(z), feasible.knobs.origin)):
-        there = np.abs(z - edge) <= 1e-11
+        there = np.abs(z - edge) <= _SNAP
         z[there], exact = edge[there], exact | there
     handicaps = feasible.knobs.units.to_handicaps(z)
     handicaps[exact] = [_as_written(handicap) for handicap in handicaps[exact]]

@@ -18,13 +18,14 @@ from evenhand.solvers.balance.core.solution import Binding, Solution
 from evenhand.solvers.balance.diagnostics.binding import (
     binding_limits,
     tight_constraints,
-    with_tight_apart,
+    with_tight_listed,
 )
 
 _OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
 
 
 def explain(posed: PosedProblem, solution: Solution) -> None:
+    """Add the binding limits, and notes on reversed slopes and on ill-determined handicaps."""
     problem = posed.problem
     if solution.status == "closest":
         solution.binding = _binding(posed, solution)
@@ -32,7 +33,7 @@ def explain(posed: PosedProblem, solution: Solution) -> None:
         _probe_slopes(problem, problem.function.to_levels(solution.slot_handicaps))
     if warning := problem.function.reversal_warning():
         solution.notes.append(warning)
-    if solution.status == "balanced" and solution.certificate.blur > LEVEL_TOLERANCE:
+    if solution.status == "balanced" and solution.certificate.level_noise > LEVEL_TOLERANCE:
         solution.notes.append(
             "The payoffs barely depend on some handicaps, so quite different ones would balance "
             "this game as well as floating point can tell."
@@ -41,10 +42,9 @@ def explain(posed: PosedProblem, solution: Solution) -> None:
 
 def _binding(posed: PosedProblem, solution: Solution) -> tuple[Binding, ...]:
     z = solution.levels
-    feasible = with_tight_apart(posed.feasible, z)
-    if solution.is_cut_short or (
-        posed.needs_model and not solution.refined
-    ):  # Nothing prices them.
+    feasible = with_tight_listed(posed.feasible, z)
+    is_unverified = posed.needs_model and not solution.refined
+    if solution.is_cut_short or is_unverified:  # Multipliers are known only at an optimum.
         return tuple(Binding(item.text, None, None) for item in tight_constraints(feasible, z))
     return binding_limits(
         posed.objective, feasible, z, posed.settings.seconds_left(for_solving=False)
@@ -64,13 +64,13 @@ def warning_of_reversals(problem: BalanceProblem) -> Iterator[None]:
 
 
 def _level_of_caller() -> int:
-    """The `stacklevel` at which a warning points at the user's own line."""
+    """Return the `stacklevel` at which a warning points at the user's own code."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe(1)))
     return 1 + len(list(takewhile(lambda name: name.startswith(_OWN_FRAMES), modules)))
 
 
 def _probe_slopes(problem: BalanceProblem, levels: Floats) -> None:
-    """A declared model never calls `slopes`, so call it on the way from the start to `levels`."""
+    """Call `slopes` between the start and `levels`, since a declared model never does."""
     for share in np.linspace(0, 1, 9):
         between = problem.start + share * (levels - problem.start)
         problem.slopes(between, problem.payoffs(between))

@@ -26,7 +26,7 @@ from evenhand.solvers.solve import find_route
 
 
 def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceLimits:
-    """The limits on the problem's knobs. Raises `NoSolutionError` if there is nothing to find."""
+    """Return the limits on the problem's knobs. Raise `NoSolutionError` if nothing can be found."""
     feasible = balance_limits(problem, limits)
     if are_confining(limits, feasible):
         return feasible
@@ -36,14 +36,17 @@ def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceL
 
 
 def are_confining(limits: Sequence[Limit], feasible: BalanceLimits) -> bool:
-    """Where limits keep the handicaps finite, even an impossible game has a closest answer."""
+    """Return whether the limits keep handicaps finite, so that any game has a closest answer."""
     confines = any(isinstance(limit, MatchupRange | Elements) for limit in limits)
     return has_limits(feasible) and (confines or bool(np.isfinite(feasible.box).all()))
 
 
 @contextmanager
-def naming_who_runs_off(posed: PosedProblem) -> Iterator[None]:
-    """A matchup range may still let handicaps run off. Then the game is at fault, not a solver."""
+def blaming_impossible_games(posed: PosedProblem) -> Iterator[None]:
+    """Turn a solver's failure into `NoSolutionError` if the game can't be balanced.
+
+    A matchup range may still let handicaps diverge. Then the game is at fault, not the solver.
+    """
     try:
         yield
     except SolverError as error:
@@ -60,6 +63,7 @@ def pose(
     model: DeclaredBalance | None,
     modeler: str | None,
 ) -> PosedProblem:
+    """Return the problem with the user's limits, added constraints and objective."""
     added, has_opaque = model.added() if model else ([], False)
     posed = PosedProblem(
         limits,
@@ -75,7 +79,7 @@ def pose(
 
 
 def with_limits(posed: PosedProblem) -> PosedProblem:
-    """Return it with an objective, and the constraints that the limits make necessary."""
+    """Choose the objective, add the constraints that limits imply, and check their consistency."""
     check_no_nan(posed.added)
     feasible = posed.feasible.plus([*posed.added, *positive_costs(posed.feasible.knobs)])
     objective = posed.objective_name or default_objective(
@@ -111,7 +115,7 @@ def check_no_nan(added: Sequence[LinearConstraint]) -> None:
 def default_objective(
     feasible: BalanceLimits, name: str = "auto", languages: Sequence[Language] = ("cvxpy", "pyomo")
 ) -> str:
-    """The best one for these handicaps, of those that the named solver can minimize."""
+    """Return the best objective for these handicaps that the named solver can minimize."""
     if feasible.is_integer:
         return "least-squares"
     models = formulations(feasible.knobs.problem.function, None, languages)

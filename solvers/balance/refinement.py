@@ -16,18 +16,19 @@ from evenhand.solvers.balance.direct import newton
 from evenhand.solvers.balance.direct.least_change import (
     least_change,
     least_offsets,
-    with_light_reset,
+    reset_light_strategies,
 )
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.runners import OpaqueModelRunner, Runner
 from evenhand.solvers.limits.projection import projected
 
-_EQUAL = 1e-9
+_SAME_VALUE = 1e-9
 _MOST_LEFT = 0.1  # The share of the way from its start that a solver may leave to refinement.
 _USUAL_TOLERANCE = 1e-5  # A solver may take a start that is this near for the answer.
 
 
 def refine(runner: Runner, raw: Solution) -> Solution:
+    """Return the answer after Newton steps, or as it is if those don't apply."""
     if runner.solver.is_refiner or not runner.posed.settings.refine:
         return raw
     if not runner.posed.is_limited:
@@ -36,7 +37,7 @@ def refine(runner: Runner, raw: Solution) -> Solution:
         return raw  # Newton's method knows only our objectives.
     levels = _nearby_optimum(runner, raw.levels)
     if runner.clock.has_run_out:
-        return _as_far_as_it_came(runner, raw)
+        return _after_time_out(runner, raw)
     if isinstance(runner, OpaqueModelRunner):
         return raw if levels is None else _within_opaque_constraints(runner, raw, levels)
     if levels is None:
@@ -47,8 +48,8 @@ def refine(runner: Runner, raw: Solution) -> Solution:
     return _refined_to(raw, levels)
 
 
-def is_own_work(runner: Runner, start: Floats, raw: Solution, final: Solution) -> bool:
-    """Whether the solver itself went most of the way from its start to the final answer."""
+def earns_credit(runner: Runner, start: Floats, raw: Solution, final: Solution) -> bool:
+    """Return whether the solver itself went most of the way from its start to the final answer."""
     posed = runner.posed
     if not runner.uses_start or runner.solver.is_refiner or runner.clock.has_run_out:
         return True
@@ -63,8 +64,8 @@ def is_own_work(runner: Runner, start: Floats, raw: Solution, final: Solution) -
     return not left > _MOST_LEFT * whole  # An answer that is not finite fails its certificate.
 
 
-def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution:
-    """A solver has found nothing itself if it barely moves from Newton's point, or does worse."""
+def credit_newton_if_due(runner: Runner, solution: Solution, warm_start: Floats) -> Solution:
+    """Credit Newton if the solver barely moved from its warm start, or made that worse."""
     objective = runner.posed.objective
     if objective.value(solution.levels) > objective.value(warm_start) + NEAR:
         solution = solution.moved_to(warm_start)
@@ -74,11 +75,13 @@ def credited(runner: Runner, solution: Solution, warm_start: Floats) -> Solution
 
 
 def best_of(runner: Runner, found: list[Solution]) -> Solution:
-    """The best of the answers from several starts, moved to the least change that is as good."""
+    """Return the best answer of several starts, moved to the least change that is as good."""
     posed, best, name = runner.posed, found[0], runner.solver.name
     if len(found) > 1:
         values = [posed.objective.value(one.levels) for one in found]
-        equals = [one for one, at in zip(found, values, strict=True) if at <= min(values) + _EQUAL]
+        equals = [
+            one for one, at in zip(found, values, strict=True) if at <= min(values) + _SAME_VALUE
+        ]
         best = next((one for one in equals if one.solver == name), equals[0])
     if best.solver != name:
         raise SolverError(
@@ -88,7 +91,7 @@ def best_of(runner: Runner, found: list[Solution]) -> Solution:
         )
     best.is_cut_short = posed.is_limited and runner.clock.has_run_out
     if isinstance(runner, OpaqueModelRunner):
-        return best if best.refined or best.is_cut_short else _on_the_solvers_word(runner, best)
+        return best if best.refined or best.is_cut_short else _unrefined_with_note(runner, best)
     if posed.is_limited and posed.settings.refine:
         rest = SearchClock(posed.settings.seconds_left(for_solving=False))
         return best.moved_to(least_change(posed.feasible, best.levels, rest))
@@ -96,6 +99,7 @@ def best_of(runner: Runner, found: list[Solution]) -> Solution:
 
 
 def _without_limits(runner: Runner, raw: Solution) -> Solution:
+    """Refine an answer that is near balance. Keep the raw one if Newton steps don't improve it."""
     posed, before = runner.posed, raw.certificate
     played, levels = posed.solved_problem, raw.levels[posed.problem.weights > 0]
     mean_square = played.weights @ played.residuals(levels) ** 2 / played.weights.sum()
@@ -119,18 +123,19 @@ def _without_limits(runner: Runner, raw: Solution) -> Solution:
 
 
 def _nearby_optimum(runner: Runner, raw: Floats) -> Floats | None:
+    """Return the optimum that SQP reaches from the raw levels, or None if it is not near them."""
     objective, feasible = runner.posed.objective, runner.posed.feasible
     inside = projected(feasible, raw, clock=runner.clock) if np.isfinite(raw).all() else None
     if inside is None:
         return None
     with runner.posed.settings.log.direct("newton"):
-        inside = with_light_reset(objective, feasible, inside, runner.clock)
+        inside = reset_light_strategies(objective, feasible, inside, runner.clock)
         optimum = descend(objective, feasible, inside, runner.clock)
     return optimum if objective.distance(raw, optimum) <= NEAR else None
 
 
-def _as_far_as_it_came(runner: Runner, raw: Solution) -> Solution:
-    """A solver's last point counts if only its tolerance keeps that from meeting the limits."""
+def _after_time_out(runner: Runner, raw: Solution) -> Solution:
+    """Return the solver's last point, projected onto the limits if it nearly meets them."""
     feasible = runner.posed.feasible
     if isinstance(runner, OpaqueModelRunner):
         return raw  # It has checked the point itself.
@@ -143,7 +148,7 @@ def _as_far_as_it_came(runner: Runner, raw: Solution) -> Solution:
 def _within_opaque_constraints(
     runner: OpaqueModelRunner, raw: Solution, optimum: Floats
 ) -> Solution:
-    """`optimum` ignores those constraints. If they do not bind, it meets them all the same."""
+    """Return `optimum`, which ignores the opaque constraints, if it meets them all the same."""
     for levels in (least_change(runner.posed.feasible, optimum), optimum):
         if runner.can_allow(levels):
             return _refined_to(raw, levels)
@@ -151,7 +156,8 @@ def _within_opaque_constraints(
     return raw
 
 
-def _on_the_solvers_word(runner: OpaqueModelRunner, raw: Solution) -> Solution:
+def _unrefined_with_note(runner: OpaqueModelRunner, raw: Solution) -> Solution:
+    """Return the solver's own answer, with a note that its optimality is not verified."""
     if runner.posed.has_own_objective:
         raw.notes.append(
             "The limits and the residuals are checked. That nothing is better for your objective "

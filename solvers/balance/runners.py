@@ -28,7 +28,7 @@ _GLOBAL_REACH = 10.0
 
 
 def declare(posed: PosedProblem, solver: Solver) -> "Runner":
-    """A direct method if the solver has one for this problem, and otherwise a declared model."""
+    """Return a runner for the solver's direct method if it has one, or else for a model."""
     if not solver.backends and solver.name == posed.settings.solver:
         selection.check_no_modeler(solver, posed.languages)
     if not posed.is_limited:
@@ -77,10 +77,10 @@ class Runner(ABC):
         self.clock = posed.settings.clock(solver.name, is_search=posed.is_limited)
 
     def starts(self) -> Iterator[Floats]:
-        """Our first guess comes first. Newton's follow only if they are needed and allowed."""
+        """Yield our first guess, and then Newton's warm starts if they are needed and allowed."""
         posed = self.posed
         if not posed.is_limited:
-            yield posed.solved_problem.start  # Every model and method sets out from it by itself.
+            yield posed.solved_problem.start  # Every model and method starts there by itself.
         elif self.solver.is_refiner:
             yield from starting_points(posed.objective, posed.feasible, self.clock)
         else:
@@ -179,7 +179,7 @@ class _LimitedModelRunner(_ModelRunner):
         run = self._run()
         if not run.has_point:
             self.clock.check()
-        # If only the model can read the problem, the solver's word is all that a point is the best.
+        # If only the model can read the problem, nothing but the solver says that a point is best.
         is_refused = posed.needs_model and not (run.claims_optimal or self.clock.has_run_out)
         if not run.has_point or is_refused:
             raise stopped(name, run)
@@ -201,12 +201,12 @@ class OpaqueModelRunner(_LimitedModelRunner):
         return raw
 
     def allows(self, levels: Floats) -> bool:
-        """With the user's own variables where they are now."""
+        """Return whether the levels meet the added constraints, with the user's variables fixed."""
         self._model.move_to(levels)
         return self._model.violation() <= OPAQUE_TOLERANCE * self.posed.problem.function.unit
 
     def can_allow(self, levels: Floats) -> bool:
-        """It moves the user's own variables to suit these levels, if that is needed."""
+        """Return whether the levels meet them, after solving for the user's variables if needed."""
         if not self.allows(levels):
             with self._model.held_at(levels) as native:
                 self._route.solve(native, self.posed.settings)

@@ -30,8 +30,8 @@ from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.discrete.search import search
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
-from evenhand.solvers.balance.posing import naming_who_runs_off, pose
-from evenhand.solvers.balance.refinement import best_of, credited, is_own_work, refine
+from evenhand.solvers.balance.posing import blaming_impossible_games, pose
+from evenhand.solvers.balance.refinement import best_of, credit_newton_if_due, earns_credit, refine
 from evenhand.solvers.balance.runners import Runner, declare
 from evenhand.solvers.solve import with_fallback
 
@@ -67,12 +67,12 @@ def solve_balance(
 def _solve(posed: PosedProblem) -> Solution:
     if posed.feasible.is_integer:
         return certify(posed, search(posed))
-    with naming_who_runs_off(posed):
+    with blaming_impossible_games(posed):
         return _solve_continuous(posed)
 
 
 def _free_in_scale_if_better(posed: PosedProblem) -> PosedProblem:
-    """What only the model can read may set the scale of the costs. Only solving tells."""
+    """Release the held mean cost if the user's model sets the scale itself. Only solving tells."""
 
     def attempt(version: PosedProblem) -> Solution | None:
         with suppress(SolverError):
@@ -105,12 +105,15 @@ def _solve_continuous(posed: PosedProblem) -> Solution:
 
 
 def _solve_by(posed: PosedProblem, solver: str) -> Solution:
+    """Run one solver from each of its starts, and certify the best answer."""
     runner = declare(posed, registry.find(solver))
     found: list[Solution] = []
     errors: list[SolverError] = []
     for number, start in enumerate(runner.starts()):  # A convex objective has only one.
         try:
-            found.append(_from_newtons(runner, start) if number else _from_first(runner, start))
+            found.append(
+                _from_warm_start(runner, start) if number else _from_first_start(runner, start)
+            )
         except SolverError as error:
             errors.append(error)
         if len(errors) > 1 or (found and _is_enough(runner, found[-1])):
@@ -120,11 +123,11 @@ def _solve_by(posed: PosedProblem, solver: str) -> Solution:
     return certify(posed, best_of(runner, found))
 
 
-def _from_first(runner: Runner, start: Floats) -> Solution:
+def _from_first_start(runner: Runner, start: Floats) -> Solution:
     """Solve from our first guess. If that guess did the work, solve again from further away."""
     raw = runner.solve(start)
     solution = refine(runner, raw)
-    if is_own_work(runner, start, raw, solution):
+    if earns_credit(runner, start, raw, solution):
         return solution
     if runner.posed.is_restart:
         raise SolverError(
@@ -132,14 +135,16 @@ def _from_first(runner: Runner, start: Floats) -> Solution:
             f"solver newton, or {option('refine', False)} to see the raw answer."
         )
     again = declare(replace(runner.posed, is_restart=True), runner.solver)
-    return _from_first(again, next(again.starts()))
+    return _from_first_start(again, next(again.starts()))
 
 
-def _from_newtons(runner: Runner, start: Floats) -> Solution:
-    return credited(runner, refine(runner, runner.solve(start)), start)
+def _from_warm_start(runner: Runner, start: Floats) -> Solution:
+    """Solve from one of Newton's answers to an easier problem."""
+    return credit_newton_if_due(runner, refine(runner, runner.solve(start)), start)
 
 
 def _is_enough(runner: Runner, solution: Solution) -> bool:
+    """Return whether no further start could do better, or there is no time for one."""
     posed = runner.posed
     if not posed.is_limited or posed.objective.is_convex or runner.clock.has_run_out:
         return True

@@ -1,4 +1,4 @@
-"""Quadratic programs within linear limits, solved exactly on the few lines that matter."""
+"""Quadratic programs within linear limits, solved exactly on a small working set of constraints."""
 
 import numpy as np
 
@@ -7,18 +7,18 @@ from evenhand.problems.limits.polytope import Polytope
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.solvers.backends.settings import Clock
 
-SLACK = 1e-14  # Keeps the two lines of an equality from contradicting each other by rounding.
-STILL = 1e-11  # A line that no move changes by more than this is a constant.
-_MOST_AT_ONCE = 200  # With more lines than this, each must be broken before it is taken in.
+SLACK = 1e-14  # Keeps the two rows of an equality from contradicting each other by rounding.
+NO_SLOPE = 1e-11  # A row that no move changes by more than this is a constant.
+_MOST_AT_ONCE = 200  # Above this many constraints, only violated ones join the working set.
 _INFEASIBLE, _OUT_OF_TIME = -1, -7  # DAQP's exit flags.
 
 
 class ActiveSet:
-    """A series of similar programs. Each begins with the lines that held the last one back.
+    """A series of similar QPs. Each starts from the constraints that were active in the last.
 
     Attributes:
-        moves: Its columns are the ways in which a point may move. A step says how far along each.
-        multipliers: Of the last step, one for each line.
+        moves: Its columns are the directions in which a point may move. A step has one entry each.
+        multipliers: Of the last step, one for each constraint.
     """
 
     def __init__(self, polytope: Polytope, moves: Floats, clock: Clock | None = None) -> None:
@@ -26,20 +26,20 @@ class ActiveSet:
         self.multipliers: Floats = np.zeros(0)
 
     def step(
-        self, curvature: Floats, pull: Floats, room: Floats, more: Floats | None = None
+        self, hessian: Floats, gradient: Floats, slack: Floats, extra: Floats | None = None
     ) -> Floats | None:
-        """Minimize ½·d·curvature·d + pull·d while no line rises by more than its room.
+        """Minimize ½·d·hessian·d + gradient·d while no constraint rises by more than its slack.
 
-        The lines are the polytope's and then `more`, which are on d itself. None if there is no
-        such d, or no time to find it.
+        The constraints are the polytope's rows and then `extra`, which are on d itself. Return None
+        if there is no such d, or no time to find it.
         """
         from scipy.linalg import LinAlgError, cholesky, solve_triangular
 
-        more = np.empty((0, len(pull))) if more is None else more
-        if not all(np.isfinite(part).all() for part in (curvature, pull, more)):
+        extra = np.empty((0, len(gradient))) if extra is None else extra
+        if not all(np.isfinite(part).all() for part in (hessian, gradient, extra)):
             return None
         try:
-            root = cholesky(curvature, lower=True, check_finite=False)
+            root = cholesky(hessian, lower=True, check_finite=False)
         except LinAlgError:
             return None
 
@@ -47,51 +47,52 @@ class ActiveSet:
             return np.asarray(solve_triangular(root, vectors, trans, True, check_finite=False))  # type: ignore[call-overload]
 
         # In y = rootᵀ·d + centre, the program asks for the shortest y.
-        centre = whitened(pull)
-        if len(self.multipliers) != len(room):
-            self.multipliers = np.zeros(len(room))
-        new = np.flatnonzero((self.multipliers > 0) | (len(room) <= _MOST_AT_ONCE))
-        taken, lines = new[:0], np.empty((0, len(pull)))
+        centre = whitened(gradient)
+        if len(self.multipliers) != len(slack):
+            self.multipliers = np.zeros(len(slack))
+        new = np.flatnonzero((self.multipliers > 0) | (len(slack) <= _MOST_AT_ONCE))
+        working, rows = new[:0], np.empty((0, len(gradient)))
         while True:
-            taken, lines = (
-                np.append(taken, new),
-                np.vstack([lines, whitened(self._at(new, more).T).T]),
-            )
-            y = self._shortest(taken, lines, room[taken] + lines @ centre)
+            working = np.append(working, new)
+            rows = np.vstack([rows, whitened(self._gradients_of(new, extra).T).T])
+            y = self._shortest(working, rows, slack[working] + rows @ centre)
             if y is None:
                 return None
             step = whitened(y - centre, trans=1)
-            excess = np.append(self._polytope.times(self.moves @ step), more @ step) - room
-            excess[taken] = 0
+            excess = np.append(self._polytope.times(self.moves @ step), extra @ step) - slack
+            excess[working] = 0
             new = np.flatnonzero(excess > 10 * SLACK)
             if not new.size:
                 return step
-            new = np.sort(new[np.argsort(-excess[new])[: max(len(pull), _MOST_AT_ONCE)]])
+            new = np.sort(new[np.argsort(-excess[new])[: max(len(gradient), _MOST_AT_ONCE)]])
 
-    def _at(self, lines: Ints, more: Floats) -> Floats:
-        """`lines` are in order."""
+    def _gradients_of(self, rows: Ints, extra: Floats) -> Floats:
+        """Return these constraints' gradients with respect to d. Their indices must be sorted."""
         count = len(self._polytope.bound)
-        stated = self._polytope.along(lines[lines < count], self.moves)
-        stated[np.abs(stated).max(axis=1, initial=0) < STILL] = 0
-        return np.vstack([stated, more[lines[lines >= count] - count]])
+        stated = self._polytope.along(rows[rows < count], self.moves)
+        stated[np.abs(stated).max(axis=1, initial=0) < NO_SLOPE] = 0
+        return np.vstack([stated, extra[rows[rows >= count] - count]])
 
-    def _shortest(self, taken: Ints, lines: Floats, bound: Floats) -> Floats | None:
-        """DAQP can start from the lines that bound last, but fails on some degenerate ones."""
+    def _shortest(self, working: Ints, rows: Floats, bound: Floats) -> Floats | None:
+        """Return the shortest y with rows·y ≤ bound, by DAQP from the last active set.
+
+        DAQP fails on some degenerate constraints, and nonnegative least squares then takes over.
+        """
         import daqp
 
-        moves, size = lines.any(axis=1), lines.shape[1]
-        if not (bound[~moves] >= -LIMIT_TOLERANCE).all() or (
-            self._clock and self._clock.has_run_out
-        ):
+        moves, size = rows.any(axis=1), rows.shape[1]
+        if not (bound[~moves] >= -LIMIT_TOLERANCE).all():
             return None
-        taken, lines, bound = taken[moves], lines[moves], bound[moves]
-        last, self.multipliers = self.multipliers[taken], np.zeros(len(self.multipliers))
+        if self._clock and self._clock.has_run_out:
+            return None
+        working, rows, bound = working[moves], rows[moves], bound[moves]
+        last, self.multipliers = self.multipliers[working], np.zeros(len(self.multipliers))
         if (bound >= 0).all():
             return np.zeros(size)
         y, _, exit_flag, found = daqp.solve(
             np.eye(size),
             np.zeros(size),
-            lines,
+            rows,
             bound,
             np.full(len(bound), -np.inf),
             (last > 0).astype(np.intc),
@@ -100,25 +101,25 @@ class ActiveSet:
             time_limit=(self._clock and self._clock.seconds_left) or 0,
         )
         if exit_flag > 0 and np.isfinite(y).all():
-            self.multipliers[taken] = np.maximum(found["lam"], 0)
+            self.multipliers[working] = np.maximum(found["lam"], 0)
             return np.asarray(y, float)
         if exit_flag == _OUT_OF_TIME or (exit_flag == _INFEASIBLE and len(bound) > _MOST_AT_ONCE):
             return None
-        y, self.multipliers[taken] = _by_least_squares(lines, bound)
+        y, self.multipliers[working] = _by_least_squares(rows, bound)
         return y
 
 
-def _by_least_squares(lines: Floats, bound: Floats) -> tuple[Floats | None, Floats]:
-    """The shortest y with lines·y ≤ bound, and its multipliers, as Lawson and Hanson find them."""
+def _by_least_squares(rows: Floats, bound: Floats) -> tuple[Floats | None, Floats]:
+    """Return the shortest y with rows·y ≤ bound, and its multipliers, by Lawson and Hanson."""
     from scipy.optimize import nnls
 
-    lengths, nothing = np.linalg.norm(lines, axis=1), (None, 0 * bound)
+    lengths, nothing = np.linalg.norm(rows, axis=1), (None, 0 * bound)
     scale = -(bound / lengths).min()
     if not 0 < scale < np.inf:
         return nothing
-    system = np.vstack([lines.T / lengths, np.minimum(bound / lengths / scale, 1e100)])
+    system = np.vstack([rows.T / lengths, np.minimum(bound / lengths / scale, 1e100)])
     sizes = np.linalg.norm(system, axis=0)
-    target = np.append(np.zeros(lines.shape[1]), -1)
+    target = np.append(np.zeros(rows.shape[1]), -1)
     try:
         shares = nnls(system / sizes, target, maxiter=50 * len(bound))[0] / sizes
     except RuntimeError:

@@ -37,7 +37,7 @@ def check_consistent(feasible: FeasibleSet[Knobs], log: StageLog) -> None:
 def irreducible(
     items: Sequence[Constraint], is_impossible: Callable[[list[Constraint]], bool]
 ) -> list[Constraint]:
-    """Drop constraints, in ever smaller runs, for as long as the rest are still impossible."""
+    """Return an irreducible infeasible subset, by a deletion filter in ever smaller runs."""
     kept, run = list(items), max(len(items) // 2, 1)
     while run:
         first = 0
@@ -54,6 +54,7 @@ def irreducible(
 def conflict(
     feasible: FeasibleSet[Knobs], items: Sequence[Constraint], scope: str = ""
 ) -> NoSolutionError:
+    """Return the error that names these contradictory limits."""
     knobs = feasible.knobs
     at_fault = [knob for item in items if isinstance(item, LinearConstraint) for knob in item.terms]
     for item in items:
@@ -71,7 +72,7 @@ def conflict(
 
 
 def _proof(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
-    """Multipliers with which the lines sum to 0 ≤ a negative number (Farkas), checked here."""
+    """Return checked Farkas multipliers, with which the rows sum to 0 ≤ a negative number."""
     polytope, bound = feasible.polytope, feasible.polytope.bound
     if not (bound < 0).any() or (y := _multipliers(feasible, log)) is None:
         return None
@@ -81,7 +82,7 @@ def _proof(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
 
 
 def _multipliers(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
-    """They sum to 1. A model is declared only where nothing quicker decides."""
+    """Return candidate multipliers that sum to 1. The LP runs only if nothing quicker decides."""
     knobs, differences = feasible.knobs, Differences.of(feasible)
     if (cycle := differences.negative_cycle()).size:
         return np.bincount(cycle, minlength=len(feasible.polytope.bound)) / len(cycle)
@@ -104,7 +105,7 @@ def _owners(feasible: FeasibleSet[Knobs], multipliers: Floats) -> list[Constrain
 
 
 def _fewest(feasible: FeasibleSet[Knobs], to_beat: int, log: StageLog) -> list[Constraint]:
-    """The constraints of a shorter proof, if a quick search finds one. The caller checks it."""
+    """Return the constraints of a shorter proof, if a quick MILP finds one. They are unchecked."""
     from evenhand.models.conflict_cvxpy import CONFLICT, ShortestProof
 
     model = ShortestProof(feasible.polytope, to_beat)

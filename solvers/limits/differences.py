@@ -1,7 +1,7 @@
 """Bounds and limits on differences, which shortest paths decide without any solver.
 
-A line `level[head] − level[tail] ≤ length` is an edge of a graph. One more node stands for the
-level 0, so that a bound is an edge too. The lines can all hold unless a cycle is negative.
+A constraint `level[head] − level[tail] ≤ length` is an edge of a graph. One more node stands for
+the level 0, so that a bound is an edge too. They can all hold unless a cycle is negative.
 """
 
 from dataclasses import dataclass, replace
@@ -22,23 +22,24 @@ class Differences:
     heads: Ints
     tails: Ints
     lengths: Floats
-    lines: Ints  # Each edge's line of the polytope.
-    is_complete: bool  # Whether the polytope has no other lines.
+    rows: Ints  # Each edge's row of the polytope.
+    is_complete: bool  # Whether the polytope has no other rows.
 
     @classmethod
     def of(cls, feasible: FeasibleSet[Knobs]) -> Self:
+        """Return the graph of those constraints that are bounds or differences."""
         polytope, size = feasible.polytope, feasible.knobs.size
-        (lines, knobs, terms), count = polytope.entries, len(polytope.bound)
+        (rows, knobs, terms), count = polytope.entries, len(polytope.bound)
         ends = np.full((2, count), size)
         for end, sign in zip(ends, (1, -1), strict=True):
             is_end = (terms == sign) & (knobs < size)
-            end[lines[is_end]] = knobs[is_end]
+            end[rows[is_end]] = knobs[is_end]
         edges = np.flatnonzero((ends < size).sum(axis=0) == polytope.lengths)
         heads, tails = ends[:, edges]
         return cls(size, heads, tails, polytope.bound[edges], edges, len(edges) == count)
 
     def points_around(self, z: Floats) -> tuple[Floats, Floats] | None:
-        """Two points that keep every edge, by lowering levels of z and by raising them.
+        """Return two points that meet every edge: z with levels lowered, and with levels raised.
 
         Whole lengths and a whole z give whole points. None if there is a negative cycle.
         """
@@ -49,11 +50,11 @@ class Differences:
         return None if cycle.size else (lowered, -raised)
 
     def negative_cycle(self) -> Ints:
-        """Its lines of the polytope. Empty if there is none."""
-        return self.lines[self._lowered(np.zeros(self.size))[1]]
+        """Return the polytope's rows that form a negative cycle, or none."""
+        return self.rows[self._lowered(np.zeros(self.size))[1]]
 
     def _lowered(self, z: Floats) -> tuple[Floats, Ints]:
-        """By Bellman and Ford: the levels, and the edges of a negative cycle if one was met."""
+        """Run Bellman-Ford from z. Return the levels, and the edges of any negative cycle."""
         levels = np.append(z, 0.0)
         last_edges = np.full(len(levels), -1)  # The edge that last lowered each node.
         edges = np.arange(len(self.lengths))
@@ -71,7 +72,7 @@ class Differences:
         return levels[:-1] - levels[-1], edges
 
     def _cycle_among(self, last_edges: Ints) -> Ints:
-        """Any cycle among the edges that last lowered the nodes is negative."""
+        """Return a cycle among the edges that last lowered the nodes. Any such is negative."""
         nodes = np.arange(len(last_edges))
         parents = ancestors = np.where(last_edges < 0, nodes, self.tails[last_edges])
         for _ in range(len(nodes).bit_length()):

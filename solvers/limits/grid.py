@@ -12,13 +12,13 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.solvers.limits.differences import Differences
 
 _MOST_LEVELS = 201
-_SPARE_STEPS = 3
-_OFFSETS = 81
+_SPARE_STEPS = 3  # At each end of a window.
+_OFFSETS = 81  # How many shifts of a point are rounded.
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A point is one index into `allowed` for each knob."""
+    """The levels that each knob may take. A point is one index into `allowed` for each knob."""
 
     feasible: FeasibleSet[Knobs]
     allowed: list[Floats]
@@ -32,7 +32,7 @@ class Grid:
         wide: bool = False,
         most_levels: float = _MOST_LEVELS,
     ) -> Self:
-        """Cut open-ended or very fine grids down to windows on these points, and on no change."""
+        """Return the grid, cut to windows on these points and on no change if it is too large."""
         units, origin = feasible.knobs.units, feasible.knobs.origin
         spacings, shifts = coarsest(feasible)
 
@@ -41,9 +41,9 @@ class Grid:
 
         # Under a limit on changes or a budget, a knob may have to go further than at a centre.
         z = np.atleast_2d(centres)
-        reach = np.ptp(np.append(z, origin)) * (
-            feasible.most_changes < z.shape[1] or feasible.has_budget
-        )
+        reach = 0.0
+        if feasible.most_changes < z.shape[1] or feasible.has_budget:
+            reach = np.ptp(np.append(z, origin))
         spare, half = _MOST_LEVELS if wide else _SPARE_STEPS, _MOST_LEVELS // 2
         near_low = np.maximum(
             np.floor(steps(np.minimum(z, origin - reach))) - spare, steps(z).round() - half
@@ -82,30 +82,30 @@ class Grid:
 
     @cached_property
     def groups(self) -> Mask:
-        """A line for each set of knobs that equalities join, and so have to move together."""
+        """A mask for each set of knobs that equalities join, and so have to move together."""
         polytope, labels = self.feasible.polytope, np.arange(len(self.allowed))
-        lines, knobs, _ = polytope.entries
-        is_tied = polytope.equal[lines] & (knobs < len(labels))
-        for joined in np.split(knobs[is_tied], np.flatnonzero(np.diff(lines[is_tied])) + 1):
+        rows, knobs, _ = polytope.entries
+        is_tied = polytope.equal[rows] & (knobs < len(labels))
+        for joined in np.split(knobs[is_tied], np.flatnonzero(np.diff(rows[is_tied])) + 1):
             labels[np.isin(labels, labels[joined])] = labels[joined].min(initial=len(labels))
         return np.asarray(np.unique(labels)[:, None] == labels)
 
-    def rise_of_lines(self, knob: int, old: float, new: float) -> tuple[Ints, Floats]:
-        """The stated lines of the polytope that rise or fall as one knob moves, and by how much."""
-        lines, terms = self._column(knob)
+    def change_in_excess(self, knob: int, old: float, new: float) -> tuple[Ints, Floats]:
+        """Return the user's rows of the polytope that one knob's move changes, and by how much."""
+        rows, terms = self._column(knob)
         rise = terms * (new - old)
         if not self.feasible.has_budget:
-            return lines, rise
+            return rows, rise
         origin = self.feasible.knobs.origin
         budgets, shares = self._column(len(self.allowed) + knob)
         growth = abs(new - origin) - abs(old - origin)
-        return np.append(lines, budgets), np.append(rise, shares * growth)
+        return np.append(rows, budgets), np.append(rise, shares * growth)
 
     def _column(self, column: int) -> tuple[Ints, Floats]:
         entries = slice(*self._columns.indptr[column : column + 2])
-        lines, terms = self._columns.indices[entries], self._columns.data[entries]
-        is_stated = self.feasible.polytope.owners[lines] >= 0
-        return lines[is_stated], terms[is_stated]
+        rows, terms = self._columns.indices[entries], self._columns.data[entries]
+        is_stated = self.feasible.polytope.owners[rows] >= 0
+        return rows[is_stated], terms[is_stated]
 
     @cached_property
     def _columns(self) -> Any:
@@ -115,11 +115,12 @@ class Grid:
         return self._table[np.arange(len(self.allowed)), points]
 
     def nearest(self, z: Floats) -> Ints:
-        """Rounded in the handicap's own units."""
+        """Return the point nearest to z, rounded in the handicaps' own units."""
         own = self.feasible.knobs.units.to_handicaps
         return np.asarray(np.abs(own(self._table) - own(z)[..., None]).argmin(axis=-1))
 
     def violations(self, z: Floats) -> Floats:
+        """Return the total violation of the limits, for one set of levels or a batch."""
         excess = self.feasible.excess(z)
         too_many = np.maximum(self.feasible.changes(z) - self.feasible.most_changes, 0)
         return np.asarray(
@@ -129,7 +130,7 @@ class Grid:
         )
 
     def roundings(self, z: Floats) -> Ints:
-        """z rounded as it is, and then after ever larger shifts that change no payoff."""
+        """Return z rounded as it is, and then after ever larger shifts that change no payoff."""
         gaps = np.diff(self._table)
         spacing = np.median(gaps[gaps > 0]) if gaps.any() else 0
         shifts = np.append(0, np.linspace(-2, 2, _OFFSETS) * spacing)
@@ -138,18 +139,16 @@ class Grid:
         return np.asarray(points[first[np.argsort(np.abs(shifts[first]), kind="stable")]])
 
     def repairs(self, point: Ints) -> Ints:
-        """The nearest points below and above that keep the limits on differences, if any do."""
+        """Return the nearest points below and above that meet the limits on differences."""
         edges, table = Differences.of(self.feasible), self._table
-        top, reversed_edges = (
-            table.shape[1] - 1,
-            replace(edges, heads=edges.tails, tails=edges.heads),
-        )
+        top = table.shape[1] - 1
+        reversed_edges = replace(edges, heads=edges.tails, tails=edges.heads)
         raised = top - _lowered(-table[:, ::-1], top - point, reversed_edges)
         return np.minimum([_lowered(table, point, edges), raised], self.last)
 
 
 def coarsest(feasible: FeasibleSet[Knobs]) -> tuple[Floats, Floats]:
-    """For each knob, the spacing and the shift of its widest grid, in the handicap's units."""
+    """Return each knob's spacing and shift on its widest grid, in the handicap's units."""
     spacings = np.array([grid.spacings for grid in feasible.grids])
     shifts = np.array([grid.shifts + 0 * grid.spacings for grid in feasible.grids])
     widest = spacings.argmax(axis=0), np.arange(feasible.knobs.size)

@@ -33,7 +33,7 @@ def check_whole_steps(feasible: FeasibleSet[Knobs]) -> None:
 
 
 def in_whole_steps(feasible: FeasibleSet[SomeKnobs]) -> FeasibleSet[SomeKnobs]:
-    """The same points of the grid, within tighter limits."""
+    """Return tighter limits that allow the same points of the grid."""
     if (grid := _even_grid(feasible)) is None:
         return feasible
     step, origin = grid.spacings[0] / feasible.knobs.units.unit, feasible.knobs.origin
@@ -41,7 +41,7 @@ def in_whole_steps(feasible: FeasibleSet[SomeKnobs]) -> FeasibleSet[SomeKnobs]:
 
 
 def _even_grid(feasible: FeasibleSet[Knobs]) -> GridConstraint | None:
-    """The user's widest grid whose steps are one size in levels, for all knobs."""
+    """Return the user's widest grid whose steps are one size in levels, for all knobs."""
     if feasible.knobs.units.ratio or feasible.built_in:
         return None
     even = [one for one in feasible.grids if np.ptp(one.spacings) == 0 and not np.any(one.shifts)]
@@ -49,7 +49,10 @@ def _even_grid(feasible: FeasibleSet[Knobs]) -> GridConstraint | None:
 
 
 def _tightened(item: Constraint, step: float, origin: float) -> Constraint:
-    """A line whose terms all have one size takes only whole multiples of that size and the step."""
+    """Round a constraint's ends inwards if its coefficients all have one size.
+
+    It then takes only whole multiples of that size times the step.
+    """
 
     def inwards(ends: Floats, size: float, sums: Floats, sign: Floats | int) -> Floats:
         steps = _whole(sign * (ends - origin * sums), step, size)
@@ -70,6 +73,6 @@ def _tightened(item: Constraint, step: float, origin: float) -> Constraint:
     return item
 
 
-def _whole(room: Floats, step: float, size: float) -> Floats:
-    """How many steps fit into this room, on a line whose terms have this size."""
-    return np.asarray(np.floor((room / size + LIMIT_TOLERANCE / 2) / step))
+def _whole(slack: Floats, step: float, size: float) -> Floats:
+    """Return how many steps fit into this slack, if the coefficients have this size."""
+    return np.asarray(np.floor((slack / size + LIMIT_TOLERANCE / 2) / step))

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.catalog import band_formulations
+from evenhand.models.base import LANGUAGES
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.errors import SolverError
 from evenhand.solvers import auto
@@ -17,15 +18,27 @@ from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.solve import choose_band_model, pose_band
+from evenhand.solvers.balance.band.unplayed import BestMix
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE, PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.core.today import todays_levels
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import check_no_nan
 from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
 
 _Answer = tuple[Solution, tuple[PatchSize, ...]]
+
+
+def band_to_declare(stated: Band, is_value_stated: bool) -> Band:
+    """Return the band with the constraints and the value that `solve_in_band` would give it."""
+    settings = Settings.checked("auto", None, None, verbose=False, refine=True)
+    band = pose_band(stated, settings.log)
+    if is_value_stated or band.problem.symmetric or band.low.all():
+        return band
+    today = BestMix.at(band, todays_levels(band.limits), LANGUAGES, settings)
+    return band.with_todays_value(today.value)
 
 
 def solve_open_model(
@@ -50,7 +63,8 @@ def solve_open_model(
             if model.violation() <= OPAQUE_TOLERANCE * min(band.problem.function.unit, 1):
                 return solution, sizes[:1]  # A narrower band's answer might not.
     with warning_of_reversals(band.problem):
-        return _solve_native(pose_band(band, settings.log), model, settings)
+        band = pose_band(band.for_problem(model.problem), settings.log)
+        return _solve_native(band, model, settings)
 
 
 def _move_to(model: DeclaredBalance, solution: Solution) -> None:

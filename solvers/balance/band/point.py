@@ -9,7 +9,7 @@ from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.objectives import LeastSquaresObjective
-from evenhand.solvers.limits.projection import room_left, turning, with_sizes
+from evenhand.solvers.limits.projection import knob_directions, slacks_at, with_budget_moves
 
 _ACTIVE = 1e-7  # A constraint with less slack is active.
 _MOST_UNEXPLAINED = 1e-6  # The share of the gradient that the multipliers may leave.
@@ -84,16 +84,16 @@ class Point:
         A gradient is with respect to those moves and then the mix.
         """
         band, limits, z, mix = self.band, self.limits, self.z, self.mix
-        moves = with_sizes(limits, turning(len(z)))
+        moves = with_budget_moves(limits, knob_directions(len(z)))
         by_z, by_mix = self.slopes()
         turns, rates = moves.shape[1], np.eye(len(mix))
         slopes = np.hstack([by_z @ moves[: len(z)], by_mix])
         sums = np.pad(band.sides, ((0, 0), (turns, 0)))
-        on_knobs = limits.polytope.along(np.flatnonzero(room_left(limits, z) <= slack), moves)
+        on_knobs = limits.polytope.along(np.flatnonzero(slacks_at(limits, z) <= slack), moves)
         on_rates = [
             -rates[mix <= band.low + slack],
             rates[mix >= band.high - slack],
-            band.rate_limits.polytope.matrix[room_left(band.rate_limits, mix) <= slack],
+            band.rate_limits.polytope.matrix[slacks_at(band.rate_limits, mix) <= slack],
         ]
         active = [
             np.pad(on_knobs, ((0, 0), (0, len(mix)))),
@@ -113,7 +113,7 @@ class Point:
         reduced, normals = gradient @ free, (active @ free).T
         normals[:, np.abs(normals).max(axis=0, initial=0) < _SINGULAR] = 0
         if normals.size:
-            unexplained = nnls(normals, -reduced, maxiter=50 * len(active))[1]
+            unexplained = float(nnls(normals, -reduced, maxiter=50 * len(active))[1])
         else:
             unexplained = float(np.linalg.norm(reduced))
         allowed = max(accuracy, _MOST_UNEXPLAINED)

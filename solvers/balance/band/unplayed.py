@@ -17,8 +17,8 @@ from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.core.solution import Binding, Solution
-from evenhand.solvers.balance.diagnostics.binding import tight_constraints, with_tight_apart
-from evenhand.solvers.balance.direct.least_change import least_offsets, share_within
+from evenhand.solvers.balance.diagnostics.binding import tight_constraints, with_tight_listed
+from evenhand.solvers.balance.direct.least_change import feasible_fraction, least_offsets
 from evenhand.solvers.limits.projection import projected
 from evenhand.solvers.nash.constrained import solve_constrained
 from evenhand.solvers.nash.solve import NashSolution
@@ -84,7 +84,7 @@ def closest_with_unplayed(
     if is_allowed and unchanged.residuals.max() <= point.residuals.max():
         point, solver = unchanged, today.found_by.solver
     solution = Solution(point.limits.knobs, point.z, solver, PLAY_RANGE, status="closest")
-    tight = tight_constraints(with_tight_apart(point.limits, point.z), point.z)
+    tight = tight_constraints(with_tight_listed(point.limits, point.z), point.z)
     solution.binding = tuple(Binding(item.text, None, None) for item in tight)
     solution.notes.append(
         f"This is the nearest that {solver} came to balance in the band. Others might be nearer."
@@ -98,7 +98,7 @@ def _without_idle_buffs(point: Point) -> Point:
     if not knobs.are_elements:
         for slot in np.flatnonzero((point.mix == 0) & (z < knobs.origin)):
             step = np.where(np.arange(len(z)) == slot, knobs.origin - z, 0)
-            z += step * share_within(point.limits, z, step)
+            z += step * feasible_fraction(point.limits, z, step)
     return replace(point, z=z)
 
 

@@ -1,1 +1,8 @@
-"""What every stage of balancing shares: the problem, its solution, objectives and derivatives."""
+"""What every stage of balancing shares.
+
+posed, solution             a problem that is ready for a solver, and its answer
+objectives, tiers           the objectives in NumPy, and their order for light strategies
+certificate, stationarity   the checks of balance, and of the KKT conditions
+linearization, laplacian    Newton steps
+cost_scale, today           the scale of Hazard's costs, and today's game as a baseline
+"""

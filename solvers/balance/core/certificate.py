@@ -16,14 +16,16 @@ LEVEL_TOLERANCE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
+    """The residuals of some handicaps on the original chart, and their distance from balance."""
+
     payoffs: Floats
     leads: tuple[Floats, Floats]  # How far each row's and column's payoff is above the value.
-    misses: Floats  # The size of each, or 0 for a strategy that trails and may.
+    misses: Floats  # The size of each, or 0 for an unplayed strategy that may earn less.
     scale: float
-    least_tolerance: float  # What a kink or rounding leaves open.
+    least_tolerance: float  # The finest that a kink or rounding allows.
     admissible: bool  # Every handicap is one that its function allows.
     step: float  # How far Newton's method would still move a level, beyond what noise explains.
-    blur: float  # How far rounding noise leaves the levels open.
+    level_noise: float  # How far rounding noise alone could move a level.
 
     @cached_property
     def residual(self) -> float:
@@ -38,16 +40,20 @@ class Certificate:
         return self.holds_to(RESIDUAL_TOLERANCE)
 
     def holds_to(self, accuracy: float) -> bool:
+        """Return whether the handicaps are allowed, with a small residual and Newton step."""
         is_small = self.residual <= max(accuracy * self.scale, self.least_tolerance)
         # In a game that nearly falls apart, far-off handicaps can leave a tiny residual.
         return self.admissible and is_small and self.step <= max(accuracy, LEVEL_TOLERANCE)
 
 
 def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
+    """Compute the chart that these handicaps give, and measure its balance."""
     levels = problem.function.to_levels(handicaps)
-    admissible, step, blur = problem.function.admits(handicaps), np.inf, 0.0
+    admissible, step, level_noise = problem.function.admits(handicaps), np.inf, 0.0
     if admissible:
-        step, blur = _step_and_blur(Linearization(problem.played, levels[problem.weights > 0]))
+        step, level_noise = _step_and_noise(
+            Linearization(problem.played, levels[problem.weights > 0])
+        )
     payoffs = np.empty(problem.game.payoffs.shape)
 
     def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:
@@ -59,10 +65,17 @@ def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
     leads = problem.leads(kept(*strip) for strip in problem.payoff_strips(levels))
     # A cell that is not finite spoils its row's sum, whatever its weight.
     if not np.isfinite(leads[0]).all():
-        admissible, step, blur = False, np.inf, 0.0
+        admissible, step, level_noise = False, np.inf, 0.0
     least = _least_tolerance(problem, payoffs)
     return Certificate(
-        payoffs, leads, _misses(problem, *leads), problem.scale, least, admissible, step, blur
+        payoffs,
+        leads,
+        _misses(problem, *leads),
+        problem.scale,
+        least,
+        admissible,
+        step,
+        level_noise,
     )
 
 
@@ -74,14 +87,15 @@ def _misses(problem: BalanceProblem, of_rows: Floats, of_cols: Floats) -> Floats
     return np.asarray(np.abs(advantages))
 
 
-def _step_and_blur(here: Linearization) -> tuple[float, float]:
-    most, blur = (
+def _step_and_noise(here: Linearization) -> tuple[float, float]:
+    """Return the length of Newton's step beyond noise, and that noise. A bound may stand in."""
+    most, level_noise = (
         float(np.abs(one).max()) * here.sensitivity for one in (here.residuals, here.noise)
     )
-    if most + blur <= LEVEL_TOLERANCE:
-        return most, blur
-    step, blurs = here.step_and_blur()
-    return float((np.abs(step) - 8 * blurs).max()), float(blurs.max())
+    if most + level_noise <= LEVEL_TOLERANCE:
+        return most, level_noise
+    step, noises = here.step_and_noise()
+    return float((np.abs(step) - 8 * noises).max()), float(noises.max())
 
 
 def _least_tolerance(problem: BalanceProblem, payoffs: Floats) -> float:

@@ -22,13 +22,15 @@ from evenhand.solvers.solve import choose
 
 _NOISE = 1e-12
 _LEAST_COST = 1e-6
+_ROOM_AT_MEAN_1 = 0.99  # A mean of 1 will do if costs stay positive down to this mean.
 COLLAPSED_COST = 1e-3
 
 
 def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
+    """Return the problem with a mean cost at which every balanced cost is above 0."""
     if not problem.function.pays_in_costs or problem.value == 0:
         return problem
-    # The solutions are a line: costs = at_mean_zero + mean·per_mean, with per_mean ≥ 0.
+    # The solutions are affine in the mean: costs = at_mean_zero + mean·per_mean, with per_mean ≥ 0.
     origin, played = np.zeros(problem.size), problem.weights > 0
     matrix, right = problem.jacobian(origin), np.stack([-problem.residuals(origin), origin], axis=1)
     redundant = problem.weights.argmax()
@@ -46,7 +48,7 @@ def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
             *problem.members(stuck),
         )
     least_mean = float((-at_mean_zero / per_mean)[~fixed].max(initial=0))
-    if least_mean < 0.99:
+    if least_mean < _ROOM_AT_MEAN_1:
         return problem
     mean = power_of_two(4 * least_mean)
     note = f"Costs that average 1 are too small for this value, so they average {mean:g}."
@@ -54,11 +56,12 @@ def with_room_for_costs(problem: BalanceProblem) -> BalanceProblem:
 
 
 def positive_costs(knobs: BalanceKnobs) -> list[LinearConstraint]:
+    """Return the constraints that keep each of Hazard's costs above 0."""
     if not knobs.problem.function.pays_in_costs:
         return []
-    lines = list(zip(knobs.labels, np.eye(knobs.size), strict=True))
+    costs = list(zip(knobs.labels, np.eye(knobs.size), strict=True))
     if knobs.counts is not None:
-        lines += zip(knobs.problem.names, knobs.counts, strict=True)
+        costs += zip(knobs.problem.names, knobs.counts, strict=True)
     return [
         LinearConstraint(
             _terms(counts),
@@ -66,14 +69,14 @@ def positive_costs(knobs: BalanceKnobs) -> list[LinearConstraint]:
             np.inf,
             f"a cost above 0 for {name}",
         )
-        for name, counts in lines
+        for name, counts in costs
     ]
 
 
 def held_mean(
     feasible: BalanceLimits, needs_model: bool, log: StageLog | None = None
 ) -> tuple[list[LinearConstraint], list[str]]:
-    """A constraint on the mean of two-parameter handicaps, if they need one, and its note.
+    """Return a constraint on the mean of two-parameter handicaps if they need one, and its note.
 
     Hazard's residuals shrink with the costs, so a search would just drive all costs to 0.
     """
@@ -93,7 +96,7 @@ def mean_held_at(knobs: BalanceKnobs, mean: float) -> tuple[list[LinearConstrain
 
 
 def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
-    """The mean to hold, nearest 1 if that allows balance. None if limits keep costs from 0."""
+    """Return the mean to hold, nearest 1 if that allows balance. None if limits keep costs up."""
     from evenhand.models.balance.cost_scale import COST_SCALE, CostScale
 
     route = choose(COST_SCALE, "highs", ["cvxpy"])
@@ -108,9 +111,9 @@ def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
     balanced = CostScale(feasible, balanced=True, cap=1)
     if (most := optimum(balanced.highest)) > COLLAPSED_COST:
         return max(optimum(balanced.lowest), most)
-    anyhow = CostScale(feasible, balanced=False, cap=2)
-    return None if optimum(anyhow.lowest) > COLLAPSED_COST else optimum(anyhow.highest) / 2
+    unbalanced = CostScale(feasible, balanced=False, cap=2)
+    return None if optimum(unbalanced.lowest) > COLLAPSED_COST else optimum(unbalanced.highest) / 2
 
 
-def _terms(line: Floats) -> dict[int, float]:
-    return {int(knob): float(line[knob]) for knob in np.flatnonzero(line)}
+def _terms(coefficients: Floats) -> dict[int, float]:
+    return {int(knob): float(coefficients[knob]) for knob in np.flatnonzero(coefficients)}

@@ -37,6 +37,7 @@ class Laplacian:
         return self._factor(leaks, right)
 
     def _factor(self, leaks: Floats, right: Floats) -> Floats:
+        """Solve by dense LU, after a Schur complement if the sides are separate."""
         if self.problem.symmetric:
             links = self.cells.take(self.problem.mirror_cols, axis=1)
             links *= self.row_factors[:, None]
@@ -65,6 +66,7 @@ class Laplacian:
         return self.col_factors * ((self.row_factors * of_rows) @ self.cells)
 
     def _iterate_shared(self, leaks: Floats, right: Floats, accuracy: float) -> Floats:
+        """Solve a symmetric game's system by conjugate gradients."""
         problem, diagonal = self.problem, self.degrees + leaks
         return _conjugate_gradients(
             lambda x: self._to_rows(x[problem.col_slots]),
@@ -76,51 +78,56 @@ class Laplacian:
         )
 
     def _iterate_apart(self, leaks: Floats, right: Floats, accuracy: float) -> Floats:
-        """For separate sides. Eliminating the rows first halves the iterations."""
+        """Solve for separate sides by conjugate gradients, on the columns' Schur complement.
+
+        Eliminating the rows first halves the iterations.
+        """
         rows, cols = slice(len(self.cells)), slice(len(self.cells), None)
         blocks, diagonal = self.problem.blocks, self.degrees + leaks
-        pivots, felt = diagonal[rows], leaks.copy()
-        felt[rows] *= self.degrees[rows] / pivots
+        pivots, effective_leaks = diagonal[rows], leaks.copy()
+        effective_leaks[rows] *= self.degrees[rows] / pivots
         of_cols = _conjugate_gradients(
             lambda x: self._to_cols(self._to_rows(x) / pivots),
             diagonal[cols],
             right[cols] + self._to_cols(right[rows] / pivots),
             blocks=blocks[cols],
-            block_leaks=np.bincount(blocks, felt).astype(float),
+            block_leaks=np.bincount(blocks, effective_leaks).astype(float),
             accuracy=accuracy,
         )
         return np.concatenate([(right[rows] + self._to_rows(of_cols)) / pivots, of_cols])
 
 
 def _conjugate_gradients(
-    pull: Callable[[Floats], Floats],
+    links: Callable[[Floats], Floats],
     diagonal: Floats,
     right: Floats,
     blocks: Ints,
     block_leaks: Floats,
     accuracy: float,
 ) -> Floats:
-    """Solve diagonal·x − pull(x) = right, in a pass over the cells a step. NaN if it is slow."""
+    """Solve diagonal·x − links(x) = right. Return NaN if it converges too slowly."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     root, shape = np.sqrt(diagonal), (len(right), len(right))
 
     def times(scaled: Floats) -> Floats:
-        return np.asarray(scaled - pull(scaled / root) / root)
+        return np.asarray(scaled - links(scaled / root) / root)
 
     def with_offsets(scaled: Floats) -> Floats:
-        """The preconditioner. It solves for each block's offset, which would converge slowest."""
+        """Precondition by solving for each block's offset, which would converge slowest."""
         offsets = np.bincount(blocks, root * scaled, len(block_leaks)) / block_leaks
         return np.asarray(scaled + root * offsets[blocks])
 
     operator: Any = LinearOperator(shape, times, dtype=np.float64)
-    guess: Any = LinearOperator(shape, with_offsets, dtype=np.float64)
-    scaled, failed = cg(operator, right / root, rtol=accuracy, maxiter=_MOST_ITERATIONS, M=guess)
+    preconditioner: Any = LinearOperator(shape, with_offsets, dtype=np.float64)
+    scaled, failed = cg(
+        operator, right / root, rtol=accuracy, maxiter=_MOST_ITERATIONS, M=preconditioner
+    )
     return np.asarray(scaled / root * (np.nan if failed else 1))
 
 
 def _solve_dense(links: Floats, leaks: Floats, right: Floats) -> Floats:
-    """Overwrites `links`, a square matrix."""
+    """Solve (Laplacian + diag(leaks))·x = right. It overwrites the square matrix `links`."""
     # The diagonal is summed without subtraction, so that rounding loses no weak link.
     links.flat[:: len(links) + 1] = 0
     diagonal = (links.sum(axis=1) + leaks)[:, None]

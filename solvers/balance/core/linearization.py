@@ -13,11 +13,11 @@ from evenhand.solvers.balance.core.laplacian import Laplacian
 
 _TINY = 1e-150  # Keeps a strategy that nothing moves from dividing by zero.
 _HELD = 1e20  # A leak this many times a slot's links keeps it where it is.
-_FINEST = 1e-10
+_FINEST_ACCURACY = 1e-10
 
 
 class Linearization:
-    """Needs a problem in which every strategy has weight.
+    """A problem's residuals and slopes at some levels. Every strategy must have weight.
 
     Attributes:
         residuals: Each slot's advantage over the payoff scale.
@@ -25,17 +25,21 @@ class Linearization:
         steepness: How fast each falls with the slot's own level.
     """
 
-    def __init__(self, problem: BalanceProblem, levels: Floats, spent: Self | None = None) -> None:
-        """The memory for the slopes, which is as large as the chart, is taken over from `spent`."""
+    def __init__(
+        self, problem: BalanceProblem, levels: Floats, previous: Self | None = None
+    ) -> None:
+        """Measure them. The slopes are as large as the chart, so they reuse `previous`'s memory."""
         self.problem, self.levels = problem, levels
         self._is_factored = problem.function.scales_chart
         if self._is_factored:
             self._measure_factors()
         else:
-            self._measure_cells(spent._slopes if spent else np.empty(problem.game.payoffs.shape))
+            self._measure_cells(
+                previous._slopes if previous else np.empty(problem.game.payoffs.shape)
+            )
 
     def _measure_factors(self) -> None:
-        """A multiplicative payoff is its own slope, and the chart scaled by two vectors."""
+        """Measure a multiplicative chart. Its slopes are its payoffs: A scaled by two vectors."""
         problem, height = self.problem, len(self.problem.row_weights)
         a = self._slopes = problem.game.payoffs
         r, c = np.exp(-self.levels[:height]) / problem.scale, np.exp(self.levels[height:])
@@ -48,6 +52,7 @@ class Linearization:
         self.noise = EPSILON * (self.steepness * max(1, math.sqrt(max(a.shape)) / 4) + 1)
 
     def _measure_cells(self, slopes: Floats) -> None:
+        """Measure any other chart, in one pass over its cells."""
         problem, a = self.problem, self.problem.game.payoffs
         r, c = problem.sides(self.levels)
         self._slopes = slopes
@@ -113,7 +118,7 @@ class Linearization:
         return float(10 / weakest) if weakest > 0 else math.inf
 
     def step(self, radius: float, held: Mask | None = None) -> Floats:
-        """Newton's step. For one parameter it is damped, so that no level moves beyond `radius`."""
+        """Return Newton's step. With one parameter, damping keeps each move within `radius`."""
         if not self.problem.function.one_parameter:
             return self._solve_jacobian(self.residuals[:, None], self.drift)[:, 0]
         residuals = self.residuals if held is None else np.where(held, 0, self.residuals)
@@ -124,17 +129,17 @@ class Linearization:
             residuals = residuals - weights @ residuals / weights.sum()
         # A step leaves an error of about the residual squared, so solving it finer is wasted.
         worst = max(float(sizes.max()), _TINY)
-        accuracy = min(max(worst / 10, self.noise.min() / worst, _FINEST), 1e-3)
+        accuracy = min(max(worst / 10, self.noise.min() / worst, _FINEST_ACCURACY), 1e-3)
         return self._solve_laplacian(residuals[:, None], sizes / radius, accuracy, held)[:, 0]
 
-    def step_and_blur(self) -> tuple[Floats, Floats]:
-        """Newton's full step, and how much of it rounding noise alone could account for."""
+    def step_and_noise(self) -> tuple[Floats, Floats]:
+        """Return Newton's full step, and how much of it rounding noise alone could account for."""
         both = np.array([self.residuals, self.noise]).T
         if self.problem.function.one_parameter:
-            step, blur = self._solve_laplacian(both, 0.0, _FINEST).T
+            step, noise = self._solve_laplacian(both, 0.0, _FINEST_ACCURACY).T
         else:
-            step, blur = self._solve_jacobian(both, 0.0).T
-        return step, np.abs(blur)
+            step, noise = self._solve_jacobian(both, 0.0).T
+        return step, np.abs(noise)
 
     @property
     def drift(self) -> float:
@@ -142,7 +147,7 @@ class Linearization:
         return float(self.levels.mean() - self.problem.function.mean_level)
 
     def _solve_jacobian(self, residuals: Floats, drift: float) -> Floats:
-        """One equation is redundant, so the heaviest strategy's is replaced by the mean level's."""
+        """Solve with the dense Jacobian. The mean level replaces its one redundant equation."""
         matrix, right = self.problem.jacobian(self.levels), residuals.copy()
         np.nan_to_num(np.negative(matrix, out=matrix), copy=False)
         heaviest = self.problem.weights.argmax()

@@ -14,12 +14,14 @@ from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
 
 OWN_OBJECTIVE = "custom"  # What results call a user's own.
-RESTART = 0.5  # A head start. A cold one could lie on a kink, as Lanchester's ties do.
+RESTART = (
+    0.5  # The `head_start` of a restart. At 0 it could lie on a kink, as Lanchester's ties do.
+)
 
 
 @dataclass(frozen=True, eq=False)
 class PosedProblem:
-    """What `pose` returns, and every later stage reads.
+    """A balancing problem with all its constraints. `pose` returns it for the later stages.
 
     Attributes:
         feasible: Every constraint that the certificate checks.
@@ -29,7 +31,7 @@ class PosedProblem:
         languages: Those in which a model may be declared. There is one if the user named it.
         added: Those constraints of `feasible` that the user added to that model.
         has_opaque_constraints: Whether the user added others, which only the model can read.
-        is_restart: Whether our first guess left the solver nothing to do, so that it now sets out
+        is_restart: Whether our first guess left the solver nothing to do, so that it now starts
             from further away.
         accuracy: What the certificate asks of an answer within limits. Only studies change it.
     """
@@ -59,7 +61,10 @@ class PosedProblem:
 
     @property
     def asks_for_model(self) -> bool:
-        """Without limits all objectives have one optimum, so naming one can only pick its model."""
+        """Whether the user named a modeler, or an objective that can only mean its model.
+
+        Without limits all objectives have one optimum.
+        """
         return len(self.languages) == 1 or (self.names_objective and not self.is_limited)
 
     @property

@@ -68,13 +68,13 @@ class Solution:
         return replace(self, levels=levels, notes=[*self.notes])
 
     def with_handicaps(self, handicaps: Floats) -> Self:
-        """These very numbers, which a round trip through levels could change in the last digit."""
+        """Return it with exactly these handicaps. A trip through levels could change a digit."""
         moved = self.moved_to(self.knobs.units.to_levels(handicaps))
         moved.handicaps = handicaps
         return moved
 
     def with_played_levels(self, played_levels: Floats) -> Self:
-        """Without limits: centre the levels, and put strategies of weight 0 at break-even."""
+        """Return it at these levels, centred, with the strategies of weight 0 at break-even."""
         problem = self.knobs.problem
         levels, unplayed = problem.unchanged.copy(), problem.weights == 0
         levels[~unplayed] = problem.played.centred(played_levels)

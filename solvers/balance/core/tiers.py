@@ -14,16 +14,16 @@ import numpy as np
 from evenhand.problems.balance.knobs import BalanceKnobs
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.balance.core.objectives import LeastSquaresObjective, SmoothObjective
-from evenhand.solvers.limits.projection import turning
+from evenhand.solvers.limits.projection import knob_directions
 
 _FAR_LIGHTER = 1e-3
-_NO_PULL = 1e-13
+_NO_GRADIENT = 1e-13
 _RANK_TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
 class Tier:
-    """`idle` marks the columns of `moves` that the objective may be all but blind to."""
+    """One tier's objective, and its directions. `idle` marks those with next to no curvature."""
 
     objective: SmoothObjective
     moves: Floats
@@ -31,8 +31,8 @@ class Tier:
 
 
 def tiers(objective: SmoothObjective, z: Floats, free: Mask | None = None) -> list[Tier]:
-    """Heaviest first. Only the free knobs move."""
-    knobs, weights, turns = objective.knobs, objective.weights, turning(len(z), free)
+    """Return the objective's tiers, heaviest first. Only the free knobs move."""
+    knobs, weights, turns = objective.knobs, objective.weights, knob_directions(len(z), free)
     heaviest = (weights[:, None] * (knobs.matrix != 0)).max(axis=0)
     if knobs.are_elements:  # One that all strategies hold alike has no curvature but rounding.
         heaviest[np.isclose((knobs.free_moves**2).sum(axis=1), 1, 0, _RANK_TOLERANCE)] = 0
@@ -40,11 +40,11 @@ def tiers(objective: SmoothObjective, z: Floats, free: Mask | None = None) -> li
     for light in _ever_lighter(weights):
         problem, top = knobs.problem, weights[light].max()
         cells = light[problem.row_slots, None] | light[problem.col_slots]
-        moves = _keeping(turns, _held_lines(knobs, light, ~cells))
-        # Fixed cells can leave the heavier strategies a pull that no move of theirs ever ends.
-        pull = type(objective)(knobs, weights, ~cells).gradient(z)
-        if np.abs(pull @ moves).max(initial=0) > _NO_PULL:
-            moves = _keeping(moves, pull[None] / np.abs(pull @ moves).max())
+        moves = _null_space(turns, _held_combinations(knobs, light, ~cells))
+        # Fixed cells can leave the heavier strategies a gradient that no move of theirs ever ends.
+        gradient = type(objective)(knobs, weights, ~cells).gradient(z)
+        if np.abs(gradient @ moves).max(initial=0) > _NO_GRADIENT:
+            moves = _null_space(moves, gradient[None] / np.abs(gradient @ moves).max())
         part = (
             type(objective)(knobs, weights / top / light.sum(), cells)
             if top
@@ -55,12 +55,12 @@ def tiers(objective: SmoothObjective, z: Floats, free: Mask | None = None) -> li
 
 
 def has_light(weights: Floats) -> bool:
-    """Whether there is more than one tier."""
+    """Return whether there is more than one tier."""
     return any(light.any() for light in _ever_lighter(weights))
 
 
 def has_one_optimum_for_unplayed(knobs: BalanceKnobs) -> bool:
-    """Whether no point is better for the strategies of weight 0 than a local optimum of their tier.
+    """Return whether a local optimum of the tier of weight 0 is a global one.
 
     That is so if each one's payoff is monotone in one level: its own, less that of its opponents.
     """
@@ -76,8 +76,8 @@ def _ever_lighter(weights: Floats) -> Iterator[Mask]:
         yield light
 
 
-def _held_lines(knobs: BalanceKnobs, light: Mask, heavy_cells: Mask) -> Floats:
-    """Lines on the knobs that stay as they are while the heavier strategies' payoffs do."""
+def _held_combinations(knobs: BalanceKnobs, light: Mask, heavy_cells: Mask) -> Floats:
+    """Return the combinations of knobs that must stay, for the heavier payoffs to stay."""
     problem, heavy = knobs.problem, np.flatnonzero(~light)
     if problem.function.one_parameter:
         groups = problem.joined_by(problem.movable & heavy_cells)
@@ -88,9 +88,9 @@ def _held_lines(knobs: BalanceKnobs, light: Mask, heavy_cells: Mask) -> Floats:
     return knobs.matrix[heavy]
 
 
-def _keeping(moves: Floats, lines: Floats) -> Floats:
-    """An orthonormal basis of those moves that leave the lines as they are."""
+def _null_space(moves: Floats, held: Floats) -> Floats:
+    """Return an orthonormal basis of those moves that change none of the held combinations."""
     if not moves.size:
         return moves
-    _, sizes, directions = np.linalg.svd(lines @ moves)
+    _, sizes, directions = np.linalg.svd(held @ moves)
     return np.asarray(moves @ directions[np.count_nonzero(sizes > _RANK_TOLERANCE) :].T)

@@ -13,13 +13,13 @@ def todays_levels(feasible: BalanceLimits) -> Floats:
 
 
 def worst_edge(feasible: BalanceLimits, z: Floats) -> float:
-    """The largest distance of any strategy from the value, over the payoff scale."""
+    """Return the largest distance of any strategy from the value, over the payoff scale."""
     knobs = feasible.knobs
     return float(np.abs(knobs.problem.residuals(knobs.slot_levels(z))).max())
 
 
 def is_worse_than_today(feasible: BalanceLimits, z: Floats) -> bool:
-    """Whether today's game meets the limits, and has a smaller worst edge than these levels."""
+    """Return whether today's game meets the limits, and has a smaller worst edge than z."""
     today = todays_levels(feasible)
     if feasible.violation(today) > LIMIT_TOLERANCE:
         return False

@@ -1,1 +1,9 @@
-"""Why an answer is what it is: what is impossible, which limits bind, and what remains."""
+"""Why an answer is what it is.
+
+existence       proves that a game can't be balanced, with `max_flow` and `quick_existence`
+reference       compares multiplicative handicaps with a plain Sinkhorn's
+binding         the active limits, their multipliers, and the gain from dropping each
+confounding     the elements that the strategies can't tell apart
+hard_counters   the lopsided matchups that handicaps leave
+uniqueness      whether the target is the only equilibrium
+"""

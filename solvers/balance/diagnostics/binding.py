@@ -14,7 +14,7 @@ from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.backends.settings import SearchClock
 from evenhand.solvers.balance.core.objectives import Objective
 from evenhand.solvers.balance.core.solution import Binding
-from evenhand.solvers.balance.core.stationarity import line_multipliers
+from evenhand.solvers.balance.core.stationarity import kkt_multipliers
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.discrete.search import quick_search
 
@@ -23,15 +23,15 @@ _MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
 _SECONDS_TO_EXPLAIN = 2.0
 
 
-def with_tight_apart(feasible: BalanceLimits, z: Floats) -> BalanceLimits:
-    """The same limits, in which each constraint that leaves no room at z is an item of its own."""
-    return feasible.apart(_tight_lines(feasible, z))
+def with_tight_listed(feasible: BalanceLimits, z: Floats) -> BalanceLimits:
+    """Return the same limits, with each constraint that is tight at z as an item of its own."""
+    return feasible.apart(_tight_inequalities(feasible, z))
 
 
 def tight_constraints(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -> list[Constraint]:
-    """The user's items that leave no room at z, if that is known to this accuracy."""
-    near = _least_room(feasible, z)
-    tight = set(feasible.polytope.owners[_tight_lines(feasible, z, accuracy)].tolist())
+    """Return the user's constraints that have no slack at z, to this accuracy."""
+    near = _least_slack(feasible, z)
+    tight = set(feasible.polytope.owners[_tight_inequalities(feasible, z, accuracy)].tolist())
 
     def is_tight(index: int, item: Constraint) -> bool:
         if isinstance(item, CountConstraint):
@@ -49,13 +49,13 @@ def tight_constraints(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -
     ]
 
 
-def _tight_lines(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -> Mask:
-    near = max(_least_room(feasible, z), accuracy)
+def _tight_inequalities(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -> Mask:
+    near = max(_least_slack(feasible, z), accuracy)
     return (feasible.excess(z) > -near) & (feasible.polytope.lengths > 0)
 
 
-def _least_room(feasible: BalanceLimits, z: Floats) -> float:
-    """On a grid, less than a step is no room."""
+def _least_slack(feasible: BalanceLimits, z: Floats) -> float:
+    """Return the slack below which a constraint is tight. On a grid that is one step."""
     if not feasible.grids:
         return 1e-7
     units, spacings = feasible.knobs.units, np.max([one.spacings for one in feasible.grids], axis=0)
@@ -65,7 +65,10 @@ def _least_room(feasible: BalanceLimits, z: Floats) -> float:
 def binding_limits(
     objective: Objective, feasible: BalanceLimits, z: Floats, seconds: float | None
 ) -> tuple[Binding, ...]:
-    """The one whose removal gains most comes first. Limits on all knobs are tried first."""
+    """Solve again without each tight limit, and return them by how much that gains.
+
+    Time may run out, so limits on all the knobs are tried first.
+    """
     problem, items = feasible.knobs.problem, tight_constraints(feasible, z)
     on_all_knobs = GridConstraint | CountConstraint | BudgetConstraint
     items.sort(key=lambda item: not isinstance(item, on_all_knobs))
@@ -99,11 +102,11 @@ def binding_limits(
 def _multipliers(
     objective: Objective, feasible: BalanceLimits, z: Floats
 ) -> dict[Constraint, float]:
-    """They come from the answer and the chart, and so are the same whoever solved."""
-    of_lines = None if feasible.is_integer else line_multipliers(objective, feasible, z)
-    if of_lines is None:
+    """Return each limit's multiplier. They come from the chart, whichever solver ran."""
+    multipliers = None if feasible.is_integer else kkt_multipliers(objective, feasible, z)
+    if multipliers is None:
         return {}
     owners = feasible.polytope.owners
-    totals = np.bincount(owners[owners >= 0], of_lines[owners >= 0], len(feasible.items))
+    totals = np.bincount(owners[owners >= 0], multipliers[owners >= 0], len(feasible.items))
     slopes = objective.in_users_units(totals.astype(float), z)
     return dict(zip(feasible.items, slopes.tolist(), strict=True))

@@ -10,7 +10,7 @@ _SAME = 1e-7
 
 
 def confounded_elements(feasible: BalanceLimits) -> tuple[str, ...]:
-    """Those whose handicap can move and change no payoff.
+    """Return the elements whose handicap can move without changing any payoff.
 
     A class of which every strategy holds as many, such as weapons, can always move as one. That is
     only an offset, and its members are still told from each other.
@@ -27,21 +27,21 @@ def confounded_elements(feasible: BalanceLimits) -> tuple[str, ...]:
 
 
 def _idle_move(feasible: BalanceLimits) -> Floats:
-    """A random mix of all the moves that change no payoff, and keep every lock and tie."""
+    """Return a random direction that changes no payoff, and meets every lock and tie."""
     knobs, (low, high) = feasible.knobs, feasible.box
     effects = [np.apply_along_axis(knobs.problem.centred, 0, knobs.matrix)]
     for item in feasible.items:
         if isinstance(item, LinearConstraint) and item.low == item.high:
-            line = np.zeros(knobs.size)
-            line[list(item.terms)] = list(item.terms.values())
-            effects.append(line)
-    lines = np.vstack(effects) * (low < high)
+            coefficients = np.zeros(knobs.size)
+            coefficients[list(item.terms)] = list(item.terms.values())
+            effects.append(coefficients)
+    matrix = np.vstack(effects) * (low < high)
     move = np.random.default_rng(0).normal(size=knobs.size) * (low < high)
-    return np.asarray(move - np.linalg.lstsq(lines, lines @ move, rcond=1e-10)[0], float)
+    return np.asarray(move - np.linalg.lstsq(matrix, matrix @ move, rcond=1e-10)[0], float)
 
 
 def _is_class(knobs: BalanceKnobs, members: Mask) -> bool:
-    """Whether there are several, and the strategies of one side and block hold equally many."""
+    """Return whether there are several, of which a side's strategies hold equally many."""
     held, problem = knobs.matrix @ members, knobs.problem
     kinds = 2 * problem.blocks + np.isin(np.arange(problem.size), problem.row_slots)
     return members.sum() > 1 and all(np.ptp(held[kinds == one]) < _SAME for one in np.unique(kinds))

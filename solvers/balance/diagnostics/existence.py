@@ -24,24 +24,26 @@ from evenhand.solvers.balance.diagnostics import quick_existence
 
 _TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
 _MOST_CANDIDATES = 32
-_MOST_TO_PARE = 16  # Each member that a group loses costs a proof for every other.
+_MOST_TO_MINIMIZE = 16  # Each member that a group loses costs a proof for every other.
 _MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is the last resort.
 
 
 @dataclass(frozen=True, eq=False)
-class _Group:
+class _StuckGroup:
     slots: Mask
     too_strong: bool
 
 
 @dataclass(frozen=True, eq=False)
 class _Proof:
-    group: _Group
+    group: _StuckGroup
     margin: float  # The weighted sum that stays, and so the group's share of the fault.
-    in_limit: bool  # Whether infinite handicaps would just do.
+    in_limit: bool  # Whether only infinite handicaps would balance the group.
 
 
-def _most_telling(proofs: Iterable[_Proof]) -> _Proof | None:
+def _clearest(proofs: Iterable[_Proof]) -> _Proof | None:
+    """Return the proof with the smallest group, and among those the largest margin."""
+
     def rank(proof: _Proof) -> tuple[int, bool, float]:
         margin = 0 if proof.in_limit else float(f"{proof.margin:.9g}")  # Rounding breaks no tie.
         return _size(proof.group), proof.in_limit, -margin
@@ -71,24 +73,24 @@ def check_solvable(problem: BalanceProblem) -> None:
 
 
 def _check_groups(
-    problem: BalanceProblem, groups: Iterator[_Group], low: Floats, high: Floats
+    problem: BalanceProblem, groups: Iterator[_StuckGroup], low: Floats, high: Floats
 ) -> None:
     for _, equals in groupby(sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES], key=_size):
         proofs = filter(None, (_proof(problem, group, low, high) for group in equals))
-        if proof := _most_telling(proofs):
-            raise _explained(problem, _pared(problem, proof, low, high))
+        if proof := _clearest(proofs):
+            raise _explained(problem, _minimized(problem, proof, low, high))
 
 
-def _pared(problem: BalanceProblem, proof: _Proof, low: Floats, high: Floats) -> _Proof:
-    """The proof for the rest if they are fewer, and without the members that it does not need."""
+def _minimized(problem: BalanceProblem, proof: _Proof, low: Floats, high: Floats) -> _Proof:
+    """Return a proof with a smaller group: the complement, or one without needless members."""
     slots, too_strong = proof.group.slots, proof.group.too_strong
-    smaller = [_Group(~slots, not too_strong)] if slots.mean() > 0.5 else []
-    if 1 < slots.sum() <= _MOST_TO_PARE:
+    smaller = [_StuckGroup(~slots, not too_strong)] if slots.mean() > 0.5 else []
+    if 1 < slots.sum() <= _MOST_TO_MINIMIZE:
         each = np.arange(problem.size)
-        smaller += [_Group(slots & (each != slot), too_strong) for slot in each[slots]]
+        smaller += [_StuckGroup(slots & (each != slot), too_strong) for slot in each[slots]]
     proofs = filter(None, (_proof(problem, one, low, high) for one in smaller))
-    better = _most_telling(one for one in proofs if proof.in_limit or not one.in_limit)
-    return _pared(problem, better, low, high) if better else proof
+    better = _clearest(one for one in proofs if proof.in_limit or not one.in_limit)
+    return _minimized(problem, better, low, high) if better else proof
 
 
 def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> None:
@@ -108,14 +110,14 @@ def _check_each_strategy(problem: BalanceProblem, low: Floats, high: Floats) -> 
         margins = mean(*cells)
         slack = _TIE * mean(*(np.abs(np.nan_to_num(side, neginf=0)) for side in cells))
         for slot in np.flatnonzero(np.where(moves, margins >= -slack, margins > slack)):
-            group, margin = _Group(np.arange(problem.size) == slot, too_strong), margins[slot]
+            group, margin = _StuckGroup(np.arange(problem.size) == slot, too_strong), margins[slot]
             proofs.append(_Proof(group, margin * problem.weights[slot], margin <= slack[slot]))
-    if proof := _most_telling(proofs):
+    if proof := _clearest(proofs):
         raise _explained(problem, proof)
 
 
-def _sparsest_rows(problem: BalanceProblem) -> Iterator[_Group]:
-    """Candidate groups: the k rows with the most zeros, and the columns where they have none."""
+def _sparsest_rows(problem: BalanceProblem) -> Iterator[_StuckGroup]:
+    """Yield as candidates the k rows with the most zeros, and the columns that they can hurt."""
     order = np.argsort(problem.movable @ problem.col_weights)
     hurt = np.logical_or.accumulate(problem.movable[order])
     margins = problem.row_weights[order].cumsum() - hurt @ problem.col_weights
@@ -126,8 +128,8 @@ def _sparsest_rows(problem: BalanceProblem) -> Iterator[_Group]:
 
 def _most_nerfed(
     problem: BalanceProblem, levels: Floats, low: Floats, high: Floats
-) -> Iterator[_Group]:
-    """Candidate groups: the k highest levels, as Newton's method nerfs a stuck group for ever."""
+) -> Iterator[_StuckGroup]:
+    """Yield as candidates the k highest levels, since Newton nerfs a stuck group for ever."""
     rank = np.argsort(np.argsort(-levels))
     w = np.outer(problem.row_weights, problem.col_weights) / problem.scale
     far, row_is_higher = 1e6 * problem.scale, np.less(*problem.sides(rank.astype(float)))
@@ -139,12 +141,17 @@ def _most_nerfed(
         yield _smaller_part(rank <= last, too_strong=True)
 
 
-def _smaller_part(slots: Mask, too_strong: bool) -> _Group:
-    """If a group is too strong, the rest are too weak."""
-    return _Group(slots, too_strong) if slots.mean() <= 0.5 else _Group(~slots, not too_strong)
+def _smaller_part(slots: Mask, too_strong: bool) -> _StuckGroup:
+    """Return the group or its complement. If a group is too strong, the rest are too weak."""
+    return (
+        _StuckGroup(slots, too_strong)
+        if slots.mean() <= 0.5
+        else _StuckGroup(~slots, not too_strong)
+    )
 
 
-def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_Group]:
+def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_StuckGroup]:
+    """Yield as candidates the minimum cuts of a maximum flow."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, connected_components
 
@@ -186,19 +193,19 @@ def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iter
             chosen = np.flatnonzero(suspect & (excess >= -_TIE) & (is_closed | (excess > _TIE)))
             for slot in representatives[chosen[:_MOST_CANDIDATES]]:
                 reached = breadth_first_order(arcs, slot, return_predecessors=False)
-                yield _Group(np.isin(np.arange(problem.size), reached), too_strong)
+                yield _StuckGroup(np.isin(np.arange(problem.size), reached), too_strong)
 
 
-def _size(group: _Group) -> int:
+def _size(group: _StuckGroup) -> int:
     return int(group.slots.sum())
 
 
-def _simplest_first(group: _Group) -> tuple[int, bool]:
+def _simplest_first(group: _StuckGroup) -> tuple[int, bool]:
     return _size(group), not group.too_strong
 
 
-def _proof(problem: BalanceProblem, group: _Group, low: Floats, high: Floats) -> _Proof | None:
-    """None if the group proves nothing."""
+def _proof(problem: BalanceProblem, group: _StuckGroup, low: Floats, high: Floats) -> _Proof | None:
+    """Check the group's inequality on the chart. Return None if it proves nothing."""
     rows, cols = group.slots[problem.row_slots], group.slots[problem.col_slots]
     w = np.outer(problem.row_weights, problem.col_weights)
     as_rows, as_cols = np.ix_(rows, ~cols), np.ix_(~rows, cols)
@@ -231,8 +238,13 @@ def _explained(problem: BalanceProblem, proof: _Proof) -> NoSolutionError:
     )
 
 
-def _explained_by_zeros(problem: BalanceProblem, group: _Group, in_limit: bool) -> NoSolutionError:
-    """A group is too strong if only its rows hurt its columns; too weak, if they hurt no other."""
+def _explained_by_zeros(
+    problem: BalanceProblem, group: _StuckGroup, in_limit: bool
+) -> NoSolutionError:
+    """Return the error for a multiplicative chart, in terms of who can hurt whom.
+
+    A group is too strong if only its rows hurt its columns, and too weak if they hurt no other.
+    """
     rows, cols = problem.members(group.slots)
     row_weight = problem.row_weights[group.slots[problem.row_slots]].sum()
     col_weight = problem.col_weights[group.slots[problem.col_slots]].sum()

@@ -33,7 +33,7 @@ class HardCounter:
 def hard_counters(
     problem: BalanceProblem, payoffs: Floats, is_balanced: bool
 ) -> tuple[HardCounter, ...]:
-    """The hardest first. Short of balance, only fixed cells are known to be beyond handicaps."""
+    """Return them, hardest first. Without balance, only fixed cells are known to stay."""
     if problem.all_cells_move and not is_balanced:
         return ()
 

@@ -11,9 +11,10 @@ _TRIAL_STEPS = 20
 
 
 def has_few_zeros(problem: BalanceProblem) -> bool:
-    """A multiplicative game is stuck only on a rectangle of zeros whose two sides weigh 1 together.
+    """Return whether a multiplicative chart has too few zeros to be stuck.
 
-    Each row of such a rectangle has at least the weight of its columns in zeros.
+    It is stuck only on a rectangle of zeros whose two sides weigh 1 together. Each row of such a
+    rectangle has at least the weight of its columns in zeros.
     """
     if not problem.function.scales_chart or not problem.weights.all():
         return False
@@ -25,7 +26,7 @@ def has_few_zeros(problem: BalanceProblem) -> bool:
 
 
 def trial_levels(problem: BalanceProblem) -> Floats | None:
-    """Where a few Newton steps lead, if that can tell anything."""
+    """Return the levels after a few Newton steps, or None if those could prove nothing."""
     function = problem.function
     if not (function.one_parameter and function.has_exact_formulas and problem.weights.all()):
         return None
@@ -33,7 +34,7 @@ def trial_levels(problem: BalanceProblem) -> Floats | None:
 
 
 def has_room(problem: BalanceProblem, levels: Floats) -> bool:
-    """Whether these nearly balanced levels prove that exact balance exists.
+    """Return whether these nearly balanced levels prove that exact balance exists.
 
     The imbalance that is left can be absorbed by the cells of any spanning tree. If cells that can
     each still move by that much join all strategies, a balanced chart is strictly within reach.

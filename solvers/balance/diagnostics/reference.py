@@ -10,18 +10,20 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct import sinkhorn
 
 SINKHORN_TOLERANCE = 10 * LEVEL_TOLERANCE
-_ALONE = "so the answer rests on its certificate alone."
+_NO_SECOND_CHECK = "so the answer rests on its certificate alone."
 
 
 def agrees_with_sinkhorn(posed: PosedProblem, solution: Solution) -> bool:
-    """True also if there is no reference. The solution gets the difference, and a note."""
+    """Return whether it agrees, or there is no reference. Record the difference and a note."""
     played, slots = posed.problem.played, posed.problem.weights > 0
     box, kind = None, ""
     if posed.is_limited and solution.status != "balanced":
         if solution.is_cut_short:
             return True  # Nothing is claimed that it could check.
         if not _is_clipped_sinkhorns_problem(posed):
-            solution.notes.append(Detail(f"No reference Sinkhorn solves this problem, {_ALONE}"))
+            solution.notes.append(
+                Detail(f"No reference Sinkhorn solves this problem, {_NO_SECOND_CHECK}")
+            )
             return True
         box, kind = np.array(posed.feasible.box)[:, slots], ", within the same bounds,"
     levels = np.log(solution.slot_handicaps[slots])
@@ -29,7 +31,7 @@ def agrees_with_sinkhorn(posed: PosedProblem, solution: Solution) -> bool:
     if difference is None:
         sweeps = sinkhorn.budget(played)
         solution.notes.append(
-            f"The reference Sinkhorn did not converge within {sweeps:,} sweeps, {_ALONE}"
+            f"The reference Sinkhorn did not converge within {sweeps:,} sweeps, {_NO_SECOND_CHECK}"
         )
         return True
     solution.notes.append(
@@ -39,12 +41,13 @@ def agrees_with_sinkhorn(posed: PosedProblem, solution: Solution) -> bool:
         )
     )
     return (
-        difference <= max(SINKHORN_TOLERANCE, 10 * posed.accuracy) + 8 * solution.certificate.blur
+        difference
+        <= max(SINKHORN_TOLERANCE, 10 * posed.accuracy) + 8 * solution.certificate.level_noise
     )
 
 
 def _is_clipped_sinkhorns_problem(posed: PosedProblem) -> bool:
-    """That is the potential within bounds and locks alone."""
+    """Return whether the problem is the potential within bounds and locks alone."""
     problem, feasible = posed.problem, posed.feasible
     if posed.needs_model or not isinstance(posed.objective, PotentialObjective):
         return False

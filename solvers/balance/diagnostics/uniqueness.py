@@ -17,7 +17,7 @@ MOST_STRATEGIES = 300  # The test costs the cube of this, and balancing only the
 
 
 def is_only_equilibrium(problem: BalanceProblem, certificate: Certificate) -> bool | None:
-    """None if the chart is too large to tell quickly."""
+    """Decide it by the rank of the balanced chart. Return None if that is too large."""
     rows, cols = problem.row_weights > 0, problem.col_weights > 0
     of_unplayed = np.concatenate([certificate.leads[0][~rows], certificate.leads[1][~cols]])
     if (np.abs(of_unplayed) <= 100 * certificate.tolerance).any():

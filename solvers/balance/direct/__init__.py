@@ -1,1 +1,9 @@
-"""The methods that need no declared model."""
+"""The methods that need no declared model.
+
+newton, sinkhorn   balance without limits; Sinkhorn is also the reference for the others
+sqp                a local optimum within linear limits, with `projected_newton` for bounds
+                   alone and `minimax` for the worst case
+scipy_             Levenberg-Marquardt and SLSQP
+starting_points    feasible starts for all of them
+least_change       the smallest patch among equally good ones
+"""

@@ -10,11 +10,11 @@ from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
 from evenhand.solvers.balance.core.tiers import tiers
 from evenhand.solvers.limits.active_set import SLACK, ActiveSet
-from evenhand.solvers.limits.projection import room_left, with_sizes
+from evenhand.solvers.limits.projection import slacks_at, with_budget_moves
 
 
 def least_change(feasible: BalanceLimits, z: Floats, clock: Clock | None = None) -> Floats:
-    """The least offsets, with each strategy of weight 0 as near break-even as limits allow."""
+    """Return z with the least offsets, and each strategy of weight 0 nearest to break-even."""
     knobs, problem = feasible.knobs, feasible.knobs.problem
     z = least_offsets(feasible, z, clock).copy()
     if knobs.counts is not None or problem.weights.all():
@@ -22,19 +22,19 @@ def least_change(feasible: BalanceLimits, z: Floats, clock: Clock | None = None)
     wanted = break_even_levels(problem, z, problem.weights == 0)
     for knob in np.flatnonzero((problem.weights == 0) & np.isfinite(wanted)):
         direction = (np.arange(len(z)) == knob) * (wanted[knob] - z[knob])
-        z = z + share_within(feasible, z, direction) * direction
+        z = z + feasible_fraction(feasible, z, direction) * direction
     return least_offsets(feasible, z, clock)
 
 
 def least_offsets(feasible: BalanceLimits, z: Floats, clock: Clock | None = None) -> Floats:
-    """The same payoffs, with the free offsets as near unchanged as the limits allow."""
+    """Return levels with z's payoffs, whose free offsets are as near 0 as the limits allow."""
     return _nearest_along(feasible.knobs.free_moves, feasible, z, clock)
 
 
-def with_light_reset(
+def reset_light_strategies(
     objective: Objective, feasible: BalanceLimits, z: Floats, clock: Clock
 ) -> Floats:
-    """The heavier strategies' matchups as they are, and all else as near unchanged as it may be.
+    """Move z as near to no change as it can go while the heavier strategies' matchups stay.
 
     A solver can leave a light strategy anywhere, even where its payoffs no longer have a slope.
     """
@@ -46,24 +46,26 @@ def with_light_reset(
 def _nearest_along(
     offsets: Floats, feasible: BalanceLimits, z: Floats, clock: Clock | None
 ) -> Floats:
-    """The columns of `offsets` are orthonormal."""
+    """Return the feasible point nearest to no change, along these orthonormal columns from z."""
     if not offsets.size:
         return z
-    moves = with_sizes(feasible, offsets, 1e3)  # So scaled, a budget's sizes add next to no length.
-    pull = np.zeros(moves.shape[1])
-    pull[: offsets.shape[1]] = (z - feasible.knobs.origin) @ offsets
+    moves = with_budget_moves(
+        feasible, offsets, 1e3
+    )  # So scaled, a budget's sizes add next to no length.
+    gradient = np.zeros(moves.shape[1])
+    gradient[: offsets.shape[1]] = (z - feasible.knobs.origin) @ offsets
     step = ActiveSet(feasible.polytope, moves, clock).step(
-        np.eye(len(pull)), pull, room_left(feasible, z)
+        np.eye(len(gradient)), gradient, slacks_at(feasible, z)
     )
     moved = z if step is None else z + moves[: len(z)] @ step
     return moved if feasible.excess(moved).max(initial=0) <= LIMIT_TOLERANCE / 10 else z
 
 
-def share_within(feasible: BalanceLimits, z: Floats, step: Floats) -> float:
-    """The most of a step that keeps the limits.
+def feasible_fraction(feasible: BalanceLimits, z: Floats, step: Floats) -> float:
+    """Return the largest fraction of a step that meets the limits, by a ratio test.
 
-    Each line's excess is convex along it, so where the chord is within a line, the point is too.
+    A budget's excess is convex along the step, so the test errs on the safe side.
     """
     before, after = np.minimum(feasible.excess(z), 0), feasible.excess(z + step)
-    broken = after > 10 * SLACK
-    return float((before[broken] / (before - after)[broken]).min(initial=1))
+    violated = after > 10 * SLACK
+    return float((before[violated] / (before - after)[violated]).min(initial=1))

@@ -2,7 +2,7 @@
 
 With one parameter the equations are the gradient of a convex potential, so a line search on its
 slope converges from anywhere. With two, a step is trusted as far as the residuals follow their
-linear forecast.
+linear prediction.
 """
 
 import math
@@ -26,6 +26,7 @@ _FAST = 0.01  # Sweeps that shrink the error by this reach rounding sooner than 
 
 
 def solve(problem: BalanceProblem, clock: Clock, *, max_iter: int = 300) -> Floats:
+    """Balance from the problem's start. A multiplicative chart first gets Sinkhorn sweeps."""
     levels = problem.start
     if problem.function.scales_chart:
         levels = _swept(problem, levels, clock, min(max_iter // 10, _MOST_SWEEPS))
@@ -75,9 +76,9 @@ def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int 
         elif problem.function.one_parameter:
             moved = descent.downhill(step)
         else:
-            moved = levels + _follow_forecast(here, step) * step
+            moved = levels + _backtrack(here, step) * step
             if np.array_equal(moved, levels):
-                moved = _relaxed(problem, levels)
+                moved = _relaxation_step(problem, levels)
         if not 0 < np.abs(moved - levels).max() < np.inf:
             break
         levels, last_length = moved, length
@@ -85,34 +86,40 @@ def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int 
 
 
 class Descent:
-    """A way down the potential. It keeps the last linearization, for the next step to reuse."""
+    """A descent on the potential. It keeps the last linearization, for the next step to reuse."""
 
     def __init__(self, problem: BalanceProblem, levels: Floats) -> None:
         self._problem = problem
         self._last = Linearization(problem, levels)
 
     def at(self, levels: Floats) -> Linearization:
-        """It is valid until the next call with other levels, which takes over its memory."""
+        """Return the linearization. A later call with other levels reuses its memory."""
         if levels is not self._last.levels:
-            self._last = Linearization(self._problem, levels, spent=self._last)
+            self._last = Linearization(self._problem, levels, previous=self._last)
         return self._last
 
     def downhill(self, step: Floats, farthest: float = np.inf) -> Floats:
-        """Go along the step so far that the potential falls, and most of its slope is gone."""
-        start, pull = self._last.levels, self._problem.weights * step
-        first, noise = -float(pull @ self._last.residuals), float(np.abs(pull) @ self._last.floor)
+        """Return a point along the step where the potential is lower, and much flatter."""
+        start, weighted = self._last.levels, self._problem.weights * step
+        first, noise = (
+            -float(weighted @ self._last.residuals),
+            float(np.abs(weighted) @ self._last.floor),
+        )
         if not first < -noise:
             return start + step if math.isfinite(first) else start
         tried: dict[float, Floats] = {}
 
         def slope(t: float) -> float:
-            at_t = -float(pull @ self.at(tried.setdefault(t, start + t * step)).residuals)
+            at_t = -float(weighted @ self.at(tried.setdefault(t, start + t * step)).residuals)
             return math.inf if math.isnan(at_t) else at_t
 
-        return tried.get(_search(slope, first, noise, farthest), start)
+        return tried.get(_line_search(slope, first, noise, farthest), start)
 
 
-def _search(slope: Callable[[float], float], first: float, noise: float, farthest: float) -> float:
+def _line_search(
+    slope: Callable[[float], float], first: float, noise: float, farthest: float
+) -> float:
+    """Return a step length, by doubling and bisection on the slope of a convex function."""
     low, high, t = 0.0, np.inf, 1.0
     for _ in range(_MOST_TRIALS):
         at_t = slope(t)
@@ -127,16 +134,16 @@ def _search(slope: Callable[[float], float], first: float, noise: float, farthes
     return low if high < np.inf else 0.0
 
 
-def _follow_forecast(here: Linearization, step: Floats) -> float:
-    """The longest of 1, 1/2, 1/4, … steps over which the residuals shrink as forecast."""
+def _backtrack(here: Linearization, step: Floats) -> float:
+    """Return the longest of 1, 1/2, 1/4, … steps over which the residuals shrink as predicted."""
     size = max(float(np.abs(here.residuals).max()), abs(here.drift))
     for t in 0.5 ** np.arange(_MOST_TRIALS // 2):
-        surprise = here.problem.residuals(here.levels + t * step) - (1 - t) * here.residuals
-        if (np.abs(surprise) <= t * size / 2 + here.floor).all():
+        error = here.problem.residuals(here.levels + t * step) - (1 - t) * here.residuals
+        if (np.abs(error) <= t * size / 2 + here.floor).all():
             return float(t)
     return 0.0
 
 
-def _relaxed(problem: BalanceProblem, levels: Floats) -> Floats:
-    """Where slopes vanish or jump: move each strategy part of the way to balancing itself."""
+def _relaxation_step(problem: BalanceProblem, levels: Floats) -> Floats:
+    """Move each strategy a third of the way to break-even, for where slopes vanish or jump."""
     return levels + np.nan_to_num(break_even_levels(problem, levels) - levels) / 3

@@ -1,6 +1,6 @@
 """Newton's method on the potential within bounds alone, without a matrix for the limits.
 
-Strategies that press on a bound go to it and are held. The others take a Newton step.
+Strategies whose bound is active go to it and are held. The others take a Newton step.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ _MOST_HALVINGS = 30
 
 
 def suits(objective: Objective, feasible: BalanceLimits) -> bool:
+    """Return whether this method applies, and is quicker than SQP."""
     knobs, problem = feasible.knobs, feasible.knobs.problem
     return (
         knobs.size >= _FEWEST_KNOBS
@@ -29,7 +30,7 @@ def suits(objective: Objective, feasible: BalanceLimits) -> bool:
 
 
 def descend(feasible: BalanceLimits, z: Floats, clock: Clock, max_iter: int) -> tuple[Floats, bool]:
-    """Returns the last point, and whether nothing but rounding keeps it from the optimum."""
+    """Return the last point, and whether it is the optimum but for rounding."""
     problem, (low, high) = feasible.knobs.problem, feasible.box
     descent = Descent(problem, z)
     for _ in range(max_iter):
@@ -41,10 +42,10 @@ def descend(feasible: BalanceLimits, z: Floats, clock: Clock, max_iter: int) -> 
             return np.clip(z, low, high), True
         held = np.abs(edge - z) * here.steepness <= np.abs(here.residuals)
         step = np.where(held, edge - z, here.step(RADIUS, held if held.any() else None))
-        pull = problem.weights * here.residuals
+        downhill_direction = problem.weights * here.residuals
         for _ in range(_MOST_HALVINGS):  # Clipping can turn a long step uphill.
             within = np.clip(z + step, low, high) - z
-            if pull @ within > 0:
+            if downhill_direction @ within > 0:
                 break
             step[~held] /= 2
         last, z = z, descent.downhill(within, farthest=1)

@@ -19,7 +19,7 @@ _MOST_ENTRIES = 20_000_000
 
 
 def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
-    """On the weighted residuals of eq. 6. The options are those of `scipy.optimize.leastsq`."""
+    """Minimize eq. 6's weighted residuals. The options are those of `scipy.optimize.leastsq`."""
     root_weights = np.sqrt(problem.weights * problem.size)
     start: Floats = problem.nudged_start
     # One more residual for each block holds its mean level, so that the minimum is isolated.
@@ -49,7 +49,7 @@ def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -
 def slsqp(
     objective: Objective, feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
 ) -> Floats:
-    """Within limits. For the worst case, one more variable bounds every residual."""
+    """Minimize within limits. For the worst case, one more variable bounds every residual."""
     size, constraints = len(start), slsqp_limits(feasible, 1)
     point = np.append(feasible.point(start), np.abs(objective.residuals(start)).max())
     last = np.eye(len(point))[-1]

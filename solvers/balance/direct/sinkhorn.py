@@ -61,12 +61,12 @@ def solve(
 
 
 def budget(problem: BalanceProblem) -> int:
-    """The sweeps that the reference may take."""
+    """Return how many sweeps the reference may take."""
     return min(_MOST_SWEEPS, max(50, _MOST_CELL_VISITS // problem.game.payoffs.size))
 
 
 def difference(problem: BalanceProblem, levels: Floats, box: Floats | None = None) -> float | None:
-    """The largest relative distance from Sinkhorn's handicaps, or None if those don't converge.
+    """Return the largest relative distance from Sinkhorn's handicaps, or None if it stalls.
 
     `box` holds the lowest and the highest levels. The free offsets do not count.
     """
@@ -82,7 +82,7 @@ def difference(problem: BalanceProblem, levels: Floats, box: Floats | None = Non
 
 
 def _drift(problem: BalanceProblem, levels: Floats, bounds: Floats | None) -> float:
-    """How far one more sweep would move these levels."""
+    """Return how far one more sweep would move these levels."""
     a, wr, wc = problem.game.payoffs, problem.row_weights, problem.col_weights
     swept = _sweep(a, wr, wc, problem.value, np.exp(levels[len(wr) :]), bounds)
     return max(float(np.abs(np.log(np.concatenate(swept)) - levels).max()), _ROUNDING)

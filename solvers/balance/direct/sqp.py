@@ -1,4 +1,4 @@
-"""Newton's method within linear limits: each step solves a quadratic program exactly."""
+"""Sequential quadratic programming: Newton's method within linear limits."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
 from evenhand.solvers.balance.core.tiers import Tier, tiers
 from evenhand.solvers.balance.direct import minimax, projected_newton
 from evenhand.solvers.limits.active_set import ActiveSet
-from evenhand.solvers.limits.projection import projected, room_left, with_sizes
+from evenhand.solvers.limits.projection import projected, slacks_at, with_budget_moves
 
 _LONGEST_STEP = 2.0
 _RIDGE = 1e-5  # Of the curvature. Free moves have none, and need some for a program to be solved.
@@ -24,7 +24,7 @@ def descend(
     *,
     max_iter: int = 150,
 ) -> Floats:
-    """From a point within the linear limits to a local optimum. Only the free knobs move."""
+    """Return a local optimum, from a point within the linear limits. Only the free knobs move."""
     if free is not None and not free.any():
         return z
     if not isinstance(objective, SmoothObjective):
@@ -33,28 +33,29 @@ def descend(
         z, has_converged = projected_newton.descend(feasible, z, clock, max_iter)
         if has_converged:
             return z
-    walks = [_Walk(tier, feasible, free, clock) for tier in tiers(objective, z, free)]
+    descents = [_TierDescent(tier, feasible, free, clock) for tier in tiers(objective, z, free)]
     for _ in range(max_iter):
         if clock.says_stop():
             break
-        for walk in walks:
-            z = walk.step_from(z)
-        if all(walk.has_ended for walk in walks):
+        for descent in descents:
+            z = descent.step_from(z)
+        if all(descent.has_ended for descent in descents):
             break
     return z
 
 
-class _Walk:
+class _TierDescent:
     """The steps of one tier."""
 
     def __init__(
         self, tier: Tier, feasible: BalanceLimits, free: Mask | None, clock: Clock
     ) -> None:
         self._tier, self._feasible, self._free, self._clock = tier, feasible, free, clock
-        self._program = ActiveSet(feasible.polytope, with_sizes(feasible, tier.moves), clock)
+        self._program = ActiveSet(feasible.polytope, with_budget_moves(feasible, tier.moves), clock)
         self._last_length, self.has_ended = np.inf, False
 
     def step_from(self, z: Floats) -> Floats:
+        """Return the point after one QP step and a backtracking line search."""
         objective, self.has_ended = self._tier.objective, True
         gradient = objective.gradient(z)
         if (found := self._newton_step(z, gradient)) is None:
@@ -68,24 +69,24 @@ class _Walk:
         t, most_rise = min(1, _LONGEST_STEP / length), 1.25 * max(float(-gradient @ step), bend)
         while t > 1e-9 and not (objective.gradient(z + t * step) - gradient) @ step <= most_rise:
             t /= 2
-        # Where payoffs saturate, the quadratic program is too ill-conditioned to keep the limits.
+        # Where payoffs saturate, the quadratic program is too ill-conditioned to meet the limits.
         if (inside := projected(self._feasible, z + t * step, self._free, self._clock)) is None:
             return z
         self._last_length, self.has_ended = length, False
         return inside
 
     def _newton_step(self, z: Floats, gradient: Floats) -> tuple[Floats, float] | None:
-        """The step, and the curvature along it."""
+        """Return the QP's step, and the curvature along it."""
         moves, count = self._tier.moves, self._program.moves.shape[1]
-        curvature, pull = moves.T @ self._tier.objective.curvature(z) @ moves, gradient @ moves
+        curvature, reduced = moves.T @ self._tier.objective.curvature(z) @ moves, gradient @ moves
         diagonal = np.abs(curvature.diagonal())
-        ridge = np.maximum(_RIDGE * diagonal, np.abs(pull) / 50)
+        ridge = np.maximum(_RIDGE * diagonal, np.abs(reduced) / 50)
         # A move that changes no weighted payoff must not run off on the gradient's rounding noise.
         idle = self._tier.idle | (ridge <= 1e-30) | ((diagonal == 0) & (ridge < EPSILON))
         least = _RIDGE * diagonal.mean()
         ridge[idle] = np.maximum(ridge[idle], least if least > EPSILON else 1e-3)
         full = np.diag(np.append(ridge, np.full(count - len(ridge), ridge.min())))
         full[: len(ridge), : len(ridge)] += curvature
-        pull = np.append(pull, np.zeros(count - len(pull)))
-        step = self._program.step(full, pull, room_left(self._feasible, z))
+        reduced = np.append(reduced, np.zeros(count - len(reduced)))
+        step = self._program.step(full, reduced, slacks_at(self._feasible, z))
         return None if step is None else (moves @ step[: len(ridge)], float(step @ full @ step))

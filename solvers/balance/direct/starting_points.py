@@ -1,4 +1,4 @@
-"""Where a solver sets out from within linear limits."""
+"""Starting points within linear limits."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ _MOST_UNLIMITED_STEPS = 60  # An impossible game would take all that it is given
 
 
 def first_point(feasible: BalanceLimits, clock: Clock | None = None, cold: bool = False) -> Floats:
-    """The nearest to the problem's own start or, if time runs out, any within the limits."""
+    """Return the feasible point nearest to the problem's start or, if time runs out, any."""
     knobs = feasible.knobs
     start = unchanged = np.full(knobs.size, knobs.origin)
     if knobs.counts is None and not cold:
@@ -41,7 +41,10 @@ def first_point(feasible: BalanceLimits, clock: Clock | None = None, cold: bool 
 
 
 def starting_points(objective: Objective, feasible: BalanceLimits, clock: Clock) -> list[Floats]:
-    """One start for a convex objective. Others begin at the potential's optimum, and elsewhere."""
+    """Return one start for a convex objective, and else the optima of easier ones.
+
+    The worst case also gets random points around those.
+    """
     z = first_point(feasible, clock)
     if objective.is_convex:
         return [z]
@@ -60,7 +63,10 @@ def starting_points(objective: Objective, feasible: BalanceLimits, clock: Clock)
 
 
 def _unlimited_balance(feasible: BalanceLimits, clock: Clock) -> Floats | None:
-    """If some offset puts it within the limits. A descent can stall on a kink just short of it."""
+    """Return the exact balance, if some offset puts it within the limits.
+
+    A descent can stall on a kink just short of it.
+    """
     knobs = feasible.knobs
     if knobs.are_elements:
         return None
@@ -75,6 +81,7 @@ def _unlimited_balance(feasible: BalanceLimits, clock: Clock) -> Floats | None:
 
 
 def local_optimum(objective: Objective, feasible: BalanceLimits, clock: Clock) -> Floats:
+    """Return the optimum that SQP reaches from the first start, with the least offsets."""
     return least_offsets(
         feasible,
         descend(objective, feasible, starting_points(objective, feasible, clock)[0], clock),

@@ -6,7 +6,7 @@ from evenhand.problems.numeric import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class IntegerAnswer:
     """A point within the limits, and what is known of it.
 
     Attributes:

@@ -22,9 +22,10 @@ _BOXES_AT_ONCE = 2048
 
 
 class BranchAndBound:
-    """Payoffs are monotone, so the corners of a box of points bound every residual in it.
+    """Depth-first branch and bound on boxes of grid points.
 
-    `among_equals` also looks for a point that is as good, and that `ranked` prefers.
+    Payoffs are monotone, so a box's corners bound every residual in it. `among_equals` also looks
+    for a point that is as good, and that `ranked` prefers.
     """
 
     def __init__(self, objective: Objective, grid: Grid, *, among_equals: bool = False) -> None:
@@ -38,12 +39,12 @@ class BranchAndBound:
         return not self._stack
 
     def bound(self, best: Ints) -> float:
-        """No point of the grid is below this."""
+        """Return a value that no point of the grid is below."""
         value = self._objective.value(self._grid.levels(best))
         return float(min([value, *(bound for _, _, bound in self._stack)]))
 
     def finish(self, best: Ints, clock: Clock) -> tuple[Ints, bool]:
-        """`improve`, and then settle ties. Also whether the proof covers every strategy."""
+        """Run `improve`, and then settle ties. Also return whether the proof is complete."""
         best = self.improve(best, clock)
         if not self.is_complete:
             return best, False
@@ -52,15 +53,15 @@ class BranchAndBound:
         return best, ties.is_complete or tie_breaker(self._objective) is None
 
     def improve(self, best: Ints, clock: Clock) -> Ints:
-        """From a point that keeps the limits. Call it again to go on, with one that is no worse."""
+        """Return the best point so far, from a feasible incumbent. A later call resumes."""
         objective, grid, stack = self._objective, self._grid, self._stack
         value = objective.value(grid.levels(best))
         at_once = min(_BOXES_AT_ONCE, batch_size(objective))
         while stack and not clock.has_run_out:
             low, high, _ = stack.pop()
             z_low, z_high = grid.levels(low), grid.levels(high)
-            keeps = _may_keep_limits(grid.feasible, z_low, z_high)
-            low, high, z_low, z_high = low[keeps], high[keeps], z_low[keeps], z_high[keeps]
+            kept = _may_be_feasible(grid.feasible, z_low, z_high)
+            low, high, z_low, z_high = (low[kept], high[kept], z_low[kept], z_high[kept])
             bounds = objective.bounds(z_low, z_high)
             is_point = (low == high).all(axis=1)
             if (hits := is_point & (bounds <= value + EQUALLY_GOOD)).any():
@@ -92,12 +93,13 @@ class BranchAndBound:
         return (gain > EQUALLY_GOOD) | ((gain >= -EQUALLY_GOOD) & is_smaller)
 
 
-def _may_keep_limits(feasible: FeasibleSet[Knobs], low: Floats, high: Floats) -> Mask:
+def _may_be_feasible(feasible: FeasibleSet[Knobs], low: Floats, high: Floats) -> Mask:
+    """Return for each box whether some point in it might meet the limits."""
     polytope, least_change = feasible.polytope, np.clip(feasible.knobs.origin, low, high)
     sizes = feasible.point(least_change)[:, low.shape[1] :]
     middle, radius = np.hstack([(low + high) / 2, sizes]), np.hstack([(high - low) / 2, 0 * sizes])
     matrix: Any = polytope.matrix if polytope.is_small else polytope.sparse
     least = polytope.times(middle) - radius @ abs(matrix).T
-    keeps = ((least <= polytope.bound + LIMIT_TOLERANCE) | (polytope.owners < 0)).all(axis=1)
-    keeps &= feasible.cell_excess(low, high) == 0
-    return np.asarray(keeps & (feasible.changes(least_change) <= feasible.most_changes))
+    kept = ((least <= polytope.bound + LIMIT_TOLERANCE) | (polytope.owners < 0)).all(axis=1)
+    kept &= feasible.cell_excess(low, high) == 0
+    return np.asarray(kept & (feasible.changes(least_change) <= feasible.most_changes))

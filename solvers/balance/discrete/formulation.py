@@ -28,7 +28,7 @@ _FLAT = 1e-10  # A share of the largest curvature.
 
 
 def obstacle_to_exactness(feasible: BalanceLimits, most_entries: int) -> str | None:
-    """Why no MILP has the true residuals at every point within the limits, and the mend."""
+    """Return why no MILP has the true residuals at every feasible point, and the remedy."""
     knobs, function = feasible.knobs, feasible.knobs.problem.function
     if function.is_linear:
         # Hazard's residuals shrink with its costs, so an open grid would just give the least.
@@ -49,7 +49,10 @@ def obstacle_to_exactness(feasible: BalanceLimits, most_entries: int) -> str | N
 
 
 def exact(objective: Objective, feasible: BalanceLimits, known: list[Floats]) -> IntegerProgram:
-    """For limits with no `obstacle_to_exactness`. Least squares is exact at the `known` points."""
+    """Return the exact program, for limits that have no `obstacle_to_exactness`.
+
+    Its tangents to least squares are exact at the `known` points.
+    """
     knobs = feasible.knobs
     if not knobs.problem.function.is_linear:
         return tabulated(objective, feasible, _whole_grid(feasible).allowed, known)
@@ -64,6 +67,7 @@ def exact(objective: Objective, feasible: BalanceLimits, known: list[Floats]) ->
 def tabulated(
     objective: Objective, feasible: BalanceLimits, levels: list[Floats], known: list[Floats]
 ) -> IntegerProgram:
+    """Return the program whose residuals come from a table for each pair, at these levels."""
     residuals: Affine | PairTables = PairTables.of(feasible.knobs, levels)
     if not feasible.knobs.problem.movable.any():
         residuals = Affine(residuals.constant, np.zeros((len(levels), len(levels))))
@@ -74,6 +78,7 @@ def tabulated(
 def linearized(
     objective: Objective, feasible: BalanceLimits, domain: Domain, z: Floats, known: list[Floats]
 ) -> IntegerProgram:
+    """Return the program whose residuals are linearized at z."""
     if isinstance(objective, PotentialObjective):
         residuals = _square_root_of(objective, z)
     else:
@@ -83,12 +88,12 @@ def linearized(
 
 
 def nearest(feasible: BalanceLimits, domain: Domain, z: Floats) -> IntegerProgram:
-    """The point within the limits that is nearest z."""
+    """Return the program for the feasible point nearest to z, in the 1-norm."""
     return IntegerProgram(feasible, domain, Affine(-z, np.eye(len(z))), Tangents.of_sum(len(z)))
 
 
 def domain_around(feasible: BalanceLimits, centres: Floats, wide: bool = False) -> Domain:
-    """Finite ranges, which are windows on these points where the limits leave them open."""
+    """Return finite ranges: windows on these points, where the limits leave them open."""
     if not feasible.grids:
         far = _FAR + np.abs(centres).max()
         return Domain(np.maximum(feasible.box[0], -far), np.minimum(feasible.box[1], far))
@@ -102,7 +107,7 @@ def domain_of(grid: Grid) -> Domain:
 
 
 def within(domain: Domain, z: Floats, radius: float, origin: float) -> Domain:
-    """The part of a domain near z, where a linearization can be trusted."""
+    """Return the part of a domain in the trust region around z."""
     if domain.levels is None:
         z = np.clip(z, domain.low, domain.high)
         return Domain(np.maximum(domain.low, z - radius), np.minimum(domain.high, z + radius))
@@ -132,7 +137,7 @@ def _tangents(
 
 
 def _square_root_of(potential: PotentialObjective, z: Floats) -> Affine:
-    """Terms whose sum of squares rises and falls with the potential's quadratic model at z."""
+    """Return terms whose sum of squares rises and falls with the potential's quadratic model."""
     curvatures, directions = np.linalg.eigh(potential.curvature(z))
     is_curved = curvatures > _FLAT * curvatures.max()
     roots = np.sqrt(np.where(is_curved, curvatures, 1))
@@ -141,7 +146,10 @@ def _square_root_of(potential: PotentialObjective, z: Floats) -> Affine:
 
 
 def _centred(feasible: BalanceLimits) -> BalanceLimits:
-    """Where one more step for all changes nothing, a solver would try such shifts without end."""
+    """Hold the mean level within half a step, if shifting all knobs changes nothing.
+
+    Otherwise a solver would try such shifts without end.
+    """
     knobs, polytope = feasible.knobs, feasible.polytope
     if (
         knobs.problem.function.one_parameter

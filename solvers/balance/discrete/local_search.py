@@ -18,10 +18,11 @@ from evenhand.solvers.balance.discrete.ranking import (
 from evenhand.solvers.balance.discrete.sweeps import swept
 from evenhand.solvers.limits.grid import Grid
 
-_LONGER = np.array([2, 3, 4, 6, 9])
+_LONGER_STEPS = np.array([2, 3, 4, 6, 9])
 
 
 def local_search(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
+    """Return a point that no move in `_neighbourhoods` improves, or the best when time is up."""
     point = swept(objective, grid, point, clock)
     seen = {point.tobytes()}
     while not clock.has_run_out:
@@ -47,7 +48,7 @@ def smaller_patch(
     allowed = nearly_as_good(knobs, grid.levels(point))
 
     def next_from(point: Ints) -> Ints | None:
-        """The move that saves most comes first."""
+        """Return the acceptable neighbour with the smallest patch, or None."""
         moved = np.clip(point + next(_neighbourhoods(objective, grid, point)), 0, grid.last)
         saved = change(knobs, grid.levels(point)) - change(knobs, grid.levels(moved))
         moved = moved[np.argsort(-saved, kind="stable")[: (saved > LIMIT_TOLERANCE).sum()]]
@@ -69,7 +70,7 @@ def smaller_patch(
 
 
 def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[Ints]:
-    """Step one knob, a tied group or all, or undo one knob; then make two such moves."""
+    """Yield sets of moves: a step of a knob, a tied group or all; longer steps; then pairs."""
     size = len(point)
     steps = np.vstack([grid.groups, np.ones(size, bool)]).astype(np.int16)
     back = (grid.nearest(np.full(size, objective.knobs.origin)) - point).astype(np.int16)
@@ -83,7 +84,7 @@ def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[I
 
     yield moves[rng.permutation(len(moves))[: 10 * most]]
     # Longer moves get past levels at which a table's payoffs don't change.
-    lengths, chosen = some_of((len(_LONGER), len(moves)), 10 * most)
-    yield _LONGER[lengths, None] * moves[chosen]
+    lengths, chosen = some_of((len(_LONGER_STEPS), len(moves)), 10 * most)
+    yield _LONGER_STEPS[lengths, None] * moves[chosen]
     first, second = some_of((len(moves), len(moves)), 2 * most)
     yield (moves[first] + moves[second])[first <= second]

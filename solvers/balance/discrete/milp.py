@@ -16,22 +16,22 @@ from evenhand.problems.options import option
 from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import Clock, Ending, SearchClock, Settings, SolverRun
 from evenhand.solvers.balance.discrete import formulation
-from evenhand.solvers.balance.discrete.relaxation import with_grace
+from evenhand.solvers.balance.discrete.relaxation import with_minimum_time
 from evenhand.solvers.limits.conflicts import conflict, irreducible
 from evenhand.solvers.limits.grid import Grid
 from evenhand.solvers.limits.projection import projected
 from evenhand.solvers.solve import choose
 
 _SOLVER_TOLERANCE = 1e-3  # In levels. A point that needs more rounding than this is no point.
-# What no solver's time limit interrupts: declaring the model, compiling it, and loading it.
-_SECONDS_AN_ENTRY: dict[Language, float] = {"cvxpy": 4e-6, "pyomo": 2e-5}
+# The time to declare, compile and load a model, which no solver's time limit interrupts.
+_SECONDS_PER_ENTRY: dict[Language, float] = {"cvxpy": 4e-6, "pyomo": 2e-5}
 _NEGLIGIBLE_SECONDS = 0.1
 _TOO_LARGE = "too large for the time limit"
 
 
 @dataclass(frozen=True, eq=False)
 class MilpResult:
-    """`z` keeps the limits. `bound` is the solver's, on the size of the model's own residuals."""
+    """A run, its checked point if any, and the solver's bound on the model's residuals."""
 
     run: SolverRun
     z: Floats | None = None
@@ -56,7 +56,7 @@ class Milp:
 
         if program.domain.is_empty:
             return MilpResult(SolverRun("infeasible", Ending.INFEASIBLE))
-        clock, overhead = SearchClock(seconds), program.entries * _SECONDS_AN_ENTRY[self.language]
+        clock, overhead = SearchClock(seconds), program.entries * _SECONDS_PER_ENTRY[self.language]
         if seconds is not None and overhead > max(seconds, _NEGLIGIBLE_SECONDS):
             return MilpResult(SolverRun(_TOO_LARGE, Ending.LIMIT))
         model = IntegerModel(program)
@@ -67,18 +67,18 @@ class Milp:
         return MilpResult(run, z, None if run.bound is None else max(run.bound, 0) * program.unit)
 
     def any_point(self, feasible: BalanceLimits, centres: Floats, clock: Clock) -> Floats:
-        """A point within the limits near the first centre, or an error that names a conflict."""
+        """Return a feasible point near the first centre, or raise an error naming a conflict."""
 
         def attempt(some: BalanceLimits) -> MilpResult:
             domain = formulation.domain_around(some, centres, wide=True)
             return self.solve(formulation.nearest(some, domain, centres[0]), clock.seconds_left)
 
         def is_impossible(items: list[Constraint]) -> bool:
-            """Once the time is up, the conflict stays as long as it is."""
+            """Return False once the time is up, so that the conflict shrinks no further."""
             some = feasible.only([*feasible.built_in, *items])
             return not clock.has_run_out and attempt(some).is_infeasible
 
-        clock = with_grace(clock, feasible)
+        clock = with_minimum_time(clock, feasible)
         result = attempt(feasible)
         if result.z is not None:
             return result.z
@@ -100,6 +100,7 @@ class Milp:
         raise conflict(feasible, items, " within the ranges and steps" if feasible.built_in else "")
 
     def no_point(self, result: MilpResult, clock: Clock) -> SolverError:
+        """Return the error for a run that gave no point."""
         if not clock.has_run_out and result.run.status != _TOO_LARGE:
             return stopped(self.name, result.run, "handicaps within the limits")
         return TimeLimitError(
@@ -109,10 +110,10 @@ class Milp:
 
 
 def _checked_point(program: IntegerProgram, z: Floats, p: Floats) -> Floats | None:
-    """z without the solver's rounding errors, or None if these values don't solve the model."""
+    """Return z without the solver's rounding errors, or None if it does not solve the model."""
     if not (np.isfinite(z).all() and np.isfinite(p).all()):
         return None
-    # After a time-out some solvers leave zeros, which may keep the limits but not this equation.
+    # After a time-out some solvers leave zeros, which may meet the limits but not this equation.
     if not np.allclose(p * program.unit, program.residuals.at(z), rtol=1e-3, atol=1e-5):
         return None
     rounded = _rounded(program.feasible, z)

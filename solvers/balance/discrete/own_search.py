@@ -22,7 +22,7 @@ from evenhand.solvers.balance.core.objectives import (
 )
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.discrete import formulation
-from evenhand.solvers.balance.discrete.answer import Answer
+from evenhand.solvers.balance.discrete.answer import IntegerAnswer
 from evenhand.solvers.balance.discrete.branch_and_bound import BranchAndBound
 from evenhand.solvers.balance.discrete.local_search import local_search, smaller_patch
 from evenhand.solvers.balance.discrete.milp import Milp
@@ -33,7 +33,7 @@ from evenhand.solvers.balance.discrete.ranking import (
     ranked,
     ranked_alike,
 )
-from evenhand.solvers.balance.discrete.relaxation import optima, with_grace
+from evenhand.solvers.balance.discrete.relaxation import optima, with_minimum_time
 from evenhand.solvers.balance.discrete.scale import HeldScale
 from evenhand.solvers.balance.discrete.subset_search import SubsetSearch
 from evenhand.solvers.limits.grid import Grid
@@ -45,6 +45,7 @@ _SHARE_TO_RELAX = 0.5
 _SHARE_FOR_ROUNDING = 0.4
 _SHARE_FOR_SUBSETS = 0.3  # When the changes are both few and on a grid.
 _MOST_TABLE_ENTRIES = 15_000
+_LEAST_GAIN = 1e-4  # The share of the objective by which the MILP must beat the search.
 _PROVED = "Branch and bound proved that no other handicaps within the limits do better."
 
 
@@ -58,23 +59,23 @@ class Proposal:
 
 
 class OwnSearch:
-    """`given` is the answer of the solver `name`, which has run already."""
+    """The search. `given` is the answer of the solver `name`, if that has run already."""
 
     def __init__(self, posed: PosedProblem, clock: Clock, name: str, given: Floats | None) -> None:
         self._posed, self._objective, self._feasible = posed, posed.objective, posed.feasible
         self._name, self._given = name, given
         self._clock, self._last_clock = clock.part(_SHARE_BEFORE_TIDYING), clock
-        self._rounded = math.inf  # The objective after plain rounding, if that keeps the limits.
+        self._rounded = math.inf  # The objective after plain rounding, if that meets the limits.
         self._choice = auto.for_milp(posed.settings.solver)
         self.proposal: Proposal | None = None  # The last one that beat all before it.
         self.scale = HeldScale.empty(posed.feasible.knobs)
         self.is_scale_held = False  # Whether the answer might be better without that.
         self.notes: list[str] = []
 
-    def answer(self) -> Answer:
+    def answer(self) -> IntegerAnswer:
         return self._on_grid() if self._feasible.grids else self._with_few_changes()
 
-    def _on_grid(self) -> Answer:
+    def _on_grid(self) -> IntegerAnswer:
         grid, best = self._incumbent()
         reversed_pairs = self._posed.problem.function.reversed_pairs
         can_prove = bool(grid.whole.all()) and not reversed_pairs
@@ -85,7 +86,7 @@ class OwnSearch:
         if self.scale and (can_prove or is_complete):
             best, bound, is_complete = self._at_any_scale(grid, best)
         if is_complete and can_prove and not self.is_scale_held:
-            return Answer(grid.levels(best), bound, is_optimal=True, note=_PROVED)
+            return IntegerAnswer(grid.levels(best), bound, is_optimal=True, note=_PROVED)
         if reversed_pairs:
             note = (
                 f"In the tables for {listing(reversed_pairs)} a higher handicap sometimes "
@@ -104,18 +105,18 @@ class OwnSearch:
             grid = replace(grid, feasible=self._feasible)
         with self._stage():
             smaller = smaller_patch(self._objective, grid, best, self._rounded, self._last_clock)
-        return Answer(
+        return IntegerAnswer(
             grid.levels(best), bound if can_prove else None, note=note, smaller=grid.levels(smaller)
         )
 
     def _improved(self, grid: Grid, first: Ints, clock: Clock) -> tuple[Ints, float, bool]:
-        """The best point that was found, a bound for this grid, and whether that is a proof."""
+        """Return the best point found, a bound for this grid, and whether that is a proof."""
         objective = self._objective
         with self._stage():
             proof = BranchAndBound(objective, grid)
             best = proof.improve(first, clock.part(auto.SHARE_BEFORE_MILP))
         if self._posed.problem.function.reversed_pairs or not proof.is_complete:
-            z = self._better(grid.levels(best), grid)
+            z = self._improved_by_milp(grid.levels(best), grid)
             best = best if z is None else self._take(self._milp.name, z, grid, best)
         with self._stage():
             best, is_complete = proof.finish(best, clock)
@@ -124,7 +125,7 @@ class OwnSearch:
         return best, proof.bound(best), is_complete
 
     def _at_any_scale(self, grid: Grid, held: Ints) -> tuple[Ints, float, bool]:
-        """As `_improved`, within the user's limits alone. Only a proof may leave the held scale."""
+        """Return the same as `_improved`, with the scale free. Only a proof may change it."""
         objective, grid = self._objective, replace(grid, feasible=self._feasible)
         with self._stage():
             proof = BranchAndBound(objective, grid)
@@ -139,13 +140,13 @@ class OwnSearch:
         return held, proof.bound(best), is_complete
 
     def _incumbent(self) -> tuple[Grid, Ints]:
-        """The best of the roundings after local search, and a grid that holds it and the scale."""
+        """Return a grid with the scale held, and the best rounding on it after local search."""
         objective, feasible = self._objective, self._feasible
         self.scale = HeldScale.at(feasible, self._optima[0])
         optima = [self.scale.centred(z) for z in self._optima]
         centres, given = optima[:1], [] if self._given is None else [self._given]
         if feasible.most_changes < feasible.knobs.size:
-            few = self._swapped(self._clock.part(_SHARE_FOR_SUBSETS))
+            few = self._searched_subsets(self._clock.part(_SHARE_FOR_SUBSETS))
             if few.best is None and not feasible.cells and self._choice and not given:
                 gridless = feasible.only([i for i in feasible.items if i not in feasible.grids])
                 few.try_largest_of(
@@ -170,7 +171,7 @@ class OwnSearch:
         return grid, self._take(self._milp.name, z, grid, None)
 
     def _starts(self, grid: Grid, optima: list[Floats]) -> tuple[Grid, Ints]:
-        """The best few roundings, and the grid with the scale held."""
+        """Return the grid with the scale held, and the best few roundings."""
         objective, plain = self._objective, grid.nearest(optima[0])
         points = [plain[None], *map(grid.roundings, optima)]
         if not grid.violations(grid.levels(plain)):
@@ -178,21 +179,20 @@ class OwnSearch:
         else:
             repairs = grid.repairs(plain)
             points.insert(0, repairs)
-            keeps = grid.violations(grid.levels(repairs)) == 0
-            plain = repairs[keeps.argmax()] if keeps.any() else plain
+            is_feasible = grid.violations(grid.levels(repairs)) == 0
+            plain = repairs[is_feasible.argmax()] if is_feasible.any() else plain
         grid, every = self._holding(grid, grid.levels(plain)), np.vstack(points)
         distinct = every[np.sort(np.unique(every, axis=0, return_index=True)[1])]
-        return grid, ranked(objective, grid, distinct, self._clock.part(_SHARE_FOR_ROUNDING))[
-            :_STARTS
-        ]
+        best_first = ranked(objective, grid, distinct, self._clock.part(_SHARE_FOR_ROUNDING))
+        return grid, best_first[:_STARTS]
 
     def _holding(self, grid: Grid, z: Floats) -> Grid:
-        """The grid with the scale held, loosely enough to keep z."""
+        """Return the grid with the scale held, loosely enough to include z."""
         self.scale = self.scale.including(z)
         return replace(grid, feasible=self.scale.on(self._feasible)) if self.scale else grid
 
     def _take(self, solver: str, z: Floats, grid: Grid, best: Ints | None) -> Ints:
-        """The better of `best` and a solver's point after local moves."""
+        """Return the better of `best` and a solver's point after local search."""
         objective = self._objective
         with self._stage():
             moved = local_search(objective, grid, grid.nearest(z), self._clock)
@@ -201,21 +201,25 @@ class OwnSearch:
             self.proposal = Proposal(solver, z, value)
         return moved if best is None else ranked(objective, grid, np.array([best, moved]))[0]
 
-    def _with_few_changes(self) -> Answer:
+    def _with_few_changes(self) -> IntegerAnswer:
         objective, feasible, clock = self._objective, self._feasible, self._clock
-        subsets = self._swapped(clock)
+        subsets = self._searched_subsets(clock)
         if self._given is not None:
             self._take_subset(self._name, self._given, subsets)
         elif subsets.best is None and self._choice:
             self._take_subset(self._milp.name, self._any_point(feasible, self._optima), subsets)
         with self._stage():
             is_complete = subsets.try_all(clock.part(auto.SHARE_BEFORE_MILP))
-        z = None if is_complete or subsets.best is None else self._better(subsets.best, None)
+        z = (
+            None
+            if is_complete or subsets.best is None
+            else self._improved_by_milp(subsets.best, None)
+        )
         if z is not None:
             self._take_subset(self._milp.name, z, subsets)
         with self._stage():
             is_complete = is_complete or subsets.try_all(clock)
-            subsets.shake(20, clock)
+            subsets.restart_at_random(20, clock)
         if subsets.best is None:
             raise _no_point()
         z, note = subsets.tidied(), None
@@ -229,9 +233,11 @@ class OwnSearch:
             elif not is_proved:
                 note += " Strategies of next to no weight got only a local optimum in each."
         if is_proved:
-            return Answer(z, objective.value(z), is_proved, note)
+            return IntegerAnswer(z, objective.value(z), is_proved, note)
         with self._stage():
-            return Answer(z, note=note, smaller=subsets.with_fewer_changes(z, self._last_clock))
+            return IntegerAnswer(
+                z, note=note, smaller=subsets.with_fewer_changes(z, self._last_clock)
+            )
 
     def _take_subset(self, solver: str, z: Floats, subsets: SubsetSearch) -> None:
         best = subsets.best
@@ -241,10 +247,10 @@ class OwnSearch:
         if best is None or z is self._given or self._beats(value, best):
             self.proposal = Proposal(solver, z, value)
 
-    def _swapped(self, clock: Clock) -> SubsetSearch:
+    def _searched_subsets(self, clock: Clock) -> SubsetSearch:
         knobs, optima = self._feasible.knobs, [self.scale.centred(z) for z in self._optima]
         subsets = SubsetSearch(self._objective, self._feasible)
-        first = with_grace(clock, self._feasible)
+        first = with_minimum_time(clock, self._feasible)
         with self._stage():
             if self.scale:  # Leaving some handicaps alone moves the scale too.
                 subsets.try_largest_of(optima[0], first)
@@ -256,12 +262,12 @@ class OwnSearch:
                 if knobs.free_moves.size:  # Also try the shift that leaves the median alone.
                     subsets.try_largest_of(z - np.median(z) + knobs.origin, first)
             subsets.swap(clock)
-            subsets.shake(3, clock)
+            subsets.restart_at_random(3, clock)
         return subsets
 
     @cached_property
     def _optima(self) -> list[Floats]:
-        clock = with_grace(self._clock.part(_SHARE_TO_RELAX), self._feasible)
+        clock = with_minimum_time(self._clock.part(_SHARE_TO_RELAX), self._feasible)
         with self._stage():
             return optima(self._posed, clock)
 
@@ -274,8 +280,8 @@ class OwnSearch:
     def _any_point(self, feasible: BalanceLimits, centres: list[Floats]) -> Floats:
         return self._milp.any_point(feasible, np.array(centres), self._last_clock)
 
-    def _better(self, z: Floats, grid: Grid | None) -> Floats | None:
-        """A point that the MILP rates above z, where `auto` finds that worth the time."""
+    def _improved_by_milp(self, z: Floats, grid: Grid | None) -> Floats | None:
+        """Return a point that the MILP rates above z, if `auto` finds that worth the time."""
         objective, feasible, knobs = self._objective, self._feasible, self._feasible.knobs
         seconds = auto.milp_seconds(
             self._posed.settings.solver, feasible, objective.name, self._clock.seconds_left or 0
@@ -284,7 +290,7 @@ class OwnSearch:
             return None
         if isinstance(objective, PotentialObjective):
             objective = LeastSquaresObjective(knobs)
-        if (cutoff := objective.value(z) * (1 - 1e-4)) < LIMIT_TOLERANCE:
+        if (cutoff := objective.value(z) * (1 - _LEAST_GAIN)) < LIMIT_TOLERANCE:
             return None
         feasible = self.scale.on(feasible)
         is_table = not knobs.problem.function.is_continuous

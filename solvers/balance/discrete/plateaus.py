@@ -14,7 +14,10 @@ from evenhand.solvers.limits.grid import Grid
 
 
 def grid_to_search(feasible: BalanceLimits, centres: Floats) -> Grid:
-    """Of each flat run, the least change does as well as any, unless a limit joins two knobs."""
+    """Return the grid with only the least change of each flat run of a table.
+
+    That does as well as any other in its run, unless a limit joins two knobs.
+    """
     grid, knobs = Grid.around(feasible, centres), feasible.knobs
     if grid.whole.all() or (function := knobs.problem.function).is_continuous:
         return grid
@@ -32,7 +35,7 @@ def grid_to_search(feasible: BalanceLimits, centres: Floats) -> Grid:
 
 
 def _joined(feasible: BalanceLimits) -> Mask:
-    """The knobs that share a linear limit with another, such as a tie or an order."""
-    lines, columns, _ = feasible.polytope.entries
-    is_shared = (feasible.polytope.owners[lines] >= 0) & (np.bincount(lines)[lines] > 1)
+    """Return the knobs that share a linear limit with another, such as a tie or an order."""
+    rows, columns, _ = feasible.polytope.entries
+    is_shared = (feasible.polytope.owners[rows] >= 0) & (np.bincount(rows)[rows] > 1)
     return np.isin(np.arange(feasible.knobs.size), columns[is_shared])

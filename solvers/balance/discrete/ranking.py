@@ -31,18 +31,18 @@ class EvenSquares(LeastSquaresObjective):
 
 
 def overlooked(objective: Objective) -> Mask:
-    """The strategies whose weight is so small that the objective barely sees them, if at all."""
+    """Return the strategies whose weight is so small that the objective barely sees them."""
     is_light = objective.weights < _LIGHT * objective.weights.max()
     return np.asarray(is_light & (not isinstance(objective, WorstCaseObjective)))
 
 
 def tie_breaker(objective: Objective) -> Objective | None:
-    """What decides between equal values of an objective that overlooks some strategies."""
+    """Return the objective that decides ties, if this one overlooks some strategies."""
     return EvenSquares(objective.knobs) if overlooked(objective).any() else None
 
 
 def change(knobs: BalanceKnobs, z: Floats) -> Floats:
-    """The size of a patch, or of each in a batch."""
+    """Return the size of a patch, or of each in a batch."""
     if knobs.problem.function.pays_in_costs:  # Halving a cost is as large a change as doubling it.
         return np.asarray(np.abs(np.log(z / knobs.origin)).sum(axis=-1))
     return np.asarray(np.abs(z - knobs.origin).sum(axis=-1))
@@ -53,19 +53,19 @@ def batch_size(objective: Objective) -> int:
 
 
 def ranked(objective: Objective, grid: Grid, points: Ints, clock: Clock | None = None) -> Ints:
-    """Those that break the limits least, best first. Once the time is up, the rest are left out.
+    """Return the points that violate the limits least, best first. A time-out drops the rest.
 
     Equal values go by the `tie_breaker`, then the least change, then the root mean square.
     """
-    broken, values = np.full((2, len(points)), np.inf)
+    violations, values = np.full((2, len(points)), np.inf)
     for first in range(0, len(points), size := batch_size(objective)):
         batch = np.arange(first, min(first + size, len(points)))
-        broken[batch] = grid.violations(grid.levels(points[batch]))
-        batch = batch[broken[batch] <= broken.min() + EQUALLY_GOOD]
+        violations[batch] = grid.violations(grid.levels(points[batch]))
+        batch = batch[violations[batch] <= violations.min() + EQUALLY_GOOD]
         values[batch] = _values(objective, grid.levels(points[batch]))
         if clock and clock.has_run_out:
             break
-    kept = broken <= broken.min() + EQUALLY_GOOD
+    kept = violations <= violations.min() + EQUALLY_GOOD
     points, values = points[kept], values[kept]
     z, keys, knobs = grid.levels(points), [values], objective.knobs
     measures = [partial(change, knobs), partial(_values, LeastSquaresObjective(knobs))]
@@ -81,18 +81,18 @@ def ranked(objective: Objective, grid: Grid, points: Ints, clock: Clock | None =
 
 
 def sizes_of_residuals(knobs: BalanceKnobs, z: Floats) -> Floats:
-    """For a batch: the largest residual, and the root mean squares with and without weights."""
+    """Return each point's largest residual, and its weighted and plain root mean squares."""
     kinds = WorstCaseObjective, LeastSquaresObjective, EvenSquares
     return np.column_stack([_values(kind(knobs), z) for kind in kinds])
 
 
 def nearly_as_good(knobs: BalanceKnobs, z: Floats) -> Floats:
-    """The largest `sizes_of_residuals` of an answer that is nearly as good as z."""
+    """Return the largest `sizes_of_residuals` of an answer that is nearly as good as z."""
     return np.asarray((1 + NEARLY_EQUAL) * sizes_of_residuals(knobs, z[None])[0] + EQUALLY_GOOD)
 
 
 def ranked_alike(objective: Objective, first: Floats, second: Floats) -> bool:
-    """Whether nothing but the size of the patch tells two answers apart."""
+    """Return whether nothing but the size of the patch tells two answers apart."""
     measures = filter(None, [objective, tie_breaker(objective)])
     return all(abs(one.value(first) - one.value(second)) <= EQUALLY_GOOD for one in measures)
 
@@ -102,7 +102,7 @@ def balances(knobs: BalanceKnobs, z: Floats) -> bool:
 
 
 def is_clearly_better(knobs: BalanceKnobs, z: Floats, other: Floats) -> bool:
-    """Whether z balances exactly, or gains enough on the other for a player to notice."""
+    """Return whether z balances exactly, or gains enough on the other for a player to notice."""
     ours, theirs = sizes_of_residuals(knobs, np.array([z, other]))
     gains = theirs - ours > np.maximum(NEARLY_EQUAL * ours, _UNNOTICED)
     return bool(gains.any()) or balances(knobs, z)

@@ -1,4 +1,4 @@
-"""The answers without steps or a limit on changes, from which the search sets out."""
+"""The continuous relaxation, without steps or a limit on changes, where the search starts."""
 
 import numpy as np
 
@@ -15,30 +15,35 @@ from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.discrete.ranking import EQUALLY_GOOD, overlooked, tie_breaker
 
 _BALANCED = 1e-10
-_MOST_CELLS_WITH_GRACE = 1000
-_GRACE_SECONDS = 2.0
+_MOST_CELLS_OF_SMALL_CHART = 1000
+_MINIMUM_SECONDS = 2.0
 
 
 def relaxed(feasible: BalanceLimits) -> BalanceLimits:
-    """Only the linear limits and the budgets."""
+    """Return only the linear limits and the budgets."""
     integer = GridConstraint | CountConstraint | CellConstraint
     return feasible.only([item for item in feasible.items if not isinstance(item, integer)])
 
 
-def with_grace(clock: Clock, feasible: BalanceLimits) -> Clock:
-    """For work without which there is no answer. On a small chart only imports can make it slow."""
-    is_small = feasible.knobs.problem.game.payoffs.size <= _MOST_CELLS_WITH_GRACE
-    return SearchClock(max(clock.seconds_left or 0, _GRACE_SECONDS)) if is_small else clock
+def with_minimum_time(clock: Clock, feasible: BalanceLimits) -> Clock:
+    """Return a clock that allows a small chart some time, for work that any answer needs.
+
+    On a small chart only imports can make that work slow.
+    """
+    is_small = feasible.knobs.problem.game.payoffs.size <= _MOST_CELLS_OF_SMALL_CHART
+    return SearchClock(max(clock.seconds_left or 0, _MINIMUM_SECONDS)) if is_small else clock
 
 
 def optima(posed: PosedProblem, clock: Clock) -> list[Floats]:
-    """The objective's optimum, and then those of the others, which may round better.
+    """Return the objective's optimum, and then those of the others, which may round better.
 
     Each objective starts at the optimum of a simpler one, so any of them will do if time runs out.
     """
     feasible = relaxed(posed.feasible)
     feasible = feasible.plus(held_mean(feasible, False, posed.settings.log)[0])
-    names = ["potential"] * posed.problem.function.one_parameter + ["least-squares"]
+    names = ["least-squares"]
+    if posed.problem.function.one_parameter:
+        names.insert(0, "potential")
     z, found = first_point(feasible), {}
     for name in dict.fromkeys([*names, posed.objective.name]):
         objective = BY_NAME[name](feasible.knobs)
@@ -51,7 +56,7 @@ def optima(posed: PosedProblem, clock: Clock) -> list[Floats]:
 def descend_for_all(
     objective: Objective, feasible: BalanceLimits, z: Floats, clock: Clock, free: Mask | None = None
 ) -> Floats:
-    """`descend`, to an optimum that also serves the strategies which the objective overlooks."""
+    """Return an optimum that also serves the strategies which the objective overlooks."""
     if (even := tie_breaker(objective)) is None:
         return descend(objective, feasible, z, clock, free)
     # This finds an exact balance, even one in which the others must move to suit a light strategy.

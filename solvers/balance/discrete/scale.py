@@ -1,4 +1,4 @@
-"""The scale of ratios and costs, which a search on a grid must not run off with.
+"""The scale of ratios and costs, which a search on a grid must not drift along.
 
 Doubling all ratios changes no payoff, but makes the steps half as coarse. Halving all of Hazard's
 costs halves every residual. Either looks like a gain, and gives a patch that changes everything.
@@ -22,7 +22,7 @@ _HALVINGS = 20
 
 
 def may_drift(feasible: BalanceLimits) -> bool:
-    """Where at least half of the handicaps have to stay as they are, those set the scale."""
+    """Return whether the scale is open. If half of the handicaps must stay, those set it."""
     knobs, function = feasible.knobs, feasible.knobs.problem.function
     has_scale = function.pays_in_costs or (function.one_parameter and function.ratio)
     return has_scale and bool(feasible.grids) and 2 * feasible.most_changes > knobs.size
@@ -48,21 +48,20 @@ class HeldScale:
 
     @classmethod
     def empty(cls, knobs: BalanceKnobs) -> Self:
-        lines = np.zeros((0, knobs.size))
-        return cls(knobs, lines, lines, np.zeros(0), np.zeros(0))
+        no_blocks = np.zeros((0, knobs.size))
+        return cls(knobs, no_blocks, no_blocks, np.zeros(0), np.zeros(0))
 
     @classmethod
     def at(cls, feasible: BalanceLimits, z: Floats) -> Self:
-        """z is the continuous answer."""
+        """Return the scale to hold, given the continuous answer z."""
         knobs = feasible.knobs
         if not (may_drift(feasible) and (scales := _scales(knobs, z))):
             return cls.empty(knobs)
         means, moves = map(np.array, zip(*scales, strict=True))
         for mean, move in scales:
-            home = (
-                knobs.problem.function.mean_level - knobs.origin - mean @ (z - knobs.origin)
-            ) * move
-            z = z + _room(feasible, z, home) * home
+            gap = knobs.problem.function.mean_level - knobs.origin - mean @ (z - knobs.origin)
+            to_todays = gap * move
+            z = z + _feasible_share(feasible, z, to_todays) * to_todays
         units = knobs.units
         steps = units.to_levels(units.to_handicaps(z) + coarsest(feasible)[0]) - z
         slacks = np.linalg.norm(means * steps, axis=1) / 2
@@ -71,13 +70,14 @@ class HeldScale:
             for slack, move in zip(slacks, moves, strict=True)
             for sign in (1, -1)
         ]
-        is_free = any(_room(feasible, z, slide) == 1 for slide in slides)
+        is_free = any(_feasible_share(feasible, z, slide) == 1 for slide in slides)
         return cls(knobs, means, moves, means @ (z - knobs.origin), slacks, is_free)
 
     def __bool__(self) -> bool:
         return bool(len(self.means))
 
     def on(self, feasible: BalanceLimits) -> BalanceLimits:
+        """Return the limits with the scale held."""
         middles = self.wanted + self.knobs.origin * self.means.sum(axis=1)
         held = [
             LinearConstraint(
@@ -91,15 +91,15 @@ class HeldScale:
         return feasible.plus(held) if held else feasible
 
     def centred(self, z: Floats) -> Floats:
-        """The same balance at the wanted scale."""
+        """Return the same balance at the wanted scale."""
         return np.asarray(z - self._drift(z) @ self.moves)
 
     def including(self, z: Floats) -> Self:
-        """Widened to hold z, so that it never costs the search its only point."""
+        """Return it widened to include z, so that the search never loses its only point."""
         return replace(self, slacks=np.maximum(self.slacks, np.abs(self._drift(z))))
 
     def gives_way(self, optimum: Floats, held: Floats) -> bool:
-        """Whether the optimum over all scales should replace the best answer at the held one."""
+        """Return whether the optimum over all scales should replace the best at the held one."""
         drift = self._drift(optimum)
         if not self.knobs.units.ratio:
             drift = np.log1p(drift / (self.wanted + self.knobs.origin))
@@ -110,22 +110,25 @@ class HeldScale:
         if not self or not (is_held or self.is_free):
             return []
         units, level = self.knobs.units, (self._drift(z) + self.wanted).mean() + self.knobs.origin
-        mean = f"{'geometric ' * units.ratio}mean is {float(units.to_handicaps(level)):.3g}"
-        if is_held:
-            return [
-                "The scale of the handicaps was held as near today's as the limits allow: their "
-                f"{mean}. Another scale might come closer."
-                + " To choose one, lock a handicap there."
-                * self.is_free
-            ]
-        return [f"The handicaps' {mean}, since no other scale within the limits does better."]
+        mean = f"mean is {float(units.to_handicaps(level)):.3g}"
+        if units.ratio:
+            mean = f"geometric {mean}"
+        if not is_held:
+            return [f"The handicaps' {mean}, since no other scale within the limits does better."]
+        note = (
+            "The scale of the handicaps was held as near today's as the limits allow: their "
+            f"{mean}. Another scale might come closer."
+        )
+        if self.is_free:
+            note += " To choose one, lock a handicap there."
+        return [note]
 
     def _drift(self, z: Floats) -> Floats:
         return self.means @ (z - self.knobs.origin) - self.wanted
 
 
 def _scales(knobs: BalanceKnobs, z: Floats) -> list[tuple[Floats, Floats]]:
-    """Each block's mean level in terms of the knobs, and a free move that raises it by 1."""
+    """Return each block's mean level in terms of the knobs, and a free move that adds 1 to it."""
     problem, scales = knobs.problem, []
     if problem.function.pays_in_costs:
         return [(np.full(knobs.size, 1 / knobs.size), z / z.mean())]
@@ -138,14 +141,14 @@ def _scales(knobs: BalanceKnobs, z: Floats) -> list[tuple[Floats, Floats]]:
     return scales
 
 
-def _room(feasible: BalanceLimits, z: Floats, move: Floats) -> float:
-    """The share of a move from z that keeps the linear limits."""
+def _feasible_share(feasible: BalanceLimits, z: Floats, move: Floats) -> float:
+    """Return the share of a move from z that meets the linear limits, by bisection."""
     allowed = feasible.excess(z).max(initial=0) + LIMIT_TOLERANCE
     near, far = 0.0, 1.0
     for trial in range(_HALVINGS):
         share = (near + far) / 2 if trial else far
-        keeps = feasible.excess(z + share * move).max(initial=0) <= allowed
-        near, far = (share, far) if keeps else (near, share)
+        is_feasible = feasible.excess(z + share * move).max(initial=0) <= allowed
+        near, far = (share, far) if is_feasible else (near, share)
         if near == 1:
             break
     return near

@@ -21,7 +21,7 @@ from evenhand.solvers.balance.core.objectives import Objective
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.sqp import descend
-from evenhand.solvers.balance.discrete.answer import Answer
+from evenhand.solvers.balance.discrete.answer import IntegerAnswer
 from evenhand.solvers.balance.discrete.local_search import local_search
 from evenhand.solvers.balance.discrete.milp import Milp
 from evenhand.solvers.balance.discrete.own_search import OwnSearch, Proposal
@@ -38,6 +38,7 @@ _SAME_VALUE = 1e-9
 
 
 def search(posed: PosedProblem) -> Solution:
+    """Return the best solution under integer limits that the time allows, not yet certified."""
     settings = posed.settings
     clock = SearchClock(settings.seconds_left() or DEFAULT_SECONDS)
     milp = first_solver(settings, posed.languages, posed.feasible if settings.refine else None)
@@ -67,7 +68,7 @@ def _best(posed: PosedProblem, milp: Milp | None, clock: SearchClock) -> Solutio
 def first_solver(
     settings: Settings, languages: tuple[Language, ...], feasible: BalanceLimits | None = None
 ) -> Milp | None:
-    """The solver that goes before the search, if any does. Raises if it can't be used."""
+    """Return the solver that goes before the search, if any. Raise if it can't be used."""
     name = auto.for_integer(settings.solver, languages, feasible, settings.time_limit).solver
     if name != auto.SEARCH:
         return Milp(name, settings, languages)
@@ -80,7 +81,11 @@ def first_solver(
 
 
 def _searched(
-    posed: PosedProblem, clock: SearchClock, name: str, given: Answer | None, notes: list[str]
+    posed: PosedProblem,
+    clock: SearchClock,
+    name: str,
+    given: IntegerAnswer | None,
+    notes: list[str],
 ) -> Solution:
     own = OwnSearch(posed, clock, name, given.z if given else None)
     answer = _with_solvers_bound(posed.objective, own.answer(), given)
@@ -102,8 +107,10 @@ def _searched(
     return solution
 
 
-def _with_solvers_bound(objective: Objective, own: Answer, given: Answer | None) -> Answer:
-    """Our own proof goes before the solver's word, and a point below its bound refutes that."""
+def _with_solvers_bound(
+    objective: Objective, own: IntegerAnswer, given: IntegerAnswer | None
+) -> IntegerAnswer:
+    """Add the solver's bound to our answer, unless we have a proof or a point below it."""
     if own.is_optimal or given is None or given.bound is None:
         return own
     value = objective.value(own.z)
@@ -111,13 +118,14 @@ def _with_solvers_bound(objective: Objective, own: Answer, given: Answer | None)
         return own
     bound = max(given.bound, -math.inf if own.bound is None else own.bound)
     if given.is_optimal and agree(given.bound, value):
-        return Answer(own.z, bound, is_optimal=True, note=given.note)
+        return IntegerAnswer(own.z, bound, is_optimal=True, note=given.note)
     return replace(own, bound=bound)
 
 
 def _credit(solution: Solution, proposal: Proposal, objective: Objective) -> None:
-    """The solver keeps it only if local moves from its point do as well, and gain little."""
-    name, before, after = proposal.solver, *map(objective.value, (proposal.z, solution.levels))
+    """Credit the solver if local search from its point is as good, and gained at most 2%."""
+    name = proposal.solver
+    before, after = objective.value(proposal.z), objective.value(solution.levels)
     is_small = before - after <= _MOST_REFINEMENT * abs(before) + _SAME_VALUE
     if not (is_small and proposal.refined_value <= after + _SAME_VALUE):
         solution.notes.append(f"The search found a better answer than {name} did.")
@@ -130,7 +138,9 @@ def _credit(solution: Solution, proposal: Proposal, objective: Objective) -> Non
         solution.notes.append(f"The search moved the answer of {name} to one that is as good.")
 
 
-def _solution(posed: PosedProblem, answer: Answer, solver: str, notes: list[str]) -> Solution:
+def _solution(
+    posed: PosedProblem, answer: IntegerAnswer, solver: str, notes: list[str]
+) -> Solution:
     unproved = (
         "This is the best that the search found, with a time limit of "
         f"{posed.settings.time_limit or DEFAULT_SECONDS:g} s, and is not proved optimal."
@@ -148,7 +158,7 @@ def _solution(posed: PosedProblem, answer: Answer, solver: str, notes: list[str]
 
 
 def quick_search(objective: Objective, feasible: BalanceLimits, z: Floats) -> Floats:
-    """A better point near z, in a fraction of a second."""
+    """Return a better point near z, in a fraction of a second."""
     if feasible.grids:
         grid = Grid.around(feasible, z)
         return grid.levels(local_search(objective, grid, grid.nearest(z), SearchClock(0.1)))

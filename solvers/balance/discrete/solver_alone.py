@@ -18,7 +18,7 @@ from evenhand.solvers.balance.core.objectives import PotentialObjective, WorstCa
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.discrete import formulation
-from evenhand.solvers.balance.discrete.answer import Answer
+from evenhand.solvers.balance.discrete.answer import IntegerAnswer
 from evenhand.solvers.balance.discrete.milp import Milp, MilpResult
 from evenhand.solvers.balance.discrete.relaxation import relaxed
 from evenhand.solvers.balance.discrete.scale import HeldScale, may_drift
@@ -49,8 +49,8 @@ class SolverAlone:
         self._is_exact = self._obstacle is None and not isinstance(objective, PotentialObjective)
         self.notes: list[str] = []
 
-    def answer(self, clock: Clock) -> Answer | None:
-        """None if the solver gave no point. Raises if it fails, or the limits conflict."""
+    def answer(self, clock: Clock) -> IntegerAnswer | None:
+        """Return its best point, or None. Raise if it fails, or the limits conflict."""
         try:
             self._solve_all(clock)
         except SolverError as error:
@@ -62,10 +62,10 @@ class SolverAlone:
         if self._feasible is not self._limits:  # They say nothing of other scales.
             self._bounds.clear()
         bound = max(self._bounds) if self._bounds and not self._refutes_bound() else None
-        return Answer(self._best, bound, self._is_optimal(), self._note())
+        return IntegerAnswer(self._best, bound, self._is_optimal(), self._note())
 
     def failure(self, clock: Clock) -> SolverError:
-        """Why there was no answer."""
+        """Return the error that says why there was no answer."""
         assert self._last
         return self._milp.no_point(self._last, clock)
 
@@ -81,7 +81,7 @@ class SolverAlone:
             self._solve_at_any_scale(clock)
 
     def _solve_at_any_scale(self, clock: Clock) -> None:
-        """That gives the bound. Only a proved optimum may leave the held scale."""
+        """Solve the exact model with the scale free, for a bound. Only a proof may change it."""
         held = self._best
         self._feasible, self._bounds = self._limits, []
         try:
@@ -114,7 +114,7 @@ class SolverAlone:
             self._solve_exact(clock)
 
     def _centre(self, clock: Clock) -> Floats:
-        """The solver's answer without the integer limits, or no change if few knobs may move."""
+        """Return the solver's answer to the relaxation, or no change if few knobs may move."""
         feasible, knobs = self._feasible, self._feasible.knobs
         origin = np.full(knobs.size, knobs.origin)
         if feasible.most_changes < knobs.size and not feasible.grids:
@@ -125,7 +125,7 @@ class SolverAlone:
         return least_offsets(linear, found[-1]) if found else origin
 
     def _relinearize(self, feasible: BalanceLimits, z: Floats, clock: Clock) -> list[Floats]:
-        """Ever better points. After a step that fails, the next may go half as far."""
+        """Return ever better points, by sequential MILPs. A failed step halves the trust region."""
         objective, origin = self._objective, feasible.knobs.origin
         is_linear = feasible.knobs.problem.function.is_linear
         domain, found = formulation.domain_around(feasible, z[None]), list[Floats]()
@@ -156,7 +156,7 @@ class SolverAlone:
         return found
 
     def _solve_window(self, clock: Clock) -> None:
-        """Tables of one step each way from the best answer, for as long as that improves it."""
+        """Solve tables of one step each way from the best answer, while that improves it."""
         while not clock.has_run_out:
             best = self._best
             grid = Grid.around(self._feasible, best)
@@ -171,7 +171,7 @@ class SolverAlone:
             self._found.append(z)
 
     def _solve_exact(self, clock: Clock) -> None:
-        """Once for the worst case. Least squares gets tangents at each answer, and goes on."""
+        """Solve the exact model. Least squares gets tangents at each answer, and goes on."""
         for _ in range(_MOST_ROUNDS):
             program = formulation.exact(self._objective, self._feasible, self._found)
             result = self._solve(program, clock)
@@ -197,7 +197,7 @@ class SolverAlone:
         return bool(self._bounds) and agree(max(self._bounds), self._objective.value(self._best))
 
     def _is_optimal(self) -> bool:
-        """A bound that may be 0 leaves open whether some point balances every strategy."""
+        """Return whether the gap is closed above 0. At 0, some point might yet balance exactly."""
         return self._has_closed_gap() and max(self._bounds) > _SURELY_ABOVE_0
 
     def _refutes_bound(self) -> bool:
@@ -218,5 +218,5 @@ class SolverAlone:
 
 
 def agree(bound: float, value: float) -> bool:
-    """Whether a solver's bound is this value, to within its tolerances."""
+    """Return whether a solver's bound is this value, to within its tolerances."""
     return math.isclose(bound, value, rel_tol=RELATIVE_GAP, abs_tol=ABSOLUTE_GAP)

@@ -22,14 +22,14 @@ from evenhand.solvers.balance.discrete.relaxation import descend_for_all
 from evenhand.solvers.limits.projection import projected
 
 _MOST_SUBSETS = 5000
-_SHAKES = 8
+_RESTARTS = 8
 _SAME_VALUE = 1e-11
 _SURELY_UNBALANCED = 1e-4  # A root mean square that no tie between subsets can hide.
 
 
 @dataclass
 class SubsetSearch:
-    """A subset counts as tried only if the time did not run out on it."""
+    """A search over subsets of knobs. One counts as tried only if time did not run out on it."""
 
     objective: Objective
     feasible: BalanceLimits
@@ -39,11 +39,11 @@ class SubsetSearch:
     _tried: dict[frozenset[int], float] = field(default_factory=dict)
 
     def try_largest_of(self, z: Floats, clock: Clock) -> None:
-        """Turn the knobs that z turns furthest."""
+        """Try the subset of the knobs that z moves furthest."""
         self._try(self._largest_of(z), clock, z)
 
     def descend_from(self, z: Floats, clock: Clock) -> float:
-        """From a point within the limits, even if its subset was tried. Returns the new value."""
+        """Descend from a feasible point, even if its subset was tried. Return the new value."""
         return self._descend(self._largest_of(z), z, clock)
 
     def _largest_of(self, z: Floats) -> frozenset[int]:
@@ -56,10 +56,10 @@ class SubsetSearch:
         start = None
         while self.best is not None and start != self._subset and not clock.has_run_out:
             start, objective = self._subset, self.objective
-            # The time may not reach for all, so the knobs of those furthest off come first.
-            pull = objective.residuals(self.best) @ objective.knobs.matrix
+            # The time may not suffice for all, so the knobs of those furthest off come first.
+            imbalance = objective.residuals(self.best) @ objective.knobs.matrix
             others = [
-                k for k in np.argsort(-np.abs(pull), kind="stable").tolist() if k not in start
+                k for k in np.argsort(-np.abs(imbalance), kind="stable").tolist() if k not in start
             ]
             for new, old in product(others, sorted(start)):
                 if clock.has_run_out:
@@ -67,7 +67,7 @@ class SubsetSearch:
                 self._try(start - {old} | {new}, clock)
 
     def try_all(self, clock: Clock) -> bool:
-        """Whether every subset has been tried."""
+        """Try every subset if they are few. Return whether all have been tried."""
         size, most = self.feasible.knobs.size, self.feasible.most_changes
         if math.comb(size, most) > _MOST_SUBSETS:
             return False
@@ -78,7 +78,7 @@ class SubsetSearch:
         return len(self._tried) == math.comb(size, most)
 
     def are_optima_global(self) -> bool:
-        """Whether no subset can hide a better point, or one that balances every strategy."""
+        """Return whether no subset can hide a better point, or one that balances everyone."""
         objective = self.objective
         if self.best is None or not objective.is_convex:
             return False
@@ -86,19 +86,19 @@ class SubsetSearch:
         is_unbalanced = objective.root_mean_square(self.best) > _SURELY_UNBALANCED
         return even is None or even.is_convex or is_unbalanced
 
-    def shake(self, subsets: int, clock: Clock) -> None:
-        """The worst case has several local optima, so start the best subsets again at random."""
+    def restart_at_random(self, subsets: int, clock: Clock) -> None:
+        """Solve the best subsets again from random starts. The worst case has local optima."""
         if isinstance(self.objective, SmoothObjective) or self.objective.is_convex:
             return
         knobs, rng = self.feasible.knobs, np.random.default_rng(len(self._tried))
         for subset in sorted(self._tried, key=self._tried.__getitem__)[:subsets]:
-            for near in knobs.origin + rng.normal(size=(_SHAKES, knobs.size)):
+            for near in knobs.origin + rng.normal(size=(_RESTARTS, knobs.size)):
                 if clock.has_run_out:
                     return
                 self._descend(subset, near, clock)
 
     def tidied(self) -> Floats:
-        """The best point, with the least free offsets that leave the other knobs alone."""
+        """Return the best point, with the least free offsets that leave the other knobs alone."""
         assert self.best is not None
         tidy = least_offsets(self.feasible, self.best)
         return tidy if self.feasible.violation(tidy) <= LIMIT_TOLERANCE else self.best

@@ -48,16 +48,16 @@ def _sweep(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
             count = changes + int(new != origin) - int(old != origin)
             if count > feasible.most_changes or not gain(residuals, after, knob, new - old) > 0:
                 continue
-            lines, rise = grid.rise_of_lines(knob, old, new)
-            if ((rise <= 0) | (excess[lines] + rise <= LIMIT_TOLERANCE)).all():
-                excess[lines] += rise
+            rows, rise = grid.change_in_excess(knob, old, new)
+            if ((rise <= 0) | (excess[rows] + rise <= LIMIT_TOLERANCE)).all():
+                excess[rows] += rise
                 point[knob], z[knob], residuals, changes = place, new, after, count
                 break
     return point
 
 
 def _gain(objective: Objective) -> Callable[[Floats, Floats, int, float], float]:
-    """Above 0 if a step of a knob, which takes the residuals from `before` to `after`, helps."""
+    """Return a function that is above 0 if a knob's step, from `before` to `after`, helps."""
     weights, counts = objective.weights, objective.knobs.matrix
 
     def gain(before: Floats, after: Floats, knob: int, step: float) -> float:

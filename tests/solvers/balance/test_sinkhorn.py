@@ -61,7 +61,7 @@ def test_it_fails_an_answer_that_the_certificate_lets_through(limits, monkeypatc
     real = Multiplicative.payoff
     monkeypatch.setattr(Multiplicative, "payoff", lambda self, a, r, c: real(self, a**1.01, r, c))
     monkeypatch.setattr(Linearization, "_measure_factors", lambda self: None)
-    monkeypatch.setattr(certificate, "_step_and_blur", lambda _: (0.0, 0.0))
+    monkeypatch.setattr(certificate, "_step_and_noise", lambda _: (0.0, 0.0))
     question = {"limits": limits, "solver": "scipy" if not limits else "newton", "value": 1}
     raw = eh.balance(eh.example("pokemon"), **question, refine=False)
     assert (raw.status, raw.optimal) == ("inaccurate", False)

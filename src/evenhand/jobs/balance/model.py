@@ -39,7 +39,6 @@ from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.messages import position
 from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import Settings
-from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.posing import default_objective
@@ -133,10 +132,15 @@ class BalanceModel(HoldsNativeModel):
                 self._declared = self._formulation.declare(self._problem, rules.knobs)
                 self._declared.limit(rules, is_limited=has_limits(rules))
             else:
-                band = _posed(_band)
+                band = self._band_to_declare(_band)
                 self._formulation = band_formulations(band, languages(modeler))[0]
                 start = first_point(band.limits)
                 self._declared = declare_band(self._formulation, band, start, band.most_even)
+
+    def _band_to_declare(self, band: Band) -> Band:
+        from evenhand.solvers.balance.band.open_model import band_to_declare  # It loads SciPy.
+
+        return band_to_declare(band, self._is_value_stated)
 
     def __repr__(self) -> str:
         return (
@@ -295,7 +299,7 @@ class BalanceModel(HoldsNativeModel):
     def _add_limit(self, limit: Limit) -> None:
         feasible = declared = balance_limits(self._problem, [*self._limits, limit])
         if self._band is not None:
-            declared = _posed(replace(self._band, limits=feasible)).limits
+            declared = self._band_to_declare(replace(self._band, limits=feasible)).limits
         self._feasible = feasible
         self._limits.append(limit)
         self._declared.limit(declared, is_limited=True)
@@ -346,9 +350,3 @@ class BalanceModel(HoldsNativeModel):
             self._modeler,
             is_default=self._objective is None,
         )
-
-
-def _posed(band: Band) -> Band:
-    from evenhand.solvers.balance.band.solve import pose_band  # It loads SciPy.
-
-    return pose_band(band, StageLog())

@@ -126,6 +126,12 @@ def test_todays_equilibrium_is_no_answer_if_it_violates_a_constraint():
     assert result.row_weights[0] <= today.row_weights[0] / 2 + 1e-9
 
 
+def test_a_band_from_0_declares_the_value_that_it_solves_for():
+    model = eh.balance_model([[1, 2, 9], [3, 1, 9]], "additive", play_range=(0, 1))
+    model.minimize(2 * model.imbalance)
+    assert model.solve().value == pytest.approx(5 / 3)  # The game's value, and not its mean.
+
+
 def test_the_closest_answer_meets_the_constraints_too():
     model = eh.balance_model(GAME, "additive", play_range=BAND)
     model.add(eh.Bounds(-0.001, 0.001), model.row("B") + model.row("C") >= 0.65)
