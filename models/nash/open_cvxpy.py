@@ -34,7 +34,8 @@ class OpenLP(OpenNash):
         secures = A.T @ x + H.T @ q >= v
         concedes = A @ y - G.T @ p <= v
         row_mix, col_mix = cp.sum(x) == 1, cp.sum(y) == 1
-        self._own = [secures, concedes, row_mix, col_mix]
+        named = {"secures": secures, "concedes": concedes, "row_mix": row_mix, "col_mix": col_mix}
+        self._own = [constraint.set_label(name) for name, constraint in named.items()]
         self._problem: cp.Problem | None = None
 
     def __getstate__(self) -> tuple[dict[str, Any], int]:
