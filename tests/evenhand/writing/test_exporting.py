@@ -19,13 +19,12 @@ every_format = pytest.mark.parametrize("suffix", [".lp", ".mps", ".nl"])
 
 
 def solved(path):
-    """The optimum, and a function from a variable's name to its entries there."""
+    """The optimum, and a function from a variable's name and strategies to its entries there."""
     optimum, point = (by_ipopt if Path(path).suffix == ".nl" else by_highs)(str(path))
-    entries = {tuple(re.split(r"[\[(]", name, maxsplit=1)): x for name, x in point.items()}
 
-    def vector(name):
-        own = {key[1]: x for key, x in entries.items() if key[0].replace(".", "_") == name}
-        return np.array([own[k] for k in sorted(own, key=lambda k: int(re.findall(r"\d+", k)[-1]))])
+    def vector(name, strategies):
+        words = (re.sub(r"\W+", "_", strategy) for strategy in strategies)
+        return np.array([point[f"{name}({word})"] for word in words])
 
     return optimum, vector
 
@@ -47,11 +46,9 @@ def by_ipopt(path):
     x, info = model.solve(model.x_init())
     assert info["status"] == 0
     text = Path(path).read_text()
-    bounds = re.split(r"^b\b.*\n", text, flags=re.M)[1].splitlines()[: len(x)]
+    names = Path(path).with_suffix(".col").read_text().splitlines()
     sign = -1 if re.search(r"^O0 1", text, re.M) else 1  # The library always minimizes.
-    return sign * info["obj_val"], {
-        line.split("#")[1]: v for line, v in zip(bounds, x, strict=True)
-    }
+    return sign * info["obj_val"], dict(zip(names, x, strict=True))
 
 
 @every_format
@@ -59,8 +56,9 @@ def test_the_nash_lp(command, suffix):
     assert command("export", "pokemon", "--nash", "--out", f"nash{suffix}").returncode == 0
     value, vector = solved(f"nash{suffix}")
     assert value == pytest.approx(1.0449861774, abs=1e-7)
-    assert (vector("row_x") @ POKEMON.payoffs).min() == pytest.approx(value, abs=1e-7)
-    assert [path.name for path in Path().iterdir()] == [f"nash{suffix}"]
+    assert (vector("row_x", POKEMON.rows) @ POKEMON.payoffs).min() == pytest.approx(value, abs=1e-7)
+    suffixes = {".nl", ".col", ".row"} if suffix == ".nl" else {suffix}
+    assert {path.name for path in Path().iterdir()} == {f"nash{one}" for one in suffixes}
 
 
 @every_format
@@ -69,13 +67,15 @@ def test_hazards_lp_gives_the_published_costs(tmp_path, suffix):
     optimum, vector = solved(path)
     assert optimum == pytest.approx(0, abs=1e-7)
     assert "OBJSENSE" not in path.read_text()
-    assert_allclose(vector("z") / 3, PUBLISHED["hazard_units"]["row_handicaps_over_sum"], atol=5e-4)
+    assert_allclose(
+        vector("z", UNITS.rows) / 3, PUBLISHED["hazard_units"]["row_handicaps_over_sum"], atol=5e-4
+    )
 
 
 @pytest.mark.parametrize("objective", ["potential", "least-squares", "worst-case"])
 def test_the_published_wound_table(command, objective):
     command("export", "wh40k-8", "--value", 1, "--objective", objective, "--out", "wounds.nl")
-    r = np.exp(solved("wounds.nl")[1]("z")[:10])
+    r = np.exp(solved("wounds.nl")[1]("z", eh.example("wh40k-8").rows))
     assert_allclose(r / r[0], PUBLISHED["wh40k_8"]["row_handicaps_over_first"], atol=6e-5)
 
 
@@ -103,14 +103,14 @@ def test_limits_and_added_constraints(tmp_path, handicap, objective, suffix):
     if objective == "worst-case":  # Its optimum is not unique.
         assert unit * optimum == pytest.approx(result.residual, abs=1e-6)
     else:
-        assert_allclose(unit * vector("z"), result.row_handicaps, atol=2e-5)
+        assert_allclose(unit * vector("z", SSF2T.rows), result.row_handicaps, atol=2e-5)
 
 
 @pytest.mark.parametrize(("objective", "name"), [("worst-case", "u.lp"), ("least-squares", "u.nl")])
 def test_limited_costs_keep_their_scale(command, objective, name):
     flags = ["--handicap=hazard", f"--objective={objective}", "--tie", *UNITS.rows[:2]]
     command("export", "hazard-units", *flags, "--out", name)
-    costs, tie = solved(name)[1]("z"), eh.Tie(*UNITS.rows[:2])
+    costs, tie = solved(name)[1]("z", UNITS.rows), eh.Tie(*UNITS.rows[:2])
     expected = eh.balance(UNITS, "hazard", limits=tie, objective=objective, solver="newton")
     assert (expected.status, costs.mean()) == ("closest", pytest.approx(1))
     assert_allclose(costs, expected.row_handicaps, atol=1e-5)
@@ -166,6 +166,31 @@ def test_refusals(command, line, message):
     assert done.returncode == 2
     assert re.search(message, done.stderr)
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"chart.lp": "1,2\n3,1\n"}
+
+
+@every_format
+@pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])
+def test_an_edit_with_what_was_added(tmp_path, suffix, modeler):
+    """The cell (a, y) must rise by 2, so (b, x) does too, at 3 times the price."""
+    game = eh.Game([[1, 0], [0, 1]], ["a", "b"], ["x", "y"])
+    model = eh.edit_model(game, prices={("b", "x"): 3}, keep=[("a", "x")], modeler=modeler)
+    model.add(model.cell("a", "y") >= 2)
+    eh.write_model(model, path := tmp_path / f"edit{suffix}")
+    optimum, point = (by_ipopt if suffix == ".nl" else by_highs)(str(path))
+    found = [optimum, point["value"], point["edited(a,y)"], point["raised(b,x)"]]
+    assert found == pytest.approx([8, 1.5, 2, 2], abs=1e-6)
+
+
+def test_a_file_cannot_make_an_edit_unique(tmp_path):
+    with pytest.warns(UserWarning, match="perhaps not the only one"):
+        eh.write_model(eh.edit_model(POKEMON, unique=True), tmp_path / "edit.lp")
+
+
+def test_the_names_of_an_nl_file_overwrite_no_input(tmp_path):
+    (chart := tmp_path / "chart.row").write_text("1,2\n3,1\n")
+    with pytest.raises(eh.InputError, match="chart.row is also an input"):
+        eh.write_model(eh.read_game(chart), tmp_path / "chart.nl")
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == {chart: "1,2\n3,1\n"}
 
 
 def test_the_file_of_a_game_is_not_overwritten(tmp_path):

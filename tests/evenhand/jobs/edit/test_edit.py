@@ -17,6 +17,7 @@ from evenhand.models.edit.compact import CompactEdit, CompactGentlestEdit
 
 TYPES = eh.Game([[0.5, 0.5, 2], [2, 0.5, 0.5], [0, 2, 0.5]], ["Fire", "Water", "Grass"])
 RATES = eh.Game([[5, 8, 9], [2, 5, 7], [1, 3, 5]], ["Ax", "Bow", "Club"], out_of=10)
+either_modeler = pytest.mark.parametrize("modeler", ["cvxpy", "pyomo"])
 
 
 def mixes(result):
@@ -82,7 +83,8 @@ def test_pokemon_needs_22_and_a_half():
     assert_equilibrium(result)
 
 
-def test_least_change_agrees_with_scipy(rng):
+@either_modeler
+def test_least_change_agrees_with_scipy(rng, modeler):
     cells, prices = rng.normal(size=(4, 3)), rng.uniform(0.5, 3, (4, 3))
     game, value = eh.Game(cells), rng.choice([None, 0.2])
     by_name = {(game.rows[i], game.cols[j]): price for (i, j), price in np.ndenumerate(prices)}
@@ -94,6 +96,7 @@ def test_least_change_agrees_with_scipy(rng):
         prices=by_name,
         row_weights=[3, 2, 0, 1],
         col_weights=[1, 4, rng.integers(3)],
+        modeler=modeler,
     )
     least = least_cost(cells, *mixes(result), value, prices, (-1, 1), [(3, 0)])
     assert (result.cost, result.optimal) == (pytest.approx(least), True)
@@ -120,11 +123,14 @@ def test_any_scale_or_offset(scale, offset):
     assert (result.total_change, result.optimal) == (pytest.approx(0.5 * scale), True)
 
 
-def test_fewest_cells_agree_with_listing(rng):
+@either_modeler
+def test_fewest_cells_agree_with_listing(rng, modeler):
     cells, prices = rng.choice([0, 0.5, 2], (2, 4)), rng.choice([1, 1.3], (2, 4))
     game = eh.Game(cells)
     by_name = {(game.rows[i], game.cols[j]): price for (i, j), price in np.ndenumerate(prices)}
-    result = eh.edit(game, levels=[0, "1/2", 2], prices=by_name, col_weights=[1, 2, 0, 1])
+    result = eh.edit(
+        game, levels=[0, "1/2", 2], prices=by_name, col_weights=[1, 2, 0, 1], modeler=modeler
+    )
     least = fewest_by_listing(cells, *mixes(result), [0, 0.5, 2], prices)
     assert (result.cost, result.optimal) == (pytest.approx(least), True)
     assert_equilibrium(result)
