@@ -156,5 +156,5 @@ def test_a_strategy_of_weight_zero_at_lanchesters_kink(rng, exponent):
 
 
 def test_notes_on_an_unused_scale_and_on_sides_that_are_kept_apart():
-    assert "beyond 1" in " ".join(eh.balance(eh.Game([[0.9, 0.2]], out_of=1)).notes)
+    assert "beyond 1" in " ".join(eh.balance(eh.Game([[0.9, 0.2]], out_of=1), "additive").notes)
     assert "kept apart" in " ".join(eh.balance([[1, 2], [3, 1]], "lanchester").notes)

@@ -4,6 +4,7 @@ With additive handicaps h, a strategy of LEADS earns its mean lead, 3, −1 or �
 """
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -207,7 +208,8 @@ class TestStationarity:
 
 class TestProofs:
     @pytest.mark.parametrize(
-        "multipliers", [[0, 1], [0.5, 0.5]], ids=["do not cancel", "sum to no contradiction"]
+        "multipliers",
+        [[0, 1], [1, 0], [0.5, 0.5]],  # Only the last pair cancels.
     )
     def test_false_farkas_multipliers_prove_no_conflict(self, multipliers, monkeypatch):
         feasible = posed(eh.Bounds(1, 2, "A")).feasible  # A ≤ 2, and −A ≤ −1.
@@ -224,18 +226,23 @@ class TestProofs:
         ("z", "p", "is_point"),
         [
             ([0.25, 0, 0], [0.25, 0, 0], True),
-            ([np.inf, 0, 0], [np.inf, 0, 0], False),
             ([0, 0, 0], [0.25, 0, 0], False),
             ([0.2, 0, 0], [0.2, 0, 0], False),
             ([0.5, 0.5, 0], [0.5, 0.5, 0], False),
         ],
-        ids=["a point", "not finite", "not its residuals", "off the grid", "over the budget"],
+        ids=["a point", "not its residuals", "off the grid", "over the budget"],
     )
     def test_a_milps_point(self, z, p, is_point):
         feasible = posed(eh.Step(1), eh.Budget(3)).feasible  # A level is a handicap over 4.
         domain = Domain(*feasible.box)
         program = IntegerProgram(feasible, domain, Affine(np.zeros(3), np.eye(3)))
         assert (_checked_point(program, np.array(z), np.array(p)) is not None) == is_point
+
+    def test_a_milps_point_with_a_missing_value(self):
+        feasible = posed(eh.Step(1)).feasible
+        ignoring_z = SimpleNamespace(at=lambda _: np.zeros(3))
+        program = IntegerProgram(feasible, Domain(*feasible.box), ignoring_z)
+        assert _checked_point(program, np.array([np.nan, 0, 0]), np.zeros(3)) is None
 
 
 class TestSinkhorn:
@@ -263,6 +270,22 @@ class TestSinkhorn:
         game = eh.Game(self.CHART.payoffs, ["R1", "R2", "R3"], ["C1", "C2", "C3"])
         result = eh.balance(game, "multiplicative", **case, solver="newton")
         assert (result.status, result.sinkhorn_difference) == ("closest", None)
+
+    def test_it_is_no_reference_for_blocks_whose_sides_weigh_differently(self):
+        result = eh.balance([[1, 2, 0], [0, 0, 1]], "multiplicative", limits=eh.Bounds(0.5, 2))
+        assert (result.status, result.sinkhorn_difference) == ("closest", None)
+
+    def test_it_is_no_reference_for_an_objective_of_your_own(self):
+        model = eh.balance_model(self.CHART, "multiplicative", limits=eh.Bounds(0.9, 1.1))
+        model.minimize(model.levels[0])
+        result = model.solve()
+        assert (result.status, result.sinkhorn_difference) == ("closest", None)
+
+    def test_it_is_no_reference_for_an_answer_that_time_cut_short(self):
+        problem = posed(eh.Bounds(0.9, 1.1), game=self.CHART, handicap="multiplicative")
+        problem = replace(problem, settings=replace(problem.settings, time_limit=1))
+        start = Solution(problem.feasible.knobs, np.zeros(6), "someone", None, is_cut_short=True)
+        assert certify(problem, start).status == "closest"
 
 
 def answer_with(monkeypatch, model, handicaps, mix=None):
