@@ -40,10 +40,8 @@ def agrees_with_sinkhorn(posed: PosedProblem, solution: Solution) -> bool:
             "relative."
         )
     )
-    return (
-        difference
-        <= max(SINKHORN_TOLERANCE, 10 * posed.accuracy) + 8 * solution.certificate.level_noise
-    )
+    noise = 8 * solution.certificate.level_noise
+    return difference <= max(SINKHORN_TOLERANCE, 10 * posed.accuracy) + noise
 
 
 def _is_clipped_sinkhorns_problem(posed: PosedProblem) -> bool:
