@@ -163,14 +163,13 @@ def for_model(
     return Choice(open_solver(spec, languages), fallback) if name == "auto" else Choice(name)
 
 
-def for_skill(name: str, languages: Sequence[Language]) -> Choice:
+def for_skill(name: str, spec: ModelSpec, languages: Sequence[Language]) -> Choice:
     """Newton learns the priors' spreads in any case, and its fit is then all but done."""
     if name != "auto":
         return Choice(name)
     if len(languages) > 1:
         return Choice("newton")
-    backends = selection.skill_backends(registry.find("ipopt"), languages)
-    has_ipopt = any(backend.obstacle() is None for backend in backends)
+    has_ipopt = selection.installed_backend(registry.find("ipopt"), spec, languages) is not None
     return Choice("ipopt" if has_ipopt or "cvxpy" not in languages else "clarabel")
 
 

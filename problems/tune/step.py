@@ -1,4 +1,4 @@
-"""One step of tuning, as plain numbers. Its formulas are in models/tune/base.py."""
+"""One step of tuning, as plain numbers. Its formulas are in models/tune.py."""
 
 from dataclasses import dataclass
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from evenhand.models.base import LANGUAGES, Kind, Language, ModelSpec
+from evenhand.models.base import LANGUAGES, Language, ModelSpec
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
@@ -35,36 +35,6 @@ def installed_backend(
 ) -> Backend | None:
     """Return the solver's first backend that takes the model on this machine."""
     return _first_usable(backends_for(solver, spec, languages))
-
-
-def skill_backends(solver: Solver, languages: Sequence[Language]) -> list[Backend]:
-    """A global solver would branch for ever on the model's variables, which have no bounds."""
-    able = (x for name in languages for x in solver.backends_for(name, "exponential"))
-    return [backend for backend in able if not backend.is_global]
-
-
-def skill_backend(solver: Solver, languages: Sequence[Language]) -> Backend:
-    job = "the model of skill" + _in_language(languages)
-    return _usable_or_refused(solver, lambda one: skill_backends(one, languages), job)
-
-
-def linear_backend(
-    solver: Solver, languages: Sequence[Language], is_integer: bool, purpose: str
-) -> Backend:
-    if is_integer:
-        return integer_backend(solver, languages, f"the MILP for {purpose}")
-    return _backend(solver, languages, "linear", f"the LP for {purpose}")
-
-
-def _backend(solver: Solver, languages: Sequence[Language], kind: Kind, job: str) -> Backend:
-    def backends(candidate: Solver) -> list[Backend]:
-        return [backend for name in languages for backend in candidate.backends_for(name, kind)]
-
-    return _usable_or_refused(solver, backends, job + _in_language(languages))
-
-
-def _in_language(languages: Sequence[Language]) -> str:
-    return f" in {languages[0]}" if len(languages) == 1 else ""
 
 
 def integer_backend(

@@ -12,6 +12,7 @@ class JournalFile:
     """A file that is only appended to. On opening, a half-written last line is removed.
 
     Attributes:
+        format: That of its header, which may be any from 1 to `version`.
         entries: The objects that it held when it was opened, by line. A damaged one is empty.
     """
 
@@ -30,6 +31,7 @@ class JournalFile:
                 file.write(b"" if whole else header)
         except OSError as error:
             raise unwritable(str(path), error) from None
+        self.format: int = first.get("format", version)
         self.entries = dict(enumerate(rest, 2))
 
     def add(self, entries: Iterable[dict[str, Any]]) -> None:
@@ -46,7 +48,7 @@ class JournalFile:
     def _check(self, header: dict[str, Any], kind: str, version: int, contents: str) -> None:
         if header.get("kind") != kind:
             raise InputError(f"{self.path} exists, and holds no {contents}. Choose another name.")
-        if header.get("format") != version:
+        if header.get("format") not in range(1, version + 1):
             raise InputError(
                 f"{self.path}: its format is {header.get('format')!r}. Upgrade evenhand, which "
                 f"reads {version}."

@@ -36,8 +36,9 @@ def chart_at_equal_skill(
     settings: Settings,
     modeler: str | None,
 ) -> SkillChart:
-    """`rows` and `cols` are the places of the chart's strategies among the log's names.
+    """Fit the log, and return the win rates that equally skilled players would have.
 
+    `rows` and `cols` are the places of the chart's strategies among the log's names.
     `prior` is how many games the strengths' prediction is worth. None learns that from the log.
     """
     problem, learned = skill_problem(log), ["skills", "matchups"]
@@ -66,16 +67,19 @@ def chart_at_equal_skill(
 
 
 def _counts_between_equals(fit: SkillSolution, rates: Floats, weights: Floats) -> Floats:
-    """Games with each matchup's information, and with its win rate as it was before shrinking."""
+    """Return the wins, losses and draws between equals that would tell as much of each matchup.
+
+    Their win rate is the fitted one before the prior shrinks it.
+    """
     problem, blocks, (a, b) = fit.problem, fit.problem.blocks, fit.problem.pairs
-    # A game tells less of its matchup if it must also tell of its players.
-    doubts, information = np.zeros(len(fit.theta)), problem.squared_design.T @ weights
-    doubts[blocks.skills] = 1 / (information + problem.spreads**-2)[blocks.skills]
-    kept = weights / (1 + weights * (problem.squared_design @ doubts))
+    # A game carries less information on its matchup if its players' skills are uncertain.
+    variances, information = np.zeros(len(fit.theta)), problem.squared_design.T @ weights
+    variances[blocks.skills] = 1 / (information + problem.spreads**-2)[blocks.skills]
+    effective = weights / (1 + weights * (problem.squared_design @ variances))
     fitted = rates[a, b].clip(1e-9, 1 - 1e-9)
-    games = (problem.squared_design.T @ kept)[blocks.matchups] / (fitted * (1 - fitted))
-    surprises = problem.design.T @ (problem.wins - problem.games * problem.chances(fit.theta))
-    won = np.clip(games * fitted + surprises[blocks.matchups], 0, games)
+    games = (problem.squared_design.T @ effective)[blocks.matchups] / (fitted * (1 - fitted))
+    residuals = problem.design.T @ (problem.wins - problem.games * problem.chances(fit.theta))
+    won = np.clip(games * fitted + residuals[blocks.matchups], 0, games)
     counts = np.zeros((*rates.shape, 3))
     counts[a, b, 0] = counts[b, a, 1] = won
     counts[a, b, 1] = counts[b, a, 0] = games - won
@@ -83,10 +87,11 @@ def _counts_between_equals(fit: SkillSolution, rates: Floats, weights: Floats) -
 
 
 def _first_player(fit: SkillSolution, weights: Floats) -> tuple[float, float, float] | None:
+    """Return the first player's win rate and its 95% interval, if the log tells who was first."""
     problem = fit.problem
     if not (edge := fit.theta[problem.blocks.edge]).size:
         return None
-    # Only a matchup that is played in both orders tells the edge from the matchup.
+    # Only a matchup that is played in both orders separates the edge from the matchup.
     balances = (problem.design.T @ weights)[problem.blocks.matchups]
     totals = (problem.squared_design.T @ weights)[problem.blocks.matchups]
     information = weights.sum() - (balances**2 / totals).sum() + 1

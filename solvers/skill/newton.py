@@ -17,7 +17,7 @@ _SPREAD_RANGES = {"matchups": (0.25, 2.0), "skills": (0.25, 3.0)}
 
 
 class Newton:
-    """It stands at `theta`. Learning the spreads changes its `problem`."""
+    """Newton's method at the iterate `theta`. Learning the spreads replaces its `problem`."""
 
     def __init__(self, problem: SkillProblem) -> None:
         self.problem, self._squared_means = problem, problem.means.power(2)
@@ -28,15 +28,18 @@ class Newton:
         self._gradient = self.problem.gradient(theta, self._chances)
 
     def learn_spreads(self, kinds: list[str]) -> None:
-        """Empirical Bayes by MacKay's rule: Σ deviation² over the parameters that the data fix."""
+        """Set these kinds' prior spreads by empirical Bayes, with MacKay's update.
+
+        A variance is the sum of squared deviations over the effective number of parameters.
+        """
         for _ in range(_MOST_SPREAD_STEPS):
             information = self._step()
             problem, spreads = self.problem, self.problem.spreads.copy()
             squares = problem.deviations(self.theta) ** 2
-            fixed = information / (information + spreads**-2)
+            determined = information / (information + spreads**-2)
             for kind in kinds:
                 block = getattr(problem.blocks, kind)
-                variance = squares[block].sum() / (fixed[block].sum() or 1)
+                variance = squares[block].sum() / (determined[block].sum() or 1)
                 spreads[block] = np.clip(np.sqrt(variance), *_SPREAD_RANGES[kind])
             if np.allclose(spreads, problem.spreads, rtol=_SETTLED):
                 return
@@ -44,6 +47,7 @@ class Newton:
             self._gradient = self.problem.gradient(self.theta, self._chances)
 
     def converge(self, tolerance: float = TOLERANCE, clock: Clock | None = None) -> None:
+        """Step until the objective is provably within the tolerance of its least value."""
         for _ in range(_MOST_STEPS):
             if self.problem.gap(self._gradient) <= tolerance:
                 return
@@ -52,7 +56,7 @@ class Newton:
             self._step()
 
     def _step(self) -> Floats:
-        """Returns what the games told of each variable, if all others were known."""
+        """Take a step with backtracking, and return the diagonal of the Fisher information."""
         problem, start = self.problem, self.theta
         weights = problem.weights(self._chances)
         information = problem.squared_design.T @ weights
@@ -65,6 +69,7 @@ class Newton:
         return np.asarray(information, float)
 
     def _direction(self, weights: Floats, information: Floats) -> Floats:
+        """Return the Newton direction, by preconditioned conjugate gradients."""
         problem, means = self.problem, self.problem.means
         precisions = problem.spreads**-2
         alone = information + precisions + self._squared_means.T @ precisions
@@ -74,14 +79,15 @@ class Newton:
             of_loss = problem.design.T @ (weights * (problem.design @ x))
             return np.asarray(of_loss + problem.prior_gradient(x), float)
 
-        def guess(x: Floats) -> Floats:
+        def precondition(x: Floats) -> Floats:
             """Move each variable alone, and also together with those whose prior mean it is."""
             shared = (x + means.T @ x) / together
             shared[: problem.blocks.strengths.start] = 0
             return np.asarray(x / alone + shared + means @ shared, float)
 
-        hessian, guesser = (
+        hessian, preconditioner = (
             LinearOperator((len(alone),) * 2, function, dtype=float)
-            for function in (times_hessian, guess)
+            for function in (times_hessian, precondition)
         )
-        return np.asarray(cg(hessian, -self._gradient, rtol=0.02, maxiter=200, M=guesser)[0], float)
+        direction, _ = cg(hessian, -self._gradient, rtol=0.02, maxiter=200, M=preconditioner)
+        return np.asarray(direction, float)

@@ -1,6 +1,10 @@
 """Tuning a game's stats through its simulator.
 
-`search` alternates three things: `playing` games at the patches that `region` picks, fitting the
-`surrogate` to all of them, and `stepping` to the patch that the declared model finds on it. Then
-`measuring` plays fresh games, and `findings` says what they show.
+`search` is the way in. It alternates three things: `playing` games at the patches that `region`
+picks, fitting the `surrogate` to all of them, and `stepping` to the patch that the model of
+models/tune.py finds on it, with the numbers from `posing`. Then `measuring` plays fresh games, and
+`findings` says what they show, in the `terms` that results use.
+
+`simulators` and `roster` hold the kinds of simulator, and `command_lines` starts one that is a
+program. `calls` calls a simulator and checks its answers, and `saved` keeps them in a file.
 """

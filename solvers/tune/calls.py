@@ -43,16 +43,19 @@ class Answers:
 
 @dataclass(frozen=True)
 class Caller:
+    """Calls a simulator within a time limit, and checks what it answers."""
+
     simulator: Simulator
     todays: Stats
     timeout: float | None
 
     def keys(self, calls: Sequence[Call]) -> list[str]:
-        """What the calls are saved under."""
+        """Return the digests that the calls are saved under."""
         todays = digest_of(json.dumps(self.todays, sort_keys=True))
         return [digest_of(todays, json.dumps(call)) for call in calls]
 
     def in_worker(self, calls: Sequence[Call]) -> Answers:
+        """Make the calls in a worker process, which its pool ends if one is overdue."""
         wins: list[float] = []
         start = time.perf_counter()
         for call in calls:
@@ -66,13 +69,17 @@ class Caller:
         return Answers(wins, time.perf_counter() - start)
 
     def after_loss(self, calls: Sequence[Call], lost: Lost) -> Answers:
+        """Return the answers that a worker had reported before it hung or died."""
         wins = lost.state or []
         if lost.is_overdue:
             return Answers(wins, fault=self._overdue(calls[len(wins)]))
         return Answers(wins, fault=f"gave no answer: {lost.cause}")
 
     def here(self, calls: Sequence[Call], keep: Callable[[int, Answers], object]) -> None:
-        """Give `keep` each run of answers and where it begins. A thread plays, in case it hangs."""
+        """Make the calls in a thread of this process, so that one that hangs can be left behind.
+
+        `keep` gets each batch of answers, after the index of its first call.
+        """
         answers: queue.SimpleQueue[float | BaseException] = queue.SimpleQueue()
         is_over, has_ended = threading.Event(), threading.Event()
         deadline = [time.monotonic() + self._seconds_for(calls[0])]

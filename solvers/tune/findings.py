@@ -11,44 +11,49 @@ from evenhand.solvers.tune.search import Tuned
 from evenhand.solvers.tune.terms import Cause, Verdict, Worth
 
 EVEN, NEARLY_EVEN = 0.005, 0.05  # Distances of a win rate from ½.
+_LEAST_NUDGE = 1e-3  # Of a stat's size, where it has no step.
 
 
 class Findings:
+    """A strategy is *off* if the last games put its win rate significantly away from ½."""
+
     def __init__(self, problem: TuneProblem, tuned: Tuned) -> None:
         self._problem, self._tuned = problem, tuned
         surrogate, after = tuned.surrogate, tuned.after
         self._is_off = np.abs(after.edges) > EVEN + after.margins(len(problem.strategies))
         self._rates = np.zeros(problem.holdings.shape)
-        self._is_shown = np.zeros(len(tuned.patch), bool)
-        self._is_foreseen = self._is_off
+        self._is_significant = np.zeros(len(tuned.patch), bool)
+        self._is_predicted = self._is_off
         if surrogate:
             forecast = surrogate.forecast(tuned.patch)
             self._rates = problem.shares @ surrogate.rates(tuned.patch)
-            self._is_shown = surrogate.is_shown
+            self._is_significant = surrogate.is_significant
             is_clear = np.abs(forecast.edges) > np.maximum(np.sqrt(forecast.variances), EVEN)
             # An edge is about a quarter of the log odds.
-            unseen = problem.holdings @ (surrogate.greatest_effects * ~self._is_shown) / 4
-            is_untried = (unseen > np.abs(after.edges)) & (problem.holdings @ self._is_shown == 0)
-            self._is_foreseen = is_clear & (forecast.edges * after.edges > 0) & ~is_untried
+            unseen = problem.holdings @ (surrogate.greatest_effects * ~self._is_significant) / 4
+            is_untried = (unseen > np.abs(after.edges)) & (
+                problem.holdings @ self._is_significant == 0
+            )
+            self._is_predicted = is_clear & (forecast.edges * after.edges > 0) & ~is_untried
 
     @property
     def is_balanced(self) -> bool:
-        """No win rate is shown to be off, and the games are enough to have shown it."""
+        """Whether no strategy is off, with intervals narrow enough to have shown one that is."""
         after = self._tuned.after
         is_near = np.abs(after.intervals - 0.5).max() <= NEARLY_EVEN
-        return bool(is_near and not self._is_off.any() and not self.broken_matchups)
+        return bool(is_near and not self._is_off.any() and not self.violated_matchups)
 
     @property
     def verdict(self) -> Verdict:
-        """By the mean square of the edges, in the games before and after."""
+        """Whether the patch is better, by a z-test on the edges' squares before and after."""
         tuned = self._tuned
         if (tuned.patch == self._problem.today).all():
             return "unchanged"
         (before, first), (after, second) = tuned.before.imbalance(), tuned.after.imbalance()
         margin = ndtri((1 + CONFIDENCE) / 2) * np.sqrt(first + second) + 1e-14
-        return (
-            "unclear" if abs(before - after) <= margin else "better" if after < before else "worse"
-        )
+        if abs(before - after) <= margin:
+            return "unclear"
+        return "better" if after < before else "worse"
 
     @property
     def more_games_would_help(self) -> bool:
@@ -56,7 +61,7 @@ class Findings:
         after = self._tuned.after
         if after.is_exact or not self._tuned.surrogate:
             return False
-        is_stuck = self._is_off & self._is_foreseen
+        is_stuck = self._is_off & self._is_predicted
         if is_stuck.any():
             is_vague = after.margins().max() > np.abs(after.edges[is_stuck]).max() / 2
             return bool(is_vague or self.verdict in ("unclear", "worse"))
@@ -64,14 +69,14 @@ class Findings:
 
     @property
     def stuck(self) -> dict[str, Cause]:
-        """Those whom the fresh games show to be off, as the surrogate knew that they would be."""
-        off = np.flatnonzero(self._is_off & self._is_foreseen).tolist()
+        """The strategies that are off as the surrogate predicted, each with the cause."""
+        off = np.flatnonzero(self._is_off & self._is_predicted).tolist()
         off.sort(key=lambda strategy: -abs(self._tuned.after.edges[strategy]))
         return {self._problem.strategies[strategy]: self._cause(strategy) for strategy in off}
 
     @property
-    def broken_matchups(self) -> list[tuple[str, str, float]]:
-        """The winner, the loser and the win rate of each that is shown to be out of its range."""
+    def violated_matchups(self) -> list[tuple[str, str, float]]:
+        """The winner, the loser and the win rate of each matchup significantly out of range."""
         problem, after = self._problem, self._tuned.after
         if not problem.matchup_range:
             return []
@@ -81,6 +86,7 @@ class Findings:
 
     @property
     def worth(self) -> tuple[Worth, ...]:
+        """What a small, round rise in each movable stat does to its holders' win rates."""
         problem = self._problem
         kinds = np.unique([one.stat for one in problem.knobs.stats], return_inverse=True)[1]
         typical = (np.bincount(kinds, problem.sizes) / np.bincount(kinds))[kinds]
@@ -92,15 +98,19 @@ class Findings:
             one, points = problem.knobs.stats[knob], 100 * rises[knob] * self._rates[:, knob]
             most = int(np.abs(points).argmax()) if problem.is_shared[knob] else None
             mean = points[problem.holdings[:, knob] > 0].mean() if most is None else points[most]
-            per, is_shown = as_written(without_dust(rises[knob])), bool(self._is_shown[knob])
+            per, is_significant = (
+                as_written(without_dust(rises[knob])),
+                bool(self._is_significant[knob]),
+            )
             who = None if most is None else problem.strategies[most]
-            found.append(Worth(one.name, one.stat, per, float(mean), who, is_shown))
+            found.append(Worth(one.name, one.stat, per, float(mean), who, is_significant))
         return tuple(found)
 
     def _cause(self, strategy: int) -> Cause:
+        """Return the first thing that keeps the strategy's own stats from evening it out."""
         problem, tuned = self._problem, self._tuned
         edge, rates = tuned.after.edges[strategy], self._rates[strategy]
-        nudges = np.maximum(problem.steps, 1e-3 * problem.sizes)
+        nudges = np.maximum(problem.steps, _LEAST_NUDGE * problem.sizes)
         is_held = problem.holdings[strategy] > 0
         is_own = is_held & ~problem.is_shared
         is_held = is_own if is_own.any() else is_held
@@ -112,13 +122,12 @@ class Findings:
 
         if not is_held.any():
             return "no stat"
-        if not (useful := is_held & self._is_shown).any():
+        if not (useful := is_held & self._is_significant).any():
             return "no effect" if (is_held & problem.is_movable).any() else "limits"
         if not (free := useful & has_room(problem.ranges)).any():
-            return "range" if (problem.is_movable >= is_held).all() else "limits"
+            return "range" if problem.is_movable[is_held].all() else "limits"
         moves = -np.diag(np.sign(rates * edge) * nudges)[free]
-        if (free > has_room(tuned.allowed)).any() or not all(
-            map(problem.allows, tuned.patch + moves)
-        ):
+        is_barred = free & ~has_room(tuned.allowed)
+        if is_barred.any() or not all(map(problem.allows, tuned.patch + moves)):
             return "limits"
         return "steps" if (np.abs(rates * problem.steps)[free] > abs(edge)).all() else "others"

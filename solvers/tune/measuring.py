@@ -1,5 +1,6 @@
 """Win rates and their intervals, from games at one patch and from nothing else."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,14 +12,14 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers.tune.playing import Player
 
 CONFIDENCE = 0.95
-_FREEDOM = 80  # The degrees of freedom that are wanted for a win rate's standard error.
+_DEGREES_OF_FREEDOM = 80  # Wanted for a win rate's standard error.
 _ROUNDING = 1e-9
 _LAST_DIGITS = 1e-13  # Even an exact win rate is a rounded sum.
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """The errors come from how repeated calls differ, so draws and streaks are allowed for.
+    """The results at one patch. Errors are estimated from repeated calls, so they allow for draws.
 
     Attributes:
         wins: By pair, repeat and seat.
@@ -58,44 +59,43 @@ class Measurement:
 
     @cached_property
     def variances(self) -> Floats:
-        """Of the chances. A matchup that always ended alike gets one game's worth of doubt."""
+        """The chances' variances. A matchup that always ended alike gets one game's worth."""
         games = self.games_a_pair
         if self.is_exact or self.wins.shape[1] == 1:
             return np.full(len(self.wins), 0 if self.is_exact else 0.25 / games)
-        doubt = 1 / (games + 2) ** 2
+        one_game = 1 / (games + 2) ** 2
         if self.repeats_agree and self.each > 2 and not self.shows_chance:
-            return np.full(len(self.wins), doubt)
+            return np.full(len(self.wins), one_game)
         spread = self.wins.var(axis=1, ddof=1).mean(axis=1) / (self.each * games)
-        if self.repeats_agree:  # Then they are no new games.
+        if self.repeats_agree:  # The simulator ignores its seed, so the repeats are copies.
             spread = self.chances * (1 - self.chances) / self.each
         is_one_sided = self.chances % 1 == 0
-        return np.asarray(spread + is_one_sided * doubt)
+        return np.where(is_one_sided, spread + one_game, spread)
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of the edges."""
+        """The edges' covariance."""
         return (self.problem.shares * self.variances) @ self.problem.shares.T
 
     def margins(self, claims: int = 1) -> Floats:
-        """Half of each win rate's interval, so wide that as many `claims` all hold together."""
+        """Return half of each win rate's t-interval, Bonferroni-corrected for so many `claims`."""
         squares = self.problem.shares**2
         effective = squares.sum(axis=1) ** 2 / np.maximum((squares**2).sum(axis=1), 1e-300)
         return self._quantile(effective, claims) * np.sqrt(self.covariance.diagonal())
 
     @property
     def matchup_margin(self) -> float:
-        """For all matchups together, by the largest variance that a game can have."""
+        """Half of a matchup's interval, at the largest variance, Bonferroni-corrected for all."""
         quantile = ndtri(1 - (1 - CONFIDENCE) / 2 / len(self.wins))
         return 0.0 if self.is_exact else float(quantile * 0.5 / self.games_a_pair**0.5)
 
     @property
     def intervals(self) -> Floats:
-        return (0.5 + self.edges[:, None] + np.outer(self.margins() + _LAST_DIGITS, [-1, 1])).clip(
-            0, 1
-        )
+        ends = 0.5 + self.edges[:, None] + np.outer(self.margins() + _LAST_DIGITS, [-1, 1])
+        return ends.clip(0, 1)
 
     def imbalance(self) -> tuple[float, float]:
-        """The edges' sum of squares, without what noise adds to it, and the variance of that."""
+        """Return an unbiased estimate of the edges' sum of squares, and its variance."""
         edges, covariance = self.edges, self.covariance
         variance = 4 * edges @ covariance @ edges + 2 * (covariance**2).sum()
         return float(edges @ edges - covariance.trace()), float(variance)
@@ -116,11 +116,11 @@ def measure(
     may_ignore_seeds: bool = False,
 ) -> Measurement:
     """Play up to `games` of each pair. `exact_seats` is for a simulator that is known as exact."""
-    wanted = 1 + -(-_FREEDOM // (2 * (len(problem.strategies) - 1)))
+    wanted = 1 + math.ceil(_DEGREES_OF_FREEDOM / (2 * (len(problem.strategies) - 1)))
     seats, repeats = (exact_seats, 1) if exact_seats else (2, min(wanted, games // 2))
     each = games // (seats * repeats)
     if may_ignore_seeds and not exact_seats:
-        each -= 1 - each % 2  # With an odd number, no lucky half of the wins passes for all draws.
+        each -= 1 - each % 2  # Make it odd, so that winning half can't be mistaken for all draws.
     patches = np.broadcast_to(patch, (len(problem.pairs), repeats, len(patch)))
     wins = player.play(patches, [each] * repeats, seats)
     # Real games end in whole or half wins, and differ from seed to seed.

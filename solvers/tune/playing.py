@@ -23,7 +23,7 @@ _SEEDS = 2**31  # Any language can hold one.
 
 
 class Player:
-    """Each call has a seed of its own, so no result depends on where or when it is played."""
+    """Plays games. Each call has its own seed, so no result depends on where or when it runs."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class Player:
     ) -> None:
         self._problem, self._caller, self._executor = problem, caller, executor
         self._rng, self._progress = rng, progress
-        self._saved = SavedGames(save, caller.simulator.digest())
+        self._saved = SavedGames(save, caller.simulator)
         self._seconds_a_call = _SECONDS_A_TASK
         self.games = self._inherited = 0
 
@@ -45,7 +45,7 @@ class Player:
         return self._caller.simulator.is_exact
 
     def play(self, patches: Floats, games: Sequence[int], seats: int) -> Floats:
-        """The wins of each pair's first strategy, by pair, setting and seat.
+        """Return the wins of each pair's first strategy, by pair, setting and seat.
 
         `patches` is by pair, setting and knob, and `games` by setting. With two seats each setting
         is played twice, with either strategy as `a`, in case the first has an advantage.
@@ -65,7 +65,7 @@ class Player:
         return wins
 
     def finish(self) -> list[str]:
-        """Returns the notes."""
+        """Mark the saved run as finished, and return any notes about it."""
         self._saved.finish()
         if not self._inherited:
             return []
@@ -75,6 +75,7 @@ class Player:
         ]
 
     def _wins(self, calls: list[Call]) -> list[float]:
+        """Return each call's wins, and play only the calls that are not saved."""
         keys, saved = self._caller.keys(calls), self._saved
         new = [(call, key) for call, key in zip(calls, keys, strict=True) if key not in saved.wins]
         self.games += sum(call.games for call in calls) - sum(call.games for call, _ in new)
@@ -132,7 +133,7 @@ class Player:
 
 
 def _check_are_counts(wins: Floats) -> None:
-    """Shares would pass for a game that the first player always loses, which is even."""
+    """Refuse shares of wins. They would look like an even game that the first player loses."""
     if wins.max(initial=0) <= 1 and (2 * wins % 1).any():
         raise SolverError(
             "The simulator never returned more than 1, however many games it was given. Return "

@@ -9,12 +9,13 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.step import Affine, TuningStep
 
 _NOTICEABLE = 1e-3  # A difference in win rate.
-_LEAST_KNOT, _KNOT_RATIO = 0.5, 1.7
-_NEAR_KNOTS = (0.85, 0.95, 1.05, 1.15)
+_LEAST_KNOT, _KNOT_RATIO = 0.5, 1.7  # Knots are in units of the resolution.
+_NEAR_KNOTS = (0.85, 0.95, 1.05, 1.15)  # As multiples of an edge's present size.
+_SEVERAL_STEPS, _MANY_STEPS = 4, 40  # Within the trust region.
 
 
 def standstill(problem: TuneProblem) -> TuningStep:
-    """A step that knows nothing of the game, and so finds the least change."""
+    """Return a step with no edges, whose optimum is the least change that meets the limits."""
     units = np.where(problem.steps > 0, problem.steps, problem.sizes)
     low, high = ((end - problem.today) / units for end in problem.ranges)
     return TuningStep(
@@ -38,7 +39,7 @@ def linearized(
     region: tuple[Floats, Floats],
     resolution: float,
 ) -> TuningStep:
-    """At the patch `point`, each pair has its chance, which rises with each knob at its rate."""
+    """Return the step within `region`, from each pair's chance and its slopes at `point`."""
     step = standstill(problem)
     slopes = rates * step.units / resolution
     constant = (chances - 0.5) / resolution - slopes @ ((point - problem.today) / step.units)
@@ -62,21 +63,22 @@ def linearized(
 
 
 def price(resolution: float) -> float:
-    """Of doubling a stat. It must gain what games can resolve, and what anyone would notice."""
+    """Return the price of doubling a stat: the least gain that is measurable and noticeable."""
     return max(_NOTICEABLE / resolution, 1) ** 2
 
 
 def _can_be_rounded(problem: TuneProblem, edges: Affine, choices: Floats) -> Mask:
-    """Steps too fine to matter would only slow the solver, unless a limit joins their knobs."""
+    """Return the knobs whose steps are fine enough to relax, and that no limit joins to others."""
     polytope = problem.feasible.polytope
-    lines, columns, _ = polytope.entries
-    is_joined = np.isin(np.arange(len(choices)), columns[polytope.lengths[lines] > 1])
-    is_fine = (np.abs(edges.slopes).max(axis=0) < 0.5) & (choices > 4) | (choices > 40)
+    rows, columns, _ = polytope.entries
+    is_joined = np.isin(np.arange(len(choices)), columns[polytope.lengths[rows] > 1])
+    is_slight = np.abs(edges.slopes).max(axis=0) < 0.5  # One step is below half the resolution.
+    is_fine = (is_slight & (choices > _SEVERAL_STEPS)) | (choices > _MANY_STEPS)
     return np.asarray(is_fine & ~is_joined)
 
 
 def _knots(distances: Floats) -> Floats:
-    """Evenly in logs, and closer together where each edge is now."""
+    """Return knots that are spaced evenly in logs, and more near each edge's present size."""
     count = 1 + np.log(max(2 * distances.max(), 4) / _LEAST_KNOT) // np.log(_KNOT_RATIO)
     common = np.outer(_LEAST_KNOT * _KNOT_RATIO ** np.arange(count), np.ones(len(distances)))
     return np.vstack([common, np.outer(_NEAR_KNOTS, distances).clip(_LEAST_KNOT)])

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text, tabulated
+from evenhand.problems.duel.duel import rules_as_text, tabulated
 from evenhand.problems.duel.outcomes import Outcome
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
@@ -25,7 +25,7 @@ _HP = "hp"
 
 @dataclass(frozen=True)
 class MoveTables(Simulator):
-    """A move's stat is the most that it deals. Its other damages keep their proportion to that."""
+    """Solves each duel exactly. A move's stat is its largest damage, and its others follow."""
 
     roster: Roster
     damages: dict[str, dict[str, int]]  # Today's, by fighter and move.
@@ -73,8 +73,8 @@ class MoveTables(Simulator):
         return games * _value(hp[a], hp[b], outcomes, tuple(duel.resources.items()))
 
     def digest(self) -> str:
-        duels = (_as_saved(self.roster.duel(*two)) for two in combinations(self.damages, 2))
-        return digest_of(f"[{', '.join(duels)}]", repr(dict(self.roster.fighters)))
+        duels = (self.roster.duel(a, b) for a, b in combinations(self.roster.fighters, 2))
+        return digest_of(*map(rules_as_text, duels), repr(dict(self.roster.fighters)))
 
     @property
     def is_exact(self) -> bool:
@@ -85,7 +85,7 @@ class MoveTables(Simulator):
 def _value(
     hp: int, opponent_hp: int, outcomes: tuple[Outcome, ...], caps: tuple[tuple[str, int], ...]
 ) -> float:
-    """Whole stats bring the search back to the same duels."""
+    """Return the duel's value. It is cached, since whole stats make the search repeat duels."""
     duel = tabulated(outcomes, dict(caps))
     pair = Roster({"a": [hp] * 3, "b": [opponent_hp] * 3}, {("a", "b"): duel})
     candidates = {"a": np.array([hp]), "b": np.array([opponent_hp])}
@@ -95,26 +95,13 @@ def _value(
 
 
 def _largest_damages(roster: Roster) -> dict[str, dict[str, int]]:
-    """By fighter, for each of its moves that deals any."""
+    """Return the most that each move deals, by fighter, for the moves that deal any."""
     damages: dict[str, dict[str, int]] = {name: {} for name in roster.fighters}
     for a, b in permutations(roster.fighters, 2):
         for one in roster.duel(a, b)._outcomes:
             if one.dealt and one.weight:
                 damages[a][one.move] = max(damages[a].get(one.move, 0), one.dealt)
     return damages
-
-
-def _as_saved(duel: Duel) -> str:
-    """Saved runs hold a digest of this text, so it must not change."""
-    if not has_only_damages(duel):
-        return rules_as_text(duel)
-    form = "Outcome(move={!r}, opponent_move={!r}, weight={!r}, taken={}, dealt={})"
-    chances = duel.probabilities.tolist()
-    lines = (
-        form.format(duel.row_moves[i], duel.col_moves[j], chances[i][j][k], *duel.damages[k])
-        for i, j, k in np.argwhere(duel.probabilities).tolist()
-    )
-    return f"[{', '.join(lines)}]"
 
 
 def _check_whole(one: Stat) -> None:

@@ -30,11 +30,11 @@ class Simulator(ABC):
 
     @abstractmethod
     def wins(self, stats: Stats, a: str, b: str, games: int, seed: int) -> Any:
-        """What it answers, which may be nonsense."""
+        """Return its answer for the games that `a` wins. The caller checks it."""
 
     @abstractmethod
     def digest(self) -> str:
-        """It differs once the simulator has been edited, as far as that can be seen."""
+        """Return a digest that changes when the simulator is edited, as far as that is visible."""
 
     @property
     def is_exact(self) -> bool:
@@ -98,7 +98,7 @@ class FileFunction(Simulator):
 
 @cache
 def _functions_in(path: Path) -> dict[str, Any]:
-    """As when it runs as a script, the file can import its neighbours."""
+    """Import the file, and return its functions. It can import its neighbours, as a script can."""
     spec = spec_from_file_location("evenhand_simulator", path)
     assert spec
     assert spec.loader
@@ -164,7 +164,7 @@ class Program(Simulator):
 
 @cache
 def _started(words: tuple[str, ...]) -> "subprocess.Popen[bytes]":
-    """It ends with its worker."""
+    """Return this worker's running copy of the program. It ends with the worker."""
     return command_lines.start(words)
 
 

@@ -1,4 +1,4 @@
-"""What the games so far say of any patch near a centre.
+"""The surrogate: a Bayesian model of the win rates at any patch near a centre.
 
     logit P(i beats j) = s_i − s_j + Σ_k (g_ik − g_jk)·z_k + Σ_k (q_ik − q_jk)·z_k² + r_ij(z)
 
@@ -15,30 +15,117 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, logit
 
-from evenhand.problems.numeric import Floats, Mask
-from evenhand.solvers.tune.layout import Layout
+from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.problems.tune.problem import TuneProblem
 
 # Prior variances, in log odds.
-_STRENGTH, _MATCHUP, _SLOPE, _SMOOTH, _ROUGH = 9.0, 0.5, 2.0, 0.05, 0.01
-_CURVATURE = 0.03  # Its variance, over a slope's.
-_TRUST_IN_PRIORS = 0.3  # In observations.
-_GAMES_OF_TRUST = 50  # A pair's likelihood is expanded about its result only beyond these.
-_JUMPS = 0.16  # The variance of the rough part from which a game counts as rough.
-_ROUT = 0.001  # A share of the games.
+_STRENGTH_VARIANCE, _MATCHUP_VARIANCE, _SLOPE_VARIANCE = 9.0, 0.5, 2.0
+_SMOOTH_VARIANCE, _ROUGH_VARIANCE = 0.05, 0.01
+_CURVATURE_PER_SLOPE = 0.03  # The ratio of their variances.
+# The shares of a slope's variance that its stat, its knob and its holder account for.
+_SHARE_OF_STAT, _SHARE_OF_KNOB, _SHARE_OF_HOLDER = 0.6, 0.36, 0.04
+_HYPERPRIOR_WEIGHT = 0.3  # What those variances count for against the games, in observations.
+_LEAST_RELEVANCE = 0.2
+
+# A likelihood is expanded about a mean of the result and the fit, which counts as this many games.
+_GAMES_FOR_THE_FIT = 50
+_LEAST_WIN_SHARE = 0.001  # A result with less for either side counts as one-sided.
+_MOST_ONE_SIDED_GAMES = 0.3 / _LEAST_WIN_SHARE
 _SWEEPS = 4
-_SHOWN, _SHOWN_FOR_GOOD = 2.5, 4.5  # Standard errors.
+_VARIANCE_IF_ROUGH = 0.16  # A game counts as rough if its rough part varies more.
+_Z_SIGNIFICANT, _Z_TO_STAY_SIGNIFICANT = 2.5, 4.5  # In standard errors.
+
+
+class Coordinates:
+    """How the knobs are scaled, and which of them each pair of strategies depends on.
+
+    An *effect* is that of a knob on one of its holders. A *term* is one effect in one pair.
+
+    Attributes:
+        stats: For each knob, a number that knobs of the same stat share.
+        holders, knobs: Those of each effect.
+        term_effects, term_knobs: The effect and the knob, by pair and term.
+        term_sizes: How often the side holds the knob, over the mean. The second's are negative.
+        columns: By pair, the places of its own variables among the `width` of s, g and q.
+    """
+
+    def __init__(self, problem: TuneProblem) -> None:
+        self.problem = problem
+        low, high = problem.ranges
+        self.stats = self._by_stat()
+        self.is_log = np.bincount(self.stats, low <= 0)[self.stats] == 0
+        halves = (self._logged(high) - self._logged(low)) / 2
+        typical = np.array([np.mean(halves[self.stats == stat]) for stat in self.stats])
+        self.scales = np.where(self.is_log, np.minimum(typical, np.log(2)), typical)
+        self.scales[self.scales <= 0] = 1
+
+        held = problem.holdings * problem.is_movable
+        self.holders, self.knobs = np.nonzero(held)
+        counts = held[self.holders, self.knobs]
+        shares = counts / (held.sum(axis=0) / np.maximum((held > 0).sum(axis=0), 1))[self.knobs]
+        own = np.zeros((len(held), (held > 0).sum(axis=1).max()), np.intp)
+        sizes = np.zeros(own.shape)  # 0 pads a strategy that holds fewer knobs than others.
+        for strategy in range(len(held)):
+            effects = np.flatnonzero(self.holders == strategy)
+            own[strategy, : len(effects)] = effects
+            sizes[strategy, : len(effects)] = shares[effects]
+        first, second = problem.pairs.T
+        self.term_effects = np.hstack([own[first], own[second]])
+        self.term_sizes = np.hstack([sizes[first], -sizes[second]])
+        self.term_knobs = self.knobs[self.term_effects]
+        slopes = len(held) + self.term_effects
+        self.columns = np.hstack([problem.pairs, slopes, slopes + len(self.knobs)])
+        self.width = len(held) + 2 * len(self.knobs)
+
+    def z(self, patches: Floats) -> Floats:
+        """Return patches in z: in logs where a stat is positive, and of order 1 over its range."""
+        return self._logged(patches) / self.scales
+
+    def values(self, z: Floats) -> Floats:
+        """Return the patches at these z."""
+        logged = z * self.scales
+        return np.where(self.is_log, np.exp(np.where(self.is_log, logged, 0)), logged)
+
+    def z_rates(self, patch: Floats) -> Floats:
+        """Return the slope of z in each value, by central differences over a step."""
+        low, high = self.problem.ranges
+        reach = np.maximum(self.problem.steps, 1e-6 * self.problem.sizes)
+        below, above = np.maximum(patch - reach, low), np.minimum(patch + reach, high)
+        return (self.z(above) - self.z(below)) / np.where(above > below, above - below, 1)
+
+    def in_terms(self, z: Floats) -> Floats:
+        """Return z by pair, setting and term, from z by pair, setting and knob."""
+        return np.take_along_axis(z, self.term_knobs[:, None, :], axis=2)
+
+    @cached_property
+    def precision(self) -> Floats:
+        """The effects' prior precision if each stat's variance is 1. Shared ones are not pooled."""
+        stats, is_own = self.stats[self.knobs], ~self.problem.is_shared[self.knobs]
+        common = _SHARE_OF_STAT * (stats[:, None] == stats) * is_own
+        common += _SHARE_OF_KNOB * (self.knobs[:, None] == self.knobs) * is_own
+        return np.linalg.inv(common + np.diag(np.where(is_own, _SHARE_OF_HOLDER, 1)))
+
+    def _by_stat(self) -> Ints:
+        problem = self.problem
+        kinds = zip(problem.knobs.stats, problem.is_shared.tolist(), strict=True)
+        return np.unique(
+            [f"{is_shared}{one.stat}" for one, is_shared in kinds], return_inverse=True
+        )[1]
+
+    def _logged(self, values: Floats) -> Floats:
+        return np.where(self.is_log, np.log(np.where(self.is_log, values, 1)), values)
 
 
 @dataclass
-class Games:
-    """All that were played, by pair and setting. `z` is also by slot."""
+class Observations:
+    """The results of all games so far, by pair and setting. `z` is also by term."""
 
     z: Floats
-    shares: Floats  # Of the games, which the pair's first strategy won.
+    shares: Floats  # The share of the games that the pair's first strategy won.
     counts: Floats  # For each setting, the games of one pair.
 
-    def plus(self, more: "Games") -> "Games":
-        return Games(
+    def plus(self, more: "Observations") -> "Observations":
+        return Observations(
             np.concatenate([self.z, more.z], axis=1),
             np.hstack([self.shares, more.shares]),
             np.append(self.counts, more.counts),
@@ -47,11 +134,11 @@ class Games:
 
 @dataclass
 class Spreads:
-    """The prior's variances, which each fit learns further."""
+    """The prior's variances, which each fit updates by empirical Bayes."""
 
     stats: Floats
-    smooth: float = _SMOOTH
-    rough: float = _ROUGH
+    smooth: float = _SMOOTH_VARIANCE
+    rough: float = _ROUGH_VARIANCE
     relevance: Floats = field(default_factory=lambda: np.ones(1))  # By knob, up to 1.
 
 
@@ -63,7 +150,7 @@ class Forecast:
 
     @property
     def imbalance(self) -> float:
-        """The mean square of the edges that is to be expected."""
+        """The posterior mean of the edges' mean square."""
         return float(np.mean(self.edges**2 + self.variances))
 
 
@@ -71,17 +158,27 @@ class Surrogate:
     """The posterior, by Laplace's method. The pairs' remainders are integrated out one by one."""
 
     def __init__(
-        self, layout: Layout, games: Games, centre: Floats, earlier: "Surrogate | None"
+        self,
+        coordinates: Coordinates,
+        games: Observations,
+        centre: Floats,
+        earlier: "Surrogate | None",
     ) -> None:
-        self.layout, self._games = layout, games
-        self._centre = layout.z(centre)[layout.slot_knobs][:, None, :]
-        stats = layout.stats.max() + 1
-        self._spreads: Spreads = earlier._learned if earlier else Spreads(np.full(stats, _SLOPE))
-        relevance = np.broadcast_to(self._spreads.relevance, layout.stats.shape)
-        self._reach = (relevance[layout.slot_knobs] * np.abs(layout.slot_sizes))[:, None, :]
-        self._reach /= np.sqrt(np.maximum((self._reach > 0).sum(axis=2, keepdims=True), 1))
+        self.coordinates, self._observations = coordinates, games
+        self._centre = coordinates.z(centre)[coordinates.term_knobs][:, None, :]
+        stats = coordinates.stats.max() + 1
+        self._spreads: Spreads = (
+            earlier._learned if earlier else Spreads(np.full(stats, _SLOPE_VARIANCE))
+        )
+        relevance = np.broadcast_to(self._spreads.relevance, coordinates.stats.shape)
+        self._inverse_lengths = (
+            relevance[coordinates.term_knobs] * np.abs(coordinates.term_sizes)
+        )[:, None, :]
+        self._inverse_lengths /= np.sqrt(
+            np.maximum((self._inverse_lengths > 0).sum(axis=2, keepdims=True), 1)
+        )
         self._design = self._features(games.z)
-        self._kernels = self._likeness(games.z)
+        self._kernels = self._kernels_at(games.z)
         if earlier:
             odds = earlier._log_odds(games.z)
         else:
@@ -91,15 +188,20 @@ class Surrogate:
         for _ in range(_SWEEPS):
             self._spreads = self._learned
             odds = self._sweep(odds)
-        # A knob that has moved the game once is no dud, though it may now be on a plateau.
-        self._was_shown: Mask = np.abs(self.strengths[0]) > _SHOWN_FOR_GOOD * self.strengths[1]
-        self._was_shown |= earlier._was_shown if earlier else False
+        # A knob that clearly had an effect once stays significant, even on a plateau.
+        self._was_significant: Mask = (
+            np.abs(self.strengths[0]) > _Z_TO_STAY_SIGNIFICANT * self.strengths[1]
+        )
+        if earlier:
+            self._was_significant |= earlier._was_significant
 
     def chances(self, patch: Floats) -> Floats:
+        """Return the chance that each pair's first strategy wins."""
         return np.asarray(expit(self._log_odds(self._at(patch))[:, 0]))
 
     def forecast(self, patch: Floats) -> Forecast:
-        z, shares = self._at(patch), self.layout.problem.shares
+        """Return the chances and the edges, with the edges' posterior variances."""
+        z, shares = self._at(patch), self.coordinates.problem.shares
         chances, own, explained = self._remainders(z)
         rates = shares * (chances * (1 - chances)).T
         loads = rates @ self._by_column((self._features(z) - explained @ self._design)[:, 0])
@@ -107,8 +209,8 @@ class Surrogate:
         return Forecast(chances[:, 0], shares @ (chances[:, 0] - 0.5), variances)
 
     def imbalances(self, patches: Floats) -> Floats:
-        """As `Forecast.imbalance` for many patches at once, but taking s, g and q as known."""
-        shares = self.layout.problem.shares
+        """Return `Forecast.imbalance` for many patches at once, taking s, g and q as known."""
+        shares = self.coordinates.problem.shares
         chances, own, _ = self._remainders(self._at(patches))
         variances = shares**2 @ (own * (chances * (1 - chances)) ** 2)
         return np.asarray(((shares @ (chances - 0.5)) ** 2 + variances).mean(axis=0))
@@ -116,73 +218,77 @@ class Surrogate:
     @property
     def is_rough(self) -> bool:
         """Whether the games show the response to jump."""
-        return self._spreads.rough > _JUMPS
+        return self._spreads.rough > _VARIANCE_IF_ROUGH
 
     def rates(self, patch: Floats) -> Floats:
-        """How fast each pair's chance rises with each knob's value, without the rough part."""
-        layout, z = self.layout, self._at(patch)
-        linear, square = np.split(self._theta[layout.columns[:, 2:]], 2, axis=1)
-        slopes = layout.slot_sizes * (linear + 2 * square * (z - self._centre)[:, 0])
-        pull = self._spreads.smooth * self._likeness(z)[0] * self._alpha[:, None, :]
-        slopes += (pull @ ((self._games.z - z) * self._reach**2))[:, 0]
-        by_knob = np.zeros((len(slopes), len(layout.stats)))
-        np.add.at(by_knob, (np.arange(len(slopes))[:, None], layout.slot_knobs), slopes)
+        """Return the slope of each pair's chance in each knob's value, without the rough part."""
+        coordinates, z = self.coordinates, self._at(patch)
+        linear, square = np.split(self._theta[coordinates.columns[:, 2:]], 2, axis=1)
+        slopes = coordinates.term_sizes * (linear + 2 * square * (z - self._centre)[:, 0])
+        pull = self._spreads.smooth * self._kernels_at(z)[0] * self._alpha[:, None, :]
+        slopes += (pull @ ((self._observations.z - z) * self._inverse_lengths**2))[:, 0]
+        by_knob = np.zeros((len(slopes), len(coordinates.stats)))
+        np.add.at(by_knob, (np.arange(len(slopes))[:, None], coordinates.term_knobs), slopes)
         chances = self.chances(patch)
-        return by_knob * np.outer(chances * (1 - chances), layout.z_rates(patch))
+        return by_knob * np.outer(chances * (1 - chances), coordinates.z_rates(patch))
 
     @cached_property
     def strengths(self) -> tuple[Floats, Floats]:
-        """For each knob, what it does for its holders at the centre, and the standard error.
+        """Each knob's mean slope for its holders at the centre, and its standard error.
 
-        For a shared knob, that is for the strategy whose gain or loss against the others is surest.
+        For a shared knob, it is the most significant difference of one holder from the mean.
         """
-        layout, problem = self.layout, self.layout.problem
-        count, size = len(problem.strategies), len(layout.knobs)
+        coordinates, problem = self.coordinates, self.coordinates.problem
+        count, size = len(problem.strategies), len(coordinates.knobs)
         g, posterior = self._theta[count : count + size], self._posterior[count:, count:]
-        means, errors = np.zeros(len(layout.stats)), np.full(len(layout.stats), np.inf)
-        for knob in np.unique(layout.knobs):
-            own = np.flatnonzero(layout.knobs == knob)
+        means, errors = np.zeros(len(coordinates.stats)), np.full(len(coordinates.stats), np.inf)
+        for knob in np.unique(coordinates.knobs):
+            own = np.flatnonzero(coordinates.knobs == knob)
             mix = np.full((1, len(own)), 1 / len(own))
             mix = np.eye(len(own)) - mix if problem.is_shared[knob] else mix
             spread = np.sqrt(((mix @ posterior[np.ix_(own, own)]) * mix).sum(axis=1))
-            surest = np.argmax(np.abs(mix @ g[own]) / spread)
-            means[knob], errors[knob] = mix[surest] @ g[own], spread[surest]
+            best = np.argmax(np.abs(mix @ g[own]) / spread)
+            means[knob], errors[knob] = mix[best] @ g[own], spread[best]
         return means, errors
 
     @cached_property
-    def is_shown(self) -> Mask:
-        """Whether the games show that a knob does anything."""
+    def is_significant(self) -> Mask:
+        """Whether each knob's effect is statistically significant."""
         means, errors = self.strengths
-        return self._was_shown | (np.abs(means) > _SHOWN * errors)
+        return self._was_significant | (np.abs(means) > _Z_SIGNIFICANT * errors)
 
     @property
     def greatest_effects(self) -> Floats:
-        """The most log odds that each knob may yet be worth, from the centre to an end."""
-        (means, errors), layout = self.strengths, self.layout
-        low, high = map(layout.z, layout.problem.box)
-        errors = np.where(layout.problem.is_movable, errors, 0)
-        return (np.abs(means) + _SHOWN * errors) * (high - low) / 2
+        """An upper confidence bound on each knob's effect in log odds, over half its range."""
+        (means, errors), coordinates = self.strengths, self.coordinates
+        low, high = map(coordinates.z, coordinates.problem.box)
+        errors = np.where(coordinates.problem.is_movable, errors, 0)
+        return (np.abs(means) + _Z_SIGNIFICANT * errors) * (high - low) / 2
 
     def _sweep(self, odds: Floats) -> Floats:
-        """One Newton step on the log odds, and one of MacKay's on the spreads."""
-        games, layout, X = self._games, self.layout, self._design
-        # A rout says that the log odds are large, and little of how large.
-        is_rout = np.abs(games.shares - 0.5) > 0.5 - _ROUT
-        counts = np.where(is_rout, np.minimum(games.counts, 0.3 / _ROUT), games.counts)
-        expected = expit(odds).clip(_ROUT, 1 - _ROUT)
-        near = (games.shares * counts + _GAMES_OF_TRUST * expected) / (counts + _GAMES_OF_TRUST)
+        """Take a Newton step on the log odds, which it returns, and update the spreads."""
+        games, coordinates, X = self._observations, self.coordinates, self._design
+        # A one-sided result says that the log odds are large, but little of how large.
+        is_one_sided = np.abs(games.shares - 0.5) > 0.5 - _LEAST_WIN_SHARE
+        counts = np.where(
+            is_one_sided, np.minimum(games.counts, _MOST_ONE_SIDED_GAMES), games.counts
+        )
+        expected = expit(odds).clip(_LEAST_WIN_SHARE, 1 - _LEAST_WIN_SHARE)
+        near = (games.shares * counts + _GAMES_FOR_THE_FIT * expected) / (
+            counts + _GAMES_FOR_THE_FIT
+        )
         rate = near * (1 - near)
         y, noise = logit(near) + (games.shares - near) / rate, 1 / (counts * rate)
         covariance = self._covariance(self._kernels)
         each = np.arange(len(games.counts))
         covariance[:, each, each] += noise
         self._inverse = np.linalg.inv(covariance)
-        weighted, columns = self._inverse @ X, layout.columns
-        cells = (columns[:, :, None] * layout.width + columns[:, None, :]).ravel()
-        information = np.bincount(cells, (X.mT @ weighted).ravel(), layout.width**2)
+        weighted, columns = self._inverse @ X, coordinates.columns
+        cells = (columns[:, :, None] * coordinates.width + columns[:, None, :]).ravel()
+        information = np.bincount(cells, (X.mT @ weighted).ravel(), coordinates.width**2)
         prior = self._prior()
         factor = cho_factor(prior + information.reshape(prior.shape))
-        self._posterior = cho_solve(factor, np.eye(layout.width))
+        self._posterior = cho_solve(factor, np.eye(coordinates.width))
         self._theta = self._posterior @ self._by_column((y[:, None] @ weighted)[:, 0]).sum(axis=0)
         rest = y - (X @ self._theta[columns][..., None])[..., 0]
         self._alpha = (self._inverse @ rest[..., None])[..., 0]
@@ -190,13 +296,13 @@ class Surrogate:
         return np.asarray(y - noise * self._alpha)
 
     def _learn(self, prior: Floats, weighted: Floats) -> None:
-        """Each variance becomes the size of its part, over the degrees of freedom that it takes."""
-        layout, spreads, alpha = self.layout, self._spreads, self._alpha
+        """Update the spreads by MacKay's rule: each part's squares over its degrees of freedom."""
+        coordinates, spreads, alpha = self.coordinates, self._spreads, self._alpha
 
         def updated(variance: Floats | float, size: Floats, freedom: Floats, at: float) -> Floats:
-            return (variance * size + _TRUST_IN_PRIORS * at) / (freedom + _TRUST_IN_PRIORS)
+            return (variance * size + _HYPERPRIOR_WEIGHT * at) / (freedom + _HYPERPRIOR_WEIGHT)
 
-        local = self._posterior[layout.columns[:, :, None], layout.columns[:, None, :]]
+        local = self._posterior[coordinates.columns[:, :, None], coordinates.columns[:, None, :]]
         unexplained = self._inverse - weighted @ local @ weighted.mT
         smooth, rough = (
             updated(
@@ -206,62 +312,74 @@ class Surrogate:
                 at,
             )
             for variance, kernel, at in zip(
-                (spreads.smooth, spreads.rough), self._kernels, (_SMOOTH, _ROUGH), strict=True
+                (spreads.smooth, spreads.rough),
+                self._kernels,
+                (_SMOOTH_VARIANCE, _ROUGH_VARIANCE),
+                strict=True,
             )
         )
-        count, stats = len(layout.problem.strategies), np.tile(layout.stats[layout.knobs], 2)
+        count, stats = (
+            len(coordinates.problem.strategies),
+            np.tile(coordinates.stats[coordinates.knobs], 2),
+        )
         sizes, freedom = (
             np.bincount(stats, one[count:], len(spreads.stats)).astype(float)
             for one in (self._theta * (prior @ self._theta), 1 - (self._posterior * prior).sum(1))
         )
-        variances = updated(spreads.stats, sizes, freedom, _SLOPE)
-        relevance = np.sqrt(variances / variances[stats].max())[layout.stats].clip(0.2, 1)
+        variances = updated(spreads.stats, sizes, freedom, _SLOPE_VARIANCE)
+        relevance = np.sqrt(variances / variances[stats].max())[coordinates.stats].clip(
+            _LEAST_RELEVANCE, 1
+        )
         self._learned = Spreads(variances, float(smooth), float(rough), relevance)
 
     def _prior(self) -> Floats:
-        """The precision of s, g and q."""
-        layout, count = self.layout, len(self.layout.problem.strategies)
-        prior = np.eye(layout.width) / _STRENGTH
-        effects = layout.precision / self._spreads.stats[layout.stats[layout.knobs]]
-        prior[count:, count:] = np.kron(np.diag([1, 1 / _CURVATURE]), effects)
+        """Return the prior precision of s, g and q."""
+        coordinates, count = self.coordinates, len(self.coordinates.problem.strategies)
+        prior = np.eye(coordinates.width) / _STRENGTH_VARIANCE
+        effects = coordinates.precision / self._spreads.stats[coordinates.stats[coordinates.knobs]]
+        prior[count:, count:] = np.kron(np.diag([1, 1 / _CURVATURE_PER_SLOPE]), effects)
         return prior
 
     def _at(self, patches: Floats) -> Floats:
-        """One patch or several, as z by pair, patch and slot."""
-        return self.layout.z(np.atleast_2d(patches))[:, self.layout.slot_knobs].swapaxes(0, 1)
+        """Return one patch or several as z by pair, patch and term."""
+        return self.coordinates.z(np.atleast_2d(patches))[:, self.coordinates.term_knobs].swapaxes(
+            0, 1
+        )
 
     def _log_odds(self, z: Floats, prior: Floats | None = None) -> Floats:
-        prior = self._covariance(self._likeness(z)) if prior is None else prior
-        common = self._features(z) @ self._theta[self.layout.columns][..., None]
+        prior = self._covariance(self._kernels_at(z)) if prior is None else prior
+        common = self._features(z) @ self._theta[self.coordinates.columns][..., None]
         return np.asarray(common + prior @ self._alpha[..., None])[..., 0]
 
     def _remainders(self, z: Floats) -> tuple[Floats, Floats, Floats]:
-        """The chances, the variances of r, and the weight of each result in its estimate."""
-        prior = self._covariance(self._likeness(z))
+        """Return the chances, the variances of r, and the weight of each result in its estimate."""
+        prior = self._covariance(self._kernels_at(z))
         explained, spreads = prior @ self._inverse, self._spreads
-        own = _MATCHUP + spreads.smooth + spreads.rough - (explained * prior).sum(axis=2)
+        own = _MATCHUP_VARIANCE + spreads.smooth + spreads.rough - (explained * prior).sum(axis=2)
         return expit(self._log_odds(z, prior)), own.clip(0), explained
 
     def _features(self, z: Floats) -> Floats:
-        moves, sizes = z - self._centre, self.layout.slot_sizes[:, None, :]
+        moves, sizes = z - self._centre, self.coordinates.term_sizes[:, None, :]
         sides = np.broadcast_to([1.0, -1.0], (*z.shape[:2], 2))
         return np.concatenate([sides, sizes * moves, sizes * moves**2], axis=2)
 
-    def _likeness(self, z: Floats) -> tuple[Floats, Floats]:
-        """The smooth and the rough kernel, between these settings and those that were played."""
-        here, there = z * self._reach, self._games.z * self._reach
+    def _kernels_at(self, z: Floats) -> tuple[Floats, Floats]:
+        """Return the smooth and the rough kernel, between these settings and the played ones."""
+        here, there = z * self._inverse_lengths, self._observations.z * self._inverse_lengths
         squares, sums = np.zeros((2, *here.shape[:2], there.shape[1]))
-        for slot in range(z.shape[2]):
-            gaps = np.abs(here[:, :, None, slot] - there[:, None, :, slot])
+        for term in range(z.shape[2]):
+            gaps = np.abs(here[:, :, None, term] - there[:, None, :, term])
             sums += gaps
             squares += gaps**2
         return np.exp(-squares / 2), np.exp(-sums / np.sqrt(z.shape[2]))
 
     def _covariance(self, kernels: tuple[Floats, Floats]) -> Floats:
-        return _MATCHUP + self._spreads.smooth * kernels[0] + self._spreads.rough * kernels[1]
+        return (
+            _MATCHUP_VARIANCE + self._spreads.smooth * kernels[0] + self._spreads.rough * kernels[1]
+        )
 
     def _by_column(self, numbers: Floats) -> Floats:
-        """From each pair's own columns to those of all of s, g and q."""
-        wide = np.zeros((len(numbers), self.layout.width))
-        np.add.at(wide, (np.arange(len(numbers))[:, None], self.layout.columns), numbers)
+        """Scatter each pair's own columns into those of all of s, g and q."""
+        wide = np.zeros((len(numbers), self.coordinates.width))
+        np.add.at(wide, (np.arange(len(numbers))[:, None], self.coordinates.columns), numbers)
         return wide

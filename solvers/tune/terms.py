@@ -17,7 +17,7 @@ class Worth:
         points: The change in win rate, in points. It is the mean of the strategies that hold the
             stat, or for a shared stat that of the `strategy` that it moves most.
         strategy: None unless the stat is shared.
-        shown: Whether the games tell the effect from none.
+        shown: Whether the effect is statistically significant.
     """
 
     name: str

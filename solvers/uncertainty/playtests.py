@@ -12,7 +12,7 @@ _CHUNK = 4096
 
 
 def variance_removed(posterior: Posterior, problem: BalanceProblem, levels: Floats) -> Floats:
-    """For each matchup, the share of the levels' total variance that more games would remove.
+    """Return the share of the levels' variance that more games of each matchup would remove.
 
     `levels` balance `problem`, whose chart holds the posterior's rates. Games that measure a rate p
     with noise n remove Cov(level, p)² / (Var p + n) from the variance of a level.
@@ -38,7 +38,7 @@ def variance_removed(posterior: Posterior, problem: BalanceProblem, levels: Floa
 
 
 def _effects(problem: BalanceProblem, levels: Floats, cells: tuple[Ints, ...]) -> csc_array:
-    """The derivative of each residual by the win rate in each of these cells."""
+    """Return the derivative of each residual by the win rate in each of these cells."""
     i, j = cells
     a, top = problem.game.payoffs[i, j], problem.game.out_of or 1.0
     r, c = levels[problem.row_slots[i]], levels[problem.col_slots[j]]

@@ -31,7 +31,7 @@ def handicaps(
     clock: Clock,
     log: StageLog,
 ) -> Floats:
-    """One handicap a knob. `start` holds the levels of a similar chart."""
+    """Return each knob's handicap. `start` holds the levels of a similar chart."""
     clock.check()
     found = None
     if start is not None and problem.function.one_parameter:
@@ -47,7 +47,7 @@ def handicaps(
 
 
 def play_rates(charts: Sequence[Floats], clock: Clock, log: StageLog) -> Floats:
-    """For each chart, an optimal mix of the rows followed by one of the columns."""
+    """Return for each chart an optimal mix of the rows, followed by one of the columns."""
     solver = BatchSolver("simplex", None, _settings("simplex", log), clock)
     return np.vstack(solver.solve(np.stack(charts, axis=-1))).T
 
@@ -62,7 +62,7 @@ def _by_newton(problem: BalanceProblem, start: Floats, clock: Clock) -> Floats |
 
 
 def _by_descent(feasible: BalanceLimits, name: str | None, clock: Clock) -> Floats | None:
-    """A full solve would spend most of its time on explaining which limits bind."""
+    """Return certified handicaps within limits, or None. It skips explaining which limits bind."""
     objective = BY_NAME[name or default_objective(feasible)](feasible.knobs)
     z = least_change(feasible, local_optimum(objective, feasible, clock))
     if name is None and is_worse_than_today(feasible, z):

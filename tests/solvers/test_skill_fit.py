@@ -1,4 +1,4 @@
-"""Newton's method and both declared models, against the objective written out game by game."""
+"""Newton's method and the declared model, against the objective written out game by game."""
 
 import numpy as np
 import pytest
@@ -6,13 +6,15 @@ from ranked import Season
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from evenhand.models.skill.catalog import declare_skill
+import evenhand as eh
+from evenhand.models.skill import EqualSkillFit
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.problems.uncertainty.skill_problem import skill_problem
-from evenhand.solvers.backends import registry, selection
-from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
 from evenhand.solvers.skill.errors import strength_errors
 from evenhand.solvers.skill.newton import Newton
+from evenhand.solvers.skill.solve import SKILL, solve_skill
+from evenhand.solvers.solve import Route, choose
 
 FRAME = Season.made_up(0, 3, 6, edge=0.3).log(150)
 A, B = (FRAME[f"character{k}"].str[-1].astype(int).to_numpy() - 1 for k in "12")
@@ -60,10 +62,34 @@ def test_newton(best):
     ("solver", "language"), [("clarabel", "cvxpy"), ("ipopt", "cvxpy"), ("ipopt", "pyomo")]
 )
 def test_declared_model_with_no_refinement(best, solver, language):
-    model = declare_skill(PROBLEM, language)
-    backend = selection.skill_backend(registry.find(solver), [language])
-    backend.solve(solver, "equal-skill", model.native, Settings(solver, {}, None, False, False))
+    model = EqualSkillFit(PROBLEM)
+    choose(SKILL, solver, [language]).solve(model.native, Settings(solver, {}, None, False, False))
     assert model.theta() == pytest.approx(best.x, abs=1e-3)
+
+
+def fit_by(solver):
+    return solve_skill(PROBLEM, [], Settings(solver, {}, None, False, True), ["cvxpy", "pyomo"])
+
+
+def test_a_fit_that_has_not_converged_is_refused(monkeypatch):
+    monkeypatch.setattr(Newton, "converge", lambda _: None)
+    with pytest.raises(eh.SolverError, match="newton found no certified fit"):
+        fit_by("newton")
+
+
+@pytest.mark.parametrize(("error", "has_point"), [(0.1, True), (np.nan, True), (0, False)])
+def test_a_solver_with_no_answer_of_its_own_is_refused(monkeypatch, best, error, has_point):
+    monkeypatch.setattr(Route, "solve", lambda *_: SolverRun("done", Ending.OPTIMAL, has_point))
+    monkeypatch.setattr(EqualSkillFit, "theta", lambda _: best.x + error)
+    converge = Newton.converge
+
+    def from_numbers_only(newton):
+        assert np.isfinite(newton.theta).all()
+        converge(newton)
+
+    monkeypatch.setattr(Newton, "converge", from_numbers_only)
+    with pytest.raises(eh.SolverError, match="clarabel found no certified fit"):
+        fit_by("clarabel")
 
 
 def test_gap_bounds_the_distance_from_the_best(best, rng):

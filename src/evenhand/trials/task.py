@@ -15,6 +15,7 @@ from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, DirectMethod, Solver, stopped
 from evenhand.solvers.backends.options import Options
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
+from evenhand.solvers.solve import Route
 from evenhand.trials.runs import Trial
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
@@ -98,7 +99,10 @@ class Task(ABC):
         runner = self.backend or self._method
         return runner.passed(settings) if runner else {}
 
-    def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> SolverRun:
+    def _solve_declared(
+        self, native: Any, settings: Settings, clock: Clock, route: Route | None = None
+    ) -> SolverRun:
+        """Solve a model in the backend's language, or with a route one that it may translate."""
         assert self.backend
         clock.check()
         # If its option for this is unknown, or the user has set it, the limit on its process holds.
@@ -107,7 +111,10 @@ class Task(ABC):
         if seconds and self.is_search:
             seconds = settings.seconds_left()
         model, timed = self.objective or self.model, replace(settings, time_limit=seconds)
-        run = self.backend.solve(settings.solver, model, native, timed)
+        if route:
+            run = route.solve(native, timed, name=model)
+        else:
+            run = self.backend.solve(settings.solver, model, native, timed)
         if not run.has_point:
             raise stopped(settings.solver, run)
         return run

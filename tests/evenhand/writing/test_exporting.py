@@ -154,7 +154,7 @@ def test_a_function_that_no_file_can_hold(tmp_path):
         ("pokemon --out m.lp", "An LP file holds linear and quadratic .* Write it as .nl"),
         ("ssf2t --objective least-squares --out m.mps", "An MPS file"),
         ("ssf2t --step 0.1 --out m.nl", "Steps, whole costs"),
-        ("ssf2t --nash --lock Ryu --out m.lp", "Nash LP has no"),
+        ("ssf2t --nash --lock Ryu --out m.lp", "no part in the Nash LP"),
         ("ssf2t --out m.gms", ".lp, .mps or .nl"),
         ("ssf2t --out nowhere/m.nl", "folder that does not exist"),
         ("chart.lp --nash --out chart.lp", "also an input"),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from evenhand.models.base import languages
-from evenhand.models.skill.catalog import declare_skill
+from evenhand.models.skill import EqualSkillFit
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.uncertainty.match_log import MatchLog
@@ -16,7 +16,8 @@ from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.skill.newton import Newton
-from evenhand.solvers.skill.solve import MOST_DECLARED_LINES, check_declarable
+from evenhand.solvers.skill.solve import MOST_DECLARED_RECORDS, SKILL, check_declarable
+from evenhand.solvers.solve import choose
 from evenhand.trials.runs import Trial
 from evenhand.trials.task import Score, Task
 
@@ -40,7 +41,8 @@ class SkillFitting(Task):
         assert isinstance(trial.source, MatchLog)
         problem = skill_problem(trial.source)
         if not solver.is_refiner:
-            self.backend = selection.skill_backend(solver, languages(trial.modeler))
+            self._route = choose(SKILL, solver.name, languages(trial.modeler))
+            self.backend = self._route.backend
             check_declarable(problem)
         elif trial.options:
             raise SolverError(f"{solver.name} takes no options for this fit. Leave them out.")
@@ -52,14 +54,14 @@ class SkillFitting(Task):
     @staticmethod
     def suits(solver: Solver, trial: Trial) -> bool:
         assert isinstance(trial.source, MatchLog)
-        backends = selection.skill_backends(solver, languages(trial.modeler))
+        backends = selection.backends_for(solver, SKILL, languages(trial.modeler))
         return solver.is_refiner or bool(
-            backends and len(trial.source.games) <= MOST_DECLARED_LINES
+            backends and len(trial.source.games) <= MOST_DECLARED_RECORDS
         )
 
     @staticmethod
     def choice_of_auto(trial: Trial) -> str:
-        return auto.for_skill("auto", languages(trial.modeler)).solver
+        return auto.for_skill("auto", SKILL, languages(trial.modeler)).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
@@ -70,8 +72,8 @@ class SkillFitting(Task):
             newton = Newton(self._problem)
             newton.converge(_FULL_PRECISION * self._games, clock)
             return newton.theta
-        model = declare_skill(self._problem, self.backend.language)
-        self._solve_declared(model.native, settings, clock)
+        model = EqualSkillFit(self._problem)
+        self._solve_declared(model.native, settings, clock, self._route)
         return model.theta()
 
     def score(self, answer: Floats, accuracy: float) -> Score:

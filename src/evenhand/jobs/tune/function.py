@@ -193,8 +193,8 @@ def _result(
 
     found, before, after = Findings(problem, tuned), tuned.before, tuned.after
     todays, stats = problem.sheet.todays, problem.stats_at(tuned.patch)
-    if broken := [f"{a} beats {b} in {rate:.1%}" for a, b, rate in found.broken_matchups]:
-        notes.append(f"No patch was found that keeps to the matchup range: {listing(broken, 4)}.")
+    if violated := [f"{a} beats {b} in {rate:.1%}" for a, b, rate in found.violated_matchups]:
+        notes.append(f"No patch was found that keeps to the matchup range: {listing(violated, 4)}.")
     if after.repeats_agree and not after.is_exact and after.shows_chance:
         notes.append(
             "The simulator gave the same wins for every seed, so repeats counted once. Draw its "

@@ -5,20 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.base import languages
-from evenhand.models.catalog import declare_step
-from evenhand.models.tune.base import PENALTY
+from evenhand.models.tune import PENALTY, StepModel
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.tune.lanchester import LanchesterLaw
 from evenhand.problems.tune.problem import TuneProblem, build_problem
 from evenhand.problems.tune.stats import StatSheet
 from evenhand.problems.tune.step import TuningStep
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.balance.discrete.solver_alone import agree
+from evenhand.solvers.solve import choose
 from evenhand.solvers.tune.posing import linearized
-from evenhand.solvers.tune.stepping import Stepper
+from evenhand.solvers.tune.stepping import Stepper, step_spec
 from evenhand.trials.runs import Trial
 from evenhand.trials.task import LinearTask, Score
 
@@ -37,9 +36,8 @@ class TuningStepping(LinearTask):
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         self._step, self.is_search = _first_step(trial), trial.is_integer
-        self.backend = selection.linear_backend(
-            solver, languages(trial.modeler), trial.is_integer, "a tuning step"
-        )
+        self._route = choose(step_spec(trial.is_integer), solver.name, languages(trial.modeler))
+        self.backend = self._route.backend
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
@@ -56,9 +54,8 @@ class TuningStepping(LinearTask):
         return replace(trial, source=replace(sheet, stats=stats), limits=None)
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, SolverRun]:
-        assert self.backend
-        model = declare_step(self._step, self.backend.language)
-        run = self._solve_declared(model.native, settings, clock)
+        model = StepModel(self._step)
+        run = self._solve_declared(model.native, settings, clock, self._route)
         return model.changes(), run
 
     def score(self, answer: tuple[Floats, SolverRun], accuracy: float) -> Score:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,10 @@ from tuning import noisy, powers, table
 
 import evenhand as eh
 from evenhand.solvers.tune.calls import Call, Caller
+from evenhand.solvers.tune.roster import MoveTables
 from evenhand.solvers.tune.saved import SavedGames
+
+STORED = Path(__file__).parents[3] / "data" / "stored"
 
 # A real program that shares nothing with evenhand. Its argument is the request at which it fails.
 ENGINE = """
@@ -160,7 +164,7 @@ def test_an_edited_simulator_goes_on_with_a_note():
     ("content", "message"),
     [
         ("name,stat\n", "holds no games of a tuning run"),
-        ('{"kind": "evenhand tuning games", "format": 2}\n', "its format is 2"),
+        ('{"kind": "evenhand tuning games", "format": 3}\n', "its format is 3"),
         ('{"kind": "evenhand tuning games", "format": 1}\n[]\n', "line 2 is damaged"),
     ],
     ids=["other", "newer", "damaged"],
@@ -173,12 +177,32 @@ def test_a_file_that_is_no_saved_run_is_left_alone(content, message):
 
 
 def test_format_1_opens():
-    stored = Path(__file__).parents[3] / "data" / "stored" / "tuning.jsonl"
-    Path("run.jsonl").write_bytes(stored.read_bytes())
+    Path("run.jsonl").write_bytes((STORED / "tuning.jsonl").read_bytes())
     caller = Caller(None, {"Ant": {"power": 4}, "Bee": {"power": 8}}, None)
     calls = [Call((), "Ant", "Bee", 10, 1), Call((("Ant", "power", 5),), "Bee", "Ant", 10, 2)]
-    wins = SavedGames(Path("run.jsonl"), "first").wins
+    wins = SavedGames(Path("run.jsonl"), SimpleNamespace(digest=lambda: "first")).wins
     assert [wins[key] for key in caller.keys(calls)] == [2, 7.5]
+
+
+@pytest.mark.parametrize("file_format", [1, 2])
+def test_a_rosters_saved_games_are_reused_for_that_roster_alone(monkeypatch, file_format):
+    def tuned(chance):
+        blows = [("hit", "hit", chance, 0, 4), *[("hit", "hit", (1 - chance) / 2, 2, 0)] * 2]
+        roster = eh.Roster({"Ogre": (4, 4, 4), "Imp": (4, 4, 4)}, {("Ogre", "Imp"): blows})
+        stats = table(("Ogre", "hit damage", 4), ("Imp", "hit damage", 2, 1, 6, 1))
+        return eh.tune(stats, roster, 100, save="run.jsonl")
+
+    if file_format == 1:  # As evenhand 0.2.0 wrote it for `tuned(0.5)`.
+        Path("run.jsonl").write_bytes((STORED / "tuning_roster.jsonl").read_bytes())
+    else:
+        tuned(0.5)
+    assert tuned(0.25).chart_before[0, 1] == pytest.approx(1 - 0.75**2)
+    monkeypatch.setattr(MoveTables, "wins", None)  # Any game that is played now fails.
+    for chance in (0.5, 0.25):
+        result = tuned(chance)
+        assert result.chart_before[0, 1] == pytest.approx(1 - (1 - chance) ** 2)
+        assert not any("edited" in note for note in result.notes)
+    assert f'"format": {file_format}' in Path("run.jsonl").read_text().splitlines()[0]
 
 
 @pytest.mark.parametrize(

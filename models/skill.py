@@ -1,21 +1,20 @@
-"""The fit at equal skill in CVXPY:
+"""The fit at equal skill, as the posterior mode of a logistic regression:
 
     minimize    Σ_k games_k·softplus(η_k) − wins_k·η_k  +  ½·Σ_i ((θ − M·θ)_i / spread_i)²
     where       η = X·θ
 
-η_k is the log odds that the first side wins on line k of the log. θ holds the matchups, skills and
+η_k is the log odds that the first side wins in the log's record k. θ holds the matchups, skills and
 strengths of `SkillProblem`, and M·θ their prior means.
 """
 
 import cvxpy as cp
 import numpy as np
 
-from evenhand.models.skill.base import DeclaredSkill
 from evenhand.problems.numeric import Floats
 from evenhand.problems.uncertainty.skill_problem import SkillProblem
 
 
-class EqualSkillFit(DeclaredSkill):
+class EqualSkillFit:
     def __init__(self, problem: SkillProblem) -> None:
         X, M = problem.design.tocoo().tocsr(), problem.means  # Sorted, as solvers want it.
         theta = self._theta = cp.Variable(X.shape[1], name="theta")
@@ -26,4 +25,5 @@ class EqualSkillFit(DeclaredSkill):
         self.native = cp.Problem(cp.Minimize(loss + priors))
 
     def theta(self) -> Floats:
+        """Return θ, after a solve."""
         return np.asarray(self._theta.value, float)

@@ -1,1 +1,0 @@
-"""The model of one step in tuning a game's stats."""
