@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from evenhand.models.balance import hazard_lp, least_squares, play_range, potential, worst_case
+from evenhand.models.balance import (
+    hazard_lp,
+    least_squares,
+    play_range,
+    potential,
+    total_change,
+    worst_case,
+)
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.base import LANGUAGES, Kind, Language, ModelSpec
 from evenhand.problems.balance.band import Band
@@ -17,7 +24,7 @@ from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import Floats
 
 OBJECTIVES = ("potential", "least-squares", "worst-case")
-PLAY_RANGE = "play-range"
+PLAY_RANGE, TOTAL_CHANGE = "play-range", "total-change"  # Their own options ask for these.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +86,13 @@ def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
         yield _in_cvxpy("worst-case", largest, worst_case.in_cvxpy)
 
 
+def _total_change_models(function: HandicapFunction) -> list[Formulation]:
+    kind: Kind = "linear" if function.is_linear else "nonlinear"
+    in_cvxpy = _in_cvxpy(TOTAL_CHANGE, kind, total_change.in_cvxpy)
+    in_pyomo = _in_pyomo(TOTAL_CHANGE, kind, total_change.in_pyomo, function.is_piecewise)
+    return [in_cvxpy, in_pyomo] if function.is_linear else [in_pyomo, in_cvxpy]
+
+
 def band_formulations(band: Band, languages: Sequence[Language]) -> list[Formulation]:
     """Return the models for a band of play rates, best first."""
     kind: Kind = "quadratic" if band.is_convex else "nonlinear"
@@ -105,6 +119,8 @@ def formulations(
     languages: Sequence[Language] = LANGUAGES,
 ) -> list[Formulation]:
     """Return the models for this handicap function, best first, or those with this objective."""
+    if objective == TOTAL_CHANGE:
+        return [model for model in _total_change_models(function) if model.language in languages]
     models = list(_balancing_models(function))
     ranks = list(dict.fromkeys(model.objective for model in models))
     available = [model for model in models if model.language in languages]

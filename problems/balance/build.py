@@ -10,7 +10,7 @@ from evenhand.problems.game import Game, extremes
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import position
-from evenhand.problems.numeric import EPSILON, to_number
+from evenhand.problems.numeric import EPSILON, to_amount, to_number, to_positive
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from
 from evenhand.problems.symmetry import USUAL_SCALES, Mirror, check_spelling, mirror_of, rows_of_cols
@@ -25,6 +25,7 @@ def build_problem(
     col_weights: Weights | None = None,
     exponent: float | None = None,
     symmetric: bool | None = None,
+    within: float | str | None = None,
     *,
     sets_prices: bool = False,
 ) -> BalanceProblem:
@@ -78,7 +79,19 @@ def build_problem(
             f"{function.name.capitalize()} handicaps can take a cell beyond {game.out_of:g}. "
             "Logistic ones keep it on its scale."
         )
+    if within is not None:
+        problem = replace(problem, within=to_tolerance(within, function.sure_win(game)))
     return problem.with_value(value, (*notes, *function.notes))
+
+
+def to_tolerance(within: float | str, sure_win: float | None) -> float:
+    """Return a tolerance in payoffs. A percentage is of the payoff of a sure win."""
+    if sure_win is None and str(within).strip().endswith("%"):
+        raise InputError(
+            f"The tolerance {within} is a percentage, but these payoffs are not win rates. Give a "
+            "plain number, in the chart's own units."
+        )
+    return to_positive(to_amount(within, "The tolerance", sure_win), "The tolerance")
 
 
 def note_on_value(what: str, value: float) -> str:

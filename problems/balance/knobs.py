@@ -103,6 +103,10 @@ class BalanceKnobs(Knobs):
             return levels
         return self.origin + (levels - self.origin) @ self.counts.T
 
+    def total_change(self, levels: Floats) -> float:
+        """Return the sum of the sizes of the changes, in levels."""
+        return float(np.abs(levels - self.origin).sum())
+
     def relative_handicaps(self, levels: Floats) -> Floats | None:
         """Return the strategies' handicaps against their mean, if elements leave an offset free."""
         if self.counts is None or not self.problem.function.one_parameter:

@@ -32,6 +32,7 @@ class BalanceProblem:
     notes: tuple[str, ...] = ()
     head_start: float = 1  # How far `start` goes towards a first guess. At 0 it is a cold start.
     unplayed_may_trail: bool = False  # Whether a strategy of weight 0 may earn less than the value.
+    within: float | None = None  # How far from the value a strategy may earn, in payoffs.
 
     def with_value(self, value: float, notes: tuple[str, ...]) -> Self:
         """Return it with this value. It keeps `before`, to spare a pass over the chart."""
@@ -71,6 +72,11 @@ class BalanceProblem:
     @cached_property
     def scale(self) -> float:
         return self.function.scale(self.game.payoffs, self.value)
+
+    @property
+    def scaled_within(self) -> float:
+        """The tolerance in the units of `residuals`."""
+        return (self.within or 0.0) / self.scale
 
     @cached_property
     def start(self) -> Floats:

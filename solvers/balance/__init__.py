@@ -2,6 +2,7 @@
 
 posing → runners → refinement → certification → advice → explanation
 
+within.py      the least patch that brings everyone within a tolerance
 core/          what all stages share: the posed problem, objectives, certificates, `Solution`
 direct/        methods that need no declared model: Newton, Sinkhorn, SQP and SciPy's
 discrete/      steps, whole costs and few changes, by a MILP or by local search

@@ -26,7 +26,7 @@ def fit_to_advise(
     posed: PosedProblem, solution: Solution, solve: Callable[[PosedProblem], Solution]
 ) -> tuple[PosedProblem, Solution]:
     """Return the problem and its solution, or the ones that take their place."""
-    if solution.status == "closest" and (held := _at_todays_scale(posed, solution)):
+    if solution.status == "closest" and (held := at_todays_scale(posed, solution)):
         posed, solution = held, solve(held)
     if solution.status != "closest":
         return posed, solution
@@ -42,7 +42,7 @@ def fit_to_advise(
     return worst_case, found
 
 
-def _at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | None:
+def at_todays_scale(posed: PosedProblem, solution: Solution) -> PosedProblem | None:
     """Return the problem with its mean cost held, if all these costs could be scaled up."""
     feasible, z = posed.feasible, solution.levels
     if feasible.is_integer or feasible.built_in or not posed.problem.function.pays_in_costs:

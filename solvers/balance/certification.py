@@ -51,7 +51,7 @@ def _within_limits(posed: PosedProblem, solution: Solution) -> Solution:
     is_raw = not (posed.settings.refine or feasible.is_integer or posed.needs_model)
     is_unverified = posed.needs_model and not solution.refined
     solution = solution.with_handicaps(
-        solution.handicaps if is_raw else _tidy_handicaps(feasible, solution.levels)
+        solution.handicaps if is_raw else tidy_handicaps(feasible, solution.levels)
     )
     if not solution.certificate.admissible:
         raise _uncertified(solution)
@@ -142,7 +142,7 @@ def _uncertified(solution: Solution) -> SolverError:
     return SolverError(f"{solution.solver} did not balance the game: {fault}. {remedy}")
 
 
-def _tidy_handicaps(feasible: BalanceLimits, z: Floats) -> Floats:
+def tidy_handicaps(feasible: BalanceLimits, z: Floats) -> Floats:
     """Remove rounding: a handicap at a bound or on a grid is exactly there, and ties are equal."""
     z, exact = z.copy(), np.full(len(z), bool(feasible.grids))
     for edge in (*feasible.box, np.full(len(z), feasible.knobs.origin)):

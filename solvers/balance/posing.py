@@ -28,7 +28,7 @@ from evenhand.solvers.solve import find_route
 def checked_limits(problem: BalanceProblem, limits: Sequence[Limit]) -> BalanceLimits:
     """Return the limits on the problem's knobs. Raise `NoSolutionError` if nothing can be found."""
     feasible = balance_limits(problem, limits)
-    if are_confining(limits, feasible):
+    if problem.within or are_confining(limits, feasible):
         return feasible
     check_solvable(problem)
     roomy = with_room_for_costs(problem)

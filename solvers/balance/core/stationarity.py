@@ -4,7 +4,7 @@ import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.numeric import Floats
-from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
+from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective, WorstCaseObjective
 from evenhand.solvers.balance.core.tiers import has_light, tiers
 from evenhand.solvers.limits.active_set import NO_SLOPE
 from evenhand.solvers.limits.projection import knob_directions, slacks_at, with_budget_moves
@@ -58,6 +58,23 @@ def kkt_multipliers(
             gradient, feasible, z, knob_directions(len(z)), tolerance
         )
     return multipliers if unexplained <= tolerance else None
+
+
+def is_least_total_change(feasible: BalanceLimits, z: Floats, tolerance: float) -> bool:
+    """Return whether z meets the KKT conditions of models/balance/total_change.py."""
+    knobs, edges = feasible.knobs, WorstCaseObjective(feasible.knobs)
+    moves, residuals = with_budget_moves(feasible, knob_directions(len(z))), edges.residuals(z)
+    is_tight = np.abs(residuals) >= knobs.problem.scaled_within - tolerance
+    tight = (np.sign(residuals)[:, None] * edges.jacobian(z))[is_tight] @ moves[: len(z)]
+    # The size of a change of 0 has any slope from −1 to 1, so it gets a variable that bounds it.
+    is_kept = np.abs(z - knobs.origin) <= tolerance
+    kept, sizes = moves[: len(z)][is_kept], np.eye(is_kept.sum())
+    gradient = (np.sign(z - knobs.origin) * ~is_kept) @ moves[: len(z)]
+    padding = (0, 0), (0, len(sizes))
+    active = np.vstack([np.pad(tight, padding), np.block([[kept, -sizes], [-kept, -sizes]])])
+    gradient = np.append(gradient, np.ones(len(sizes)))
+    fit = _fit_multipliers(gradient, feasible, z, np.pad(moves, padding), active, tolerance)
+    return fit[1] <= 10 * tolerance * len(z)
 
 
 def epigraph(slopes: Floats) -> Floats:

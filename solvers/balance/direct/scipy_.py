@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import LinearConstraint, leastsq, minimize
+from scipy.optimize import Bounds, LinearConstraint, leastsq, minimize
 
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
@@ -12,10 +12,11 @@ from evenhand.problems.limits.feasible_set import FeasibleSet
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective
+from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective, WorstCaseObjective
 
 MAGNIFIED = 100  # Squared residuals are small, and SLSQP's tolerance on them is absolute.
 _MOST_ENTRIES = 20_000_000
+_FARTHEST = 30.0  # In levels. Beyond it payoffs overflow or saturate.
 
 
 def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
@@ -91,6 +92,47 @@ def slsqp(
         clock.says_stop()  # It raises again, unless the best answer so far will do.
         return min(iterates[-1], start, key=objective.value)
     return np.asarray(found.x[:size], float)
+
+
+def least_total_change(
+    feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
+) -> Floats:
+    """Solve models/balance/total_change.py. The variables are up, down and a budget's sizes."""
+    knobs, size, width = feasible.knobs, feasible.knobs.size, feasible.polytope.width
+    edges, within = WorstCaseObjective(knobs), knobs.problem.scaled_within
+    # The limits' point is unchanged + to_point @ variables.
+    unchanged = feasible.point(np.full(size, knobs.origin))
+    to_point = np.hstack([np.eye(width, size), -np.eye(width, size), np.eye(width)[:, size:]])
+    to_z, costs = to_point[:size], np.pad(np.ones(2 * size), (0, width - size))
+
+    def total(at: Floats) -> tuple[float, Floats]:
+        return float(costs @ at), costs
+
+    def slacks(at: Floats) -> Floats:
+        clock.check()
+        residuals = edges.residuals(knobs.origin + to_z @ at)
+        return np.concatenate([within - residuals, within + residuals])
+
+    def slopes(at: Floats) -> Floats:
+        jacobian = edges.jacobian(knobs.origin + to_z @ at) @ to_z
+        return np.vstack([-jacobian, jacobian])
+
+    constraints: list[Any] = [{"type": "ineq", "fun": slacks, "jac": slopes}]
+    for one in slsqp_limits(feasible, 0):
+        shift = one.A @ unchanged
+        constraints.append(LinearConstraint(one.A @ to_point, one.lb - shift, one.ub - shift))
+    # Padding both up and down gives a first step that gains. SLSQP may else stop where it starts.
+    first = np.maximum(to_point.T @ (feasible.point(start) - unchanged), 0) + 1e-3 * costs
+    found = minimize(
+        total,
+        first,
+        method="SLSQP",
+        jac=True,
+        bounds=Bounds(0, _FARTHEST + np.abs(start).max()),
+        constraints=constraints,
+        options=slsqp_options({"maxiter": 200, "ftol": 1e-13 * size, **options}),
+    )
+    return np.asarray(knobs.origin + to_z @ found.x, float)
 
 
 def slsqp_limits(feasible: FeasibleSet[Knobs], after: int, before: int = 0) -> list[Any]:

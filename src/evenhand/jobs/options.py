@@ -83,6 +83,10 @@ RowWeights: TypeAlias = Annotated[
     Weights | None, weights_option("How often each row should be played. Default: evenly.")
 ]
 ColWeights: TypeAlias = Annotated[Weights | None, weights_option("The same for the columns.")]
+Within: TypeAlias = Annotated[
+    float | str | None,
+    Option("X", "The least patch that brings everyone this near the value, as 2% or in payoffs."),
+]
 PlayRange: TypeAlias = Annotated[
     tuple[float, float] | None,
     Option("LO HI", "In place of weights: any mix with play rates in this band, as 0.02 or 2%."),

@@ -38,7 +38,10 @@ _BY_STRATEGY = (
     *("x", "p", "residuals", "at_least", "at_most", "no_negative_cost", "levels", "limits_levels"),
     *("w", "lowest_rate", "highest_rate", "earn_value"),
 )
-_BY_KNOB = ("z", "size", "limits_size", "steps", "on_grid", "changed", "picked_level", "one_pick")
+_BY_KNOB = (
+    *("z", "size", "limits_size", "up", "down", "changes"),
+    *("steps", "on_grid", "changed", "picked_level", "one_pick"),
+)
 _TITLES = {BalanceModel: "balance", EditModel: "Cell edits", NashModel: "Nash LP"}
 
 Writable: TypeAlias = BalanceModel | EditModel | NashModel | Game
@@ -209,11 +212,11 @@ def _as_solved(
     added, has_opaque = declared.added()
     if declared.w is not None:  # The model for a band is solved as it is declared.
         return declared, feasible
-    is_own = declared.has_own_objective
-    if not (has_limits(feasible) or added or has_opaque or is_own):
+    is_own, within = declared.has_own_objective, declared.problem.within
+    if not (has_limits(feasible) or added or has_opaque or is_own or within):
         return declared, feasible
     floored = feasible.plus(positive_costs(feasible.knobs))
-    mean, _ = held_mean(floored.plus(added), has_opaque or is_own)
+    mean = [] if within else held_mean(floored.plus(added), has_opaque or is_own)[0]
     far = np.inf if is_own else farthest_offset(floored.plus(added))
     twin = copy(declared)  # The user's model stays as it is.
     if twin.language == "pyomo":

@@ -5,7 +5,7 @@ model.py      `balance_model`, the same model for a user to add to
 findings.py   from a certified solution to a `BalanceResult`
 result.py     that result, and how it prints
 view.py       its advice, tables and figures
-tasks.py      its tasks in studies: plain, within limits, with integers, and in a band
+tasks.py      its tasks in studies: plain, within limits, with integers, to a tolerance, in a band
 trial*.py     how a study poses, runs and scores them
 """
 

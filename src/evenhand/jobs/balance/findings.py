@@ -34,12 +34,13 @@ def balance_result(
 ) -> BalanceResult:
     """The result of a solution. `feasible` and `limits` are as the user stated them."""
     knobs, problem, certificate = solution.knobs, solution.knobs.problem, solution.certificate
-    function, is_balanced = problem.function, solution.status == "balanced"
+    function, within = problem.function, problem.within or 0.0
+    is_balanced = solution.status == "balanced" and not within
     row_before, col_before = problem.before
     row_after, col_after = (problem.value + leads for leads in certificate.leads)
     advantages = problem.advantages(*certificate.leads)
     mean_square = problem.weights @ (advantages / problem.scale) ** 2 / problem.weights.sum()
-    is_off = certificate.misses[: problem.size] > 100 * certificate.tolerance
+    is_off = certificate.misses[: problem.size] > within + 100 * certificate.tolerance
     too_strong, too_weak = _misses(problem, advantages, is_off)
     unique = is_only_equilibrium(problem, certificate) if is_balanced else None
     counters = hard_counters(problem, certificate.payoffs, is_balanced)
@@ -61,6 +62,8 @@ def balance_result(
         value=problem.value,
         residual=certificate.residual,
         tolerance=certificate.tolerance,
+        within=problem.within,
+        total_change=knobs.total_change(solution.levels) * function.unit if within else None,
         row_weights=problem.row_weights,
         col_weights=problem.col_weights,
         row_before=row_before,

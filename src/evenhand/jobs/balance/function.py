@@ -28,10 +28,11 @@ from evenhand.jobs.options import (
     TimeLimit,
     Value,
     Verbose,
+    Within,
 )
 from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.balance.catalog import formulations
+from evenhand.models.balance.catalog import OBJECTIVES, TOTAL_CHANGE, formulations
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits
@@ -39,6 +40,8 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.limits.base import Limit, as_list
 from evenhand.problems.limits.discrete import has_costs
+from evenhand.problems.messages import position
+from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
@@ -46,6 +49,7 @@ from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.posing import checked_limits
 from evenhand.solvers.balance.solve import solve_balance
+from evenhand.solvers.balance.within import solve_within
 from evenhand.solvers.progress import Progress, reports_progress
 
 
@@ -57,6 +61,7 @@ def balance(
     value: Value = None,
     row_weights: RowWeights = None,
     col_weights: ColWeights = None,
+    within: Within = None,
     play_range: PlayRange = None,
     rates: RatesByName = None,
     exponent: Exponent = None,
@@ -85,6 +90,9 @@ def balance(
             any other game's mean payoff under the target weights.
         row_weights, col_weights: The target mix, in order or by name, at any scale. The default
             is even. A weight of 0 puts a strategy at the edge of being played.
+        within: A tolerance. The answer is then the least total change of levels after which every
+            strategy earns the value, give or take this much. "2%" is two points of win rate, and a
+            plain number is in payoffs. It takes no integer limits.
         play_range: In place of a target, the lowest and the highest play rate of every strategy.
             The mix within that band is chosen for the least patch.
         rates: Other bands for some strategies, such as `{"Ryu": (0.1, 0.2)}`.
@@ -128,7 +136,8 @@ def balance(
     game = as_game(game)
     settings = started(Settings.checked(solver, options, time_limit, verbose, refine))
     sampling, listed = Sampling(samples, seed, confidence), as_list(limits)
-    targets = handicap, value, row_weights, col_weights, exponent, symmetric
+    targets = handicap, value, row_weights, col_weights, exponent, symmetric, within
+    objective = objective_for(within, objective)
     if play_range is None and not rates:
         feasible = feasible_set(listed, game, *targets)
         result = solve_and_report(feasible, listed, objective, settings, modeler=modeler)
@@ -137,6 +146,9 @@ def balance(
         result = solve_band_and_report(
             band, listed, objective, settings, modeler, value is not None
         )
+    if within is not None:
+        reason = "They are for exact balance, without a tolerance."
+        return made_from(sampling.left_out_of(result, game, reason), game, listed)
     if play_range is not None or rates:  # The intervals are those for the mix that was chosen.
         row_weights, col_weights = result.row_weights, result.col_weights
         if not (row_weights.all() and col_weights.all()):
@@ -158,11 +170,27 @@ def balance(
     return made_from(result, game, listed)
 
 
+def objective_for(within: object, objective: str | None) -> str | None:
+    """Return the user's objective, or the one that a tolerance asks for."""
+    if objective:
+        position(objective, OBJECTIVES, "objective")
+    if within is not None and objective:
+        raise InputError(
+            f"{option('within')} minimizes the total change. Leave out {option('objective')}."
+        )
+    return objective if within is None else TOTAL_CHANGE
+
+
 @np.errstate(all="ignore")
 def stated_band(
     limits: list[Limit], play_range: Any, rates: Any, game: Game | ArrayLike, *targets: Any
 ) -> Band:
-    _, _, row_weights, col_weights, *_ = targets
+    _, _, row_weights, col_weights, *_, within = targets
+    if within is not None:
+        raise InputError(
+            "A tolerance is around a fixed mix, and a band of play rates leaves the mix open. Give "
+            "only one."
+        )
     if row_weights is not None or col_weights is not None:
         raise InputError(
             "Target weights fix the mix, and a band of play rates leaves it open. Give only one."
@@ -220,6 +248,9 @@ def solve_and_report(
     modeler: str | None = None,
     is_default: bool = False,
 ) -> BalanceResult:
-    solution = solve_balance(feasible, objective, settings, model, modeler, is_default)
+    if objective == TOTAL_CHANGE:
+        solution = solve_within(feasible, settings, model, modeler)
+    else:
+        solution = solve_balance(feasible, objective, settings, model, modeler, is_default)
     solution.notes += settings.notes
     return balance_result(solution, feasible, limits, settings.log.stages)

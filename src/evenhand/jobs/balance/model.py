@@ -8,6 +8,7 @@ import numpy as np
 
 from evenhand.jobs.balance.function import (
     feasible_set,
+    objective_for,
     solve_and_report,
     solve_band_and_report,
     started,
@@ -26,8 +27,14 @@ from evenhand.jobs.options import (
     RatesByName,
     RowWeights,
     Value,
+    Within,
 )
-from evenhand.models.balance.catalog import band_formulations, declare_band, formulations
+from evenhand.models.balance.catalog import (
+    TOTAL_CHANGE,
+    band_formulations,
+    declare_band,
+    formulations,
+)
 from evenhand.models.base import languages
 from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.balance.band import Band
@@ -51,6 +58,7 @@ def balance_model(
     value: Value = None,
     row_weights: RowWeights = None,
     col_weights: ColWeights = None,
+    within: Within = None,
     play_range: PlayRange = None,
     rates: RatesByName = None,
     exponent: Exponent = None,
@@ -62,7 +70,8 @@ def balance_model(
     """Declare the model that `balance` would solve, so that you can read it or add constraints.
 
     Args:
-        game, value, row_weights, col_weights, exponent, symmetric, limits: As for `balance`.
+        game, value, row_weights, col_weights, within, exponent, symmetric, limits: As for
+            `balance`.
         handicap: As for `balance`, except that `Tabulated` has no such model.
         play_range, rates: As for `balance`. The mix is then a variable of the model too.
         objective: "potential", "least-squares" or "worst-case". In a band of play rates the patch
@@ -86,7 +95,8 @@ def balance_model(
         [2.0, -2.0]
     """
     listed = as_list(limits)
-    targets = handicap, value, row_weights, col_weights, exponent, symmetric
+    targets = handicap, value, row_weights, col_weights, exponent, symmetric, within
+    objective = objective_for(within, objective)
     if play_range is None and not rates:
         return BalanceModel(feasible_set(listed, game, *targets), listed, objective, modeler)
     band = stated_band(listed, play_range, rates, game, *targets)
@@ -130,7 +140,7 @@ class BalanceModel(HoldsNativeModel):
         with np.errstate(all="ignore"):
             if _band is None:
                 self._declared = self._formulation.declare(self._problem, rules.knobs)
-                self._declared.limit(rules, is_limited=has_limits(rules))
+                self._declared.limit(rules, is_limited=has_limits(rules) or name == TOTAL_CHANGE)
             else:
                 band = self._band_to_declare(_band)
                 self._formulation = band_formulations(band, languages(modeler))[0]
@@ -165,7 +175,7 @@ class BalanceModel(HoldsNativeModel):
 
     @property
     def objective(self) -> str:
-        """Its name: "potential", "least-squares", "worst-case", "play-range", or "custom"."""
+        """Its name: one that `balance` takes, "total-change", "play-range", or "custom"."""
         return OWN_OBJECTIVE if self._declared.has_own_objective else self._formulation.objective
 
     @property

@@ -41,7 +41,10 @@ class BalanceResult(Result):
         value: What every strategy should earn.
         residual: The largest distance of any strategy's expected payoff from the value. With a
             play range, a strategy that is not played may fall short of it.
-        tolerance: The largest residual that the certificate accepts.
+        tolerance: The largest residual that the certificate accepts, beyond `within`.
+        within: The distance from the value that was allowed, in payoffs, or None for exact balance.
+        total_change: With `within`, the sum of the sizes of the changes: of the handicaps, or of
+            their logs if they are ratios. `optimal` is then about this.
         row_weights, col_weights: The target mixes.
         row_before, col_before, row_after, col_after: The row player's expected payoff when that
             strategy meets the other side's target mix.
@@ -104,6 +107,8 @@ class BalanceResult(Result):
     value: float
     residual: float
     tolerance: float
+    within: float | None = None
+    total_change: float | None = None
     row_weights: Floats
     col_weights: Floats
     row_before: Floats
@@ -137,7 +142,7 @@ class BalanceResult(Result):
     _scale: float  # The size of a payoff.
     _most_held: float  # The most elements in one strategy, or 1.
 
-    _optional_keys = ("uncertainty",)
+    _optional_keys = ("within", "total_change", "uncertainty")
     _is_chart = True
 
     def _parts(self) -> list[str | Table]:
@@ -200,6 +205,10 @@ class BalanceResult(Result):
         who, verb = "strategy", "earns"
         if self._earnings.are_win_rates:
             who, verb = "strategy" if self.symmetric else "row", "wins"
+        if self.within:
+            return (
+                f"every {who} {verb} {value}, give or take {self._earnings.distance(self.within)}"
+            )
         after = np.concatenate([self.row_after, self.col_after])
         if self.status == "balanced" and np.abs(after - self.value).max() > 100 * self.tolerance:
             return (
@@ -219,10 +228,13 @@ class BalanceResult(Result):
         if self._changes_nothing:
             return self._nothing_helps()
         these = f"These {self.handicap} handicaps"
-        if self.optimal:
+        if self.optimal and not self.within:
             return f"The limits forbid exact balance. {these} come closest to {goal}."
+        balance = "exact balance"
+        if self.within:
+            balance = f"balance to {self._earnings.distance(self.within)}"
         return (
-            f"No exact balance was found within the limits. {these} are the closest to {goal} "
+            f"No {balance} was found within the limits. {these} are the closest to {goal} "
             "that were found."
         )
 
@@ -241,6 +253,9 @@ class BalanceResult(Result):
     def _how_found(self) -> str:
         """Say in one line who solved, and how closely."""
         solver = f"Solver {self.solver}, refined" if self.refined else f"Solver {self.solver}"
+        if self.status == "balanced" and self.within:
+            proof = "proved" if self.optimal else "not proved"
+            return f"{solver}; total change {self.total_change:.7g}, {proof} least."
         if self.status != "closest":
             return f"{solver}; largest residual {self.residual:.2g}."
         residual, rms = (self._earnings.distance(one, 5) for one in (self.residual, self.rms))

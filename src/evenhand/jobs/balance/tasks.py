@@ -10,7 +10,10 @@ from evenhand.trials.task import Task
 def _balancing(trial: Trial) -> type[Task]:
     from evenhand.jobs.balance.trial_integer import IntegerBalancing
     from evenhand.jobs.balance.trial_limited import LimitedBalancing
+    from evenhand.jobs.balance.trial_within import BalancingWithin
 
+    if "within" in trial.arguments:
+        return BalancingWithin
     if trial.is_integer:
         return IntegerBalancing
     return LimitedBalancing if trial.limits else Balancing
@@ -27,6 +30,7 @@ TASKS = (
         name="balance",
         task_class=_balancing,
         choices=("handicaps", "objectives", "limits", "start"),
+        arguments={"within": Argument(ranks_apart=True)},
         label="",  # The handicap function's name says enough.
         certified="balanced",
         planting=PLANTING,

@@ -165,7 +165,7 @@ class BalanceView(View[BalanceResult]):
 
     def _play_rates(self) -> Drawing:
         result, after = self.result, self._played("After")
-        is_balanced = result.status == "balanced"
+        is_balanced = result.status == "balanced" and not result.within
         if is_balanced and after[0].ranges is None:
             # The LP's equilibrium may leave out strategies that are as good as any.
             targets = (result.row_weights, result.col_weights)

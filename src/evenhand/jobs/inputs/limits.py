@@ -23,7 +23,8 @@ def _option(words: str, help: str, make: Callable[..., Any], **more: Any) -> Opt
     """Each use gives its words to `make`, which returns a limit or a list of them."""
 
     def parse(uses: Any, _: str) -> Noted:
-        limits, notes = [], []
+        limits: list[Limit] = []
+        notes: list[str] = []
         for use in uses if words else [[]]:
             made = make(use) if isinstance(use, str) else make(*use)
             if isinstance(made, Noted):
@@ -41,6 +42,10 @@ def _lock(text: str) -> Lock:
     return Lock(name, number) if name and number is not None else Lock(text)
 
 
+def _bound(name: str, low: Any, high: Any) -> Bounds:
+    return Bounds(low, high, name)
+
+
 def _costs(text: str) -> Noted:
     base = parse_weights(text, option_name("costs"))
     base, notes = base if isinstance(base, Noted) else (base, [])
@@ -55,9 +60,7 @@ def _options_of(key: str, kind: type[Limit]) -> dict[str, Option]:
             key: _option(*kind._flag, kind),
             "row_bounds": _option("LO HI", "Bounds on the rows' handicaps.", rows),
             "col_bounds": _option("LO HI", "Bounds on the columns' handicaps.", cols),
-            "bound": _option(
-                "NAME LO HI", "Bounds on one handicap.", lambda name, *ends: Bounds(*ends, name)
-            ),
+            "bound": _option("NAME LO HI", "Bounds on one handicap.", _bound),
         }
     key, make = _READERS.get(kind, (key, kind))
     return {key: _option(*kind._flag, make)}
