@@ -55,8 +55,8 @@ def measure(trial: Trial) -> Run:
     run = replace(
         run,
         objective=task.objective,
-        modeler=task.backend.language if task.backend else None,
-        versions=environment.versions(trial.solver, task.backend),
+        modeler=task.route.language if task.route else None,
+        versions=environment.versions(trial.solver, task.route.backend if task.route else None),
     )
     _warm_up(trial, solver, run)
     first, *tighter = _tolerances(task, trial)
@@ -159,7 +159,7 @@ def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
     run = replace(run, reason=reason)
     if solves:
         run = replace(run, passed_options=_plain(solves[-1].options))
-    if task.backend is None:
+    if task.route is None:
         iterations = clock.iterations if task.counts_iterations else 0
         run = replace(run, build_seconds=0.0, solve_seconds=seconds, iterations=iterations or None)
     elif solves and solves[-1].seconds is not None:

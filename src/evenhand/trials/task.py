@@ -1,21 +1,23 @@
 """The base of the classes that pose a trial, run its solver and score the answer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from evenhand.models.base import languages
+from evenhand.models.base import ModelSpec, languages
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
-from evenhand.solvers.backends.base import Backend, DirectMethod, Solver, stopped
+from evenhand.solvers.backends.base import DirectMethod, Solver, stopped
 from evenhand.solvers.backends.options import Options
+from evenhand.solvers.backends.selection import backends_for
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
-from evenhand.solvers.solve import Route
+from evenhand.solvers.solve import Route, choose
 from evenhand.trials.runs import Trial
 
 _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
@@ -23,13 +25,15 @@ _TOY_GAME = Game([[0.5, 0.7, 0.2], [0.4, 0.3, 0.6]])
 
 @dataclass(frozen=True)
 class Score:
+    """What the certificate says of an answer. `Run` explains the fields that it shares."""
+
     holds: bool
     residual: float
     distance: float | None = None
     reference: str | None = None
     is_closest: bool = False  # It is certified as the best within the limits, not as balanced.
     reason: str | None = None
-    is_unproved: bool = False  # It keeps the limits, and whether it is the best is open.
+    is_unproved: bool = False  # It is feasible, but not proved optimal.
     objective_value: float | None = None
     bound: float | None = None
 
@@ -41,17 +45,41 @@ class Score:
 
 
 class Task(ABC):
-    """A trial's problem and its way to the solver. Making one raises if there is no such way."""
+    """One trial, posed for one solver. Making it raises if the solver can't take the trial."""
 
-    model = "nash"  # What its stages are called, if it has no objective.
+    model: str  # The model's name in a study's stages, unless the run has an objective.
     counts_iterations = True  # Whether a direct method checks its clock once an iteration.
     is_search = False  # Whether it stops a little early, to hand over its best answer so far.
-    backend: Backend | None = None  # None for a direct method.
+    route: Route | None = None  # None for a direct method.
     objective: str | None = None
     _method: DirectMethod | None = None
 
+    def __init__(self, trial: Trial, solver: Solver) -> None:
+        if not self.has_method(solver, trial):
+            self.route = choose(self.models(trial), solver.name, languages(trial.modeler))
+
+    @staticmethod
     @abstractmethod
-    def __init__(self, trial: Trial, solver: Solver) -> None: ...
+    def models(trial: Trial) -> Sequence[ModelSpec]:
+        """Return the declared models that could solve the trial, best first."""
+
+    @staticmethod
+    def has_method(solver: Solver, trial: Trial) -> bool:
+        """Whether the solver has a direct method for the trial, and so needs no model."""
+        return False
+
+    @classmethod
+    def suits(cls, solver: Solver, trial: Trial) -> bool:
+        """Whether the solver could solve the trial, if it were installed."""
+        allowed = languages(trial.modeler)
+        return cls.has_method(solver, trial) or any(
+            backends_for(solver, model, allowed) for model in cls.models(trial)
+        )
+
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
+        """Return the solver that `auto` tries first."""
+        return auto.open_solver(cls.models(trial)[0], languages(trial.modeler))
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
@@ -60,18 +88,8 @@ class Task(ABC):
 
     @staticmethod
     def shared_objective(trial: Trial) -> str | None:
-        """The default objective, if each has its own optimum and so all solvers must share one."""
+        """Return the default objective, if all solvers must share one because optima differ."""
         return None
-
-    @staticmethod
-    @abstractmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        """Whether the solver could do this, if it were installed."""
-
-    @staticmethod
-    @abstractmethod
-    def choice_of_auto(trial: Trial) -> str:
-        """The solver that `auto` tries first."""
 
     @staticmethod
     def solvers() -> list[Solver]:
@@ -95,42 +113,20 @@ class Task(ABC):
     def score(self, answer: Any, accuracy: float) -> Score: ...
 
     def passed(self, settings: Settings) -> Options:
-        """The options that the solver will get."""
-        runner = self.backend or self._method
+        """Return the options that the solver will get."""
+        runner = self.route.backend if self.route else self._method
         return runner.passed(settings) if runner else {}
 
-    def _solve_declared(
-        self, native: Any, settings: Settings, clock: Clock, route: Route | None = None
-    ) -> SolverRun:
-        """Solve a model in the backend's language, or with a route one that it may translate."""
-        assert self.backend
+    def _solve_declared(self, native: Any, settings: Settings, clock: Clock) -> SolverRun:
+        """Solve a model in the time that is left, and raise if that gives no point."""
+        assert self.route
         clock.check()
-        # If its option for this is unknown, or the user has set it, the limit on its process holds.
-        option = self.backend.time_option
-        seconds = clock.seconds_left if option and option not in settings.options else None
-        if seconds and self.is_search:
-            seconds = settings.seconds_left()
-        model, timed = self.objective or self.model, replace(settings, time_limit=seconds)
-        if route:
-            run = route.solve(native, timed, name=model)
-        else:
-            run = self.backend.solve(settings.solver, model, native, timed)
+        # If the solver's option for a time limit is unknown, or the user has set it, only the
+        # deadline of the worker process holds.
+        option, seconds = self.route.backend.time_option, None
+        if option and option not in settings.options:
+            seconds = settings.seconds_left() if self.is_search else clock.seconds_left
+        run = self.route.solve(native, replace(settings, time_limit=seconds))
         if not run.has_point:
             raise stopped(settings.solver, run)
         return run
-
-
-class LinearTask(Task):
-    """An LP or a MILP that no direct method solves."""
-
-    @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        return any(
-            backend.takes_integers() or not trial.is_integer
-            for language in languages(trial.modeler)
-            for backend in solver.backends_for(language, "linear")
-        )
-
-    @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
-        return auto.for_linear("auto").solver

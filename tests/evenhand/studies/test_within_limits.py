@@ -36,7 +36,7 @@ def test_an_answer_short_of_the_limits_or_beyond_them_fails(caps, monkeypatch, s
     (run,) = eh.compare(GAME, handicaps="additive", limits=caps, solvers="newton").runs
     assert (run.status, run.residual) == ("inaccurate", pytest.approx(residual, abs=1e-9))
     assert run.distance == pytest.approx(0.5 * abs(stretch - 1))
-    assert ("breaks a limit" in run.reason) == (stretch > 1)
+    assert ("violates a limit" in run.reason) == (stretch > 1)
 
 
 def test_no_solver_drops_the_limits(caps):

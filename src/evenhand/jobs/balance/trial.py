@@ -33,10 +33,9 @@ class Balancing(Task):
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         function, self._method = trial.function, solver.method
-        if not selection.has_method(solver, function):
+        if not self.has_method(solver, trial):
             models = formulations(function, trial.objective)
-            self._formulation, route = choose_model(solver, function, models)
-            self.backend = route.backend
+            self._formulation, self.route = choose_model(solver, function, models)
             self.objective = self._formulation.objective
         self._problem, self._planted = balancing_problem(
             trial.source, function, trial.seed, trial.start
@@ -44,8 +43,8 @@ class Balancing(Task):
         if self._planted is None:
             self._problem = checked_limits(self._problem, []).knobs.problem
 
-    @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
         models = formulations(trial.function, trial.objective)
         cells, asks = math.prod(shape_of(trial.source)), bool(trial.objective and not trial.limits)
         is_limited = trial.limits is not None
@@ -54,17 +53,17 @@ class Balancing(Task):
         ).solver
 
     @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        function = trial.function
-        models: list[Formulation] = []
+    def models(trial: Trial) -> list[Formulation]:
         with suppress(InputError):  # These handicaps have no model with this objective.
-            models = formulations(function, trial.objective)
-        return selection.has_method(solver, function) or any(
-            selection.backends_for(solver, model) for model in models
-        )
+            return formulations(trial.function, trial.objective)
+        return []
+
+    @staticmethod
+    def has_method(solver: Solver, trial: Trial) -> bool:
+        return selection.has_method(solver, trial.function)
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:
-        if self.backend is None:
+        if self.route is None:
             assert self._method
             return self._method.solve(settings.solver, self._problem, settings, clock)
         model = self._formulation.declare(self._problem)

@@ -1,5 +1,6 @@
 """The least patch that balances some mix within a band of play rates, as a task of a study."""
 
+import math
 from dataclasses import replace
 
 from evenhand.jobs.balance.trial import balancing_problem
@@ -9,7 +10,6 @@ from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.game import Game
 from evenhand.solvers import auto
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.backends.stages import StageLog
@@ -24,46 +24,47 @@ _SYMMETRIC_TOY = Game([[0, 2, 1], [-2, 0, 1], [-1, -1, 0]], ["A", "B", "C"])
 
 
 class Banding(Task):
-    """Every solver sets out once, from the most even mix in the band."""
+    """Every solver runs once, from the most even mix in the band."""
 
     counts_iterations = False
     model = PLAY_RANGE
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        band = _band(trial)
-        if solver.name == auto.SLSQP:
+        band = _posed(trial)
+        if self.has_method(solver, trial):
             self._method = solver.limited_method
         else:
-            self._formulation, route = choose_band_model(solver.name, _models(trial, band))
-            self.backend = route.backend
+            models = band_formulations(band, languages(trial.modeler))
+            self._formulation, self.route = choose_band_model(solver.name, models)
         self._start = Point(band, first_point(band.limits), band.most_even)
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
-        _band(trial)
+        _posed(trial)
         return trial
 
     @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        return solver.name == auto.SLSQP or any(
-            selection.backends_for(solver, model) for model in _models(trial, _stated(trial))
-        )
+    def models(trial: Trial) -> list[Formulation]:
+        return band_formulations(_stated(trial), languages(trial.modeler))
 
     @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
-        band, asks = _stated(trial), bool(trial.modeler)
-        cells = band.problem.game.payoffs.size
-        return auto.for_band("auto", _models(trial, band), cells, asks_for_model=asks).solver
+    def has_method(solver: Solver, trial: Trial) -> bool:
+        return solver.name == auto.SLSQP
+
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
+        cells, asks = math.prod(shape_of(trial.source)), bool(trial.modeler)
+        return auto.for_band("auto", cls.models(trial), cells, asks_for_model=asks).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
-        """Only a symmetric chart makes the model convex."""
+        """Keep the kind of model, which only a symmetric chart makes convex."""
         toy = replace(Task.toy(trial), limits=None)
         return replace(toy, source=_SYMMETRIC_TOY) if _stated(trial).is_convex else toy
 
     def attempt(self, settings: Settings, clock: Clock) -> Point:
         start, band = self._start, self._start.band
-        if self.backend is None:
+        if self.route is None:
             return descend(start, clock, nearest=False, **self.passed(settings))
         model = declare_band(self._formulation, band, start.z, start.mix, False)
         self._solve_declared(model.native, settings, clock)
@@ -90,9 +91,5 @@ def _stated(trial: Trial) -> Band:
     return Band.of(limits, play_range, None)
 
 
-def _band(trial: Trial) -> Band:
+def _posed(trial: Trial) -> Band:
     return pose_band(_stated(trial), StageLog())
-
-
-def _models(trial: Trial, band: Band) -> list[Formulation]:
-    return band_formulations(band, languages(trial.modeler))

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from evenhand.jobs.balance.trial_limited import LimitedBalancing, limited_job
-from evenhand.models.base import languages
+from evenhand.jobs.balance.trial_limited import LimitedBalancing, limited_problem
+from evenhand.models.base import ModelSpec, languages
+from evenhand.models.integer.program import INTEGER_MODEL
 from evenhand.problems.limits.discrete import Step
 from evenhand.solvers import auto
-from evenhand.solvers.backends import registry, selection
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.balance.certification import certify
@@ -24,9 +25,8 @@ class IntegerBalancing(Task):
     counts_iterations = False
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        if solver is not _SEARCH:
-            self.backend = selection.integer_backend(solver, languages(None))
-        self.objective, self._job = trial.objective, limited_job(trial)
+        super().__init__(trial, solver)
+        self.objective, self._posed = trial.objective, limited_problem(trial)
 
     @staticmethod
     def shared_objective(trial: Trial) -> str:
@@ -41,12 +41,16 @@ class IntegerBalancing(Task):
         return _SEARCH if name == auto.SEARCH else registry.find(name)
 
     @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        return solver is _SEARCH or any(backend.takes_integers() for backend in solver.backends)
+    def models(trial: Trial) -> list[ModelSpec]:
+        return [INTEGER_MODEL]
 
     @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
-        feasible = limited_job(trial).feasible
+    def has_method(solver: Solver, trial: Trial) -> bool:
+        return solver is _SEARCH
+
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
+        feasible = limited_problem(trial).feasible
         return auto.for_integer("auto", languages(None), feasible, trial.time_limit).solver
 
     @staticmethod
@@ -56,15 +60,15 @@ class IntegerBalancing(Task):
         return replace(toy, limits=replace(toy.limits, limits=(*toy.limits.limits, Step(0.1))))
 
     def attempt(self, settings: Settings, clock: Clock) -> Solution:
-        return search(replace(self._job, settings=settings.restarted()))
+        return search(replace(self._posed, settings=settings.restarted()))
 
     def score(self, answer: Solution, accuracy: float) -> Score:
-        found, scale = certify(self._job, answer), self._job.problem.scale
+        found, scale = certify(self._posed, answer), self._posed.problem.scale
         return Score(
             found.status != "inaccurate",
             found.certificate.residual,
             is_closest=found.status == "closest",
             is_unproved=found.status == "closest" and not found.is_proved_best,
-            objective_value=self._job.objective.value(found.levels) * scale,
+            objective_value=self._posed.objective.value(found.levels) * scale,
             bound=None if found.bound is None else found.bound * scale,
         )

@@ -28,21 +28,20 @@ class LimitedBalancing(Task):
     """Every solver minimizes the trial's objective, once, from the same point within the limits."""
 
     _method: LimitedMethod | None
-    choice_of_auto = staticmethod(Balancing.choice_of_auto)
+    models = staticmethod(Balancing.models)
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         assert trial.objective
         function, self.objective = trial.function, trial.objective
         models = formulations(function, trial.objective)
         if solver.backends:
-            self._formulation, route = choose_model(solver, function, models)
-            self.backend = route.backend
-        elif not self.suits(solver, trial):
+            self._formulation, self.route = choose_model(solver, function, models)
+        elif not self.has_method(solver, trial):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
         self.counts_iterations = bool(self._method and self._method.counts_iterations)
-        self._job = limited_job(trial)
-        self._start = first_point(self._job.feasible)
+        self._posed = limited_problem(trial)
+        self._start = first_point(self._posed.feasible)
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
@@ -55,10 +54,12 @@ class LimitedBalancing(Task):
         return formulations(trial.function)[0].objective
 
     @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        if solver.backends:
-            return Balancing.suits(solver, trial)
+    def has_method(solver: Solver, trial: Trial) -> bool:
         return bool(solver.limited_method and solver.limited_method.minimizes(trial.objective))
+
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
+        return Balancing.choice_of_auto(trial)
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
@@ -67,29 +68,29 @@ class LimitedBalancing(Task):
         return replace(Task.toy(trial), limits=LimitSet("toy", (bounds,)))
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:
-        job = self._job
-        if self.backend is None:
+        posed = self._posed
+        if self.route is None:
             assert self._method
             start = self._start.copy()
             return self._method.solve(
-                settings.solver, settings, job.objective, job.feasible, start, clock
+                settings.solver, settings, posed.objective, posed.feasible, start, clock
             )
-        model = self._formulation.declare(job.problem, job.feasible.knobs)
-        model.limit(job.feasible, is_limited=True)
+        model = self._formulation.declare(posed.problem, posed.feasible.knobs)
+        model.limit(posed.feasible, is_limited=True)
         model.move_to(self._start)
         self._solve_declared(model.native, settings, clock)
         return np.where(np.isnan(z := model.knob_levels()), self._start, z)
 
     def score(self, answer: Floats, accuracy: float) -> Score:
-        objective, feasible = self._job.objective, self._job.feasible
-        job = replace(self._job, accuracy=accuracy)
-        found = certify(job, Solution(feasible.knobs, answer, "the solver", objective.name))
+        objective, feasible = self._posed.objective, self._posed.feasible
+        posed = replace(self._posed, accuracy=accuracy)
+        found = certify(posed, Solution(feasible.knobs, answer, "the solver", objective.name))
         holds = found.status != "inaccurate"
         score = Score(
             holds,
             found.certificate.residual,
             is_closest=found.status == "closest",
-            reason=None if holds else _fault(feasible.violation(answer), accuracy),
+            reason=None if holds else _why_uncertified(feasible.violation(answer), accuracy),
         )
         if objective.name != "potential":  # Only the potential is sure to have one optimum.
             return score
@@ -100,7 +101,7 @@ class LimitedBalancing(Task):
         return score.off_by(feasible.knobs.problem, off, "newton")
 
 
-def limited_job(trial: Trial) -> PosedProblem:
+def limited_problem(trial: Trial) -> PosedProblem:
     assert trial.limits
     problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
     raw = Settings(trial.solver, {}, None, verbose=False, refine=False)
@@ -108,7 +109,7 @@ def limited_job(trial: Trial) -> PosedProblem:
     return with_limits(PosedProblem(feasible, trial.objective, names_objective=True, settings=raw))
 
 
-def _fault(violation: float, accuracy: float) -> str:
+def _why_uncertified(violation: float, accuracy: float) -> str:
     if violation > accuracy:
-        return f"Its answer breaks a limit by {violation:.0e}."
-    return "Its answer keeps the limits, but is not the best within them."
+        return f"Its answer violates a limit by {violation:.0e}."
+    return "Its answer satisfies the limits, but is not the best within them."

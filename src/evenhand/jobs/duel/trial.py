@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.jobs.duel.function import simple_fight
-from evenhand.jobs.nash.trial import LinearProgramTask
+from evenhand.jobs.nash.trial import NashLPTask
 from evenhand.models.base import languages
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.fight import Fight, check_states
@@ -24,12 +24,13 @@ from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score
 
 
-class Dueling(LinearProgramTask):
+class Dueling(NashLPTask):
     counts_iterations = False
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         super().__init__(trial, solver)
         assert trial.hp
+        self._languages = languages(trial.modeler)
         self._hit_chance: float | None = None
         if isinstance(trial.source, Family):
             duel, self._hit_chance = trial.source.duel(trial.seed)
@@ -47,8 +48,8 @@ class Dueling(LinearProgramTask):
             check_states(trial.hp[0] * trial.hp[1], sum(shape_of(trial.source)))
         return trial
 
-    @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
         assert trial.hp
         if isinstance(trial.source, Duel):
             return solver_for(Fight.of(trial.source, trial.hp), "auto", languages(trial.modeler))

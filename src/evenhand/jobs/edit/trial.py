@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evenhand.models.base import languages
+from evenhand.models.base import ModelSpec
 from evenhand.models.edit.compact import CompactEdit
 from evenhand.models.edit.least_edit import LeastEdit
 from evenhand.problems.edit.build import CellRules, build_edit
@@ -17,33 +17,36 @@ from evenhand.solvers.edit.amounts import GAP, proved_bound
 from evenhand.solvers.edit.certificate import Edit, certify
 from evenhand.solvers.edit.levels import fewest_changes
 from evenhand.solvers.edit.running import EditSolver, edit_spec
-from evenhand.solvers.solve import choose
 from evenhand.trials.runs import Trial
-from evenhand.trials.task import LinearTask, Score, Task
+from evenhand.trials.task import Score, Task
 
 _Solved = tuple[EditSolver, LeastEdit | CompactEdit, Floats]  # With the raw changes.
 _NO_RULES = CellRules((), False, None, (), ())
 
 
-class _EditTask(LinearTask):
+class _EditTask(Task):
     model = "edit"
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        self._route = choose(edit_spec(trial.is_integer), solver.name, languages(trial.modeler))
-        self.backend = self._route.backend
+        super().__init__(trial, solver)
         self._problem = _edit_problem(trial)
         check_possible(self._problem)
+
+    @staticmethod
+    def models(trial: Trial) -> list[ModelSpec]:
+        return [edit_spec(trial.is_integer)]
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
         return replace(trial, is_integer=_edit_problem(trial).levels is not None)
 
     def _solver(self, settings: Settings) -> EditSolver:
-        return EditSolver(self._problem, self._route, settings.restarted())
+        assert self.route
+        return EditSolver(self._problem, self.route, settings.restarted())
 
 
 class Editing(_EditTask):
-    """The LP. Lagrange's bound proves its answer, whoever lends the multipliers."""
+    """The LP. A Lagrangian bound proves its answer, with any solver's multipliers."""
 
     def attempt(self, settings: Settings, clock: Clock) -> _Solved:
         solver = self._solver(settings)
@@ -89,11 +92,11 @@ class LevelEditing(_EditTask):
 
 
 def _edit_problem(trial: Trial) -> EditProblem:
-    """A family's chart is its spoilt one, and the target is the mix that was planted."""
+    """Pose the edit. A family gives its unbalanced chart, with the planted mix as target."""
     game, x, y = trial.source, None, None
     if isinstance(game, Family):
-        spoilt, _ = game.balancing(HANDICAPS[0], trial.seed)
-        game, x, y = spoilt.game, spoilt.row_weights, spoilt.col_weights
+        planted, _ = game.balancing(HANDICAPS[0], trial.seed)
+        game, x, y = planted.game, planted.row_weights, planted.col_weights
     assert isinstance(game, Game)
     levels = trial.arguments.get("levels")
     return build_edit(

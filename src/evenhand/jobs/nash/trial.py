@@ -4,42 +4,44 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.base import languages
+from evenhand.models.base import ModelSpec
 from evenhand.models.nash.specs import NASH, declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
-from evenhand.solvers import auto
 from evenhand.solvers.backends.base import NashMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import certificate as nash_certificate
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
 from evenhand.solvers.nash.solve import pure_safety, rescaled, safe_size
-from evenhand.solvers.solve import choose
 from evenhand.trials.planted import PlantedProblem, Planting
 from evenhand.trials.runs import ACCURACY, Trial
 from evenhand.trials.task import Score, Task
 
 
-class LinearProgramTask(Task):
+class NashLPTask(Task):
+    """A task that solves one Nash LP or many, by a declared model or a direct method."""
+
+    model = NASH.name
     _method: NashMethod | None
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        self._languages, self._method = languages(trial.modeler), solver.nash_method
         if solver.is_simplex and trial.options:
             raise SolverError("simplex takes no options. Leave them out.")
-        if not (solver.is_simplex or self._method):
-            self.backend = choose(NASH, solver.name, self._languages).backend
+        super().__init__(trial, solver)
+        self._method = solver.nash_method
 
     @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        return bool(solver.is_simplex or solver.nash_method) or any(
-            solver.backends_for(x, "linear") for x in languages(trial.modeler)
-        )
+    def models(trial: Trial) -> list[ModelSpec]:
+        return [NASH]
+
+    @staticmethod
+    def has_method(solver: Solver, trial: Trial) -> bool:
+        return solver.is_simplex or solver.nash_method is not None
 
 
-class Nash(LinearProgramTask):
+class Nash(NashLPTask):
     def __init__(self, trial: Trial, solver: Solver) -> None:
         super().__init__(trial, solver)
         self._planted: list[Floats] = []
@@ -50,17 +52,13 @@ class Nash(LinearProgramTask):
             self._chart = trial.source.payoffs
         self._safe_chart = self._chart / safe_size(self._chart)
 
-    @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
-        return auto.open_solver(NASH, languages(trial.modeler))
-
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._safe_chart
         if self._method:
             return self._method.solve(settings.solver, a, settings, clock)
-        if self.backend is None:
+        if self.route is None:
             return exact_equilibrium(a, *pure_safety(a), clock)
-        model = declare_nash(rescaled(a), self.backend.language, not self.backend.gives_duals)
+        model = declare_nash(rescaled(a), self.route.language, not self.route.backend.gives_duals)
         self._solve_declared(model.native, settings, clock)
         return model.strategies()
 
@@ -81,7 +79,8 @@ def _score(
 
 
 def is_within(accuracy: float, chart: Floats, found: nash_certificate.Equilibrium) -> bool:
-    # At a saddle point there are no stakes, and no interior point would ever be near enough.
+    """Whether the duality gap is within this accuracy of the payoffs' distance from the value."""
+    # At a saddle point the mean distance is 0, which no interior-point answer could meet.
     leads = np.abs(chart - found.value)
     scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
     return bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.jobs.nash.trial import is_within
-from evenhand.models.base import languages
+from evenhand.models.base import ModelSpec
 from evenhand.models.nash.specs import BEST_TEAM, CONSTRAINED
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
@@ -17,22 +17,24 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash.solve import safe_size
 from evenhand.solvers.nash.team_certificate import certify_teams
 from evenhand.solvers.nash.teams import TeamMix, solve_teams
-from evenhand.solvers.solve import choose
 from evenhand.trials.runs import Trial
-from evenhand.trials.task import LinearTask, Score, Task
+from evenhand.trials.task import Score, Task
 
-TEAM = 3  # Unless a study says otherwise.
+_DEFAULT_TEAM = 3
 
 
-class Teams(LinearTask):
+class Teams(Task):
     """One LP or, within a budget, all the LPs and MILPs of the double oracle."""
 
-    model = "constrained-nash"
+    model = CONSTRAINED.name
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        spec = BEST_TEAM if trial.is_integer else CONSTRAINED
-        self.backend = choose(spec, solver.name, languages(trial.modeler)).backend
+        super().__init__(trial, solver)
         self._chart, self._pools = _chart_and_pools(trial)
+
+    @staticmethod
+    def models(trial: Trial) -> list[ModelSpec]:
+        return [BEST_TEAM if trial.is_integer else CONSTRAINED]
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
@@ -44,8 +46,8 @@ class Teams(LinearTask):
         return replace(Task.toy(trial), arguments={"team": 1, **budget})
 
     def attempt(self, settings: Settings, clock: Clock) -> list[TeamMix]:
-        assert self.backend
-        return solve_teams(self._chart, self._pools, (), [self.backend.language], settings)[1]
+        assert self.route
+        return solve_teams(self._chart, self._pools, (), [self.route.language], settings)[1]
 
     def score(self, answer: list[TeamMix], accuracy: float) -> Score:
         unit = safe_size(self._chart)
@@ -59,5 +61,5 @@ def _chart_and_pools(trial: Trial) -> tuple[Floats, list[Pool]]:
     source, given = trial.source, trial.arguments.get
     game = Game(source.nash(trial.seed)[0]) if isinstance(source, Family) else source
     assert isinstance(game, Game)
-    asked = given("team", TEAM), given("copies"), given("costs"), given("points")
+    asked = given("team", _DEFAULT_TEAM), given("copies"), given("costs"), given("points")
     return np.asarray(game.payoffs), pools_of({"row": game.rows, "col": game.cols}, *asked)

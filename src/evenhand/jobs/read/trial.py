@@ -5,20 +5,18 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from evenhand.models.base import languages
+from evenhand.models.base import ModelSpec, languages
 from evenhand.models.skill import EqualSkillFit
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.problems.uncertainty.skill_problem import skill_problem
 from evenhand.solvers import auto
-from evenhand.solvers.backends import selection
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.skill.newton import Newton
 from evenhand.solvers.skill.solve import MOST_DECLARED_RECORDS, SKILL, check_declarable
-from evenhand.solvers.solve import choose
-from evenhand.trials.runs import Trial
+from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score, Task
 
 _FULL_PRECISION = 1e-16  # For each game. The gap is a square, so this is well within reach.
@@ -35,14 +33,13 @@ _TOY_LOG = MatchLog(
 class SkillFitting(Task):
     """The priors' spreads are learned first, and untimed, so that all solve one problem from 0."""
 
-    model = "equal-skill"
+    model = SKILL.name
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         assert isinstance(trial.source, MatchLog)
         problem = skill_problem(trial.source)
-        if not solver.is_refiner:
-            self._route = choose(SKILL, solver.name, languages(trial.modeler))
-            self.backend = self._route.backend
+        super().__init__(trial, solver)
+        if self.route:
             check_declarable(problem)
         elif trial.options:
             raise SolverError(f"{solver.name} takes no options for this fit. Leave them out.")
@@ -52,15 +49,20 @@ class SkillFitting(Task):
         self._problem = self._reference.problem
 
     @staticmethod
-    def suits(solver: Solver, trial: Trial) -> bool:
-        assert isinstance(trial.source, MatchLog)
-        backends = selection.backends_for(solver, SKILL, languages(trial.modeler))
-        return solver.is_refiner or bool(
-            backends and len(trial.source.games) <= MOST_DECLARED_RECORDS
-        )
+    def models(trial: Trial) -> list[ModelSpec]:
+        return [SKILL]
 
     @staticmethod
-    def choice_of_auto(trial: Trial) -> str:
+    def has_method(solver: Solver, trial: Trial) -> bool:
+        return solver.is_refiner
+
+    @classmethod
+    def suits(cls, solver: Solver, trial: Trial) -> bool:
+        is_small = shape_of(trial.source)[0] <= MOST_DECLARED_RECORDS
+        return super().suits(solver, trial) if is_small else solver.is_refiner
+
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
         return auto.for_skill("auto", SKILL, languages(trial.modeler)).solver
 
     @staticmethod
@@ -68,12 +70,12 @@ class SkillFitting(Task):
         return replace(trial, source=_TOY_LOG)
 
     def attempt(self, settings: Settings, clock: Clock) -> Floats:
-        if self.backend is None:
+        if self.route is None:
             newton = Newton(self._problem)
             newton.converge(_FULL_PRECISION * self._games, clock)
             return newton.theta
         model = EqualSkillFit(self._problem)
-        self._solve_declared(model.native, settings, clock, self._route)
+        self._solve_declared(model.native, settings, clock)
         return model.theta()
 
     def score(self, answer: Floats, accuracy: float) -> Score:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.models.base import languages
+from evenhand.models.base import ModelSpec, languages
 from evenhand.models.tune import PENALTY, StepModel
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats, Ints
@@ -15,18 +15,17 @@ from evenhand.problems.tune.step import TuningStep
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.balance.discrete.solver_alone import agree
-from evenhand.solvers.solve import choose
 from evenhand.solvers.tune.posing import linearized
 from evenhand.solvers.tune.stepping import Stepper, step_spec
 from evenhand.trials.runs import Trial
-from evenhand.trials.task import LinearTask, Score
+from evenhand.trials.task import Score, Task
 
 _RESOLUTION = 0.005  # In win rate: what 10,000 games can tell.
-_NUDGE = 1e-6  # Of a stat's size, for its slopes.
+_DIFFERENCE_STEP = 1e-6  # As a share of a stat's size, for finite differences.
 _BY_AUTO = Settings("auto", {}, None, verbose=False, refine=True)
 
 
-class TuningStepping(LinearTask):
+class TuningStepping(Task):
     """The step from today's stats over their whole ranges, on the slopes of Lanchester's law.
 
     No games are played, so that every solver gets the very same model.
@@ -36,8 +35,11 @@ class TuningStepping(LinearTask):
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         self._step, self.is_search = _first_step(trial), trial.is_integer
-        self._route = choose(step_spec(trial.is_integer), solver.name, languages(trial.modeler))
-        self.backend = self._route.backend
+        super().__init__(trial, solver)
+
+    @staticmethod
+    def models(trial: Trial) -> list[ModelSpec]:
+        return [step_spec(trial.is_integer)]
 
     @staticmethod
     def checked(trial: Trial) -> Trial:
@@ -45,7 +47,7 @@ class TuningStepping(LinearTask):
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
-        """Two units of the sheet, of which one has a stat with a range."""
+        """Keep two units of the sheet, of which one has a stat with a range."""
         sheet = trial.source
         assert isinstance(sheet, StatSheet)
         ranked = dict.fromkeys([*(one.name for one in sheet.stats if one.range), *sheet.names])
@@ -55,7 +57,7 @@ class TuningStepping(LinearTask):
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, SolverRun]:
         model = StepModel(self._step)
-        run = self._solve_declared(model.native, settings, clock, self._route)
+        run = self._solve_declared(model.native, settings, clock)
         return model.changes(), run
 
     def score(self, answer: tuple[Floats, SolverRun], accuracy: float) -> Score:
@@ -65,11 +67,13 @@ class TuningStepping(LinearTask):
         is_few = np.count_nonzero(np.abs(x) > POINT_TOLERANCE) <= step.feasible.most_changes
         holds = bool(is_few and miss <= (POINT_TOLERANCE if step.is_integer else accuracy))
         cost = _cost(step, x)
-        bound = run.bound if step.is_integer else cost if run.claims_optimal else None
+        bound = run.bound
+        if not step.is_integer:  # An LP solver gives no bound, but its claim amounts to one.
+            bound = cost if run.claims_optimal else None
         return Score(
             holds,
             miss,
-            reason=None if holds else "Its answer breaks a range, a step or a limit.",
+            reason=None if holds else "Its answer violates a range, a step or a limit.",
             is_unproved=bound is None or not agree(bound, cost),
             objective_value=cost,
             bound=bound,
@@ -77,7 +81,7 @@ class TuningStepping(LinearTask):
 
 
 def _cost(step: TuningStep, x: Floats) -> float:
-    """The model's objective, with the least values of its other variables."""
+    """Return the model's objective, with the least values of its other variables."""
     distances = np.abs(step.edges.constant + step.edges.slopes @ x)
     tangents = np.vstack([step.knots[0] * distances, 2 * step.knots * distances - step.knots**2])
     excess = (step.matchups.constant + step.matchups.slopes @ x).clip(min=0)
@@ -97,7 +101,7 @@ def _first_step(trial: Trial) -> TuningStep:
 
 
 def _by_lanchester(problem: TuneProblem) -> tuple[Floats, Floats]:
-    """Each pair's chance today, and its slope in each knob."""
+    """Return each pair's chance today, and its slope in each knob."""
     law, names, pairs = LanchesterLaw.of(problem), problem.strategies, problem.pairs
 
     def chances(patch: Floats, some: Ints) -> Floats:
@@ -105,7 +109,7 @@ def _by_lanchester(problem: TuneProblem) -> tuple[Floats, Floats]:
         return np.array([law(stats, names[a], names[b], 1, None) for a, b in some])
 
     today, rates = chances(problem.today, pairs), np.zeros((len(pairs), len(problem.today)))
-    for knob, nudge in enumerate(np.diag(_NUDGE * problem.sizes)):
+    for knob, nudge in enumerate(np.diag(_DIFFERENCE_STEP * problem.sizes)):
         is_moved = problem.holdings[pairs, knob].any(axis=1)
         rise = chances(problem.today + nudge, pairs[is_moved]) - today[is_moved]
         rates[is_moved, knob] = rise / nudge[knob]
