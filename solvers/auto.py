@@ -173,11 +173,6 @@ def for_skill(name: str, spec: ModelSpec, languages: Sequence[Language]) -> Choi
     return Choice("ipopt" if has_ipopt or "cvxpy" not in languages else "clarabel")
 
 
-def for_linear(name: str) -> Choice:
-    """For an LP or a MILP that no direct method can take over, as in tuning and cell edits."""
-    return Choice("highs" if name == "auto" else name)
-
-
 def for_duel(
     name: str, languages: Sequence[Language], size: tuple[int, int], needs_lp: bool = True
 ) -> Choice:
