@@ -77,9 +77,11 @@ def test_links(page):
         assert not anchor or anchor in anchors(target), target
 
 
-def test_readme_leads_to_every_page():
+def test_index_leads_to_every_page():
     pages = {page for page in [*DOCS.rglob("*.md"), NOTEBOOK] if page.parent != API}
-    assert pages - {target for target, _ in links(ROOT / "README.md")} == set()
+    listed = (DOCS / "index.md").read_text(encoding="utf-8").split()
+    names = {page.relative_to(DOCS).with_suffix("").as_posix() for page in pages}
+    assert names - set(listed) == {"index"}
 
 
 def test_api_reference_lists_every_public_name_once():

@@ -66,8 +66,7 @@ def write_model(
 
     Example:
         >>> import evenhand as eh
-        >>> from itertools import compress
-from pathlib import Path
+        >>> from pathlib import Path
         >>> eh.write_model(eh.Game([[3, -1], [-2, 1]]), "nash.lp")
         >>> print(Path("nash.lp").read_text())
         \\* Source Pyomo model name=Nash LP *\\

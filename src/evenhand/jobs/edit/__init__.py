@@ -8,7 +8,7 @@ tasks.py      its task in studies
 trial.py      how a study poses, runs and scores that
 """
 
-from evenhand.jobs.edit.function import edit
+from evenhand.jobs.edit.function import edit, edit_model
 from evenhand.jobs.edit.result import EditResult
 from evenhand.jobs.edit.tasks import TASKS
 from evenhand.jobs.statement import Job, ViewType
@@ -28,5 +28,6 @@ JOB = Job(
     result=EditResult,
     view=_view,
     figures=("charts",),
+    model=edit_model,
     tasks=TASKS,
 )
