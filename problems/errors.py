@@ -1,7 +1,8 @@
 """Every way in which a call can end without an answer."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -94,6 +95,15 @@ class MonotonicityWarning(UserWarning):
         >>> print(caught[0].category.__name__, caught[0].message)
         MonotonicityWarning The custom handicap function is not monotone at the cell 0 ...
     """
+
+
+@contextmanager
+def errors_about(subject: object) -> Iterator[None]:
+    """Put `subject` in front of the message of any `InputError` that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def unwritable(what: str, error: OSError) -> InputError:

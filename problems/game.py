@@ -11,13 +11,7 @@ import numpy as np
 from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, printable
-from evenhand.problems.numeric import (
-    Floats,
-    number_or_none,
-    read_only,
-    to_number,
-    to_positive,
-)
+from evenhand.problems.numeric import Floats, number_or_none, read_only, to_number, to_positive
 from evenhand.problems.options import option_name
 
 
@@ -80,27 +74,23 @@ class Game:
         height, width = grid.shape
         row_names, col_names = _names(rows, height, "row"), _names(cols, width, "column")
         row_names, col_names = default_names(row_names, col_names, (height, width))
-        set_field = super().__setattr__
-        set_field("rows", row_names)
-        set_field("cols", col_names)
-        set_field("payoffs", read_only(_numbers(grid)))
+        vars(self).update(rows=row_names, cols=col_names, payoffs=read_only(_numbers(grid)))
         if not np.isfinite(self._extremes).all():
             i, j = np.argwhere(~np.isfinite(self.payoffs))[0]
-            to_number(grid.item(i, j), cell_name(self, i, j))
+            to_number(grid.item(i, j), cell_name(self, i, j))  # It raises.
         if out_of is not None:
             out_of = to_positive(out_of, option_name("out_of"))
-        set_field("out_of", out_of)
-
-        set_field("counts", None if counts is None else _counts(counts, (height, width, 3)))
-        set_field("notes", (notes,) if isinstance(notes, str) else tuple(notes))
-        set_field("sides_differ", bool(sides_differ))
+        if counts is not None:
+            counts = _counts(counts, (height, width, 3))
+        notes = (notes,) if isinstance(notes, str) else tuple(notes)
+        vars(self).update(
+            out_of=out_of, counts=counts, notes=notes, sides_differ=bool(sides_differ)
+        )
 
     def __str__(self) -> str:
         cells = [[f"{cell:.10g}" for cell in row] for row in self.payoffs]
-        lines = [
-            ["", *map(printable, self.cols)],
-            *([printable(name), *row] for name, row in zip(self.rows, cells, strict=True)),
-        ]
+        lines = [["", *map(printable, self.cols)]]
+        lines += [[printable(name), *row] for name, row in zip(self.rows, cells, strict=True)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
 

@@ -74,9 +74,7 @@ def span(low: float, high: float) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """Escape control characters, so that a name can't send commands to the terminal."""
-    return _UNPRINTABLE.sub(
-        lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text
-    )
+    return _UNPRINTABLE.sub(lambda x: x[0] if x[0] in keep else ascii(x[0])[1:-1], text)
 
 
 def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:

@@ -93,9 +93,8 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
             low = -math.inf
         elif low < high == 1:
             high = math.inf
-        bounds += [
-            PlayConstraint(side, ((found, 1.0),), low, high) for side, found in _find(name, names)
-        ]
+        for side, found in _find(name, names):
+            bounds.append(PlayConstraint(side, ((found, 1.0),), low, high))
     return bounds
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.problems.duel.duel import Duel, moves_of
 from evenhand.problems.duel.situations import Situation, in_situation
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.weights import Weights, target_mix
@@ -78,13 +78,9 @@ def _mixes(mix: Any, duel: Duel, side: int) -> dict[str, Floats]:
         return {one.name: _mix_in(one, given[one.name], side, what) for one in named}
     moves = moves_of(duel, side)
     weights = dict(zip(moves, target_mix(mix, moves, what), strict=True))
-    return {
-        one.name: np.array([weights[move] for move in one.moves(side)]) for one in duel._situations
-    }
+    return {one.name: np.array([weights[x] for x in one.moves(side)]) for one in duel._situations}
 
 
 def _mix_in(situation: Situation, weights: Weights, side: int, what: str) -> Floats:
-    try:
+    with errors_about(f"The mix{in_situation(situation.name)}"):
         return target_mix(weights, situation.moves(side), what)
-    except InputError as error:
-        raise InputError(f"The mix{in_situation(situation.name)}: {error}") from None

@@ -50,15 +50,12 @@ def damage_knobs(
 
 def patched(duel: Duel, knobs: Sequence[DamageKnob], steps: Steps) -> Duel:
     added = {knob.move: knob.step * count for knob, count in zip(knobs, steps, strict=True)}
-    rows = [
-        row._replace(
-            dealt=row.dealt and row.dealt + added.get(row.move, 0),
-            taken=row.taken and row.taken + added.get(row.opponent_move, 0),
-        )
-        if row.weight
-        else row
-        for row in duel._outcomes
-    ]
+    rows = list(duel._outcomes)
+    for k, row in enumerate(rows):
+        if row.weight:  # A damage of 0 is a miss, and stays 0.
+            dealt = row.dealt + added.get(row.move, 0) if row.dealt else 0
+            taken = row.taken + added.get(row.opponent_move, 0) if row.taken else 0
+            rows[k] = row._replace(dealt=dealt, taken=taken)
     return tabulated(rows, duel.resources, duel.notes)
 
 

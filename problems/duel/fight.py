@@ -62,15 +62,10 @@ class Fight:
         carried = np.isin(range(len(duel.resources)), [_resource(one, duel) for one in carry])
         if carried.any() and rounds == 1:
             raise InputError(f"One round carries nothing over. Give {option('rounds')} too.")
-        return cls(
-            duel,
-            hit_points(hp),
-            probability(draw_value, "The draw value"),
-            0 if situation is None else _index_of(situation, duel.situations, "situation"),
-            _held(have, duel, np.zeros((len(duel.resources), 2), np.int64)),
-            rounds,
-            carried,
-        )
+        hp, draw_value = hit_points(hp), probability(draw_value, "The draw value")
+        start = 0 if situation is None else _index_of(situation, duel.situations, "situation")
+        held = _held(have, duel, np.zeros((len(duel.resources), 2), np.int64))
+        return cls(duel, hp, draw_value, start, held, rounds, carried)
 
     @cached_property
     def ladders(self) -> tuple[Ladder, Ladder]:

@@ -141,21 +141,13 @@ def menus_of(modes: Modes, styles: tuple[Style, Style]) -> Iterable[Menu]:
         ]
         following = np.where(situation.next < len(duel.situations), situation.next, 0)
         leads_to = modes.number(following[:, None], held + situation.changes[:, None])
-        _, firsts, kinds = np.unique(
-            np.hstack(legal), return_index=True, return_inverse=True, axis=0
-        )
+        damages, both = damages_in(situation, duel), np.hstack(legal)
+        _, firsts, kinds = np.unique(both, return_index=True, return_inverse=True, axis=0)
         for kind, first in enumerate(firsts):
             rows, cols = legal[0][first], legal[1][first]
-            yield Menu(
-                situation,
-                own[kinds == kind],
-                (rows, cols),
-                StateChoices(
-                    styles[0].choices(situation, rows), styles[1].choices(situation, cols)
-                ),
-                damages_in(situation, duel),
-                leads_to[:, kinds == kind],
-            )
+            mixes = styles[0].choices(situation, rows), styles[1].choices(situation, cols)
+            choices, alike = StateChoices(*mixes), kinds == kind
+            yield Menu(situation, own[alike], (rows, cols), choices, damages, leads_to[:, alike])
 
 
 def reached(steps: Ints, starts: Mask) -> Mask:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evenhand.problems.duel.duel import Duel, is_plain, mirrored
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.messages import listing, position
 from evenhand.problems.numeric import whole_number
 
@@ -123,13 +123,11 @@ class Roster:
             raise InputError('Give the moves as a list, such as ["punch", "block"].')
         if missing := [name for name in fighters if name not in of]:
             raise InputError(f"There are no moves for {listing(missing)}. List each fighter's.")
-        return Roster(
-            fighters,
-            {
-                (a, b): {pair: outcomes(a, b, *pair) for pair in product(of[a], of[b])}
-                for a, b in combinations(fighters, 2)
-            },
-        )
+        duels = {
+            (a, b): {pair: outcomes(a, b, *pair) for pair in product(of[a], of[b])}
+            for a, b in combinations(fighters, 2)
+        }
+        return Roster(fighters, duels)
 
     def duel(self, fighter: str, opponent: str) -> Duel:
         """Look up the duel of two fighters.
@@ -182,10 +180,8 @@ def _named_duel(pair: Any, duel: Any, names: list[str]) -> tuple[tuple[str, str]
     if np.shape(pair) != (2,):
         raise InputError(f"{pair!r} is not a pair. Give each duel under (fighter, opponent).")
     a, b = (names[position(str(name), names, "fighter")] for name in pair)
-    try:
+    with errors_about(f"{a} against {b}"):
         return (a, b), duel if isinstance(duel, Duel) else Duel(duel)
-    except InputError as error:
-        raise InputError(f"{a} against {b}: {error}") from None
 
 
 def _chances(duel: Duel, kinds: Mapping[str, int]) -> dict[str, dict[tuple[Any, ...], float]]:

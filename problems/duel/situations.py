@@ -140,11 +140,10 @@ def _check_size(outcomes: Sequence[Outcome]) -> None:
 
 def _check_next(outcomes: Sequence[Outcome]) -> None:
     known = dict.fromkeys([*(row.situation for row in outcomes), *ENDINGS])
+    advice = " Add its rows, leave it blank to stay, or end the round with win, loss or draw."
     for row in outcomes:
         if row.next not in known:
-            hint = suggestion(row.next, known) or (
-                " Add its rows, leave it blank to stay, or end the round with win, loss or draw."
-            )
+            hint = suggestion(row.next, known) or advice
             raise InputError(f"{row.label}: next is {row.next!r}, which is not a situation.{hint}")
 
 

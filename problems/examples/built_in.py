@@ -32,9 +32,8 @@ def _lines(stem: str) -> list[list[str]]:
 
 def _chart(stem: str, out_of: float | None = None) -> Game:
     header, *lines = _lines(stem)
-    return Game(
-        [line[1:] for line in lines], [line[0] for line in lines], header[1:], out_of=out_of
-    )
+    rows, cells = [line[0] for line in lines], [line[1:] for line in lines]
+    return Game(cells, rows, header[1:], out_of=out_of)
 
 
 def _dual_types() -> Game:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
@@ -70,9 +70,8 @@ class Tabulated(HandicapFunction):
             rows = cols = list(dict.fromkeys([*named, *rows, *cols]))
         self._tried = {str(name): _even_steps(name, handicaps) for name in [*rows, *cols]}
         self.unit = power_of_two(max(np.abs(tried).max() for tried in self._tried.values()))
-        self._rows, self._cols = (
-            _Axis([self._tried[str(name)] for name in side], self.unit) for side in (rows, cols)
-        )
+        self._rows = _Axis([self._tried[str(name)] for name in rows], self.unit)
+        self._cols = _Axis([self._tried[str(name)] for name in cols], self.unit)
         shape = (len(rows) * len(cols), self._rows.last.max() + 2, self._cols.last.max() + 2)
         check_entries(shape[0], max(shape[1:]))
         self._tables = np.empty(shape)
@@ -148,10 +147,9 @@ class Tabulated(HandicapFunction):
         (i, down), (j, across) = self._rows.place(row, r), self._cols.place(col, c)
         if not down.any() and not across.any():
             return self._tables[cell, i, j]
-        upper, lower = (
-            (1 - across) * self._tables[cell, k, j] + across * self._tables[cell, k, j + 1]
-            for k in (i, i + 1)
-        )
+        tables = self._tables
+        upper = (1 - across) * tables[cell, i, j] + across * tables[cell, i, j + 1]
+        lower = (1 - across) * tables[cell, i + 1, j] + across * tables[cell, i + 1, j + 1]
         return (1 - down) * upper + down * lower
 
     def slopes(self, a: Floats, r: Floats, c: Floats, payoff: Floats) -> tuple[Floats, Floats]:
@@ -182,9 +180,8 @@ class _Axis:
     def __init__(self, tried: list[Floats], unit: float) -> None:
         self.last = np.array([len(some) - 1 for some in tried])
         self._first = np.array([some[0] for some in tried]) / unit
-        self._spacing = (
-            np.array([np.ptp(some) or 1 for some in tried]) / np.maximum(self.last, 1) / unit
-        )
+        spans = np.array([np.ptp(some) or 1 for some in tried])
+        self._spacing = spans / np.maximum(self.last, 1) / unit
 
     def place(self, strategy: Any, level: Any) -> tuple[Any, Any]:
         """The index below, and the share of the way to the next."""
@@ -210,10 +207,8 @@ def _even_steps(name: str, handicaps: Any) -> Floats:
 
 
 def _checked(table: Any, shape: tuple[int, int], row: str, col: str) -> Floats:
-    try:
+    with errors_about(f"The table for {row} against {col}"):
         payoffs = Game(table).payoffs
-    except InputError as error:
-        raise InputError(f"The table for {row} against {col}: {error}") from None
     if payoffs.shape != shape:
         raise InputError(
             f"The table for {row} against {col} has shape {payoffs.shape}. Their handicaps call "

@@ -10,11 +10,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit, check_factors, checked_range
-from evenhand.problems.limits.constraints import (
-    BudgetConstraint,
-    Constraint,
-    LinearConstraint,
-)
+from evenhand.problems.limits.constraints import BudgetConstraint, Constraint, LinearConstraint
 from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import span
@@ -263,9 +259,8 @@ class BuffsOnly(Limit):
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for knob in knobs.chosen(self.names, self.side):
-            yield LinearConstraint(
-                {knob: 1}, -math.inf, knobs.origin, f"no nerf for {knobs.labels[knob]}"
-            )
+            text = f"no nerf for {knobs.labels[knob]}"
+            yield LinearConstraint({knob: 1}, -math.inf, knobs.origin, text)
 
 
 @dataclass(frozen=True)
@@ -295,9 +290,8 @@ class NerfsOnly(Limit):
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for knob in knobs.chosen(self.names, self.side):
-            yield LinearConstraint(
-                {knob: 1}, knobs.origin, math.inf, f"no buff for {knobs.labels[knob]}"
-            )
+            text = f"no buff for {knobs.labels[knob]}"
+            yield LinearConstraint({knob: 1}, knobs.origin, math.inf, text)
 
 
 @dataclass(frozen=True)

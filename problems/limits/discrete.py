@@ -8,10 +8,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit, check_factors
-from evenhand.problems.limits.constraints import (
-    CountConstraint,
-    GridConstraint,
-)
+from evenhand.problems.limits.constraints import CountConstraint, GridConstraint
 from evenhand.problems.limits.knobs import Knobs
 from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import to_positive, whole_number

@@ -25,9 +25,8 @@ class Linear:
 
     def __mul__(self, other: float) -> "Linear":
         factor = _constant(other)
-        return Linear(
-            {knob: factor * term for knob, term in self.terms.items()}, factor * self.constant
-        )
+        terms = {knob: factor * term for knob, term in self.terms.items()}
+        return Linear(terms, factor * self.constant)
 
     def __truediv__(self, other: float) -> "Linear":
         return self * (1 / _constant(other))

@@ -116,9 +116,8 @@ class FeasibleSet(Generic[_Knobs_co]):
         return self.polytope.times(self.point(levels)) - self.polytope.bound
 
     def changes(self, levels: Floats) -> Ints:
-        return np.asarray(
-            np.count_nonzero(np.abs(levels - self.knobs.origin) > LIMIT_TOLERANCE, axis=-1)
-        )
+        is_changed = np.abs(levels - self.knobs.origin) > LIMIT_TOLERANCE
+        return np.asarray(np.count_nonzero(is_changed, axis=-1))
 
     def off_grid(self, handicaps: Floats) -> Floats:
         """How far each handicap is from its grids, in steps."""

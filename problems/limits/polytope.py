@@ -58,12 +58,7 @@ class Polytope:
 
     @classmethod
     def _of_rows(cls, width: int, rows: list[_Row]) -> Self:
-        entries = [
-            (number, column, term)
-            for number, row in enumerate(rows)
-            for column, term in row[0].items()
-            if term
-        ]
+        entries = [(i, j, term) for i, row in enumerate(rows) for j, term in row[0].items() if term]
         numbers, columns, values = np.array(entries, float).reshape(-1, 3).T
         return cls(
             width,
@@ -81,13 +76,10 @@ class Polytope:
         stated = block.matrix[places].tocoo()
         terms = stated.data * (1 - 2 * is_low[stated.row]) / scales[stated.row]
         rows, columns, values = self.entries
+        rows = np.append(rows, len(self.bound) + stated.row)
         return type(self)(
             self.width,
-            (
-                np.append(rows, len(self.bound) + stated.row),
-                np.append(columns, stated.col),
-                np.append(values, terms),
-            ),
+            (rows, np.append(columns, stated.col), np.append(values, terms)),
             np.append(self.bound, np.maximum(ends[places, is_low] / scales, _LOWEST_BOUND)),
             np.append(self.owners, np.full(len(places), owner)),
             np.append(self.places, places),

@@ -73,10 +73,8 @@ class Comparison:
     def charts(self) -> tuple[Game, Game]:
         """Both charts. The later is in the earlier one's order, with its new strategies last."""
         first, second = self._wholes
-        second = second.among(
-            list(dict.fromkeys([*self.old.rows, *second.rows])),
-            list(dict.fromkeys([*self.old.cols, *second.cols])),
-        )
+        rows = list(dict.fromkeys([*self.old.rows, *second.rows]))
+        second = second.among(rows, list(dict.fromkeys([*self.old.cols, *second.cols])))
         before, after = (Game(one.cells, one.rows, one.cols) for one in (first, second))
         return before, after
 
@@ -136,9 +134,9 @@ class Comparison:
             )
         exact = [one.counts is None for one in self._wholes]
         if any(exact):
-            which = (
-                "both charts" if all(exact) else f"the {'earlier' if exact[0] else 'later'} chart"
-            )
+            lone = "the earlier chart" if exact[0] else "the later chart"
+            which = "both charts" if all(exact) else lone
+
             yield (
                 f"Took {which} as exact, since there are no counts of games. If the cells were "
                 "measured, chance may explain the changes."
@@ -164,9 +162,8 @@ class Comparison:
     ) -> tuple[dict[_Key, float], dict[_Key, tuple[float, ...]]]:
         keys, shared = self._keys(whole), set(self._keys(self.old))
         field = np.array([key in shared for key in keys])
-        means = (
-            ComparedMatchups(whole.cells.shape, self.symmetric).means(whole.cells, field).tolist()
-        )
+        matchups = ComparedMatchups(whole.cells.shape, self.symmetric)
+        means = matchups.means(whole.cells, field).tolist()
         ends = map(tuple, win_rate_intervals(whole, self.symmetric, field, self._risk).tolist())
         return dict(zip(keys, means, strict=True)), dict(zip(keys, ends, strict=True))
 
@@ -210,10 +207,7 @@ def _spelled_as(chart: Evidence, model: Evidence) -> Evidence:
 
     def respelled(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
         spellings = {name_key(name): name for name in known if name not in names}
-        return tuple(
-            name if name in known else spellings.pop(name_key(name), name) for name in names
-        )
+        return tuple(x if x in known else spellings.pop(name_key(x), x) for x in names)
 
-    return replace(
-        chart, rows=respelled(chart.rows, model.rows), cols=respelled(chart.cols, model.cols)
-    )
+    rows, cols = respelled(chart.rows, model.rows), respelled(chart.cols, model.cols)
+    return replace(chart, rows=rows, cols=cols)

@@ -34,9 +34,8 @@ class Evidence:
     def of(cls, game: Game, top: float | None) -> Self:
         cells, counts = game.payoffs / (top or 1), game.counts
         if skill := skill_of(game):
-            return cls(
-                game.rows, game.cols, cells, skill.counts, skill.row_errors, skill.col_errors
-            )
+            errors = skill.row_errors, skill.col_errors
+            return cls(game.rows, game.cols, cells, skill.counts, *errors)
         if counts is not None:
             counts = counts_behind(counts.reshape(-1, 3), cells.ravel())[0].reshape(counts.shape)
         no_errors = (np.empty((len(names), 0)) for names in (game.rows, game.cols))

@@ -93,9 +93,8 @@ def matchup_intervals(
     )
     change = (after.rates - before.rates)[matchups.cells]
     low, high = np.hypot(under_after, over_before), np.hypot(over_after, under_before)
-    return _widened_to(
-        np.c_[change - low, change + high], (after.cells - before.cells)[matchups.cells]
-    )
+    shown = (after.cells - before.cells)[matchups.cells]
+    return _widened_to(np.c_[change - low, change + high], shown)
 
 
 def _intervals(

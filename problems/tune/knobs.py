@@ -60,9 +60,8 @@ class StatKnobs(Knobs):
 
     def is_fixed(self, name: str) -> bool:
         """Whether it names only stats that have no range."""
-        return any(one.answers_to(name) for one in self.fixed) and not any(
-            one.answers_to(name) for one in self.stats
-        )
+        is_free = any(one.answers_to(name) for one in self.stats)
+        return not is_free and any(one.answers_to(name) for one in self.fixed)
 
     def find_one(self, name: str, side: str | None = None) -> int:
         first, *others = self.find(name, side)

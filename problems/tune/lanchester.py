@@ -68,9 +68,8 @@ def _places(name: str, stats: tuple[Stat, ...]) -> dict[str, tuple[str, str]]:
     places = {}
     for role, spellings in _SPELLINGS.items():
         alike = [one for one in stats if name_key(one.stat.replace("_", "")) in spellings]
-        found = [one for one in alike if one.name == name] or [
-            one for one in alike if one.name == SHARED
-        ]
+        own = [one for one in alike if one.name == name]
+        found = own or [one for one in alike if one.name == SHARED]
         if len(found) > 1:
             raise InputError(
                 f"{listing(one.label for one in found)} could each be the {role} in Lanchester's "

@@ -99,10 +99,8 @@ class TuneProblem:
         may_fall = (self.may_buff | (helps > 0)) & (self.may_nerf | (helps < 0))
         stay = np.where(helps == 0, self.today.clip(*self.box), self.today)
         low, high = self.box
-        return (
-            np.where(may_fall, low, np.maximum(low, stay)),
-            np.where(may_rise, high, np.minimum(high, stay)),
-        )
+        lowest = np.where(may_fall, low, np.maximum(low, stay))
+        return lowest, np.where(may_rise, high, np.minimum(high, stay))
 
     def size_of(self, patch: Floats) -> float:
         return float((np.abs(patch - self.today) / self.sizes).sum())
@@ -173,13 +171,8 @@ def build_problem(
     notes = list(sheet.notes)
     parts = _parts(sheet, [one for one in limits if isinstance(one, Elements)], notes)
     _check_size(parts, knobs)
-    holdings = np.array(
-        [
-            [1 if one.name == SHARED else held.get(one.name, 0) for one in knobs.stats]
-            for held in parts.values()
-        ],
-        float,
-    )
+    counts = [held | {SHARED: 1} for held in parts.values()]
+    holdings = np.array([[held.get(one.name, 0) for one in knobs.stats] for held in counts], float)
     if unheld := [knobs.names[k] for k in np.flatnonzero(~holdings.any(axis=0))]:
         notes.append(f"No strategy holds {listing(unheld)}, so that was not tuned.")
     stated = [one for one in limits if _is_on_values(one, knobs)]
@@ -224,13 +217,11 @@ def _parts(
     notes += tables[0].notes
     if unknown:
         notes.append(f"These elements have no stats: {listing(unknown)}.")
-    return {
-        strategy: {
-            spelling.get(name_key(name), name): count
-            for name, count in {strategy: 1.0, **held}.items()
-        }
-        for strategy, held in table.items()
-    }
+    parts = {}
+    for strategy, held in table.items():
+        counts = {strategy: 1.0, **held}
+        parts[strategy] = {spelling.get(name_key(name), name): n for name, n in counts.items()}
+    return parts
 
 
 def wrong_number_of_strategies(count: int) -> InputError:
@@ -281,11 +272,8 @@ def _free_of(kind: type[BuffsOnly | NerfsOnly], limits: Sequence[Limit], knobs: 
 
 def _matchup_range(limits: Sequence[Limit]) -> tuple[float, float] | None:
     """The tightest matchup range, made symmetric about ½ since it holds for both sides."""
-    ends = [
-        checked_range(limit.low, limit.high, "The matchup range")
-        for limit in limits
-        if isinstance(limit, MatchupRange)
-    ]
+    ranges = [limit for limit in limits if isinstance(limit, MatchupRange)]
+    ends = [checked_range(one.low, one.high, "The matchup range") for one in ranges]
     for low, high in ends:
         if not low < 0.5 < high or 1 < high < math.inf:
             raise InputError(

@@ -101,12 +101,10 @@ class BradleyTerry:
         slope = trust * predicted * (1 - predicted)
         by_matchup = digamma(a + self.won) - digamma(a) - digamma(b + self.lost) + digamma(b)
         by_matchup *= usual * slope
-        gradient = np.bincount(self.first, by_matchup, size) - np.bincount(
-            self.second, by_matchup, size
-        )
+        gradient = np.bincount(self.first, by_matchup, size)
+        gradient -= np.bincount(self.second, by_matchup, size)
         links = np.zeros((size, size))
-        links[self.first, self.second] = (
-            usual * slope**2 / (a * b) * games * (a + b + 1) / (a + b + games)
-        )
+        information = usual * slope**2 / (a * b) * games * (a + b + 1) / (a + b + games)
+        links[self.first, self.second] = information
         links += links.T
         return gradient.astype(float), np.diag(links.sum(axis=1)) - links

@@ -83,9 +83,8 @@ class Posterior:
         self._drawn = drawn + self.prior * usual
         self._decided = won + lost + self.prior * (1 - usual)
         (i, j), (height, width) = self.cells, game.payoffs.shape
-        j, size = (
-            (height + j, height + width) if self.mirrors is None else (self.mirrors[0], height)
-        )
+        size = height + width if self.mirrors is None else height
+        j = height + j if self.mirrors is None else self.mirrors[0]
         self._model = BradleyTerry(i, j, won, lost, self.prior, size)
         self._fits, self._chances = self._model.fits()
 

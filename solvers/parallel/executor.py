@@ -33,10 +33,9 @@ class Executor:
             raise InputError(
                 f"The scheduler is {scheduler!r}. Give its address, such as tcp://HOST:8786."
             )
-        return cls(
-            None if jobs is None else whole_number(jobs, option_name("jobs"), least=1),
-            scheduler,
-        )
+        if jobs is not None:
+            jobs = whole_number(jobs, option_name("jobs"), least=1)
+        return cls(jobs, scheduler)
 
     @contextmanager
     def kept_warm(self) -> Iterator["Executor"]:

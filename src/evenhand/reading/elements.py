@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
@@ -64,7 +64,7 @@ def read_elements_option(source: Any, side: str | None = None) -> Elements:
 
 def _elements_in(lines: Lines, side: str | None) -> Elements:
     table: dict[str, dict[str, float]] = {}
-    try:
+    with errors_about(lines.source):
         entries = list(_entries(lines.rows))
         first = first_spellings(name for entry in entries for name in entry[1:3])
         for line, *names, text in entries:
@@ -74,8 +74,7 @@ def _elements_in(lines: Lines, side: str | None) -> Elements:
             counts = table.setdefault(strategy, {})
             if amount := to_number(text, f"Line {line}: the count of {element}"):
                 counts[element] = counts.get(element, 0) + amount
-    except InputError as error:
-        raise InputError(f"{lines.source}: {error}") from None
+
     return Elements(table, side, lines.notes)
 
 

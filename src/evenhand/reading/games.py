@@ -206,10 +206,8 @@ def _chart(
         if headings:
             table = LongTable.of_grid(found, headings.top, long.wanted_columns(headings, options))
             return long.read(table, headings, options, notes), False
-    options.refuse(
-        "It was taken as a chart with a column for each opponent, and not as a log",
-        ["where", "ratings", "players"],
-    )
+    reason = "It was taken as a chart with a column for each opponent, and not as a log"
+    options.refuse(reason, ["where", "ratings", "players"])
     if not isinstance(found, TextGrid):
         rows, cols = default_names((), (), (found.shape[0], found.shape[1]))
         return Chart(list(rows), list(cols), found, "no names", options.out_of), True

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.catalog import BUILT_IN
 from evenhand.problems.limits.discrete import WholeCosts
@@ -42,10 +42,8 @@ def read_limits(path: str | os.PathLike[str]) -> list[Limit]:
         True
     """
     tables = _tables(path)
-    try:
+    with errors_about(path):
         read = [_limit(kind, table, Path(path).parent) for kind, table in tables]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return [made_from(limit, path, *inputs_of(limit)) for limit in read]
 
 
@@ -56,10 +54,8 @@ def files_named_in(path: str) -> list[Path]:
 
 
 def _tables(path: str | os.PathLike[str]) -> list[tuple[str, Any]]:
-    try:
+    with errors_about(path):
         document = load_toml(path, FORMAT)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if not document:
         raise InputError(f"{path} states no limit. Add a table such as [bounds], or leave it out.")
     return [

@@ -101,9 +101,7 @@ def weight_column(records: Records) -> str | None:
 
 def _check_resource(records: Records, name: str) -> list[str]:
     sides = zip(resource_columns([name]), drain_columns([name]), strict=True)
-    missing = [
-        changes for changes, drains in sides if {changes, drains}.isdisjoint(records.columns)
-    ]
+    missing = [cost for cost, drain in sides if {cost, drain}.isdisjoint(records.columns)]
     for column in missing:
         hint = suggestion(column, records.ignored)
         if hint or len(missing) == 2:
@@ -133,9 +131,8 @@ def _check_none_is_a_weight(unread: Mapping[str, list[str]]) -> None:
     for heading, cells in unread.items():
         numbers = _numbers_in(cells)
         are_chances = all(0 <= one <= 1 for one in numbers) and any(0 < one < 1 for one in numbers)
-        is_alike = get_close_matches(
-            heading.casefold(), ("probability", "count", "weight"), cutoff=0.75
-        )
+        usual = ("probability", "count", "weight")
+        is_alike = get_close_matches(heading.casefold(), usual, cutoff=0.75)
         if numbers and (are_chances or is_alike):
             raise InputError(
                 f"There is no probability or count column, but {shorten(heading)} looks like one. "

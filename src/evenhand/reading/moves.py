@@ -5,13 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evenhand.problems.duel.duel import Duel, tabulated
-from evenhand.problems.duel.outcomes import (
-    OPTIONAL,
-    REQUIRED,
-    outcome,
-)
+from evenhand.problems.duel.outcomes import OPTIONAL, REQUIRED, outcome
 from evenhand.problems.duel.roster import HitPoints, Roster, check_fighters
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Records, read_records
@@ -153,10 +149,8 @@ def _move_table(
         )
     wanted = [name for name in optional if not extras.ignores(name)]
     records = read_records(source, required, wanted, limit=MOVES, **options)
-    try:
+    with errors_about(records.source):
         notes = extras.check(records)
-    except InputError as error:
-        raise InputError(f"{records.source}: {error}") from None
     if not any(row.get("situation") for _, row in records.rows):
         for _, row in records.rows:
             row.pop("situation", None)
@@ -189,15 +183,12 @@ def _duel(
     weight = weight_column(records)
     is_log = weight not in PROBABILITY
     column = "count" if is_log else "probability"
-    try:
-        outcomes = [
-            outcome(
-                f"Line {line}", {**row, column: row[weight] if weight else 1}, is_log, extras.caps
-            )
-            for line, row in rows
-        ]
+    with errors_about(source):
+        outcomes = []
+        for line, row in rows:
+            cells = {**row, column: row[weight] if weight else 1}
+            outcomes.append(outcome(f"Line {line}", cells, is_log, extras.caps))
+
         outcomes = extras.with_drains(outcomes)
         notes += tuple(notes_on_costs(outcomes, extras.caps))
         return tabulated(outcomes, extras.caps, notes, is_log)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None

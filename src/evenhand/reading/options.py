@@ -11,21 +11,12 @@ from evenhand.problems.options import option, option_name
 
 Where: TypeAlias = Mapping[str, object] | Sequence[str]
 
+_CELLS = ("signed", "ratios", "counts", "pairs", "wins", "results", "points", "sides", "payoffs")
 _CHOICES = {
     "decimal": (".", ","),
     "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
-    "cells": (
-        "signed",
-        "ratios",
-        "counts",
-        "pairs",
-        "wins",
-        "results",
-        "points",
-        "sides",
-        "payoffs",
-    ),
+    "cells": _CELLS,
     "modeler": ("cvxpy", "pyomo"),
     "gaps": ("even", "estimate", "drop"),
 }

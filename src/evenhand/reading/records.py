@@ -75,10 +75,8 @@ def read_lines(
             grid = from_array(grid)
         mark = decimal_mark(grid, "Leave the separator out, or add a 0 to the decimals.")
     plain = cache(lambda cell: plain_number(cell, mark) or clean_name(cell))
-    rows = [
-        (number, list(map(plain, line)))
-        for number, line in zip(grid.lines.tolist(), grid.text.tolist(), strict=True)
-    ]
+    numbered = zip(grid.lines.tolist(), grid.text.tolist(), strict=True)
+    rows = [(number, list(map(plain, line))) for number, line in numbered]
     if _ends_in_column_sums(rows):
         notes.append(_skipped_note(name, [rows.pop()[0]]))
     return Lines(name, rows, tuple(notes), grid, mark)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats.sheets import named_sheet, only_sheet
+from evenhand.reading.formats.sheets import chosen_sheet
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import cell_text
@@ -23,15 +23,10 @@ def read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
 
     try:
         book = calamine.load_workbook(io.BytesIO(content))
-        if options.sheet is None:
-            visible = {
-                sheet.name: _lines(book, sheet.name)
-                for sheet in book.sheets_metadata
-                if sheet.visible == calamine.SheetVisibleEnum.Visible
-            }
-            title = only_sheet(book.sheet_names, visible, options, notes)
-        else:
-            title = named_sheet(book.sheet_names, options.sheet)
+        shown = calamine.SheetVisibleEnum.Visible
+        visible = {x.name: _lines(book, x.name) for x in book.sheets_metadata if x.visible == shown}
+        title = chosen_sheet(book.sheet_names, visible, options, notes)
+
         return grid_of(cropped(_lines(book, title), options.range), is_sheet=True)
     except calamine.CalamineError:
         raise InputError(

@@ -73,9 +73,7 @@ def split(
     padding = re.compile(rf'" +(?={re.escape(separator)}|[\r\n]*$)')
     lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
     if separator == ",":
-        lines = (
-            _BARE_PAIR.sub(r'\1"\2"', line) if _may_have_bare_pair(line) else line for line in lines
-        )
+        lines = (_BARE_PAIR.sub(r'\1"\2"', x) if "(" in x and '"' not in x else x for x in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     start = first
     try:
@@ -87,10 +85,6 @@ def split(
         raise InputError(
             f"Line {start} is not CSV ({error}). Check its quotation marks{otherwise}."
         ) from None
-
-
-def _may_have_bare_pair(line: str) -> bool:
-    return "(" in line and '"' not in line
 
 
 def _guess_separator(text: str) -> str:

@@ -195,11 +195,8 @@ def _figures(cell: Any) -> dict[str, Any]:
     if not isinstance(cell, dict) or any(isinstance(x, dict) for x in cell.values()):
         return {}
     roles = [_role(key) for key in cell]
-    figures = {
-        x: _number(value)
-        for x, value in zip(roles, cell.values(), strict=True)
-        if roles.count(x) == 1
-    }
+    pairs = zip(roles, cell.values(), strict=True)
+    figures = {role: _number(value) for role, value in pairs if roles.count(role) == 1}
     has_counts = "won" in figures and figures.keys() & {"lost", "games"}
     return figures if has_counts or figures.keys() & {"rate", "value"} else {}
 

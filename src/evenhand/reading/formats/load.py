@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
-from evenhand.problems.errors import InputError
+from evenhand.problems.errors import InputError, errors_about
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
@@ -53,11 +53,8 @@ def source_name(source: object) -> str:
 @contextmanager
 def errors_naming(source: object) -> Iterator[str]:
     """Put the source's name in front of each `InputError`."""
-    name = source_name(source)
-    try:
+    with errors_about(name := source_name(source)):
         yield name
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def read_if_pipe(source: Source) -> "Source | bytes":

@@ -75,21 +75,17 @@ def has_markdown_table(text: str) -> bool:
 
 def read_markdown(text: str, options: Options, notes: list[str]) -> TextGrid:
     check_size(text.count("|"), text.count("\n") or text.count("\r"))
-    tables = [
-        [(number, _markdown_cells(line)) for number, line in table]
-        for table in _markdown_tables(text)
-    ]
-    return numbered_table(tables, options, notes)
+    return numbered_table(list(_markdown_tables(text)), options, notes)
 
 
-def _markdown_tables(text: str) -> Iterator[list[tuple[int, str]]]:
+def _markdown_tables(text: str) -> Iterator[list[tuple[int, list[str]]]]:
     """Each run of lines with `|` that includes a line such as `|---|`, without that line."""
     block: list[tuple[int, str]] = []
     ruled = False
     for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], 1):
         if "|" not in line:
             if ruled:
-                yield block
+                yield [(number, _markdown_cells(line)) for number, line in block]
             block, ruled = [], False
         elif _RULER.fullmatch(line):
             ruled = True

@@ -32,9 +32,8 @@ def exact_game(found: object, options: Options, notes: list[str]) -> Game | None
         return None
     if replace(options, sheet=None, out_of=None) != Options():
         return None
-    rows, cols = (
-        map(unguarded, names.tolist()) for names in (found.text[1:, 0], found.text[0, 1:])
-    )
+    rows = map(unguarded, found.text[1:, 0].tolist())
+    cols = map(unguarded, found.text[0, 1:].tolist())
     cells = np.asarray(found.text[1:, 1:])
     size = f"{counted(cells.shape[0], 'row')} against {counted(cells.shape[1], 'column')}"
     summary = f"Read {size}, exactly as evenhand wrote them."
@@ -106,9 +105,8 @@ def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
             return None
     if len(rows) != len(cells) or not all(isinstance(line, list) for line in cells):
         return None
-    named = (
-        [with_apostrophe_kept(str(name)), *line] for name, line in zip(rows, cells, strict=True)
-    )
+    names = (with_apostrophe_kept(str(name)) for name in rows)
+    named = ([name, *line] for name, line in zip(names, cells, strict=True))
     return [[CORNER, *(with_apostrophe_kept(str(name)) for name in cols)], *named]
 
 

@@ -12,7 +12,7 @@ from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import NumberedLines
 
 
-def named_sheet(titles: list[str], wanted: str | int) -> str:
+def _named_sheet(titles: list[str], wanted: str | int) -> str:
     by_number = {str(number): title for number, title in enumerate(titles, 1)}
     by_name = {title.strip().casefold(): title for title in titles}
     known = by_number if isinstance(wanted, int) else by_number | by_name
@@ -22,10 +22,12 @@ def named_sheet(titles: list[str], wanted: str | int) -> str:
     return title
 
 
-def only_sheet(
+def chosen_sheet(
     titles: list[str], visible: Mapping[str, NumberedLines], options: Options, notes: list[str]
 ) -> str:
-    """The one visible sheet that holds a table."""
+    """The sheet that `sheet` names, or else the one visible sheet that holds a table."""
+    if options.sheet is not None:
+        return _named_sheet(titles, options.sheet)
     widths = {
         title: [sum(map(bool, cells)) for _, cells in islice(lines, 50)]
         for title, lines in visible.items()

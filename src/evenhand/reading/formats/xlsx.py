@@ -10,7 +10,7 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.reading.formats import calamine_, round_trip
-from evenhand.reading.formats.sheets import named_sheet, only_sheet
+from evenhand.reading.formats.sheets import chosen_sheet
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import exact_text
@@ -59,14 +59,9 @@ def _is_xlsx(content: bytes) -> bool:
 
 def _read(content: bytes, options: Options, notes: list[str]) -> TextGrid:
     sheets = _sheets(content, formulas=False)
-    wanted = options.sheet
-    if wanted is None:
-        wanted = round_trip.marked_sheet(sheets, options, notes)
-    if wanted is None:
-        visible = {x: _lines(y, set()) for x, y in sheets.items() if y.sheet_state == "visible"}
-        title = only_sheet(list(sheets), visible, options, notes)
-    else:
-        title = named_sheet(list(sheets), wanted)
+    visible = {x: _lines(y, set()) for x, y in sheets.items() if y.sheet_state == "visible"}
+    marked = round_trip.marked_sheet(sheets, options, notes) if options.sheet is None else None
+    title = marked or chosen_sheet(list(sheets), visible, options, notes)
     valueless: set[tuple[int, int]] = set()
     lines = list(_lines(sheets[title], valueless))
     if valueless:

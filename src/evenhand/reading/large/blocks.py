@@ -153,24 +153,17 @@ def _parsed(
     """The columns, and the places of the lines that were left out for having another width."""
     misfits: list[int] = []
 
-    def leave_out(row: Any) -> str:
+    def skip(row: Any) -> str:
         misfits.append(row.number - 1)
         return "skip"
 
     names = list(map(str, wanted))
+    header, types = list(map(str, range(width))), dict.fromkeys(names, _CODED)
     table = csv.read_csv(
         pa.BufferReader(content),
-        csv.ReadOptions(
-            use_threads=False,
-            block_size=len(content) + 1,
-            column_names=list(map(str, range(width))),
-        ),
-        csv.ParseOptions(
-            delimiter=separator, ignore_empty_lines=False, invalid_row_handler=leave_out
-        ),
-        csv.ConvertOptions(
-            check_utf8=False, include_columns=names, column_types=dict.fromkeys(names, _CODED)
-        ),
+        csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=header),
+        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, invalid_row_handler=skip),
+        csv.ConvertOptions(check_utf8=False, include_columns=names, column_types=types),
     )
     return {j: table[str(j)].combine_chunks() for j in wanted}, misfits
 

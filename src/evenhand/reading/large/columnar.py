@@ -26,10 +26,8 @@ def read_parquet(stream: BinaryIO, options: Options) -> tuple[LongTable, Heading
 
     try:
         file = parquet.opened(stream)
-        if (
-            file.metadata.num_rows <= SAMPLE_LINES
-            or file.metadata.num_columns > MOST_HEADED_COLUMNS
-        ):
+        metadata = file.metadata
+        if metadata.num_rows <= SAMPLE_LINES or metadata.num_columns > MOST_HEADED_COLUMNS:
             return None
         batches = file.iter_batches(SAMPLE_LINES, use_threads=False)
         parts = [next(batches)]

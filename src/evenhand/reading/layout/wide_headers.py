@@ -34,13 +34,9 @@ class ChartArea:
             by_place = dict(zip(old, given or [], strict=given is not None))
             return None if given is None else [by_place[place] for place in new]
 
-        return replace(
-            self,
-            rows=rows,
-            cols=cols,
-            row_names=names(self.row_names, self.rows, rows),
-            col_names=names(self.col_names, self.cols, cols),
-        )
+        row_names = names(self.row_names, self.rows, rows)
+        col_names = names(self.col_names, self.cols, cols)
+        return replace(self, rows=rows, cols=cols, row_names=row_names, col_names=col_names)
 
 
 def name_keys(names: list[str] | None) -> set[str]:
@@ -179,9 +175,8 @@ def _guess_names(
 
 def _check_labels(grid: TextGrid, cells: Cells, top: int, has_header: bool, label: int) -> None:
     """Refuse row names such as $1 and (2) where they could as well be a column of payoffs."""
-    body = (
-        top + has_header + np.flatnonzero(cells.values[top + has_header :].any(axis=1))
-    ).tolist()
+    start = top + 1 if has_header else top
+    body = (start + np.flatnonzero(cells.values[start:].any(axis=1))).tolist()
     labels = grid.column(label, body)
     if not labels or not all(map(_NUMBER_WITH_SYMBOLS.fullmatch, labels)):
         return

@@ -101,10 +101,8 @@ def without_totals(
             "No row or column is named like a total, and the last ones don't add up. Call the "
             f"totals Total, or leave out {option('totals', True)}."
         )
-    return area.keeping(
-        [i for k, i in enumerate(area.rows) if k not in rows],
-        [j for k, j in enumerate(area.cols) if k not in cols],
-    )
+    kept_rows = [i for k, i in enumerate(area.rows) if k not in rows]
+    return area.keeping(kept_rows, [j for k, j in enumerate(area.cols) if k not in cols])
 
 
 def _totals_advice() -> str:
@@ -157,9 +155,8 @@ def _last_if_total(
 ) -> list[int]:
     """The last line, if it is a total whatever its name."""
     last, rest = side.last, list(range(side.last))
-    is_extra = side.names is not None and (
-        not side.name(last) or (side.is_roster and not side.has_opposite(last))
-    )
+    is_lone = side.is_roster and not side.has_opposite(last)
+    is_extra = side.names is not None and (not side.name(last) or is_lone)
     if asked and is_extra and rest:
         return [last]
     if len(rest) < 2 or len(side.inner) < (1 if asked else 2):

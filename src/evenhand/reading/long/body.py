@@ -33,9 +33,8 @@ def without_margins(table: LongTable, headings: Headings, notes: list[str]) -> L
             has_total |= table.columns[j].meets(is_total)
             has_figures |= table.columns[j].meets(is_value) & (j not in headings.sides)
         is_below = table.lines > table.lines_like(table.lines[first & second]).max(initial=0)
-        is_margin = ~(first | second) | (
-            ~(first & second) & (has_total | (is_below & ~has_figures))
-        )
+        is_footer = ~(first & second) & (has_total | (is_below & ~has_figures))
+        is_margin = ~(first | second) | is_footer
         table = table.without(is_margin, "as not part of the table", notes)
     if not table.size:
         raise InputError("There is nothing under the header. Add a line for each matchup.")

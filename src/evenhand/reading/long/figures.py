@@ -67,9 +67,8 @@ class Figures:
     def pairs_recur(self, in_any_order: bool = False) -> bool:
         first, second = np.sort(self.names, axis=0) if in_any_order else self.names
         size = 1 + max(first.max(), second.max())
-        return bool(
-            self.table.size > size**2 or self.table.size > len(np.unique(first * size + second))
-        )
+        lines = self.table.size
+        return bool(lines > size**2 or lines > len(np.unique(first * size + second)))
 
     @property
     def has_seats(self) -> bool:
@@ -84,15 +83,9 @@ class Figures:
         roles, headings = self.roles, self.headings
         role = next(role for role in ("winner", "beaten", "result", "value") if role in roles)
         players = (roles["row_player"], roles["col_player"]) if "row_player" in roles else None
-        return Outcomes(
-            self.table,
-            headings.header,
-            roles[role],
-            headings.sides,
-            players,
-            is_winner=role in ("winner", "beaten"),
-            cells=self.options.cells,
-        )
+        is_winner, cells = role in ("winner", "beaten"), self.options.cells
+        header, sides = headings.header, headings.sides
+        return Outcomes(self.table, header, roles[role], sides, players, is_winner, cells)
 
     def holds_results(self) -> bool:
         """Whether the column of values or results tells who won single games."""
@@ -121,9 +114,8 @@ class Figures:
         if not self.pairs_recur():
             # With one line a pair, payoffs have signs, mirrors or different sides.
             first, second = self.names
-            is_table = (
-                "-1" in numbers or not np.isin(first, second).any() or (first == second).any()
-            )
+            sides_differ = not np.isin(first, second).any()
+            is_table = "-1" in numbers or sides_differ or (first == second).any()
             return is_result and are_points and not is_table
         if not are_points and self.outcomes().names_a_side():
             return True
@@ -226,14 +218,11 @@ class Figures:
 
     def _counts(self) -> Floats:
         """The games won, lost and drawn, from a column for each."""
-        given = [
-            role for role in ("won", "lost", "drawn", "also_drawn", "games") if role in self.roles
-        ]
+        given = [x for x in ("won", "lost", "drawn", "also_drawn", "games") if x in self.roles]
         found = {role: self._numbers_of_games(role) for role in given}
         won = found["won"]
-        drawn = sum(
-            np.nan_to_num(found.get(x, np.zeros(len(won)))) for x in ("drawn", "also_drawn")
-        )
+        none = np.zeros(len(won))
+        drawn = sum(np.nan_to_num(found.get(role, none)) for role in ("drawn", "also_drawn"))
         lost = found["lost"] if "lost" in found else found["games"] - won - drawn
         if "lost" in found and all((np.isnan(x) | (x == 1)).all() for x in (won, lost)):
             won, lost = np.nan_to_num(won), np.nan_to_num(lost)  # The winner's column is ticked.
@@ -289,11 +278,8 @@ class Figures:
         for j, heading in enumerate(headings.header):
             numbers = cells.numbers[:, j][cells.values[:, j]]
             are_counts = numbers.size and ((numbers >= 0) & (numbers % 1 == 0)).all()
-            if (
-                are_counts
-                and j not in self.table.columns
-                and not (is_label(heading) or name_role(heading))
-            ):
+            is_explained = j in self.table.columns or is_label(heading) or name_role(heading)
+            if are_counts and not is_explained:
                 raise InputError(
                     f"No winner and loser recur, so {shorten(heading)} may be their number of "
                     f"games. If so, call it count. If each line is one game, give "
@@ -308,10 +294,9 @@ class Figures:
         is_word = np.isin(kinds, (Kind.TEXT, Kind.MIRROR))
         for code in np.flatnonzero(is_word & (role != "games")):
             text = column.texts[code]
-            is_tick = (
-                cell_key(text) in ("x", "✓", "✔")
-                and not np.equal(*self.names)[column.codes == code].all()
-            )
+            is_tick = cell_key(text) in ("x", "✓", "✔")
+            if is_tick and np.equal(*self.names)[column.codes == code].all():
+                is_tick = False  # It marks the mirror matches.
             numbers[code] = 1 if is_tick else yes_or_no(text)
         # Some records count a draw as half a win.
         is_count = (is_word | (kinds == Kind.NUMBER)) & (numbers >= 0) & (numbers % 0.5 == 0)

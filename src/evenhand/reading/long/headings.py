@@ -222,9 +222,8 @@ def _by_columns_option(
     for i in range(min(TITLE_LINES, len(grid.text))):
         keys = [heading_key(cell) for cell in grid.line(i)]
         if set(wanted) <= set(keys):
-            return _with_named_figures(
-                grid, i + 1, True, dict(zip(roles, map(keys.index, wanted), strict=True))
-            )
+            places = dict(zip(roles, map(keys.index, wanted), strict=True))
+            return _with_named_figures(grid, i + 1, True, places)
     raise InputError(
         f"No line has the headings {listing(map(repr, columns))}. Give {option('columns')} some of "
         f"{listing(map(repr, filter(None, grid.line(top))))}, or their numbers from 1."
@@ -255,9 +254,8 @@ def _is_header(grid: TextGrid, cells: Cells, top: int, places: dict[str, int]) -
         return True
     if len(places) > 2:
         names = set(map(name_key, grid.text[top + 1 :, sides].ravel().tolist()))
-        is_game = is_outcome(line[last]) or name_key(line[last]) in (
-            name_key(line[j]) for j in sides
-        )
+        first_names = [name_key(line[j]) for j in sides]
+        is_game = is_outcome(line[last]) or name_key(line[last]) in first_names
         is_game |= name_key(line[sides[0]]) in names and not name_role(line[sides[0]])
         return bool(cells.words[top, last]) and not is_game
     sides.append(last)

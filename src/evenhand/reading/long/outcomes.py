@@ -193,9 +193,8 @@ class Outcomes:
                 meanings[tie] = DRAWN
                 spelling += f" and {tie} for a draw"
             found = ((text, _side_word(text, shared)) for text in self.column.texts)
-            outcomes = _by_text(
-                self.column, {text: meanings[x] for text, x in found if x in meanings}
-            )
+            known = {text: meanings[word] for text, word in found if word in meanings}
+            outcomes = _by_text(self.column, known)
             yield outcomes, spelling
 
     def _third_code(self) -> str | None:
@@ -235,6 +234,5 @@ def _side_word(cell: str, shared: set[str]) -> str:
     """The "1" of "Player 1 wins". `shared` are the words that both sides' headings have."""
     if re.fullmatch(r"-?\d+", cell_key(cell)):
         return cell_key(cell)
-    return " ".join(
-        x for x in words_of(cell) if x not in shared and not has_word([x], _AROUND_A_SIDE)
-    )
+    words = (word for word in words_of(cell) if word not in shared)
+    return " ".join(word for word in words if not has_word([word], _AROUND_A_SIDE))

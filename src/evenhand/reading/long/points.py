@@ -17,11 +17,9 @@ def has_points(figures: Figures) -> bool:
     if options.cells not in (None, "results"):
         return options.cells == "points"
     sides = [header[j] for j in figures.headings.sides]
-    return (
-        options.columns is None
-        and "lost" in roles
-        and all(points_role(header[roles[x]], *sides) for x in ("won", "lost"))
-    )
+    if options.columns is not None or "lost" not in roles:
+        return False
+    return all(points_role(header[roles[x]], *sides) for x in ("won", "lost"))
 
 
 def games_by_points(figures: Figures, notes: list[str]) -> GameCounts:

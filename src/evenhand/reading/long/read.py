@@ -44,14 +44,8 @@ _POINTS = {"won": "the rows' points", "lost": "their opponents' points"}
 def wanted_columns(headings: Headings, options: Options) -> list[int]:
     """The columns that `read` needs in its table."""
     pairs = skill.skill_columns(headings, options).values()
-    return sorted(
-        {
-            *headings.roles.values(),
-            *_conditions(headings, options),
-            *body.overflow_columns(headings),
-        }
-        | {j for pair in pairs for j in pair}
-    )
+    wanted = {*headings.roles.values(), *_conditions(headings, options)}
+    return sorted(wanted.union(body.overflow_columns(headings), *pairs))
 
 
 def read(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
@@ -106,9 +100,8 @@ def _decimal_mark(table: LongTable, headings: Headings) -> str:
         return decimal_mark(grid, advice)
 
     with suppress(InputError):
-        return mark_of(
-            [*texts, sample.text.ravel()], [*lines, sample.lines.repeat(len(headings.header))]
-        )
+        sample_lines = sample.lines.repeat(len(headings.header))
+        return mark_of([*texts, sample.text.ravel()], [*lines, sample_lines])
     return mark_of(texts, lines)
 
 

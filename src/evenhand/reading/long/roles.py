@@ -79,11 +79,8 @@ def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
         words = {j: words_of(header[j]) for j in claims}
         bare = unique({j: x for j, x in claims.items() if len(words[j]) == 1})
         names = bare | unique({j: x for j, x in claims.items() if "id" not in words[j]}) | names
-    named = [
-        (names[one], names[other], one == "winner")
-        for one, other in (("winner", "loser"), ("row", "col"))
-        if one in names and other in names
-    ]
+    roles = [pair for pair in (("winner", "loser"), ("row", "col")) if names.keys() >= {*pair}]
+    named = [(names[one], names[other], one == "winner") for one, other in roles]
     if chosen and (not named or any(names_a_person(header[j]) for j in named[0][:2])):
         named = []  # They are the players of those strategies.
     elif not chosen and not named:
@@ -175,9 +172,8 @@ def without_false_count(roles: Roles, body: Cells) -> Roles:
     numbers = body.numbers[:, j][~np.isnan(body.numbers[:, j])]
     is_time = np.equal(body.kinds[:, j], Kind.DATE).any() or min(numbers, default=0) >= _LEAST_TIME
     steps = np.diff(numbers)
-    is_numbering = (
-        len(numbers) >= _LEAST_NUMBERED and max(np.mean(steps == 1), np.mean(steps == -1)) > 0.8
-    )
+    has_enough = len(numbers) >= _LEAST_NUMBERED
+    is_numbering = has_enough and max(np.mean(steps == 1), np.mean(steps == -1)) > 0.8
     return {x: k for x, k in roles.items() if x != "games"} if is_time or is_numbering else roles
 
 
@@ -226,13 +222,11 @@ def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
         won, lost = body.numbers[:, j], body.numbers[:, k]
         if (won + lost == games)[~np.isnan(games)].all() and (won * lost > 0).any():
             j, k = (j, k) if np.nansum(won) >= np.nansum(lost) else (k, j)
-            columns = option(
-                "columns", [header[x] for x in (roles["winner"], roles["loser"], j, k)]
-            )
+            headings = [header[x] for x in (roles["winner"], roles["loser"], j, k)]
             raise InputError(
                 f"{shorten(header[j])} and {shorten(header[k])} add up to "
                 f"{shorten(header[roles['games']])}, so the losers seem to have won some of those "
-                f"games. If so, give {columns}."
+                f"games. If so, give {option('columns', headings)}."
             )
 
 

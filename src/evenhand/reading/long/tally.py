@@ -71,9 +71,8 @@ class Matchups:
 
     def summed(self, entries: Floats, rows: list[str], cols: list[str]) -> Floats:
         flat_cells, size = self.flat_cells(rows, cols), len(rows) * len(cols)
-        sums = [
-            np.bincount(flat_cells, np.nan_to_num(x) * self.table.repeats, size) for x in entries.T
-        ]
+        totals = (np.nan_to_num(column) * self.table.repeats for column in entries.T)
+        sums = [np.bincount(flat_cells, total, size) for total in totals]
         return np.stack(sums, axis=1, dtype=float).reshape(len(rows), len(cols), -1)
 
     def count_repeats(self) -> int:
@@ -152,9 +151,8 @@ def _are_listed_twice(
         telling = agreeing & (counts.sum(axis=2) >= 10) & counts[..., :2].all(axis=2)
         if 2 * telling.sum() > played.sum() and not has_seats:
             return True
-        return bool(played.any() and (agreeing == played).all()) and (
-            "result" in headings.roles or not has_seats
-        )
+        all_agree = bool(played.any() and (agreeing == played).all())
+        return all_agree and ("result" in headings.roles or not has_seats)
     if 2 * agreeing.sum() > (played | played.T).sum():
         return True
     # Sets are listed by seat, and rematches repeat a pair. Either sign will do, unless the user

@@ -98,9 +98,8 @@ def _is_about_days(condition: Condition) -> bool:
 
 def _by_day(column: CodedColumn) -> CodedColumn:
     """Drop the times of day, which would give each line of a large log a text of its own."""
-    days = CodedColumn.of(
-        x[:10] if x[10:11] in " T" and x[13:14] == ":" else x for x in column.texts
-    )
+    texts = (x[:10] if x[10:11] in " T" and x[13:14] == ":" else x for x in column.texts)
+    days = CodedColumn.of(texts)
     return CodedColumn(days.texts, days.codes[column.codes])
 
 

@@ -102,10 +102,8 @@ def _has_edge(rates: Floats, top: float, is_stated: bool) -> bool:
         if is_scale or (top == 10 and (np.round(10 * rates[twice], 6) % 1 == 0).all()):
             return False
     most_scatter = _MOST_SCATTER if len(rates) > 2 or is_stated else _MOST_SCATTER_OF_TWO
-    return bool(
-        np.mean(leads * edge > 0) >= 0.8
-        and leads.std() <= min(abs(edge), spread.max() / 2, most_scatter)
-    )
+    is_steady = leads.std() <= min(abs(edge), spread.max() / 2, most_scatter)
+    return bool(is_steady and np.mean(leads * edge > 0) >= 0.8)
 
 
 def _sample(chart: Chart) -> Floats:

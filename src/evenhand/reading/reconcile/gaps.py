@@ -122,11 +122,8 @@ def _bradley_terry(
     i, j = np.nonzero(np.triu(known, 1) if symmetric else known)
     if not i.size:
         raise InputError(f"No matchup is left to estimate from. Lower {option('min_games')}.")
-    won = np.where(
-        np.isin(rates[i, j], (0, 1)),
-        rates[i, j].clip(1 - _HIGHEST_RATE, _HIGHEST_RATE),
-        rates[i, j],
-    )
+    won = rates[i, j]
+    won = np.where(np.isin(won, (0, 1)), won.clip(1 - _HIGHEST_RATE, _HIGHEST_RATE), won)
     weights = np.ones(len(i)) if games is None else games[i, j] / games[i, j].mean()
     offset = 0 if symmetric else len(rates)
     j, size = j + offset, offset + rates.shape[1]
@@ -138,13 +135,8 @@ def _bradley_terry(
         return float(weights @ (np.logaddexp(0, lead) - won * lead)), gradient.astype(float)
 
     # The gradient sums to 0 over each connected group, so every group keeps a mean of 0.
-    fit = minimize(
-        negative_log_likelihood,
-        np.zeros(size),
-        jac=True,
-        method="L-BFGS-B",
-        options={"ftol": 0, "gtol": 1e-10},
-    )
+    start, stop = np.zeros(size), {"ftol": 0, "gtol": 1e-10}
+    fit = minimize(negative_log_likelihood, start, jac=True, method="L-BFGS-B", options=stop)
     if not np.abs(fit.jac).max() <= 1e-6 * len(i):
         raise InputError(
             f"The Bradley-Terry fit did not converge. Raise {option('prior')}, or use "

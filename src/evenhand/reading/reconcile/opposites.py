@@ -47,12 +47,8 @@ def reconciled(chart: Chart, rule: MirrorRule, average: bool, notes: list[str]) 
 
 def _is_exact(cells: Floats, rule: MirrorRule) -> bool:
     """Whether no pair misses by more than floating point does. It is quick on a large chart."""
-    return not any(
-        (
-            rule.misses(cells[rows, rows.start :], cells[rows.start :, rows].T) > 1e-13 * rule.scale
-        ).any()
-        for rows in strips(cells.shape)
-    )
+    pairs = ((cells[x, x.start :], cells[x.start :, x].T) for x in strips(cells.shape))
+    return not any((rule.misses(*pair) > 1e-13 * rule.scale).any() for pair in pairs)
 
 
 def _completed(chart: Chart, rule: MirrorRule, notes: list[str]) -> Floats:
@@ -73,9 +69,8 @@ def evened_rates(chart: Chart) -> Chart:
     ours, theirs = chart.cells, chart.cells.swapaxes(0, 1)[..., [1, 0, 2]]
     games = ours.sum(axis=2, keepdims=True)
     are_same_games = np.abs(games - games.swapaxes(0, 1)) < 1e-6
-    agree = are_same_games & ~MirrorRule(1, 1).is_violated(
-        ours[..., :1] / games, theirs[..., 1:2] / games
-    )
+    is_violated = MirrorRule(1, 1).is_violated(ours[..., :1] / games, theirs[..., 1:2] / games)
+    agree = are_same_games & ~is_violated
     return replace(chart, cells=np.where(agree, (ours + theirs) / 2, ours))
 
 

@@ -234,9 +234,7 @@ class Cells:
 
     def part(self, rows: list[int], cols: list[int]) -> "Cells":
         down, across = _as_slice(rows), _as_slice(cols)
-        return Cells(
-            self.text[down][:, across], self.kinds[down][:, across], self.numbers[down][:, across]
-        )
+        return Cells(*(x[down][:, across] for x in (self.text, self.kinds, self.numbers)))
 
 
 def _as_slice(indices: list[int]) -> slice | list[int]:
