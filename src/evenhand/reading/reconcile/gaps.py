@@ -128,15 +128,16 @@ def _bradley_terry(
     offset = 0 if symmetric else len(rates)
     j, size = j + offset, offset + rates.shape[1]
 
-    def negative_log_likelihood(strengths: Floats) -> tuple[float, Floats]:
+    def loss(strengths: Floats) -> tuple[float, Floats]:
+        """The negative log likelihood, and its gradient."""
         lead = strengths[i] - strengths[j]
         excess = weights * (expit(lead) - won)
         gradient = np.bincount(i, excess, size) - np.bincount(j, excess, size)
         return float(weights @ (np.logaddexp(0, lead) - won * lead)), gradient.astype(float)
 
     # The gradient sums to 0 over each connected group, so every group keeps a mean of 0.
-    start, stop = np.zeros(size), {"ftol": 0, "gtol": 1e-10}
-    fit = minimize(negative_log_likelihood, start, jac=True, method="L-BFGS-B", options=stop)
+    start = np.zeros(size)
+    fit = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-10})
     if not np.abs(fit.jac).max() <= 1e-6 * len(i):
         raise InputError(
             f"The Bradley-Terry fit did not converge. Raise {option('prior')}, or use "
