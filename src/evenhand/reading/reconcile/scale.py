@@ -227,7 +227,7 @@ def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> Mirro
         return _sum_rule(chart, 2 * even)
     if not even and (values.min() < 0 or chart.hint == "signed"):
         return _sum_rule(chart, 0.0)
-    if even is None and chart.hint is None:
+    if even is None and chart.hint in (None, "percents"):
         top = next((top for top in USUAL_SCALES if values.max() <= top), None)
         if top is not None and (top == 1 or np.median(values) > top / 5):
             return _sum_rule(chart, top)

@@ -234,7 +234,8 @@ class Cells:
 
     def part(self, rows: list[int], cols: list[int]) -> "Cells":
         down, across = _as_slice(rows), _as_slice(cols)
-        return Cells(*(x[down][:, across] for x in (self.text, self.kinds, self.numbers)))
+        text, kinds = self.text[down][:, across], self.kinds[down][:, across]
+        return Cells(text, kinds, self.numbers[down][:, across])
 
 
 def _as_slice(indices: list[int]) -> slice | list[int]:
