@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 import pyomo.environ as pyo
+from cvxpy.atoms.affine.binary_operators import DivExpression, MulExpression
 from cvxpy.atoms.elementwise.power import Power
 from cvxpy.reductions.canonicalization import Canonicalization
 from cvxpy.reductions.eliminate_pwl.canonicalizers import CANON_METHODS as PIECEWISE_LINEAR
@@ -28,7 +29,16 @@ _ELEMENTWISE: dict[Any, Callable[[Any, Any], Any]] = {
     cp.log: lambda _, x: pyo.log(x),
     cp.logistic: lambda _, x: pyo.log(1 + pyo.exp(x)),
     cp.entr: lambda _, x: -x * pyo.log(x),
+    cp.nlp.sinh: lambda _, x: pyo.sinh(x),
+    cp.nlp.asinh: lambda _, x: pyo.asinh(x),
+    cp.nlp.tanh: lambda _, x: pyo.tanh(x),
     Power: lambda atom, x: x ** float(atom.p.value),
+}
+# `multiply` is a kind of `MulExpression`, so it comes first.
+_PRODUCTS = {
+    cp.multiply: operator.mul,
+    MulExpression: operator.matmul,
+    DivExpression: operator.truediv,
 }
 _RELATIONS = {
     cp.constraints.Equality: operator.eq,
@@ -188,7 +198,15 @@ class Translation:
         if isinstance(expression, cp.quad_over_lin) and expression.size == 1:
             top, (bottom,) = (self._sums(argument).entries() for argument in expression.args)
             return _Sums.of([sum(x**2 for x in top) / bottom])
+        for kind, product in _PRODUCTS.items():
+            if isinstance(expression, kind) and not expression.is_atom_convex():
+                entries = product(*map(self._array, expression.args))
+                return _Sums.of(np.ravel(entries, order="F").tolist())
         return self._affine_sums(expression)
+
+    def _array(self, expression: Any) -> Any:
+        entries = np.fromiter(self._sums(expression).entries(), object)
+        return entries.reshape(expression.shape or 1, order="F")
 
     def _affine_sums(self, atom: Any) -> _Sums:
         """On stand-ins for its arguments, any affine atom tells its constant and its slopes."""

@@ -27,6 +27,7 @@ from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import check_no_nan
 from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
+from evenhand.solvers.limits.projection import projected
 
 _Answer = tuple[Solution, tuple[PatchSize, ...]]
 
@@ -87,8 +88,10 @@ def _solve_native(band: Band, model: DeclaredBalance, settings: Settings) -> _An
         raise stopped(solver, run)
 
     point = Point(band, model.knob_levels(), band.nearest(model.mix()))
-    if settings.refine:
-        point = point.stepped_to_balance().without_dust()
+    if settings.refine and point.violation <= OPAQUE_TOLERANCE:
+        z = projected(band.limits, point.z)
+        point = point if z is None else replace(point, z=z)
+        point = point.meeting_added().stepped_to_balance().without_dust()
     model.move_to(point.z, point.mix)
     allowed = OPAQUE_TOLERANCE * max(band.problem.function.unit, 1)
     if not (model.violation() <= allowed and point.violation <= OPAQUE_TOLERANCE):

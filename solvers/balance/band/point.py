@@ -7,9 +7,15 @@ import numpy as np
 
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.balance.knobs import BalanceLimits
+from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.objectives import LeastSquaresObjective
-from evenhand.solvers.limits.projection import knob_directions, slacks_at, with_budget_moves
+from evenhand.solvers.limits.projection import (
+    knob_directions,
+    projected,
+    slacks_at,
+    with_budget_moves,
+)
 
 _ACTIVE = 1e-7  # A constraint with less slack is active.
 _MOST_UNEXPLAINED = 1e-6  # The share of the gradient that the multipliers may leave.
@@ -56,6 +62,17 @@ class Point:
 
     def without_dust(self) -> "Point":
         return replace(self, mix=np.where(self.mix < _DUST, self.band.low, self.mix))
+
+    def meeting_added(self) -> "Point":
+        """Return it with its mix projected onto the added constraints, if a user added any.
+
+        A solver meets them only to its tolerance.
+        """
+        if not self.band.added:
+            return self
+        if (mix := projected(self.band.mixes, self.mix)) is None:
+            raise SolverError("The added constraints leave next to no mix. Loosen the tightest.")
+        return replace(self, mix=self.band.nearest(mix)).without_dust()
 
     def slopes(self) -> tuple[Floats, Floats]:
         """Return the residuals' Jacobians with respect to z and to the mix."""

@@ -155,7 +155,7 @@ class _BandSearch:
             if not change <= NEAR * self._band.problem.function.unit:
                 raise SolverError(f"{self.name} stopped far from the least patch. Try scipy.")
         if self._settings.refine and point.miss > _STALLED:
-            point = point.stepped_to_balance()
+            point = point.meeting_added().stepped_to_balance()
         is_refined = point is not raw
         point = point.without_dust()
         return point, self._certified(point, is_refined)
@@ -268,12 +268,7 @@ def _at_its_mix(
     point: Point, name: str, objective: str | None, settings: Settings, modeler: str | None
 ) -> Solution:
     """Balance as usual, or come closest to it, with the point's mix as the target."""
-    band = point.band
-    if band.added:  # A solver meets them only to its tolerance, or not at all if time ran out.
-        if (mix := projected(band.mixes, point.mix)) is None:
-            raise SolverError("The added constraints leave next to no mix. Loosen the tightest.")
-        point = replace(point, mix=band.nearest(mix)).without_dust()
-    solution = solve_balance(point.limits, objective, settings, modeler=modeler)
+    solution = solve_balance(point.meeting_added().limits, objective, settings, modeler=modeler)
     solution.is_proved_best = False
     solution.notes.append(
         f"The mix is where {name} came nearest to balance within the band. Another might do better."

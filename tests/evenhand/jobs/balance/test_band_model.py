@@ -7,6 +7,8 @@ import highspy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pyomo.contrib.pynumero.interfaces.ampl_nlp import AslNLP
+from pyomo.contrib.pynumero.interfaces.cyipopt_interface import CyIpoptNLP
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
@@ -178,6 +180,29 @@ def test_the_export_holds_the_mix_and_what_was_added(tmp_path, modeler):
     handicaps, _ = least_patch("additive", lambda h, w: [w[1] - 2 * w[3], h[2], -h[2]])
     unit = 1 / 8  # The cells are up to 0.2 from the value.
     assert highs.getObjectiveValue() == pytest.approx(handicaps @ handicaps / unit**2, rel=1e-4)
+
+
+@both_languages
+def test_a_model_that_is_not_convex_is_exported_as_nl(tmp_path, modeler):
+    model = eh.balance_model(GAME, "logistic", play_range=BAND, modeler=modeler)
+    model.add(model.row("B") >= 2 * model.row("D"))
+    eh.write_model(model, path := tmp_path / "band.nl")
+    outside = CyIpoptNLP(AslNLP(str(path)))
+    for name, setting in {"print_level": 0, "sb": "yes"}.items():
+        outside.add_option(name, setting)
+    handicaps, _ = least_patch("logistic", lambda h, w: w[1] - 2 * w[3])
+    found = outside.solve(outside.x_init())[1]["obj_val"]
+    assert found == pytest.approx(handicaps @ handicaps, rel=1e-5)
+
+
+def test_a_solvers_tolerance_on_the_rates_does_not_cost_it_the_answer():
+    units = eh.example("hazard-units")
+    model = eh.balance_model(units, "hazard", play_range=(0.2, 0.5))
+    first, second = (model.row(name) for name in units.rows[:2])
+    model.add(first >= 1.5 * second, second >= 0.22)
+    result = model.solve("ipopt")
+    assert (result.status, result.objective) == ("balanced", "play-range")
+    assert_allclose(result.row_weights, [0.33, 0.22, 0.45], atol=1e-7)
 
 
 @pytest.mark.parametrize(
