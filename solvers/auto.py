@@ -31,7 +31,8 @@ _MILP_SHARE = 0.45  # Of the time left.
 SHARE_BEFORE_MILP = 0.3
 
 SEARCH = "search"  # Our own search under integer limits.
-SLSQP = "scipy"  # The direct method for a band of play rates.
+SLSQP = "scipy"  # The direct method for a band of play rates, and for a tolerance.
+ROSTER_DUELS = "simplex"  # A roster has too many duels to declare their LPs.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Choice:
     notes: tuple[str, ...] = ()
 
     def after(self, error: SolverError) -> "Choice":
-        """The fallback, with a note that says so. Raises `error` if there is none, or no time."""
+        """Return the fallback, with a note. Raise `error` if there is none, or no time is left."""
         if self.fallback is None or isinstance(error, TimeLimitError):
             raise error
         cause = str(error).split(". ")[0]
@@ -57,6 +58,13 @@ def open_solver(spec: ModelSpec, languages: Sequence[Language]) -> str:
     return _OPEN_SOLVERS[spec.kind][0]
 
 
+def for_model(
+    name: str, spec: ModelSpec, languages: Sequence[Language], fallback: str | None = None
+) -> Choice:
+    """Return the usual solver for the model's kind, with a direct method in reserve if given."""
+    return Choice(open_solver(spec, languages), fallback) if name == "auto" else Choice(name)
+
+
 def for_balance(
     name: str,
     models: Sequence[Formulation],
@@ -68,7 +76,7 @@ def for_balance(
     is_limited: bool = False,
     direct: str = "newton",
 ) -> Choice:
-    """An open solver for the first model's objective where that is quick, and otherwise Newton.
+    """Return an open solver for the first model's objective if that is quick, or else `direct`.
 
     `asks_for_model` is for a user who has said how to declare it. `needs_model` is for constraints
     or an objective that no direct method can read. A time limit goes to Newton, which always has a
@@ -89,27 +97,8 @@ def for_balance(
             return Choice(solver, fallback=None if needs_model else direct)
     if needs_model:
         return Choice(wanted[0])  # Its refusal says how to get it.
-    where = f" for {models[0].language}" * registry.is_installed(registry.find(wanted[0]))
+    where = f" for {models[0].language}" if registry.is_installed(registry.find(wanted[0])) else ""
     return Choice(direct, notes=(f"Used {direct}, since {wanted[0]} is not installed{where}.",))
-
-
-def for_band(
-    name: str,
-    models: Sequence[Formulation],
-    cells: int,
-    *,
-    asks_for_model: bool,
-    has_time_limit: bool = False,
-) -> Choice:
-    return for_balance(
-        name,
-        models,
-        cells,
-        asks_for_model=asks_for_model,
-        needs_model=asks_for_model,
-        has_time_limit=has_time_limit,
-        direct=SLSQP,
-    )
 
 
 def for_integer(
@@ -118,7 +107,7 @@ def for_integer(
     feasible: BalanceLimits | None = None,
     time_limit: float | None = None,
 ) -> Choice:
-    """Who answers first under integer limits. Naming a modeler asks for the declared model."""
+    """Return the first solver under integer limits. Naming a modeler asks for the MILP."""
     if name != "auto":
         return Choice(name)
     has_time = time_limit is None or time_limit >= _LEAST_EXACT_MILP_SECONDS
@@ -133,15 +122,8 @@ def _is_small_exact_milp(feasible: BalanceLimits) -> bool:
     return bool(feasible.grids) and is_additive and is_small
 
 
-def for_milp(name: str) -> Choice | None:
-    """Who solves a MILP for the search, where that finds no point within the limits or no proof."""
-    if name == SEARCH:
-        return None
-    return Choice("highs", fallback="the search alone") if name == "auto" else Choice(name)
-
-
 def milp_seconds(name: str, feasible: BalanceLimits, objective: str, available: float) -> float:
-    """How long a MILP may try to beat an unproved answer of the search. 0 is not at all.
+    """Return how long a MILP may try to beat an unproved answer of the search, which may be 0.
 
     Local moves get stuck where knobs must move together, on the flats of a table, and between the
     worst case's choices of a few knobs. Elsewhere the MILP was never seen to do better.
@@ -156,15 +138,8 @@ def milp_seconds(name: str, feasible: BalanceLimits, objective: str, available: 
     return min(_MILP_SHARE * available, _MOST_MILP_SECONDS)
 
 
-def for_model(
-    name: str, spec: ModelSpec, languages: Sequence[Language], fallback: str | None = None
-) -> Choice:
-    """Return the usual solver for the model's kind, with a direct method in reserve if given."""
-    return Choice(open_solver(spec, languages), fallback) if name == "auto" else Choice(name)
-
-
 def for_skill(name: str, spec: ModelSpec, languages: Sequence[Language]) -> Choice:
-    """Newton learns the priors' spreads in any case, and its fit is then all but done."""
+    """Return Newton unless a modeler is named: learning the priors all but finishes its fit."""
     if name != "auto":
         return Choice(name)
     if len(languages) > 1:
@@ -176,12 +151,8 @@ def for_skill(name: str, spec: ModelSpec, languages: Sequence[Language]) -> Choi
 def for_duel(
     name: str, languages: Sequence[Language], size: tuple[int, int], needs_lp: bool = True
 ) -> Choice:
-    """Naming a modeler asks for the declared LP, whatever the size."""
+    """Return HiGHS for a small duel or a named modeler, and otherwise the batched simplex."""
     if name != "auto":
         return Choice(name)
     is_small = needs_lp and sum(size) <= _MOST_DECLARED_HIT_POINTS
     return Choice("highs" if is_small or len(languages) == 1 else "simplex")
-
-
-def for_roster_duels(name: str) -> Choice:
-    return Choice("simplex" if name == "auto" else name)

@@ -247,7 +247,7 @@ def _marked(variable: cp.Variable, kind: str) -> list[int]:
     if variable.attributes[kind] is True:
         return list(range(variable.size))
     indices, shape = getattr(variable, f"{kind}_idx"), variable.shape or (1,)
-    return np.ravel(np.ravel_multi_index(indices, shape, order="F")).tolist()
+    return [int(k) for k in np.ravel(np.ravel_multi_index(indices, shape, order="F"))]
 
 
 def _bounds(variable: cp.Variable) -> tuple[Floats, Floats]:

@@ -1,7 +1,6 @@
 """Match a solver with a model, or say why it can't be used and which solvers can."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from evenhand.models.base import LANGUAGES, Language, ModelSpec
 from evenhand.problems.errors import InputError, SolverError
@@ -10,8 +9,6 @@ from evenhand.problems.messages import listing
 from evenhand.problems.options import option
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Backend, Solver
-from evenhand.solvers.backends.settings import Settings, SolverRun
-from evenhand.solvers.backends.stages import StageLog
 
 
 def backends_for(
@@ -37,41 +34,8 @@ def installed_backend(
     return _first_usable(backends_for(solver, spec, languages))
 
 
-def integer_backend(
-    solver: Solver,
-    languages: Sequence[Language],
-    job: str = "the MILP for steps, whole costs or a limit on changes",
-) -> Backend:
-    def backends(candidate: Solver) -> list[Backend]:
-        linear = (one for name in languages for one in candidate.backends_for(name, "linear"))
-        return [backend for backend in linear if backend.takes_integers()]
-
-    return _usable_or_refused(solver, backends, job)
-
-
-def _usable_or_refused(
-    solver: Solver, backends: Callable[[Solver], list[Backend]], job: str
-) -> Backend:
-    if backend := _first_usable(backends(solver)):
-        return backend
-    raise refusal(solver, backends(solver), job, lambda other: bool(_first_usable(backends(other))))
-
-
-def solve_by_highs(
-    model: str,
-    native: Any,
-    log: StageLog,
-    options: Mapping[str, Any] | None = None,
-    seconds: float | None = None,
-) -> SolverRun:
-    """For a small CVXPY model that only prepares a job, whichever solver the job itself has."""
-    settings = Settings("highs", options or {}, seconds, verbose=False, refine=False, log=log)
-    return integer_backend(registry.find("highs"), ["cvxpy"]).solve(
-        "highs", model, native, settings
-    )
-
-
 def check_no_modeler(solver: Solver, languages: Sequence[Language]) -> None:
+    """Raise if the user named a modeler for a direct method."""
     if len(languages) == 1:
         raise InputError(
             f"{solver.name} solves no declared model. Leave out {option('modeler')}, or name "
@@ -91,6 +55,7 @@ def _first_usable(backends: Sequence[Backend]) -> Backend | None:
 def refusal(
     solver: Solver, backends: Sequence[Backend], job: str, can_do: Callable[[Solver], bool]
 ) -> SolverError:
+    """Return the error for a solver that is missing or can't do the job, naming those that can."""
     cause = f"{solver.name} can't solve {job}."
     if backends := backends or (() if registry.is_installed(solver) else solver.backends[:1]):
         cause = (
@@ -98,10 +63,10 @@ def refusal(
         )
         reached = _first_usable(solver.backends)
         if reached and all(backend.language != reached.language for backend in backends):
-            mend = option("modeler", reached.language)
+            advice = option("modeler", reached.language)
             cause = (
                 f"{solver.name} is installed only for {reached.language}. Declare the model there "
-                f"with {mend}."
+                f"with {advice}."
             )
     others = [other.name for other in registry.known() if can_do(other)]
     return SolverError(

@@ -13,6 +13,7 @@ from evenhand.problems.duel.fight import Fight
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats, Ints, Mask
+from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Settings
@@ -45,6 +46,8 @@ def pair_tables(
 ) -> dict[tuple[str, str], PairTable]:
     from joblib import cpu_count  # It heeds a container's share of the cores.
 
+    if solver == "auto":
+        solver = auto.ROSTER_DUELS
     pairs = list(combinations(roster.fighters, 2))
     tasks = [(roster.duel(a, b), candidates[a], candidates[b]) for a, b in pairs]
     states = sum(_states(*task) for task in tasks)

@@ -15,7 +15,6 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, position
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import Stat, Stats
-from evenhand.solvers import auto
 from evenhand.solvers.duel.pair_tables import pair_tables
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.tune.simulators import Simulator, digest_of
@@ -89,8 +88,7 @@ def _value(
     duel = tabulated(outcomes, dict(caps))
     pair = Roster({"a": [hp] * 3, "b": [opponent_hp] * 3}, {("a", "b"): duel})
     candidates = {"a": np.array([hp]), "b": np.array([opponent_hp])}
-    solver = auto.for_roster_duels("auto").solver
-    table = pair_tables(pair, candidates, solver, Executor(jobs=1))["a", "b"]
+    table = pair_tables(pair, candidates, "auto", Executor(jobs=1))["a", "b"]
     return float(table.values[0, 0].clip(0, 1))
 
 

@@ -13,6 +13,7 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers import auto
 from evenhand.solvers.auto import Choice
 from evenhand.solvers.backends import registry
+from evenhand.solvers.skill.solve import SKILL
 
 BOTH = ("cvxpy", "pyomo")
 
@@ -49,13 +50,13 @@ def test_overlapping_elements_need_no_fallback(rng):
 
 
 def test_without_ipopt_the_cones_go_to_clarabel(monkeypatch):
-    assert auto.for_skill("auto", ["cvxpy"]) == Choice("ipopt")
+    assert auto.for_skill("auto", SKILL, ["cvxpy"]) == Choice("ipopt")
     for kind in {type(backend) for backend in registry.find("ipopt").backends}:
         monkeypatch.setattr(
             kind, "obstacle", lambda one: "No." if "ipopt" in one.name.lower() else None
         )
     assert for_balance("logistic", 10_000) == Choice("clarabel", "newton")
-    assert auto.for_skill("auto", ["cvxpy"]) == Choice("clarabel")
+    assert auto.for_skill("auto", SKILL, ["cvxpy"]) == Choice("clarabel")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,6 @@ def test_an_exact_milp_in_steps_goes_to_highs(handicap, limit, seconds, expected
 def test_integer_limits_go_to_the_search_unless_a_modeler_is_named():
     assert auto.for_integer("auto", BOTH).solver == "search"
     assert auto.for_integer("auto", ["pyomo"]).solver == "highs"
-    assert auto.for_milp("search") is None
 
 
 @pytest.mark.parametrize(
@@ -102,11 +102,9 @@ def test_duels():
 def test_a_named_solver_has_no_fallback():
     choices = [
         for_balance("logistic", 10**6, "scs"),
-        auto.for_milp("scs"),
         auto.for_integer("scs", BOTH),
         auto.for_model("scs", NASH, BOTH, "simplex"),
         auto.for_duel("scs", BOTH, (99, 99)),
-        auto.for_roster_duels("scs"),
     ]
     assert set(choices) == {Choice("scs")}
     with pytest.raises(eh.SolverError, match="scs failed"):

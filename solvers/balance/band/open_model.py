@@ -78,7 +78,9 @@ def _solve_native(band: Band, model: DeclaredBalance, settings: Settings) -> _An
     objective = OWN_OBJECTIVE if model.has_own_objective else own.objective
     models = [replace(own, name=objective, kind=model.kind())]
     cells = band.problem.game.payoffs.size
-    solver = auto.for_band(settings.solver, models, cells, asks_for_model=True).solver
+    solver = auto.for_balance(
+        settings.solver, models, cells, asks_for_model=True, needs_model=True
+    ).solver
     _, route = choose_band_model(solver, models)
     model.move_to(first_point(band.limits), band.most_even)
     clock = settings.clock(solver)

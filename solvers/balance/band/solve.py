@@ -96,12 +96,14 @@ def solve_in_band(
         if _meets_added(band.without(today.point.mix == 0)):
             starts.append(today.point.mix == 0)
     models = band_formulations(band, languages(modeler))
-    choice = auto.for_band(
+    choice = auto.for_balance(
         settings.solver,
         models,
         band.problem.game.payoffs.size,
         asks_for_model=bool(modeler),
+        needs_model=bool(modeler),
         has_time_limit=settings.time_limit is not None,
+        direct=auto.SLSQP,
     )
 
     def attempt(solver: str) -> tuple[Point, Solution | None]:

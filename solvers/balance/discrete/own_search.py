@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.models.integer.program import PairTables
+from evenhand.models.integer.program import INTEGER_MODEL, PairTables
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
@@ -66,7 +66,9 @@ class OwnSearch:
         self._name, self._given = name, given
         self._clock, self._last_clock = clock.part(_SHARE_BEFORE_TIDYING), clock
         self._rounded = math.inf  # The objective after plain rounding, if that meets the limits.
-        self._choice = auto.for_milp(posed.settings.solver)
+        self._choice: auto.Choice | None = None  # Who solves a MILP where the search needs one.
+        if (name := posed.settings.solver) != auto.SEARCH:
+            self._choice = auto.for_model(name, INTEGER_MODEL, posed.languages, "the search alone")
         self.proposal: Proposal | None = None  # The last one that beat all before it.
         self.scale = HeldScale.empty(posed.feasible.knobs)
         self.is_scale_held = False  # Whether the answer might be better without that.

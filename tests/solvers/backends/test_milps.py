@@ -8,9 +8,11 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 
-from evenhand.solvers.backends import registry, selection
+from evenhand.models.integer.program import INTEGER_MODEL
+from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
 from evenhand.solvers.backends.settings import Settings
+from evenhand.solvers.solve import choose
 
 ROUTES = [*itertools.product(("highs", "scip", "glpk"), ("cvxpy", "pyomo")), ("cbc", "pyomo")]
 every_route = pytest.mark.parametrize(("solver", "language"), ROUTES)
@@ -52,7 +54,7 @@ class Split:
 
 
 def solve(solver, language, model, time_limit=None, options=None):
-    backend = selection.integer_backend(registry.find(solver), [language])
+    backend = choose(INTEGER_MODEL, solver, [language]).backend
     settings = Settings.checked(solver, options, time_limit, verbose=False, refine=False)
     return backend.solve(solver, "integer", model.native, settings)
 
@@ -112,7 +114,7 @@ def test_the_shorter_of_two_time_limits_holds(own, sent, monkeypatch):
 
 def test_a_solver_with_no_known_time_limit_runs_and_says_so():
     model, settings = Split("cvxpy", 2, 5), Settings.checked("ecos_bb", None, None, False, False)
-    backend = selection.integer_backend(registry.find("ecos_bb"), ["cvxpy"])
+    backend = choose(INTEGER_MODEL, "ecos_bb", ["cvxpy"]).backend
     assert backend.solve("ecos_bb", "integer", model.native, settings).notes == ()
     for _ in range(2):
         run = backend.solve("ecos_bb", "integer", model.native, replace(settings, time_limit=5))

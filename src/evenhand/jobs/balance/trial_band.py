@@ -54,7 +54,14 @@ class Banding(Task):
     @classmethod
     def choice_of_auto(cls, trial: Trial) -> str:
         cells, asks = math.prod(shape_of(trial.source)), bool(trial.modeler)
-        return auto.for_band("auto", cls.models(trial), cells, asks_for_model=asks).solver
+        return auto.for_balance(
+            "auto",
+            cls.models(trial),
+            cells,
+            asks_for_model=asks,
+            needs_model=asks,
+            direct=auto.SLSQP,
+        ).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:

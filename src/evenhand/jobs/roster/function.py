@@ -37,7 +37,6 @@ from evenhand.problems.limits.discrete import Step
 from evenhand.problems.numeric import Floats, Ints, number_or_none, whole_number
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.weights import Weights, target_mix
-from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.discrete.search import first_solver
 from evenhand.solvers.duel.pair_tables import PairTable, pair_tables
@@ -254,8 +253,7 @@ def _pair_tables(
     solver: str,
     executor: Executor,
 ) -> _Tables:
-    choice = auto.for_roster_duels(str(solver).lower())
-    return pair_tables(roster, candidates, choice.solver, executor)
+    return pair_tables(roster, candidates, str(solver).lower(), executor)
 
 
 def _tabulated(roster: Roster, candidates: Mapping[str, Ints], tables: _Tables) -> Tabulated:
