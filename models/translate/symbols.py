@@ -20,7 +20,7 @@ class Symbol(NDArrayOperatorsMixin):
 
     @classmethod
     def traced(cls, name: str, payoff: Callable[..., Any], a: Any, r: Any, c: Any) -> Any:
-        """The expression of the handicap function `name`, in the expressions `r` and `c`."""
+        """Return the expression of the handicap function `name`, in the expressions `r` and `c`."""
         try:
             return _unwrapped(payoff(a, cls(r), cls(c)))
         except Exception as error:  # The function is the user's, and may raise anything.

@@ -57,7 +57,9 @@ def refusal(
 ) -> SolverError:
     """Return the error for a solver that is missing or can't do the job, naming those that can."""
     cause = f"{solver.name} can't solve {job}."
-    if backends := backends or (() if registry.is_installed(solver) else solver.backends[:1]):
+    if not (backends or registry.is_installed(solver)):
+        backends = [solver.backends[0]]
+    if backends:
         cause = (
             f"{solver.name} is not installed: {backends[-1].obstacle()}. {backends[-1].how_to_get}"
         )
