@@ -31,7 +31,7 @@ from typing import TypeAlias
 import cvxpy as cp
 import numpy as np
 
-from evenhand.models.integer.program import Affine, IntegerProgram, even_grids
+from evenhand.models.integer.program import AffineResiduals, IntegerProgram, even_grids
 from evenhand.models.limits_cvxpy import limit_constraints
 from evenhand.problems.numeric import Floats
 
@@ -80,7 +80,7 @@ class IntegerModel:
 
     def _residuals(self) -> _Named:
         residuals, unit, p = self._program.residuals, self._program.unit, self._p
-        if isinstance(residuals, Affine):
+        if isinstance(residuals, AffineResiduals):
             yield "residuals", p == (residuals.constant + residuals.slopes @ self._z) / unit
         else:
             both = cp.Variable(residuals.leads.shape[1], nonneg=True, name="both")

@@ -26,7 +26,7 @@ _STEEPEST_TANGENT = 1e3  # A tiny weight would ask for coefficients that no solv
 
 
 @dataclass(frozen=True, eq=False)
-class Affine:
+class AffineResiduals:
     """p = constant + slopes·z. That is exact for linear handicaps, and else a linearization."""
 
     constant: Floats
@@ -166,7 +166,7 @@ class IntegerProgram:
 
     feasible: BalanceLimits
     domain: Domain
-    residuals: Affine | PairTables
+    residuals: AffineResiduals | PairTables
     tangents: Tangents | None = None
     unit: float = 1.0
     cutoff: float = math.inf
@@ -178,7 +178,7 @@ class IntegerProgram:
         picks = sum(map(len, self.domain.levels or []))
         entries = len(self.feasible.polytope.entries[2]) + 2 * picks
         entries += 3 * size * (1 if self.tangents is None else len(self.tangents.slopes))
-        if isinstance(residuals, Affine):
+        if isinstance(residuals, AffineResiduals):
             return entries + int(np.count_nonzero(residuals.slopes))
         return entries + residuals.leads.nnz + residuals.sums.nnz
 

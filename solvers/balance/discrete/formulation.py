@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.integer.program import (
-    Affine,
+    AffineResiduals,
     Domain,
     IntegerProgram,
     PairTables,
@@ -68,9 +68,9 @@ def tabulated(
     objective: Objective, feasible: BalanceLimits, levels: list[Floats], known: list[Floats]
 ) -> IntegerProgram:
     """Return the program whose residuals come from a table for each pair, at these levels."""
-    residuals: Affine | PairTables = PairTables.of(feasible.knobs, levels)
+    residuals: AffineResiduals | PairTables = PairTables.of(feasible.knobs, levels)
     if not feasible.knobs.problem.movable.any():
-        residuals = Affine(residuals.constant, np.zeros((len(levels), len(levels))))
+        residuals = AffineResiduals(residuals.constant, np.zeros((len(levels), len(levels))))
     tangents = _tangents(objective, residuals, known)
     return IntegerProgram(feasible, Domain.of_levels(levels), residuals, tangents, _UNIT)
 
@@ -82,14 +82,16 @@ def linearized(
     if isinstance(objective, PotentialObjective):
         residuals = _square_root_of(objective, z)
     else:
-        residuals = Affine.through(z, objective.residuals(z), objective.jacobian(z))
+        residuals = AffineResiduals.through(z, objective.residuals(z), objective.jacobian(z))
     tangents = _tangents(objective, residuals, known)
     return IntegerProgram(_centred(feasible), domain, residuals, tangents, _UNIT)
 
 
 def nearest(feasible: BalanceLimits, domain: Domain, z: Floats) -> IntegerProgram:
     """Return the program for the feasible point nearest to z, in the 1-norm."""
-    return IntegerProgram(feasible, domain, Affine(-z, np.eye(len(z))), Tangents.of_sum(len(z)))
+    return IntegerProgram(
+        feasible, domain, AffineResiduals(-z, np.eye(len(z))), Tangents.of_sum(len(z))
+    )
 
 
 def domain_around(feasible: BalanceLimits, centres: Floats, wide: bool = False) -> Domain:
@@ -125,7 +127,7 @@ def _whole_grid(feasible: BalanceLimits) -> Grid:
 
 
 def _tangents(
-    objective: Objective, residuals: Affine | PairTables, known: list[Floats]
+    objective: Objective, residuals: AffineResiduals | PairTables, known: list[Floats]
 ) -> Tangents | None:
     if isinstance(objective, WorstCaseObjective):
         return None
@@ -136,13 +138,13 @@ def _tangents(
     return Tangents.of_root_mean_square(weights, [residuals.at(z) for z in known])
 
 
-def _square_root_of(potential: PotentialObjective, z: Floats) -> Affine:
+def _square_root_of(potential: PotentialObjective, z: Floats) -> AffineResiduals:
     """Return terms whose sum of squares rises and falls with the potential's quadratic model."""
     curvatures, directions = np.linalg.eigh(potential.curvature(z))
     is_curved = curvatures > _FLAT * curvatures.max()
     roots = np.sqrt(np.where(is_curved, curvatures, 1))
     terms = is_curved * (potential.gradient(z) @ directions) / roots
-    return Affine.through(z, terms, (is_curved * roots * directions).T)
+    return AffineResiduals.through(z, terms, (is_curved * roots * directions).T)
 
 
 def _centred(feasible: BalanceLimits) -> BalanceLimits:

@@ -114,7 +114,7 @@ def test_looseness_bounds_the_distance_from_balance(handicap, rng):
 
 @pytest.mark.parametrize("size", [110, 230])
 def test_bounds_meet_the_optimality_conditions_without_quadratic_programs(size, rng, monkeypatch):
-    monkeypatch.delattr(sqp, "_Walk")
+    monkeypatch.delattr(sqp, "_TierDescent")
     a, bound = win_rates(rng, size, spread=rng.uniform(0.3, 3)), rng.uniform(0.05, 0.5)
     limits = [eh.Bounds(-bound, bound), eh.Lock("S1", 0.01)]
     monkeypatch.setattr("evenhand.solvers.balance.diagnostics.binding._MOST_TRIED", 0)
