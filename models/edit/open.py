@@ -63,7 +63,7 @@ class AddedConstraints:
     def _values(self, cells: Floats) -> dict[str, Any]:
         """Return the value of each of the model's variables at this chart."""
         program = self._declared.program
-        values = {"edited": cells, "value": program.x @ cells @ program.y}
+        values = {"edited": cells, "value": program.value_of(cells)}
         if "pick" in self._ours:
             assert program.levels is not None
             nearest = np.abs(cells[program.is_free, None] - program.levels).argmin(axis=1)
@@ -156,8 +156,7 @@ class OpenEdit:
     def entry_names(self) -> dict[str, list[tuple[str, ...]]]:
         """Return the strategies that each entry of each variable and constraint is about."""
         program, game = self._declared.program, self._problem.game
-        cells = np.empty(program.A.shape, object)
-        cells.flat = np.fromiter(product(game.rows, game.cols), object)
+        cells = np.fromiter(product(game.rows, game.cols), object).reshape(program.A.shape)
         rows, cols = cells[:, 0], cells[0]
         free, by_column = program.is_free, list(cells.ravel(order="F"))
         names = dict.fromkeys(("edited", "raised", "lowered", "change"), by_column) | {

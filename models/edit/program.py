@@ -149,6 +149,10 @@ class EditProgram:
         """Return the cost of these changes, without levels."""
         return float((self.prices * np.abs(changes)).sum())
 
+    def value_of(self, cells: Floats) -> float:
+        """Return the payoff when both sides play their targets."""
+        return float(self.x @ cells @ self.y)
+
     def excess(self, cells: Floats, value: float) -> Floats:
         """Return by how much each row, and then each column, beats the value against the target."""
         return np.concatenate([cells @ self.y - value, value - self.x @ cells])

@@ -89,7 +89,7 @@ def lower_bound(program: EditProgram, multipliers: Floats, cost: float) -> float
     corners = np.array([least, most, np.clip(0, least, most)])
     terms = program.prices * np.abs(corners) + cell_slopes(program, multipliers) * corners
     # The value is a mean of cells, so it moves no further than they can.
-    today, shift = program.x @ A @ program.y, program.x @ reach @ program.y
+    today, shift = program.value_of(A), program.value_of(reach)
     values = (today - shift, today + shift) if program.value is None else (program.value,)
     margins = program.margin * ~is_played
     rest = min(multipliers @ (program.excess(A, value) + margins) for value in values)

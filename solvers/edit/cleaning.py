@@ -33,7 +33,7 @@ def cleaned(solver: EditSolver, program: EditProgram, raw: Floats) -> Floats | N
         changes = program.paired(np.where(np.abs(raw) <= noise, 0, raw).clip(least, most))
         is_inside = (changes != 0) & (least + noise < changes) & (changes < most - noise)
         edited = program.A + changes
-        value = program.x @ edited @ program.y if program.value is None else program.value
+        value = program.value_of(edited) if program.value is None else program.value
         excess = program.excess(edited, value) + program.margin * ~program.is_played
         is_active = program.is_played | (excess > -noise)
         if np.abs(excess[is_active]).max() > _EXACT:

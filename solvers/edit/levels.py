@@ -79,10 +79,7 @@ def _values_by_bound(solver: EditSolver) -> Iterator[tuple[float, float | None]]
         if not run.is_infeasible:
             yield 0.0, None
         return
-    lowest, middle = (
-        float(model.native.value),
-        program.x @ (program.A + model.changes()) @ program.y,
-    )
+    lowest, middle = float(model.native.value), program.value_of(program.A + model.changes())
 
     def outwards(values: Floats) -> Iterator[tuple[float, float]]:
         bound = lowest

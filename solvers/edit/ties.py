@@ -84,7 +84,7 @@ def _nudges(
     cuts = []
     if len(rows) <= _MOST_SINGLE_TIES and (np.abs(slopes) > 1e-6).any():
         for left in (u, -u):
-            floor = left @ edited @ w + program.margin
+            floor = float(left @ edited @ w) + program.margin
             cuts.append(Cut(csr_array(left[None]), csr_array(w[:, None]), floor))
     for variant in variants:
         for anchor, cut in product((program.A, edited), cuts):

@@ -70,7 +70,7 @@ class Measurement:
         if self.repeats_agree:  # The simulator ignores its seed, so the repeats are copies.
             spread = self.chances * (1 - self.chances) / self.each
         is_one_sided = self.chances % 1 == 0
-        return np.where(is_one_sided, spread + one_game, spread)
+        return np.asarray(np.where(is_one_sided, spread + one_game, spread), float)
 
     @cached_property
     def covariance(self) -> Floats:
