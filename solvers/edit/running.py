@@ -72,7 +72,7 @@ class EditSolver:
             route = route.with_defaults({"presolve": "off"})
         is_conic = route.language == "cvxpy" and "nonlinear" not in route.backend.kinds
         if is_conic and program.A.size > _MANY_CELLS:
-            route = route.with_defaults({"canon_backend": "SCIPY"})
+            route = route.with_defaults({"canon_backend": "COO"})
         name = "edit" if program.levels is None or program.is_relaxed else "edit-levels"
         run = route.solve(model.native, self.settings, self.settings.clock(route.solver), name=name)
         if not run.has_point and run.ending in (Ending.OPTIMAL, Ending.FAILED) and not self.is_late:

@@ -130,12 +130,13 @@ def test_a_worse_or_an_illegal_step_is_not_certified(monkeypatch, x, status):
     assert outcomes("units.csv", "highs", tasks="tune")[0] == [status]
 
 
-@pytest.mark.parametrize("limit", [eh.Budget(60), eh.MaxChanges(1)], ids=str)
+@pytest.mark.parametrize("limit", [eh.Budget(60), eh.MaxChanges(1), eh.BuffsOnly()], ids=str)
 def test_a_step_that_violates_a_limit_is_not_certified(monkeypatch, limit):
     units = "name,stat,value,min,max,step\nA,hp,100,50,200,50\nB,hp,150,50,200,50\n"
     Path("units.csv").write_text(units + "A,damage,5,,,\nB,damage,7,,,\n")
     spoil(monkeypatch, tune.TuningStepping, lambda answer: (np.array([1.0, -1]), answer[1]))
-    assert outcomes("units.csv", "highs", tasks="tune", limits=limit)[0] == ["inaccurate"]
+    (run,) = eh.compare("units.csv", solvers="highs", tasks="tune", limits=limit).runs
+    assert (run.status, run.residual > 0.1) == ("inaccurate", True), run.reason
 
 
 def test_limits_reach_the_step():

@@ -81,6 +81,14 @@ def test_no_multipliers_prove_more_than_the_least_cost(chart, rules, cost, multi
         assert lower_bound(program, wrong, cost + 0.01) <= cost + 1e-9
 
 
+def test_the_bound_allows_for_a_change_of_the_value():
+    """To keep today's value of 1 would cost 8, as these multipliers prove. At 0 it costs 4."""
+    problem = posed([[0, 0], [0, 4]], prices=[("*", "*", 3), ("S2", "S2", 1)])
+    program, multipliers = EditProgram.of(problem), np.array([-6.0, 2, 0, 0])
+    assert lower_bound(replace(program, value=1), multipliers, 8) == pytest.approx(8)
+    assert lower_bound(program, multipliers, 8) <= 4
+
+
 def test_the_bound_uses_the_cells_bounds():
     """The row must rise by 4 in all, and only 1 of that can come from its cheap cell."""
     problem = posed([[0, 0]], value=2, col_weights=[1, 1], prices={("R1", "C2"): 3})

@@ -64,8 +64,7 @@ class TuningStepping(Task):
         (raw, run), step = answer, self._step
         x = np.where(step.is_whole, raw.round(), raw).clip(step.low, step.high)
         miss = max(float(np.abs(x - raw).max()), step.feasible.violation(-step.units * x))
-        is_few = np.count_nonzero(np.abs(x) > POINT_TOLERANCE) <= step.feasible.most_changes
-        holds = bool(is_few and miss <= (POINT_TOLERANCE if step.is_integer else accuracy))
+        holds = miss <= (POINT_TOLERANCE if step.is_integer else accuracy)
         cost = _cost(step, x)
         bound = run.bound
         if not step.is_integer:  # An LP solver gives no bound, but its claim amounts to one.
