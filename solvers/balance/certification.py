@@ -81,12 +81,8 @@ def _within_limits(posed: PosedProblem, solution: Solution) -> Solution:
 
 def _certify_closest(posed: PosedProblem, solution: Solution, is_raw: bool) -> bool:
     """Mark an unbalanced answer "closest" if it is an optimum, and something forbids balance."""
-    problem, objective, feasible, z = (
-        posed.problem,
-        posed.objective,
-        posed.feasible,
-        solution.levels,
-    )
+    problem, objective, feasible = posed.problem, posed.objective, posed.feasible
+    z = solution.levels
     if is_raw and solution.certificate.residual <= _NEARLY_BALANCED * problem.scale:
         return False  # The solver's tolerance, and not a limit, may be all that stands in the way.
     is_optimum = is_stationary(objective, feasible, z, stationarity_for(posed.accuracy))

@@ -79,9 +79,8 @@ def best_of(runner: Runner, found: list[Solution]) -> Solution:
     posed, best, name = runner.posed, found[0], runner.solver.name
     if len(found) > 1:
         values = [posed.objective.value(one.levels) for one in found]
-        equals = [
-            one for one, at in zip(found, values, strict=True) if at <= min(values) + _SAME_VALUE
-        ]
+        least = min(values) + _SAME_VALUE
+        equals = [one for one, value in zip(found, values, strict=True) if value <= least]
         best = next((one for one in equals if one.solver == name), equals[0])
     if best.solver != name:
         raise SolverError(
@@ -158,16 +157,15 @@ def _within_opaque_constraints(
 
 def _unrefined_with_note(runner: OpaqueModelRunner, raw: Solution) -> Solution:
     """Return the solver's own answer, with a note that its optimality is not verified."""
-    if runner.posed.has_own_objective:
+    posed = runner.posed
+    if posed.has_own_objective:
         raw.notes.append(
             "The limits and the residuals are checked. That nothing is better for your objective "
             f"is the word of {raw.solver}."
         )
-        inside = (
-            projected(runner.posed.feasible, raw.levels) if runner.posed.settings.refine else None
-        )
+        inside = projected(posed.feasible, raw.levels) if posed.settings.refine else None
         return raw.moved_to(inside) if inside is not None and runner.allows(inside) else raw
-    centred = least_offsets(runner.posed.feasible, raw.levels)
+    centred = least_offsets(posed.feasible, raw.levels)
     solution = raw.moved_to(centred if runner.allows(centred) else raw.levels)
     solution.notes.append(
         "Some added constraints are not linear in the handicaps alone. They hold, but that nothing "

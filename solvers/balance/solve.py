@@ -110,10 +110,9 @@ def _solve_by(posed: PosedProblem, solver: str) -> Solution:
     found: list[Solution] = []
     errors: list[SolverError] = []
     for number, start in enumerate(runner.starts()):  # A convex objective has only one.
+        solve_from = _from_warm_start if number else _from_first_start
         try:
-            found.append(
-                _from_warm_start(runner, start) if number else _from_first_start(runner, start)
-            )
+            found.append(solve_from(runner, start))
         except SolverError as error:
             errors.append(error)
         if len(errors) > 1 or (found and _is_enough(runner, found[-1])):

@@ -85,10 +85,8 @@ def solve_in_band(
     if (band.low == 0).any():
         today = BestMix.at(band, todays_levels(band.limits), languages(modeler), settings)
         if not (is_value_stated or band.problem.symmetric):
-            band, stated = (
-                band.with_todays_value(today.value),
-                stated.with_todays_value(today.value),
-            )
+            band = band.with_todays_value(today.value)
+            stated = stated.with_todays_value(today.value)
         if unchanged := without_patch(band, today):
             return unchanged, _patch_sizes(
                 replace(today.point, band=band), settings, unchanged.notes

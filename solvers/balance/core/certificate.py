@@ -51,9 +51,8 @@ def certificate_of(problem: BalanceProblem, handicaps: Floats) -> Certificate:
     levels = problem.function.to_levels(handicaps)
     admissible, step, level_noise = problem.function.admits(handicaps), np.inf, 0.0
     if admissible:
-        step, level_noise = _step_and_noise(
-            Linearization(problem.played, levels[problem.weights > 0])
-        )
+        played = levels[problem.weights > 0]
+        step, level_noise = _step_and_noise(Linearization(problem.played, played))
     payoffs = np.empty(problem.game.payoffs.shape)
 
     def kept(rows: slice, strip: Floats) -> tuple[slice, Floats]:

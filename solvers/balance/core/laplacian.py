@@ -119,10 +119,8 @@ def _conjugate_gradients(
         return np.asarray(scaled + root * offsets[blocks])
 
     operator: Any = LinearOperator(shape, times, dtype=np.float64)
-    preconditioner: Any = LinearOperator(shape, with_offsets, dtype=np.float64)
-    scaled, failed = cg(
-        operator, right / root, rtol=accuracy, maxiter=_MOST_ITERATIONS, M=preconditioner
-    )
+    M: Any = LinearOperator(shape, with_offsets, dtype=np.float64)
+    scaled, failed = cg(operator, right / root, rtol=accuracy, maxiter=_MOST_ITERATIONS, M=M)
     return np.asarray(scaled / root * (np.nan if failed else 1))
 
 

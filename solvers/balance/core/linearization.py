@@ -34,9 +34,8 @@ class Linearization:
         if self._is_factored:
             self._measure_factors()
         else:
-            self._measure_cells(
-                previous._slopes if previous else np.empty(problem.game.payoffs.shape)
-            )
+            slopes = previous._slopes if previous else np.empty(problem.game.payoffs.shape)
+            self._measure_cells(slopes)
 
     def _measure_factors(self) -> None:
         """Measure a multiplicative chart. Its slopes are its payoffs: A scaled by two vectors."""

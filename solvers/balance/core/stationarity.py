@@ -53,10 +53,8 @@ def kkt_multipliers(
     elif feasible.is_box:
         multipliers, unexplained = _of_bounds(objective.gradient(z), feasible, z, tolerance)
     else:
-        gradient = objective.gradient(z)
-        multipliers, unexplained = _of_smooth(
-            gradient, feasible, z, knob_directions(len(z)), tolerance
-        )
+        gradient, turns = objective.gradient(z), knob_directions(len(z))
+        multipliers, unexplained = _of_smooth(gradient, feasible, z, turns, tolerance)
     return multipliers if unexplained <= tolerance else None
 
 
@@ -112,9 +110,8 @@ def _of_worst_case(
     is_worst = np.append(residuals, -residuals) >= np.abs(residuals).max() - tolerance
     worst = epigraph(objective.jacobian(z) @ moves[: len(z)])[is_worst]
     gradient = np.append(np.zeros(moves.shape[1]), 1)
-    return _fit_multipliers(
-        gradient, feasible, z, np.pad(moves, ((0, 0), (0, 1))), worst, tolerance
-    )
+    with_t = np.pad(moves, ((0, 0), (0, 1)))
+    return _fit_multipliers(gradient, feasible, z, with_t, worst, tolerance)
 
 
 def _fit_multipliers(

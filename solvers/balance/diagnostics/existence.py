@@ -143,11 +143,9 @@ def _most_nerfed(
 
 def _smaller_part(slots: Mask, too_strong: bool) -> _StuckGroup:
     """Return the group or its complement. If a group is too strong, the rest are too weak."""
-    return (
-        _StuckGroup(slots, too_strong)
-        if slots.mean() <= 0.5
-        else _StuckGroup(~slots, not too_strong)
-    )
+    if slots.mean() <= 0.5:
+        return _StuckGroup(slots, too_strong)
+    return _StuckGroup(~slots, not too_strong)
 
 
 def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iterator[_StuckGroup]:

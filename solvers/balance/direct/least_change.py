@@ -49,9 +49,8 @@ def _nearest_along(
     """Return the feasible point nearest to no change, along these orthonormal columns from z."""
     if not offsets.size:
         return z
-    moves = with_budget_moves(
-        feasible, offsets, 1e3
-    )  # So scaled, a budget's sizes add next to no length.
+    # So scaled, a budget's sizes add next to no length.
+    moves = with_budget_moves(feasible, offsets, 1e3)
     gradient = np.zeros(moves.shape[1])
     gradient[: offsets.shape[1]] = (z - feasible.knobs.origin) @ offsets
     step = ActiveSet(feasible.polytope, moves, clock).step(

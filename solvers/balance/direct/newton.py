@@ -101,10 +101,8 @@ class Descent:
     def downhill(self, step: Floats, farthest: float = np.inf) -> Floats:
         """Return a point along the step where the potential is lower, and much flatter."""
         start, weighted = self._last.levels, self._problem.weights * step
-        first, noise = (
-            -float(weighted @ self._last.residuals),
-            float(np.abs(weighted) @ self._last.floor),
-        )
+        first = -float(weighted @ self._last.residuals)
+        noise = float(np.abs(weighted) @ self._last.floor)
         if not first < -noise:
             return start + step if math.isfinite(first) else start
         tried: dict[float, Floats] = {}

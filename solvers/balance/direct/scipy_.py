@@ -63,9 +63,8 @@ def slsqp(
         if not isinstance(objective, SmoothObjective):
             return at[-1], last
         z, factor = at[:size], MAGNIFIED * size
-        return factor / 2 * objective.root_mean_square(z) ** 2, factor * padded(
-            objective.gradient(z)
-        )
+        mean_square = objective.root_mean_square(z) ** 2
+        return factor / 2 * mean_square, factor * padded(objective.gradient(z))
 
     if not isinstance(objective, SmoothObjective):
         constraints += [

@@ -212,12 +212,8 @@ class OwnSearch:
             self._take_subset(self._milp.name, self._any_point(feasible, self._optima), subsets)
         with self._stage():
             is_complete = subsets.try_all(clock.part(auto.SHARE_BEFORE_MILP))
-        z = (
-            None
-            if is_complete or subsets.best is None
-            else self._improved_by_milp(subsets.best, None)
-        )
-        if z is not None:
+        best = None if is_complete else subsets.best
+        if best is not None and (z := self._improved_by_milp(best, None)) is not None:
             self._take_subset(self._milp.name, z, subsets)
         with self._stage():
             is_complete = is_complete or subsets.try_all(clock)
@@ -237,9 +233,8 @@ class OwnSearch:
         if is_proved:
             return IntegerAnswer(z, objective.value(z), is_proved, note)
         with self._stage():
-            return IntegerAnswer(
-                z, note=note, smaller=subsets.with_fewer_changes(z, self._last_clock)
-            )
+            smaller = subsets.with_fewer_changes(z, self._last_clock)
+        return IntegerAnswer(z, note=note, smaller=smaller)
 
     def _take_subset(self, solver: str, z: Floats, subsets: SubsetSearch) -> None:
         best = subsets.best
