@@ -71,6 +71,19 @@ def test_levels_make_an_edit_a_milp():
     assert "edit to 0.5,1,2" in str(result)
 
 
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        (lambda answer: (replace(answer[0], cells=TYPES.payoffs), answer[1]), "inaccurate"),
+        (lambda answer: (answer[0], 0.0), "feasible"),
+    ],
+    ids=["unbalanced", "without a bound"],
+)
+def test_a_wrong_or_unproved_edit_to_levels_is_not_certified(monkeypatch, change, status):
+    spoil(monkeypatch, edit.LevelEditing, change)
+    assert outcomes(TYPES, "highs", tasks="edit", levels="½,1,2")[0] == [status]
+
+
 def test_a_family_at_difficulty_0_needs_no_edit_and_no_patch():
     statuses, sizes = outcomes("dense:4:0", "highs,scipy", tasks="edit,band")
     assert statuses == ["optimal", "unsuited", "unsuited", "balanced"]
@@ -137,6 +150,21 @@ def test_a_step_that_violates_a_limit_is_not_certified(monkeypatch, limit):
     spoil(monkeypatch, tune.TuningStepping, lambda answer: (np.array([1.0, -1]), answer[1]))
     (run,) = eh.compare("units.csv", solvers="highs", tasks="tune", limits=limit).runs
     assert (run.status, run.residual > 0.1) == ("inaccurate", True), run.reason
+
+
+@pytest.mark.parametrize(
+    ("limit", "status"),
+    [
+        (None, "feasible"),
+        (eh.MaxChanges(1), "inaccurate"),
+        (eh.Order("Imp:hp", "Ogre:hp"), "inaccurate"),
+    ],
+)
+def test_a_step_that_violates_a_limit_is_not_certified(monkeypatch, limit, status):
+    """The step takes the Ogre to 100 hit points and the Imp to 150, within their ranges."""
+    Path("units.csv").write_text(UNITS.replace("Imp,hp,100,,,", "Imp,hp,100,50,200,50"))
+    spoil(monkeypatch, tune.TuningStepping, lambda answer: (np.array([-2.0, 1.0]), answer[1]))
+    assert outcomes("units.csv", "highs", tasks="tune", limits=limit)[0] == [status]
 
 
 def test_limits_reach_the_step():

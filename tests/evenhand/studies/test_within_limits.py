@@ -8,6 +8,7 @@ import pytest
 import evenhand as eh
 from evenhand.jobs.balance import trial_integer as integer
 from evenhand.jobs.balance import trial_limited as limited
+from evenhand.solvers.balance import certification
 
 # The rows earn 1 and 4 against a value of 2.5, and the bounds let each move by only 0.5.
 GAME = {"steep": eh.Game([[1, 1], [4, 4]])}
@@ -148,3 +149,21 @@ def test_an_unproved_or_refuted_answer_is_not_certified(in_process, monkeypatch,
     monkeypatch.setattr(integer, "search", lazy)
     runs = eh.compare(eh.Game(CHART), solvers="highs,search,newton", **STEPS).runs
     assert [run.status for run in runs] == [status, "closest", "unsuited"]
+
+
+def test_an_answer_between_the_steps_is_not_certified(in_process, monkeypatch):
+    def between_steps(posed, real=integer.search):
+        found = real(posed)
+        return replace(found, levels=found.levels + 0.01 * np.arange(len(found.levels)))
+
+    monkeypatch.setattr(integer, "search", between_steps)
+    (run,) = eh.compare(eh.Game(CHART), solvers="search", **STEPS).runs
+    assert (run.status, "a limit by" in run.reason) == ("failed", True)
+
+
+def test_an_integer_answer_that_sinkhorn_refutes_is_not_certified(in_process, monkeypatch):
+    choices = {"handicaps": "multiplicative", "limits": eh.Step(0.5), "solvers": "search"}
+    game = eh.Game([[1, 2], [2, 1]])  # It is balanced as it is.
+    assert eh.compare(game, **choices).runs[0].status == "balanced"
+    monkeypatch.setattr(certification, "agrees_with_sinkhorn", lambda *_: False)
+    assert eh.compare(game, **choices).runs[0].status == "inaccurate"
