@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import evenhand as eh
-from evenhand.cli.output import progress_bar
+from evenhand.cli.output import working
 from evenhand.results.tables import Column, Page, Table
 from evenhand.solvers.backends import registry
 from evenhand.studies import summaries
@@ -135,8 +135,8 @@ def main() -> None:
     OUT.mkdir(parents=True, exist_ok=True)
     if not given.resume:
         (OUT / "runs.jsonl").unlink(missing_ok=True)
-    with progress_bar("Runs") as progress:
-        study = eh.compare(STUDY, save=OUT / "runs.jsonl", progress=progress)
+    with working("Comparing"):
+        study = eh.compare(STUDY, save=OUT / "runs.jsonl")
     write(study)
     print(text := results(study))
     for reason in summaries.reasons([run for run in study.runs if run.solver in own]):

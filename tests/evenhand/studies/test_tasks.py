@@ -152,21 +152,6 @@ def test_a_step_that_violates_a_limit_is_not_certified(monkeypatch, limit):
     assert (run.status, run.residual > 0.1) == ("inaccurate", True), run.reason
 
 
-@pytest.mark.parametrize(
-    ("limit", "status"),
-    [
-        (None, "feasible"),
-        (eh.MaxChanges(1), "inaccurate"),
-        (eh.Order("Imp:hp", "Ogre:hp"), "inaccurate"),
-    ],
-)
-def test_a_step_that_violates_a_limit_is_not_certified(monkeypatch, limit, status):
-    """The step takes the Ogre to 100 hit points and the Imp to 150, within their ranges."""
-    Path("units.csv").write_text(UNITS.replace("Imp,hp,100,,,", "Imp,hp,100,50,200,50"))
-    spoil(monkeypatch, tune.TuningStepping, lambda answer: (np.array([-2.0, 1.0]), answer[1]))
-    assert outcomes("units.csv", "highs", tasks="tune", limits=limit)[0] == [status]
-
-
 def test_limits_reach_the_step():
     free, held = (
         outcomes("units.csv", "highs", tasks="tune", limits=limits)[1][0]
