@@ -10,6 +10,7 @@ import numpy as np
 
 from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
+from evenhand.problems.matches import Matches
 from evenhand.problems.messages import listing, printable
 from evenhand.problems.numeric import Floats, number_or_none, read_only, to_number, to_positive
 from evenhand.problems.options import option_name
@@ -55,6 +56,7 @@ class Game:
     notes: tuple[str, ...]
     sides_differ: bool = False
     _skill: EqualSkill | None = None
+    _matches: Matches | None = None
 
     def __init__(
         self,
@@ -105,6 +107,17 @@ class Game:
 def extremes(game: Game) -> tuple[float, float]:
     """The lowest and the highest cell, cached so that range checks need not scan the chart."""
     return game._extremes
+
+
+def matches_of(game: Game) -> Matches | None:
+    """The matches behind the chart, if it was read from a log."""
+    return game._matches
+
+
+def with_matches(game: Game, matches: Matches | None) -> Game:
+    """Attach the matches to a game that has just been made, and return it."""
+    vars(game)["_matches"] = matches
+    return game
 
 
 def skill_of(game: Game) -> EqualSkill | None:
