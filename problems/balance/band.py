@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from evenhand.problems.balance.break_even import roots
-from evenhand.problems.balance.build import note_on_value
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
-from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.balance.problem import BalanceProblem, note_on_value
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.limits.feasible_set import FeasibleSet

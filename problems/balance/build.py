@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.balance.problem import BalanceProblem, note_on_value
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, extremes
 from evenhand.problems.handicaps.base import HandicapFunction
@@ -92,10 +92,6 @@ def to_tolerance(within: float | str, sure_win: float | None) -> float:
             "plain number, in the chart's own units."
         )
     return to_positive(to_amount(within, "The tolerance", sure_win), "The tolerance")
-
-
-def note_on_value(what: str, value: float) -> str:
-    return f"Kept {what}, {value:.6g}, as the value; {_overridden('value')}"
 
 
 def _overridden(keyword: str) -> str:

@@ -16,6 +16,7 @@ from evenhand.problems.game import Game, extremes
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import with_sides
 from evenhand.problems.numeric import Floats, Ints, Mask, strips
+from evenhand.problems.options import option
 from evenhand.problems.symmetry import rows_of_cols
 
 _NUDGE = 1e-6  # In levels.
@@ -293,3 +294,7 @@ class BalanceProblem:
         if self.all_cells_move:
             return levels - float(levels.sum()) / len(levels)
         return levels - self.block_means(levels)[self.blocks]
+
+
+def note_on_value(what: str, value: float) -> str:
+    return f"Kept {what}, {value:.6g}, as the value; {option('value')} overrides that."
