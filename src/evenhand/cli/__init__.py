@@ -1,10 +1,11 @@
 """The command line. Nothing else in evenhand prints.
 
 build.py      from options to a Typer command
-jobs.py       the command of each job, built from its statement
+jobs.py       the command of each job, built from its statement, and `export`
 commands/     the commands that are no jobs, such as `play` and `compare`
 output.py     printing results and notes, and writing files
-progress.py   the status line on a terminal
+progress.py   the status line on a terminal, which ticker.py draws
+streams.py    standard streams that outlive a closed pipe or a full disk
 """
 
 import sys
@@ -15,8 +16,8 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.build import add_function
-from evenhand.cli.commands import compare, export, listings, paper, planted, play
-from evenhand.cli.jobs import add_job
+from evenhand.cli.commands import compare, listings, paper, play
+from evenhand.cli.jobs import add_export, add_job
 from evenhand.cli.output import print_notes
 from evenhand.cli.streams import forgiving
 from evenhand.jobs import JOBS
@@ -36,9 +37,9 @@ for _job in JOBS:
     add_job(app, _job)
 add_function(app, play.play)
 compare.add_compare(app)
-add_function(app, planted.planted)
-add_function(app, planted.certify)
-export.add_export(app)
+add_function(app, compare.planted)
+add_function(app, compare.certify)
+add_export(app)
 for _command in (paper.paper_figures, listings.solvers, listings.examples):
     add_function(app, _command)
 

@@ -118,9 +118,7 @@ class _Command(TyperCommand):
         """Show the flags by topic, since a command can have over 50."""
         sections: dict[str, list[Any]] = {topic: [] for topic in _TOPICS}
         for parameter in self.get_params(ctx):
-            one = self._options.get(
-                parameter.name or "", Option(topic="Output")
-            )  # Or it is --help.
+            one = self._options.get(parameter.name or "", Option(topic="Output"))  # Or --help.
             if record := parameter.get_help_record(ctx):
                 sections["Arguments" if one.is_positional else one.topic].append(record)
         for topic, records in sections.items():

@@ -1,7 +1,9 @@
-"""The command of a job: its own options, and those that say where its result goes."""
+"""The command of a job, with the options that say where its result or its model goes."""
 
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,9 +11,10 @@ from typing import Any
 
 import typer
 
+import evenhand as eh
 from evenhand.cli.build import add_command, call
-from evenhand.cli.interrupts import ended_at_once_by_ctrl_c
 from evenhand.cli.output import AS_JSON, print_notes, report, working, write_files
+from evenhand.jobs.inputs.charts import Chart
 from evenhand.jobs.statement import Given, Job, Option, Statement, check_taken, files_read
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
@@ -27,14 +30,38 @@ from evenhand.writing.results import (
     write_result,
 )
 
-MODEL_FILES = Option("FILE", "The model's file: .lp, .mps or .nl.", repeats=True, topic="Output")
+_MODEL_FILES = Option("FILE", "The model's file: .lp, .mps or .nl.", repeats=True, topic="Output")
 
 
 def add_job(app: typer.Typer, job: Job) -> None:
     add_command(app, job.name, job.summary, job.options | _outputs(job), partial(_run, job))
 
 
-def export_model(declare: Callable[..., Any], given: Given, names: list[str], why_not: str) -> None:
+def add_export(app: typer.Typer) -> None:
+    """Add `export`, which does what --export does for `balance` and `nash`."""
+    options = {
+        **Statement(eh.balance_model).options,
+        "nash": Option(help="Write the Nash LP, and not a balancing model."),
+        "out": replace(_MODEL_FILES, is_required=True),
+    }
+    summary = "Write a game's model as an LP, MPS or NL file, for a solver outside Python."
+    add_command(app, "export", summary, options, _export)
+
+
+def _export(given: Given) -> None:
+    rest = {key: words for key, words in given.items() if key not in ("nash", "out")}
+    why_not = "has no part in the Nash LP, which has no handicaps, targets or limits. Leave it out."
+    _export_model(_chart if "nash" in given else eh.balance_model, rest, given["out"], why_not)
+
+
+def _chart(game: Chart) -> Chart:
+    """A chart is written as its Nash LP."""
+    return game
+
+
+def _export_model(
+    declare: Callable[..., Any], given: Given, names: list[str], why_not: str
+) -> None:
     """Write the model that this function declares. `why_not` refuses an option that it lacks."""
     statement, paths = Statement(declare), [Path(name) for name in names]
     check_taken(given, statement.options, why_not)
@@ -55,18 +82,18 @@ def _outputs(job: Job) -> dict[str, Option]:
     outputs |= {key: Option("FILE", chart.help) for key, chart in job.charts.items()}
     if job.model:
         help = "Write the model for another solver, as .lp, .mps or .nl, and solve nothing."
-        outputs["export"] = replace(MODEL_FILES, help=help)
+        outputs["export"] = replace(_MODEL_FILES, help=help)
     return {"json": AS_JSON} | {key: replace(one, topic="Output") for key, one in outputs.items()}
 
 
 def _run(job: Job, given: Given) -> None:
     if job.model and "export" in given:
         rest = {key: words for key, words in given.items() if key != "export"}
-        export_model(job.model, rest, given["export"], "can't go with --export. Leave one out.")
+        _export_model(job.model, rest, given["export"], "can't go with --export. Leave one out.")
         return
     figures = _checked_files(job, given)
     # A job with no workers and no file of its own has nothing to stop or to save.
-    with nullcontext() if "jobs" in job.options else ended_at_once_by_ctrl_c():
+    with nullcontext() if "jobs" in job.options else _ended_at_once_by_ctrl_c():
         with working():
             result = job.run({key: given[key] for key in given if key in job.options})
         writers = {path: partial(write_result, result, figure=own) for path, own in figures.items()}
@@ -97,3 +124,19 @@ def _checked_files(job: Job, given: Given) -> Mapping[Path, str | None]:
         if path.resolve() in (one.resolve() for one in out):
             raise InputError(f"--out and {flag} name one file. Give each a file of its own.")
     return figures
+
+
+@contextmanager
+def _ended_at_once_by_ctrl_c() -> Iterator[None]:
+    """Let the system end the process on Ctrl-C. Python would wait for a compiled solver."""
+    is_ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if is_ours:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

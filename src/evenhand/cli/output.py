@@ -63,12 +63,12 @@ def print_notes(notes: tuple[str, ...] | list[str]) -> None:
 @contextmanager
 def working(name: str | None = None) -> Iterator[None]:
     """Wrap work that may take long or run a solver. A terminal shows it under this name."""
-    with activity(name) if name else nullcontext(), output_to_stderr():
+    with activity(name) if name else nullcontext(), _output_to_stderr():
         yield
 
 
 @contextmanager
-def output_to_stderr() -> Iterator[None]:
+def _output_to_stderr() -> Iterator[None]:
     """Keep standard output for the result. Compiled solvers write past `sys.stdout`."""
     if not (sys.stdout and sys.stderr):  # The shell has closed one.
         yield

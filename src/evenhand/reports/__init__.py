@@ -3,10 +3,15 @@
 Only this file may be imported without loading Matplotlib.
 """
 
+import threading
 from collections.abc import Sequence
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
+
+# Matplotlib's settings belong to the whole process, and writing a picture swaps them. Without this
+# lock, another thread would draw with them, or restore them for good.
+DRAWING = threading.RLock()
 
 
 def figure_name(name: str | None, figures: Sequence[str]) -> str:

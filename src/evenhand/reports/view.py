@@ -1,22 +1,25 @@
 """What the figures, the page and the workbook need to know of a result."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
+
+import numpy as np
 
 from evenhand.problems.game import Game
-from evenhand.problems.numeric import Mask
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.reports import figure_name
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.heat_maps import ChartMap, Colours
+from evenhand.reports.figures.shifts import Shifts
 from evenhand.reports.intervals import Intervals
-from evenhand.reports.skill import skill_drawing
 from evenhand.results.base import Result
 from evenhand.results.skill import SkillReport
 from evenhand.results.tables import Table
 
 _Shown = TypeVar("_Shown", bound=Result)
+Figures: TypeAlias = dict[str, Callable[[], Drawing]]  # By name. The first is the default.
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ class Charts:
     meaning: str = "Payoff to the row"
     is_share: bool = False
     marked: Mask | None = None  # Cells to frame.
+
+    @classmethod
+    def of_win_rates(cls, names: Sequence[str], before: Floats, after: Floats) -> Self:
+        games = {"Before": Game(before, names), "After": Game(after, names)}
+        return cls(games, 0.5, "The row's win rate", is_share=True)
 
     @property
     def colours(self) -> Colours:
@@ -48,20 +56,18 @@ class Charts:
 @dataclass(frozen=True)
 class View(ABC, Generic[_Shown]):
     result: _Shown
-    uncertainty: Intervals | None = None
 
     title: ClassVar[str]
     heading: ClassVar[str] = "What to change"
-    # By name. The first is the default.
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]]
 
     def drawing(self, name: str | None) -> Drawing:
-        return self.figures[figure_name(name, list(self.figures))](self)
+        figures = self.figures()
+        return figures[figure_name(name, list(figures))]()
 
     def drawings(self) -> list[Drawing]:
         """The figures of the page."""
-        own = [draw(self) for draw in self.figures.values()]
-        return [*own, skill_drawing(self._skill)] if self._skill else own
+        own = [draw() for draw in self.figures().values()]
+        return [*own, _skill_drawing(self._skill)] if self._skill else own
 
     def workbook_notes(self) -> list[str]:
         """The tables' captions, which have no place on their sheets."""
@@ -81,6 +87,11 @@ class View(ABC, Generic[_Shown]):
         return tables | (self.uncertainty.tables() if self.uncertainty else {})
 
     @property
+    def uncertainty(self) -> Intervals | None:
+        found = getattr(self.result, "uncertainty", None)
+        return Intervals(found) if found else None
+
+    @property
     def _skill(self) -> SkillReport | None:
         return getattr(self.result, "skill", None)
 
@@ -96,3 +107,26 @@ class View(ABC, Generic[_Shown]):
 
     @abstractmethod
     def charts(self) -> Charts: ...
+
+    @abstractmethod
+    def figures(self) -> Figures: ...
+
+
+def _skill_drawing(report: SkillReport) -> Drawing:
+    """Draw a log's raw win rates beside those at equal skill."""
+    lines = report.strategies
+    shifts = Shifts(
+        title="Raw and at equal skill",
+        names=report._names,
+        starts=np.array([line.raw for line in lines]),
+        ends=np.array([line.equal_skill for line in lines]),
+        labels=("Raw", "Equal skill"),
+        words=[f"{line.pick_rate:.1%} of picks" for line in lines],
+        even=0.5,
+        meaning=f"{report._rate_name} against an even field",
+        is_share=True,
+        intervals=np.array([line.interval for line in lines]),
+        interval_label="95% interval",
+    )
+    caption = "A raw win rate is too high where strong players pick the strategy."
+    return Drawing("What the players' skill hides", caption, [[shifts]])

@@ -58,6 +58,10 @@ class SkillReport:
         rows, cols = ([x.name for x in self.strategies if x.side == k] for k in ("row", "col"))
         return with_sides(rows, cols)
 
+    @property
+    def _rate_name(self) -> str:
+        return "The row player's win rate" if self.strategies[-1].side == "col" else "Win rate"
+
     def _table(self) -> Table:
         lines = self.strategies
         columns = [
@@ -68,8 +72,7 @@ class SkillReport:
             Column("From", [line.interval[0] for line in lines], ".1%"),
             Column("To", [line.interval[1] for line in lines], ".1%"),
         ]
-        whose = "The row player's win" if lines[-1].side == "col" else "Win"
-        return Table(columns, f"{whose} rates against an even field, with 95% intervals:")
+        return Table(columns, f"{self._rate_name}s against an even field, with 95% intervals:")
 
     def _summary(self) -> str:
         fitted = f"The chart is at equal skill, by {listing(self.by)} (solver {self.solver})."

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from evenhand.problems.messages import listing, printable
-from evenhand.reports.figures.notebook import NotebookFigure
+from evenhand.reports.figures.drawing import NotebookFigure
 from evenhand.studies.summaries import (
     by_solver,
     contests,

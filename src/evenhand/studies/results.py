@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evenhand.reports.figures.lock import DRAWING
+from evenhand.reports import DRAWING
 from evenhand.results.base import Result
 from evenhand.results.tables import Page, Table, data_frame
 from evenhand.studies import latex, summaries

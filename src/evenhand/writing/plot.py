@@ -6,7 +6,7 @@ from evenhand.jobs import JOBS
 from evenhand.jobs.statement import Job
 from evenhand.problems.errors import InputError
 from evenhand.problems.options import option
-from evenhand.reports.figures.lock import DRAWING
+from evenhand.reports import DRAWING
 from evenhand.results.base import Result
 from evenhand.results.uncertainty import UncertaintyResult
 
@@ -71,15 +71,12 @@ def job_of(kind: type) -> Job | None:
 
 
 def view_of(result: Result) -> "View[Any]":
-    from evenhand.reports.intervals import Intervals
-
     if (job := job_of(type(result))) is None:
         mend = "Give what a job returns, such as balance() or solve_duel()"
         if isinstance(result, UncertaintyResult):
             mend += f", and this as {option('uncertainty')}"
         raise InputError(f"{type(result).__name__} has no figures. {mend}.")
-    found = getattr(result, "uncertainty", None)
-    return job.view()(result, Intervals(found) if found else None)
+    return job.view()(result)
 
 
 def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:

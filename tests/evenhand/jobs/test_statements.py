@@ -80,7 +80,7 @@ def test_command_and_function_give_one_answer(line, command):
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)
 def test_a_statement_is_whole(job):
-    assert job.figures == tuple(job.view().figures)
+    assert job.figures == tuple(job.view()(result=None).figures())
     for keyword, option in job.options.items():
         assert option.help, keyword
         assert not re.search(r'^As for|\(\s*"|\{|\bNone\b', option.help), keyword

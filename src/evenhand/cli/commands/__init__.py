@@ -1,1 +1,1 @@
-"""The commands, one job a module."""
+"""The commands that are no jobs."""

@@ -1,29 +1,37 @@
-"""The command that compares solvers. The tasks' own flags come from their jobs' statements."""
+"""The commands of studies: `compare`, and `planted` and `certify` for other tools to take part."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import glob
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 import evenhand as eh
 from evenhand.cli.build import add_command
 from evenhand.cli.output import AS_JSON, print_notes, report, working, write_files
-from evenhand.cli.wildcards import expanded
 from evenhand.jobs.inputs.charts import READING
 from evenhand.jobs.options import parse_path, parse_solver_options
 from evenhand.jobs.statement import Given, Group, Option, files_read
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
 from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
 from evenhand.studies.summaries import cost_called
-from evenhand.studies.tasks import DEFAULT_TASK, READERS, TASKS, task_options, tasks_taking
+from evenhand.studies.tasks import (
+    DEFAULT_TASK,
+    PLANTINGS,
+    READERS,
+    TASKS,
+    task_options,
+    tasks_taking,
+)
 from evenhand.writing.files import check_output, check_place
 
-FAMILIES_HELP = (
+_FAMILIES_HELP = (
     "FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
     "sparse:10,30,100:2."
 )
@@ -50,7 +58,7 @@ def _for_tasks(key: str) -> str:
 
 
 _TASK_NAMES = [f"{name} (of {READERS[name].what})" if name in READERS else name for name in TASKS]
-CHOICES = {
+_CHOICES = {
     "solvers": Option("A,B,...", "Default: usual, which is all that suit a problem."),
     "tasks": Option(
         "A,B,...", f"{listing(_TASK_NAMES, len(TASKS), 'or')}. Default for a chart: {DEFAULT_TASK}."
@@ -83,7 +91,7 @@ _RUNNING = {
     "save": Option("FILE", "Keep each run here as it ends, and repeat none that is here."),
 }
 _written = partial(Option, "FILE", is_output=True, topic="Output")
-OUTPUTS = {
+_OUTPUTS = {
     "json": AS_JSON,
     "out": _written(
         "Also write the result, as .json, .csv, .md or .tex.",
@@ -97,8 +105,8 @@ OUTPUTS = {
 
 
 @dataclass(frozen=True)
-class StudyOutputs:
-    """The values of the `OUTPUTS`."""
+class _StudyOutputs:
+    """The values of the `_OUTPUTS`."""
 
     json: bool = False
     out: Sequence[Path] = ()
@@ -145,26 +153,26 @@ class StudyOutputs:
 
 def add_compare(app: typer.Typer) -> None:
     # A task's option that also says how to read a chart is taken as that, and reaches its reader.
-    choices = CHOICES | {key: one for key, one in task_options().items() if key not in READING}
+    choices = _CHOICES | {key: one for key, one in task_options().items() if key not in READING}
     problems = Option(
         "PROBLEM...",
-        f"An example, a file, a .toml study, or {FAMILIES_HELP}",
+        f"An example, a file, a .toml study, or {_FAMILIES_HELP}",
         is_positional=True,
         is_required=True,
         repeats=True,
     )
-    options = {"problems": problems, **choices, **READING, **_RUNNING, **OUTPUTS}
+    options = {"problems": problems, **choices, **READING, **_RUNNING, **_OUTPUTS}
     summary = "Run solvers on problems, and score their raw answers by one certificate."
     add_command(app, "compare", summary, options, partial(_compare, choices))
 
 
 def _compare(choices: dict[str, Option], given: Given) -> None:
     notes: list[str] = []
-    outputs: StudyOutputs = Group(OUTPUTS, StudyOutputs).value(given, notes)
+    outputs: _StudyOutputs = Group(_OUTPUTS, _StudyOutputs).value(given, notes)
     executor = Executor.checked(given.get("jobs"), given.get("scheduler"))
     with working("Reading the problems"):
         reading, chosen = Group(READING).value(given, notes), Group(choices).value(given, notes)
-        study = Study.checked(expanded(given["problems"]), reading, **chosen)
+        study = Study.checked(_expanded(given["problems"]), reading, **chosen)
     print_notes(notes)
     save = Path(given["save"]) if "save" in given else None
     outputs.check([*study.files, *map(Path, files_read(choices, given))], save)
@@ -174,3 +182,63 @@ def _compare(choices: dict[str, Option], given: Given) -> None:
     with working("Comparing"):
         result = study.run(executor, save or unfinished)
     outputs.report(result, unfinished)
+
+
+_DRAWING = {
+    "tasks": Option("A,B,...", f"{listing(PLANTINGS, last='or')}. Default: {DEFAULT_TASK}."),
+    "handicaps": Option("A,B,...", "multiplicative, the default, logistic or additive."),
+    "seeds": _CHOICES["seeds"],
+    "hp": task_options()["hp"],
+}
+_SCORING = {
+    "accuracies": replace(_CHOICES["accuracies"], help="Score the answers by each. Default: 1e-9."),
+    "time_limit": replace(_CHOICES["time_limit"], help="What the tools were allowed. Default: 60."),
+}
+
+
+def planted(
+    families: Annotated[
+        list[str], Option("FAMILY...", _FAMILIES_HELP, is_positional=True, repeats=True)
+    ],
+    out: Annotated[Path, Option("FILE.json", "Where to write them.", parse_path)],
+    **choices: Annotated[Any, Group(_DRAWING)],
+) -> None:
+    """Write a family's problems with their planted answers, for other tools."""
+    with working("Drawing the problems"):
+        problems = eh.planted_problems(families, **choices)
+        eh.write_problems(problems, out)
+    typer.echo(f"Wrote {counted(len(problems), 'problem')}.")
+
+
+def certify(
+    problems: Annotated[
+        Path,
+        Option("PROBLEMS.json", "What `evenhand planted` wrote.", parse_path, is_positional=True),
+    ],
+    answers: Annotated[
+        list[str],
+        Option(
+            "ANSWERS.json...",
+            "Lists of objects with id, solver, rows and cols, and perhaps seconds and iterations.",
+            is_positional=True,
+            repeats=True,
+        ),
+    ],
+    outputs: Annotated[_StudyOutputs, Group(_OUTPUTS, _StudyOutputs)],
+    **choices: Annotated[Any, Group(_SCORING)],
+) -> None:
+    """Score other tools' answers to planted problems, as a study would."""
+    files = [Path(name) for name in _expanded(answers)]
+    outputs.check([problems, *files])
+    with working("Certifying"):
+        result = eh.certify_answers(problems, files, **choices)
+    outputs.report(result)
+
+
+def _expanded(names: Iterable[str | Path]) -> list[str]:
+    """Replace each pattern such as *.csv with its files, since the shells of Windows don't."""
+    files = []
+    for name in map(str, names):
+        matches = [] if os.path.lexists(name) else glob.glob(name)  # noqa: PTH207  May be absolute.
+        files += sorted(matches) or [name]
+    return files

@@ -1,9 +1,7 @@
 """How a balance is shown."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.scales import drawing_unit, in_unit, largest_first
 from evenhand.reports.figures.scatter import Scatter
 from evenhand.reports.figures.strategy_bars import Bars, Scale
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results import shortfall, wording
 from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
@@ -174,12 +172,13 @@ class BalanceView(View[BalanceResult]):
             self._played_before, after, is_balanced, self.uncertainty
         )
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
-        "charts": _charts,
-        "handicaps": _handicaps,
-        "play-rates": _play_rates,
-        "equilibrium": _equilibrium,
-    }
+    def figures(self) -> Figures:
+        return {
+            "charts": self._charts,
+            "handicaps": self._handicaps,
+            "play-rates": self._play_rates,
+            "equilibrium": self._equilibrium,
+        }
 
     @cached_property
     def _played_before(self) -> list[play_rates.Side]:

@@ -1,8 +1,6 @@
 """How a duel is shown."""
 
-from collections.abc import Callable, Mapping
 from itertools import compress
-from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.colors import TwoSlopeNorm
@@ -20,7 +18,7 @@ from evenhand.problems.numeric import Ints
 from evenhand.reports.figures.drawing import Drawing, Panel
 from evenhand.reports.figures.flow import FlowMap
 from evenhand.reports.figures.heat_maps import Colours, StateMap
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results import wording
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.duel.usage import has_hope
@@ -218,11 +216,8 @@ class DuelView(View[DuelResult]):
             caption += f" These are the {len(shown)} busiest of {len(names):,} situations."
         return Drawing("The flow of a fight", caption, [[panel]])
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
-        "wins": _wins,
-        "moves": _moves,
-        "flow": _flow,
-    }
+    def figures(self) -> Figures:
+        return {"wins": self._wins, "moves": self._moves, "flow": self._flow}
 
     def _which_states(self) -> str:
         fight = self._fight

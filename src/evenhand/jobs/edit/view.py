@@ -1,13 +1,11 @@
 """How the edit of a chart's cells is shown."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
 
 from evenhand.jobs.edit.result import EditResult
 from evenhand.problems.game import Game
 from evenhand.reports.figures.drawing import Drawing
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results.tables import Column, Table, number_spec
 
 
@@ -35,4 +33,5 @@ class EditView(View[EditResult]):
         drawing = self.charts().drawing("The matchups before and after")
         return replace(drawing, caption=f"{drawing.caption} Changed cells are framed.")
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {"charts": _charts}
+    def figures(self) -> Figures:
+        return {"charts": self._charts}

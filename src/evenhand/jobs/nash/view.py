@@ -1,9 +1,7 @@
 """How an equilibrium is shown."""
 
-from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import compress
-from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from evenhand.problems.messages import listing
 from evenhand.problems.symmetry import mirror_of
 from evenhand.reports.figures.drawing import BLUE, SKY, Drawing
 from evenhand.reports.figures.strategy_bars import PLAYED, Ranges, Series
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results import wording
 from evenhand.results.tables import Column, Table, number_spec
 
@@ -116,10 +114,8 @@ class NashView(View[NashResult]):
     def _chart(self) -> Drawing:
         return self.charts().drawing("The chart")
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
-        "play-rates": _play_rates,
-        "chart": _chart,
-    }
+    def figures(self) -> Figures:
+        return {"play-rates": self._play_rates, "chart": self._chart}
 
     @cached_property
     def _sides(self) -> list[Side]:

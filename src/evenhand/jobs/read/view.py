@@ -1,11 +1,8 @@
 """How a chart that has only been read is shown."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
-
 from evenhand.jobs.read.result import ReadResult
 from evenhand.reports.figures.drawing import Drawing
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results.tables import Column, Table, number_spec
 
 
@@ -34,4 +31,5 @@ class ReadView(View[ReadResult]):
     def _chart(self) -> Drawing:
         return self.charts().drawing("The chart", "even" if self.result.out_of else "the mean")
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {"chart": _chart}
+    def figures(self) -> Figures:
+        return {"chart": self._chart}

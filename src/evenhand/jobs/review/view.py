@@ -1,8 +1,6 @@
 """How the review of a patch is shown."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from evenhand.problems.messages import listing
 from evenhand.problems.review.verdicts import MEANINGS
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.shifts import Shifts
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results.tables import Table
 
 
@@ -74,7 +72,5 @@ class ReviewView(View[ReviewResult]):
         white = "even" if self.result.win_rates else "the earlier mean"
         return self.charts().drawing("The matchups before and after", white)
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
-        "changes": _changes,
-        "charts": _charts,
-    }
+    def figures(self) -> Figures:
+        return {"changes": self._changes, "charts": self._charts}

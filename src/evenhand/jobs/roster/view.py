@@ -1,17 +1,13 @@
 """How a balanced roster is shown."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
-
 import numpy as np
 
 from evenhand.jobs.nash import play_rates
 from evenhand.jobs.roster.result import PRECISION, RosterResult
-from evenhand.problems.game import Game
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.scales import largest_first
 from evenhand.reports.figures.strategy_bars import Bars, Scale
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results import wording
 from evenhand.results.shortfall import binding_tables
 from evenhand.results.tables import Column, Table
@@ -53,9 +49,9 @@ class RosterView(View[RosterResult]):
         }
 
     def charts(self) -> Charts:
-        cells = {"Before": self.result.chart_before, "After": self.result.chart}
-        games = {title: Game(chart, self.result.fighters) for title, chart in cells.items()}
-        return Charts(games, 0.5, "The row's win rate", is_share=True)
+        return Charts.of_win_rates(
+            self.result.fighters, self.result.chart_before, self.result.chart
+        )
 
     def _charts(self) -> Drawing:
         return self.charts().drawing("The matchups before and after")
@@ -82,11 +78,12 @@ class RosterView(View[RosterResult]):
         )
         return play_rates.before_and_after(before, after, self.result.status == "balanced")
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
-        "charts": _charts,
-        "hit-points": _hit_points,
-        "play-rates": _play_rates,
-    }
+    def figures(self) -> Figures:
+        return {
+            "charts": self._charts,
+            "hit-points": self._hit_points,
+            "play-rates": self._play_rates,
+        }
 
     def _words(self) -> list[str]:
         return list(map(wording.hit_point_change, self.result.hp_before, self.result.hp))

@@ -1,17 +1,14 @@
 """How tuned stats are shown."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
 
 import numpy as np
 
 from evenhand.jobs.tune.result import TuneResult, change_in_words
-from evenhand.problems.game import Game
 from evenhand.reports.figures.drawing import BLUE, GREY, Drawing
-from evenhand.reports.figures.stat_changes import StatChanges, WinRates
+from evenhand.reports.figures.shifts import StatChanges, WinRates
 from evenhand.reports.figures.strategy_bars import Series
-from evenhand.reports.view import Charts, View
+from evenhand.reports.view import Charts, Figures, View
 from evenhand.results.tables import Column, Table
 
 
@@ -41,9 +38,7 @@ class TuneView(View[TuneResult]):
         return {"Stats": Table(stats), **self.tables()}
 
     def charts(self) -> Charts:
-        cells = {"Before": self.result.chart_before, "After": self.result.chart}
-        games = {title: Game(chart, self.result.rows) for title, chart in cells.items()}
-        return Charts(games, 0.5, "The row's win rate", is_share=True)
+        return Charts.of_win_rates(self.result.rows, self.result.chart_before, self.result.chart)
 
     def drawings(self) -> list[Drawing]:
         changes = [self._changes()] if self.result.changes else []
@@ -80,8 +75,5 @@ class TuneView(View[TuneResult]):
         caution = " Each matchup has few of the games, and so is less sure than a win rate."
         return replace(drawing, caption=drawing.caption + caution)
 
-    figures: ClassVar[Mapping[str, Callable[[Any], Drawing]]] = {
-        "win-rates": _win_rates,
-        "changes": _changes,
-        "charts": _charts,
-    }
+    def figures(self) -> Figures:
+        return {"win-rates": self._win_rates, "changes": self._changes, "charts": self._charts}

@@ -16,9 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from evenhand.problems.errors import InputError
+from evenhand.reports import DRAWING
 from evenhand.reports.figures.labels import Labeler
-from evenhand.reports.figures.lock import DRAWING
-from evenhand.reports.figures.notebook import NotebookFigure
 from evenhand.solvers.backends.quiet import ignoring_warnings
 
 # From Okabe and Ito's palette, which people with any common colour blindness can tell apart.
@@ -36,6 +35,19 @@ _FILE_STYLE = {
 _ZERO_ROTATION = re.compile(rb'(<text [^>]*?) transform="rotate\(-0 [^")]*\)"')
 _MISSING_LETTERS = "Glyph .* missing|Matplotlib currently does not"
 _NO_FONT = "No installed font has the letters that are shown as \\u codes. An SVG file keeps them."
+
+
+class NotebookFigure(Figure):
+    """A notebook can't show a plain `Figure` until pyplot has loaded the inline backend.
+
+    Once it has, IPython uses that backend's PNG in place of this one, so there is one picture.
+    """
+
+    def _repr_png_(self) -> bytes:
+        content = io.BytesIO()
+        with DRAWING:
+            self.savefig(content, format="png")
+        return content.getvalue()
 
 
 class Panel(ABC):

@@ -76,7 +76,8 @@ def _showing(text: str, start: int) -> str:
     """A short form that keeps the part from `start`, for long names that differ only there."""
     if start <= 12:
         return _shortened(text)
-    return f"{text[:12]}…{text[start : start + 28]}{'…' * (len(text) > start + 28)}"
+    kept = f"{text[:12]}…{text[start : start + 28]}"
+    return f"{kept}…" if len(text) > start + 28 else kept
 
 
 @cache
