@@ -3,8 +3,9 @@
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,21 @@ _STRIP_CELLS = 2**15
 
 _DECIMAL = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"\s*({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """The function constant + slopes·z."""
+
+    constant: Floats
+    slopes: Floats
+
+    @classmethod
+    def through(cls, z: Floats, values: Floats, slopes: Floats) -> Self:
+        return cls(values - slopes @ z, slopes)
+
+    def at(self, z: Floats) -> Floats:
+        return self.constant + self.slopes @ z
 
 
 def number_or_none(item: Any) -> float | None:

@@ -23,7 +23,7 @@ from evenhand.models.translate.numpy_to_cvxpy import traced_payoffs
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.constraints import LinearConstraint
+from evenhand.problems.limits.constraints import LinearConstraint, nonzero_terms
 from evenhand.problems.numeric import Floats
 
 
@@ -38,7 +38,7 @@ class CvxpyBalance(DeclaredBalance):
     ) -> None:
         self.problem, self.knobs, self.w = problem, knobs, None
         self._x = cp.Variable(problem.size, name="x", value=pinned(problem, problem.start))
-        self._z = cp.Variable(knobs.size, name="z", value=np.full(knobs.size, knobs.origin))
+        self._z = cp.Variable(knobs.size, name="z", value=knobs.unchanged)
         self.imbalance, named = declare(self)
         self._objective = cp.Minimize(self.imbalance)
         self._own = [constraint.set_label(name) for name, constraint in named.items()]
@@ -137,7 +137,7 @@ class CvxpyBalance(DeclaredBalance):
                 has_opaque = True
                 continue
             for row, constant in zip(*_affine_form(added.expr, variables), strict=True):
-                terms = {int(column): float(row[column]) for column in np.flatnonzero(row)}
+                terms = nonzero_terms(row)
                 low = -constant if isinstance(added, cp.constraints.Equality) else -np.inf
                 linear.append(LinearConstraint(terms, low, -constant, f"added constraint {number}"))
         return linear, has_opaque

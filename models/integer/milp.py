@@ -31,9 +31,9 @@ from typing import TypeAlias
 import cvxpy as cp
 import numpy as np
 
-from evenhand.models.integer.program import AffineResiduals, IntegerProgram, even_grids
+from evenhand.models.integer.program import IntegerProgram, even_grids
 from evenhand.models.limits_cvxpy import limit_constraints
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Affine, Floats
 
 _Named: TypeAlias = Iterator[tuple[str, cp.Constraint]]
 
@@ -80,7 +80,7 @@ class IntegerModel:
 
     def _residuals(self) -> _Named:
         residuals, unit, p = self._program.residuals, self._program.unit, self._p
-        if isinstance(residuals, AffineResiduals):
+        if isinstance(residuals, Affine):
             yield "residuals", p == (residuals.constant + residuals.slopes @ self._z) / unit
         else:
             both = cp.Variable(residuals.leads.shape[1], nonneg=True, name="both")

@@ -11,7 +11,7 @@ import numpy as np
 from evenhand.models.base import ModelSpec
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.numeric import Affine, Floats, Ints
 
 if TYPE_CHECKING:  # Importing evenhand does not load SciPy.
     from scipy.sparse import csr_array
@@ -23,21 +23,6 @@ INTEGER_MODEL = ModelSpec(
 _TANGENTS = 25
 _FURTHEST_TANGENT = 4.0  # In root mean squares, as is the next.
 _STEEPEST_TANGENT = 1e3  # A tiny weight would ask for coefficients that no solver takes.
-
-
-@dataclass(frozen=True, eq=False)
-class AffineResiduals:
-    """p = constant + slopes·z. That is exact for linear handicaps, and else a linearization."""
-
-    constant: Floats
-    slopes: Floats
-
-    @classmethod
-    def through(cls, z: Floats, residuals: Floats, slopes: Floats) -> Self:
-        return cls(residuals - slopes @ z, slopes)
-
-    def at(self, z: Floats) -> Floats:
-        return self.constant + self.slopes @ z
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +144,7 @@ class IntegerProgram:
     """The data of one integer model.
 
     Attributes:
+        residuals: Affine ones are exact for linear handicaps, and else a linearization.
         tangents: None is the worst case.
         unit: The residual at which p is 1. It keeps p well above a solver's tolerances.
         cutoff: If finite, only points whose residuals are no larger are of interest.
@@ -166,7 +152,7 @@ class IntegerProgram:
 
     feasible: BalanceLimits
     domain: Domain
-    residuals: AffineResiduals | PairTables
+    residuals: Affine | PairTables
     tangents: Tangents | None = None
     unit: float = 1.0
     cutoff: float = math.inf
@@ -178,7 +164,7 @@ class IntegerProgram:
         picks = sum(map(len, self.domain.levels or []))
         entries = len(self.feasible.polytope.entries[2]) + 2 * picks
         entries += 3 * size * (1 if self.tangents is None else len(self.tangents.slopes))
-        if isinstance(residuals, AffineResiduals):
+        if isinstance(residuals, Affine):
             return entries + int(np.count_nonzero(residuals.slopes))
         return entries + residuals.leads.nnz + residuals.sums.nnz
 
@@ -204,7 +190,7 @@ class IntegerProgram:
 
 def even_grids(feasible: BalanceLimits) -> list[tuple[Floats, Floats]]:
     """Return each grid's anchors and spacings, in levels. Ratios are uneven, and need picks."""
-    unit, origin = feasible.knobs.units.unit, np.full(feasible.knobs.size, feasible.knobs.origin)
+    unit, origin = feasible.knobs.units.unit, feasible.knobs.unchanged
     return [(origin + grid.shifts / unit, grid.spacings / unit) for grid in feasible.grids]
 
 

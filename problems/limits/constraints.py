@@ -104,3 +104,8 @@ Constraint: TypeAlias = (
 def terms_of(matrix: "csr_array[np.float64]", row: int) -> dict[int, float]:
     entries = slice(*matrix.indptr[row : row + 2])
     return dict(zip(matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True))
+
+
+def nonzero_terms(coefficients: Floats) -> dict[int, float]:
+    """Return the `terms` of a `LinearConstraint` that has these coefficients."""
+    return {int(knob): float(coefficients[knob]) for knob in np.flatnonzero(coefficients)}

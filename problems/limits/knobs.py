@@ -49,6 +49,11 @@ class Knobs:
         """The level of a knob that is unchanged."""
         return float(self.units.to_levels(np.array(self.units.unchanged)))
 
+    @property
+    def unchanged(self) -> Floats:
+        """Today's levels: every knob at its origin."""
+        return np.full(self.size, self.origin)
+
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The names, with the side where both sides have one of that name."""

@@ -3,16 +3,8 @@
 from dataclasses import dataclass
 
 from evenhand.problems.limits.feasible_set import FeasibleSet
-from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.numeric import Affine, Floats, Mask
 from evenhand.problems.tune.knobs import StatKnobs
-
-
-@dataclass(frozen=True, eq=False)
-class Affine:
-    """The function constant + slopes·x."""
-
-    constant: Floats
-    slopes: Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,19 @@ fight. An objective that the user names is kept.
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
+from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import NoSolutionError, SolverError
+from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
+from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers.backends.settings import NEAR
+from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 from evenhand.solvers.balance.core.cost_scale import mean_held_at
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.core.today import is_worse_than_today, todays_levels, worst_edge
 from evenhand.solvers.balance.direct.least_change import feasible_fraction
 
 NO_SOLVER = "none"  # Who is credited when no solver's patch could be advised.
@@ -63,7 +68,7 @@ def _no_worse_than_today(
     posed: PosedProblem, worse: Solution, solve: Callable[[PosedProblem], Solution]
 ) -> Solution:
     """Solve for the worst case, and return today's game unless that does better."""
-    today = Solution(worse.knobs, todays_levels(posed.feasible), NO_SOLVER, posed.objective_name)
+    today = Solution(worse.knobs, worse.knobs.unchanged, NO_SOLVER, posed.objective_name)
     reason = (
         f"The {worse.objective} objective would not shrink today's worst edge, so that edge was "
         f"minimized instead. {option('objective', worse.objective)} gives the other answer."
@@ -75,8 +80,22 @@ def _no_worse_than_today(
         today.notes += [reason, f"That gave no patch. {error}"]
         return today
     found.notes.insert(0, reason)
-    gain = worst_edge(posed.feasible, today.levels) - worst_edge(posed.feasible, found.levels)
+    gain = _worst_edge(posed.feasible, today.levels) - _worst_edge(posed.feasible, found.levels)
     if gain > _LEAST_GAIN:
         return found
     solver = found.solver if gain >= -_LEAST_GAIN else NO_SOLVER
     return replace(found.moved_to(today.levels), solver=solver, status="closest")
+
+
+def _worst_edge(feasible: BalanceLimits, z: Floats) -> float:
+    """Return the largest distance of any strategy from the value, over the payoff scale."""
+    knobs = feasible.knobs
+    return float(np.abs(knobs.problem.residuals(knobs.slot_levels(z))).max())
+
+
+def is_worse_than_today(feasible: BalanceLimits, z: Floats) -> bool:
+    """Return whether today's game meets the limits, and has a smaller worst edge than z."""
+    today = feasible.knobs.unchanged
+    if feasible.violation(today) > LIMIT_TOLERANCE:
+        return False
+    return _worst_edge(feasible, z) > _worst_edge(feasible, today) + RESIDUAL_TOLERANCE / 10

@@ -141,7 +141,7 @@ def _uncertified(solution: Solution) -> SolverError:
 def tidy_handicaps(feasible: BalanceLimits, z: Floats) -> Floats:
     """Remove rounding: a handicap at a bound or on a grid is exactly there, and ties are equal."""
     z, exact = z.copy(), np.full(len(z), bool(feasible.grids))
-    for edge in (*feasible.box, np.full(len(z), feasible.knobs.origin)):
+    for edge in (*feasible.box, feasible.knobs.unchanged):
         there = np.abs(z - edge) <= _SNAP
         z[there], exact = edge[there], exact | there
     handicaps = feasible.knobs.units.to_handicaps(z)

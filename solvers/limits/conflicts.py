@@ -83,13 +83,10 @@ def _proof(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
 
 def _multipliers(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:
     """Return candidate multipliers that sum to 1. The LP runs only if nothing quicker decides."""
-    knobs, differences = feasible.knobs, Differences.of(feasible)
+    differences = Differences.of(feasible)
     if (cycle := differences.negative_cycle()).size:
         return np.bincount(cycle, minlength=len(feasible.polytope.bound)) / len(cycle)
-    if (
-        differences.is_complete
-        or projected(feasible, np.full(knobs.size, knobs.origin)) is not None
-    ):
+    if differences.is_complete or projected(feasible, feasible.knobs.unchanged) is not None:
         return None
     from evenhand.models.conflict_cvxpy import CONFLICT, Proof
 

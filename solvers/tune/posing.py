@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.problems.numeric import Floats, Mask
+from evenhand.problems.numeric import Affine, Floats, Mask
 from evenhand.problems.tune.problem import TuneProblem
-from evenhand.problems.tune.step import Affine, TuningStep
+from evenhand.problems.tune.step import TuningStep
 
 _NOTICEABLE = 1e-3  # A difference in win rate.
 _LEAST_KNOT, _KNOT_RATIO = 0.5, 1.7  # Knots are in units of the resolution.

@@ -11,10 +11,10 @@ from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.backends.stages import StageLog
+from evenhand.solvers.balance.advice import is_worse_than_today
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.core.objectives import BY_NAME
 from evenhand.solvers.balance.core.stationarity import is_stationary
-from evenhand.solvers.balance.core.today import is_worse_than_today
 from evenhand.solvers.balance.direct import newton
 from evenhand.solvers.balance.direct.least_change import least_change
 from evenhand.solvers.balance.direct.starting_points import local_optimum

@@ -22,7 +22,6 @@ from evenhand.solvers.balance.band.unplayed import BestMix
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE, PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.core.today import todays_levels
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import check_no_nan
@@ -38,7 +37,7 @@ def band_to_declare(stated: Band, is_value_stated: bool) -> Band:
     band = pose_band(stated, settings.log)
     if is_value_stated or band.problem.symmetric or band.low.all():
         return band
-    today = BestMix.at(band, todays_levels(band.limits), LANGUAGES, settings)
+    today = BestMix.at(band, band.limits.knobs.unchanged, LANGUAGES, settings)
     return band.with_todays_value(today.value)
 
 

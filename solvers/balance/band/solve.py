@@ -28,7 +28,6 @@ from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.cost_scale import positive_costs
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.core.today import todays_levels
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
@@ -83,7 +82,7 @@ def solve_in_band(
     """Return the certified solution, and the size of the patch in ever narrower bands."""
     band, starts, today = pose_band(stated, settings.log), [stated.is_unplayed], None
     if (band.low == 0).any():
-        today = BestMix.at(band, todays_levels(band.limits), languages(modeler), settings)
+        today = BestMix.at(band, band.limits.knobs.unchanged, languages(modeler), settings)
         if not (is_value_stated or band.problem.symmetric):
             band = band.with_todays_value(today.value)
             stated = stated.with_todays_value(today.value)

@@ -13,9 +13,9 @@ import numpy as np
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import NoSolutionError, SolverError
-from evenhand.problems.limits.constraints import LinearConstraint
+from evenhand.problems.limits.constraints import LinearConstraint, nonzero_terms
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import Floats, power_of_two
+from evenhand.problems.numeric import power_of_two
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.solve import choose
@@ -64,7 +64,7 @@ def positive_costs(knobs: BalanceKnobs) -> list[LinearConstraint]:
         costs += zip(knobs.problem.names, knobs.counts, strict=True)
     return [
         LinearConstraint(
-            _terms(counts),
+            nonzero_terms(counts),
             _LEAST_COST - knobs.origin * (1 - counts.sum()),
             np.inf,
             f"a cost above 0 for {name}",
@@ -91,7 +91,9 @@ def held_mean(
 
 def mean_held_at(knobs: BalanceKnobs, mean: float) -> tuple[list[LinearConstraint], list[str]]:
     words = f"a mean handicap of {knobs.problem.function.to_handicaps(np.array(mean)):.6g}"
-    constraint = LinearConstraint(_terms(np.full(knobs.size, 1 / knobs.size)), mean, mean, words)
+    constraint = LinearConstraint(
+        nonzero_terms(np.full(knobs.size, 1 / knobs.size)), mean, mean, words
+    )
     return [constraint], [f"The scale of the handicaps is open, so they were given {words}."]
 
 
@@ -113,7 +115,3 @@ def _mean_cost(feasible: BalanceLimits, log: StageLog) -> float | None:
         return max(optimum(balanced.lowest), most)
     unbalanced = CostScale(feasible, balanced=False, cap=2)
     return None if optimum(unbalanced.lowest) > COLLAPSED_COST else optimum(unbalanced.highest) / 2
-
-
-def _terms(coefficients: Floats) -> dict[int, float]:
-    return {int(knob): float(coefficients[knob]) for knob in np.flatnonzero(coefficients)}

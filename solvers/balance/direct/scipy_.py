@@ -100,7 +100,7 @@ def least_total_change(
     knobs, size, width = feasible.knobs, feasible.knobs.size, feasible.polytope.width
     edges, within = WorstCaseObjective(knobs), knobs.problem.scaled_within
     # The limits' point is unchanged + to_point @ variables.
-    unchanged = feasible.point(np.full(size, knobs.origin))
+    unchanged = feasible.point(knobs.unchanged)
     to_point = np.hstack([np.eye(width, size), -np.eye(width, size), np.eye(width)[:, size:]])
     to_z, costs = to_point[:size], np.pad(np.ones(2 * size), (0, width - size))
 

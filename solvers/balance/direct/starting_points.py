@@ -27,11 +27,11 @@ _MOST_UNLIMITED_STEPS = 60  # An impossible game would take all that it is given
 def first_point(feasible: BalanceLimits, clock: Clock | None = None, cold: bool = False) -> Floats:
     """Return the feasible point nearest to the problem's start or, if time runs out, any."""
     knobs = feasible.knobs
-    start = unchanged = np.full(knobs.size, knobs.origin)
+    start = knobs.unchanged
     if knobs.counts is None and not cold:
         start = knobs.problem.centred(knobs.problem.start)
     z = projected(feasible, start, clock=clock)
-    if z is None and (around := Differences.of(feasible).points_around(unchanged)):
+    if z is None and (around := Differences.of(feasible).points_around(knobs.unchanged)):
         z = projected(feasible, np.mean(around, axis=0))
     if z is None:
         raise SolverError(

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.integer.program import (
-    AffineResiduals,
     Domain,
     IntegerProgram,
     PairTables,
@@ -14,7 +13,7 @@ from evenhand.models.integer.program import (
 )
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.limits.constraints import LinearConstraint
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Affine, Floats
 from evenhand.solvers.balance.core.objectives import (
     Objective,
     PotentialObjective,
@@ -40,7 +39,7 @@ def obstacle_to_exactness(feasible: BalanceLimits, most_entries: int) -> str | N
         return f"{function.name} handicaps are not linear. Give them a step and bounds"
     if knobs.counts is not None:
         return f"{function.name} handicaps of elements are not linear. Leave the elements out"
-    grid = _whole_grid(feasible)
+    grid = Grid.around(feasible, knobs.unchanged)
     if not grid.whole.all():
         return "the grid is open or very fine. Bound each handicap to at most 200 steps"
     if (entries := PairTables.entries(knobs, grid.allowed)) > most_entries:
@@ -55,22 +54,21 @@ def exact(objective: Objective, feasible: BalanceLimits, known: list[Floats]) ->
     """
     knobs = feasible.knobs
     if not knobs.problem.function.is_linear:
-        return tabulated(objective, feasible, _whole_grid(feasible).allowed, known)
+        return tabulated(objective, feasible, Grid.around(feasible, knobs.unchanged).allowed, known)
     low, high = feasible.box
     # A solver's tolerance could take a cost of 0 for one above 0.
     for anchor, step in even_grids(feasible):
         low = anchor + step * np.ceil((low - anchor) / step - 1e-9)
-    origin = np.full(knobs.size, knobs.origin)
-    return linearized(objective, feasible, Domain(low, high), origin, known)
+    return linearized(objective, feasible, Domain(low, high), knobs.unchanged, known)
 
 
 def tabulated(
     objective: Objective, feasible: BalanceLimits, levels: list[Floats], known: list[Floats]
 ) -> IntegerProgram:
     """Return the program whose residuals come from a table for each pair, at these levels."""
-    residuals: AffineResiduals | PairTables = PairTables.of(feasible.knobs, levels)
+    residuals: Affine | PairTables = PairTables.of(feasible.knobs, levels)
     if not feasible.knobs.problem.movable.any():
-        residuals = AffineResiduals(residuals.constant, np.zeros((len(levels), len(levels))))
+        residuals = Affine(residuals.constant, np.zeros((len(levels), len(levels))))
     tangents = _tangents(objective, residuals, known)
     return IntegerProgram(feasible, Domain.of_levels(levels), residuals, tangents, _UNIT)
 
@@ -82,16 +80,14 @@ def linearized(
     if isinstance(objective, PotentialObjective):
         residuals = _square_root_of(objective, z)
     else:
-        residuals = AffineResiduals.through(z, objective.residuals(z), objective.jacobian(z))
+        residuals = Affine.through(z, objective.residuals(z), objective.jacobian(z))
     tangents = _tangents(objective, residuals, known)
     return IntegerProgram(_centred(feasible), domain, residuals, tangents, _UNIT)
 
 
 def nearest(feasible: BalanceLimits, domain: Domain, z: Floats) -> IntegerProgram:
     """Return the program for the feasible point nearest to z, in the 1-norm."""
-    return IntegerProgram(
-        feasible, domain, AffineResiduals(-z, np.eye(len(z))), Tangents.of_sum(len(z))
-    )
+    return IntegerProgram(feasible, domain, Affine(-z, np.eye(len(z))), Tangents.of_sum(len(z)))
 
 
 def domain_around(feasible: BalanceLimits, centres: Floats, wide: bool = False) -> Domain:
@@ -122,12 +118,8 @@ def within(domain: Domain, z: Floats, radius: float, origin: float) -> Domain:
     )
 
 
-def _whole_grid(feasible: BalanceLimits) -> Grid:
-    return Grid.around(feasible, np.full(feasible.knobs.size, feasible.knobs.origin))
-
-
 def _tangents(
-    objective: Objective, residuals: AffineResiduals | PairTables, known: list[Floats]
+    objective: Objective, residuals: Affine | PairTables, known: list[Floats]
 ) -> Tangents | None:
     if isinstance(objective, WorstCaseObjective):
         return None
@@ -138,13 +130,13 @@ def _tangents(
     return Tangents.of_root_mean_square(weights, [residuals.at(z) for z in known])
 
 
-def _square_root_of(potential: PotentialObjective, z: Floats) -> AffineResiduals:
+def _square_root_of(potential: PotentialObjective, z: Floats) -> Affine:
     """Return terms whose sum of squares rises and falls with the potential's quadratic model."""
     curvatures, directions = np.linalg.eigh(potential.curvature(z))
     is_curved = curvatures > _FLAT * curvatures.max()
     roots = np.sqrt(np.where(is_curved, curvatures, 1))
     terms = is_curved * (potential.gradient(z) @ directions) / roots
-    return AffineResiduals.through(z, terms, (is_curved * roots * directions).T)
+    return Affine.through(z, terms, (is_curved * roots * directions).T)
 
 
 def _centred(feasible: BalanceLimits) -> BalanceLimits:

@@ -73,7 +73,7 @@ def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[I
     """Yield sets of moves: a step of a knob, a tied group or all; longer steps; then pairs."""
     size = len(point)
     steps = np.vstack([grid.groups, np.ones(size, bool)]).astype(np.int16)
-    back = (grid.nearest(np.full(size, objective.knobs.origin)) - point).astype(np.int16)
+    back = (grid.nearest(objective.knobs.unchanged) - point).astype(np.int16)
     moves = np.vstack([steps, -steps, np.diag(back)[back != 0]])
     most = max(batch_size(objective), 8)
     rng = np.random.default_rng(point.sum())

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
-from evenhand.problems.limits.constraints import LinearConstraint
+from evenhand.problems.limits.constraints import LinearConstraint, nonzero_terms
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.discrete.ranking import is_clearly_better
@@ -80,12 +80,7 @@ class HeldScale:
         """Return the limits with the scale held."""
         middles = self.wanted + self.knobs.origin * self.means.sum(axis=1)
         held = [
-            LinearConstraint(
-                {int(knob): float(mean[knob]) for knob in np.flatnonzero(mean)},
-                middle - slack,
-                middle + slack,
-                "the held scale",
-            )
+            LinearConstraint(nonzero_terms(mean), middle - slack, middle + slack, "the held scale")
             for mean, middle, slack in zip(self.means, middles, self.slacks, strict=True)
         ]
         return feasible.plus(held) if held else feasible

@@ -116,13 +116,12 @@ class SolverAlone:
     def _centre(self, clock: Clock) -> Floats:
         """Return the solver's answer to the relaxation, or no change if few knobs may move."""
         feasible, knobs = self._feasible, self._feasible.knobs
-        origin = np.full(knobs.size, knobs.origin)
         if feasible.most_changes < knobs.size and not feasible.grids:
-            return origin
+            return knobs.unchanged
         linear = relaxed(feasible)
         linear = linear.plus(held_mean(linear, False, self._log)[0])
-        found = self._relinearize(linear, origin, clock)
-        return least_offsets(linear, found[-1]) if found else origin
+        found = self._relinearize(linear, knobs.unchanged, clock)
+        return least_offsets(linear, found[-1]) if found else knobs.unchanged
 
     def _relinearize(self, feasible: BalanceLimits, z: Floats, clock: Clock) -> list[Floats]:
         """Return ever better points, by sequential MILPs. A failed step halves the trust region."""

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.models.integer.program import AffineResiduals, Domain, IntegerProgram
+from evenhand.models.integer.program import Domain, IntegerProgram
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.limits.constraints import CellConstraint
+from evenhand.problems.numeric import Affine
 from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band import solve as band_solve
@@ -235,7 +236,7 @@ class TestProofs:
     def test_a_milps_point(self, z, p, is_point):
         feasible = posed(eh.Step(1), eh.Budget(3)).feasible  # A level is a handicap over 4.
         domain = Domain(*feasible.box)
-        program = IntegerProgram(feasible, domain, AffineResiduals(np.zeros(3), np.eye(3)))
+        program = IntegerProgram(feasible, domain, Affine(np.zeros(3), np.eye(3)))
         assert (_checked_point(program, np.array(z), np.array(p)) is not None) == is_point
 
     def test_a_milps_point_with_a_missing_value(self):

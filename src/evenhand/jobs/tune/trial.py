@@ -81,9 +81,9 @@ class TuningStepping(Task):
 
 def _cost(step: TuningStep, x: Floats) -> float:
     """Return the model's objective, with the least values of its other variables."""
-    distances = np.abs(step.edges.constant + step.edges.slopes @ x)
+    distances = np.abs(step.edges.at(x))
     tangents = np.vstack([step.knots[0] * distances, 2 * step.knots * distances - step.knots**2])
-    excess = (step.matchups.constant + step.matchups.slopes @ x).clip(min=0)
+    excess = step.matchups.at(x).clip(min=0)
     return float(tangents.max(axis=0).mean() + step.prices @ np.abs(x) + PENALTY * excess.sum())
 
 
