@@ -31,10 +31,6 @@ class StateChoices:
     def needs_lp(self) -> bool:
         return len(self.rows) > 1 and len(self.cols) > 1
 
-    def probabilities(self, situation: Situation) -> Floats:
-        """The situation's table, with these choices in the place of its moves."""
-        return self.cols @ np.tensordot(self.rows, situation.probabilities, axes=1)
-
 
 @dataclass(frozen=True, eq=False)
 class Style:

@@ -95,7 +95,8 @@ class Menu:
     @cached_property
     def probabilities(self) -> Floats:
         """Each effect's chance, as `[row's choice, column's choice, effect]`."""
-        return self.choices.probabilities(self.situation)
+        rows, cols = self.choices.rows, self.choices.cols
+        return cols @ np.tensordot(rows, self.situation.probabilities, axes=1)
 
     @property
     def is_stuck(self) -> bool:

@@ -136,7 +136,6 @@ class Comparison:
         if any(exact):
             lone = "the earlier chart" if exact[0] else "the later chart"
             which = "both charts" if all(exact) else lone
-
             yield (
                 f"Took {which} as exact, since there are no counts of games. If the cells were "
                 "measured, chance may explain the changes."

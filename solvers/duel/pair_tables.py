@@ -46,7 +46,7 @@ def pair_tables(
 ) -> dict[tuple[str, str], PairTable]:
     from joblib import cpu_count  # It heeds a container's share of the cores.
 
-    if solver == "auto":
+    if (solver := str(solver).lower()) == "auto":
         solver = auto.ROSTER_DUELS
     pairs = list(combinations(roster.fighters, 2))
     tasks = [(roster.duel(a, b), candidates[a], candidates[b]) for a, b in pairs]

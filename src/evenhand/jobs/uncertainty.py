@@ -97,7 +97,9 @@ def uncertainty(
 
     game, listed = as_game(game), as_list(limits)
     seed, confidence = whole_number(seed, "The seed"), checked_confidence(confidence)
-    samples = default_samples(game, listed) if samples is None else samples
+    if samples is None:
+        affordable = 0 if listed else _CELLS_IN_ALL // game.payoffs.size // 100 * 100
+        samples = min(max(affordable, FEWEST_SAMPLES), MOST_SAMPLES)
     samples = whole_number(samples, "The number of samples", least=2)
     seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
     symmetric = False if symmetric is None and game.sides_differ else symmetric
@@ -211,11 +213,6 @@ class Sampling:
 
     def _is_wanted(self, game: Game) -> bool:
         return self.samples != 0 and (bool(self._given) or game.counts is not None)
-
-
-def default_samples(game: Game, limits: list[Limit]) -> int:
-    affordable = 0 if limits else _CELLS_IN_ALL // game.payoffs.size // 100 * 100
-    return min(max(affordable, FEWEST_SAMPLES), MOST_SAMPLES)
 
 
 def checked_confidence(confidence: object) -> float:

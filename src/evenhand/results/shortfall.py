@@ -12,7 +12,6 @@ from evenhand.results.tables import Column, Table, number_spec
 from evenhand.solvers.balance.core.solution import Binding
 
 _MOST_BINDING = 10
-_BINDING_CAPTION = "The limits that bind, and the result without each one"
 
 
 def chart_precision(payoffs: Floats, value: float, scale: float, rounding: float) -> float:
@@ -47,10 +46,7 @@ def nothing_helps(
 
 
 def binding_summary(
-    binding: Sequence[Binding],
-    rounding: float,
-    precision: float,
-    size: Callable[[float], str] = "{:.4g}".format,
+    binding: Sequence[Binding], rounding: float, precision: float, size: Callable[[float], str]
 ) -> str | Table:
     """The limits that matter most, for a screen."""
 
@@ -71,8 +67,10 @@ def binding_summary(
         Column("Residual", [shown(one.residual_without) for one in first], "s"),
         Column("Root mean square", [shown(one.rms_without) for one in first], "s"),
     ]
-    part = f" ({len(first)} of {len(binding):,}; a workbook has all)" * (len(first) < len(binding))
-    return Table(columns, f"{_BINDING_CAPTION}{part}:")
+    caption = "The limits that bind, and the result without each one"
+    if len(first) < len(binding):
+        caption += f" ({len(first)} of {len(binding):,}; a workbook has all)"
+    return Table(columns, f"{caption}:")
 
 
 def binding_tables(binding: Sequence[Binding], precision: float) -> dict[str, Table]:

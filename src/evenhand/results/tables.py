@@ -121,11 +121,8 @@ def _paragraphs(texts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def grid(
-    cells: Floats, rows: Sequence[str], cols: Sequence[str], caption: str, digits: int
-) -> Table:
-    """A matrix of chances. If one is too small for its decimals, all get an exponent."""
-    spec = f".{digits}f" if cells[cells > 0].min(initial=1) >= 1e-3 else f".{digits - 1}e"
+def grid(cells: Floats, rows: Sequence[str], cols: Sequence[str], caption: str, spec: str) -> Table:
+    """A matrix, with its rows' names in a first column."""
     columns = (Column(name, col, spec) for name, col in zip(cols, cells.T, strict=True))
     return Table([Column("", rows), *columns], caption)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import inflected, listing
 
 NO_CHANGE = "no change"
 AGAINST_THE_AVERAGE = "A strategy's handicap is what its elements do, against the average strategy."
@@ -60,14 +60,12 @@ def patch_summary(changes: Sequence[tuple[str, str]]) -> list[str]:
     headline = "; ".join(
         f"{verb} {_few([name for name, _ in group])}" for verb, group in groups.items()
     )
-    return [
-        f"{headline[0].upper()}{headline[1:]}.",
-        *(
-            f"The {'largest ' * (len(group) > 3)}{verb}{'s' * (len(group) > 1)}: "
-            f"{listing(f'{name} ({amount})' for name, amount in group[:3])}."
-            for verb, group in groups.items()
-        ),
-    ]
+    sentences = [f"{headline[0].upper()}{headline[1:]}."]
+    for verb, group in groups.items():
+        noun = f"largest {verb}s" if len(group) > 3 else inflected(len(group), verb)
+        sizes = listing(f"{name} ({amount})" for name, amount in group[:3])
+        sentences.append(f"The {noun}: {sizes}.")
+    return sentences
 
 
 def are_changes(words: Sequence[str]) -> list[bool]:
@@ -85,10 +83,6 @@ def confounding(elements: Sequence[str]) -> list[str]:
         "and give the same chart. Add strategies that mix the elements in other ways, or lock "
         "those that you trust."
     ]
-
-
-def side_names(sides: Sequence[str]) -> list[str]:
-    return ["column" if side == "col" else side for side in sides]
 
 
 def _few(names: Sequence[str]) -> str:

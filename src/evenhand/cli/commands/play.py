@@ -62,10 +62,8 @@ def play(
         )
     print_notes(duel.notes)
     fight, tally = solved._solution.fight, [0, 0, 0]
-    opponent, unit = (
-        "a fixed mix" if col_mix else "an optimal opponent",
-        "fight" if first_to else "round",
-    )
+    opponent = "a fixed mix" if col_mix else "an optimal opponent"
+    unit = "fight" if first_to else "round"
     _say(f"You face {opponent}. With best play you win {solved.win:.1%} of {unit}s.")
     _say("Type a move or its number, ? for advice, or q to quit.")
     score: Score = (0, 0)

@@ -26,14 +26,7 @@ from evenhand.jobs.duel.options import (
 from evenhand.jobs.duel.result import DuelResult
 from evenhand.jobs.duel.usage import unused_moves
 from evenhand.jobs.inputs.fights import MoveTable
-from evenhand.jobs.options import (
-    Modeler,
-    Refine,
-    SolverName,
-    SolverOptions,
-    TimeLimit,
-    Verbose,
-)
+from evenhand.jobs.options import Modeler, Refine, SolverName, SolverOptions, TimeLimit, Verbose
 from evenhand.jobs.statement import Option
 from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PlayRates, flattened
@@ -174,7 +167,7 @@ def solve_duel(
     chances = solution.chances
     leads = {key: _lead(chances, start, free.draw_value) for key, start in starts.items()}
     row_strategy, col_strategy = solution.strategies((0, 0), solution.start)
-    interval, interval_notes = _doubt_of_log(solution, samples, constraints, batch)
+    interval, interval_notes = _interval_of_log(solution, samples, constraints, batch)
     result = DuelResult(
         status="optimal" if solution.holds else "inaccurate",
         hp=free.hp,
@@ -290,15 +283,15 @@ def _stated(constrain: Any, fight: Fight, language: Language, clock: Clock) -> S
         given = constrain(stages[mode], (h1, h2))
         where = f"at {h1} against {h2} hit points{places[mode]}"
         return tuple(
-            line
+            constraint
             for number, one in enumerate(flattened([] if given is None else [given]), 1)
-            for line in rates.read(one, f"Constraint {number} {where}")
+            for constraint in rates.read(one, f"Constraint {number} {where}")
         )
 
     return StateConstraints.of(rates.names, fight, stated_at)
 
 
-def _doubt_of_log(
+def _interval_of_log(
     solution: FightSolution,
     samples: int | None,
     constraints: StateConstraints | None,

@@ -15,6 +15,7 @@ from evenhand.jobs.nash.model import NashModel
 from evenhand.models.base import Language
 from evenhand.problems.duel.duel import hit_points, moves_of
 from evenhand.problems.duel.fight import Have, Score, check_states
+from evenhand.problems.duel.outcomes import ENDINGS
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import counted, listing
@@ -26,7 +27,7 @@ from evenhand.results.tables import Table, grid, play_rates
 from evenhand.solvers.duel.corners import StateConstraints
 from evenhand.solvers.duel.log_interval import CONFIDENCE
 from evenhand.solvers.duel.rounds import FightSolution
-from evenhand.solvers.duel.usage import Usage
+from evenhand.solvers.duel.usage import LEAST_USE, Usage
 from evenhand.solvers.progress import activity
 
 _MOST_SPREAD_CELLS = 4_000_000
@@ -196,7 +197,12 @@ class DuelResult(Result):
     @property
     def flow(self) -> dict[str, dict[str, float]]:
         """The mean exchanges a fight that lead from each situation to each, or to a round's end."""
-        return usage.flow(self._solution, self._usage)
+        names = self._solution.fight.duel.situations
+        ends = (*names, *ENDINGS)
+        return {
+            name: {end: mean for end, mean in zip(ends, means, strict=True) if mean > LEAST_USE}
+            for name, means in zip(names, self._usage.flow.tolist(), strict=True)
+        }
 
     @property
     def situation_worth(self) -> dict[str, float | None]:
@@ -420,11 +426,12 @@ class DuelResult(Result):
             caption = (
                 "Values, by the row fighter's hit points (down) and the column fighter's (across):"
             )
-            yield grid(self.table, h1, h2, caption, digits=4)
+            yield grid(self.table, h1, h2, caption, _chance_spec(self.table, digits=4))
         if stage := self.stage:
             caption = "The value after each pair of moves, at {} against {} hit points:"
             caption = caption.format(*stage["hp"])
-            yield grid(stage["payoffs"], stage["rows"], stage["cols"], caption, digits=10)
+            spec = _chance_spec(stage["payoffs"], digits=10)
+            yield grid(stage["payoffs"], stage["rows"], stage["cols"], caption, spec)
         if self.simulation:
             yield str(self.simulation)
 
@@ -509,3 +516,8 @@ class DuelResult(Result):
     def _sheet(self) -> list[list[Any]]:
         lines = enumerate(self.table.tolist(), 1)
         return [["", *range(1, self.hp[1] + 1)], *([h1, *values] for h1, values in lines)]
+
+
+def _chance_spec(cells: Floats, digits: int) -> str:
+    """If one chance is too small for its decimals, all get an exponent."""
+    return f".{digits}f" if cells[cells > 0].min(initial=1) >= 1e-3 else f".{digits - 1}e"

@@ -7,12 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evenhand.problems.duel.choices import SIDE_NAMES
-from evenhand.problems.duel.outcomes import ENDINGS
 from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.play_constraints import SIDES
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.duel.rounds import FightSolution
-from evenhand.solvers.duel.usage import LEAST_USE, Usage, used
+from evenhand.solvers.duel.usage import Usage, used
 
 ByMove: TypeAlias = dict[str, dict[str, float]]
 
@@ -37,18 +36,6 @@ def by_move(solution: FightSolution, side: int, numbers: Sequence[Floats]) -> By
     return {
         one.name: dict(zip(one.moves(side), own.tolist(), strict=True))
         for one, own in zip(solution.fight.duel._situations, numbers, strict=True)
-    }
-
-
-def flow(solution: FightSolution, usage: Usage) -> dict[str, dict[str, float]]:
-    names = solution.fight.duel.situations
-    return {
-        name: {
-            end: count
-            for end, count in zip((*names, *ENDINGS), line, strict=True)
-            if count > LEAST_USE
-        }
-        for name, line in zip(names, usage.flow.tolist(), strict=True)
     }
 
 

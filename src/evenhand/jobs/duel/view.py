@@ -3,7 +3,7 @@
 from itertools import compress
 
 import numpy as np
-from matplotlib.colors import TwoSlopeNorm
+from matplotlib.colors import Normalize, TwoSlopeNorm
 
 from evenhand.jobs.duel import usage
 from evenhand.jobs.duel.moves_result import MovesResult
@@ -19,7 +19,6 @@ from evenhand.reports.figures.drawing import Drawing, Panel
 from evenhand.reports.figures.flow import FlowMap
 from evenhand.reports.figures.heat_maps import Colours, StateMap
 from evenhand.reports.view import Charts, Figures, View
-from evenhand.results import wording
 from evenhand.results.tables import Column, Table
 from evenhand.solvers.duel.usage import has_hope
 
@@ -47,9 +46,8 @@ class DuelView(View[DuelResult]):
             first, *rest = self._advice_if_exact()
             return [first, doubt, *rest]
         as_logged = f"If the log's shares were exact: {self._chances()}"
-        if result.log_interval is None:
-            return ["Measure the log's error before you change anything.", doubt, as_logged]
-        return ["Log more exchanges before you change anything.", doubt, as_logged]
+        first = "Log more exchanges" if result.log_interval else "Measure the log's error"
+        return [f"{first} before you change anything.", doubt, as_logged]
 
     def _advice_if_exact(self) -> list[str]:
         if isinstance(self.result, MovesResult):
@@ -124,8 +122,9 @@ class DuelView(View[DuelResult]):
             for name in sorted(starts, key=lambda name: -abs(round(starts[name], 9)))[:4]
         ]
         for name, sides in result.resource_worth.items():
-            gains = [pair for pair in sides["row"][:1] if pair[1] is not None]
-            worths += [f"{amount} of {name} is worth {100 * gain:+z.1f}" for amount, gain in gains]
+            amount, gain = next(iter(sides["row"]), (0, None))  # The least amount.
+            if gain is not None:
+                worths.append(f"{amount} of {name} is worth {100 * gain:+z.1f}")
         if not worths:
             return []
         return [f"In points of the row fighter's win rate, {listing(worths, 20)}."]
@@ -133,9 +132,9 @@ class DuelView(View[DuelResult]):
     def _tables(self) -> dict[str, Table]:
         result = self.result
         (rows, x), (cols, y) = (result._first_moves(side).columns for side in (0, 1))
-        sides = ["row"] * len(rows.cells) + ["col"] * len(cols.cells)
+        sides = ["row"] * len(rows.cells) + ["column"] * len(cols.cells)
         columns = [
-            Column("Fighter", wording.side_names(sides)),
+            Column("Fighter", sides),
             Column("Move", [*rows.cells, *cols.cells]),
             Column("Play rate", [*x.cells, *y.cells], ".1%"),
         ]
@@ -179,7 +178,7 @@ class DuelView(View[DuelResult]):
     def _moves(self) -> Drawing:
         fight, solved = self._fight, self.result._solution.first
         states, menu = self._states(*self._sampled(_MOST_PIXELS)), fight.menu(fight.start_mode)
-        colours = Colours.of_play_rates()
+        colours = Colours(Normalize(0, 1), "viridis", "Play rate", is_share=True)
         rows: list[list[Panel]] = []
         for side, fighter in enumerate(("Row", "Column")):
             rates = solved.rates(menu, side, states.ravel()).reshape(-1, *states.shape)

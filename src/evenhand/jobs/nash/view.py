@@ -13,7 +13,6 @@ from evenhand.problems.symmetry import mirror_of
 from evenhand.reports.figures.drawing import BLUE, SKY, Drawing
 from evenhand.reports.figures.strategy_bars import PLAYED, Ranges, Series
 from evenhand.reports.view import Charts, Figures, View
-from evenhand.results import wording
 from evenhand.results.tables import Column, Table, number_spec
 
 
@@ -77,7 +76,8 @@ class NashView(View[NashResult]):
         cells = {key: column[:count] for key, column in records.items()}
         columns = [Column("Strategy", cells["strategy"])]
         if len(sides) == 2:
-            columns.append(Column("Side", wording.side_names(cells["side"])))
+            names = ["column" if side == "col" else side for side in cells["side"]]
+            columns.append(Column("Side", names))
         columns.append(Column("Play rate", cells["play_rate"], ".1%"))
         if "inclusion" in cells:
             columns.append(Column("Inclusion", cells["inclusion"], ".1%"))

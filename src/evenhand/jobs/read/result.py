@@ -9,7 +9,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
 from evenhand.results.skill import SkillReport, skill_parts
-from evenhand.results.tables import Column, Table, number_spec
+from evenhand.results.tables import Table, grid, number_spec
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 12
 
@@ -78,10 +78,7 @@ class ReadResult(Result):
         rows, cols = self.rows[:_MOST_ROWS], self.cols[:_MOST_COLUMNS]
         if (rows, cols) != (self.rows, self.cols):
             caption += f" (the first {len(rows)} × {len(cols)}; a saved result has all)"
-        columns = (
-            Column(name, cells[: len(rows), j].tolist(), spec) for j, name in enumerate(cols)
-        )
-        return Table([Column("", rows), *columns], f"{caption}:")
+        return grid(cells[: len(rows), : len(cols)], rows, cols, f"{caption}:", spec)
 
     def _records(self) -> dict[str, Any]:
         """A line for each matchup."""

@@ -1,7 +1,6 @@
 """Reviewing a patch.
 
-function.py   `review`, whose statistics are in problems/review
-options.py    how the two charts are given
+function.py   `review` and its options. Its statistics are in problems/review
 result.py     the verdicts, and how they print
 view.py       their advice, tables and figures
 """

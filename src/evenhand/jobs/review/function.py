@@ -2,29 +2,86 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
 
 from evenhand.jobs.balance.result import BalanceResult
-from evenhand.jobs.options import (
-    number,
-)
-from evenhand.jobs.review.options import After, Before, FileOptions, Plan, WhereAfter, WhereBefore
+from evenhand.jobs.inputs.charts import FITTING, READING, load_game
+from evenhand.jobs.options import number
 from evenhand.jobs.review.result import MovedMatchup, ReviewResult, SideReview
 from evenhand.jobs.roster.result import RosterResult
+from evenhand.jobs.statement import Group, Option
 from evenhand.jobs.uncertainty import checked_confidence
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game, skill_of
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, named, sources_of
-from evenhand.reading import read_game
+from evenhand.reading import is_file, read_game
 from evenhand.reading.options import Where
 from evenhand.reading.text.labels import SharedRenames, check_renames
 
 if TYPE_CHECKING:
     from evenhand.problems.review.comparison import Comparison
+
+
+def _file_or_example(name: str) -> Game | str:
+    return name if name == "-" or is_file(name) else load_game(name)
+
+
+def _second_chart(before: str, after: str | None = None, **halves: list[str]) -> Game | str:
+    """The later chart is a file of its own, or else another part of the same log."""
+    if after is None and len(halves) < 2:
+        first = option("where_before", {"patch": 1.0})
+        second = option("where_after", {"patch": 1.1})
+        raise InputError(
+            f"There is only one chart. Give a second, or split one log as in {first} {second}."
+        )
+    return _file_or_example(after or before)
+
+
+def _conditions(**by_option: list[str]) -> list[str] | None:
+    return [condition for some in by_option.values() for condition in some] or None
+
+
+def _half(name: str) -> dict[str, Option]:
+    help = f"As `where`, for the games {name} the patch only."
+    return {f"where_{name}": Option("COLUMN=VALUE", help, name=name, repeats=True)}
+
+
+_BEFORE = {
+    "before": Option(
+        "BEFORE", "The chart or log from before the patch.", is_positional=True, is_required=True
+    )
+}
+_AFTER = {
+    "after": Option(
+        "AFTER",
+        "The one from after it. Default: the same log, with `where_before` and `where_after`.",
+        is_positional=True,
+    )
+}
+_WHERE = {"where": READING["where"]}
+_Source: TypeAlias = Game | str | os.PathLike[str]
+
+Before: TypeAlias = Annotated[_Source, Group(_BEFORE, lambda before: _file_or_example(before))]
+After: TypeAlias = Annotated[
+    _Source, Group(_BEFORE | _AFTER | _half("before") | _half("after"), _second_chart)
+]
+Plan: TypeAlias = Annotated[
+    BalanceResult | RosterResult | _Source | None,
+    Option(
+        "RESULT.json",
+        "The saved result of the balance that the patch follows.",
+        files=lambda name: [name],
+    ),
+]
+WhereBefore: TypeAlias = Annotated[Where | None, Group(_WHERE | _half("before"), _conditions)]
+WhereAfter: TypeAlias = Annotated[Where | None, Group(_WHERE | _half("after"), _conditions)]
+FileOptions: TypeAlias = Annotated[
+    Any, Group({key: one for key, one in (READING | FITTING).items() if key not in _WHERE})
+]
 
 
 @np.errstate(all="ignore")
@@ -101,7 +158,7 @@ def review(
 
 def _charts(sources: list[tuple[Any, Where | None]], options: dict[str, Any]) -> list[Game]:
     """Each source comes with its own `where`."""
-    if options and not any(_is_file(source) for source, _ in sources):
+    if options and not any(_needs_reading(source) for source, _ in sources):
         raise InputError(f"Neither chart is a file. Leave out {listing(map(option, options))}.")
     if all(isinstance(source, str) and source == "-" for source, _ in sources):
         raise InputError("Standard input can be read only once. Save it in a file.")
@@ -114,7 +171,7 @@ def _charts(sources: list[tuple[Any, Where | None]], options: dict[str, Any]) ->
 
 
 def _chart(source: Any, where: Where | None, options: dict[str, Any]) -> Game:
-    if not _is_file(source):
+    if not _needs_reading(source):
         if where:
             raise InputError("Only a log has lines to choose from. Give the log's file.")
         return as_game(source)
@@ -133,7 +190,7 @@ def _renamed(plan: Game, renames: Mapping[str, str]) -> Game:
     return made_from(Game(plan.payoffs, rows, cols, out_of=plan.out_of), plan)
 
 
-def _is_file(given: object) -> bool:
+def _needs_reading(given: object) -> bool:
     """A DataFrame is read as a file is, since it may be a log."""
     return isinstance(given, str | os.PathLike) or hasattr(given, "columns")
 
@@ -145,7 +202,7 @@ def _planned(plan: Any) -> Game | None:
         return Game(plan.chart, plan.fighters, out_of=1)
     if plan is None or isinstance(plan, Game):
         return plan
-    if _is_file(plan):
+    if _needs_reading(plan):
         return read_game(plan)
     raise InputError(
         f"The plan is of type {type(plan).__name__}. Give what balance() or balance_roster() "

@@ -80,7 +80,7 @@ def roster_chart(
          Imp  0.25   0.5
     """
     today = {name: np.array([points.hp]) for name, points in _checked(roster).fighters.items()}
-    tables = _pair_tables(roster, today, duel_solver, Executor.checked(jobs, scheduler))
+    tables = pair_tables(roster, today, duel_solver, Executor.checked(jobs, scheduler))
     chart = _tabulated(roster, today, tables).game
     return Game(chart.payoffs, chart.rows, out_of=1)
 
@@ -148,7 +148,7 @@ def balance_roster(
 
     _check_limits(roster, listed, objective)
     first_solver(settings, languages(modeler))  # Refuse an unsuited one before the duels, too.
-    tables = _pair_tables(roster, candidates, duel_solver, Executor.checked(jobs, scheduler))
+    tables = pair_tables(roster, candidates, duel_solver, Executor.checked(jobs, scheduler))
     tabulated = _tabulated(roster, candidates, tables)
     settings.log.add(stage for table in tables.values() for stage in table.stages)
     feasible = _feasible_set(roster, tabulated, mix, listed)
@@ -245,15 +245,6 @@ def _affordable_step(roster: Roster, step: int) -> tuple[int, bool]:
         return step, True
     sizes = (step * digit * 10**power for power in range(16) for digit in (1, 2, 5))
     return next((size for size in sizes if entries(size) <= _QUICK_ENTRIES), widest + 1), False
-
-
-def _pair_tables(
-    roster: Roster,
-    candidates: Mapping[str, Ints],
-    solver: str,
-    executor: Executor,
-) -> _Tables:
-    return pair_tables(roster, candidates, str(solver).lower(), executor)
 
 
 def _tabulated(roster: Roster, candidates: Mapping[str, Ints], tables: _Tables) -> Tabulated:

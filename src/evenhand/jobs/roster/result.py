@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
 from evenhand.results.base import Result
 from evenhand.results.earnings import Earnings
 from evenhand.results.shortfall import binding_summary, nothing_helps
-from evenhand.results.tables import Column, Table
+from evenhand.results.tables import Column, Table, grid
 from evenhand.solvers.balance.core.solution import Binding
 
 PRECISION = 1e-4  # Edges are shown in hundredths of a percentage point.
@@ -73,24 +75,9 @@ class RosterResult(Result):
     _cut_bounds: Floats  # The fewest and the most hit points that the limits let each one lose.
 
     def _parts(self) -> list[str | Table]:
-        def chart(cells: Floats, caption: str) -> Table:
-            columns = (
-                Column(name, col, ".1%") for name, col in zip(self.fighters, cells.T, strict=True)
-            )
-            return Table([Column("", self.fighters), *columns], caption)
-
-        changes = [
-            f"{new - old:+d}" if new != old else ""
-            for new, old in zip(self.hp, self.hp_before, strict=True)
-        ]
-        patch = [
-            Column("Fighter", self.fighters),
-            Column("HP before", self.hp_before, "d"),
-            Column("HP after", self.hp, "d"),
-            Column("Change", changes, "s"),
-            Column("Wins before", self.win_rates_before.tolist(), ".1%"),
-            Column("Wins after", self.win_rates.tolist(), ".1%"),
-        ]
+        names, changes = self.fighters, np.subtract(self.hp, self.hp_before).tolist()
+        patch = self._patch_columns([f"{one:+d}" if one else "" for one in changes], "s")
+        before = "Before: how often the row beats the column."
         proof = "proved optimal" if self.optimal else "not proved optimal"
         floor = ""
         if self.bound and not self.optimal:
@@ -98,11 +85,21 @@ class RosterResult(Result):
         return [
             self._headline(),
             Table(patch).changes_first(list(map(bool, changes))),
-            chart(self.chart_before, "Before: how often the row beats the column."),
-            chart(self.chart, "After:"),
+            grid(self.chart_before, names, names, before, ".1%"),
+            grid(self.chart, names, names, "After:", ".1%"),
             "\n".join(self._findings()),
             *([binding_summary(self.binding, 1e-9, PRECISION, _in_points)] if self.binding else []),
             f"Solver {self.solver}; {proof} for {self.objective}.{floor}",
+        ]
+
+    def _patch_columns(self, changes: list[Any], spec: str) -> list[Column]:
+        return [
+            Column("Fighter", self.fighters),
+            Column("HP before", self.hp_before, "d"),
+            Column("HP after", self.hp, "d"),
+            Column("Change", changes, spec),
+            Column("Wins before", self.win_rates_before.tolist(), ".1%"),
+            Column("Wins after", self.win_rates.tolist(), ".1%"),
         ]
 
     @property

@@ -10,7 +10,7 @@ from evenhand.reports.figures.strategy_bars import Bars, Scale
 from evenhand.reports.view import Charts, Figures, View
 from evenhand.results import wording
 from evenhand.results.shortfall import binding_tables
-from evenhand.results.tables import Column, Table
+from evenhand.results.tables import Table
 
 
 class RosterView(View[RosterResult]):
@@ -32,17 +32,10 @@ class RosterView(View[RosterResult]):
 
     def _tables(self) -> dict[str, Table]:
         result = self.result
-        columns = [
-            Column("Fighter", result.fighters),
-            Column("HP before", result.hp_before, "d"),
-            Column("HP after", result.hp, "d"),
-            Column("Change", np.subtract(result.hp, result.hp_before).tolist(), "+d"),
-            Column("Wins before", result.win_rates_before.tolist(), ".1%"),
-            Column("Wins after", result.win_rates.tolist(), ".1%"),
-        ]
-        cuts = np.subtract(result.hp_before, result.hp, dtype=float)
+        cuts = np.subtract(result.hp_before, result.hp)
+        columns = result._patch_columns((-cuts).tolist(), "+d")
         table = Table(columns, "Wins are against the field, with a draw as half.")
-        order = largest_first(cuts, result.win_rates_before).tolist()
+        order = largest_first(cuts.astype(float), result.win_rates_before).tolist()
         return {
             "Changes": table.changes_first((cuts != 0).tolist(), order),
             **binding_tables(result.binding, PRECISION),

@@ -1,7 +1,6 @@
 """Tuning a game's own stats.
 
-function.py   `tune`, which problems/tune poses and solvers/tune solves
-options.py    how the stats and the simulator are given
+function.py   `tune` and its options, which problems/tune poses and solvers/tune solves
 result.py     the patch, and how it prints
 view.py       its advice, tables and figures
 tasks.py      one tuning step, as a task in studies

@@ -1,13 +1,14 @@
 """The public way to tune a game's stats."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from evenhand.jobs.inputs.fights import COLUMNS, load_roster
 from evenhand.jobs.inputs.limits import StatLimits
 from evenhand.jobs.options import (
     Modeler,
@@ -20,12 +21,12 @@ from evenhand.jobs.options import (
     weights_option,
     whole,
 )
-from evenhand.jobs.statement import Option
-from evenhand.jobs.tune.options import Command, Ranges, SimulatorGiven, StatsGiven
+from evenhand.jobs.statement import Group, Option
 from evenhand.jobs.tune.result import TuneResult
 from evenhand.models.base import languages
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
+from evenhand.problems.examples.built_in import ROSTERS
 from evenhand.problems.limits.base import as_list
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, position
@@ -43,10 +44,69 @@ from evenhand.solvers.progress import Progress, count, reports_progress
 from evenhand.solvers.tune.calls import Caller
 from evenhand.solvers.tune.playing import Player
 from evenhand.solvers.tune.roster import MoveTables
-from evenhand.solvers.tune.simulators import Function, Program, Simulator
+from evenhand.solvers.tune.simulators import FileFunction, Function, Program, Simulate, Simulator
 
-if TYPE_CHECKING:
-    from evenhand.solvers.tune.search import Tuned
+_STATS = Option(
+    "STATS",
+    "A table of name, stat, value, min, max, step, or a sheet with a column a stat.",
+    is_positional=True,
+    is_required=True,
+)
+_SIMULATORS = {
+    "simulator": Option(
+        "FILE.py:FUNCTION",
+        "A function of (stats, a, b, games, rng).",
+        lambda text, _: FileFunction.named(text),
+        files=lambda text: [text.rpartition(":")[0]],
+    ),
+    "command": Option(
+        '"PROGRAM ARGS"',
+        "A program that answers lines of JSON.",
+        files=lambda text: Program.named(text, runs_here=False).files,
+    ),
+    "formula": Option("NAME", "lanchester, on hit points, damage, armour and cost."),
+    "roster": Option(
+        "MOVES", "A roster's move tables, or made-up-roster.", files=lambda name: [name]
+    ),
+}
+_FIGHTERS = Option("FILE", "With `roster`: its fighters, if STATS is not that table.")
+
+
+def _named_simulator(stats: str, **given: Any) -> Any:
+    """Return the simulator that was named, or None for a command, which has its own keyword."""
+    named = {key: given.pop(key) for key in _SIMULATORS if key in given}
+    if len(named) != 1:
+        raise InputError(
+            f"Name one simulator: {listing(map(option_name, _SIMULATORS), last='or')}."
+        )
+    if moves := named.get("roster"):
+        fighters = given.pop("fighters", None if moves in ROSTERS else stats)
+        return load_roster(moves, fighters, **given)
+    if given:
+        raise InputError(
+            f"{option_name(next(iter(given)))} belongs to a roster. Give its moves with "
+            f"{option_name('roster')}."
+        )
+    return named.get("simulator") or named.get("formula")
+
+
+StatsGiven: TypeAlias = Annotated[Any, _STATS]
+SimulatorGiven: TypeAlias = Annotated[
+    Simulate | Roster | str | Simulator | None,
+    Group({"stats": _STATS, **_SIMULATORS, "fighters": _FIGHTERS, **COLUMNS}, _named_simulator),
+]
+Command: TypeAlias = Annotated[
+    str | Sequence[str | os.PathLike[str]] | None, _SIMULATORS["command"]
+]
+Ranges: TypeAlias = Annotated[
+    Mapping[str, Any] | None,
+    Option(
+        "STAT LO,HI[,STEP]",
+        "A range, such as 300,900 or 50%,200% or -2,+2.",
+        lambda uses, _: dict(uses),
+        repeats=True,
+    ),
+]
 
 
 @remembers_inputs
@@ -122,7 +182,8 @@ def tune(
         >>> result.verdict, result.stats
         ('better', {'Ogre': {'power': 4}, 'Imp': {'power': 4}})
     """
-    from evenhand.solvers.tune.search import check_budget, search  # They load SciPy.
+    from evenhand.solvers.tune.findings import Findings  # These load SciPy.
+    from evenhand.solvers.tune.search import check_budget, search
     from evenhand.solvers.tune.stepping import Stepper
 
     games = whole_number(games, option_name("games"), least=1)
@@ -150,46 +211,6 @@ def tune(
         )
         tuned = search(problem, stepper, player, games, for_probes)
     notes += player.finish()
-    return _result(problem, tuned, stepper.solver, settings, notes, player.games, seed)
-
-
-def _elements(elements: Any) -> list[Elements]:
-    if elements is None or isinstance(elements, Elements):
-        return [elements] if elements else []
-    return [Elements(elements) if isinstance(elements, Mapping) else read_elements_option(elements)]
-
-
-def _simulator(
-    simulate: Any, command: Any, problem: TuneProblem, executor: Executor
-) -> tuple[Simulator, list[str]]:
-    """Return the simulator, and any notes about it."""
-    if (simulate is None) == (command is None):
-        raise InputError(f"Give one simulator: either simulate or {option_name('command')}.")
-    if command is not None:
-        return Program.named(command, runs_here=executor.scheduler is None), []
-    if isinstance(simulate, Simulator):
-        return simulate, []
-    if isinstance(simulate, Roster):
-        return MoveTables.of(simulate, problem), []
-    if isinstance(simulate, str):
-        position(simulate.lower(), ["lanchester"], "formula")
-        formula = LanchesterLaw.of(problem)
-        return Function(formula, is_formula=True), list(formula.notes)
-    if not callable(simulate):
-        raise InputError(f"{simulate!r} is no simulator. Give a function of five arguments.")
-    return Function(simulate), []
-
-
-def _result(
-    problem: TuneProblem,
-    tuned: "Tuned",
-    solver: str,
-    settings: Settings,
-    notes: list[str],
-    games: int,
-    seed: int,
-) -> TuneResult:
-    from evenhand.solvers.tune.findings import Findings
 
     found, before, after = Findings(problem, tuned), tuned.before, tuned.after
     todays, stats = problem.sheet.todays, problem.stats_at(tuned.patch)
@@ -224,13 +245,40 @@ def _result(
         stuck=found.stuck,
         more_games_would_help=found.more_games_would_help,
         worth=found.worth,
-        games=games,
+        games=player.games,
         fresh_games=after.games_a_pair * len(problem.pairs),
         exact=after.is_exact,
         seed=seed,
-        solver=solver,
+        solver=stepper.solver,
         notes=(*problem.notes, *notes, *settings.notes),
         stages=tuple(replace(stage, seconds=None) for stage in settings.log.stages),
         _table=problem.sheet,
         _ranges=np.column_stack(tuned.allowed)[tuned.patch != problem.today],
     )
+
+
+def _elements(elements: Any) -> list[Elements]:
+    if elements is None or isinstance(elements, Elements):
+        return [elements] if elements else []
+    return [Elements(elements) if isinstance(elements, Mapping) else read_elements_option(elements)]
+
+
+def _simulator(
+    simulate: Any, command: Any, problem: TuneProblem, executor: Executor
+) -> tuple[Simulator, list[str]]:
+    """Return the simulator, and any notes about it."""
+    if (simulate is None) == (command is None):
+        raise InputError(f"Give one simulator: either simulate or {option_name('command')}.")
+    if command is not None:
+        return Program.named(command, runs_here=executor.scheduler is None), []
+    if isinstance(simulate, Simulator):
+        return simulate, []
+    if isinstance(simulate, Roster):
+        return MoveTables.of(simulate, problem), []
+    if isinstance(simulate, str):
+        position(simulate.lower(), ["lanchester"], "formula")
+        formula = LanchesterLaw.of(problem)
+        return Function(formula, is_formula=True), list(formula.notes)
+    if not callable(simulate):
+        raise InputError(f"{simulate!r} is no simulator. Give a function of five arguments.")
+    return Function(simulate), []

@@ -138,7 +138,8 @@ class TuneResult(Result):
         findings = []
         for cause, words in _CAUSES.items():
             names = [f"{x} ({rates[x]:.1%})" for x, own in self.stuck.items() if own == cause]
-            findings += [f"{words}: {listing(names)}."] if names else []
+            if names:
+                findings.append(f"{words}: {listing(names)}.")
         if self.more_games_would_help:
             reach = 50 * np.ptp(self.win_rate_intervals, axis=1).max()
             findings.append(

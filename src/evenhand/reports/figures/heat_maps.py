@@ -45,10 +45,6 @@ class Colours:
         norm = TwoSlopeNorm(value / unit, low, high)
         return cls(norm, "RdBu_r", in_unit(meaning, unit), is_share, unit)
 
-    @classmethod
-    def of_play_rates(cls) -> Self:
-        return cls(Normalize(0, 1), "viridis", "Play rate", is_share=True)
-
     def paint(self, ax: Axes, cells: Floats, extent: tuple[float, ...]) -> AxesImage:
         palette = mpl.colormaps[self.palette].with_extremes(bad="#d9d9d9")
         ax.grid(False)
