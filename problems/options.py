@@ -1,9 +1,17 @@
 """Options in errors and notes. A message gives an option as data, and the front end spells it."""
 
+import json
+import re
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+
+_NEEDS_NO_QUOTES = re.compile(r"[\w%+=:,./-]+")
+# What bash, PowerShell or cmd acts on even between double quotes. PowerShell ends them at a curly
+# one, cmd expands %NAME%, and a backslash would escape the closing quote or another backslash.
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'[$`!"“”„]|%.*%|\\(\\|$)')
 
 
 class Placeholder(str):
@@ -95,8 +103,12 @@ def _as_python(value: object) -> str:
         items = ", ".join(map(_as_python, value))
         return f"[{items}]" if isinstance(value, list) else f"({items})"
     is_text = isinstance(value, str) and not isinstance(value, Placeholder)
-    return f'"{value}"' if is_text else str(value)
+    return json.dumps(value, ensure_ascii=False) if is_text else str(value)
 
 
 def _as_word(value: object) -> str:
-    return f'"{value}"' if " " in str(value) else str(value)
+    """Quote a value for a shell: for bash and Windows' shells alike, or failing that for bash."""
+    text = str(value)
+    if _NEEDS_NO_QUOTES.fullmatch(text):
+        return text
+    return shlex.quote(text) if _SPECIAL_IN_DOUBLE_QUOTES.search(text) else f'"{text}"'

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,8 @@ ROOT = Path(__file__).parents[2]
         (["refine", False], "refine=False", "--no-refine"),
         (["bounds", (0, 1)], "bounds=(0, 1)", "--bounds 0 1"),
         (["columns", ["a", "b c"]], 'columns=["a", "b c"]', '--columns "a,b c"'),
+        (["columns", ["a", "W|L"]], 'columns=["a", "W|L"]', '--columns "a,W|L"'),
+        (["rename", {"Kha'Zix": "K"}], 'rename={"Kha\'Zix": "K"}', '--rename "Kha\'Zix=K"'),
         (["resources", {"ki": Placeholder("CAP")}], 'resources={"ki": CAP}', "--resource ki=CAP"),
     ],
 )
@@ -30,6 +33,39 @@ def test_both_spellings(arguments, keyword, flag):
     with spelled(Flags({"resources": "resource"})):
         assert option(*arguments) == flag
     assert option(*arguments) == keyword
+
+
+QUOTED = [
+    ("Pokémon/龍:5%", "Pokémon/龍:5%"),
+    ("", '""'),
+    ("Kha'Zix=K", '"Kha\'Zix=K"'),
+    ("a,b,W|L", '"a,b,W|L"'),
+    ("R&D;(*)<#>", '"R&D;(*)<#>"'),
+    ("Top 10%", '"Top 10%"'),
+    (r"C:\runs\a.jsonl", r'"C:\runs\a.jsonl"'),
+    (r"\\share\a", r"'\\share\a'"),
+    ("runs\\", "'runs\\'"),
+    ("Ke$ha", "'Ke$ha'"),
+    ("`Ryu`", "'`Ryu`'"),
+    ("Go!Go", "'Go!Go'"),
+    ("Win %,Loss %", "'Win %,Loss %'"),
+    ('The "Ace"', "'The \"Ace\"'"),
+    ("The “Ace”", "'The “Ace”'"),
+]
+
+
+@pytest.mark.parametrize(("text", "word"), QUOTED)
+def test_advice_can_be_pasted_into_a_shell(text, word):
+    with spelled(Flags({})):
+        advice = option("sheet", text)
+    assert advice == f"--sheet {word}"
+    assert shlex.split(advice) == ["--sheet", text]
+
+
+@pytest.mark.parametrize("text", [text for text, _ in QUOTED])
+def test_advice_can_be_pasted_into_python(text):
+    advice = option("rename", {text: [text]})
+    assert ast.literal_eval(advice.removeprefix("rename=")) == {text: [text]}
 
 
 @pytest.mark.parametrize(
