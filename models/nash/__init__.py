@@ -3,6 +3,6 @@
 `lp_pyomo` is the same in Pyomo, and `stacked_cvxpy` holds many small games at once, for duels.
 `constrained_cvxpy` adds constraints on the mixes, and `team_cvxpy` finds a best team.
 `range_cvxpy` and `entropy_cvxpy` search the set of all equilibria.
-`open_*` is the model that users add to, and `rates_*` reads what they add. Both stand on `base`.
+`open_*` is the model that users add to, and reads what they add. Its interface is in `base`.
 `specs` says what a solver must take for each model.
 """

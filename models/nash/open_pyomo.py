@@ -6,6 +6,7 @@
                 the user's constraints, which are G·x ≤ 0 and H·y ≤ 0
 
 x secures v against every allowed y, and y concedes at most v to every allowed x. So v is the value.
+`Rates` holds x and y, and reads the constraints on them as plain data.
 """
 
 from collections.abc import Iterator
@@ -14,14 +15,75 @@ from typing import Any
 
 import pyomo.environ as pyo
 from pyomo.core.base.component import ActiveComponent
+from pyomo.core.expr import RelationalExpression
+from pyomo.repn import generate_standard_repn
 
-from evenhand.models.nash.base import OpenNash, PrimalDual, not_linear
-from evenhand.models.nash.rates_pyomo import Rates
+from evenhand.models.nash.base import (
+    OpenNash,
+    PlayRates,
+    PrimalDual,
+    foreign,
+    not_a_constraint,
+    not_linear,
+)
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
-from evenhand.problems.play_constraints import SIDES, Names, PlayConstraint, both_sides, one_sided
+from evenhand.problems.play_constraints import (
+    SIDES,
+    Names,
+    PlayConstraint,
+    Side,
+    both_sides,
+    one_sided,
+)
 
 _READABLE = (pyo.Block, pyo.Constraint, pyo.Objective, pyo.Suffix)
+
+
+class Rates(PlayRates):
+    def __init__(self, names: Names) -> None:
+        super().__init__(names)
+        model = self.model = pyo.ConcreteModel("Nash LP")
+        model.x = pyo.Var(range(len(names["row"])), domain=pyo.NonNegativeReals)
+        model.y = pyo.Var(range(len(names["col"])), domain=pyo.NonNegativeReals)
+        self.mixes = {"row": model.x, "col": model.y}
+
+    def _entry(self, side: Side, index: int) -> Any:
+        return self.mixes[side][index]
+
+    def read(self, constraint: Any, label: str) -> list[PlayConstraint]:
+        if not isinstance(constraint, RelationalExpression):
+            raise not_a_constraint(label, constraint, "Pyomo")
+        try:
+            declared = pyo.Constraint(expr=constraint)
+            declared.construct()
+        except ValueError as error:
+            raise InputError(f"Pyomo can't take {constraint}. Use <=, >= or ==.") from error
+        return [self.read_declared(declared, label)]
+
+    def read_declared(self, constraint: Any, label: str) -> PlayConstraint:
+        try:
+            low, body, high = constraint.to_bounded_expression(evaluate_bounds=True)
+            form = generate_standard_repn(body, quadratic=False)
+        except ValueError as error:
+            raise InputError(
+                f"{label} can't be read: {str(error).splitlines()[0]} Give its bounds and "
+                "parameters finite values."
+            ) from error
+        if not form.is_linear():
+            raise not_linear(label)
+        terms = [
+            (*self._strategy(variable, label), factor)
+            for variable, factor in zip(form.linear_vars, form.linear_coefs, strict=True)
+        ]
+        low, high = -inf if low is None else low, inf if high is None else high
+        return one_sided(terms, low - form.constant, high - form.constant, label)
+
+    def _strategy(self, variable: Any, label: str) -> tuple[Side, str]:
+        for side in SIDES:
+            if variable.parent_component() is self.mixes[side]:
+                return side, self.names[side][variable.index()]
+        raise foreign(label, variable.name)
 
 
 class OpenLP(OpenNash):
@@ -66,16 +128,14 @@ class OpenLP(OpenNash):
     def _bounds(self) -> Iterator[PlayConstraint]:
         """Yield the bounds that the user has put on the variables themselves."""
         for side in SIDES:
-            for name, rate in zip(
-                self.rates.names[side], self.rates.mixes[side].values(), strict=True
-            ):
+            for k, name in enumerate(self.rates.names[side]):
+                rate = self.rates.mixes[side][k]
                 label, term = f"The play rate of {name}", [(side, name, 1.0)]
                 if not rate.is_continuous():
                     raise InputError(f"{label} is an integer, which an LP can't take. Undo that.")
                 if rate.lb or rate.ub is not None:
-                    yield one_sided(
-                        term, rate.lb or -inf, inf if rate.ub is None else rate.ub, label
-                    )
+                    high = inf if rate.ub is None else rate.ub
+                    yield one_sided(term, rate.lb or -inf, high, label)
                 if rate.fixed:
                     if rate.value is None:
                         raise InputError(f"{label} is fixed to no value. Give fix() a number.")
@@ -112,9 +172,8 @@ class OpenLP(OpenNash):
     def move_to(self, answer: PrimalDual, value: float) -> None:
         model = self.native()
         model.v.set_value(value)
-        for variables, values in zip(
-            (model.x, model.y, model.game.p, model.game.q), answer, strict=True
-        ):
+        declared = model.x, model.y, model.game.p, model.game.q
+        for variables, values in zip(declared, answer, strict=True):
             for variable, number in zip(variables.values(), values.tolist(), strict=True):
                 if not variable.fixed:
                     variable.set_value(number, skip_validation=True)

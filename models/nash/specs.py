@@ -47,9 +47,9 @@ def declare_open(A: Floats, names: Names, language: Language) -> OpenNash:
 
 def declare_rates(names: Names, language: Language) -> PlayRates:
     if language == "pyomo":
-        from evenhand.models.nash import rates_pyomo
+        from evenhand.models.nash import open_pyomo
 
-        return rates_pyomo.Rates(names)
-    from evenhand.models.nash import rates_cvxpy
+        return open_pyomo.Rates(names)
+    from evenhand.models.nash import open_cvxpy
 
-    return rates_cvxpy.Rates(names)
+    return open_cvxpy.Rates(names)

@@ -82,12 +82,11 @@ class Translation:
 
     def __init__(self, problem: cp.Problem, name: str = "balance") -> None:
         self.maximizes = isinstance(problem.objective, cp.Maximize)
-        self._objective, self._constraints = problem.objective, problem.constraints
         if any(atom in PIECEWISE_LINEAR for atom in problem.atoms()):
             if not problem.is_dcp():
                 raise _refusal("a piecewise linear function in a model that is not convex")
             problem = Canonicalization(canon_methods=PIECEWISE_LINEAR).apply(problem)[0]
-            self._objective, self._constraints = problem.objective, problem.constraints
+        self._objective, self._constraints = problem.objective, problem.constraints
         self._variables = problem.variables()
         self.model = pyo.ConcreteModel(name)
         self.model.objective = pyo.Objective(expr=0)

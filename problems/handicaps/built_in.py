@@ -18,7 +18,16 @@ _SMALL_ARRAY = 4096  # Up to this size, filling an array is quicker than making 
 _LARGEST_LOG = 709  # exp() overflows above it.
 
 
-class Multiplicative(HandicapFunction):
+class _OfNonnegativeCells(HandicapFunction):
+    def fitted(self, game: Game, value: float | None) -> Self:
+        if extremes(game)[0] < 0:
+            need = f"{self.name} handicaps need cells of 0 or more"
+            reason = f"but {need}. For signed scores, use additive ones."
+            raise _refusal(game, game.payoffs < 0, reason)
+        return self
+
+
+class Multiplicative(_OfNonnegativeCells):
     """F = A·c/r, for damage and other amounts that can't be negative."""
 
     name = "multiplicative"
@@ -30,10 +39,6 @@ class Multiplicative(HandicapFunction):
     potential_kind = "exponential"
     ratio = True
     unchanged = 1.0
-
-    def fitted(self, game: Game, value: float | None) -> Self:
-        _refuse_negative_cells(game, self.name)
-        return self
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         return a * np.exp(-r) * np.exp(c)
@@ -68,7 +73,7 @@ class Multiplicative(HandicapFunction):
         return _by_factor(-math.log(handicap))
 
 
-class Logistic(HandicapFunction):
+class Logistic(_OfNonnegativeCells):
     """F = max·σ(c − r + logit(A/max)), for win rates. Cells at 0 or at max stay there."""
 
     name = "logistic"
@@ -82,7 +87,7 @@ class Logistic(HandicapFunction):
         self.out_of, self.notes = out_of, notes
 
     def fitted(self, game: Game, value: float | None) -> Self:
-        _refuse_negative_cells(game, self.name)
+        super().fitted(game, value)
         out_of = game.out_of or _guess_top_of_scale(game)
         highest, allowed = extremes(game)[1], out_of * (1 + 4 * EPSILON)
         if highest > allowed:
@@ -185,7 +190,7 @@ class Additive(HandicapFunction):
         return max(high - value, value - low) or self.unit
 
 
-class Lanchester(HandicapFunction):
+class Lanchester(_OfNonnegativeCells):
     """The share of the winning army that survives, when handicaps are unit costs.
 
     With s = A·(c/r)^k, F = (1 − 1/s)^(1/k) if s ≥ 1, and −(1 − s)^(1/k) otherwise.
@@ -208,10 +213,6 @@ class Lanchester(HandicapFunction):
 
     def with_exponent(self, exponent: float) -> Self:
         return type(self)(exponent)
-
-    def fitted(self, game: Game, value: float | None) -> Self:
-        _refuse_negative_cells(game, self.name)
-        return self
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         log_s = np.log(a) + self.exponent * (c - r)
@@ -264,7 +265,7 @@ class Lanchester(HandicapFunction):
         return _cost_change(handicap)
 
 
-class Hazard(HandicapFunction):
+class Hazard(_OfNonnegativeCells):
     """The cost destroyed less the cost lost: F = c − r/A if A > 1, and c·A − r otherwise."""
 
     name = "hazard"
@@ -275,10 +276,6 @@ class Hazard(HandicapFunction):
     pays_in_costs = True
     unchanged = 1.0
     mean_level = 1.0
-
-    def fitted(self, game: Game, value: float | None) -> Self:
-        _refuse_negative_cells(game, self.name)
-        return self
 
     def payoff(self, a: Any, r: Any, c: Any) -> Any:
         return self.unit * (c * np.minimum(a, 1) - r / np.maximum(a, 1))
@@ -342,15 +339,6 @@ def _guess_top_of_scale(game: Game) -> float:
     if mirror and mirror.holds and mirror.even > 0:
         return 2 * mirror.even
     return next((top for top in USUAL_SCALES if extremes(game)[1] <= top), USUAL_SCALES[-1])
-
-
-def _refuse_negative_cells(game: Game, name: str) -> None:
-    if extremes(game)[0] < 0:
-        raise _refusal(
-            game,
-            game.payoffs < 0,
-            f"but {name} handicaps need cells of 0 or more. For signed scores, use additive ones.",
-        )
 
 
 def _refusal(game: Game, wrong: Mask, reason: str) -> InputError:

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import pickle
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.numeric import EPSILON, Floats, first_cell, to_number
 from evenhand.problems.options import option, option_name
+from evenhand.problems.pickling import Cloudpickled
 
 _DIFFERENCE_STEP = 2.0**-18
 _GAPS_TO_THE_LIMIT = (0.25, 1.0, 4.0, 16.0, 150.0, 300.0, 1e100, 1e200)
@@ -37,12 +37,11 @@ class Custom(HandicapFunction):
             )
         if name in BUILT_IN:
             raise InputError(f"{name} is a built-in handicap. Give your function another name.")
-        self._function: Callable[..., Any] = _PickledByValue(function)
+        self._function: Callable[..., Any] = _UserFunction(function)
         self.ratio, self.name = ratio, name
         self.unchanged = 1.0 if ratio else 0.0
         self._takes_arrays = True
-        # The first place where a slope had the wrong sign: the cell, and its two handicaps.
-        self.reversal: tuple[float, float, float] | None = None
+        self._reversal: str | None = None  # About the first slope that had the wrong sign.
 
     @abstractmethod
     def _arguments(self, r: Any, c: Any) -> tuple[Any, ...]:
@@ -81,10 +80,14 @@ class Custom(HandicapFunction):
         if not self.one_parameter:
             fall = (self.payoff(a, r - step, c) - self.payoff(a, r + step, c)) / (2 * step)
         reversed_ = np.minimum(rise, fall) < -64 * EPSILON * np.abs(payoff).max() / step
-        if self.reversal is None and reversed_.any():
+        if self._reversal is None and reversed_.any():
             where = np.broadcast_arrays(a, self.to_handicaps(r), self.to_handicaps(c))
             cell, row, col = (float(array[reversed_][0]) for array in where)
-            self.reversal = (cell, row, col)
+            self._reversal = (
+                f"The {self.name} handicap function is not monotone at the cell {cell:g} with "
+                f"handicaps r = {row:.4g} and c = {col:.4g}. It should fall with r and rise with "
+                "c; otherwise there may be several answers, or none."
+            )
         return fall, rise
 
     def reach(self, a: Floats) -> tuple[Floats, Floats]:
@@ -95,14 +98,7 @@ class Custom(HandicapFunction):
         return max(float(np.abs(self.payoff(a, origin, origin)).max()), abs(value)) or 1.0
 
     def reversal_warning(self) -> str | None:
-        if self.reversal is None:
-            return None
-        cell, row, col = self.reversal
-        return (
-            f"The {self.name} handicap function is not monotone at the cell {cell:g} with "
-            f"handicaps r = {row:.4g} and c = {col:.4g}. It should fall with r and rise with c; "
-            "otherwise there may be several answers, or none."
-        )
+        return self._reversal
 
     def _first_call(self, a: Floats, origin: Floats) -> Floats:
         """Evaluate the chart, and learn whether the function wants one cell at a time."""
@@ -238,22 +234,13 @@ class TwoParameter(Custom):
 
 
 @dataclass(frozen=True)
-class _PickledByValue:
-    """A function that is pickled with cloudpickle, since plain pickle refuses a lambda."""
+class _UserFunction(Cloudpickled):
+    """It may be a lambda. `Custom` itself is no `Cloudpickled`, so that copying one is quick."""
 
     function: Callable[..., Any]
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle
-
-        return _unpickled, (cloudpickle.dumps(self.function),)
-
-
-def _unpickled(function: bytes) -> _PickledByValue:
-    return _PickledByValue(pickle.loads(function))
 
 
 def _takes(function: Any, count: int) -> bool:

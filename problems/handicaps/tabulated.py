@@ -73,7 +73,11 @@ class Tabulated(HandicapFunction):
         self._rows = _Axis([self._tried[str(name)] for name in rows], self.unit)
         self._cols = _Axis([self._tried[str(name)] for name in cols], self.unit)
         shape = (len(rows) * len(cols), self._rows.last.max() + 2, self._cols.last.max() + 2)
-        check_entries(shape[0], max(shape[1:]))
+        if (entries := shape[0] * max(shape[1:]) ** 2) > MOST_ENTRIES:
+            raise InputError(
+                f"The tables would hold {entries:,} payoffs, and the limit is "
+                f"{MOST_ENTRIES:,}. Take larger steps, or narrower ranges."
+            )
         self._tables = np.empty(shape)
         for cell, (row, col) in enumerate((row, col) for row in rows for col in cols):
             table = self._table_of(tables, row, col)
@@ -164,14 +168,6 @@ class Tabulated(HandicapFunction):
 
     def scale(self, a: Floats, value: float) -> float:
         return abs(self.total or 0) or float(np.ptp(self._tables)) or 1.0
-
-
-def check_entries(pairs: int, steps: int) -> None:
-    if pairs * steps**2 > MOST_ENTRIES:
-        raise InputError(
-            f"The tables would hold {pairs * steps**2:,} payoffs, and the limit is "
-            f"{MOST_ENTRIES:,}. Take larger steps, or narrower ranges."
-        )
 
 
 class _Axis:

@@ -199,13 +199,6 @@ class Solver:
     is_refiner: bool = False  # The method that refines the others' answers, and so not its own.
     is_optional: bool = False  # Studies run it only by name, and a user may register that name.
 
-    def backends_for(self, language: Language, kind: Kind) -> list[Backend]:
-        return [
-            backend
-            for backend in self.backends
-            if backend.language == language and kind in backend.kinds
-        ]
-
 
 def failure(name: str, error: Exception, settings: Settings) -> SolverError:
     cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__

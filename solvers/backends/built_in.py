@@ -5,11 +5,7 @@ from typing import Any
 from evenhand.models.base import KINDS
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import endings
-from evenhand.solvers.backends.base import (
-    LimitedMethod,
-    Method,
-    Solver,
-)
+from evenhand.solvers.backends.base import LimitedMethod, Method, Solver
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
 from evenhand.solvers.backends.options import (
     Tolerances,

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.base import Kind
+from evenhand.models.base import KINDS, Kind
 from evenhand.problems.errors import SolverError
 from evenhand.problems.options import option
 from evenhand.solvers.backends.base import POINT_TOLERANCE, Backend
@@ -191,7 +191,7 @@ def describe(name: str) -> CvxpyBackend | None:
     if cp.ExpCone in cones:
         kinds.append("exponential")
     if not kinds and name in defines.SOLVER_MAP_NLP:
-        kinds = ["linear", "quadratic", "exponential", "nonlinear"]
+        kinds = list(KINDS)
     if not kinds:
         return None
     return CvxpyBackend(

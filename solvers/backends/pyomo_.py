@@ -78,9 +78,8 @@ class PyomoBackend(Backend):
 
         is_integer = any(variable.is_integer() for variable in _free_variables(native))
         if is_integer and not self.integer_kinds:
-            raise SolverError(
-                f"{self.name.removeprefix('cy').upper()} can't take integer variables."
-            )
+            name = self.name.removeprefix("cy").upper()
+            raise SolverError(f"{name} can't take integer variables.")
         extras: dict[str, Any] = {}
         if settings.time_limit is not None and not self.time_option and self.keeps_time():
             extras["timelimit"] = math.ceil(settings.time_limit)

@@ -9,23 +9,12 @@ from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import cvxpy_, pyomo_
-from evenhand.solvers.backends.base import (
-    Backend,
-    LimitedMethod,
-    Method,
-    NashMethod,
-    Solver,
-)
+from evenhand.solvers.backends.base import Backend, LimitedMethod, Method, NashMethod, Solver
 from evenhand.solvers.backends.built_in import SOLVERS
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
-from evenhand.solvers.backends.options import (
-    Tolerances,
-)
+from evenhand.solvers.backends.options import Tolerances
 from evenhand.solvers.backends.pyomo_ import PyomoBackend
 from evenhand.solvers.backends.user_methods import OnEquations, OnLimitedProblem
-
-# Probing all of Pyomo's plugins would take seconds. Any other can still be named.
-_LISTED_FROM_PYOMO = pyomo_.AMPL_PROGRAMS
 
 _REGISTERED = {solver.name: solver for solver in SOLVERS if not solver.is_optional}
 _OPTIONAL = {solver.name: solver for solver in SOLVERS if solver.is_optional}
@@ -153,7 +142,8 @@ def find(name: str) -> Solver:
 def known() -> list[Solver]:
     """List the registered and optional solvers, and any others that CVXPY or Pyomo has."""
     listed = _REGISTERED | {name: find(name) for name in _OPTIONAL}
-    others = {name.lower() for name in cvxpy_.installed()} | set(_LISTED_FROM_PYOMO)
+    # Probing all of Pyomo's plugins would take seconds. Any other can still be named.
+    others = {name.lower() for name in cvxpy_.installed()} | set(pyomo_.AMPL_PROGRAMS)
     found = (_discovered(name) for name in sorted(others - listed.keys()))
     return [*listed.values(), *(solver for solver in found if solver and is_installed(solver))]
 

@@ -20,8 +20,10 @@ def backends_for(
         backend
         for language in languages
         if language in spec.written_in or can_translate
-        for backend in solver.backends_for(language, spec.kind)
-        if (backend.takes_piecewise or not spec.is_piecewise)
+        for backend in solver.backends
+        if backend.language == language
+        and spec.kind in backend.kinds
+        and (backend.takes_piecewise or not spec.is_piecewise)
         and not (backend.is_global and spec.is_unbounded)
         and (not spec.is_integer or backend.takes_integers(spec.kind))
     ]

@@ -77,9 +77,8 @@ class Settings:
 
     def clock(self, solver: str, *, is_search: bool = False) -> "Clock":
         """Return a clock for the time left for solving, whose error names the user's limit."""
-        clock = (
-            SearchClock(self.seconds_left()) if is_search else Clock(solver, self.seconds_left())
-        )
+        left = self.seconds_left()
+        clock = SearchClock(left) if is_search else Clock(solver, left)
         clock.solver, clock.limit = solver, self.time_limit or math.inf
         return clock
 

@@ -56,13 +56,10 @@ def _drawn_duels(duel: Duel, samples: int, rng: np.random.Generator) -> Iterator
     totals: dict[tuple[str, str, str], float] = defaultdict(lambda: _PRIOR_EXCHANGES)
     for row in counted:
         totals[row.pair] += row.weight
-    concentrations = [
-        one.probabilities
-        * np.array([[totals[one.name, a, b] for b in one.col_moves] for a in one.row_moves])[
-            ..., None
-        ]
-        for one in mean._situations
-    ]
+    concentrations = []
+    for one in mean._situations:
+        exchanges = [[totals[one.name, a, b] for b in one.col_moves] for a in one.row_moves]
+        concentrations.append(one.probabilities * np.array(exchanges)[..., None])
     for _ in range(samples):
         situations = tuple(
             replace(one, probabilities=_dirichlet(own, rng))

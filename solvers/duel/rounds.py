@@ -63,9 +63,8 @@ class FightSolution:
     def holds_to(self, accuracy: float) -> bool:
         """Whether no state's gap is above it. The value's interval may widen in step with it."""
         low, high = self.interval
-        return self.gap <= accuracy and high - low <= self._widest * max(
-            accuracy / GAP_TOLERANCE, 1
-        )
+        widest = self._widest * max(accuracy / GAP_TOLERANCE, 1)
+        return self.gap <= accuracy and high - low <= widest
 
     @property
     def _widest(self) -> float:
@@ -116,17 +115,16 @@ def solve_fight(
     corners: Corners | None = None,
 ) -> FightSolution:
     """Solve every round. `progress` is told how many more states are done."""
+    if is_plain(fight.duel):
+        solve_round = backward_induction.solve_round
+    else:
+        from evenhand.solvers.duel import cyclic_induction  # It loads SciPy.
+
+        solve_round = cyclic_induction.solve_round
     solved: dict[Score, RoundSolution] = {}
     for score in reversed(fight.scores):
         endings = _endings(fight, score, solved)
-        if is_plain(fight.duel):
-            solved[score] = backward_induction.solve_round(
-                fight, endings, solver, progress, corners
-            )
-        else:
-            from evenhand.solvers.duel import cyclic_induction  # It loads SciPy.
-
-            solved[score] = cyclic_induction.solve_round(fight, endings, solver, progress, corners)
+        solved[score] = solve_round(fight, endings, solver, progress, corners)
     return FightSolution(fight, solved)
 
 

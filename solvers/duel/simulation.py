@@ -45,9 +45,8 @@ def _play_round(
     while len(states):
         states = _step(fight, solved, states, rng)
         if (suspects := (idle == _STEPS_BEFORE_STALL_CHECK) & (states >= 0)).any():
-            states[suspects] = np.where(
-                _can_end(fight, solved, states[suspects]), states[suspects], -1
-            )
+            can_end = _can_end(fight, solved, states[suspects])
+            states[suspects] = np.where(can_end, states[suspects], -1)
         states, lowest, idle = (one[states >= 0] for one in (states, lowest, idle))
         i, j, _ = np.unravel_index(states, fight.shape)
         idle, lowest = np.where(i + j < lowest, 0, idle + 1), np.minimum(lowest, i + j)

@@ -77,9 +77,8 @@ class Usage:
         table[-1, -1] = starts
         counts, is_endless = table.reshape(-1), np.zeros(table.size, bool)
         shapes = [one.probabilities.shape for one in fight.duel._situations]
-        most = _MOST_CELLS_AT_ONCE // max(
-            max(rows * cols, effects) for rows, cols, effects in shapes
-        )
+        cells = max(max(rows * cols, effects) for rows, cols, effects in shapes)
+        most = _MOST_CELLS_AT_ONCE // cells
         for whole in waves(fight, from_the_top=True):
             for wave in whole.parts(most // len(fight.modes) or 1):
                 if len(states := _visited(fight, wave, table)):

@@ -16,8 +16,8 @@ import numpy as np
 
 from evenhand.problems.numeric import Floats
 from evenhand.problems.play_constraints import AllowedMixes, PlayConstraint
+from evenhand.solvers.nash.certificate import ConstrainedEquilibrium
 from evenhand.solvers.nash.constrained import typical_size
-from evenhand.solvers.nash.constrained_certificate import ConstrainedEquilibrium
 from evenhand.solvers.nash.solve import safe_size
 
 _ZERO = 1e-7  # For play rates, and for multipliers and payoffs in units of a typical cell.

@@ -15,8 +15,8 @@ from evenhand.problems.play_constraints import SIDES, AllowedMixes
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
+from evenhand.solvers.nash.certificate import ConstrainedEquilibrium, certify_within
 from evenhand.solvers.nash.conflicts import check_some_mix
-from evenhand.solvers.nash.constrained_certificate import ConstrainedEquilibrium, certify_within
 from evenhand.solvers.nash.exact_simplex import exact_within
 from evenhand.solvers.nash.solve import (
     FARTHEST,
@@ -51,8 +51,8 @@ def solve_constrained(
     allowed: tuple[AllowedMixes, AllowedMixes],
     languages: Sequence[Language],
     settings: Settings,
-) -> tuple[NashSolution, PrimalDual]:
-    """Return an equilibrium within the constraints, and its mixes with their multipliers."""
+) -> NashSolution:
+    """Return an equilibrium within the constraints."""
     choice, size = choice_for(CONSTRAINED, _EXACT, languages, settings), safe_size(a)
     game = _Game(a / size, *allowed)
     if registry.find(choice.solver).is_simplex:
@@ -84,8 +84,7 @@ def solve_constrained(
     elif not found.holds and not (game.rows.admits(found.x) and game.cols.admits(found.y)):
         game.check_some_mixes(settings, (found.x, found.y))
         answer = replace(answer, notes=(f"The mixes of {route.solver} miss the constraints.",))
-    found = found.times(size)
-    return replace(answer, equilibrium=found), found.primal_dual
+    return replace(answer, equilibrium=found.times(size))
 
 
 def typical_size(leads: Floats) -> float:
@@ -142,10 +141,9 @@ def _equalized(game: _Game, raw: ConstrainedEquilibrium) -> ConstrainedEquilibri
         active_p, active_q = raw.p > threshold * unit, raw.q > threshold * unit
         G, H = game.rows.matrix[np.ix_(active_p, rows)], game.cols.matrix[np.ix_(active_q, cols)]
         x, y, p, q = map(np.zeros_like, raw.primal_dual)
-        x[rows], q[active_q] = _equalizer(leads / unit, G, H, raw.x[rows], raw.q[active_q] / unit)
-        y[cols], p[active_p] = _equalizer(
-            -leads.T / unit, H, G, raw.y[cols], raw.p[active_p] / unit
-        )
+        leads /= unit
+        x[rows], q[active_q] = _equalizer(leads, G, H, raw.x[rows], raw.q[active_q] / unit)
+        y[cols], p[active_p] = _equalizer(-leads.T, H, G, raw.y[cols], raw.p[active_p] / unit)
         if (found := game.certify(PrimalDual(x, y, p * unit, q * unit))).holds:
             return found
     return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.models.nash.base import PrimalDual
 from evenhand.problems.errors import SolverError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.backends.settings import Clock
 
 # The first working set holds what the approximate answer has above these.
@@ -17,21 +17,11 @@ _LEAST_SHARE, _LEAST_MULTIPLIER = 1e-6, 1e-9
 def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Floats, Floats]:
     """Solve the game on the strategies that x and y play, adding better replies until none is."""
     whole = _as_integers(a)[0]
-    whole = whole - whole.min() + 1
-    rows, cols = (
-        set(np.flatnonzero(mix >= _LEAST_SHARE * mix.max()).tolist() or [0]) for mix in (x, y)
-    )
-    while True:
-        row_list, col_list = sorted(rows), sorted(cols)
-        row_shares, col_shares, denominator = _simplex(
-            whole[np.ix_(row_list, col_list)], [1] * len(rows), [1] * len(cols), clock
-        )
-        better_rows = np.flatnonzero(whole[:, col_list] @ col_shares > denominator)
-        better_cols = np.flatnonzero(row_shares @ whole[row_list] < denominator)
-        if not better_rows.size and not better_cols.size:
-            return _mix(len(x), row_list, row_shares), _mix(len(y), col_list, col_shares)
-        rows.update(better_rows.tolist())
-        cols.update(better_cols.tolist())
+    rows, cols = (mix >= _LEAST_SHARE * mix.max() for mix in (x, y))
+    for played in (rows, cols):
+        played[0] |= not played.any()  # A mix may be NaN.
+    dual, primal = _on_working_set(whole - whole.min() + 1, a.shape, rows, cols, clock)
+    return np.array(dual / dual.sum(), float), np.array(primal / primal.sum(), float)
 
 
 def exact_within(
@@ -44,12 +34,25 @@ def exact_within(
     (height, width), (whole, unit) = a.shape, _as_integers(a)
     (G, row_unit), (H, col_unit) = _as_integers(row_matrix), _as_integers(col_matrix)
     table = np.block([[whole - whole.min() + 1, -G.T], [H, np.zeros((len(H), len(G)), object)]])
-    limits = np.array([1] * height + [0] * len(H), object)
-    gains = np.array([1] * width + [0] * len(G), object)
-    rows, cols = (
-        np.r_[start.x > _LEAST_SHARE, start.q > _LEAST_MULTIPLIER],
-        np.r_[start.y > _LEAST_SHARE, start.p > _LEAST_MULTIPLIER],
-    )
+    rows = np.r_[start.x > _LEAST_SHARE, start.q > _LEAST_MULTIPLIER]
+    cols = np.r_[start.y > _LEAST_SHARE, start.p > _LEAST_MULTIPLIER]
+    dual, primal = _on_working_set(table, a.shape, rows, cols, clock)
+    total = primal[:width].sum()
+    p, q = primal[width:] * row_unit / (total * unit), dual[height:] * col_unit / (total * unit)
+    parts = (dual[:height] / total, primal[:width] / total, p, q)
+    return PrimalDual(*(np.array(part, float) for part in parts))
+
+
+def _on_working_set(
+    table: Any, chart_shape: tuple[int, ...], rows: Mask, cols: Mask, clock: Clock
+) -> tuple[Any, Any]:
+    """Solve the LP on these rows and columns, adding those that improve it. Returns dual, primal.
+
+    The table begins with the chart. Its other rows have the limit 0, and its other columns gain 0.
+    """
+    height, width = chart_shape
+    limits, gains = np.zeros(len(rows), object), np.zeros(len(cols), object)
+    limits[:height] = gains[:width] = 1
     while True:
         dual, primal = np.zeros(len(limits), object), np.zeros(len(gains), object)
         dual[rows], primal[cols], denominator = _simplex(
@@ -63,12 +66,8 @@ def exact_within(
         better_rows = table[:, cols] @ primal[cols] > denominator * limits
         better_cols = dual[rows] @ table[rows] < denominator * gains
         if not better_rows.any() and not better_cols.any():
-            break
+            return dual, primal
         rows, cols = rows | better_rows, cols | better_cols
-    total = primal[:width].sum()
-    p, q = primal[width:] * row_unit / (total * unit), dual[height:] * col_unit / (total * unit)
-    parts = (dual[:height] / total, primal[:width] / total, p, q)
-    return PrimalDual(*(np.array(part, float) for part in parts))
 
 
 def _as_integers(a: Floats) -> tuple[Any, int]:
@@ -110,9 +109,3 @@ def _simplex(a: Any, limits: list[int], gains: list[int], clock: Clock) -> tuple
     primal, dual = np.zeros(width + height, object), np.zeros(width + height, object)
     primal[basic], dual[nonbasic] = tableau[:-1, -1], tableau[-1, :-1]
     return dual[width:], primal[:width], denominator
-
-
-def _mix(size: int, played: list[int], shares: Any) -> Floats:
-    mix = np.zeros(size)
-    mix[played] = shares / shares.sum()
-    return mix

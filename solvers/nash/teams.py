@@ -75,7 +75,7 @@ def _by_lp(
     caps = [cap for pool in pools for cap in pool.caps()]
     allowed = both_sides({pool.side: pool.names for pool in pools}, [*constraints, *caps])
     try:
-        answer, _ = solve_constrained(a, allowed, languages, settings)
+        answer = solve_constrained(a, allowed, languages, settings)
     except NoSolutionError as error:
         why = f"In a team, a strategy fills at most {pools[0].copies} of the {pools[0].size} slots."
         raise NoSolutionError(f"{error} {why}", error.rows, error.cols) from None

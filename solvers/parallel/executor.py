@@ -3,7 +3,7 @@
 import queue
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -40,11 +40,8 @@ class Executor:
     @contextmanager
     def kept_warm(self) -> Iterator["Executor"]:
         """Yield an executor whose local workers last until the block ends or a run raises."""
-        pool = WorkerPool()
-        try:
+        with closing(WorkerPool()) as pool:
             yield replace(self, pool=pool)
-        finally:
-            pool.close()
 
     def run(
         self,

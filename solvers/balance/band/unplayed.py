@@ -113,4 +113,4 @@ def _best_within(
         for name, slot in zip(names[side], slots, strict=True)
     ]
     allowed = both_sides(names, bounds)
-    return solve_constrained(chart, allowed, languages, replace(settings, refine=True))[0]
+    return solve_constrained(chart, allowed, languages, replace(settings, refine=True))

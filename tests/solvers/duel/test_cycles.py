@@ -11,7 +11,7 @@ from oracles import DATA, best_reply_values, random_moves
 import evenhand as eh
 from evenhand.problems.duel.ladder import Ladder
 from evenhand.solvers.duel import best_response, simulation
-from evenhand.solvers.duel.cyclic_games import CyclicGames
+from evenhand.solvers.duel.cyclic_induction import CyclicGames
 
 PIGLET = eh.read_duel(DATA / "duels" / "piglet.csv")
 STANDOFF = eh.read_duel(DATA / "duels" / "standoff.csv", resources={"bullets": 3})

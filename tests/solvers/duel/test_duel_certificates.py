@@ -11,8 +11,8 @@ from evenhand.models.base import LANGUAGES
 from evenhand.problems.duel.fight import Fight
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.duel import best_response
+from evenhand.solvers.duel.backward_induction import _StageGames
 from evenhand.solvers.duel.rounds import batch_solver, solve_fight
-from evenhand.solvers.duel.stage_games import StageGames
 from evenhand.solvers.nash import batch_simplex
 
 
@@ -31,7 +31,7 @@ def test_neither_mix_of_a_stage_game_may_be_exploitable(x, y):
     """Each side's only optimal mix plays its first move a quarter of the time."""
     wins = np.diag([0.3, 0.1])[..., None]
     mixes = np.array([[x], [1 - x]]), np.array([[y], [1 - y]])
-    games = StageGames(np.ones((2, 2)), 0.5, SimpleNamespace(solve=lambda _: mixes), repeats=False)
+    games = _StageGames(np.ones((2, 2)), 0.5, SimpleNamespace(solve=lambda _: mixes), repeats=False)
     found = games.solve(np.array([wins, 0 * wins, 1 - wins]), np.array([2]))
     assert found.holds.all() == (x == y)
 

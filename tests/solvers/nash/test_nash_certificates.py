@@ -13,8 +13,7 @@ from evenhand.models.nash.range_cvxpy import RangeLP
 from evenhand.models.nash.team_cvxpy import BestTeam
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.problems.teams import Pool
-from evenhand.solvers.nash.certificate import certify, is_equilibrium
-from evenhand.solvers.nash.constrained_certificate import best_reply, certify_within
+from evenhand.solvers.nash.certificate import best_reply, certify, certify_within, is_equilibrium
 from evenhand.solvers.nash.equilibria import max_entropy
 from evenhand.solvers.nash.equilibria.optimal_set import OptimalSet
 from evenhand.solvers.nash.team_certificate import certify_teams

@@ -36,7 +36,6 @@ from evenhand.models.balance.catalog import (
     formulations,
 )
 from evenhand.models.base import languages
-from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
@@ -45,6 +44,7 @@ from evenhand.problems.limits.elements import Elements
 from evenhand.problems.limits.expressions import Factor
 from evenhand.problems.messages import position
 from evenhand.problems.options import option
+from evenhand.problems.pickling import Cloudpickled
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
 from evenhand.solvers.balance.direct.starting_points import first_point
@@ -105,7 +105,7 @@ def balance_model(
     )
 
 
-class BalanceModel(HoldsNativeModel):
+class BalanceModel(Cloudpickled):
     """A declared model that is not yet solved. Get one from `balance_model`.
 
     Example:

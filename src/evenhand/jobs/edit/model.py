@@ -7,9 +7,9 @@ import numpy as np
 
 from evenhand.jobs.edit.result import CellChange, EditResult
 from evenhand.models.base import Language, languages
-from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.edit.problem import EditProblem
 from evenhand.problems.messages import position
+from evenhand.problems.pickling import Cloudpickled
 from evenhand.solvers.backends.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SECONDS_WITH_LEVELS = 60
 
 
-class EditModel(HoldsNativeModel):
+class EditModel(Cloudpickled):
     """The model of the least edit, not yet solved. Get one from `edit_model`.
 
     Example:

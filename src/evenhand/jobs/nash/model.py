@@ -12,18 +12,18 @@ from evenhand.jobs.nash.result import NashResult
 from evenhand.models.base import Language, languages
 from evenhand.models.nash.base import PrimalDual, flattened
 from evenhand.models.nash.specs import declare_open
-from evenhand.models.pickling import HoldsNativeModel
 from evenhand.problems.game import Game
+from evenhand.problems.pickling import Cloudpickled
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
 from evenhand.results.skill import skill_report
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash.binding import binding_constraints
+from evenhand.solvers.nash.certificate import ConstrainedEquilibrium
 from evenhand.solvers.nash.constrained import solve_constrained
-from evenhand.solvers.nash.constrained_certificate import ConstrainedEquilibrium
 from evenhand.solvers.nash.solve import NashSolution, solve_nash
 
 
-class NashModel(HoldsNativeModel):
+class NashModel(Cloudpickled):
     """A game's declared Nash LP. Get one from `nash_model` or `DuelResult.stage_model`.
 
     Example:
@@ -156,13 +156,10 @@ def solve_within(
 ) -> tuple[NashResult, PrimalDual]:
     if constraints:
         sides = both_sides({"row": game.rows, "col": game.cols}, constraints)
-        answer, primal_dual = solve_constrained(game.payoffs, sides, allowed, settings)
+        answer = solve_constrained(game.payoffs, sides, allowed, settings)
     else:
         answer = solve_nash(game.payoffs, allowed, settings)
-        primal_dual = PrimalDual(
-            answer.equilibrium.x, answer.equilibrium.y, np.zeros(1), np.zeros(1)
-        )
-    return nash_result(game, answer, constraints, settings), primal_dual
+    return nash_result(game, answer, constraints, settings), answer.equilibrium.primal_dual
 
 
 def nash_result(

@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 import evenhand as eh
 from evenhand.models.nash.base import PrimalDual
 from evenhand.problems.play_constraints import PlayConstraint, both_sides
-from evenhand.solvers.nash.constrained_certificate import certify_within
+from evenhand.solvers.nash.certificate import certify_within
 
 SSF2T = eh.example("ssf2t")
 RPS = eh.Game([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], ["R", "P", "S"])

@@ -1,10 +1,10 @@
-"""Pickling for the objects that hold a declared model."""
+"""Pickling for the objects that hold a declared model or a user's function."""
 
 import pickle
 
 
-class HoldsNativeModel:
-    """Plain pickle refuses the functions that a Pyomo model keeps, so this uses cloudpickle."""
+class Cloudpickled:
+    """Plain pickle refuses a lambda and the functions in a Pyomo model. Cloudpickle does not."""
 
     def __getstate__(self) -> bytes:
         import cloudpickle
