@@ -70,8 +70,7 @@ class EditSolver:
         if route.solver == "highs" and program.levels is None and not isinstance(model, LeastEdit):
             # Presolve finds little to remove in these LPs, and can take many times the solve.
             route = route.with_defaults({"presolve": "off"})
-        is_conic = route.language == "cvxpy" and "nonlinear" not in route.backend.kinds
-        if is_conic and program.A.size > _MANY_CELLS:
+        if route.language == "cvxpy" and not self.is_nonlinear and program.A.size > _MANY_CELLS:
             route = route.with_defaults({"canon_backend": "COO"})
         name = "edit" if program.levels is None or program.is_relaxed else "edit-levels"
         run = route.solve(model.native, self.settings, self.settings.clock(route.solver), name=name)
@@ -114,6 +113,11 @@ class EditSolver:
 
     def _added_hold(self, cells: Floats) -> bool:
         return self.added is None or self.added.hold_at(cells)
+
+    @property
+    def is_nonlinear(self) -> bool:
+        """Whether the solver is one for nonlinear programs."""
+        return "nonlinear" in self.route.backend.kinds
 
     @property
     def is_late(self) -> bool:

@@ -354,6 +354,12 @@ def test_street_fighter_gets_the_gentlest_of_its_least_edits(how):
     assert (result.payoffs >= 9).sum() <= 1
 
 
+def test_ipopt_takes_a_chart_with_more_equations_than_cells_to_change():
+    result = eh.edit(eh.Game([[5, 8], [2, 5]], ["Ax", "Bow"], out_of=10), solver="ipopt")
+    np.testing.assert_allclose(result.payoffs, 5)
+    assert not any("did not get" in note for note in result.notes)
+
+
 def test_the_largest_change_agrees_with_scipy(rng):
     cells = rng.normal(size=(4, 5))
     result = eh.edit(cells, row_weights=[1, 1, 2, 2])
