@@ -79,7 +79,7 @@ class PyomoOpenEdit(OpenEdit):
     def show_answer(self) -> None:
         for entry, (variable, k) in self._twins.items():
             if variable.value is not None and not entry.fixed:
-                value = variable.value[np.unravel_index(k, variable.shape, order="F")]
+                value = np.asarray(variable.value).T.flat[k]  # Entries go column by column.
                 entry.set_value(float(value), skip_validation=True)
 
     def _active_formulas(self) -> Iterator[Any]:
