@@ -103,6 +103,8 @@ def coded(column: Any) -> tuple[list[str], Ints]:
     """Return a column's distinct texts, and for each cell the index of its text."""
     import pyarrow as pa
 
+    if pa.types.is_nested(column.type):
+        return list(map(cell_text, column.to_pylist())), np.arange(len(column))
     if column.type == pa.float32():  # Widening it at once would make 0.6 into 0.60000002.
         column = column.cast(pa.string()).cast(pa.float64())
     found = column.combine_chunks().dictionary_encode()

@@ -1,5 +1,6 @@
 """What the text of a cell means: a number in any usual spelling, a score, a gap or a name."""
 
+import json
 import math
 import re
 import unicodedata
@@ -62,6 +63,7 @@ _GROUPED = {
 _AMBIGUOUS_NUMBER = re.compile(r"\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*%?\s*")
 _LONGEST_VALUE = 400
 _CHUNK = 50_000
+_NESTED = (list, tuple, set, frozenset, dict, np.ndarray)
 
 
 def exact_text(number: str) -> str:
@@ -70,10 +72,27 @@ def exact_text(number: str) -> str:
 
 
 def cell_text(item: object) -> str:
-    """A stored value as the text of a cell."""
+    """A stored value as the text of a cell. A list, an array or an object becomes JSON."""
     if isinstance(item, float):
         return "" if math.isnan(item) else exact_text(repr(float(item)).removesuffix(".0"))
+    if isinstance(item, _NESTED):
+        return json.dumps(_plain(item), ensure_ascii=False, default=str)
     return "" if item is None else str(item)
+
+
+def _plain(item: object) -> object:
+    """A nested value in JSON's types, with whole numbers as integers and NaN as None."""
+    if isinstance(item, np.ndarray | np.generic):
+        item = item.tolist()
+    if isinstance(item, dict):
+        return {str(key): _plain(value) for key, value in item.items()}
+    if isinstance(item, set | frozenset):
+        item = sorted(item, key=str)
+    if isinstance(item, list | tuple):
+        return list(map(_plain, item))
+    if isinstance(item, float) and not math.isfinite(item):
+        return None
+    return int(item) if isinstance(item, float) and item.is_integer() else item
 
 
 def plain_number(cell: str, decimal: str) -> str | None:
