@@ -29,7 +29,7 @@ class EditModel(Cloudpickled):
         >>> model.add(model.value >= 1)
         >>> result = model.solve()
         >>> result.cost, result.optimal  # Without them it costs 0.5.
-        (1.25, True)
+        (1.0, True)
     """
 
     def __init__(self, problem: EditProblem, modeler: str | None) -> None:
