@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 from scipy.stats import beta, norm
 
 import evenhand as eh
-from evenhand.cli import uncertainty as flags
 from evenhand.jobs.uncertainty import _play_intervals
+from evenhand.problems.options import Flags, spelled
 from evenhand.problems.uncertainty.posterior import Posterior
 
 CYCLE = [("A", "B", 30, 10), ("B", "C", 25, 15), ("C", "A", 4, 2)]
@@ -211,7 +211,8 @@ def test_bad_input(game, arguments, message):
 @pytest.mark.parametrize("name", ["nash", "balance"])
 def test_the_commands_add_it_to_an_answer_from_counts(command, cycle_file, name):
     done = command(name, cycle_file, "--json", "--seed", 3, "--samples", 20, "--confidence", 0.8)
-    expected = eh.uncertainty(eh.read_game(cycle_file), samples=20, seed=3, confidence=0.8)
+    with spelled(Flags({})):  # Notes name options as their caller types them.
+        expected = eh.uncertainty(eh.read_game(cycle_file), samples=20, seed=3, confidence=0.8)
     assert json.loads(done.stdout)["uncertainty"] == json.loads(expected.to_json())
     assert "uncertainty" not in command(name, cycle_file, "--json", "--samples", 0).stdout
     assert "needs the numbers of games" in command(name, "ssf2t", "--samples", 20).stderr
@@ -221,7 +222,7 @@ def test_the_commands_add_it_to_an_answer_from_counts(command, cycle_file, name)
 def test_the_main_answer_stands_where_intervals_are_left_out(command, cycle_file, monkeypatch):
     done = command("balance", cycle_file, "--max-changes", 0)
     assert (done.returncode, "Left out the intervals. Intervals are" in done.stderr) == (0, True)
-    monkeypatch.setattr(flags, "_MOST_CELLS", 8)
+    monkeypatch.setattr("evenhand.jobs.uncertainty._MOST_CELLS", 8)
     done = command("nash", cycle_file)
     assert (done.returncode, "Ask for them with --samples" in done.stderr) == (0, True)
 
