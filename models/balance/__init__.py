@@ -8,7 +8,7 @@
 
 `catalog` says which models suit which handicap function. `base_cvxpy` and `base_pyomo` supply what
 all of them share: the levels, the chart at those levels, the limits and a user's constraints.
-`normalization` picks one of the equally balanced answers.
+`base` says how they pick one of the equally balanced answers.
 
 In the formulas, F_ij(r_i, c_j) is the payoff of row i against column j at the levels r and c, wr
 and wc are the two mixes, and v is the value. The models divide F − v by the payoff scale, so that a

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
+
 from evenhand.models.base import Kind, Language
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
@@ -106,3 +108,21 @@ class DeclaredBalance(ABC):
 
     def mix(self) -> Floats:
         return self.values(self.w)
+
+
+def pinned_means(problem: BalanceProblem) -> tuple[Floats, float]:
+    """Return the weights of each block's slots in its pinned mean, and the value of that mean."""
+    function = problem.function
+    return problem.pinned_means, 0.0 if function.one_parameter else function.mean_level
+
+
+def pinned(problem: BalanceProblem, levels: Floats) -> Floats:
+    """Return levels with the same payoffs, shifted so that each block's mean is as pinned."""
+    if not problem.function.one_parameter:
+        return levels
+    return np.asarray(levels - (problem.pinned_means @ levels)[problem.blocks])
+
+
+def farthest_offset(feasible: BalanceLimits) -> float:
+    """Return a bound that no limit needs. An interior-point solver lets a free offset drift."""
+    return 100 + float(np.abs(feasible.polytope.bound).clip(max=1e6).max(initial=0))

@@ -10,10 +10,10 @@ from cvxpy.atoms import EXP_ATOMS
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from scipy.sparse import csr_array
 
-from evenhand.models.balance.base import CvxpyParts, DeclaredBalance
-from evenhand.models.balance.normalization import (
+from evenhand.models.balance.base import (
+    CvxpyParts,
+    DeclaredBalance,
     farthest_offset,
-    offset_members,
     pinned,
     pinned_means,
 )
@@ -43,7 +43,7 @@ class CvxpyBalance(DeclaredBalance):
         self._objective = cp.Minimize(self.imbalance)
         self._own = [constraint.set_label(name) for name, constraint in named.items()]
         means, mean = pinned_means(problem)
-        self._pin = [(means @ self._x == mean).set_label("mean")]
+        self._pin = [(means @ self.x == mean).set_label("mean")]
         self._limits: list[cp.Constraint] = []
         self._added: list[cp.Constraint] = []
         self._rebuild()
@@ -87,9 +87,9 @@ class CvxpyBalance(DeclaredBalance):
         self.native = cp.Problem(self._objective, constraints)
 
     def limit(self, feasible: BalanceLimits, is_limited: bool, far: float | None = None) -> None:
-        levels, far = self._x, far or farthest_offset(feasible)
+        levels, far = self.x, far or farthest_offset(feasible)
         if self.problem.function.one_parameter:
-            members = offset_members(self.problem)
+            members = self.problem.block_members
             offsets = cp.Variable(members.shape[1], name="offset", bounds=[-far, far])
             levels = levels + members @ offsets
         elif is_limited:
@@ -156,7 +156,7 @@ class CvxpyBalance(DeclaredBalance):
 
     @contextmanager
     def held_at(self, z: Floats) -> Iterator[Any]:
-        yield cp.Problem(cp.Minimize(0), [*self._added, self._z == z])
+        yield cp.Problem(cp.Minimize(0), [*self._added, self.z == z])
 
 
 def _is_linear_in(constraint: cp.Constraint, variables: list[cp.Variable]) -> bool:

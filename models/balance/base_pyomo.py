@@ -11,8 +11,7 @@ from pyomo.core.expr import RelationalExpression
 from pyomo.core.expr.numvalue import NumericValue
 from pyomo.repn import generate_standard_repn
 
-from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.balance.normalization import farthest_offset, pinned, pinned_means
+from evenhand.models.balance.base import DeclaredBalance, farthest_offset, pinned, pinned_means
 from evenhand.models.base import Kind
 from evenhand.models.translate.numpy_to_pyomo import traced_payoff
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
@@ -48,6 +47,7 @@ class PyomoBalance(DeclaredBalance):
 
     @property
     def x(self) -> Any:
+        """Read from `native` each time, since an export puts a clone in its place."""
         return as_array(self.native.x)
 
     @property

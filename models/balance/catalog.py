@@ -16,7 +16,7 @@ from evenhand.models.balance import (
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.base import LANGUAGES, Kind, Language, ModelSpec
 from evenhand.problems.balance.band import Band
-from evenhand.problems.balance.knobs import BalanceKnobs
+from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.handicaps.base import HandicapFunction
@@ -55,6 +55,15 @@ class Formulation(ModelSpec):
 
         return PyomoBalance(problem, knobs, self.declaration)
 
+    def declare_within(
+        self, feasible: BalanceLimits, z: Floats, mix: Floats | None = None
+    ) -> DeclaredBalance:
+        """Declare the model with these limits, and start it at this point."""
+        model = self.declare(feasible.knobs.problem, feasible.knobs)
+        model.limit(feasible, is_limited=True)
+        model.move_to(z, mix)
+        return model
+
 
 def _in_cvxpy(objective: str, kind: Kind, declaration: Callable[..., Any]) -> Formulation:
     """CVXPY is given the `smooth_payoff` of a handicap function, so its models have no kinks."""
@@ -86,19 +95,19 @@ def _balancing_models(function: HandicapFunction) -> Iterator[Formulation]:
         yield _in_cvxpy("worst-case", largest, worst_case.in_cvxpy)
 
 
-def _total_change_models(function: HandicapFunction) -> list[Formulation]:
-    kind: Kind = "linear" if function.is_linear else "nonlinear"
-    in_cvxpy = _in_cvxpy(TOTAL_CHANGE, kind, total_change.in_cvxpy)
-    in_pyomo = _in_pyomo(TOTAL_CHANGE, kind, total_change.in_pyomo, function.is_piecewise)
-    return [in_cvxpy, in_pyomo] if function.is_linear else [in_pyomo, in_cvxpy]
+def _in_both(
+    objective: str, kind: Kind, file: Any, function: HandicapFunction
+) -> list[Formulation]:
+    """Return a file's model in both languages, with CVXPY first if it is convex."""
+    in_cvxpy = _in_cvxpy(objective, kind, file.in_cvxpy)
+    in_pyomo = _in_pyomo(objective, kind, file.in_pyomo, function.is_piecewise)
+    return [in_pyomo, in_cvxpy] if kind == "nonlinear" else [in_cvxpy, in_pyomo]
 
 
 def band_formulations(band: Band, languages: Sequence[Language]) -> list[Formulation]:
     """Return the models for a band of play rates, best first."""
     kind: Kind = "quadratic" if band.is_convex else "nonlinear"
-    in_cvxpy = _in_cvxpy(PLAY_RANGE, kind, play_range.in_cvxpy)
-    in_pyomo = _in_pyomo(PLAY_RANGE, kind, play_range.in_pyomo, band.problem.function.is_piecewise)
-    models = [in_cvxpy, in_pyomo] if band.is_convex else [in_pyomo, in_cvxpy]
+    models = _in_both(PLAY_RANGE, kind, play_range, band.problem.function)
     return [model for model in models if model.language in languages]
 
 
@@ -107,10 +116,7 @@ def declare_band(
 ) -> DeclaredBalance:
     """Declare one of `band_formulations` with the band's limits, and start it at this point."""
     declaration = partial(formulation.declaration, band=band, nearest=nearest)
-    model = replace(formulation, declaration=declaration).declare(band.problem, band.limits.knobs)
-    model.limit(band.limits, is_limited=True)
-    model.move_to(z, mix)
-    return model
+    return replace(formulation, declaration=declaration).declare_within(band.limits, z, mix)
 
 
 def formulations(
@@ -120,7 +126,9 @@ def formulations(
 ) -> list[Formulation]:
     """Return the models for this handicap function, best first, or those with this objective."""
     if objective == TOTAL_CHANGE:
-        return [model for model in _total_change_models(function) if model.language in languages]
+        kind: Kind = "linear" if function.is_linear else "nonlinear"
+        models = _in_both(TOTAL_CHANGE, kind, total_change, function)
+        return [model for model in models if model.language in languages]
     models = list(_balancing_models(function))
     ranks = list(dict.fromkeys(model.objective for model in models))
     available = [model for model in models if model.language in languages]

@@ -2,8 +2,7 @@
 
 build           from a user's arguments to a `BalanceProblem`
 problem         that problem, with its residuals and their derivatives
-knobs           the variables that limits constrain, one for each strategy or element
-matchup_range   a range for the balanced chart's cells, as constraints on the knobs
+knobs           the variables that limits constrain, and a matchup range as constraints on them
 band            a band of play rates, in place of a target mix
 break_even      the level at which one strategy earns the value
 """

@@ -144,6 +144,11 @@ class BalanceProblem:
             return np.zeros(self.size, np.intp)  # A full row joins every row that moves.
         return self.joined_by(self.movable)
 
+    @property
+    def block_members(self) -> Floats:
+        """A matrix of slots by blocks, with 1 where the block's offset moves the slot."""
+        return np.equal.outer(self.blocks, np.arange(self.blocks.max() + 1)).astype(float)
+
     @cached_property
     def heaviest(self) -> Ints:
         """The slot with the most weight in each block."""

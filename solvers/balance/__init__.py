@@ -7,5 +7,5 @@ core/          what all stages share: the posed problem, objectives, certificate
 direct/        methods that need no declared model: Newton, Sinkhorn, SQP and SciPy's
 discrete/      steps, whole costs and few changes, by a MILP or by local search
 band/          a mix that is chosen within a band of play rates
-diagnostics/   proofs of impossibility, binding limits, and the Sinkhorn reference
+diagnostics/   proofs of impossibility, binding limits and hard counters
 """

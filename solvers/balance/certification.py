@@ -6,8 +6,11 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import NoSolutionError, SolverError
 from evenhand.problems.limits.constraints import LinearConstraint
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
+from evenhand.problems.messages import Detail
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
+from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
+from evenhand.solvers.balance.core.objectives import PotentialObjective
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.core.stationarity import (
@@ -18,12 +21,14 @@ from evenhand.solvers.balance.core.stationarity import (
 from evenhand.solvers.balance.core.tiers import has_one_optimum_for_unplayed
 from evenhand.solvers.balance.diagnostics.binding import tight_constraints
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
-from evenhand.solvers.balance.diagnostics.reference import agrees_with_sinkhorn
+from evenhand.solvers.balance.direct import sinkhorn
 from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
 
 _NEARLY_BALANCED = 1e-5
 _LOW_MEAN_COST = 0.9  # Below this, a note warns that lower costs alone shrink the residuals.
 _SNAP = 1e-11  # A level this near to a bound or to no change is put exactly there.
+_SINKHORN_TOLERANCE = 10 * LEVEL_TOLERANCE
+_NO_SECOND_CHECK = "so the answer rests on its certificate alone."
 
 
 def certify(posed: PosedProblem, solution: Solution) -> Solution:
@@ -163,3 +168,46 @@ def _as_written(handicap: float) -> float:
     """Undo the rounding of 0.1·3 or exp(log 1.1), but leave a number that needs all its digits."""
     short = float(f"{handicap:.12g}")
     return short if abs(short - handicap) <= 4e-15 * abs(handicap) else handicap
+
+
+def agrees_with_sinkhorn(posed: PosedProblem, solution: Solution) -> bool:
+    """Return whether a plain Sinkhorn finds the same payoffs, or can't tell. Record how near."""
+    played, slots = posed.problem.played, posed.problem.weights > 0
+    box, kind = None, ""
+    if posed.is_limited and solution.status != "balanced":
+        if solution.is_cut_short:
+            return True  # Nothing is claimed that it could check.
+        if not _is_clipped_sinkhorns_problem(posed):
+            solution.notes.append(
+                Detail(f"No reference Sinkhorn solves this problem, {_NO_SECOND_CHECK}")
+            )
+            return True
+        box, kind = np.array(posed.feasible.box)[:, slots], ", within the same bounds,"
+    levels = np.log(solution.slot_handicaps[slots])
+    difference = solution.sinkhorn_difference = sinkhorn.difference(played, levels, box)
+    if difference is None:
+        sweeps = sinkhorn.budget(played)
+        solution.notes.append(
+            f"The reference Sinkhorn did not converge within {sweeps:,} sweeps, {_NO_SECOND_CHECK}"
+        )
+        return True
+    solution.notes.append(
+        Detail(
+            f"The reference Sinkhorn's handicaps{kind} differ from these by {difference:.2g}, "
+            "relative."
+        )
+    )
+    noise = 8 * solution.certificate.level_noise
+    return difference <= max(_SINKHORN_TOLERANCE, 10 * posed.accuracy) + noise
+
+
+def _is_clipped_sinkhorns_problem(posed: PosedProblem) -> bool:
+    """Return whether the problem is the potential within bounds and locks alone."""
+    problem, feasible = posed.problem, posed.feasible
+    if posed.needs_model or not isinstance(posed.objective, PotentialObjective):
+        return False
+    # The model pins the offset of a block whose two sides' weights differ, and Sinkhorn does not.
+    surplus = np.bincount(
+        problem.blocks, problem.by_slot(problem.row_weights, -problem.col_weights)
+    )
+    return feasible.is_box and feasible.knobs.counts is None and np.abs(surplus).max() < 1e-12

@@ -15,11 +15,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.core.certificate import LEVEL_TOLERANCE
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Binding, Solution
-from evenhand.solvers.balance.diagnostics.binding import (
-    binding_limits,
-    tight_constraints,
-    with_tight_listed,
-)
+from evenhand.solvers.balance.diagnostics.binding import binding_limits, tight_limits
 
 _OWN_FRAMES = ("evenhand.", "contextlib", "numpy.")
 
@@ -41,14 +37,11 @@ def explain(posed: PosedProblem, solution: Solution) -> None:
 
 
 def _binding(posed: PosedProblem, solution: Solution) -> tuple[Binding, ...]:
-    z = solution.levels
-    feasible = with_tight_listed(posed.feasible, z)
     is_unverified = posed.needs_model and not solution.refined
     if solution.is_cut_short or is_unverified:  # Multipliers are known only at an optimum.
-        return tuple(Binding(item.text, None, None) for item in tight_constraints(feasible, z))
-    return binding_limits(
-        posed.objective, feasible, z, posed.settings.seconds_left(for_solving=False)
-    )
+        return tight_limits(posed.feasible, solution.levels)
+    seconds = posed.settings.seconds_left(for_solving=False)
+    return binding_limits(posed.objective, posed.feasible, solution.levels, seconds)
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.balance.catalog import formulations
-from evenhand.models.base import Language, languages
+from evenhand.models.balance.catalog import TOTAL_CHANGE, formulations
+from evenhand.models.base import LANGUAGES, Language, languages
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError, SolverError, TimeLimitError
@@ -75,7 +75,8 @@ def pose(
         added=tuple(added),
         has_opaque_constraints=has_opaque,
     )
-    return with_limits(posed) if has_limits(limits) or added or posed.needs_model else posed
+    is_limited = has_limits(limits) or added or posed.needs_model or objective == TOTAL_CHANGE
+    return with_limits(posed) if is_limited else posed
 
 
 def with_limits(posed: PosedProblem) -> PosedProblem:
@@ -88,6 +89,8 @@ def with_limits(posed: PosedProblem) -> PosedProblem:
     formulations(posed.problem.function, objective)  # It refuses an objective that does not suit.
     check_consistent(feasible, posed.settings.log)
     posed = replace(posed, feasible=feasible, objective_name=objective, is_limited=True)
+    if objective == TOTAL_CHANGE:  # The least patch keeps today's scale by itself.
+        return posed
     if not feasible.is_integer:
         mean, notes = held_mean(feasible, posed.needs_model, posed.settings.log)
         if mean:
@@ -113,7 +116,7 @@ def check_no_nan(added: Sequence[LinearConstraint]) -> None:
 
 
 def default_objective(
-    feasible: BalanceLimits, name: str = "auto", languages: Sequence[Language] = ("cvxpy", "pyomo")
+    feasible: BalanceLimits, name: str = "auto", languages: Sequence[Language] = LANGUAGES
 ) -> str:
     """Return the best objective for these handicaps that the named solver can minimize."""
     if feasible.is_integer:

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.models.balance.base import farthest_offset
 from evenhand.models.balance.catalog import Formulation
-from evenhand.models.balance.normalization import farthest_offset
 from evenhand.problems.errors import SolverError
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.messages import listing
@@ -64,6 +64,13 @@ def choose_model(
     route = choose(models, solver.name, purpose=purpose, has_method=has_method)
     assert isinstance(route.spec, Formulation)
     return route.spec, route
+
+
+def violates_added(solver: str) -> SolverError:
+    return SolverError(
+        f"The answer of {solver} breaks the added constraints or the limits. Try another solver, "
+        "or tighten its tolerances."
+    )
 
 
 class Runner(ABC):
@@ -194,10 +201,7 @@ class OpaqueModelRunner(_LimitedModelRunner):
         raw = super().solve(start)
         violation = self.posed.feasible.violation(raw.levels)
         if not self.allows(raw.levels) or violation > OPAQUE_TOLERANCE:
-            raise SolverError(
-                f"The answer of {raw.solver} breaks the added constraints or the limits. Try "
-                "another solver, or tighten its tolerances."
-            )
+            raise violates_added(raw.solver)
         return raw
 
     def allows(self, levels: Floats) -> bool:

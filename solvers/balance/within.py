@@ -10,7 +10,6 @@ import numpy as np
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.catalog import TOTAL_CHANGE
-from evenhand.models.base import languages
 from evenhand.problems.balance.knobs import BalanceLimits, has_limits
 from evenhand.problems.errors import InputError, SolverError, TimeLimitError
 from evenhand.problems.messages import Detail
@@ -22,7 +21,6 @@ from evenhand.solvers.backends.base import failure
 from evenhand.solvers.backends.settings import NEAR, Settings
 from evenhand.solvers.balance.advice import at_todays_scale
 from evenhand.solvers.balance.certification import tidy_handicaps
-from evenhand.solvers.balance.core.cost_scale import positive_costs
 from evenhand.solvers.balance.core.objectives import WorstCaseObjective
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE, PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
@@ -30,10 +28,9 @@ from evenhand.solvers.balance.core.stationarity import is_least_total_change, st
 from evenhand.solvers.balance.diagnostics.existence import check_solvable
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
-from evenhand.solvers.balance.posing import check_no_nan
+from evenhand.solvers.balance.posing import pose
 from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE, declare
 from evenhand.solvers.balance.solve import solve_balance
-from evenhand.solvers.limits.conflicts import check_consistent
 from evenhand.solvers.solve import Route, choose, with_fallback
 
 _MOST_KNOBS = 500  # SLSQP's time grows with their cube.
@@ -73,21 +70,7 @@ def pose_within(
             f"{option('within')} takes up to {_MOST_KNOBS} handicaps unless they are additive or "
             f"Hazard's, and there are {limits.knobs.size:,}. Exact balance takes any number."
         )
-    added, has_opaque = model.added() if model else ([], False)
-    check_no_nan(added)
-    feasible = limits.plus([*added, *positive_costs(limits.knobs)])
-    check_consistent(feasible, settings.log)
-    return PosedProblem(
-        feasible,
-        TOTAL_CHANGE,
-        names_objective=False,
-        settings=settings,
-        model=model,
-        languages=languages(modeler),
-        is_limited=True,
-        added=tuple(added),
-        has_opaque_constraints=has_opaque,
-    )
+    return pose(limits, TOTAL_CHANGE, settings, model, modeler)
 
 
 def choice_for(posed: PosedProblem) -> auto.Choice:

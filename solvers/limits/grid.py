@@ -34,7 +34,7 @@ class Grid:
     ) -> Self:
         """Return the grid, cut to windows on these points and on no change if it is too large."""
         units, origin = feasible.knobs.units, feasible.knobs.origin
-        spacings, shifts = coarsest(feasible)
+        spacings, shifts = _coarsest(feasible)
 
         def steps(levels: Floats) -> Floats:
             return np.asarray((units.to_handicaps(levels) - units.unchanged - shifts) / spacings)
@@ -147,7 +147,13 @@ class Grid:
         return np.minimum([_lowered(table, point, edges), raised], self.last)
 
 
-def coarsest(feasible: FeasibleSet[Knobs]) -> tuple[Floats, Floats]:
+def next_steps(feasible: FeasibleSet[Knobs], z: Floats) -> Floats:
+    """Return how far each level rises from z with one step on its widest grid."""
+    units = feasible.knobs.units
+    return units.to_levels(units.to_handicaps(z) + _coarsest(feasible)[0]) - z
+
+
+def _coarsest(feasible: FeasibleSet[Knobs]) -> tuple[Floats, Floats]:
     """Return each knob's spacing and shift on its widest grid, in the handicap's units."""
     spacings = np.array([grid.spacings for grid in feasible.grids])
     shifts = np.array([grid.shifts + 0 * grid.spacings for grid in feasible.grids])

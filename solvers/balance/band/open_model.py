@@ -13,11 +13,10 @@ from evenhand.models.balance.catalog import band_formulations
 from evenhand.models.base import LANGUAGES
 from evenhand.problems.balance.band import Band, PatchSize
 from evenhand.problems.errors import SolverError
-from evenhand.solvers import auto
 from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.band.point import Point
-from evenhand.solvers.balance.band.solve import choose_band_model, pose_band
+from evenhand.solvers.balance.band.solve import choice_for_band, choose_band_model, pose_band
 from evenhand.solvers.balance.band.unplayed import BestMix
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE, PosedProblem
@@ -25,7 +24,7 @@ from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.solvers.balance.explanation import explain, warning_of_reversals
 from evenhand.solvers.balance.posing import check_no_nan
-from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE
+from evenhand.solvers.balance.runners import OPAQUE_TOLERANCE, violates_added
 from evenhand.solvers.limits.projection import projected
 
 _Answer = tuple[Solution, tuple[PatchSize, ...]]
@@ -76,10 +75,7 @@ def _solve_native(band: Band, model: DeclaredBalance, settings: Settings) -> _An
     (own,) = band_formulations(band, [model.language])
     objective = OWN_OBJECTIVE if model.has_own_objective else own.objective
     models = [replace(own, name=objective, kind=model.kind())]
-    cells = band.problem.game.payoffs.size
-    solver = auto.for_balance(
-        settings.solver, models, cells, asks_for_model=True, needs_model=True
-    ).solver
+    solver = choice_for_band(band, models, settings).solver
     _, route = choose_band_model(solver, models)
     model.move_to(first_point(band.limits), band.most_even)
     clock = settings.clock(solver)
@@ -96,10 +92,7 @@ def _solve_native(band: Band, model: DeclaredBalance, settings: Settings) -> _An
     model.move_to(point.z, point.mix)
     allowed = OPAQUE_TOLERANCE * max(band.problem.function.unit, 1)
     if not (model.violation() <= allowed and point.violation <= OPAQUE_TOLERANCE):
-        raise SolverError(
-            f"The answer of {solver} breaks the added constraints or the limits. Try another "
-            "solver, or tighten its tolerances."
-        )
+        raise violates_added(solver)
     solution = Solution(point.limits.knobs, point.z, solver, objective, modeler=model.language)
     if not solution.certificate.holds:
         if settings.refine:
@@ -108,7 +101,7 @@ def _solve_native(band: Band, model: DeclaredBalance, settings: Settings) -> _An
             )
         return solution, ()
     posed = PosedProblem(
-        point.limits, None, False, settings, model, is_limited=True, has_opaque_constraints=True
+        point.limits, None, settings, model, is_limited=True, has_opaque_constraints=True
     )
     solution = certify(posed, solution)
     explain(posed, solution)

@@ -59,6 +59,19 @@ def pose_band(stated: Band, log: StageLog) -> Band:
     return band
 
 
+def choice_for_band(band: Band, models: Sequence[Formulation], settings: Settings) -> auto.Choice:
+    """Return who solves it. There is just one model if the user has chosen its language."""
+    return auto.for_balance(
+        settings.solver,
+        models,
+        band.problem.game.payoffs.size,
+        asks_for_model=False,
+        needs_model=len(models) == 1,
+        has_time_limit=settings.time_limit is not None,
+        direct=auto.SLSQP,
+    )
+
+
 def choose_band_model(solver: str, models: Sequence[Formulation]) -> tuple[Formulation, Route]:
     """Return the first model that the solver takes, and its route, or raise `SolverError`."""
 
@@ -87,21 +100,12 @@ def solve_in_band(
             band = band.with_todays_value(today.value)
             stated = stated.with_todays_value(today.value)
         if unchanged := without_patch(band, today):
-            return unchanged, _patch_sizes(
-                replace(today.point, band=band), settings, unchanged.notes
-            )
+            point = replace(today.point, band=band)
+            return unchanged, _patch_sizes(point, settings, unchanged.notes)
         if _meets_added(band.without(today.point.mix == 0)):
             starts.append(today.point.mix == 0)
     models = band_formulations(band, languages(modeler))
-    choice = auto.for_balance(
-        settings.solver,
-        models,
-        band.problem.game.payoffs.size,
-        asks_for_model=bool(modeler),
-        needs_model=bool(modeler),
-        has_time_limit=settings.time_limit is not None,
-        direct=auto.SLSQP,
-    )
+    choice = choice_for_band(band, models, settings)
 
     def attempt(solver: str) -> tuple[Point, Solution | None]:
         return _BandSearch(band, solver, settings, models).answer(starts)
@@ -227,9 +231,7 @@ class _BandSearch:
         solution.modeler = self._declared[0].language if self._declared else None
         if not (solution.certificate.holds and point.violation <= LIMIT_TOLERANCE):
             return None if settings.refine else solution
-        posed = PosedProblem(
-            limits, None, names_objective=False, settings=settings, is_limited=True
-        )
+        posed = PosedProblem(limits, None, settings, is_limited=True)
         solution = certify(posed, solution)
         explain(posed, solution)
         if is_refined:

@@ -16,8 +16,8 @@ from evenhand.problems.play_constraints import SIDES, PlayConstraint, Side, both
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.band.point import Point
-from evenhand.solvers.balance.core.solution import Binding, Solution
-from evenhand.solvers.balance.diagnostics.binding import tight_constraints, with_tight_listed
+from evenhand.solvers.balance.core.solution import Solution
+from evenhand.solvers.balance.diagnostics.binding import tight_limits
 from evenhand.solvers.balance.direct.least_change import feasible_fraction, least_offsets
 from evenhand.solvers.limits.projection import projected
 from evenhand.solvers.nash.constrained import solve_constrained
@@ -84,8 +84,7 @@ def closest_with_unplayed(
     if is_allowed and unchanged.residuals.max() <= point.residuals.max():
         point, solver = unchanged, today.found_by.solver
     solution = Solution(point.limits.knobs, point.z, solver, PLAY_RANGE, status="closest")
-    tight = tight_constraints(with_tight_listed(point.limits, point.z), point.z)
-    solution.binding = tuple(Binding(item.text, None, None) for item in tight)
+    solution.binding = tight_limits(point.limits, point.z)
     solution.notes.append(
         f"This is the nearest that {solver} came to balance in the band. Others might be nearer."
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.catalog import Formulation, formulations
-from evenhand.models.base import Language
+from evenhand.models.base import LANGUAGES, Language
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.limits.constraints import LinearConstraint
@@ -14,9 +14,7 @@ from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
 
 OWN_OBJECTIVE = "custom"  # What results call a user's own.
-RESTART = (
-    0.5  # The `head_start` of a restart. At 0 it could lie on a kink, as Lanchester's ties do.
-)
+RESTART = 0.5  # A restart's `head_start`. At 0 it could lie on a kink, as Lanchester's ties do.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +24,9 @@ class PosedProblem:
     Attributes:
         feasible: Every constraint that the certificate checks.
         objective_name: None only without limits, where all objectives have one optimum.
-        names_objective: Whether the user chose it.
         model: One that the user has declared already, with this objective.
         languages: Those in which a model may be declared. There is one if the user named it.
+        names_objective: Whether the user chose the objective.
         added: Those constraints of `feasible` that the user added to that model.
         has_opaque_constraints: Whether the user added others, which only the model can read.
         is_restart: Whether our first guess left the solver nothing to do, so that it now starts
@@ -38,10 +36,10 @@ class PosedProblem:
 
     feasible: BalanceLimits
     objective_name: str | None
-    names_objective: bool
     settings: Settings
     model: DeclaredBalance | None = None
-    languages: tuple[Language, ...] = ("cvxpy", "pyomo")
+    languages: tuple[Language, ...] = LANGUAGES
+    names_objective: bool = False
     is_limited: bool = False
     added: tuple[LinearConstraint, ...] = ()
     has_opaque_constraints: bool = False

@@ -1,7 +1,6 @@
 """Why an answer is what it is.
 
-existence       proves that a game can't be balanced, with `max_flow` and `quick_existence`
-reference       compares multiplicative handicaps with a plain Sinkhorn's
+existence       proves that a game can't be balanced, with `max_flow`
 binding         the active limits, their multipliers, and the gain from dropping each
 confounding     the elements that the strategies can't tell apart
 hard_counters   the lopsided matchups that handicaps leave

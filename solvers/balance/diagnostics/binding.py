@@ -17,15 +17,17 @@ from evenhand.solvers.balance.core.solution import Binding
 from evenhand.solvers.balance.core.stationarity import kkt_multipliers
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.discrete.search import quick_search
+from evenhand.solvers.limits.grid import next_steps
 
 _MOST_TRIED = 40
 _MOST_TRIED_CELLS = 100_000  # Over all the limits that are tried.
 _SECONDS_TO_EXPLAIN = 2.0
 
 
-def with_tight_listed(feasible: BalanceLimits, z: Floats) -> BalanceLimits:
-    """Return the same limits, with each constraint that is tight at z as an item of its own."""
-    return feasible.apart(_tight_inequalities(feasible, z))
+def tight_limits(feasible: BalanceLimits, z: Floats) -> tuple[Binding, ...]:
+    """Return the limits that are tight at z, without what dropping each would gain."""
+    listed = feasible.apart(_tight_inequalities(feasible, z))
+    return tuple(Binding(item.text, None, None) for item in tight_constraints(listed, z))
 
 
 def tight_constraints(feasible: BalanceLimits, z: Floats, accuracy: float = 0) -> list[Constraint]:
@@ -58,8 +60,7 @@ def _least_slack(feasible: BalanceLimits, z: Floats) -> float:
     """Return the slack below which a constraint is tight. On a grid that is one step."""
     if not feasible.grids:
         return 1e-7
-    units, spacings = feasible.knobs.units, np.max([one.spacings for one in feasible.grids], axis=0)
-    return 0.999 * float((units.to_levels(units.to_handicaps(z) + spacings) - z).min())
+    return 0.999 * float(next_steps(feasible, z).min())
 
 
 def binding_limits(
@@ -69,6 +70,7 @@ def binding_limits(
 
     Time may run out, so limits on all the knobs are tried first.
     """
+    feasible = feasible.apart(_tight_inequalities(feasible, z))
     problem, items = feasible.knobs.problem, tight_constraints(feasible, z)
     on_all_knobs = GridConstraint | CountConstraint | BudgetConstraint
     items.sort(key=lambda item: not isinstance(item, on_all_knobs))

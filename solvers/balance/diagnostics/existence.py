@@ -19,19 +19,25 @@ import numpy as np
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.messages import listing
-from evenhand.problems.numeric import EPSILON, Floats, Mask
-from evenhand.solvers.balance.diagnostics import quick_existence
+from evenhand.problems.numeric import EPSILON, Floats, Mask, strips
+from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.direct import newton
 
 _TIE = 16 * EPSILON  # Weights such as 0.1 + 0.2 and 0.3 are meant to be equal.
 _MOST_CANDIDATES = 32
 _MOST_TO_MINIMIZE = 16  # Each member that a group loses costs a proof for every other.
 _MOST_FLOW_CELLS = 10_000  # A flow can take minutes on a large chart, so it is the last resort.
+_TRIAL_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class _StuckGroup:
     slots: Mask
     too_strong: bool
+
+    @property
+    def size(self) -> int:
+        return int(self.slots.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +52,20 @@ def _clearest(proofs: Iterable[_Proof]) -> _Proof | None:
 
     def rank(proof: _Proof) -> tuple[int, bool, float]:
         margin = 0 if proof.in_limit else float(f"{proof.margin:.9g}")  # Rounding breaks no tie.
-        return _size(proof.group), proof.in_limit, -margin
+        return proof.group.size, proof.in_limit, -margin
 
     return min(proofs, key=rank, default=None)
 
 
 def check_solvable(problem: BalanceProblem) -> None:
     """Raise `NoSolutionError` if the game balances never, or only in the limit."""
+    # Quick proofs that balance exists spare most games the search for a stuck group.
     if problem.reach[0][1] < problem.value < problem.reach[1][0]:
         return  # The constant chart is within reach.
-    if quick_existence.has_few_zeros(problem):
+    if _has_few_zeros(problem):
         return
-    levels = quick_existence.trial_levels(problem)
-    if levels is not None and quick_existence.has_room(problem, levels):
+    levels = _trial_levels(problem)
+    if levels is not None and _has_room(problem, levels):
         return
     low, high = problem.function.reach(problem.game.payoffs)
     low, high = low - problem.value, high - problem.value
@@ -75,7 +82,8 @@ def check_solvable(problem: BalanceProblem) -> None:
 def _check_groups(
     problem: BalanceProblem, groups: Iterator[_StuckGroup], low: Floats, high: Floats
 ) -> None:
-    for _, equals in groupby(sorted(groups, key=_simplest_first)[:_MOST_CANDIDATES], key=_size):
+    simplest_first = sorted(groups, key=lambda group: (group.size, not group.too_strong))
+    for _, equals in groupby(simplest_first[:_MOST_CANDIDATES], key=lambda group: group.size):
         proofs = filter(None, (_proof(problem, group, low, high) for group in equals))
         if proof := _clearest(proofs):
             raise _explained(problem, _minimized(problem, proof, low, high))
@@ -194,14 +202,6 @@ def _flow_candidates(problem: BalanceProblem, low: Floats, high: Floats) -> Iter
                 yield _StuckGroup(np.isin(np.arange(problem.size), reached), too_strong)
 
 
-def _size(group: _StuckGroup) -> int:
-    return int(group.slots.sum())
-
-
-def _simplest_first(group: _StuckGroup) -> tuple[int, bool]:
-    return _size(group), not group.too_strong
-
-
 def _proof(problem: BalanceProblem, group: _StuckGroup, low: Floats, high: Floats) -> _Proof | None:
     """Check the group's inequality on the chart. Return None if it proves nothing."""
     rows, cols = group.slots[problem.row_slots], group.slots[problem.col_slots]
@@ -267,3 +267,41 @@ def _explained_by_zeros(
     return NoSolutionError(
         f"{cause}{limit} Change the target weights, or raise a cell from 0.", rows, cols
     )
+
+
+def _has_few_zeros(problem: BalanceProblem) -> bool:
+    """Return whether a multiplicative chart has too few zeros to be stuck.
+
+    It is stuck only on a rectangle of zeros whose two sides weigh 1 together. Each row of such a
+    rectangle has at least the weight of its columns in zeros.
+    """
+    if not problem.function.scales_chart or not problem.weights.all():
+        return False
+    a = problem.game.payoffs
+    zeros = np.concatenate([(a[rows] == 0) @ problem.col_weights for rows in strips(a.shape)])
+    most_first = np.argsort(-zeros)[: np.count_nonzero(zeros)]
+    heaviest = zeros[most_first] + problem.row_weights[most_first].cumsum()
+    return bool(heaviest.max(initial=0) < 1 - 1e-9)
+
+
+def _trial_levels(problem: BalanceProblem) -> Floats | None:
+    """Return the levels after a few Newton steps, or None if those could prove nothing."""
+    function = problem.function
+    if not (function.one_parameter and function.has_exact_formulas and problem.weights.all()):
+        return None
+    return newton.solve(problem, Clock("The existence test", None), max_iter=_TRIAL_STEPS)
+
+
+def _has_room(problem: BalanceProblem, levels: Floats) -> bool:
+    """Return whether these nearly balanced levels prove that exact balance exists.
+
+    The imbalance that is left can be absorbed by the cells of any spanning tree. If cells that can
+    each still move by that much join all strategies, a balanced chart is strictly within reach.
+    """
+    imbalance = problem.weights @ np.abs(problem.residuals(levels)) + 16 * EPSILON
+    roomy = np.empty(problem.game.payoffs.shape, bool)
+    for rows, payoffs in problem.payoff_strips(levels):
+        low, high = problem.function.reach(problem.game.payoffs[rows])
+        room = np.minimum(payoffs - low, high - payoffs) * problem.col_weights / problem.scale
+        roomy[rows] = room * problem.row_weights[rows, None] > 4 * imbalance
+    return not problem.joined_by(roomy).any()

@@ -1,13 +1,17 @@
 """From a point of a grid to one that no nearby point beats, or to a smaller patch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
-from evenhand.problems.numeric import Ints
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.objectives import Objective
+from evenhand.solvers.balance.core.objectives import (
+    Objective,
+    PotentialObjective,
+    WorstCaseObjective,
+)
 from evenhand.solvers.balance.discrete.ranking import (
     batch_size,
     change,
@@ -15,15 +19,16 @@ from evenhand.solvers.balance.discrete.ranking import (
     ranked,
     sizes_of_residuals,
 )
-from evenhand.solvers.balance.discrete.sweeps import swept
 from evenhand.solvers.limits.grid import Grid
 
 _LONGER_STEPS = np.array([2, 3, 4, 6, 9])
+_FEWEST_TO_SWEEP = 40  # With fewer knobs, every move can be tried on the true chart.
+_POWER = 16  # Unlike the largest residual, this norm also sees a gain in the next largest.
 
 
 def local_search(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
     """Return a point that no move in `_neighbourhoods` improves, or the best when time is up."""
-    point = swept(objective, grid, point, clock)
+    point = _swept(objective, grid, point, clock)
     seen = {point.tobytes()}
     while not clock.has_run_out:
         for moves in _neighbourhoods(objective, grid, point):
@@ -88,3 +93,54 @@ def _neighbourhoods(objective: Objective, grid: Grid, point: Ints) -> Iterator[I
     yield _LONGER_STEPS[lengths, None] * moves[chosen]
     first, second = some_of((len(moves), len(moves)), 2 * most)
     yield (moves[first] + moves[second])[first <= second]
+
+
+def _swept(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
+    """Sweep while the true chart confirms a gain. One linearization tries a step of each knob."""
+    if len(point) < _FEWEST_TO_SWEEP or not objective.problem.function.is_continuous:
+        return point
+    while not clock.has_run_out:
+        moved = _sweep(objective, grid, point, clock)
+        if (moved == point).all() or (
+            ranked(objective, grid, np.array([point, moved]))[0] == point
+        ).all():
+            break
+        point = moved
+    return point
+
+
+def _sweep(objective: Objective, grid: Grid, point: Ints, clock: Clock) -> Ints:
+    feasible, origin = grid.feasible, objective.knobs.origin
+    point, z = point.copy(), grid.levels(point)
+    residuals, slopes = objective.residuals(z), objective.jacobian(z).T.copy()
+    excess, changes, gain = feasible.excess(z), int(feasible.changes(z)), _gain(objective)
+    # The furthest off go first, since the limits may leave room for only a few.
+    for knob in np.argsort(-np.abs(slopes @ residuals), kind="stable"):
+        if clock.has_run_out:
+            break
+        for place in {max(point[knob] - 1, 0), min(point[knob] + 1, grid.last[knob])}:
+            old, new = z[knob], grid.allowed[knob][place]
+            after = residuals + (new - old) * slopes[knob]
+            count = changes + int(new != origin) - int(old != origin)
+            if count > feasible.most_changes or not gain(residuals, after, knob, new - old) > 0:
+                continue
+            rows, rise = grid.change_in_excess(knob, old, new)
+            if ((rise <= 0) | (excess[rows] + rise <= LIMIT_TOLERANCE)).all():
+                excess[rows] += rise
+                point[knob], z[knob], residuals, changes = place, new, after, count
+                break
+    return point
+
+
+def _gain(objective: Objective) -> Callable[[Floats, Floats, int, float], float]:
+    """Return a function that is above 0 if a knob's step, from `before` to `after`, helps."""
+    weights, counts = objective.weights, objective.knobs.matrix
+
+    def gain(before: Floats, after: Floats, knob: int, step: float) -> float:
+        if isinstance(objective, PotentialObjective):
+            return float(step * (weights * (before + after)) @ counts[:, knob])
+        if isinstance(objective, WorstCaseObjective):
+            return float(np.linalg.norm(before, _POWER) - np.linalg.norm(after, _POWER))
+        return float(weights @ (before**2 - after**2))
+
+    return gain

@@ -22,13 +22,13 @@ from evenhand.solvers.balance.core.objectives import (
 )
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.discrete import formulation
-from evenhand.solvers.balance.discrete.answer import IntegerAnswer
 from evenhand.solvers.balance.discrete.branch_and_bound import BranchAndBound
 from evenhand.solvers.balance.discrete.local_search import local_search, smaller_patch
 from evenhand.solvers.balance.discrete.milp import Milp
 from evenhand.solvers.balance.discrete.plateaus import grid_to_search
 from evenhand.solvers.balance.discrete.ranking import (
     EQUALLY_GOOD,
+    IntegerAnswer,
     balances,
     ranked,
     ranked_alike,

@@ -1,5 +1,6 @@
-"""Which of two answers is better, and when they are so near that the smaller patch should win."""
+"""What is known of an answer, which of two is better, and when the smaller patch should win."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,24 @@ NEARLY_EQUAL = 0.01  # A share of the residuals' size.
 MOST_PAYOFFS_AT_ONCE = 2_000_000
 _UNNOTICED = 1e-3  # Of the payoff scale.
 _LIGHT = 1e-3  # A share of the largest weight.
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerAnswer:
+    """A point within the limits, and what is known of it.
+
+    Attributes:
+        bound: No point within the limits has a lower objective.
+        is_optimal: Whether that is so of this point's own objective.
+        note: What was proved, or why nothing could be.
+        smaller: A point that is nearly as good and changes no more, if this one is not proved.
+    """
+
+    z: Floats
+    bound: float | None = None
+    is_optimal: bool = False
+    note: str | None = None
+    smaller: Floats | None = None
 
 
 class EvenSquares(LeastSquaresObjective):

@@ -6,6 +6,7 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.limits.constraints import CellConstraint, CountConstraint, GridConstraint
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.backends.settings import Clock, SearchClock
+from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.core.cost_scale import held_mean
 from evenhand.solvers.balance.core.objectives import BY_NAME, Objective
 from evenhand.solvers.balance.core.posed import PosedProblem
@@ -19,10 +20,11 @@ _MOST_CELLS_OF_SMALL_CHART = 1000
 _MINIMUM_SECONDS = 2.0
 
 
-def relaxed(feasible: BalanceLimits) -> BalanceLimits:
-    """Return only the linear limits and the budgets."""
+def relaxed(feasible: BalanceLimits, log: StageLog) -> BalanceLimits:
+    """Return only the linear limits and the budgets, with the mean held if it needs that."""
     integer = GridConstraint | CountConstraint | CellConstraint
-    return feasible.only([item for item in feasible.items if not isinstance(item, integer)])
+    linear = feasible.only([item for item in feasible.items if not isinstance(item, integer)])
+    return linear.plus(held_mean(linear, False, log)[0])
 
 
 def with_minimum_time(clock: Clock, feasible: BalanceLimits) -> Clock:
@@ -39,8 +41,7 @@ def optima(posed: PosedProblem, clock: Clock) -> list[Floats]:
 
     Each objective starts at the optimum of a simpler one, so any of them will do if time runs out.
     """
-    feasible = relaxed(posed.feasible)
-    feasible = feasible.plus(held_mean(feasible, False, posed.settings.log)[0])
+    feasible = relaxed(posed.feasible, posed.settings.log)
     names = ["least-squares"]
     if posed.problem.function.one_parameter:
         names.insert(0, "potential")

@@ -15,7 +15,7 @@ from evenhand.problems.limits.constraints import LinearConstraint, nonzero_terms
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.balance.discrete.ranking import is_clearly_better
-from evenhand.solvers.limits.grid import coarsest
+from evenhand.solvers.limits.grid import next_steps
 
 _MOST_DRIFT = 1.5  # The factor by which a proved optimum may leave a free scale.
 _HALVINGS = 20
@@ -62,9 +62,7 @@ class HeldScale:
             gap = knobs.problem.function.mean_level - knobs.origin - mean @ (z - knobs.origin)
             to_todays = gap * move
             z = z + _feasible_share(feasible, z, to_todays) * to_todays
-        units = knobs.units
-        steps = units.to_levels(units.to_handicaps(z) + coarsest(feasible)[0]) - z
-        slacks = np.linalg.norm(means * steps, axis=1) / 2
+        slacks = np.linalg.norm(means * next_steps(feasible, z), axis=1) / 2
         slides = [
             sign * slack * move
             for slack, move in zip(slacks, moves, strict=True)

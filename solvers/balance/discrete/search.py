@@ -21,11 +21,10 @@ from evenhand.solvers.balance.core.objectives import Objective
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
 from evenhand.solvers.balance.direct.sqp import descend
-from evenhand.solvers.balance.discrete.answer import IntegerAnswer
 from evenhand.solvers.balance.discrete.local_search import local_search
 from evenhand.solvers.balance.discrete.milp import Milp
 from evenhand.solvers.balance.discrete.own_search import OwnSearch, Proposal
-from evenhand.solvers.balance.discrete.ranking import NEARLY_EQUAL
+from evenhand.solvers.balance.discrete.ranking import NEARLY_EQUAL, IntegerAnswer
 from evenhand.solvers.balance.discrete.solver_alone import SolverAlone, agree
 from evenhand.solvers.limits.grid import Grid
 from evenhand.solvers.limits.whole_steps import check_whole_steps, in_whole_steps

@@ -13,13 +13,12 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
-from evenhand.solvers.balance.core.cost_scale import held_mean
 from evenhand.solvers.balance.core.objectives import PotentialObjective, WorstCaseObjective
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.direct.least_change import least_offsets
 from evenhand.solvers.balance.discrete import formulation
-from evenhand.solvers.balance.discrete.answer import IntegerAnswer
 from evenhand.solvers.balance.discrete.milp import Milp, MilpResult
+from evenhand.solvers.balance.discrete.ranking import IntegerAnswer
 from evenhand.solvers.balance.discrete.relaxation import relaxed
 from evenhand.solvers.balance.discrete.scale import HeldScale, may_drift
 from evenhand.solvers.limits.grid import Grid
@@ -118,8 +117,7 @@ class SolverAlone:
         feasible, knobs = self._feasible, self._feasible.knobs
         if feasible.most_changes < knobs.size and not feasible.grids:
             return knobs.unchanged
-        linear = relaxed(feasible)
-        linear = linear.plus(held_mean(linear, False, self._log)[0])
+        linear = relaxed(feasible, self._log)
         found = self._relinearize(linear, knobs.unchanged, clock)
         return least_offsets(linear, found[-1]) if found else knobs.unchanged
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,15 +13,16 @@ from evenhand.problems.handicaps.custom import Custom
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.options import option
 from evenhand.solvers.backends.stages import Stage, StageLog
+from evenhand.solvers.balance.discrete.solver_alone import agree
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
 from evenhand.solvers.progress import Progress, count, reports_progress
-from evenhand.studies.cross_checks import cross_checked
 from evenhand.studies.measuring import lost_run, measure
 from evenhand.studies.plan import plan, read_problems
 from evenhand.studies.results import StudyResult
 from evenhand.studies.saved.journal import SavedRuns
 from evenhand.studies.sources import Reading
+from evenhand.studies.summaries import grouped, instance
 from evenhand.studies.tasks import task_class
 from evenhand.trials.runs import Run, Trial
 
@@ -155,7 +156,7 @@ class Study:
             notes.append(
                 "The runs were made on different machines, so their times may not compare."
             )
-        in_order = cross_checked([runs[index] for index in range(len(trials))])
+        in_order = _cross_checked([runs[index] for index in range(len(trials))])
         return StudyResult(
             runs=in_order,
             stages=_stages(trials, in_order),
@@ -175,3 +176,21 @@ def _stages(trials: Sequence[Trial], runs: Sequence[Run]) -> tuple[Stage, ...]:
             model = (run.objective or task_class(trial).model) if run.modeler else None
             log.add([Stage(run.chosen or run.solver, model, run.status, run.seconds)])
     return log.stages
+
+
+def _cross_checked(runs: Sequence[Run]) -> tuple[Run, ...]:
+    """Mark as inaccurate each run whose bound is refuted by a better answer to its problem."""
+    valid = (run for run in runs if run.objective_value is not None and run.status != "inaccurate")
+    answered = grouped(valid, instance)
+
+    def checked(run: Run) -> Run:
+        if run.bound is None or instance(run) not in answered:
+            return run
+        best = min(answered[instance(run)], key=lambda other: other.objective_value or 0.0)
+        least = best.objective_value or 0.0
+        if run.bound <= least or agree(run.bound, least):
+            return run
+        reason = f"Its bound is wrong: {best.solver} found an answer below it."
+        return replace(run, status="inaccurate", reason=reason)
+
+    return tuple(map(checked, runs))

@@ -25,8 +25,7 @@ from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.solvers.backends import registry
 from evenhand.studies.choices import StudyChoices
-from evenhand.studies.files import read_study
-from evenhand.studies.sources import Entry, Reading, entries_of
+from evenhand.studies.sources import Entry, Reading, entries_of, read_study
 from evenhand.studies.summaries import instance
 from evenhand.studies.tasks import DEFAULT_TASK, READERS, TASKS, task_class, tasks_taking
 from evenhand.trials.runs import Trial
@@ -107,12 +106,7 @@ def _posed(entry: Entry, task: str, function: HandicapFunction | None) -> Trial:
         handicap=function.name if function else None,
         custom=function if isinstance(function, Custom) else None,
         seed=choices.seeds[0],
-        solver="auto",
-        added=None,
-        objective=None,
-        modeler=None,
         time_limit=choices.time_limit,
-        options={},
         limits=choices.limits if "limits" in taken else None,
         accuracy=choices.accuracies[0],
         start=choices.start if "start" in taken else None,

@@ -14,6 +14,7 @@ from evenhand.problems.limits.base import Limit
 from evenhand.problems.tune.stats import StatSheet
 from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.solvers.backends.base import Solver
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 
 ACCURACY = RESIDUAL_TOLERANCE  # What the certificate asks outside a study.
@@ -147,12 +148,12 @@ class Trial:
     task: str
     handicap: str | None
     seed: int
-    solver: str
-    added: Solver | None  # The solver itself, if the user registered it.
-    objective: str | None
-    modeler: str | None
+    solver: str = "auto"
+    added: Solver | None = None  # The solver itself, if the user registered it.
+    objective: str | None = None
+    modeler: str | None = None
     time_limit: float
-    options: Mapping[str, Any]
+    options: Mapping[str, Any] = field(default_factory=dict)
     limits: LimitSet | None
     accuracy: float
     start: str | None
@@ -165,11 +166,20 @@ class Trial:
         return self.custom or BUILT_IN[str(self.handicap)]()
 
     @property
+    def stated_limits(self) -> tuple[Limit, ...]:
+        return self.limits.limits if self.limits else ()
+
+    @property
+    def untimed(self) -> Settings:
+        """The settings for posing it, and for scoring a raw answer."""
+        return Settings(self.solver, {}, None, verbose=False, refine=False)
+
+    @property
     def hp(self) -> tuple[int, int] | None:
         """The one argument that a run records apart from the others, as part of its size."""
         return self.arguments.get("hp")
 
-    def record(self, status: Status, reason: str | None = None) -> Run:
+    def record(self, status: Status) -> Run:
         """Return the run, as far as it is known without running."""
         family = self.source if isinstance(self.source, Family) else None
         return Run(
@@ -185,7 +195,6 @@ class Trial:
             objective=self.objective,
             modeler=self.modeler,
             status=status,
-            reason=reason,
             time_limit=self.time_limit,
             options=dict(self.options),
             limits=self.limits.name if self.limits else None,

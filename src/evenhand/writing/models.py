@@ -14,8 +14,7 @@ import numpy as np
 from evenhand.jobs.balance.model import BalanceModel
 from evenhand.jobs.edit.model import EditModel
 from evenhand.jobs.nash.model import NashModel
-from evenhand.models.balance.base import DeclaredBalance
-from evenhand.models.balance.normalization import farthest_offset
+from evenhand.models.balance.base import DeclaredBalance, farthest_offset
 from evenhand.models.nash.specs import declare_nash
 from evenhand.models.translate.names import EntryNames
 from evenhand.problems.balance.knobs import BalanceLimits, has_limits

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.jobs.balance import trial_integer as integer
 from evenhand.jobs.balance import trial_limited as limited
 from evenhand.solvers.balance import certification
 
@@ -139,24 +138,24 @@ def test_integer_limits_are_scored_by_objective_and_bound(in_process):
 
 @pytest.mark.parametrize(("is_proved", "status"), [(False, "feasible"), (True, "inaccurate")])
 def test_an_unproved_or_refuted_answer_is_not_certified(in_process, monkeypatch, is_proved, status):
-    def lazy(job, real=integer.search):
+    def lazy(job, real=limited.search):
         found, z = real(job), np.zeros(4)
         if job.settings.solver == "search" or len(found.levels) != 4:
             return found
         bound = job.objective.value(z) * is_proved
         return replace(found, levels=z, bound=bound, is_proved_best=is_proved)
 
-    monkeypatch.setattr(integer, "search", lazy)
+    monkeypatch.setattr(limited, "search", lazy)
     runs = eh.compare(eh.Game(CHART), solvers="highs,search,newton", **STEPS).runs
     assert [run.status for run in runs] == [status, "closest", "unsuited"]
 
 
 def test_an_answer_between_the_steps_is_not_certified(in_process, monkeypatch):
-    def between_steps(posed, real=integer.search):
+    def between_steps(posed, real=limited.search):
         found = real(posed)
         return replace(found, levels=found.levels + 0.01 * np.arange(len(found.levels)))
 
-    monkeypatch.setattr(integer, "search", between_steps)
+    monkeypatch.setattr(limited, "search", between_steps)
     (run,) = eh.compare(eh.Game(CHART), solvers="search", **STEPS).runs
     assert (run.status, "a limit by" in run.reason) == ("failed", True)
 

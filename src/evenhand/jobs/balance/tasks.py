@@ -8,9 +8,11 @@ from evenhand.trials.task import Task
 
 
 def _balancing(trial: Trial) -> type[Task]:
-    from evenhand.jobs.balance.trial_integer import IntegerBalancing
-    from evenhand.jobs.balance.trial_limited import LimitedBalancing
-    from evenhand.jobs.balance.trial_within import BalancingWithin
+    from evenhand.jobs.balance.trial_limited import (
+        BalancingWithin,
+        IntegerBalancing,
+        LimitedBalancing,
+    )
 
     if "within" in trial.arguments:
         return BalancingWithin

@@ -13,7 +13,6 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.planted import Family, planted_balance
 from evenhand.problems.game import Game
-from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.numeric import Floats
 from evenhand.solvers import auto
 from evenhand.solvers.backends import selection
@@ -24,7 +23,7 @@ from evenhand.solvers.balance.direct import sinkhorn
 from evenhand.solvers.balance.posing import checked_limits
 from evenhand.solvers.balance.runners import choose_model
 from evenhand.trials.planted import PlantedProblem, Planting
-from evenhand.trials.runs import Source, Trial, shape_of
+from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score, Task
 
 
@@ -37,9 +36,7 @@ class Balancing(Task):
             models = formulations(function, trial.objective)
             self._formulation, self.route = choose_model(solver, function, models)
             self.objective = self._formulation.objective
-        self._problem, self._planted = balancing_problem(
-            trial.source, function, trial.seed, trial.start
-        )
+        self._problem, self._planted = balancing_problem(trial)
         if self._planted is None:
             self._problem = checked_limits(self._problem, []).knobs.problem
 
@@ -86,16 +83,14 @@ def _score(
     return score if distance is None else replace(score, distance=distance, reference="sinkhorn")
 
 
-def balancing_problem(
-    source: Source, function: HandicapFunction, seed: int, start: str | None
-) -> tuple[BalanceProblem, Floats | None]:
+def balancing_problem(trial: Trial) -> tuple[BalanceProblem, Floats | None]:
     """Return the balancing problem, and its planted handicaps if it has any."""
-    if isinstance(source, Family):
-        problem, planted = source.balancing(function.name, seed)
+    if isinstance(trial.source, Family):
+        problem, planted = trial.source.balancing(trial.function.name, trial.seed)
     else:
-        assert isinstance(source, Game)
-        problem, planted = build_problem(source, function), None
-    return replace(problem, head_start=0 if start == "cold" else 1), planted
+        assert isinstance(trial.source, Game)
+        problem, planted = build_problem(trial.source, trial.function), None
+    return replace(problem, head_start=0 if trial.start == "cold" else 1), planted
 
 
 def _draw(family: Family, trial: Trial) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The least patch that balances some mix within a band of play rates, as a task of a study."""
 
-import math
 from dataclasses import replace
 
 from evenhand.jobs.balance.trial import balancing_problem
@@ -15,7 +14,7 @@ from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.band.point import Point
 from evenhand.solvers.balance.band.slsqp import descend
-from evenhand.solvers.balance.band.solve import choose_band_model, pose_band
+from evenhand.solvers.balance.band.solve import choice_for_band, choose_band_model, pose_band
 from evenhand.solvers.balance.direct.starting_points import first_point
 from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score, Task
@@ -34,8 +33,7 @@ class Banding(Task):
         if self.has_method(solver, trial):
             self._method = solver.limited_method
         else:
-            models = band_formulations(band, languages(trial.modeler))
-            self._formulation, self.route = choose_band_model(solver.name, models)
+            self._formulation, self.route = choose_band_model(solver.name, self.models(trial))
         self._start = Point(band, first_point(band.limits), band.most_even)
 
     @staticmethod
@@ -53,15 +51,7 @@ class Banding(Task):
 
     @classmethod
     def choice_of_auto(cls, trial: Trial) -> str:
-        cells, asks = math.prod(shape_of(trial.source)), bool(trial.modeler)
-        return auto.for_balance(
-            "auto",
-            cls.models(trial),
-            cells,
-            asks_for_model=asks,
-            needs_model=asks,
-            direct=auto.SLSQP,
-        ).solver
+        return choice_for_band(_stated(trial), cls.models(trial), trial.untimed).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
@@ -91,10 +81,9 @@ class Banding(Task):
 
 
 def _stated(trial: Trial) -> Band:
-    problem, _ = balancing_problem(trial.source, trial.function, trial.seed, trial.start)
     sizes = shape_of(trial.source)
     play_range = trial.arguments.get("play_range", (0.5 / max(sizes), min(2 / min(sizes), 1)))
-    limits = balance_limits(problem, trial.limits.limits if trial.limits else [])
+    limits = balance_limits(balancing_problem(trial)[0], trial.stated_limits)
     return Band.of(limits, play_range, None)
 
 

@@ -91,7 +91,7 @@ def _first_step(trial: Trial) -> TuningStep:
     assert isinstance(trial.source, StatSheet)
     if not any(one.range for one in trial.source.stats):
         raise InputError("No stat has a range. Give the sheet the columns min and max.")
-    problem = build_problem(trial.source, trial.limits.limits if trial.limits else [], None)
+    problem = build_problem(trial.source, trial.stated_limits, None)
     Stepper(problem, _BY_AUTO, languages(None)).start()  # It raises if the limits conflict.
     chances, rates = _by_lanchester(problem)
     helps = np.sign(problem.holdings * (problem.shares @ rates)).sum(axis=0) * ~problem.is_shared

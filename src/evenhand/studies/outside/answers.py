@@ -16,7 +16,7 @@ from evenhand.problems.messages import position
 from evenhand.problems.numeric import Floats, to_number, whole_number
 from evenhand.studies.choices import StudyChoices
 from evenhand.studies.measuring import scored, within_limit
-from evenhand.studies.outside.files import read_list, read_problems
+from evenhand.studies.outside.problems import read_list, read_problems
 from evenhand.studies.results import StudyResult
 from evenhand.studies.tasks import PLANTINGS
 from evenhand.trials.planted import PlantedProblem
