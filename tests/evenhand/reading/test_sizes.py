@@ -86,11 +86,11 @@ CASES = {
     "lines of Parquet": (
         TUNE,
         lambda: parquet({"name": copies("Imp", 10**7), "hp": np.ones(10**7, np.int8)}),
-        "1,000,000 lines for a sheet of stats",
+        "50,000 lines for a sheet of stats",
     ),
     "one text in every cell of Parquet": (
         TUNE,
-        lambda: parquet({"name": copies("x" * 10**5, 10**5), "hp": np.ones(10**5)}),
+        lambda: parquet({"name": copies("x" * 10**6, 10**4), "hp": np.ones(10**4)}),
         "200,000,000 bytes",
     ),
     "exchanges": (DUEL, lambda: packed(MOVES, "jab,jab,0,1\n", 5), "column called count"),

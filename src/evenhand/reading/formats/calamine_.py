@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats.sheets import chosen_sheet
+from evenhand.reading.formats.sheets import chosen_sheet, value_text
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
-from evenhand.reading.text.cells import cell_text
 from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import cropped
 
@@ -40,7 +39,7 @@ def _lines(book: Any, title: str) -> Iterator[tuple[int, list[str]]]:
     check_size(sheet.height * sheet.width)
     top, left = sheet.start or (0, 0)
     for number, row in enumerate(sheet.to_python(), top + 1):
-        if any(cells := list(map(cell_text, row))):
+        if any(cells := list(map(value_text, row))):
             yield number, [""] * left + cells
 
 

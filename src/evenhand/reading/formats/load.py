@@ -23,6 +23,7 @@ from evenhand.reading.formats import (
     gambit,
     markup,
     parquet,
+    pgn,
     round_trip,
     xlsx,
 )
@@ -143,6 +144,9 @@ def parsed(text: str, options: Options, notes: list[str]) -> TextGrid | Floats |
         return round_trip.csv_grid(text)
     if "`" in text:  # Pasted from a code block.
         text = _FENCE.sub("", text)
+    if pgn.is_pgn(text):
+        _allow_only(options, "PGN", "encoding")
+        return pgn.read(text)
     if markup.has_markdown_table(text):
         _allow_only(options, "Markdown", "encoding", "sheet")
         return markup.read_markdown(text, options, notes)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from evenhand.reading.formats.hidden import remove_hidden
 from evenhand.reading.formats.sheets import numbered_table
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size, check_spread
@@ -11,7 +12,6 @@ from evenhand.reading.text.grid import TextGrid
 
 _PAGE = re.compile(r"\s*<(?:!doctype html|html)\b", re.IGNORECASE)
 _TABLE = re.compile(r"<table\b[^<>]*>\s*<(?:t[rdh]|tbody|thead|caption|col|!--)", re.IGNORECASE)
-_HIDDEN_TAGS = "script, style, template, sup, [hidden]"
 _WIDEST_SPAN = 1000  # The limit that browsers apply.
 
 _RULER = re.compile(r"(?<![^\r\n])(?=[^\r\n]*\|)(?=[^\r\n]*--|[ |]*:?-:? *\|)[-:| \t]++(?![^\r\n])")
@@ -28,8 +28,7 @@ def read_html(text: str, options: Options, notes: list[str]) -> TextGrid:
 
     check_size(text.count("<") // 2, text.count("<tr"))
     page = LexborHTMLParser(text)
-    for node in reversed(page.css(_HIDDEN_TAGS)):  # A raised footnote's mark would become a digit.
-        node.decompose()
+    remove_hidden(page, notes)
     for node in page.css("table :is(br, div, p, small)"):
         node.insert_before(" ")
     # A table with others in it only lays the page out.

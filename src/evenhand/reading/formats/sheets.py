@@ -1,15 +1,27 @@
-"""Choosing among a workbook's sheets, or among a page's tables."""
+"""Choosing among a workbook's sheets or a page's tables, and the text of a sheet's values."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime, time, timedelta
 from itertools import islice
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted, listing
 from evenhand.problems.options import option
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import is_value
+from evenhand.reading.text.cells import cell_text, is_value
 from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.ranges import NumberedLines
+
+_HALF_SECOND = timedelta(milliseconds=500)
+
+
+def value_text(value: object) -> str:
+    """A workbook's value as text. A date keeps its time of day, unless that is midnight."""
+    if not isinstance(value, datetime):
+        return cell_text(value)
+    # Times are stored as fractions of a day, so noon may come back as 11:59:59.995.
+    moment = (min(value, datetime.max - _HALF_SECOND) + _HALF_SECOND).replace(microsecond=0)
+    return str(moment.date() if moment.time() == time.min else moment)
 
 
 def _named_sheet(titles: list[str], wanted: str | int) -> str:

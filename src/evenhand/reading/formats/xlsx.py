@@ -1,6 +1,5 @@
 """Sheets of xlsx workbooks. A formula counts as its saved value, and is never evaluated."""
 
-import datetime
 import io
 import re
 import zipfile
@@ -10,7 +9,7 @@ from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.reading.formats import calamine_, round_trip
-from evenhand.reading.formats.sheets import chosen_sheet
+from evenhand.reading.formats.sheets import chosen_sheet, value_text
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import exact_text
@@ -112,12 +111,8 @@ def _check_saved(sheet: Any, valueless: set[tuple[int, int]], area: str | None) 
 
 def _text(cell: Any) -> str:
     value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, datetime.datetime):
-        return value.date().isoformat()
     if type(value) not in (int, float):
-        return round_trip.unescaped(str(value))
+        return round_trip.unescaped(value_text(value))
     if "%" in cell.number_format and "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
         return f"{exact_text(format(Decimal(repr(value)).scaleb(2), 'f'))}%"
     return exact_text(repr(value))

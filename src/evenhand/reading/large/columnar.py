@@ -34,7 +34,7 @@ def read_parquet(stream: BinaryIO, options: Options) -> tuple[LongTable, Heading
         while sum(map(len, parts)) < SAMPLE_LINES:  # A batch may end with its row group.
             parts.append(next(batches))
         first = pa.Table.from_batches(parts)
-        sample = parquet.from_table(first)
+        sample = parquet.from_table(first, metadata.num_rows)
         return _read(sample, first.column_names, file.metadata.num_rows, column, options)
     except (pa.ArrowException, OSError):  # The reader of the whole file names the fault.
         return None
@@ -42,16 +42,17 @@ def read_parquet(stream: BinaryIO, options: Options) -> tuple[LongTable, Heading
 
 def read_frame(frame: Any, options: Options) -> tuple[LongTable, Headings] | None:
     def column(name: str) -> CodedColumn:
-        codes, values = frame[name].factorize()
+        try:
+            codes, values = frame[name].factorize()
+        except (TypeError, NotImplementedError):  # Cells that are lists can't be hashed.
+            cells = frame[name].astype(object)
+            return CodedColumn.of(map(cell_text, cells.where(cells.notna(), None)))
         return CodedColumn([*map(cell_text, values.tolist()), ""], codes % (len(values) + 1))
 
     if len(frame) <= SAMPLE_LINES or frame.shape[1] > MOST_HEADED_COLUMNS:
         return None
-    try:
-        sample = arrays.from_frame(frame.head(SAMPLE_LINES))
-        return _read(sample, list(frame.columns), len(frame), column, options)
-    except TypeError:  # Cells that are lists can't be factorized.
-        return None
+    sample = arrays.from_frame(frame.head(SAMPLE_LINES))
+    return _read(sample, list(frame.columns), len(frame), column, options)
 
 
 def _read(
