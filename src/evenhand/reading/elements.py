@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.problems.errors import InputError, errors_about
+from evenhand.problems.errors import InputError
 from evenhand.problems.limits.elements import Elements
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import number_or_none, to_number
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Lines, read_lines
+from evenhand.reading.formats.load import errors_naming
 from evenhand.reading.text.labels import first_spellings
 
 _Rows = list[tuple[int, list[str]]]
@@ -64,7 +65,7 @@ def read_elements_option(source: Any, side: str | None = None) -> Elements:
 
 def _elements_in(lines: Lines, side: str | None) -> Elements:
     table: dict[str, dict[str, float]] = {}
-    with errors_about(lines.source):
+    with errors_naming(lines.source, lines.notes):
         entries = list(_entries(lines.rows))
         first = first_spellings(name for entry in entries for name in entry[1:3])
         for line, *names, text in entries:

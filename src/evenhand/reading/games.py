@@ -27,6 +27,7 @@ from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options, Where
 from evenhand.reading.reconcile import counts, diagonal, opposites
 from evenhand.reading.reconcile.gaps import without_gaps
+from evenhand.reading.reconcile.multipliers import with_blanks_as_one
 from evenhand.reading.reconcile.names import with_matched_names
 from evenhand.reading.reconcile.scale import find_rule
 from evenhand.reading.tables import only_table
@@ -67,8 +68,8 @@ def read_game(
     The game's `notes` say what was guessed, and each option takes the place of one guess.
 
     Args:
-        path: A CSV, TSV, xlsx, ods, xls, Markdown, HTML, JSON, Parquet, .npy or .nfg file, perhaps
-            packed with gzip; "-" for standard input; or a DataFrame.
+        path: A CSV, TSV, xlsx, ods, xls, Markdown, HTML, JSON, Parquet, PGN, .npy or .nfg file,
+            perhaps packed with gzip; "-" for standard input; or a DataFrame.
         out_of: The top of the scale if the cells are win rates.
         symmetric: Whether one roster plays itself, so that opposite cells must agree.
         average: Average opposite cells that contradict each other, instead of refusing them.
@@ -79,7 +80,7 @@ def read_game(
             "signed" for scores around 0, "wins" if each cell is a number of games won, or
             "payoffs" for a game that looks like a sheet of stats. "results" if each cell or line
             has games of its own, "points" if a log's line is one game that the higher score wins,
-            and "sides" if a log's winner is a side's number.
+            "sides" if a log's winner is a side's number, and "multipliers" if a blank means 1.
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
         layout: "wide" for a column an opponent, or "long" for a line a matchup.
@@ -251,6 +252,7 @@ def _game(chart: Chart, is_wide: bool, options: Options, notes: list[str]) -> Ga
         record = replace(chart, cells=np.nan_to_num(pooled))
         chart, symmetric, kind = _from_counts(record, is_roster, options, notes)
     else:
+        chart = with_blanks_as_one(chart, options, notes)
         if is_roster and options.cells is None:
             chart = diagonal.without_marker(chart, notes)
         if set(chart.rows) == set(chart.cols) and options.cells is None:
@@ -316,7 +318,8 @@ def _from_payoffs(
         kind, even = "strength ratios", 1.0
     else:
         is_signed = low < 0 or options.cells == "signed"
-        kind = f"{'signed scores' if is_signed else 'payoffs'} from {low:g} to {high:g}"
+        noun = "multipliers" if chart.hint == "multiples" else "payoffs"
+        kind = f"{'signed scores' if is_signed else noun} from {low:g} to {high:g}"
         even = 0.0 if is_signed else None
         if rule:
             even = rule.even

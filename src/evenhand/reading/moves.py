@@ -7,10 +7,11 @@ from typing import Any
 from evenhand.problems.duel.duel import Duel, tabulated
 from evenhand.problems.duel.outcomes import OPTIONAL, REQUIRED, outcome
 from evenhand.problems.duel.roster import HitPoints, Roster, check_fighters
-from evenhand.problems.errors import InputError, errors_about
+from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, suggestion
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.reading import Records, read_records
+from evenhand.reading.formats.load import errors_naming
 from evenhand.reading.move_columns import (
     COUNT,
     PROBABILITY,
@@ -149,7 +150,7 @@ def _move_table(
         )
     wanted = [name for name in optional if not extras.ignores(name)]
     records = read_records(source, required, wanted, limit=MOVES, **options)
-    with errors_about(records.source):
+    with errors_naming(records.source, records.notes):
         notes = extras.check(records)
     if not any(row.get("situation") for _, row in records.rows):
         for _, row in records.rows:
@@ -183,7 +184,7 @@ def _duel(
     weight = weight_column(records)
     is_log = weight not in PROBABILITY
     column = "count" if is_log else "probability"
-    with errors_about(source):
+    with errors_naming(source, records.notes):
         outcomes = []
         for line, row in rows:
             cells = {**row, column: row[weight] if weight else 1}

@@ -11,7 +11,18 @@ from evenhand.problems.options import option, option_name
 
 Where: TypeAlias = Mapping[str, object] | Sequence[str]
 
-_CELLS = ("signed", "ratios", "counts", "pairs", "wins", "results", "points", "sides", "payoffs")
+_CELLS = (
+    "signed",
+    "ratios",
+    "counts",
+    "pairs",
+    "wins",
+    "results",
+    "points",
+    "sides",
+    "payoffs",
+    "multipliers",
+)
 _CHOICES = {
     "decimal": (".", ","),
     "layout": ("wide", "long"),

@@ -105,7 +105,7 @@ def read_records(
 ) -> Records:
     """Read the named columns, in any order, from under the line that names them."""
     lines = read_lines(source, sheet=sheet, offers_sheet=offers_sheet, limit=limit)
-    with errors_naming(source):
+    with errors_naming(source, lines.notes):
         return records_in(lines, required, optional)
 
 
@@ -200,7 +200,7 @@ def read_weights(
     What was guessed or skipped is added to `notes`. With the `noun` "cost" it reads costs.
     """
     lines = read_lines(path, sheet=sheet)
-    with errors_naming(path):
+    with errors_naming(path, lines.notes):
         weights, skipped = _weights(lines.rows, noun)
     if notes is not None:
         notes += lines.notes

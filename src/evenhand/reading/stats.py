@@ -43,7 +43,7 @@ def read_stats(
     """
     limit = STATS if has_elements else STATS_OF_STRATEGIES
     lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=limit)
-    with errors_naming(source):
+    with errors_naming(source, lines.notes):
         is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
         table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)
         _check_kinds(table.stats)

@@ -231,8 +231,8 @@ GAMES = [
 def test_pgn(file, text):
     game = eh.read_game(file(text))
     assert (game.rows, game.counts[0, 1].tolist()) == (("Ax", "Bow, B."), [2, 1, 1])
-    early = eh.read_game(file(text), where=["Date<=2026-03-02"])
-    assert early.counts[0, 1].tolist() == [2, 0, 0]
+    some = eh.read_game(file(text), where=["Date=2026-03-01,2026-03-09"])
+    assert some.counts[0, 1].tolist() == [1, 1, 0]
 
 
 def test_pgn_has_a_column_for_each_tag_and_the_lines_of_the_file(file):

@@ -40,7 +40,7 @@ _READING = {
     "cells": Option(
         "KIND",
         "ratios, counts or points for scores like 6-4; pairs for 3,7; signed, wins, results, "
-        "sides or payoffs for numbers.",
+        "sides, multipliers or payoffs for numbers.",
     ),
     "rename": Option("OLD=NEW", "Rename a strategy, or merge two.", _parse_renames, repeats=True),
     "transpose": Option(help="The cells are the payoffs of the columns' strategies."),

@@ -6,8 +6,9 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
@@ -40,6 +41,8 @@ GZIP = b"\x1f\x8b"
 SIGNATURES = _ZIP, _OLE, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY"
 _ENOUGH_ASCII = 1_000_000
 _USUAL_PACKING = 30  # Few real tables unpack to more times their size.
+_GUESS = "Took the text as"
+_GUESSES: ContextVar[list[str]] = ContextVar("guesses")  # The notes on a source's encoding.
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 
 
@@ -52,10 +55,22 @@ def source_name(source: object) -> str:
 
 
 @contextmanager
-def errors_naming(source: object) -> Iterator[str]:
-    """Put the source's name in front of each `InputError`."""
+def errors_naming(source: object, notes: Iterable[str] = ()) -> Iterator[str]:
+    """Put the source's name in front of each `InputError`, and any guess of its encoding after it.
+
+    The guess is one that `decode` makes inside, or has made earlier and left among `notes`.
+    """
+    guesses = [note for note in notes if note.startswith(_GUESS)]
+    token = _GUESSES.set(guesses)
     with errors_about(name := source_name(source)):
-        yield name
+        try:
+            yield name
+        except InputError as error:
+            if not guesses:
+                raise
+            raise InputError(f"{error} {guesses[0]}") from None
+        finally:
+            _GUESSES.reset(token)
 
 
 def read_if_pipe(source: Source) -> "Source | bytes":
@@ -115,8 +130,6 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
         )["encoding"]
         # chardet has no answer for text that begins like a picture, with a name such as BMX.
         encoding = "utf-8" if guess is None or guess == "ascii" else guess
-        if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
-            notes.append(options.guess_note(f"Took the text as {encoding}", "encoding"))
     otherwise = ""
     if options.offers("encoding"):
         otherwise = f", or name its encoding with {option('encoding')}"
@@ -134,6 +147,12 @@ def decode(content: bytes, options: Options, notes: list[str]) -> str:
         raise InputError(
             f"It holds NUL bytes, so it is damaged or not text. Save it as CSV UTF-8{otherwise}."
         )
+    if options.encoding is None and encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        advice = "save the file as UTF-8"
+        if options.offers("encoding"):
+            advice = f"name the right one with {option('encoding')}"
+        notes.append(f"{_GUESS} {encoding}. If that guess of its encoding is wrong, {advice}.")
+        _GUESSES.get([]).append(notes[-1])
     # DOS programs end a file with Ctrl-Z.
     return text.lstrip("\ufeff").rstrip("\x1a")
 

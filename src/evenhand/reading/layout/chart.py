@@ -1,5 +1,6 @@
 """A chart whose names and cells have been found in a file, but not yet reconciled."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,6 +28,7 @@ from evenhand.reading.text.grid import shorten
 # Spreadsheets count days from 1900. These are the years 2000 to 2050.
 _DATE_SERIALS = (36526, 54789)
 _SAMPLE_CELLS = 30_000  # Enough to tell whether positive numbers have a sign.
+_SAMPLE_GAPS = 100
 
 _Where = Callable[[int, int], str]  # Names the place of a cell in the file, for an error.
 
@@ -43,6 +45,7 @@ class Chart:
             "rates" for 60% (120).
             "results" if opposite cells count different games.
         log: The games behind the counts, if their ratings or players were asked for.
+        has_unknowns: Some gaps are marked, as with ? or n/a, and not just left blank.
     """
 
     rows: list[str]
@@ -52,6 +55,7 @@ class Chart:
     out_of: float | None = None
     hint: str | None = None
     log: MatchLog | None = None
+    has_unknowns: bool = False
 
     @property
     def is_counts(self) -> bool:
@@ -108,7 +112,10 @@ def parse_cells(cells: Cells, mirrors: Mask, where: _Where, options: Options) ->
             f"each cell is a number of wins, give {option('cells', 'wins')}."
         )
     numbers = _on_one_scale(cells, where, options.out_of)
-    return Chart([], [], numbers, out_of=options.out_of, hint=_how_written(cells))
+    gaps = {cells.text[i, j] for i, j in np.argwhere(cells.are(Kind.GAP) & ~mirrors)[:_SAMPLE_GAPS]}
+    has_unknowns = any(re.search(r"[a-z?]", gap, re.IGNORECASE) for gap in gaps)
+    hint = _how_written(cells)
+    return Chart([], [], numbers, out_of=options.out_of, hint=hint, has_unknowns=has_unknowns)
 
 
 def _how_written(cells: Cells) -> str | None:
@@ -219,7 +226,7 @@ def _paired(cells: Cells, mirrors: Mask, where: _Where, options: Options) -> Cha
 
 def _scored(counts: Floats, mirrors: Mask, options: Options) -> Chart:
     """Read scores as ratios if they all have one total and no draws, and otherwise as counts."""
-    if options.cells in ("signed", "wins", "payoffs"):
+    if options.cells in ("signed", "wins", "payoffs", "multipliers"):
         raise InputError(
             f"The cells are scores such as 6-4. Leave out {option('cells', options.cells)}."
         )

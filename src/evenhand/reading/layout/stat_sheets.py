@@ -18,30 +18,51 @@ _STAT = re.compile(
     r"|cooldown|regen|level|jumps|gravity|strength|str|agility|agi|dexterity|dex|intelligence|int"
     r"|power|toughness|accuracy|evasion|luck|crit|rate|winrate|time|games|rating|elo)(?:_\w+)?"
 )
-# Against one set of opponents, payoffs are seldom this many times all those of another column.
-_OTHER_UNIT = 10
+_FIELD = re.compile(r"[a-z][a-z0-9_. ]*|[A-Z]{1,3}")  # As in `ws`, `HP` and `move_speed`.
+_NAME_HEADING = re.compile(r"(?:\w+_)?(?:name|id)")
+_TWO_SIDES = re.compile(r"[\\/↓→]|\b(?:vs?|versus|against|attack\w*|defend\w*)\b", re.IGNORECASE)
+# How many times one column's lowest cell must exceed another's highest, by what the headings say.
+_IF_STATS, _IF_FIELDS, _IF_NAMES = 1, 2, 10
 
 
-def refuse_stat_sheet(chart: Chart) -> None:
-    """Raise if one side's names are those of stats. If few are, the cells must confirm it."""
+def refuse_stat_sheet(chart: Chart, corner: str = "") -> None:
+    """Raise if the columns, or the rows, are quantities and not opponents.
+
+    Payoffs share one unit, and each stat has its own, so the ranges of stats lie apart. The less
+    the headings look like stats, the further apart those must be. `corner` heads the rows' names.
+    """
     if chart.is_counts or not set(chart.rows).isdisjoint(chart.cols):
         return
-    for names, cells in ((chart.cols, chart.cells), (chart.rows, chart.cells.T)):
+    for side, heading in ((chart, corner), (chart.transposed(), "")):
+        names, cells = side.cols, side.cells
         stats = [name for name in names if _STAT.fullmatch(heading_key(name))]
         # Light armor and Heavy armor are two strategies, and not two stats.
         kinds = {heading_key(name).rpartition("_")[2] for name in stats}
+        is_headed = bool(heading) and not _TWO_SIDES.search(heading)
         if 2 * len(stats) >= len(names) and len(kinds) > 1:
             # Two builds may be called Damage and Speed, but then their payoffs overlap.
-            is_sheet = len(kinds) > 2 or _lie_apart(cells, 1)
+            is_sheet = len(kinds) > 2 or _lie_apart(cells, _IF_STATS)
+        elif len(cells) < 3:  # Any two columns may lie apart in so few lines.
+            is_sheet = False
+        elif is_headed and _are_fields(names, side.rows, heading):
+            is_sheet = _lie_apart(cells, _IF_FIELDS)
         else:
-            is_sheet = 0 < len(kinds) == len(stats) and len(cells) > 2
-            is_sheet = is_sheet and _lie_apart(cells, _OTHER_UNIT)
+            is_sheet = (is_headed or 0 < len(kinds) == len(stats)) and _lie_apart(cells, _IF_NAMES)
         if is_sheet:
+            shown = stats if len(stats) > 1 else names
             raise InputError(
-                f"It looks like a sheet of stats ({listing(map(shorten, stats), 4)}), and not a "
+                f"It looks like a sheet of stats ({listing(map(shorten, shown), 4)}), and not a "
                 "chart of matchups. `evenhand tune` balances stats, with a simulator or a formula. "
                 f"If these are strategies, give {option('cells', 'payoffs')}."
             )
+
+
+def _are_fields(names: list[str], rows: list[str], corner: str) -> bool:
+    """Whether the header is a record's: it starts with `name`, or is not written like the rows."""
+    if _NAME_HEADING.fullmatch(heading_key(corner)):
+        return True
+    across, down = (np.mean([bool(_FIELD.fullmatch(x)) for x in side]) for side in (names, rows))
+    return bool(across > 0.5 > down)
 
 
 def _lie_apart(cells: Floats, factor: float) -> bool:

@@ -11,6 +11,7 @@ from evenhand.problems.game import default_names
 from evenhand.problems.messages import listing
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart, parse_cells, places
+from evenhand.reading.layout.stat_sheets import refuse_stat_sheet
 from evenhand.reading.layout.wide_headers import ChartArea, find_area
 from evenhand.reading.layout.wide_margins import without_margins
 from evenhand.reading.options import Options
@@ -39,14 +40,18 @@ def read(grid: TextGrid, cells: Cells, options: Options, notes: list[str]) -> Ch
         return f"The cell in row {rows[i]}, column {cols[j]} (line {grid.lines[area.rows[i]]})"
 
     part = cells.part(area.rows, area.cols)
+    corner = ""
+    if area.header is not None and area.row_names is not None:
+        corner = " ".join(grid.line(area.header)[: area.cols[0]]).strip()
+    if options.cells is None and options.out_of is None and not part.are(Kind.SCORE).any():
+        # Before the cells are parsed, since a sheet's words and percentages would be refused there.
+        refuse_stat_sheet(Chart(rows, cols, part.numbers), corner)
     if options.cells == "results" and part.are(Kind.SCORE).any():
         chart = parse_cells(part, same, where, replace(options, cells="counts"))
         chart = replace(chart, hint="results")
     else:
         chart = parse_cells(part, same, where, options)
-    if area.header is not None and area.row_names is not None:
-        corner = " ".join(grid.line(area.header)[: area.cols[0]]).strip()
-        chart = _as_the_corner_says(chart, corner, options, notes)
+    chart = _as_the_corner_says(chart, corner, options, notes)
     form = _FORMS[area.row_names is not None, area.col_names is not None]
     chart = replace(chart, rows=rows, cols=cols, form=", ".join(filter(None, [form, chart.form])))
     return _merged(_merged(chart, "row").transposed(), "column").transposed()

@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import counted
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.reconcile.opposites import contradiction, first_pairs
@@ -14,6 +14,7 @@ from evenhand.reading.reconcile.opposites import contradiction, first_pairs
 # One win and one loss: Laplace's rule of succession.
 DEFAULT_PRIOR = 2.0
 _MOST_MISCOUNT = 0.2  # Two tallies of the same games differ by at most this share of them.
+_ROUNDING = 1e-6  # Games that come from rates are not exact.
 
 
 def from_wins(chart: Chart, is_roster: bool) -> Chart:
@@ -60,25 +61,53 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     played = ours.any(axis=2)
     twice = played & played.T
     differs = twice & (ours != theirs).any(axis=2)
-    if differs.any() and not average:
+    games = ours.sum(axis=2)
+    lacks_draws = _lacks_draws(ours, twice, differs, chart.hint == "rates")
+    if lacks_draws and average:
+        won, lost = ours[..., 0], ours[..., 0].T
+        ours[differs] = np.stack([won, lost, games - won - lost], axis=2)[differs]
+        theirs = from_the_other_side(ours)
+        draws = counted(round(ours[..., 2].sum() / 2), "game")
+        notes.append(f"Took {draws} that neither side won as drawn.")
+    elif differs.any() and not average:
         shown = [
             f"{as_score(ours[i, j])} against {as_score(ours[j, i])}"
             for i, j in first_pairs(differs)
         ]
-        advice = (
-            f"Correct them. If each cell has games of its own, as when its row went first, give "
+        own_games = (
+            "If each cell has games of its own, as when its row went first, give "
             f"{option('cells', 'results')} to add them up."
         )
-        if (np.abs(ours - theirs).max(axis=2) <= _MOST_MISCOUNT * ours.sum(axis=2))[differs].all():
+        advice = f"Correct them. {own_games}"
+        if lacks_draws:
+            advice = (
+                "Opposite cells have the same number of games, and their wins fall short of it. "
+                f"If the rest are draws, give {option('average', True)}."
+            )
+            if np.ptp(games[twice]) < _ROUNDING:  # Every cell may have had a set number of games.
+                advice += f" {own_games}"
+        elif (np.abs(ours - theirs).max(axis=2) <= _MOST_MISCOUNT * ours.sum(axis=2))[
+            differs
+        ].all():
             advice += f" If they are two tallies of the same games, give {option('average', True)}."
         raise contradiction(chart.rows, differs, shown, "both sides record the same games", advice)
-    if differs.any():
+    elif differs.any():
         notes.append(f"Averaged the two records of {counted(int(differs.sum()) // 2, 'matchup')}.")
     if (played != played.T).any() and twice.any():
         both = counted(int(twice.sum()) // 2, "matchup")
         notes.append(f"Counted the games of {both} once, though both sides record them.")
     counts: Floats = (ours + theirs) / np.where(twice, 2, 1)[..., None]
     return counts
+
+
+def _lacks_draws(counts: Floats, twice: Mask, differs: Mask, are_rates: bool) -> bool:
+    """Whether both sides record the same games, but count the draws among their losses."""
+    games, wins = counts.sum(axis=2), counts[..., 0]
+    if not differs.any() or counts[..., 2].any() or (abs(games - games.T) > _ROUNDING)[twice].any():
+        return False
+    # A rate counts only wins, but in a score one pair that falls short is more likely a typo.
+    is_habit = are_rates or differs.sum() > max(twice.sum() / 2, 2)
+    return bool(is_habit and (wins + wins.T < games)[differs].all())
 
 
 def as_score(counts: Floats) -> str:

@@ -41,8 +41,8 @@ def without_gaps(
     if options.gaps == "even":
         if even is None:
             raise InputError(
-                f"{gaps}, and it is unclear which payoff is even. Give {option('out_of')}, or fill "
-                "them."
+                f"{gaps}, and it is unclear which payoff is even. Give {option('out_of')} for win "
+                f"rates or {option('cells', 'multipliers')} if a blank means 1, or fill them."
             )
         notes.append(f"{gaps}. Treated them as even, at {even:g}.")
         return replace(chart, cells=np.where(missing, even, chart.cells))

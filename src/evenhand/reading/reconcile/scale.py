@@ -152,7 +152,7 @@ def _likely_total(chart: Chart, sums: Floats, diagonal: Floats, options: Options
 
 def _sum_rule(chart: Chart, total: float) -> MirrorRule:
     low, high = chart.span
-    if total in (*USUAL_SCALES, chart.out_of) and (low >= 0 or total == chart.out_of):
+    if total == chart.out_of or (total in USUAL_SCALES and low >= 0 and chart.hint != "multiples"):
         return MirrorRule(total, total, is_rates=True)
     # Payoffs near 1000 that differ by 5 are not equal to within 1%.
     return MirrorRule(total, high - low, noise=1e-12 * (high - low) + 8 * EPSILON * max(-low, high))
@@ -235,7 +235,8 @@ def _rule_of_one_side(chart: Chart, diagonal: Floats, options: Options) -> Mirro
         return MirrorRule(0.0, 1.0, in_logs=True)
     raise InputError(
         f"No matchup is given from both sides, and the scale is unclear. Give {option('out_of')} "
-        f"for win rates, {option('cells', 'signed')} for scores around 0, or "
+        f"for win rates, {option('cells', 'signed')} for scores around 0, "
+        f"{option('cells', 'multipliers')} if a blank means 1, or "
         f"{option('symmetric', True)} for strength ratios with 1 on the diagonal. Otherwise fill "
         "in the empty cells."
     )

@@ -132,13 +132,16 @@ def read_problems(path: Path) -> list[PlantedProblem]:
 
 def read_list(path: Path, key: str) -> list[Any]:
     """Return the file's objects: in a list, one a line, or under this key beside a `format`."""
+    guesses: list[str] = []
     try:
         with limited_to(PROBLEMS):
-            document = from_json(decode(stored(path), Options(offered=()), []))
+            document = from_json(decode(stored(path), Options(offered=()), guesses))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON: {error}. Correct it.") from None
+        raise InputError(
+            " ".join([f"{path} is not JSON: {error}. Correct it.", *guesses])
+        ) from None
     if isinstance(document, dict) and key in document:
         if (found := document.get("format", FORMAT)) != FORMAT:
             raise InputError(
