@@ -57,6 +57,7 @@ class Game:
     sides_differ: bool = False
     _skill: EqualSkill | None = None
     _matches: Matches | None = None
+    _layout: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -110,8 +111,14 @@ def extremes(game: Game) -> tuple[float, float]:
 
 
 def matches_of(game: Game) -> Matches | None:
-    """The matches behind the chart, if it was read from a log."""
-    return game._matches
+    """The matches of the last patch, if the chart was read from a log."""
+    return game._matches and game._matches.latest
+
+
+def with_log(game: Game, layout: dict[str, Any] | None, matches: Matches | None) -> Game:
+    """Attach to a game that has just been read how its file was laid out, and its matches."""
+    vars(game)["_layout"] = layout
+    return with_matches(game, matches)
 
 
 def with_matches(game: Game, matches: Matches | None) -> Game:
@@ -136,7 +143,7 @@ def with_skill(game: Game, payoffs: Floats, skill: EqualSkill, notes: Iterable[s
         notes=notes,
         sides_differ=game.sides_differ,
     )
-    vars(fitted)["_skill"] = skill
+    vars(fitted).update(_skill=skill, _matches=game._matches, _layout=game._layout)
     return fitted
 
 

@@ -4,7 +4,8 @@
 
 1. `formats` turns a file or a DataFrame into a `TextGrid`, and `large` streams a long log.
 2. `text` says what each cell holds, and `tables` picks one table from a sheet of several.
-3. `layout` finds a wide `Chart` in the grid, and `long` one with a line for each matchup or game.
+3. `guess` finds what each line is and each column's role, unless one of the `layouts` says so. Then
+   `layout` reads a wide `Chart`, `long` a line for each matchup or game, and `teams` other logs.
 4. `reconcile` matches the names, checks opposite cells and fills the gaps.
 
 `skill` then fits a log's chart at equal skill, if the `options` ask for it. Other tables need only

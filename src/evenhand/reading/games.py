@@ -1,28 +1,33 @@
 """The steps from a file to a `Game`."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, default_names
-from evenhand.problems.messages import counted
+from evenhand.problems.game import Game, default_names, with_log
+from evenhand.problems.matches import Matches
+from evenhand.problems.messages import counted, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, remembers_inputs
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.problems.uncertainty.match_log import MatchLog
+from evenhand.reading import layouts
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.arrays import from_array
 from evenhand.reading.formats.load import Source, errors_naming, load, read_if_pipe
+from evenhand.reading.guess.doubts import Unsettled
+from evenhand.reading.guess.find import find_headings, long_from_the_start
 from evenhand.reading.large.find import large_table
-from evenhand.reading.large.first_lines import long_from_the_start
 from evenhand.reading.layout import wide
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.layout.stat_sheets import refuse_stat_sheet
 from evenhand.reading.long import read as long
-from evenhand.reading.long.headings import Headings, find_headings
+from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options, Where
 from evenhand.reading.reconcile import counts, diagonal, opposites
@@ -31,6 +36,7 @@ from evenhand.reading.reconcile.multipliers import with_blanks_as_one
 from evenhand.reading.reconcile.names import with_matched_names
 from evenhand.reading.reconcile.scale import find_rule
 from evenhand.reading.tables import only_table
+from evenhand.reading.teams import read as teams
 from evenhand.reading.text.cells import classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid
 
@@ -48,9 +54,10 @@ def read_game(
     cells: str | None = None,
     rename: Mapping[str, str] | None = None,
     transpose: bool = False,
-    layout: str | None = None,
+    layout: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     names: str | None = None,
     columns: Sequence[str] | None = None,
+    roles: Mapping[str, str | Sequence[str]] | None = None,
     where: Where | None = None,
     ratings: Sequence[str] | None = None,
     players: Sequence[str] | None = None,
@@ -83,11 +90,14 @@ def read_game(
             "sides" if a log's winner is a side's number, and "multipliers" if a blank means 1.
         rename: New names by old ones. Strategies that come to share a name are merged.
         transpose: The cells are the payoffs of the columns' strategies.
-        layout: "wide" for a column an opponent, or "long" for a line a matchup.
+        layout: "wide" for a column an opponent, or "long" for a line a matchup. Or the `layout`
+            of a `ReadResult`, or a JSON file that holds one.
         names: Which sides of a wide chart have names: "both", "rows", "columns" or "none".
             With `columns` by number, "columns" if there is a header and "none" if not.
         columns: A long table's headings, or numbers from 1: (winner, loser), (row, column, value),
             or (row, column, won, lost) and perhaps drawn.
+        roles: In place of `columns`, the columns of each role, such as `{"row": ["a1", "a2"],
+            "col": "b1..b2", "winner": "won by"}`. They also correct those of a saved layout.
         where: The lines of a long table to keep, such as `{"patch": "1.2", "rank": ["Gold",
             "Silver"], "date": "2026-03-01..2026-03-15"}`, or `["rating>=1500", "mode!=casual"]`.
         ratings: A log's two columns of ratings. The chart is then fitted at equal skill.
@@ -147,14 +157,24 @@ def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None
     """The plain chart, and the log behind it if ratings or players are named."""
     notes: list[str] = []
     source = read_if_pipe(path)
-    found = large_table(source, options, notes) or load(source, options, notes)
-    del source
-    if isinstance(found, Game):
-        return as_given(found, "This game", options, ["encoding"], notes), None
-    if exact := round_trip.exact_game(found, options, notes):
-        return exact, None
-    chart, is_wide = _chart(found, options, notes)
+    try:
+        found = large_table(source, options, notes) or load(source, options, notes)
+        del source
+        if isinstance(found, Game):
+            return as_given(found, "This game", options, ["encoding"], notes), None
+        if exact := round_trip.exact_game(found, options, notes):
+            return exact, None
+        chart, is_wide = _chart(found, options, notes)
+    except Unsettled as doubt:
+        raise _question(doubt, options) from None
     del found  # The text of a large chart outweighs its numbers.
+    if chart.matches and (patches := chart.matches.patch_names):
+        notes.append(
+            f"The log has {len(patches)} patches. Advice rests on the last, {patches[-1]}, alone; "
+            f"{option('where')} chooses others."
+        )
+    if chart.matches and not chart.is_counts:
+        return _of_teams(chart, chart.matches, notes), None
     if not chart.known.any():
         raise InputError("The chart has names but no cells. Fill it in.")
     chart = chart.transposed() if options.transpose else chart
@@ -163,7 +183,49 @@ def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None
     if options.cells != "payoffs":
         refuse_stat_sheet(chart)
     matched = with_matched_names(chart, is_wide, options, notes)
-    return _game(matched, is_wide, options, notes), chart.log
+    game = _game(matched, is_wide, options, notes)
+    matches = chart.matches and _on_chart(chart.matches, game)
+    layout = chart.layout or layouts.WIDE | ({"cells": options.cells} if options.cells else {})
+    return with_log(game, layout, matches), chart.log
+
+
+def _question(doubt: Unsettled, options: Options) -> InputError:
+    """Ask which reading is meant. One that fails on the file's first lines is not offered."""
+    advice, errors = [], []
+    for reading in doubt.readings:
+        wanted = long.wanted_columns(reading, options)
+        try:
+            _long_chart(
+                LongTable.of_grid(reading.sample, reading.top, wanted), reading, options, []
+            )
+        except InputError as error:
+            errors.append(error)
+        else:
+            advice.append(option("roles", reading.as_roles()))
+    if not advice:
+        return InputError(f"{doubt} {errors[0]}")
+    return InputError(f"{doubt} Give {', or else '.join(advice)}.")
+
+
+def _long_chart(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
+    read = long.read if headings.is_of_matchups else teams.read
+    return read(table, headings, options, notes)
+
+
+def _of_teams(chart: Chart, matches: Matches, notes: list[str]) -> Game:
+    games = counted(round(matches.results.sum()), "game")
+    kind = "records against the field" if matches.is_of_records else f"teams of {matches.team_size}"
+    size = counted(len(chart.rows), "strategy", "strategies")
+    notes = [f"Read {size}, {kind} in {games}, {chart.form}.", *notes]
+    game = Game(chart.cells, chart.rows, chart.cols, out_of=chart.out_of, notes=notes)
+    return with_log(game, chart.layout, matches)
+
+
+def _on_chart(matches: Matches, game: Game) -> Matches:
+    """Number a duel's strategies as the game does: its rows, and then any other columns."""
+    if is_symmetric(game):
+        return matches.among(game.rows)
+    return matches.between(game.rows, game.cols, tuple(with_sides(game.rows, game.cols)))
 
 
 def as_given(
@@ -197,7 +259,7 @@ def _chart(
 ) -> tuple[Chart, bool]:
     """The chart in a container, and whether it is wide."""
     if isinstance(found, tuple):
-        return long.read(*found, options, notes), False
+        return _long_chart(*found, options, notes), False
     if not isinstance(found, TextGrid):
         found = _array_or_grid(found, options)
     if isinstance(found, TextGrid):
@@ -206,7 +268,7 @@ def _chart(
             headings = find_headings(found, options)
         if headings:
             table = LongTable.of_grid(found, headings.top, long.wanted_columns(headings, options))
-            return long.read(table, headings, options, notes), False
+            return _long_chart(table, headings, options, notes), False
     reason = "It was taken as a chart with a column for each opponent, and not as a log"
     options.refuse(reason, ["where", "ratings", "players"])
     if not isinstance(found, TextGrid):
@@ -226,7 +288,7 @@ def _array_or_grid(cells: Floats, options: Options) -> TextGrid | Floats:
     options.refuse("It holds numbers, and no text", ["decimal"])
     if np.isinf(cells).any():
         raise InputError("A cell is infinite. Give finite numbers, and NaN for a gap.")
-    if options.names or options.columns or options.layout == "long":
+    if options.names or options.columns or options.roles or options.layout == "long":
         return from_array(cells)
     if options.totals or options.rename or options.cells not in (None, "signed", "wins", "payoffs"):
         return replace(from_array(cells), names="none")

@@ -8,6 +8,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_number, to_positive
 from evenhand.problems.options import option, option_name
+from evenhand.reading import layouts
 
 Where: TypeAlias = Mapping[str, object] | Sequence[str]
 
@@ -25,7 +26,6 @@ _CELLS = (
 )
 _CHOICES = {
     "decimal": (".", ","),
-    "layout": ("wide", "long"),
     "names": ("both", "rows", "columns", "none"),
     "cells": _CELLS,
     "modeler": ("cvxpy", "pyomo"),
@@ -47,7 +47,8 @@ class Options:
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
-    layout: str | None = None
+    layout: Any = None
+    roles: Mapping[str, Any] | None = None
     names: str | None = None
     columns: Sequence[str] | None = None
     where: Where | None = None
@@ -68,6 +69,7 @@ class Options:
     offered: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
+        self._settle_roles()
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 known = listing(map(repr, choices), last="or")
@@ -93,6 +95,17 @@ class Options:
         if self.ratings is None and self.players is None:
             fits = f"{option('ratings')} or {option('players')}"
             self.refuse(f"Nothing is fitted without {fits}", ["solver", "modeler"])
+
+    def _settle_roles(self) -> None:
+        """Take a saved layout as the options that it stands for, unless those are given."""
+        self.roles = None if self.roles is None else layouts.checked_roles(self.roles)
+        if self.layout not in (None, "wide", "long"):
+            saved = layouts.options_of(self.layout)
+            self.layout, self.cells = saved["layout"], self.cells or saved["cells"]
+            self.names = self.names or saved.get("names")
+            self.roles = saved.get("roles", {}) | dict(self.roles or {}) or None
+        if self.roles:
+            self.refuse(f"The layout or {option_name('roles')} names the columns", ["columns"])
 
     def given(self) -> list[str]:
         """The keywords that are not at their defaults."""

@@ -5,7 +5,7 @@ import pytest
 
 import evenhand as eh
 from evenhand.reading.formats import bulk
-from evenhand.reading.long import headings
+from evenhand.reading.guess import find
 
 SIZE = 24
 NAMES = [f"S{i}" for i in range(SIZE)]
@@ -78,7 +78,7 @@ OTHERS = {
 @pytest.fixture
 def both_ways(file, monkeypatch):
     """What reading a text gives each way, and whether the bulk parser took it."""
-    for module in (bulk, headings):
+    for module in (bulk, find):
         monkeypatch.setattr(module, "MOST_HEADED_COLUMNS", 10)
     monkeypatch.setattr(bulk, "_BATCH_CELLS", 50)
     grids, read = [], bulk.read

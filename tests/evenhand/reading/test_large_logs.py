@@ -11,8 +11,8 @@ import pytest
 
 import evenhand as eh
 from evenhand.reading import games
-from evenhand.reading.large import blocks, columnar, find, first_lines, text
-from evenhand.reading.long import headings
+from evenhand.reading.guess import find as guessing
+from evenhand.reading.large import blocks, columnar, find, text
 
 NAMES = ["Otter", "Heron", "Lynx", "Æsir"]
 HEADER = "patch,p1,p2,winner,p1_elo,p2_elo,p1_id,p2_id"
@@ -49,7 +49,7 @@ def both_ways(monkeypatch):
     """What a source gives, once that is the same with and without the reader of large tables."""
     monkeypatch.setattr(find, "LARGE_BYTES", 1000)
     monkeypatch.setattr(blocks, "BLOCK_LETTERS", 1000)
-    for module in (columnar, first_lines, headings, text):
+    for module in (columnar, guessing, text):
         monkeypatch.setattr(module, "SAMPLE_LINES", 20)
 
     def read(source, is_large=True, **options):

@@ -109,10 +109,12 @@ def test_advice_on_payoffs(read, text, advice, options, payoff):
     assert game.payoffs[0, int(game.rows[0] == game.cols[0] == "A")] == payoff
 
 
-def test_a_line_for_each_player_needs_the_opponent(read):
+def test_a_line_for_each_player_needs_the_opponent_or_the_match(read):
     lines = ["1,Ann,A,1", "1,Bo,B,0", "2,Ann,B,1", "2,Bo,A,0", "3,Ann,A,1", "3,Bo,B,0"]
     with pytest.raises(eh.InputError, match="Add a column called 'opponent hero'"):
-        read("; ".join(["game,player,hero,win", *lines]))
+        read("; ".join(["day,player,hero,win", *lines]))
+    joined = read("; ".join(["game,player,hero,win", *lines]))
+    assert joined.counts[0, 1].tolist() == [2, 1, 0]
     mended = (f"{line},{'B' if 'A,' in line else 'A'}" for line in lines)
     game = read("; ".join(["game,player,hero,win,opponent hero", *mended]))
     assert game.counts[0, 1].tolist() == [2, 1, 0]

@@ -27,6 +27,15 @@ def _parse_renames(pairs: list[str], name: str) -> dict[str, str]:
     return renames
 
 
+def _parse_roles(pairs: list[str], name: str) -> dict[str, str]:
+    if malformed := [pair for pair in pairs if "=" not in pair]:
+        raise InputError(
+            f"{name} {malformed[0]} is not ROLE=COLUMN. Write it like row=hero1,hero2."
+        )
+    roles = [pair.split("=", 1) for pair in pairs]
+    return {role: ",".join(x for own, x in roles if own == role) for role, _ in roles}
+
+
 _READING = {
     "out_of": number("MAX", "The top of a scale of win rates. Default: by the chart."),
     "symmetric": Option(
@@ -44,10 +53,21 @@ _READING = {
     ),
     "rename": Option("OLD=NEW", "Rename a strategy, or merge two.", _parse_renames, repeats=True),
     "transpose": Option(help="The cells are the payoffs of the columns' strategies."),
-    "layout": Option("KIND", "wide for a column an opponent, or long for a line a matchup."),
+    "layout": Option(
+        "KIND",
+        "wide for a column an opponent, long for a line a matchup, or a file that read saved.",
+        files=lambda name: [name],
+    ),
     "names": Option("SIDES", "Which sides have names: both, rows, columns or none."),
     "columns": Option(
         "A,B,...", "A long table's WINNER,LOSER or ROW,COL,VALUE or ROW,COL,WON,LOST."
+    ),
+    "roles": Option(
+        "ROLE=A,B,...",
+        "A log's columns for one role, as read shows them.",
+        _parse_roles,
+        name="role",
+        repeats=True,
     ),
     "where": Option(
         "COLUMN=VALUE", "Keep a log's lines with a value, with A,B or in LO..HI.", repeats=True

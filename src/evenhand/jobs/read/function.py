@@ -59,6 +59,8 @@ def read(
         cols=game.cols,
         payoffs=game.payoffs,
         games=_games(game, symmetric),
+        layout=game._layout,
+        **_of_matches(game),
         counts=game.counts,
         out_of=game.out_of,
         symmetric=symmetric,
@@ -70,8 +72,21 @@ def read(
 
 
 def _games(game: Game, symmetric: bool) -> float | None:
-    if game.counts is None:
+    if game.counts is not None:  # In a symmetric chart each game is in two cells.
+        total = round(float(game.counts.sum()) / (1 + symmetric), 6)
+    elif game._matches:
+        total = round(float(game._matches.results.sum()), 6)
+    else:
         return None
-    # In a symmetric chart each game is in two cells.
-    total = round(float(game.counts.sum()) / (1 + symmetric), 6)
     return int(total) if total.is_integer() else total
+
+
+def _of_matches(game: Game) -> dict[str, Any]:
+    if (matches := game._matches) is None:
+        return {}
+    if matches.is_of_duels:
+        return {"team_size": 1}
+    won, _, drawn = matches.records.T
+    picks = matches.records.sum(axis=1)
+    size = None if matches.is_of_records else matches.team_size
+    return {"team_size": size, "picks": picks, "win_rates": (won + drawn / 2) / picks}

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.game import Game
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.results.base import Result
 from evenhand.results.skill import SkillReport, skill_parts
-from evenhand.results.tables import Table, grid, number_spec
+from evenhand.results.tables import Column, Table, grid, number_spec
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 12
 
@@ -20,8 +22,13 @@ class ReadResult(Result):
 
     Attributes:
         rows, cols: The strategies' names.
-        payoffs: The chart that `nash` and `balance` would be given.
+        payoffs: The chart. For teams, a cell is the raw win rate of the teams that had its row
+            against those that had its column.
         games: The number of games behind it, or None if the file has no counts.
+        team_size: The most strategies on a side. It is 1 for duels, and None without a log.
+        picks, win_rates: For teams and for records against the field, each row's games and the
+            share of them that its side won. Otherwise None.
+        layout: What each line is and the role of each column, as `read_game` takes it back.
         counts: For each cell, the games that its row won, lost and drew, or None.
         out_of: The top of the scale if the cells are known to be win rates, or None.
         symmetric: Whether one roster plays itself, with opposite cells that mirror each other.
@@ -43,6 +50,10 @@ class ReadResult(Result):
     cols: tuple[str, ...]
     payoffs: Floats
     games: float | None
+    team_size: int | None = None
+    picks: Floats | None = None
+    win_rates: Floats | None = None
+    layout: dict[str, Any] | None = None
     counts: Floats | None
     out_of: float | None
     symmetric: bool
@@ -53,12 +64,38 @@ class ReadResult(Result):
     _is_chart = True
 
     def _parts(self) -> list[str | Table]:
+        if self.picks is not None:
+            return [self._headline(), self._raw_rates(), *self._roles()]
         parts: list[str | Table] = [self._headline(), *skill_parts(self.skill), self._chart()]
         if self.counts is not None:
             parts.append(self._shown(self.counts.sum(axis=2), "Games in each matchup", ",.10g"))
-        return parts
+        return [*parts, *self._roles()]
+
+    def _roles(self) -> list[Table]:
+        if not (roles := (self.layout or {}).get("roles")):
+            return []
+        columns = [listing(own, 6) for own in roles.values()]
+        caption = f"The layout, which {option('roles')} corrects:"
+        return [Table([Column("Role", list(roles)), Column("Columns", columns)], caption)]
+
+    def _raw_rates(self) -> Table:
+        assert self.picks is not None
+        assert self.win_rates is not None
+        order = np.argsort(-self.win_rates, kind="stable")
+        columns = [
+            Column("Strategy", [self.rows[k] for k in order]),
+            Column("Picks", self.picks[order].tolist(), ",.0f"),
+            Column("Raw win rate", self.win_rates[order].tolist(), ".1%"),
+        ]
+        return Table(columns)
 
     def _headline(self) -> str:
+        if self.picks is not None:
+            roster = counted(len(self.rows), "strategy", "strategies")
+            if self.team_size is None:
+                return f"The records of {roster} against the field."
+            matches = counted(round(self.games or 0), "match", "matches")
+            return f"A log of {matches} between teams of {self.team_size}, with {roster}."
         size = f"{len(self.rows):,} × {len(self.cols):,}"
         kind = "payoffs" if self.out_of is None else f"win rates out of {self.out_of:g}"
         source = ""

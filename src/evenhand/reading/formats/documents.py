@@ -132,7 +132,7 @@ def _items(container: list[Any] | dict[str, Any]) -> list[Any]:
 
 def _list(items: list[Any]) -> TextGrid | Floats:
     if _all_are(items, dict):
-        records = [line for item in items for line in _flattened(item)]
+        records = [line for k, item in enumerate(items, 1) for line in _flattened(item, k)]
         header = _keys(records)
         cells = _with_plain_cells([list(map(record.get, header)) for record in records])
         return numbered([header, *cells])
@@ -142,13 +142,14 @@ def _list(items: list[Any]) -> TextGrid | Floats:
     return numbered(_with_plain_cells(rows))
 
 
-def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
+def _flattened(record: dict[str, Any], number: int) -> list[dict[str, Any]]:
     """Flatten a record to a table's lines: one for each record in a list that it holds."""
     nested = [key for key, x in record.items() if isinstance(x, dict) or _all_are(x, dict)]
     plain = {key: value for key, value in record.items() if key not in nested and value != []}
     if len(nested) == 1 and isinstance(inner := record[nested[0]], list):
         if all(plain.keys().isdisjoint(line) for line in inner):
-            return [plain | line for line in inner]
+            is_match = re.fullmatch("players|participants|teams|sides", nested[0].casefold())
+            return [({"match": number} if is_match else {}) | plain | line for line in inner]
     elif len(nested) == len(plain) == 1 and not _figures(inner):  # A name, and its matchups.
         return [{"": next(iter(plain.values()))} | inner]
     for key in nested:
@@ -158,7 +159,9 @@ def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _by_path(key: str, value: Any) -> dict[str, Any]:
     """A column for each plain value in an object, headed by the keys that lead to it."""
-    if not isinstance(value, dict) or _figures(value):
+    if _all_are(value, dict):  # A team, with an object for each slot.
+        value = dict(enumerate(value, 1))
+    elif not isinstance(value, dict) or _figures(value):
         return {key: value}
     paths = (_by_path(f"{key} {name}", inner) for name, inner in value.items())
     return {path: cell for found in paths for path, cell in found.items()}

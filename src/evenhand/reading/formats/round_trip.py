@@ -15,6 +15,7 @@ from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, with_skill
 from evenhand.problems.messages import counted
+from evenhand.problems.options import option
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.labels import unguarded
@@ -52,6 +53,11 @@ def game_of_reading(keys: dict[str, Any]) -> Game | None:
     """The game in the JSON of `read`, with its scale, its counts and any fit at equal skill."""
     if not {"format", "rows", "cols", "payoffs", "counts", "out_of", "symmetric"} <= keys.keys():
         return None
+    if keys.get("picks"):
+        raise InputError(
+            "It is a saved reading, which holds a log's layout and raw win rates but not its "
+            f"matches. Give the log itself, with this file as its {option('layout')}."
+        )
     game = Game(
         keys["payoffs"],
         keys["rows"],

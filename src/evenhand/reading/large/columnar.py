@@ -7,8 +7,9 @@ import numpy as np
 
 from evenhand.problems.numeric import Floats
 from evenhand.reading.formats import arrays, parquet
-from evenhand.reading.large.first_lines import long_from_the_start
-from evenhand.reading.long.headings import MOST_HEADED_COLUMNS, SAMPLE_LINES, Headings
+from evenhand.reading.guess.find import long_from_the_start
+from evenhand.reading.guess.sample import SAMPLE_LINES
+from evenhand.reading.long.headings import MOST_HEADED_COLUMNS, Headings
 from evenhand.reading.long.read import wanted_columns
 from evenhand.reading.long.table import CodedColumn, LongTable
 from evenhand.reading.options import Options
@@ -71,6 +72,12 @@ def _read(
     check_size(size * len(wanted))
     columns = {j: column(name).compacted() for j, name in wanted.items()}
     lines = np.arange(2, size + 2)
-    if not np.any([columns[j].meets(str.strip) for j in headings.sides], axis=0).all():
+    if not np.any(
+        [
+            columns[j].meets(str.strip)
+            for j in {headings.key_column, *headings.sides} & columns.keys()
+        ],
+        axis=0,
+    ).all():
         return None  # Only the other cells can tell an empty line from one that lacks both names.
     return LongTable.of(columns, lines), headings

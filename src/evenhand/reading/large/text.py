@@ -8,8 +8,9 @@ from typing import BinaryIO, TextIO
 from evenhand.problems.errors import InputError
 from evenhand.reading.formats import delimited
 from evenhand.reading.formats.load import decode, parsed
-from evenhand.reading.large.first_lines import long_from_the_start
-from evenhand.reading.long.headings import SAMPLE_LINES, Headings
+from evenhand.reading.guess.find import long_from_the_start
+from evenhand.reading.guess.sample import SAMPLE_LINES
+from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.read import wanted_columns
 from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options
@@ -53,7 +54,7 @@ def _read(opened: Callable[[], TextIO], options: Options) -> tuple[LongTable, He
         with opened() as stream:
             for _ in range(start - 1):
                 stream.readline()
-            reader = BlockReader(stream, start, separator, places[headings.sides[0]], places)
+            reader = BlockReader(stream, start, separator, places[headings.key_column], places)
             table = reader.table(wanted)
         if (filled := reader.filled) == set(places):
             return table, headings

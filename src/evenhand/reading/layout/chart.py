@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import default_names
+from evenhand.problems.matches import Matches
 from evenhand.problems.numeric import Floats, Ints, Mask, first_cell
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
@@ -46,6 +47,8 @@ class Chart:
             "results" if opposite cells count different games.
         log: The games behind the counts, if their ratings or players were asked for.
         has_unknowns: Some gaps are marked, as with ? or n/a, and not just left blank.
+        matches: Those of a log.
+        layout: How a long table was read, as the option of that name takes it.
     """
 
     rows: list[str]
@@ -56,6 +59,8 @@ class Chart:
     hint: str | None = None
     log: MatchLog | None = None
     has_unknowns: bool = False
+    matches: Matches | None = None
+    layout: dict[str, Any] | None = None
 
     @property
     def is_counts(self) -> bool:

@@ -8,6 +8,7 @@ from evenhand.problems.numeric import Mask, first_true
 from evenhand.problems.options import option
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.table import LongTable
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import is_value
 from evenhand.reading.text.grid import check_overflow, shorten
 from evenhand.reading.text.labels import is_total
@@ -22,10 +23,7 @@ def overflow_columns(headings: Headings) -> list[int]:
 
 def without_margins(table: LongTable, headings: Headings, notes: list[str]) -> LongTable:
     """Drop titles, remarks, a line of totals, and the headers of files that were joined."""
-    headings.sample.note_skipped(range(headings.top - int(any(headings.header))), notes)
-    if any(headings.header):
-        table = table.without(_are_headers(table, headings), "with the header again", notes)
-        check_overflow(headings.header, lambda j: table.lines[table.columns[j].meets(is_value)])
+    table = without_repeated_headers(table, headings, notes)
     first, second = (table.columns[j].meets(str.strip) for j in headings.sides)
     if not (first & second).all():
         has_figures, has_total = np.zeros((2, len(first)), bool)
@@ -41,6 +39,14 @@ def without_margins(table: LongTable, headings: Headings, notes: list[str]) -> L
     return table
 
 
+def without_repeated_headers(table: LongTable, headings: Headings, notes: list[str]) -> LongTable:
+    headings.sample.note_skipped(range(headings.top - int(any(headings.header))), notes)
+    if any(headings.header):
+        table = table.without(_are_headers(table, headings), "with the header again", notes)
+        check_overflow(headings.header, lambda j: table.lines[table.columns[j].meets(is_value)])
+    return table
+
+
 def _are_headers(table: LongTable, headings: Headings) -> Mask:
     def key(cell: str) -> str:
         """Ignore case, except in single letters: the strategy A may be under the heading a."""
@@ -49,11 +55,15 @@ def _are_headers(table: LongTable, headings: Headings) -> Mask:
 
     keys = list(map(key, headings.header))
     is_header, is_same = np.ones((2, len(table.lines)), bool)
-    for j in headings.roles.values():
+    columns = set(headings.roles.values())
+    if headings.versus is not None:
+        columns = columns - {*headings.sides} | {headings.versus}
+    for j in sorted(columns, key=lambda j: len(table.columns[j].texts)):
         if not (is_header | is_same).any():  # Spares a column of many players.
             break
         cells = np.array(list(map(key, table.columns[j].texts)), object)
-        is_header &= np.isin(cells, list(filter(None, {*keys} | {keys[j]})))[table.columns[j].codes]
+        words = [x for x in keys if x and (x == keys[j] or not is_value(x))]
+        is_header &= np.isin(cells, words)[table.columns[j].codes]
         is_same &= (cells == keys[j])[table.columns[j].codes]
     if (k := first_true(is_header & ~is_same)) is not None:
         raise InputError(
@@ -61,6 +71,27 @@ def _are_headers(table: LongTable, headings: Headings) -> Mask:
             "all the lines one order."
         )
     return is_same
+
+
+def is_unknown(cell: str, options: Options) -> bool:
+    """Whether a cell stands for no strategy. One that the user renames is a strategy."""
+    key = name_key(cell).strip("()[]<>*-")
+    is_renamed = any(name_key(str(old)) == name_key(cell) for old in options.rename or ())
+    return key in ("bye", "unknown", "?", "???") and not is_renamed
+
+
+def unknown_reason() -> str:
+    kept = option("rename", {"Unknown": "Unknown"})
+    return f"with a bye or an unknown strategy ({kept} would keep one of that name)"
+
+
+def without_byes(
+    table: LongTable, headings: Headings, options: Options, notes: list[str]
+) -> LongTable:
+    first, second = (
+        table.columns[j].meets(lambda x: is_unknown(x, options)) for j in headings.sides
+    )
+    return table.without(first | second, unknown_reason(), notes)
 
 
 def with_both_names(

@@ -66,7 +66,7 @@ class Figures:
 
     def pairs_recur(self, in_any_order: bool = False) -> bool:
         first, second = np.sort(self.names, axis=0) if in_any_order else self.names
-        size = 1 + max(first.max(), second.max())
+        size, first = 1 + int(max(first.max(), second.max())), first.astype(np.int64)
         lines = self.table.size
         return bool(lines > size**2 or lines > len(np.unique(first * size + second)))
 
@@ -196,7 +196,8 @@ class Figures:
             outcomes = np.full(len(self.table.lines), WON)
             if "result" in roles:
                 outcomes[self.table.columns[roles["result"]].meets(is_draw)] = DRAWN
-            if "games" not in roles and self.options.columns is None:
+            is_guess = not (self.options.columns or self.options.roles)
+            if "games" not in roles and is_guess and self.headings.is_of_matchups:
                 self._check_no_count_column()
         else:
             outcomes, spelling = self.outcomes().read()

@@ -1,6 +1,7 @@
 """Charts with a line for each matchup, and logs with a line for each set or game."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,13 +12,13 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
-from evenhand.reading.long import body, skill, tally, where
+from evenhand.reading.long import body, patches, skill, tally, versus, where
 from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.points import games_by_points, has_points
 from evenhand.reading.long.table import LongTable, first_entries
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import decimal_mark
+from evenhand.reading.text.cells import decimal_mark, score
 from evenhand.reading.text.grid import TEXT, Texts, shorten
 
 _MEANINGS = {
@@ -38,35 +39,81 @@ _MEANINGS = {
     "row_rating": "the rows' ratings",
     "col_rating": "their opponents' ratings",
 }
+# Where a line is not a game between two strategies.
+_BY_LINES = {
+    "match": {
+        "row": "the first team",
+        "col": "the second team",
+        "signs": "the strategies, with 1 for the first team",
+        "result": "the first team's results",
+        "their_result": "the second team's results",
+    },
+    "side": {
+        "row": "the strategies",
+        "match": "the match",
+        "side": "the side",
+        "result": "the results",
+        "row_player": "the players",
+        "row_rating": "their ratings",
+    },
+    "record": {
+        "row": "the strategies",
+        "won": "their wins",
+        "lost": "their losses",
+        "value": "their win rates",
+        "picked": "their pick rates",
+    },
+}
 _POINTS = {"won": "the rows' points", "lost": "their opponents' points"}
 
 
 def wanted_columns(headings: Headings, options: Options) -> list[int]:
-    """The columns that `read` needs in its table."""
-    pairs = skill.skill_columns(headings, options).values()
-    wanted = {*headings.roles.values(), *_conditions(headings, options)}
-    return sorted(wanted.union(body.overflow_columns(headings), *pairs))
+    """The columns of the file that its table needs."""
+    wanted = {*headings.used, *_conditions(headings, options), *body.overflow_columns(headings)}
+    if headings.lines == "match":
+        for ours, theirs in skill.columns_in_use(headings, options).values():
+            wanted.update(ours, theirs)
+    if headings.versus is not None:
+        wanted = wanted - {*headings.sides} | {headings.versus}
+    return sorted(wanted.union(patches.column_of(headings, options)))
 
 
 def read(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
-    """The chart, with a log of its games if the options name ratings or players."""
+    """The chart, with its matches if the table counts games."""
     skipped: list[str] = []
+    if headings.versus is not None:
+        table = versus.split(table, headings)
+        halves = listing(map(headings.label, sorted(headings.sides)))
+        notes.append(f"Split {headings.label(headings.versus)} into {halves}.")
     table = body.without_margins(table, headings, skipped)
-    mark = options.decimal or _decimal_mark(table, headings)
-    table = where.filtered(table, _conditions(headings, options), mark, skipped)
-    headings = _with_value_or_result(Figures(table, headings, mark, options))
+    mark = options.decimal or decimal_mark_of(table, headings)
+    table = filtered(table, headings, options, mark, skipped)
+    if "value" not in headings.roles or _has_scores(table, headings):
+        table = _nonempty(body.without_byes(table, headings, options, skipped))
+    if not options.roles:
+        headings = _with_value_or_result(Figures(table, headings, mark, options))
     is_log = headings.roles.keys().isdisjoint(("won", "value"))
     is_log |= has_points(Figures(table, headings, mark, options))
     table = body.with_both_names(table, headings, is_log, skipped)
     if not is_log or options.totals:
         table = body.without_totals(table, headings, options.totals, skipped)
     figures = Figures(_nonempty(table), headings, mark, options)
-    _note_columns(figures, notes)
+    note_columns(headings, options, notes, _POINTS if has_points(figures) else {})
     notes += skipped
     chart = _chart(figures, notes)
     if mark == "," and options.decimal is None:
         chart = replace(chart, form=f"{chart.form}, decimal commas")
-    return chart
+    return replace(chart, layout=headings.as_layout(options.cells))
+
+
+def filtered(
+    table: LongTable, headings: Headings, options: Options, mark: str, notes: list[str]
+) -> LongTable:
+    return where.filtered(table, _conditions(headings, options), mark, notes)
+
+
+def _has_scores(table: LongTable, headings: Headings) -> bool:
+    return any(map(score, table.columns[headings.roles["value"]].texts[:100]))
 
 
 def _conditions(headings: Headings, options: Options) -> dict[int, list[where.Condition]]:
@@ -82,11 +129,15 @@ def _nonempty(table: LongTable) -> LongTable:
     return table
 
 
-def _decimal_mark(table: LongTable, headings: Headings) -> str:
+def decimal_mark_of(table: LongTable, headings: Headings) -> str:
     """Find the decimal mark. Unread columns may settle it, but never cause an error."""
     texts, lines = [], []
+    names = {*headings.sides}.union(
+        *(own for x, own in headings.slots.items() if "rating" not in x)
+    )
+    names.update(j for role, j in headings.roles.items() if role.endswith("player"))
     for j, column in table.columns.items():
-        if j not in headings.sides:
+        if j not in names:
             firsts = first_entries(column.codes, len(column.texts))
             texts.append(np.array(column.texts, TEXT)[column.codes[firsts]])
             lines.append(table.lines[firsts])
@@ -114,17 +165,28 @@ def _with_value_or_result(figures: Figures) -> Headings:
     return replace(headings, roles={names.get(role, role): j for role, j in roles.items()})
 
 
-def _note_columns(figures: Figures, notes: list[str]) -> None:
-    headings, options = figures.headings, figures.options
-    roles = dict(headings.roles)
+def note_columns(
+    headings: Headings, options: Options, notes: list[str], meanings: Mapping[str, str] = {}
+) -> None:
+    roles = {role: headings.columns(role) for role in (*headings.roles, *headings.slots)}
     for keyword, pair in skill.skill_columns(headings, options).items():
-        roles |= zip((f"row_{keyword[:-1]}", f"col_{keyword[:-1]}"), pair, strict=True)
-    meanings = _MEANINGS | (_POINTS if has_points(figures) else {})
-    taken = [f"{headings.label(j)} as {meanings[role]}" for role, j in roles.items()]
-    used = {*roles.values(), *_conditions(headings, options)}
-    others = [shorten(x) for j, x in enumerate(headings.header) if x and j not in used]
-    ignored = f", and ignored {listing(others)}" if others else ""
-    notes.append(f"Took {listing(taken, 12)}{ignored}; {option('columns')} overrides that.")
+        roles[f"row_{keyword[:-1]}"], roles[f"col_{keyword[:-1]}"] = pair[:1], pair[1:]
+    meanings = {
+        **_MEANINGS,
+        **_BY_LINES.get("" if headings.is_of_matchups else headings.lines, {}),
+        **meanings,
+    }
+    taken = []
+    for role, (first, *others) in roles.items():
+        label = headings.label(first)
+        if others:
+            label += f" {'to' if len(others) > 1 else 'and'} {headings.label(others[-1])}"
+        taken.append(f"{label} as {meanings[role]}")
+    used = {headings.versus, *_conditions(headings, options)}.union(*roles.values())
+    unused = [shorten(x) for j, x in enumerate(headings.header) if x and j not in used]
+    ignored = f", and ignored {listing(unused)}" if unused else ""
+    keyword = "columns" if headings.is_of_matchups and not options.roles else "roles"
+    notes.append(f"Took {listing(taken, 12)}{ignored}; {option(keyword)} overrides that.")
 
 
 def _chart(figures: Figures, notes: list[str]) -> Chart:
@@ -187,7 +249,11 @@ def _of_games(figures: Figures, games: GameCounts, notes: list[str]) -> Chart:
     chart, is_twice = tally.counted_once(matchups, games, headings, options, notes)
     form = "a game" if games.are_single and "games" not in headings.roles else "a matchup"
     chart = replace(chart, form=f"one line {form}", out_of=options.out_of)
+    if not (options.transpose or options.average):
+        chart = replace(chart, matches=skill.matches(matchups, games, figures, is_twice, notes))
     if options.ratings or options.players:
-        return replace(chart, log=skill.match_log(matchups, games, figures, is_twice, notes))
+        options.refuse("A fit of skill takes the log's lines as they are", ["transpose", "average"])
+        assert chart.matches
+        return replace(chart, log=skill.match_log(chart.matches, options))
     skill.note_unused(headings, notes)
     return chart

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from evenhand.problems.errors import InputError
+from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import (
     OURS,
     PERSON,
@@ -127,3 +129,17 @@ def seats_by_initial(one: str, other: str) -> list[tuple[str, str]]:
     ours, theirs = set(words_of(one)), set(words_of(other))
     pairs = (*SEATS, *(pair[::-1] for pair in SEATS))
     return [(a, b) for a, b in pairs if ours - theirs == {a[0]} and theirs - ours == {b[0]}]
+
+
+def beside(header: list[str], sides: tuple[int, int], pair: tuple[int, int]) -> tuple[int, int]:
+    """A pair of columns in the order of `sides`, where the headings show which goes with which."""
+    ours, theirs = (marks_of(header[j], header[k]) for j, k in (sides, pair))
+    if ours is None or theirs is None:
+        return pair
+    if (ours[0] == BY_RESULT) != (theirs[0] == BY_RESULT):
+        one, other, first, second = (shorten(header[j]) for j in (*pair, *sides))
+        raise InputError(
+            f"Nothing says which of {one} and {other} goes with {first}, and which with {second}. "
+            "Use columns that are all by seat, or all by winner and loser."
+        )
+    return pair if ours[1] == theirs[1] else (pair[1], pair[0])

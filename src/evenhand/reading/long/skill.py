@@ -1,23 +1,24 @@
 """The columns of a log that say who played, or how well they were rated."""
 
 import unicodedata
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.matches import NOBODY, Matches
 from evenhand.problems.messages import counted
-from evenhand.problems.numeric import Floats, Ints, first_cell
+from evenhand.problems.numeric import Floats, Ints, Mask, first_cell
 from evenhand.problems.options import option
 from evenhand.problems.uncertainty.match_log import MatchLog
+from evenhand.reading.long import patches
 from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
-from evenhand.reading.long.roles import beside
-from evenhand.reading.long.sides import find_pairs, is_reversed
+from evenhand.reading.long.sides import beside, is_reversed
 from evenhand.reading.long.table import CodedColumn, LongTable, first_entries, shared_codes
 from evenhand.reading.long.tally import Matchups
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Kind, is_value
+from evenhand.reading.text.cells import Kind
 from evenhand.reading.text.grid import shorten
 
 _NO_PLAYER = {"", "-", "?", "n/a", "#n/a", "nan", "null", "none", "unknown", "anonymous"}
@@ -41,99 +42,99 @@ def skill_columns(headings: Headings, options: Options) -> dict[str, tuple[int, 
     return found
 
 
+def columns_in_use(
+    headings: Headings, options: Options
+) -> dict[str, tuple[tuple[int, ...], tuple[int, ...]]]:
+    """Each side's columns of ratings and of players, as the options name them or by their roles."""
+    found = {}
+    for keyword in ("ratings", "players"):
+        if ours := headings.columns(f"row_{keyword[:-1]}"):
+            found[keyword] = ours, headings.columns(f"col_{keyword[:-1]}")
+    return found | {x: ((j,), (k,)) for x, (j, k) in skill_columns(headings, options).items()}
+
+
 def note_unused(headings: Headings, notes: list[str]) -> None:
     """Point out unused columns of ratings or players, without which win rates can mislead."""
-    roles = headings.roles
-    pairs = [x for x in find_pairs(headings.header) if not {*x.columns} & {*headings.sides}]
-    players = [(roles["row_player"], roles["col_player"])] if "row_player" in roles else []
-    rated = [x for x in pairs if x.holds_ratings] + [x for x in pairs if x.stem == ("rank",)]
-    found = {
-        "ratings": [x.columns for x in rated if _has_numbers(headings, x.first)],
-        "players": players + [x.columns for x in pairs if x.holds_players],
-    }
-    advice = []
-    for keyword, candidates in found.items():
-        if usable := [pair for pair in candidates if _goes_with_sides(headings, pair)]:
-            advice.append(headings.as_option(keyword, usable[0]))
-    if advice:
+    found = columns_in_use(headings, Options()).items()
+    if advice := [headings.as_option(x, ours + theirs) for x, (ours, theirs) in found]:
         notes.append(
             "These win rates mix the strategies' strength with their players' skill, which the "
             f"log has columns for. For win rates at equal skill, give {' or '.join(advice)}."
         )
 
 
-def _has_numbers(headings: Headings, j: int) -> bool:
-    return any(map(is_value, headings.sample.text[headings.top :, j].tolist()))
-
-
-def _goes_with_sides(headings: Headings, pair: tuple[int, int]) -> bool:
-    try:
-        beside(headings.header, headings.sides, pair)
-    except InputError:
-        return False
-    return True
-
-
-def match_log(
+def matches(
     matchups: Matchups, games: GameCounts, figures: Figures, is_twice: bool, notes: list[str]
-) -> MatchLog:
+) -> Matches:
     """The entries with their ratings and players. `is_twice` if each game has a line a side."""
-    options, headings = figures.options, figures.headings
-    options.refuse("A fit of skill takes the log's lines as they are", ["transpose", "average"])
-    won, lost, drawn = games.counts.T * matchups.table.repeats / (2 if is_twice else 1)
-    log = MatchLog(
+    options, headings, table = figures.options, figures.headings, matchups.table
+    results = games.counts * (table.repeats / (2 if is_twice else 1))[:, None]
+    slots: dict[str, Any] = {"members": np.column_stack([matchups.first, matchups.second])}
+    for keyword, ((j,), (k,)) in columns_in_use(headings, options).items():
+        columns = [table.columns[j], table.columns[k]]
+        if keyword == "ratings":
+            slots[keyword] = ratings_in(columns, figures.decimal)
+            missing = np.isnan(slots[keyword])
+        else:
+            slots[keyword] = player_numbers(columns)
+            missing = slots[keyword] == NOBODY
+        if getattr(options, keyword):
+            _note_missing(keyword, missing, columns, table, notes)
+        elif missing.all(axis=0).any():
+            del slots[keyword]
+    has_both = bool(results[:, 0].any() and results[:, 1].any())
+    if is_reversed(headings.header, headings.sides) and matchups.is_one_roster(options.symmetric):
+        # The first player comes first.
+        slots, results = {x: own[:, ::-1] for x, own in slots.items()}, results[:, [1, 0, 2]]
+    found = Matches(
         names=tuple(matchups.roster),
-        first=matchups.first,
-        second=matchups.second,
+        results=results,
+        is_ordered=has_both and not (headings.is_by_result or is_twice),
+        **{keyword: own[:, :, None] for keyword, own in slots.items()},
+        **patches.of(table, headings, options),
+    )
+    # In a mirror match, the winning strategy's name does not tell which side won.
+    is_told = (matchups.first != matchups.second) | (games.spelling != "name")
+    return found.only(is_told & results.any(axis=1))
+
+
+def match_log(found: Matches, options: Options) -> MatchLog:
+    """The same games, with only the ratings and players that the options name."""
+    won, lost, drawn = found.results.T
+    return MatchLog(
+        names=found.names,
+        first=found.members[:, 0, 0].astype(np.intp),
+        second=found.members[:, 1, 0].astype(np.intp),
         wins=won + drawn / 2,
         games=won + lost + drawn,
-        is_ordered=not (headings.is_by_result or is_twice) and bool(won.any() and lost.any()),
-    )
-    log = _with_columns(log, figures, matchups.table, notes)
-    if is_reversed(headings.header, headings.sides) and matchups.is_one_roster(options.symmetric):
-        log = _swapped(log)
-    # In a mirror match, the winning strategy's name does not tell which side won.
-    return log.lines(log.first != log.second) if games.spelling == "name" else log
-
-
-def _swapped(log: MatchLog) -> MatchLog:
-    """Swap the sides of every line, so that the first player comes first."""
-    return replace(
-        log,
-        first=log.second,
-        second=log.first,
-        wins=log.games - log.wins,
-        ratings=None if log.ratings is None else log.ratings[:, ::-1],
-        players=None if log.players is None else log.players[:, ::-1],
+        is_ordered=found.is_ordered,
+        ratings=found.ratings[:, :, 0] if options.ratings and found.ratings is not None else None,
+        players=found.players[:, :, 0].astype(np.intp)
+        if options.players and found.players is not None
+        else None,
     )
 
 
-def _with_columns(log: MatchLog, figures: Figures, table: LongTable, notes: list[str]) -> MatchLog:
-    for keyword, pair in skill_columns(figures.headings, figures.options).items():
-        columns = [table.columns[j] for j in pair]
-        if keyword == "ratings":
-            ratings = _ratings(columns, figures.decimal)
-            log, missing = replace(log, ratings=ratings), np.isnan(ratings)
-        else:
-            players = _players(columns)
-            log, missing = replace(log, players=players), players < 0
-        if cell := first_cell(missing):
-            k, side = cell
-            lacking, first = missing[:, 0] | missing[:, 1], shorten(columns[side][k])
-            if lacking.all():
-                raise InputError(
-                    f"No line has both {keyword}: line {table.lines[k]} has {first}. Give "
-                    f"{option(keyword)} other columns."
-                )
-            notes.append(
-                f"Found no {keyword[:-1]} for a side on "
-                f"{counted(int(table.repeats[lacking].sum()), 'line')}: "
-                f"{table.name_lines(lacking)}. The first has {first}."
-            )
-    return log
+def _note_missing(
+    keyword: str, missing: Mask, columns: list[CodedColumn], table: LongTable, notes: list[str]
+) -> None:
+    if not (cell := first_cell(missing)):
+        return
+    k, side = cell
+    lacking, first = missing[:, 0] | missing[:, 1], shorten(columns[side][k])
+    if lacking.all():
+        raise InputError(
+            f"No line has both {keyword}: line {table.lines[k]} has {first}. Give "
+            f"{option(keyword)} other columns."
+        )
+    notes.append(
+        f"Found no {keyword[:-1]} for a side on "
+        f"{counted(int(table.repeats[lacking].sum()), 'line')}: "
+        f"{table.name_lines(lacking)}. The first has {first}."
+    )
 
 
-def _ratings(columns: list[CodedColumn], decimal: str) -> Floats:
+def ratings_in(columns: list[CodedColumn], decimal: str) -> Floats:
     def numbers(column: CodedColumn) -> Floats:
         cells = column.meanings(decimal)
         ratings: Floats = np.where(cells.kinds == Kind.NUMBER, cells.numbers, np.nan)[:, 0]
@@ -142,7 +143,7 @@ def _ratings(columns: list[CodedColumn], decimal: str) -> Floats:
     return np.column_stack(list(map(numbers, columns)))
 
 
-def _players(columns: list[CodedColumn]) -> Ints:
+def player_numbers(columns: list[CodedColumn]) -> Ints:
     """Number the players as they appear, with -1 for none. Case counts, as it does in many ids."""
 
     def key(cell: str) -> str:
@@ -150,7 +151,7 @@ def _players(columns: list[CodedColumn]) -> Ints:
 
     codes = np.column_stack(shared_codes(columns, key))
     is_known = ~np.column_stack([x.meets(lambda x: key(x).lower() in _NO_PLAYER) for x in columns])
-    known, numbers = codes[is_known], np.full(codes.max() + 1, -1)
+    known, numbers = codes[is_known], np.full(codes.max() + 1, NOBODY, np.int32)
     order = known[first_entries(known, len(numbers))]
     numbers[order] = np.arange(len(order))
     return numbers[codes]

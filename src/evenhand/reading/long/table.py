@@ -106,6 +106,15 @@ class LongTable:
         columns = {j: CodedColumn(x.texts, x.codes[kept]) for j, x in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[kept], repeats=self.repeats[kept])
 
+    def expanded(self) -> Self:
+        """Return the table with an entry for every line."""
+        if self.size == len(self.lines):
+            return self
+        entries = np.arange(len(self.lines)).repeat(self.repeats)
+        columns = {j: CodedColumn(x.texts, x.codes[entries]) for j, x in self.columns.items()}
+        repeats = np.ones(len(entries), np.intp)
+        return replace(self, columns=columns, lines=self.lines[entries], repeats=repeats)
+
     def without(self, dropped: Mask, reason: str, notes: list[str]) -> Self:
         """Drop faulty entries, with a note that counts and names their lines."""
         if dropped.any():
@@ -131,4 +140,4 @@ def shared_codes(columns: Sequence[CodedColumn], key: Callable[[str], str]) -> l
     places: dict[str, int] = {}
     texts = dict.fromkeys(chain.from_iterable(column.texts for column in columns))
     numbers = {text: places.setdefault(key(text), len(places)) for text in texts}
-    return [np.array([numbers[text] for text in x.texts])[x.codes] for x in columns]
+    return [np.array([numbers[text] for text in x.texts], np.int32)[x.codes] for x in columns]

@@ -164,7 +164,7 @@ class _Filter:
             found = number_or_none(plain_number(text, self.decimal) or "")
             return None if found is None else (found,)
 
-        orders: list[tuple[Position, str]] = [(number, "a number"), (_version, "a version")]
+        orders: list[tuple[Position, str]] = [(number, "a number"), (version, "a version")]
         if has_word(words_of(self.heading), "patch|version|ver|build|release"):
             orders.reverse()
         for position, kind in [(_date, "a date such as 2026-03-31"), *orders]:
@@ -195,7 +195,7 @@ def _date(text: str) -> tuple[int, ...] | None:
     return tuple(int(part) for part in match.groups() if part) if match else None
 
 
-def _version(text: str) -> tuple[int, ...] | None:
+def version(text: str) -> tuple[int, ...] | None:
     """Parse a version, so that 1.10 sorts after 1.9, and 7.33b after 7.33."""
     if not (match := _VERSION.fullmatch(text)):
         return None

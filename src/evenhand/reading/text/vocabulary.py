@@ -11,6 +11,8 @@ STRATEGY = (
     "character|chara?|deck|archetype|hero|champion|champ|fighter|unit|strategy|faction|race|class"
     "|civ|civili[sz]ation|leader|commander|army|legend|pick|weapon|loadout|pokemon"
 )
+# What teams and decks are made of.
+MEMBER = rf"(?:{STRATEGY}|card|agent|brawler|god|operator|species|mon|monster|troop)(?:e?s)?"
 PERSON = "p|player|user|username|account|pilot|nickname|nick|tag|uid|team|entrant"
 RATING = "ratings?|elo|mmr|glicko|trueskill|skill|trophies"
 OURS = "my|our|own|me|us|self|row|attack|attacker|attacking|offen[cs]e"
@@ -41,7 +43,7 @@ _FIGURES = {
     "also_drawn": r"(?:winner_)?(?:tie_)?both_?bad",
     "games": r"(?:(?:n|num|number_of|total)_)?(?:games|matches)(?:_played)?|played"
     r"|(?:game_|match_)?counts?|n|times|freq|frequency",
-    "result": r"(?:game_|match_)?(?:result|outcome)|res|ftr|w_l|win_loss",
+    "result": r"(?:game_|match_|win_|battle_)?(?:result|outcome)|res|ftr|w_l|win_loss",
     "value": rf"value|payoff|score|win{_RATE}|wr|rate|evaluation|matchup|multiplier",
     "their_value": rf"(?:{_LOSS}|l){_RATE}|lr",
 }
@@ -55,6 +57,9 @@ _LABELS = r"id|no|nr|number|index|game|match|round|year|season|week|day|rank|see
 def words_of(heading: str) -> list[str]:
     plain = re.sub(r"['’]s\b", "", heading).replace("%", " rate ")
     plain = re.sub(r"(?<=[a-z])(?=[AB](?![A-Za-z]))", " ", plain)  # As in deckA.
+    plain = re.sub(
+        r"(?<=[a-z])(?=[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", plain
+    )  # redADCPick
     words = re.findall(r"[^\W\d_]+|\d+", heading_key(plain))
     return ["away" if word in ("visitor", "visiting") else word for word in words]
 
@@ -75,6 +80,20 @@ def name_role(heading: str) -> str | None:
 def figure_role(heading: str) -> str | None:
     """The role of a column of figures, if its heading names no side."""
     return _role(words_of(heading), _FIGURES)
+
+
+def is_all_games(heading: str) -> bool:
+    """Whether it counts all the games, given that it stands beside a column of wins."""
+    return "_".join(words_of(heading)) in ("total", "totals", "all", "out_of", "samples", "battles")
+
+
+def is_ban(heading: str) -> bool:
+    return has_word(words_of(heading), "bans?|banned|veto|vetoes|vetoed|bench|benched|sideboard")
+
+
+def is_patch(heading: str) -> bool:
+    pattern = r"(?:game_|client_)?(?:patch|version|build)(?:_(?:id|no|number|version))?"
+    return re.fullmatch(pattern, "_".join(words_of(heading))) is not None
 
 
 def is_label(heading: str) -> bool:
@@ -108,6 +127,9 @@ def sided_role(heading: str, row: str, col: str, otherwise: str | None = None) -
     length = len(words)
     end = next((k for k, x in enumerate(words) if has_word([x], f"{VERSUS}|over|to")), length)
     words = words[:end] or words[end + 1 :]
+    if len(words) > 1 and len(words[0]) == 1:  # The b of bResult may be the blue of blueTeam.
+        whole = [x for x in rows ^ cols if x[0] == words[0]]
+        words = [*whole, *words[1:]] if len(whole) == 1 else words
     is_ours = any(x in rows - cols or has_word([x], OURS) for x in words[:end])
     is_theirs = any(x in cols - rows or has_word([x], THEIRS) for x in words[:end])
     fillers = f"{OURS}|{THEIRS}|for|of|p|player|team"

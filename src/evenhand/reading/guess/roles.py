@@ -5,14 +5,18 @@ from itertools import combinations
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
+from evenhand.reading.long.headings import Roles
 from evenhand.reading.long.outcomes import cell_key, is_outcome
-from evenhand.reading.long.sides import BY_RESULT, SEATS, Pair, find_pairs, marks_of
+from evenhand.reading.long.sides import BY_RESULT, SEATS, Pair, beside, find_pairs
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells, Kind
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import (
     figure_role,
+    is_all_games,
+    is_ban,
     is_opponent_first,
     is_payoff,
     is_rate,
@@ -25,9 +29,8 @@ from evenhand.reading.text.vocabulary import (
     words_of,
 )
 
-Roles = dict[str, int]
-
 _ENDINGS = ("method", "finish", "ending", "decision", "termination")
+_HIGHEST_RATE = 100
 _LEAST_NUMBERED = 6  # Fewer counts may well rise by 1.
 _LEAST_TIME = 1e9  # Unix time since 2001.
 
@@ -73,7 +76,7 @@ def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
     claims = {j: role for j, cell in enumerate(header) if (role := name_role(cell))}
     # Of winner_name and winner_rank, the column that holds words has the names.
     names = unique(claims) | unique({j: x for j, x in claims.items() if body.words[:, j].any()})
-    pairs = find_pairs(header)
+    pairs = [pair for pair in find_pairs(header) if not is_ban(header[pair.first])]
     chosen = [pair for pair in pairs if pair.holds_strategies]
     if not chosen:  # Of p1 and p1_id, and of winner and winner_player, the first has them.
         words = {j: words_of(header[j]) for j in claims}
@@ -126,9 +129,10 @@ def with_figures(
     claims = {
         j: sided_role(cell, header[row], header[col], "value" if j == value else None)
         for j, cell in enumerate(header)
-        if j not in (row, col)
+        if j not in (row, col) and not _is_no_rate(cell, body.numbers[:, j])
     }
     roles = unique(claims) | {"row": row, "col": col}
+    roles |= _by_elimination(header, roles, claims)
     if winners := [j for j, role in claims.items() if role == "winner"]:
         roles["winner"] = winners[0]  # "winner" and "winner_deck" say the same.
     if "value" in roles and _is_one_games_score(header, roles):
@@ -151,6 +155,24 @@ def with_figures(
             kept = {role: view[role] for role in ("row", "col", "drawn") if role in view}
             return kept | {"result": view["won"]}
     return as_points
+
+
+def _is_no_rate(heading: str, numbers: Floats) -> bool:
+    """Whether a heading such as wr is over numbers that no win rate could be, as ratings are."""
+    is_named = is_rate(heading) or figure_role(heading) == "their_value"
+    return is_named and bool(np.nanmedian([*numbers, 0]) > _HIGHEST_RATE)
+
+
+def _by_elimination(header: list[str], roles: Roles, claims: dict[int, str | None]) -> Roles:
+    """The roles of headings that could mean other things too, where nothing else has that role."""
+    spare = {j: header[j] for j, role in claims.items() if role is None}
+    if "won" in roles and roles.keys().isdisjoint(("lost", "games")):
+        return unique({j: "games" for j, heading in spare.items() if is_all_games(heading)})
+    if any(claims.values()):
+        return {}
+    sides = header[roles["row"]], header[roles["col"]]
+    rates = {j: x for j, x in spare.items() if is_rate(x) and "win" in words_of(x)}
+    return unique({j: sided_role(heading, *sides, "value") for j, heading in rates.items()})
 
 
 def _pairs_recur(body: Cells, row: int, col: int) -> bool:
@@ -254,17 +276,3 @@ def with_players(roles: Roles, header: list[str], body: Cells) -> Roles:
     first, second = sorted(best, reverse=sides[0] > sides[1])
     first, second = beside(header, sides, (first, second))
     return roles | {"row_player": first, "col_player": second}
-
-
-def beside(header: list[str], sides: tuple[int, int], pair: tuple[int, int]) -> tuple[int, int]:
-    """A pair of columns in the order of `sides`, where the headings show which goes with which."""
-    ours, theirs = (marks_of(header[j], header[k]) for j, k in (sides, pair))
-    if ours is None or theirs is None:
-        return pair
-    if (ours[0] == BY_RESULT) != (theirs[0] == BY_RESULT):
-        one, other, first, second = (shorten(header[j]) for j in (*pair, *sides))
-        raise InputError(
-            f"Nothing says which of {one} and {other} goes with {first}, and which with {second}. "
-            "Use columns that are all by seat, or all by winner and loser."
-        )
-    return pair if ours[1] == theirs[1] else (pair[1], pair[0])

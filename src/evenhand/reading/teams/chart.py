@@ -1,0 +1,70 @@
+"""The raw chart of some matches."""
+
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.matches import NOBODY, Matches
+from evenhand.problems.numeric import Floats, Ints
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.options import Options
+from evenhand.reading.reconcile.counts import DEFAULT_PRIOR, from_the_other_side
+from evenhand.reading.sizes import check_size, check_spread
+
+
+def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
+    """Duels give counts, as any log does. Teams and records give win rates, which count nothing."""
+    names = list(matches.names)
+    if matches.is_of_duels:
+        check_spread(len(names) ** 2, len(matches.results))
+        return _of_duels(matches, options)
+    check_size(len(names) ** 2)
+    reason = "It has no games between single strategies"
+    options.refuse(reason, ["gaps", "min_games", "average", "symmetric"])
+    prior = DEFAULT_PRIOR if options.prior is None else options.prior
+    if matches.is_of_records:
+        won, lost, drawn = matches.records.T
+        ours, theirs = won + (drawn + prior) / 2, lost + (drawn + prior) / 2
+        won, lost = np.outer(ours, theirs), np.outer(theirs, ours)
+    else:
+        points = (matches.results[:, k] + matches.results[:, 2] / 2 for k in (0, 1))
+        by_first, by_second = (_meetings(matches, own) for own in points)
+        won = by_first + by_second.T
+        if unmet := int(np.triu(won + won.T == 0, 1).sum()):
+            notes.append(f"The raw chart has 50% for {unmet:,} pairs that were never opposed.")
+        won, lost = won + prior / 2, won.T + prior / 2
+    rates = np.where(won + lost > 0, won / (won + lost), 0.5)
+    top = 1.0 if matches.is_of_records else options.out_of or 1.0
+    return Chart(names, names, top * rates, out_of=top, matches=matches)
+
+
+def _meetings(matches: Matches, weights: Floats) -> Floats:
+    """Sum the weights of the matches with each strategy on the first side and each on the other."""
+    from scipy.sparse import csr_array
+
+    kept, size = np.flatnonzero(weights), len(matches.names) - NOBODY
+
+    def holdings(side: Ints, amounts: Floats) -> Any:
+        starts = np.arange(0, side.size + 1, side.shape[1])
+        amounts = amounts.repeat(side.shape[1])
+        return csr_array((amounts, side.ravel() - NOBODY, starts), (len(side), size))
+
+    first = holdings(matches.members[kept, 0], weights[kept])
+    second = holdings(matches.members[kept, 1], np.ones(len(kept)))
+    return np.asarray((first.T.tocsr() @ second).toarray()[1:, 1:])
+
+
+def _of_duels(matches: Matches, options: Options) -> Chart:
+    names, (first, second) = list(matches.names), matches.members[:, :, 0].T
+    cells = first.astype(np.intp) * len(names) + second
+    sums = [np.bincount(cells, games, len(names) ** 2) for games in matches.results.T]
+    counts = np.stack(sums, axis=1, dtype=float).reshape(len(names), len(names), 3)
+    chart = Chart(names, names, counts, out_of=options.out_of, matches=matches)
+    rows, cols = ([names[k] for k in np.unique(side)] for side in (first, second))
+    sides_differ = (
+        set(rows).isdisjoint(cols) if options.symmetric is None else not options.symmetric
+    )
+    if sides_differ and matches.is_ordered:
+        return chart.arranged(rows, cols)
+    both = counts + from_the_other_side(counts)
+    return Chart(names, names, both, out_of=options.out_of, matches=matches)

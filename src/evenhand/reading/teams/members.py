@@ -1,0 +1,115 @@
+"""The strategies, players and ratings in a table's slots, as arrays with a column for each slot."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.matches import NOBODY
+from evenhand.problems.numeric import Floats, Ints, first_true
+from evenhand.reading.long.body import is_unknown
+from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.skill import player_numbers, ratings_in
+from evenhand.reading.long.table import CodedColumn, LongTable
+from evenhand.reading.options import Options
+from evenhand.reading.sizes import check_size
+from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.labels import spellings
+from evenhand.reading.text.lists import splitter
+
+UNKNOWN = -2  # A slot that someone filled, though the log does not say who.
+_EMPTY = ("", "-", "none", "null", "nan", "n/a", "-1")
+
+
+def slot_columns(table: LongTable, headings: Headings, columns: Sequence[int]) -> list[CodedColumn]:
+    """Return a column for each slot. A column of lists gives as many as its longest has."""
+    slots = []
+    for j in columns:
+        column, split = table.columns[j], splitter(headings.body(j)[:200])
+        if split is None:
+            slots.append(column)
+            continue
+        column = column.compacted()
+        lists = list(map(split, column.texts))
+        width = max(map(len, lists), default=0)
+        check_size(width * len(column.codes))
+        for k in range(width):
+            slot = CodedColumn.of(own[k] if k < len(own) else "" for own in lists)
+            slots.append(CodedColumn(slot.texts, slot.codes.astype(np.int32)[column.codes]))
+    return slots
+
+
+def strategies(
+    sides: Sequence[Sequence[CodedColumn]], options: Options, notes: list[str]
+) -> tuple[list[str], list[Ints]]:
+    """Return the names, and for each side the place among them of each entry's members."""
+    cells = {x: _as_id(x) for column in chain(*sides) for x in column.compacted().texts}
+    codes = {x: NOBODY for x in cells if x.strip().casefold() in _EMPTY}
+    codes |= {x: UNKNOWN for x in cells if x not in codes and is_unknown(x, options)}
+    name = spellings((cells[x] for x in cells if x not in codes), options.rename, notes)
+    names = list(dict.fromkeys(name.values()))
+    if all(map(str.isdecimal, names)):
+        names.sort(key=int)
+    places = {one: k for k, one in enumerate(names)}
+    codes |= {x: places[name[cells[x]]] for x in cells if x not in codes}
+    return names, [_stacked(side, lambda x: codes.get(x, NOBODY)) for side in sides]
+
+
+def _as_id(cell: str) -> str:
+    """Drop the .0 that pandas adds to the ids of a column with blanks."""
+    return (
+        cell.strip()[:-2] if cell.strip().removesuffix(".0").isdecimal() and "." in cell else cell
+    )
+
+
+def _stacked(columns: Sequence[CodedColumn], number: Callable[[str], int]) -> Ints:
+    stacked = np.empty((len(columns[0].codes), len(columns)), np.int32)
+    for k, column in enumerate(columns):
+        stacked[:, k] = np.array(list(map(number, column.texts)), np.int32)[column.codes]
+    return stacked
+
+
+def by_signs(
+    table: LongTable, headings: Headings, options: Options, notes: list[str]
+) -> tuple[list[str], list[Ints]]:
+    """As `strategies`, from a column for each strategy with +1 and −1 for the two sides."""
+    columns = headings.slots["signs"]
+    titles = [headings.header[j] or str(k) for k, j in enumerate(columns, 1)]
+    name = spellings(titles, options.rename, notes)
+    names = list(dict.fromkeys(name.values()))
+    signs = np.empty((len(table.lines), len(columns)), np.int8)
+    for k, j in enumerate(columns):
+        column = table.columns[j]
+        meanings = column.meanings(".")
+        numbers = np.where(meanings.filled, meanings.numbers, 0)[:, 0]
+        if (bad := first_true(~np.isin(numbers, (-1, 0, 1))[column.codes])) is not None:
+            raise InputError(
+                f"Line {table.lines[bad]} has {shorten(column[bad])} under {headings.label(j)}. "
+                "Give 1 for the first team, -1 for the second, and otherwise 0."
+            )
+        signs[:, k] = np.nan_to_num(numbers).astype(np.int8)[column.codes]
+    places = np.array([names.index(name[title]) for title in titles], np.int32)
+    sides = []
+    for sign in (1, -1):
+        entries, picks = np.nonzero(signs == sign)
+        sides.append(spread(entries, places[picks], len(signs), NOBODY))
+    return names, sides
+
+
+def spread(owners: Ints, items: Ints | Floats, count: int, blank: float) -> Ints:
+    """Return a row for each owner with its items, and then blanks. `owners` must not fall."""
+    sizes = np.bincount(owners, minlength=count)
+    check_size(count * int(sizes.max(initial=0)))
+    rows = np.full((count, max(sizes.max(initial=0), 1), *items.shape[1:]), blank, items.dtype)
+    rows[np.arange(rows.shape[1]) < sizes[:, None]] = items
+    return rows.reshape(count, -1)
+
+
+def players(sides: Sequence[Sequence[CodedColumn]]) -> list[Ints]:
+    numbers = player_numbers(list(chain(*sides))).astype(np.int32)
+    return np.split(numbers, np.cumsum([len(side) for side in sides])[:-1], axis=1)
+
+
+def ratings(sides: Sequence[Sequence[CodedColumn]], decimal: str) -> list[Floats]:
+    return [ratings_in(list(side), decimal) for side in sides]

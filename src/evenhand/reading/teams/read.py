@@ -1,0 +1,138 @@
+"""The matches of a table that does not name just two strategies on each line."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.matches import NOBODY, Matches
+from evenhand.problems.messages import counted
+from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
+from evenhand.reading.layout.chart import Chart
+from evenhand.reading.long import body, patches, skill
+from evenhand.reading.long import read as long
+from evenhand.reading.long.figures import Figures, GameCounts
+from evenhand.reading.long.headings import Headings
+from evenhand.reading.long.points import games_by_points, has_points
+from evenhand.reading.long.table import LongTable
+from evenhand.reading.options import Options
+from evenhand.reading.teams import chart, field, joined, members
+
+
+def read(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
+    """Return the raw chart, which holds the matches."""
+    options.refuse("The lines are matches or records, and no chart", ["transpose", "totals"])
+    skipped: list[str] = []
+    table = body.without_repeated_headers(table, headings, skipped)
+    mark = options.decimal or long.decimal_mark_of(table, headings)
+    if headings.lines == "match":
+        table = long.filtered(table, headings, options, mark, skipped)
+        matches = _of_whole_lines(table, headings, mark, options, skipped)
+    else:
+        reason = "Each line has only one side, whose player and rating are found by their roles"
+        options.refuse(reason, ["ratings", "players"])
+        reader = joined.read if headings.lines == "side" else field.read
+        matches = reader(table, headings, mark, options, skipped)
+    long.note_columns(headings, options, notes)
+    notes += skipped
+    matches = _complete(matches, notes)
+    form = {"match": "a match", "side": "a side or player", "record": "a record"}[headings.lines]
+    raw = chart.raw_chart(matches, options, notes)
+    return replace(raw, form=f"one line {form}", layout=headings.as_layout(options.cells))
+
+
+def _of_whole_lines(
+    table: LongTable, headings: Headings, mark: str, options: Options, notes: list[str]
+) -> Matches:
+    roles = ("row", "col") if "row" in headings.roles else ("winner", "loser")
+    if "signs" in headings.roles:
+        names, sides = members.by_signs(table, headings, options, notes)
+    else:
+        columns = [members.slot_columns(table, headings, headings.slots[x]) for x in roles]
+        names, sides = members.strategies(columns, options, notes)
+    size = max(side.shape[1] for side in sides)
+    has_both = np.all([(side != NOBODY).any(axis=1) for side in sides], axis=0)
+    has_unknown = np.any([(side == members.UNKNOWN).any(axis=1) for side in sides], axis=0)
+    is_kept = has_both & ~has_unknown
+    table.without(~has_both, "with only one side", notes)
+    table.without(has_both & has_unknown, body.unknown_reason(), notes)
+    if not is_kept.any():
+        raise InputError("No line has two teams. Fill them in.")
+    table = table.only(is_kept)
+    try:
+        games = _results(Figures(table, headings.by_sides(), mark, options), notes)
+    except InputError as error:
+        raise InputError(f"It seems to be a log of teams of {size}. {error}") from None
+    table.without(games.sum(axis=1) == 0, "without a result", notes)
+    found: dict[str, Any] = {}
+    for what, columns in _skill_columns(table, headings, options).items():
+        if what == "players":
+            found[what] = _paired(members.players(columns), size, NOBODY)
+        else:  # One rating for a side is that of each of its members.
+            own = members.ratings(columns, mark)
+            own = [x.repeat(size, axis=1) if x.shape[1] == 1 else x for x in own]
+            found[what] = _paired(own, size, np.nan)
+    return Matches(
+        names=tuple(names),
+        members=_paired(sides, size, NOBODY)[is_kept],
+        results=games * table.repeats[:, None],
+        is_ordered=bool(games[:, 0].any() and games[:, 1].any()),
+        **found,
+        **patches.of(table, headings, options),
+    )
+
+
+def _results(figures: Figures, notes: list[str]) -> Floats:
+    """Return the games that each entry's first side won, lost and drew."""
+    headings, roles = figures.headings, figures.roles
+    if "their_result" in roles:
+        roles = {"result" if role == "their_result" else role: j for role, j in roles.items()}
+        theirs = replace(figures, headings=replace(headings, roles=roles))
+        return _results(theirs, notes)[:, [1, 0, 2]]
+    if "lost" in roles and "won" not in roles:
+        roles = {"their_result" if role == "lost" else role: j for role, j in roles.items()}
+        return _results(replace(figures, headings=replace(headings, roles=roles)), notes)
+    if has_points(figures):
+        options = replace(figures.options, cells="points")
+        games = games_by_points(replace(figures, options=options), notes)
+    elif "value" in roles:
+        scores = replace(figures, options=replace(figures.options, cells="counts")).values().cells
+        games = GameCounts(np.nan_to_num(scores))
+    else:
+        games = figures.games()
+    if games.spelling.startswith("side"):
+        notes.append(f"Took the winner as a {games.spelling}.")
+    return games.counts
+
+
+def _skill_columns(table: LongTable, headings: Headings, options: Options) -> dict[str, Any]:
+    """Return both sides' columns of players and of ratings: for each slot, or for each side."""
+    found = {}
+    for what, pair in skill.columns_in_use(headings, options).items():
+        found[what] = [members.slot_columns(table, headings, own) for own in pair]
+    return found
+
+
+def _paired(sides: list[Any], size: int, blank: float) -> Any:
+    """Return both sides' slots as one array, with blanks where a side has fewer."""
+    paired = np.full((len(sides[0]), 2, size), blank, sides[0].dtype)
+    for k, side in enumerate(sides):
+        paired[:, k, : side.shape[1]] = side[:, :size]
+    return paired
+
+
+def _complete(matches: Matches, notes: list[str]) -> Matches:
+    """Drop the entries without games, the strategies that never play, and the unused slots."""
+    matches = matches.only(matches.results.sum(axis=1) > 0)
+    if not len(matches.results):
+        raise InputError("No line has a result. Fill them in.")
+    is_played = np.bincount(matches.members.ravel() - NOBODY, minlength=len(matches.names) + 1)[1:]
+    if not is_played.all():
+        count = counted(int((is_played == 0).sum()), "strategy", "strategies")
+        notes.append(f"Left out {count} without a match.")
+        matches = matches.among([x for x, n in zip(matches.names, is_played, strict=True) if n])
+    if len(matches.names) < 2:
+        raise InputError(f"It has only one strategy. Check the columns, or give {option('roles')}.")
+    return matches.packed()

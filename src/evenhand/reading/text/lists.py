@@ -1,0 +1,67 @@
+"""Cells that list a team's members, such as ["Ana", "Mei"] or Ana|Mei."""
+
+import ast
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from evenhand.reading.text.cells import cell_text
+from evenhand.reading.text.vocabulary import MEMBER, has_word, words_of
+
+Splitter = Callable[[str], list[str]]
+
+_BRACKETED = re.compile(r"[\[({].*[\])}]", re.DOTALL)
+_SEPARATORS = "|;,+/& "
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+
+
+def splitter(cells: list[str]) -> Splitter | None:
+    """Return what splits a column's cells, or None if each is one name.
+
+    Zoo/Burn may be one deck. Such cells are lists only if they are too varied to fill a chart, and
+    are made of far fewer parts.
+    """
+    texts = [cell for cell in cells if cell]
+    distinct = set(texts)
+    if texts and all(map(_BRACKETED.fullmatch, distinct)):
+        has_several = any(len(_from_brackets(text)) > 1 for text in distinct)
+        return _from_brackets if has_several else None
+    for separator in _SEPARATORS:
+        if 2 * sum(separator in text for text in texts) <= len(texts):
+            continue
+        parts = {part for text in distinct for part in _parts(text, separator)}
+        if separator == " " and not all(map(str.isdigit, parts)):
+            continue
+        is_varied = len(distinct) > len(parts) and len(distinct) ** 2 > 2 * len(texts)
+        if separator in "|;" or is_varied:
+            return lambda cell: _parts(cell, separator)
+    return None
+
+
+def _parts(cell: str, separator: str) -> list[str]:
+    return list(filter(None, map(str.strip, cell.split(separator))))
+
+
+def _from_brackets(cell: str) -> list[str]:
+    """Split JSON, or a list as Python, NumPy or PostgreSQL prints it."""
+    cell = cell.strip()
+    if not _BRACKETED.fullmatch(cell):
+        return [cell] if cell else []
+    inside = cell[1:-1]
+    with suppress(ValueError, RecursionError):
+        return list(map(_name, json.loads(f"[{inside}]")))
+    if "," not in _QUOTED.sub("", inside):
+        return ["".join(quoted) for quoted in _QUOTED.findall(inside)] or inside.split()
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return list(map(_name, ast.literal_eval(f"[{inside}]")))
+    return [part.strip("'\"") for part in _parts(inside, ",")]
+
+
+def _name(item: object) -> str:
+    """Return a member's name. An object has it under a key such as "hero"."""
+    if isinstance(item, dict):
+        for pattern in (MEMBER, "name", "id"):
+            if keys := [key for key in item if has_word(words_of(str(key)), pattern)]:
+                return cell_text(item[keys[0]])
+    return cell_text(item)
