@@ -22,8 +22,6 @@ from evenhand.models.edit.least_edit import Named, cuts, equilibrium, labeled
 from evenhand.models.edit.program import EditProgram
 from evenhand.problems.numeric import Floats
 
-_MOST_CELLS_IF_SMALL = 100
-
 
 class Moves:
     """The ways in which cells can leave `start`: first upwards, then downwards."""
@@ -32,10 +30,8 @@ class Moves:
         A = program.A
         self.start = A + program.paired(program.anchor.clip(program.low, program.high) - A)
         room = np.stack([program.high - self.start, self.start - program.low]).reshape(2, -1)
-        # A small chart keeps the moves with no room, or Ipopt would find too few variables.
-        is_declared = (room > 0) | (A.size <= _MOST_CELLS_IF_SMALL)
-        is_downward, self.cells = np.nonzero(is_declared & program.is_leading.ravel())
-        self.room = room[is_downward, self.cells].clip(min=0)
+        is_downward, self.cells = np.nonzero((room > 0) & program.is_free.ravel())
+        self.room = room[is_downward, self.cells]
         self.prices = program.pair_prices.flat[self.cells]
         self._directions = program.spread(self.cells) * np.where(is_downward, -1.0, 1.0)
 
@@ -93,12 +89,10 @@ class CompactGentlestEdit:
         zeros, forced = np.zeros(len(moves.room)), np.abs(moves.start - program.A)
         most = max(known / forced.max(), 1) if forced.any() else np.inf
         s = self._s = cp.Variable(name="s", bounds=[0, most], value=1)
-        has_room = moves.room > 0
-        bounds = [zeros, np.where(has_room, known, 0)]
-        move = cp.Variable(len(zeros), name="move", bounds=bounds, value=zeros)
+        move = cp.Variable(len(zeros), name="move", bounds=[zeros, zeros + known], value=zeros)
         R, v = s * moves.start + moves.total(move), cp.Variable(name="value", value=0)
         head_start = forced.flat[moves.cells]
-        is_cramped, is_forced = has_room & (moves.room < known), has_room & (head_start > 0)
+        is_cramped, is_forced = moves.room < known, head_start > 0
         self.constraints = equilibrium(program, R, v, scale=s) | {
             "room": move[is_cramped] <= s * moves.room[is_cramped],
             "largest_change": move[is_forced] + s * head_start[is_forced] <= known,

@@ -34,8 +34,7 @@ def least_change(solver: EditSolver) -> tuple[Edit, float]:
         raise solver.uncertified()
     cost = program.cost(changes)
     bound, duals = proved_bound(solver, model, cost)
-    # Ipopt refuses a model with fewer variables than equations, which the face can be.
-    face = program if duals is None or solver.is_nonlinear else _optimal_face(program, duals)
+    face = program if duals is None else _optimal_face(program, duals)
     if problem.margin and not problem.is_margin_stated and not program.is_played.all():
         # A margin that the user did not ask for must not raise the bound.
         bound, _ = _reference_bound(solver, replace(program, margin=0), cost)

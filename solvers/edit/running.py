@@ -38,6 +38,15 @@ def edit_spec(has_levels: bool, added: AddedConstraints | None = None) -> ModelS
     return ModelSpec("edit", f"the {model} for {purpose}", is_integer=is_integer)
 
 
+def _with_spare_variables(native: cp.Problem, equations: int) -> cp.Problem:
+    """Return the same LP with more variables than equations, which a compact model may not have.
+
+    Ipopt refuses a model with fewer. With as many, it ignores the objective.
+    """
+    spare = cp.Variable(equations, name="spare", nonneg=True, value=np.zeros(equations))
+    return cp.Problem(native.objective, [*native.constraints, cp.sum(spare) <= equations])
+
+
 class EditSolver:
     """One problem on its way to one solver. `program` and all changes are in the model's units."""
 
@@ -70,8 +79,11 @@ class EditSolver:
         if route.solver == "highs" and program.levels is None and not isinstance(model, LeastEdit):
             # Presolve finds little to remove in these LPs, and can take many times the solve.
             route = route.with_defaults({"presolve": "off"})
-        if route.language == "cvxpy" and not self.is_nonlinear and program.A.size > _MANY_CELLS:
+        is_conic = route.language == "cvxpy" and "nonlinear" not in route.backend.kinds
+        if is_conic and program.A.size > _MANY_CELLS:
             route = route.with_defaults({"canon_backend": "COO"})
+        if route.solver == "ipopt" and not isinstance(model, LeastEdit):
+            model.native = _with_spare_variables(model.native, equations=sum(program.A.shape) + 1)
         name = "edit" if program.levels is None or program.is_relaxed else "edit-levels"
         run = route.solve(model.native, self.settings, self.settings.clock(route.solver), name=name)
         if not run.has_point and run.ending in (Ending.OPTIMAL, Ending.FAILED) and not self.is_late:
@@ -113,11 +125,6 @@ class EditSolver:
 
     def _added_hold(self, cells: Floats) -> bool:
         return self.added is None or self.added.hold_at(cells)
-
-    @property
-    def is_nonlinear(self) -> bool:
-        """Whether the solver is one for nonlinear programs."""
-        return "nonlinear" in self.route.backend.kinds
 
     @property
     def is_late(self) -> bool:
