@@ -21,6 +21,7 @@ from evenhand.solvers.edit.running import EditSolver
 
 _MOST_SINGLE_TIES = 20  # Each takes an LP. More are broken all at once, by noise.
 _AT_BOUND = 1e-7  # In the problem's unit.
+_SAME_COST = 1e-8  # As a share of the cost.
 _NOISE_IN_MARGINS = (1, 3, 10, 30, 100)
 _SHARES_INWARDS = (0.01, 0.1, 1)
 
@@ -28,20 +29,7 @@ _SHARES_INWARDS = (0.01, 0.1, 1)
 def without_ties(solver: EditSolver, changes: Floats) -> Floats:
     """Return changes near these after which the target is the only equilibrium."""
     program, rng = solver.program, np.random.default_rng(0)
-
-    def ties_of(changes: Floats) -> tuple[Floats, Floats]:
-        return ties(solver.problem, solver.chart(changes), program.margin / 10)
-
-    def with_fewer_ties(changes: Floats) -> Floats | None:
-        rows, cols = ties_of(changes)
-        if len(rows):
-            for nudge in _nudges(solver, changes, rows, cols, rng):
-                nudged = try_to_solve(solver, solver.declare(nudge))
-                if nudged is not None and len(ties_of(nudged)[0]) < len(rows):
-                    return nudged
-        return None
-
-    while (better := with_fewer_ties(changes)) is not None:
+    while (better := _with_fewer_ties(solver, changes, rng)) is not None:
         changes = better
     if solver.certified(changes).unique:
         return changes
@@ -58,6 +46,26 @@ def without_ties(solver: EditSolver, changes: Floats) -> Floats:
     raise solver.uncertified()
 
 
+def _with_fewer_ties(
+    solver: EditSolver, changes: Floats, rng: np.random.Generator
+) -> Floats | None:
+    """Return the answer of the first nudge that breaks a tie, or None."""
+
+    def ties_of(changes: Floats) -> tuple[Floats, Floats]:
+        return ties(solver.problem, solver.chart(changes), solver.program.margin / 10)
+
+    rows, cols = ties_of(changes)
+    if not len(rows):
+        return None
+    for nudge, most_cost in _nudges(solver, changes, rows, cols, rng):
+        nudged = try_to_solve(solver, solver.declare(nudge))
+        if nudged is None or solver.program.cost(nudged) > most_cost:
+            continue
+        if len(ties_of(nudged)[0]) < len(rows):
+            return nudged
+    return None
+
+
 def _noise(program: EditProgram, rng: np.random.Generator) -> Floats:
     noise = np.zeros(program.A.shape)
     noise[program.is_leading] = rng.normal(size=np.count_nonzero(program.is_leading))
@@ -66,11 +74,12 @@ def _noise(program: EditProgram, rng: np.random.Generator) -> Floats:
 
 def _nudges(
     solver: EditSolver, changes: Floats, rows: Floats, cols: Floats, rng: np.random.Generator
-) -> Iterator[EditProgram]:
-    """Yield programs that may break a tie, those that change the fewest cells first.
+) -> Iterator[tuple[EditProgram, float]]:
+    """Yield programs that may break a tie, each with the most that its answer may cost.
 
     The shifts u and w have uᵀ·R·w = 0. The least change that makes it the margin is a cycle of a
-    few cells. It may even cost nothing more, as another optimum.
+    few cells. It may even cost nothing more, as another optimum. First come those optima whose
+    largest change is no larger, and then the programs that change the fewest cells.
     """
     program, edited = solver.program, solver.program.A + changes
     variants = [program]
@@ -86,11 +95,16 @@ def _nudges(
         for left in (u, -u):
             floor = float(left @ edited @ w) + program.margin
             cuts.append(Cut(csr_array(left[None]), csr_array(w[:, None]), floor))
+    largest = np.abs(changes).max()
+    if as_gentle := variants[0].within(program.A - largest, program.A + largest):
+        for cut in cuts:
+            yield replace(as_gentle, cuts=(cut,)), program.cost(changes) * (1 + _SAME_COST)
     for variant in variants:
         for anchor, cut in product((program.A, edited), cuts):
-            yield replace(variant, anchor=anchor, cuts=(cut,))
+            yield replace(variant, anchor=anchor, cuts=(cut,)), np.inf
         for margins in _NOISE_IN_MARGINS:
-            yield replace(variant, anchor=edited + margins * program.margin * _noise(program, rng))
+            noise = margins * program.margin * _noise(program, rng)
+            yield replace(variant, anchor=edited + noise), np.inf
 
 
 def _off_the_bounds(solver: EditSolver, changes: Floats) -> tuple[Floats, Mask]:

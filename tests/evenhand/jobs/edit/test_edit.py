@@ -360,6 +360,24 @@ def test_ipopt_takes_a_chart_with_more_equations_than_cells_to_change():
     assert not any("did not get" in note for note in result.notes)
 
 
+def test_ipopt_minimizes_where_there_are_as_many_equations_as_ways_to_change():
+    # B is even already, and C against A must rise from -2 to 1.
+    chart = eh.Game([[0, 1, 2], [-1, 0, 1], [-2, -1, 0]])
+    result = eh.edit(chart, solver="ipopt", modeler="pyomo")
+    assert (len(result.changes), result.cost) == (2, pytest.approx(6, abs=1e-9))
+
+
+@pytest.mark.parametrize(
+    "chart", [[[0, 2], [0, 1]], [[2, 1, 0, 1], [2, 1, 2, 1], [2, 0, 1, 0], [0, 2, 2, 0]]]
+)
+def test_breaking_a_tie_keeps_the_largest_change_least(chart):
+    cells, even = np.array(chart, float), np.full(len(chart), 1 / len(chart))
+    result = eh.edit(cells, unique=True, symmetric=False)
+    assert (result.unique, result.cost) == (True, pytest.approx(least_cost(cells, even, even)))
+    assert (least_cost(cells, even, even, largest=0.999) or np.inf) > result.cost + 1e-6
+    assert np.abs(result.payoffs - cells).max() == pytest.approx(1)
+
+
 def test_the_largest_change_agrees_with_scipy(rng):
     cells = rng.normal(size=(4, 5))
     result = eh.edit(cells, row_weights=[1, 1, 2, 2])
