@@ -90,11 +90,6 @@ def spelled(spelling: Spelling) -> Iterator[None]:
         _SPELLING.reset(token)
 
 
-def as_typed(python: str, command_line: str) -> str:
-    """For advice whose two forms differ by more than `option` can spell."""
-    return command_line if isinstance(current_spelling(), Flags) else python
-
-
 def _as_python(value: object) -> str:
     if isinstance(value, Mapping):
         pairs = (f"{_as_python(key)}: {_as_python(item)}" for key, item in value.items())

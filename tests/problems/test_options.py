@@ -123,7 +123,7 @@ def test_no_error_outside_the_command_line_spells_out_a_flag():
     def texts(node):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value
-        elif not (isinstance(node, ast.Call) and ast.unparse(node.func) == "as_typed"):
+        else:
             for child in ast.iter_child_nodes(node):
                 yield from texts(child)
 

@@ -12,7 +12,6 @@ from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import to_number, whole_number
-from evenhand.problems.options import as_typed
 from evenhand.problems.provenance import inputs_of
 from evenhand.reading import is_file, read_game
 from evenhand.reading.formats.toml import load_toml
@@ -107,11 +106,10 @@ def _chart(path: str, reading: Reading | None) -> Game:
     except InputError as error:
         if reading is not None or not _NAMES_AN_OPTION.search(str(error)):
             raise
-        way = as_typed(
-            "Give them to read_game, and compare the game that it returns.",
-            "Give them to `evenhand read FILE --out chart.json`, and list chart.json instead.",
-        )
-        raise InputError(f"{error} A study takes no reading options. {way}") from None
+        raise InputError(
+            f"{error} A study takes no reading options. Give them to read_game or `evenhand read` "
+            "first, and compare the game or the saved chart."
+        ) from None
 
 
 def families_of(text: str) -> list[Family]:

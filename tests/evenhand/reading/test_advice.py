@@ -95,6 +95,6 @@ def test_compare_has_the_options_that_it_advises(command):
 
 def test_a_study_says_where_the_options_go(command):
     Path("study.toml").write_text(f"problems = ['{saved('a gap')}']")
-    assert "`evenhand read FILE --out chart.json`" in command("compare", "study.toml").stderr
+    assert "`evenhand read` first" in command("compare", "study.toml").stderr
     with pytest.raises(eh.InputError, match='gaps="even".*Give them to read_game'):
         eh.compare("chart.csv")

@@ -114,7 +114,7 @@ def test_a_constraint_that_cvxpy_loses_on_the_way_to_ipopt_is_noticed():
     ("mistake", "message"),
     [
         (lambda m: m.handicap("Grund"), "Did you mean 'Ground'"),
-        (lambda m: m.handicap("Ground"), 'side="row"'),
+        (lambda m: m.handicap("Ground"), "Write row:Ground or col:Ground"),
         (lambda m: m.handicap("Ground", "left"), "no side called"),
         (lambda m: m.handicap("Ice", "row") + 1, "ratios"),
         (lambda m: m.handicap("Ice", "row") <= 0, "above 0"),

@@ -130,7 +130,7 @@ def test_ranges_too_wide_for_their_tables_get_larger_steps_and_no_proof():
         (["a,m,m,1,0,1,"], "--resource Next=2", "can't be called"),
         (["a,m,m,1,0,1,"], "--have meter 1 0", "has no resources"),
         (["a,m,m,1,0,1,"], "--rounds 0", "rounds to win is 0"),
-        (["a,m,m,1,0,1,"], "--keep m", "--keep limits a change of damages"),
+        (["a,m,m,1,0,1,"], "--keep m", "--keep needs --min-usage"),
         (["a,m,m,1,0,1,"], "--min-usage 0.1 --ban m", "can't go with --min-usage"),
         (["a,m,m,1,0,1,"], "--min-usage 10", "from 0 to 1"),
     ],
