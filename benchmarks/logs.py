@@ -23,7 +23,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["POLARS_MAX_THREADS"] = "1"
 
 import numpy as np
 
-CHARACTERS, PLAYERS, MILLION = 30, 50_000, 1_000_000
+CHARACTERS, HEROES, PLAYERS, MILLION = 30, 150, 50_000, 1_000_000
 GAME = ["p1_char", "p2_char", "winner"]
 RANKED = ["patch", "time", "p1_id", "p2_id", "p1_elo", "p2_elo", *GAME]
 
@@ -61,7 +61,34 @@ def million_games(part: int) -> Any:
     return pd.DataFrame(dict(zip(RANKED, columns, strict=True)))
 
 
+def million_matches(is_by_player: bool) -> Any:
+    """Made-up matches of 5 against 5 among 150 heroes, with a line for each match or player."""
+    import pandas as pd
+
+    rng = np.random.default_rng(2)
+    names = np.array([f"Hero{k}" for k in range(HEROES)], object)
+    picks = rng.integers(HEROES, size=(MILLION, 1)) + rng.integers(1, 15, (MILLION, 10)).cumsum(1)
+    picks = rng.permuted(picks % HEROES, axis=1)
+    strength = np.linspace(0.3, -0.3, HEROES)[picks]
+    is_won = rng.logistic(size=MILLION) < strength[:, :5].sum(1) - strength[:, 5:].sum(1)
+    if not is_by_player:
+        slots = [f"{side}_hero{k}" for side in ("blue", "red") for k in range(1, 6)]
+        return pd.DataFrame(names[picks], columns=slots).assign(blue_win=is_won)
+    is_blue = np.tile(np.arange(10) < 5, MILLION)
+    return pd.DataFrame(
+        {
+            "match_id": 7_000_000_000 + np.arange(MILLION).repeat(10),
+            "side": np.where(is_blue, "blue", "red"),
+            "hero": names[picks.ravel()],
+            "win": is_won.repeat(10) == is_blue,
+        }
+    )
+
+
 def write(path: Path, millions: int, columns: list[str]) -> None:
+    if not columns:
+        million_matches(is_by_player=millions > 1).to_csv(path, index=False)
+        return
     if path.suffix == ".parquet":
         million_games(0)[columns].to_parquet(path)
         return
@@ -130,6 +157,8 @@ FILES = {
     "1.csv.gz": (1, GAME),
     "1.parquet": (1, GAME),
     "ranked.csv": (1, RANKED),
+    "teams.csv": (1, []),
+    "players.csv": (10, []),
 }
 ROWS = {
     "1 million games": Row("1.csv", {}),
@@ -141,6 +170,8 @@ ROWS = {
     "ranked, `--where` a week": Row("ranked.csv", {"where": ["time=2026-03-08..2026-03-14"]}),
     "ranked, equal skill by `--ratings`": Row("ranked.csv", {"ratings": "p1_elo,p2_elo"}, False),
     "ranked, equal skill by `--players`": Row("ranked.csv", {"players": "p1_id,p2_id"}, False),
+    "1 million matches of 5 against 5": Row("teams.csv", {}, False),
+    "5 against 5, a line a player": Row("players.csv", {}, False),
 }
 LIBRARIES: dict[str, Callable[[Path], object]] = {
     "pandas": partial(with_pandas, is_counted=True),

@@ -37,9 +37,11 @@ def check_settled(found: Headings) -> None:
             continue
         cells = _names(found, j)
         own = {name for name in set().union(*cells) if not is_value(name)}
+        if len(own & names) < max(_LEAST_NAMES, len(own) / 2):
+            continue
         # A winner or a best player only repeats one of the line's names.
         strangers = sum(not cell & names <= line for cell, line in zip(cells, by_line, strict=True))
-        if len(own & names) >= max(_LEAST_NAMES, len(own) / 2) and 10 * strangers > len(cells):
+        if 10 * strangers > len(cells):
             doubtful.append(j)
     if doubtful:
         ours = listing(map(found.label, found.sides))
@@ -55,7 +57,8 @@ def check_settled(found: Headings) -> None:
 def _names(found: Headings, j: int) -> list[set[str]]:
     cells = found.body(j)
     split = splitter(cells[:200]) if not found.is_of_matchups else None
-    return [set(map(name_key, split(cell) if split else [cell])) - {""} for cell in cells]
+    names = {x: set(map(name_key, split(x) if split else [x])) - {""} for x in set(cells)}
+    return [names[cell] for cell in cells]
 
 
 def _with_mates(found: Headings, roles: tuple[str, str], mates: list[int]) -> list[Headings]:

@@ -98,7 +98,7 @@ class BlockReader:
                 self.filled.update(filled)
                 numbers.append(number)
                 lines.append(cells)
-        self._lines.append(np.array(numbers, np.intp))
+        self._lines.append(np.array(numbers, np.int32))
         for j, pieces in self._pieces.items():
             texts = [cells[j] if j < len(cells) else "" for cells in lines]
             pieces.append(pa.array(texts, pa.string()).dictionary_encode())
@@ -112,7 +112,7 @@ class BlockReader:
         self.filled |= {j for j in unfilled if not _are_blank(columns[j].dictionary).all()}
         named, first = columns[self._named], self._line
         self._line += len(named) + len(misfits)
-        numbers = np.delete(np.arange(first, self._line), misfits)
+        numbers = np.delete(np.arange(first, self._line, dtype=np.int32), misfits)
         odd = [first + k for k in misfits]
         if (are_blank := _are_blank(named.dictionary)).any():
             # Only its other cells can tell whether such a line is empty.
@@ -169,12 +169,17 @@ def _parsed(
 
 
 def _are_blank(texts: Any) -> Mask:
-    return np.array([not text.strip() for text in texts.to_pylist()], bool)
+    lengths = pc.binary_length(pc.utf8_trim_whitespace(texts))
+    return np.asarray(np.from_dlpack(lengths) == 0)
 
 
 def _column(pieces: list[Any], order: Ints | slice) -> CodedColumn:
-    coded = pa.chunked_array(pieces, _CODED).unify_dictionaries().combine_chunks()
-    return CodedColumn(coded.dictionary.to_pylist(), _codes(coded)[order])
+    """Join the blocks' pieces of a column, each of which has its own list of texts."""
+    texts = pa.concat_arrays([piece.dictionary for piece in pieces]).dictionary_encode()
+    places = _codes(texts).astype(np.int16 if len(texts.dictionary) < 2**15 else np.int32)
+    by_piece = np.split(places, np.cumsum([len(piece.dictionary) for piece in pieces]))
+    codes = [own.take(_codes(piece)) for own, piece in zip(by_piece, pieces, strict=False)]
+    return CodedColumn(texts.dictionary.to_pylist(), np.concatenate(codes)[order])
 
 
 def _codes(coded: Any) -> Ints:

@@ -132,7 +132,7 @@ class Figures:
     def values(self) -> Chart:
         """A chart without names, whose cells are the entries' payoffs or scores."""
         column, options = self.table.columns[self.roles["value"]], self.options
-        keys = 2 * column.codes + np.equal(*self.names)
+        keys = 2 * column.codes.astype(np.intp) + np.equal(*self.names)
         firsts = first_entries(keys, 2 * len(column.texts))
         cells = column.meanings(self.decimal).part(column.codes[firsts].tolist(), [0])
         mirrors = keys[firsts, None] % 2 == 1

@@ -146,11 +146,13 @@ def ratings_in(columns: list[CodedColumn], decimal: str) -> Floats:
 def player_numbers(columns: list[CodedColumn]) -> Ints:
     """Number the players as they appear, with -1 for none. Case counts, as it does in many ids."""
 
-    def key(cell: str) -> str:
-        return unicodedata.normalize("NFKC", cell).strip().removesuffix(".0")
-
-    codes = np.column_stack(shared_codes(columns, key))
-    is_known = ~np.column_stack([x.meets(lambda x: key(x).lower() in _NO_PLAYER) for x in columns])
+    keys = {
+        text: unicodedata.normalize("NFKC", text).strip().removesuffix(".0")
+        for text in set().union(*(column.texts for column in columns))
+    }
+    nobodies = {text for text, key in keys.items() if key.lower() in _NO_PLAYER}
+    codes = np.column_stack(shared_codes(columns, keys.__getitem__))
+    is_known = ~np.column_stack([column.meets(nobodies.__contains__) for column in columns])
     known, numbers = codes[is_known], np.full(codes.max() + 1, NOBODY, np.int32)
     order = known[first_entries(known, len(numbers))]
     numbers[order] = np.arange(len(order))

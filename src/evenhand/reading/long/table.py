@@ -36,7 +36,10 @@ class CodedColumn:
         return self.texts[int(self.codes[entry])]
 
     def meets(self, test: Callable[[str], object]) -> Mask:
-        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
+        is_met = np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))
+        if is_met.all() or not is_met.any():  # As it mostly is, which spares a pass over the lines.
+            return np.full(len(self.codes), is_met.any())
+        return is_met[self.codes]
 
     def present(self) -> list[str]:
         """The texts that some entry has, in the order of the entries."""
@@ -46,6 +49,8 @@ class CodedColumn:
         """Drop the texts that no entry has."""
         is_used = np.zeros(len(self.texts), bool)
         is_used[self.codes] = True
+        if is_used.all():
+            return self
         texts = list(compress(self.texts, is_used))
         if is_used[: len(texts)].all():
             return CodedColumn(texts, self.codes)

@@ -1,15 +1,17 @@
 """The raw chart of some matches."""
 
-from typing import Any
+from itertools import product
 
 import numpy as np
 
-from evenhand.problems.matches import NOBODY, Matches
-from evenhand.problems.numeric import Floats, Ints
+from evenhand.problems.matches import Matches
+from evenhand.problems.numeric import Floats
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile.counts import DEFAULT_PRIOR, from_the_other_side
 from evenhand.reading.sizes import check_size, check_spread
+
+_MATCHES_AT_ONCE = 20_000  # So that their members stay in the processor's cache.
 
 
 def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
@@ -40,18 +42,15 @@ def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
 
 def _meetings(matches: Matches, weights: Floats) -> Floats:
     """Sum the weights of the matches with each strategy on the first side and each on the other."""
-    from scipy.sparse import csr_array
-
-    kept, size = np.flatnonzero(weights), len(matches.names) - NOBODY
-
-    def holdings(side: Ints, amounts: Floats) -> Any:
-        starts = np.arange(0, side.size + 1, side.shape[1])
-        amounts = amounts.repeat(side.shape[1])
-        return csr_array((amounts, side.ravel() - NOBODY, starts), (len(side), size))
-
-    first = holdings(matches.members[kept, 0], weights[kept])
-    second = holdings(matches.members[kept, 1], np.ones(len(kept)))
-    return np.asarray((first.T.tocsr() @ second).toarray()[1:, 1:])
+    kept, size = np.flatnonzero(weights), len(matches.names) + 1
+    sums = np.zeros(size * size)  # The first row and column take the empty slots.
+    for start in range(0, len(kept), _MATCHES_AT_ONCE):
+        some = kept[start : start + _MATCHES_AT_ONCE]
+        firsts, seconds = np.array(matches.members[some].transpose(1, 2, 0), np.intp, order="C") + 1
+        own = weights[some]
+        for row_starts, second in product(firsts * size, seconds):
+            np.add.at(sums, row_starts + second, own)
+    return sums.reshape(size, size)[1:, 1:]
 
 
 def _of_duels(matches: Matches, options: Options) -> Chart:

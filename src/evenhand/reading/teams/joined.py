@@ -36,7 +36,10 @@ def read(
     columns = members.slot_columns(table, headings, headings.slots["row"])
     names, (picks,) = members.strategies([columns], options, notes)
     has_pick = (picks != NOBODY).any(axis=1)
-    table, picks = table.without(~has_pick, "without a strategy", notes), picks[has_pick]
+    if not has_pick.all():
+        table, picks = table.without(~has_pick, "without a strategy", notes), picks[has_pick]
+    if not table.size:
+        raise InputError("No line has a strategy. Fill them in.")
     match = _match_numbers(table, headings)
     firsts = np.zeros(match.max(initial=0) + 1, np.int32)
     firsts[match[::-1]] = np.arange(len(match) - 1, -1, -1, dtype=np.int32)
@@ -100,7 +103,7 @@ def _outcomes(
     own = Outcomes(table, headings.header, j, headings.sides, None, False, options.cells)
     differs = np.zeros(len(firsts), bool)
     differs[match[column.codes != column.codes[firsts][match]]] = True
-    if 2 * differs.sum() > (np.bincount(match) > 1).sum():
+    if differs.all() or 2 * differs.sum() > (np.bincount(match) > 1).sum():
         return own.read()[0].astype(np.int8)
     # All lines of a match say the same: who won, or how the side in the heading fared.
     is_blank, is_drawn = column.meets(lambda x: not x.strip()), column.meets(is_draw)
@@ -159,8 +162,7 @@ def _sound(
     """Return the matches without a fault, and note the others. Many are a misreading."""
     is_sound = np.ones(match.max() + 1, bool)
     for reason, lines in faults.items():
-        lines = lines & is_sound[match]
-        if not lines.any():
+        if not (lines.any() and (lines := lines & is_sound[match]).any()):
             continue
         is_faulty = np.bincount(match[lines], minlength=len(is_sound)) > 0
         count, k = counted(int(is_faulty.sum()), "match", "matches"), int(lines.argmax())

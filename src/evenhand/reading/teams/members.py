@@ -1,9 +1,11 @@
 """The strategies, players and ratings in a table's slots, as arrays with a column for each slot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.matches import NOBODY
@@ -53,7 +55,10 @@ def strategies(
         names.sort(key=int)
     places = {one: k for k, one in enumerate(names)}
     codes |= {x: places[name[cells[x]]] for x in cells if x not in codes}
-    return names, [_stacked(side, lambda x: codes.get(x, NOBODY)) for side in sides]
+    kind = (
+        np.int16 if len(names) < 2**15 - 1 else np.int32
+    )  # A large log's memory and time depend on this.
+    return names, [_stacked(side, codes, kind) for side in sides]
 
 
 def _as_id(cell: str) -> str:
@@ -63,11 +68,9 @@ def _as_id(cell: str) -> str:
     )
 
 
-def _stacked(columns: Sequence[CodedColumn], number: Callable[[str], int]) -> Ints:
-    stacked = np.empty((len(columns[0].codes), len(columns)), np.int32)
-    for k, column in enumerate(columns):
-        stacked[:, k] = np.array(list(map(number, column.texts)), np.int32)[column.codes]
-    return stacked
+def _stacked(columns: Sequence[CodedColumn], codes: dict[str, int], kind: DTypeLike) -> Ints:
+    numbers = (np.array([codes.get(x, NOBODY) for x in one.texts], kind) for one in columns)
+    return np.column_stack([own[one.codes] for own, one in zip(numbers, columns, strict=True)])
 
 
 def by_signs(
@@ -97,10 +100,12 @@ def by_signs(
     return names, sides
 
 
-def spread(owners: Ints, items: Ints | Floats, count: int, blank: float) -> Ints:
+def spread(owners: Ints, items: Any, count: int, blank: float) -> Any:
     """Return a row for each owner with its items, and then blanks. `owners` must not fall."""
-    sizes = np.bincount(owners, minlength=count)
+    sizes = np.diff(np.searchsorted(owners, np.arange(count + 1, dtype=owners.dtype)))
     check_size(count * int(sizes.max(initial=0)))
+    if sizes.min() == sizes.max() > 0:
+        return items.reshape(count, -1)
     rows = np.full((count, max(sizes.max(initial=0), 1), *items.shape[1:]), blank, items.dtype)
     rows[np.arange(rows.shape[1]) < sizes[:, None]] = items
     return rows.reshape(count, -1)

@@ -1,6 +1,7 @@
 """The matches of a table that does not name just two strategies on each line."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -53,14 +54,15 @@ def _of_whole_lines(
         columns = [members.slot_columns(table, headings, headings.slots[x]) for x in roles]
         names, sides = members.strategies(columns, options, notes)
     size = max(side.shape[1] for side in sides)
-    has_both = np.all([(side != NOBODY).any(axis=1) for side in sides], axis=0)
-    has_unknown = np.any([(side == members.UNKNOWN).any(axis=1) for side in sides], axis=0)
-    is_kept = has_both & ~has_unknown
-    table.without(~has_both, "with only one side", notes)
-    table.without(has_both & has_unknown, body.unknown_reason(), notes)
-    if not is_kept.any():
+    paired = _paired(sides, size, NOBODY)
+    if paired.min(initial=0) < 0:
+        has_both = (paired != NOBODY).any(axis=2).all(axis=1)
+        has_unknown = (paired == members.UNKNOWN).any(axis=(1, 2))
+        table.without(has_both & has_unknown, body.unknown_reason(), notes)
+        table.without(~has_both, "with only one side", notes)
+        table, paired = table.only(has_both & ~has_unknown), paired[has_both & ~has_unknown]
+    if not table.size:
         raise InputError("No line has two teams. Fill them in.")
-    table = table.only(is_kept)
     try:
         games = _results(Figures(table, headings.by_sides(), mark, options), notes)
     except InputError as error:
@@ -76,7 +78,7 @@ def _of_whole_lines(
             found[what] = _paired(own, size, np.nan)
     return Matches(
         names=tuple(names),
-        members=_paired(sides, size, NOBODY)[is_kept],
+        members=paired,
         results=games * table.repeats[:, None],
         is_ordered=bool(games[:, 0].any() and games[:, 1].any()),
         **found,
@@ -128,11 +130,12 @@ def _complete(matches: Matches, notes: list[str]) -> Matches:
     matches = matches.only(matches.results.sum(axis=1) > 0)
     if not len(matches.results):
         raise InputError("No line has a result. Fill them in.")
-    is_played = np.bincount(matches.members.ravel() - NOBODY, minlength=len(matches.names) + 1)[1:]
-    if not is_played.all():
-        count = counted(int((is_played == 0).sum()), "strategy", "strategies")
+    is_played = np.zeros(len(matches.names) + 1, bool)  # The last is for the empty slots.
+    is_played[matches.members] = True
+    if len(played := list(compress(matches.names, is_played))) < len(matches.names):
+        count = counted(len(matches.names) - len(played), "strategy", "strategies")
         notes.append(f"Left out {count} without a match.")
-        matches = matches.among([x for x, n in zip(matches.names, is_played, strict=True) if n])
+        matches = matches.among(played)
     if len(matches.names) < 2:
         raise InputError(f"It has only one strategy. Check the columns, or give {option('roles')}.")
-    return matches.packed()
+    return replace(matches, members=matches.members.astype(np.int32)).packed()

@@ -65,7 +65,7 @@ def words_of(heading: str) -> list[str]:
 
 
 def has_word(words: Iterable[str], pattern: str) -> bool:
-    return any(re.fullmatch(pattern, word) for word in words)
+    return any(map(re.compile(pattern).fullmatch, words))
 
 
 def _role(words: list[str], roles: Mapping[str, str]) -> str | None:
