@@ -178,7 +178,7 @@ def _json(array: Any) -> Any:
         check_size(bytes=_letters(texts, codes))
         return pa.array(texts, pa.large_string()).take(codes)
     if pa.types.is_struct(kind):
-        parts = []
+        parts: list[Any] = []
         for field, child in zip(kind, array.flatten(), strict=True):
             key = f"{', ' if parts else ''}{json.dumps(field.name, ensure_ascii=False)}: "
             parts += [text(key), _json(child).fill_null("null")]

@@ -59,7 +59,7 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     ours[np.diag_indices(len(ours))] = 0
     theirs = from_the_other_side(ours)
     played = ours.any(axis=2)
-    twice = played & played.T
+    twice: Mask = np.asarray(played & played.T)
     differs = twice & (ours != theirs).any(axis=2)
     games = ours.sum(axis=2)
     lacks_draws = _lacks_draws(ours, twice, differs, chart.hint == "rates")
