@@ -13,7 +13,7 @@ from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart, places
 from evenhand.reading.long.figures import GameCounts
 from evenhand.reading.long.headings import Headings
-from evenhand.reading.long.sides import are_seats
+from evenhand.reading.long.sides import ORDINALS, are_seats, marks_of
 from evenhand.reading.long.table import LongTable, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.reconcile.counts import as_score, from_the_other_side
@@ -152,7 +152,10 @@ def _are_listed_twice(
         if 2 * telling.sum() > played.sum() and not has_seats:
             return True
         all_agree = bool(played.any() and (agreeing == played).all())
-        return all_agree and ("result" in headings.roles or not has_seats)
+        # Player 1 may be whoever keeps the record, but White against Black is never told twice.
+        marks = marks_of(*(headings.header[j] for j in headings.sides))
+        may_be_views = "result" in headings.roles and marks is not None and marks[0] in ORDINALS
+        return all_agree and (may_be_views or not has_seats)
     if 2 * agreeing.sum() > (played | played.T).sum():
         return True
     # Sets are listed by seat, and rematches repeat a pair. Either sign will do, unless the user

@@ -138,4 +138,8 @@ def _complete(matches: Matches, notes: list[str]) -> Matches:
         matches = matches.among(played)
     if len(matches.names) < 2:
         raise InputError(f"It has only one strategy. Check the columns, or give {option('roles')}.")
+    if matches.members.min() == NOBODY and not matches.is_of_records:
+        first, second = (matches.members != NOBODY).sum(axis=2).T
+        if uneven := round(matches.results[first != second].sum()):
+            notes.append(f"The two sides differ in size in {counted(uneven, 'game')}.")
     return replace(matches, members=matches.members.astype(np.int32)).packed()
