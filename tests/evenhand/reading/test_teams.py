@@ -209,6 +209,12 @@ def test_picks_and_raw_win_rates_are_those_of_a_plain_count(file):
     assert "A log of 120 matches between teams of 3, with 11 strategies." in str(result)
 
 
+@pytest.mark.parametrize("shape", ["ids", "a line a side"])
+def test_a_line_of_totals_is_no_match(shape, file):
+    width = SHAPES[shape].partition("\n")[0].count(",")
+    assert kept(eh.read_game(file(SHAPES[shape] + "Total" + ",999" * width))) == written()
+
+
 def test_uneven_teams(file):
     matches = [(a[: 1 + k % 3], b, won, bans) for k, (a, b, won, bans) in enumerate(MATCHES)]
     header = numbered("team1_hero{}", "team2_hero{}") + ",winner"

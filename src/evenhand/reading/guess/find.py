@@ -25,6 +25,7 @@ from evenhand.reading.options import Options
 from evenhand.reading.tables import only_table
 from evenhand.reading.text.cells import Cells, classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid
+from evenhand.reading.text.labels import is_total
 
 _LEAST_LINES_PER_COLUMN = 3  # A table with many columns is a log only if it is this much taller.
 
@@ -81,7 +82,8 @@ def _find(grid: TextGrid, options: Options) -> Headings | None:
         )
     if found.lines != "match":
         return found
-    body = below(cells if found.versus is None else classify(found.sample, mark), found.top)
+    cells = cells if found.versus is None else classify(found.sample, mark)
+    body = below(cells, found.top, len(found.sample.lines))
     is_stated = bool(options.columns or options.roles)
     roles = found.roles if is_stated else without_false_count(found.roles, body)
     found = replace(found, roles=with_players(roles, found.by_sides().header, body))
@@ -98,7 +100,10 @@ def _guess(grid: TextGrid, cells: Cells, mark: str, options: Options) -> Heading
     if height < 2 or (width > MOST_COLUMNS and is_like_a_chart):
         return duels.by_header(grid, cells, options) or duels.by_content(grid, cells, options)
     table = without_roles(grid, cells, options.names)
-    body = below(cells, table.top)
+    # A last line of totals would spoil every column of ids and of results.
+    if len(grid.lines) > table.top + 1 and any(map(is_total, grid.line(height - 1))):
+        table = replace(table, sample=grid.head(height - 1))
+    body = below(cells, table.top, len(table.sample.lines))
     if not len(body.text):
         return duels.by_content(grid, cells, options)
     if found := teams.by_members(table, body, options) or parts.by_parts(table, body):

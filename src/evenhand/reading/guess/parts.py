@@ -58,6 +58,9 @@ def by_parts(table: Headings, body: Cells) -> Headings | None:
     found = [x for x in found if set(x.columns).isdisjoint([*match, *roles.values()])]
     found = [x for x in found if not has_word(x.words, f"{_GROUPS}|patch") or x.holds_strategies]
     readings = [_as_parts(table, family, roles, match) for family in _picks(found)]
+    if not readings and "row_player" in roles:  # Then the players are what is to be balanced.
+        roles["row"] = roles.pop("row_player")
+        readings = [replace(table, roles=roles, slots={"row": (roles["row"],), "match": match})]
     if not readings:
         return None
     what = "It seems to be a log with a line for each side or player"

@@ -13,9 +13,9 @@ MOST_COLUMNS = 50  # A long table with more needs headings that tell.
 FEW_VALUES = 4  # A column of results has no more: a win, a loss, a draw and a blank.
 
 
-def below(cells: Cells, top: int) -> Cells:
+def below(cells: Cells, top: int, end: int | None = None) -> Cells:
     height, width = cells.text.shape
-    return cells.part(list(range(top, height)), list(range(width)))
+    return cells.part(list(range(top, end or height)), list(range(width)))
 
 
 def headed(grid: TextGrid, top: int, has_header: bool, roles: Roles) -> Headings:

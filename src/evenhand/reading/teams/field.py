@@ -15,7 +15,6 @@ from evenhand.reading.options import Options
 from evenhand.reading.teams import members
 from evenhand.reading.text.cells import Kind
 from evenhand.reading.text.grid import shorten
-from evenhand.reading.text.labels import is_total
 
 _ASSUMED_GAMES = 1000  # For the average line of a table that does not count its games.
 
@@ -24,8 +23,6 @@ def read(
     table: LongTable, headings: Headings, mark: str, options: Options, notes: list[str]
 ) -> Matches:
     table = long.filtered(table, headings, options, mark, notes)
-    column = table.columns[headings.roles["row"]]
-    table = table.without(column.meets(is_total), "of totals", notes)
     names, (picks,) = members.strategies([[table.columns[headings.roles["row"]]]], options, notes)
     is_named = picks[:, 0] >= 0
     table, picks = table.without(~is_named, "without a strategy", notes), picks[is_named]

@@ -1,6 +1,7 @@
 """The matches of a table that does not name just two strategies on each line."""
 
 from dataclasses import replace
+from functools import reduce
 from itertools import compress
 from typing import Any
 
@@ -20,6 +21,9 @@ from evenhand.reading.long.points import games_by_points, has_points
 from evenhand.reading.long.table import LongTable
 from evenhand.reading.options import Options
 from evenhand.reading.teams import chart, field, joined, members
+from evenhand.reading.text.labels import is_total
+
+_MOST_LABELS = 10_000  # A column with more has ids of matches or players.
 
 
 def read(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
@@ -27,6 +31,9 @@ def read(table: LongTable, headings: Headings, options: Options, notes: list[str
     options.refuse("The lines are matches or records, and no chart", ["transpose", "totals"])
     skipped: list[str] = []
     table = body.without_repeated_headers(table, headings, skipped)
+    labels = (table.columns[j] for j in headings.used if len(table.columns[j].texts) < _MOST_LABELS)
+    is_total_line = reduce(np.logical_or, (column.meets(is_total) for column in labels), False)
+    table = table.without(np.broadcast_to(is_total_line, len(table.lines)), "of totals", skipped)
     mark = options.decimal or long.decimal_mark_of(table, headings)
     if headings.lines == "match":
         table = long.filtered(table, headings, options, mark, skipped)
