@@ -80,9 +80,11 @@ class AddedConstraints:
         else:
             in_payoffs |= {name: unit * scaled[name] for name in ("raised", "lowered")}
         replacements = {id(self._ours[name]): one for name, one in in_payoffs.items()}
+        # CVXPY would hand a quotient to Ipopt as a nonlinear constraint, even by a constant.
+        factors = [1 / scale for scale in self._scales]
         return [
-            constraint.copy([side.tree_copy(replacements) / scale for side in constraint.args])
-            for constraint, scale in zip(self._constraints, self._scales, strict=True)
+            constraint.copy([factor * side.tree_copy(replacements) for side in constraint.args])
+            for constraint, factor in zip(self._constraints, factors, strict=True)
         ]
 
     def hold_at(self, cells: Floats) -> bool:

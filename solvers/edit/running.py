@@ -84,6 +84,9 @@ class EditSolver:
             route = route.with_defaults({"canon_backend": "COO"})
         if route.solver == "ipopt" and not isinstance(model, LeastEdit):
             model.native = _with_spare_variables(model.native, equations=sum(program.A.shape) + 1)
+        if route.solver == "ipopt" and self.added:
+            # It would widen their bounds, and cleaning restores only the model's own constraints.
+            route = route.with_defaults({"bound_relax_factor": 0.0})
         name = "edit" if program.levels is None or program.is_relaxed else "edit-levels"
         run = route.solve(model.native, self.settings, self.settings.clock(route.solver), name=name)
         if not run.has_point and run.ending in (Ending.OPTIMAL, Ending.FAILED) and not self.is_late:

@@ -70,6 +70,15 @@ def test_prices_and_a_linear_constraint(rng, modeler, solver):
 
 
 @either_modeler
+@pytest.mark.parametrize(("seed", "scale"), [(0, 1), (1, 1), (2, 1e-7)])
+def test_ipopt_meets_constraints_far_from_the_chart(modeler, seed, scale):
+    cells = np.random.default_rng(seed).normal(size=(3, 4))
+    model = eh.edit_model(scale * cells, modeler=modeler)
+    model.add(model.cells[0, 1] >= model.cells[1, 2] + 2 * scale, model.value <= -scale / 2)
+    assert model.solve("ipopt").cost / scale == pytest.approx(model.solve("highs").cost / scale)
+
+
+@either_modeler
 @pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e9, 0), (1, 1e6)])
 def test_a_constraint_holds_at_any_scale(modeler, scale, offset):
     """One cell rises by 1, and so must the one across from it."""
