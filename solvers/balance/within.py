@@ -4,6 +4,7 @@ The model is models/balance/total_change.py. SLSQP is its direct method, and ref
 answer. Where the tolerance is out of reach, the answer is the usual closest one.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from evenhand.problems.messages import Detail
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.solvers import auto
-from evenhand.solvers.backends import registry
+from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import failure
 from evenhand.solvers.backends.settings import NEAR, Settings
 from evenhand.solvers.balance.advice import at_todays_scale
@@ -91,6 +92,8 @@ def route_for(posed: PosedProblem, solver: str) -> Route | None:
     allows_direct = not (posed.needs_model or posed.asks_for_model)
     if allows_direct and solver == auto.SLSQP:
         return None
+    if solver == auto.SLSQP and not posed.needs_model:
+        selection.check_no_modeler(registry.find(solver), posed.languages)
     return choose(
         posed.formulations,
         solver,
@@ -125,6 +128,8 @@ def _by_way_of_the_closest(
     """Minimize the worst edge. Start again from there if that meets the tolerance."""
     problem, settings = posed.problem, posed.settings
     route_for(posed, choice_for(posed).solver)  # A solver that can't take the model is refused.
+    if settings.solver == auto.SLSQP:  # Its options are SLSQP's, and other methods run here too.
+        settings = replace(settings, options={})
     if not has_limits(limits):
         check_solvable(problem)
     evenest = solve_balance(limits, WorstCaseObjective.name, settings, modeler=modeler)

@@ -130,8 +130,8 @@ def _uniqueness_note(unique: bool | None) -> str:
         return "The target is the only equilibrium of the balanced chart."
     return (
         f"The target {'may be' if unique is None else 'is'} only one of several equilibria of the "
-        "balanced chart, so a solver may leave out strategies that are worth playing. Save the "
-        f"chart, and nash with {option('ranges', True)} shows how much each can be played."
+        "balanced chart, so a solver may leave out strategies that are worth playing. To see how "
+        f"much each can be played, run nash on that chart with {option('ranges', True)}."
     )
 
 

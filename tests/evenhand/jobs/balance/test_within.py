@@ -125,6 +125,11 @@ def test_a_tolerance_out_of_reach_gives_the_usual_closest_patch():
     assert "No balance to 1 was found" in str(result)
 
 
+def test_slsqp_is_not_told_that_its_own_option_is_unknown():
+    with pytest.raises(eh.SolverError, match="not certified"):
+        eh.balance(eh.example("ssf2t"), within="5%", solver="scipy", options={"maxiter": 1})
+
+
 def test_hazard_does_not_meet_the_tolerance_by_cutting_every_cost():
     game = eh.Game([[1, 2], [0.5, 1]], list("AB"))
     result = eh.balance(game, "hazard", within=0.05, limits=eh.Tie("A", "B"))
@@ -189,6 +194,7 @@ def test_each_check_of_the_certificate_can_fail(handicaps, fault):
         ({"within": 1, "objective": "potential"}, "minimizes the total change"),
         ({"within": 1, "play_range": (0.1, 0.5)}, "only one"),
         ({"within": 1, "limits": eh.Step(0.5)}, "takes no steps"),
+        ({"within": 1, "solver": "scipy", "modeler": "pyomo"}, "Leave out modeler"),
         ({"objective": "total-change"}, "objective"),
     ],
 )
