@@ -195,6 +195,10 @@ class BalancingWithin(LimitedBalancing):
         return solver.name == auto.SLSQP
 
     @classmethod
+    def suits(cls, solver: Solver, trial: Trial) -> bool:
+        return trial.objective in (None, TOTAL_CHANGE) and super().suits(solver, trial)
+
+    @classmethod
     def choice_of_auto(cls, trial: Trial) -> str:
         return within.choice_for(_problem_within(trial)).solver
 

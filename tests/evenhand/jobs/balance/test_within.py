@@ -166,6 +166,11 @@ def test_a_study_compares_solvers_on_it():
     assert [run.objective_value for run in runs[:2]] == pytest.approx([2.25, 2.25])
 
 
+def test_a_study_calls_no_solver_missing_for_another_objective():
+    study = eh.compare([LEADS], solvers=["highs"], objectives=["worst-case"], within=1.5, jobs=1)
+    assert [run.status for run in study.runs] == ["unsuited"]
+
+
 @pytest.mark.parametrize(
     ("handicaps", "fault"),
     [
