@@ -1,7 +1,6 @@
 """The matches of a table that does not name just two strategies on each line."""
 
 from dataclasses import replace
-from functools import reduce
 from itertools import compress
 from typing import Any
 
@@ -31,9 +30,11 @@ def read(table: LongTable, headings: Headings, options: Options, notes: list[str
     options.refuse("The lines are matches or records, and no chart", ["transpose", "totals"])
     skipped: list[str] = []
     table = body.without_repeated_headers(table, headings, skipped)
-    labels = (table.columns[j] for j in headings.used if len(table.columns[j].texts) < _MOST_LABELS)
-    is_total_line = reduce(np.logical_or, (column.meets(is_total) for column in labels), False)
-    table = table.without(np.broadcast_to(is_total_line, len(table.lines)), "of totals", skipped)
+    are_totals = np.zeros(len(table.lines), bool)
+    for column in map(table.columns.__getitem__, headings.used):
+        if len(column.texts) < _MOST_LABELS:
+            are_totals |= column.meets(is_total)
+    table = table.without(are_totals, "of totals", skipped)
     mark = options.decimal or long.decimal_mark_of(table, headings)
     if headings.lines == "match":
         table = long.filtered(table, headings, options, mark, skipped)
