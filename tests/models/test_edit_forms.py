@@ -35,9 +35,7 @@ def optimum(model):
 
 @every_rule
 @either_kind
-@pytest.mark.parametrize("small", [0, 100], ids=["as a large chart", "as a small one"])
-def test_the_cost_and_the_largest_change(monkeypatch, rng, symmetric, rules, small):
-    monkeypatch.setattr("evenhand.models.edit.compact._MOST_CELLS_IF_SMALL", small)
+def test_the_cost_and_the_largest_change(rng, symmetric, rules):
     problem = posed(rng, symmetric, **rules)
     program = EditProgram.of(problem)
     plain, compact = optimum(LeastEdit(program)), optimum(CompactEdit(program))

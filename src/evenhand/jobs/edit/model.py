@@ -72,7 +72,13 @@ class EditModel(Cloudpickled):
         return self._open.value
 
     def cell(self, row: str, col: str) -> Any:
-        """Return the row's edited payoff against the column, for use in constraints.
+        """The row's edited payoff against the column, for use in constraints.
+
+        Args:
+            row, col: The strategies' names.
+
+        Returns:
+            A native expression, in the chart's own units.
 
         Raises:
             InputError: A name is unknown.
