@@ -6,5 +6,6 @@ models/tune.py finds on it, with the numbers from `posing`. Then `measuring` pla
 `findings` says what they show, in the `terms` that results use.
 
 `simulators` and `roster` hold the kinds of simulator, and `command_lines` starts one that is a
-program. `calls` calls a simulator and checks its answers, and `saved` keeps them in a file.
+program. `calls` calls a simulator and checks its answers, `saved` keeps them in a file, and
+`audits` plays a few again.
 """

@@ -21,6 +21,7 @@ from evenhand.solvers.tune.simulators import Simulator, SimulatorFault, digest_o
 # The default time for one call.
 _SECONDS, _SECONDS_A_GAME = 60, 0.1
 _SECONDS_BETWEEN_REPORTS = 0.2
+SEEDS = 2**31  # Any language can hold one.
 
 
 class Call(NamedTuple):
@@ -94,22 +95,24 @@ class Caller:
                 answers.put(error)
             has_ended.set()
 
-        def report(first: int, is_overdue: bool) -> int:
+        done = 0
+
+        def report(is_overdue: bool) -> None:
+            nonlocal done
             ready = list(_drained(answers))
             wins = [one for one in ready if isinstance(one, float)]
             error = next((one for one in ready if isinstance(one, BaseException)), None)
+            first, done = done, done + len(wins)  # Before `keep`, which may be interrupted.
             fault = self._overdue(calls[first]) if is_overdue and not ready else None
             keep(first, Answers(wins, fault=_fault(error) if error else fault, error=error))
-            return first + len(wins)
 
         threading.Thread(target=play, daemon=True).start()
-        done = 0
         try:
             while done < len(calls):
                 has_ended.wait(_SECONDS_BETWEEN_REPORTS)
-                done = report(done, time.monotonic() > deadline[0])
+                report(time.monotonic() > deadline[0])
         except KeyboardInterrupt:
-            report(done, False)
+            report(False)
             raise
         finally:
             is_over.set()
@@ -121,7 +124,12 @@ class Caller:
             not isinstance(answer, bool | np.bool_) or call.games == 1
         )
         wins = number_or_none(answer) if is_number else None
-        if wins is None or not -1e-9 <= wins / call.games <= 1 + 1e-9:
+        if wins is not None and wins / call.games > 1 + 1e-9:
+            raise SimulatorFault(
+                f"returned {answer!r:.80}, which is more wins than games. It ignores `games`, or "
+                "counts something other than the games that a won"
+            )
+        if wins is None or not wins / call.games >= -1e-9:
             raise SimulatorFault(
                 f"returned {answer!r:.80}, where the games that a won were due: a number from 0 "
                 f"to {call.games}"

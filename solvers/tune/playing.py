@@ -14,12 +14,12 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import SHARED, patched
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
-from evenhand.solvers.tune.calls import Answers, Call, Caller
+from evenhand.solvers.tune.audits import Auditor
+from evenhand.solvers.tune.calls import SEEDS, Answers, Call, Caller
 from evenhand.solvers.tune.saved import SavedGames
 
 _SECONDS_A_TASK = 0.25  # Long enough to be worth sending, and no loss if it is cut short.
 _MOST_CALLS_A_TASK = 200
-_SEEDS = 2**31  # Any language can hold one.
 
 
 class Player:
@@ -37,6 +37,7 @@ class Player:
         self._problem, self._caller, self._executor = problem, caller, executor
         self._rng, self._progress = rng, progress
         self._saved = SavedGames(save, caller.simulator)
+        self._auditor = Auditor(self._uncounted)
         self._seconds_a_call = _SECONDS_A_TASK
         self.games = self._inherited = 0
 
@@ -51,7 +52,7 @@ class Player:
         is played twice, with either strategy as `a`, in case the first has an advantage.
         """
         problem, names = self._problem, self._problem.strategies
-        seeds = iter(self._rng.integers(_SEEDS, size=len(patches) * len(games) * seats).tolist())
+        seeds = iter(self._rng.integers(SEEDS, size=len(patches) * len(games) * seats).tolist())
         calls = []
         for (i, j), settings in zip(problem.pairs.tolist(), patches, strict=True):
             for patch, count in zip(settings, games, strict=True):
@@ -61,8 +62,24 @@ class Player:
         wins = np.reshape(self._wins(calls), (len(patches), len(games), seats))
         if seats == 2:
             _check_are_counts(wins[:, np.array(games) >= 4])
+            self._auditor.check_games_count(calls, wins.ravel())
         wins[..., 1:] = np.array(games)[:, None] - wins[..., 1:]
         return wins
+
+    def drop_doubtful_games(self) -> None:
+        """Forget the saved games if they could be checked only roughly, so that none is fresh."""
+        if not self._auditor.is_repeatable:
+            self._saved.wins.clear()
+            self._saved.inherited.clear()
+
+    def rescue(self) -> str:
+        """Keep the games so far in a file, and return how to go on from them, if there are any."""
+        if not (path := self._saved.rescued()):
+            return ""
+        return (
+            f"The {self.games:,} games so far are kept. To go on from them, run this again "
+            f"with {option('save', str(path))}."
+        )
 
     def finish(self) -> list[str]:
         """Mark the saved run as finished, and return any notes about it."""
@@ -78,7 +95,13 @@ class Player:
         """Return each call's wins, and play only the calls that are not saved."""
         keys, saved = self._caller.keys(calls), self._saved
         new = [(call, key) for call, key in zip(calls, keys, strict=True) if key not in saved.wins]
-        self.games += sum(call.games for call in calls) - sum(call.games for call, _ in new)
+        old = [
+            (x, saved.wins[key]) for x, key in zip(calls, keys, strict=True) if key in saved.wins
+        ]
+        # The digest of a formula or a roster covers all of its rules.
+        if old and (saved.inherited or not self.is_known_exact):
+            self._auditor.check_saved(old)
+        self.games += sum(call.games for call, _ in old)
         self._inherited += sum(
             call.games for call, key in zip(calls, keys, strict=True) if key in saved.inherited
         )
@@ -94,11 +117,28 @@ class Player:
                 self._seconds_a_call = answers.seconds / len(answers.wins)
             self._progress(self.games)
 
-        if new and self._executor:
-            self._in_workers(self._executor, [call for call, _ in new], keep)
-        elif new:
-            self._caller.here([call for call, _ in new], keep)
+        self._run([call for call, _ in new], keep)
         return [saved.wins[key] for key in keys]
+
+    def _uncounted(self, calls: list[Call]) -> Floats:
+        """Play the calls outside the budget, and save nothing."""
+        wins = np.zeros(len(calls))
+
+        def keep(first: int, answers: Answers) -> None:
+            end = first + len(answers.wins)
+            wins[first:end] = answers.wins
+            if answers.fault:
+                raise self._failure(calls[end], answers.fault) from answers.error
+            self._progress(self.games)
+
+        self._run(calls, keep)
+        return wins
+
+    def _run(self, calls: list[Call], keep: Callable[[int, Answers], None]) -> None:
+        if calls and self._executor:
+            self._in_workers(self._executor, calls, keep)
+        elif calls:
+            self._caller.here(calls, keep)
 
     def _in_workers(
         self, executor: Executor, calls: list[Call], keep: Callable[[int, Answers], None]
@@ -124,12 +164,7 @@ class Player:
             f"The simulator {fault}. It was given a={call.a!r}, b={call.b!r}, games={call.games}, "
             f"the seed {call.seed} and, for these two, the stats {shown}."
         )
-        if path := self._saved.rescued():
-            message += (
-                f" The {self.games:,} games so far are kept. To go on from them, run this again "
-                f"with {option('save', str(path))}."
-            )
-        return SolverError(message)
+        return SolverError(f"{message} {self.rescue()}".rstrip())
 
 
 def _check_are_counts(wins: Floats) -> None:

@@ -61,6 +61,7 @@ def search(
         rounds = _Rounds(problem, stepper, player, before, each - before.games_a_pair - for_after)
         patch, surrogate = rounds.best_patch(patch, exact_seats or 2, rng)
         allowed = stepper.allowed(surrogate)
+    player.drop_doubtful_games()
     left = each - player.games // len(problem.pairs)
     after = measure(
         problem, player, patch, left, exact_seats, may_ignore_seeds=before.repeats_agree

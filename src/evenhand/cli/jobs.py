@@ -94,8 +94,12 @@ def _run(job: Job, given: Given) -> None:
     figures = _checked_files(job, given)
     # A job with no workers and no file of its own has nothing to stop or to save.
     with nullcontext() if "jobs" in job.options else _ended_at_once_by_ctrl_c():
-        with working():
-            result = job.run({key: given[key] for key in given if key in job.options})
+        try:
+            with working():
+                result = job.run({key: given[key] for key in given if key in job.options})
+        except KeyboardInterrupt as interrupt:
+            print_notes(getattr(interrupt, "__notes__", []))  # Where the work so far is kept.
+            raise
         writers = {path: partial(write_result, result, figure=own) for path, own in figures.items()}
         for key, chart in job.charts.items():
             if key in given:

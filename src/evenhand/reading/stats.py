@@ -1,5 +1,6 @@
 """A game's stats, from a table with a line for each stat or a sheet with a line for each name."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -60,12 +61,16 @@ def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
         (key, ends, [k for k, one in enumerate(stats) if one.answers_to(key)])
         for key, ends in (vary or {}).items()
     ]
+    signs: dict[str, set[int]] = {}
+    for one in stats:
+        if not isinstance(one.value, str):
+            signs.setdefault(one.stat, set()).add((one.value > 0) - (one.value < 0))
     # Apply the range of a single stat last, so that it overrides a range for everyone.
     for key, ends, chosen in sorted(ranges, key=lambda one: len(one[2]) == 1):
         if not chosen:
             position(key, list(dict.fromkeys(one.stat for one in stats)), "stat")
         for k in chosen:
-            stats[k] = replace(stats[k], range=_range_from(key, ends, stats[k], steps))
+            stats[k] = replace(stats[k], range=_range_from(key, ends, stats[k], steps, signs))
     return replace(table, stats=tuple(stats))
 
 
@@ -221,7 +226,9 @@ def _check_kinds(stats: Sequence[Stat]) -> None:
             )
 
 
-def _range_from(key: str, ends: Any, one: Stat, steps: Mapping[str, float]) -> Range:
+def _range_from(
+    key: str, ends: Any, one: Stat, steps: Mapping[str, float], signs: Mapping[str, set[int]]
+) -> Range:
     given = ends.split(",") if isinstance(ends, str) else ends
     if not isinstance(given, Sequence) or len(given) not in (2, 3):
         raise InputError(
@@ -245,7 +252,21 @@ def _range_from(key: str, ends: Any, one: Stat, steps: Mapping[str, float]) -> R
         step = one.range.step if one.range else steps[one.stat]
     if today < 0 and high.endswith("%") and not are_changes:
         pair.reverse()  # The larger share of a negative number is the lower end.
+    least = _least_size(today, step or steps[one.stat], signs[one.stat]) if are_changes else 0
+    sides = {1 if today > 0 else -1} if today else signs[one.stat] - {0}
+    # Only an end that is given outright may change the sign.
+    if sides == {1} and (are_changes or low.endswith("%")):
+        pair[0] = max(pair[0], least)
+    if sides == {-1} and (are_changes or low.endswith("%")):
+        pair[1] = min(pair[1], 0 - least)
     return Range(pair[0], pair[1], step)
+
+
+def _least_size(today: float, step: float, signs: set[int]) -> float:
+    """Return how near to 0 changes take a stat: to its last step before 0, unless some have 0."""
+    if 0 in signs:
+        return 0
+    return without_dust(abs(today) - step * (math.ceil(without_dust(abs(today) / step)) - 1))
 
 
 def _last_places(stats: Sequence[Stat]) -> dict[str, float]:

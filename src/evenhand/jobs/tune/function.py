@@ -158,7 +158,7 @@ def tune(
         jobs: How many processes play. By default a function is called in this one.
         scheduler: Instead of `jobs`, the address of a Dask scheduler whose workers play.
         timeout: The seconds that one call may take. The default is 60, and 0.1 for each game.
-        save: A file that keeps the games as they end, so that none is played twice.
+        save: A file that keeps the games as they end, so that a run can be resumed.
         progress: Called with the games so far, and the budget.
 
     Returns:
@@ -209,7 +209,12 @@ def tune(
             for_games,
             lambda done: count("Games", done, games),
         )
-        tuned = search(problem, stepper, player, games, for_probes)
+        try:
+            tuned = search(problem, stepper, player, games, for_probes)
+        except KeyboardInterrupt as interrupt:
+            if advice := player.rescue():
+                interrupt.add_note(advice)
+            raise
     notes += player.finish()
 
     found, before, after = Findings(problem, tuned), tuned.before, tuned.after

@@ -5,6 +5,7 @@ import re
 import sys
 import tempfile
 import threading
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -140,7 +141,7 @@ def test_no_game_is_lost_to_an_error_even_without_a_file():
     path = Path(re.search('save="(.*)"', str(caught.value))[1])
     path.write_bytes(path.read_bytes() + b'{"simulator": "torn')
     resumed = eh.tune(TWO, mended, 3000, save=path)
-    assert broken.games + mended.games == resumed.games
+    assert 0 < broken.games + mended.games - resumed.games < broken.games / 4  # The audit's.
     assert resumed.to_json() == eh.tune(TWO, noisy, 3000).to_json()
 
 
@@ -148,9 +149,53 @@ def test_a_finished_run_counts_only_for_its_own_simulator():
     first, again = Counting(), Counting()
     result = eh.tune(TWO, first, 300, save="run.jsonl")
     assert eh.tune(TWO, again, 300, save="run.jsonl").to_json() == result.to_json()
-    assert again.calls == 0
+    assert again.calls < first.calls / 4
     other = eh.tune(TWO, lambda _, a, b, games, rng: games * (a == "Ant"), 300, save="run.jsonl")
     assert other.win_rates_before.tolist() == [0.75, 0.25]
+
+
+def with_bonus(bonus, own_rng, stats, a, b, games, rng):
+    stats["Cat"]["power"] *= bonus
+    return noisy(stats, a, b, games, own_rng or rng)
+
+
+@pytest.mark.parametrize("own_rng", [None, np.random.default_rng(1)], ids=["seeded", "unseeded"])
+def test_saved_games_of_other_rules_are_refused(own_rng):
+    def tuned(bonus):
+        return eh.tune(powers(), partial(with_bonus, bonus, own_rng), 30_000, save="run.jsonl")
+
+    first, second = tuned(1), tuned(1)
+    assert first.stats == second.stats
+    # Games that can't be repeated can't be checked closely, so the last ones are played anew.
+    assert (first.win_rates == second.win_rates).all() == (own_rng is None)
+    with pytest.raises(eh.InputError, match="saved games are of another game.*Cat"):
+        tuned(0.3 if own_rng else 1.05)
+
+
+@pytest.mark.parametrize("played", [1, 10])
+def test_a_simulator_that_ignores_games_is_refused(played):
+    with pytest.raises(eh.SolverError, match="ignores `games`"):
+        eh.tune(powers(), lambda stats, a, b, games, rng: noisy(stats, a, b, played, rng))
+
+
+def test_a_true_advantage_of_the_second_seat_is_not_refused():
+    def simulate(stats, a, b, games, rng):
+        return rng.binomial(noisy(stats, a, b, games, rng), 0.2)
+
+    # The ant wins 4% of the games as a, and 84% as b.
+    assert eh.tune(TWO, simulate, 20_000).chart_before[0, 1] == pytest.approx(0.44, abs=0.03)
+
+
+def test_no_game_is_lost_to_ctrl_c():
+    def interrupt(done, _):
+        if done > 1000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        eh.tune(TWO, Counting(), 3000, progress=interrupt)
+    path, rest = re.search('save="(.*)"', caught.value.__notes__[0])[1], Counting()
+    assert eh.tune(TWO, rest, 3000, save=path).to_json() == eh.tune(TWO, noisy, 3000).to_json()
+    assert rest.games < 2100
 
 
 def test_an_edited_simulator_goes_on_with_a_note():

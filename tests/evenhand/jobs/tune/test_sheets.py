@@ -38,6 +38,23 @@ def test_ranges_as_options(read, vary, expected):
     assert list(ranges(read(WIDE, vary)).values()) == [expected]
 
 
+@pytest.mark.parametrize(
+    ("values", "ends", "expected"),
+    [
+        ((1, 5), "-2,+2", (1, 3)),
+        ((1, 0), "-2,+2", (0, 3)),
+        ((0, 5), "-2,+2", (0, 2)),
+        ((0, 0), "-2,+2", (-2, 2)),
+        ((-1, -5), "-2,+2", (-3, -1)),
+        ((0.3, 5), "-200%,+100%", (0.1, 0.6)),
+        ((1, 5), "-2,2", (-2, 2)),
+    ],
+)
+def test_only_an_outright_end_changes_a_sign(read, values, ends, expected):
+    found = ranges(read("name,cost\nA,{}\nB,{}".format(*values), {"A:cost": ends}))["A:cost"]
+    assert (found.low, found.high) == expected
+
+
 def test_a_wide_sheet_with_a_title_a_blank_corner_and_its_own_ranges(read):
     sheet = read("Units of May\n\n;hp;min_hp;max_hp;max_speed\nOgre;9,5;5;12;3\n*;;;;4\n")
     assert sheet.todays == {"Ogre": {"hp": 9.5, "max_speed": 3}, "*": {"max_speed": 4}}
