@@ -2,7 +2,8 @@
 
 `search` is the way in. It alternates three things: `playing` games at the patches that `region`
 picks, fitting the `surrogate` to all of them, and `stepping` to the patch that the model of
-models/tune.py finds on it, with the numbers from `posing`. Then `measuring` plays fresh games, and
+models/tune.py finds on it, with the numbers from `posing`. If the game has no chance in it,
+`enumeration` then tries patches on the simulator itself. `measuring` plays fresh games, and
 `findings` says what they show, in the `terms` that results use.
 
 `simulators` and `roster` hold the kinds of simulator, and `command_lines` starts one that is a

@@ -6,12 +6,12 @@ from scipy.special import ndtri
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import as_written, without_dust
-from evenhand.solvers.tune.measuring import CONFIDENCE
+from evenhand.solvers.tune.measuring import CONFIDENCE, EVEN, NEARLY_EVEN
 from evenhand.solvers.tune.search import Tuned
 from evenhand.solvers.tune.terms import Cause, Verdict, Worth
 
-EVEN, NEARLY_EVEN = 0.005, 0.05  # Distances of a win rate from ½.
 _LEAST_NUDGE = 1e-3  # Of a stat's size, where it has no step.
+_BEYOND_SEARCH = ("no stat", "no effect", "range", "limits")  # Causes that no search removes.
 
 
 class Findings:
@@ -35,6 +35,7 @@ class Findings:
                 problem.holdings @ self._is_significant == 0
             )
             self._is_predicted = is_clear & (forecast.edges * after.edges > 0) & ~is_untried
+            self._is_predicted |= tuned.is_best
 
     @property
     def is_balanced(self) -> bool:
@@ -45,32 +46,44 @@ class Findings:
 
     @property
     def verdict(self) -> Verdict:
-        """Whether the patch is better, by a z-test on the edges' squares before and after."""
-        tuned = self._tuned
-        if (tuned.patch == self._problem.today).all():
+        """Whether the patch is better, by the edges' sum of squares before and after.
+
+        The change counts if a score test shows it, or if the worst edge clearly moves with it.
+        """
+        before, after = self._tuned.before, self._tuned.after
+        if (self._tuned.patch == self._problem.today).all():
             return "unchanged"
-        (before, first), (after, second) = tuned.before.imbalance(), tuned.after.imbalance()
-        margin = ndtri((1 + CONFIDENCE) / 2) * np.sqrt(first + second) + 1e-14
-        if abs(before - after) <= margin:
+        # If nothing changed, both estimate one sum. Each is weighted by the other's noise.
+        noises = np.array([after.covariance.trace(), before.covariance.trace()]) + 1e-300
+        common = float(np.average([before.imbalance, after.imbalance], weights=noises))
+        variance = before.imbalance_variance(common) + after.imbalance_variance(common)
+        fall = before.imbalance - after.imbalance
+        higher, lower = (before, after) if fall > 0 else (after, before)
+        is_apart = higher.worst_edge_interval[0] > lower.worst_edge_interval[1]
+        margin = 0 if is_apart else ndtri((1 + CONFIDENCE) / 2) * np.sqrt(variance)
+        if abs(fall) <= margin + 1e-14:
             return "unclear"
-        return "better" if after < before else "worse"
+        return "better" if fall > 0 else "worse"
 
     @property
     def more_games_would_help(self) -> bool:
-        """Whether noise is a fair part of what is left, or hides whether the patch is better."""
+        """False only if what is left is known closely, and no search could remove its worst."""
         after = self._tuned.after
-        if after.is_exact or not self._tuned.surrogate:
+        if after.is_exact or self._tuned.is_best or not self._tuned.surrogate:
             return False
-        is_stuck = self._is_off & self._is_predicted
-        if is_stuck.any():
-            is_vague = after.margins().max() > np.abs(after.edges[is_stuck]).max() / 2
-            return bool(is_vague or self.verdict in ("unclear", "worse"))
-        return bool(self._is_off.any() or after.margins().max() > EVEN)
+        if not (stuck := self.stuck):
+            return bool(after.margins().max() > EVEN)
+        worst = np.abs(after.edges).max()
+        # Two strategies have the same edge, and then both count.
+        sizes = dict(zip(self._problem.strategies, np.abs(after.edges), strict=True))
+        causes = [stuck.get(name) for name, size in sizes.items() if size >= worst - 1e-12]
+        is_vague = after.margins().max() > worst / 2 or self.verdict in ("unclear", "worse")
+        return bool(is_vague or not all(cause in _BEYOND_SEARCH for cause in causes))
 
     @property
     def stuck(self) -> dict[str, Cause]:
-        """The strategies that are off as the surrogate predicted, each with the cause."""
-        off = np.flatnonzero(self._is_off & self._is_predicted).tolist()
+        """Every strategy that is off, worst first, with what the search saw of the cause."""
+        off = np.flatnonzero(self._is_off).tolist()
         off.sort(key=lambda strategy: -abs(self._tuned.after.edges[strategy]))
         return {self._problem.strategies[strategy]: self._cause(strategy) for strategy in off}
 
@@ -93,17 +106,27 @@ class Findings:
         tenths = 10.0 ** np.floor(np.log10(typical / 10))
         rises = np.where(problem.steps > 0, problem.steps, tenths)
         rises *= np.maximum(np.round(tenths / rises), 1)
-        found = []
+        found, surrogate = [], self._tuned.surrogate
         for knob in np.flatnonzero(problem.is_movable).tolist():
+            assert surrogate
             one, points = problem.knobs.stats[knob], 100 * rises[knob] * self._rates[:, knob]
             most = int(np.abs(points).argmax()) if problem.is_shared[knob] else None
-            mean = points[problem.holdings[:, knob] > 0].mean() if most is None else points[most]
+            is_counted = problem.holdings[:, knob] > 0
+            if most is not None:
+                is_counted = np.arange(len(points)) == most
+            mean, mix = float(points[is_counted].mean()), problem.shares[is_counted].mean(axis=0)
+            change, error = surrogate.rise(self._tuned.patch, knob, rises[knob], mix)
+            margin = 100 * ndtri((1 + CONFIDENCE) / 2) * error
+            # The slope and the whole rise differ where the response bends.
+            low, high = min(mean, 100 * change) - margin, max(mean, 100 * change) + margin
             per, is_significant = (
                 as_written(without_dust(rises[knob])),
                 bool(self._is_significant[knob]),
             )
             who = None if most is None else problem.strategies[most]
-            found.append(Worth(one.name, one.stat, per, float(mean), who, is_significant))
+            found.append(
+                Worth(one.name, one.stat, per, mean, who, is_significant, float(low), float(high))
+            )
         return tuple(found)
 
     def _cause(self, strategy: int) -> Cause:
@@ -122,6 +145,8 @@ class Findings:
 
         if not is_held.any():
             return "no stat"
+        if not self._is_predicted[strategy]:
+            return "search"
         if not (useful := is_held & self._is_significant).any():
             return "no effect" if (is_held & problem.is_movable).any() else "limits"
         if not (free := useful & has_room(problem.ranges)).any():

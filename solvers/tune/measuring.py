@@ -12,6 +12,7 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers.tune.playing import Player
 
 CONFIDENCE = 0.95
+EVEN, NEARLY_EVEN = 0.005, 0.05  # Distances of a win rate from ½.
 _DEGREES_OF_FREEDOM = 80  # Wanted for a win rate's standard error.
 _ROUNDING = 1e-9
 _LAST_DIGITS = 1e-13  # Even an exact win rate is a rounded sum.
@@ -57,6 +58,11 @@ class Measurement:
         """Whether any call had another result than all wins, all losses or all draws."""
         return bool((2 * self.wins % self.each).any())
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether the results have no chance in them."""
+        return self.is_exact or (self.repeats_agree and self.each > 2 and not self.shows_chance)
+
     @cached_property
     def variances(self) -> Floats:
         """The chances' variances. A matchup that always ended alike gets one game's worth."""
@@ -64,7 +70,7 @@ class Measurement:
         if self.is_exact or self.wins.shape[1] == 1:
             return np.full(len(self.wins), 0 if self.is_exact else 0.25 / games)
         one_game = 1 / (games + 2) ** 2
-        if self.repeats_agree and self.each > 2 and not self.shows_chance:
+        if self.is_certain:
             return np.full(len(self.wins), one_game)
         spread = self.wins.var(axis=1, ddof=1).mean(axis=1) / (self.each * games)
         if self.repeats_agree:  # The simulator ignores its seed, so the repeats are copies.
@@ -94,11 +100,22 @@ class Measurement:
         ends = 0.5 + self.edges[:, None] + np.outer(self.margins() + _LAST_DIGITS, [-1, 1])
         return ends.clip(0, 1)
 
-    def imbalance(self) -> tuple[float, float]:
-        """Return an unbiased estimate of the edges' sum of squares, and its variance."""
+    @property
+    def imbalance(self) -> float:
+        """An unbiased estimate of the edges' sum of squares."""
+        return float(self.edges @ self.edges - self.covariance.trace())
+
+    def imbalance_variance(self, truth: float) -> float:
+        """Return the variance of `imbalance` if the true sum of squares is as given."""
         edges, covariance = self.edges, self.covariance
-        variance = 4 * edges @ covariance @ edges + 2 * (covariance**2).sum()
-        return float(edges @ edges - covariance.trace()), float(variance)
+        along = edges @ covariance @ edges / max(float(edges @ edges), 1e-300)
+        return float(4 * max(truth, 0) * along + 2 * (covariance**2).sum())
+
+    @property
+    def worst_edge_interval(self) -> tuple[float, float]:
+        """A confidence interval for the largest distance of a win rate from ½."""
+        sizes, margins = np.abs(self.edges), self.margins(len(self.problem.strategies))
+        return float((sizes - margins).max()), float((sizes + margins).max())
 
     def _quantile(self, pairs: Floats, claims: int) -> Floats:
         _, repeats, seats = self.wins.shape

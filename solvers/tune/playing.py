@@ -40,6 +40,8 @@ class Player:
         self._auditor = Auditor(self._uncounted)
         self._seconds_a_call = _SECONDS_A_TASK
         self.games = self._inherited = 0
+        self.has_seen_chance = False  # Whether any call was not all wins, losses or draws.
+        self.most_enumerated = caller.simulator.most_enumerated
 
     @property
     def is_known_exact(self) -> bool:
@@ -60,11 +62,25 @@ class Player:
                 for a, b in [(i, j), (j, i)][:seats]:
                     calls.append(Call(changes, names[a], names[b], count, next(seeds)))
         wins = np.reshape(self._wins(calls), (len(patches), len(games), seats))
+        self.has_seen_chance |= bool((2 * wins % np.array(games)[:, None]).any())
         if seats == 2:
             _check_are_counts(wins[:, np.array(games) >= 4])
             self._auditor.check_games_count(calls, wins.ravel())
         wins[..., 1:] = np.array(games)[:, None] - wins[..., 1:]
         return wins
+
+    def play_once(self, settings: Sequence[tuple[int, Floats]], seats: int) -> Floats:
+        """Return its first strategy's share of one game in each seat, for each pair and patch."""
+        problem, names = self._problem, self._problem.strategies
+        seeds = iter(self._rng.integers(SEEDS, size=len(settings) * seats).tolist())
+        calls = []
+        for pair, patch in settings:
+            (i, j), changes = problem.pairs[pair], tuple(problem.changes(patch))
+            for a, b in [(i, j), (j, i)][:seats]:
+                calls.append(Call(changes, names[a], names[b], 1, next(seeds)))
+        wins = np.reshape(self._wins(calls), (len(settings), seats))
+        wins[:, 1:] = 1 - wins[:, 1:]
+        return np.asarray(wins.mean(axis=1))
 
     def drop_doubtful_games(self) -> None:
         """Forget the saved games if they could be checked only roughly, so that none is fresh."""

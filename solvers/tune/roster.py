@@ -29,6 +29,7 @@ class MoveTables(Simulator):
     roster: Roster
     damages: dict[str, dict[str, int]]  # Today's, by fighter and move.
     stats: dict[tuple[str, str | None], str]  # By fighter and move. None is its hit points.
+    most_enumerated = 300  # Each call solves a duel.
 
     @classmethod
     def of(cls, roster: Roster, problem: TuneProblem) -> Self:

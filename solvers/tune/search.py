@@ -9,7 +9,8 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.tune.problem import TuneProblem
-from evenhand.solvers.tune.measuring import Measurement, measure
+from evenhand.solvers.tune.enumeration import Enumeration
+from evenhand.solvers.tune.measuring import EVEN, Measurement, measure
 from evenhand.solvers.tune.playing import Player
 from evenhand.solvers.tune.region import Region
 from evenhand.solvers.tune.stepping import Stepper
@@ -33,6 +34,7 @@ class Tuned:
     after: Measurement
     surrogate: Surrogate | None  # None if nothing can move.
     allowed: tuple[Floats, Floats]
+    is_best: bool  # Whether every allowed patch was tried on the simulator.
 
 
 def check_budget(problem: TuneProblem, games: int) -> None:
@@ -56,17 +58,35 @@ def search(
     exact_seats = None
     if before.is_exact:
         exact_seats = 2 if before.seats_matter else 1
-    surrogate, allowed = None, problem.box
+    surrogate, allowed, is_best = None, problem.box, False
     if problem.is_movable.any():
         rounds = _Rounds(problem, stepper, player, before, each - before.games_a_pair - for_after)
         patch, surrogate = rounds.best_patch(patch, exact_seats or 2, rng)
         allowed = stepper.allowed(surrogate)
+        is_certain = before.is_exact or (before.repeats_agree and not player.has_seen_chance)
+        if is_certain and (surrogate.is_rough or _worst_edge(surrogate, patch) > EVEN / 2):
+            # Half of the last games is plenty to measure a game that has no chance in it.
+            spare = games - player.games - len(problem.pairs) * max(for_after // 2, 2)
+            calls = min(spare, player.most_enumerated)
+            enumeration = Enumeration(
+                problem, player, allowed, exact_seats or 2, calls, _FINEST_RESOLUTION
+            )
+            patch, is_best = enumeration.improved(patch, rng), enumeration.is_complete
     player.drop_doubtful_games()
-    left = each - player.games // len(problem.pairs)
+    left = (games - player.games) // len(problem.pairs)
     after = measure(
         problem, player, patch, left, exact_seats, may_ignore_seeds=before.repeats_agree
     )
-    return Tuned(patch, before, after, surrogate, allowed)
+    # Which changes are buffs is only the surrogate's view.
+    is_best &= bool((problem.may_buff & problem.may_nerf).all())
+    is_best &= after.is_exact or not after.shows_chance
+    return Tuned(patch, before, after, surrogate, allowed, is_best)
+
+
+def _worst_edge(surrogate: Surrogate, patch: Floats) -> float:
+    """Return the largest edge that the surrogate thinks likely."""
+    forecast = surrogate.forecast(patch)
+    return float((np.abs(forecast.edges) + 2 * np.sqrt(forecast.variances)).max())
 
 
 class _Rounds:

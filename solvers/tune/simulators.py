@@ -27,6 +27,7 @@ Simulate = Callable[[Stats, str, str, int, np.random.Generator], Any]
 
 class Simulator(ABC):
     needs_process: ClassVar[bool] = False  # Whether it must stay out of the caller's.
+    most_enumerated: ClassVar[int] = 12_000  # Calls, if it has no chance in it.
 
     @abstractmethod
     def wins(self, stats: Stats, a: str, b: str, games: int, seed: int) -> Any:

@@ -34,6 +34,7 @@ _MOST_ONE_SIDED_GAMES = 0.3 / _LEAST_WIN_SHARE
 _SWEEPS = 4
 _VARIANCE_IF_ROUGH = 0.16  # A game counts as rough if its rough part varies more.
 _Z_SIGNIFICANT, _Z_TO_STAY_SIGNIFICANT = 2.5, 4.5  # In standard errors.
+_ALL = slice(None)
 
 
 class Coordinates:
@@ -232,6 +233,30 @@ class Surrogate:
         chances = self.chances(patch)
         return by_knob * np.outer(chances * (1 - chances), coordinates.z_rates(patch))
 
+    def rise(self, patch: Floats, knob: int, amount: float, mix: Floats) -> tuple[float, float]:
+        """Return what a rise in one knob adds to `mix @ chances`, and its standard error."""
+        coordinates, spreads = self.coordinates, self._spreads
+        is_term = (coordinates.term_knobs == knob) & (coordinates.term_sizes != 0)
+        pairs = np.flatnonzero(mix * is_term.any(axis=1))
+        ends = np.array([patch, patch])
+        ends[1, knob] += amount
+        z = self._at(ends)
+        prior = self._covariance(self._kernels_at(z, pairs))
+        features, columns = self._features(z)[pairs], coordinates.columns[pairs]
+        odds = features @ self._theta[columns][..., None] + prior @ self._alpha[pairs, :, None]
+        chances = expit(odds[..., 0])
+        rates = mix[pairs] * chances.mean(axis=1) * (1 - chances.mean(axis=1))
+        step = np.diff(prior, axis=1)
+        explained = step @ self._inverse[pairs]
+        here = (z * self._inverse_lengths)[pairs]
+        smooth, rough = (1 - kernel[:, 0, 0] for kernel in _kernels(here[:, :1], here[:, 1:]))
+        own = 2 * (spreads.smooth * smooth + spreads.rough * rough)
+        own -= (explained * step).sum(axis=(1, 2))
+        rest = (np.diff(features, axis=1) - explained @ self._design[pairs])[:, 0]
+        loads = np.bincount(columns.ravel(), (rates[:, None] * rest).ravel(), coordinates.width)
+        variance = rates**2 @ own.clip(0) + loads @ self._posterior @ loads
+        return float(mix[pairs] @ np.diff(chances)[:, 0]), float(np.sqrt(max(variance, 0)))
+
     @cached_property
     def strengths(self) -> tuple[Floats, Floats]:
         """Each knob's mean slope for its holders at the centre, and its standard error.
@@ -363,15 +388,10 @@ class Surrogate:
         sides = np.broadcast_to([1.0, -1.0], (*z.shape[:2], 2))
         return np.concatenate([sides, sizes * moves, sizes * moves**2], axis=2)
 
-    def _kernels_at(self, z: Floats) -> tuple[Floats, Floats]:
-        """Return the smooth and the rough kernel, between these settings and the played ones."""
-        here, there = z * self._inverse_lengths, self._observations.z * self._inverse_lengths
-        squares, sums = np.zeros((2, *here.shape[:2], there.shape[1]))
-        for term in range(z.shape[2]):
-            gaps = np.abs(here[:, :, None, term] - there[:, None, :, term])
-            sums += gaps
-            squares += gaps**2
-        return np.exp(-squares / 2), np.exp(-sums / np.sqrt(z.shape[2]))
+    def _kernels_at(self, z: Floats, pairs: Ints | slice = _ALL) -> tuple[Floats, Floats]:
+        """Return the kernels between these settings and the played ones."""
+        lengths = self._inverse_lengths[pairs]
+        return _kernels(z[pairs] * lengths, self._observations.z[pairs] * lengths)
 
     def _covariance(self, kernels: tuple[Floats, Floats]) -> Floats:
         return (
@@ -383,3 +403,13 @@ class Surrogate:
         wide = np.zeros((len(numbers), self.coordinates.width))
         np.add.at(wide, (np.arange(len(numbers))[:, None], self.coordinates.columns), numbers)
         return wide
+
+
+def _kernels(here: Floats, there: Floats) -> tuple[Floats, Floats]:
+    """Return the smooth and the rough kernel, from scaled z by pair, setting and term."""
+    squares, sums = np.zeros((2, *here.shape[:2], there.shape[1]))
+    for term in range(here.shape[2]):
+        gaps = np.abs(here[:, :, None, term] - there[:, None, :, term])
+        sums += gaps
+        squares += gaps**2
+    return np.exp(-squares / 2), np.exp(-sums / np.sqrt(here.shape[2]))

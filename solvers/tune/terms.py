@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Verdict = Literal["better", "worse", "unclear", "unchanged"]
-Cause = Literal["no stat", "no effect", "range", "limits", "steps", "others"]
+Cause = Literal["no stat", "no effect", "range", "limits", "steps", "others", "search"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Worth:
             stat, or for a shared stat that of the `strategy` that it moves most.
         strategy: None unless the stat is shared.
         shown: Whether the effect is statistically significant.
+        low, high: A 95% posterior interval for the points.
     """
 
     name: str
@@ -26,3 +27,5 @@ class Worth:
     points: float
     strategy: str | None
     shown: bool
+    low: float
+    high: float

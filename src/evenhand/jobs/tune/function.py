@@ -226,7 +226,9 @@ def tune(
             "The simulator gave the same wins for every seed, so repeats counted once. Draw its "
             "chances from the generator or the seed that it is given. If it is exact, don't round."
         )
-    if tuned.surrogate and tuned.surrogate.is_rough:
+    if tuned.is_best:
+        notes.append("Every allowed patch was tried, and none does noticeably better.")
+    elif tuned.surrogate and tuned.surrogate.is_rough:
         notes.append(
             "Win rates jump as these stats change, so evenhand's own search refined the solver's "
             "steps. Another seed may find a better patch."

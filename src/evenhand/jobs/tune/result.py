@@ -13,12 +13,13 @@ from evenhand.results.tables import Column, Table
 from evenhand.solvers.tune.terms import Cause, Verdict, Worth
 
 _CAUSES: dict[Cause, str] = {
-    "range": "Can't be mended within the ranges",
-    "no stat": "Can't be mended, with no stat that has a range",
-    "no effect": "Can't be mended within the ranges, since no stat was seen to help",
-    "limits": "Can't be mended within the limits",
-    "steps": "Off by less than one step of a stat is worth",
-    "others": "Still off, since nothing was found that helps without harming others",
+    "range": "Still off, with each stat that was seen to help at the end of its range",
+    "no stat": "Still off, with no stat that has a range",
+    "no effect": "Still off, with no stat that was seen to do enough",
+    "limits": "Still off, and a limit forbids a change that may help",
+    "steps": "Off by less than one step of a stat seems to be worth",
+    "others": "Still off, as the search found no change that helps more than it harms others",
+    "search": "Still off, for no cause that the search could show",
 }
 
 
@@ -40,12 +41,12 @@ class TuneResult(Result):
         win_rates_before, win_rates: From games at today's stats, and from fresh ones at the patch.
         win_rate_intervals_before, win_rate_intervals: A 95% interval for each, as `[low, high]`.
         chart_before, chart: How often each row beat each column in those games.
-        stuck: Those who can't be mended, worst first, each with the cause: "range", "limits",
-            "steps", "no stat", "no effect" or "others".
-        more_games_would_help: Whether noise is a fair part of what is left.
+        stuck: Those who are shown to be still off, worst first, each with the cause that the search
+            saw: "range", "limits", "steps", "no stat", "no effect", "others" or "search".
+        more_games_would_help: Whether more games may narrow what is left or find a better patch.
         worth: For each stat that could move, its `name` and `stat`, and the `points` of win rate
             `per` some rise in it. For a shared stat those are of one `strategy`. `shown` is whether
-            the games tell that from no effect.
+            the games tell that from no effect, and `low` and `high` are its 95% interval.
         games, fresh_games: All the games that were played, and those at the patch.
         exact: Whether the simulator gives expected wins, so that the intervals have no width.
         seed: The one that was given.
@@ -136,11 +137,15 @@ class TuneResult(Result):
     def _findings(self) -> list[str]:
         rates = dict(zip(self.rows, self.win_rates.tolist(), strict=True))
         findings = []
-        for cause, words in _CAUSES.items():
+        worst = max(rates, key=lambda name: abs(rates[name] - 0.5))
+        if self.status != "balanced" and not self.exact and worst not in self.stuck:
+            findings.append(f"The worst edge may be noise: {worst} ({rates[worst]:.1%}).")
+        for cause in dict.fromkeys(self.stuck.values()):
             names = [f"{x} ({rates[x]:.1%})" for x, own in self.stuck.items() if own == cause]
-            if names:
-                findings.append(f"{words}: {listing(names)}.")
-        if self.more_games_would_help:
+            findings.append(f"{_CAUSES[cause]}: {listing(names)}.")
+        if self.more_games_would_help and self.stuck:
+            findings.append("More games, or another seed, may find a better patch.")
+        elif self.more_games_would_help:
             reach = 50 * np.ptp(self.win_rate_intervals, axis=1).max()
             findings.append(
                 f"More games would help: each win rate is known to within {reach:.1f} points, and "
@@ -160,9 +165,12 @@ class TuneResult(Result):
             Column("Stat", [one.stat for one in self.worth]),
             Column("Rise", [one.per for one in self.worth], "+g"),
             Column("Points", [one.points for one in self.worth], "+z.2f"),
+            Column("From", [one.low for one in self.worth], "+z.2f"),
+            Column("To", [one.high for one in self.worth], "+z.2f"),
             *([Column("Remark", remarks)] if any(remarks) else []),
         ]
-        return Table(columns, "What a rise in each stat is worth, in estimated points of win rate.")
+        title = "What a rise in each stat is worth, in points of win rate, with 95% intervals."
+        return Table(columns, title)
 
     def _records(self) -> dict[str, Any]:
         return {

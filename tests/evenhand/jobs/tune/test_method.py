@@ -107,7 +107,7 @@ def test_too_few_games_claim_nothing():
 def test_says_who_is_beyond_the_ranges():
     result = eh.tune(table(("Ant", "power", 3, 2, 5, 1), ("Bee", "power", 10)), noisy, 20_000)
     assert (values(result), result.stuck) == ([5, 10], {"Ant": "range", "Bee": "no stat"})
-    assert "Can't be mended within the ranges: Ant (3" in str(result)
+    assert "at the end of its range: Ant (3" in str(result)
     assert not result.more_games_would_help
 
 
@@ -145,6 +145,82 @@ def test_hard_steps():
     stats = table(*((name, "hp", 10 * hp, 40, 400, 1) for name, hp in POWERS.items()))
     result = eh.tune(stats, lambda *x: x[4].binomial(x[3], in_hits(*x[:3])), 30_000)
     assert true_win_rates(result, in_hits) == pytest.approx([0.5] * 3)
+
+
+def blows(stats, a, b, games, rng):
+    mine, theirs = (-(-stats[y]["hp"] // stats[x]["damage"]) for x, y in ((a, b), (b, a)))
+    return games * ((mine < theirs) + (mine == theirs) / 2)
+
+
+def knight_and_squire(least):
+    knight = [("Knight", "hp", 170, least, 340, 10), ("Knight", "damage", 14)]
+    return table(*knight, ("Squire", "hp", 140, 70, 280, 10), ("Squire", "damage", 7))
+
+
+def test_a_game_without_chance_gets_its_least_even_patch():
+    result = eh.tune(knight_and_squire(90), blows)
+    # The knight falls in 13 blows at the least, and 170 is the least that takes 13 of 14.
+    assert (values(result, "hp"), result.status) == ([90, 170], "balanced")
+    assert not result.more_games_would_help
+
+
+def test_no_better_patch_is_claimed_only_once_all_were_tried():
+    result = eh.tune(knight_and_squire(170), blows)
+    assert (result.changes, result.more_games_would_help) == ((), False)
+    assert set(result.stuck) == {"Knight", "Squire"}
+    assert "Every allowed patch was tried" in result.notes[0]
+    few = eh.tune(knight_and_squire(90), blows, 300)
+    assert not any("Every allowed" in note for note in few.notes)
+    assert few.status == "balanced" or few.more_games_would_help
+
+
+def test_an_even_patch_that_takes_several_coarse_steps_at_once():
+    lines = []
+    for name, hp, damage, cost in [("A", 3, 2, 2), ("B", 2, 1, 1), ("C", 4, 4, 3)]:
+        lines += [
+            (name, "hp", hp, 1, 6, 1),
+            (name, "damage", damage, 1, 5, 1),
+            (name, "cost", cost),
+        ]
+    stats = eh.tune(table(*lines), "lanchester").stats.values()
+    assert len({one["hp"] * one["damage"] / one["cost"] ** 2 for one in stats}) == 1
+
+
+def test_a_large_fall_is_clear_from_few_games():
+    from evenhand.problems.tune.problem import build_problem
+    from evenhand.reading.stats import read_stats
+    from evenhand.solvers.tune.findings import Findings
+    from evenhand.solvers.tune.measuring import Measurement
+    from evenhand.solvers.tune.search import Tuned
+
+    problem = build_problem(read_stats(powers(), None, None), [], None)
+    rng = np.random.default_rng(0)
+
+    def verdict(*chances):
+        before, after = (
+            Measurement(problem, rng.binomial(1, np.reshape(p, (3, 1, 1)), (3, n, 2)), 1, False)
+            for p, n in zip(chances, (3, 9), strict=True)
+        )
+        tuned = Tuned(problem.today + 1, before, after, None, problem.box, is_best=False)
+        return Findings(problem, tuned).verdict
+
+    falls = [verdict([0.97, 0.97, 0.8], [0.6, 0.6, 0.5]) for _ in range(200)]
+    assert falls.count("better") >= 170
+    for same in ([0.5, 0.5, 0.5], [0.7, 0.7, 0.5]):
+        assert [verdict(same, same) for _ in range(400)].count("better") <= 24
+
+
+def test_worth_has_intervals_that_hold_the_truth():
+    held = []
+    for seed in range(3):
+        result = eh.tune(powers(), noisy, 10_000, seed=seed)
+        for k, one in enumerate(result.worth):
+            before = true_win_rates(result)[k]
+            result.stats[one.name]["power"] += one.per
+            held.append(one.low <= 100 * (true_win_rates(result)[k] - before) <= one.high)
+            result.stats[one.name]["power"] -= one.per
+            assert 0 < one.low < one.points < one.high < 2 * one.points
+    assert sum(held) >= 8
 
 
 def test_weights_set_the_field():

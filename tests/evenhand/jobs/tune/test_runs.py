@@ -237,7 +237,8 @@ def test_a_rosters_saved_games_are_reused_for_that_roster_alone(monkeypatch, fil
         stats = table(("Ogre", "hit damage", 4), ("Imp", "hit damage", 2, 1, 6, 1))
         return eh.tune(stats, roster, 100, save="run.jsonl")
 
-    if file_format == 1:  # As evenhand 0.2.0 wrote it for `tuned(0.5)`.
+    if file_format == 1:  # As evenhand 0.2.0 wrote it for `tuned(0.5)`, with no enumeration.
+        monkeypatch.setattr(MoveTables, "most_enumerated", 0)
         Path("run.jsonl").write_bytes((STORED / "tuning_roster.jsonl").read_bytes())
     else:
         tuned(0.5)
