@@ -18,7 +18,7 @@ WIDE = {"format": FORMAT, "lines": "strategy"}
 RESULTS = ("winner", "beaten", "result", "their_result", "value", "won", "lost")
 PER_SLOT = {"row_player", "col_player", "row_rating", "col_rating", "match"}
 ROLES = (
-    *("row", "col", "matchup", "signs", "match", "side"),
+    *("row", "col", "matchup", "signs", "match", "side", "ban"),
     *("winner", "loser", "result", "their_result", "value", "won", "lost", "drawn", "games"),
     *("picked", "row_player", "col_player", "row_rating", "col_rating"),
 )

@@ -15,6 +15,7 @@ from evenhand.reading.large import blocks, find
 
 HEROES = ["Ash", "Birch", "Cedar", "Dr. Elm", "Fir", "Gum", "Hazel", "Ivy", "Oak", "Pine", "Yew"]
 IDS = {name: str(10 + k) for k, name in enumerate(HEROES)}
+ONE_RUN = ",".join(f"pick{k}" for k in range(1, 7))
 ROLES = ["top", "mid", "bot"]
 
 
@@ -75,7 +76,84 @@ SHAPES = {
     "enemies": table(numbered("hero{}", "enemy{}") + ",result", slots(lambda w: "LW"[w])),
     "unknown sides": table(numbered("north_{}", "south_{}") + ",north_win", slots(bool)),
     "letters": table(numbered("a{}", "b{}") + ",winner", slots(lambda w: "BA"[w])),
-    "one run": table(",".join(f"pick{k}" for k in range(1, 7)) + ",result", slots(bool)),
+    "one run": table(ONE_RUN + ",winner", slots(lambda w: 2 - w)),
+    "initials": table(numbered("r{}_hero", "d{}_hero") + ",radiant_win", slots(bool)),
+    "sides of its own": table(
+        numbered("order_god{}", "chaos_god{}") + ",winner", slots(lambda w: ["Chaos", "Order"][w])
+    ),
+    "a result that is a side": table(
+        numbered("A{}-weapon", "B{}-weapon") + ",win", slots(lambda w: ["bravo", "alpha"][w])
+    ),
+    "slots beside their teams": table(
+        "id,blue_team,red_team," + numbered("blue_{}", "red_{}") + ",blue_win",
+        lambda k, a, b, w, _: [k, f"T{k % 5}", f"U{k % 7}", *a, *b, w],
+    ),
+    "leads": table(
+        numbered("p1_mon{}", "p2_mon{}") + ",p1_lead,p2_lead,winner",
+        lambda k, a, b, w, _: [*a, *b, a[1], b[2], 2 - w],
+    ),
+    "the list that won": table(
+        "team1,team2,winner", lambda k, a, b, w, _: list(map("|".join, (a, b, a if w else b)))
+    ),
+    "signs and wins": table(
+        "win," + ",".join(HEROES), lambda k, a, b, w, _: [2 * w - 1, *signs(a, b)]
+    ),
+    "players and their teams' lines": table(
+        "gameid,side,champion,pick1,pick2,pick3,opp_kills,result",
+        lambda k, a, b, w, _: [
+            line
+            for side, team, won in (("Blue", a, w), ("Red", b, not w))
+            for line in [
+                *([k, side, x, "", "", "", k % 9, int(won)] for x in team),
+                [k, side, "", *team, k % 9, int(won)],
+            ]
+        ],
+    ),
+    "lines of bans": table(
+        "match,action,team,hero,win",
+        lambda k, a, b, w, bans: [
+            *([x[0], "pick", x[2], x[3], x[5]] for x in player_lines(k, a, b, w, bans)),
+            [f"m{k}", "ban", "Blue", bans[0], w],
+        ],
+    ),
+    "flags of picks": table(
+        "match,is_pick,hero,is_winner",
+        lambda k, a, b, w, bans: [
+            *([k, True, x, w == (x in a)] for x in a + b),
+            [k, False, bans[0], w],
+        ],
+    ),
+    "a colour a player": table(
+        "id,game_id,color,civ,won",
+        lambda k, a, b, w, _: [
+            [6 * k + n, k, f"c{n}", x, w == (x in a)] for n, x in enumerate(a + b)
+        ],
+    ),
+    "series of maps": table(
+        "match_id,map,team,agent,win",
+        lambda k, *match: [
+            [k // 3, f"M{k % 3}", x[2], x[3], x[5]] for x in player_lines(k, *match)
+        ],
+    ),
+    "roles on a line a side": table(
+        "match,side,top,mid,bot,win",
+        lambda k, a, b, w, _: [
+            [k, "blue", *a, "Win" if w else "Fail"],
+            [k, "red", *b, "Fail" if w else "Win"],
+        ],
+    ),
+    "JSON of an API": json.dumps(
+        [
+            {
+                "metadata": {"matchId": f"EUW_{k}"},
+                "info": {
+                    "participants": [{"champion": x, "win": w == (x in a)} for x in a + b],
+                    "teams": [{"teamId": 100}, {"teamId": 200}],
+                },
+            }
+            for k, (a, b, w, _) in enumerate(MATCHES)
+        ]
+    ),
     "no header": table("", slots(lambda w: 2 - w)),
     "winners first": table(
         numbered("winner_{}", "loser_{}"), lambda k, a, b, won, _: [*a, *b] if won else [*b, *a]
@@ -286,6 +364,110 @@ def test_the_command_line_asks_in_its_own_flags(command, file):
     assert [words[1] for words in answers] == ["row=civ", "row=leader"]
     for words in answers:
         assert command("read", path, "--gaps", "even", *words).returncode == 0
+
+
+def answers_to(path, question):
+    """Return the matches that each answer to the reader's question gives."""
+    with pytest.raises(eh.InputError, match=question) as raised:
+        eh.read_game(path)
+    answers = map(json.loads, re.findall(r"roles=(\{.*?\})", str(raised.value)))
+    return [kept(eh.read_game(path, roles=roles)) for roles in answers]
+
+
+PAIRS = [(a[:2], b[:2], won, bans) for a, b, won, bans in MATCHES]
+
+
+@pytest.mark.parametrize(
+    "header", ["char1a,char1b,char2a,char2b", "p1_t1,p2_t1,p1_t2,p2_t2", "a_p1,a_p2,b_p1,b_p2"]
+)
+def test_which_of_two_ordinals_is_the_side(header, file):
+    path = file(table(header + ",winner", slots(lambda w: 2 - w), PAIRS))
+    assert kept(eh.read_game(path)) == written(PAIRS)
+
+
+def test_headings_that_leave_the_sides_open_are_asked_about(file):
+    header = "char1,char2,assist1,assist2,winner"
+    text = table(header, lambda k, a, b, w, _: [a[0], b[0], a[1], b[1], 2 - w], PAIRS)
+    assert written(PAIRS) in answers_to(file(text), "leave a choice")
+
+
+@pytest.mark.parametrize("header", [ONE_RUN + ",winner", ""])
+def test_halves_are_taken_with_a_note_unless_turns_fit_better(header, file):
+    matches = list(seeded_matches(900))
+    game = eh.read_game(file(table(header, slots(lambda w: 2 - w), matches)))
+    assert any("the first half is taken as the first team" in note for note in game.notes)
+    text = table(header, lambda k, a, b, w, _: [*np.column_stack([a, b]).ravel(), 2 - w], matches)
+    assert answers_to(file(text), "far better")[0] == written(matches)
+
+
+def test_bans_without_a_header_are_asked_about(file):
+    matches = list(seeded_matches(900))
+    text = table("", lambda k, a, b, w, bans: [*bans, *a, *b, 2 - w], matches)
+    with pytest.raises(eh.InputError, match="may be bans"):
+        eh.read_game(file(text))
+
+
+def test_one_deck_is_not_cut_into_two_teams(file):
+    text = table("card1,card2,card3,card4,win", lambda k, a, b, w, bans: [*a, bans[0], w])
+    with pytest.raises(eh.InputError, match="one team without its opponents"):
+        eh.read_game(file(text))
+
+
+def test_a_side_of_four_on_each_line_is_not_cut_in_two(file):
+    matches = [([*a, bans[0]], [*b, bans[1]], w, ()) for a, b, w, bans in MATCHES]
+    header = "match,hero1,hero2,hero3,hero4,win"
+    text = table(header, lambda k, a, b, w, _: [[k, *a, w], [k, *b, not w]], matches)
+    assert kept(eh.read_game(file(text))) == written(matches)
+
+
+def test_one_against_three(file):
+    matches = [(a[:1], b, won, bans) for a, b, won, bans in MATCHES]
+    line = slots(lambda w: "killer" if w else "survivors")
+    text = table(f"killer,{numbered('survivor{}')},winner", line, matches)
+    assert kept(eh.read_game(file(text))) == written(matches)
+
+
+@pytest.mark.parametrize("shape", ["ids", "red's result", "printed lists", "a line a player"])
+def test_a_header_that_comes_again(shape, file):
+    header, *lines = SHAPES[shape].splitlines()
+    text = "\n".join([header, *lines[:60], header, *lines[60:]])
+    assert kept(eh.read_game(file(text))) == written()
+
+
+def test_matches_that_share_an_id_are_not_merged(file):
+    text = table("match,player,side,hero,ban,win", lambda k, *match: player_lines(k % 60, *match))
+    with pytest.raises(eh.InputError, match="match 'm0' come again on line 362"):
+        eh.read_game(file(text))
+
+
+def test_lines_of_players_in_any_order(file):
+    matches = list(seeded_matches(1500))
+    header, *lines = table("match,player,side,hero,ban,win", player_lines, matches).splitlines()
+    lines.sort(key=lambda line: line.split(",")[3])
+    assert kept(eh.read_game(file("\n".join([header, *lines])))) == written(matches)
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("p1,p2,winner", "[{0} Aggro],[{1} Aggro],{2}"),
+        ("p1,p2,winner", "{0} | {0}x,{1} | {1}x,{2}"),
+        ("p1,p2,winner,round1,round2,round3,round4", "{0},{1},{2},KO,{2}x,KO,Time"),
+        ("deck,opponent,winner,cards,opponent_cards", "{0},{1},{2},x|{0}|y,{1}|y|z"),
+    ],
+)
+def test_duels_that_resemble_teams(header, line, file):
+    games = [(a[0], b[0], 2 - w) for a, b, w, _ in seeded_matches(400)]
+    text = "\n".join([header, *(line.format(*game) for game in games)])
+    result = eh.read(file(text), gaps="even")
+    assert (result.team_size, len(result.rows)) == (1, len(HEROES))
+
+
+def test_wins_that_fall_short_by_the_draws_are_first_offered_an_average(read):
+    log = "deck,opponent,wins,games; A,B,4,10; B,A,4,10; A,C,7,12; C,A,2,12; B,C,5,9; C,B,3,9"
+    with pytest.raises(eh.InputError, match=r"are draws, give average=True.*cells="):
+        read(log)
+    assert read(log, average=True).counts[0, 1].tolist() == [4, 4, 2]
 
 
 def test_a_winner_of_0_or_1_is_asked_about(file):

@@ -144,6 +144,8 @@ def _list(items: list[Any]) -> TextGrid | Floats:
 
 def _flattened(record: dict[str, Any], number: int) -> list[dict[str, Any]]:
     """Flatten a record to a table's lines: one for each record in a list that it holds."""
+    if players := _players(record):
+        return [{"match": number} | _scalars(record) | _scalars(player) for player in players]
     nested = [key for key, x in record.items() if isinstance(x, dict) or _all_are(x, dict)]
     plain = {key: value for key, value in record.items() if key not in nested and value != []}
     if len(nested) == 1 and isinstance(inner := record[nested[0]], list):
@@ -155,6 +157,31 @@ def _flattened(record: dict[str, Any], number: int) -> list[dict[str, Any]]:
     for key in nested:
         plain |= _by_path(key, record[key])
     return [plain] if nested or [] not in record.values() or len(plain) > 1 else []
+
+
+def _players(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the players of a match between teams, at any depth, as an API lists them."""
+    for key, value in record.items():
+        if (
+            key.casefold() in ("players", "participants")
+            and _all_are(value, dict)
+            and len(value) > 2
+        ):
+            return list(value)
+        if isinstance(value, dict) and (inner := _players(value)):
+            return inner
+    return []
+
+
+def _scalars(record: dict[str, Any], path: str = "") -> dict[str, Any]:
+    """Return a cell for each value in an object, but for its lists of objects."""
+    cells: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells |= _scalars(value, f"{path}{key} ")
+        elif not _all_are(value, dict):
+            cells[path + key] = value
+    return cells
 
 
 def _by_path(key: str, value: Any) -> dict[str, Any]:

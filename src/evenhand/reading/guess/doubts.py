@@ -7,11 +7,12 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import Placeholder, option
+from evenhand.reading.guess.sample import FEW_VALUES
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.sides import marks_of
 from evenhand.reading.text.cells import Cells, is_value
 from evenhand.reading.text.lists import splitter
-from evenhand.reading.text.vocabulary import figure_role, is_ban, name_role
+from evenhand.reading.text.vocabulary import figure_role, has_word, is_ban, name_role, words_of
 
 _LEAST_NAMES = 3  # Fewer may be shared by chance, as A and B are.
 _LEAST_LOG_LINES, _LEAST_LINES_PER_COLUMN = 30, 8
@@ -56,7 +57,7 @@ def check_settled(found: Headings) -> None:
 
 def _names(found: Headings, j: int) -> list[set[str]]:
     cells = found.body(j)
-    split = splitter(cells[:200]) if not found.is_of_matchups else None
+    split = splitter(cells) if not found.is_of_matchups else None
     names = {x: set(map(name_key, split(x) if split else [x])) - {""} for x in set(cells)}
     return [names[cell] for cell in cells]
 
@@ -84,6 +85,8 @@ def check_no_log(table: Headings, body: Cells) -> None:
     if height < max(_LEAST_LOG_LINES, _LEAST_LINES_PER_COLUMN * width) and counts[0] == height:
         return
     is_named = any(figure_role(x) in ("winner", "result", "won") for x in table.header)
+    is_sided = [has_word(words_of(x)[-1:], "win|won") for x in table.header]  # As in blue_win.
+    is_named |= bool((counts[is_sided] <= FEW_VALUES).any())
     is_named |= {"winner", "loser"} <= set(map(name_role, table.header))
     is_whole = (body.numbers[body.values] % 1 == 0).all() and counts[0] < height
     is_tall = height >= max(_LEAST_LOG_LINES, _LEAST_LINES_PER_COLUMN * width)

@@ -94,7 +94,8 @@ def by_content(grid: TextGrid, cells: Cells, options: Options) -> Headings | Non
                 _check_has_opponents(header[row], header[col])
             return headed(grid, start, has_header, roles)
     raise InputError(
-        f"Each line seems to be a matchup, but its columns are unclear. {columns_advice()}"
+        f"Each line seems to be a matchup, but its columns are unclear. {columns_advice()} If the "
+        f"sides are teams, name their columns with {option('roles')}."
     )
 
 

@@ -106,7 +106,8 @@ def _guess(grid: TextGrid, cells: Cells, mark: str, options: Options) -> Heading
     body = below(cells, table.top, len(table.sample.lines))
     if not len(body.text):
         return duels.by_content(grid, cells, options)
-    if found := teams.by_members(table, body, options) or parts.by_parts(table, body):
+    found = teams.by_members(table, body, options) or parts.by_parts(table, body)
+    if found := found or teams.by_halves(table, body, options):
         return found
     column = versus.find(table)
     whole = grid if column is None else versus.with_halves(table, column).sample
@@ -122,7 +123,9 @@ def _guess(grid: TextGrid, cells: Cells, mark: str, options: Options) -> Heading
             doubts.check_no_log(table, body)
         return None
     header = whole.line(found.top - 1) if any(found.header) else found.header
-    return replace(found, sample=whole, header=header, versus=column)
+    found = replace(found, sample=whole, header=header, versus=column)
+    is_log = column is None and found.roles.keys().isdisjoint(("value", "won"))
+    return teams.with_lists(found) if is_log else found
 
 
 def _without(grid: TextGrid, table: Headings, column: int | None, options: Options) -> TextGrid:

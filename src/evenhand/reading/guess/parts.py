@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.options import Placeholder, option
 from evenhand.reading.guess.doubts import Unsettled
-from evenhand.reading.guess.sample import FEW_VALUES
+from evenhand.reading.guess.sample import FEW_VALUES, SAMPLE_LINES
+from evenhand.reading.guess.slots import has_slot
 from evenhand.reading.guess.teams import Family, families, likeliest
 from evenhand.reading.long.headings import Headings, Roles
 from evenhand.reading.long.sides import find_pairs
@@ -27,11 +29,11 @@ from evenhand.reading.text.vocabulary import (
     words_of,
 )
 
-_MATCH = (
-    r"(?:match|game|battle|replay|set|series|fight|duel)_?(?:id|no|nr|num|number|key|uu?id)?|id"
-)
+_MATCH = r"(?:match|game|battle|replay|set|series|fight|duel)_?(?:id|no|nr|num|number|key|uu?id)?"
+_MOST_PLAYERS = 100
+_TEAM = r"(?:team|side|camp|task_force)(?:_?(?:id|no|number|colou?r|side))?"
+_MAY_BE_SIDE = r"(?:colou?r|seat)(?:_?(?:id|no|number))?|is_[a-z]+"
 _OWN = {
-    "side": r"(?:team|side|camp|colou?r|seat)(?:_?(?:id|no|number|colou?r|side))?|is_[a-z]+",
     "row_player": rf"(?:{PERSON}|summoner|profile|puuid)(?<!team)(?:_?(?:id|name))?",
     "row_rating": rf"(?:(?:player|old|pre)_)?(?:{RATING})(?:_before)?",
 }
@@ -45,26 +47,32 @@ _GROUPS = (
 def by_parts(table: Headings, body: Cells) -> Headings | None:
     """Return the headings of a log with a line for each side or player, joined by the match."""
     keys = ["_".join(words_of(heading)) for heading in table.header]
-    match = tuple(j for j, key in enumerate(keys) if re.fullmatch(_MATCH, key))
-    if not (match and _are_parts(table, body, match)):
+    match = _match_columns(table, keys)
+    matches = _lines_by(table, match)
+    ids_recur = 2 * sum(1 < len(own) <= _MOST_PLAYERS for own in matches) > len(matches)
+    is_sample = len(table.sample.lines) == SAMPLE_LINES
+    if not (ids_recur or (is_sample and 2 * len(matches) > len(body.text))):
         return None
-    roles: Roles = {"match": match[0]}
-    for role, pattern in _OWN.items():
-        claims = [j for j, key in enumerate(keys) if re.fullmatch(pattern, key)]
-        if claims:  # Of a side and a team's name, the side has fewer values.
-            roles[role] = min(claims, key=lambda j: len(set(table.body(j))) * (role == "side"))
-    found = [x for x in families(table, body) if x.may_hold_names and not x.holds_players]
+    results = [j for j, key in enumerate(keys) if _is_result(key, table.body(j))]
+    roles = _own_roles(table, keys, match, results[:1])
+    named = [x for x in families(table, body) if x.may_hold_names]
+    found = [x for x in named if not x.holds_players]
     found = [x for x in found if x.words or len(x.columns) > 1 or x.are_lists]
     found = [x for x in found if set(x.columns).isdisjoint([*match, *roles.values()])]
     found = [x for x in found if not has_word(x.words, f"{_GROUPS}|patch") or x.holds_strategies]
-    readings = [_as_parts(table, family, roles, match) for family in _picks(found)]
+    picks = _picks(found)
+    if _names_opponents(table, named, picks, matches):
+        return None
+    # If the lines are not sorted by match, the first of them show few ids twice.
+    if not ids_recur and not (results and _is_one_side(named, picks, "side" in roles)):
+        return None
+    readings = [_as_parts(table, family, roles, match) for family in picks]
     if not readings and "row_player" in roles:  # Then the players are what is to be balanced.
         roles["row"] = roles.pop("row_player")
         readings = [replace(table, roles=roles, slots={"row": (roles["row"],), "match": match})]
     if not readings:
         return None
     what = "It seems to be a log with a line for each side or player"
-    results = [j for j, key in enumerate(keys) if _is_result(key, table.body(j))]
     if not results:
         if any(map(_figure, table.header)):
             return None  # Its lines are records.
@@ -78,28 +86,100 @@ def by_parts(table: Headings, body: Cells) -> Headings | None:
     return readings[0]
 
 
-def _are_parts(table: Headings, body: Cells, match: tuple[int, ...]) -> bool:
-    """Whether most matches have several lines, none of which names an opponent."""
+def _own_roles(
+    table: Headings, keys: list[str], match: tuple[int, ...], result: list[int]
+) -> Roles:
+    """Return the roles of the columns that describe a line, but for its strategies and result."""
+    roles: Roles = {"match": match[0]}
+    claims = {"ban": _ban_marks(table, keys), "side": _sides(table, keys, match, result)}
+    claims |= {role: _headed(keys, pattern) for role, pattern in _OWN.items()}
+    for role, columns in claims.items():
+        if free := [j for j in columns if j not in roles.values()]:
+            roles[role] = free[0]
+    return roles
+
+
+def _headed(keys: list[str], pattern: str) -> list[int]:
+    return [j for j, key in enumerate(keys) if re.fullmatch(pattern, key)]
+
+
+def _lines_by(table: Headings, columns: Iterable[int]) -> list[list[int]]:
+    """Group the lines that are alike in these columns."""
     lines = defaultdict(list)
-    for i, key in enumerate(zip(*map(table.body, match), strict=True)):
+    for i, key in enumerate(zip(*map(table.body, columns), strict=True)):
         lines[key].append(i)
-    matches = list(lines.values())
-    has_several = 2 * sum(len(own) > 1 for own in matches) > len(matches)
-    return has_several and not _names_opponents(table, body, matches)
+    return list(lines.values())
 
 
-def _names_opponents(table: Headings, body: Cells, matches: list[list[int]]) -> bool:
-    if any(has_word(words_of(heading), f"{THEIRS}|{VERSUS}") for heading in table.header):
+def _match_columns(table: Headings, keys: list[str]) -> tuple[int, ...]:
+    """Return the columns that name a match. A series may tell its games apart by their maps."""
+    match = _headed(keys, _MATCH) or _headed(keys, "id")
+    with_maps = match + _headed(keys, "map(?:_(?:id|name|no|number))?")
+    has_series = match and len(_lines_by(table, with_maps)) > len(_lines_by(table, match))
+    return tuple(with_maps if has_series else match)
+
+
+def _sides(
+    table: Headings, keys: list[str], match: tuple[int, ...], result: list[int]
+) -> list[int]:
+    """Return the columns that may have the side. It has fewer values than a team's name does."""
+
+    def is_side(j: int) -> bool:
+        """Whether it has two values, which part a match's lines as their results do."""
+        if len(set(table.body(j)) - {"", table.header[j]}) != 2:
+            return False
+        matches, sides, by_result = (
+            len(_lines_by(table, (*match, *more))) for more in ([], [j], [j, *result])
+        )
+        return sides > matches and sides > 0.9 * by_result
+
+    others = [j for j in _headed(keys, _MAY_BE_SIDE) if j not in result and is_side(j)]
+    return sorted(_headed(keys, _TEAM) + others, key=lambda j: len(set(table.body(j))))
+
+
+def _ban_marks(table: Headings, keys: list[str]) -> list[int]:
+    """Return the columns that tell a draft's bans from its picks."""
+    cells = ({x.casefold() for x in table.body(j)} for j in range(len(keys)))
+    worded = [
+        j for j, own in enumerate(cells) if own & {"ban", "banned"} and len(own) <= FEW_VALUES
+    ]
+    return worded + _headed(keys, "is_(?:pick|picked|ban|banned)")
+
+
+def _names_opponents(
+    table: Headings, named: list[Family], picks: list[Family], matches: list[list[int]]
+) -> bool:
+    """Whether each line has both sides, so that a match's lines are the games of a set."""
+    is_team = any(len(x.columns) > 2 or x.are_lists for x in picks)
+    for family in named:
+        headings = (words_of(table.header[j]) for j in family.columns)
+        is_theirs = any(has_word(words, f"{THEIRS}|{VERSUS}") for words in headings)
+        if is_theirs and (not is_team or any(map(family.is_like, picks))):
+            return True
+    if is_team and not any(x.are_lists for x in picks):
+        return 20 * sum(len(own) > 2 for own in matches) > len(matches)
+    in_runs = {j for family in named if len(family.columns) > 2 for j in family.columns}
+    pairs = [x for x in find_pairs(table.header) if not (x.holds_strategies and x.first in in_runs)]
+    if any(x.holds_players for x in pairs):
         return True
-    pairs = find_pairs(table.header)
-    pairs = [x for x in pairs if x.holds_strategies or x.holds_players or not x.stem]
-    if not pairs or any(x.holds_players for x in pairs):
-        return bool(pairs)
+    twos: list[tuple[int, ...]] = [x.columns for x in pairs if x.holds_strategies or not x.stem]
+    if not any(len(x.columns) == 1 and x.holds_strategies for x in picks):
+        twos += [x.columns for x in picks if len(x.columns) == 2]
+    if not twos:
+        return False
     # pick1 and pick2 are team-mates if each match has two lines, with different picks.
-    picks = list(map(set, body.text[:, list(pairs[0].columns)].tolist()))
-    are_sides = [len(own) == 2 and not picks[own[0]] & picks[own[1]] for own in matches]
+    lines = list(map(set, zip(*map(table.body, twos[0]), strict=True)))
+    are_sides = [len(own) == 2 and not lines[own[0]] & lines[own[1]] for own in matches]
     has_two_lines = sum(len(own) == 2 for own in matches) >= 0.95 * len(matches) - 1
     return not (has_two_lines and 2 * sum(are_sides) > len(matches))
+
+
+def _is_one_side(named: list[Family], picks: list[Family], has_side: bool) -> bool:
+    """Whether the headings alone show that a line has only one side's strategies."""
+    if len(picks) != 1 or not picks[0].holds_strategies:
+        return False
+    has_others = any(picks[0].is_like(x) for x in named if x is not picks[0])
+    return has_side or (len(picks[0].columns) == 1 and not has_others)
 
 
 def _picks(found: list[Family]) -> list[Family]:
@@ -111,8 +191,8 @@ def _picks(found: list[Family]) -> list[Family]:
 
 def _as_parts(table: Headings, family: Family, roles: Roles, match: tuple[int, ...]) -> Headings:
     columns = family.columns
-    if not any(word.isdigit() for word in words_of(table.header[columns[-1]])):
-        columns = columns[:1] if family.holds_strategies else columns
+    if family.holds_strategies and not has_slot(table.header[columns[-1]]):
+        columns = columns[:1]
     return replace(table, roles={"row": columns[0]} | roles, slots={"row": columns, "match": match})
 
 

@@ -151,7 +151,7 @@ def with_figures(
             if view.keys() >= set(needed):
                 return {role: view[role] for role in (*needed, *optional) if role in view}
     for view in views:
-        if "won" in view and (options.cells == "wins" or _are_yes_or_no(body, view["won"])):
+        if "won" in view and (options.cells == "wins" or _are_yes_or_no(header, body, view["won"])):
             kept = {role: view[role] for role in ("row", "col", "drawn") if role in view}
             return kept | {"result": view["won"]}
     return as_points
@@ -208,10 +208,11 @@ def _is_one_games_score(header: list[str], roles: Roles) -> bool:
     return is_half or "result" in roles or ("winner" in roles and not is_payoff(heading))
 
 
-def _are_yes_or_no(body: Cells, j: int) -> bool:
+def _are_yes_or_no(header: list[str], body: Cells, j: int) -> bool:
     is_binary = np.isin(body.numbers[:, j][body.values[:, j]], (0, 0.5, 1)).all()
     words = set(body.text[:, j][body.words[:, j]].tolist())
-    is_worded = all(is_outcome(word) or figure_role(word) for word in words)  # Or a header again.
+    words -= {header[j]}  # Files that were joined repeat their header.
+    is_worded = all(is_outcome(word) or figure_role(word) for word in words)
     return bool(is_binary and body.filled[:, j].any()) and is_worded
 
 

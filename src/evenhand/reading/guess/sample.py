@@ -45,7 +45,9 @@ def names_rows(grid: TextGrid, header: int) -> bool:
 def without_roles(grid: TextGrid, cells: Cells, names: str | None) -> Headings:
     """Find a log's header, if any. A first line of data repeats what its columns have below."""
     top = first_full_line(cells)
-    columns = [set(map(str.strip, column)) for column in grid.text[top + 1 :].T.tolist()]
+    lines = grid.text[top + 1 :]
+    lines = lines[(lines[:, 1:] != grid.text[top, 1:]).any(axis=1)]  # Joined files repeat a header.
+    columns = [set(map(str.strip, column)) for column in lines.T.tolist()]
     recurs = np.array([cell in own for cell, own in zip(grid.line(top), columns, strict=True)])
     is_filled = cells.filled[top]
     is_telling = is_filled & (np.array(list(map(len, columns))) <= FEW_VALUES)

@@ -39,7 +39,10 @@ _BY_LINES: dict[str, tuple[list[tuple[str, ...]], tuple[str, ...]]] = {
         ],
         ("row", "col", "signs", "loser", "drawn", "also_drawn", *PER_SLOT),
     ),
-    "side": ([("result",), ("winner",)], ("row", "match", "side", "row_player", "row_rating")),
+    "side": (
+        [("result",), ("winner",)],
+        ("row", "match", "side", "ban", "row_player", "row_rating"),
+    ),
     "record": ([("won", "lost"), ("won", "games"), ("value",)], ("row", "drawn", "picked")),
 }
 _BY_COUNT = {

@@ -83,15 +83,26 @@ class Headings:
         """Return the sample's cells in a column."""
         return [cell.strip() for cell in self.sample.text[self.top :, j].tolist()]
 
-    def by_sides(self) -> "Headings":
-        """Head each team's first column by the words that all its columns share, as a duel's is."""
-        header, labels = list(self.header), {}
+    def _team_labels(self) -> dict[int, str]:
+        """Return the words that all of a team's headings share, by its first column."""
+        labels = {}
         for role in self.slots.keys() & _MEMBERS:
             first, *others = (words_of(self.header[j]) for j in self.slots[role])
             shared = (word for word in first if all(word in other for other in others))
             labels[self.roles[role]] = " ".join(dict.fromkeys(shared))
-        if len(labels) == 2 and len(set(labels.values())) == 1:
-            labels = dict(zip(self.sides, ("side 1", "side 2"), strict=True))
+        return labels
+
+    @property
+    def has_unmarked_sides(self) -> bool:
+        """Whether both teams' headings share the same words, as pick1 to pick10 do."""
+        labels = self._team_labels()
+        return len(labels) == 2 and len(set(labels.values())) == 1
+
+    def by_sides(self) -> "Headings":
+        """Head each team's first column by the words that all its columns share, as a duel's is."""
+        header, labels = list(self.header), self._team_labels()
+        if self.has_unmarked_sides:
+            labels = dict(zip(sorted(self.sides), ("side 1", "side 2"), strict=True))
         for role in self.slots.keys() & _MEMBERS:
             for j in self.slots[role]:
                 header[j] = labels.get(j, "")

@@ -30,6 +30,7 @@ _RESULTS = dict.fromkeys(
 ) | dict.fromkeys(
     ("l", "loss", "lose", "lost", "defeat", "false", "no", "n", "0-1", "0:1", "❌"), LOST
 )
+_STATUSES = {"winner": WON, "loser": LOST, "fail": LOST}  # Results, but in a header they are none.
 _DRAW = re.compile(
     r"(?:draw|drawn|tie|tied)(?:[(_:-].*|game|bothbad)?|both(?:_?(?:bad|good))?|stalemate|neither|equal"
     r"|double_?k\.?o\.?|d|t|=|0[.,]5(?:-0[.,]5)?|1[/\u2044]2(?:-1[/\u2044]2)?"
@@ -146,7 +147,7 @@ class Outcomes:
             letters = [_LETTER_AND_SCORE.sub(r"\1", cell_key(x)) for x in self.column.texts]
             yield _by_key(CodedColumn(letters, self.column.codes), _RESULTS), ""
         for points in scales:
-            meanings = _RESULTS | dict(zip(points, (WON, LOST, DRAWN), strict=True))
+            meanings = _RESULTS | _STATUSES | dict(zip(points, (WON, LOST, DRAWN), strict=True))
             yield _by_key(self.column, meanings), ""
 
     def _among(self, pair: tuple[int, int]) -> Ints:
@@ -182,12 +183,15 @@ class Outcomes:
         tie = self._third_code()
         shared = set(words_of(headings[0])) & set(words_of(headings[1]))
         first = shorten(headings[0]) if any(headings) else f"column {self.sides[0] + 1}"
-        for pair in [*own, *numbered]:
+        ours, theirs = ([x for x in words_of(heading) if x not in shared] for heading in headings)
+        named = [(ours[0], theirs[0])] if len(ours) == len(theirs) == 1 else []
+        for pair in [*own, *numbered, *named]:
             meanings = dict(zip(pair, (WON, LOST), strict=True)) | {"x": DRAWN}
             if "0" in pair:
                 meanings["-1"] = DRAWN
             elif marks != FROM_ZERO and "2" in self._numbers():
                 meanings["0"] = DRAWN
+            meanings |= {f"{word}s": meanings[word] for word in pair if len(word) > 1}
             spelling = f"side, with {pair[0]} for {first}"
             if tie is not None and "2" in pair:
                 meanings[tie] = DRAWN

@@ -52,6 +52,7 @@ _BY_LINES = {
         "row": "the strategies",
         "match": "the match",
         "side": "the side",
+        "ban": "the marks of bans",
         "result": "the results",
         "row_player": "the players",
         "row_rating": "their ratings",

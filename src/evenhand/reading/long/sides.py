@@ -18,7 +18,14 @@ from evenhand.reading.text.vocabulary import (
 )
 
 # Any of these may stand for another: the winner `left` is the side headed `p1`.
-ORDINALS = (("1", "2"), ("a", "b"), ("first", "second"), ("one", "two"), ("left", "right"))
+ORDINALS = (
+    ("1", "2"),
+    ("a", "b"),
+    ("first", "second"),
+    ("one", "two"),
+    ("left", "right"),
+    ("alpha", "bravo"),
+)
 FROM_ZERO = ("0", "1")
 _NUMBERED = (*ORDINALS, FROM_ZERO, ("home", "away"))
 SEATS = (*_NUMBERED, ("white", "black"), ("blue", "red"), ("radiant", "dire"), ("r", "b"))

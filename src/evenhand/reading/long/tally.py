@@ -16,7 +16,12 @@ from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.sides import ORDINALS, are_seats, marks_of
 from evenhand.reading.long.table import LongTable, first_entries
 from evenhand.reading.options import Options
-from evenhand.reading.reconcile.counts import as_score, from_the_other_side
+from evenhand.reading.reconcile.counts import (
+    are_draws_lacking,
+    as_score,
+    draws_advice,
+    from_the_other_side,
+)
 from evenhand.reading.sizes import check_spread
 from evenhand.reading.text.labels import spellings
 
@@ -167,6 +172,16 @@ def _are_listed_twice(
 def _check_records_agree(matchups: Matchups, counts: Floats) -> None:
     played = counts.any(axis=2)
     differs = played & played.T & (counts != from_the_other_side(counts)).any(axis=2)
+    own_games = (
+        f"If each line has games of its own, give {option('cells', 'results')} to add them up."
+    )
+    advice = (
+        f"{own_games} If both sides record the same games, correct them or give "
+        f"{option('average', True)}."
+    )
+    twice = played & played.T & ~np.eye(len(counts), dtype=bool)
+    if are_draws_lacking(counts, twice, differs & twice, are_rates=False):
+        advice = f"{draws_advice()} {own_games}"
     differs = np.triu(differs, 1)
     if cell := first_cell(differs):
         i, j = cell
@@ -177,8 +192,4 @@ def _check_records_agree(matchups: Matchups, counts: Floats) -> None:
         ]
         if others := int(differs.sum()) - 1:
             sides[1] += f", and the sides of {others:,} more differ too"
-        raise InputError(
-            f"{sides[0]}, but {sides[1]}. If each line has "
-            f"games of its own, give {option('cells', 'results')} to add them up. If both sides "
-            f"record the same games, correct them or give {option('average', True)}."
-        )
+        raise InputError(f"{sides[0]}, but {sides[1]}. {advice}")

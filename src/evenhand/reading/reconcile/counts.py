@@ -62,7 +62,7 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     twice: Mask = np.asarray(played & played.T)
     differs = twice & (ours != theirs).any(axis=2)
     games = ours.sum(axis=2)
-    lacks_draws = _lacks_draws(ours, twice, differs, chart.hint == "rates")
+    lacks_draws = are_draws_lacking(ours, twice, differs, chart.hint == "rates")
     if lacks_draws and average:
         won, lost = ours[..., 0], ours[..., 0].T
         ours[differs] = np.stack([won, lost, games - won - lost], axis=2)[differs]
@@ -80,10 +80,7 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
         )
         advice = f"Correct them. {own_games}"
         if lacks_draws:
-            advice = (
-                "Opposite cells have the same number of games, and their wins fall short of it. "
-                f"If the rest are draws, give {option('average', True)}."
-            )
+            advice = draws_advice()
             if np.ptp(games[twice]) < _ROUNDING:  # Every cell may have had a set number of games.
                 advice += f" {own_games}"
         elif (np.abs(ours - theirs).max(axis=2) <= _MOST_MISCOUNT * ours.sum(axis=2))[
@@ -100,7 +97,7 @@ def pooled(chart: Chart, average: bool, notes: list[str]) -> Floats:
     return counts
 
 
-def _lacks_draws(counts: Floats, twice: Mask, differs: Mask, are_rates: bool) -> bool:
+def are_draws_lacking(counts: Floats, twice: Mask, differs: Mask, are_rates: bool) -> bool:
     """Whether both sides record the same games, but count the draws among their losses."""
     games, wins = counts.sum(axis=2), counts[..., 0]
     if not differs.any() or counts[..., 2].any() or (abs(games - games.T) > _ROUNDING)[twice].any():
@@ -108,6 +105,13 @@ def _lacks_draws(counts: Floats, twice: Mask, differs: Mask, are_rates: bool) ->
     # A rate counts only wins, but in a score one pair that falls short is more likely a typo.
     is_habit = are_rates or differs.sum() > max(twice.sum() / 2, 2)
     return bool(is_habit and (wins + wins.T < games)[differs].all())
+
+
+def draws_advice() -> str:
+    return (
+        "Opposite cells have the same number of games, and their wins fall short of it. "
+        f"If the rest are draws, give {option('average', True)}."
+    )
 
 
 def as_score(counts: Floats) -> str:

@@ -17,14 +17,17 @@ from evenhand.reading.long.table import CodedColumn, LongTable, shared_codes
 from evenhand.reading.options import Options
 from evenhand.reading.teams import members
 from evenhand.reading.text.grid import shorten
-from evenhand.reading.text.vocabulary import words_of
+from evenhand.reading.text.vocabulary import has_word, is_ban, words_of
 
+_MOSTLY = 0.9
 _OTHER_SIDES = np.array([LOST, WON, DRAWN, UNPLAYED], np.int8)  # By the outcome for this side.
 
 
 def read(
     table: LongTable, headings: Headings, mark: str, options: Options, notes: list[str]
 ) -> Matches:
+    if "ban" in headings.roles:
+        table = table.without(_are_bans(table, headings), "of bans", notes)
     if options.where:  # Half a team is no team, so a match stays only if all its lines do.
         kept = long.filtered(table, headings, options, mark, notes)
         match = _match_numbers(table, headings)
@@ -45,6 +48,7 @@ def read(
     firsts[match[::-1]] = np.arange(len(match) - 1, -1, -1, dtype=np.int32)
     outcomes = _outcomes(table, headings, match, firsts, options)
     is_second, faults = _sides(table, headings, match, firsts, outcomes)
+    _check_ids_are_unique(table, headings, match, is_second)
     ours = np.where(is_second, _OTHER_SIDES[outcomes], outcomes)
     faults["whose lines disagree on the result"] = ours != ours[firsts][match]
     faults["without a result"] = ours == UNPLAYED
@@ -81,6 +85,38 @@ def read(
         **found,
         **patches.of(table, headings, options, firsts[is_sound]),
     )
+
+
+def _are_bans(table: LongTable, headings: Headings) -> Mask:
+    """Return the lines that say ban, or true under is_ban, or false under is_pick."""
+    j = headings.roles["ban"]
+    is_of_picks = has_word(words_of(headings.header[j]), "pick|picked")
+    flags = ("false", "no", "0") if is_of_picks else ("true", "yes", "1")
+    return table.columns[j].meets(lambda x: is_ban(x) or cell_key(x) in flags)
+
+
+def _check_ids_are_unique(
+    table: LongTable, headings: Headings, match: Ints, is_second: Mask
+) -> None:
+    """Refuse a log that lists whole matches one after the other, and uses an id for two of them."""
+    is_start = np.concatenate([[True], match[1:] != match[:-1]])
+    if np.count_nonzero(is_start) == match.max() + 1:
+        return
+    starts = np.flatnonzero(is_start)
+    is_whole = np.logical_or.reduceat(is_second, starts) & ~np.logical_and.reduceat(
+        is_second, starts
+    )
+    if is_whole.mean() < _MOSTLY:
+        return
+    starts = starts[is_whole]
+    again = np.delete(starts, np.unique(match[starts], return_index=True)[1])
+    if len(again):
+        name = shorten(table.columns[headings.roles["match"]][again[0]])
+        raise InputError(
+            f"It seems to be a log with a line for each side or player, but both sides of match "
+            f"{name} come again on line {table.lines[again[0]]}. If files were joined, give each "
+            "match its own id, and delete any copies. If it is one match, sort the lines by match."
+        )
 
 
 def _match_numbers(table: LongTable, headings: Headings) -> Ints:

@@ -28,7 +28,10 @@ def slot_columns(table: LongTable, headings: Headings, columns: Sequence[int]) -
     """Return a column for each slot. A column of lists gives as many as its longest has."""
     slots = []
     for j in columns:
-        column, split = table.columns[j], splitter(headings.body(j)[:200])
+        # A side whose lists mostly have one member is split as the other side is.
+        alike = (j, *headings.sides) if j in headings.sides else (j,)
+        column = table.columns[j]
+        split = next(filter(None, (splitter(headings.body(k)) for k in alike)), None)
         if split is None:
             slots.append(column)
             continue

@@ -61,6 +61,10 @@ def _of_whole_lines(
     else:
         columns = [members.slot_columns(table, headings, headings.slots[x]) for x in roles]
         names, sides = members.strategies(columns, options, notes)
+    if not options.roles and not options.columns and headings.has_unmarked_sides:
+        notes.append(
+            "No heading tells the teams apart, so the first half is taken as the first team."
+        )
     size = max(side.shape[1] for side in sides)
     paired = _paired(sides, size, NOBODY)
     if paired.min(initial=0) < 0:

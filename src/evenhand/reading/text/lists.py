@@ -13,6 +13,7 @@ Splitter = Callable[[str], list[str]]
 
 _BRACKETED = re.compile(r"[\[({].*[\])}]", re.DOTALL)
 _SEPARATORS = "|;,+/& "
+_CELLS_JUDGED = 1000
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -22,19 +23,23 @@ def splitter(cells: list[str]) -> Splitter | None:
     Zoo/Burn may be one deck. Such cells are lists only if they are too varied to fill a chart, and
     are made of far fewer parts.
     """
-    texts = [cell for cell in cells if cell]
+    texts = [cell for cell in cells[:_CELLS_JUDGED] if cell]
     distinct = set(texts)
-    if texts and all(map(_BRACKETED.fullmatch, distinct)):
+    # A header may come again, and a team of one may have no brackets.
+    if 2 * sum(_BRACKETED.fullmatch(text) is not None for text in texts) > len(texts):
         has_several = any(len(_from_brackets(text)) > 1 for text in distinct)
         return _from_brackets if has_several else None
     for separator in _SEPARATORS:
         if 2 * sum(separator in text for text in texts) <= len(texts):
             continue
-        parts = {part for text in distinct for part in _parts(text, separator)}
+        members = [part for text in distinct for part in _parts(text, separator)]
+        parts = set(members)
         if separator == " " and not all(map(str.isdigit, parts)):
             continue
-        is_varied = len(distinct) > len(parts) and len(distinct) ** 2 > 2 * len(texts)
-        if separator in "|;" or is_varied:
+        are_many, are_combined = len(distinct) ** 2 > 2 * len(texts), len(distinct) > len(parts)
+        # In a short log no team recurs, but its members do.
+        are_combined |= len(distinct) == len(texts) and 3 * len(members) > 4 * len(parts)
+        if (are_many and are_combined) or (separator in "|;" and (are_many or are_combined)):
             return lambda cell: _parts(cell, separator)
     return None
 
@@ -52,7 +57,8 @@ def _from_brackets(cell: str) -> list[str]:
     with suppress(ValueError, RecursionError):
         return list(map(_name, json.loads(f"[{inside}]")))
     if "," not in _QUOTED.sub("", inside):
-        return ["".join(quoted) for quoted in _QUOTED.findall(inside)] or inside.split()
+        plain = inside.split() if inside.replace(" ", "").isdecimal() else [inside]
+        return ["".join(quoted) for quoted in _QUOTED.findall(inside)] or plain
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return list(map(_name, ast.literal_eval(f"[{inside}]")))
     return [part.strip("'\"") for part in _parts(inside, ",")]

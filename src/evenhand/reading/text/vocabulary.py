@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from evenhand.reading.text.labels import heading_key
 
-_SIDE = "(?:player|character|char|deck|archetype|hero|team|fighter|unit|strategy|name|p)"
+_SIDE = "(?:player|character|char|deck|archetype|hero|champion|team|fighter|unit|strategy|name|p)"
 STRATEGY = (
     "character|chara?|deck|archetype|hero|champion|champ|fighter|unit|strategy|faction|race|class"
     "|civ|civili[sz]ation|leader|commander|army|legend|pick|weapon|loadout|pokemon"
@@ -43,7 +43,7 @@ _FIGURES = {
     "also_drawn": r"(?:winner_)?(?:tie_)?both_?bad",
     "games": r"(?:(?:n|num|number_of|total)_)?(?:games|matches)(?:_played)?|played"
     r"|(?:game_|match_)?counts?|n|times|freq|frequency",
-    "result": r"(?:game_|match_|win_|battle_)?(?:result|outcome)|res|ftr|w_l|win_loss",
+    "result": r"(?:game_|match_|win_|battle_)?(?:result|outcome)|res|ftr|w_l|win_loss|win_status",
     "value": rf"value|payoff|score|win{_RATE}|wr|rate|evaluation|matchup|multiplier",
     "their_value": rf"(?:{_LOSS}|l){_RATE}|lr",
 }
