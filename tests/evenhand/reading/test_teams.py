@@ -420,6 +420,11 @@ def test_a_side_of_four_on_each_line_is_not_cut_in_two(file):
     assert kept(eh.read_game(file(text))) == written(matches)
 
 
+def test_a_side_without_any_list_is_refused(file):
+    with pytest.raises(eh.InputError, match="No line has two teams"):
+        eh.read_game(file('blue,red,blue_win\n,"[1, 2]",1'), roles={"row": "blue", "col": "red"})
+
+
 def test_one_against_three(file):
     matches = [(a[:1], b, won, bans) for a, b, won, bans in MATCHES]
     line = slots(lambda w: "killer" if w else "survivors")

@@ -86,7 +86,8 @@ def _find(grid: TextGrid, options: Options) -> Headings | None:
     body = below(cells, found.top, len(found.sample.lines))
     is_stated = bool(options.columns or options.roles)
     roles = found.roles if is_stated else without_false_count(found.roles, body)
-    found = replace(found, roles=with_players(roles, found.by_sides().header, body))
+    members = {j for role in ("row", "col") for j in found.columns(role)}
+    found = replace(found, roles=with_players(roles, found.by_sides().header, body, members))
     if not options.roles:
         found = with_skill_columns(found)
     if not is_stated and "signs" not in roles:

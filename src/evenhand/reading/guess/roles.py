@@ -253,7 +253,7 @@ def _check_no_split(header: list[str], roles: Roles, body: Cells) -> None:
             )
 
 
-def with_players(roles: Roles, header: list[str], body: Cells) -> Roles:
+def with_players(roles: Roles, header: list[str], body: Cells, members: set[int]) -> Roles:
     """Add the two columns among which the winner is found, if those are not the strategies."""
     place = next((roles[x] for x in ("winner", "beaten", "result", "value") if x in roles), None)
     if place is None or "row" not in roles or ("value" in roles and body.values[:, place].any()):
@@ -263,7 +263,7 @@ def with_players(roles: Roles, header: list[str], body: Cells) -> Roles:
         return list(map(cell_key, body.text[:100, j].tolist()))
 
     winners, sides = np.array(keys(place), object), (roles["row"], roles["col"])
-    others = [j for j in range(len(header)) if j not in roles.values()]
+    others = [j for j in range(len(header)) if j not in roles.values() and j not in members]
     wins = {j: (np.array(keys(j), object) == winners) & (winners != "") for j in (*sides, *others)}
     paired = [x.columns for x in find_pairs(header) if not x.holds_figures]
     worded = combinations([j for j in others if body.words[:, j].any() and wins[j].any()], 2)

@@ -116,19 +116,28 @@ def by_halves(table: Headings, body: Cells, options: Options) -> Headings | None
     found = families(table, body)
     if not any(table.header):
         found = [replace(x, columns=_sharing_names(table, x)) for x in found]
-    runs = [x for x in _candidates(table, body, found) if slots.are_slots(table.header, x.columns)]
-    runs = [x for x in runs if x.holds_strategies or not _duel(table, x.columns, body, options)]
-    runs = [
-        x for x in runs if x.holds_strategies or x.are_lists or not x.are_ids or _recur(body, x)
-    ]
-    runs = likeliest([x for x in runs if x.columns and len(x.columns) % 2 == 0])
+    runs = likeliest(
+        [x for x in _candidates(table, body, found) if _is_run(table, body, x, options)]
+    )
     readings = [
         _with_result(_as_teams(table, x, slots.halves(x.columns), found), body, options)
         for x in runs
     ]
-    if halves := _settled(readings):
+    if (halves := _settled(readings)) and "loser" not in halves.roles:
         _check_halves(halves, next(x for x in runs if x.columns[0] in halves.sides), found)
     return halves
+
+
+def _is_run(table: Headings, body: Cells, family: Family, options: Options) -> bool:
+    """Whether its columns may be two teams in a row, and are no payoffs or details of a duel."""
+    columns = family.columns
+    if not slots.are_slots(table.header, columns) or len(columns) % 2:
+        return False
+    if family.holds_strategies:
+        return True
+    if family.are_ids and not family.are_lists and not _recur(body, family):
+        return False
+    return _duel(table, columns, body, options) is None
 
 
 def _check_halves(halves: Headings, family: Family, found: list[Family]) -> None:
@@ -136,8 +145,9 @@ def _check_halves(halves: Headings, family: Family, found: list[Family]) -> None
     columns, header = family.columns, halves.header
     what = f"{halves.label(columns[0])} to {halves.label(columns[-1])}"
     as_halves = f"If the two halves are the teams, give {option('roles', halves.as_roles())}."
-    own_sides = [j for j, x in enumerate(header) if words_of(x)[-1:] in (["team"], ["side"])]
-    if len(own_sides := [j for j in own_sides if j not in halves.used]) == len(columns) > 2:
+    spare = [j for j in range(len(header)) if j not in halves.used]
+    own_sides = [j for j in spare if has_word(words_of(header[j])[-1:], "team|side")]
+    if len(own_sides) == len(columns) > 2:
         raise InputError(
             f"It seems to be a log of teams, whose sides are under "
             f"{listing(map(halves.label, own_sides))}. Give each player a line. {as_halves}"

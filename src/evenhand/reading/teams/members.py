@@ -37,7 +37,7 @@ def slot_columns(table: LongTable, headings: Headings, columns: Sequence[int]) -
             continue
         column = column.compacted()
         lists = list(map(split, column.texts))
-        width = max(map(len, lists), default=0)
+        width = max([1, *map(len, lists)])
         check_size(width * len(column.codes))
         for k in range(width):
             slot = CodedColumn.of(own[k] if k < len(own) else "" for own in lists)
