@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
-from evenhand.problems.numeric import LARGEST_WHOLE
+from evenhand.problems.numeric import LARGEST_WHOLE, number_or_none
 
 SHARED = "*"  # The name of the stats that belong to the whole game.
+_MOST_DIGITS = 15  # That a spreadsheet keeps.
 
 Stats: TypeAlias = dict[str, dict[str, Any]]  # By name, and then by stat.
 
@@ -62,22 +63,30 @@ class Stat:
         return name_key(str(name)) in map(name_key, spellings)
 
 
-class Numeral(UserString):
-    """A number as it was typed, such as -5% or 1,5. Writers would escape a `str` as text."""
+class Verbatim(UserString):
+    """A cell that is written as it was typed, such as -5%. Writers would escape a `str`."""
 
 
 @dataclass(frozen=True)
 class SheetSpelling:
     """How a table was typed."""
 
-    lines: tuple[tuple[Numeral | str, ...], ...]
+    lines: tuple[tuple[Verbatim | str, ...], ...]
     decimal: str
     separator: str
 
-    def like(self, old: Numeral | str, number: float) -> Numeral:
-        is_percent = old.endswith("%")
+    def like(self, old: Verbatim | str, number: float) -> Verbatim:
+        is_percent = old.strip().endswith("%")
         text = f"{100 * number:.13g}%" if is_percent else str(number)
-        return Numeral(text.replace(".", self.decimal))
+        return Verbatim(text.replace(".", self.decimal))
+
+
+@dataclass(frozen=True)
+class Document:
+    """The text of nested JSON, and where each cell's number is in it."""
+
+    text: str
+    spans: Mapping[tuple[int, int], tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,7 @@ class StatSheet:
     lines: tuple[tuple[float | str, ...], ...]  # The header, and the lines under it.
     spelling: SheetSpelling  # Of the same cells.
     notes: tuple[str, ...] = ()
+    document: Document | None = None
 
     @property
     def names(self) -> list[str]:
@@ -105,12 +115,23 @@ class StatSheet:
             lines[line][column] = value
         return lines
 
-    def typed_with(self, stats: Stats) -> list[list[Numeral | str]]:
+    def typed_with(self, stats: Stats) -> list[list[Verbatim | str]]:
         """The same as it was typed, so that only the changed cells differ."""
         lines = [list(line) for line in self.spelling.lines]
         for (line, column), value in self._changed_cells(stats).items():
             lines[line][column] = self.spelling.like(lines[line][column], value)
         return lines
+
+    def document_with(self, stats: Stats) -> str | None:
+        """The nested JSON that it came in, if any, with only the changed numbers replaced."""
+        if not self.document:
+            return None
+        text, spans = self.document.text, self.document.spans
+        changes = [(spans[cell], value) for cell, value in self._changed_cells(stats).items()]
+        for (start, end), value in sorted(changes, reverse=True):
+            number = float(value) if "." in text[start:end] else value
+            text = f"{text[:start]}{number}{text[end:]}"
+        return text
 
     def _changed_cells(self, stats: Stats) -> dict[tuple[int, int], float]:
         values = ((one, stats[one.name][one.stat]) for one in self.stats)
@@ -128,6 +149,14 @@ def patched(stats: Mapping[str, Any], changes: Iterable[tuple[str, str, float]])
 def as_written(number: float) -> float:
     """An `int` if it is whole, so that a simulator can count with it."""
     return int(number) if number % 1 == 0 and abs(number) <= LARGEST_WHOLE else float(number)
+
+
+def number_or_text(text: str) -> float | str:
+    """Return a cell's number, or its text if it has none or is too long an id for a float."""
+    number = number_or_none(text)
+    if number is None or (text.isdecimal() and len(text) > _MOST_DIGITS):
+        return text
+    return as_written(number)
 
 
 def without_dust(number: float) -> float:

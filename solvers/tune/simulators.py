@@ -50,7 +50,7 @@ class SimulatorFault(Exception):
 @dataclass(frozen=True)
 class Function(Simulator):
     simulate: Simulate
-    is_formula: bool = False
+    formula: str | None = None  # Its text, if it is one.
 
     def wins(self, stats: Stats, a: str, b: str, games: int, seed: int) -> Any:
         return self.simulate(stats, a, b, games, np.random.default_rng(seed))
@@ -59,6 +59,8 @@ class Function(Simulator):
         code: Any = getattr(self.simulate, "func", self.simulate)  # Inside a `partial`.
         code = code if inspect.isroutine(code) else type(code)
         sources = [code.__qualname__]
+        if self.formula:
+            sources.append(self.formula)
         for part in (code, inspect.getmodule(code) or code):
             with suppress(OSError, TypeError):  # It is compiled, or was typed at a prompt.
                 sources.append(inspect.getsource(part))
@@ -66,7 +68,7 @@ class Function(Simulator):
 
     @property
     def is_exact(self) -> bool:
-        return self.is_formula
+        return self.formula is not None
 
 
 @dataclass(frozen=True)

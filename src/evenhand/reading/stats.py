@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from os import PathLike
 from typing import Any
 
 from evenhand.problems.errors import InputError
@@ -14,17 +15,19 @@ from evenhand.problems.options import option_name
 from evenhand.problems.tune.problem import MOST_STRATEGIES, wrong_number_of_strategies
 from evenhand.problems.tune.stats import (
     SHARED,
-    Numeral,
     Range,
     SheetSpelling,
     Stat,
     StatSheet,
-    as_written,
+    Verbatim,
+    number_or_text,
     without_dust,
 )
-from evenhand.reading.formats.load import Source, errors_naming
+from evenhand.reading.formats.load import Source, decode, errors_naming, stored
+from evenhand.reading.nested_stats import nested_sheet
+from evenhand.reading.options import Options
 from evenhand.reading.records import Lines, Records, read_lines, records_in
-from evenhand.reading.sizes import STATS, STATS_OF_STRATEGIES
+from evenhand.reading.sizes import STATS, STATS_OF_STRATEGIES, limited_to
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import clean_name, first_spellings, heading_key
 
@@ -43,12 +46,21 @@ def read_stats(
     `vary` gives ranges by stat, or by "NAME:STAT", which replace those of the table.
     """
     limit = STATS if has_elements else STATS_OF_STRATEGIES
+    if isinstance(source, str | PathLike) and _has_suffix(source, ".json") and sheet is None:
+        with errors_naming(source), limited_to(limit):
+            nested = nested_sheet(decode(stored(source), Options(offered=()), []))
+        if nested:
+            _check_counts([one.name for one in nested.stats], has_elements)
+            return _with_kinds_checked(varied(nested, vary))
     lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=limit)
     with errors_naming(source, lines.notes):
         is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
         table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)
-        _check_kinds(table.stats)
-    return varied(replace(table, stats=_with_switches(table.stats)), vary)
+    return _with_kinds_checked(varied(replace(table, stats=_with_switches(table.stats)), vary))
+
+
+def _has_suffix(source: object, *suffixes: str) -> bool:
+    return str(source).lower().endswith(suffixes)
 
 
 def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
@@ -176,36 +188,35 @@ def _stat(
 ) -> Stat:
     try:
         if not any(ends[:2]):
-            return Stat(name, stat, _value(text), cell)
+            return Stat(name, stat, number_or_text(text), cell)
         low, high = (to_number(ends[k], f"The {_RANGE[k]} of {name}:{stat}") for k in (0, 1))
         step = to_number(ends[2], f"The step of {name}:{stat}") if ends[2] else None
-        return Stat(name, stat, _value(text), cell, Range(low, high, step or None))
+        return Stat(name, stat, number_or_text(text), cell, Range(low, high, step or None))
     except InputError as error:
         raise InputError(f"Line {line}: {error}") from None
-
-
-def _value(text: str) -> float | str:
-    number = number_or_none(text)
-    return text if number is None else as_written(number)
 
 
 def _sheet(stats: Iterable[Stat], lines: Lines, records: Records) -> StatSheet:
     """Build the sheet, with its cells as values and as typed. Such a cell as 007 stays text."""
     places = {line: place for place, (line, _) in enumerate(lines.rows)}
     values, typed = [], []
-    for place in [records.top, *(places[line] for line, _ in records.rows)]:
+    kept = [records.top, *(places[line] for line, _ in records.rows)]
+    for place in kept:
         plain = lines.rows[place][1]
-        values.append(tuple(x if re.match(r"0\d", x) else _value(x) for x in plain))
+        values.append(tuple(x if re.match(r"0\d", x) else number_or_text(x) for x in plain))
         typed.append(tuple(map(_typed_cell, lines.grid.line(place), plain)))
     separator = ";" if lines.grid.has_semicolons else ","
-    has_points = any(isinstance(x, Numeral) and "." in x for line in typed for x in line)
+    has_points = any(isinstance(x, Verbatim) and "." in x for line in typed for x in line)
     decimal = "," if separator == ";" and not has_points else lines.decimal
+    # A CSV file's own cells are no more formulas than they were. Another format's text could be.
+    if _has_suffix(lines.source, ".csv") and lines.grid.columns is not None:
+        typed = [tuple(map(Verbatim, lines.grid.text[place].tolist())) for place in kept]
     spelling = SheetSpelling(tuple(typed), decimal, separator)
     return StatSheet(tuple(stats), tuple(values), spelling, records.notes)
 
 
-def _typed_cell(cell: str, plain: str) -> Numeral | str:
-    return clean_name(cell) if number_or_none(plain) is None else Numeral(cell)
+def _typed_cell(cell: str, plain: str) -> Verbatim | str:
+    return clean_name(cell) if number_or_none(plain) is None else Verbatim(cell)
 
 
 def _with_switches(stats: Sequence[Stat]) -> tuple[Stat, ...]:
@@ -216,14 +227,22 @@ def _with_switches(stats: Sequence[Stat]) -> tuple[Stat, ...]:
     return tuple(one if one.stat in others else replace(one, value=bool(x)) for one, x in pairs)
 
 
-def _check_kinds(stats: Sequence[Stat]) -> None:
-    """Refuse text in a stat that is a number for others. A stat may be all text, like a class."""
-    numeric = {one.stat for one in stats if not isinstance(one.value, str)}
-    for one in stats:
-        if isinstance(one.value, str) and one.stat in numeric:
+def _with_kinds_checked(sheet: StatSheet) -> StatSheet:
+    """Refuse text in a stat that is tuned for others, and note it in one that is only a number."""
+    numeric = {one.stat for one in sheet.stats if one.is_number}
+    tuned = {one.stat for one in sheet.stats if one.range}
+    texts = [one for one in sheet.stats if isinstance(one.value, str) and one.stat in numeric]
+    for one in texts:
+        if one.stat in tuned:
             raise InputError(
-                f"{one.label} is {shorten(one.value)}, where others have a number. Correct it."
+                f"{one.label} is {shorten(str(one.value))}, where others have a number. Correct it."
             )
+    if not texts:
+        return sheet
+    cells = listing(f"{one.label} ({shorten(str(one.value))})" for one in texts)
+    return replace(
+        sheet, notes=(*sheet.notes, f"Kept as text, though others are numbers: {cells}.")
+    )
 
 
 def _range_from(

@@ -98,6 +98,10 @@ class Result(ABC):
         records = self._records()
         return [list(records), *map(list, zip(*records.values(), strict=True))]
 
+    def _json_file(self) -> str:
+        """The text of the JSON file that `--out` writes."""
+        return self.to_json() + "\n"
+
     def _separator(self) -> str:
         """What stands between the cells of the CSV file."""
         return ","

@@ -72,7 +72,9 @@ def _is_standard_input(path: Path) -> bool:
 
 def save(content: str | bytes, path: Path, what: str) -> None:
     if isinstance(content, str):
-        content = content.encode(errors="backslashreplace")
+        # Without a byte order mark, Excel reads a CSV file in the system's own encoding.
+        needs_mark = path.suffix.lower() == ".csv" and not content.isascii()
+        content = content.encode("utf-8-sig" if needs_mark else "utf-8", "backslashreplace")
     path = _real_path(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:

@@ -152,7 +152,7 @@ def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
 
 def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
     if suffix == ".json":
-        return result.to_json() + "\n"
+        return result._json_file()
     if result._is_chart and suffix in (".csv", ".nfg"):
         chart = vars(result)
         return _chart_text(Game(chart["payoffs"], chart["rows"], chart["cols"]), suffix)

@@ -29,11 +29,12 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.examples.built_in import ROSTERS
 from evenhand.problems.limits.base import as_list
 from evenhand.problems.limits.elements import Elements
-from evenhand.problems.messages import listing, position
+from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.problems.options import option_name
 from evenhand.problems.provenance import remembers_inputs
-from evenhand.problems.tune.lanchester import LanchesterLaw
+from evenhand.problems.tune.formula import Formula
+from evenhand.problems.tune.lanchester import lanchester
 from evenhand.problems.tune.problem import TuneProblem, build_problem
 from evenhand.problems.weights import Weights
 from evenhand.reading.elements import read_elements_option
@@ -64,7 +65,7 @@ _SIMULATORS = {
         "A program that answers lines of JSON.",
         files=lambda text: Program.named(text, runs_here=False).files,
     ),
-    "formula": Option("NAME", "lanchester, on hit points, damage, armour and cost."),
+    "formula": Option("FORMULA", 'lanchester, or a strength such as "hp * damage / cost^2".'),
     "roster": Option(
         "MOVES", "A roster's move tables, or made-up-roster.", files=lambda name: [name]
     ),
@@ -141,7 +142,8 @@ def tune(
             is, and the name `*` holds shared stats.
         simulate: A function of `(stats, a, b, games, rng)` that returns the games that `a` wins,
             with a draw as a half. Its `stats` is `{name: {stat: value}}`, and `rng` a NumPy
-            generator. Or "lanchester", or a `Roster` whose hit points and damages are the stats.
+            generator. Or "lanchester", a unit's strength such as "hp * damage / cost^2", or a
+            `Roster` whose hit points and damages are the stats.
         games: The most games to play, with those that measure the patch. The default is 100,000.
         seed: One seed gives one result, at any number of jobs. The default is 0.
         elements: What the strategies are made of, if they are not the names in `stats`: a file, a
@@ -255,6 +257,7 @@ def tune(
         games=player.games,
         fresh_games=after.games_a_pair * len(problem.pairs),
         exact=after.is_exact,
+        formula=simulator.formula if isinstance(simulator, Function) else None,
         seed=seed,
         solver=stepper.solver,
         notes=(*problem.notes, *notes, *settings.notes),
@@ -283,9 +286,9 @@ def _simulator(
     if isinstance(simulate, Roster):
         return MoveTables.of(simulate, problem), []
     if isinstance(simulate, str):
-        position(simulate.lower(), ["lanchester"], "formula")
-        formula = LanchesterLaw.of(problem)
-        return Function(formula, is_formula=True), list(formula.notes)
+        is_law = simulate.lower() == "lanchester"
+        formula = lanchester(problem) if is_law else Formula.written(simulate, problem)
+        return Function(formula, formula.text), list(formula.notes)
     if not callable(simulate):
         raise InputError(f"{simulate!r} is no simulator. Give a function of five arguments.")
     return Function(simulate), []

@@ -49,6 +49,7 @@ class TuneResult(Result):
             the games tell that from no effect, and `low` and `high` are its 95% interval.
         games, fresh_games: All the games that were played, and those at the patch.
         exact: Whether the simulator gives expected wins, so that the intervals have no width.
+        formula: A unit's strength in the sheet's headings, if a formula was the simulator.
         seed: The one that was given.
         format, solver, notes, stages: As for `BalanceResult`, with no seconds in the stages.
 
@@ -81,19 +82,29 @@ class TuneResult(Result):
     games: int
     fresh_games: int
     exact: bool
+    formula: str | None
     seed: int
     _table: StatSheet  # The stats as they came in.
     _ranges: Floats  # For each change, the lowest and the highest value that was allowed.
 
     def _parts(self) -> list[str | Table]:
+        played = "an exact simulator" if self.exact else f"{self.games:,} games in all"
         return [
+            *self._premise(),
             self._headline(),
             *(["\n".join(self._patch_notes())] if self.changes else []),
             self._win_rate_table(),
             *(["\n".join(self._findings())] if self._findings() else []),
             *([self._worth_table()] if self.worth else []),
-            f"Solver {self.solver}; seed {self.seed}; "
-            + ("an exact simulator." if self.exact else f"{self.games:,} games in all."),
+            f"Solver {self.solver}; seed {self.seed}; {'a formula' if self.formula else played}.",
+        ]
+
+    def _premise(self) -> list[str]:
+        if not self.formula:
+            return []
+        return [
+            f"Strength = {self.formula}\nEach side is taken to win in proportion to that. It is a "
+            "rough model, so try the patch in play."
         ]
 
     def _headline(self) -> str:
@@ -101,6 +112,8 @@ class TuneResult(Result):
         worst, typical = edges.max(axis=1), np.sqrt(np.mean(edges**2, axis=1))
         before, after, *means = (f"{x:.{1 + self.exact}f}" for x in (*worst, *typical))
         games = "The exact win rates" if self.exact else f"{self.fresh_games:,} fresh games"
+        if self.formula:
+            games = "The formula's win rates"
         if self.verdict == "unchanged":
             return f"No change was found to help. {games} put the worst edge at {after} points."
         finding = {
@@ -183,6 +196,9 @@ class TuneResult(Result):
 
     def _sheet(self) -> list[list[Any]]:
         return self._table.typed_with(self.stats)
+
+    def _json_file(self) -> str:
+        return self._table.document_with(self.stats) or super()._json_file()
 
     def _separator(self) -> str:
         return self._table.spelling.separator

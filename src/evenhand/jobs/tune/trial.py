@@ -8,7 +8,7 @@ from evenhand.models.base import ModelSpec, languages
 from evenhand.models.tune import PENALTY, StepModel
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats, Ints
-from evenhand.problems.tune.lanchester import LanchesterLaw
+from evenhand.problems.tune.lanchester import lanchester
 from evenhand.problems.tune.problem import TuneProblem, build_problem
 from evenhand.problems.tune.stats import StatSheet
 from evenhand.problems.tune.step import TuningStep
@@ -101,7 +101,7 @@ def _first_step(trial: Trial) -> TuningStep:
 
 def _by_lanchester(problem: TuneProblem) -> tuple[Floats, Floats]:
     """Return each pair's chance today, and its slope in each knob."""
-    law, names, pairs = LanchesterLaw.of(problem), problem.strategies, problem.pairs
+    law, names, pairs = lanchester(problem), problem.strategies, problem.pairs
 
     def chances(patch: Floats, some: Ints) -> Floats:
         stats = problem.stats_at(patch)

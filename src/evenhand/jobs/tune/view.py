@@ -17,7 +17,7 @@ class TuneView(View[TuneResult]):
     heading = "The patch"
 
     def _advice(self) -> list[str]:
-        return [self.result._headline(), *self.result._findings()]
+        return [*self.result._premise(), self.result._headline(), *self.result._findings()]
 
     def _tables(self) -> dict[str, Table]:
         result = self.result
@@ -54,6 +54,8 @@ class TuneView(View[TuneResult]):
             )
         ]
         caption = "These are exact." if result.exact else "The lines are 95% intervals."
+        if result.formula:
+            caption = "These are the formula's, and no game was played."
         panel = WinRates("Against the field", result.rows, series)
         return Drawing("Win rates before and after", caption, [[panel]])
 

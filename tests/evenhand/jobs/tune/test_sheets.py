@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import openpyxl
+import pandas as pd
 import pytest
 
 import evenhand as eh
@@ -82,7 +84,7 @@ def test_a_long_table_keeps_its_other_columns(read):
         (LONG + "A,hp,5,1,,1", "The max of A:hp is empty"),
         (LONG + "A,hp,5,1,9,-1", "a step of -1"),
         (LONG + "A,hp,5,,,\na,HP,6,,,", "Line 3 gives the hp of A again"),
-        (LONG + "A,hp,5,,,\nB,hp,5O,,,", "B:hp is '5O', where others have a number"),
+        (LONG + "A,hp,5,1,9,\nB,hp,5O,,,", "B:hp is '5O', where others have a number"),
         ("name,stat,value,min,max,steps\nA,hp,5,1,9,1", "'steps' would be ignored"),
         ("name,hp\nA,5\nA,6", "Line 3 has a blank or repeated name"),
         ("1,2\n3,4", "no header"),
@@ -134,7 +136,7 @@ def test_outputs(command):
         "tune", "units.csv", "--formula", "lanchester", "--vary", "Imp:hp", "9,99", *outs
     )
     assert "Imp: HP 40 → 60" in done.stdout
-    assert Path("new.csv").read_text() == WIDE.replace("40", "60").replace("=", "'=")
+    assert Path("new.csv").read_text() == WIDE.replace("40", "60")
     patched = read_stats("new.csv", None, None).todays
     assert patched["<b>Ogre"] == {"Class": "=big", "HP": 90, "Damage": 10, "Aim": 0.7}
     assert read_stats("new.xlsx", None, "Stats").todays == patched
@@ -142,3 +144,42 @@ def test_outputs(command):
     assert "&lt;b&gt;Ogre" in page
     assert "<b>Ogre" not in page
     assert "Imp HP 40 → 60" in page
+
+
+def test_cells_that_were_not_tuned_stay_as_they_were(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (
+        "\ufeffname,hp,damage,passive,sku,air\r\n"
+        "Ogre,90,10,+10% armour,12345678901234567890,None\r\n"
+        'Épée,40,15," ﬁre,\n½ ",98765432109876543210,3\r\n'
+    )
+    Path("units.csv").write_bytes(text.encode())
+    result = eh.tune("units.csv", "lanchester", vary={"Épée:hp": (9, 99)})
+    for name in ("new.csv", "new.xlsx"):
+        eh.write_result(result, name)
+    assert Path("new.csv").read_bytes().decode() == text.replace(",40,", ",60,")
+    cells = openpyxl.load_workbook("new.xlsx")["Stats"][2]
+    assert [cell.value for cell in cells[3:5]] == ["+10% armour", "12345678901234567890"]
+    assert cells[3].data_type == "s"
+
+
+def test_another_formats_text_does_not_become_a_formula(tmp_path):
+    units = pd.DataFrame({"name": ["A", "B"], "hp": [9, 4], "damage": [1, 1], "say": ["=1+1", "x"]})
+    eh.write_result(eh.tune(units, "lanchester", vary={"hp": (1, 9)}), tmp_path / "new.csv")
+    assert ",'=1+1" in (tmp_path / "new.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ['{"ogre": {%s},\n "imp": {%s}}', '{"v": 2, "all": [{"id": "ogre", %s}, {"id": "imp", %s}]}'],
+    ids=["by key", "a wrapped list"],
+)
+def test_nested_json_is_written_back_in_place(layout, tmp_path):
+    record = '"say": "4\\"0 é", "tags": [1.50, null, true],  "base": {"hp": %d, "atk": %d}'
+    text = layout % (record % (90, 10), record % (40, 15))
+    (tmp_path / "dex.json").write_bytes(text.encode())
+    result = eh.tune(tmp_path / "dex.json", "lanchester", vary={"imp:base.hp": (9, 99)})
+    eh.write_result(result, tmp_path / "new.json")
+    assert (tmp_path / "new.json").read_bytes().decode() == text.replace(": 40", ": 60")
+    eh.write_result(result, tmp_path / "new.csv")
+    assert read_stats(tmp_path / "new.csv", None, None).todays["imp"]["base.hp"] == 60
