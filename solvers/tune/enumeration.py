@@ -16,7 +16,7 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers.tune.playing import Player
 from evenhand.solvers.tune.posing import price
 
-_MOST_PATCHES = 1_000_000  # That are compared at once.
+_MOST_PATCHES, _MOST_A_MOVE = 1_000_000, 30_000  # Patches that are compared at once.
 _MOST_VALUES = 400  # Of a knob whose every value is tried.
 _SPREAD_VALUES = 17  # Of a knob in a neighbourhood, besides the nearest.
 _LEAST_MOVES, _IDLE_MOVES = 6, 12  # That the calls are to last for, and that end the search.
@@ -50,7 +50,7 @@ class Enumeration:
         problem, (low, high) = self._problem, self._allowed
         knobs = np.flatnonzero(problem.is_movable & (low < high)).tolist()
         whole = {knob: self._every_value(knob) for knob in knobs}
-        if all(map(len, whole.values())) and self._fits(whole, self._left):
+        if all(map(len, whole.values())) and self._fits(whole, self._left, _MOST_PATCHES):
             patch, self.is_complete = self._best(patch, whole)
             return patch
         calls_a_move, idle = self._left // _LEAST_MOVES, 0
@@ -76,7 +76,7 @@ class Enumeration:
             tried = problem.nearest(np.vstack([spread, *near])).clip(low, high)[:, knob]
             stay = np.clip(problem.today[knob], low[knob], high[knob])
             values = np.unique([*tried, patch[knob], stay])
-            if not self._fits(grids | {knob: values}, calls):
+            if not self._fits(grids | {knob: values}, calls, _MOST_A_MOVE):
                 break
             grids[knob] = values
         return grids
@@ -90,9 +90,9 @@ class Enumeration:
         counts = np.arange(round((low - today) / step), round((high - today) / step) + 1)
         return np.asarray(today + step * counts)
 
-    def _fits(self, grids: dict[int, Floats], calls: int) -> bool:
+    def _fits(self, grids: dict[int, Floats], calls: int, patches: int) -> bool:
         sizes = [len(values) for values in grids.values()]
-        if math.prod(sizes) > _MOST_PATCHES:
+        if math.prod(sizes) > patches:
             return False
         needed = np.where(self._holds[:, list(grids)], sizes, 1).prod(axis=1)
         return bool(needed.sum() <= calls)
