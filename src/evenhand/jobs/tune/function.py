@@ -65,7 +65,7 @@ _SIMULATORS = {
         "A program that answers lines of JSON.",
         files=lambda text: Program.named(text, runs_here=False).files,
     ),
-    "formula": Option("FORMULA", 'lanchester, or a strength such as "hp * damage / cost^2".'),
+    "formula": Option("NAME", 'lanchester, or a strength such as "hp * damage / cost^2".'),
     "roster": Option(
         "MOVES", "A roster's move tables, or made-up-roster.", files=lambda name: [name]
     ),
