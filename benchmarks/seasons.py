@@ -7,6 +7,7 @@ would take most of the time.
 """
 
 import sys
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 import evenhand as eh
-from evenhand.problems.uncertainty.match_log import MatchLog
-from evenhand.reading.options import Options
-from evenhand.reading.skill import at_equal_skill
+from evenhand.jobs.fitting import fitted
+from evenhand.problems.game import with_matches
+from evenhand.problems.matches import Matches
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from ranked import Season
@@ -51,19 +52,20 @@ def charts(season: Season, games: int, seed: int) -> list[eh.Game]:
     np.add.at(wins, (np.where(won, a, b), np.where(won, b, a)), a != b)
     counts = np.stack([wins, wins.T, 0 * wins], axis=2)
     raw = eh.Game((wins + 1) / (wins + wins.T + 2), season.names, out_of=1, counts=counts)
-    log = MatchLog(names=raw.rows, first=a, second=b, wins=1.0 * won, games=np.ones(games))
-    logs = (
-        replace(log, ratings=1.0 * season.ratings[np.c_[p, q]]),
-        replace(log, players=np.c_[p, q]),
+    members, results = np.c_[a, b][:, :, None], np.c_[won, ~won, 0 * won].astype(float)
+    log, players = (
+        Matches(names=raw.rows, members=members, results=results),
+        np.c_[p, q][:, :, None],
     )
-    return [raw, *(at_equal_skill(raw, one, Options()) for one in logs)]
+    logs = log, replace(log, ratings=1.0 * season.ratings[players]), replace(log, players=players)
+    return [fitted(with_matches(copy(raw), one)) for one in logs]
 
 
 def trial(setting: Setting, seed: int) -> list[list[float]]:
     season = Season.made_up(seed, setting.characters, setting.players, loyalty=setting.loyalty)
     seasons = season, season, season.nerfed({"Hero 1": NERF})
     samples = (charts(one, setting.games, 3 * seed + k) for k, one in enumerate(seasons))
-    return [scores(season, *fitted) for fitted in zip(*samples, strict=True)]
+    return [scores(season, *games) for games in zip(*samples, strict=True)]
 
 
 def scores(season: Season, first: eh.Game, second: eh.Game, patched: eh.Game) -> list[float]:
@@ -90,4 +92,4 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 40)

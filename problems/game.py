@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
+from evenhand.problems.fitted import Fit
 from evenhand.problems.matches import Matches
 from evenhand.problems.messages import listing, printable
 from evenhand.problems.numeric import Floats, number_or_none, read_only, to_number, to_positive
@@ -55,9 +55,10 @@ class Game:
     counts: Floats | None
     notes: tuple[str, ...]
     sides_differ: bool = False
-    _skill: EqualSkill | None = None
+    _fit: Fit | None = None
     _matches: Matches | None = None
     _layout: dict[str, Any] | None = None
+    _reading: dict[str, Any] | None = None  # The arguments of `read_game`, if it has games.
 
     def __init__(
         self,
@@ -127,23 +128,37 @@ def with_matches(game: Game, matches: Matches | None) -> Game:
     return game
 
 
-def skill_of(game: Game) -> EqualSkill | None:
-    """The details of the fit, if the chart was fitted at equal skill."""
-    return game._skill
+def fit_of(game: Game) -> Fit | None:
+    """The details of the fit, if the chart was fitted to games."""
+    return game._fit
 
 
-def with_skill(game: Game, payoffs: Floats, skill: EqualSkill, notes: Iterable[str]) -> Game:
+def has_games(game: Game) -> bool:
+    """Whether games that were played are behind the chart, so that its cells are not exact."""
+    return game.counts is not None or game._matches is not None or game._fit is not None
+
+
+def with_reading(game: Game, arguments: dict[str, Any]) -> Game:
+    """Attach how a game was read: for a later fit, and to read parts of its log again."""
+    if has_games(game):
+        vars(game)["_reading"] = arguments
+    return game
+
+
+def with_fit(game: Game, payoffs: Floats, fit: Fit, notes: Iterable[str]) -> Game:
     """The game of the same log, with the payoffs of a fit."""
     fitted = Game(
         payoffs,
         game.rows,
         game.cols,
-        out_of=game.out_of,
+        out_of=game.out_of or 1.0,
         counts=game.counts,
         notes=notes,
         sides_differ=game.sides_differ,
     )
-    vars(fitted).update(_skill=skill, _matches=game._matches, _layout=game._layout)
+    vars(fitted).update(
+        _fit=fit, _matches=game._matches, _layout=game._layout, _reading=game._reading
+    )
     return fitted
 
 

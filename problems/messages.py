@@ -90,5 +90,17 @@ class Detail(str):
     __slots__ = ()
 
 
+class Finding(str):
+    """A note on what a fit found. A result that says it in its own words leaves it unprinted."""
+
+    __slots__ = ()
+
+
+class AboutObserved(str):
+    """A note that holds for the observed chart only, and is dropped once that has been fitted."""
+
+    __slots__ = ()
+
+
 def without_details(notes: Iterable[str]) -> list[str]:
     return [note for note in notes if not isinstance(note, Detail)]

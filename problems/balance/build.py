@@ -6,10 +6,10 @@ import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem, note_on_value
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, extremes
+from evenhand.problems.game import Game, extremes, fit_of
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
-from evenhand.problems.messages import position
+from evenhand.problems.messages import Detail, position
 from evenhand.problems.numeric import EPSILON, to_amount, to_number, to_positive
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from
@@ -124,7 +124,8 @@ def _default_handicap(
         name, reason = "logistic", "the cells are win rates"
     else:
         name, reason = "multiplicative", "the cells are neither signed nor known to be win rates"
-    notes.append(f"Chose {name} handicaps, since {reason}; {_overridden('handicap')}")
+    note = f"Chose {name} handicaps, since {reason}; {_overridden('handicap')}"
+    notes.append(Detail(note) if fit_of(game) else note)
     return name
 
 

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, skill_of
+from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.review import verdicts
-from evenhand.problems.review.evidence import Evidence, top_of_scale
-from evenhand.problems.review.intervals import (
-    ComparedMatchups,
+from evenhand.problems.review.evidence import (
+    Evidence,
     change_intervals,
     matchup_intervals,
-    win_rate_intervals,
+    top_of_scale,
 )
 from evenhand.problems.symmetry import mirror_of
 
@@ -39,7 +38,7 @@ class Comparison:
     """
 
     def __init__(self, before: Game, after: Game, plan: Game | None, risk: float) -> None:
-        self._games, self._risk = (before, after), risk / 2
+        self._risk = risk
         tops = top_of_scale(before), top_of_scale(after)
         if (tops[0] is None) != (tops[1] is None):
             raise InputError(
@@ -47,13 +46,11 @@ class Comparison:
                 f"both do, give the top of their scale with {option('out_of')}."
             )
         self.is_win_rates = tops[0] is not None
-        self.is_exact = before.counts is None and after.counts is None
         self.symmetric = _is_one_roster(before) and _is_one_roster(after)
         first = Evidence.of(before, tops[0])
         second = _spelled_as(Evidence.of(after, tops[1]), first)
-        self._wholes = [
-            one.among(one.rows, one.rows) if self.symmetric else one for one in (first, second)
-        ]
+        self.is_exact = first.fit is None and second.fit is None
+        self._wholes = [x.as_one_roster() if self.symmetric else x for x in (first, second)]
         rows, cols = _shared(*self._wholes)
         if min(len(rows), len(cols)) < (2 if self.symmetric else 1):
             raise InputError(
@@ -62,7 +59,6 @@ class Comparison:
                 f"{option('rename')}."
             )
         self.old, self.new = (whole.among(rows, cols) for whole in self._wholes)
-        self._matchups = ComparedMatchups(self.old.cells.shape, self.symmetric)
         self._unplanned: list[str] = []
         self._planned = None if plan is None else self._planned_cells(plan, tops[0])
         scale = 1.0 if self.is_win_rates else float(np.ptp([self.old.cells, self.new.cells]))
@@ -81,12 +77,13 @@ class Comparison:
     def sides(self) -> Iterator[dict[str, Any]]:
         """The figures of the rows, and then those of the columns if they differ."""
         (before, before_ends), (after, after_ends) = map(self._win_rates, self._wholes)
-        shared, field = self._keys(self.old), np.ones(self._matchups.size, bool)
-        ends = change_intervals(self.old, self.new, self.symmetric, self._risk)
+        shared = self._keys(self.old)
+        ends = change_intervals(self.old, self.new, self._risk / 2)
         changes = dict(zip(shared, map(tuple, ends.tolist()), strict=True))
         predicted: dict[_Key, float] = {}
         if self._planned is not None:
-            means = zip(shared, self._matchups.means(self._planned, field).tolist(), strict=True)
+            planned = replace(self.old, cells=self._planned).means(self.old.everyone)
+            means = zip(shared, planned.tolist(), strict=True)
             predicted = {key: mean for key, mean in means if key[1] not in self._unplanned}
 
         def verdict(key: _Key) -> str:
@@ -112,8 +109,8 @@ class Comparison:
 
     def moved_matchups(self) -> Iterator[tuple[Any, ...]]:
         """The names, the rates before and after, the change's interval and the prediction."""
-        old, new, cells = self.old, self.new, self._matchups.cells
-        ends = matchup_intervals(old, new, self._matchups, self._risk)
+        old, new, cells = self.old, self.new, self.old.matchups
+        ends = matchup_intervals(old, new, self._risk / 2)
         moved = np.flatnonzero(self._has_moved(ends))
         sizes = np.abs(new.cells - old.cells)[cells][moved]
         for k in moved[np.argsort(-sizes.round(12), kind="stable")]:
@@ -132,7 +129,7 @@ class Comparison:
                 "pass for a change in the others. If one only has a new name, give "
                 f"{option('rename')}."
             )
-        exact = [one.counts is None for one in self._wholes]
+        exact = [one.fit is None for one in self._wholes]
         if any(exact):
             lone = "the earlier chart" if exact[0] else "the later chart"
             which = "both charts" if all(exact) else lone
@@ -140,16 +137,16 @@ class Comparison:
                 f"Took {which} as exact, since there are no counts of games. If the cells were "
                 "measured, chance may explain the changes."
             )
-        lacking = ((self.old.games == 0) | (self.new.games == 0))[self._matchups.cells]
-        if lacking.any():
+        lacking = ((self.old.games == 0) | (self.new.games == 0))[self.old.matchups]
+        fits = [one.fit for one in self._wholes if one.fit]
+        if lacking.any() and all(fit.kind == "duels" for fit in fits):
             yield (
                 f"{lacking.sum():,} of {len(lacking):,} matchups lack games before or after. The "
                 "intervals judge those by the same strategies' other matchups."
             )
         if self._unplanned:
             yield f"The plan lacks {listing(self._unplanned)}, so it keeps those matchups the same."
-        fitted = [skill_of(game) is not None for game in self._games]
-        if any(fitted) and not all(fitted) and not any(exact):
+        if len({bool(fit.by) for fit in fits}) > 1:
             yield "Only one chart is at equal skill, so the players' skill may pass for a change."
 
     def _keys(self, chart: Evidence) -> list[_Key]:
@@ -161,9 +158,8 @@ class Comparison:
     ) -> tuple[dict[_Key, float], dict[_Key, tuple[float, ...]]]:
         keys, shared = self._keys(whole), set(self._keys(self.old))
         field = np.array([key in shared for key in keys])
-        matchups = ComparedMatchups(whole.cells.shape, self.symmetric)
-        means = matchups.means(whole.cells, field).tolist()
-        ends = map(tuple, win_rate_intervals(whole, self.symmetric, field, self._risk).tolist())
+        means = whole.means(field).tolist()
+        ends = map(tuple, whole.intervals(field, self._risk).tolist())
         return dict(zip(keys, means, strict=True)), dict(zip(keys, ends, strict=True))
 
     def _has_moved(self, intervals: Floats) -> Any:

@@ -28,7 +28,9 @@ def verdict(
     A target that is missed by no more than `close` counts as reached.
     """
     is_towards = (after - before) * (target - before) > 0
-    if side_of(interval, target, close) == 0 and (is_towards or abs(after - target) <= close):
+    if side_of(after, interval, target, close) == 0 and (
+        is_towards or abs(after - target) <= close
+    ):
         return WORKED
     if abs(before - target) <= close:
         return SIDE_EFFECT
@@ -37,6 +39,8 @@ def verdict(
     return OVERSHOT if abs(after - before) > abs(target - before) else FELL_SHORT
 
 
-def side_of(interval: Sequence[float], target: float, close: float) -> int:
-    """1 if the interval is wholly above the target, −1 if it is wholly below, and otherwise 0."""
-    return (interval[0] > target + close) - (interval[1] < target - close)
+def side_of(rate: float, interval: Sequence[float], target: float, close: float) -> int:
+    """1 if the rate is shown to be above the target, −1 if below, and otherwise 0."""
+    if abs(rate - target) <= close:
+        return 0
+    return (interval[0] > target) - (interval[1] < target)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.fit.posterior import Posterior
 from evenhand.problems.numeric import Floats, Ints
-from evenhand.problems.uncertainty.posterior import Posterior
 
 MORE_GAMES = 10
 _CHUNK = 4096

@@ -17,7 +17,7 @@ def breaks(old, new):
         now = by_name.get(one["name"])
         if now is None:
             yield f"{one['name']} is gone"
-        elif one["kind"] != "KEYWORD_ONLY" and (now["kind"], new.index(now)) != (
+        elif "POSITIONAL" in one["kind"] and (now["kind"], new.index(now)) != (
             one["kind"],
             place,
         ):

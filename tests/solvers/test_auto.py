@@ -13,7 +13,7 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers import auto
 from evenhand.solvers.auto import Choice
 from evenhand.solvers.backends import registry
-from evenhand.solvers.skill.solve import SKILL
+from evenhand.solvers.fit.solve import FIT
 
 BOTH = ("cvxpy", "pyomo")
 
@@ -50,13 +50,13 @@ def test_overlapping_elements_need_no_fallback(rng):
 
 
 def test_without_ipopt_the_cones_go_to_clarabel(monkeypatch):
-    assert auto.for_skill("auto", SKILL, ["cvxpy"]) == Choice("ipopt")
+    assert auto.for_skill("auto", FIT, ["cvxpy"]) == Choice("ipopt")
     for kind in {type(backend) for backend in registry.find("ipopt").backends}:
         monkeypatch.setattr(
             kind, "obstacle", lambda one: "No." if "ipopt" in one.name.lower() else None
         )
     assert for_balance("logistic", 10_000) == Choice("clarabel", "newton")
-    assert auto.for_skill("auto", SKILL, ["cvxpy"]) == Choice("clarabel")
+    assert auto.for_skill("auto", FIT, ["cvxpy"]) == Choice("clarabel")
 
 
 @pytest.mark.parametrize(

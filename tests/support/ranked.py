@@ -73,3 +73,81 @@ class Season:
                 "result": won.astype(int),
             }
         )
+
+
+def duels(strengths, games, rng):
+    """The wins of each strategy against each other one, in games between random pairs."""
+    size = len(strengths)
+    a = rng.integers(size, size=games)
+    b = (a + rng.integers(1, size, size=games)) % size
+    won = rng.random(games) < expit(strengths[a] - strengths[b])
+    wins = np.zeros((size, size))
+    np.add.at(wins, (np.where(won, a, b), np.where(won, b, a)), 1)
+    return wins
+
+
+def _log(p, q, a, b, won, **more):
+    characters = {"character1": [f"C{k}" for k in a], "character2": [f"C{k}" for k in b]}
+    results = np.where(won, "win", "loss")
+    return pd.DataFrame({"player1": p, "player2": q, **characters, **more, "result": results})
+
+
+def _picks(mains, who, size, loyalty, rng):
+    others = rng.integers(size, size=np.shape(who))
+    return np.where(rng.random(np.shape(who)) < loyalty, mains[who], others)
+
+
+def sets(strengths, rng, count=800, length=10, players=300):
+    """Sets between two players who keep their characters, and each have a good or a bad day."""
+    size = len(strengths)
+    skills, mains = rng.normal(0, 0.8, players), rng.integers(size, size=players)
+    p = rng.integers(players, size=count)
+    q = (p + rng.integers(1, players, size=count)) % players
+    a, b = _picks(mains, np.array([p, q]), size, 0.6, rng)
+    odds = strengths[a] - strengths[b] + skills[p] - skills[q] + rng.normal(0, 0.7, count)
+    p, q, a, b, odds = (np.repeat(one, length) for one in (p, q, a, b, odds))
+    return _log(p, q, a, b, rng.random(len(odds)) < expit(odds))
+
+
+def ladder(strengths, rng, games=20_000, loyalty=0.8, bonus=0.0, players=400):
+    """A live Elo ladder, which pairs neighbours. Players get `bonus` with their main character."""
+    size, rounds = len(strengths), []
+    skills, mains = rng.normal(0, 0.8, players), rng.integers(size, size=players)
+    ratings = np.full(players, 1500.0)
+    for _ in range(2 * games // players):
+        pairs = np.argsort(ratings + rng.normal(0, 40, players)).reshape(-1, 2)
+        p, q = who = rng.permuted(pairs, axis=1).T
+        a, b = picks = _picks(mains, who, size, loyalty, rng)
+        ours, theirs = strengths[picks] + skills[who] + bonus * (picks == mains[who])
+        won = rng.random(len(p)) < expit(ours - theirs)
+        rounds.append([p, q, a, b, won, *ratings[who].round()])
+        moves = 32 * (won - expit((ratings[p] - ratings[q]) / ELO))
+        ratings[p] += moves
+        ratings[q] -= moves
+    *sides, first, second = np.hstack(rounds).astype(int)
+    return _log(*sides, rating1=first, rating2=second)
+
+
+def teams(strengths, rng, games, size, *, counter=0.0, synergy=0.0, edge=0.0, together=0.0):
+    """Random teams of heroes H0, H1, …, in which H0 counters H1, and H2 and H3 suit each other.
+
+    In the share `together` of the games, H4 and H5 are picked first, for one side.
+    """
+    picks = np.empty((games, 2, size), int)
+    for part in np.array_split(picks, games // 50_000 + 1):
+        keys = rng.random((len(part), len(strengths)))
+        keys[rng.random(len(part)) < together, 4:6] = -1
+        part[:] = np.argsort(keys, axis=1)[:, : 2 * size].reshape(part.shape)
+    is_swapped = rng.random(games) < 0.5
+    picks[is_swapped] = picks[is_swapped, ::-1]
+    has = [(picks == k).any(axis=2) for k in range(4)]
+    power = strengths[picks].sum(axis=2) + counter * (has[0] & has[1][:, ::-1])
+    power += synergy * (has[2] & has[3])
+    won = rng.random(games) < expit(power @ [1, -1] + edge)
+    names = np.array([f"H{k}" for k in range(len(strengths))], object)
+    columns = {
+        f"{side}_hero{slot + 1}": names[picks[:, k, slot]]
+        for k, side in enumerate(("blue", "red"))
+        for slot in range(size)
+    }
+    return pd.DataFrame(columns | {"winner": np.where(won, "blue", "red")})

@@ -14,7 +14,9 @@ import typer
 import evenhand as eh
 from evenhand.cli.build import add_command, call
 from evenhand.cli.output import AS_JSON, print_notes, report, working, write_files
+from evenhand.jobs.fitting import fitted
 from evenhand.jobs.inputs.charts import Chart
+from evenhand.jobs.options import AsObserved
 from evenhand.jobs.statement import Given, Job, Option, Statement, check_taken, files_read
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
@@ -54,9 +56,9 @@ def _export(given: Given) -> None:
     _export_model(_chart if "nash" in given else eh.balance_model, rest, given["out"], why_not)
 
 
-def _chart(game: Chart) -> Chart:
+def _chart(game: Chart, as_observed: AsObserved = False) -> Chart:
     """A chart is written as its Nash LP."""
-    return game
+    return fitted(game, as_observed)
 
 
 def _export_model(

@@ -71,6 +71,9 @@ def _parse_rates(uses: list[list[str]], name: str) -> list[tuple[Any, ...]]:
 Switch: TypeAlias = Annotated[bool, Option()]
 
 # What is asked of a chart.
+AsObserved: TypeAlias = Annotated[
+    bool, Option(help="Take the observed chart as exact, instead of fitting one to its games.")
+]
 HandicapName: TypeAlias = Annotated[
     str | OneParameter | TwoParameter | Tabulated | None,
     Option("NAME", f"{listing(BUILT_IN, len(BUILT_IN), 'or')}. The default is by the chart."),
@@ -144,7 +147,7 @@ SolverOptions: TypeAlias = Annotated[
 ]
 TimeLimit: TypeAlias = Annotated[float | None, number("SECONDS", topic="Solving")]
 Verbose: TypeAlias = Annotated[
-    bool, Option(help="Show the solver's log, and how its answer was refined.", topic="Output")
+    bool, Option(help="Show the whole result, every note and the solver's log.", topic="Output")
 ]
 
 # Running in parallel.

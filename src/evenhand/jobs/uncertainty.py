@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from evenhand.jobs.fitting import fitted
 from evenhand.models.balance.catalog import formulations
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits, balance_limits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import EvenhandError, InputError, NoSolutionError
-from evenhand.problems.game import Game, as_game
+from evenhand.problems.game import Game, fit_of, has_games
 from evenhand.problems.handicaps.custom import OneParameter, TwoParameter
 from evenhand.problems.limits.base import Limit, as_list
+from evenhand.problems.messages import Detail
 from evenhand.problems.numeric import Floats, to_number, to_positive, whole_number
 from evenhand.problems.options import option, option_name
 from evenhand.problems.units import Units
@@ -27,7 +29,7 @@ from evenhand.solvers.balance.diagnostics.confounding import confounded_elements
 from evenhand.solvers.progress import Progress, activity, count, reports_progress
 
 if TYPE_CHECKING:
-    from evenhand.problems.uncertainty.posterior import Posterior
+    from evenhand.problems.fit.posterior import Posterior
 
 FEWEST_SAMPLES, MOST_SAMPLES = 200, 500
 _CELLS_IN_ALL = 1_000_000  # By default, the drawn charts hold about this many cells in all.
@@ -37,10 +39,6 @@ _NO_CHANGE = 1e-9
 # Beyond this many cells, the samples take more than a few seconds.
 _MOST_CELLS, _MOST_CELLS_WITH_LIMITS = 125**2, 30**2
 _Answer = TypeVar("_Answer", bound=Result)
-_APART = (
-    "Some of the chart's own answers lie outside their intervals. The chart takes each matchup "
-    "by itself, while the intervals also use what the others say about the same strategies."
-)
 
 
 @np.errstate(all="ignore")
@@ -62,10 +60,10 @@ def uncertainty(
     time_limit: float | None = None,
     progress: Progress = None,
 ) -> UncertaintyResult:
-    """Draw charts that fit a game's counts, and solve and balance each of them.
+    """Draw charts from the fit to a game's games, and solve and balance each of them.
 
     Args:
-        game: A `Game` with `counts`, as `read_game` makes from records of games.
+        game: A `Game` with `counts`, or one that `read_game` has made from a log.
         handicap, value, row_weights, col_weights, exponent, symmetric, objective: As in `balance`.
         samples: How many charts to draw. The default is 500, falling to 200 for a large chart
             or with limits.
@@ -92,10 +90,10 @@ def uncertainty(
         [[0.3, 0.8], [-0.8, -0.3]]
     """
     # These load SciPy.
-    from evenhand.problems.uncertainty.posterior import Posterior
+    from evenhand.problems.fit.posterior import Posterior
     from evenhand.solvers.uncertainty import resampling
 
-    game, listed = as_game(game), as_list(limits)
+    game, listed = fitted(game), as_list(limits)
     seed, confidence = whole_number(seed, "The seed"), checked_confidence(confidence)
     if samples is None:
         affordable = 0 if listed else _CELLS_IN_ALL // game.payoffs.size // 100 * 100
@@ -103,9 +101,13 @@ def uncertainty(
     samples = whole_number(samples, "The number of samples", least=2)
     seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
     symmetric = False if symmetric is None and game.sides_differ else symmetric
-    posterior = Posterior(game, symmetric)
-    mean = posterior.chart(posterior.rates)
-    problem = build_problem(mean, handicap, value, row_weights, col_weights, exponent, symmetric)
+    if (fit := fit_of(game)) is None:
+        raise InputError(
+            "Uncertainty needs the numbers of games behind the chart, and this one has none. "
+            "Give games won and lost, such as 12-8, or a log of games."
+        )
+    posterior = Posterior(game, fit)
+    problem = build_problem(game, handicap, value, row_weights, col_weights, exponent, symmetric)
     feasible = _continuous_limits(problem, listed)
     formulations(problem.function, objective)  # It refuses an objective that does not suit.
     function, clock, log = problem.function, Clock("Sampling", seconds), StageLog()
@@ -136,12 +138,6 @@ def uncertainty(
     rates = _play_intervals(np.vstack(drawn_rates), confidence)
     nerfs, buffs = _chances(function, summed if relative is None else relative)
     rows, cols = problem.row_slots, problem.col_slots
-    notes = [*game.notes, *_notes(posterior, samples, confidence)]
-    own_rates = resampling.play_rates([mean.payoffs], clock, log)[0]
-    if _any_outside(own_rates, rates) or _any_outside(
-        balanced(mean), _intervals(of_knobs, confidence)
-    ):
-        notes.insert(len(game.notes), _APART)
     return UncertaintyResult(
         rows=game.rows,
         cols=game.cols,
@@ -151,7 +147,7 @@ def uncertainty(
         confidence=confidence,
         samples=samples,
         seed=seed,
-        prior=posterior.prior,
+        prior=fit.prior,
         row_handicap_intervals=handicaps[rows],
         col_handicap_intervals=handicaps[cols],
         row_play_intervals=rates[: len(rows)],
@@ -163,10 +159,10 @@ def uncertainty(
         row_relative_intervals=None if against_average is None else against_average[rows],
         col_relative_intervals=None if against_average is None else against_average[cols],
         **_of_elements(feasible, of_knobs, confidence),
-        playtests=_playtests(posterior, problem, levels),
+        playtests=_playtests(posterior, problem, levels) if fit.kind == "duels" else (),
         solver="newton+simplex",
         stages=tuple(replace(stage, seconds=None) for stage in log.stages),
-        notes=tuple(notes),
+        notes=(*game.notes, *_notes(samples, confidence)),
     )
 
 
@@ -191,28 +187,37 @@ class Sampling:
         if not self._is_wanted(game):
             return result
         most_cells = _MOST_CELLS_WITH_LIMITS if question.get("limits") else _MOST_CELLS
-        if game.counts is not None and self.samples is None and game.payoffs.size > most_cells:
+        if has_games(game) and self.samples is None and game.payoffs.size > most_cells:
             mend = option("samples", FEWEST_SAMPLES)
             return self.left_out_of(
                 result, game, f"They are slow at this size. Ask for them with {mend}."
             )
         try:
             with activity("Finding the intervals"):
-                return uncertainty(game, **question, **self._given)._added_to(result)
+                found = uncertainty(game, **question, **self._given)
         except EvenhandError as error:
             return self.left_out_of(result, game, str(error))
+        notes = [*result.notes, *_notes(found.samples, found.confidence)]
+        if fit_of(game) is None:
+            notes.append(
+                "The intervals are those of the fitted chart, and may not hold this answer."
+            )
+        return result._with_notes(notes, uncertainty=found)
 
     def left_out_of(self, result: _Answer, game: Game, reason: str) -> _Answer:
         if not self._is_wanted(game):
             return result
-        return result._with_notes([*result.notes, f"Left out the intervals. {reason}"])
+        note = f"Left out the intervals. {reason}"
+        # Verdicts have intervals of their own, so the handicaps' are missed only if asked for.
+        is_missed = self._given or getattr(result, "verdicts", None) is None
+        return result._with_notes([*result.notes, note if is_missed else Detail(note)])
 
     @property
     def _given(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}
 
     def _is_wanted(self, game: Game) -> bool:
-        return self.samples != 0 and (bool(self._given) or game.counts is not None)
+        return self.samples != 0 and (bool(self._given) or has_games(game))
 
 
 def checked_confidence(confidence: object) -> float:
@@ -291,11 +296,6 @@ def _play_intervals(draws: Floats, confidence: float) -> Floats:
     return _intervals(draws, max(confidence, 1 - 2 * depth / (len(draws) + 1)))
 
 
-def _any_outside(answers: Floats, intervals: Floats) -> bool:
-    low, high = intervals.T
-    return bool((np.maximum(low - answers, answers - high) > 1e-6).any())
-
-
 def _playtests(
     posterior: "Posterior", problem: BalanceProblem, levels: Floats
 ) -> tuple[Playtest, ...]:
@@ -315,17 +315,7 @@ def _playtests(
     )
 
 
-def _notes(posterior: "Posterior", samples: int, confidence: float) -> Iterable[str]:
-    if posterior.prior != posterior.chart_prior:
-        yield (
-            f"The intervals add {posterior.prior:g} even game to each matchup, since with less a "
-            "record of 1-0 would pass for a sure win."
-        )
-    if missing := int((posterior.games == 0).sum()):
-        yield (
-            f"The intervals take {missing:,} of {len(posterior.games):,} matchups as unknown, and "
-            "judge those by the strengths that the other matchups show."
-        )
+def _notes(samples: int, confidence: float) -> Iterable[str]:
     if samples < (needed := math.ceil(round(2 / (1 - confidence), 6)) - 1):
         yield (
             f"{samples} samples are too few for {100 * confidence:g}% intervals, so these are too "

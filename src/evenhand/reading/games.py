@@ -1,21 +1,29 @@
 """The steps from a file to a `Game`."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, default_names, with_log
+from evenhand.problems.game import (
+    Game,
+    default_names,
+    has_games,
+    matches_of,
+    with_log,
+    with_reading,
+)
 from evenhand.problems.matches import Matches
-from evenhand.problems.messages import counted, with_sides
+from evenhand.problems.messages import AboutObserved, counted, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, remembers_inputs
 from evenhand.problems.symmetry import is_symmetric
-from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading import layouts
 from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.arrays import from_array
@@ -29,7 +37,8 @@ from evenhand.reading.layout.stat_sheets import refuse_stat_sheet
 from evenhand.reading.long import read as long
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.table import LongTable
-from evenhand.reading.options import Options, Where
+from evenhand.reading.long.where import conditions, version
+from evenhand.reading.options import FIT_OPTIONS, Options, Where
 from evenhand.reading.reconcile import counts, diagonal, opposites
 from evenhand.reading.reconcile.gaps import without_gaps
 from evenhand.reading.reconcile.multipliers import with_blanks_as_one
@@ -39,6 +48,8 @@ from evenhand.reading.tables import only_table
 from evenhand.reading.teams import read as teams
 from evenhand.reading.text.cells import classify, decimal_mark
 from evenhand.reading.text.grid import TextGrid
+
+_MOST_PARTS = 12
 
 
 @remembers_inputs
@@ -103,7 +114,7 @@ def read_game(
         ratings: A log's two columns of ratings. The chart is then fitted at equal skill.
         players: A log's two columns of players, for the same fit.
         solver: Who finds that fit: "newton", which "auto" picks, or a solver for its declared
-            model, such as "clarabel" or "ipopt".
+            model, such as "clarabel" or "ipopt". Naming one fits any chart that has games.
         modeler: That model's language, "cvxpy" or "pyomo".
         totals: Whether a chart has rows or columns of totals.
         sheet: A workbook's sheet or a page's table, by name or by number from 1.
@@ -132,38 +143,78 @@ def read_game(
         >>> game.notes[0]
         'Read 3 strategies, symmetric, win rates from 0 to 10.'
     """
-    options = Options(**{name: value for name, value in locals().items() if name != "path"})
+    arguments = dict(locals())
+    options = Options(**{name: value for name, value in arguments.items() if name != "path"})
     with errors_naming(path), np.errstate(all="ignore"):
-        game, log = _game_and_log(path, options)
-        if log is None:
+        game = with_reading(_observed(path, options), arguments)
+        if not options.asks_for_fit:
             return game
-        from evenhand.reading.skill import at_equal_skill  # It loads SciPy.
+        from evenhand.reading.fitting import fitted_game  # It loads SciPy.
 
-        return at_equal_skill(game, log, options)
+        if not has_games(game):
+            options.refuse("Nothing is fitted without counts of games", FIT_OPTIONS)
+        return fitted_game(game, options)
 
 
-def read_log(path: Source, options: Options) -> tuple[MatchLog, list[str]]:
-    """The lines that `read_game` would fit by the options' ratings or players, and its notes."""
-    from evenhand.reading.skill import numbered
+def parts_of_log(game: Game, column: str) -> dict[str, Callable[[], Game]]:
+    """Return for each value in a column of the game's log a function that reads those lines."""
+    arguments = dict(game._reading or {})
+    path, matches = arguments.pop("path", None), matches_of(game)
+    is_text = isinstance(path, str | os.PathLike)
+    if matches is None or (is_text and not Path(path).is_file()):
+        raise InputError(f"{option('by')} needs a log of games, in a file or a DataFrame.")
+    given = conditions(arguments["where"])
+    del arguments["where"]
+    options = Options(**arguments, where=[*map(str, given), f"{column}!="])
+    with errors_naming(path):
+        found = large_table(path, options, []) or load(path, options, [])
+        assert not isinstance(found, Game)
+        log = found if isinstance(found, tuple) else _long_table(found, options, [])[0]
+        assert log is not None
+        table, headings = log
+        place = headings.place(column, "by")
+        table = long.filtered(table, headings, Options(where=list(map(str, given))), ".", [])
+    values = sorted({x.strip() for x in table.columns[place].present()} - {""}, key=_in_order)
+    if len(values) > _MOST_PARTS:
+        raise InputError(
+            f"{option('by')} shows up to {_MOST_PARTS} parts, and {column} has {len(values):,} "
+            f"values. Keep some with {option('where')}."
+        )
+    others = [str(one) for one in given if headings.place(one.heading, "where") != place]
+    if game.counts is not None:  # A part may lack matchups that the whole has.
+        arguments["gaps"] = arguments["gaps"] or "estimate"
+    return {
+        value: partial(read_game, path, **arguments, where=[*others, f"{column}={value}"])
+        for value in values
+    }
 
+
+def _in_order(value: str) -> tuple[tuple[Any, ...], str]:
+    return version(value) or (), value
+
+
+def read_log(path: Source, options: Options) -> tuple[Matches, list[str]]:
+    """The matches of a log, with only the ratings and players that the options name, and notes."""
     with errors_naming(path), np.errstate(all="ignore"):
-        game, log = _game_and_log(path, options)
-        assert log is not None  # Any other file refuses those options.
-        notes = list(game.notes)
-        return numbered(game, log, options, notes).log, notes
+        game = _observed(path, options)
+    matches = matches_of(game)
+    assert matches is not None  # Any other file refuses those options.
+    unnamed: dict[str, Any] = {x: None for x in ("ratings", "players") if not getattr(options, x)}
+    notes = [note for note in game.notes if not isinstance(note, AboutObserved)]
+    return replace(matches, **unnamed), notes
 
 
-def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None]:
-    """The plain chart, and the log behind it if ratings or players are named."""
+def _observed(path: Source, options: Options) -> Game:
+    """The chart as the file has it, with any matches behind it."""
     notes: list[str] = []
     source = read_if_pipe(path)
     try:
         found = large_table(source, options, notes) or load(source, options, notes)
         del source
         if isinstance(found, Game):
-            return as_given(found, "This game", options, ["encoding"], notes), None
+            return as_given(found, "This game", options, ["encoding"], notes)
         if exact := round_trip.exact_game(found, options, notes):
-            return exact, None
+            return exact
         chart, is_wide = _chart(found, options, notes)
     except Unsettled as doubt:
         raise _question(doubt, options) from None
@@ -173,8 +224,8 @@ def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None
             f"The log has {len(patches)} patches. Advice rests on the last, {patches[-1]}, alone; "
             f"{option('where')} chooses others."
         )
-    if chart.matches and not chart.is_counts:
-        return _of_teams(chart, chart.matches, notes), None
+    if chart.matches and not chart.matches.is_of_duels:
+        return _of_teams(chart, chart.matches, notes)
     if not chart.known.any():
         raise InputError("The chart has names but no cells. Fill it in.")
     chart = chart.transposed() if options.transpose else chart
@@ -184,9 +235,9 @@ def _game_and_log(path: Source, options: Options) -> tuple[Game, MatchLog | None
         refuse_stat_sheet(chart)
     matched = with_matched_names(chart, is_wide, options, notes)
     game = _game(matched, is_wide, options, notes)
-    matches = chart.matches and _on_chart(chart.matches, game)
+    matches = _on_chart(chart.matches, game) if chart.matches and game.out_of else None
     layout = chart.layout or layouts.WIDE | ({"cells": options.cells} if options.cells else {})
-    return with_log(game, layout, matches), chart.log
+    return with_log(game, layout, matches)
 
 
 def _question(doubt: Unsettled, options: Options) -> InputError:
@@ -260,15 +311,9 @@ def _chart(
     """The chart in a container, and whether it is wide."""
     if isinstance(found, tuple):
         return _long_chart(*found, options, notes), False
-    if not isinstance(found, TextGrid):
-        found = _array_or_grid(found, options)
-    if isinstance(found, TextGrid):
-        if not (headings := long_from_the_start(found, options)):
-            found = found if options.range else only_table(found, notes)
-            headings = find_headings(found, options)
-        if headings:
-            table = LongTable.of_grid(found, headings.top, long.wanted_columns(headings, options))
-            return _long_chart(table, headings, options, notes), False
+    log, found = _long_table(found, options, notes)
+    if log:
+        return _long_chart(*log, options, notes), False
     reason = "It was taken as a chart with a column for each opponent, and not as a log"
     options.refuse(reason, ["where", "ratings", "players"])
     if not isinstance(found, TextGrid):
@@ -281,6 +326,23 @@ def _chart(
     if mark == "," and options.decimal is None:
         chart = replace(chart, form=", ".join(filter(None, [chart.form, "decimal commas"])))
     return chart, True
+
+
+def _long_table(
+    found: TextGrid | Floats, options: Options, notes: list[str]
+) -> tuple[tuple[LongTable, Headings] | None, TextGrid | Floats]:
+    """Return the long table in a container if it has one, and the part of it that is to be read."""
+    if not isinstance(found, TextGrid):
+        found = _array_or_grid(found, options)
+    if not isinstance(found, TextGrid):
+        return None, found
+    if not (headings := long_from_the_start(found, options)):
+        found = found if options.range else only_table(found, notes)
+        headings = find_headings(found, options)
+    if not headings:
+        return None, found
+    table = LongTable.of_grid(found, headings.top, long.wanted_columns(headings, options))
+    return (table, headings), found
 
 
 def _array_or_grid(cells: Floats, options: Options) -> TextGrid | Floats:

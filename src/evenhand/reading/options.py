@@ -31,6 +31,7 @@ _CHOICES = {
     "modeler": ("cvxpy", "pyomo"),
     "gaps": ("even", "estimate", "drop"),
 }
+FIT_OPTIONS = ("ratings", "players", "solver", "modeler")
 
 
 @dataclass(kw_only=True)
@@ -92,9 +93,10 @@ class Options:
             self.columns = self.columns.split(",")
         self.ratings = _two_columns(self.ratings, "ratings")
         self.players = _two_columns(self.players, "players")
-        if self.ratings is None and self.players is None:
-            fits = f"{option('ratings')} or {option('players')}"
-            self.refuse(f"Nothing is fitted without {fits}", ["solver", "modeler"])
+
+    @property
+    def asks_for_fit(self) -> bool:
+        return not set(self.given()).isdisjoint(FIT_OPTIONS)
 
     def _settle_roles(self) -> None:
         """Take a saved layout as the options that it stands for, unless those are given."""

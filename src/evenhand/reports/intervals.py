@@ -32,19 +32,24 @@ class Intervals:
         intervals = (self._found.row_play_intervals, self._found.col_play_intervals)[side]
         return Series(f"{label}{self.label}", INK, intervals, is_interval=True)
 
-    def advice(self) -> str:
-        found = self._found
-        sure = [
-            f"a {verb} for {listing(names, 6)}"
-            for verb in ("nerf", "buff")
-            if (names := [name for name, p in self._chances(verb).items() if p >= found.confidence])
-        ]
-        verdict = f"support {', and '.join(sure)}" if sure else "are too few to confirm any change"
-        matchups = listing(f"{one.row} against {one.col}" for one in found.playtests[:3])
-        return (
-            f"With {100 * found.confidence:g}% confidence, the games played {verdict}. "
-            f"The matchups most worth more playtesting: {matchups}."
-        )
+    def advice(self, has_verdicts: bool) -> list[str]:
+        """Say which changes are sure, unless verdicts already do, and what to playtest."""
+        found, advice = self._found, []
+        if found.element_intervals or not has_verdicts:
+            enough = 1 - (1 - found.confidence) / 2 / len(self._chances("nerf"))  # By Bonferroni.
+            sure = [
+                f"a {verb} for {listing(names, 6)}"
+                for verb in ("nerf", "buff")
+                if (names := [name for name, p in self._chances(verb).items() if p >= enough])
+            ]
+            verdict = f"support {', and '.join(sure)}" if sure else "confirm no change"
+            advice.append(
+                f"With {100 * found.confidence:g}% confidence, the games played {verdict}."
+            )
+        if found.playtests:
+            matchups = listing(f"{one.row} against {one.col}" for one in found.playtests[:3])
+            advice.append(f"The matchups most worth more playtesting: {matchups}.")
+        return advice
 
     def _chances(self, verb: str) -> dict[str, float]:
         """Those of the elements that are told apart, if there are any, or else the strategies'."""
@@ -76,7 +81,7 @@ class Intervals:
         return {
             "Uncertainty": Table(columns, caption).picked(order),
             **dict(zip(["Uncertainty of elements"], self._found._element_tables(), strict=False)),
-            "Playtests": self._found._playtest_table(),
+            **({"Playtests": self._found._playtest_table()} if self._found.playtests else {}),
         }
 
     @property

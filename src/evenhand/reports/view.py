@@ -31,6 +31,7 @@ class Charts:
     meaning: str = "Payoff to the row"
     is_share: bool = False
     marked: Mask | None = None  # Cells to frame.
+    out_of: float | None = None  # The top of the scale, for win rates that are not yet shares.
 
     @classmethod
     def of_win_rates(cls, names: Sequence[str], before: Floats, after: Floats) -> Self:
@@ -43,6 +44,30 @@ class Charts:
         return Colours.around(self.value, cells, self.meaning, self.is_share)
 
     def drawing(self, heading: str, white: str = "the value") -> Drawing:
+        """Win rates are drawn in percent, with the strongest strategies first."""
+        shown = self._as_sorted_shares() if self.is_share or self.out_of else self
+        return shown._drawing(heading, white)
+
+    def _as_sorted_shares(self) -> "Charts":
+        top, first = self.out_of or 1.0, next(iter(self.games.values()))
+        of_rows = dict(zip(first.rows, -first.payoffs.mean(axis=1).round(9), strict=True))
+        of_cols = dict(zip(first.cols, first.payoffs.mean(axis=0).round(9), strict=True))
+        if of_rows.keys() == of_cols.keys():  # Mirror matches stay on the diagonal.
+            of_rows = of_cols = {
+                x: k for k, x in enumerate(sorted(of_rows, key=of_rows.__getitem__))
+            }
+        games, marked = {}, self.marked
+        for title, game in self.games.items():
+            i, j = (
+                np.argsort([ranks.get(name, np.inf) for name in names], kind="stable")
+                for ranks, names in ((of_rows, game.rows), (of_cols, game.cols))
+            )
+            rows, cols = [game.rows[k] for k in i], [game.cols[k] for k in j]
+            games[title] = Game(game.payoffs[np.ix_(i, j)] / top, rows, cols)
+            marked = None if self.marked is None else self.marked[np.ix_(i, j)]
+        return Charts(games, self.value / top, "The row's win rate", is_share=True, marked=marked)
+
+    def _drawing(self, heading: str, white: str) -> Drawing:
         colours = self.colours
         maps = [
             ChartMap(title, game, colours, marked=self.marked) for title, game in self.games.items()
@@ -79,7 +104,12 @@ class View(ABC, Generic[_Shown]):
         """What to change, in a few paragraphs. The first is the headline."""
         headline, *rest = self._advice()
         rest += [self._skill._summary().replace("\n", " ")] if self._skill else []
-        return [headline, *([self.uncertainty.advice()] if self.uncertainty else []), *rest]
+        has_verdicts = getattr(self.result, "verdicts", None) is not None
+        return [
+            headline,
+            *(self.uncertainty.advice(has_verdicts) if self.uncertainty else []),
+            *rest,
+        ]
 
     def tables(self) -> dict[str, Table]:
         """The numbers behind the advice, by the name of their sheet."""

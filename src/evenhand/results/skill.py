@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.problems.game import Game, skill_of
+from evenhand.problems.game import Game, fit_of
 from evenhand.problems.messages import listing, with_sides
-from evenhand.problems.symmetry import is_symmetric
 from evenhand.results.tables import Column, Table
 
 _RISK = 0.05
@@ -62,20 +61,26 @@ class SkillReport:
     def _rate_name(self) -> str:
         return "The row player's win rate" if self.strategies[-1].side == "col" else "Win rate"
 
+    @property
+    def _equal(self) -> str:
+        return "rating" if self.by == ("ratings",) else "skill"
+
     def _table(self) -> Table:
         lines = self.strategies
         columns = [
             Column("Strategy", self._names),
             Column("Pick rate", [line.pick_rate for line in lines], ".1%"),
             Column("Raw", [line.raw for line in lines], ".1%"),
-            Column("Equal skill", [line.equal_skill for line in lines], ".1%"),
+            Column(f"Equal {self._equal}", [line.equal_skill for line in lines], ".1%"),
             Column("From", [line.interval[0] for line in lines], ".1%"),
             Column("To", [line.interval[1] for line in lines], ".1%"),
         ]
         return Table(columns, f"{self._rate_name}s against an even field, with 95% intervals:")
 
     def _summary(self) -> str:
-        fitted = f"The chart is at equal skill, by {listing(self.by)} (solver {self.solver})."
+        fitted = (
+            f"The chart is at equal {self._equal}, by {listing(self.by)} (solver {self.solver})."
+        )
         if self.first_player_interval is None:
             return fitted
         low, high = self.first_player_interval
@@ -91,31 +96,22 @@ def skill_parts(report: SkillReport | None) -> list[str | Table]:
 
 def skill_report(game: Game) -> SkillReport | None:
     """Report on the chart's fit at equal skill, or return None if it has none."""
-    if (skill := skill_of(game)) is None:
+    if (fit := fit_of(game)) is None or not fit.by:
         return None
-    # These load SciPy.
-    from evenhand.problems.review.evidence import Evidence
-    from evenhand.problems.review.intervals import ComparedMatchups, win_rate_intervals
-
-    top, symmetric = game.out_of or 1.0, is_symmetric(game)
-    chart, raw = Evidence.of(game, top), skill.raw_payoffs / top
-    strategies = [("row", name) for name in game.rows]
-    if symmetric:
-        chart = chart.among(game.rows, game.rows)
-    else:
-        strategies += [("col", name) for name in game.cols]
-    matchups, field = ComparedMatchups(raw.shape, symmetric), np.ones(len(strategies), bool)
-    figures = np.c_[
-        np.r_[skill.row_picks, skill.col_picks][: len(strategies)],
-        matchups.means(raw, field),
-        matchups.means(chart.cells, field),
-        win_rate_intervals(chart, symmetric, field, _RISK),
-    ]
+    top, field, size = game.out_of or 1.0, fit.field(), len(fit.games)
+    strategies = [*(("row", x) for x in game.rows), *(("col", x) for x in game.cols)][:size]
+    raw, shown = (
+        np.r_[cells.mean(axis=1), cells.mean(axis=0)][:size] / top
+        for cells in (fit.raw_payoffs, game.payoffs)
+    )
+    intervals = fit.intervals(field, _RISK)
+    intervals[fit.height :] = 1 - intervals[fit.height :, ::-1]
+    figures = np.c_[fit.picks, raw, shown, intervals]
     lines = (
         SkillLine(side, name, picks, before, after, (low, high))
         for (side, name), (picks, before, after, low, high) in zip(
             strategies, figures.tolist(), strict=True
         )
     )
-    edge = skill.first_player
-    return SkillReport(skill.by, skill.solver, tuple(lines), edge and edge[0], edge and edge[1:])
+    edge = fit.first_player
+    return SkillReport(fit.by, fit.solver, tuple(lines), edge and edge[0], edge and edge[1:])

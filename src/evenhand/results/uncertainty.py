@@ -1,7 +1,7 @@
 """How sure an answer from counts of games is, and how that reads."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.results.wording import AGAINST_THE_AVERAGE
 
 _RELATIVE_KEYS = ("relative_low", "relative_high")
-_Shown = TypeVar("_Shown", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class UncertaintyResult(Result):
         symmetric: Whether the two sides share their handicaps.
         confidence: The chance that an interval holds the truth.
         samples, seed: How many charts were drawn, and from which seed.
-        prior: The even games that were added to each matchup, beside what the strengths predict.
+        prior: The games that the strengths' prediction of a usual matchup is worth in the fit.
         row_handicap_intervals, col_handicap_intervals: For the handicaps of the true chart.
         row_play_intervals, col_play_intervals: For its equilibrium, before any handicaps.
         row_nerf_chances, col_nerf_chances: The chance that the true handicap is above `unchanged`.
@@ -58,6 +57,7 @@ class UncertaintyResult(Result):
         confounded_elements: As for `BalanceResult`. Their intervals are those of the least patch,
             and don't tell how strong each one is.
         playtests: The ten matchups most worth more games, best first. Each is a `Playtest`.
+            Teams and records have none.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
     Example:
@@ -96,9 +96,6 @@ class UncertaintyResult(Result):
     confounded_elements: tuple[str, ...] = ()
     playtests: tuple[Playtest, ...]
 
-    def _added_to(self, result: _Shown) -> _Shown:
-        return result._with_notes(result.notes + self.notes, uncertainty=self)
-
     def _parts(self) -> list[str | Table]:
         low, high = self._shown_intervals.T.tolist()
         records = self._records() | {"handicap_low": low, "handicap_high": high}
@@ -127,7 +124,7 @@ class UncertaintyResult(Result):
             f"and above {self.unchanged:g} is a nerf. Play rates are those before any handicap.",
             *([side("Strategy", rows)] if self.symmetric else sides),
             *self._element_tables(),
-            self._playtest_table(),
+            *([self._playtest_table()] if self.playtests else []),
         ]
 
     @property

@@ -8,6 +8,10 @@ from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import inflected, listing
 
 NO_CHANGE = "no change"
+IN_POINTS = (
+    "A change is in points of win rate, in an even matchup. For a patch in stats, such as hit "
+    "points, run evenhand tune."
+)
 AGAINST_THE_AVERAGE = "A strategy's handicap is what its elements do, against the average strategy."
 
 
@@ -34,6 +38,14 @@ def change(function: str, handicap: float, unchanged: float, noise: float) -> st
         return NO_CHANGE
     verb = "nerf" if handicap > unchanged else "buff"
     return verb + function_named(function).change_in_words(handicap, unchanged)
+
+
+def change_in_points(log_odds: float) -> str:
+    """Say "nerf by 3.1 points", for what a logistic handicap does to an even matchup."""
+    points = 50 * math.tanh(abs(log_odds) / 2)
+    if points < 0.05:
+        return NO_CHANGE
+    return f"{'nerf' if log_odds > 0 else 'buff'} by {points:.1f} points"
 
 
 def hit_point_change(before: int, after: int) -> str:

@@ -11,8 +11,8 @@ from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.limits.base import Limit
+from evenhand.problems.matches import Matches
 from evenhand.problems.tune.stats import StatSheet
-from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
@@ -20,7 +20,7 @@ from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 ACCURACY = RESIDUAL_TOLERANCE  # What the certificate asks outside a study.
 STARTS = ("cold", "warm")
 
-Source: TypeAlias = Game | Duel | Family | MatchLog | StatSheet
+Source: TypeAlias = Game | Duel | Family | Matches | StatSheet
 Status: TypeAlias = Literal[
     "balanced",
     "closest",
@@ -208,8 +208,8 @@ class Trial:
 def shape_of(source: Source) -> tuple[int, int]:
     if isinstance(source, Duel):
         return len(source.row_moves), len(source.col_moves)
-    if isinstance(source, MatchLog):
-        return len(source.games), len(source.names)
+    if isinstance(source, Matches):
+        return len(source.results), len(source.names)
     if isinstance(source, StatSheet):
         return len(source.names), sum(one.range is not None for one in source.stats)
     return source.shape if isinstance(source, Family) else (len(source.rows), len(source.cols))

@@ -98,4 +98,4 @@ def with_uncertainty(result: Result, found: UncertaintyResult | None) -> Result:
             "The uncertainty is not that of this result. Call uncertainty() with the game and "
             "the handicap that nash() or balance() got."
         )
-    return found._added_to(result)
+    return result._with_notes(result.notes + found.notes, uncertainty=found)

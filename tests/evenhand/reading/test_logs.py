@@ -43,7 +43,7 @@ def test_saved_logs(name, options, expected, note):
 def test_a_log_of_ids():
     game = eh.read_game(SAVED / "id_log.csv")
     assert records(game, [("11", "12"), ("11", "13"), ("12", "13")]) == "2-1-0 1-2-0 2-0-0"
-    assert eh.nash(game).row_strategy == pytest.approx([5 / 9, 2 / 9, 2 / 9])
+    assert eh.nash(game, as_observed=True).row_strategy == pytest.approx([5 / 9, 2 / 9, 2 / 9])
 
 
 # Each game's two strategies, and whether the first won (0), lost (1) or drew (2).
@@ -170,5 +170,5 @@ def test_unused_ratings_and_players_are_pointed_out(read, columns, cells, advice
         first, second = pair.split(",")
         assert f'{keyword}=["{first}", "{second}"]' in notes
         followed = said(read(text, **advice))
-        assert "Fitted the chart at equal skill" in followed
+        assert "Fitted the chart at equal" in followed
         assert "mix the strategies' strength" not in followed

@@ -54,14 +54,23 @@ def assert_legible(figure, labels):
     assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
 
 
+def strongest_first(cells):
+    order = np.argsort(-eh.example("ssf2t").payoffs.sum(axis=1), kind="stable")
+    return np.array(cells)[np.ix_(order, order)]
+
+
 def test_before_and_after_share_a_scale_centred_on_the_value(street_fighter):
     before, after = (ax.images[0] for ax in eh.plot(street_fighter).axes)
-    assert_allclose(before.get_array(), eh.example("ssf2t").payoffs)
-    assert_allclose(after.get_array(), PUBLISHED["ssf2t"]["payoffs"], **PRINTED)
+    assert_allclose(10 * before.get_array(), strongest_first(eh.example("ssf2t").payoffs))
+    assert_allclose(
+        10 * after.get_array(), strongest_first(PUBLISHED["ssf2t"]["payoffs"]), **PRINTED
+    )
     for image in (before, after):
-        assert_allclose(image.norm([1, 5, 9]), [0, 0.5, 1])
+        assert_allclose(image.norm([0.1, 0.5, 0.9]), [0, 0.5, 1], atol=1e-12)
     cells = {text.get_position(): text.get_text() for text in before.axes.texts}
-    assert (cells[3, 1], cells[1, 3]) == ("8.0", "2.0")  # Ryu against E. Honda, and back.
+    names = [label.get_text() for label in before.axes.get_yticklabels()]
+    ryu, honda = (1 + names.index(eh.example("ssf2t").rows[k]) for k in (0, 2))
+    assert (cells[honda, ryu], cells[ryu, honda]) == ("80%", "20%")
 
 
 def test_before_is_in_the_units_of_after():
@@ -220,7 +229,8 @@ def test_the_users_axes(street_fighter):
     assert eh.plot(street_fighter, ax=left) is page
     before, untouched, after = page.axes
     assert (before, untouched.has_data()) == (left, False)
-    assert_allclose(after.images[0].get_array(), PUBLISHED["ssf2t"]["payoffs"], **PRINTED)
+    published = strongest_first(PUBLISHED["ssf2t"]["payoffs"])
+    assert_allclose(10 * after.images[0].get_array(), published, **PRINTED)
     assert_allclose([left.get_position().x0, after.get_position().x1], place.intervalx)
     with pytest.raises(eh.InputError, match="list of 2"):
         eh.plot(street_fighter, ax=[left, right, after])

@@ -92,7 +92,8 @@ def test_a_roster(opened, coin_roster):
 def test_uncertainty(opened, counted):
     game, found = counted
     text = opened(eh.balance(game), uncertainty=found)
-    assert "the games played support a nerf for Ace" in text
+    assert "Nerf Ace by" in text
+    assert "support a nerf for Ace" in opened(eh.balance(game, as_observed=True), uncertainty=found)
     assert "Ace\t100%\t0%" in text
 
 

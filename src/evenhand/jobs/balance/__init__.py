@@ -3,6 +3,8 @@
 function.py   `balance`, which problems/balance poses and solvers/balance solves
 model.py      `balance_model`, the same model for a user to add to
 findings.py   from a certified solution to a `BalanceResult`
+verdicts.py   what the games that were played say to do about each strategy
+groups.py     the same for each part of a log
 result.py     that result, and how it prints
 view.py       its advice, tables and figures
 tasks.py      its tasks in studies: plain, within limits, with integers, to a tolerance, in a band

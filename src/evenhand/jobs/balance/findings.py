@@ -1,17 +1,21 @@
 """From a certified solution to its result, with what is found on the balanced chart."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from evenhand.jobs.balance.groups import group_reports
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.balance.verdicts import fit_report
 from evenhand.problems.balance.knobs import BalanceKnobs, BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.discrete import WholeCosts, base_costs
 from evenhand.problems.limits.elements import Elements
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import Detail, Finding, listing
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.options import option
 from evenhand.results import wording
@@ -46,6 +50,10 @@ def balance_result(
     counters = hard_counters(problem, certificate.payoffs, is_balanced)
     findings = [_uniqueness_note(unique)] if is_balanced else []
     findings += _counters_notes(counters)
+    report, notes = fit_report(problem), list(problem.notes)
+    if report:  # Its screen is for the verdicts.
+        findings = list(map(Detail, findings))
+        notes = [Detail(x) if isinstance(x, Finding) else x for x in notes]
     confounded, relative = confounded_elements(feasible), knobs.relative_handicaps(solution.levels)
     findings += wording.confounding(confounded)
     read = [note for limit in limits if isinstance(limit, Elements) for note in limit.notes]
@@ -89,14 +97,34 @@ def balance_result(
         modeler=solution.modeler,
         refined=solution.refined,
         sinkhorn_difference=solution.sinkhorn_difference,
-        notes=(*problem.notes, *read, *findings, *solution.notes),
+        notes=(*notes, *read, *findings, *solution.notes),
         skill=skill_report(problem.game),
+        fit=report,
+        _problem=problem if report else None,
         _game=problem.game,
         _payoffs_before=problem.payoffs_before,
         _bounds=function.to_handicaps(np.array(feasible.box)),
         _earnings=Earnings(function.sure_win(problem.game), certificate.tolerance),
         _scale=problem.scale,
         _most_held=1.0 if knobs.counts is None else float(knobs.counts.sum(axis=1).max()),
+    )
+
+
+def as_asked(
+    result: BalanceResult, confidence: float | None, by: str | None, verbose: bool
+) -> BalanceResult:
+    """Return the result with its verdicts at this confidence, and for each part of its log."""
+    if result._problem is None or result.fit is None:
+        if by is not None:
+            raise InputError(f"{option('by')} needs a log of games, and a chart fitted to it.")
+        return result
+    report = result.fit
+    if confidence is not None:
+        report = fit_report(result._problem, float(confidence)) or report
+    notes = list(result.notes)
+    groups = None if by is None else group_reports(result._game, by, report.confidence, notes)
+    return replace(
+        result, fit=report, groups=groups, notes=tuple(notes), _problem=None, _is_whole=verbose
     )
 
 

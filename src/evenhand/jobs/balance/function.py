@@ -1,16 +1,18 @@
 """The public way to balance a game in one call."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.jobs.balance.findings import balance_result
+from evenhand.jobs.balance.findings import as_asked, balance_result
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.fitting import fitted
 from evenhand.jobs.inputs.charts import Chart, Symmetric
 from evenhand.jobs.inputs.limits import Limits
 from evenhand.jobs.options import (
+    AsObserved,
     ColWeights,
     Confidence,
     Exponent,
@@ -30,6 +32,7 @@ from evenhand.jobs.options import (
     Verbose,
     Within,
 )
+from evenhand.jobs.statement import Option
 from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.balance.base import DeclaredBalance
 from evenhand.models.balance.catalog import OBJECTIVES, TOTAL_CHANGE, formulations
@@ -68,6 +71,8 @@ def balance(
     symmetric: Symmetric = None,
     limits: Limits = None,
     objective: Objective = None,
+    as_observed: AsObserved = False,
+    by: Annotated[str | None, Option("COLUMN")] = None,
     samples: Samples = None,
     seed: SamplesSeed = None,
     confidence: Confidence = None,
@@ -92,7 +97,8 @@ def balance(
             is even. A weight of 0 puts a strategy at the edge of being played.
         within: A tolerance. The answer is then the least total change of levels after which every
             strategy earns the value, give or take this much. "2%" is two points of win rate, and a
-            plain number is in payoffs. It takes no integer limits.
+            plain number is in payoffs. It takes no integer limits. It is also the tolerance of the
+            verdicts, which is otherwise two points.
         play_range: In place of a target, the lowest and the highest play rate of every strategy.
             The mix within that band is chosen for the least patch.
         rates: Other bands for some strategies, such as `{"Ryu": (0.1, 0.2)}`.
@@ -103,8 +109,13 @@ def balance(
         objective: What to minimize where the limits forbid exact balance, and so which model to
             declare: "potential", "least-squares" or "worst-case". The default never leaves a
             worse worst edge than today's, if today's game meets the limits.
+        as_observed: Take the observed chart as exact. By default, a game with counts or a log is
+            first fitted to its games.
+        by: A column of the log, such as its ranks or maps, whose parts are fitted and shown side
+            by side. The patch is still for the whole log.
         samples, seed, confidence: For a game with counts, as for `uncertainty`, whose result
             this one then holds. `samples=0` leaves that out, as does a large chart by default.
+            The confidence is also that of the verdicts.
         solver: Any of `list_solvers()`, or "auto". A named solver is never swapped for another.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
         refine: Take the solver's answer to full precision by Newton steps. Without this it is
@@ -112,7 +123,7 @@ def balance(
         options: Handed to the named solver as they are.
         time_limit: The seconds that the call may take. Within limits, it then gives its best
             answer so far, as "closest" and not `optimal`. With integer limits the default is 5.
-        verbose: Let the solver print its log.
+        verbose: Let the solver print its log. With verdicts, the result then prints in full.
         progress: Called with the samples that are done, and their total.
 
     Returns:
@@ -133,9 +144,10 @@ def balance(
         >>> result.status, result.row_handicaps.round(3).tolist()
         ('closest', [2.0, -1.5, -2.0])
     """
-    game = as_game(game)
-    settings = started(Settings.checked(solver, options, time_limit, verbose, refine))
+    settings = Settings.checked(solver, options, time_limit, verbose, refine)
     sampling, listed = Sampling(samples, seed, confidence), as_list(limits)
+    game = fitted(game, as_observed)
+    settings = started(settings)
     targets = handicap, value, row_weights, col_weights, exponent, symmetric, within
     objective = objective_for(within, objective)
     if play_range is None and not rates:
@@ -146,6 +158,7 @@ def balance(
         result = solve_band_and_report(
             band, listed, objective, settings, modeler, value is not None
         )
+    result = as_asked(result, confidence, by, verbose)
     if within is not None:
         reason = "They are for exact balance, without a tolerance."
         return made_from(sampling.left_out_of(result, game, reason), game, listed)

@@ -15,9 +15,11 @@ from evenhand.jobs.balance.function import (
     stated_band,
 )
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.fitting import fitted
 from evenhand.jobs.inputs.charts import Chart, Symmetric
 from evenhand.jobs.inputs.limits import Limits
 from evenhand.jobs.options import (
+    AsObserved,
     ColWeights,
     Exponent,
     HandicapName,
@@ -65,6 +67,7 @@ def balance_model(
     symmetric: Symmetric = None,
     limits: Limits = None,
     objective: Objective = None,
+    as_observed: AsObserved = False,
     modeler: Modeler = None,
 ) -> "BalanceModel":
     """Declare the model that `balance` would solve, so that you can read it or add constraints.
@@ -73,6 +76,7 @@ def balance_model(
         game, value, row_weights, col_weights, within, exponent, symmetric, limits: As for
             `balance`.
         handicap: As for `balance`, except that `Tabulated` has no such model.
+        as_observed: As for `balance`.
         play_range, rates: As for `balance`. The mix is then a variable of the model too.
         objective: "potential", "least-squares" or "worst-case". In a band of play rates the patch
             is minimized, and this applies only if no mix can be balanced.
@@ -94,7 +98,7 @@ def balance_model(
         >>> model.solve().row_handicaps.round(3).tolist()
         [2.0, -2.0]
     """
-    listed = as_list(limits)
+    game, listed = fitted(game, as_observed), as_list(limits)
     targets = handicap, value, row_weights, col_weights, exponent, symmetric, within
     objective = objective_for(within, objective)
     if play_range is None and not rates:

@@ -7,10 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evenhand.jobs.balance.groups import group_table
+from evenhand.jobs.balance.verdicts import FitReport
 from evenhand.problems.balance.band import PatchSize
+from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.results import shortfall, wording
 from evenhand.results.base import Result, strategy_columns
 from evenhand.results.earnings import Earnings
@@ -76,6 +80,10 @@ class BalanceResult(Result):
         sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
         skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
+        verdicts: If the chart was fitted to games, "nerf", "buff", "watch" or "leave" for each of
+            `rows`, or else None. `row_before` is then the fitted win rate.
+        fit: With verdicts, a `FitReport` with their intervals, and those of any other columns.
+        groups: With `by`, a `FitReport` for each value in that column, against an even field.
         uncertainty: An `UncertaintyResult` if the chart has counts of games, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
 
@@ -134,7 +142,11 @@ class BalanceResult(Result):
     refined: bool
     sinkhorn_difference: float | None
     skill: SkillReport | None = None
+    fit: FitReport | None = None
+    groups: dict[str, FitReport] | None = None
     uncertainty: UncertaintyResult | None = None
+    _problem: BalanceProblem | None = None  # For verdicts at another confidence.
+    _is_whole: bool = False  # Whether it prints more than one screen of verdicts.
     _game: Game  # Before the handicaps.
     _payoffs_before: Floats  # What the handicap function makes of it, with nothing changed.
     _bounds: Floats  # The lowest and the highest handicap that the limits allow each knob.
@@ -142,14 +154,49 @@ class BalanceResult(Result):
     _scale: float  # The size of a payoff.
     _most_held: float  # The most elements in one strategy, or 1.
 
-    _optional_keys = ("within", "total_change", "uncertainty")
+    _optional_keys = ("within", "total_change", "verdicts", "fit", "groups", "uncertainty")
     _is_chart = True
 
+    @property
+    def verdicts(self) -> tuple[str, ...] | None:
+        if self.fit is None:
+            return None
+        return tuple(line.verdict for line in self.fit.strategies[: len(self.rows)])
+
     def _parts(self) -> list[str | Table]:
-        records = self._records() | {"handicap": self._shown_handicaps.tolist()}
-        handicap_spec = number_spec(records["handicap"], noise=self._handicap_noise())
+        if self.fit is None:
+            return self._of_patch()
+        screen: list[str | Table] = [self.fit._headline()]
+        screen += self._verdict_tables(self._is_whole).values()
+        remarks = self.fit._remarks()
+        if self._is_whole:
+            return [*screen, *(["\n".join(remarks)] if remarks else []), *self._of_patch()]
+        if self.status != "balanced" or self.within:
+            screen.append(self._verdict())
+        remarks.append(f"For the handicaps and what to playtest, give {option('verbose', True)}.")
+        return [*screen, *self._within_limits(self._handicap_spec), "\n".join(remarks)]
+
+    def _verdict_tables(self, is_whole: bool) -> dict[str, Table]:
+        if self.fit is None:
+            return {}
+        after = Earnings(self._game.out_of, 0).own(self.row_after, self.col_after).tolist()
+        has_patch = wording.function_named(self.handicap).keeps_chart
+        tables = {"Verdicts": self.fit._table(after if has_patch else None, is_whole=is_whole)}
+        if self.groups:
+            parts = group_table(self.fit._names, self.groups)
+            tables["Parts"] = parts.picked(self.fit._shown(is_whole))
+        return tables
+
+    @property
+    def _handicap_spec(self) -> str:
+        handicaps = self._shown_handicaps.tolist()
         if self.unchanged == 1:  # A small ratio needs its digits as much as a large one.
-            handicap_spec = ".4f" if min(records["handicap"]) >= 0.01 else ".3e"
+            return ".4f" if min(handicaps) >= 0.01 else ".3e"
+        return number_spec(handicaps, noise=self._handicap_noise())
+
+    def _of_patch(self) -> list[str | Table]:
+        records = self._records() | {"handicap": self._shown_handicaps.tolist()}
+        handicap_spec = self._handicap_spec
 
         def side(heading: str, lines: slice, caption: str = "") -> Table:
             columns = [
@@ -180,7 +227,7 @@ class BalanceResult(Result):
             *tables,
             *self._within_limits(handicap_spec),
             *shortfall.band_tables(self.patch_sizes).values(),
-            "\n".join([self._earnings.caption, *wording.meaning(self.handicap), self._how_found()]),
+            "\n".join([self._earnings.caption, *self._meaning, self._how_found()]),
             *skill_parts(self.skill),
             *(self.uncertainty._parts() if self.uncertainty else []),
         ]
@@ -329,8 +376,18 @@ class BalanceResult(Result):
             return np.concatenate([self.row_handicaps, self.col_handicaps])
         return np.concatenate([self.row_relative_handicaps, self.col_relative_handicaps])
 
+    @property
+    def _is_in_points(self) -> bool:
+        return self.fit is not None and self.handicap == "logistic"
+
+    @property
+    def _meaning(self) -> list[str]:
+        return [wording.IN_POINTS] if self._is_in_points else wording.meaning(self.handicap)
+
     def _words(self, handicaps: Iterable[float]) -> list[str]:
         noise = self._handicap_noise()
+        if self._is_in_points:
+            return [wording.change_in_points(one) for one in handicaps]
         return [wording.change(self.handicap, one, self.unchanged, noise) for one in handicaps]
 
     def _records(self) -> dict[str, Any]:
@@ -346,7 +403,14 @@ class BalanceResult(Result):
             "handicap": both(self.row_handicaps, self.col_handicaps),
             **({"relative_handicap": shown} if is_relative else {}),
             "change": self._words(shown),
+            **({"verdict": self._verdicts_of_both_sides} if self.fit else {}),
         }
+
+    @property
+    def _verdicts_of_both_sides(self) -> list[str]:
+        lines = self.fit.strategies if self.fit else ()
+        of_cols = {line.name: line.verdict for line in lines}  # A column's own comes last.
+        return [*(self.verdicts or ()), *(of_cols[name] for name in self.cols)]
 
     def _handicap_noise(self) -> float:
         """The largest change that is shown as none. It moves no payoff by a shown amount."""

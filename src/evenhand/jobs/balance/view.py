@@ -43,6 +43,12 @@ class BalanceView(View[BalanceResult]):
         headline, *changes = wording.patch_summary([(names[k], words[k]) for k in order])
         if result._changes_nothing and result.status == "closest":
             headline = result._nothing_helps()
+        if result.fit and not result.elements:
+            return [
+                result.fit._headline(),
+                *result.fit._remarks(),
+                self._on_whole_patch(is_changed),
+            ]
         advice = [
             headline,
             *result._win_rate_summary(),
@@ -51,10 +57,19 @@ class BalanceView(View[BalanceResult]):
             self._outcome(is_changed),
         ]
         if is_changed:
-            advice.append(" ".join(wording.meaning(result.handicap)))
+            advice.append(" ".join(result._meaning))
         return advice
 
+    def _on_whole_patch(self, is_changed: bool) -> str:
+        return (
+            "The tables and figures show the whole patch, with the changes that are not sure. "
+            f"{self._outcome(is_changed)} {' '.join(self.result._meaning)}"
+        )
+
     def _tables(self) -> dict[str, Table]:
+        return self.result._verdict_tables(is_whole=True) | self._of_patch()
+
+    def _of_patch(self) -> dict[str, Table]:
         result = self.result
         names, handicaps = self._strategies
         name, change, handicap = self._change_columns("Strategy", names, handicaps)
@@ -89,7 +104,7 @@ class BalanceView(View[BalanceResult]):
         result = self.result
         cells = {"Before": result._payoffs_before, "After": result.payoffs}
         games = {title: Game(one, result.rows, result.cols) for title, one in cells.items()}
-        return Charts(games, result.value)
+        return Charts(games, result.value, out_of=result._earnings.out_of)
 
     def drawings(self) -> list[Drawing]:
         if play_rates.is_quick(self.result._game):

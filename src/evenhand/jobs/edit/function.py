@@ -5,8 +5,10 @@ from typing import Annotated
 
 from evenhand.jobs.edit.model import EditModel, edit_settings, solve_and_report
 from evenhand.jobs.edit.result import EditResult
+from evenhand.jobs.fitting import fitted
 from evenhand.jobs.inputs.charts import Chart, Symmetric
 from evenhand.jobs.options import (
+    AsObserved,
     ColWeights,
     Modeler,
     RowWeights,
@@ -20,7 +22,6 @@ from evenhand.jobs.options import (
 from evenhand.jobs.statement import Option
 from evenhand.models.base import languages
 from evenhand.problems.edit.build import ByCell, CellRules, build_edit
-from evenhand.problems.game import as_game
 
 _BOUNDS = Option("LO HI", "Bounds on every cell that is not kept. -inf or inf leaves an end open.")
 
@@ -54,6 +55,7 @@ def edit(
     row_weights: RowWeights = None,
     col_weights: ColWeights = None,
     symmetric: Symmetric = None,
+    as_observed: AsObserved = False,
     solver: SolverName = "auto",
     modeler: Modeler = None,
     options: SolverOptions = None,
@@ -82,6 +84,8 @@ def edit(
             hundredth of a usual distance between cells.
         row_weights, col_weights: The target, in order or by name. The default is an even mix.
         symmetric: Whether opposite cells change together. The default is by the chart.
+        as_observed: Take the observed chart as exact. By default, a game with counts or a log is
+            first fitted to its games.
         solver: Any LP solver of `list_solvers()`, or with `levels` any MILP solver. "auto" is
             HiGHS.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
@@ -110,7 +114,7 @@ def edit(
     rules = CellRules(keep, keep_immunities, bounds, cell_bounds, prices)
     weights = row_weights, col_weights
     problem = build_edit(
-        as_game(game),
+        fitted(game, as_observed),
         value,
         levels,
         weights,
@@ -138,13 +142,14 @@ def edit_model(
     row_weights: RowWeights = None,
     col_weights: ColWeights = None,
     symmetric: Symmetric = None,
+    as_observed: AsObserved = False,
     modeler: Modeler = None,
 ) -> EditModel:
     """Declare the model that `edit` solves, to add constraints to it, or to export it.
 
     Args:
         game, value, levels, keep, keep_immunities, bounds, cell_bounds, prices: As for `edit`.
-        unique, margin, row_weights, col_weights, symmetric: As for `edit`.
+        unique, margin, row_weights, col_weights, symmetric, as_observed: As for `edit`.
         modeler: "cvxpy" or "pyomo". The default is CVXPY, which is translated for a solver that
             only Pyomo reaches.
 
@@ -165,7 +170,7 @@ def edit_model(
     rules = CellRules(keep, keep_immunities, bounds, cell_bounds, prices)
     weights = row_weights, col_weights
     problem = build_edit(
-        as_game(game),
+        fitted(game, as_observed),
         value,
         levels,
         weights,

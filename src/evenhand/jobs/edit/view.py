@@ -27,7 +27,8 @@ class EditView(View[EditResult]):
         result = self.result
         after = Game(result.payoffs, result.rows, result.cols, out_of=result.out_of)
         games = {"Before": result._game, "After": after}
-        return Charts(games, result.value, marked=result.payoffs != result._game.payoffs)
+        marked = result.payoffs != result._game.payoffs
+        return Charts(games, result.value, marked=marked, out_of=result.out_of)
 
     def _charts(self) -> Drawing:
         drawing = self.charts().drawing("The matchups before and after")

@@ -83,11 +83,11 @@ _READING = {
 }
 # The keywords of `read_game`.
 READING = {key: replace(one, topic="Reading the input") for key, one in _READING.items()}
-# Two more of them, for the jobs whose only model is that of skill.
+# Two more of them, for the jobs whose only model is the fit.
 FITTING = {
     "solver": Option(
         "NAME",
-        "Who fits `ratings` or `players`: auto, newton, clarabel, scs or ipopt.",
+        "Who fits the games: auto, newton, clarabel, scs or ipopt.",
         topic="Solving",
     ),
     "modeler": Option("NAME", "That model's language: cvxpy or pyomo.", topic="Solving"),

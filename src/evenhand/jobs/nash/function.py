@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
+from evenhand.jobs.fitting import fitted
 from evenhand.jobs.inputs.charts import Chart
 from evenhand.jobs.nash.model import NashModel, nash_result, solve_within
 from evenhand.jobs.nash.result import Dominance, NashResult
 from evenhand.jobs.nash.teams import team_keys
 from evenhand.jobs.options import (
+    AsObserved,
     Confidence,
     Modeler,
     RatesByName,
@@ -28,7 +30,7 @@ from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.base import languages
 from evenhand.models.nash.specs import ENTROPY
 from evenhand.problems.errors import InputError, SolverError
-from evenhand.problems.game import Game, as_game
+from evenhand.problems.game import Game
 from evenhand.problems.numeric import to_number
 from evenhand.problems.options import option, option_name
 from evenhand.problems.play_constraints import Names, rate_bounds
@@ -65,6 +67,7 @@ def nash(
     copies: Annotated[int | None, whole("C")] = None,
     costs: Annotated[Weights | None, weights_option(words="C,C,...|FILE", noun="cost")] = None,
     points: Annotated[float | None, number("P")] = None,
+    as_observed: AsObserved = False,
     samples: Samples = None,
     seed: SamplesSeed = None,
     confidence: Confidence = None,
@@ -95,6 +98,8 @@ def nash(
         costs: Each strategy's cost, by name or in order: the rows, then any other columns.
         points: The most that a team may cost. This needs a MILP solver, and takes no `rates`.
             After `time_limit`, or else 60 seconds, the best teams so far come back with their gap.
+        as_observed: Take the observed chart as exact. By default, a game with counts or a log is
+            first fitted to its games.
         samples, seed, confidence: For a game with counts, as for `uncertainty`, whose result
             this one then holds. `samples=0` leaves that out, as does a large chart by default.
         solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
@@ -129,7 +134,7 @@ def nash(
         >>> eh.nash(game, team=3, copies=2).row_teams
         (Team(members={'A': 2, 'B': 1}, weight=1.0),)
     """
-    game, sampling = as_game(game), Sampling(samples, seed, confidence)
+    game, sampling = fitted(game, as_observed), Sampling(samples, seed, confidence)
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     floor = None if floor is None else to_number(floor, "The floor")
     ranges = ranges or floor is not None
@@ -203,12 +208,15 @@ def _solve_freely(
     )
 
 
-def nash_model(game: Chart, modeler: Modeler = "cvxpy") -> NashModel:
+def nash_model(
+    game: Chart, modeler: Modeler = "cvxpy", *, as_observed: AsObserved = False
+) -> NashModel:
     """Declare a game's Nash LP, so that you can read it or constrain how each side plays.
 
     Args:
         game: A `Game`, or anything that `Game` takes.
         modeler: "cvxpy" or "pyomo".
+        as_observed: As for `nash`.
 
     Returns:
         A `NashModel` that is not yet solved.
@@ -223,7 +231,7 @@ def nash_model(game: Chart, modeler: Modeler = "cvxpy") -> NashModel:
         >>> round(model.solve(solver="highs").value, 6)
         5.1375
     """
-    return NashModel(as_game(game), languages(modeler)[0])
+    return NashModel(fitted(game, as_observed), languages(modeler)[0])
 
 
 def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Route]:

@@ -46,8 +46,10 @@ def is_quick(game: Game) -> bool:
 def solved(game: Game) -> NashResult:
     if has_quick_ranges(game):
         with suppress(SolverError):  # A figure without ranges says so, and is better than none.
-            return nash(game, ranges=True, time_limit=_SECONDS_FOR_RANGES)
-    return nash(game)
+            return nash(
+                game, ranges=True, as_observed=True, samples=0, time_limit=_SECONDS_FOR_RANGES
+            )
+    return nash(game, as_observed=True, samples=0)
 
 
 def sides_of(found: NashResult, is_shared: bool, ranged: NashResult | None = None) -> list[Side]:

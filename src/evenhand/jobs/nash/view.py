@@ -94,7 +94,8 @@ class NashView(View[NashResult]):
         return rates | self.result._team_tables() | self.result._binding_tables()
 
     def charts(self) -> Charts:
-        return Charts({"Chart": self.result._game}, self._value)
+        game = self.result._game
+        return Charts({"Chart": game}, self._value, out_of=game.out_of)
 
     def _play_rates(self) -> Drawing:
         def series(side: Side) -> list[Series]:

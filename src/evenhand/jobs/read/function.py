@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from evenhand.jobs.inputs.charts import FITTING, GAME, READING, load_game
 from evenhand.jobs.read.result import ReadResult
 from evenhand.jobs.statement import Group
-from evenhand.problems.game import Game, skill_of
+from evenhand.problems.game import Game, fit_of
 from evenhand.problems.provenance import made_from
 from evenhand.problems.symmetry import is_symmetric
 from evenhand.reading.formats.load import Source
@@ -50,7 +50,7 @@ def read(
         game = as_given(source, "A Game", Options(**options))
     else:
         game = read_game(source, **options)
-    symmetric, skill = is_symmetric(game), skill_of(game)
+    symmetric, skill = is_symmetric(game), fit_of(game)
     result = ReadResult(
         solver=skill.solver if skill else "none",
         stages=skill.stages if skill else (),

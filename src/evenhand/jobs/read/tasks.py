@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.matches import Matches
 from evenhand.problems.options import option
-from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.games import read_log
 from evenhand.reading.options import Options
 from evenhand.trials.runs import Trial
@@ -45,7 +45,7 @@ TASKS = (
     TaskSpec(
         name="skill",
         task_class=_fitting,
-        source=MatchLog,
+        source=Matches,
         reader=SourceReader("a log of games", _read, _COLUMNS, takes_chart_options=True),
         arguments=_COLUMNS,
     ),

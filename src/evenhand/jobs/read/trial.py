@@ -6,51 +6,51 @@ import numpy as np
 from scipy.special import expit
 
 from evenhand.models.base import ModelSpec, languages
-from evenhand.models.skill import EqualSkillFit
+from evenhand.models.fit import FitModel
 from evenhand.problems.errors import SolverError
+from evenhand.problems.fit.matches import without_markers
+from evenhand.problems.fit.regression import regression
+from evenhand.problems.matches import Matches
 from evenhand.problems.numeric import Floats
-from evenhand.problems.uncertainty.match_log import MatchLog
-from evenhand.problems.uncertainty.skill_problem import skill_problem
 from evenhand.solvers import auto
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.solvers.skill.newton import Newton
-from evenhand.solvers.skill.solve import MOST_DECLARED_RECORDS, SKILL, check_declarable
+from evenhand.solvers.fit.learning import learn_priors
+from evenhand.solvers.fit.newton import Newton
+from evenhand.solvers.fit.solve import FIT, MOST_DECLARED_RECORDS, check_declarable
 from evenhand.trials.runs import Trial, shape_of
 from evenhand.trials.task import Score, Task
 
 _FULL_PRECISION = 1e-16  # For each game. The gap is a square, so this is well within reach.
-_TOY_LOG = MatchLog(
+_TOY_LOG = Matches(
     names=("A", "B"),
-    first=np.array([0, 1]),
-    second=np.array([1, 0]),
-    wins=np.array([2.0, 1.0]),
-    games=np.array([3.0, 3.0]),
-    players=np.array([[0, 1], [0, 1]]),
+    members=np.array([[[0], [1]], [[1], [0]]]),
+    results=np.array([[2.0, 1, 0], [1, 2, 0]]),
+    players=np.array([[[0], [1]], [[0], [1]]]),
 )
 
 
 class SkillFitting(Task):
     """The priors' spreads are learned first, and untimed, so that all solve one problem from 0."""
 
-    model = SKILL.name
+    model = FIT.name
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
-        assert isinstance(trial.source, MatchLog)
-        problem = skill_problem(trial.source)
+        assert isinstance(trial.source, Matches)
+        problem = regression(without_markers(trial.source, []))
         super().__init__(trial, solver)
         if self.route:
             check_declarable(problem)
         elif trial.options:
             raise SolverError(f"{solver.name} takes no options for this fit. Leave them out.")
         self._reference, self._games = Newton(problem), float(problem.games.sum())
-        self._reference.learn_spreads(["skills", "matchups"])
+        learn_priors(self._reference)
         self._reference.converge(_FULL_PRECISION * self._games)
         self._problem = self._reference.problem
 
     @staticmethod
     def models(trial: Trial) -> list[ModelSpec]:
-        return [SKILL]
+        return [FIT]
 
     @staticmethod
     def has_method(solver: Solver, trial: Trial) -> bool:
@@ -63,7 +63,7 @@ class SkillFitting(Task):
 
     @classmethod
     def choice_of_auto(cls, trial: Trial) -> str:
-        return auto.for_skill("auto", SKILL, languages(trial.modeler)).solver
+        return auto.for_skill("auto", FIT, languages(trial.modeler)).solver
 
     @staticmethod
     def toy(trial: Trial) -> Trial:
@@ -74,7 +74,7 @@ class SkillFitting(Task):
             newton = Newton(self._problem)
             newton.converge(_FULL_PRECISION * self._games, clock)
             return newton.theta
-        model = EqualSkillFit(self._problem)
+        model = FitModel(self._problem)
         self._solve_declared(model.native, settings, clock)
         return model.theta()
 

@@ -28,7 +28,8 @@ class ReadView(View[ReadResult]):
 
     def charts(self) -> Charts:
         game = self.result._game
-        return Charts({"Chart": game}, game.out_of / 2 if game.out_of else game.payoffs.mean())
+        even = game.out_of / 2 if game.out_of else game.payoffs.mean()
+        return Charts({"Chart": game}, even, out_of=game.out_of)
 
     def _chart(self) -> Drawing:
         return self.charts().drawing("The chart", "even" if self.result.out_of else "the mean")

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
 
 from evenhand.jobs.balance.result import BalanceResult
+from evenhand.jobs.fitting import fitted
 from evenhand.jobs.inputs.charts import FITTING, READING, load_game
-from evenhand.jobs.options import number
+from evenhand.jobs.options import AsObserved, number
 from evenhand.jobs.review.result import MovedMatchup, ReviewResult, SideReview
 from evenhand.jobs.roster.result import RosterResult
 from evenhand.jobs.statement import Group, Option
 from evenhand.jobs.uncertainty import checked_confidence
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, as_game, skill_of
+from evenhand.problems.game import Game, as_game, fit_of, with_fit, with_matches
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, named, sources_of
@@ -91,6 +93,7 @@ def review(
     plan: Plan = None,
     *,
     confidence: Annotated[float, number("P")] = 0.95,
+    as_observed: AsObserved = False,
     where_before: WhereBefore = None,
     where_after: WhereAfter = None,
     **options: FileOptions,
@@ -104,6 +107,8 @@ def review(
             saved file, or a chart. Without one, the target is an even win rate.
         confidence: The least chance that two samples of one game show no change at all. The
             default is 0.95.
+        as_observed: Compare the observed charts, with no regard to skill or to the first side's
+            edge. By default both are fitted to their games.
         where_before, where_after: In place of `where`, for one of the files. With these, both
             may be the same log.
         options: The keywords of `read_game`, such as `players` or `solver`, for both files.
@@ -131,10 +136,11 @@ def review(
     confidence = checked_confidence(confidence)
     planned = _planned(plan)
     old, new = _charts([(before, where_before), (after, where_after)], options)
+    old, new = map(_observed if as_observed else fitted, (old, new))
     planned = planned and _renamed(planned, options.get("rename") or {})
     found = Comparison(old, new, planned, risk=1 - confidence)
     rows, *cols = (SideReview(**side) for side in found.sides())
-    fits = [skill for skill in map(skill_of, (old, new)) if skill]
+    fits = [skill for skill in map(fit_of, (old, new)) if skill]
     given = {"before": old, "after": new, "plan": planned}
     inputs = {role: listing(sources_of(one)) for role, one in given.items() if sources_of(one)}
     result = ReviewResult(
@@ -182,6 +188,15 @@ def _chart(source: Any, where: Where | None, options: dict[str, Any]) -> Game:
     conditions = [f"{k}={x}" for k, x in where.items()] if isinstance(where, Mapping) else where
     chosen = conditions if isinstance(conditions, str) else listing(conditions)
     return named(game, *(f"{name} with {chosen}" for name in sources_of(game)))
+
+
+def _observed(game: Game) -> Game:
+    """Keep the observed cells. A fit to their counts alone gives their intervals."""
+    if game.counts is None or fit_of(game):
+        return game
+    fit = fit_of(fitted(with_matches(copy(game), None)))
+    assert fit is not None
+    return made_from(with_fit(game, game.payoffs, fit, game.notes), game)
 
 
 def _renamed(plan: Game, renames: Mapping[str, str]) -> Game:

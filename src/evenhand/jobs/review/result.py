@@ -75,7 +75,7 @@ class ReviewResult(_ByStrategy, Result):
         confidence: The chance that two samples of one game show no change at all, or more.
         win_rates: Whether the cells are win rates.
         inputs: What "before", "after" and "plan" were read from, where that is known.
-        solver: Who fitted the charts at equal skill, or "none".
+        solver: Who fitted the charts to their games, or "none".
 
     Example:
         >>> import evenhand as eh
@@ -137,8 +137,9 @@ class ReviewResult(_ByStrategy, Result):
         for k, name in enumerate(self._names):
             ends = records["after_low"][k], records["after_high"][k]
             target = self.even if records["predicted"][k] is None else records["predicted"][k]
-            if None not in ends and verdicts.side_of(ends, target, self._close) == sign:
-                miss = abs(records["after"][k] - target)
+            rate = records["after"][k]
+            if rate is not None and verdicts.side_of(rate, ends, target, self._close) == sign:
+                miss = abs(rate - target)
                 found.append((-miss, f"{name} ({records['after'][k]:{self._spec}})"))
         return [text for _, text in sorted(found)]
 

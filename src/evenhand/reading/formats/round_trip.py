@@ -6,16 +6,18 @@ The mark is `CORNER` in the top left cell.
 import csv
 import io
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from evenhand.problems.equal_skill import EqualSkill
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, with_skill
+from evenhand.problems.fitted import WIDE_SPREAD, Estimate, Fit
+from evenhand.problems.game import Game, with_fit
 from evenhand.problems.messages import counted
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import option
+from evenhand.problems.symmetry import rows_of_cols
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid, grid_of
 from evenhand.reading.text.labels import unguarded
@@ -23,6 +25,7 @@ from evenhand.reading.text.labels import unguarded
 CORNER = "read as written"
 CHART_NAME = "evenhand_chart"  # A workbook's defined name, which points to the sheet to read.
 
+_SAVED_PRIOR = 25.0  # Games, for a saved fit that does not say what its prior was.
 _ESCAPE = re.compile(r"_x((?i:00[01][0-9A-F]|005F|FFF[EF]))_")
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -69,33 +72,62 @@ def game_of_reading(keys: dict[str, Any]) -> Game | None:
     )
     if not keys.get("fit"):
         return game
-    return with_skill(game, game.payoffs, _saved_fit(keys, game), game.notes)
+    return with_fit(game, game.payoffs, _saved_fit(keys, game), game.notes)
 
 
-def _saved_fit(keys: dict[str, Any], game: Game) -> EqualSkill:
+def _saved_fit(keys: dict[str, Any], game: Game) -> Fit:
     height, width = game.payoffs.shape
-    shapes = {
-        "raw_payoffs": (height, width),
-        "counts": (height, width, 3),
-        "row_errors": (height, -1),
-        "col_errors": (width, -1),
-        "row_picks": (height,),
-        "col_picks": (width,),
-    }
+    cols = rows_of_cols(game) if keys["symmetric"] else None
+    size = height + width if cols is None else height
+    cols = height + np.arange(width) if cols is None else cols
+
+    def array(key: str, *shape: int) -> Floats:
+        return np.array(keys["fit"][key], float).reshape(shape)
+
+    def estimate(name: str) -> Estimate:
+        parts = (part.name for part in fields(Estimate))
+        return Estimate(*(array(f"{name}_{x}", size, -1 if x == "errors" else size) for x in parts))
+
     try:
-        found, arrays = keys["skill"], keys["fit"]
-        edge = found["first_player"] and (found["first_player"], *found["first_player_interval"])
-        return EqualSkill(
-            by=tuple(found["by"]),
-            first_player=edge,
-            solver=found["solver"],
-            stages=(),
-            **{key: np.array(arrays[key], float).reshape(shape) for key, shape in shapes.items()},
+        found, counts = keys["skill"] or {}, array("counts", height, width, 3)
+        edge = found.get("first_player")
+        if "games" in keys["fit"]:
+            shrunk, plain = estimate("shrunk"), estimate("plain")
+            games, prior = array("games", size), array("prior").item()
+        else:
+            errors = np.r_[array("row_errors", height, -1), array("col_errors", width, -1)][:size]
+            shrunk = plain = _estimate_of_counts(game, counts, cols, errors)
+            picks = np.r_[array("row_picks", height), array("col_picks", width)][:size]
+            games, prior = picks * counts.sum(), _SAVED_PRIOR
+        return Fit(
+            by=tuple(found.get("by", ())),
+            kind="duels" if counts.any() else "teams",
+            cols=cols,
+            shrunk=shrunk,
+            plain=plain,
+            raw_payoffs=array("raw_payoffs", height, width),
+            counts=counts,
+            games=games,
+            prior=prior,
+            first_player=edge and (edge, *found["first_player_interval"]),
+            solver=found.get("solver", keys["solver"]),
         )
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(
             "Its fit at equal skill is incomplete, or not that of its chart. Read the log again."
         ) from None
+
+
+def _estimate_of_counts(game: Game, counts: Floats, cols: Ints, errors: Floats) -> Estimate:
+    """Release 0.2 saved only the games between equals, and the errors that skill adds."""
+    rates, size = (game.payoffs / (game.out_of or 1)).clip(1e-9, 1 - 1e-9), len(errors)
+    log_odds, information = np.zeros((2, size, size))
+    rows = np.arange(len(rates))[:, None]
+    log_odds[rows, cols] = np.log(rates / (1 - rates))
+    log_odds[cols, rows] = -log_odds[rows, cols]
+    information[rows, cols] = information[cols, rows] = counts.sum(axis=2) * rates * (1 - rates)
+    variances, prior = 4 / _SAVED_PRIOR * (1 - np.eye(size)), np.eye(size) / WIDE_SPREAD**2
+    return Estimate.of_duels(log_odds, information, variances, prior, errors)
 
 
 def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:

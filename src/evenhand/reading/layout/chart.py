@@ -13,7 +13,6 @@ from evenhand.problems.game import default_names
 from evenhand.problems.matches import Matches
 from evenhand.problems.numeric import Floats, Ints, Mask, first_cell
 from evenhand.problems.options import option
-from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import (
@@ -57,7 +56,6 @@ class Chart:
     form: str = ""
     out_of: float | None = None
     hint: str | None = None
-    log: MatchLog | None = None
     has_unknowns: bool = False
     matches: Matches | None = None
     layout: dict[str, Any] | None = None

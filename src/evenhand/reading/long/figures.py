@@ -165,10 +165,10 @@ class Figures:
         if are_scores and chart.cells.ndim == 2:
             self._check_sum(np.nansum(chart.cells, axis=1), [self.roles["value"]])
         elif self.options.cells == "counts":
-            return replace(chart, cells=self._shares_of_games(chart.cells), out_of=None)
+            return replace(chart, cells=self.shares_of_games(chart.cells), out_of=None)
         return chart
 
-    def _shares_of_games(self, rates: Floats) -> Floats:
+    def shares_of_games(self, rates: Floats) -> Floats:
         top = self.options.out_of or (100 if np.nanmax(rates, initial=0) > 10 else 1)
         if (k := first_true((rates < 0) | (rates > top))) is not None:
             raise InputError(

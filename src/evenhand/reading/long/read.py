@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.matches import Matches
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Ints
 from evenhand.problems.options import option
@@ -20,6 +21,7 @@ from evenhand.reading.long.table import LongTable, first_entries
 from evenhand.reading.options import Options
 from evenhand.reading.text.cells import decimal_mark, score
 from evenhand.reading.text.grid import TEXT, Texts, shorten
+from evenhand.reading.text.vocabulary import is_rate
 
 _MEANINGS = {
     "row": "the rows",
@@ -223,12 +225,35 @@ def _of_payoffs(figures: Figures, chart: Chart, notes: list[str]) -> Chart:
         matchups.note_repeats(notes)
         wins = matchups.summed(chart.cells[:, None], rows, cols)[..., 0]
         return replace(chart, rows=rows, cols=cols, cells=wins)
-    if "games" in figures.roles:
+    matches = _behind_rates(figures, matchups, chart) if "games" in figures.roles else None
+    if matches is None and "games" in figures.roles:
         notes.append(
-            f"Took the win rates as they are; {option('cells', 'counts')} weighs them by their "
-            "games."
+            f"Took the values as they are; {option('cells', 'counts')} takes them as win rates in "
+            "so many games."
         )
-    return tally.payoff_chart(matchups, chart, notes)
+    return replace(tally.payoff_chart(matchups, chart, notes), matches=matches)
+
+
+def _behind_rates(figures: Figures, matchups: tally.Matchups, chart: Chart) -> Matches | None:
+    """Return the games behind a column of win rates, or None if it may hold something else."""
+    options, heading = figures.options, figures.headings.header[figures.roles["value"]]
+    if options.cells or options.transpose or not (is_rate(heading) or chart.hint == "percents"):
+        return None
+    try:
+        results = figures.shares_of_games(chart.cells)
+    except InputError:
+        return None
+    # A matchup that is listed from both sides, with one number of games, holds those games twice.
+    games = np.zeros((len(matchups.roster),) * 2)
+    first, second = matchups.first, matchups.second
+    games[first, second] = results.sum(axis=1)
+    if options.symmetric is not False:
+        results[games[first, second] == games[second, first]] /= 2
+    members = np.c_[first, second][:, :, None]
+    found = Matches(
+        names=tuple(matchups.roster), members=members, results=results, is_ordered=False
+    )
+    return found.only((first != second) | (options.symmetric is False)) if results.any() else None
 
 
 def _of_games(figures: Figures, games: GameCounts, notes: list[str]) -> Chart:
@@ -254,7 +279,5 @@ def _of_games(figures: Figures, games: GameCounts, notes: list[str]) -> Chart:
         chart = replace(chart, matches=skill.matches(matchups, games, figures, is_twice, notes))
     if options.ratings or options.players:
         options.refuse("A fit of skill takes the log's lines as they are", ["transpose", "average"])
-        assert chart.matches
-        return replace(chart, log=skill.match_log(chart.matches, options))
     skill.note_unused(headings, notes)
     return chart

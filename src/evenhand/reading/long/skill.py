@@ -7,10 +7,9 @@ import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.matches import NOBODY, Matches
-from evenhand.problems.messages import counted
+from evenhand.problems.messages import AboutObserved, counted
 from evenhand.problems.numeric import Floats, Ints, Mask, first_cell
 from evenhand.problems.options import option
-from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.reading.long import patches
 from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
@@ -57,10 +56,11 @@ def note_unused(headings: Headings, notes: list[str]) -> None:
     """Point out unused columns of ratings or players, without which win rates can mislead."""
     found = columns_in_use(headings, Options()).items()
     if advice := [headings.as_option(x, ours + theirs) for x, (ours, theirs) in found]:
-        notes.append(
+        note = (
             "These win rates mix the strategies' strength with their players' skill, which the "
             f"log has columns for. For win rates at equal skill, give {' or '.join(advice)}."
         )
+        notes.append(AboutObserved(note))
 
 
 def matches(
@@ -96,23 +96,6 @@ def matches(
     # In a mirror match, the winning strategy's name does not tell which side won.
     is_told = (matchups.first != matchups.second) | (games.spelling != "name")
     return found.only(is_told & results.any(axis=1))
-
-
-def match_log(found: Matches, options: Options) -> MatchLog:
-    """The same games, with only the ratings and players that the options name."""
-    won, lost, drawn = found.results.T
-    return MatchLog(
-        names=found.names,
-        first=found.members[:, 0, 0].astype(np.intp),
-        second=found.members[:, 1, 0].astype(np.intp),
-        wins=won + drawn / 2,
-        games=won + lost + drawn,
-        is_ordered=found.is_ordered,
-        ratings=found.ratings[:, :, 0] if options.ratings and found.ratings is not None else None,
-        players=found.players[:, :, 0].astype(np.intp)
-        if options.players and found.players is not None
-        else None,
-    )
 
 
 def _note_missing(

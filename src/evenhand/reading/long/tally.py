@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import counted
+from evenhand.problems.messages import AboutObserved, counted
 from evenhand.problems.numeric import Floats, Ints, first_cell, first_true
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart, places
@@ -122,7 +122,8 @@ def counted_once(
     matchups = matchups.arranged(roster)
     counts = matchups.summed(games.counts, roster, roster)
     if (mirrors := np.trace(counts).sum()) and options.symmetric is not False:
-        notes.append(f"Left {counted(round(mirrors), 'game')} of mirror matches out of the chart.")
+        note = f"Left {counted(round(mirrors), 'game')} of mirror matches out of the chart."
+        notes.append(AboutObserved(note))
     played = counts.any(axis=2) & ~np.eye(len(counts), dtype=bool)
     if not games.are_single and not (played & played.T).any():
         return as_listed, False

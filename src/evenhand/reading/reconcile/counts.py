@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import counted
+from evenhand.problems.messages import AboutObserved, counted
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
@@ -122,9 +122,10 @@ def win_rates(counts: Floats, prior: float, notes: list[str]) -> Floats:
     """Shares of the games, shrunk towards even. A draw is half a win, and no games is NaN."""
     games = counts.sum(axis=2)
     if prior:
-        notes.append(
+        note = (
             f"Added {prior:g} even games to each matchup, so that 1-0 counts as "
             f"{(1 + prior / 2) / (1 + prior):.0%}; {option('prior')} overrides that."
         )
+        notes.append(AboutObserved(note) if prior == DEFAULT_PRIOR else note)
     wins = counts[..., 0] + counts[..., 2] / 2
     return np.where(games > 0, (wins + prior / 2) / (games + prior), np.nan)

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from evenhand.problems.matches import Matches
+from evenhand.problems.messages import AboutObserved
 from evenhand.problems.numeric import Floats
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.options import Options
@@ -33,7 +34,8 @@ def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
         by_first, by_second = (_meetings(matches, own) for own in points)
         won = by_first + by_second.T
         if unmet := int(np.triu(won + won.T == 0, 1).sum()):
-            notes.append(f"The raw chart has 50% for {unmet:,} pairs that were never opposed.")
+            note = f"The raw chart has 50% for {unmet:,} pairs that were never opposed."
+            notes.append(AboutObserved(note))
         won, lost = won + prior / 2, won.T + prior / 2
     rates = np.where(won + lost > 0, won / (won + lost), 0.5)
     top = 1.0 if matches.is_of_records else options.out_of or 1.0

@@ -16,7 +16,7 @@ from evenhand.reading.teams import members
 from evenhand.reading.text.cells import Kind
 from evenhand.reading.text.grid import shorten
 
-_ASSUMED_GAMES = 1000  # For the average line of a table that does not count its games.
+_ASSUMED_GAMES = 2500  # For the average line of a table that does not count its games.
 
 
 def read(

@@ -23,6 +23,7 @@ from evenhand.reports.figures.labels import Labeler
 from evenhand.reports.figures.scales import colour_range, drawing_unit, in_unit
 
 _MOST_NAMES = 200
+_LEAST_SHARE = 0.05
 _MOST_NUMBERED_LINES = 24
 _SMALLEST_TEXT = 4.5
 
@@ -42,6 +43,8 @@ class Colours:
         """ColorBrewer's colour-blind-safe blue to red, with white at the value."""
         unit = drawing_unit(max(abs(value), *(float(np.abs(cells).max()) for cells in charts)))
         low, high = colour_range(value / unit, [cells / unit for cells in charts])
+        if is_share:  # Or a tenth of a point of noise would look like a hard counter.
+            low, high = min(low, value - _LEAST_SHARE), max(high, value + _LEAST_SHARE)
         norm = TwoSlopeNorm(value / unit, low, high)
         return cls(norm, "RdBu_r", in_unit(meaning, unit), is_share, unit)
 

@@ -18,8 +18,8 @@ import numpy as np
 
 from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text
 from evenhand.problems.game import Game
+from evenhand.problems.matches import Matches
 from evenhand.problems.tune.stats import StatSheet
-from evenhand.problems.uncertainty.match_log import MatchLog
 from evenhand.studies import environment
 from evenhand.trials.runs import LimitSet, Source, Trial
 
@@ -70,8 +70,12 @@ def _of_source(source: Source) -> str:
     if isinstance(source, Duel):
         labels = repr((source.probabilities.shape, source.damages.tolist()))
         return _digest(labels.encode(), source.probabilities.tobytes())
-    if isinstance(source, MatchLog):
-        parts = vars(source).values()
+    if isinstance(source, Matches):
+        won, lost, drawn = source.results.T
+        first, second = source.members.astype(np.intp).swapaxes(0, 1)
+        players = None if source.players is None else source.players.astype(np.intp)
+        games = won + drawn / 2, won + lost + drawn
+        parts = source.names, first, second, *games, source.ratings, players, source.is_ordered
         return _digest(
             *(x.tobytes() if isinstance(x, np.ndarray) else repr(x).encode() for x in parts)
         )

@@ -120,6 +120,6 @@ def test_an_element_has_the_interval_of_its_log_odds():
 
 def test_three_decks_balance_with_intervals(command):
     files = FAILING / "deck_games.csv", "--elements", FAILING / "deck_cards.csv"
-    done = command("balance", *files, "--samples", 40)
+    done = command("balance", *files, "--samples", 40, "--verbose")
     assert "Balanced with logistic handicaps" in done.stdout
     assert "Element  Handicap from" in done.stdout

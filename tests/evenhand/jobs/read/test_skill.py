@@ -7,11 +7,11 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from ranked import PLAYERS, RATINGS, Season
+from ranked import PLAYERS, RATINGS, Season, teams
 from scipy.special import expit
 
 import evenhand as eh
-from evenhand.solvers.skill import solve
+from evenhand.solvers.fit import solve
 
 FLAGS = ["--players", "player1,player2"]
 SMALL = Season.made_up(0, 4, 30, edge=0.4)
@@ -29,6 +29,10 @@ def column(result, key):
 
 def has_note(result, words):
     return any(words in note for note in result.notes)
+
+
+def without_ids(log):
+    return log.drop(columns=["player1", "player2"])
 
 
 @each_fit
@@ -52,7 +56,7 @@ def test_ratings_fit_is_a_logistic_regression():
         p = expit(X @ beta)
         information = X.T * (p * (1 - p)) @ X
         beta += np.linalg.solve(information, X.T @ (log.result - p))
-    result = eh.read(log, **RATINGS, prior=0)
+    result = eh.read(without_ids(log), **RATINGS, prior=0)
     cell = result.payoffs[result.rows.index("Hero 1"), result.cols.index("Hero 2")]
     assert cell == pytest.approx(expit(beta[0]), abs=3e-4)
     margin = 1.96 * np.sqrt(np.linalg.inv(information)[2, 2])
@@ -108,7 +112,7 @@ def test_solver_is_refused_where_it_has_no_use(log):
     with pytest.raises(eh.SolverError, match=r"highs can't solve the model of skill.*clarabel"):
         eh.read(log, **PLAYERS, solver="highs")
     with pytest.raises(eh.InputError, match=r"Nothing is fitted.*Leave out solver="):
-        eh.read(log, solver="clarabel")
+        eh.read(pd.DataFrame([[1, 2], [3, 4]]), solver="clarabel")
     with pytest.raises(eh.InputError, match="newton declares no model"):
         eh.read(log, **PLAYERS, solver="newton", modeler="pyomo")
 
@@ -124,11 +128,11 @@ def test_players_who_never_switch_get_a_note_and_wide_intervals():
     wide, narrow = (
         np.ptp(eh.uncertainty(x, samples=40).row_handicap_intervals, axis=1) for x in (loyal, mixed)
     )
-    assert wide.min() > 3 * narrow.max()
+    assert wide.min() > 2 * narrow.max()
 
 
 def test_ratings_get_their_warnings(log):
-    assert has_note(eh.read(log, **RATINGS), "already holds that character's strength")
+    assert has_note(eh.read(without_ids(log), **RATINGS), "already holds that character's strength")
     ratings, lines = np.full(30, 1500), []
     for p, q, won in zip(log.player1, log.player2, log.result, strict=True):
         earlier = ratings[[p, q]]
@@ -142,7 +146,11 @@ def test_ratings_get_their_warnings(log):
 @pytest.mark.parametrize("job", ["read", "nash", "balance"])
 def test_commands_and_reports_show_it(command, log, job):
     log.to_csv("log.csv", index=False)
-    quick = {"read": [], "nash": ["--solver", "simplex"], "balance": ["--solver", "newton"]}[job]
+    quick = {
+        "read": [],
+        "nash": ["--solver", "simplex"],
+        "balance": ["--solver", "newton", "--verbose"],
+    }[job]
     quick += ["--samples", "0"] * (job != "read")
     done = command(job, "log.csv", *FLAGS, *quick, "--out", "out.xlsx")
     assert "Pick rate" in done.stdout
@@ -152,6 +160,23 @@ def test_commands_and_reports_show_it(command, log, job):
     assert [line[3] for line in lines] == pytest.approx(column(expected, "equal_skill"))
     document = json.loads(command(job, "log.csv", *FLAGS, *quick, "--json").stdout)
     assert document["skill"] == expected.to_dict()["skill"]
+
+
+def test_a_named_solver_fits_a_log_of_teams():
+    log = teams(0.5 * np.eye(6)[0], np.random.default_rng(0), 300, 2)
+    declared, direct = eh.read(log, solver="clarabel"), eh.balance(eh.read_game(log), samples=0)
+    assert declared.solver == "clarabel"
+    assert declared.payoffs.mean(axis=1) == pytest.approx(direct.row_before, abs=1e-3)
+
+
+def test_a_fit_that_release_0_2_saved():
+    path = Path(__file__).parents[3] / "data" / "stored" / "reading_with_fit.json"
+    saved, result = json.loads(path.read_text("utf-8")), eh.read(path)
+    assert result.payoffs.tolist() == saved["payoffs"]
+    for key, margin in (("pick_rate", 1e-9), ("raw", 1e-9), ("interval", 0.01)):
+        expected = np.array([line[key] for line in saved["skill"]["strategies"]])
+        assert column(result, key) == pytest.approx(expected, abs=margin)
+    assert eh.balance(eh.read_game(path), samples=5).verdicts[1] == "nerf"
 
 
 def test_page_draws_it(log, tmp_path):

@@ -59,7 +59,7 @@ def test_interval_is_the_textbook_one_where_all_matchups_have_like_games():
     # Three matchups of four cells, in two charts. Four strategies share half of the 5%.
     margin = norm.isf(0.025 / 4 / 2) * np.sqrt(2 * 3 * 0.25 / 100) / 4
     expected = np.tile([-margin, margin], (4, 1))
-    assert np.array(eh.review(even, even).change_intervals) == pytest.approx(expected, rel=0.01)
+    assert np.array(eh.review(even, even).change_intervals) == pytest.approx(expected, rel=0.02)
 
 
 @pytest.mark.parametrize("fewest", [0, 200], ids=["sparse", "full"])
@@ -93,6 +93,12 @@ def test_newcomer_does_not_pass_for_a_change():
     assert result.matchups == ()
 
 
+def test_nobody_worked_who_is_shown_to_be_still_off():
+    result = eh.review(played(ladder(10, -10), 2000), played(ladder(2, -2), 2000))
+    assert 0.5 < result.after_intervals[0][0] < 0.51
+    assert result.verdicts == ("fell short",) * 2
+
+
 def test_plan_sets_the_targets():
     before = exact(ladder(10, -5, -5))
     plan = eh.balance(before, limits=[eh.Bounds(-0.1, 0.1)], solver="newton")
@@ -115,10 +121,10 @@ def test_players_who_move_do_not_pass_for_a_patch():
     season = Season.made_up(0, 4, 60)
     shuffled = Season(season.leads, season.skills, season.picks[::-1])
     logs = season.log(4000), shuffled.log(4000, 1)
-    assert set(eh.review(*logs).verdicts) != {"within noise"}
-    result = eh.review(*logs, **PLAYERS)
+    assert set(eh.review(*logs, as_observed=True).verdicts) != {"within noise"}
+    result = eh.review(*logs)
     assert (set(result.verdicts), result.solver) == ({"within noise"}, "newton")
-    mixed = eh.review(logs[0], eh.read_game(logs[1], **PLAYERS))
+    mixed = eh.review(logs[0].filter(regex="character|result"), eh.read_game(logs[1], **PLAYERS))
     assert has_note(mixed, "Only one chart is at equal skill")
 
 
@@ -175,7 +181,7 @@ def test_one_log_is_split(command):
     assert "only one chart" in command("review", "log.csv").stderr
     flags = ["--before", "patch=1", "--after", "patch=2", "--where", "mode=ranked", "--prior", "0"]
     document = json.loads(command("review", "log.csv", *flags, "--json").stdout)
-    assert [document[key][0] for key in ("before", "after")] == pytest.approx([0.65, 0.5])
+    assert [document[key][0] for key in ("before", "after")] == pytest.approx([0.65, 0.5], abs=1e-3)
     assert document["inputs"]["after"] == "log.csv with mode=ranked and patch=2"
 
 

@@ -1,0 +1,185 @@
+"""How good the advice from games is, on seasons whose truth is known and on real logs.
+
+    python benchmarks/patches.py [--seasons N] [--wild FOLDER] [PART ...]
+
+The parts are patches, alarms, ladders, splits, teams and million. No job is given any option that
+changes its advice. `splits` and `teams` need a folder with pokemon_tcg_counts.csv, dota_5v5.csv and
+lol_pro_5v5.csv, which are other people's files and are not in this repository.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+import evenhand as eh
+from evenhand.problems.fit.matches import sample_of
+from evenhand.solvers.fit.unseen import scored
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
+from ranked import duels, ladder, sets, teams
+
+Rows = Iterator[list[str]]
+
+SEASONS = [  # Strategies, games, the spread of the true strengths, and what one has more.
+    (20, 2000, 0, 0),
+    (8, 400, 0, 0),
+    (20, 2000, 0.1, 0),
+    (20, 20_000, 0.1, 0),
+    (20, 2000, 0.4, 0),
+    (20, 4000, 0, 0.6),
+]
+# It prints its own peak memory, in kilobytes.
+MEASURED = """import resource, sys
+import evenhand as eh
+result = eh.balance(eh.read_game(sys.argv[1]))
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, len(result.fit.pairs))"""
+
+
+def advice(game: eh.Game, **options: bool) -> eh.BalanceResult:
+    """Sampling adds intervals to the handicaps, which change neither them nor the verdicts."""
+    return eh.balance(game, samples=0, solver="newton", **options)
+
+
+def of_wins(wins: np.ndarray) -> eh.Game:
+    counts = np.stack([wins, wins.T, 0 * wins], axis=2)
+    return eh.Game((wins + 1) / (wins + wins.T + 2), out_of=1, counts=counts)
+
+
+def left_by_patches(wins: np.ndarray, log_odds: np.ndarray) -> list[float]:
+    """The imbalance in points under no patch, that of the observed chart, and the default."""
+    game = of_wins(wins)
+    found = [advice(game, as_observed=True).row_handicaps, advice(game).row_handicaps]
+    rates = [expit(log_odds - h[:, None] + h).mean(axis=1) for h in [0 * found[0], *found]]
+    return [100 * float(np.sqrt(np.mean((one - 0.5) ** 2))) for one in rates]
+
+
+def patches(seasons: int, _: Path) -> Rows:
+    yield ["Strategies", "Games", "Spread", "One stronger by", "No patch", "Observed", "Fitted"]
+    for size, games, spread, outlier in SEASONS:
+        left = []
+        for seed in range(seasons):
+            rng = np.random.default_rng(seed)
+            strengths = rng.normal(0, spread, size) + outlier * np.eye(size)[0]
+            left.append(
+                left_by_patches(duels(strengths, games, rng), strengths[:, None] - strengths)
+            )
+        figures = (f"{mean:.2f}" for mean in np.mean(left, axis=0))
+        yield [str(size), f"{games:,}", f"{spread:g}", f"{outlier:g}", *figures]
+
+
+def splits(seasons: int, wild: Path) -> Rows:
+    yield ["Games used", "No patch", "Observed", "Fitted"]
+    counts = eh.read_game(wild / "pokemon_tcg_counts.csv", gaps="estimate").counts
+    assert counts is not None
+    wins = counts[:, :, 0].round().astype(int) * (1 - np.eye(len(counts), dtype=int))
+    for share in (0.1, 0.25, 0.5):
+        left = []
+        for seed in range(seasons):
+            seen = np.random.default_rng(seed).binomial(wins, share)
+            left.append(left_by_patches(seen, logit(of_wins(wins - seen).payoffs)))
+        yield [f"{share:.0%}", *(f"{mean:.2f}" for mean in np.mean(left, axis=0))]
+
+
+def alarms(seasons: int, _: Path) -> Rows:
+    yield ["Even games", "Seasons with a nerf or a buff"]
+    kinds = {
+        "Plain: 20 strategies, 2,000 games": lambda rng: of_wins(duels(np.zeros(20), 2000, rng)),
+        "In sets of 10: 8 strategies, 8,000 games": lambda rng: eh.read_game(
+            sets(np.zeros(8), rng)
+        ),
+        "On a ladder: 8 strategies, 20,000 games": lambda rng: eh.read_game(
+            ladder(np.zeros(8), rng)
+        ),
+    }
+    for name, season in kinds.items():
+        found = [advice(season(np.random.default_rng(seed))).verdicts for seed in range(seasons)]
+        yield [name, f"{np.mean([bool({'nerf', 'buff'} & set(one or ())) for one in found]):.0%}"]
+
+
+def ladders(seasons: int, _: Path) -> Rows:
+    yield ["Loyalty", "Bonus for the main", "Raw error", "Error", "Worst", "Intervals held"]
+    strengths = np.linspace(-0.45, 0.45, 8)
+    truth = expit(strengths[:, None] - strengths).mean(axis=1)
+    for loyalty, bonus in ((0.8, 0.0), (0.97, 0.4)):
+        found = []
+        for seed in range(seasons):
+            log = ladder(strengths, np.random.default_rng(seed), 40_000, loyalty, bonus)
+            report = advice(eh.read_game(log)).fit
+            assert report is not None
+            lines = sorted(report.strategies, key=lambda line: line.name)
+            raw, rates, low, high = np.transpose([(x.raw, x.win_rate, *x.interval) for x in lines])
+            held = ((low <= truth) & (truth <= high)).all()
+            found.append([100 * np.abs(raw - truth).max(), 100 * np.abs(rates - truth).max(), held])
+        raw, errors, held = np.transpose(found)
+        points = (f"{x:.1f}" for x in (np.median(raw), np.median(errors), errors.max()))
+        yield [f"{loyalty:.0%}", f"{bonus:g}", *points, f"{held.mean():.0%}"]
+
+
+def real_teams(_: int, wild: Path) -> Rows:
+    yield ["Log", "Player ids", "Games fitted", "Log loss of the side alone", "Of the fit"]
+    for name, has_ids in (
+        ("dota_5v5.csv", False),
+        ("lol_pro_5v5.csv", True),
+        ("lol_pro_5v5.csv", False),
+    ):
+        matches = sample_of(eh.read_game(wild / name), []).matches
+        if not has_ids:
+            matches = replace(matches, players=None)
+        found = scored(
+            matches, matches.results * (np.arange(len(matches.results)) % 5 == 4)[:, None]
+        )
+        losses = f"{found.baseline_log_loss:.4f}", f"{found.log_loss:.4f}"
+        yield [name, "yes" if has_ids else "no", f"{found.fitted_games:,}", *losses]
+
+
+def million(*_: object) -> Rows:
+    yield ["pandas' read_csv", "Reading, fit and balance", "Ratio", "Memory", "Pairs found"]
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "log.csv"
+        log = teams(rng.normal(0, 0.1, 150), rng, 1_000_000, 5, counter=0.3, synergy=0.3)
+        log.to_csv(path, index=False)
+        start = time.perf_counter()
+        pd.read_csv(path)
+        middle = time.perf_counter()
+        printed = subprocess.check_output([sys.executable, "-c", MEASURED, path], text=True)
+        peer, own = middle - start, time.perf_counter() - middle
+    memory, pairs = map(int, printed.split())
+    yield [
+        f"{peer:.2f} s",
+        f"{own:.1f} s",
+        f"{own / peer:.0f}",
+        f"{memory / 1e6:.2f} GB",
+        str(pairs),
+    ]
+
+
+PARTS = {part.__name__: part for part in (patches, alarms, ladders, splits, million)}
+PARTS["teams"] = real_teams
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["patches", "alarms", "ladders", "million"])
+    parser.add_argument("--seasons", type=int, default=100)
+    parser.add_argument("--wild", type=Path, default=Path())
+    given = parser.parse_args()
+    for name in given.parts:
+        for k, cells in enumerate(PARTS[name](given.seasons, given.wild)):
+            print(f"| {' | '.join(cells)} |", flush=True)
+            if k == 0:
+                print("|---" * len(cells) + "|")
+        print()
+
+
+if __name__ == "__main__":
+    main()
