@@ -44,6 +44,7 @@ _FIRST_SPREADS = {
 }
 _MOST_PAIR_TERMS = 60_000_000  # In the whole design matrix. Each takes 12 bytes.
 _LARGEST_PAIRED_TEAM = 8
+_MOST_KNACKS = 100_000  # More of them average out, and would take most of the time.
 _LEAST_IN_SETS = 0.1  # With a smaller share of the games in sets, they count as single games.
 _TERMS_AT_ONCE = 2_000_000
 
@@ -294,8 +295,9 @@ def _player_terms(
     yield "main", 0, (shares * (used == most[player])[uses]).sum(axis=2) @ [1, -1]
     if matches.team_size > 1:
         return
-    sizes["knacks"] = len(games)
-    yield from _on_both_sides("knacks", uses, shares)
+    if len(games) <= _MOST_KNACKS:
+        sizes["knacks"] = len(games)
+        yield from _on_both_sides("knacks", uses, shares)
     ours, theirs = uses[:, :, 0].T
     sets = _numbered(np.minimum(ours, theirs) * len(games) + np.maximum(ours, theirs))
     played = matches.results.sum(axis=1) * is_known.all(axis=(1, 2))

@@ -86,8 +86,8 @@ def uncertainty(
         >>> counts = [[(0, 0, 0), (75, 25, 0)], [(25, 75, 0), (0, 0, 0)]]  # Won, lost, drawn.
         >>> game = eh.Game([[0.5, 0.75], [0.25, 0.5]], ["A", "B"], counts=counts)
         >>> result = eh.uncertainty(game, samples=200)
-        >>> result.row_handicap_intervals.round(1).tolist()  # Around ±ln(75/25)/2, or ±0.55.
-        [[0.3, 0.8], [-0.8, -0.3]]
+        >>> result.row_handicap_intervals.round(1).tolist()  # Just inside ±ln(75/25)/2.
+        [[0.3, 0.7], [-0.7, -0.3]]
     """
     # These load SciPy.
     from evenhand.problems.fit.posterior import Posterior

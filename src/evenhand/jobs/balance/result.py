@@ -80,9 +80,8 @@ class BalanceResult(Result):
         sinkhorn_difference: The largest relative distance from Sinkhorn's handicaps. None if
             the handicaps are not multiplicative, or Sinkhorn did not converge.
         skill: A `SkillReport` if the chart was fitted at equal skill, or else None.
-        verdicts: If the chart was fitted to games, "nerf", "buff", "watch" or "leave" for each of
-            `rows`, or else None. `row_before` is then the fitted win rate.
-        fit: With verdicts, a `FitReport` with their intervals, and those of any other columns.
+        fit: If the chart was fitted to games, a `FitReport` with the intervals behind `verdicts`.
+            `row_before` is then the fitted win rate.
         groups: With `by`, a `FitReport` for each value in that column, against an even field.
         uncertainty: An `UncertaintyResult` if the chart has counts of games, or else None.
         format, solver, notes: The JSON format's version, who solved, and the choices made.
@@ -159,6 +158,7 @@ class BalanceResult(Result):
 
     @property
     def verdicts(self) -> tuple[str, ...] | None:
+        """For each of `rows`, "nerf", "buff", "watch" or "leave". None without a fit to games."""
         if self.fit is None:
             return None
         return tuple(line.verdict for line in self.fit.strategies[: len(self.rows)])
