@@ -1,6 +1,6 @@
 """What a fit to games knows besides its chart: how sure it is, and what it allowed for."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -215,6 +215,18 @@ class Fit:
         plain = self.plain.intervals(field, risk / len(field))
         shrunk = self.shrunk.intervals(field, risk / min(len(field), _SHRUNK_SHARES))
         return np.column_stack([np.minimum(plain, shrunk)[:, 0], np.maximum(plain, shrunk)[:, 1]])
+
+    def without_rating_doubt(self) -> tuple[Estimate, Estimate]:
+        """Return the plain estimate without the doubt about ratings, and moved by one such error.
+
+        With ratings alone, that doubt is the last column of `errors`, after the square root.
+        """
+        plain, size = self.plain, len(self.games)
+        if self.by != ("ratings",):
+            return plain, plain
+        doubt = plain.errors[:, size:].sum(axis=1)
+        sure = replace(plain, errors=plain.errors[:, :size])
+        return sure, replace(sure, log_odds=plain.log_odds + doubt[:, None] - doubt)
 
     def arrays(self) -> dict[str, Floats]:
         """Return what a saved reading keeps of the fit."""

@@ -86,21 +86,25 @@ class Evidence:
         sides = [self.fit.intervals(mix, risk)[places] for places, mix in self._mixes(field)]
         return _widened_to(np.r_[sides[0], 1 - sides[1][:, ::-1]][: len(field)], shown)
 
-    def measured_means(self, risk: float) -> tuple[Floats, Floats, Floats]:
-        """Return the means without shrinkage, and how far the truth may be under and over them."""
+    def measured_means(self, risk: float) -> tuple[Floats, Floats, Floats, Floats]:
+        """Return the means without shrinkage, and how far the truth may be under and over them.
+
+        Those margins leave out the doubt about ratings, which comes last, as a signed error.
+        """
         field = self.everyone
         if self.fit is None:
-            return self.means(field), np.zeros(len(field)), np.zeros(len(field))
-        plain = self.fit.plain
+            none = np.zeros(len(field))
+            return self.means(field), none, none, none
+        plain, moved = self.fit.without_rating_doubt()
         rows, cols = (
-            np.c_[plain.intervals(mix, risk), plain.win_rates(mix)][places]
+            np.c_[plain.intervals(mix, risk), plain.win_rates(mix), moved.win_rates(mix)][places]
             for places, mix in self._mixes(field)
         )
-        low, high, means = np.r_[rows, 1 - cols[:, [1, 0, 2]]][: len(field)].T
-        return means, means - low, high - means
+        low, high, means, doubted = np.r_[rows, 1 - cols[:, [1, 0, 2, 3]]][: len(field)].T
+        return means, means - low, high - means, doubted - means
 
     def measured_matchups(self, risk: float) -> tuple[Floats, Floats, Floats]:
-        """The same for the matchups, each by its own games: Clopper and Pearson's intervals."""
+        """Return each matchup's rate by its own games, with Clopper and Pearson's margins."""
         (i, j), fit = self.matchups, self.fit
         if fit is None:
             return self.cells[i, j], np.zeros(len(i)), np.zeros(len(i))
@@ -130,7 +134,11 @@ class Evidence:
 def change_intervals(before: Evidence, after: Evidence, risk: float) -> Floats:
     """Simultaneous intervals for the changes in win rate. The charts share their strategies."""
     field = before.everyone
-    old, new = (chart.measured_means(risk / len(field)) for chart in (before, after))
+    *old, old_doubt = before.measured_means(risk / len(field))
+    rates, under, over, new_doubt = after.measured_means(risk / len(field))
+    # Ratings that mislead alike before and after do no harm to a change.
+    doubt = normal_margin(risk / len(field)) * (new_doubt - old_doubt)
+    new = rates, np.hypot(under, doubt), np.hypot(over, doubt)
     return _differences(old, new, after.means(field) - before.means(field))
 
 

@@ -117,6 +117,14 @@ def test_sides_that_differ():
     assert result.columns.verdicts == ("unchanged", "unchanged")
 
 
+def test_ratings_alone_show_a_nerf():
+    season = Season.made_up(0, 4, 200)
+    logs = season.log(8000), season.nerfed({"Hero 1": 0.4}).log(8000, 1)
+    result = eh.review(*(log.drop(columns=["player1", "player2"]) for log in logs))
+    low, high = result.change_intervals[result.rows.index("Hero 1")]
+    assert -0.13 < low < -0.07 < high < -0.02
+
+
 def test_players_who_move_do_not_pass_for_a_patch():
     season = Season.made_up(0, 4, 60)
     shuffled = Season(season.leads, season.skills, season.picks[::-1])
