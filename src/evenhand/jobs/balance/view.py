@@ -67,7 +67,11 @@ class BalanceView(View[BalanceResult]):
         )
 
     def _tables(self) -> dict[str, Table]:
-        return self.result._verdict_tables(is_whole=True) | self._of_patch()
+        tables = self.result._verdict_tables(is_whole=True)
+        if table := tables.get("Verdicts"):  # A narrow page cuts off the last columns.
+            name, *figures, verdict = table.columns
+            tables["Verdicts"] = replace(table, columns=[name, verdict, *figures])
+        return tables | self._of_patch()
 
     def _of_patch(self) -> dict[str, Table]:
         result = self.result
