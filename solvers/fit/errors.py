@@ -16,6 +16,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.fit.newton import Newton
 
 _CELLS_AT_ONCE = 4_000_000
+_MOST_DENSE, _ROWS_AT_ONCE = 300, 2048
 _MOST_ITERATIONS = 200
 _PROBED_ENTRIES = 50_000  # A small log gets several random probes, and a large one needs only one.
 _MOST_PROBES = 8
@@ -142,6 +143,9 @@ class Curvature:
     @cached_property
     def _core(self) -> Floats:
         """What the games tell of the variables before the players': a Schur complement."""
+        is_dense = self._problem.kind == "teams" and self._blocks.skills.start <= _MOST_DENSE
+        if is_dense and not self._has_players:
+            return self._dense_core()
         weighted = diags_array(self._weights) @ self._of_core
         core: Floats = (self._of_core.T @ weighted).toarray()
         if not self._has_players:
@@ -157,6 +161,17 @@ class Curvature:
             core[:, some] -= cross.T @ self._solve_for_players(cross[:, some].toarray("C"), 1e-4)
         root = root_of((core + core.T) / 2)
         return root @ root
+
+    def _dense_core(self) -> Floats:
+        """Multiply dense strips of the design, which for teams is faster than a sparse product."""
+        columns, roots = self._of_core, np.sqrt(self._weights)[:, None]
+        core = np.zeros((columns.shape[1],) * 2)
+        for first in range(0, len(roots), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            strip = columns[rows].toarray()
+            strip *= roots[rows]
+            core += strip.T @ strip
+        return core
 
     def _solve_for_players(self, right: Floats, tolerance: float) -> Floats:
         """Solve with the players' part of the Hessian, by conjugate gradients on every column."""
