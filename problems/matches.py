@@ -32,6 +32,7 @@ class Matches:
             it does not, and no edge of the first side can be learned.
         patches, patch_names: If the log has several patches, each entry's place among their names,
             which begin with the oldest.
+        has_assumed_games: Whether the table had only win rates, so that `results` are a guess.
     """
 
     names: tuple[str, ...]
@@ -42,6 +43,7 @@ class Matches:
     is_ordered: bool = True
     patches: Ints | None = None
     patch_names: tuple[str, ...] = ()
+    has_assumed_games: bool = False
 
     @property
     def team_size(self) -> int:

@@ -166,7 +166,7 @@ class BalanceResult(Result):
     def _parts(self) -> list[str | Table]:
         if self.fit is None:
             return self._of_patch()
-        screen: list[str | Table] = [self.fit._headline()]
+        screen: list[str | Table] = [self.fit._headline(self._rates_after)]
         screen += self._verdict_tables(self._is_whole).values()
         remarks = self.fit._remarks()
         if self._is_whole:
@@ -176,12 +176,17 @@ class BalanceResult(Result):
         remarks.append(f"For the handicaps and what to playtest, give {option('verbose', True)}.")
         return [*screen, *self._within_limits(self._handicap_spec), "\n".join(remarks)]
 
+    @property
+    def _rates_after(self) -> list[float] | None:
+        """Each strategy's win rate under the patch, if the handicaps give win rates."""
+        if not wording.function_named(self.handicap).keeps_chart:
+            return None
+        return list(Earnings(self._game.out_of, 0).own(self.row_after, self.col_after).tolist())
+
     def _verdict_tables(self, is_whole: bool) -> dict[str, Table]:
         if self.fit is None:
             return {}
-        after = Earnings(self._game.out_of, 0).own(self.row_after, self.col_after).tolist()
-        has_patch = wording.function_named(self.handicap).keeps_chart
-        tables = {"Verdicts": self.fit._table(after if has_patch else None, is_whole=is_whole)}
+        tables = {"Verdicts": self.fit._table(self._rates_after, is_whole=is_whole)}
         if self.groups:
             parts = group_table(self.fit._names, self.groups)
             tables["Parts"] = parts.picked(self.fit._shown(is_whole))

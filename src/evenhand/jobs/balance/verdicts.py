@@ -16,6 +16,7 @@ from evenhand.results.tables import Column, Table
 
 NERF, BUFF, WATCH, LEAVE = "nerf", "buff", "watch", "leave"
 _TOLERANCE = 0.02
+_LEAST_SHOWN = 0.0005  # In win rate.
 _MOST_LINES = 16
 _MOST_NAMED = 4
 
@@ -61,6 +62,7 @@ class FitReport:
         first_player, first_player_interval: As in `SkillReport`.
         pairs: In a team game, a `TeamPair` for each significant counter and synergy, up to 20.
         unseen: A `Prediction`, or None for records and for few games.
+        has_assumed_games: Whether the numbers of games, and so the intervals, are a guess.
     """
 
     kind: str
@@ -73,6 +75,7 @@ class FitReport:
     first_player_interval: tuple[float, float] | None
     pairs: tuple[TeamPair, ...]
     unseen: Prediction | None
+    has_assumed_games: bool = False
 
     @property
     def _names(self) -> list[str]:
@@ -83,22 +86,33 @@ class FitReport:
     def _leads(self) -> Floats:
         return np.array([line.win_rate - line.target for line in self.strategies])
 
-    def _headline(self) -> str:
-        """Name the strategies that are surely off, and then say what the log can't tell."""
-        leads, names, parts = self._leads, self._names, []
-        for verdict in (NERF, BUFF):
-            order = np.argsort(-np.abs(leads), kind="stable")
-            if sure := [k for k in order if self.strategies[k].verdict == verdict]:
+    def _headline(self, after: Sequence[float] | None) -> str:
+        """Name the strategies that are surely off, and then say what the log can't tell.
+
+        `after` are the win rates under the patch, which limits or a tolerance may keep short.
+        """
+        leads, names, lines, parts = self._leads, self._names, self.strategies, []
+        order = np.argsort(-np.abs(leads), kind="stable")
+        is_short = after is not None and any(
+            line.verdict in (NERF, BUFF) and abs(rate - line.target) > _LEAST_SHOWN
+            for line, rate in zip(lines, after, strict=False)
+        )
+        for verdict, state in ((NERF, "too strong:"), (BUFF, "too weak:")):
+            if sure := [k for k in order if lines[k].verdict == verdict]:
                 sized = (f"{names[k]} by {100 * abs(leads[k]):.1f} points" for k in sure)
-                parts.append(f"{verdict} {listing(sized, _MOST_NAMED)}")
-        verdicts = {line.verdict for line in self.strategies}
+                parts.append(f"{state if is_short else verdict} {listing(sized, _MOST_NAMED)}")
+        verdicts = {line.verdict for line in lines}
         if parts:
             headline = "; ".join(parts)
             headline = f"{headline[0].upper()}{headline[1:]}."
+            if is_short:
+                headline += " The patch that you allow leaves some of that."
         elif verdicts == {LEAVE}:
             headline = f"Change nothing: all are within {_points(self.tolerance)} of their target."
         else:
             headline = "Change nothing yet: the games don't show that anyone is off."
+        if self.has_assumed_games:
+            headline += " The table counts no games, so how sure that is rests on a guess."
         if self.confounded:
             headline += (
                 f" The log can't tell skill from strength for {listing(self.confounded)}: too few "
@@ -186,6 +200,7 @@ def fit_report(
         lines.append(
             FitLine(side, names[k], games, raw[k], rate, (low, high), target, verdict, more)
         )
+    matches = matches_of(game)
     labels = with_sides(game.rows, () if fit.is_one_roster else game.cols)
     return FitReport(
         kind=fit.kind,
@@ -198,6 +213,7 @@ def fit_report(
         first_player_interval=fit.first_player and fit.first_player[1:],
         pairs=fit.pairs,
         unseen=_prediction(game, fit) if predicts else None,
+        has_assumed_games=bool(matches and matches.has_assumed_games),
     )
 
 

@@ -40,6 +40,7 @@ def read(
         members=np.stack([picks, np.full_like(picks, NOBODY)], axis=1),
         results=results * table.repeats[:, None],
         is_ordered=False,
+        has_assumed_games="value" in headings.roles and "games" not in headings.roles,
         **patches.of(table, headings, options),
     )
 

@@ -175,6 +175,22 @@ def test_records_against_the_field(command, text):
     assert "can't show counters" in " ".join(result.notes)
 
 
+@pytest.mark.parametrize("short", [{"limits": eh.Bounds(-0.1, 0.1)}, {"within": "5%"}])
+def test_the_headline_advises_no_change_that_the_patch_does_not_make(short, tmp_path):
+    path = tmp_path / "records.csv"
+    path.write_text("Hero,Wins,Losses\nA,6000,4000\nB,5000,5000\nC,4000,6000")
+    # A wins 50%, 60% and 9/13 of its matchups, which is 59.7% on average.
+    assert str(advice(path)).startswith("Nerf A by 9.7 points")
+    result = eh.balance(eh.read_game(path), samples=0, **short)
+    assert str(result).startswith("Too strong: A by 9.7 points; too weak: C by 9.7 points. The")
+
+
+def test_the_headline_says_when_the_games_are_a_guess(tmp_path):
+    path = tmp_path / "rates.csv"
+    path.write_text("Hero,Win rate\nA,60%\nB,50%\nC,40%")
+    assert "counts no games" in str(advice(path)).partition("\n")[0]
+
+
 def test_patches_are_not_pooled():
     table = [
         (patch, name, role, 3000, 0.58 if (patch, name) == ("4.9", "Cinder") else 0.5)
