@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -480,6 +481,11 @@ def test_a_winner_of_0_or_1_is_asked_about(file):
     with pytest.raises(eh.InputError, match="log of teams of 3"):
         eh.read_game(path)
     assert kept(eh.read_game(path, cells="sides")) == written()
+
+
+def test_a_layout_of_format_1_opens(file):
+    layout = Path(__file__).parents[2] / "data" / "layout_format_1.json"
+    assert kept(eh.read_game(file(SHAPES["letters"]), layout=layout)) == written()
 
 
 def test_a_saved_layout_can_be_corrected(file):
