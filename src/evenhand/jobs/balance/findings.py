@@ -122,6 +122,10 @@ def as_asked(
     if confidence is not None:
         report = fit_report(result._problem, float(confidence)) or report
     notes = list(result.notes)
+    if report.tolerance >= 1:
+        notes.append(
+            f"The tolerance spans every win rate. For 2 points, give {option('within', '2%')}."
+        )
     groups = None if by is None else group_reports(result._game, by, report.confidence, notes)
     return replace(
         result, fit=report, groups=groups, notes=tuple(notes), _problem=None, _is_whole=verbose

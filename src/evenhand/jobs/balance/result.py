@@ -166,7 +166,7 @@ class BalanceResult(Result):
     def _parts(self) -> list[str | Table]:
         if self.fit is None:
             return self._of_patch()
-        screen: list[str | Table] = [self.fit._headline(self._rates_after)]
+        screen: list[str | Table] = [self._fit_headline(self.fit)]
         screen += self._verdict_tables(self._is_whole).values()
         remarks = self.fit._remarks()
         if self._is_whole:
@@ -175,6 +175,10 @@ class BalanceResult(Result):
             screen.append(self._verdict())
         remarks.append(f"For the handicaps and what to playtest, give {option('verbose', True)}.")
         return [*screen, *self._within_limits(self._handicap_spec), "\n".join(remarks)]
+
+    def _fit_headline(self, fit: FitReport) -> str:
+        handicaps = np.r_[self.row_handicaps, self.col_handicaps]
+        return fit._headline(self._rates_after, list(np.isclose(handicaps, [self.unchanged])))
 
     @property
     def _rates_after(self) -> list[float] | None:

@@ -12,6 +12,7 @@ from evenhand.problems.fitted import Fit, Prediction, TeamPair
 from evenhand.problems.game import Game, fit_of, matches_of
 from evenhand.problems.messages import counted, listing, with_sides
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option
 from evenhand.results.tables import Column, Table
 
 NERF, BUFF, WATCH, LEAVE = "nerf", "buff", "watch", "leave"
@@ -86,10 +87,18 @@ class FitReport:
     def _leads(self) -> Floats:
         return np.array([line.win_rate - line.target for line in self.strategies])
 
-    def _headline(self, after: Sequence[float] | None) -> str:
+    @property
+    def _has_uneven_sides(self) -> bool:
+        """Whether the sides differ, and all the rows are surely above 50%, or all below."""
+        rows = [line.interval for line in self.strategies if line.side == "row"]
+        is_off = all(low > 0.5 for low, _ in rows) or all(high < 0.5 for _, high in rows)
+        return is_off and len(rows) < len(self.strategies)
+
+    def _headline(self, after: Sequence[float] | None, is_unchanged: Sequence[bool]) -> str:
         """Name the strategies that are surely off, and then say what the log can't tell.
 
         `after` are the win rates under the patch, which limits or a tolerance may keep short.
+        `is_unchanged` marks the strategies whose handicap the patch leaves alone.
         """
         leads, names, lines, parts = self._leads, self._names, self.strategies, []
         order = np.argsort(-np.abs(leads), kind="stable")
@@ -97,32 +106,44 @@ class FitReport:
             line.verdict in (NERF, BUFF) and abs(rate - line.target) > _LEAST_SHOWN
             for line, rate in zip(lines, after, strict=False)
         )
+        is_indirect = any(line.verdict in (NERF, BUFF) for line in compress(lines, is_unchanged))
         for verdict, state in ((NERF, "too strong:"), (BUFF, "too weak:")):
             if sure := [k for k in order if lines[k].verdict == verdict]:
                 sized = (f"{names[k]} by {100 * abs(leads[k]):.1f} points" for k in sure)
-                parts.append(f"{state if is_short else verdict} {listing(sized, _MOST_NAMED)}")
+                opening = state if is_short or is_indirect else verdict
+                parts.append(f"{opening} {listing(sized, _MOST_NAMED)}")
         verdicts = {line.verdict for line in lines}
         if parts:
             headline = "; ".join(parts)
             headline = f"{headline[0].upper()}{headline[1:]}."
             if is_short:
                 headline += " The patch that you allow leaves some of that."
+            elif is_indirect:
+                headline += " The patch makes up for some of that by changing the others."
         elif verdicts == {LEAVE}:
             headline = f"Change nothing: all are within {_points(self.tolerance)} of their target."
         else:
             headline = "Change nothing yet: the games don't show that anyone is off."
-        if self.has_assumed_games:
-            headline += " The table counts no games, so how sure that is rests on a guess."
-        if self.confounded:
+        if not parts and self._has_uneven_sides:
             headline += (
+                f" But the sides are uneven: the rows' target is {lines[0].target:.1%}. For even "
+                f"sides, set {option('value')} to half the scale."
+            )
+        return headline + self._caveats()
+
+    def _caveats(self) -> str:
+        """Say what the log can't tell, in sentences that follow the headline."""
+        caveats = ""
+        if self.has_assumed_games:
+            caveats += " The table counts no games, so how sure that is rests on a guess."
+        if self.confounded:
+            caveats += (
                 f" The log can't tell skill from strength for {listing(self.confounded)}: too few "
                 "of their players also play others."
             )
         elif self.by == ("ratings",):
-            headline += (
-                " This is at equal rating, and ratings alone can't tell skill from strength."
-            )
-        return headline
+            caveats += " This is at equal rating, and ratings alone can't tell skill from strength."
+        return caveats
 
     def _table(self, after: Sequence[float] | None, *, is_whole: bool) -> Table:
         """The strategies, strongest first. `after` are their win rates under the whole patch."""

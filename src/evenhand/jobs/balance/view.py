@@ -45,7 +45,7 @@ class BalanceView(View[BalanceResult]):
             headline = result._nothing_helps()
         if result.fit and not result.elements:
             return [
-                result.fit._headline(result._rates_after),
+                result._fit_headline(result.fit),
                 *result.fit._remarks(),
                 self._on_whole_patch(is_changed),
             ]

@@ -185,6 +185,29 @@ def test_the_headline_advises_no_change_that_the_patch_does_not_make(short, tmp_
     assert str(result).startswith("Too strong: A by 9.7 points; too weak: C by 9.7 points. The")
 
 
+@pytest.mark.parametrize("limit", [eh.BuffsOnly(), eh.Lock("A")])
+def test_the_headline_advises_no_nerf_that_a_limit_forbids(limit, tmp_path):
+    path = tmp_path / "records.csv"
+    path.write_text("Hero,Wins,Losses\nA,6000,4000\nB,5000,5000\nC,4000,6000")
+    headline = str(eh.balance(eh.read_game(path), samples=0, limits=limit)).partition("\n")[0]
+    assert headline.startswith("Too strong: A by 9.7 points")
+    assert headline.endswith("by changing the others.")
+
+
+@pytest.mark.parametrize(("won", "is_uneven"), [(900, True), (100, True), (505, False)])
+def test_no_change_does_not_hide_uneven_sides(won, is_uneven):
+    game = eh.Game([[won / 1000]], ["A"], ["B"], out_of=1, counts=[[(won, 1000 - won, 0)]])
+    headline = str(eh.balance(game, **QUICK)).partition("\n")[0]
+    assert headline.startswith("Change nothing")
+    assert ("the sides are uneven" in headline) == is_uneven
+
+
+@pytest.mark.parametrize(("within", "is_noted"), [(2, True), ("2%", False)])
+def test_a_tolerance_that_was_meant_in_points(within, is_noted):
+    notes = eh.balance(expected([6, 0, -6], 6000), within=within, samples=0).notes
+    assert any("spans every win rate" in note for note in notes) == is_noted
+
+
 def test_the_headline_says_when_the_games_are_a_guess(tmp_path):
     path = tmp_path / "rates.csv"
     path.write_text("Hero,Win rate\nA,60%\nB,50%\nC,40%")
