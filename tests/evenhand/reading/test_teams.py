@@ -516,6 +516,13 @@ def test_roles_that_make_no_reading_are_refused(roles, message, file):
         eh.read_game(file(SHAPES["letters"]), roles=roles)
 
 
+def test_signs_that_are_misspelled_are_not_taken_for_a_duel(file):
+    header = "result," + ",".join(map(str, range(1, 12)))
+    text = table(header, lambda k, a, b, won, _: [won, *signs(a, b)]).replace("-1", "(1)")
+    with pytest.raises(eh.InputError, match="seems to be|unclear"):
+        eh.read_game(file(text))
+
+
 def test_a_log_of_numbers_is_not_a_chart(file):
     text = table("", lambda k, a, b, won, _: [IDS[a[0]], IDS[b[0]], int(won)])
     with pytest.raises(eh.InputError, match="seems to be a log"):

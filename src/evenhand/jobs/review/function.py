@@ -16,7 +16,7 @@ from evenhand.jobs.roster.result import RosterResult
 from evenhand.jobs.statement import Group, Option
 from evenhand.jobs.uncertainty import checked_confidence
 from evenhand.problems.errors import InputError
-from evenhand.problems.game import Game, as_game, fit_of, with_fit, with_matches
+from evenhand.problems.game import Game, as_game, fit_of, matches_of, with_fit, with_matches
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, named, sources_of
@@ -192,6 +192,11 @@ def _chart(source: Any, where: Where | None, options: dict[str, Any]) -> Game:
 
 def _observed(game: Game) -> Game:
     """Keep the observed cells. A fit to their counts alone gives their intervals."""
+    if (matches := matches_of(game)) and not matches.is_of_duels:
+        raise InputError(
+            "Teams and records have no observed games between single strategies, so chance could "
+            f"not be told from change. Leave out {option('as_observed', True)}."
+        )
     if game.counts is None or fit_of(game):
         return game
     fit = fit_of(fitted(with_matches(copy(game), None)))

@@ -77,6 +77,8 @@ def _sides(header: list[str], body: Cells) -> list[tuple[int, int, bool]]:
     # Of winner_name and winner_rank, the column that holds words has the names.
     names = unique(claims) | unique({j: x for j, x in claims.items() if body.words[:, j].any()})
     pairs = [pair for pair in find_pairs(header) if not is_ban(header[pair.first])]
+    if sum(map(str.isdecimal, header)) > 2:  # Then 1 and 2 are two ids of many, and no sides.
+        pairs = [pair for pair in pairs if not header[pair.first].isdecimal()]
     chosen = [pair for pair in pairs if pair.holds_strategies]
     if not chosen:  # Of p1 and p1_id, and of winner and winner_player, the first has them.
         words = {j: words_of(header[j]) for j in claims}

@@ -214,6 +214,13 @@ def test_the_headline_says_when_the_games_are_a_guess(tmp_path):
     assert "counts no games" in str(advice(path)).partition("\n")[0]
 
 
+def test_a_review_does_not_take_records_as_exact(tmp_path):
+    path = tmp_path / "records.csv"
+    path.write_text("Hero,Wins,Losses\nA,6,4\nB,4,6")
+    with pytest.raises(eh.InputError, match="Leave out as_observed"):
+        eh.review(path, path, as_observed=True)
+
+
 def test_patches_are_not_pooled():
     table = [
         (patch, name, role, 3000, 0.58 if (patch, name) == ("4.9", "Cinder") else 0.5)
