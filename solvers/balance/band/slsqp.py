@@ -10,12 +10,11 @@ from evenhand.problems.errors import TimeLimitError
 from evenhand.problems.numeric import EPSILON, Floats, Mask
 from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.band.point import Point
-from evenhand.solvers.balance.direct.scipy_ import MAGNIFIED, slsqp_limits, slsqp_options
+from evenhand.solvers.balance.direct.scipy_ import FARTHEST, MAGNIFIED, slsqp_limits, slsqp_options
 
 # SLSQP first takes every variable to have a curvature of 1. The mix has next to none, so its unit
 # is many even play rates.
 _EVEN_RATES = 30
-_FARTHEST = 30.0  # In levels from the start. Beyond it payoffs overflow or saturate.
 
 
 def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
@@ -66,7 +65,7 @@ def descend(start: Point, clock: Clock, nearest: bool, **options: Any) -> Point:
         if band.is_unplayed.any():
             constraints.append(of_slots("ineq", band.is_unplayed))
     iterates = [np.concatenate([band.limits.point(start.z), start.mix / unit, [0]])]
-    low, high = iterates[0] - _FARTHEST, iterates[0] + _FARTHEST
+    low, high = iterates[0] - FARTHEST, iterates[0] + FARTHEST
     low[rates], high[rates] = band.low / unit, band.high / unit
     # SLSQP goes on until the misses sum to less than ftol, so that must exceed their rounding.
     ftol = 1e-14 + count * EPSILON * abs(band.problem.value) / band.problem.scale

@@ -16,7 +16,7 @@ from evenhand.solvers.balance.core.objectives import Objective, SmoothObjective,
 
 MAGNIFIED = 100  # Squared residuals are small, and SLSQP's tolerance on them is absolute.
 _MOST_ENTRIES = 20_000_000
-_FARTHEST = 30.0  # In levels. Beyond it payoffs overflow or saturate.
+FARTHEST = 30.0  # In levels. Beyond it payoffs overflow or saturate.
 
 
 def levenberg_marquardt(problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
@@ -127,7 +127,7 @@ def least_total_change(
         first,
         method="SLSQP",
         jac=True,
-        bounds=Bounds(0, _FARTHEST + np.abs(start).max()),
+        bounds=Bounds(0, FARTHEST + np.abs(start).max()),
         constraints=constraints,
         options=slsqp_options({"maxiter": 200, "ftol": 1e-13 * size, **options}),
     )

@@ -170,13 +170,17 @@ class Figures:
 
     def shares_of_games(self, rates: Floats) -> Floats:
         top = self.options.out_of or (100 if np.nanmax(rates, initial=0) > 10 else 1)
+        shares = self.shares_of_outcomes(rates, top)
+        return np.where(np.isnan(rates)[:, None], 0, shares * self._repeat_counts()[:, None])
+
+    def shares_of_outcomes(self, rates: Floats, top: float) -> Floats:
+        """Turn win rates from 0 to `top` into the shares of games won, lost and drawn."""
         if (k := first_true((rates < 0) | (rates > top))) is not None:
             raise InputError(
                 f"Line {self.table.lines[k]} has {rates[k]:g}, which is no win rate from 0 to "
                 f"{top:g}. Correct it, or give the scale with {option('out_of')}."
             )
-        shares = np.column_stack([rates / top, 1 - rates / top, np.zeros(len(rates))])
-        return np.where(np.isnan(rates)[:, None], 0, shares * self._repeat_counts()[:, None])
+        return np.column_stack([rates / top, 1 - rates / top, np.zeros(len(rates))])
 
     def games(self) -> GameCounts:
         """The games of a table without a column of values."""

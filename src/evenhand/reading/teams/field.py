@@ -5,7 +5,6 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.matches import NOBODY, Matches
 from evenhand.problems.numeric import Floats, first_true
-from evenhand.problems.options import option
 from evenhand.reading.long import patches
 from evenhand.reading.long import read as long
 from evenhand.reading.long.figures import Figures
@@ -48,11 +47,7 @@ def read(
 def _from_rates(figures: Figures, notes: list[str]) -> Floats:
     rates = _numbers(figures, "value")
     top = figures.options.out_of or (100 if np.nanmax(rates, initial=0) > 1 else 1)
-    if (k := first_true((rates < 0) | (rates > top))) is not None:
-        raise InputError(
-            f"Line {figures.table.lines[k]} has {rates[k]:g}, which is no win rate from 0 to "
-            f"{top:g}. Correct it, or give the scale with {option('out_of')}."
-        )
+    outcomes = figures.shares_of_outcomes(rates, top)
     if "games" in figures.roles:
         games = _numbers(figures, "games")
     else:
@@ -63,8 +58,7 @@ def _from_rates(figures: Figures, notes: list[str]) -> Floats:
             f"The table has no numbers of games, so it was taken to have {_ASSUMED_GAMES:,} a line"
             f"{shares}. Intervals are only as good as that guess: add a column called games."
         )
-    shares_of_games = np.column_stack([rates / top, 1 - rates / top, np.zeros(len(rates))])
-    return np.asarray(np.nan_to_num(shares_of_games * games[:, None]))
+    return np.asarray(np.nan_to_num(outcomes * games[:, None]))
 
 
 def _numbers(figures: Figures, role: str) -> Floats:

@@ -81,7 +81,8 @@ def _of_whole_lines(
         raise InputError(f"It seems to be a log of teams of {size}. {error}") from None
     table.without(games.sum(axis=1) == 0, "without a result", notes)
     found: dict[str, Any] = {}
-    for what, columns in _skill_columns(table, headings, options).items():
+    for what, pair in skill.columns_in_use(headings, options).items():
+        columns = [members.slot_columns(table, headings, side) for side in pair]
         if what == "players":
             found[what] = _paired(members.players(columns), size, NOBODY)
         else:  # One rating for a side is that of each of its members.
@@ -119,14 +120,6 @@ def _results(figures: Figures, notes: list[str]) -> Floats:
     if games.spelling.startswith("side"):
         notes.append(f"Took the winner as a {games.spelling}.")
     return games.counts
-
-
-def _skill_columns(table: LongTable, headings: Headings, options: Options) -> dict[str, Any]:
-    """Return both sides' columns of players and of ratings: for each slot, or for each side."""
-    found = {}
-    for what, pair in skill.columns_in_use(headings, options).items():
-        found[what] = [members.slot_columns(table, headings, own) for own in pair]
-    return found
 
 
 def _paired(sides: list[Any], size: int, blank: float) -> Any:
