@@ -1,12 +1,8 @@
 """Tuning a game's stats through its simulator.
 
-`search` is the way in. It alternates three things: `playing` games at the patches that `region`
-picks, fitting the `surrogate` to all of them, and `stepping` to the patch that the model of
-models/tune.py finds on it, with the numbers from `posing`. If the game has no chance in it,
-`enumeration` then tries patches on the simulator itself. `measuring` plays fresh games, and
+`search` is the way in. It alternates three things: playing `games` at the patches that `region`
+picks, fitting the `surrogate` to all of them in its `coordinates`, and `stepping` to the patch that
+the model of models/tune.py finds on it, with the numbers from `posing`. If the game has no chance
+in it, `enumeration` then tries patches on the simulator itself. `measuring` plays fresh games, and
 `findings` says what they show, in the `terms` that results use.
-
-`simulators` and `roster` hold the kinds of simulator, and `command_lines` starts one that is a
-program. `calls` calls a simulator and checks its answers, `saved` keeps them in a file, and
-`audits` plays a few again.
 """

@@ -13,7 +13,7 @@ import numpy as np
 from evenhand.models.tune import PENALTY
 from evenhand.problems.numeric import Floats
 from evenhand.problems.tune.problem import TuneProblem
-from evenhand.solvers.tune.playing import Player
+from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.posing import price
 
 _MOST_PATCHES, _MOST_A_MOVE = 1_000_000, 30_000  # Patches that are compared at once.

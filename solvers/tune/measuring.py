@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtrit
 
 from evenhand.problems.numeric import Floats
 from evenhand.problems.tune.problem import TuneProblem
-from evenhand.solvers.tune.playing import Player
+from evenhand.solvers.tune.games.playing import Player
 
 CONFIDENCE = 0.95
 EVEN, NEARLY_EVEN = 0.005, 0.05  # Distances of a win rate from ½.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from evenhand.problems.numeric import Floats, Mask
-from evenhand.solvers.tune.surrogate import Coordinates, Surrogate
+from evenhand.solvers.tune.coordinates import Coordinates
+from evenhand.solvers.tune.surrogate import Surrogate
 
 _FIRST_WIDTH = 0.35  # In z.
 _LARGE_EDGE = 0.15  # With one beyond this, the game is far from even.

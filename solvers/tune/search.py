@@ -9,12 +9,13 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.tune.problem import TuneProblem
+from evenhand.solvers.tune.coordinates import Coordinates
 from evenhand.solvers.tune.enumeration import Enumeration
+from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.measuring import EVEN, Measurement, measure
-from evenhand.solvers.tune.playing import Player
 from evenhand.solvers.tune.region import Region
 from evenhand.solvers.tune.stepping import Stepper
-from evenhand.solvers.tune.surrogate import Coordinates, Observations, Surrogate
+from evenhand.solvers.tune.surrogate import Observations, Surrogate
 
 _SHARE_BEFORE, _SHARE_AFTER = 0.06, 0.18  # Of the budget, for measuring today and the patch.
 _LEAST_TO_MEASURE, _ENOUGH_BEFORE, _LEAST_A_ROUND = 2, 20, 6  # Games of each pair.

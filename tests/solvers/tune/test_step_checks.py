@@ -8,7 +8,7 @@ import evenhand as eh
 from evenhand.models.tune import StepModel
 from evenhand.solvers.backends.settings import Ending, SolverRun
 from evenhand.solvers.solve import Route
-from evenhand.solvers.tune.simulators import Simulator
+from evenhand.solvers.tune.games.simulators import Simulator
 from evenhand.solvers.tune.surrogate import Surrogate
 
 

@@ -42,10 +42,16 @@ from evenhand.reading.stats import read_stats
 from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.progress import Progress, count, reports_progress
-from evenhand.solvers.tune.calls import Caller
-from evenhand.solvers.tune.playing import Player
-from evenhand.solvers.tune.roster import MoveTables
-from evenhand.solvers.tune.simulators import FileFunction, Function, Program, Simulate, Simulator
+from evenhand.solvers.tune.games.calls import Caller
+from evenhand.solvers.tune.games.playing import Player
+from evenhand.solvers.tune.games.roster import MoveTables
+from evenhand.solvers.tune.games.simulators import (
+    FileFunction,
+    Function,
+    Program,
+    Simulate,
+    Simulator,
+)
 
 _STATS = Option(
     "STATS",

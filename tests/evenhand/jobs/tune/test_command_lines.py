@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import evenhand as eh
-from evenhand.solvers.tune import command_lines
+from evenhand.solvers.tune.games import command_lines
 
 
 @pytest.fixture

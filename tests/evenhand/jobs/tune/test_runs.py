@@ -14,9 +14,9 @@ import pytest
 from tuning import noisy, powers, table
 
 import evenhand as eh
-from evenhand.solvers.tune.calls import Call, Caller
-from evenhand.solvers.tune.roster import MoveTables
-from evenhand.solvers.tune.saved import SavedGames
+from evenhand.solvers.tune.games.calls import Call, Caller
+from evenhand.solvers.tune.games.roster import MoveTables
+from evenhand.solvers.tune.games.saved import SavedGames
 
 STORED = Path(__file__).parents[3] / "data" / "stored"
 

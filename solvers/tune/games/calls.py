@@ -16,7 +16,7 @@ from evenhand.problems.numeric import number_or_none
 from evenhand.problems.options import option
 from evenhand.problems.tune.stats import Stats, patched
 from evenhand.solvers.parallel.processes import Lost, checkpoint
-from evenhand.solvers.tune.simulators import Simulator, SimulatorFault, digest_of
+from evenhand.solvers.tune.games.simulators import Simulator, SimulatorFault, digest_of
 
 # The default time for one call.
 _SECONDS, _SECONDS_A_GAME = 60, 0.1

@@ -17,7 +17,7 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import Stat, Stats
 from evenhand.solvers.duel.pair_tables import pair_tables
 from evenhand.solvers.parallel.executor import Executor
-from evenhand.solvers.tune.simulators import Simulator, digest_of
+from evenhand.solvers.tune.games.simulators import Simulator, digest_of
 
 _HP = "hp"
 

@@ -14,9 +14,9 @@ from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import SHARED, patched
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.solvers.parallel.processes import Lost
-from evenhand.solvers.tune.audits import Auditor
-from evenhand.solvers.tune.calls import SEEDS, Answers, Call, Caller
-from evenhand.solvers.tune.saved import SavedGames
+from evenhand.solvers.tune.games.audits import Auditor
+from evenhand.solvers.tune.games.calls import SEEDS, Answers, Call, Caller
+from evenhand.solvers.tune.games.saved import SavedGames
 
 _SECONDS_A_TASK = 0.25  # Long enough to be worth sending, and no loss if it is cut short.
 _MOST_CALLS_A_TASK = 200

@@ -13,8 +13,8 @@ import numpy as np
 
 from evenhand.problems.duel.duel import Duel, has_only_damages, rules_as_text
 from evenhand.solvers.parallel.journal import JournalFile
-from evenhand.solvers.tune.roster import MoveTables
-from evenhand.solvers.tune.simulators import Simulator, digest_of
+from evenhand.solvers.tune.games.roster import MoveTables
+from evenhand.solvers.tune.games.simulators import Simulator, digest_of
 
 FORMAT = 2
 

@@ -20,7 +20,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import suggestion
 from evenhand.problems.tune.stats import Stats
-from evenhand.solvers.tune import command_lines
+from evenhand.solvers.tune.games import command_lines
 
 Simulate = Callable[[Stats, str, str, int, np.random.Generator], Any]
 

@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.solvers.tune.calls import SEEDS, Call
+from evenhand.solvers.tune.games.calls import SEEDS, Call
 
 _STRIDE = 19  # One saved call in so many is played again. It is odd, so that seats alternate.
 _REPEATS = 10  # Of a call that differs, to tell another game from a simulator that ignores seeds.
