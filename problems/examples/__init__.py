@@ -1,1 +1,1 @@
-"""Ready-made problems: the `built_in` examples, and random families with `planted` answers."""
+"""Ready-made problems: `built_in` examples, families with `planted` answers, and `real_games`."""

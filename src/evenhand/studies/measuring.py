@@ -39,6 +39,7 @@ def measure(trial: Trial) -> Run:
     registry.adopt(trial.added)
     solver, kind = None, task_class(trial)
     try:
+        trial = trial.generated()
         if trial.solver == "auto":
             trial = replace(trial, solver=kind.choice_of_auto(trial))
             run = replace(run, chosen=trial.solver)

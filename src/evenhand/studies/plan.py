@@ -15,6 +15,7 @@ from evenhand.problems.duel.duel import Duel
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.examples import planted
 from evenhand.problems.examples.planted import Family
+from evenhand.problems.examples.real_games import RealGame
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
@@ -91,9 +92,14 @@ def _trials(entry: Entry) -> Iterator[Trial]:
 
 def posed_trials(entry: Entry) -> Iterator[Trial]:
     """Yield a checked trial for each task and handicap function, with no solver chosen yet."""
+    source = entry.source
+    if isinstance(
+        source, RealGame
+    ):  # Its first seed's chart is checked, and workers make their own.
+        entry = replace(entry, source=source.game(entry.choices.seeds[0]))
     for task in _tasks_of(entry):
         for function in _handicaps_of(entry) if "handicaps" in TASKS[task].choices else [None]:
-            yield _posed(entry, task, function)
+            yield replace(_posed(entry, task, function), source=source)
 
 
 @np.errstate(all="ignore")

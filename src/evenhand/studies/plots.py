@@ -129,6 +129,8 @@ def _decades(low: float, high: float) -> tuple[float, float]:
 
 def _panel(run: Run) -> str:
     task = run.task if run.hp else task_label(run)  # Hit points are part of the size.
+    if run.family and run.difficulty is None:
+        return f"{task}: {run.family}"
     return f"{task}: {run.family}, difficulty {run.difficulty:g}" if run.family else task
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.built_in import EXAMPLES, ROSTERS, example
 from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
+from evenhand.problems.examples.real_games import REAL_GAMES, RealGame
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import to_number, whole_number
@@ -23,6 +25,7 @@ from evenhand.trials.spec import SourceReader
 
 _DEFAULT_SIZES, _DEFAULT_DIFFICULTY = "10,30,100", "1"
 _MOST_SIZE = 5_000
+_MOST_NOISE = 3  # With more, some win rates would round to 0 or 1.
 _NAMES_AN_OPTION = re.compile(r" --\w| [a-z_]+=")
 
 Reading: TypeAlias = Mapping[str, Any]
@@ -74,8 +77,12 @@ def entries_of(
         raise InputError(f"{text} is a roster. A study takes charts, duels and families.")
     if (name := text.partition(":")[0]) in FAMILIES:
         return [Entry(str(family), family, choices) for family in families_of(text)]
-    hint = suggestion(name, [*EXAMPLES, *examples, *FAMILIES]) or (
-        f" `evenhand examples` lists the examples, and the families are {listing(FAMILIES)}."
+    if name in REAL_GAMES:
+        return [Entry(str(game), game, choices) for game in _real_games_of(text)]
+    families = [*FAMILIES, *REAL_GAMES]
+    hint = suggestion(name, [*EXAMPLES, *examples, *families]) or (
+        " `evenhand examples` lists the examples, and the families are "
+        f"{listing(families, most=len(families))}."
     )
     raise InputError(f"There is no file, example or family called {text!r}.{hint}")
 
@@ -134,6 +141,31 @@ def families_of(text: str) -> list[Family]:
                 f"0 to {MOST_DIFFICULTY}."
             )
     return families
+
+
+def _real_games_of(text: str) -> list[RealGame]:
+    name, *parts = text.split(":")
+    form, defaults = REAL_GAMES[name].form, REAL_GAMES[name].defaults
+    if len(parts) > len(defaults):
+        raise InputError(f"{text} is not {form}. Write it like {RealGame(name, defaults)}.")
+    lists = [[default] for default in defaults]
+    for place, part in enumerate(parts):
+        what = f"{form.split(':')[place + 1]} in {text}"
+        lists[place] = [_rules_number(one, what, defaults[place]) for one in part.split(",")]
+    games = [RealGame(name, numbers[::-1]) for numbers in product(*reversed(lists))]
+    for game in games:
+        # No game has fewer strategies than a number of its own, and a huge one is slow to count.
+        if max(game.numbers) > _MOST_SIZE or max(game.shape) > _MOST_SIZE:
+            raise InputError(f"{game} has over {_MOST_SIZE:,} strategies. Give smaller numbers.")
+    return games
+
+
+def _rules_number(text: str, what: str, default: float) -> float:
+    if isinstance(default, int):
+        return whole_number(text, what, least=2)
+    if not 0 <= (noise := to_number(text, what)) <= _MOST_NOISE:
+        raise InputError(f"{what} is out of range. Give one from 0 to {_MOST_NOISE}.")
+    return noise
 
 
 def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:

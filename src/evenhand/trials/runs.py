@@ -1,12 +1,13 @@
 """A study's unit of work, and its record."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.examples.planted import Family
+from evenhand.problems.examples.real_games import RealGame
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
@@ -20,7 +21,7 @@ from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 ACCURACY = RESIDUAL_TOLERANCE  # What the certificate asks outside a study.
 STARTS = ("cold", "warm")
 
-Source: TypeAlias = Game | Duel | Family | Matches | StatSheet
+Source: TypeAlias = Game | Duel | Family | RealGame | Matches | StatSheet
 Status: TypeAlias = Literal[
     "balanced",
     "closest",
@@ -179,9 +180,15 @@ class Trial:
         """The one argument that a run records apart from the others, as part of its size."""
         return self.arguments.get("hp")
 
+    def generated(self) -> "Trial":
+        """Return the trial with a real game's chart as its source, which is how tasks see it."""
+        if isinstance(self.source, RealGame):
+            return replace(self, source=self.source.game(self.seed))
+        return self
+
     def record(self, status: Status) -> Run:
         """Return the run, as far as it is known without running."""
-        family = self.source if isinstance(self.source, Family) else None
+        family = self.source if isinstance(self.source, Family | RealGame) else None
         return Run(
             problem=self.problem,
             task=self.task,
@@ -212,4 +219,6 @@ def shape_of(source: Source) -> tuple[int, int]:
         return len(source.results), len(source.names)
     if isinstance(source, StatSheet):
         return len(source.names), sum(one.range is not None for one in source.stats)
-    return source.shape if isinstance(source, Family) else (len(source.rows), len(source.cols))
+    if isinstance(source, Family | RealGame):
+        return source.shape
+    return len(source.rows), len(source.cols)

@@ -16,6 +16,7 @@ from evenhand.cli.output import AS_JSON, print_notes, report, working, write_fil
 from evenhand.jobs.inputs.charts import READING
 from evenhand.jobs.options import parse_path, parse_solver_options
 from evenhand.jobs.statement import Given, Group, Option, files_read
+from evenhand.problems.examples.real_games import REAL_GAMES
 from evenhand.problems.messages import counted, listing
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
@@ -35,6 +36,7 @@ _FAMILIES_HELP = (
     "FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
     "sparse:10,30,100:2."
 )
+_REAL_FORMS = listing([rules.form for rules in REAL_GAMES.values()], last="or")
 
 
 def _parse_options(pairs: list[str], name: str) -> dict[str, dict[str, Any]]:
@@ -156,7 +158,7 @@ def add_compare(app: typer.Typer) -> None:
     choices = _CHOICES | {key: one for key, one in task_options().items() if key not in READING}
     problems = Option(
         "PROBLEM...",
-        f"An example, a file, a .toml study, or {_FAMILIES_HELP}",
+        f"An example, a file, a .toml study, a real game ({_REAL_FORMS}), or {_FAMILIES_HELP}",
         is_positional=True,
         is_required=True,
         repeats=True,
