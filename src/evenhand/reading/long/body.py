@@ -63,6 +63,8 @@ def _are_headers(table: LongTable, headings: Headings) -> Mask:
             break
         cells = np.array(list(map(key, table.columns[j].texts)), object)
         words = [x for x in keys if x and (x == keys[j] or not is_value(x))]
+        if not (np.isin(cells, words) | (cells == keys[j])).any():
+            return np.zeros(len(table.lines), bool)
         is_header &= np.isin(cells, words)[table.columns[j].codes]
         is_same &= (cells == keys[j])[table.columns[j].codes]
     if (k := first_true(is_header & ~is_same)) is not None:

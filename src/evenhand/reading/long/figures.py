@@ -216,7 +216,7 @@ class Figures:
                     "columns player, opponent, won, lost and drawn."
                 )
             outcomes[drawn > 0] = DRAWN
-        counts = np.eye(4, 3)[outcomes]
+        counts = np.eye(4, 3).take(outcomes, axis=0)
         if "games" in roles:
             counts *= self._repeat_counts()[:, None]
         return GameCounts(counts, are_single=True, spelling=spelling)

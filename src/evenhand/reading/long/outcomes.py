@@ -89,7 +89,7 @@ class Outcomes:
 
     def read(self) -> tuple[Ints, str]:
         """Each entry's outcome for the row, and how the column spells it."""
-        closest, fewest = np.full(len(self.table.lines), _UNKNOWN), self.table.size + 1
+        closest, fewest = np.full(1, _UNKNOWN), self.table.size + 1
         for outcomes, spelling in self._spellings():
             misses = int(self.table.repeats[outcomes == _UNKNOWN].sum())
             if not misses:
@@ -226,7 +226,7 @@ def _by_text(column: CodedColumn, meanings: Mapping[str, int]) -> Ints:
             return DRAWN
         return UNPLAYED if _NO_RESULT.fullmatch(cell_key(text)) else _UNKNOWN
 
-    return np.array(list(map(outcome, column.texts)), np.intp)[column.codes]
+    return np.array(list(map(outcome, column.texts)), np.int8)[column.codes]
 
 
 def _by_key(column: CodedColumn, meanings: Mapping[str, int]) -> Ints:

@@ -6,6 +6,7 @@ A log of millions of games has few different cells, and often few different line
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, compress
 from typing import Self
 
@@ -17,6 +18,7 @@ from evenhand.reading.text.cells import Cells, classify
 from evenhand.reading.text.grid import TEXT, TextGrid
 
 _LINES_NAMED = 5
+_FIRST_ENTRIES = 1 << 14  # In most columns of a large log, these have all the texts.
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,7 @@ class CodedColumn:
 
     def compacted(self) -> "CodedColumn":
         """Drop the texts that no entry has."""
-        is_used = np.zeros(len(self.texts), bool)
-        is_used[self.codes] = True
+        is_used = are_used(self.codes, len(self.texts))
         if is_used.all():
             return self
         texts = list(compress(self.texts, is_used))
@@ -100,7 +101,7 @@ class LongTable:
         columns = {j: CodedColumn.of(grid.text[top:, j].tolist()) for j in wanted}
         return cls.of(columns, grid.lines[top:])
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of lines."""
         return int(self.repeats.sum())
@@ -108,23 +109,26 @@ class LongTable:
     def only(self, kept: Mask) -> Self:
         if kept.all():
             return self
-        columns = {j: CodedColumn(x.texts, x.codes[kept]) for j, x in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[kept], repeats=self.repeats[kept])
+        return self.at(np.flatnonzero(kept))
+
+    def at(self, entries: Ints) -> Self:
+        columns = {j: CodedColumn(x.texts, x.codes[entries]) for j, x in self.columns.items()}
+        lines, repeats = self.lines[entries], self.repeats[entries]
+        return replace(self, columns=columns, lines=lines, repeats=repeats)
 
     def expanded(self) -> Self:
         """Return the table with an entry for every line."""
         if self.size == len(self.lines):
             return self
         entries = np.arange(len(self.lines)).repeat(self.repeats)
-        columns = {j: CodedColumn(x.texts, x.codes[entries]) for j, x in self.columns.items()}
-        repeats = np.ones(len(entries), np.intp)
-        return replace(self, columns=columns, lines=self.lines[entries], repeats=repeats)
+        return replace(self.at(entries), repeats=np.ones(len(entries), np.intp))
 
     def without(self, dropped: Mask, reason: str, notes: list[str]) -> Self:
         """Drop faulty entries, with a note that counts and names their lines."""
-        if dropped.any():
-            count = counted(int(self.repeats[dropped].sum()), "line")
-            notes.append(f"Skipped {count} {reason}: {self.name_lines(dropped)}.")
+        if not dropped.any():
+            return self
+        count = counted(int(self.repeats[dropped].sum()), "line")
+        notes.append(f"Skipped {count} {reason}: {self.name_lines(dropped)}.")
         return self.only(~dropped)
 
     def name_lines(self, entries: Mask) -> str:
@@ -136,8 +140,19 @@ class LongTable:
 def first_entries(codes: Ints, size: int) -> Ints:
     """Where each code below `size` first occurs, in rising order."""
     firsts = np.full(size, len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    for some in (codes[:_FIRST_ENTRIES], codes):
+        if (firsts == len(codes)).any():
+            np.minimum.at(firsts, some, np.arange(len(some)))
     return np.sort(firsts[firsts < len(codes)])
+
+
+def are_used(codes: Ints, size: int) -> Mask:
+    """Whether each code below `size` occurs."""
+    is_used = np.zeros(size, bool)
+    for some in (codes[:_FIRST_ENTRIES], codes):
+        if not is_used.all():
+            is_used[some] = True
+    return is_used
 
 
 def shared_codes(columns: Sequence[CodedColumn], key: Callable[[str], str]) -> list[Ints]:

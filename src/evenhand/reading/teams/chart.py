@@ -12,7 +12,7 @@ from evenhand.reading.options import Options
 from evenhand.reading.reconcile.counts import DEFAULT_PRIOR, from_the_other_side
 from evenhand.reading.sizes import check_size, check_spread
 
-_MATCHES_AT_ONCE = 20_000  # So that their members stay in the processor's cache.
+_MATCHES_AT_ONCE = 8000  # So that their members stay in the processor's cache.
 
 
 def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
@@ -48,9 +48,10 @@ def _meetings(matches: Matches, weights: Floats) -> Floats:
     sums = np.zeros(size * size)  # The first row and column take the empty slots.
     for start in range(0, len(kept), _MATCHES_AT_ONCE):
         some = kept[start : start + _MATCHES_AT_ONCE]
-        firsts, seconds = np.array(matches.members[some].transpose(1, 2, 0), np.intp, order="C") + 1
+        sides = matches.members.take(some, axis=0).transpose(1, 2, 0)
+        firsts, seconds = np.array(sides, np.intp, order="C")
         own = weights[some]
-        for row_starts, second in product(firsts * size, seconds):
+        for row_starts, second in product(firsts * size + (size + 1), seconds):
             np.add.at(sums, row_starts + second, own)
     return sums.reshape(size, size)[1:, 1:]
 

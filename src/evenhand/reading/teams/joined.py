@@ -20,6 +20,7 @@ from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.vocabulary import has_word, is_ban, words_of
 
 _MOSTLY = 0.9
+_MOST_RESULTS = 8
 _OTHER_SIDES = np.array([LOST, WON, DRAWN, UNPLAYED], np.int8)  # By the outcome for this side.
 
 
@@ -43,6 +44,8 @@ def read(
         table, picks = table.without(~has_pick, "without a strategy", notes), picks[has_pick]
     if not table.size:
         raise InputError("No line has a strategy. Fill them in.")
+    lines, starts = table, _starts_of_runs(table, headings)
+    table, lengths = lines.at(starts), np.diff(starts, append=len(lines.lines))
     match = _match_numbers(table, headings)
     firsts = np.zeros(match.max(initial=0) + 1, np.int32)
     firsts[match[::-1]] = np.arange(len(match) - 1, -1, -1, dtype=np.int32)
@@ -52,39 +55,57 @@ def read(
     ours = np.where(is_second, _OTHER_SIDES[outcomes], outcomes)
     faults["whose lines disagree on the result"] = ours != ours[firsts][match]
     faults["without a result"] = ours == UNPLAYED
-    faults["with an unknown strategy"] = (picks == members.UNKNOWN).any(axis=1)
+    if picks.min() == members.UNKNOWN:
+        is_unknown = (picks == members.UNKNOWN).any(axis=1)
+        faults["with an unknown strategy"] = np.logical_or.reduceat(is_unknown, starts)
     is_sound = _sound(table, headings, match, faults, notes)
 
     teams = 2 * match + is_second
-    order = np.argsort(teams, kind="stable") if (teams[1:] < teams[:-1]).any() else slice(None)
+    sizes = np.bincount(teams, lengths).astype(np.intp)
+    sizes = np.pad(sizes, (0, len(sizes) % 2)).reshape(-1, 2)[is_sound].ravel()
+    order: Ints | slice = slice(None)
+    if (teams[1:] < teams[:-1]).any() or not is_sound.all():
+        order = np.argsort(teams.repeat(lengths), kind="stable")
+        order = order[is_sound[match].repeat(lengths)[order]]
 
     def by_match(items: Any, blank: float) -> Any:
-        if not is_sound.all():
-            items = items[order][is_sound[match[order]]]
-            owners = teams[order][is_sound[match[order]]]
-        else:
-            items, owners = items[order], teams[order]
-        rows = members.spread(owners, items, 2 * len(firsts), blank)
-        return rows.reshape(len(firsts), 2, -1)[is_sound]
+        return members.spread(sizes, items[order], blank).reshape(len(sizes) // 2, 2, -1)
 
     found: dict[str, Any] = {}
     if "row_player" in headings.roles:
-        (own,) = members.players([[table.columns[headings.roles["row_player"]]]])
+        (own,) = members.players([[lines.columns[headings.roles["row_player"]]]])
         found["players"] = by_match(
             np.pad(own, ((0, 0), (0, picks.shape[1] - 1)), constant_values=NOBODY), NOBODY
         )
     if "row_rating" in headings.roles:
-        (rated,) = members.ratings([[table.columns[headings.roles["row_rating"]]]], mark)
+        (rated,) = members.ratings([[lines.columns[headings.roles["row_rating"]]]], mark)
         found["ratings"] = by_match(rated.repeat(picks.shape[1], axis=1), np.nan)
-    results = np.eye(3)[ours[firsts][is_sound]]
+    results = np.eye(3).take(ours[firsts[is_sound]], axis=0)
     return Matches(
         names=tuple(names),
         members=by_match(picks, NOBODY),
         results=results,
-        is_ordered="side" in headings.roles and bool(results[:, :2].any(axis=0).all()),
+        is_ordered="side" in headings.roles and bool(results[:, 0].any() and results[:, 1].any()),
         **found,
         **patches.of(table, headings, options, firsts[is_sound]),
     )
+
+
+def _starts_of_runs(table: LongTable, headings: Headings) -> Ints:
+    """Return the first line of each run that has one match, side and result.
+
+    One line can speak for its run. Each line is a run of its own if no column has the side, or if
+    the results are so varied that they may name players or strategies.
+    """
+    results = table.columns[headings.roles["result" if "result" in headings.roles else "winner"]]
+    if "side" not in headings.roles or len(results.texts) > _MOST_RESULTS:
+        return np.arange(len(table.lines))
+    is_start = np.zeros(len(table.lines), bool)
+    is_start[0] = True
+    for role in ("match", "side", "result", "winner"):
+        for j in headings.columns(role):
+            is_start[1:] |= table.columns[j].codes[1:] != table.columns[j].codes[:-1]
+    return np.flatnonzero(is_start)
 
 
 def _are_bans(table: LongTable, headings: Headings) -> Mask:

@@ -58,9 +58,8 @@ def strategies(
         names.sort(key=int)
     places = {one: k for k, one in enumerate(names)}
     codes |= {x: places[name[cells[x]]] for x in cells if x not in codes}
-    kind = (
-        np.int16 if len(names) < 2**15 - 1 else np.int32
-    )  # A large log's memory and time depend on this.
+    # A large log's memory and time depend on this type.
+    kind = np.int16 if len(names) < 2**15 - 1 else np.int32
     return names, [_stacked(side, codes, kind) for side in sides]
 
 
@@ -72,8 +71,10 @@ def _as_id(cell: str) -> str:
 
 
 def _stacked(columns: Sequence[CodedColumn], codes: dict[str, int], kind: DTypeLike) -> Ints:
-    numbers = (np.array([codes.get(x, NOBODY) for x in one.texts], kind) for one in columns)
-    return np.column_stack([own[one.codes] for own, one in zip(numbers, columns, strict=True)])
+    stacked = np.empty((len(columns), len(columns[0].codes)), kind)
+    for slot, column in zip(stacked, columns, strict=True):
+        slot[:] = np.array([codes.get(x, NOBODY) for x in column.texts], kind)[column.codes]
+    return stacked.T
 
 
 def by_signs(
@@ -99,13 +100,13 @@ def by_signs(
     sides = []
     for sign in (1, -1):
         entries, picks = np.nonzero(signs == sign)
-        sides.append(spread(entries, places[picks], len(signs), NOBODY))
+        sides.append(spread(np.bincount(entries, minlength=len(signs)), places[picks], NOBODY))
     return names, sides
 
 
-def spread(owners: Ints, items: Any, count: int, blank: float) -> Any:
-    """Return a row for each owner with its items, and then blanks. `owners` must not fall."""
-    sizes = np.diff(np.searchsorted(owners, np.arange(count + 1, dtype=owners.dtype)))
+def spread(sizes: Ints, items: Any, blank: float) -> Any:
+    """Deal the items in order into rows that take so many each, and fill those up with blanks."""
+    count = len(sizes)
     check_size(count * int(sizes.max(initial=0)))
     if sizes.min() == sizes.max() > 0:
         return items.reshape(count, -1)

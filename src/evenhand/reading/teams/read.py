@@ -17,7 +17,7 @@ from evenhand.reading.long import read as long
 from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.points import games_by_points, has_points
-from evenhand.reading.long.table import LongTable
+from evenhand.reading.long.table import LongTable, are_used
 from evenhand.reading.options import Options
 from evenhand.reading.teams import chart, field, joined, members
 from evenhand.reading.text.labels import is_total
@@ -79,7 +79,7 @@ def _of_whole_lines(
         games = _results(Figures(table, headings.by_sides(), mark, options), notes)
     except InputError as error:
         raise InputError(f"It seems to be a log of teams of {size}. {error}") from None
-    table.without(games.sum(axis=1) == 0, "without a result", notes)
+    table.without(games @ np.ones(3) == 0, "without a result", notes)
     found: dict[str, Any] = {}
     for what, pair in skill.columns_in_use(headings, options).items():
         columns = [members.slot_columns(table, headings, side) for side in pair]
@@ -132,18 +132,18 @@ def _paired(sides: list[Any], size: int, blank: float) -> Any:
 
 def _complete(matches: Matches, notes: list[str]) -> Matches:
     """Drop the entries without games, the strategies that never play, and the unused slots."""
-    matches = matches.only(matches.results.sum(axis=1) > 0)
+    matches = matches.only(matches.results @ np.ones(3) > 0)
     if not len(matches.results):
         raise InputError("No line has a result. Fill them in.")
-    is_played = np.zeros(len(matches.names) + 1, bool)  # The last is for the empty slots.
-    is_played[matches.members] = True
+    has_empty_slots = matches.members.min() == NOBODY  # They then take the last place.
+    is_played = are_used(matches.members, len(matches.names) + has_empty_slots)
     if len(played := list(compress(matches.names, is_played))) < len(matches.names):
         count = counted(len(matches.names) - len(played), "strategy", "strategies")
         notes.append(f"Left out {count} without a match.")
         matches = matches.among(played)
     if len(matches.names) < 2:
         raise InputError(f"It has only one strategy. Check the columns, or give {option('roles')}.")
-    if matches.members.min() == NOBODY and not matches.is_of_records:
+    if has_empty_slots and not matches.is_of_records:
         first, second = (matches.members != NOBODY).sum(axis=2).T
         if uneven := round(matches.results[first != second].sum()):
             notes.append(f"The two sides differ in size in {counted(uneven, 'game')}.")

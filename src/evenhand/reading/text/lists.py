@@ -23,8 +23,10 @@ def splitter(cells: list[str]) -> Splitter | None:
     Zoo/Burn may be one deck. Such cells are lists only if they are too varied to fill a chart, and
     are made of far fewer parts.
     """
-    texts = [cell for cell in cells[:_CELLS_JUDGED] if cell]
+    texts = list(filter(None, cells[:_CELLS_JUDGED]))
     distinct = set(texts)
+    if set("".join(distinct)).isdisjoint(f"[({{{_SEPARATORS}"):
+        return None
     # A header may come again, and a team of one may have no brackets.
     if 2 * sum(_BRACKETED.fullmatch(text) is not None for text in texts) > len(texts):
         has_several = any(len(_from_brackets(text)) > 1 for text in distinct)
