@@ -170,13 +170,13 @@ class LimitedMethod(DirectMethod):
 
 @dataclass(frozen=True)
 class NashMethod(DirectMethod):
-    """Its function takes a chart and the options, and gives both mixes and perhaps a count."""
+    """Its function takes a chart, a clock and the options. It gives mixes, and perhaps a count."""
 
     def solve(
         self, name: str, a: Floats, settings: Settings, clock: Clock
     ) -> tuple[Floats, Floats]:
         with self._running(name, settings):
-            x, y, *count = self.function(a.copy(), **self.passed(settings))
+            x, y, *count = self.function(a.copy(), clock, **self.passed(settings))
             x, y = (np.maximum(np.array(mix, float), 0) for mix in (x, y))
             clock.iterations += int(count[0]) if count else 0
         if (x.shape, y.shape) != (a.shape[:1], a.shape[1:]):
@@ -189,12 +189,22 @@ class NashMethod(DirectMethod):
 
 
 @dataclass(frozen=True)
+class PatchMethod(DirectMethod):
+    """Its function takes a study's `Playtest` and the options, and gives a patch."""
+
+    def solve(self, name: str, playtest: Any, settings: Settings) -> Any:
+        with self._running(name, settings):
+            return self.function(playtest, **self.passed(settings))
+
+
+@dataclass(frozen=True)
 class Solver:
     name: str
     backends: tuple[Backend, ...] = ()
     method: Method | None = None
     limited_method: LimitedMethod | None = None
     nash_method: NashMethod | None = None
+    patch_method: PatchMethod | None = None
     is_simplex: bool = False  # The direct method for Nash LPs.
     is_refiner: bool = False  # The method that refines the others' answers, and so not its own.
     is_optional: bool = False  # Studies run it only by name, and a user may register that name.

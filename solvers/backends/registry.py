@@ -9,12 +9,19 @@ from evenhand.problems.errors import InputError, SolverError
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import cvxpy_, pyomo_
-from evenhand.solvers.backends.base import Backend, LimitedMethod, Method, NashMethod, Solver
+from evenhand.solvers.backends.base import (
+    Backend,
+    LimitedMethod,
+    Method,
+    NashMethod,
+    PatchMethod,
+    Solver,
+)
 from evenhand.solvers.backends.built_in import SOLVERS
 from evenhand.solvers.backends.cvxpy_ import CvxpyBackend
 from evenhand.solvers.backends.options import Tolerances
 from evenhand.solvers.backends.pyomo_ import PyomoBackend
-from evenhand.solvers.backends.user_methods import OnEquations, OnLimitedProblem
+from evenhand.solvers.backends.user_methods import OnChart, OnEquations, OnLimitedProblem
 
 _REGISTERED = {solver.name: solver for solver in SOLVERS if not solver.is_optional}
 _OPTIONAL = {solver.name: solver for solver in SOLVERS if solver.is_optional}
@@ -33,10 +40,13 @@ def register_solver(
     tolerance_options: Collection[str] | None = None,
     limited_method: Callable[..., Floats] | None = None,
     nash_method: Callable[..., Any] | None = None,
+    patch_method: Callable[..., Any] | None = None,
 ) -> None:
     """Add a solver under `name`: a backend of CVXPY or Pyomo, or direct methods of your own.
 
-    Registering a name again replaces it. The built-in names can't be replaced.
+    Registering a name again replaces it. The built-in names can't be replaced. A `method`,
+    `limited_method` or `nash_method` with a parameter `on_iterate` is given a function to call with
+    each iterate. A study then charges it only until the first that is accurate enough.
 
     Args:
         name: What `solver=` will call it.
@@ -57,6 +67,8 @@ def register_solver(
         nash_method: `nash_method(chart, **options)`, for `nash` and each stage of a duel. It
             returns the mixes of the rows, who maximize, and of the columns, and may add its
             count of iterations.
+        patch_method: `patch_method(playtest, **options)`, for the task "patch" of a study. From a
+            `Playtest` it returns a handicap for each strategy, and may add a verdict on each.
 
     Raises:
         InputError: The name is a built-in one, a kind of model is unknown, or there is not exactly
@@ -77,7 +89,8 @@ def register_solver(
     key = str(name).lower()
     if key == "auto" or is_built_in(key):
         raise InputError(f"{key} is a built-in solver. Choose another name.")
-    has_method = any(one is not None for one in (method, limited_method, nash_method))
+    methods = (method, limited_method, nash_method, patch_method)
+    has_method = any(one is not None for one in methods)
     if has_method != (cvxpy is None and pyomo is None):
         raise InputError("Give either a backend (cvxpy= or pyomo=) or a method=, but not both.")
     defaults = dict(options or {})
@@ -91,7 +104,8 @@ def register_solver(
             limited_method=None
             if limited_method is None
             else LimitedMethod(OnLimitedProblem(limited_method), **own),
-            nash_method=None if nash_method is None else NashMethod(nash_method, **own),
+            nash_method=None if nash_method is None else NashMethod(OnChart(nash_method), **own),
+            patch_method=None if patch_method is None else PatchMethod(patch_method, **own),
         )
         return
     backends: list[Backend] = []

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
@@ -135,6 +135,9 @@ class Clock:
         if self.has_run_out:
             raise self.error()
         self.iterations += 1
+
+    def report(self, iterate: Callable[[], Any]) -> None:
+        """Offer a method's current answer. Only a study's clock calls for it, and keeps it."""
 
     def error(self) -> TimeLimitError:
         return TimeLimitError(

@@ -1,5 +1,6 @@
-"""Balancing, without limits and within them, as a user's own method is given it."""
+"""The problems as a user's own method is given them, and its way to report iterates."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,38 @@ from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
+
+
+def _reporting(
+    method: Callable[..., Any], clock: Clock, as_answer: Callable[..., Any]
+) -> dict[str, Callable[..., None]]:
+    """Return the keyword `on_iterate`, if the method has a parameter of that name."""
+
+    def on_iterate(*iterate: Any) -> None:
+        if clock.has_run_out:
+            raise clock.error()
+        clock.report(lambda: as_answer(*iterate))
+
+    try:
+        parameters = inspect.signature(method).parameters
+    except ValueError:  # A compiled function may have no signature.
+        return {}
+    return {"on_iterate": on_iterate} if "on_iterate" in parameters else {}
+
+
+def _copied(vector: Any) -> Floats:
+    return np.array(vector, float)
+
+
+@dataclass(frozen=True)
+class OnChart:
+    """A user's method for games, in the form of a `NashMethod`'s function."""
+
+    method: Callable[..., Any]
+
+    def __call__(self, chart: Floats, clock: Clock, **options: Any) -> Any:
+        reporting = _reporting(self.method, clock, lambda x, y: (_copied(x), _copied(y)))
+        return self.method(chart, **reporting, **options)
 
 
 class Equations:
@@ -46,7 +79,8 @@ class OnEquations:
     method: Callable[..., Floats]
 
     def __call__(self, problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
-        return self.method(Equations(problem, clock), **options)
+        reporting = _reporting(self.method, clock, _copied)
+        return self.method(Equations(problem, clock), **reporting, **options)
 
 
 class LimitedProblem:
@@ -118,7 +152,8 @@ class OnLimitedProblem:
         self, objective: Any, feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
     ) -> Floats:
         problem = LimitedProblem(objective, feasible, start, clock)
-        x = np.array(self.method(problem, **options), float)
+        reporting = _reporting(self.method, clock, lambda x: _copied(x)[: len(start)])
+        x = _copied(self.method(problem, **reporting, **options))
         if x.shape != problem.start.shape:
             raise ValueError(f"It returned shape {x.shape}, not {problem.start.shape}")
         if not np.isfinite(x).all():

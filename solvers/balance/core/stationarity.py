@@ -48,14 +48,19 @@ def kkt_multipliers(
 
     It is stationary if nonnegative multipliers of the active ones cancel the gradient.
     """
-    if not isinstance(objective, SmoothObjective):
-        multipliers, unexplained = _of_worst_case(objective, feasible, z, tolerance)
-    elif feasible.is_box:
-        multipliers, unexplained = _of_bounds(objective.gradient(z), feasible, z, tolerance)
-    else:
-        gradient, turns = objective.gradient(z), knob_directions(len(z))
-        multipliers, unexplained = _of_smooth(gradient, feasible, z, turns, tolerance)
+    multipliers, unexplained = kkt_fit(objective, feasible, z, tolerance)
     return multipliers if unexplained <= tolerance else None
+
+
+def kkt_fit(
+    objective: Objective, feasible: BalanceLimits, z: Floats, tolerance: float
+) -> tuple[Floats, float]:
+    """Return the best such multipliers, and how much of the gradient they leave unexplained."""
+    if not isinstance(objective, SmoothObjective):
+        return _of_worst_case(objective, feasible, z, tolerance)
+    if feasible.is_box:
+        return _of_bounds(objective.gradient(z), feasible, z, tolerance)
+    return _of_smooth(objective.gradient(z), feasible, z, knob_directions(len(z)), tolerance)
 
 
 def is_least_total_change(feasible: BalanceLimits, z: Floats, tolerance: float) -> bool:

@@ -7,6 +7,7 @@ linear prediction.
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -46,14 +47,19 @@ def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -
         clock.check()
         last_r, r = r, a @ (wc * c)
         c = 1 / ((wr / r) @ a)
+        clock.report(partial(_as_levels, r, c))
         change = np.abs(r / last_r - 1).max()
         rate = change / last_change
         is_done = change * rate < 4 * EPSILON if 0 < rate < _FAST else change <= _ONE_STEP_AWAY
         if is_done or not rate < 0.9:
             break
         last_change = change
-    swept = np.log(np.concatenate([r, c]))
+    swept = _as_levels(r, c)
     return swept if np.isfinite(swept).all() else levels
+
+
+def _as_levels(r: Floats, c: Floats) -> Floats:
+    return np.log(np.concatenate([r, c]))
 
 
 def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int = 300) -> Floats:
@@ -82,6 +88,7 @@ def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int 
         if not 0 < np.abs(moved - levels).max() < np.inf:
             break
         levels, last_length = moved, length
+        clock.report(levels.copy)
     return levels
 
 

@@ -4,6 +4,8 @@ It is kept plain, and shares no arithmetic with the models or the other methods,
 with it means something.
 """
 
+from functools import partial
+
 import numpy as np
 
 from evenhand.problems.balance.problem import BalanceProblem
@@ -36,6 +38,7 @@ def sinkhorn(
     for _ in range(max_iter):
         clock.check()
         last_c, (r, c) = c, _sweep(a, wr, wc, value, c, bounds)
+        clock.report(partial(_as_levels, r, c))
         last_change, change = change, float(np.abs(c / last_c - 1).max())
         # A small change means little when the changes shrink slowly, so sum those still to come.
         if change == 0 or (np.isfinite(last_change) and change <= tol * (1 - change / last_change)):
@@ -93,4 +96,8 @@ def _levels(
 ) -> tuple[Floats, bool]:
     a, wr, wc = problem.game.payoffs, problem.row_weights, problem.col_weights
     r, c, converged = sinkhorn(a, wr, wc, problem.value, max_iter, tol, clock, bounds)
-    return np.log(np.concatenate([r, c])), converged
+    return _as_levels(r, c), converged
+
+
+def _as_levels(r: Floats, c: Floats) -> Floats:
+    return np.log(np.concatenate([r, c]))
