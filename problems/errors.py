@@ -45,6 +45,7 @@ class NoSolutionError(EvenhandError):
     Args:
         message: Why it is impossible.
         rows, cols: The names of the strategies at fault, kept as attributes. Either may be empty.
+        limits: The limits that contradict each other, in words, kept as an attribute too.
 
     Example:
         >>> import evenhand as eh
@@ -56,10 +57,17 @@ class NoSolutionError(EvenhandError):
         ('Feather',)
     """
 
-    def __init__(self, message: str, rows: Iterable[str] = (), cols: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        message: str,
+        rows: Iterable[str] = (),
+        cols: Iterable[str] = (),
+        limits: Iterable[str] = (),
+    ) -> None:
         super().__init__(message)
         self.rows = tuple(rows)
         self.cols = tuple(cols)
+        self.limits = tuple(limits)
 
 
 class SolverError(EvenhandError):

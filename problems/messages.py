@@ -84,6 +84,20 @@ def with_sides(rows: Sequence[str], cols: Sequence[str]) -> list[str]:
     return [*(f"row {name}" for name in rows), *(f"column {name}" for name in cols)]
 
 
+class Stated(str):
+    """A constraint in words that knows the limit behind it, so that a page can point at that."""
+
+    limit: object
+
+    def __new__(cls, text: str, limit: object) -> "Stated":
+        words = super().__new__(cls, text)
+        words.limit = limit
+        return words
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)  # A copy is plain text, since a user's limit may hold anything.
+
+
 class Detail(str):
     """A note on how an answer was computed. It is in the JSON, and printed only on request."""
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.messages import position
+from evenhand.problems.messages import Stated, position
 from evenhand.problems.numeric import EPSILON, Floats, to_amount
 from evenhand.problems.options import option
 
@@ -34,6 +34,11 @@ class PlayConstraint:
     terms: tuple[tuple[str, float], ...]  # Names and coefficients.
     low: float
     high: float
+    rate: tuple[Any, ...] | None = field(default=None, compare=False)  # The one that it states.
+
+    @property
+    def words(self) -> str:
+        return Stated(str(self), self.rate)
 
     def __str__(self) -> str:
         words = []
@@ -94,7 +99,7 @@ def rate_bounds(rates: Rates | None, names: Names) -> list[PlayConstraint]:
         elif low < high == 1:
             high = math.inf
         for side, found in _find(name, names):
-            bounds.append(PlayConstraint(side, ((found, 1.0),), low, high))
+            bounds.append(PlayConstraint(side, ((found, 1.0),), low, high, (name, *ends)))
     return bounds
 
 

@@ -1,15 +1,16 @@
 """The base of all limits. A limit states constraints on knobs, in the designer's own units."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.limits.constraints import Constraint, LinearConstraint
+from evenhand.problems.limits.constraints import Constraint, LinearBlock, LinearConstraint
 from evenhand.problems.limits.feasible_set import FeasibleSet, SomeKnobs
 from evenhand.problems.limits.knobs import Knobs
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import Stated, listing
 from evenhand.problems.numeric import to_number
 
 
@@ -90,8 +91,18 @@ class Limit:
 def feasible_set(
     knobs: SomeKnobs, limits: Sequence[Limit], built_in: Sequence[Constraint] = ()
 ) -> FeasibleSet[SomeKnobs]:
-    stated = [constraint for limit in limits for constraint in limit._constraints_on(knobs)]
+    stated = [_stated_by(limit, one) for limit in limits for one in limit._constraints_on(knobs)]
     return FeasibleSet(knobs, (*built_in, *stated), tuple(built_in))
+
+
+def _stated_by(limit: Limit, constraint: Constraint) -> Constraint:
+    if isinstance(constraint, LinearBlock):
+        constraint = replace(constraint, text_at=partial(_text_at, constraint.text_at, limit))
+    return replace(constraint, text=Stated(constraint.text, limit))
+
+
+def _text_at(text_at: Callable[[int], str], limit: Limit, place: int) -> str:
+    return Stated(text_at(place), limit)
 
 
 def as_list(limits: Any) -> list[Limit]:

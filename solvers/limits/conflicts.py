@@ -68,7 +68,7 @@ def conflict(
     message = f"These limits can't all hold{scope}: {listing(texts, 20)}. Loosen or remove one."
     if len(texts) == 1:
         message = f"This limit can't hold{scope}: {texts[0]}. Loosen or remove it."
-    return NoSolutionError(message, rows, cols)
+    return NoSolutionError(message, rows, cols, texts)
 
 
 def _proof(feasible: FeasibleSet[Knobs], log: StageLog) -> Floats | None:

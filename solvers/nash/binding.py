@@ -52,7 +52,7 @@ def binding_constraints(
     rows = _Side(found.x, found.rows, p)
     cols = _Side(found.y, found.cols, q)
     binding = [
-        PlayBinding(str(one), abs(slope) * unit * size, "upper" if slope > 0 else "lower")
+        PlayBinding(one.words, abs(slope) * unit * size, "upper" if slope > 0 else "lower")
         for view in ((leads, rows, cols), (-leads.T, cols, rows))
         for one, slope in _slopes(*view, stated)
     ]

@@ -38,4 +38,5 @@ def check_some_mix(
         f"{'it' if len(at_fault) == 1 else 'one of these'}.",
         rows=names if side == "row" else (),
         cols=names if side == "col" else (),
+        limits=[one.words for one in at_fault],
     )

@@ -52,6 +52,7 @@ class _Raised:
 
 
 CallResult: TypeAlias = Any  # What a call returned, a `_Raised` or a `Lost`.
+_Follower: TypeAlias = Callable[[Any], object] | None
 
 
 def checkpoint(state: Any, seconds: float | None = None) -> None:
@@ -84,7 +85,8 @@ class WorkerPool:
         self._busy: set[_Worker] = set()
         self._is_closed = False
 
-    def call(self, call: bytes | Lost) -> CallResult:
+    def call(self, call: bytes | Lost, follow: _Follower = None) -> CallResult:
+        """Run a call in a worker. `follow` gets each state that the call gives to `checkpoint`."""
         if isinstance(call, Lost):
             return call
         with self._lock:
@@ -92,7 +94,7 @@ class WorkerPool:
                 return Lost("it was cancelled")
             worker = self._idle.pop() if self._idle else _Worker()
             self._busy.add(worker)
-        outcome = worker.call(call)
+        outcome = worker.call(call, follow)
         with self._lock:
             self._busy.remove(worker)
             if isinstance(outcome, Lost) or worker.is_killed:
@@ -126,7 +128,7 @@ class _Worker:
             creationflags=_NEW_GROUP,
         )
 
-    def call(self, call: bytes) -> CallResult:
+    def call(self, call: bytes, follow: _Follower) -> CallResult:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests
         assert replies
@@ -137,6 +139,8 @@ class _Worker:
                 if alarm:
                     alarm.cancel()
                 state = reply.state
+                if follow:
+                    follow(state)
                 if reply.seconds is not None:
                     alarm = threading.Timer(min(reply.seconds, threading.TIMEOUT_MAX), self.kill)
                     alarm.start()

@@ -3,6 +3,7 @@
     statement.py     what a `Job` and an `Option` are
     options.py       the options that several jobs share
     inputs/          the groups of options that make a chart, a duel or a list of limits
+    memory.py        keeping the charts that were read and fitted
     uncertainty.py   the intervals that `balance` and `nash` add for a chart with counts
 
 A job's folder has its public function, its result, its view, and its tasks in studies.

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.jobs.memory import kept_chart
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game, fit_of, has_games
 from evenhand.problems.options import option
@@ -22,7 +23,7 @@ def fitted(given: Any, as_observed: bool = False) -> Game:
     options = {key: reading[key] for key in ("prior", "min_games", "gaps") if key in reading}
     try:
         with activity("Fitting the games"), np.errstate(all="ignore"):
-            return fitted_game(game, Options(**options))
+            return kept_chart(game, lambda: fitted_game(game, Options(**options)))
     except InputError as error:
         observed = option("as_observed", True)
         raise InputError(f"{error} Or take the chart as exact, with {observed}.") from None

@@ -76,7 +76,12 @@ AsObserved: TypeAlias = Annotated[
 ]
 HandicapName: TypeAlias = Annotated[
     str | OneParameter | TwoParameter | Tabulated | None,
-    Option("NAME", f"{listing(BUILT_IN, len(BUILT_IN), 'or')}. The default is by the chart."),
+    Option(
+        "NAME",
+        f"{listing(BUILT_IN, len(BUILT_IN), 'or')}. The default is by the chart.",
+        label="Kind of handicap",
+        choices=tuple(BUILT_IN),
+    ),
 ]
 Exponent: TypeAlias = Annotated[float | None, number("K", "Lanchester's exponent. Default: 2.")]
 Value: TypeAlias = Annotated[
@@ -88,7 +93,11 @@ RowWeights: TypeAlias = Annotated[
 ColWeights: TypeAlias = Annotated[Weights | None, weights_option("The same for the columns.")]
 Within: TypeAlias = Annotated[
     float | str | None,
-    Option("X", "The least patch that brings everyone this near the value, as 2% or in payoffs."),
+    Option(
+        "X",
+        "The least patch that brings everyone this near the value, as 2% or in payoffs.",
+        label="Tolerance",
+    ),
 ]
 PlayRange: TypeAlias = Annotated[
     tuple[float, float] | None,
@@ -101,6 +110,7 @@ RatesByName: TypeAlias = Annotated[
         "Bound one play rate, on each side that has NAME. row:NAME or col:NAME bounds one side.",
         _parse_rates,
         name="rate",
+        label="Play rate",
         repeats=True,
     ),
 ]
@@ -122,6 +132,7 @@ Objective: TypeAlias = Annotated[
     Option(
         "NAME",
         "What to minimize within limits: potential, least-squares or worst-case.",
+        choices=("potential", "least-squares", "worst-case"),
         topic="Solving",
     ),
 ]
@@ -129,10 +140,16 @@ SolverName: TypeAlias = Annotated[
     str, Option("NAME", "auto, the default, or one that `evenhand solvers` lists.", topic="Solving")
 ]
 Modeler: TypeAlias = Annotated[
-    str | None, Option("NAME", "The model's language: cvxpy or pyomo.", topic="Solving")
+    str | None,
+    Option(
+        "NAME", "The model's language: cvxpy or pyomo.", choices=("cvxpy", "pyomo"), topic="Solving"
+    ),
 ]
 Refine: TypeAlias = Annotated[
-    bool, Option(help="Give the solver's raw answer.", turns_off=True, topic="Solving")
+    bool,
+    Option(
+        help="Give the solver's raw answer.", label="Raw answer", turns_off=True, topic="Solving"
+    ),
 ]
 SolverOptions: TypeAlias = Annotated[
     Mapping[str, Any] | None,
@@ -141,6 +158,7 @@ SolverOptions: TypeAlias = Annotated[
         "An option for the named solver.",
         parse_solver_options,
         name="option",
+        is_trusted=True,
         repeats=True,
         topic="Solving",
     ),
@@ -151,5 +169,7 @@ Verbose: TypeAlias = Annotated[
 ]
 
 # Running in parallel.
-Processes: TypeAlias = Annotated[int | None, whole(topic="Running in parallel")]
-Scheduler: TypeAlias = Annotated[str | None, Option("ADDRESS", topic="Running in parallel")]
+Processes: TypeAlias = Annotated[int | None, whole(is_trusted=True, topic="Running in parallel")]
+Scheduler: TypeAlias = Annotated[
+    str | None, Option("ADDRESS", is_trusted=True, topic="Running in parallel")
+]

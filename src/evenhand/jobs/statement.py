@@ -10,6 +10,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -47,6 +48,10 @@ class Option:
         has_opposite: For a switch, whether it can be turned off as well as on.
         turns_off: For a switch that is on by default, that giving it turns it off.
         is_output: Whether it names a file that is written.
+        is_trusted: Whether it can start programs or reach other files or hosts. A page never takes
+            it from the browser.
+        label: What a page calls it, if its name is no designer's word.
+        choices: The words that it takes, if there are few.
         topic: The heading under which it is shown.
         files: Lists the files that it reads. By default those are its words, if one may be a FILE.
     """
@@ -62,6 +67,9 @@ class Option:
     has_opposite: bool = False
     turns_off: bool = False
     is_output: bool = False
+    is_trusted: bool = False
+    label: str | None = None
+    choices: tuple[str, ...] = ()
     topic: str = "Options"
     files: Callable[[Any], Iterable[Any]] | None = None
 
@@ -79,10 +87,15 @@ class Option:
             return found.value
         return found
 
+    @property
+    def takes_file(self) -> bool:
+        is_input = self.is_positional or ("FILE" in self.words and not self.is_output)
+        return is_input or self.files is not None
+
     def files_in(self, given: Any) -> Iterable[Any]:
         if self.files:
             return self.files(given)
-        if self.is_positional or ("FILE" in self.words and not self.is_output):
+        if self.takes_file:
             return given if self.repeats else [given]
         return ()
 
@@ -97,9 +110,12 @@ class Group:
     options: Mapping[str, Option]
     make: Callable[..., Any] = dict
 
-    def value(self, given: Given, notes: list[str]) -> Any:
+    def parsed(self, given: Given, notes: list[str]) -> dict[str, Any]:
         chosen = [(key, one) for key, one in self.options.items() if key in given]
-        return self.make(**{key: one.value(key, given[key], notes) for key, one in chosen})
+        return {key: one.value(key, given[key], notes) for key, one in chosen}
+
+    def value(self, given: Given, notes: list[str]) -> Any:
+        return self.make(**self.parsed(given, notes))
 
 
 @dataclass(frozen=True)
@@ -112,7 +128,7 @@ class Statement:
     def options(self) -> dict[str, Option]:
         """By keyword. Two arguments may share an option."""
         found: dict[str, Option] = {}
-        for parameter, stated in self._parameters():
+        for parameter, stated in self.parameters():
             if isinstance(stated, Group):
                 found = {**found, **stated.options}
             else:
@@ -126,7 +142,7 @@ class Statement:
     def arguments(self, given: Given, notes: list[str]) -> dict[str, Any]:
         """Make the function's arguments. Notes on the files that are read go to `notes`."""
         arguments = {}
-        for parameter, stated in self._parameters():
+        for parameter, stated in self.parameters():
             key = parameter.name
             if isinstance(stated, Option):
                 if key in given:
@@ -137,7 +153,7 @@ class Statement:
                 arguments[key] = stated.value(given, notes)
         return arguments
 
-    def _parameters(self) -> Iterator[tuple[inspect.Parameter, Option | Group]]:
+    def parameters(self) -> Iterator[tuple[inspect.Parameter, Option | Group]]:
         for parameter in inspect.signature(self.function).parameters.values():
             for stated in getattr(parameter.annotation, "__metadata__", ()):
                 yield parameter, stated
@@ -148,6 +164,31 @@ class ChartOutput(NamedTuple):
 
     help: str
     chart_of: Callable[[Any], Game]
+
+
+class Data(StrEnum):
+    """What a job's first file holds."""
+
+    CHART = "A chart, or a log of games"
+    MOVES = "A move table"
+    ROSTER = "Move tables for a cast"
+    STATS = "A sheet of stats"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """How a page offers a job.
+
+    Attributes:
+        title: What a designer would call it.
+        usual: The options that are shown first.
+        starts: What is filled in at first, as one use of each option.
+    """
+
+    title: str
+    data: Data
+    usual: tuple[str, ...]
+    starts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +204,7 @@ class Job:
         figures: The names of the view's figures. The first is the default.
         model: The public function that returns its open model, if it has one.
         tasks: What studies can compare solvers on.
+        offer: How the page in the browser offers it, if it does.
     """
 
     name: str
@@ -175,6 +217,7 @@ class Job:
     model: Callable[..., Any] | None = None
     charts: Mapping[str, ChartOutput] = field(default_factory=dict)
     tasks: tuple[TaskSpec, ...] = ()
+    offer: Offer | None = None
 
     @cached_property
     def options(self) -> dict[str, Option]:
@@ -188,7 +231,7 @@ class Job:
     def run(self, given: Given) -> Result:
         notes: list[str] = []
         with activity(self.doing):
-            statement = self._statement_for(given)
+            statement = self.statement_for(given)
             result: Result = statement.function(**statement.arguments(given, notes))
         return result._with_notes((*notes, *result.notes)) if notes else result
 
@@ -196,7 +239,7 @@ class Job:
     def _statements(self) -> list[Statement]:
         return [Statement(function) for function in self.functions]
 
-    def _statement_for(self, given: Given) -> Statement:
+    def statement_for(self, given: Given) -> Statement:
         """Choose among the functions, and refuse an option that the chosen one would drop."""
         usual, *others = self._statements
         chosen = usual

@@ -24,7 +24,7 @@ _CELLS = (
     "payoffs",
     "multipliers",
 )
-_CHOICES = {
+CHOICES = {
     "decimal": (".", ","),
     "names": ("both", "rows", "columns", "none"),
     "cells": _CELLS,
@@ -71,7 +71,7 @@ class Options:
 
     def __post_init__(self) -> None:
         self._settle_roles()
-        for name, choices in _CHOICES.items():
+        for name, choices in CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 known = listing(map(repr, choices), last="or")
                 raise InputError(f"{option_name(name)} is {given!r}. Choose {known}.")

@@ -16,7 +16,7 @@ from evenhand.reports.figures.shifts import Shifts
 from evenhand.reports.intervals import Intervals
 from evenhand.results.base import Result
 from evenhand.results.skill import SkillReport
-from evenhand.results.tables import Table
+from evenhand.results.tables import Column, Table
 
 _Shown = TypeVar("_Shown", bound=Result)
 Figures: TypeAlias = dict[str, Callable[[], Drawing]]  # By name. The first is the default.
@@ -79,6 +79,42 @@ class Charts:
 
 
 @dataclass(frozen=True)
+class Standings:
+    """How far each strategy is ahead of its goal, before the patch and after it.
+
+    Attributes:
+        before, after: What each earns, as it is shown.
+        leads: Two rows, for before and after. A strategy that is too strong has a positive lead.
+        remarks: Each one's verdict or change.
+        intervals: The ends of each lead before the patch, if it is not exact.
+        lock_names: What a `Lock` calls each, if one can hold it.
+        settings: The number that the patch gives each, at which a `Lock` could hold it.
+    """
+
+    names: Sequence[str]
+    before: Column
+    after: Column
+    leads: Floats
+    remarks: Column
+    intervals: Floats | None = None
+    lock_names: Sequence[str] | None = None
+    settings: Column | None = None
+
+    @classmethod
+    def of_win_rates(
+        cls, names: Sequence[str], before: Floats, after: Floats, changes: Sequence[str]
+    ) -> Self:
+        return cls(
+            names,
+            Column("Wins before", before.tolist(), ".1%"),
+            Column("Wins after", after.tolist(), ".1%"),
+            np.array([before, after]) - 0.5,
+            Column("Change", changes),
+            lock_names=names,
+        )
+
+
+@dataclass(frozen=True)
 class View(ABC, Generic[_Shown]):
     result: _Shown
 
@@ -128,6 +164,10 @@ class View(ABC, Generic[_Shown]):
     def sheets(self) -> dict[str, Table]:
         """The tables of the workbook."""
         return self.tables()
+
+    def standings(self) -> Standings | None:
+        """For a job that patches whole strategies, where each of them stands."""
+        return None
 
     @abstractmethod
     def _advice(self) -> list[str]: ...

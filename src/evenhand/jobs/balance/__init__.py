@@ -15,7 +15,7 @@ from evenhand.jobs.balance.function import balance
 from evenhand.jobs.balance.model import balance_model
 from evenhand.jobs.balance.result import BalanceResult
 from evenhand.jobs.balance.tasks import TASKS
-from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.statement import Data, Job, Offer, ViewType
 
 
 def _view() -> ViewType:
@@ -34,4 +34,5 @@ JOB = Job(
     figures=("charts", "handicaps", "play-rates", "equilibrium"),
     model=balance_model,
     tasks=TASKS,
+    offer=Offer("Nerf and buff", Data.CHART, ("within", "bounds", "lock", "max_changes")),
 )

@@ -14,7 +14,7 @@ from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.scales import drawing_unit, in_unit, largest_first
 from evenhand.reports.figures.scatter import Scatter
 from evenhand.reports.figures.strategy_bars import Bars, Scale
-from evenhand.reports.view import Charts, Figures, View
+from evenhand.reports.view import Charts, Figures, Standings, View
 from evenhand.results import shortfall, wording
 from evenhand.results.tables import Column, Table, number_spec, told_apart
 from evenhand.solvers.balance.core.posed import OWN_OBJECTIVE
@@ -103,6 +103,26 @@ class BalanceView(View[BalanceResult]):
             "Strategies": Table(strategies, caption).changes_first(is_moved, order),
             **binding,
         }
+
+    def standings(self) -> Standings:
+        result, earnings = self.result, self.result._earnings
+        names, handicaps = self._strategies
+        shown, scale = slice(len(names)), earnings.out_of or 1.0
+        before, after = result._earning_columns(shown)
+        leads_after = np.r_[result.row_after - result.value, result.value - result.col_after]
+        leads = np.array([self._strengths, leads_after[shown]]) / scale
+        _, remarks, settings = self._change_columns("", names, handicaps)
+        intervals = None
+        if result.fit:
+            lines = result.fit.strategies[shown]
+            remarks = Column("Verdict", [line.verdict for line in lines])
+            intervals = np.array([np.subtract(line.interval, line.target) for line in lines])
+        standings = Standings(names, before, after, leads, remarks, intervals)
+        if result.elements:
+            return standings
+        if not result.symmetric:
+            names = [f"row:{x}" for x in result.rows] + [f"col:{x}" for x in result.cols]
+        return replace(standings, lock_names=names, settings=settings)
 
     def charts(self) -> Charts:
         result = self.result

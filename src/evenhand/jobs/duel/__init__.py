@@ -6,6 +6,7 @@ options.py      the options of both
 result.py       a solved duel, with moves_result.py for one with new damages
 usage.py        what its moves, situations and resources are worth
 simulation.py   random fights
+playing.py      a fight that a person plays
 view.py         its advice, tables and figures
 tasks.py        its task in studies
 trial.py        how a study poses, runs and scores that
@@ -15,7 +16,7 @@ from evenhand.jobs.duel.function import solve_duel
 from evenhand.jobs.duel.moves import balance_moves
 from evenhand.jobs.duel.result import DuelResult
 from evenhand.jobs.duel.tasks import TASKS
-from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.statement import Data, Job, Offer, ViewType
 
 
 def _view() -> ViewType:
@@ -33,4 +34,10 @@ JOB = Job(
     view=_view,
     figures=("wins", "moves", "flow"),
     tasks=TASKS,
+    offer=Offer(
+        "Solve the fight",
+        Data.MOVES,
+        ("hp", "col_mix", "rounds", "min_usage"),
+        starts={"hp": ("6", "6")},
+    ),
 )

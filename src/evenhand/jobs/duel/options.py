@@ -30,13 +30,14 @@ def _parse_mix(text: str, name: str) -> Any:
 
 def _mix_of(fighter: str) -> Option:
     help = f"A mix that the {fighter} always plays. Or one for each situation, as oki=1,2;down=1,0."
-    return Option("P,P,...|FILE", help, _parse_mix)
+    return Option("P,P,...|FILE", help, _parse_mix, label=f"Fixed mix of the {fighter}")
 
 
 Names: TypeAlias = Iterable[str] | str | None
 
 HitPoints: TypeAlias = Annotated[
-    tuple[int, int], Option("H1 H2", "The row fighter's hit points and the column fighter's.")
+    tuple[int, int],
+    Option("H1 H2", "The row fighter's hit points and the column fighter's.", label="Hit points"),
 ]
 DrawValue: TypeAlias = Annotated[
     float, number("D", "What a draw is worth, from 0 to 1. Default: 1/2.")
@@ -49,7 +50,7 @@ Have: TypeAlias = Annotated[
     Option("NAME A B", "What both hold of a resource at the start.", _parse_have, repeats=True),
 ]
 Rounds: TypeAlias = Annotated[
-    int, whole("TO_WIN", "The rounds that a fighter must win. Default: 1.")
+    int, whole("TO_WIN", "The rounds that a fighter must win. Default: 1.", label="Rounds to win")
 ]
 Carry: TypeAlias = Annotated[
     Names, Option("NAME", "A resource that lasts from round to round.", repeats=True)

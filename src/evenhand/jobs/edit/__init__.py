@@ -11,7 +11,7 @@ trial.py      how a study poses, runs and scores that
 from evenhand.jobs.edit.function import edit, edit_model
 from evenhand.jobs.edit.result import EditResult
 from evenhand.jobs.edit.tasks import TASKS
-from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.statement import Data, Job, Offer, ViewType
 
 
 def _view() -> ViewType:
@@ -30,4 +30,5 @@ JOB = Job(
     figures=("charts",),
     model=edit_model,
     tasks=TASKS,
+    offer=Offer("Change matchups", Data.CHART, ("levels", "bounds", "keep", "keep_immunities")),
 )

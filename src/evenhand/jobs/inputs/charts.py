@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
+from evenhand.jobs.memory import kept_chart
 from evenhand.jobs.options import number
 from evenhand.jobs.statement import Group, Option
 from evenhand.problems.errors import InputError
@@ -13,7 +14,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.messages import suggestion
 from evenhand.reading import is_file, read_game
 from evenhand.reading.games import as_given
-from evenhand.reading.options import Options
+from evenhand.reading.options import CHOICES, Options
 from evenhand.solvers.progress import activity
 
 
@@ -43,22 +44,30 @@ _READING = {
         has_opposite=True,
     ),
     "average": Option(help="Average opposite cells that contradict each other."),
-    "gaps": Option("HOW", "For missing matchups: even, estimate or drop. Default: stop."),
+    "gaps": Option(
+        "HOW",
+        "For missing matchups: even, estimate or drop. Default: stop.",
+        choices=CHOICES["gaps"],
+    ),
     "min_games": number("N", "A matchup with fewer games counts as missing."),
     "prior": number("GAMES", "Even games added to each matchup's counts. Default: 2."),
     "cells": Option(
         "KIND",
         "ratios, counts or points for scores like 6-4; pairs for 3,7; signed, wins, results, "
         "sides, multipliers or payoffs for numbers.",
+        choices=CHOICES["cells"],
     ),
     "rename": Option("OLD=NEW", "Rename a strategy, or merge two.", _parse_renames, repeats=True),
     "transpose": Option(help="The cells are the payoffs of the columns' strategies."),
     "layout": Option(
         "KIND",
         "wide for a column an opponent, long for a line a matchup, or a file that read saved.",
+        choices=("wide", "long"),
         files=lambda name: [name],
     ),
-    "names": Option("SIDES", "Which sides have names: both, rows, columns or none."),
+    "names": Option(
+        "SIDES", "Which sides have names: both, rows, columns or none.", choices=CHOICES["names"]
+    ),
     "columns": Option(
         "A,B,...", "A long table's WINNER,LOSER or ROW,COL,VALUE or ROW,COL,WON,LOST."
     ),
@@ -78,7 +87,9 @@ _READING = {
     "sheet": Option("NAME", "A workbook's sheet or a page's table, by name or by number from 1."),
     "range": Option("A1:D9", "The part of a sheet or a CSV file to read."),
     "separator": Option("CHAR", "What stands between cells: a character, tab or space."),
-    "decimal": Option("MARK", "The decimal mark: a full stop or a comma."),
+    "decimal": Option(
+        "MARK", "The decimal mark: a full stop or a comma.", choices=CHOICES["decimal"]
+    ),
     "encoding": Option("NAME", "The text's encoding, such as cp1252 or shift-jis."),
 }
 # The keywords of `read_game`.
@@ -90,7 +101,12 @@ FITTING = {
         "Who fits the games: auto, newton, clarabel, scs or ipopt.",
         topic="Solving",
     ),
-    "modeler": Option("NAME", "That model's language: cvxpy or pyomo.", topic="Solving"),
+    "modeler": Option(
+        "NAME",
+        "That model's language: cvxpy or pyomo.",
+        choices=CHOICES["modeler"],
+        topic="Solving",
+    ),
 }
 GAME = Option(
     "GAME",
@@ -104,7 +120,7 @@ def load_game(game: str, **reading: Any) -> Game:
     """Read the file of this name, or else find the example."""
     if game == "-" or is_file(game):
         with activity("Reading the chart"):
-            return read_game(game, **reading)
+            return kept_chart((game, repr(reading)), lambda: read_game(game, **reading))
     if game in DUELS or game in ROSTERS:
         command = "duel" if game in DUELS else "roster"
         raise InputError(f"{game} is not a chart. Give it to `evenhand {command}`.")

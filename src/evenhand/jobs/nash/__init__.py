@@ -12,7 +12,7 @@ trial*.py       how a study poses, runs and scores them
 from evenhand.jobs.nash.function import nash, nash_model
 from evenhand.jobs.nash.result import NashResult
 from evenhand.jobs.nash.tasks import TASKS
-from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.statement import Data, Job, Offer, ViewType
 
 
 def _view() -> ViewType:
@@ -31,4 +31,5 @@ JOB = Job(
     figures=("play-rates", "chart"),
     model=nash_model,
     tasks=TASKS,
+    offer=Offer("What players pick", Data.CHART, ("ranges", "maxent", "rates", "team")),
 )

@@ -7,7 +7,7 @@ view.py       their advice, tables and figures
 
 from evenhand.jobs.review.function import review
 from evenhand.jobs.review.result import ReviewResult
-from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.statement import Data, Job, Offer, ViewType
 
 
 def _view() -> ViewType:
@@ -24,4 +24,5 @@ JOB = Job(
     result=ReviewResult,
     view=_view,
     figures=("changes", "charts"),
+    offer=Offer("Review a patch", Data.CHART, ("after", "where_before", "where_after", "plan")),
 )

@@ -49,7 +49,11 @@ def _conditions(**by_option: list[str]) -> list[str] | None:
 
 def _half(name: str) -> dict[str, Option]:
     help = f"As `where`, for the games {name} the patch only."
-    return {f"where_{name}": Option("COLUMN=VALUE", help, name=name, repeats=True)}
+    return {
+        f"where_{name}": Option(
+            "COLUMN=VALUE", help, name=name, label=f"Games {name}", repeats=True
+        )
+    }
 
 
 _BEFORE = {
@@ -61,6 +65,7 @@ _AFTER = {
     "after": Option(
         "AFTER",
         "The one from after it. Default: the same log, with `where_before` and `where_after`.",
+        label="A file from after the patch",
         is_positional=True,
     )
 }

@@ -7,7 +7,7 @@ view.py       their advice, tables and figures
 
 from evenhand.jobs.roster.function import balance_roster
 from evenhand.jobs.roster.result import RosterResult
-from evenhand.jobs.statement import ChartOutput, Job, ViewType
+from evenhand.jobs.statement import ChartOutput, Data, Job, Offer, ViewType
 from evenhand.problems.game import Game
 
 
@@ -31,4 +31,5 @@ JOB = Job(
             lambda result: Game(result.chart_before, result.fighters),
         )
     },
+    offer=Offer("Even out the cast", Data.ROSTER, ("fighters", "lock", "step", "max_changes")),
 )

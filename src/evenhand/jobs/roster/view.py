@@ -1,5 +1,7 @@
 """How a balanced roster is shown."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evenhand.jobs.nash import play_rates
@@ -7,10 +9,10 @@ from evenhand.jobs.roster.result import PRECISION, RosterResult
 from evenhand.reports.figures.drawing import Drawing
 from evenhand.reports.figures.scales import largest_first
 from evenhand.reports.figures.strategy_bars import Bars, Scale
-from evenhand.reports.view import Charts, Figures, View
+from evenhand.reports.view import Charts, Figures, Standings, View
 from evenhand.results import wording
 from evenhand.results.shortfall import binding_tables
-from evenhand.results.tables import Table
+from evenhand.results.tables import Column, Table
 
 
 class RosterView(View[RosterResult]):
@@ -40,6 +42,12 @@ class RosterView(View[RosterResult]):
             "Changes": table.changes_first((cuts != 0).tolist(), order),
             **binding_tables(result.binding, PRECISION),
         }
+
+    def standings(self) -> Standings:
+        result = self.result
+        rates = result.win_rates_before, result.win_rates
+        standings = Standings.of_win_rates(result.fighters, *rates, self._words())
+        return replace(standings, settings=Column("Hit points", result.hp, "d"))
 
     def charts(self) -> Charts:
         return Charts.of_win_rates(

@@ -7,7 +7,7 @@ tasks.py      one tuning step, as a task in studies
 trial.py      how a study poses, runs and scores that
 """
 
-from evenhand.jobs.statement import Job, ViewType
+from evenhand.jobs.statement import Data, Job, Offer, ViewType
 from evenhand.jobs.tune.function import tune
 from evenhand.jobs.tune.result import TuneResult
 from evenhand.jobs.tune.tasks import TASKS
@@ -28,4 +28,10 @@ JOB = Job(
     view=_view,
     figures=("win-rates", "changes", "charts"),
     tasks=TASKS,
+    offer=Offer(
+        "Tune the stats",
+        Data.STATS,
+        ("formula", "vary", "within", "games", "lock", "max_changes"),
+        starts={"formula": ("lanchester",)},
+    ),
 )

@@ -65,11 +65,13 @@ _SIMULATORS = {
         "A function of (stats, a, b, games, rng).",
         lambda text, _: FileFunction.named(text),
         files=lambda text: [text.rpartition(":")[0]],
+        is_trusted=True,
     ),
     "command": Option(
         '"PROGRAM ARGS"',
         "A program that answers lines of JSON.",
         files=lambda text: Program.named(text, runs_here=False).files,
+        is_trusted=True,
     ),
     "formula": Option("NAME", 'lanchester, or a strength such as "hp * damage / cost^2".'),
     "roster": Option(

@@ -8,7 +8,7 @@ from evenhand.jobs.tune.result import TuneResult, change_in_words
 from evenhand.reports.figures.drawing import BLUE, GREY, Drawing
 from evenhand.reports.figures.shifts import StatChanges, WinRates
 from evenhand.reports.figures.strategy_bars import Series
-from evenhand.reports.view import Charts, Figures, View
+from evenhand.reports.view import Charts, Figures, Standings, View
 from evenhand.results.tables import Column, Table
 
 
@@ -36,6 +36,19 @@ class TuneView(View[TuneResult]):
         columns = zip(map(str, header), zip(*lines, strict=True), strict=True)
         stats = [Column(name, [None if x == "" else x for x in cells]) for name, cells in columns]
         return {"Stats": Table(stats), **self.tables()}
+
+    def standings(self) -> Standings:
+        result = self.result
+        changes: dict[str, list[str]] = {name: [] for name in result.rows}
+        for one in result.changes:
+            changes.get(one["name"], []).append(f"{one['stat']} {change_in_words(one)}")
+        words = [", ".join(own) for own in changes.values()]
+        rates = result.win_rates_before, result.win_rates
+        return replace(
+            Standings.of_win_rates(result.rows, *rates, words),
+            intervals=None if result.exact else result.win_rate_intervals_before - 0.5,
+            lock_names=result.rows if set(result.rows) <= set(result.stats) else None,
+        )
 
     def charts(self) -> Charts:
         return Charts.of_win_rates(self.result.rows, self.result.chart_before, self.result.chart)

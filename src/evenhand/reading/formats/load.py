@@ -223,7 +223,15 @@ def _pieces(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
         yield piece
 
 
+class NotAPath(str):
+    """Text that is never taken for the name of a file, such as what a browser sends."""
+
+    __slots__ = ()
+
+
 def is_file(name: str | os.PathLike[str]) -> bool:
+    if isinstance(name, NotAPath):
+        return False
     try:
         return Path(name).exists() and not Path(name).is_dir()
     except OSError:  # A long list of weights is no valid file name.
