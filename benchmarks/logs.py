@@ -32,6 +32,7 @@ RANKED = ["patch", "time", "p1_id", "p2_id", "p1_elo", "p2_elo", *GAME]
 class Cost:
     first: float
     best: float
+    on_the_clock: float
     megabytes: float
 
     def __str__(self) -> str:
@@ -130,13 +131,20 @@ def with_duckdb(path: Path) -> object:
 
 
 def cost(call: Callable[[], object]) -> Cost:
-    times = []
+    times, on_the_clock = [], []
     for _ in range(3):
-        start = time.process_time()
+        start, clock = time.process_time(), time.perf_counter()
         call()
+        on_the_clock.append(time.perf_counter() - clock)
         times.append(time.process_time() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Cost(times[0], min(times), peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Cost(times[0], min(times), min(on_the_clock), megabytes)
+
+
+def times_as_long(ours: Cost, theirs: Cost) -> list[str]:
+    """In CPU time, and on the clock. They differ, since both readers use threads."""
+    return [f"{ours.best / theirs.best:.2g}", f"{ours.on_the_clock / theirs.on_the_clock:.2g}"]
 
 
 def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
@@ -196,14 +204,15 @@ if __name__ == "__main__":
     word = sys.argv[1] if len(sys.argv) > 1 else ""
     print(f"{platform.machine()}, Python {platform.python_version()}\n")
     with tempfile.TemporaryDirectory() as folder:
-        print("| Log | File | evenhand | pandas | Times as long |\n|---|---|---|---|---|")
+        show("Log", "File", "evenhand", "pandas", "Times as long", "On the clock")
+        print("|---|---|---|---|---|---|")
         for name, row in ROWS.items():
             if word in name:
                 path = written(folder, row.file)
                 ours = in_new_process(cost, partial(with_evenhand, path, **row.options))
                 theirs = in_new_process(cost, partial(with_pandas, path, row.is_counted))
                 size = f"{path.stat().st_size / 1e6:.0f} MB"
-                show(name, size, ours, theirs, f"{ours.best / theirs.best:.2g}")
+                show(name, size, ours, theirs, *times_as_long(ours, theirs))
         print("\n| Library | Parsing and counting | The first time, with imports |\n|---|---|---|")
         for name, count in LIBRARIES.items():
             if word in f"libraries: {name}":

@@ -8,16 +8,16 @@ lol_pro_5v5.csv, which are other people's files and are not in this repository.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from logs import cost, in_new_process, times_as_long
 from scipy.special import expit, logit
 
 import evenhand as eh
@@ -37,11 +37,7 @@ SEASONS = [  # Strategies, games, the spread of the true strengths, and what one
     (20, 2000, 0.4, 0),
     (20, 4000, 0, 0.6),
 ]
-# It prints its own peak memory, in kilobytes.
-MEASURED = """import resource, sys
-import evenhand as eh
-result = eh.balance(eh.read_game(sys.argv[1]))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, len(result.fit.pairs))"""
+PLANTED_PAIRS = {frozenset(("H0", "H1")), frozenset(("H2", "H3"))}
 
 
 def advice(game: eh.Game, **options: bool) -> eh.BalanceResult:
@@ -141,26 +137,28 @@ def real_teams(_: int, wild: Path) -> Rows:
         yield [name, "yes" if has_ids else "no", f"{found.fitted_games:,}", *losses]
 
 
-def million(*_: object) -> Rows:
-    yield ["pandas' read_csv", "Reading, fit and balance", "Ratio", "Memory", "Pairs found"]
+def write_teams(path: Path) -> None:
     rng = np.random.default_rng(0)
+    log = teams(rng.normal(0, 0.1, 150), rng, 1_000_000, 5, counter=0.3, synergy=0.3)
+    log.to_csv(path, index=False)
+
+
+def balance_teams(path: Path) -> None:
+    report = eh.balance(eh.read_game(path)).fit
+    assert report is not None
+    assert {frozenset((x.first, x.second)) for x in report.pairs} == PLANTED_PAIRS
+
+
+def million(*_: object) -> Rows:
+    """Time it as logs.py does: the best of three calls, in a new process."""
+    yield ["Reading, fit and balance", "pandas' read_csv", "Times as long", "On the clock"]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "log.csv"
-        log = teams(rng.normal(0, 0.1, 150), rng, 1_000_000, 5, counter=0.3, synergy=0.3)
-        log.to_csv(path, index=False)
-        start = time.perf_counter()
-        pd.read_csv(path)
-        middle = time.perf_counter()
-        printed = subprocess.check_output([sys.executable, "-c", MEASURED, path], text=True)
-        peer, own = middle - start, time.perf_counter() - middle
-    memory, pairs = map(int, printed.split())
-    yield [
-        f"{peer:.2f} s",
-        f"{own:.1f} s",
-        f"{own / peer:.0f}",
-        f"{memory / 1e6:.2f} GB",
-        str(pairs),
-    ]
+        in_new_process(write_teams, path)
+        ours, theirs = (
+            in_new_process(cost, partial(x, path)) for x in (balance_teams, pd.read_csv)
+        )
+    yield [str(ours), str(theirs), *times_as_long(ours, theirs)]
 
 
 PARTS = {part.__name__: part for part in (patches, alarms, ladders, splits, million)}

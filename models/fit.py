@@ -16,7 +16,7 @@ from evenhand.problems.numeric import Floats
 
 class FitModel:
     def __init__(self, problem: Regression) -> None:
-        X, M = problem.design.tocoo().tocsr(), problem.means  # Sorted, as solvers want it.
+        X, M = problem.design().tocoo().tocsr(), problem.means  # Sorted, as solvers want it.
         theta = self._theta = cp.Variable(X.shape[1], name="theta")
         theta.value = np.zeros(theta.size)
         eta = X @ theta

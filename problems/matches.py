@@ -108,7 +108,9 @@ class Matches:
         size = len(self.names)
         records = np.zeros((size + 1, 3))  # The first row takes the empty slots.
         for side, results in enumerate((self.results, self.results[:, [1, 0, 2]])):
+            outcomes = np.ascontiguousarray(results.T)
             for slot in self.members[:, side].T:
-                for outcome, games in enumerate(results.T):
-                    records[:, outcome] += np.bincount(slot - NOBODY, games, size + 1)
+                places = slot.astype(np.intp) - NOBODY
+                for outcome, games in enumerate(outcomes):
+                    records[:, outcome] += np.bincount(places, games, size + 1)
         return records[1:]

@@ -18,13 +18,15 @@ strength's prior mean takes back what its pairs add against the usual picks.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, combinations, pairwise, product
+from itertools import accumulate, pairwise
+from math import comb
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from evenhand.problems.fit.pair_terms import PairTerms
 from evenhand.problems.fitted import WIDE_SPREAD
 from evenhand.problems.matches import NOBODY, Matches
 from evenhand.problems.numeric import Floats, Ints
@@ -42,11 +44,12 @@ _FIRST_SPREADS = {
     "counters": 0.25,
     "synergies": 0.25,
 }
-_MOST_PAIR_TERMS = 60_000_000  # In the whole design matrix. Each takes 12 bytes.
+_MOST_PAIR_TERMS = 60_000_000  # In the whole design matrix. Each takes 4 bytes.
 _LARGEST_PAIRED_TEAM = 8
 _MOST_KNACKS = 100_000  # More of them average out, and would take most of the time.
 _LEAST_IN_SETS = 0.1  # With a smaller share of the games in sets, they count as single games.
-_TERMS_AT_ONCE = 2_000_000
+_ROWS_AT_ONCE, _TERMS_AT_ONCE = 10_000, 250_000  # So that they stay in the cache.
+_MOST_MERGED_TERMS = 10_000_000
 
 _Term: TypeAlias = tuple[str, Ints | int, Floats | float]  # A block, places in it, coefficients.
 _Mean: TypeAlias = tuple[str, Ints, str, Ints, Floats]  # Variables, their parents, coefficients.
@@ -76,7 +79,8 @@ class Regression:
     """Minimize Σ games·softplus(design·θ) − wins·design·θ + ½‖(θ − means·θ) / spreads‖².
 
     Attributes:
-        design: For each entry of the log, the log odds of a win as a function of θ.
+        terms, pair_terms: Their sum is the design: for each entry of the log, the log odds of a
+            win as a function of θ. Only a large log of teams has its pairs apart.
         wins, games: The first side's. A draw is half a win.
         means, spreads: Each variable's prior mean as a function of θ, and its standard deviation.
             A variable that is in another's mean has none of its own.
@@ -85,7 +89,8 @@ class Regression:
         height: The number of rows if the sides differ. The edge is then a part of their strengths.
     """
 
-    design: csr_array
+    terms: csr_array
+    pair_terms: PairTerms | None
     wins: Floats
     games: Floats
     means: csr_array
@@ -98,6 +103,23 @@ class Regression:
     def with_spreads(self, spreads: Floats) -> Self:
         return replace(self, spreads=spreads)
 
+    def design(self) -> csr_array:
+        return csr_array(self.terms + self.pair_terms.matrix()) if self.pair_terms else self.terms
+
+    def by_entry(self, theta: Floats) -> Floats:
+        """design·θ"""
+        odds: Floats = self.terms @ theta
+        if self.pair_terms:
+            odds += self.pair_terms.times(theta)
+        return odds
+
+    def by_variable(self, values: Floats) -> Floats:
+        """designᵀ·values"""
+        sums: Floats = self.terms.T @ values
+        if self.pair_terms:
+            sums += np.subtract(*self.pair_terms.sums(values))
+        return sums
+
     def deviations(self, theta: Floats) -> Floats:
         """How far each variable is from its prior mean."""
         return np.asarray(theta - self.means @ theta, float)
@@ -107,11 +129,11 @@ class Regression:
         return np.asarray(pulls - self.means.T @ pulls, float)
 
     def chances(self, theta: Floats) -> Floats:
-        return np.asarray(expit(self.design @ theta), float)
+        return np.asarray(expit(self.by_entry(theta)), float)
 
     def gradient(self, theta: Floats, chances: Floats) -> Floats:
         excess = self.games * chances - self.wins
-        return np.asarray(self.design.T @ excess + self.prior_gradient(theta), float)
+        return self.by_variable(excess) + self.prior_gradient(theta)
 
     def weights(self, chances: Floats) -> Floats:
         """Each entry's Fisher information about its log odds: the loss's second derivative."""
@@ -119,8 +141,10 @@ class Regression:
 
     def information(self, weights: Floats) -> Floats:
         """The diagonal of designᵀ·diag(weights)·design, with no copy of a large design."""
-        design, total = self.design, np.zeros(len(self.spreads))
-        step = max(_TERMS_AT_ONCE * len(weights) // max(design.nnz, 1), 1)
+        design, total = self.terms, np.zeros(len(self.spreads))
+        if self.pair_terms:
+            total += np.add(*self.pair_terms.sums(weights))
+        step = max(_TERMS_AT_ONCE, len(total)) * len(weights) // max(design.nnz, 1) + 1
         for first in range(0, len(weights), step):
             starts = design.indptr[first : first + step + 1]
             terms = slice(starts[0], starts[-1])
@@ -188,15 +212,21 @@ def regression(matches: Matches, height: int | None = None) -> Regression:
 
     blocks = Blocks(*(slice(*ends) for ends in pairwise(accumulate(sizes.values(), initial=0))))
     count, team = blocks.synergies.stop, matches.team_size
-    width = len(terms) + (team * (2 * team - 1) if has_pairs else 0)
-    paired = _pair_terms(members, size, a, b) if has_pairs else iter(())
+    design = _design(terms, blocks, len(members))
+    paired = PairTerms(matches, (a, b), blocks.counters.start, count) if has_pairs else None
+    is_small = design.nnz + (_count_pair_terms(matches) if has_pairs else 0) <= _MOST_MERGED_TERMS
+    if is_small:
+        design.sum_duplicates()  # Copies of a card then count right in `information`.
+    if paired and (is_small or kind == "duels"):
+        design, paired = csr_array(design + paired.matrix()), None
     spreads = np.repeat([_FIRST_SPREADS[name] for name in sizes], list(sizes.values()))
     spreads[blocks.counters.start :] /= team
     # Draws make a game's score vary less, and so each game tells more.
     won, lost, drawn = matches.results.T
     worth = 1 / (1 - drawn.sum() / (matches.results.sum() + 8))
     return Regression(
-        design=_design([iter(terms), paired], blocks, (len(members), width)),
+        terms=design,
+        pair_terms=paired,
         wins=worth * (won + drawn / 2),
         games=worth * (won + lost + drawn),
         means=_means(means, blocks, count),
@@ -209,9 +239,12 @@ def regression(matches: Matches, height: int | None = None) -> Regression:
 
 
 def _affords_pairs(matches: Matches) -> bool:
-    team = matches.team_size
-    terms = len(matches.members) * team * (2 * team - 1)
-    return team <= _LARGEST_PAIRED_TEAM and terms <= _MOST_PAIR_TERMS and len(matches.names) > 1
+    is_small = matches.team_size <= _LARGEST_PAIRED_TEAM
+    return is_small and _count_pair_terms(matches) <= _MOST_PAIR_TERMS and len(matches.names) > 1
+
+
+def _count_pair_terms(matches: Matches) -> int:
+    return len(matches.members) * comb(2 * matches.team_size, 2)
 
 
 def _shows_edge(matches: Matches) -> bool:
@@ -229,23 +262,8 @@ def _shows_edge(matches: Matches) -> bool:
 def _on_both_sides(block: str, places: Ints, weights: Floats) -> Iterator[_Term]:
     """Yield a term for each slot: plus its weight on the first side, and minus on the second."""
     for side, slot in np.ndindex(places.shape[1:]):
-        weight = weights[:, side, slot].astype(np.float32 if weights.dtype == bool else float)
+        weight = weights[:, side, slot].astype(np.int8 if weights.dtype == bool else float)
         yield block, places[:, side, slot].clip(0), -weight if side else weight
-
-
-def _pair_terms(members: Ints, size: int, a: Ints, b: Ints) -> Iterator[_Term]:
-    # The last row and column are those of an empty slot.
-    places, signs = np.zeros((size + 1, size + 1), np.int32), np.zeros((size + 1, size + 1))
-    places[a, b] = places[b, a] = np.arange(len(a))
-    signs[a, b], signs[b, a] = 1, -1
-    first, second = np.ascontiguousarray(members.transpose(1, 2, 0)) % (size + 1)
-    for ours, theirs in product(first, second):
-        cells = ours.astype(np.intp) * (size + 1) + theirs
-        yield "counters", places.take(cells), signs.take(cells)
-    for side, sign in ((first, 1), (second, -1)):
-        for one, other in combinations(side, 2):
-            cells = one.astype(np.intp) * (size + 1) + other
-            yield "synergies", places.take(cells), (sign * np.abs(signs)).take(cells)
 
 
 def _centring(matches: Matches, a: Ints, b: Ints) -> Iterator[_Mean]:
@@ -311,18 +329,19 @@ def _numbered(keys: Ints) -> Ints:
     return np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
 
 
-def _design(groups: list[Iterator[_Term]], blocks: Blocks, shape: tuple[int, int]) -> csr_array:
+def _design(terms: list[_Term], blocks: Blocks, height: int) -> csr_array:
     """Build the design matrix directly as CSR, since every row has the same number of terms."""
+    shape = height, len(terms)
     variables, coefficients = np.empty(shape, np.int32), np.empty(shape)
-    terms = (term for group in groups for term in group)
-    for k, (block, places, coefficient) in enumerate(terms):
-        variables[:, k], coefficients[:, k] = getattr(blocks, block).start + places, coefficient
-    starts = np.arange(0, variables.size + 1, shape[1], dtype=np.int32)
-    parts = coefficients.ravel(), variables.ravel(), starts
-    design = csr_array(parts, (shape[0], blocks.synergies.stop))
-    if design.nnz <= 5 * _TERMS_AT_ONCE:  # Copies of a card then count right in `information`.
-        design.sum_duplicates()
-    return design
+    for first in range(0, height, _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        for k, (block, *parts) in enumerate(terms):
+            places, coefficients[rows, k] = (np.broadcast_to(x, height)[rows] for x in parts)
+            variables[rows, k] = getattr(blocks, block).start + places
+    starts = np.arange(height + 1, dtype=np.int32) * np.int32(len(terms))
+    return csr_array(
+        (coefficients.ravel(), variables.ravel(), starts), (height, blocks.synergies.stop)
+    )
 
 
 def _means(means: list[_Mean], blocks: Blocks, count: int) -> csr_array:

@@ -64,7 +64,7 @@ def _counts_between_equals(found: FitSolution, plain: Estimate) -> Floats:
     (a, b), theta = problem.pairs, found.theta
     at_weights = chance(plain.log_odds[a, b]).clip(1e-9, 1 - 1e-9)
     games = found.learned.curvature.pair_information / (at_weights * (1 - at_weights))
-    residuals = problem.design.T @ (problem.wins - problem.games * problem.chances(theta))
+    residuals = problem.by_variable(problem.wins - problem.games * problem.chances(theta))
     expected = games * chance(problem.log_odds(theta)[a, b])
     won = np.clip(expected + residuals[problem.blocks.counters], 0, games)
     counts[a, b, 0] = counts[b, a, 1] = won
@@ -80,7 +80,7 @@ def _first_player(found: FitSolution) -> tuple[float, float, float] | None:
     variance = curvature.covariance(problem)[edge.start, edge.start]
     if problem.kind == "duels":  # A matchup that is played in one order only tells little of it.
         weights, counters = curvature.effective_weights, problem.blocks.counters
-        balances = (problem.design.T @ weights)[counters]
+        balances = problem.by_variable(weights)[counters]
         totals = curvature.pair_information + problem.spreads[counters] ** -2
         variance = max(variance, 1 / (weights.sum() - (balances**2 / totals).sum() + 1))
     margin = normal_margin(_RISK) * np.sqrt(variance)

@@ -16,7 +16,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.fit.newton import Newton
 
 _CELLS_AT_ONCE = 4_000_000
-_MOST_DENSE, _ROWS_AT_ONCE = 300, 2048
+_ROWS_AT_ONCE = 4096
 _MOST_ITERATIONS = 200
 _PROBED_ENTRIES = 50_000  # A small log gets several random probes, and a large one needs only one.
 _MOST_PROBES = 8
@@ -120,12 +120,12 @@ class Curvature:
 
     @cached_property
     def _of_players(self) -> csr_array:
-        return self._problem.design[:, self._blocks.of_players]
+        return self._problem.terms[:, self._blocks.of_players]
 
     @cached_property
     def _of_core(self) -> csr_array:
         """The design's columns before the players'. A duel's strengths act through its matchups."""
-        design, count = self._problem.design, self._blocks.skills.start
+        design, count = self._problem.terms, self._blocks.skills.start
         if self._problem.kind != "duels":
             return design[:, :count]
         is_matchup = np.arange(design.shape[1]) >= self._blocks.counters.start
@@ -143,9 +143,8 @@ class Curvature:
     @cached_property
     def _core(self) -> Floats:
         """What the games tell of the variables before the players': a Schur complement."""
-        is_dense = self._problem.kind == "teams" and self._blocks.skills.start <= _MOST_DENSE
-        if is_dense and not self._has_players:
-            return self._dense_core()
+        if self._problem.pair_terms and not self._has_players:
+            return self._core_by_terms()
         weighted = diags_array(self._weights) @ self._of_core
         core: Floats = (self._of_core.T @ weighted).toarray()
         if not self._has_players:
@@ -162,16 +161,23 @@ class Curvature:
         root = root_of((core + core.T) / 2)
         return root @ root
 
-    def _dense_core(self) -> Floats:
-        """Multiply dense strips of the design, which for teams is faster than a sparse product."""
-        columns, roots = self._of_core, np.sqrt(self._weights)[:, None]
-        core = np.zeros((columns.shape[1],) * 2)
-        for first in range(0, len(roots), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            strip = columns[rows].toarray()
-            strip *= roots[rows]
-            core += strip.T @ strip
-        return core
+    def _core_by_terms(self) -> Floats:
+        """Add up the products of each row's terms, which is faster than a sparse product.
+
+        The rows of a log that has its pairs apart all have the same number of terms.
+        """
+        terms, size = self._problem.terms, self._blocks.skills.start
+        half = np.zeros(size * size)
+        rows = [part.reshape(len(self._weights), -1) for part in (terms.indices, terms.data)]
+        for first in range(0, len(self._weights), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            variables, coefficients = (np.array(part[some].T, order="C") for part in rows)
+            variables = variables.astype(np.intp)
+            for k, weighted in enumerate(coefficients * self._weights[some]):
+                products = weighted * coefficients[k:]
+                products[0] /= 2  # The transpose adds the other half of a square.
+                np.add.at(half, (variables[k] * size + variables[k:]).ravel(), products.ravel())
+        return half.reshape(size, size) + half.reshape(size, size).T
 
     def _solve_for_players(self, right: Floats, tolerance: float) -> Floats:
         """Solve with the players' part of the Hessian, by conjugate gradients on every column."""

@@ -73,7 +73,7 @@ class Newton:
             alone[pairs], together[pairs] = 0, 1 / (information + precisions)[pairs]
 
         def times_hessian(x: Floats) -> Floats:
-            of_loss = problem.design.T @ (weights * (problem.design @ x))
+            of_loss = problem.by_variable(weights * problem.by_entry(x))
             return np.asarray(of_loss + problem.prior_gradient(x), float)
 
         def precondition(x: Floats) -> Floats:

@@ -154,3 +154,24 @@ def test_unseen_games_have_no_part_in_the_fit_that_they_score():
     found = scored(matches, np.array([[0.0, 1000, 0]]))
     assert (found.fitted_games, found.games, found.accuracy) == (10_000, 1000, 0)
     assert (found.log_loss, found.baseline_log_loss) == pytest.approx(-np.log([0.2, 0.5]), abs=0.01)
+
+
+def test_a_large_log_of_teams_has_the_same_fit_with_its_pairs_apart(monkeypatch):
+    rng = np.random.default_rng(0)
+    members = np.argsort(rng.random((300, 9)))[:, :6].reshape(-1, 2, 3)
+    members[::7, 1, 2] = -1
+    results = np.eye(3)[rng.integers(2, size=300)]
+    matches = Matches(names=tuple("ABCDEFGHI"), members=members, results=results)
+    merged = regression(matches)
+    monkeypatch.setattr("evenhand.problems.fit.regression._MOST_MERGED_TERMS", 0)
+    monkeypatch.setattr("evenhand.problems.fit.pair_terms._TERMS_IN_A_STRIP", 1000)
+    apart, design = regression(matches), merged.design().toarray()
+    assert apart.pair_terms and not merged.pair_terms
+    assert (apart.design().toarray() == design).all()
+    newton = Newton(apart)
+    newton.converge()
+    assert merged.gap(merged.gradient(newton.theta, merged.chances(newton.theta))) < 1e-4
+    hessian = design.T @ (newton.weights[:, None] * design)
+    assert apart.information(newton.weights) == pytest.approx(hessian.diagonal())
+    precision = hessian[:10, :10] + np.diag(apart.spreads[:10] ** -2)
+    assert np.linalg.inv(Curvature(newton).covariance(apart)) == pytest.approx(precision)

@@ -1,5 +1,6 @@
 """Logs with a line for each side or each player, which the match's id joins."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -71,15 +72,8 @@ def read(
     def by_match(items: Any, blank: float) -> Any:
         return members.spread(sizes, items[order], blank).reshape(len(sizes) // 2, 2, -1)
 
-    found: dict[str, Any] = {}
-    if "row_player" in headings.roles:
-        (own,) = members.players([[lines.columns[headings.roles["row_player"]]]])
-        found["players"] = by_match(
-            np.pad(own, ((0, 0), (0, picks.shape[1] - 1)), constant_values=NOBODY), NOBODY
-        )
-    if "row_rating" in headings.roles:
-        (rated,) = members.ratings([[lines.columns[headings.roles["row_rating"]]]], mark)
-        found["ratings"] = by_match(rated.repeat(picks.shape[1], axis=1), np.nan)
+    skill = _skill(lines, headings, mark, picks.shape[1])
+    found: dict[str, Any] = {name: by_match(items, blank) for name, items, blank in skill}
     results = np.eye(3).take(ours[firsts[is_sound]], axis=0)
     return Matches(
         names=tuple(names),
@@ -89,6 +83,18 @@ def read(
         **found,
         **patches.of(table, headings, options, firsts[is_sound]),
     )
+
+
+def _skill(
+    lines: LongTable, headings: Headings, mark: str, slots: int
+) -> Iterator[tuple[str, Any, float]]:
+    """Yield the players and the ratings in each line's slots, with what stands for a blank."""
+    if "row_player" in headings.roles:
+        (own,) = members.players([[lines.columns[headings.roles["row_player"]]]])
+        yield "players", np.pad(own, ((0, 0), (0, slots - 1)), constant_values=NOBODY), NOBODY
+    if "row_rating" in headings.roles:
+        (rated,) = members.ratings([[lines.columns[headings.roles["row_rating"]]]], mark)
+        yield "ratings", rated.repeat(slots, axis=1), np.nan
 
 
 def _starts_of_runs(table: LongTable, headings: Headings) -> Ints:
