@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from evenhand.models.balance.catalog import Formulation
 from evenhand.models.base import KINDS, Kind, Language, ModelSpec
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.errors import SolverError, TimeLimitError
+from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import registry, selection
 
 # The first that can take the model, in a language that is allowed.
@@ -22,6 +25,12 @@ _MOST_DECLARED_CELLS = 10_000
 _MOST_CONIC_CELLS = 1_000
 # Additive handicaps in steps are an exact MILP, which HiGHS proves where the search can't.
 _MOST_EXACT_MILP_CELLS, _LEAST_EXACT_MILP_SECONDS = 1_000, 5.0
+# PIQP's time on a Nash LP grows with the cube of the rows, and HiGHS's with the strategies that are
+# played. So PIQP gets games of this many strategies a side, unless they are sparse or far too tall.
+_LEAST_PIQP_STRATEGIES, _LEAST_PIQP_DENSITY, _MOST_PIQP_ROWS_A_COLUMN = 100, 0.1, 3
+# PIQP can't be stopped. For each rows² × columns, a time limit must allow several times its need.
+_PIQP_SECONDS = 4e-9
+_MOST_EXACT_STRATEGIES = 30
 # Beyond this sum of hit points, a duel's declared LPs give way to the batched simplex.
 _MOST_DECLARED_HIT_POINTS = 24
 # The MILP rarely beats the search, so most of the time is left for the proof.
@@ -31,24 +40,31 @@ _MILP_SHARE = 0.45  # Of the time left.
 SHARE_BEFORE_MILP = 0.3
 
 SEARCH = "search"  # Our own search under integer limits.
+INTERIOR = "interior"  # Our own interior-point method for games. It can't be asked for by name.
 SLSQP = "scipy"  # The direct method for a band of play rates, and for a tolerance.
 ROSTER_DUELS = "simplex"  # A roster has too many duels to declare their LPs.
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The solver to run, and the direct method that takes over if it fails."""
+    """The solver to run, and the one that takes over if it fails."""
 
     solver: str
     fallback: str | None = None
     notes: tuple[str, ...] = ()
+    reserves: tuple[str, ...] = ()  # They take over in turn, if the fallback fails too.
+
+    @classmethod
+    def in_turn(cls, *solvers: str, notes: tuple[str, ...] = ()) -> "Choice":
+        return cls(solvers[0], solvers[1] if len(solvers) > 1 else None, notes, solvers[2:])
 
     def after(self, error: SolverError) -> "Choice":
         """Return the fallback, with a note. Raise `error` if there is none, or no time is left."""
         if self.fallback is None or isinstance(error, TimeLimitError):
             raise error
-        cause = str(error).split(". ")[0]
-        return Choice(self.fallback, notes=(f"Used {self.fallback}, after this: {cause}.",))
+        cause = str(error).split(". ")[0].rstrip(".")
+        note = f"Used {self.fallback}, after this: {cause}."
+        return Choice.in_turn(self.fallback, *self.reserves, notes=(*self.notes, note))
 
 
 def open_solver(spec: ModelSpec, languages: Sequence[Language]) -> str:
@@ -63,6 +79,37 @@ def for_model(
 ) -> Choice:
     """Return the usual solver for the model's kind, with a direct method in reserve if given."""
     return Choice(open_solver(spec, languages), fallback) if name == "auto" else Choice(name)
+
+
+def for_nash(
+    a: Floats, languages: Sequence[Language], time_limit: float | None, prefers_vertex: bool
+) -> Choice:
+    """Return the solvers that "auto" tries in turn on a game. Exact arithmetic is the last."""
+    if not prefers_vertex and _suits_piqp(a, languages, time_limit):
+        return Choice.in_turn("piqp", INTERIOR, "highs", "simplex")
+    if is_slow_exactly(a):
+        return Choice.in_turn("highs", INTERIOR, "simplex")
+    return Choice.in_turn("highs", "simplex")
+
+
+def is_slow_exactly(a: Floats) -> bool:
+    """Whether exact arithmetic can take over a second on this game."""
+    return min(a.shape) > _MOST_EXACT_STRATEGIES
+
+
+def _suits_piqp(a: Floats, languages: Sequence[Language], time_limit: float | None) -> bool:
+    """Whether the game is large and dense, and has no saddle point."""
+    rows, cols = a.shape
+    maximin, minimax = a.min(axis=1).max(), a.max(axis=0).min()
+    return bool(
+        "cvxpy" in languages
+        and min(rows, cols) >= _LEAST_PIQP_STRATEGIES
+        and rows <= _MOST_PIQP_ROWS_A_COLUMN * cols
+        and maximin < minimax
+        and np.mean(a != maximin) >= _LEAST_PIQP_DENSITY  # The LP's cells are less the maximin.
+        and (time_limit is None or time_limit >= _PIQP_SECONDS * rows**2 * cols)
+        and registry.is_installed(registry.find("piqp"))
+    )
 
 
 def for_balance(

@@ -72,6 +72,11 @@ def count(label: str, done: int, total: int) -> None:
     check_cancelled()
 
 
+def under_way() -> list[str]:
+    """Return the names of the activities that are under way, outermost first."""
+    return [one.name for one in _UNDER_WAY.get()]
+
+
 def check_cancelled() -> None:
     for watcher in _WATCHERS.get():
         if watcher.is_cancelled:

@@ -146,4 +146,4 @@ def with_fallback(choice: auto.Choice, attempt: Callable[[str], T]) -> tuple[T, 
         return attempt(choice.solver), choice
     except SolverError as error:
         fallback = choice.after(error)
-    return attempt(fallback.solver), fallback
+    return with_fallback(fallback, attempt)

@@ -16,10 +16,10 @@ from evenhand.problems.numeric import Floats
 class NashLP:
     def __init__(self, A: Floats, with_dual: bool = False) -> None:
         """`with_dual` adds the column player's own LP, for solvers that return no multipliers."""
-        x, v = cp.Variable(len(A), name="x"), cp.Variable(name="v")
+        x, v = cp.Variable(len(A), name="x", nonneg=True), cp.Variable(name="v")
         guarantee = A.T @ x >= v
-        is_mix = [cp.sum(x) == 1, x >= 0]
-        self.native = cp.Problem(cp.Maximize(v), [guarantee, *is_mix])
+        is_mix = cp.sum(x) == 1
+        self.native = cp.Problem(cp.Maximize(v), [guarantee, is_mix])
 
         self._x, self._guarantee = x, guarantee
         self._dual = NashLP(-A.T) if with_dual else None

@@ -2,7 +2,7 @@
 
 `base` defines a solver, `built_in` lists ours, and `registry` finds or adds one by name.
 `selection` matches a solver's backends with a model, and `overview` lists what is installed.
-`cvxpy_`, `pyomo_` and `highs_` run a model, with help from `options`, `endings` and `quiet`.
+`cvxpy_`, `pyomo_`, `highs_` and `piqp_` run a model, helped by `options`, `endings` and `quiet`.
 `settings` holds what the user asked for and how a run ended, and `stages` records what ran.
 `user_methods` is what a direct method of the user's is given.
 """

@@ -15,6 +15,7 @@ from evenhand.solvers.backends.options import (
     for_ipopt,
     whole_as_ints,
 )
+from evenhand.solvers.backends.piqp_ import Piqp
 from evenhand.solvers.backends.pyomo_ import PyomoBackend
 
 _HIGHS: dict[str, Any] = {
@@ -61,6 +62,7 @@ _SCIP: dict[str, Any] = {
 }
 # Its LP solver complains on standard error of tolerances that are tightened too far.
 _QUIET_SCIP = {"display/verblevel": 0, "constraints/nonlinear/tightenlpfeastol": False}
+_PIQP_TOLERANCES = ("eps_abs", "eps_rel", "eps_duality_gap_abs", "eps_duality_gap_rel")
 _GET_GLPK = "Run `pip install cvxopt` for CVXPY, or `apt-get install glpk-utils` for Pyomo."
 _GET_CBC = "Run `apt-get install coinor-cbc` for Pyomo, or `pip install cylp` for CVXPY."
 _GLPK = (
@@ -174,6 +176,19 @@ SOLVERS = (
                 time_option="time_limit_secs",
                 typed=whole_as_ints,
                 how_to_get="Run: pip install scs",
+            ),
+        ),
+    ),
+    Solver(
+        "piqp",
+        (
+            Piqp(
+                "PIQP",
+                ("linear", "quadratic"),
+                options=dict.fromkeys(_PIQP_TOLERANCES, 1e-10),
+                tolerances=Tolerances(_PIQP_TOLERANCES),
+                typed=whole_as_ints,
+                how_to_get="Run: pip install piqp",
             ),
         ),
     ),

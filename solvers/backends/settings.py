@@ -11,7 +11,7 @@ from evenhand.problems.errors import InputError, TimeLimitError
 from evenhand.problems.numeric import to_positive
 from evenhand.problems.options import option
 from evenhand.solvers.backends.stages import StageLog
-from evenhand.solvers.progress import check_cancelled
+from evenhand.solvers.progress import check_cancelled, under_way
 
 # Refining a raw answer that is further off than this would amount to swapping the solver.
 NEAR = 1e-3
@@ -140,9 +140,12 @@ class Clock:
         """Offer a method's current answer. Only a study's clock calls for it, and keeps it."""
 
     def error(self) -> TimeLimitError:
+        """Return the error for a time-out, which names the stage that is running."""
+        stage = ", ".join(name for name in under_way() if name != self.solver)
+        where = f" (stage: {stage})" if stage else ""
         return TimeLimitError(
-            f"{self.solver} had no certified answer within the time limit of {self.limit:g} s. "
-            "Allow more time, or choose another solver."
+            f"{self.solver} had no certified answer within the time limit of {self.limit:g} s"
+            f"{where}. Allow more time, or choose another solver."
         )
 
 

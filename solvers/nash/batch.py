@@ -18,7 +18,7 @@ from evenhand.solvers.nash.certificate import (
     against_rows,
     is_equilibrium,
 )
-from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.nash.exact_simplex import exact_equilibrium, exact_stage
 from evenhand.solvers.nash.solve import is_near, rescaled, too_far
 from evenhand.solvers.solve import Route
 
@@ -61,8 +61,8 @@ class BatchSolver:
                 ~is_equilibrium(games[..., failed], x[:, failed], y[:, failed], tolerance)
             ]
         for g in failed:
-            with self.settings.log.direct("simplex"):
-                x[:, g], y[:, g] = exact_equilibrium(games[..., g], x[:, g], y[:, g], self.clock)
+            with exact_stage(self.settings, self.clock) as clock:
+                x[:, g], y[:, g] = exact_equilibrium(games[..., g], x[:, g], y[:, g], clock)
         return x, y
 
     def _by_simplex(self, scaled: Floats) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import ConstrainedEquilibrium, certify_within
 from evenhand.solvers.nash.conflicts import check_some_mix
-from evenhand.solvers.nash.exact_simplex import exact_within
+from evenhand.solvers.nash.exact_simplex import exact_stage, exact_within
 from evenhand.solvers.nash.solve import (
     FARTHEST,
     SUPPORT_THRESHOLDS,
@@ -126,8 +126,7 @@ def _refined(
 
 
 def _exactly(game: _Game, start: PrimalDual, settings: Settings) -> ConstrainedEquilibrium:
-    clock = Clock("Exact arithmetic", settings.time_limit)
-    with settings.log.direct(_EXACT):
+    with exact_stage(settings, name=_EXACT) as clock:
         answer = exact_within(game.a, game.rows.loosened, game.cols.loosened, start, clock)
     return game.certify(answer)
 

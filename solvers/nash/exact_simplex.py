@@ -1,17 +1,48 @@
 """An equilibrium in exact arithmetic, for games whose digits no floating-point LP can hold."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from evenhand.models.nash.base import PrimalDual
-from evenhand.problems.errors import SolverError
+from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.problems.numeric import Floats, Mask
-from evenhand.solvers.backends.settings import Clock
+from evenhand.problems.options import option
+from evenhand.solvers.backends.settings import Clock, Settings
 
 # The first working set holds what the approximate answer has above these.
 _LEAST_SHARE, _LEAST_MULTIPLIER = 1e-6, 1e-9
+# Its numbers grow with every pivot, so a hundred strategies in play can take hours.
+DEFAULT_SECONDS = 20.0
+
+
+@contextmanager
+def exact_stage(
+    settings: Settings, clock: Clock | None = None, *, name: str = "simplex", spent: float = 0.0
+) -> Iterator[Clock]:
+    """Record the block as a stage of exact arithmetic, and give it a clock that runs out.
+
+    Args:
+        settings: Without a time limit in them, it gets `DEFAULT_SECONDS`, unless it was named.
+        clock: The user's time limit, if that is already running.
+        name: What the stage is called.
+        spent: The part of the default seconds that earlier blocks have used.
+    """
+    with settings.log.direct(name):
+        if settings.time_limit is not None or settings.solver == name:
+            yield clock or Clock("Exact arithmetic", settings.time_limit)
+            return
+        try:
+            yield Clock("Exact arithmetic", DEFAULT_SECONDS - spent)
+        except TimeLimitError:
+            raise TimeLimitError(
+                "Floating point gave no certified answer, and exact arithmetic had none after "
+                f"{DEFAULT_SECONDS:g} s. Allow more with {option('time_limit')}, or give "
+                f"{option('refine', False)} for the solver's raw answer."
+            ) from None
 
 
 def exact_equilibrium(a: Floats, x: Floats, y: Floats, clock: Clock) -> tuple[Floats, Floats]:

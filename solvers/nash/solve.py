@@ -7,21 +7,23 @@ import numpy as np
 
 from evenhand.models.base import Language, ModelSpec
 from evenhand.models.nash.specs import NASH, declare_nash
-from evenhand.problems.errors import InputError, SolverError
-from evenhand.problems.numeric import Floats, power_of_two
+from evenhand.problems.errors import InputError, SolverError, TimeLimitError
+from evenhand.problems.numeric import EPSILON, Floats, power_of_two
 from evenhand.problems.options import option
 from evenhand.solvers import auto
 from evenhand.solvers.backends import registry, selection
 from evenhand.solvers.backends.base import NashMethod, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import Equilibrium, certify
-from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.nash.exact_simplex import exact_equilibrium, exact_stage
+from evenhand.solvers.nash.interior_point import interior_equilibrium
 from evenhand.solvers.solve import Route, choose, with_fallback
 
 # A cell this many times beyond the range of the value is clipped for the solver's sake.
 FARTHEST = 1e6
 # A refinement takes the shares above each of these in turn for the support.
 SUPPORT_THRESHOLDS = (1e-12, 1e-8, 1e-6, 1e-4)
+_MOST_PIQP_ITERATIONS = 40  # It needs 10 to 20, and beyond that it has stalled.
 _LARGEST_SAFE_CELL = 2**900
 
 
@@ -34,24 +36,49 @@ class NashSolution:
     notes: tuple[str, ...] = ()
 
 
-def solve_nash(a: Floats, languages: Sequence[Language], settings: Settings) -> NashSolution:
-    """Return an equilibrium of the chart, by the Nash LP or by the named direct method."""
-    choice, size = choice_for(NASH, "simplex", languages, settings), safe_size(a)
-    a, route = a / size, nash_route(choice.solver, languages, settings)
+def solve_nash(
+    a: Floats, languages: Sequence[Language], settings: Settings, *, prefers_vertex: bool = False
+) -> NashSolution:
+    """Return an equilibrium of the chart, by the Nash LP or by the named direct method.
+
+    With `prefers_vertex`, "auto" keeps to the simplex method, whose mixes play few strategies.
+    """
+    size = safe_size(a)
+    a = a / size
+    first = auto.Choice(settings.solver)
+    if settings.solver == "auto":
+        first = auto.for_nash(a, languages, settings.time_limit, prefers_vertex)
+    if not settings.refine:
+        first = auto.Choice(first.solver)
 
     def attempt(name: str) -> NashSolution:
-        if route and name == route.solver:
-            return NashSolution(certify(a, *_solve_lp(a, route, settings)), name, route.language)
-        if method := registry.find(name).nash_method:
-            found = certify(a, *_solve_by_method(a, name, method, settings))
-            return NashSolution(found, name, None)
-        return _solve_exactly(a, settings)
+        answer = _solve_by(name, a, languages, settings)
+        if settings.refine:
+            answer = _polished(a, answer, size, settings)
+        # The next solver is far quicker than exact arithmetic.
+        if name == first.solver and first.reserves and not answer.equilibrium.holds:
+            raise SolverError(f"The answer of {name} failed the certificate.")
+        return answer
 
-    answer, choice = with_fallback(choice, attempt)
-    answer = replace(answer, notes=choice.notes)
+    answer, choice = with_fallback(first, attempt)
+    answer = replace(answer, notes=(*choice.notes, *answer.notes))
     if settings.refine and not answer.equilibrium.holds:
         answer = _refined(a, answer, size, settings)
     return replace(answer, equilibrium=answer.equilibrium.times(size))
+
+
+def _solve_by(
+    name: str, a: Floats, languages: Sequence[Language], settings: Settings
+) -> NashSolution:
+    is_fallback = name != settings.solver
+    if is_fallback and name == auto.INTERIOR:
+        return NashSolution(_solve_by_interior_point(a, settings), name, None)
+    route = None if is_fallback and name == "simplex" else nash_route(name, languages, settings)
+    if route:
+        return NashSolution(certify(a, *_solve_lp(a, route, settings)), name, route.language)
+    if method := registry.find(name).nash_method:
+        return NashSolution(certify(a, *_solve_by_method(a, name, method, settings)), name, None)
+    return NashSolution(_solve_exactly(a, *pure_safety(a), settings), name, None)
 
 
 def choice_for(
@@ -98,6 +125,8 @@ def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
 
 
 def _solve_lp(a: Floats, route: Route, settings: Settings) -> tuple[Floats, Floats]:
+    if route.backend.name == "PIQP":
+        route = route.with_defaults({"max_iter": _MOST_PIQP_ITERATIONS})
     scaled = rescaled(a)
     model = declare_nash(scaled, route.language, with_dual=not route.backend.gives_duals)
     clock = Clock(route.solver, settings.time_limit)
@@ -132,20 +161,49 @@ def too_far(name: str) -> SolverError:
     )
 
 
-def _solve_exactly(a: Floats, settings: Settings) -> NashSolution:
-    with settings.log.direct("simplex"):
-        mixes = exact_equilibrium(a, *pure_safety(a), Clock("simplex", settings.time_limit))
-    return NashSolution(certify(a, *mixes), "simplex", None)
+def _solve_by_interior_point(a: Floats, settings: Settings) -> Equilibrium:
+    with settings.log.direct(auto.INTERIOR):
+        return certify(a, *interior_equilibrium(a, Clock(auto.INTERIOR, settings.time_limit)))
+
+
+def _solve_exactly(a: Floats, x: Floats, y: Floats, settings: Settings) -> Equilibrium:
+    with exact_stage(settings) as clock:
+        return certify(a, *exact_equilibrium(a, x, y, clock))
 
 
 def _refined(a: Floats, raw: NashSolution, size: float, settings: Settings) -> NashSolution:
-    x, y, clock = raw.equilibrium.x, raw.equilibrium.y, Clock("Refining", settings.time_limit)
+    """Finish a near answer that equalizing did not mend."""
+    if settings.solver != "auto" and auto.is_slow_exactly(a):  # "auto" has tried this already.
+        try:
+            found = _solve_by_interior_point(a, settings)
+            return as_refined(raw, found, "An interior-point method", size)
+        except TimeLimitError:
+            raise
+        except SolverError:
+            pass
+    found = _solve_exactly(a, raw.equilibrium.x, raw.equilibrium.y, settings)
+    return as_refined(raw, found, "Exact arithmetic", size)
+
+
+def _polished(a: Floats, raw: NashSolution, size: float, settings: Settings) -> NashSolution:
+    """Clean the support of an interior answer, and equalize one that fails the certificate."""
+    given, scaled = raw.equilibrium, rescaled(a)
+    # At an optimum a strategy has no share or no loss, so the smaller of the two is an error.
+    earned, conceded = scaled @ given.y, given.x @ scaled
+    x = np.where(given.x > earned.max() - earned, given.x, 0.0)
+    y = np.where(given.y > conceded - conceded.min(), given.y, 0.0)
+    is_interior = (x != given.x).any() or (y != given.y).any()
+    if given.holds and not is_interior:
+        return raw
     with settings.log.direct("equalize"):
-        found, how = equalized(a, x, y), "Solving the equations of its played strategies"
+        found = equalized(a, x, y) if is_interior else None
+        if not (found or given.holds):
+            found = equalized(a, given.x, given.y)
     if found is None:
-        with settings.log.direct("simplex"):
-            found, how = certify(a, *exact_equilibrium(a, x, y, clock)), "Exact arithmetic"
-    return as_refined(raw, found, how, size)
+        return raw
+    if given.holds:
+        return replace(raw, equilibrium=found)
+    return as_refined(raw, found, "Solving the equations of its played strategies", size)
 
 
 def as_refined(raw: NashSolution, found: Equilibrium, how: str, size: float) -> NashSolution:
@@ -166,6 +224,8 @@ def equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
     """Change the mixes as little as makes all played strategies earn the same."""
     for threshold in SUPPORT_THRESHOLDS:
         rows, cols = x > threshold, y > threshold
+        if not (rows.any() and cols.any()):
+            break
         leads = a[np.ix_(rows, cols)] - a[x.argmax(), y.argmax()]
         leads /= power_of_two(float(np.abs(leads).max()))
         new_x, new_y = np.zeros_like(x), np.zeros_like(y)
@@ -176,9 +236,12 @@ def equalized(a: Floats, x: Floats, y: Floats) -> Equilibrium | None:
 
 
 def _equalizer(a: Floats, mix: Floats) -> Floats:
+    from scipy.linalg import lstsq  # Its pivoted QR is three times as fast as the SVD.
+
     equations = np.vstack([a - a.mean(axis=0), np.ones(len(mix))])
     residuals = np.append(np.zeros(len(a)), 1) - equations @ mix
-    return np.asarray(mix + np.linalg.lstsq(equations, residuals)[0], float)
+    step = lstsq(equations, residuals, cond=EPSILON * len(equations), lapack_driver="gelsy")[0]
+    return np.asarray(mix + step, float)
 
 
 def pure_safety(a: Floats) -> tuple[Floats, Floats]:

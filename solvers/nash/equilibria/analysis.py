@@ -16,6 +16,7 @@ from evenhand.solvers.nash.equilibria.ranges import RangeSolver
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.equilibria.support import Support, supports
 from evenhand.solvers.nash.solve import equalized, safe_size
+from evenhand.solvers.progress import activity
 from evenhand.solvers.solve import Route
 
 
@@ -42,6 +43,7 @@ class Analysis:
     def is_unique(self) -> bool:
         return all(self._points)
 
+    @activity("Finding the ranges")
     def ranges(self, floor: float | None) -> list[Floats]:
         """Return the ranges of play rates. With a floor, the columns concede as the rows do."""
         if floor is not None and (concession := self._concession(floor)):
@@ -62,14 +64,19 @@ class Analysis:
             return [rows, np.c_[np.minimum(rows[:, 0], mix), np.maximum(rows[:, 1], mix)]]
         return [rows, next(ranges)]
 
+    @activity("Finding dominated strategies")
     def dominated(self) -> list[list[Domination]]:
         rows = list(dominated(self._a, self._known.y, self._shared))
         if self._is_symmetric:
             return [rows, rows]
         return [rows, list(dominated(-self._a.T, self._known.x, self._shared))]
 
+    @activity("Finding the most even mix")
     def most_even(self, choice: Choice, route: Route) -> Equilibrium:
-        x, y = (most_even(support, choice, route, self._shared) for support in self._supports)
+        rows, cols = self._supports
+        x = most_even(rows, choice, route, self._shared)
+        is_shared = self._is_symmetric and cols.safe.admits(x)
+        y = x if is_shared else most_even(cols, choice, route, self._shared)
         return certify(self._a, x, y).times(self._size)
 
     @cached_property

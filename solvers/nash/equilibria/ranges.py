@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # The cost of missing the floor: so high that the exact solver never trades it for play rate.
 _PENALTY = 2**200
 _ROUNDING = 1e-12
+# Against a column that the rest of a mix ties with, a share left by rounding is all that is at
+# stake, and fails the certificate. So the mix is also tried without the shares below each of these.
+_LEAST_SHARES = (0, _ROUNDING, 1e-9, RATE_TOLERANCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +91,10 @@ class RangeSolver:
         shared.solve(route, self._model.native)
         shared.credit(route.solver)
         found = self._certified(c, *self._model.solution())
-        if self.safe.admits(found.mix) and c @ found.mix >= found.bound - RATE_TOLERANCE:
-            return found
+        for least in _LEAST_SHARES:
+            mix = as_mix(np.where(found.mix > least, found.mix, 0))
+            if self.safe.admits(mix) and c @ mix >= found.bound - RATE_TOLERANCE:
+                return replace(found, mix=mix)
         if not shared.settings.refine:
             shared.is_certified = False
             return found
@@ -116,8 +121,8 @@ class RangeSolver:
         penalties = np.c_[np.zeros(len(margins), object), margins * _PENALTY / exact(sizes)]
         game = exact(c[self._rows])[:, None] + penalties
         start = self.safe.mix[self._rows], np.r_[1, self.safe.reply[self._cols]]
-        with self._shared.settings.log.direct("simplex"):
-            x, y = exact_equilibrium(game, *start, self._shared.clock)
+        with self._shared.exactly() as clock:
+            x, y = exact_equilibrium(game, *start, clock)
         found = self._certified(c, x / self._units, y[1:] * float(_PENALTY) * self._sizes / sizes)
         # The multipliers may be too large for a bound in floats, but the mix is proved the best.
         reached = float(c @ found.mix)

@@ -1,6 +1,8 @@
 """The many solves behind one answer share a solver, a time limit and their notes."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +13,7 @@ from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import Clock, Settings
+from evenhand.solvers.nash.exact_simplex import exact_stage
 from evenhand.solvers.nash.solve import NashSolution, choice_for, solve_nash
 from evenhand.solvers.solve import Route, choose
 
@@ -23,6 +26,7 @@ class SharedSolver:
         self.notes: list[str] = []
         self.credited: list[str] = []  # Those who found a part of the answer.
         self.is_certified, self.is_refined = True, False
+        self._exact_seconds = 0.0
 
     @cached_property
     def clock(self) -> Clock:
@@ -41,10 +45,18 @@ class SharedSolver:
     def equilibrium(self, a: Floats) -> NashSolution:
         self.clock.check()
         timed = replace(self.settings, time_limit=self.clock.seconds_left)
-        answer = solve_nash(a, self.languages, timed)
+        answer = solve_nash(a, self.languages, timed, prefers_vertex=True)
         self.is_certified &= answer.equilibrium.holds
         self.credit(answer.solver)
         return answer
+
+    @contextmanager
+    def exactly(self) -> Iterator[Clock]:
+        """Start a stage of exact arithmetic. All of them share one bound on their time."""
+        start = time.monotonic()
+        with exact_stage(self.settings, self.clock, spent=self._exact_seconds) as clock:
+            yield clock
+        self._exact_seconds += time.monotonic() - start
 
     def solve(self, route: Route, native: Any) -> None:
         """Leave some point in the model's variables, or raise. The caller certifies it."""

@@ -31,7 +31,7 @@ def machine() -> str:
 def packages(solver: str) -> dict[str, str]:
     """Return the installed versions, without importing anything."""
     found = {"python": platform.python_version()}
-    solvers = ("clarabel", "highs", "ipopt") if solver == "auto" else (solver,)
+    solvers = ("clarabel", "highs", "ipopt", "piqp") if solver == "auto" else (solver,)
     for name in (*_LIBRARIES, *(_PACKAGES.get(one, one) for one in solvers)):
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)

@@ -46,7 +46,7 @@ def test_defaults_suit_each_problem():
     assert planned(["pokemon", "ssf2t", "street-fight"], "handicap", "solver") == [
         *(("multiplicative", solver) for solver in [*common, "sinkhorn"]),
         *(("logistic", solver) for solver in common),
-        *((None, solver) for solver in ["highs", *common[:3], "simplex"]),
+        *((None, solver) for solver in ["highs", *common[:3], "piqp", "simplex"]),
     ]
     names = [name for (name,) in planned(["dense", "sparse:4:0.5,2"], "problem", solvers="scs")]
     assert names == ["dense:10:1", "dense:30:1", "dense:100:1", "sparse:4:0.5", "sparse:4:2"]

@@ -103,7 +103,8 @@ def nash(
         samples, seed, confidence: For a game with counts, as for `uncertainty`, whose result
             this one then holds. `samples=0` leaves that out, as does a large chart by default.
         solver: Any LP solver of `list_solvers()`. With `maxent` it must take exponential cones.
-            "auto" is HiGHS, and for the entropy model Clarabel, or IPOPT in Pyomo.
+            "auto" is HiGHS, or PIQP for a large dense game. For the entropy model it is Clarabel,
+            or IPOPT in Pyomo.
         modeler: "cvxpy" or "pyomo". The default is the first that reaches the solver.
         refine: Mend an answer that fails the certificate. Without this it is returned as it is,
             with the status "inaccurate".

@@ -1,0 +1,103 @@
+"""Large and degenerate games: who solves them, and what rounding does to them."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import linprog
+
+import evenhand as eh
+from evenhand.problems.examples.real_games import blotto, disc
+from evenhand.solvers.nash import exact_simplex, solve
+from evenhand.solvers.nash.equilibria import ranges
+
+DENSE = np.random.default_rng(0).normal(size=(100, 110))
+
+
+def stages(result):
+    return [stage.solver for stage in result.stages]
+
+
+def gap(a, result):
+    return (a @ result.col_strategy).max() - (result.row_strategy @ a).min()
+
+
+def test_piqp_solves_a_dense_game_and_leaves_the_unplayed_exactly_nothing():
+    shifted = DENSE - DENSE.min() + 1
+    vertex = linprog(np.ones(100), -shifted.T, -np.ones(110)).x
+    result = eh.nash(DENSE)
+    assert (result.solver, result.refined, stages(result)) == ("piqp", False, ["piqp", "equalize"])
+    assert np.array_equal(result.row_strategy > 0, vertex > 0)
+    assert_allclose(result.row_strategy, vertex / vertex.sum(), atol=1e-10)
+    assert gap(DENSE, result) < 1e-14
+    assert (eh.nash(DENSE, refine=False).row_strategy > 0).sum() > (vertex > 0).sum()
+
+
+@pytest.mark.parametrize(
+    ("a", "how"),
+    [
+        (DENSE[:99], {}),
+        (np.eye(100), {}),
+        (np.add.outer(np.arange(100.0), np.arange(100.0)), {}),
+        (np.tile(DENSE, (4, 1)), {}),
+        (DENSE, {"modeler": "pyomo"}),
+    ],
+    ids=["small", "sparse", "saddle point", "tall", "pyomo"],
+)
+def test_other_games_go_to_highs(a, how):
+    assert eh.nash(a, **how).solver == "highs"
+
+
+def test_a_short_time_limit_goes_to_a_solver_that_can_be_stopped():
+    with pytest.raises(eh.SolverError, match="^highs had no certified answer"):
+        eh.nash(DENSE, time_limit=1e-6)
+
+
+def test_a_game_rounded_to_the_solvers_tolerance_is_solved_without_exact_arithmetic():
+    a = disc(120, 0).round(8)
+    result = eh.nash(a)
+    assert result.status == "optimal"
+    assert gap(a, result) < 1e-9
+    assert "simplex" not in stages(result)
+
+
+def test_when_piqp_stalls_the_method_that_takes_over_is_credited(monkeypatch):
+    monkeypatch.setattr(solve, "_MOST_PIQP_ITERATIONS", 1)
+    result = eh.nash(DENSE)
+    assert result.solver == "interior"
+    assert result.notes[0].startswith("Used interior, after this: piqp stopped")
+    assert gap(DENSE, result) < 1e-12
+    with pytest.raises(eh.SolverError, match="piqp stopped"):
+        eh.nash(DENSE, solver="piqp")
+
+
+@pytest.mark.parametrize("noise", [0, 1e-16])
+def test_last_digits_do_not_move_the_most_even_mix_of_blotto(noise):
+    whole = blotto(5, 5)
+    a = 2 * ((whole + 3) / 6) - 1  # Its thirds differ in the last digit.
+    a += noise * np.random.default_rng(0).integers(-1, 2, a.shape)
+    result = eh.nash(a, maxent=True)
+    assert "simplex" not in stages(result)
+    assert_allclose(result.row_strategy, eh.nash(whole, maxent=True).row_strategy, atol=1e-8)
+
+
+def test_exact_arithmetic_is_bounded_unless_the_user_asks_for_it(monkeypatch):
+    monkeypatch.setattr(exact_simplex, "DEFAULT_SECONDS", 1e-9)
+    monkeypatch.setattr(solve, "equalized", lambda *_: None)
+    a = [[1e20, 0], [0, 1]]
+    with pytest.raises(eh.SolverError, match="exact arithmetic had none after 1e-09 s"):
+        eh.nash(a)
+    assert eh.nash(a, time_limit=60).status == "optimal"
+    assert eh.nash(a, solver="simplex").status == "optimal"
+
+
+def test_the_range_lps_share_the_bound_on_exact_arithmetic(monkeypatch):
+    monkeypatch.setattr(exact_simplex, "DEFAULT_SECONDS", 1e-9)
+    monkeypatch.setattr(ranges, "_LEAST_SHARES", ())  # So no range LP is certified.
+    with pytest.raises(eh.SolverError, match="exact arithmetic had none after"):
+        eh.nash(blotto(3, 3), ranges=True)
+
+
+def test_a_time_out_names_the_stage(monkeypatch):
+    monkeypatch.setattr("evenhand.solvers.backends.settings.Clock.has_run_out", True)
+    with pytest.raises(eh.SolverError, match=r"60 s \(stage: Finding the ranges\)"):
+        eh.nash(blotto(3, 3), ranges=True, time_limit=60)
