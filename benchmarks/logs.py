@@ -1,4 +1,4 @@
-"""Read large seeded logs, each beside pandas on the same file.
+"""Read large seeded logs, each beside pandas on the same file, and a chart of percentages.
 
 Run: pip install ".[benchmarks]" && python benchmarks/logs.py [WORD]
 WORD picks the rows whose name holds it. Each reader runs in a new process. Its time is the best of
@@ -24,6 +24,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["POLARS_MAX_THREADS"] = "1"
 import numpy as np
 
 CHARACTERS, HEROES, PLAYERS, MILLION = 30, 150, 50_000, 1_000_000
+STRATEGIES = 3000
 GAME = ["p1_char", "p2_char", "winner"]
 RANKED = ["patch", "time", "p1_id", "p2_id", "p1_elo", "p2_elo", *GAME]
 
@@ -95,6 +96,24 @@ def write(path: Path, millions: int, columns: list[str]) -> None:
         return
     for part in range(millions):
         million_games(part)[columns].to_csv(path, index=False, header=not part, mode="a")
+
+
+def write_chart(path: Path, spec: str) -> None:
+    """Write a symmetric chart of win rates, with each cell in this format."""
+    leads = np.triu(np.random.default_rng(3).integers(-300, 301, (STRATEGIES, STRATEGIES)), 1)
+    texts = np.array([format(k / 1000, spec) for k in range(1001)], object)
+    names = [f"S{k}" for k in range(STRATEGIES)]
+    with path.open("w") as stream:
+        print("", *names, sep=",", file=stream)
+        for name, cells in zip(names, 500 + leads - leads.T, strict=True):
+            print(name, ",".join(texts[cells]), sep=",", file=stream)
+
+
+def chart_cost(folder: str, spec: str) -> Cost:
+    path = Path(folder, "chart.csv")
+    in_new_process(write_chart, path, spec)
+    found: Cost = in_new_process(cost, partial(with_evenhand, path))
+    return found
 
 
 def with_evenhand(path: Path, **options: Any) -> object:
@@ -213,6 +232,10 @@ if __name__ == "__main__":
                 theirs = in_new_process(cost, partial(with_pandas, path, row.is_counted))
                 size = f"{path.stat().st_size / 1e6:.0f} MB"
                 show(name, size, ours, theirs, *times_as_long(ours, theirs))
+        print("\n| Chart | As percentages | As plain numbers | Times as long |\n|---|---|---|---|")
+        if word in "a chart of percentages":
+            ours, plain = chart_cost(folder, ".1%"), chart_cost(folder, ".3f")
+            show(f"{STRATEGIES:,} × {STRATEGIES:,}", ours, plain, times_as_long(ours, plain)[0])
         print("\n| Library | Parsing and counting | The first time, with imports |\n|---|---|---|")
         for name, count in LIBRARIES.items():
             if word in f"libraries: {name}":

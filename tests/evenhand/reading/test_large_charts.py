@@ -46,6 +46,9 @@ SOUND = {
     "list": f"{chart()}\nDeck,Share\nS1,0.4\nS2,0.6\n",
     "repeated header": with_line(chart().splitlines(keepends=True)[0]),
     "one percentage": with_cell(f"{RATES[20, 3]:.1%}"),
+    "all percentages": chart(lambda i, j, rate: "-" if i == j else f"{rate:.1%}"),
+    "spaced percentages": chart(lambda i, j, rate: f"{100 * rate:.1f} %" if j >= i else ""),
+    "long percentages": chart(lambda i, j, rate: f"{rate:.20%}", separator="\t"),
     "one blank": with_cell(""),
     "nan": with_cell("nan"),
 }
@@ -54,6 +57,7 @@ OTHERS = {
         cell: with_cell(cell)
         for cell in ("0.99", "oops", "inf", "1e999", "6-4", "0x10", "1_0", "x")
     },
+    **{cell: with_cell(cell) for cell in ("%", "5%5", "50%%", "5e1%", "1/2%", "nan%", "%50")},
     "short line": with_line("S99,0.5\n"),
     "long line": with_cell("0.5,0.5"),
     "open quote": with_cell('"0.5'),

@@ -1,4 +1,4 @@
-"""Large, wide text files, whose lines of plain numbers pyarrow parses many at a time.
+"""Large, wide text files, whose lines of numbers or percentages pyarrow parses many at a time.
 
 The first lines and all unusual ones are read as in any file. The layout is then found by the same
 rules, so a file gives the same chart and the same errors either way.
@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.reading.long.headings import MOST_HEADED_COLUMNS
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
@@ -133,6 +133,11 @@ def _parse(
     _, offsets, letters = cells.buffers()
     kinds = _kinds(np.frombuffer(offsets, np.int32, len(cells) + 1), letters, markers)
     is_number = kinds == Kind.NUMBER.value
+    if any("%" in tail for tail in tails):
+        if (percentages := _as_exponents(cells)) is None:
+            return None
+        offsets, letters, is_percent = percentages
+        kinds[is_percent] = Kind.PERCENT
     validity = pa.py_buffer(np.packbits(is_number, bitorder="little"))  # The cast skips nulls.
     try:
         found = pa.StringArray.from_buffers(len(cells), offsets, letters, validity).cast("float64")
@@ -143,6 +148,24 @@ def _parse(
     if (np.isfinite(numbers) != is_number).any():
         return None
     return kinds.reshape(-1, width), numbers.reshape(-1, width)
+
+
+def _as_exponents(cells: Any) -> tuple[Any, Any, Mask] | None:
+    """Write 55.1% as 55.1e-2, which parses to exactly 0.551. None if a % does not end its cell.
+
+    Return the new offsets and letters, and which cells are percentages.
+    """
+    import pyarrow as pa
+
+    offsets = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1)
+    content = cells.buffers()[2].to_pybytes()[: offsets[-1]]
+    letters = np.frombuffer(content, np.uint8)
+    is_percent = (letters.take(offsets[1:] - 1) == ord("%")) & (offsets[1:] > offsets[:-1])
+    if np.count_nonzero(is_percent) != np.count_nonzero(letters == ord("%")):
+        return None
+    longer = offsets.copy()
+    longer[1:] += 2 * np.cumsum(is_percent, dtype=np.int32)
+    return pa.py_buffer(longer), pa.py_buffer(content.replace(b"%", b"e-2")), is_percent
 
 
 def _kinds(offsets: Any, letters: Any, markers: dict[str, int]) -> Any:
@@ -163,6 +186,8 @@ def _cells(tails: list[str], width: int, separator: str) -> Any:
     import pyarrow.compute as pc
 
     lines = [f"{tail}{separator}".encode() for tail in tails]
+    if separator != " " and " " in tails[0]:
+        lines = [line.replace(b" %", b"%") for line in lines]
     content = b"".join(lines)
     ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord(separator))
     if not np.array_equal(ends[width - 1 :: width] + 1, np.cumsum(list(map(len, lines)))):

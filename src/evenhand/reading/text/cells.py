@@ -110,8 +110,11 @@ def plain_number(cell: str, decimal: str) -> str | None:
     text = text.replace(",", ".")
     if (number := number_or_none(text)) is None:
         return None
+    if not percent:
+        return text
     # Dividing a float by 100 would make 55.1% differ from 0.551.
-    return repr(float(Decimal(repr(number)).scaleb(-2))) if percent else text
+    digits = text if re.fullmatch(r"[+-]?[\d.]+", text) else f"{Decimal(repr(number)):f}"
+    return repr(float(f"{digits}e-2"))
 
 
 def _tidy(cell: str) -> str:
