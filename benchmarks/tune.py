@@ -17,12 +17,14 @@ from tempfile import TemporaryDirectory
 import cma
 import numpy as np
 import optuna
-from games import arena, cards
+from games import cards
 
 import evenhand as eh
+from evenhand.problems.examples import arena
 from evenhand.reading.stats import read_stats
 
 FOLDER = Path(__file__).with_name("games")
+UNITS = read_stats(FOLDER / "arena.csv", None, None).names
 SEEDS = range(5)
 GAMES_FOR_TRUTH = 250  # Of each pair of decks, for which there is no formula.
 
@@ -165,12 +167,12 @@ if __name__ == "__main__":
     versions = f"Optuna {optuna.__version__}, cma {cma.__version__}"
     print(f"{platform.machine()}, Python {platform.python_version()}, {versions}")
     parts = sys.argv[1:] or ["arena", "steps", "coverage", "cards"]
-    units = Game(FOLDER / "arena.csv", arena.fight, arena.NAMES)
+    units = Game(FOLDER / "arena.csv", arena.fight, UNITS)
     if "arena" in parts:
         compare("arena, worst edge", units, [10_000, 100_000, 300_000, 1_000_000])
     if "steps" in parts:
         with TemporaryDirectory() as folder:
-            stepped = Game(without_spread(Path(folder)), arena.fight, arena.NAMES)
+            stepped = Game(without_spread(Path(folder)), arena.fight, UNITS)
             compare("arena with spread 0, worst edge", stepped, [100_000])
     if "coverage" in parts:
         print("arena, 95% intervals that hold the truth")

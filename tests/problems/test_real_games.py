@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
 from scipy.special import logit
 
-from evenhand.problems.examples.real_games import RealGame, blotto, disc, elo, goofspiel, kuhn
+from evenhand.problems.examples.generated import Generated
+from evenhand.problems.examples.real_games import blotto, disc, elo, goofspiel, kuhn
 
 
 def value(chart):
@@ -74,8 +75,8 @@ def test_a_disc_game_is_one_cycle_in_which_nearly_everyone_loses_to_someone():
     ],
 )
 def test_the_shape_is_known_beforehand_and_a_seed_picks_the_game(name, numbers, is_random):
-    real = RealGame(name, numbers)
-    first, again, other = (real.game(seed).payoffs for seed in (1, 1, 2))
+    real = Generated(name, numbers)
+    first, again, other = (real.draw(seed).payoffs for seed in (1, 1, 2))
     assert first.shape == real.shape
     assert_array_equal(first, again)
     assert np.array_equal(first, other) != is_random

@@ -40,6 +40,7 @@ def test_saved_runs_are_not_repeated(tmp_path, monkeypatch):
     assert f"Took {len(stored)} of the {len(stored)} runs from {saved}." in result.notes
     assert "from evenhand 0.1.0" in result.notes[-2]
     assert "with warm starts and fixed tolerances" in result.notes[-1]
+    assert "balance, warm" in str(result)
     for old, new in zip(stored, json.loads(result.to_json())["runs"], strict=True):
         assert old.items() <= new.items()
 
@@ -62,4 +63,6 @@ def test_saved_runs_of_every_task_are_not_repeated(tmp_path, monkeypatch):
     ]
     assert saved.read_bytes() == before
     stored = [json.loads(line)["run"] for line in before.splitlines()[1:]]
-    assert [run for result in results for run in json.loads(result.to_json())["runs"]] == stored
+    runs = [run for result in results for run in json.loads(result.to_json())["runs"]]
+    for old, new in zip(stored, runs, strict=True):
+        assert old.items() <= new.items()

@@ -59,7 +59,7 @@ def _swept(problem: BalanceProblem, levels: Floats, clock: Clock, sweeps: int) -
 
 
 def _as_levels(r: Floats, c: Floats) -> Floats:
-    return np.log(np.concatenate([r, c]))
+    return np.asarray(np.log(np.concatenate([r, c])))
 
 
 def refine(problem: BalanceProblem, levels: Floats, clock: Clock, max_iter: int = 300) -> Floats:

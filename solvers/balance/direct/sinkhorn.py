@@ -100,4 +100,4 @@ def _levels(
 
 
 def _as_levels(r: Floats, c: Floats) -> Floats:
-    return np.log(np.concatenate([r, c]))
+    return np.asarray(np.log(np.concatenate([r, c])))

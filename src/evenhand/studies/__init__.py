@@ -5,8 +5,9 @@ A study knows no job by name: `tasks` gathers the jobs' statements (see `evenhan
 
 1. `choices` and `sources` read what is asked.
 2. `plan` makes a `Trial` of each combination of problem, task, solver and seed.
-3. In a worker process, `measuring` times a trial and gives a `Run`. `saved` keeps that in a file.
-4. `results` shows the runs through `summaries`, `latex` and `plots`.
+3. In a worker process, `measuring` times a trial and gives a `Run`, which ends at the first of
+   its `iterates` that is accurate. `saved` keeps that in a file.
+4. `results` shows the runs through `summaries`, `patches`, `latex` and `plots`.
 
 `outside` scores other tools' answers.
 """

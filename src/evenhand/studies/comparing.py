@@ -58,11 +58,13 @@ def compare(
 
     Args:
         problems: Examples' names, files of charts or move tables, families such as
-            "sparse:10,30:2", .toml study files, `Game`s, `Duel`s, or dicts of those two by name.
+            "sparse:10,30:2", generated problems such as "blotto:10:4" or "season:20:2000", .toml
+            study files, `Game`s, `Duel`s, or dicts of those two by name.
         solvers: The default is every built-in or registered solver that suits a problem. In a
             list, "usual" stands for those.
-        tasks: Of "balance", "nash", "duel", "band", "edit", "teams", "skill" and "tune". The
-            default balances charts and families. The last two take files: a log, and a stat sheet.
+        tasks: Of "balance", "nash", "duel", "band", "edit", "teams", "skill", "tune" and
+            "patch". The default balances charts and families. The last three take a log, a stat
+            sheet, and a season or an arena.
         handicaps: For balancing: names, or your own `OneParameter` and `TwoParameter` functions.
             The default is chosen from each chart.
         objectives: The balancing models. The default is each solver's best.

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.problems.errors import EvenhandError, NoSolutionError, SolverError
+from evenhand.problems.errors import EvenhandError, InputError, NoSolutionError, SolverError
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import Solver
 from evenhand.solvers.backends.settings import Clock, Settings, SolverRun
 from evenhand.solvers.parallel.processes import Lost, checkpoint
 from evenhand.studies import environment
+from evenhand.studies.iterates import RecordingClock, first_accurate
 from evenhand.studies.tasks import TASKS, task_class
 from evenhand.trials.runs import Run, Status, Trial
 from evenhand.trials.task import Score, Task
@@ -39,7 +40,7 @@ def measure(trial: Trial) -> Run:
     registry.adopt(trial.added)
     solver, kind = None, task_class(trial)
     try:
-        trial = trial.generated()
+        trial = trial.drawn()
         if trial.solver == "auto":
             trial = replace(trial, solver=kind.choice_of_auto(trial))
             run = replace(run, chosen=trial.solver)
@@ -97,8 +98,10 @@ def _run_once(task: Task, trial: Trial, run: Run) -> Run:
     settings = _settings(trial, run.tolerance or trial.accuracy)
     run = replace(run, passed_options=_plain(task.passed(settings)))
     checkpoint(run, trial.time_limit + _GRACE_SECONDS)
-    run, answer = _timed(task, settings, run)
+    run, answer, clock = _timed(task, settings, run)
     checkpoint(run)
+    if isinstance(clock, RecordingClock) and clock.kept:
+        run, answer = first_accurate(task, clock, run, answer)
     return run if answer is None else scored(run, partial(task.score, answer, run.accuracy))
 
 
@@ -143,12 +146,13 @@ def _warm_up(trial: Trial, solver: Solver, run: Run) -> None:
     gc.collect()
 
 
-def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
-    """Return the run with its times, and the answer if there is one."""
+def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any, Clock]:
+    """Return the run with its times, the answer if there is one, and the clock."""
     solves: list[SolverRun] = []
     settings = replace(settings, runs=solves)
     answer, reason = None, None
-    start, clock = time.perf_counter(), Clock(settings.solver, settings.time_limit)
+    kind = RecordingClock if task.judges_iterates and task.route is None else Clock
+    start, clock = time.perf_counter(), kind(settings.solver, settings.time_limit)
     try:
         answer = task.attempt(settings, clock)
     except (SolverError, NoSolutionError) as error:
@@ -172,7 +176,7 @@ def _timed(task: Task, settings: Settings, run: Run) -> tuple[Run, Any]:
             solve_seconds=solving,
             iterations=sum(counts) if counts else None,
         )
-    return within_limit(run, seconds), answer
+    return within_limit(run, seconds), answer, clock
 
 
 def within_limit(run: Run, seconds: float) -> Run:
@@ -185,6 +189,8 @@ def within_limit(run: Run, seconds: float) -> Run:
 def scored(run: Run, scoring: Callable[[], Score]) -> Run:
     try:
         score = scoring()
+    except InputError as error:
+        return replace(run, reason=run.reason or str(error))
     except Exception as error:  # A wild answer can break the linear algebra.
         return replace(run, reason=run.reason or f"Its answer can't be scored: {error!r}.")
     if not math.isfinite(score.residual):
@@ -192,6 +198,8 @@ def scored(run: Run, scoring: Callable[[], Score]) -> Run:
     run = replace(
         run, residual=score.residual, objective_value=score.objective_value, bound=score.bound
     )
+    if score.relative is not None and math.isfinite(score.relative):
+        run = replace(run, relative_residual=score.relative)
     if score.distance is not None and math.isfinite(score.distance):
         run = replace(run, distance=score.distance, reference=score.reference)
     if run.status == "timeout":
@@ -200,4 +208,4 @@ def scored(run: Run, scoring: Callable[[], Score]) -> Run:
         return replace(run, status="inaccurate", reason=score.reason)
     if score.is_unproved or score.is_closest:
         return replace(run, status="feasible" if score.is_unproved else "closest")
-    return replace(run, status=TASKS[run.task].certified)
+    return replace(run, status=TASKS[run.task].certified, **score.quality)

@@ -14,8 +14,9 @@ from evenhand.problems.balance.build import build_problem
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.errors import InputError, NoSolutionError
 from evenhand.problems.examples import planted
+from evenhand.problems.examples.generated import Generated
+from evenhand.problems.examples.made_up import KnownGame
 from evenhand.problems.examples.planted import Family
-from evenhand.problems.examples.real_games import RealGame
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
@@ -29,7 +30,7 @@ from evenhand.studies.choices import StudyChoices
 from evenhand.studies.sources import Entry, Reading, entries_of, read_study
 from evenhand.studies.summaries import instance
 from evenhand.studies.tasks import DEFAULT_TASK, READERS, TASKS, task_class, tasks_taking
-from evenhand.trials.runs import Trial
+from evenhand.trials.runs import ACCURACY, Trial
 
 USUAL = "usual"  # Among the solvers: all that take part when none is named.
 
@@ -83,23 +84,21 @@ def plan(entries: list[Entry], given: Mapping[str, Any]) -> list[Trial]:
 
 
 def _trials(entry: Entry) -> Iterator[Trial]:
-    choices = entry.choices
+    choices, source = entry.choices, entry.source
+    if isinstance(source, Generated):  # The first seed's is checked here. Workers draw their own.
+        entry = replace(entry, source=source.draw(choices.seeds[0]))
     for posed in posed_trials(entry):
         contenders = list(_contenders(posed, choices))
-        for accuracy, seed, trial in product(choices.accuracies, choices.seeds, contenders):
-            yield replace(trial, accuracy=accuracy, seed=seed)
+        accuracies = choices.accuracies if TASKS[posed.task].has_certificate else [ACCURACY]
+        for accuracy, seed, trial in product(accuracies, choices.seeds, contenders):
+            yield replace(trial, source=source, accuracy=accuracy, seed=seed)
 
 
 def posed_trials(entry: Entry) -> Iterator[Trial]:
     """Yield a checked trial for each task and handicap function, with no solver chosen yet."""
-    source = entry.source
-    if isinstance(
-        source, RealGame
-    ):  # Its first seed's chart is checked, and workers make their own.
-        entry = replace(entry, source=source.game(entry.choices.seeds[0]))
     for task in _tasks_of(entry):
         for function in _handicaps_of(entry) if "handicaps" in TASKS[task].choices else [None]:
-            yield replace(_posed(entry, task, function), source=source)
+            yield _posed(entry, task, function)
 
 
 @np.errstate(all="ignore")
@@ -129,7 +128,7 @@ def _tasks_of(entry: Entry) -> list[str]:
     if not isinstance(source, Game | Family):
         return [name for name, spec in TASKS.items() if isinstance(source, spec.source)]
     for task in asked:
-        if task in READERS and READERS[task].recognizes is None:
+        if TASKS[task].source is KnownGame or (task in READERS and not READERS[task].recognizes):
             raise InputError(f"It is a chart, which the task {task} does not take. Leave one out.")
     if isinstance(source, Family):
         return asked

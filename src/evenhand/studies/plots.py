@@ -1,7 +1,8 @@
-"""Performance profiles and scaling plots."""
+"""Performance profiles, time against size, and error against time."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,16 +10,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
+from evenhand.problems.examples.generated import GENERATORS
 from evenhand.problems.messages import listing, printable
 from evenhand.reports.figures.drawing import NotebookFigure
 from evenhand.studies.summaries import (
     by_solver,
     contests,
     grouped,
-    mean_seconds,
     performance_ratios,
-    spread,
     sweeps_accuracy,
+    typical,
 )
 from evenhand.studies.tasks import contest, task_label
 from evenhand.trials.runs import Run
@@ -28,7 +29,11 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "b
 _MARKERS = "osD^vPX*<>h"
 _DASHES = ("-", "--", "-.", ":")
 _HOLLOW = {"linestyle": "", "markerfacecolor": "white"}
-_CROSSED = {"linestyle": "", "marker": "x", "markersize": 14}
+_LEAST_ERROR = 1e-16  # An error of 0 is drawn here.
+_PHASES: tuple[tuple[str, Callable[[Run], float | None]], ...] = (
+    ("Seconds to solve", lambda run: run.solve_seconds),
+    ("Seconds to declare", lambda run: run.build_seconds),
+)
 _PANELS_ACROSS = 3
 _Styles = dict[str, dict[str, Any]]
 
@@ -78,17 +83,17 @@ def scaling(runs: Sequence[Run]) -> Figure:
         for name, group in by_solver(own).items():
             for title, part in grouped(group, title_of).items():
                 panels[title][name] = part
-    figure, every_axes = _figure(list(panels), styles)
-    for axes, curves in zip(every_axes, panels.values(), strict=True):
+    phases = _PHASES if any(run.build_seconds for run in runs) else _PHASES[:1]
+    titles = [title for title in panels for _ in phases]
+    figure, every_axes = _figure(titles, styles, _PANELS_ACROSS if len(phases) == 1 else 2)
+    drawn = product(panels.values(), phases)
+    for axes, (curves, (label, seconds_of)) in zip(every_axes, drawn, strict=True):
         for name, group in curves.items():
-            _draw_times(axes, group, styles[name])
-        if curves:
-            axes.set(xlim=_decades(*axes.dataLim.intervalx), ylim=_decades(*axes.dataLim.intervaly))
-            axes.tick_params(which="minor", labelbottom=False, labelleft=False)
-        else:
-            axes.text(0.5, 0.5, "No solver ran", ha="center", transform=axes.transAxes)
-            axes.set(xticks=[], yticks=[])
-        axes.set(xlabel="Cells", ylabel="Mean seconds to build and solve")
+            for related in grouped(group, lambda run: run.family or run.problem).values():
+                _draw_times(axes, related, seconds_of, styles[name])
+        axes.set(xlabel="Cells", ylabel=label)
+        if _frame(axes):
+            _name_games(axes, [run for group in curves.values() for run in group])
     figure.supxlabel(_marks_explained(runs), size="small")
     return figure
 
@@ -96,25 +101,85 @@ def scaling(runs: Sequence[Run]) -> Figure:
 def _marks_explained(runs: Sequence[Run]) -> str:
     keys = []
     if len({run.seed for run in runs}) > 1:
-        keys.append("Bars span the seeds.")
+        keys.append("Points are geometric means, and bars span the seeds.")
     if any(run.has_run and not run.is_certified for run in runs):
-        keys.append("Hollow: some runs are uncertified, and count as the time limit.")
-    if any(run.status == "timeout" for run in runs):
-        keys.append("Crossed: some timed out.")
+        keys.append("Only certified runs are drawn. Hollow: some others of that size were not.")
     return "\n".join(keys)
 
 
-def _draw_times(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
+def _draw_times(
+    axes: Axes, runs: list[Run], seconds_of: Callable[[Run], float | None], style: dict[str, Any]
+) -> None:
     sizes = dict(sorted(grouped(runs, _cells).items()))
-    seconds = [mean_seconds(same) for same in sizes.values()]
-    axes.loglog(list(sizes), seconds, **style)
-    lows, highs = zip(*map(spread, sizes.values()), strict=True)
-    axes.vlines(list(sizes), lows, highs, color=style["color"], linewidth=3, alpha=0.4)
-    uncertified = [not all(run.is_certified for run in same) for same in sizes.values()]
-    late = [any(run.status == "timeout" for run in same) for same in sizes.values()]
-    for where, look in ((uncertified, _HOLLOW), (late, _CROSSED)):
-        if any(where):
-            axes.loglog(list(sizes), seconds, markevery=where, **style | look)
+    times = [
+        [seconds for run in same if run.is_certified and (seconds := seconds_of(run))]
+        for same in sizes.values()
+    ]
+    if not any(times):
+        return
+    means = [typical(own) if own else math.nan for own in times]  # A gap breaks the line.
+    axes.loglog(list(sizes), means, **style)
+    spans = [(size, min(own), max(own)) for size, own in zip(sizes, times, strict=True) if own]
+    cells, lows, highs = zip(*spans, strict=True)
+    axes.vlines(cells, lows, highs, color=style["color"], linewidth=3, alpha=0.4)
+    is_partial = [0 < len(x) < len(same) for x, same in zip(times, sizes.values(), strict=True)]
+    if any(is_partial):
+        axes.loglog(list(sizes), means, markevery=is_partial, **style | _HOLLOW)
+
+
+def _name_games(axes: Axes, runs: list[Run]) -> None:
+    """Label the points of problems that belong to no family."""
+    for cells, same in grouped((run for run in runs if not run.family), _cells).items():
+        names = printable(listing(dict.fromkeys(run.problem for run in same), most=2))
+        place: dict[str, Any] = {
+            "ha": "right",
+            "va": "top",
+            "transform": axes.get_xaxis_transform(),
+        }
+        axes.text(cells, 1, names, rotation=90, size="x-small", parse_math=False, **place)
+
+
+def errors(runs: Sequence[Run]) -> Figure:
+    styles = _styles(contests(runs).values())
+    panels = grouped(runs, lambda run: f"{run.problem}, {task_label(run)}")
+    figure, every_axes = _figure(list(panels), styles)
+    for axes, own in zip(every_axes, panels.values(), strict=True):
+        curves: dict[str, list[Run]] = {}
+        for same_accuracy in contests(own).values():
+            for name, group in by_solver(same_accuracy).items():
+                curves.setdefault(name, []).extend(run for run in group if run.seed == own[0].seed)
+        for name, group in curves.items():
+            if name in styles:
+                _draw_errors(axes, group, styles[name])
+        axes.set(xlabel="Seconds to declare and solve", ylabel="Relative residual")
+        _frame(axes)
+    figure.supxlabel("A curve joins iterates. A point alone is an answer.", size="small")
+    return figure
+
+
+def _draw_errors(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
+    traced = [run for run in runs if run.trace]
+    if traced:
+        trace = min(traced, key=lambda run: run.accuracy).trace or ()
+        points = [(seconds, error) for seconds, _, error in trace]
+        style = style | {"markevery": [-1]}
+    else:
+        known = [run for run in runs if run.seconds and run.relative_residual is not None]
+        points = [(run.seconds, run.relative_residual or 0.0) for run in known]
+        style = style | {"linestyle": ""}
+    if points:
+        axes.loglog([x for x, _ in points], [max(y, _LEAST_ERROR) for _, y in points], **style)
+
+
+def _frame(axes: Axes) -> bool:
+    """Set the limits of logarithmic axes, and return whether they have anything on them."""
+    if not axes.lines:
+        axes.text(0.5, 0.5, "Nothing to show", ha="center", transform=axes.transAxes)
+        axes.set(xticks=[], yticks=[])
+        return False
+    axes.set(xlim=_decades(*axes.dataLim.intervalx), ylim=_decades(*axes.dataLim.intervaly))
+    axes.tick_params(which="minor", labelbottom=False, labelleft=False)
+    return True
 
 
 def _accuracy(run: Run, is_sweep: bool) -> str:
@@ -129,9 +194,14 @@ def _decades(low: float, high: float) -> tuple[float, float]:
 
 def _panel(run: Run) -> str:
     task = run.task if run.hp else task_label(run)  # Hit points are part of the size.
-    if run.family and run.difficulty is None:
+    if run.family is None:
+        return task
+    if run.difficulty is None:
         return f"{task}: {run.family}"
-    return f"{task}: {run.family}, difficulty {run.difficulty:g}" if run.family else task
+    word = (
+        GENERATORS[run.family].numbers[1].name.lower() if run.family in GENERATORS else "difficulty"
+    )
+    return f"{task}: {run.family}, {word} {run.difficulty:g}"
 
 
 def _cells(run: Run) -> int:
@@ -140,7 +210,7 @@ def _cells(run: Run) -> int:
 
 
 def _styles(tasks: Iterable[list[Run]]) -> _Styles:
-    """A solver looks the same in every panel of both plots."""
+    """A solver looks the same in every panel of every plot."""
     names = dict.fromkeys(name for runs in tasks for name in by_solver(runs))
     return {
         name: {
@@ -154,8 +224,10 @@ def _styles(tasks: Iterable[list[Run]]) -> _Styles:
     }
 
 
-def _figure(titles: list[str], styles: _Styles) -> tuple[Figure, list[Axes]]:
-    down = math.ceil(len(titles) / _PANELS_ACROSS)
+def _figure(
+    titles: list[str], styles: _Styles, most_across: int = _PANELS_ACROSS
+) -> tuple[Figure, list[Axes]]:
+    down = math.ceil(len(titles) / most_across)
     across = math.ceil(len(titles) / down)
     figure = NotebookFigure(figsize=(4.2 * across + 2, 3.6 * down), dpi=150, layout="constrained")
     every_axes = [figure.add_subplot(down, across, k + 1) for k in range(len(titles))]

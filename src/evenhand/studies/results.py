@@ -7,10 +7,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evenhand.problems.errors import InputError
 from evenhand.reports import DRAWING
 from evenhand.results.base import Result
 from evenhand.results.tables import Page, Table, data_frame
-from evenhand.studies import latex, summaries
+from evenhand.studies import latex, patches, summaries
+from evenhand.studies.tasks import TASKS
 from evenhand.trials.runs import Run
 from evenhand.writing.csv_ import csv_text
 from evenhand.writing.files import check_output, save
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 TABLE_FORMATS = (".json", ".csv", ".md", ".tex")
 PLOT_FORMATS = (".png", ".svg", ".pdf")
+NO_PLOTS = "A study of patches has no plots. Write its tables instead."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -96,7 +99,8 @@ class StudyResult(Result):
 
         Args:
             path: A .png, .svg or .pdf file to save it in.
-            by: The cost: "time" or "iterations". A solver that counts no iterations is left out.
+            by: The cost: "time", "solving", which leaves out the declaring of a model, or
+                "iterations". A solver that counts no iterations is left out.
 
         Returns:
             The Matplotlib figure, with a panel for each task and accuracy.
@@ -113,18 +117,18 @@ class StudyResult(Result):
         from evenhand.studies import plots
 
         with DRAWING:
-            return self._saved(plots.profile(self.runs, summaries.cost_called(by)), path)
+            return self._saved(plots.profile(self._timed(), summaries.cost_called(by)), path)
 
     def plot_scaling(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Draw the mean times, and their spread over seeds, against the sizes of the problems.
+        """Draw the times to solve and to declare, and their spread over seeds, against size.
 
-        A run without a certified answer counts as the time limit.
+        Only certified runs are drawn, and a line joins only problems of one family.
 
         Args:
             path: A .png, .svg or .pdf file to save it in.
 
         Returns:
-            The Matplotlib figure, with a panel for each task, family and accuracy.
+            The Matplotlib figure, with panels for each task, family and accuracy.
 
         Raises:
             InputError: The extension names no format, or the file can't be written.
@@ -139,7 +143,38 @@ class StudyResult(Result):
         from evenhand.studies import plots
 
         with DRAWING:
-            return self._saved(plots.scaling(self.runs), path)
+            return self._saved(plots.scaling(self._timed()), path)
+
+    def plot_errors(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw the relative residual against time.
+
+        A method that reports its iterates has a curve. Any other has a point for each accuracy.
+
+        Args:
+            path: A .png, .svg or .pdf file to save it in.
+
+        Returns:
+            The Matplotlib figure, with a panel for the first seed of each problem and task.
+
+        Raises:
+            InputError: The extension names no format, or the file can't be written.
+
+        Example:
+            >>> import evenhand as eh
+            >>> study = eh.compare("pokemon", solvers=["sinkhorn"])
+            >>> (line,) = study.plot_errors("errors.svg").axes[0].lines
+            >>> bool(line.get_ydata()[-1] <= 1e-9 < line.get_ydata()[-2])
+            True
+        """
+        from evenhand.studies import plots
+
+        with DRAWING:
+            return self._saved(plots.errors(self._timed()), path)
+
+    def _timed(self) -> list[Run]:
+        if not (runs := summaries.timed(self.runs)):
+            raise InputError(NO_PLOTS)
+        return runs
 
     def _saved(self, figure: "Figure", path: str | os.PathLike[str] | None) -> "Figure":
         if path is not None:
@@ -150,15 +185,18 @@ class StudyResult(Result):
         return figure
 
     def _parts(self) -> list[str | Table]:
-        runs = self.runs
-        has_run = any(run.has_run for run in runs)
-        ranking = (summaries.ranking(runs), summaries.method(runs)) if has_run else ()
-        return [
-            summaries.details(runs),
-            *summaries.reasons(runs),
-            *ranking,
-            *summaries.machines(runs),
-        ]
+        timed = summaries.timed(self.runs)
+        scored = [run for run in self.runs if not TASKS[run.task].has_certificate]
+        parts: list[str | Table] = []
+        if timed:
+            parts += [summaries.details(timed), *summaries.reasons(timed)]
+        if any(run.has_run for run in timed):
+            parts += [summaries.ranking(timed), summaries.method(timed)]
+        if scored:
+            parts += [patches.details(scored), *summaries.reasons(scored)]
+        if any(run.has_run for run in scored):
+            parts += [patches.ranking(scored), patches.EXPLANATION]
+        return [*parts, *summaries.machines(self.runs)]
 
     def _records(self) -> dict[str, Any]:
         return {

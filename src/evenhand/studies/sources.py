@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.built_in import EXAMPLES, ROSTERS, example
+from evenhand.problems.examples.generated import GENERATORS, MOST_SIZE, Generated, Number, form_of
 from evenhand.problems.examples.planted import FAMILIES, MOST_DIFFICULTY, Family
-from evenhand.problems.examples.real_games import REAL_GAMES, RealGame
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing, position, suggestion
 from evenhand.problems.numeric import to_number, whole_number
@@ -24,8 +24,6 @@ from evenhand.trials.runs import Source
 from evenhand.trials.spec import SourceReader
 
 _DEFAULT_SIZES, _DEFAULT_DIFFICULTY = "10,30,100", "1"
-_MOST_SIZE = 5_000
-_MOST_NOISE = 3  # With more, some win rates would round to 0 or 1.
 _NAMES_AN_OPTION = re.compile(r" --\w| [a-z_]+=")
 
 Reading: TypeAlias = Mapping[str, Any]
@@ -57,6 +55,8 @@ def entries_of(
     `reading` has the options for a chart's file. It is None if the caller can give none.
     """
     path = text if text == "-" else str(folder / text)
+    if text.partition(":")[0] in GENERATORS and not is_file(path):
+        return [Entry(str(one), one, choices) for one in _generated_of(text)]
     reader = _reader_for(text, path, choices.tasks)
     if text == "-" or is_file(path):
         name, files = ("standard input", ()) if text == "-" else (text, (Path(path),))
@@ -77,9 +77,7 @@ def entries_of(
         raise InputError(f"{text} is a roster. A study takes charts, duels and families.")
     if (name := text.partition(":")[0]) in FAMILIES:
         return [Entry(str(family), family, choices) for family in families_of(text)]
-    if name in REAL_GAMES:
-        return [Entry(str(game), game, choices) for game in _real_games_of(text)]
-    families = [*FAMILIES, *REAL_GAMES]
+    families = [*FAMILIES, *GENERATORS]
     hint = suggestion(name, [*EXAMPLES, *examples, *families]) or (
         " `evenhand examples` lists the examples, and the families are "
         f"{listing(families, most=len(families))}."
@@ -135,37 +133,36 @@ def families_of(text: str) -> list[Family]:
         for size in sizes
     ]
     for family in families:
-        if family.size > _MOST_SIZE or not 0 <= family.difficulty <= MOST_DIFFICULTY:
+        if family.size > MOST_SIZE or not 0 <= family.difficulty <= MOST_DIFFICULTY:
             raise InputError(
-                f"{family} is out of range. Give sizes up to {_MOST_SIZE}, and difficulties from "
+                f"{family} is out of range. Give sizes up to {MOST_SIZE}, and difficulties from "
                 f"0 to {MOST_DIFFICULTY}."
             )
     return families
 
 
-def _real_games_of(text: str) -> list[RealGame]:
+def _generated_of(text: str) -> list[Generated]:
     name, *parts = text.split(":")
-    form, defaults = REAL_GAMES[name].form, REAL_GAMES[name].defaults
-    if len(parts) > len(defaults):
-        raise InputError(f"{text} is not {form}. Write it like {RealGame(name, defaults)}.")
-    lists = [[default] for default in defaults]
+    numbers = GENERATORS[name].numbers
+    if len(parts) > len(numbers):
+        like = Generated(name, tuple(number.default for number in numbers))
+        raise InputError(f"{text} is not {form_of(name)}. Write it like {like}.")
+    lists = [[number.default] for number in numbers]
     for place, part in enumerate(parts):
-        what = f"{form.split(':')[place + 1]} in {text}"
-        lists[place] = [_rules_number(one, what, defaults[place]) for one in part.split(",")]
-    games = [RealGame(name, numbers[::-1]) for numbers in product(*reversed(lists))]
-    for game in games:
-        # No game has fewer strategies than a number of its own, and a huge one is slow to count.
-        if max(game.numbers) > _MOST_SIZE or max(game.shape) > _MOST_SIZE:
-            raise InputError(f"{game} has over {_MOST_SIZE:,} strategies. Give smaller numbers.")
-    return games
+        lists[place] = [_number(one, numbers[place], text) for one in part.split(",")]
+    # The size varies fastest, as a family's does.
+    problems = [Generated(name, chosen[::-1]) for chosen in product(*reversed(lists))]
+    if large := next((one for one in problems if one.shape[1] > MOST_SIZE), None):
+        raise InputError(f"{large} has over {MOST_SIZE:,} strategies. Give smaller numbers.")
+    return problems
 
 
-def _rules_number(text: str, what: str, default: float) -> float:
-    if isinstance(default, int):
-        return whole_number(text, what, least=2)
-    if not 0 <= (noise := to_number(text, what)) <= _MOST_NOISE:
-        raise InputError(f"{what} is out of range. Give one from 0 to {_MOST_NOISE}.")
-    return noise
+def _number(given: str, number: Number, text: str) -> float:
+    what, is_whole = f"{number.name} in {text}", isinstance(number.default, int)
+    found, least = (whole_number(given, what), 2) if is_whole else (to_number(given, what), 0)
+    if not least <= found <= number.most:
+        raise InputError(f"{what} is out of range. Give one from {least} to {number.most:,}.")
+    return found
 
 
 def read_study(path: Path, overrides: Mapping[str, Any]) -> list[Entry]:

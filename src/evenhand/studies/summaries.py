@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from evenhand.problems.messages import listing, position
 from evenhand.results.tables import Column, Table
-from evenhand.studies.tasks import contest, task_label
+from evenhand.studies.tasks import TASKS, contest, task_label
 from evenhand.trials.runs import Run
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -23,9 +23,14 @@ def grouped(runs: Iterable[Run], key: Callable[[Run], _Key]) -> dict[_Key, list[
     return dict(groups)
 
 
+def timed(runs: Iterable[Run]) -> list[Run]:
+    """Return the runs that are ranked by their time to a certificate."""
+    return [run for run in runs if TASKS[run.task].has_certificate]
+
+
 def contests(runs: Sequence[Run]) -> dict[tuple[str, float], list[Run]]:
     """Group the runs that are ranked together."""
-    return grouped(runs, lambda run: (contest(run), run.accuracy))
+    return grouped(timed(runs), lambda run: (contest(run), run.accuracy))
 
 
 def sweeps_accuracy(runs: Sequence[Run]) -> bool:
@@ -46,6 +51,11 @@ def spread(runs: Iterable[Run]) -> tuple[float, float]:
     """The least and the greatest of the seeds' own means."""
     means = [mean_seconds(own) for own in grouped(runs, lambda run: run.seed).values()]
     return min(means), max(means)
+
+
+def typical(seconds: Iterable[float]) -> float:
+    """The geometric mean of measured times."""
+    return geometric_mean(max(one, _SHORTEST_TIME) for one in seconds)
 
 
 def certified(runs: Sequence[Run]) -> str:
@@ -78,6 +88,7 @@ def by_solver(runs: Sequence[Run]) -> dict[str, list[Run]]:
 
 COSTS: dict[str, Callable[[Run], float]] = {
     "time": lambda run: max(run.seconds, _SHORTEST_TIME),
+    "solving": lambda run: max(run.solve_seconds or 0.0, _SHORTEST_TIME),
     "iterations": lambda run: max(run.iterations or 0, 1),
 }
 
@@ -95,7 +106,7 @@ def performance_ratios(runs: Sequence[Run], by: str = "time") -> dict[str, list[
     costs = {
         name: {instance(run): COSTS[by](run) for run in own if run.is_certified}
         for name, own in by_solver(runs).items()
-        if by == "time" or all(run.iterations is not None for run in own if run.is_certified)
+        if by != "iterations" or all(run.iterations is not None for run in own if run.is_certified)
     }
     best = {
         problem: min((own[problem] for own in costs.values() if problem in own), default=1.0)
@@ -117,14 +128,14 @@ def details(runs: Sequence[Run]) -> Table:
         [
             *map(Column, headings, zip(*(names for names, _ in rows), strict=True)),
             *_accuracies(groups),
-            Column("Status", [_statuses(group) for group in groups]),
-            _worst("Residual", groups, lambda run: run.residual),
+            Column("Status", [statuses(group) for group in groups]),
+            _worst("Rel. residual", groups, lambda run: run.relative_residual),
             _worst("Distance", groups, lambda run: run.distance),
             *_objectives(groups),
             _median_times("Build ms", groups, lambda run: run.build_seconds),
             _median_times("Solve ms", groups, lambda run: run.solve_seconds),
             Column("Iterations", [str(median_low(own)) if own else "" for own in counts], ">"),
-            *_spreads(groups),
+            *_spreads(groups, _measured_spread),
         ]
     )
 
@@ -138,6 +149,7 @@ def ranking(runs: Sequence[Run]) -> Table:
             names.append(name)
             groups.append(group)
             wins.append(ratios[name].count(1))
+    answers = [[run for run in group if run.is_certified] for group in groups]
     return Table(
         [
             Column("Task", [contest(group[0]) for group in groups]),
@@ -146,9 +158,11 @@ def ranking(runs: Sequence[Run]) -> Table:
             Column("Certified", [certified(group) for group in groups], ">"),
             Column("Timeouts", [timeouts(group) for group in groups], "d"),
             Column("Fastest", wins, "d"),
-            _worst("Residual", groups, lambda run: run.residual),
+            _worst("Rel. residual", groups, lambda run: run.relative_residual),
             Column("Mean ms", [_milliseconds(mean_seconds(group)) for group in groups], ">"),
-            *_spreads(groups),
+            *_spreads(groups, spread),
+            _median_times("Build ms", answers, lambda run: run.build_seconds),
+            _median_times("Solve ms", answers, lambda run: run.solve_seconds),
         ],
         "Over the problems that each solver suits:",
     )
@@ -163,7 +177,7 @@ def method(runs: Sequence[Run]) -> str:
     return (
         f"Answers are scored to {accuracies}{f', from {starts} starts' if starts else ''}. Means "
         f"are geometric, shifted by {1000 * _SHIFT:g} ms, and a run without a certified answer "
-        f"counts as the time limit of {limits} s."
+        f"counts as the time limit of {limits} s. Build and Solve are medians of measured times."
     )
 
 
@@ -207,16 +221,21 @@ def _objectives(groups: list[list[Run]]) -> list[Column]:
     ]
 
 
-def _spreads(groups: list[list[Run]]) -> list[Column]:
+def _measured_spread(runs: list[Run]) -> Sequence[float]:
+    seconds = [run.seconds for run in runs if run.solve_seconds is not None]
+    return (min(seconds), max(seconds)) if seconds else ()
+
+
+def _spreads(groups: list[list[Run]], ends: Callable[[list[Run]], Sequence[float]]) -> list[Column]:
     real = [[run for run in group if run.has_run] for group in groups]
     cells = [
-        " to ".join(map(_milliseconds, spread(own))) if len({run.seed for run in own}) > 1 else ""
+        " to ".join(map(_milliseconds, ends(own))) if len({run.seed for run in own}) > 1 else ""
         for own in real
     ]
     return [Column("Seeds ms", cells, ">")] if any(cells) else []
 
 
-def _statuses(runs: list[Run]) -> str:
+def statuses(runs: list[Run]) -> str:
     counts = Counter(run.status for run in runs)
     if len(counts) == 1:
         return runs[0].status

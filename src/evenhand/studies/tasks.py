@@ -49,6 +49,8 @@ def contest(run: Run) -> str:
     words = [run.task, *(key for key in run.arguments if arguments[key].ranks_apart)]
     if run.is_integer or run.limits:
         words.append("integer" if run.is_integer else "limited")
+    if run.start == "warm":
+        words.append("warm")
     return ", ".join(words)
 
 
@@ -62,4 +64,6 @@ def task_label(run: Run) -> str:
             words.append(argument.label(value) if argument.label else f"{key} {value}")
     if run.limits:  # Then the objective is part of the problem.
         words += [run.objective, f"within {run.limits}"]
+    if run.start == "warm":
+        words.append("from a warm start")
     return " ".join(filter(None, words))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from evenhand.problems.duel.duel import Duel
+from evenhand.problems.examples.generated import Generated
+from evenhand.problems.examples.made_up import KnownGame
 from evenhand.problems.examples.planted import Family
-from evenhand.problems.examples.real_games import RealGame
 from evenhand.problems.game import Game
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
@@ -21,11 +22,12 @@ from evenhand.solvers.balance.core.certificate import RESIDUAL_TOLERANCE
 ACCURACY = RESIDUAL_TOLERANCE  # What the certificate asks outside a study.
 STARTS = ("cold", "warm")
 
-Source: TypeAlias = Game | Duel | Family | RealGame | Matches | StatSheet
+Source: TypeAlias = Game | Duel | Family | Generated | Matches | StatSheet | KnownGame
 Status: TypeAlias = Literal[
     "balanced",
     "closest",
     "optimal",
+    "scored",
     "feasible",
     "inaccurate",
     "failed",
@@ -43,7 +45,7 @@ class Run:
 
     Attributes:
         problem: The problem's name.
-        task: "balance", "nash", "duel", "band", "edit", "teams", "skill" or "tune".
+        task: "balance", "nash", "duel", "band", "edit", "teams", "skill", "tune" or "patch".
         handicap: The name of the handicap function.
         shape: The numbers of rows and columns, of the two fighters' moves, of a log's distinct
             records and strategies, or of a sheet's units and stats with a range.
@@ -63,18 +65,29 @@ class Run:
         start: For balancing, "cold" or "warm".
         status: "balanced", "closest" or "optimal" if the certificate holds to the accuracy, and
             "inaccurate" if not. "feasible" keeps integer limits, but is not proved the best.
+            A patch has no certificate, and is "scored".
             Without an answer it is "failed", "timeout", "crashed", "missing", "unsuited" or
             "impossible".
         reason: What went wrong, in words.
         residual: A balance's residual, a Nash gap, or the largest gap at any state of a duel.
+            For a patch, the largest true distance of a win rate from 50%.
+        relative_residual: The figure that is held against the accuracy.
         distance: The largest distance from the reference, in handicaps (relative for ratios), play
             rates or a duel's values.
         reference: Whose answer that is, of "planted", "sinkhorn" and "newton".
         objective_value, bound: The answer's objective, and what the solver has proved that none
             goes below.
-        solve_seconds: The time in the solver, after imports and a warm-up.
+        solve_seconds: The time in the solver, after imports and a warm-up. For a method that
+            reports its iterates, it ends at the first that is certified.
         build_seconds: The time to declare and compile the model, and to form a duel's stage games.
         iterations: The solver's own count, summed over a duel.
+        trace: The seconds, the number and the relative residual of those iterates.
+        imbalance_before, imbalance: The root mean square of the true win rates' distances from
+            50%, without the patch and with it.
+        change: The mean size of the patch's handicaps.
+        false_verdicts: The strategies that it nerfs or buffs, and that are not off that way.
+        missed_verdicts: Those that are over two points off, and lack the right verdict.
+        games: The games that the patch was made from.
         machine, versions: Where it ran, and with which versions of the packages.
     """
 
@@ -111,6 +124,14 @@ class Run:
     bound: float | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
     is_integer: bool = False
+    relative_residual: float | None = None
+    trace: tuple[tuple[float, int, float], ...] | None = None
+    imbalance_before: float | None = None
+    imbalance: float | None = None
+    change: float | None = None
+    false_verdicts: int | None = None
+    missed_verdicts: int | None = None
+    games: int | None = None
 
     @property
     def is_certified(self) -> bool:
@@ -120,7 +141,7 @@ class Run:
     @property
     def has_finished(self) -> bool:
         """Whether the solver gave an answer, accurate or not."""
-        return self.is_certified or self.status in ("feasible", "inaccurate")
+        return self.is_certified or self.status in ("scored", "feasible", "inaccurate")
 
     @property
     def has_run(self) -> bool:
@@ -180,15 +201,15 @@ class Trial:
         """The one argument that a run records apart from the others, as part of its size."""
         return self.arguments.get("hp")
 
-    def generated(self) -> "Trial":
-        """Return the trial with a real game's chart as its source, which is how tasks see it."""
-        if isinstance(self.source, RealGame):
-            return replace(self, source=self.source.game(self.seed))
+    def drawn(self) -> "Trial":
+        """Return the trial with a generated problem drawn, which is how tasks see it."""
+        if isinstance(self.source, Generated):
+            return replace(self, source=self.source.draw(self.seed))
         return self
 
     def record(self, status: Status) -> Run:
         """Return the run, as far as it is known without running."""
-        family = self.source if isinstance(self.source, Family | RealGame) else None
+        family = self.source if isinstance(self.source, Family | Generated) else None
         return Run(
             problem=self.problem,
             task=self.task,
@@ -215,10 +236,12 @@ class Trial:
 def shape_of(source: Source) -> tuple[int, int]:
     if isinstance(source, Duel):
         return len(source.row_moves), len(source.col_moves)
+    if isinstance(source, KnownGame):
+        return len(source.wins), len(source.wins)
     if isinstance(source, Matches):
         return len(source.results), len(source.names)
     if isinstance(source, StatSheet):
         return len(source.names), sum(one.range is not None for one in source.stats)
-    if isinstance(source, Family | RealGame):
+    if isinstance(source, Family | Generated):
         return source.shape
     return len(source.rows), len(source.cols)

@@ -87,6 +87,11 @@ class TaskSpec:
     planting: Planting | None = None
 
     @property
+    def has_certificate(self) -> bool:
+        """Whether its answers pass or fail. Otherwise they are ranked by quality, not by time."""
+        return self.certified != "scored"
+
+    @property
     def all_arguments(self) -> dict[str, Argument]:
         """Those that pose it, and those that read its source."""
         return {**self.arguments, **(self.reader.arguments if self.reader else {})}

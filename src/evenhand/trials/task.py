@@ -1,8 +1,8 @@
 """The base of the classes that pose a trial, run its solver and score the answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ class Score:
     is_unproved: bool = False  # It is feasible, but not proved optimal.
     objective_value: float | None = None
     bound: float | None = None
+    relative: float | None = None  # The run's `relative_residual`.
+    quality: Mapping[str, Any] = field(default_factory=dict)  # A patch's fields of the run.
 
     def off_by(self, problem: BalanceProblem, levels: Floats, reference: str) -> "Score":
         """Add the distance in handicaps that this difference of levels makes."""
@@ -50,6 +52,7 @@ class Task(ABC):
     model: str  # The model's name in a study's stages, unless the run has an objective.
     counts_iterations = True  # Whether a direct method checks its clock once an iteration.
     is_search = False  # Whether it stops a little early, to hand over its best answer so far.
+    judges_iterates = False  # Whether what a direct method reports is an answer to the trial.
     route: Route | None = None  # None for a direct method.
     objective: str | None = None
     _method: DirectMethod | None = None
@@ -111,6 +114,10 @@ class Task(ABC):
 
     @abstractmethod
     def score(self, answer: Any, accuracy: float) -> Score: ...
+
+    def certify(self, answer: Any, accuracy: float) -> Score:
+        """Score an iterate, without the distance from a reference if that is slow to find."""
+        return self.score(answer, accuracy)
 
     def passed(self, settings: Settings) -> Options:
         """Return the options that the solver will get."""

@@ -7,6 +7,7 @@ from dataclasses import FrozenInstanceError, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from numpy.testing import assert_allclose
@@ -27,7 +28,8 @@ def made_up(solver, problem, seconds, status="balanced", **others):
         "options": {},
         "build_seconds": seconds / 4,
         "solve_seconds": seconds * 3 / 4,
-        "residual": 1e-12,
+        "residual": 7e-12,
+        "relative_residual": 1e-12,
         **dict.fromkeys(["hp", "family", "difficulty", "objective", "modeler"]),
     }
     return Run(solver=solver, problem=problem, status=status, **(known | others))
@@ -40,7 +42,7 @@ def result_of(*runs):
 RESULT = result_of(
     made_up("a", "p", 1),
     made_up("a", "q", 8, shape=(3, 3)),
-    made_up("a", "r", 1, "inaccurate", shape=(4, 4), residual=0.5),
+    made_up("a", "r", 1, "inaccurate", shape=(4, 4), relative_residual=0.5),
     made_up("b", "p", 3),
     made_up("b", "q", 2, shape=(3, 3)),
     made_up("b", "r", 36, shape=(4, 4)),
@@ -73,10 +75,46 @@ def test_a_profile_by_iterations(command):
 
 
 def test_the_scaling_plot():
-    (axes,) = RESULT.plot_scaling().axes
-    a, hollow, b = curves(axes)
-    assert_allclose([a, b], [[[4, 1], [9, 8], [16, 60]], [[4, 3], [9, 2], [16, 36]]])
-    assert (hollow, axes.lines[1].get_markevery()) == (a, [False, False, True])
+    """Three quarters of each time is solving. The inaccurate run has no point."""
+    family = result_of(*(replace(run, family="dense", difficulty=1) for run in RESULT.runs))
+    solving, declaring = family.plot_scaling().axes
+    totals = np.array([[[4, 1], [9, 8], [16, np.nan]], [[4, 3], [9, 2], [16, 36]]])
+    assert_allclose(curves(solving), totals * [1, 0.75])
+    assert_allclose(curves(declaring), totals * [1, 0.25])
+
+
+def test_unrelated_games_are_named_and_not_joined():
+    solving, _ = RESULT.plot_scaling().axes
+    assert [len(points) for points in curves(solving)] == [1] * 5
+    assert [text.get_text() for text in solving.texts] == ["p", "q", "r"]
+
+
+def test_a_profile_by_solving_leaves_out_the_declaring():
+    result = result_of(made_up("a", "p", 4, build_seconds=99), made_up("b", "p", 8))
+    (axes,) = result.plot_profile(by="solving").axes
+    assert curves(axes) == [[[1, 1], [4, 1]], [[1, 0], [2, 1], [4, 1]]]
+
+
+def test_error_against_time_has_a_curve_of_iterates_or_a_point_for_each_accuracy():
+    trace = ((1, 1, 1e-2), (2, 2, 1e-5), (3, 3, 0))
+    result = result_of(
+        made_up("a", "p", 2, accuracy=1e-3, trace=trace[:2]),
+        made_up("b", "p", 4, accuracy=1e-3, relative_residual=1e-4),
+        made_up("a", "p", 3, trace=trace),
+        made_up("b", "p", 8),
+        made_up("b", "p", 9, seed=1),
+    )
+    (axes,) = result.plot_errors().axes
+    assert curves(axes) == [[[1, 1e-2], [2, 1e-5], [3, 1e-16]], [[4, 1e-4], [8, 1e-12]]]
+    assert [line.get_linestyle() for line in axes.lines] == ["-", "None"]
+
+
+def test_warm_runs_are_never_averaged_with_cold_ones():
+    result = result_of(made_up("a", "p", 8, start="cold"), made_up("a", "p", 2, start="warm"))
+    assert [line[-3] for line in ranking(result)] == ["8000", "2000"]
+    assert str(result).count("logistic from a warm start") == 1
+    assert [axes.get_title() for axes in result.plot_profile().axes] == ["balance", "balance, warm"]
+    assert [curves(axes) for axes in result.plot_scaling().axes[::2]] == [[[[4, 6]]], [[[4, 1.5]]]]
 
 
 def ranking(result):
@@ -86,8 +124,8 @@ def ranking(result):
 def test_the_summary_table():
     """The means are (1.01·8.01·60.01)^⅓ − 0.01 and (3.01·2.01·36.01)^⅓ − 0.01."""
     assert ranking(RESULT) == [
-        ["balance", "a", "2", "of", "3", "0", "1", "5.0e-01", "7849"],
-        ["balance", "b", "3", "of", "3", "0", "2", "1.0e-12", "6007"],
+        ["balance", "a", "2", "of", "3", "0", "1", "5.0e-01", "7849", "1125", "3375"],
+        ["balance", "b", "3", "of", "3", "0", "2", "1.0e-12", "6007", "750.00", "2250"],
     ]
 
 
@@ -102,7 +140,7 @@ def test_each_accuracy_is_ranked_and_drawn_apart():
         ("1e-09", "a", "0"),
         ("1e-09", "b", "1"),
     ]
-    titles = [axes.get_title() for axes in result.plot_scaling().axes]
+    titles = [axes.get_title() for axes in result.plot_scaling().axes[::2]]
     assert titles == ["logistic, to 0.001", "logistic, to 1e-09"]
 
 
@@ -110,7 +148,7 @@ def test_seeds_share_a_line_and_formulations_do_not():
     runs = [made_up("a", "p", seconds, seed=seconds, objective="potential") for seconds in (4, 8)]
     runs += [replace(runs[0], seed=0, status="timeout", solve_seconds=60)]
     text = " ".join(str(result_of(*runs, replace(runs[0], objective="worst-case"))).split())
-    assert "p logistic a potential 2 balanced, 1 timeout 1.0e-12 1000 6000 4000 to 60000" in text
+    assert "p logistic a potential 2 balanced, 1 timeout 1.0e-12 1000 6000 4000 to 61000" in text
     assert "a (potential) 2 of 3" in text
     assert "a (worst-case) 1 of 1" in text
 
@@ -203,11 +241,11 @@ def test_names_stay_text_in_plots(tmp_path):
 
 def test_the_command_writes_all_that_it_is_asked_for(command, in_process):
     tables = [f"--out=a.{suffix}" for suffix in ("csv", "json", "md", "tex")]
-    plots = ["--profile=b.pdf", "--scaling=c.png"]
+    plots = ["--profile=b.pdf", "--scaling=c.png", "--errors=d.svg"]
     done = command("compare", "dense:3,4", "--solvers=newton,sinkhorn", *tables, *plots)
     assert (done.returncode, done.stderr) == (0, "")
     starts = [path.read_bytes()[:4] for path in sorted(Path().iterdir())]
-    assert starts == [b"prob", b'{"fo', b"| Pr", b"% Ne", b"%PDF", b"\x89PNG"]
+    assert starts == [b"prob", b'{"fo', b"| Pr", b"% Ne", b"%PDF", b"\x89PNG", b"<?xm"]
 
 
 def test_an_input_is_never_overwritten(in_process, tmp_path):
@@ -238,12 +276,11 @@ def test_failures_do_not_flatter_a_solver():
         made_up("a", "q", 5, "timeout", shape=(3, 3), seed=1, time_limit=0.99),
         made_up("b", "q", 0, "crashed", shape=(3, 3), time_limit=0.99),
     )
-    assert " ".join(ranking(result)[0]) == "balance a 2 of 4 1 2 1.0e-12 190.00 30.00 to 990.00"
-    (axes,) = result.plot_scaling().axes
-    a, hollow, crossed, b, _ = axes.lines
-    assert_allclose([*a.get_xydata(), *b.get_xydata()], [[4, 0.09], [9, 0.39], [9, 0.99]])
-    assert (hollow.get_markevery(), crossed.get_markevery()) == ([True, True], [False, True])
-    assert_allclose(axes.collections[0].get_segments()[1], [[9, 0.15], [9, 0.99]])
+    line = " ".join(ranking(result)[0])
+    assert line.startswith("balance a 2 of 4 1 2 1.0e-12 190.00 30.00 to 990.00")
+    point, hollow = result.plot_scaling().axes[0].lines  # No penalty is drawn.
+    assert_allclose(point.get_xydata(), [[9, 0.75 * 0.15]])
+    assert hollow.get_markevery() == [True]
 
 
 @pytest.mark.parametrize("draw", [RESULT.plot_profile, RESULT.plot_scaling])

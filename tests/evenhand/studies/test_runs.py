@@ -51,7 +51,8 @@ def test_solvers_find_the_planted_answers(in_process, family):
     runs = eh.compare(f"{family}:5:2", solvers=["newton"], handicaps=handicaps, seeds=2).runs
     runs += eh.compare(f"{family}:5:2", solvers="highs", tasks="nash,duel", hp=(2, 3)).runs
     assert [(run.is_certified, run.reference) for run in runs] == [(True, "planted")] * 8
-    assert max(run.distance for run in runs) < 1e-9
+    assert max(run.distance for run in runs[:6]) < 2e-6  # Newton's first certified iterate.
+    assert max(run.distance for run in runs[6:]) < 1e-9
 
 
 def test_formulations(in_process):

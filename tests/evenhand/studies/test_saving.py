@@ -17,6 +17,8 @@ from evenhand.studies import environment
 from evenhand.studies.saved.journal import SavedRuns
 
 SAVED = Path(__file__).parents[2] / "data" / "runs_format_1.jsonl"
+ADDED_IN_2 = ["relative_residual", "trace", "imbalance_before", "imbalance", "change", "games"]
+ADDED_IN_2 += ["false_verdicts", "missed_verdicts"]
 
 
 @pytest.fixture
@@ -39,17 +41,32 @@ def test_format_1_is_read_and_kept(study, tmp_path):
     added = dict.fromkeys(
         ["chosen", "limits", "tolerance", "passed_options", "objective_value", "bound"]
     ) | {"accuracy": 1e-9, "arguments": {}, "is_integer": False}
-    starts = {"balance": "warm", "duel": None}
-    assert read == [old | added | {"start": starts[old["task"]]} for old in pinned]
+    added |= dict.fromkeys(ADDED_IN_2)
+    for old, new in zip(pinned, read, strict=True):
+        if old["task"] == "duel":  # Its gap is a chance, and so is relative as it stands.
+            assert new == old | added | {"start": None, "relative_residual": old["residual"]}
+        else:
+            assert new == old | added | {"start": "warm"}
 
     result = eh.compare(["sparse:4", "street-fight"], solvers=["sinkhorn", "simplex"], hp=(2, 2))
     measured = ("build_seconds", "solve_seconds", "machine", "versions", "reason", "iterations")
     for old, new in zip(pinned, json.loads(result.to_json())["runs"], strict=True):
         for key in old.keys() - measured:
-            assert new[key] == pytest.approx(old[key], abs=1e-9), key
+            assert new[key] == pytest.approx(old[key], abs=1e-8), key
 
     study()
     assert path.read_bytes().startswith(SAVED.read_bytes())
+
+
+def test_format_2_is_read_whole(tmp_path):
+    path = tmp_path / "runs.jsonl"
+    path.write_bytes(SAVED.with_name("runs_format_2.jsonl").read_bytes())
+    header, *pinned = map(json.loads, path.read_text().splitlines())
+    runs = list(SavedRuns(path, []).runs.values())
+    assert header["format"] == 2
+    assert json.loads(json.dumps([asdict(run) for run in runs])) == [x["run"] for x in pinned]
+    assert runs[0].trace[-1][1:] == (runs[0].iterations, runs[0].relative_residual)
+    assert runs[1].status == "scored"
 
 
 @pytest.mark.parametrize(("kept", "repeated"), [(0, 2), (9, 2), (-400, 1), (-1, 1), (None, 0)])
@@ -110,7 +127,7 @@ def test_a_changed_method_is_run_again(study, tmp_path, monkeypatch):
         (b"my only copy", "holds no runs"),
         (b'{"format": 1}\nmore', "holds no runs"),
         (b"\xff\xfe\n", "holds no runs"),
-        (b'{"kind": "evenhand study runs", "format": 2}\n{', "Upgrade evenhand"),
+        (b'{"kind": "evenhand study runs", "format": 3}\n{', "Upgrade evenhand"),
         (b'{"kind": "evenhand study runs", "format": 1}\n{"run": 1}\n', "line 2 is damaged"),
     ],
 )

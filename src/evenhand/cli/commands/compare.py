@@ -16,11 +16,11 @@ from evenhand.cli.output import AS_JSON, print_notes, report, working, write_fil
 from evenhand.jobs.inputs.charts import READING
 from evenhand.jobs.options import parse_path, parse_solver_options
 from evenhand.jobs.statement import Given, Group, Option, files_read
-from evenhand.problems.examples.real_games import REAL_GAMES
+from evenhand.problems.examples.generated import GENERATORS, form_of
 from evenhand.problems.messages import counted, listing
 from evenhand.solvers.parallel.executor import Executor
 from evenhand.studies.comparing import Study
-from evenhand.studies.results import PLOT_FORMATS, TABLE_FORMATS
+from evenhand.studies.results import NO_PLOTS, PLOT_FORMATS, TABLE_FORMATS
 from evenhand.studies.summaries import cost_called
 from evenhand.studies.tasks import (
     DEFAULT_TASK,
@@ -36,7 +36,7 @@ _FAMILIES_HELP = (
     "FAMILY:SIZES:DIFFICULTIES of dense, sparse, decomposable or lopsided, such as "
     "sparse:10,30,100:2."
 )
-_REAL_FORMS = listing([rules.form for rules in REAL_GAMES.values()], last="or")
+_GENERATED_HELP = ", ".join(map(form_of, GENERATORS))
 
 
 def _parse_options(pairs: list[str], name: str) -> dict[str, dict[str, Any]]:
@@ -101,8 +101,11 @@ _OUTPUTS = {
         repeats=True,
     ),
     "profile": _written("Draw performance profiles, as .png, .svg or .pdf.", parse_path),
-    "profile_by": Option("time|iterations", "What they compare. Default: time.", topic="Output"),
+    "profile_by": Option(
+        "time|solving|iterations", "What they compare. Default: time.", topic="Output"
+    ),
     "scaling": _written("Draw time against size, as .png, .svg or .pdf.", parse_path),
+    "errors": _written("Draw error against time, as .png, .svg or .pdf.", parse_path),
 }
 
 
@@ -115,6 +118,7 @@ class _StudyOutputs:
     profile: Path | None = None
     profile_by: str | None = None
     scaling: Path | None = None
+    errors: Path | None = None
 
     def __post_init__(self) -> None:
         if self.profile_by and not self.profile:
@@ -123,7 +127,7 @@ class _StudyOutputs:
 
     @property
     def plots(self) -> list[Path]:
-        return [path for path in (self.profile, self.scaling) if path]
+        return [path for path in (self.profile, self.scaling, self.errors) if path]
 
     def check(self, inputs: list[Path], save: Path | None = None) -> None:
         """Refuse a file that could not be written, or that would overwrite another."""
@@ -145,6 +149,8 @@ class _StudyOutputs:
             writers[self.profile] = partial(result.plot_profile, by=self.profile_by or "time")
         if self.scaling:
             writers[self.scaling] = result.plot_scaling
+        if self.errors:
+            writers[self.errors] = result.plot_errors
         try:
             write_files(writers)
             if unfinished:
@@ -158,7 +164,7 @@ def add_compare(app: typer.Typer) -> None:
     choices = _CHOICES | {key: one for key, one in task_options().items() if key not in READING}
     problems = Option(
         "PROBLEM...",
-        f"An example, a file, a .toml study, a real game ({_REAL_FORMS}), or {_FAMILIES_HELP}",
+        f"An example, a file, a .toml study, {_GENERATED_HELP}, or {_FAMILIES_HELP}",
         is_positional=True,
         is_required=True,
         repeats=True,
@@ -176,6 +182,8 @@ def _compare(choices: dict[str, Option], given: Given) -> None:
         reading, chosen = Group(READING).value(given, notes), Group(choices).value(given, notes)
         study = Study.checked(_expanded(given["problems"]), reading, **chosen)
     print_notes(notes)
+    if outputs.plots and not any(TASKS[trial.task].has_certificate for trial in study.trials):
+        raise eh.InputError(NO_PLOTS)
     save = Path(given["save"]) if "save" in given else None
     outputs.check([*study.files, *map(Path, files_read(choices, given))], save)
     # Without --save, the runs are kept only until the files that were asked for are written.

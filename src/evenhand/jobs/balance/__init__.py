@@ -7,7 +7,7 @@ verdicts.py   what the games that were played say to do about each strategy
 groups.py     the same for each part of a log
 result.py     that result, and how it prints
 view.py       its advice, tables and figures
-tasks.py      its tasks in studies: plain, within limits, with integers, to a tolerance, in a band
+tasks.py      its tasks in studies: plain, limited, to a tolerance, in a band, and from games
 trial*.py     how a study poses, runs and scores them
 """
 

@@ -2,6 +2,7 @@
 
 from evenhand.jobs.balance.trial import PLANTING, Balancing
 from evenhand.problems.balance.band import checked_play_range
+from evenhand.problems.examples.made_up import KnownGame
 from evenhand.trials.runs import Trial
 from evenhand.trials.spec import Argument, TaskSpec
 from evenhand.trials.task import Task
@@ -27,6 +28,12 @@ def _banding(_: Trial) -> type[Task]:
     return Banding
 
 
+def _patching(_: Trial) -> type[Task]:
+    from evenhand.jobs.balance.trial_patch import Patching
+
+    return Patching
+
+
 TASKS = (
     TaskSpec(
         name="balance",
@@ -50,4 +57,5 @@ TASKS = (
         },
         certified="balanced",
     ),
+    TaskSpec(name="patch", task_class=_patching, source=KnownGame, choices=(), certified="scored"),
 )

@@ -28,6 +28,7 @@ from evenhand.trials.task import Score, Task
 
 
 class Balancing(Task):
+    judges_iterates = True
     _method: Method | None
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
@@ -67,16 +68,25 @@ class Balancing(Task):
         self._solve_declared(model.native, settings, clock)
         return model.slot_levels()
 
+    def certify(self, answer: Floats, accuracy: float) -> Score:
+        return _certified(self._problem, answer, accuracy)
+
     def score(self, answer: Floats, accuracy: float) -> Score:
         return _score(self._problem, self._planted, answer, accuracy)
+
+
+def _certified(problem: BalanceProblem, levels: Floats, accuracy: float) -> Score:
+    found = certificate_of(problem, problem.function.to_handicaps(problem.centred(levels)))
+    holds, relative, reason = found.holds_to(accuracy), found.residual / found.scale, None
+    if not holds and relative <= accuracy:
+        reason = "Its residual is small, but a Newton step would still move its handicaps."
+    return Score(holds, found.residual, reason=reason, relative=relative)
 
 
 def _score(
     problem: BalanceProblem, planted: Floats | None, levels: Floats, accuracy: float
 ) -> Score:
-    levels = problem.centred(levels)
-    found = certificate_of(problem, problem.function.to_handicaps(levels))
-    score = Score(found.holds_to(accuracy), found.residual)
+    score, levels = _certified(problem, levels, accuracy), problem.centred(levels)
     if planted is not None:
         return score.off_by(problem, levels - problem.function.to_levels(planted), "planted")
     distance = sinkhorn.difference(problem, levels) if problem.function.scales_chart else None

@@ -77,6 +77,7 @@ class Banding(Task):
             if is_balanced
             else "Its patch does not balance. The band and the limits may allow none that does.",
             objective_value=answer.patch_size,
+            relative=answer.miss,
         )
 
 

@@ -22,7 +22,7 @@ from evenhand.solvers.balance import within
 from evenhand.solvers.balance.certification import certify
 from evenhand.solvers.balance.core.posed import PosedProblem
 from evenhand.solvers.balance.core.solution import Solution
-from evenhand.solvers.balance.core.stationarity import is_stationary
+from evenhand.solvers.balance.core.stationarity import is_stationary, kkt_fit, stationarity_for
 from evenhand.solvers.balance.direct.scipy_ import least_total_change
 from evenhand.solvers.balance.direct.sqp import descend
 from evenhand.solvers.balance.direct.starting_points import first_point
@@ -51,6 +51,8 @@ class LimitedBalancing(Task):
             raise SolverError(f"{solver.name} can't minimize {trial.objective} within limits.")
         self._method = solver.limited_method
         self.counts_iterations = bool(self._method and self._method.counts_iterations)
+        # Our own methods report the iterates of their subproblems.
+        self.judges_iterates = trial.added is not None
         self._posed = _limited_problem(trial)
         self._start = first_point(self._posed.feasible)
 
@@ -90,17 +92,28 @@ class LimitedBalancing(Task):
         question = self._posed.objective, self._posed.feasible, self._start.copy(), clock
         return self._method.solve(settings.solver, settings, *question)
 
-    def score(self, answer: Floats, accuracy: float) -> Score:
+    def certify(self, answer: Floats, accuracy: float) -> Score:
         objective, feasible = self._posed.objective, self._posed.feasible
         posed = replace(self._posed, accuracy=accuracy)
         found = certify(posed, Solution(feasible.knobs, answer, "the solver", objective.name))
         holds = found.status != "inaccurate"
-        score = Score(
+        violation, error = (
+            feasible.violation(answer),
+            found.certificate.residual / posed.problem.scale,
+        )
+        if found.status != "balanced":
+            error = kkt_fit(objective, feasible, answer, stationarity_for(accuracy))[1]
+        return Score(
             holds,
             found.certificate.residual,
             is_closest=found.status == "closest",
-            reason=None if holds else _why_uncertified(feasible.violation(answer), accuracy),
+            reason=None if holds else _why_uncertified(violation, accuracy),
+            relative=max(violation, error),
         )
+
+    def score(self, answer: Floats, accuracy: float) -> Score:
+        objective, feasible = self._posed.objective, self._posed.feasible
+        score = self.certify(answer, accuracy)
         if objective.name != "potential":  # Only the potential is sure to have one optimum.
             return score
         best = descend(objective, feasible, self._start.copy(), Clock("newton", None))

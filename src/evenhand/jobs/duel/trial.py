@@ -63,11 +63,11 @@ class Dueling(NashLPTask):
         return solve_fight(self._fight, batch_solver(settings, self._languages, self._fight))
 
     def score(self, answer: FightSolution, accuracy: float) -> Score:
-        holds = answer.holds_to(accuracy)
+        score = Score(answer.holds_to(accuracy), answer.gap, relative=answer.gap)
         if self._hit_chance is None:
-            return Score(holds, answer.gap)
+            return score
         off = answer.values() - simple_fight(self._hit_chance, self._fight.size)
-        return Score(holds, answer.gap, float(np.abs(off).max()), "planted")
+        return replace(score, distance=float(np.abs(off).max()), reference="planted")
 
 
 def _draw(family: Family, trial: Trial) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def _draw(family: Family, trial: Trial) -> dict[str, Any]:
 def _score_outside(planted: PlantedProblem, rows: Floats, cols: Floats, accuracy: float) -> Score:
     values, gap = _played_out(planted, rows, cols)
     best, _ = _played_out(planted, planted.planted_rows, planted.planted_cols)
-    return Score(gap <= accuracy, gap, float(np.abs(values - best).max()), "planted")
+    return Score(gap <= accuracy, gap, float(np.abs(values - best).max()), "planted", relative=gap)
 
 
 def _played_out(problem: PlantedProblem, rows: Floats, cols: Floats) -> tuple[Floats, float]:

@@ -61,12 +61,14 @@ class Editing(_EditTask):
         found = solver.certified(changes)
         unit = solver.program.price_unit * solver.program.unit
         bound = unit * proved_bound(solver, model, found.cost / unit, accuracy)[0]
-        is_least = found.cost - bound <= accuracy * max(found.cost, unit)
+        gap = (found.cost - bound) / max(found.cost, unit)
+        is_least = gap <= accuracy
         return Score(
             found.residual <= accuracy and is_least,
             found.residual,
             reason=None if is_least else "Its edit is not proved to be the least.",
             objective_value=found.cost,
+            relative=max(found.residual, gap),
         )
 
 

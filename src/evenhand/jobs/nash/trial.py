@@ -1,5 +1,7 @@
 """The Nash LP, as a task of a study."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,8 @@ class NashLPTask(Task):
 
 
 class Nash(NashLPTask):
+    judges_iterates = True
+
     def __init__(self, trial: Trial, solver: Solver) -> None:
         super().__init__(trial, solver)
         self._planted: list[Floats] = []
@@ -71,19 +75,23 @@ def _score(
 ) -> Score:
     unit = safe_size(chart)
     found = nash_certificate.certify(chart / unit, *answer)
-    holds = is_within(accuracy, chart / unit, found)
+    score = gap_score(chart, unit, found, accuracy)
     if not planted:
-        return Score(holds, found.gap * unit)
+        return score
     off = np.concatenate([found.x, found.y]) - np.concatenate(planted)
-    return Score(holds, found.gap * unit, float(np.abs(off).max()), "planted")
+    return replace(score, distance=float(np.abs(off).max()), reference="planted")
 
 
-def is_within(accuracy: float, chart: Floats, found: nash_certificate.Equilibrium) -> bool:
-    """Whether the duality gap is within this accuracy of the payoffs' distance from the value."""
+def gap_score(
+    chart: Floats, unit: float, found: nash_certificate.Equilibrium, accuracy: float
+) -> Score:
+    """Score a gap, found on `chart / unit`, beside the payoffs' distance from the value."""
     # At a saddle point the mean distance is 0, which no interior-point answer could meet.
-    leads = np.abs(chart - found.value)
+    leads = np.abs(chart / unit - found.value)
     scale = max(float(found.x @ leads @ found.y), float(np.median(leads)))
-    return bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
+    holds = bool(found.gap <= accuracy * scale) or (found.holds and accuracy >= ACCURACY)
+    relative = found.gap / scale if scale else (0.0 if holds else math.inf)
+    return Score(holds, found.gap * unit, relative=relative)
 
 
 def _draw(family: Family, trial: Trial) -> dict[str, Any]:

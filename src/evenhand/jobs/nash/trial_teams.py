@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.jobs.nash.trial import is_within
+from evenhand.jobs.nash.trial import gap_score
 from evenhand.models.base import ModelSpec
 from evenhand.models.nash.specs import BEST_TEAM, CONSTRAINED
 from evenhand.problems.examples.planted import Family
@@ -54,7 +54,7 @@ class Teams(Task):
         # Without a budget every team costs 0, and so any finite one rules none out.
         pools = [x if x.points < math.inf else replace(x, points=1) for x in self._pools]
         found = certify_teams(self._chart / unit, pools, *(mix.shares for mix in answer))
-        return Score(is_within(accuracy, self._chart / unit, found), found.gap * unit)
+        return gap_score(self._chart, unit, found, accuracy)
 
 
 def _chart_and_pools(trial: Trial) -> tuple[Floats, list[Pool]]:

@@ -82,4 +82,4 @@ class SkillFitting(Task):
         problem = self._problem
         gap = problem.gap(problem.gradient(answer, problem.chances(answer))) / self._games
         own, best = (expit(problem.log_odds(theta)) for theta in (answer, self._reference.theta))
-        return Score(gap <= accuracy, gap, float(np.abs(own - best).max()), "newton")
+        return Score(gap <= accuracy, gap, float(np.abs(own - best).max()), "newton", relative=gap)

@@ -76,6 +76,7 @@ class TuningStepping(Task):
             is_unproved=bound is None or not agree(bound, cost),
             objective_value=cost,
             bound=bound,
+            relative=None if step.is_integer else miss,
         )
 
 

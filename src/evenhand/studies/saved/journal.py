@@ -12,7 +12,7 @@ from evenhand.studies.saved import migration
 from evenhand.studies.saved.fingerprints import fingerprint, inputs_of_trials
 from evenhand.trials.runs import Run, Trial
 
-FORMAT = 1
+FORMAT = 2
 _WORTH_RETRYING = ("missing", "crashed")  # The cause may lie with the machine.
 
 
@@ -64,4 +64,6 @@ class SavedRuns:
 def _run(saved: dict[str, Any]) -> Run:
     items: dict[str, Any] = {key.name: saved[key.name] for key in fields(Run) if key.name in saved}
     items["shape"], items["hp"] = tuple(items["shape"]), items["hp"] and tuple(items["hp"])
+    if items.get("trace") is not None:
+        items["trace"] = tuple(map(tuple, items["trace"]))
     return Run(**items)

@@ -1,4 +1,7 @@
-"""All that differs in the runs that evenhand 0.1 and 0.2 saved."""
+"""All that differs in the runs of format 1, which evenhand 0.1 and 0.2 saved.
+
+Each line is upgraded by what it lacks, since a file of format 1 may have been added to since.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,6 +16,7 @@ _OMITTED_DEFAULTS: dict[str, list[Any]] = {
     "start": [None, "cold"],
     "arguments": [{}],
 }
+_RESIDUAL_IS_RELATIVE = ("duel", "band", "skill")
 
 
 def earlier_inputs(inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,11 +32,17 @@ def earlier_inputs(inputs: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def upgraded_run(saved: dict[str, Any]) -> dict[str, Any]:
-    """Fill in the start that 0.1 did not record. Its only runs with handicaps started warm."""
-    return {"start": "warm", **saved} if saved["handicap"] else saved
+    """Fill in what a run of format 1 did not record, as far as that is known."""
+    known: dict[str, Any] = {}
+    if saved["handicap"]:  # In 0.1, which recorded no start, these all started warm.
+        known["start"] = "warm"
+    if saved["task"] in _RESIDUAL_IS_RELATIVE:
+        known["relative_residual"] = saved["residual"]
+    return saved | {key: item for key, item in known.items() if key not in saved}
 
 
 def notes_on(runs: Iterable[Run]) -> list[str]:
     """Warn of runs from 0.1, which are known by their lack of `passed_options`."""
     count = sum(run.has_finished and run.passed_options is None for run in runs)
-    return [f"{count} of them were made with warm starts and fixed tolerances."] if count else []
+    note = f"{count} of them were made with warm starts and fixed tolerances."
+    return [f"{note} Warm runs are ranked apart from cold ones."] if count else []
