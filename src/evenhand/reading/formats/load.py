@@ -18,7 +18,6 @@ from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.reading.formats import (
     arrays,
-    calamine_,
     delimited,
     documents,
     gambit,
@@ -26,8 +25,8 @@ from evenhand.reading.formats import (
     parquet,
     pgn,
     round_trip,
-    xlsx,
 )
+from evenhand.reading.formats.workbooks import calamine_, xlsx
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.grid import TextGrid

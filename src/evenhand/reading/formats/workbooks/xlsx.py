@@ -8,8 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.reading.formats import calamine_, round_trip
+from evenhand.reading.formats import round_trip
 from evenhand.reading.formats.sheets import chosen_sheet, value_text
+from evenhand.reading.formats.workbooks import calamine_
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.cells import exact_text
