@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.models.base import ModelSpec
+from evenhand.models.base import ModelSpec, languages
 from evenhand.models.nash.specs import NASH, declare_nash
 from evenhand.problems.errors import SolverError
 from evenhand.problems.examples.planted import Family
 from evenhand.problems.game import Game
 from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
 from evenhand.solvers.backends.base import NashMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.nash import certificate as nash_certificate
@@ -48,13 +49,13 @@ class Nash(NashLPTask):
 
     def __init__(self, trial: Trial, solver: Solver) -> None:
         super().__init__(trial, solver)
-        self._planted: list[Floats] = []
-        if isinstance(trial.source, Family):
-            self._chart, *self._planted = trial.source.nash(trial.seed)
-        else:
-            assert isinstance(trial.source, Game)
-            self._chart = trial.source.payoffs
+        self._chart, *self._planted = _chart_and_mixes(trial)
         self._safe_chart = self._chart / safe_size(self._chart)
+
+    @classmethod
+    def choice_of_auto(cls, trial: Trial) -> str:
+        chart, allowed = _chart_and_mixes(trial)[0], languages(trial.modeler)
+        return auto.for_nash(chart, allowed, trial.time_limit, prefers_vertex=False).solver
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Floats, Floats]:
         a = self._safe_chart
@@ -68,6 +69,14 @@ class Nash(NashLPTask):
 
     def score(self, answer: tuple[Floats, Floats], accuracy: float) -> Score:
         return _score(self._chart, self._planted, answer, accuracy)
+
+
+def _chart_and_mixes(trial: Trial) -> tuple[Floats, ...]:
+    """Return the chart, and then its planted mixes if it has any."""
+    if isinstance(trial.source, Family):
+        return trial.source.nash(trial.seed)
+    assert isinstance(trial.source, Game)
+    return (trial.source.payoffs,)
 
 
 def _score(
