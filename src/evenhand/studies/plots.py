@@ -94,8 +94,18 @@ def scaling(runs: Sequence[Run]) -> Figure:
         axes.set(xlabel="Cells", ylabel=label)
         if _frame(axes):
             _name_games(axes, [run for group in curves.values() for run in group])
+    if len(phases) > 1:
+        for solving, declaring in zip(every_axes[::2], every_axes[1::2], strict=True):
+            _same_limits([axes for axes in (solving, declaring) if axes.lines])
     figure.supxlabel(_marks_explained(runs), size="small")
     return figure
+
+
+def _same_limits(panels: list[Axes]) -> None:
+    across = [end for axes in panels for end in axes.get_xlim()]
+    up = [end for axes in panels for end in axes.get_ylim()]
+    for axes in panels:
+        axes.set(xlim=(min(across), max(across)), ylim=(min(up), max(up)))
 
 
 def _marks_explained(runs: Sequence[Run]) -> str:
@@ -131,12 +141,9 @@ def _name_games(axes: Axes, runs: list[Run]) -> None:
     """Label the points of problems that belong to no family."""
     for cells, same in grouped((run for run in runs if not run.family), _cells).items():
         names = printable(listing(dict.fromkeys(run.problem for run in same), most=2))
-        place: dict[str, Any] = {
-            "ha": "right",
-            "va": "top",
-            "transform": axes.get_xaxis_transform(),
-        }
-        axes.text(cells, 1, names, rotation=90, size="x-small", parse_math=False, **place)
+        top = axes.get_xaxis_transform()
+        label = axes.annotate(names, (cells, 1), (-5, 0), xycoords=top, textcoords="offset points")
+        label.set(ha="right", va="top", rotation=90, size="x-small", parse_math=False)
 
 
 def errors(runs: Sequence[Run]) -> Figure:
