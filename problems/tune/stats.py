@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import LARGEST_WHOLE, number_or_none
+from evenhand.problems.tune.document import Document, Language
 
 SHARED = "*"  # The name of the stats that belong to the whole game.
 _MOST_DIGITS = 15  # That a spreadsheet keeps.
@@ -82,14 +83,6 @@ class SheetSpelling:
 
 
 @dataclass(frozen=True)
-class Document:
-    """The text of nested JSON, and where each cell's number is in it."""
-
-    text: str
-    spans: Mapping[tuple[int, int], tuple[int, int]]
-
-
-@dataclass(frozen=True)
 class StatSheet:
     stats: tuple[Stat, ...]
     lines: tuple[tuple[float | str, ...], ...]  # The header, and the lines under it.
@@ -122,16 +115,11 @@ class StatSheet:
             lines[line][column] = self.spelling.like(lines[line][column], value)
         return lines
 
-    def document_with(self, stats: Stats) -> str | None:
-        """The nested JSON that it came in, if any, with only the changed numbers replaced."""
-        if not self.document:
+    def document_with(self, stats: Stats, language: Language) -> bytes | None:
+        """The file that it came in, if that is in this language, with these values in it."""
+        if not self.document or self.document.language != language:
             return None
-        text, spans = self.document.text, self.document.spans
-        changes = [(spans[cell], value) for cell, value in self._changed_cells(stats).items()]
-        for (start, end), value in sorted(changes, reverse=True):
-            number = float(value) if "." in text[start:end] else value
-            text = f"{text[:start]}{number}{text[end:]}"
-        return text
+        return self.document.with_cells(self._changed_cells(stats))
 
     def _changed_cells(self, stats: Stats) -> dict[tuple[int, int], float]:
         values = ((one, stats[one.name][one.stat]) for one in self.stats)

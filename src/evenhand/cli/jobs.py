@@ -76,7 +76,7 @@ def _export_model(
 
 
 def _outputs(job: Job) -> dict[str, Option]:
-    suffixes = listing([x for group in formats_of(job.result) for x in group], 10, "or")
+    suffixes = listing([x for group in formats_of(job.result) for x in group], 12, "or")
     outputs = {"out": Option("FILE", f"Also write the result: {suffixes}.", repeats=True)}
     if len(job.figures) > 1:
         shown = f"What a picture shows: {listing(job.figures, last='or')}. Default: the first."

@@ -10,8 +10,8 @@
 
 `skill` then fits a log's chart at equal skill, if the `options` ask for it. Other tables need only
 the first two steps, through `records`: `moves` and `move_columns` read duels and rosters, `stats`
-reads sheets of stats, and `elements` reads what strategies are made of. `limits` reads TOML files,
-and `sizes` limits the size of each kind of file.
+reads sheets of stats, with `nested` for JSON and YAML, and `elements` reads what strategies are
+made of. `limits` reads TOML files, and `sizes` limits the size of each kind of file.
 """
 
 from evenhand.reading.formats.load import is_file

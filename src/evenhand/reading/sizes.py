@@ -34,6 +34,7 @@ STATS = SizeLimit("a sheet of stats", "Keep only the names and the stats that th
 STATS_OF_STRATEGIES = SizeLimit(
     "a sheet of stats without elements", "Keep at most 100 strategies.", lines=50_000
 )
+ANNOTATED = SizeLimit("YAML or JSON with comments", STATS.advice, bytes=1_000_000)
 TABLE = SizeLimit("such a table", "Keep only the strategies of the game.")
 TOML = SizeLimit("a TOML file", "Check that it is the right file.", bytes=10_000_000)
 

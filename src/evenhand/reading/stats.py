@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key, position, suggestion
 from evenhand.problems.numeric import number_or_none, to_number, to_positive
 from evenhand.problems.options import option_name
+from evenhand.problems.tune.document import LANGUAGES
 from evenhand.problems.tune.problem import MOST_STRATEGIES, wrong_number_of_strategies
 from evenhand.problems.tune.stats import (
     SHARED,
@@ -23,9 +25,8 @@ from evenhand.problems.tune.stats import (
     number_or_text,
     without_dust,
 )
-from evenhand.reading.formats.load import Source, decode, errors_naming, stored
-from evenhand.reading.nested_stats import nested_sheet
-from evenhand.reading.options import Options
+from evenhand.reading.formats.load import Source, errors_naming, stored
+from evenhand.reading.nested.sheet import nested_sheet
 from evenhand.reading.records import Lines, Records, read_lines, records_in
 from evenhand.reading.sizes import STATS, STATS_OF_STRATEGIES, limited_to
 from evenhand.reading.text.grid import shorten
@@ -46,17 +47,46 @@ def read_stats(
     `vary` gives ranges by stat, or by "NAME:STAT", which replace those of the table.
     """
     limit = STATS if has_elements else STATS_OF_STRATEGIES
-    if isinstance(source, str | PathLike) and _has_suffix(source, ".json") and sheet is None:
-        with errors_naming(source), limited_to(limit):
-            nested = nested_sheet(decode(stored(source), Options(offered=()), []))
-        if nested:
-            _check_counts([one.name for one in nested.stats], has_elements)
-            return _with_kinds_checked(varied(nested, vary))
+    with errors_naming(source), limited_to(limit):
+        nested = _nested(source, vary, sheet)
+    if nested:
+        _check_counts([one.name for one in nested.stats], has_elements)
+        return _with_kinds_checked(varied(nested, vary))
     lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=limit)
     with errors_naming(source, lines.notes):
         is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
         table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)
     return _with_kinds_checked(varied(replace(table, stats=_with_switches(table.stats)), vary))
+
+
+def _nested(source: Source, vary: object, path: str | None) -> StatSheet | None:
+    """Return the records of a JSON or YAML file, unless the source is to be read as a table."""
+    language = isinstance(source, str | PathLike) and LANGUAGES.get(Path(source).suffix.lower())
+    if not language:
+        return None
+    keys = list(vary) if isinstance(vary, Mapping) else []
+    nested = nested_sheet(stored(source), language, path, keys)
+    if nested is None and language == "YAML":
+        raise InputError(
+            "It has no two records with the same stat. Give a mapping of each name to its stats, "
+            "or a list of mappings that have a name or an id."
+        )
+    return nested and _with_own_ranges(nested)
+
+
+def _with_own_ranges(sheet: StatSheet) -> StatSheet:
+    """Take such keys as min_hp and max_hp for ranges, in flat records, as in a wide sheet."""
+    columns = list(map(str, sheet.lines[0][1:]))
+    ends = dict(_range_columns([column for column in columns if "." not in column]))
+    todays, of_ranges = sheet.todays, set(ends.values())
+    stats = []
+    for one in sheet.stats:
+        limits = [str(todays[one.name].get(ends.get((one.stat, end), ""), "")) for end in _RANGE]
+        if any(limits[:2]):
+            stats.append(_stat(one.cell[0], one.name, one.stat, str(one.value), one.cell, limits))
+        elif one.stat not in of_ranges:
+            stats.append(one)
+    return replace(sheet, stats=tuple(_with_usual_steps(stats, ends)))
 
 
 def _has_suffix(source: object, *suffixes: str) -> bool:
@@ -129,11 +159,17 @@ def _wide(lines: Lines, has_elements: bool) -> StatSheet:
                 cell = place, records.places[column]
                 limits = [row.get(ends.get((column, end), ""), "") for end in _RANGE]
                 stats.append(_stat(line, row[name], column, row[column], cell, limits))
+    return _sheet(_with_usual_steps(stats, ends), lines, records)
+
+
+def _with_usual_steps(stats: Sequence[Stat], ends: Container[tuple[str, str]]) -> Iterator[Stat]:
+    """Give a range without a column of steps the last decimal place of its stat's numbers."""
     steps = _last_places(stats)
-    for k, one in enumerate(stats):
+    for one in stats:
         if one.range and (one.stat, "step") not in ends:
-            stats[k] = replace(one, range=replace(one.range, step=steps[one.stat]))
-    return _sheet(stats, lines, records)
+            yield replace(one, range=replace(one.range, step=steps[one.stat]))
+        else:
+            yield one
 
 
 def _check_counts(holders: Sequence[str], has_elements: bool) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from evenhand.problems.messages import without_details
 from evenhand.problems.numeric import read_only
 from evenhand.problems.provenance import made_from
+from evenhand.problems.tune.document import Language
 from evenhand.results.tables import Page, Table, data_frame
 from evenhand.solvers.backends.stages import Stage
 
@@ -30,6 +31,7 @@ class Result(ABC):
     stages: tuple[Stage, ...] = ()
     _computed_keys: ClassVar[tuple[str, ...]] = ()  # Properties, which cost nothing until read.
     _optional_keys: ClassVar[tuple[str, ...]] = ()  # The JSON has these only if they are set.
+    _has_document: ClassVar[bool] = False  # Whether it can patch a JSON or YAML input.
     _is_chart: ClassVar[bool] = False  # Whether its `payoffs` are its answer.
 
     def __post_init__(self) -> None:
@@ -98,9 +100,9 @@ class Result(ABC):
         records = self._records()
         return [list(records), *map(list, zip(*records.values(), strict=True))]
 
-    def _json_file(self) -> str:
-        """The text of the JSON file that `--out` writes."""
-        return self.to_json() + "\n"
+    def _document(self, language: Language) -> bytes | None:
+        """The input file with the answer written into it, if that is in this language."""
+        return None
 
     def _separator(self) -> str:
         """What stands between the cells of the CSV file."""

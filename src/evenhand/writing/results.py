@@ -9,6 +9,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game
 from evenhand.problems.messages import listing, without_details
 from evenhand.problems.provenance import inputs_of
+from evenhand.problems.tune.document import LANGUAGES
 from evenhand.reports import figure_name
 from evenhand.results.base import Result
 from evenhand.results.uncertainty import UncertaintyResult
@@ -22,6 +23,7 @@ _Purposes: TypeAlias = dict[tuple[str, ...], str]
 PICTURES = (".png", ".svg")
 _DATA: _Purposes = {(".json", ".csv"): "data"}
 _REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", PICTURES: "a picture"}
+_DOCUMENTS: _Purposes = {(".yaml", ".yml", ".jsonc", ".json5"): "stats that came in such a file"}
 _GAME: _Purposes = {(".nfg",): "Gambit"}
 
 
@@ -37,7 +39,8 @@ def write_result(
     Args:
         result: What a job returns, such as `balance` or `solve_duel`.
         path: The file. Its extension picks the format: .json, .csv, .xlsx, .html, .png or .svg,
-            or .nfg for a balanced game.
+            or .nfg for a balanced game. Stats that were tuned from JSON or YAML are written back
+            in that language.
         figure: Which figure a .png or .svg file shows, as for `plot`.
         uncertainty: From `uncertainty` on the same game, to be shown with the result.
 
@@ -103,7 +106,8 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
 
 def formats_of(kind: type[Result]) -> _Purposes:
     """The extensions that this kind of result can be written with, and what each is for."""
-    return _DATA | (_REPORTS if job_of(kind) else {}) | (_GAME if kind._is_chart else {})
+    formats = _DATA | (_REPORTS if job_of(kind) else {}) | (_GAME if kind._is_chart else {})
+    return formats | (_DOCUMENTS if kind._has_document else {})
 
 
 def check_target(
@@ -121,11 +125,22 @@ def check_target(
         choices = (f"{' or '.join(group)} for {purpose}" for group, purpose in formats.items())
         endings = listing(choices, last="or")
         raise InputError(f"{what} names no format for this result. End the name in {endings}.")
+    inputs = list(inputs)
+    languages = {LANGUAGES.get(Path(name).suffix.lower()) for name in inputs if name}
+    if suffix != ".json" and suffix in LANGUAGES and LANGUAGES[suffix] not in languages:
+        raise _no_document(what, suffix)
     if figure is not None:
         if suffix not in PICTURES or not job:
             raise InputError(f"{what} is no picture. End it in .png or .svg, or name no figure.")
         figure_name(figure, job.figures)
     check_place(path, inputs, what)
+
+
+def _no_document(what: str, suffix: str) -> InputError:
+    return InputError(
+        f"{what} would be a patched copy of the stats, which are not records in "
+        f"{LANGUAGES[suffix]}. End the name as theirs ends, or in .csv."
+    )
 
 
 def check_game_target(
@@ -151,8 +166,12 @@ def _chart_text(game: Game, suffix: str, outcomes: bool = False) -> str:
 
 
 def _content(result: Result, suffix: str, figure: str | None) -> str | bytes:
+    if suffix in LANGUAGES and (document := result._document(LANGUAGES[suffix])):
+        return document
     if suffix == ".json":
-        return result._json_file()
+        return result.to_json() + "\n"
+    if suffix in LANGUAGES:
+        raise _no_document(f"A {suffix} file", suffix)
     if result._is_chart and suffix in (".csv", ".nfg"):
         chart = vars(result)
         return _chart_text(Game(chart["payoffs"], chart["rows"], chart["cols"]), suffix)

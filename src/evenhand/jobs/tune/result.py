@@ -7,6 +7,7 @@ import numpy as np
 
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
+from evenhand.problems.tune.document import Language
 from evenhand.problems.tune.stats import Stats, StatSheet
 from evenhand.results.base import Result
 from evenhand.results.tables import Column, Table
@@ -84,6 +85,7 @@ class TuneResult(Result):
     exact: bool
     formula: str | None
     seed: int
+    _has_document = True
     _table: StatSheet  # The stats as they came in.
     _ranges: Floats  # For each change, the lowest and the highest value that was allowed.
 
@@ -197,8 +199,8 @@ class TuneResult(Result):
     def _sheet(self) -> list[list[Any]]:
         return self._table.typed_with(self.stats)
 
-    def _json_file(self) -> str:
-        return self._table.document_with(self.stats) or super()._json_file()
+    def _document(self, language: Language) -> bytes | None:
+        return self._table.document_with(self.stats, language)
 
     def _separator(self) -> str:
         return self._table.spelling.separator

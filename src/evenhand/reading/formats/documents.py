@@ -50,7 +50,7 @@ def read(text: str, notes: list[str]) -> _Found | None:
 
 def from_json(text: str) -> Any:
     check_size(text.count(","), max(text.count("{"), text.count("[")))
-    decoder = json.JSONDecoder(object_pairs_hook=_dict_without_repeats, parse_int=float)
+    decoder = json.JSONDecoder(object_pairs_hook=dict_without_repeats, parse_int=float)
     try:
         return decoder.decode(text)
     except json.JSONDecodeError as error:
@@ -60,7 +60,7 @@ def from_json(text: str) -> Any:
             raise error from None
 
 
-def _dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def dict_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise InputError(f"The key {shorten(key)} occurs twice in one object. Rename one.")

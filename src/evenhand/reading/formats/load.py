@@ -114,21 +114,23 @@ def _allow_only(options: Options, container: str, *keywords: str) -> None:
     options.refuse(f"It is {container}", {"range", "separator", "encoding"} - set(keywords))
 
 
+def encoding_of(content: bytes) -> str:
+    import chardet
+
+    guess = chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=_ENOUGH_ASCII if content.isascii() else len(content) + 1,
+        prefer_superset=False,
+        compat_names=False,
+    )["encoding"]
+    # chardet has no answer for text that begins like a picture, with a name such as BMX.
+    return "utf-8" if guess is None or guess == "ascii" else guess
+
+
 def decode(content: bytes, options: Options, notes: list[str]) -> str:
     """The text of a file, with a note if its encoding is a guess."""
-    encoding = options.encoding
-    if encoding is None:
-        import chardet
-
-        guess = chardet.detect(
-            content,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            max_bytes=_ENOUGH_ASCII if content.isascii() else len(content) + 1,
-            prefer_superset=False,
-            compat_names=False,
-        )["encoding"]
-        # chardet has no answer for text that begins like a picture, with a name such as BMX.
-        encoding = "utf-8" if guess is None or guess == "ascii" else guess
+    encoding = encoding_of(content) if options.encoding is None else options.encoding
     otherwise = ""
     if options.offers("encoding"):
         otherwise = f", or name its encoding with {option('encoding')}"
