@@ -10,6 +10,7 @@ from evenhand.problems.numeric import Floats, Ints, Mask
 
 WIDE_SPREAD = 1.0  # A prior's standard deviation, in log odds, that leaves strengths to the games.
 _SHRUNK_SHARES = 4  # Shrinking allows for most of the multiplicity, so it splits the risk less.
+_SURELY_MET = 5  # Games. A pair that expects so many has none in under 1% of seasons.
 _LARGE_ERROR = 0.12  # A standard error in log odds, which is about 3 points of win rate.
 
 
@@ -137,6 +138,8 @@ class Fit:
         shrunk: The posterior under the learned priors. Its log odds give the fitted chart.
         plain: The posterior under a wide prior of the strengths, which tests don't get from
             `shrunk`: that would find a strategy even because the others are.
+        lasting_errors: A root of the covariance of the plain strengths that more games of the same
+            kind would not shrink. None if it was not saved.
         raw_payoffs: The chart as it was observed.
         counts: For each cell, the games won, lost and drawn between equals that are as informative
             as the log. Teams and records have none.
@@ -153,6 +156,7 @@ class Fit:
     cols: Ints
     shrunk: Estimate
     plain: Estimate
+    lasting_errors: Floats | None = None
     raw_payoffs: Floats
     counts: Floats
     games: Floats
@@ -216,6 +220,19 @@ class Fit:
         shrunk = self.shrunk.intervals(field, risk / min(len(field), _SHRUNK_SHARES))
         return np.column_stack([np.minimum(plain, shrunk)[:, 0], np.maximum(plain, shrunk)[:, 1]])
 
+    def least_margins(self, field: Floats, risk: float) -> Floats:
+        """Return the half-widths that `intervals` would keep after any number of such games."""
+        size, games = len(self.games), np.zeros(self.plain.own.shape)
+        games[: self.height, self.cols] = self.counts.sum(axis=2)
+        games = np.maximum(games, games.T)
+        # A pair that should often have met by now is kept apart, as by a rule of the game.
+        expected = np.outer(games.sum(axis=1), games.sum(axis=1)) / (games.sum() or 1)
+        is_avoided = (games == 0) & (expected > _SURELY_MET)
+        errors = np.zeros((size, 0)) if self.lasting_errors is None else self.lasting_errors
+        own = self.plain.own * is_avoided
+        lasting = replace(self.plain, own=own, shared=np.zeros((size, 0)), errors=errors)
+        return np.asarray(np.diff(lasting.intervals(field, risk / len(field)))[:, 0] / 2, float)
+
     def without_rating_doubt(self) -> tuple[Estimate, Estimate]:
         """Return the plain estimate without the doubt about ratings, and moved by one such error.
 
@@ -231,7 +248,9 @@ class Fit:
     def arrays(self) -> dict[str, Floats]:
         """Return what a saved reading keeps of the fit."""
         errors, picks = self.plain.errors, self.picks
+        lasting = {} if self.lasting_errors is None else {"lasting_errors": self.lasting_errors}
         return {
+            **lasting,
             "raw_payoffs": self.raw_payoffs,
             "counts": self.counts,
             "row_errors": errors[: self.height],

@@ -32,7 +32,8 @@ class Matches:
             it does not, and no edge of the first side can be learned.
         patches, patch_names: If the log has several patches, each entry's place among their names,
             which begin with the oldest.
-        has_assumed_games: Whether the table had only win rates, so that `results` are a guess.
+        has_assumed_games: Whether the table had only win rates, so that `results` only stand for
+            how finely those are written.
     """
 
     names: tuple[str, ...]

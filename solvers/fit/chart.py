@@ -34,7 +34,7 @@ def fit_chart(
     matches = sample.matches
     spread = None if prior is None else 2 / np.sqrt(max(prior, _LEAST_PRIOR))
     found = solve_fit(regression(matches, sample.height), settings, languages(modeler), spread)
-    problem, (plain, curvature) = found.problem, found.learned
+    problem, (plain, curvature, lasting_errors) = found.problem, found.learned
     counters = problem.spreads[problem.blocks.counters]
     return Fit(
         by=tuple(kind for kind in ("ratings", "players") if getattr(matches, kind) is not None),
@@ -42,6 +42,7 @@ def fit_chart(
         cols=sample.cols,
         shrunk=curvature.estimate(problem, found.theta),
         plain=plain,
+        lasting_errors=lasting_errors,
         raw_payoffs=raw.payoffs,
         counts=_counts_between_equals(found, plain)[: len(raw.rows), sample.cols],
         games=matches.records.sum(axis=1),

@@ -20,6 +20,7 @@ _ROWS_AT_ONCE = 4096
 _MOST_ITERATIONS = 200
 _PROBED_ENTRIES = 50_000  # A small log gets several random probes, and a large one needs only one.
 _MOST_PROBES = 8
+_NO_INFORMATION = 1e-4  # One even game has 0.25.
 _ALLOWANCE = 1.25  # On the variance, since the players' spreads are only estimates.
 
 
@@ -79,9 +80,7 @@ class Curvature:
         blocks, size = self._blocks, self._blocks.strengths.stop
         precision = self._if_skill_were_known + self._prior_of_strengths(problem)
         known = np.asarray(np.linalg.inv(precision), float)
-        covariance = self.covariance(problem)
-        folded = np.eye(size, len(covariance))
-        folded[: problem.height or 0, blocks.edge] = 1
+        covariance, folded = self.covariance(problem), self._folded(problem)
         centring = np.eye(size) - 1 / size
         whole = folded @ covariance @ folded.T * (_ALLOWANCE if self._has_players else 1)
         errors = root_of(centring @ (whole - known) @ centring)
@@ -98,6 +97,23 @@ class Curvature:
         """Return the covariance of the variables that come before the players'."""
         prior = np.diag(problem.spreads[: len(self._core)] ** -2)
         return np.asarray(np.linalg.inv(self._core + prior), float)
+
+    def lasting_errors(self, problem: Regression) -> Floats:
+        """Return a root of the strengths' covariance that no number of such games would remove.
+
+        It lies in the Hessian's null space: between groups that never meet, or along a hero that
+        both sides always pick.
+        """
+        information, axes = np.linalg.eigh(self._core)
+        unseen = axes[:, information < max(_NO_INFORMATION, 1e-12 * information.max())]
+        prior = unseen.T @ (unseen * problem.spreads[: len(unseen), None] ** -2)
+        return np.asarray(self._folded(problem) @ unseen @ root_of(np.linalg.inv(prior)), float)
+
+    def _folded(self, problem: Regression) -> Floats:
+        """The strengths from the first variables. Where the sides differ, rows add the edge."""
+        folded = np.eye(self._blocks.strengths.stop, len(self._core))
+        folded[: problem.height or 0, self._blocks.edge] = 1
+        return folded
 
     def _doubt_of_ratings(self, covariance: Floats, theta: Floats, folded: Floats) -> Floats:
         """Return an error that puts the raw strengths two standard errors from the fitted ones.

@@ -25,6 +25,7 @@ _ROUGH, _FINE = 0.1, 1e-3  # The squared decrement, for each variable, at which 
 class Learned(NamedTuple):
     plain: Estimate
     curvature: Curvature
+    lasting_errors: Floats
 
 
 def learn_priors(newton: Newton, matchup_spread: float | None = None) -> Learned:
@@ -44,12 +45,13 @@ def learn_priors(newton: Newton, matchup_spread: float | None = None) -> Learned
     _settle(newton, _FINE)
     curvature = Curvature(newton)
     plain = curvature.estimate(newton.problem, newton.theta)
+    lasting_errors = curvature.lasting_errors(newton.problem)
     spreads = newton.problem.spreads.copy()
     spreads[blocks.strengths] = np.sqrt(_of_strengths(newton, plain))
     if newton.problem.kind == "duels" and matchup_spread is None:
         plain = _with_looser_matchups(newton, curvature)
     newton.set_spreads(spreads)
-    return Learned(plain, curvature)
+    return Learned(plain, curvature, lasting_errors)
 
 
 def _with_looser_matchups(newton: Newton, curvature: Curvature) -> Estimate:

@@ -9,6 +9,7 @@ from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.feasible_set import LIMIT_TOLERANCE
 from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import Clock, Settings
 from evenhand.solvers.backends.stages import StageLog
 from evenhand.solvers.balance.advice import is_worse_than_today
@@ -20,6 +21,7 @@ from evenhand.solvers.balance.direct.least_change import least_change
 from evenhand.solvers.balance.direct.starting_points import local_optimum
 from evenhand.solvers.balance.posing import checked_limits, default_objective
 from evenhand.solvers.balance.solve import solve_balance
+from evenhand.solvers.balance.within import solve_within
 from evenhand.solvers.nash.batch import BatchSolver
 
 
@@ -33,6 +35,9 @@ def handicaps(
 ) -> Floats:
     """Return each knob's handicap. `start` holds the levels of a similar chart."""
     clock.check()
+    if problem.within is not None:
+        settings = _settings(auto.SLSQP, log)
+        return solve_within(checked_limits(problem, limits), settings, None, None).handicaps
     found = None
     if start is not None and problem.function.one_parameter:
         with log.direct("newton"):

@@ -166,7 +166,8 @@ def test_a_large_log_of_teams_has_the_same_fit_with_its_pairs_apart(monkeypatch)
     monkeypatch.setattr("evenhand.problems.fit.regression._MOST_MERGED_TERMS", 0)
     monkeypatch.setattr("evenhand.problems.fit.pair_terms._TERMS_IN_A_STRIP", 1000)
     apart, design = regression(matches), merged.design().toarray()
-    assert apart.pair_terms and not merged.pair_terms
+    assert apart.pair_terms is not None
+    assert merged.pair_terms is None
     assert (apart.design().toarray() == design).all()
     newton = Newton(apart)
     newton.converge()

@@ -53,6 +53,7 @@ def uncertainty(
     value: float | None = None,
     row_weights: Weights | None = None,
     col_weights: Weights | None = None,
+    within: float | str | None = None,
     exponent: float | None = None,
     symmetric: bool | None = None,
     limits: Iterable[Limit] | Limit | None = None,
@@ -64,9 +65,10 @@ def uncertainty(
 
     Args:
         game: A `Game` with `counts`, or one that `read_game` has made from a log.
-        handicap, value, row_weights, col_weights, exponent, symmetric, objective: As in `balance`.
+        handicap, value, row_weights, col_weights, within, exponent, symmetric, objective: As in
+            `balance`.
         samples: How many charts to draw. The default is 500, falling to 200 for a large chart
-            or with limits.
+            or with limits or a tolerance.
         seed: The same seed gives the same result.
         confidence: The chance that each interval should have of holding the truth.
         limits: As in `balance`, except `Step`, `WholeCosts` and `MaxChanges`.
@@ -96,7 +98,7 @@ def uncertainty(
     game, listed = fitted(game), as_list(limits)
     seed, confidence = whole_number(seed, "The seed"), checked_confidence(confidence)
     if samples is None:
-        affordable = 0 if listed else _CELLS_IN_ALL // game.payoffs.size // 100 * 100
+        affordable = 0 if listed or within else _CELLS_IN_ALL // game.payoffs.size // 100 * 100
         samples = min(max(affordable, FEWEST_SAMPLES), MOST_SAMPLES)
     samples = whole_number(samples, "The number of samples", least=2)
     seconds = None if time_limit is None else to_positive(time_limit, "The time limit")
@@ -107,15 +109,21 @@ def uncertainty(
             "Give games won and lost, such as 12-8, or a log of games."
         )
     posterior = Posterior(game, fit)
-    problem = build_problem(game, handicap, value, row_weights, col_weights, exponent, symmetric)
+    targets = value, row_weights, col_weights, exponent, symmetric, within
+    problem = build_problem(game, handicap, *targets)
     feasible = _continuous_limits(problem, listed)
+    if within is not None and objective:
+        raise InputError(
+            f"{option('within')} minimizes the total change. Leave out {option('objective')}."
+        )
     formulations(problem.function, objective)  # It refuses an objective that does not suit.
     function, clock, log = problem.function, Clock("Sampling", seconds), StageLog()
-    levels = function.to_levels(resampling.handicaps(problem, [], None, None, clock, log))
+    exact = replace(problem, within=None)
+    levels = function.to_levels(resampling.handicaps(exact, [], None, None, clock, log))
 
     def balanced(chart: Game) -> Floats:
         weights = problem.row_weights, problem.col_weights
-        drawn = build_problem(chart, function, value, *weights, symmetric=problem.symmetric)
+        drawn = build_problem(chart, function, value, *weights, None, problem.symmetric, within)
         try:
             return resampling.handicaps(drawn, listed, objective, levels, clock, log)
         except NoSolutionError as error:
@@ -159,8 +167,8 @@ def uncertainty(
         row_relative_intervals=None if against_average is None else against_average[rows],
         col_relative_intervals=None if against_average is None else against_average[cols],
         **_of_elements(feasible, of_knobs, confidence),
-        playtests=_playtests(posterior, problem, levels) if fit.kind == "duels" else (),
-        solver="newton+simplex",
+        playtests=_playtests(posterior, exact, levels) if fit.kind == "duels" else (),
+        solver="newton+simplex" if within is None else "slsqp+simplex",
         stages=tuple(replace(stage, seconds=None) for stage in log.stages),
         notes=(*game.notes, *_notes(samples, confidence)),
     )
@@ -186,7 +194,8 @@ class Sampling:
         """The result with its `uncertainty`, or with a note on why it has none."""
         if not self._is_wanted(game):
             return result
-        most_cells = _MOST_CELLS_WITH_LIMITS if question.get("limits") else _MOST_CELLS
+        is_limited = question.get("limits") or question.get("within")
+        most_cells = _MOST_CELLS_WITH_LIMITS if is_limited else _MOST_CELLS
         if has_games(game) and self.samples is None and game.payoffs.size > most_cells:
             mend = option("samples", FEWEST_SAMPLES)
             return self.left_out_of(

@@ -60,7 +60,7 @@ def checked_sample(raw: Game, options: Options, notes: list[str]) -> tuple[Sampl
 
 
 def _findings(matches: Matches, fit: Fit, options: Options) -> Iterator[str]:
-    games = counted(round(matches.results.sum()), "game")
+    games = _games_in_words(matches)
     skill = f" at equal {fit.equal}" if fit.by else ""
     if options.asks_for_fit:
         yield f"Fitted the chart{skill} to {games}."
@@ -86,6 +86,20 @@ def _findings(matches: Matches, fit: Fit, options: Options) -> Iterator[str]:
         )
     if fit.kind == "teams" and not fit.plain.own.any():
         yield Detail("Left out counters and synergies, since the teams have too many pairs.")
+
+
+def _games_in_words(matches: Matches) -> str:
+    """Count a duel's mirror matches apart, as the chart does. They tell only of sides and skill."""
+    if matches.has_assumed_games:
+        return "the table's win rates"
+    games, sides = matches.results.sum(axis=1), matches.members[:, :, 0]
+    mirrors = games[sides[:, 0] == sides[:, 1]].sum() if matches.is_of_duels else 0
+    words = counted(round(games.sum() - mirrors), "game")
+    return (
+        f"{words} and {counted(round(mirrors), 'mirror match', 'mirror matches')}"
+        if mirrors
+        else words
+    )
 
 
 def _notes_on_order(raw: Game) -> Iterator[str]:

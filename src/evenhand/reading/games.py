@@ -162,7 +162,7 @@ def parts_of_log(game: Game, column: str) -> dict[str, Callable[[], Game]]:
         raise InputError(f"{option('by')} needs a log of games, in a file or a DataFrame.")
     given = conditions(arguments["where"])
     del arguments["where"]
-    options = Options(**arguments, where=[*map(str, given), f"{column}!="])
+    options = Options(**arguments, where=list(map(str, given)), by=column)
     with errors_naming(path):
         found = large_table(path, options, []) or load(path, options, [])
         assert not isinstance(found, Game)
@@ -261,10 +261,11 @@ def _long_chart(table: LongTable, headings: Headings, options: Options, notes: l
 
 
 def _of_teams(chart: Chart, matches: Matches, notes: list[str]) -> Game:
-    games = counted(round(matches.results.sum()), "game")
     kind = "records against the field" if matches.is_of_records else f"teams of {matches.team_size}"
+    if not matches.has_assumed_games:
+        kind += f" in {counted(round(matches.results.sum()), 'game')}"
     size = counted(len(chart.rows), "strategy", "strategies")
-    notes = [f"Read {size}, {kind} in {games}, {chart.form}.", *notes]
+    notes = [f"Read {size}, {kind}, {chart.form}.", *notes]
     game = Game(chart.cells, chart.rows, chart.cols, out_of=chart.out_of, notes=notes)
     return with_log(game, chart.layout, matches)
 

@@ -39,6 +39,7 @@ class Options:
     """The keyword arguments of `read_game`, checked. None leaves a choice to the reader.
 
     Attributes:
+        by: A column of a log that is read too, for the option of that name in `balance`.
         offered: The only options that the caller can give, so that errors advise no others.
             None stands for all.
     """
@@ -67,6 +68,7 @@ class Options:
     gaps: str | None = None
     min_games: float | None = None
     prior: float | None = None
+    by: str | None = None
     offered: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:

@@ -159,3 +159,22 @@ def test_an_error_names_the_guessed_encoding(file, reader, text, advice):
     with pytest.raises(eh.InputError) as error:
         reader(file(text.replace("é", "e").replace("â", "a")))
     assert "Took the text" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Card,Cost,Punch,Block,Draw; Jab,1,2,0,1; Hook,2,4,1,0; Duck,1,0,3,1",
+        "Name,HP,Grit,Guard,Flair; Knight,9,7,8,3; Archer,6,6,3,7; Mage,5,3,2,5",
+        "Weapon,Range,Weight,Kick,Bloom,Sway; AK,6,3,7,4,2; M4,7,3,5,3,3; AWP,9,6,9,1,5",
+    ],
+)
+def test_a_roster_with_few_known_stats_is_no_chart(read, text):
+    with pytest.raises(eh.InputError, match="sheet of stats"):
+        read(text)
+    assert len(read(text, cells="payoffs").rows) == 3
+
+
+def test_a_roster_against_one_strategy_that_is_named_like_a_stat_is_a_chart(read):
+    assert read("Unit,Attack,Wait,Flee; Knight,3,1,2; Archer,2,4,1; Mage,1,2,5").cols[0] == "Attack"
+    assert read("Hero,Tank,Damage,Support; Ana,.4,.5,.6; Mei,.5,.6,.4").cols[1] == "Damage"

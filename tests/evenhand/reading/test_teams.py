@@ -212,6 +212,35 @@ SHAPES = {
         "battle_id,cards,won", lambda k, a, b, w, _: [[k, ";".join(a), w], [k, ";".join(b), not w]]
     ),
     "JSON lists": json.dumps([{"blue": a, "red": b, "blue_won": w} for a, b, w, _ in MATCHES]),
+    "both lists in one": json.dumps(
+        [{"teams": [a, b], "bans": [[x] for x in bans], "won": w} for a, b, w, bans in MATCHES]
+    ),
+    "both lists in one, bare": json.dumps([[[a, b], w] for a, b, w, _ in MATCHES]),
+    "both lists in a cell": table("teams,result", lambda k, a, b, w, _: [str((a, b)), "LW"[w]]),
+    "versus": table(
+        "matchup,winner",
+        lambda k, a, b, w, _: [f"{'+'.join(a)} vs {'+'.join(b)}", "+".join(a if w else b)],
+    ),
+    "flags for each side": table(
+        ",".join([f"{side}_{x}" for side in ("blue", "red") for x in HEROES]) + ",blue_win",
+        lambda k, a, b, w, _: [*(int(x in team) for team in (a, b) for x in HEROES), int(w)],
+    ),
+    "flags with the side last": table(
+        ",".join([f"{x} t{side}" for x in HEROES for side in (2, 1)]) + ",winner",
+        lambda k, a, b, w, _: [*(x in team for x in HEROES for team in (b, a)), 2 - w],
+    ),
+    "lanes": table(
+        "match_id,side,opponent_champion,champion,win",
+        lambda k, a, b, w, _: [
+            [k, side, theirs, ours, won]
+            for side, pair, won in (("blue", (a, b), w), ("red", (b, a), not w))
+            for ours, theirs in zip(*pair, strict=True)
+        ],
+    ),
+    "OpenDota": table(
+        "match_id,player_slot,hero,radiant_win",
+        lambda k, a, b, w, _: [[k, n % 3 + 128 * (n > 2), x, w] for n, x in enumerate(a + b)],
+    ),
     "bare JSON": json.dumps([[a, b, w] for a, b, w, _ in MATCHES]),
     "JSON objects": json.dumps(
         [
@@ -585,3 +614,62 @@ def test_advice_rests_on_the_last_patch_unless_others_are_chosen(read):
     assert read(log).counts[0, 1].tolist() == [2, 3, 0]
     assert matches_of(read(log)).records.tolist() == [[2, 1, 0], [1, 2, 0]]
     assert matches_of(read(log, where=["patch=1.9,1.10"])).results.sum() == 5
+
+
+def lanes(k, first, second, won, _):
+    ours = [[k, a, b, won] for a, b in zip(first, second, strict=True)]
+    return ours + [[k, b, a, not won] for _, a, b, _ in ours]
+
+
+def test_lanes_without_sides_are_asked_about(file):
+    header = "match_id,champion,opponent_champion,win"
+    both = file(table(header, lanes))
+    with pytest.raises(eh.InputError, match="lane's opponent") as error:
+        eh.read(both)
+    offered = [json.loads(x) for x in re.findall(r"roles=(\{.*?\})", str(error.value))]
+    found = [
+        eh.read(both, roles=roles, gaps=None if "match" in roles else "even") for roles in offered
+    ]
+    assert [(x.team_size, x.games) for x in found] == [(3, 120), (1, 360)]
+    with pytest.raises(eh.InputError, match="only one team of each match"):
+        eh.read(file(table(header, lambda *match: lanes(*match)[:3])))
+
+
+def test_the_games_of_sets_are_no_lanes(file):
+    def games(k, first, second, won, _):
+        return [[k, first[0], second[n], won or n == 1] for n in range(3)]
+
+    result = eh.read(file(table("match_id,champion,opponent_champion,win", games)), gaps="even")
+    assert (result.team_size, result.games) == (1, 360)
+
+
+def test_flags_of_feats_are_no_teams(file):
+    feats = [f"{side}_first_{x}" for side in ("blue", "red") for x in ("blood", "tower", "baron")]
+
+    def line(k, first, second, won, _):
+        return [*(k >> n & 1 for n in range(3)), *(~k >> n & 1 for n in range(3)), int(won)]
+
+    with pytest.raises(eh.InputError):
+        eh.read(file(table(",".join([*feats, "blue_win"]), line)))
+
+
+@pytest.mark.parametrize("rates", [("60%", "40%"), (60, 40)])
+def test_the_scale_of_records(read, rates):
+    game = read("hero,win rate,games; A,{},1000; B,{},1000".format(*rates), out_of=100, prior=0)
+    assert matches_of(game).records.tolist() == [[600, 400, 0], [400, 600, 0]]
+    assert (game.out_of, game.payoffs[0, 1]) == (100, pytest.approx(100 * 9 / 13))
+
+
+@pytest.mark.parametrize(
+    "text", ["hero,win rate,games; A,6,10; B,4,10", "deck,opponent,win rate,games; A,B,6,10"]
+)
+def test_rates_up_to_10_are_not_taken_for_percentages(read, text):
+    with pytest.raises(eh.InputError, match="give the scale with out_of"):
+        read(text, cells="counts")
+    counts = read(text, cells="counts", out_of=10)
+    assert counts.payoffs[0, -1] > 5
+
+
+def test_duels_with_a_line_for_each_side_note_their_mirrors(read):
+    game = read("match,deck,win; 1,A,1; 1,B,0; 2,A,0; 2,A,1; 3,B,1; 3,A,0")
+    assert "Left 1 game of mirror matches out of the chart." in game.notes

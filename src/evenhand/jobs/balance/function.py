@@ -159,9 +159,6 @@ def balance(
             band, listed, objective, settings, modeler, value is not None
         )
     result = as_asked(result, confidence, by, verbose)
-    if within is not None:
-        reason = "They are for exact balance, without a tolerance."
-        return made_from(sampling.left_out_of(result, game, reason), game, listed)
     if play_range is not None or rates:  # The intervals are those for the mix that was chosen.
         row_weights, col_weights = result.row_weights, result.col_weights
         if not (row_weights.all() and col_weights.all()):
@@ -174,10 +171,11 @@ def balance(
         value=value,
         row_weights=row_weights,
         col_weights=col_weights,
+        within=within,
         exponent=exponent,
         symmetric=symmetric,
         limits=listed,
-        objective=objective,
+        objective=objective if within is None else None,
         time_limit=time_limit,
     )
     return made_from(result, game, listed)

@@ -13,6 +13,7 @@ from evenhand.problems.game import Game, fit_of, matches_of
 from evenhand.problems.messages import counted, listing, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
+from evenhand.reading.reconcile.counts import from_the_other_side
 from evenhand.results.tables import Column, Table
 
 NERF, BUFF, WATCH, LEAVE = "nerf", "buff", "watch", "leave"
@@ -20,6 +21,7 @@ _TOLERANCE = 0.02
 _LEAST_SHOWN = 0.0005  # In win rate.
 _MOST_LINES = 16
 _MOST_NAMED = 4
+_POINTS = np.array([1, 0, 0.5])  # For a win, a loss and a draw.
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class FitLine:
     Attributes:
         side: "row", or "col" if the sides differ.
         name: The strategy.
-        games: The games that it was in.
-        raw, win_rate: As the games went, and as fitted.
+        games: The games that it was in, but for a duel's mirror matches. 0 if none were counted.
+        raw, win_rate: As the games went, with no prior, and as fitted.
         interval: The lowest and the highest win rate that fit the games. All hold at once.
         target: What it should win.
         verdict: "leave" if the interval is within the tolerance of the target; or else "nerf" or
@@ -63,7 +65,7 @@ class FitReport:
         first_player, first_player_interval: As in `SkillReport`.
         pairs: In a team game, a `TeamPair` for each significant counter and synergy, up to 20.
         unseen: A `Prediction`, or None for records and for few games.
-        has_assumed_games: Whether the numbers of games, and so the intervals, are a guess.
+        has_assumed_games: Whether the table counts no games, so that its win rates count as exact.
     """
 
     kind: str
@@ -135,7 +137,7 @@ class FitReport:
         """Say what the log can't tell, in sentences that follow the headline."""
         caveats = ""
         if self.has_assumed_games:
-            caveats += " The table counts no games, so how sure that is rests on a guess."
+            caveats += " The table counts no games, so this takes its win rates as exact."
         if self.confounded:
             caveats += (
                 f" The log can't tell skill from strength for {listing(self.confounded)}: too few "
@@ -149,9 +151,10 @@ class FitReport:
         """The strategies, strongest first. `after` are their win rates under the whole patch."""
         lines = self.strategies
         patch = [100 * (new - line.win_rate) for line, new in zip(lines, after or (), strict=False)]
+        games = Column("Games", [line.games for line in lines], ",.0f")
         columns = [
             Column("Strategy", self._names),
-            Column("Games", [line.games for line in lines], ",.0f"),
+            *([] if self.has_assumed_games else [games]),
             Column("Raw", [line.raw for line in lines], ".1%"),
             Column("Fitted", [line.win_rate for line in lines], ".1%"),
             Column("From", [line.interval[0] for line in lines], ".1%"),
@@ -172,8 +175,24 @@ class FitReport:
             return order
         return order[: _MOST_LINES // 2] + order[-_MOST_LINES // 2 :]
 
+    @property
+    def _unsettled(self) -> list[str]:
+        """The strategies that the pattern of the picks keeps at "watch"."""
+        if self.by == ("ratings",) or self.has_assumed_games:
+            return []
+        return [
+            name
+            for name, x in zip(self._names, self.strategies, strict=True)
+            if x.verdict == WATCH and x.games and not x.more_games and name not in self.confounded
+        ]
+
     def _remarks(self) -> list[str]:
         remarks = []
+        if stuck := self._unsettled:
+            remarks.append(
+                f"More games like these would not settle {listing(stuck, _MOST_NAMED)}: some "
+                "strategies never meet, or are always picked together or on one side."
+            )
         for kind, link, heading in (
             ("counter", "over", "Counters"),
             ("synergy", "with", "Synergies"),
@@ -209,17 +228,17 @@ def fit_report(
         value = float(problem.row_weights @ rates[: fit.height])
     tolerance = problem.within / top if problem.within else _TOLERANCE
     names = [*game.rows, *game.cols][: len(rates)]
-    is_confounded, raw, lines = fit.is_confounded, _raw_rates(problem, fit), []
+    is_confounded, least, lines = fit.is_confounded, fit.least_margins(field, 1 - confidence), []
+    games, raw = _observed(game, fit, field)
     for k, (rate, (low, high)) in enumerate(zip(rates.tolist(), intervals.tolist(), strict=True)):
         side, target = ("row", value) if k < fit.height else ("col", 1 - value)
         verdict, more = _verdict(low - target, high - target, tolerance), None
         if fit.by == ("ratings",):  # A rating may hide any strength, so nobody is shown to be even.
             verdict = WATCH if verdict == LEAVE else verdict
         elif verdict == WATCH and not is_confounded[k]:
-            more = _more_games(fit.games[k], rate - target, (high - low) / 2, tolerance)
-        games = fit.games.item(k)
+            more = _more_games(games[k], rate - target, (high - low) / 2, least[k], tolerance)
         lines.append(
-            FitLine(side, names[k], games, raw[k], rate, (low, high), target, verdict, more)
+            FitLine(side, names[k], games[k], raw[k], rate, (low, high), target, verdict, more)
         )
     matches = matches_of(game)
     labels = with_sides(game.rows, () if fit.is_one_roster else game.cols)
@@ -247,21 +266,46 @@ def _verdict(low: float, high: float, tolerance: float) -> str:
     return BUFF if high < 0 else WATCH
 
 
-def _more_games(games: float, lead: float, margin: float, tolerance: float) -> int | None:
-    """Return the games, to two digits, after which an interval around this lead has a verdict."""
+def _more_games(
+    games: float, lead: float, margin: float, least_margin: float, tolerance: float
+) -> int | None:
+    """Return the games, to two digits, after which an interval around this lead has a verdict.
+
+    Only the variance beyond that of the least margin falls with the number of games.
+    """
     needed = max(abs(lead), tolerance - abs(lead))
-    more = max(games * ((margin / needed) ** 2 - 1), games / 10)
+    if needed <= least_margin:
+        return None
+    growth = (margin**2 - least_margin**2) / (needed**2 - least_margin**2)
+    more = games * max(growth - 1, 0.1)
     return math.ceil(float(f"{more:.2g}")) or None
 
 
-def _raw_rates(problem: BalanceProblem, fit: Fit) -> list[float]:
-    matches = matches_of(problem.game)
-    if matches and (fit.kind != "duels" or matches.patch_names):  # A chart may pool patches.
-        rates = (matches.records @ [1, 0, 0.5] + 1e-9) / (matches.records.sum(axis=1) + 2e-9)
-    else:
-        raw = fit.raw_payoffs / (problem.game.out_of or 1)
-        rates = np.r_[raw @ problem.col_weights, 1 - problem.row_weights @ raw]
-    return list(map(float, rates))
+def _observed(game: Game, fit: Fit, field: Floats) -> tuple[list[float], list[float]]:
+    """Return each strategy's games and raw win rate. A duel's is against the field that it met."""
+    matches = matches_of(game)
+    if matches and not matches.is_of_duels:
+        games = matches.records.sum(axis=1)
+        rates = (matches.records @ _POINTS + 1e-9) / (games + 2e-9)
+        return (0 * games if matches.has_assumed_games else games).tolist(), rates.tolist()
+    counts = np.zeros((*field.shape, 3))
+    if matches and matches.patch_names:  # The chart pools the patches.
+        np.add.at(counts, tuple(matches.members[:, :, 0].T), matches.results)
+        counts += from_the_other_side(counts)
+    elif game.counts is not None:
+        counts[: fit.height, fit.cols] = game.counts
+        counts[fit.height :] = from_the_other_side(counts)[fit.height :]
+    else:  # A saved fit may have only its observed chart.
+        raw = fit.raw_payoffs / (game.out_of or 1)
+        rates = np.r_[raw @ field[0, fit.cols], 1 - field[-1, : fit.height] @ raw]
+        return fit.games.tolist(), rates[: len(field)].tolist()
+    is_mirror = np.eye(len(field), dtype=bool)
+    counts[is_mirror] = 1, 1, 0
+    played = counts.sum(axis=2)
+    weights = field * (played > 0)
+    points = (weights * (counts @ _POINTS) / np.where(played > 0, played, 1)).sum(axis=1)
+    rates = (points + 1e-12) / (weights.sum(axis=1) + 2e-12)
+    return (played * ~is_mirror).sum(axis=1).tolist(), rates.tolist()
 
 
 def _prediction(game: Game, fit: Fit) -> Prediction | None:

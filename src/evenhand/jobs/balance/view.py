@@ -69,8 +69,9 @@ class BalanceView(View[BalanceResult]):
     def _tables(self) -> dict[str, Table]:
         tables = self.result._verdict_tables(is_whole=True)
         if table := tables.get("Verdicts"):  # A narrow page cuts off the last columns.
-            name, *figures, verdict = table.columns
-            tables["Verdicts"] = replace(table, columns=[name, verdict, *figures])
+            first = ("Strategy", "Verdict", "Patch", "Fitted", "From", "To", "Raw", "Games")
+            columns = sorted(table.columns, key=lambda column: first.index(column.heading))
+            tables["Verdicts"] = replace(table, columns=columns)
         return tables | self._of_patch()
 
     def _of_patch(self) -> dict[str, Table]:

@@ -74,7 +74,7 @@ def read(
 def _games(game: Game, symmetric: bool) -> float | None:
     if game.counts is not None:  # In a symmetric chart each game is in two cells.
         total = round(float(game.counts.sum()) / (1 + symmetric), 6)
-    elif game._matches:
+    elif game._matches and not game._matches.has_assumed_games:
         total = round(float(game._matches.results.sum()), 6)
     else:
         return None
@@ -89,4 +89,5 @@ def _of_matches(game: Game) -> dict[str, Any]:
     won, _, drawn = matches.records.T
     picks = matches.records.sum(axis=1)
     size = None if matches.is_of_records else matches.team_size
-    return {"team_size": size, "picks": picks, "win_rates": (won + drawn / 2) / picks}
+    counted = None if matches.has_assumed_games else picks
+    return {"team_size": size, "picks": counted, "win_rates": (won + drawn / 2) / picks}

@@ -27,7 +27,7 @@ class ReadResult(Result):
         games: The number of games behind it, or None if the file has no counts.
         team_size: The most strategies on a side. It is 1 for duels, and None without a log.
         picks, win_rates: For teams and for records against the field, each row's games and the
-            share of them that its side won. Otherwise None.
+            share of them that its side won. Otherwise None, as are picks that were not counted.
         layout: What each line is and the role of each column, as `read_game` takes it back.
         counts: For each cell, the games that its row won, lost and drew, or None.
         out_of: The top of the scale if the cells are known to be win rates, or None.
@@ -64,7 +64,7 @@ class ReadResult(Result):
     _is_chart = True
 
     def _parts(self) -> list[str | Table]:
-        if self.picks is not None:
+        if self.win_rates is not None:
             return [self._headline(), self._raw_rates(), *self._roles()]
         parts: list[str | Table] = [self._headline(), *skill_parts(self.skill), self._chart()]
         if self.counts is not None:
@@ -79,18 +79,18 @@ class ReadResult(Result):
         return [Table([Column("Role", list(roles)), Column("Columns", columns)], caption)]
 
     def _raw_rates(self) -> Table:
-        assert self.picks is not None
         assert self.win_rates is not None
         order = np.argsort(-self.win_rates, kind="stable")
         columns = [
             Column("Strategy", [self.rows[k] for k in order]),
-            Column("Picks", self.picks[order].tolist(), ",.0f"),
             Column("Raw win rate", self.win_rates[order].tolist(), ".1%"),
         ]
+        if self.picks is not None:
+            columns.insert(1, Column("Picks", self.picks[order].tolist(), ",.0f"))
         return Table(columns)
 
     def _headline(self) -> str:
-        if self.picks is not None:
+        if self.win_rates is not None:
             roster = counted(len(self.rows), "strategy", "strategies")
             if self.team_size is None:
                 return f"The records of {roster} against the field."

@@ -15,7 +15,7 @@ class ReadView(View[ReadResult]):
 
     def _tables(self) -> dict[str, Table]:
         result = self.result
-        if result.picks is not None:
+        if result.win_rates is not None:
             return {"Rows": result._raw_rates()}
         means = result.payoffs.mean(axis=1).tolist()
         columns = [

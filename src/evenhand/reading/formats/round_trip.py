@@ -91,6 +91,7 @@ def _saved_fit(keys: dict[str, Any], game: Game) -> Fit:
     try:
         found, counts = keys["skill"] or {}, array("counts", height, width, 3)
         edge = found.get("first_player")
+        has_lasting = np.size(keys["fit"].get("lasting_errors", ())) > 0
         if "games" in keys["fit"]:
             shrunk, plain = estimate("shrunk"), estimate("plain")
             games, prior = array("games", size), array("prior").item()
@@ -105,6 +106,7 @@ def _saved_fit(keys: dict[str, Any], game: Game) -> Fit:
             cols=cols,
             shrunk=shrunk,
             plain=plain,
+            lasting_errors=array("lasting_errors", size, -1) if has_lasting else None,
             raw_payoffs=array("raw_payoffs", height, width),
             counts=counts,
             games=games,

@@ -107,10 +107,12 @@ def _guess(grid: TextGrid, cells: Cells, mark: str, options: Options) -> Heading
     body = below(cells, table.top, len(table.sample.lines))
     if not len(body.text):
         return duels.by_content(grid, cells, options)
-    found = teams.by_members(table, body, options) or parts.by_parts(table, body)
+    found = teams.by_members(table, body, options) or parts.by_parts(table, body, options)
     if found := found or teams.by_halves(table, body, options):
         return found
     column = versus.find(table)
+    if column is not None and (found := teams.by_versus(table, column, mark, options)):
+        return found
     whole = grid if column is None else versus.with_halves(table, column).sample
     unclaimed = _without(whole, table, column, options)
     cells = cells if unclaimed is grid else classify(unclaimed, mark)

@@ -10,9 +10,10 @@ from evenhand.problems.options import Placeholder, option
 from evenhand.reading.guess.doubts import Unsettled
 from evenhand.reading.guess.sample import FEW_VALUES, SAMPLE_LINES
 from evenhand.reading.guess.slots import has_slot
-from evenhand.reading.guess.teams import Family, families, likeliest
+from evenhand.reading.guess.teams import Family, as_duel, families, likeliest
 from evenhand.reading.long.headings import Headings, Roles
-from evenhand.reading.long.sides import find_pairs
+from evenhand.reading.long.sides import dota_sides, find_pairs
+from evenhand.reading.options import Options
 from evenhand.reading.text.cells import Cells
 from evenhand.reading.text.vocabulary import (
     MEMBER,
@@ -31,6 +32,7 @@ from evenhand.reading.text.vocabulary import (
 
 _MATCH = r"(?:match|game|battle|replay|set|series|fight|duel)_?(?:id|no|nr|num|number|key|uu?id)?"
 _MOST_PLAYERS = 100
+_LEAST_MATCHES, _MOSTLY = 3, 0.9
 _TEAM = r"(?:team|side|camp|task_force)(?:_?(?:id|no|number|colou?r|side))?"
 _MAY_BE_SIDE = r"(?:colou?r|seat)(?:_?(?:id|no|number))?|is_[a-z]+"
 _OWN = {
@@ -44,7 +46,7 @@ _GROUPS = (
 )
 
 
-def by_parts(table: Headings, body: Cells) -> Headings | None:
+def by_parts(table: Headings, body: Cells, options: Options) -> Headings | None:
     """Return the headings of a log with a line for each side or player, joined by the match."""
     keys = ["_".join(words_of(heading)) for heading in table.header]
     match = _match_columns(table, keys)
@@ -61,7 +63,8 @@ def by_parts(table: Headings, body: Cells) -> Headings | None:
     found = [x for x in found if set(x.columns).isdisjoint([*match, *roles.values()])]
     found = [x for x in found if not has_word(x.words, f"{_GROUPS}|patch") or x.holds_strategies]
     picks = _picks(found)
-    if _names_opponents(table, named, picks, matches):
+    has_opponents = _names_opponents(table, named, picks, matches)
+    if has_opponents and not (results and _are_lanes(table, picks, matches, roles, results[0])):
         return None
     # If the lines are not sorted by match, the first of them show few ids twice.
     if not ids_recur and not (results and _is_one_side(named, picks, "side" in roles)):
@@ -81,6 +84,8 @@ def by_parts(table: Headings, body: Cells) -> Headings | None:
             f"{what}, but no column clearly says who won. Give {option('roles', wanted)}."
         )
     readings = [replace(x, roles=x.roles | {"result": results[0]}) for x in readings]
+    if has_opponents:
+        _check_lanes(readings[0], matches, as_duel(table, (), body, options))
     if len(readings) > 1:
         raise Unsettled(f"{what}, and several columns may hold the strategies.", readings)
     return readings[0]
@@ -134,6 +139,7 @@ def _sides(
         return sides > matches and sides > 0.9 * by_result
 
     others = [j for j in _headed(keys, _MAY_BE_SIDE) if j not in result and is_side(j)]
+    others += [j for j in _headed(keys, "player_slot") if dota_sides(table.body(j))]
     return sorted(_headed(keys, _TEAM) + others, key=lambda j: len(set(table.body(j))))
 
 
@@ -174,6 +180,52 @@ def _names_opponents(
     return not (has_two_lines and 2 * sum(are_sides) > len(matches))
 
 
+def _are_lanes(
+    table: Headings, picks: list[Family], matches: list[list[int]], roles: Roles, result: int
+) -> bool:
+    """Whether a match's lines may be its players, each with the opponent in their lane.
+
+    The games of a set differ from those: they repeat a pick, or a side both wins and loses.
+    """
+    if not picks or not picks[0].holds_strategies or picks[0].are_lists:
+        return False
+    own, results = table.body(_own_column(table, picks[0])), table.body(result)
+    sides = table.body(roles["side"]) if "side" in roles else results
+    whole = matches[:-1]  # The sample may end within the last.
+
+    def is_by_player(lines: list[int]) -> bool:
+        teams, outcomes = {sides[i] for i in lines}, {(sides[i], results[i]) for i in lines}
+        are_distinct = len({(sides[i], own[i]) for i in lines}) == len(lines)
+        is_usual = len(lines) == len(matches[len(matches) // 2])
+        return is_usual and are_distinct and len(outcomes) == len(teams) < len(lines)
+
+    return len(whole) >= _LEAST_MATCHES and sum(map(is_by_player, whole)) > _MOSTLY * len(whole)
+
+
+def _check_lanes(teams: Headings, matches: list[list[int]], duel: Headings | None) -> None:
+    """Ask if the lines may be duels after all, or if they give only one team of each match."""
+    results = teams.body(teams.roles["result"])
+    sides = teams.body(teams.roles["side"]) if "side" in teams.roles else results
+    has_both = 2 * sum(len({sides[i] for i in lines}) > 1 for lines in matches) > len(matches)
+    if duel is None or (has_both and "side" in teams.roles):
+        return
+    what = "It seems to be a log of teams, with a line for each player and their lane's opponent"
+    if has_both:
+        raise Unsettled(f"{what}. But the lines may be the duels of a series.", [teams, duel])
+    raise Unsettled(
+        f"{what}, but for only one team of each match. Add the other team's lines, since as duels "
+        "each match would count several times. The lines may also be duels of their own.",
+        [duel],
+    )
+
+
+def _own_column(table: Headings, family: Family) -> int:
+    """Return the first of a family's columns that is not headed as the opponent's."""
+    return min(
+        family.columns, key=lambda j: has_word(words_of(table.header[j]), f"{THEIRS}|{VERSUS}")
+    )
+
+
 def _is_one_side(named: list[Family], picks: list[Family], has_side: bool) -> bool:
     """Whether the headings alone show that a line has only one side's strategies."""
     if len(picks) != 1 or not picks[0].holds_strategies:
@@ -192,7 +244,7 @@ def _picks(found: list[Family]) -> list[Family]:
 def _as_parts(table: Headings, family: Family, roles: Roles, match: tuple[int, ...]) -> Headings:
     columns = family.columns
     if family.holds_strategies and not has_slot(table.header[columns[-1]]):
-        columns = columns[:1]
+        columns = (_own_column(table, family),)
     return replace(table, roles={"row": columns[0]} | roles, slots={"row": columns, "match": match})
 
 

@@ -46,7 +46,9 @@ def without_roles(grid: TextGrid, cells: Cells, names: str | None) -> Headings:
     """Find a log's header, if any. A first line of data repeats what its columns have below."""
     top = first_full_line(cells)
     lines = grid.text[top + 1 :]
-    lines = lines[(lines[:, 1:] != grid.text[top, 1:]).any(axis=1)]  # Joined files repeat a header.
+    # Joined files repeat a header, perhaps after a byte order mark.
+    starts_alike = np.strings.find(lines[:, 0], grid.text[top, 0]) >= 0
+    lines = lines[~(starts_alike & (lines[:, 1:] == grid.text[top, 1:]).all(axis=1))]
     columns = [set(map(str.strip, column)) for column in lines.T.tolist()]
     recurs = np.array([cell in own for cell, own in zip(grid.line(top), columns, strict=True)])
     is_filled = cells.filled[top]

@@ -9,15 +9,16 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import Placeholder, option
-from evenhand.reading.guess import slots
+from evenhand.reading.guess import marks, slots
 from evenhand.reading.guess.doubts import Unsettled
 from evenhand.reading.guess.roles import by_headings, with_figures
-from evenhand.reading.guess.sample import FEW_VALUES
+from evenhand.reading.guess.sample import FEW_VALUES, below
+from evenhand.reading.long import versus
 from evenhand.reading.long.headings import REVERSED, Headings, Roles, Slots
 from evenhand.reading.long.outcomes import cell_key, is_outcome
 from evenhand.reading.long.sides import is_reversed, seats_by_initial
 from evenhand.reading.options import Options
-from evenhand.reading.text.cells import Cells
+from evenhand.reading.text.cells import Cells, classify
 from evenhand.reading.text.lists import splitter
 from evenhand.reading.text.vocabulary import (
     MEMBER,
@@ -34,7 +35,6 @@ _PLACES = f"{slots.SIDE_OR_SLOT}|slot|pos|position|team|side|ids?|names?"
 _TEAM_WORDS = "teams|teammates?|mates?|members?|lineup|comp|composition|roster|squad|party|draft"
 _PEOPLE = f"(?:{PERSON}|summoner|participant|puuid)s?"
 _CLEAR_EVIDENCE = 3  # Standard deviations.
-_SPARSE = 0.4  # A hero is in fewer than this share of the matches, unless the roster is tiny.
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,12 @@ class Family:
 
 def by_members(table: Headings, body: Cells, options: Options) -> Headings | None:
     """Return the headings of a log whose header marks two teams, or None for any other table."""
-    if signs := _signs(table, body):
+    if signs := marks.signs(table, body):
         signed = replace(table, roles={"signs": signs[0]}, slots={"signs": signs})
-        return _settled([_with_result(signed, body, options), _duel(table, signs, body, options)])
+        return _settled([_with_result(signed, body, options), as_duel(table, signs, body, options)])
+    if flags := marks.flags(table):
+        flagged = _with_result(_in_order(table, flags), body, options)
+        return _settled([flagged, as_duel(table, flags[0] + flags[1], body, options)])
     found = _joined(table, families(table, body))
     splits = {x: _splits(table, x) for x in _candidates(table, body, found)}
     readings = []
@@ -86,7 +89,7 @@ def by_members(table: Headings, body: Cells, options: Options) -> Headings | Non
         for sides in splits[family]:
             readings.append(_with_result(_as_teams(table, family, sides, found), body, options))
         if readings[-1] and not family.holds_strategies and (family.words or family.are_ids):
-            readings.append(_duel(table, family.columns, body, options))  # They may be items.
+            readings.append(as_duel(table, family.columns, body, options))  # They may be items.
     return _settled(readings)
 
 
@@ -98,7 +101,7 @@ def _settled(readings: list[Headings | None]) -> Headings | None:
     return next(iter(found.values()), None)
 
 
-def _duel(
+def as_duel(
     table: Headings, members: tuple[int, ...], body: Cells, options: Options
 ) -> Headings | None:
     """Return the reading as a duel between two columns of names, which ignores the members."""
@@ -109,6 +112,16 @@ def _duel(
             are_names = (body.words[:, j].any() and not splitter(duel.body(j)) for j in duel.sides)
             return duel if all(are_names) else None
     return None
+
+
+def by_versus(table: Headings, column: int, mark: str, options: Options) -> Headings | None:
+    """Return the headings of a log with both teams in one cell, such as A+B vs C+D."""
+    halved = versus.with_halves(table, column)
+    row, col = len(halved.header) - 2, len(halved.header) - 1
+    if not any(splitter(halved.body(j)) for j in (row, col)):
+        return None
+    body = below(classify(halved.sample, mark), table.top)
+    return _with_result(_with_teams(halved, {"row": (row,), "col": (col,)}), body, options)
 
 
 def by_halves(table: Headings, body: Cells, options: Options) -> Headings | None:
@@ -137,7 +150,7 @@ def _is_run(table: Headings, body: Cells, family: Family, options: Options) -> b
         return True
     if family.are_ids and not family.are_lists and not _recur(body, family):
         return False
-    return _duel(table, columns, body, options) is None
+    return as_duel(table, columns, body, options) is None
 
 
 def _check_halves(halves: Headings, family: Family, found: list[Family]) -> None:
@@ -298,23 +311,26 @@ def _recur(body: Cells, family: Family) -> bool:
 
 def _as_teams(table: Headings, family: Family, sides: slots.Sides, found: list[Family]) -> Headings:
     """Give the teams their roles, with any player or rating for each slot."""
+    teams = _in_order(table, sides)
+    beside: Slots = {}
+    for other in found:
+        if what := _describes(other, family):
+            in_same_order = dict(zip(family.columns, other.columns, strict=True))
+            for side, own in zip(("row", "col"), teams.slots.values(), strict=True):
+                beside.setdefault(f"{side}_{what}", tuple(in_same_order[j] for j in own))
+    return replace(teams, slots=teams.slots | beside)
+
+
+def _in_order(table: Headings, sides: slots.Sides) -> Headings:
+    """Take the teams as the winners and the losers, or else as the first and the second."""
     first, second = (words_of(table.header[own[0]]) for own in sides)
     is_by_result = has_word(first, slots.WINNERS) and has_word(second, slots.LOSERS)
     if not is_by_result and not has_word(second, THEIRS):
         # Side 1 is the first: as the headings number them, or else as the file lists them.
         teams = _with_teams(table, {"row": sides[0], "col": sides[1]})
         sides = sides[::-1] if is_reversed(teams.by_sides().header, teams.sides) else sides
-    teams = _with_teams(
-        table,
-        dict(zip(("winner", "loser") if is_by_result else ("row", "col"), sides, strict=True)),
-    )
-    beside: Slots = {}
-    for other in found:
-        if what := _describes(other, family):
-            in_same_order = dict(zip(family.columns, other.columns, strict=True))
-            for side, own in zip(("row", "col"), sides, strict=True):
-                beside.setdefault(f"{side}_{what}", tuple(in_same_order[j] for j in own))
-    return replace(teams, slots=teams.slots | beside)
+    roles = ("winner", "loser") if is_by_result else ("row", "col")
+    return _with_teams(table, dict(zip(roles, sides, strict=True)))
 
 
 def _with_teams(table: Headings, teams: Slots) -> Headings:
@@ -334,24 +350,6 @@ def _describes(other: Family, members: Family) -> str | None:
     # Beside blueTopChamp, blueTop has the player. A slot's number or role has fewer values.
     is_bare = members.holds_strategies and not other.words and len(other.names) > len(other.columns)
     return "player" if (other.holds_players or is_bare) and not other.is_like(members) else None
-
-
-def _signs(table: Headings, body: Cells) -> tuple[int, ...]:
-    """Return the columns, one for each strategy, in which +1 and −1 mark the two teams."""
-    numbers = np.where(body.filled, body.numbers, 0)
-    is_sign = np.isin(numbers, (-1, 0, 1)).mean(axis=0) > 0.99  # A header may come again.
-    is_sign &= (numbers == 0).any(axis=0) & [not figure_role(x) for x in table.header]
-    has_both = is_sign & (numbers == 1).any(axis=0) & (numbers == -1).any(axis=0)
-    if has_both.sum() < 3 or len(numbers) < 2 * has_both.sum():
-        return ()
-    # A rare strategy may have only one sign in the first lines, or none.
-    is_sign &= has_both | ((numbers != 0).mean(axis=0) < _SPARSE)
-    runs = np.cumsum(~is_sign)
-    columns = np.flatnonzero(is_sign & (runs == np.bincount(runs[has_both]).argmax()))
-    ours, theirs = ((numbers[:, columns] == sign).sum(axis=1) for sign in (1, -1))
-    has_usual_sizes = np.abs(ours - theirs - np.median(ours - theirs)) <= 1
-    are_teams = ((ours > 0) & (theirs > 0) & has_usual_sizes).mean() > 0.9
-    return tuple(columns.tolist()) if are_teams else ()
 
 
 def _with_result(teams: Headings, body: Cells, options: Options) -> Headings | None:
@@ -377,6 +375,8 @@ def _with_result(teams: Headings, body: Cells, options: Options) -> Headings | N
 def result_roles(teams: Headings, body: Cells, options: Options) -> Roles:
     """Return the roles of the columns that give the result, by their headings or their cells."""
     (row, col), header = teams.sides, teams.by_sides().header
+    if teams.versus is not None:  # It has its role, though "matchup" may head a value.
+        header[teams.versus] = ""
     if any(teams.header):
         for ours, theirs in seats_by_initial(header[row], header[col]):  # r1 beside radiant_win
             header[row], header[col] = f"{header[row]} {ours}", f"{header[col]} {theirs}"

@@ -169,12 +169,15 @@ class Figures:
         return chart
 
     def shares_of_games(self, rates: Floats) -> Floats:
-        top = self.options.out_of or (100 if np.nanmax(rates, initial=0) > 10 else 1)
-        shares = self.shares_of_outcomes(rates, top)
+        shares = self.shares_of_outcomes(rates)
         return np.where(np.isnan(rates)[:, None], 0, shares * self._repeat_counts()[:, None])
 
-    def shares_of_outcomes(self, rates: Floats, top: float) -> Floats:
-        """Turn win rates from 0 to `top` into the shares of games won, lost and drawn."""
+    def shares_of_outcomes(self, rates: Floats) -> Floats:
+        """Turn win rates into the shares of games won, lost and drawn.
+
+        Rates that reach 1 to 10 may be out of 10 or of 100, and so need their scale stated.
+        """
+        top = self.options.out_of or (100 if np.nanmax(rates, initial=0) > 10 else 1)
         if (k := first_true((rates < 0) | (rates > top))) is not None:
             raise InputError(
                 f"Line {self.table.lines[k]} has {rates[k]:g}, which is no win rate from 0 to "

@@ -73,6 +73,8 @@ _POINTS = {"won": "the rows' points", "lost": "their opponents' points"}
 def wanted_columns(headings: Headings, options: Options) -> list[int]:
     """The columns of the file that its table needs."""
     wanted = {*headings.used, *_conditions(headings, options), *body.overflow_columns(headings)}
+    if options.by is not None:
+        wanted.add(headings.place(options.by, "by"))
     if headings.lines == "match":
         for ours, theirs in skill.columns_in_use(headings, options).values():
             wanted.update(ours, theirs)
@@ -84,10 +86,7 @@ def wanted_columns(headings: Headings, options: Options) -> list[int]:
 def read(table: LongTable, headings: Headings, options: Options, notes: list[str]) -> Chart:
     """The chart, with its matches if the table counts games."""
     skipped: list[str] = []
-    if headings.versus is not None:
-        table = versus.split(table, headings)
-        halves = listing(map(headings.label, sorted(headings.sides)))
-        notes.append(f"Split {headings.label(headings.versus)} into {halves}.")
+    table = versus.split(table, headings, notes)
     table = body.without_margins(table, headings, skipped)
     mark = options.decimal or decimal_mark_of(table, headings)
     table = filtered(table, headings, options, mark, skipped)

@@ -32,6 +32,7 @@ SEATS = (*_NUMBERED, ("white", "black"), ("blue", "red"), ("radiant", "dire"), (
 BY_RESULT = ("winner|winning|victor", "loser|losing|beaten|defeated")
 BY_VIEW = (OURS, f"{THEIRS}|{VERSUS}")
 _FILLERS = "p|player|entrant|of"
+_DOTA_SLOTS = {str(k): "radiant" for k in range(5)} | {str(128 + k): "dire" for k in range(5)}
 
 # By column, the words of its heading that do not mark its side.
 _Stems = dict[int, tuple[str, ...]]
@@ -136,6 +137,16 @@ def seats_by_initial(one: str, other: str) -> list[tuple[str, str]]:
     ours, theirs = set(words_of(one)), set(words_of(other))
     pairs = (*SEATS, *(pair[::-1] for pair in SEATS))
     return [(a, b) for a, b in pairs if ours - theirs == {a[0]} and theirs - ours == {b[0]}]
+
+
+def dota_sides(cells: list[str]) -> list[str] | None:
+    """Return the side for each of Dota's player slots, or None if the cells are something else.
+
+    The Radiant have the slots 0 to 4, and the Dire 128 to 132.
+    """
+    sides = [_DOTA_SLOTS.get(cell.strip().removesuffix(".0"), "") for cell in cells]
+    numbers = [side for side, cell in zip(sides, cells, strict=True) if cell[:1].isdigit()]
+    return sides if all(numbers) and "dire" in numbers else None
 
 
 def beside(header: list[str], sides: tuple[int, int], pair: tuple[int, int]) -> tuple[int, int]:

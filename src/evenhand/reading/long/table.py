@@ -83,7 +83,7 @@ class LongTable:
         """Make a table from columns with an entry a line, merging the lines that are alike."""
         size = math.prod(len(column.texts) for column in columns.values())
         if size > max(4 * len(lines), 1 << 16):  # Few lines may be alike, and sorting is slow.
-            return cls(columns, lines, np.broadcast_to(1, len(lines)), lambda numbers: numbers)
+            return cls.unmerged(columns, lines)
         keys = np.zeros(len(lines), np.intp)
         for column in columns.values():
             keys *= len(column.texts)
@@ -95,6 +95,10 @@ class LongTable:
 
         distinct = {j: CodedColumn(x.texts, x.codes[firsts]) for j, x in columns.items()}
         return cls(distinct, lines[firsts], np.bincount(keys)[keys[firsts]], lines_like)
+
+    @classmethod
+    def unmerged(cls, columns: dict[int, CodedColumn], lines: Ints) -> Self:
+        return cls(columns, lines, np.broadcast_to(1, len(lines)), lambda numbers: numbers)
 
     @classmethod
     def of_grid(cls, grid: TextGrid, top: int, wanted: Sequence[int]) -> Self:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.matches import Matches
 from evenhand.problems.messages import AboutObserved, counted
 from evenhand.problems.numeric import Floats, Ints, first_cell, first_true
 from evenhand.problems.options import option
@@ -120,10 +121,7 @@ def counted_once(
         return as_listed, False
     roster = matchups.roster if by_result else list(dict.fromkeys([*rows, *cols]))
     matchups = matchups.arranged(roster)
-    counts = matchups.summed(games.counts, roster, roster)
-    if (mirrors := np.trace(counts).sum()) and options.symmetric is not False:
-        note = f"Left {counted(round(mirrors), 'game')} of mirror matches out of the chart."
-        notes.append(AboutObserved(note))
+    counts = _among_one_roster(matchups, games.counts, options, notes)
     played = counts.any(axis=2) & ~np.eye(len(counts), dtype=bool)
     if not games.are_single and not (played & played.T).any():
         return as_listed, False
@@ -141,6 +139,32 @@ def counted_once(
             f"{option('cells', 'results')} overrides that."
         )
     return Chart(roster, roster, counts) if games.are_single else as_listed, True
+
+
+def of_matches(matches: Matches, options: Options, notes: list[str]) -> Chart:
+    """The chart of counts of duels that are each listed once."""
+    entries = LongTable.unmerged({}, np.arange(len(matches.results)))
+    matchups = Matchups(entries, list(matches.names), *matches.members[:, :, 0].T)
+    check_spread(len(matches.names) ** 2, entries.size)
+    if matches.is_ordered and not matchups.is_one_roster(options.symmetric):
+        rows, cols = matchups.rows, matchups.cols
+        counts = matchups.summed(matches.results, rows, cols)
+    else:
+        rows = cols = matchups.roster
+        counts = _among_one_roster(matchups, matches.results, options, notes)
+        counts = counts + from_the_other_side(counts)
+    return Chart(rows, cols, counts, out_of=options.out_of, matches=matches)
+
+
+def _among_one_roster(
+    matchups: Matchups, games: Floats, options: Options, notes: list[str]
+) -> Floats:
+    """Sum the games by their first and second strategy, and note the mirror matches."""
+    counts = matchups.summed(games, matchups.roster, matchups.roster)
+    if (mirrors := np.trace(counts).sum()) and options.symmetric is not False:
+        note = f"Left {counted(round(mirrors), 'game')} of mirror matches out of the chart."
+        notes.append(AboutObserved(note))
+    return counts
 
 
 def _are_listed_twice(

@@ -8,9 +8,10 @@ from evenhand.problems.matches import Matches
 from evenhand.problems.messages import AboutObserved
 from evenhand.problems.numeric import Floats
 from evenhand.reading.layout.chart import Chart
+from evenhand.reading.long import tally
 from evenhand.reading.options import Options
-from evenhand.reading.reconcile.counts import DEFAULT_PRIOR, from_the_other_side
-from evenhand.reading.sizes import check_size, check_spread
+from evenhand.reading.reconcile.counts import DEFAULT_PRIOR
+from evenhand.reading.sizes import check_size
 
 _MATCHES_AT_ONCE = 8000  # So that their members stay in the processor's cache.
 
@@ -19,8 +20,7 @@ def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
     """Duels give counts, as any log does. Teams and records give win rates, which count nothing."""
     names = list(matches.names)
     if matches.is_of_duels:
-        check_spread(len(names) ** 2, len(matches.results))
-        return _of_duels(matches, options)
+        return tally.of_matches(matches, options, notes)
     check_size(len(names) ** 2)
     reason = "It has no games between single strategies"
     options.refuse(reason, ["gaps", "min_games", "average", "symmetric"])
@@ -38,7 +38,7 @@ def raw_chart(matches: Matches, options: Options, notes: list[str]) -> Chart:
             notes.append(AboutObserved(note))
         won, lost = won + prior / 2, won.T + prior / 2
     rates = np.where(won + lost > 0, won / (won + lost), 0.5)
-    top = 1.0 if matches.is_of_records else options.out_of or 1.0
+    top = options.out_of or 1.0
     return Chart(names, names, top * rates, out_of=top, matches=matches)
 
 
@@ -54,19 +54,3 @@ def _meetings(matches: Matches, weights: Floats) -> Floats:
         for row_starts, second in product(firsts * size + (size + 1), seconds):
             np.add.at(sums, row_starts + second, own)
     return sums.reshape(size, size)[1:, 1:]
-
-
-def _of_duels(matches: Matches, options: Options) -> Chart:
-    names, (first, second) = list(matches.names), matches.members[:, :, 0].T
-    cells = first.astype(np.intp) * len(names) + second
-    sums = [np.bincount(cells, games, len(names) ** 2) for games in matches.results.T]
-    counts = np.stack(sums, axis=1, dtype=float).reshape(len(names), len(names), 3)
-    chart = Chart(names, names, counts, out_of=options.out_of, matches=matches)
-    rows, cols = ([names[k] for k in np.unique(side)] for side in (first, second))
-    sides_differ = (
-        set(rows).isdisjoint(cols) if options.symmetric is None else not options.symmetric
-    )
-    if sides_differ and matches.is_ordered:
-        return chart.arranged(rows, cols)
-    both = counts + from_the_other_side(counts)
-    return Chart(names, names, both, out_of=options.out_of, matches=matches)

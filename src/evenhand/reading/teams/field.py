@@ -15,8 +15,6 @@ from evenhand.reading.teams import members
 from evenhand.reading.text.cells import Kind
 from evenhand.reading.text.grid import shorten
 
-_ASSUMED_GAMES = 2500  # For the average line of a table that does not count its games.
-
 
 def read(
     table: LongTable, headings: Headings, mark: str, options: Options, notes: list[str]
@@ -45,23 +43,33 @@ def read(
 
 
 def _from_rates(figures: Figures, notes: list[str]) -> Floats:
-    rates = _numbers(figures, "value")
-    top = figures.options.out_of or (100 if np.nanmax(rates, initial=0) > 1 else 1)
-    outcomes = figures.shares_of_outcomes(rates, top)
+    rates, are_percentages = _numbers(figures, "value")
+    if are_percentages:  # They have their own scale, whatever the chart's is to be.
+        rates = rates * (figures.options.out_of or 1)
+    outcomes = figures.shares_of_outcomes(rates)
     if "games" in figures.roles:
-        games = _numbers(figures, "games")
+        games, _ = _numbers(figures, "games")
     else:
-        picked = _numbers(figures, "picked") if "picked" in figures.roles else np.ones(len(rates))
-        games = _ASSUMED_GAMES * picked / np.nanmean(picked)
-        shares = ", shared out by pick rate" if "picked" in figures.roles else ""
+        games = np.full(len(rates), _games_as_exact_as(outcomes[:, 0]))
+        if "picked" in figures.roles:  # They weight the lines of one strategy, such as its roles.
+            picked, _ = _numbers(figures, "picked")
+            games *= picked / picked[picked > 0].min(initial=np.inf)
         notes.append(
-            f"The table has no numbers of games, so it was taken to have {_ASSUMED_GAMES:,} a line"
-            f"{shares}. Intervals are only as good as that guess: add a column called games."
+            "The table has no numbers of games, so its win rates are taken as exact to their last "
+            "digit, as in any chart without them. To allow for chance, add a column called games."
         )
     return np.asarray(np.nan_to_num(outcomes * games[:, None]))
 
 
-def _numbers(figures: Figures, role: str) -> Floats:
+def _games_as_exact_as(shares: Floats) -> float:
+    """Return the games whose variance, 1/4n, is that of rounding these win rates, step²/12."""
+    percents = 100 * shares[~np.isnan(shares)]
+    step = 0.01 if np.allclose(percents, percents.round()) else 0.001
+    return 3 / step**2
+
+
+def _numbers(figures: Figures, role: str) -> tuple[Floats, bool]:
+    """Return a column's numbers, and whether percent signs have made them shares of 1."""
     column = figures.table.columns[figures.roles[role]]
     cells = column.meanings(figures.decimal)
     kinds, numbers = cells.kinds[column.codes, 0], cells.numbers[column.codes, 0]
@@ -71,5 +79,7 @@ def _numbers(figures: Figures, role: str) -> Floats:
             f"Line {figures.table.lines[k]} has {shorten(column[k])} under "
             f"{figures.headings.label(figures.roles[role])}. Give a number of 0 or more."
         )
-    has_both = (kinds == Kind.PERCENT).any() and (numbers[kinds == Kind.NUMBER] > 1).any()
-    return np.asarray(np.where(has_both & (kinds == Kind.NUMBER), numbers / 100, numbers))
+    has_signs, is_bare = bool((kinds == Kind.PERCENT).any()), kinds == Kind.NUMBER
+    if has_signs and (numbers[is_bare] > 1).any():
+        numbers = np.where(is_bare, numbers / 100, numbers)
+    return numbers, has_signs

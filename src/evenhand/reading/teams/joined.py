@@ -1,6 +1,7 @@
 """Logs with a line for each side or each player, which the match's id joins."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from evenhand.reading.long import patches
 from evenhand.reading.long import read as long
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.outcomes import DRAWN, LOST, UNPLAYED, WON, Outcomes, cell_key, is_draw
+from evenhand.reading.long.sides import dota_sides
 from evenhand.reading.long.table import CodedColumn, LongTable, shared_codes
 from evenhand.reading.options import Options
 from evenhand.reading.teams import members
@@ -45,7 +47,8 @@ def read(
         table, picks = table.without(~has_pick, "without a strategy", notes), picks[has_pick]
     if not table.size:
         raise InputError("No line has a strategy. Fill them in.")
-    lines, starts = table, _starts_of_runs(table, headings)
+    lines = _with_named_sides(table, headings)
+    starts = _starts_of_runs(lines, headings)
     table, lengths = lines.at(starts), np.diff(starts, append=len(lines.lines))
     match = _match_numbers(table, headings)
     firsts = np.zeros(match.max(initial=0) + 1, np.int32)
@@ -83,6 +86,16 @@ def read(
         **found,
         **patches.of(table, headings, options, firsts[is_sound]),
     )
+
+
+def _with_named_sides(table: LongTable, headings: Headings) -> LongTable:
+    """Put the sides in place of Dota's player slots."""
+    j = headings.roles.get("side")
+    if j is None or not (sides := dota_sides(table.columns[j].texts)):
+        return table
+    named = CodedColumn.of(sides)
+    column = CodedColumn(named.texts, named.codes.astype(np.int8)[table.columns[j].codes])
+    return replace(table, columns=table.columns | {j: column})
 
 
 def _skill(

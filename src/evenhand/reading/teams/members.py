@@ -1,5 +1,6 @@
 """The strategies, players and ratings in a table's slots, as arrays with a column for each slot."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -9,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.matches import NOBODY
-from evenhand.problems.numeric import Floats, Ints, first_true
+from evenhand.problems.numeric import Floats, Ints, Mask, first_true
 from evenhand.reading.long.body import is_unknown
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.long.skill import player_numbers, ratings_in
@@ -18,7 +19,7 @@ from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import spellings
-from evenhand.reading.text.lists import splitter
+from evenhand.reading.text.lists import FLAGS, NAME_BREAK, flag_key, splitter
 
 UNKNOWN = -2  # A slot that someone filled, though the log does not say who.
 _EMPTY = ("", "-", "none", "null", "nan", "n/a", "-1")
@@ -102,6 +103,55 @@ def by_signs(
         entries, picks = np.nonzero(signs == sign)
         sides.append(spread(np.bincount(entries, minlength=len(signs)), places[picks], NOBODY))
     return names, sides
+
+
+def are_flags(headings: Headings, columns: Sequence[int]) -> bool:
+    """Whether a side has a column for each strategy, with 1 if it was picked and otherwise 0."""
+    cells = ({*headings.body(j)} - {headings.header[j]} for j in columns)
+    keys = set(map(flag_key, set().union(*cells)))
+    return len(columns) > 2 and bool(keys - {""}) and keys <= FLAGS.keys()
+
+
+def by_flags(
+    table: LongTable,
+    headings: Headings,
+    sides: Sequence[Sequence[int]],
+    options: Options,
+    notes: list[str],
+) -> tuple[list[str], list[Ints]]:
+    """As `strategies`, from such columns. A name is its heading without the side's part."""
+    titles = [_without_affixes([headings.header[j] for j in side]) for side in sides]
+    name = spellings(chain(*titles), options.rename, notes)
+    names, found = list(dict.fromkeys(name.values())), []
+    for side, own in zip(sides, titles, strict=True):
+        is_picked = np.column_stack([_flags(table, headings, j) for j in side])
+        places = np.array([names.index(name[title]) for title in own], np.int32)
+        found.append(spread(is_picked.sum(axis=1), places[np.nonzero(is_picked)[1]], NOBODY))
+    return names, found
+
+
+def _without_affixes(headings: list[str]) -> list[str]:
+    """Drop the words that all the headings start with, and those that they all end with."""
+    if not all(headings):
+        return [str(k + 1) for k in range(len(headings))]
+    start, end = _shared_start(headings), _shared_start([x[::-1] for x in headings])
+    return [x[start : len(x) - end] or x for x in headings]
+
+
+def _shared_start(texts: list[str]) -> int:
+    """Return the length of the whole words that all the texts start with."""
+    ends = (at.end() for at in re.finditer(NAME_BREAK, texts[0]))
+    return max((k for k in ends if all(x.startswith(texts[0][:k]) for x in texts)), default=0)
+
+
+def _flags(table: LongTable, headings: Headings, j: int) -> Mask:
+    column = table.columns[j]
+    if (bad := first_true(column.meets(lambda x: flag_key(x) not in FLAGS))) is not None:
+        raise InputError(
+            f"Line {table.lines[bad]} has {shorten(column[bad])} under {headings.label(j)}. Give 1 "
+            "if the side picked it, and otherwise 0."
+        )
+    return column.meets(lambda x: FLAGS.get(flag_key(x)))
 
 
 def spread(sizes: Ints, items: Any, blank: float) -> Any:

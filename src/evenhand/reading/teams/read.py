@@ -12,7 +12,7 @@ from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.reading.layout.chart import Chart
-from evenhand.reading.long import body, patches, skill
+from evenhand.reading.long import body, patches, skill, versus
 from evenhand.reading.long import read as long
 from evenhand.reading.long.figures import Figures, GameCounts
 from evenhand.reading.long.headings import Headings
@@ -29,6 +29,7 @@ def read(table: LongTable, headings: Headings, options: Options, notes: list[str
     """Return the raw chart, which holds the matches."""
     options.refuse("The lines are matches or records, and no chart", ["transpose", "totals"])
     skipped: list[str] = []
+    table = versus.split(table, headings, notes)
     table = body.without_repeated_headers(table, headings, skipped)
     are_totals = np.zeros(len(table.lines), bool)
     for column in map(table.columns.__getitem__, headings.used):
@@ -58,6 +59,9 @@ def _of_whole_lines(
     roles = ("row", "col") if "row" in headings.roles else ("winner", "loser")
     if "signs" in headings.roles:
         names, sides = members.by_signs(table, headings, options, notes)
+    elif all(members.are_flags(headings, headings.slots[x]) for x in roles):
+        flags = [headings.slots[x] for x in roles]
+        names, sides = members.by_flags(table, headings, flags, options, notes)
     else:
         columns = [members.slot_columns(table, headings, headings.slots[x]) for x in roles]
         names, sides = members.strategies(columns, options, notes)
@@ -101,14 +105,11 @@ def _of_whole_lines(
 
 def _results(figures: Figures, notes: list[str]) -> Floats:
     """Return the games that each entry's first side won, lost and drew."""
-    headings, roles = figures.headings, figures.roles
-    if "their_result" in roles:
-        roles = {"result" if role == "their_result" else role: j for role, j in roles.items()}
-        theirs = replace(figures, headings=replace(headings, roles=roles))
-        return _results(theirs, notes)[:, [1, 0, 2]]
-    if "lost" in roles and "won" not in roles:
-        roles = {"their_result" if role == "lost" else role: j for role, j in roles.items()}
-        return _results(replace(figures, headings=replace(headings, roles=roles)), notes)
+    roles = figures.roles
+    theirs = {"their_result"} if "won" in roles else {"their_result", "lost"}
+    if is_reversed := not theirs.isdisjoint(roles):
+        roles = {"result" if role in theirs else role: j for role, j in roles.items()}
+        figures = replace(figures, headings=replace(figures.headings, roles=roles))
     if has_points(figures):
         options = replace(figures.options, cells="points")
         games = games_by_points(replace(figures, options=options), notes)
@@ -119,7 +120,7 @@ def _results(figures: Figures, notes: list[str]) -> Floats:
         games = figures.games()
     if games.spelling.startswith("side"):
         notes.append(f"Took the winner as a {games.spelling}.")
-    return games.counts
+    return games.counts[:, [1, 0, 2]] if is_reversed else games.counts
 
 
 def _paired(sides: list[Any], size: int, blank: float) -> Any:

@@ -1,4 +1,4 @@
-"""Cells that list a team's members, such as ["Ana", "Mei"] or Ana|Mei."""
+"""Cells that list a team's members, such as ["Ana", "Mei"] or Ana|Mei, or that mark one of them."""
 
 import ast
 import json
@@ -10,6 +10,9 @@ from evenhand.reading.text.cells import cell_text
 from evenhand.reading.text.vocabulary import MEMBER, has_word, words_of
 
 Splitter = Callable[[str], list[str]]
+
+FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
+NAME_BREAK = r"[\s_.:=-]+"  # What stands between a side and a strategy in a heading.
 
 _BRACKETED = re.compile(r"[\[({].*[\])}]", re.DOTALL)
 _SEPARATORS = "|;,+/& "
@@ -44,6 +47,11 @@ def splitter(cells: list[str]) -> Splitter | None:
         if (are_many and are_combined) or (separator in "|;" and (are_many or are_combined)):
             return lambda cell: _parts(cell, separator)
     return None
+
+
+def flag_key(cell: str) -> str:
+    """Normalize a cell to look it up in `FLAGS`."""
+    return cell.strip().casefold().removesuffix(".0")
 
 
 def _parts(cell: str, separator: str) -> list[str]:

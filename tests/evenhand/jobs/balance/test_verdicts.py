@@ -64,6 +64,83 @@ def test_the_games_that_would_settle_it():
         assert str(result).startswith("Change nothing")
 
 
+def two_groups():
+    wins = np.kron(np.eye(2), 500 * (1 - np.eye(3)))
+    return of_wins(wins)
+
+
+def a_hero_on_both_sides():
+    log = teams(np.zeros(6), np.random.default_rng(0), 600, 2)
+    return eh.read_game(log.assign(blue_hero3="Medic", red_hero3="Medic"))
+
+
+@pytest.mark.parametrize("game", [two_groups, a_hero_on_both_sides])
+def test_no_more_games_are_asked_for_where_they_would_not_settle_it(game):
+    result = eh.balance(game(), **QUICK)
+    assert {(x.verdict, x.more_games) for x in result.fit.strategies} == {("watch", None)}
+    assert "More games like these would not settle" in str(result)
+
+
+def test_the_games_that_settle_it_allow_for_what_stays_unknown():
+    """One of 40 strategies is always picked by both sides, which blurs the field a little."""
+
+    def line(repeats):
+        log = teams(np.zeros(39), np.random.default_rng(0), 400, 1).assign(
+            blue_hero2="Medic", red_hero2="Medic", games=repeats
+        )
+        even = pd.concat([log.assign(winner="blue"), log.assign(winner="red")])
+        return lines(eh.balance(eh.read_game(even), within="3%", **QUICK | {"solver": "auto"}))[
+            "H5"
+        ]
+
+    first = line(10)
+    scale = 1 + first.more_games / first.games
+    assert [line(round(10 * scale * x)).verdict for x in (0.7, 1.3)] == ["watch", "leave"]
+
+
+@pytest.mark.parametrize(
+    ("text", "raw", "games"),
+    [
+        ("A,X,3,0\nA,Y,2,0\nB,X,1,1\nB,Y,0,3", {"A": 1, "B": 1 / 4, "X": 1 / 4, "Y": 1 / 2}, 5),
+        ("A,B,3,0\nA,C,2,0\nB,C,1,1\nA,A,4,4", {"A": 5 / 6, "B": 1 / 3, "C": 1 / 3}, 5),
+    ],
+)
+def test_raw_rates_have_no_prior_and_games_no_mirrors(text, raw, games, tmp_path):
+    (tmp_path / "sets.csv").write_text(f"deck,opponent,wins,losses\n{text}")
+    found = lines(advice(tmp_path / "sets.csv"))
+    assert {name: line.raw for name, line in found.items()} == pytest.approx(raw)
+    assert found["A"].games == games
+
+
+def test_the_notes_count_mirror_matches_alike():
+    log = pd.DataFrame({"deck1": [*"ABAA"], "deck2": [*"BAAB"], "result": [*"WWLL"]})
+    notes = " ".join(advice(log).notes)
+    assert "in 3 games" in notes
+    assert "to 3 games and 1 mirror match;" in notes
+    with pytest.raises(eh.InputError, match=r"no column called 'rank'\. Give by="):
+        eh.balance(eh.read_game(log), by="rank")
+
+
+@pytest.mark.parametrize(("rates", "step"), [((53, 50, 47), 0.01), ((53.1, 50.2, 46.7), 0.001)])
+def test_rates_without_games_are_exact_to_their_last_digit(rates, step):
+    table = pd.DataFrame({"hero": [*"ABC"], "win rate": rates})
+    result = advice(table)
+    assert result.verdicts == ("nerf", "leave", "buff")
+    # Rounding errors are uniform, and a lead over the mean of three has 2/3 of their variance.
+    margin = norm.isf(0.025 / 3) * step * np.sqrt(1 / 12 * 2 / 3)
+    assert np.ptp(lines(result)["B"].interval) / 2 == pytest.approx(margin, rel=0.05)
+    assert "takes its win rates as exact" in str(result)
+    assert "Games" not in str(result)
+    assert (eh.read(table).games, eh.read(table).picks) == (None, None)
+
+
+def test_a_tolerance_has_intervals_of_its_own_patch():
+    result = eh.balance(expected([8, 0, -8], 3000), within="5%", samples=40)
+    low, high = result.uncertainty.row_handicap_intervals.T
+    assert ((low - 1e-6 <= result.row_handicaps) & (result.row_handicaps <= high + 1e-6)).all()
+    assert high[0] < eh.balance(expected([8, 0, -8], 3000), **QUICK).row_handicaps[0]
+
+
 def test_the_confidence_is_that_of_the_verdicts():
     game = expected([3, -3], 500)
     assert eh.balance(game, **QUICK).verdicts == ("nerf", "buff")
@@ -170,7 +247,7 @@ def test_an_uploaders_edge_is_kept_out_of_the_patch():
 def test_records_against_the_field(command, text):
     Path("rates.csv").write_text(text)
     result = advice("rates.csv")
-    assert result.verdicts == ("nerf", "watch", "buff")
+    assert result.verdicts == ("nerf", "leave" if "Pick rate" in text else "watch", "buff")
     assert result.row_before == pytest.approx([0.56, 0.5, 0.44], abs=0.01)
     assert "can't show counters" in " ".join(result.notes)
 
