@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from logs import cost, in_new_process, times_as_long
+from scipy import sparse
 from scipy.special import expit, logit
 
 import evenhand as eh
@@ -37,6 +38,7 @@ SEASONS = [  # Strategies, games, the spread of the true strengths, and what one
     (20, 2000, 0.4, 0),
     (20, 4000, 0, 0.6),
 ]
+LADDER_SKILL = 0.8  # The spread of the players' skills that `ladder` draws.
 PLANTED_PAIRS = {frozenset(("H0", "H1")), frozenset(("H2", "H3"))}
 
 
@@ -101,23 +103,54 @@ def alarms(seasons: int, _: Path) -> Rows:
         yield [name, f"{np.mean([bool({'nerf', 'buff'} & set(one or ())) for one in found]):.0%}"]
 
 
+def best_possible(log: pd.DataFrame, strengths: np.ndarray, bonus: float) -> np.ndarray:
+    """Return a ladder's win rates as fitted under its true model and spreads, without evenhand.
+
+    It knows that there are no counters, knacks or sets, and that skill has no bearing on the main.
+    """
+    players = log[["player1", "player2"]].to_numpy().T
+    picks = np.array([log[f"character{k}"].str[1:].astype(int) for k in (1, 2)])
+    size, count, games = len(strengths), players.max() + 1, np.arange(len(log))
+    uses = np.zeros((count, size))
+    np.add.at(uses, (players, picks), 1)
+    is_main = 1.0 * (picks == uses.argmax(axis=1)[players])
+
+    def leads(places: np.ndarray, width: int) -> sparse.csr_array:
+        ours, theirs = (
+            sparse.csr_array((1.0 + 0 * games, (games, x)), (len(log), width)) for x in places
+        )
+        return ours - theirs
+
+    of_mains = (is_main[0] - is_main[1])[:, None]
+    design = sparse.hstack([leads(picks, size), leads(players, count), of_mains]).tocsr()
+    spreads = np.r_[np.full(size, strengths.std()), np.full(count, LADDER_SKILL), bonus or 1e-6]
+    theta, won = np.zeros(len(spreads)), (log.result == "win").to_numpy()
+    for _ in range(6):  # Newton's method.
+        chances = expit(design @ theta)
+        hessian = (design.T @ (design * (chances * (1 - chances))[:, None])).toarray()
+        gradient = design.T @ (chances - won) + theta / spreads**2
+        theta -= np.linalg.solve(hessian + np.diag(spreads**-2), gradient)
+    return np.asarray(expit(theta[:size, None] - theta[:size]).mean(axis=1))
+
+
 def ladders(seasons: int, _: Path) -> Rows:
-    yield ["Loyalty", "Bonus for the main", "Raw error", "Error", "Worst", "Intervals held"]
+    errors = ["Raw error", "Error", "Best possible", "Worst"]
+    yield ["Games", "Loyalty", "Bonus for the main", *errors, "Intervals held"]
     strengths = np.linspace(-0.45, 0.45, 8)
     truth = expit(strengths[:, None] - strengths).mean(axis=1)
-    for loyalty, bonus in ((0.8, 0.0), (0.97, 0.4)):
-        found = []
+    for games, loyalty, bonus in ((40_000, 0.8, 0.0), (40_000, 0.97, 0.4), (80_000, 0.97, 0.4)):
+        found, held = [], []
         for seed in range(seasons):
-            log = ladder(strengths, np.random.default_rng(seed), 40_000, loyalty, bonus)
+            log = ladder(strengths, np.random.default_rng(seed), games, loyalty, bonus)
             report = advice(eh.read_game(log)).fit
             assert report is not None
             lines = sorted(report.strategies, key=lambda line: line.name)
             raw, rates, low, high = np.transpose([(x.raw, x.win_rate, *x.interval) for x in lines])
-            held = ((low <= truth) & (truth <= high)).all()
-            found.append([100 * np.abs(raw - truth).max(), 100 * np.abs(rates - truth).max(), held])
-        raw, errors, held = np.transpose(found)
-        points = (f"{x:.1f}" for x in (np.median(raw), np.median(errors), errors.max()))
-        yield [f"{loyalty:.0%}", f"{bonus:g}", *points, f"{held.mean():.0%}"]
+            held.append(((low <= truth) & (truth <= high)).all())
+            estimates = np.array([raw, rates, best_possible(log, strengths, bonus)])
+            found.append(100 * np.abs(estimates - truth).max(axis=1))
+        points = (f"{x:.1f}" for x in (*np.median(found, axis=0), np.max(found, axis=0)[1]))
+        yield [f"{games:,}", f"{loyalty:.0%}", f"{bonus:g}", *points, f"{np.mean(held):.0%}"]
 
 
 def real_teams(_: int, wild: Path) -> Rows:

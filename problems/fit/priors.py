@@ -54,6 +54,14 @@ class Prior:
         return variances
 
 
+def common_spread(estimates: Floats, information: Floats, least: float, most: float) -> float:
+    """Return the root of the posterior mean of the variance, for values with one normal prior."""
+    variances = (most / _STEP ** np.arange(np.log(most / least) / np.log(_STEP))) ** 2
+    shrinkage = 1 / (1 + variances[:, None] * information)
+    evidence = (np.log(shrinkage) - estimates**2 * information * shrinkage).sum(axis=1) / 2
+    return float(np.sqrt(softmax(evidence) @ variances))
+
+
 STRENGTHS = Prior(least=0.002, most=3.0, outlier=0.6, chances=(0.03,))
 MATCHUPS = Prior(least=0.005, most=3.0, outlier=1.5, chances=(0.002, 0.03))
 TEAM_PAIRS = Prior(least=0.005, most=1.0, outlier=0.5, chances=(0.0002, 0.02))

@@ -1,7 +1,8 @@
 """Learning the priors' spreads from the games, by empirical Bayes.
 
 The spreads of the pairs and of the players' variables come first, under a wide prior of the
-strengths. That fit is the plain estimate, from which the strengths' own prior is then learned.
+strengths. That fit is the plain estimate, from which the strengths' own prior is then learned, and
+that of the usual skill of each strategy's players.
 """
 
 from typing import NamedTuple
@@ -18,6 +19,9 @@ _MOST_ROUNDS = 10
 _MOST_STEPS = 30
 _SETTLED = 0.05  # A relative change in the spreads that is not worth another round.
 _SPREAD_RANGES = {"skills": (0.25, 6.0), "knacks": (0.05, 1.5), "sets": (0.02, 3.0)}
+_LEAST_FOLLOWING = (
+    0.02  # The least spread, in log odds, of the usual skills of strategies' players.
+)
 _LOOSER, _LEAST_LOOSE = 1.5, 0.2
 _ROUGH, _FINE = 0.1, 1e-3  # The squared decrement, for each variable, at which Newton stops.
 
@@ -48,6 +52,8 @@ def learn_priors(newton: Newton, matchup_spread: float | None = None) -> Learned
     lasting_errors = curvature.lasting_errors(newton.problem)
     spreads = newton.problem.spreads.copy()
     spreads[blocks.strengths] = np.sqrt(_of_strengths(newton, plain))
+    if blocks.followings.stop > blocks.followings.start:
+        spreads[blocks.followings] = _of_followings(newton, curvature, spreads)
     if newton.problem.kind == "duels" and matchup_spread is None:
         plain = _with_looser_matchups(newton, curvature)
     newton.set_spreads(spreads)
@@ -124,6 +130,20 @@ def _of_strengths(newton: Newton, plain: Estimate) -> Floats:
         learned = priors.STRENGTHS.variances(estimates, information)
         found.append(learned * len(side) / max(len(side) - 1, 1))
     return np.concatenate(found)
+
+
+def _of_followings(newton: Newton, curvature: Curvature, spreads: Floats) -> float:
+    """Return the spread of the usual skill of each strategy's players, given the other spreads."""
+    problem, block = newton.problem, newton.problem.blocks.followings
+    covariance = curvature.covariance(problem.with_spreads(spreads))
+    core = slice(len(covariance))
+    added = spreads[core] ** -2 - problem.spreads[core] ** -2
+    means = newton.theta[core] - covariance @ (added * newton.theta[core])
+    # Along these axes, the errors are independent.
+    variances, axes = np.linalg.eigh(covariance[block, block])
+    before = spreads[block] ** 2
+    estimates, information = _without_prior(means[block] @ axes, 1 - variances / before, before)
+    return priors.common_spread(estimates, information, _LEAST_FOLLOWING, spreads[block.start])
 
 
 def _without_prior(values: Floats, determined: Floats, variances: Floats) -> tuple[Floats, Floats]:

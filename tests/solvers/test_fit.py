@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 import evenhand as eh
 from evenhand.models.fit import FitModel
-from evenhand.problems.fit.priors import Prior
+from evenhand.problems.fit.priors import Prior, common_spread
 from evenhand.problems.fit.regression import regression
 from evenhand.problems.matches import Matches
 from evenhand.solvers.backends.settings import Ending, Settings, SolverRun
@@ -146,6 +146,11 @@ def test_the_learned_variances_give_the_posterior_means():
     density = prior * norm.pdf(estimates, x, errors)
     means = (x * density).sum(axis=0) / density.sum(axis=0)
     assert estimates * variances / (variances + errors**2) == pytest.approx(means)
+
+
+def test_a_common_spread_is_that_of_the_estimates_less_their_noise():
+    estimates = norm.ppf((np.arange(2000) + 0.5) / 2000) * np.hypot(1 / 1.4**3, 0.2)
+    assert common_spread(estimates, np.full(2000, 25.0), 0.02, 1) == pytest.approx(1 / 1.4**3, 0.01)
 
 
 def test_unseen_games_have_no_part_in_the_fit_that_they_score():
