@@ -114,6 +114,19 @@ def errors_about(subject: object) -> Iterator[None]:
         raise InputError(f"{subject}: {error}") from None
 
 
+def explained(error: Exception) -> EvenhandError:
+    """Return any error as a front end tells it to the user."""
+    if isinstance(error, EvenhandError):
+        return error
+    if isinstance(error, MemoryError):
+        return SolverError("Out of memory. The solver newton needs the least.")
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
+        return unwritable(error.filename or "A temporary file", error)
+    return EvenhandError(
+        f"Unexpected {error!r}. Please report this, with the command and its input."
+    )
+
+
 def unwritable(what: str, error: OSError) -> InputError:
     advice = " Make room, or write to another disk." if error.errno in NO_ROOM else ""
     return InputError(f"{what} can't be written: {error.strerror or error}.{advice}")

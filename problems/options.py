@@ -46,12 +46,12 @@ class Flags(Spelling):
         if value is False:
             return f"--no-{flag.removeprefix('--')}"
         if isinstance(value, Mapping):
-            return " ".join(f"{flag} {_as_word(f'{key}={item}')}" for key, item in value.items())
+            return " ".join(f"{flag} {as_word(f'{key}={item}')}" for key, item in value.items())
         if isinstance(value, tuple):
-            return " ".join([flag, *map(_as_word, value)])
+            return " ".join([flag, *map(as_word, value)])
         if isinstance(value, list):
-            return f"{flag} {_as_word(','.join(map(str, value)))}"
-        return f"{flag} {_as_word(value)}"
+            return f"{flag} {as_word(','.join(map(str, value)))}"
+        return f"{flag} {as_word(value)}"
 
 
 _KEYWORDS = Spelling()
@@ -101,7 +101,7 @@ def _as_python(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if is_text else str(value)
 
 
-def _as_word(value: object) -> str:
+def as_word(value: object) -> str:
     """Quote a value for a shell: for bash and Windows' shells alike, or failing that for bash."""
     text = str(value)
     if _NEEDS_NO_QUOTES.fullmatch(text):

@@ -16,12 +16,12 @@ import typer
 
 import evenhand as eh
 from evenhand.cli.build import add_function
-from evenhand.cli.commands import compare, listings, paper, play
+from evenhand.cli.commands import browser, compare, listings, paper, play
 from evenhand.cli.jobs import add_export, add_job
 from evenhand.cli.output import print_notes
 from evenhand.cli.streams import forgiving
 from evenhand.jobs import JOBS
-from evenhand.problems.errors import NO_ROOM, unwritable
+from evenhand.problems.errors import explained
 from evenhand.problems.messages import printable
 
 _EXIT_CODES = {eh.InputError: 2, eh.NoSolutionError: 3, eh.SolverError: 4}
@@ -33,6 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+add_function(app, browser.app)
 for _job in JOBS:
     add_job(app, _job)
 add_function(app, play.play)
@@ -84,11 +85,6 @@ def _run() -> str | int | None:
 
 
 def _explained(error: Exception) -> tuple[int, str]:
-    if isinstance(error, MemoryError):
-        return 4, "Out of memory. The solver newton needs the least."
-    if isinstance(error, OSError) and error.errno in NO_ROOM:
-        error = unwritable(error.filename or "A temporary file", error)
-    for kind, code in _EXIT_CODES.items():
-        if isinstance(error, kind):
-            return code, str(error)
-    return 1, f"Unexpected {error!r}. Please report this, with the command and its input."
+    told = explained(error)
+    code = next((code for kind, code in _EXIT_CODES.items() if isinstance(told, kind)), 1)
+    return code, str(told)

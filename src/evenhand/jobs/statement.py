@@ -183,12 +183,14 @@ class Offer:
         title: What a designer would call it.
         usual: The options that are shown first.
         starts: What is filled in at first, as one use of each option.
+        table: What its CSV file holds.
     """
 
     title: str
     data: Data
     usual: tuple[str, ...]
     starts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    table: str = "The main table"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,20 +32,20 @@ def page(view: View[Any], details: Sequence[str | Table], notes: Sequence[str]) 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"printable": printable, "abridged": _abridged}
+    environment.filters |= {"printable": printable, "abridged": abridged}
     return environment.get_template("page.html").render(
         title=view.title,
         heading=view.heading,
         sources=listing(sources_of(view.result)),
         advice=view.advice(),
         tables=view.tables(),
-        figures=[_figure(drawing) for drawing in view.drawings()],
+        figures=[figure_of(drawing) for drawing in view.drawings()],
         details=details,
         notes=notes,
     )
 
 
-def _figure(drawing: Drawing) -> dict[str, Any]:
+def figure_of(drawing: Drawing) -> dict[str, Any]:
     """Each panel is a picture of its own, so that a narrow screen can stack them."""
     panels, caption = drawing.panels, drawing.caption
     if len(panels) > _MOST_PANELS:
@@ -61,7 +61,7 @@ def _picture(panel: Panel) -> _Picture:
     return _Picture(address, panel.description, round(points * 4 / 3))
 
 
-def _abridged(table: Table) -> Table:
+def abridged(table: Table) -> Table:
     """The two ends of a long table's changes, since a sorted one has its largest there."""
     count, cuts = len(table.columns[0].cells), []
     leading, half = count if table.leading is None else table.leading, _MOST_LINES // 2

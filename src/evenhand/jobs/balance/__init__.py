@@ -34,5 +34,10 @@ JOB = Job(
     figures=("charts", "handicaps", "play-rates", "equilibrium"),
     model=balance_model,
     tasks=TASKS,
-    offer=Offer("Nerf and buff", Data.CHART, ("within", "bounds", "lock", "max_changes")),
+    offer=Offer(
+        "Nerf and buff",
+        Data.CHART,
+        ("within", "bounds", "lock", "max_changes"),
+        table="The patched chart",
+    ),
 )

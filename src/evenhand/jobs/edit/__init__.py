@@ -30,5 +30,10 @@ JOB = Job(
     figures=("charts",),
     model=edit_model,
     tasks=TASKS,
-    offer=Offer("Change matchups", Data.CHART, ("levels", "bounds", "keep", "keep_immunities")),
+    offer=Offer(
+        "Change matchups",
+        Data.CHART,
+        ("levels", "bounds", "keep", "keep_immunities"),
+        table="The patched chart",
+    ),
 )

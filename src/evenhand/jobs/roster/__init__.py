@@ -31,5 +31,10 @@ JOB = Job(
             lambda result: Game(result.chart_before, result.fighters),
         )
     },
-    offer=Offer("Even out the cast", Data.ROSTER, ("fighters", "lock", "step", "max_changes")),
+    offer=Offer(
+        "Even out the cast",
+        Data.ROSTER,
+        ("fighters", "lock", "step", "max_changes"),
+        table="The new hit points",
+    ),
 )

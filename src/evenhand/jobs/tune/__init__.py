@@ -33,5 +33,6 @@ JOB = Job(
         Data.STATS,
         ("formula", "vary", "within", "games", "lock", "max_changes"),
         starts={"formula": ("lanchester",)},
+        table="The patched sheet",
     ),
 )

@@ -1,0 +1,137 @@
+// Bringing data, and the screen that shows how it was read.
+
+import { notes } from "./answer.js";
+import { button, byId, el, filePicker, fill, section, select, textBox } from "./dom.js";
+import * as server from "./server.js";
+import { change, jobsFor, offered, setOption, state } from "./store.js";
+
+const ROLES = "roles"; // The option, whose uses are ROLE=COLUMN,COLUMN.
+const ROLE_WORDS = {
+  row: "First side", col: "Second side", matchup: "Both sides", signs: "Side, as 1 or −1",
+  match: "Match", side: "Which side", ban: "Ban", winner: "Winner", loser: "Loser",
+  result: "First side's result", their_result: "Second side's result", value: "Payoff or win rate",
+  won: "Games won", lost: "Games lost", drawn: "Games drawn", games: "Games", picked: "Pick rate",
+  row_player: "First side's player", col_player: "Second side's player",
+  row_rating: "First side's rating", col_rating: "Second side's rating",
+};
+
+export function welcomeScreen(open) {
+  const pasted = el("textarea", {
+    id: "pasted", rows: 4, ariaLabel: "Cells from a spreadsheet", spellcheck: false,
+    placeholder: "Or copy cells in a spreadsheet, and paste them here.",
+  });
+  const examples = offered.examples.map(({ name, about, credit }) => button(
+    [el("strong", {}, about), el("span.help", {}, credit)],
+    () => open.example(name),
+    { id: `example-${name}` },
+  ));
+  return el(
+    "div.welcome",
+    {},
+    el("h1", {}, "Who is too strong, and what should change?"),
+    el("p", {}, "Bring a matchup chart, a log of games, a table of win rates, a move table or a "
+      + "sheet of stats. It stays on this computer."),
+    el("div.drop", {},
+      el("p", {}, "Drop a file anywhere on this page."),
+      filePicker("Choose a file", open.files, { id: "choose", className: "primary", multiple: true }),
+      el("p.help", {}, `CSV, Excel, JSON, Parquet or saved work, up to ${offered.mostBytes / 1e9} GB`),
+    ),
+    el("div.paste", {}, pasted, button("Read", () => open.text(pasted.value), { id: "read-pasted" })),
+    el("h2", {}, "Or try an example"),
+    el("div.tiles", {}, examples),
+  );
+}
+
+/** The work that a file starts. */
+export function newWork(data, file, reading = {}, options = null) {
+  const [job] = jobsFor(data);
+  const own = options ? { [job.name]: { ...job.starts, ...options } } : {};
+  return { data, file, reading, job: job.name, options: own };
+}
+
+export function dataScreen(look) {
+  const { work } = state;
+  const setKind = (data) => change(newWork(data, work.file));
+  return [
+    el("section.advice", {},
+      el("h1", {}, work.file.name),
+      el("p", {}, el("label", {}, "This is: ",
+        select(Object.entries(offered.kinds), work.data, setKind, { id: "kind" }))),
+      look.summary && el("p", { id: "summary" }, look.summary),
+    ),
+    look.lines.length > 0 && section(look.isWhole ? "The table" : "The first lines", sheet(look)),
+    look.notes?.length > 0 && section("How it was read", notes(look.notes)),
+  ];
+}
+
+/** The file's lines, with each column's role above it. A whole table can be edited. */
+export function sheet({ lines, isWhole, header, columns, roles }) {
+  const cell = (text, i, j) => {
+    if (!isWhole) return el(i === header ? "th" : "td", {}, text);
+    const ariaLabel = `Line ${i + 1}, ${lines[header]?.[j] || `column ${j + 1}`}`;
+    const size = Math.min(Math.max(...lines.map((line) => line[j].length), 3), 30);
+    const send = (typed) => editTable(lines, (all) => (all[i][j] = typed));
+    return el(i === header ? "th" : "td", {}, textBox(text, send, { id: `cell-${i}-${j}`, ariaLabel, size }));
+  };
+  const lineTools = (i) => el(
+    "td.line-tools",
+    {},
+    button("+", () => editTable(lines, (all) => all.splice(i, 0, [...all[i]])), {
+      id: `copy-${i}`, className: "quiet", ariaLabel: `Copy line ${i + 1}`, title: "Copy this line",
+    }),
+    button("×", () => editTable(lines, (all) => all.splice(i, 1)), {
+      id: `delete-${i}`, className: "quiet", ariaLabel: `Delete line ${i + 1}`, title: "Delete it",
+    }),
+  );
+  const head = columns && el("thead", {}, el("tr", {}, columns.map((_, j) =>
+    el("td", {}, rolePicker(columns, roles, j)))));
+  const body = lines.map((line, i) =>
+    el("tr", {}, line.map((text, j) => cell(text, i, j)), isWhole && lineTools(i)));
+  const hints = [
+    columns && "Above each column is its role. Correct any that is wrong.",
+    isWhole && "Type in a cell to change it. Your own file stays as it is.",
+  ];
+  return [
+    el("p.help", {}, hints.filter(Boolean).join(" ")),
+    el("div.scrolls.tall", { id: "sheet", tabIndex: 0 }, el("table.sheet", {}, head, el("tbody", {}, body))),
+  ];
+}
+
+function rolePicker(columns, roles, place) {
+  const choose = (role) => {
+    const chosen = columns.with(place, { ...columns[place], role }).filter((one) => one.role);
+    const byRole = Map.groupBy(chosen, (one) => one.role);
+    const uses = [...byRole].map(([key, own]) => [`${key}=${own.map((one) => one.name).join(",")}`]);
+    columns[place].role = role; // A second correction may come before the file is read again.
+    setOption(ROLES, uses);
+  };
+  const { name, role } = columns[place];
+  const choices = [["", "Not used"], ...roles.map((one) => [one, ROLE_WORDS[one] ?? one])];
+  return select(choices, role ?? "", choose, {
+    id: `role-${place}`, className: role ? "role" : "role unused", ariaLabel: `The role of ${name}`,
+  });
+}
+
+/** Edit the lines in place, so that a quick second edit builds on the first, and keep them. */
+async function editTable(lines, edit) {
+  edit(lines);
+  const { file, reading } = state.work;
+  const reply = await server.ask("edit", { task: "edit_table", file, reading, lines });
+  if (reply.value && file === state.work.file) change(reply.value);
+  if (reply.error) fill(byId("problem"), el("p", {}, reply.error.message));
+}
+
+/** Offer the file's names and headings in the form's boxes. */
+export function suggest(look, answer) {
+  const headings = look.lines[look.header] ?? [];
+  const body = look.lines.slice((look.header ?? 0) + 1, 12);
+  const conditions = body.flatMap((line) => headings.map((heading, j) => `${heading}=${line[j]}`));
+  const lists = {
+    names: answer?.standings?.lockNames ?? look.names ?? [],
+    columns: look.columns ? headings : [],
+    conditions: look.columns ? [...new Set(conditions)].slice(0, 200) : [],
+  };
+  for (const [id, values] of Object.entries(lists)) {
+    fill(byId(id), values.map((value) => el("option", { value })));
+  }
+}

@@ -1,0 +1,192 @@
+"""What a file holds, its first lines and the role of each column; and editing it."""
+
+import csv
+import io
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from evenhand.app.forms import Form, Question, file_key
+from evenhand.app.tasks.answers import editable_chart
+from evenhand.app.tasks.context import Context, Json
+from evenhand.jobs import read
+from evenhand.jobs.read.result import ReadResult
+from evenhand.jobs.statement import Data
+from evenhand.problems.errors import EvenhandError, InputError
+from evenhand.problems.game import Game
+from evenhand.problems.messages import without_details
+from evenhand.problems.numeric import Floats, to_number, to_positive
+from evenhand.problems.symmetry import is_symmetric, mirror_of, rows_of_cols
+from evenhand.reading.guess.sample import names_rows
+from evenhand.reading.layouts import ROLES, WIDE, checked_roles
+from evenhand.reading.preview import FORMAT_OPTIONS, Preview, preview
+from evenhand.reading.stats import read_stats
+from evenhand.reading.text.labels import heading_key
+from evenhand.reading.text.vocabulary import is_patch
+from evenhand.writing.results import write_game
+
+_HEADINGS = {  # Those that tell a kind of file. The first that fits is taken.
+    Data.ROSTER: ("fighter", "opponent", "move", "opponent_move"),
+    Data.MOVES: ("move", "opponent_move"),
+    Data.STATS: ("stat", "value"),
+}
+_SHOWN_LINES = 12
+_MOST_SUGGESTIONS = 200
+
+
+def identify(context: Context, request: Json) -> Json:
+    """Guess the kind of a file, which the user can correct. A cast comes as two files."""
+    kinds = [(_kind(context, file), file) for file in request["files"][:3]]
+    (kind, file), *others = sorted(kinds, key=lambda one: one[0] != Data.ROSTER)
+    if others and (kind != Data.ROSTER or len(others) > 1):
+        raise InputError("Open one file at a time, or a cast's moves together with its fighters.")
+    options = {"fighters": [[others[0][1]]]} if others else {}
+    return {"data": kind.name, "file": file, "options": options}
+
+
+def _kind(context: Context, file: Json) -> Data:
+    path = context.uploads.path(file)
+    if context.trusted:
+        return Data.STATS
+    first = _first_lines(path, {})
+    for kind, headings in _HEADINGS.items():
+        wanted = set(map(heading_key, headings))
+        if any(wanted <= set(map(heading_key, line)) for line in first.lines[:_SHOWN_LINES]):
+            return kind
+    with suppress(EvenhandError):
+        _read(context, {file_key(read.JOB): [[file]]})
+        return Data.CHART
+    with suppress(EvenhandError):
+        if first.grid is None or not names_rows(first.grid, 0):  # Or it is a chart with a fault.
+            read_stats(path, None, None)
+            return Data.STATS
+    return Data.CHART
+
+
+def look(context: Context, request: Json) -> Json:
+    """The file's first lines, or all of a small one; and for a chart or a log, how it is read."""
+    path, reading = context.uploads.path(request["file"]), request["reading"]
+    first = _first_lines(path, reading)
+    found: Json = {"lines": first.lines, "isWhole": first.is_whole, "header": 0}
+    if Data[request["data"]] != Data.CHART:
+        return found
+    try:
+        result = _read(context, {**reading, file_key(read.JOB): [[request["file"]]]})
+    except EvenhandError as error:
+        stated = dict(use[0].split("=", 1) for use in reading.get("roles", ()) if "=" in use[0])
+        roles = checked_roles({role: stated[role] for role in stated if role in ROLES})
+        return found | _columns(first.lines, roles, True) | {"fault": context.error(error)}
+    layout = result.layout or WIDE
+    if layout["lines"] != WIDE["lines"]:
+        found |= _columns(first.lines, layout["roles"], layout["header"])
+    return found | {
+        "summary": result._headline(),
+        "notes": [context.message(note) for note in without_details(result.notes)],
+        "names": list(dict.fromkeys([*result.rows, *result.cols]))[:_MOST_SUGGESTIONS],
+        "starts": _last_two_patches(result, first.lines, found["header"]),
+    }
+
+
+def _read(context: Context, form: Form) -> ReadResult:
+    with context.spelling(read.JOB):
+        result = context.result(Question.of(read.JOB, form, context.uploads, {}))
+    assert isinstance(result, ReadResult)
+    return result
+
+
+def _first_lines(path: Path, reading: Form) -> Preview:
+    stated = {key: reading[key][0][0] for key in FORMAT_OPTIONS if reading.get(key)}
+    try:
+        return preview(path, **{key: text for key, text in stated.items() if text})
+    except InputError:  # Reading the whole file then says why.
+        return Preview(None, [], is_whole=False)
+
+
+def _columns(lines: list[list[str]], roles: dict[str, list[str]], has_header: bool) -> Json:
+    """Find the header, what the option `roles` calls each column, and the role that it has."""
+    if not lines:
+        return {}
+    named = {name for names in roles.values() for name in names}
+    top = max(range(min(len(lines), _SHOWN_LINES)), key=lambda k: len(named & set(lines[k])))
+    header = lines[top] if has_header else [""] * len(lines[top])
+    names = [
+        heading if heading and header.count(heading) == 1 and "," not in heading else str(number)
+        for number, heading in enumerate(header, 1)
+    ]
+    role_of: list[str | None] = [None] * len(names)
+    for role, columns in roles.items():
+        for column in columns:
+            for place in _places(column, header, names):
+                role_of[place] = role
+    return {
+        "header": top if has_header else None,
+        "columns": [{"name": x, "role": role} for x, role in zip(names, role_of, strict=True)],
+        "roles": ROLES,
+    }
+
+
+def _places(column: str, header: list[str], names: list[str]) -> range:
+    """The places of a heading, of a number from 1, or of a run such as top..support."""
+    known = {str(k + 1): k for k in range(len(names))} | {x: k for k, x in enumerate(header)}
+    first, _, last = (column, "", column) if column in known else column.partition("..")
+    return range(known[first], known[last] + 1) if {first, last} <= known.keys() else range(0)
+
+
+def _last_two_patches(result: ReadResult, lines: list[list[str]], header: int | None) -> Form:
+    """What a review of this log would compare."""
+    patches = result._game._matches.patch_names if result._game._matches else ()
+    headings = [x for x in lines[header] if is_patch(x)] if lines and header is not None else []
+    if not (patches and headings):
+        return {}
+    before, after = ([[f"{headings[0]}={patch}"]] for patch in patches[-2:])
+    return {"where_before": before, "where_after": after}
+
+
+def edit_table(context: Context, request: Json) -> Json:
+    """Keep the edited lines as a new file. The options on the old file's format no longer apply."""
+    text = io.StringIO()
+    csv.writer(text).writerows(request["lines"])  # It is the user's own text, so it stays as typed.
+    name = _edited_name(context.uploads.path(request["file"]))
+    reading = {key: uses for key, uses in request["reading"].items() if key not in FORMAT_OPTIONS}
+    return {"file": context.uploads.add(name, text.getvalue().encode()), "reading": reading}
+
+
+def edit_cell(context: Context, request: Json) -> Json:
+    """Change one matchup, and its opposite if one roster plays itself. That makes a new chart."""
+    question = context.question(request)
+    game = editable_chart(context.result(question))
+    if game is None:
+        raise InputError("This job has no chart to edit.")
+    i, j = game.rows.index(request["row"]), game.cols.index(request["col"])
+    value = to_number(str(request["text"]).strip().removesuffix("%"), "The cell") / request["unit"]
+    if game.out_of and not 0 <= value <= game.out_of:
+        raise InputError("A win rate is from 0% to 100%. Give one in that range.")
+    cells = _with_cell(game, i, j, value)
+    name = _edited_name(Path(question.given[file_key(question.job)]))
+    with tempfile.TemporaryDirectory(dir=context.uploads.folder) as folder:
+        write_game(Game(cells.round(12), game.rows, game.cols), Path(folder, name))
+        file = context.uploads.add_copy(Path(folder, name))
+    reading: Form = {"out_of": [[f"{game.out_of:g}"]]} if game.out_of else {}
+    return {"file": file, "reading": reading | ({} if is_symmetric(game) else {"symmetric": False})}
+
+
+def _with_cell(game: Game, i: int, j: int, value: float) -> Floats:
+    cells = np.array(game.payoffs)
+    if is_symmetric(game):
+        rows, sums = rows_of_cols(game), mirror_of(game)
+        assert rows is not None
+        opposite = rows[j], list(rows).index(i)
+        if opposite == (i, j):
+            raise InputError("A mirror match is always even. Edit another cell.")
+        if sums and sums.holds:
+            cells[opposite] += cells[i, j] - value
+        else:
+            cells[opposite] *= cells[i, j] / to_positive(value, "A ratio of strengths")
+    cells[i, j] = value
+    return cells
+
+
+def _edited_name(path: Path) -> str:
+    return f"{path.stem.removesuffix('-edited')}-edited.csv"

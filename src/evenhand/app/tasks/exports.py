@@ -1,0 +1,50 @@
+"""A result as files to take away."""
+
+import tempfile
+from pathlib import Path
+
+from evenhand.app.forms import Question, file_key
+from evenhand.app.tasks import code
+from evenhand.app.tasks.context import Context, Json
+from evenhand.problems.limits.base import Limit
+from evenhand.writing.limits import limits_toml
+from evenhand.writing.results import formats_of, write_result
+
+_LIMITS = ".toml"
+_PURPOSES = {".html": "The report", ".xlsx": "The workbook", ".png": "The main picture"}
+
+
+def offers(context: Context, request: Json) -> Json:
+    question = context.question(request)
+    result, offer = context.result(question), question.job.offer
+    assert offer
+    suffixes = {suffix for group in formats_of(type(result)) for suffix in group}
+    purposes = _PURPOSES | {".csv": offer.table, ".json": "The result, for programs"}
+    files = {suffix: purpose for suffix, purpose in purposes.items() if suffix in suffixes}
+    if _limits(question):
+        files[_LIMITS] = "The limits"
+    return {
+        "files": files,
+        "command": code.command(question, context.uploads),
+        "python": code.python(question, context.uploads),
+    }
+
+
+def export(context: Context, request: Json) -> Json:
+    question, suffix = context.question(request), request["suffix"]
+    if suffix not in offers(context, request)["files"]:
+        raise KeyError(suffix)
+    stem = Path(question.given[file_key(question.job)]).stem
+    if suffix == _LIMITS:
+        content = limits_toml(_limits(question)).encode()
+        return {"file": context.uploads.add(f"{stem}-limits{suffix}", content)}
+    with tempfile.TemporaryDirectory(dir=context.uploads.folder) as folder:
+        path = Path(folder, f"{stem}-{question.job.name}{suffix}")
+        write_result(context.result(question), path)
+        return {"file": context.uploads.add_copy(path)}
+
+
+def _limits(question: Question) -> list[Limit]:
+    statement = question.job.statement_for(question.given)
+    groups = [stated for one, stated in statement.parameters() if one.name == "limits"]
+    return [limit for group in groups for limit in code.value_of(group, "limits", question.given)]

@@ -1,0 +1,67 @@
+"""The first lines of a file as its cells stand, for showing how it is read."""
+
+import gzip
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evenhand.problems.errors import InputError
+from evenhand.problems.game import Game
+from evenhand.reading.formats import load, parquet
+from evenhand.reading.formats.arrays import from_array
+from evenhand.reading.options import Options
+from evenhand.reading.text.grid import TextGrid
+
+FORMAT_OPTIONS = ("sheet", "range", "separator", "encoding")
+_START_BYTES = 250_000
+_MOST_WHOLE_CELLS = 3000
+_LINES, _COLUMNS = 12, 300  # Of a table that has more cells than that.
+
+
+@dataclass(frozen=True)
+class Preview:
+    grid: TextGrid | None
+    lines: list[list[str]]
+    is_whole: bool
+
+
+def preview(path: Path, **options: Any) -> Preview:
+    """Return all of a small table, and the top left of a large one. It takes `FORMAT_OPTIONS`."""
+    start = _start(path)
+    is_cut = len(start) == _START_BYTES and not start.startswith(load.SIGNATURES)
+    if is_cut and load.is_parquet(start):
+        found = _first_of_parquet(path)
+    else:
+        source = start[: start.rfind(b"\n")] if is_cut else path
+        found = load.load(source, Options(**options), [])
+    if isinstance(found, Game):
+        return Preview(None, [], is_whole=False)
+    grid = found if isinstance(found, TextGrid) else from_array(found)
+    height, width = grid.text.shape
+    if not is_cut and height * width <= _MOST_WHOLE_CELLS:
+        return Preview(grid, [grid.line(i) for i in range(height)], is_whole=True)
+    lines = [grid.line(i)[:_COLUMNS] for i in range(min(height, _LINES))]
+    return Preview(grid, lines, is_whole=False)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        if not stream.peek().startswith(load.GZIP):
+            return stream.read(_START_BYTES)
+        try:
+            return gzip.GzipFile(fileobj=stream).read(_START_BYTES)
+        except (OSError, EOFError, zlib.error):
+            raise InputError("It is a gzip file that is damaged. Pack it again.") from None
+
+
+def _first_of_parquet(path: Path) -> Any:
+    import pyarrow as pa
+
+    try:
+        with path.open("rb") as stream:
+            file = parquet.opened(stream)
+            parquet.check_stored(file)
+            return parquet.from_table(pa.Table.from_batches([next(file.iter_batches(_LINES))]))
+    except (pa.ArrowException, OSError, StopIteration):
+        raise InputError("It is not a valid Parquet table. Save it again.") from None
