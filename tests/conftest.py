@@ -42,6 +42,16 @@ def command(monkeypatch, capfd, tmp_path):
     return run
 
 
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    from browser import chromium
+
+    folder = tmp_path_factory.mktemp("browser")
+    with chromium(folder) as running:
+        running.downloads = folder / "downloads"
+        yield running
+
+
 @pytest.fixture
 def without_ipopt(monkeypatch):
     from evenhand.solvers.backends.pyomo_ import PyomoBackend

@@ -18,7 +18,7 @@ FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
 ]
-PATIENCE = 180  # Seconds, after which a test fails instead of hanging.
+PATIENCE = 40  # Seconds, after which a test fails instead of hanging.
 
 
 def chromium(folder):
@@ -26,7 +26,9 @@ def chromium(folder):
     names = [os.environ.get(name.upper(), name) for name in ("chromium", "chromedriver")]
     program, driver = map(shutil.which, names)
     if not program or not driver:
-        raise RuntimeError("No browser. Run scripts/get-chromium, or set CHROMIUM and CHROMEDRIVER.")
+        raise RuntimeError(
+            "No browser. Run scripts/get-chromium, or set CHROMIUM and CHROMEDRIVER."
+        )
     options = webdriver.ChromeOptions()
     options.binary_location = program
     options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
@@ -119,6 +121,11 @@ class Page:
         def finished():
             files = list(self.downloads.iterdir())
             is_whole = len(files) == 1 and files[0].suffix != ".crdownload"
-            return is_whole and not files[0].name.startswith(".") and files[0].stat().st_size and files[0]
+            return (
+                is_whole
+                and not files[0].name.startswith(".")
+                and files[0].stat().st_size
+                and files[0]
+            )
 
         return self.until(finished)

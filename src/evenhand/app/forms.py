@@ -21,6 +21,7 @@ Form: TypeAlias = dict[str, Any]
 
 OFFERED = {job.name: job for job in JOBS if job.offer}
 READING = "Reading the input"
+_USUAL_READING = ("where", "gaps", "rename", "resources", "sheet")
 
 
 class Place(NamedTuple):
@@ -68,7 +69,7 @@ def described(job: Job, trusted: Given) -> dict[str, Any]:
         "summary": job.summary,
         "data": job.offer.data.name,
         "fileKey": file_key(job),
-        "usual": [key for key in job.offer.usual if key in options],
+        "usual": [key for key in (*job.offer.usual, *_USUAL_READING) if key in options],
         "starts": {} if own else {key: [words] for key, words in job.offer.starts.items()},
         "trusted": own,
         "fields": [_field(key, option, job) for key, option in options.items()],

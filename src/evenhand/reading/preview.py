@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.reading.formats import load, parquet
 from evenhand.reading.formats.arrays import from_array
+from evenhand.reading.guess.sample import names_rows
 from evenhand.reading.options import Options
 from evenhand.reading.text.grid import TextGrid
 
@@ -21,9 +23,12 @@ _LINES, _COLUMNS = 12, 300  # Of a table that has more cells than that.
 
 @dataclass(frozen=True)
 class Preview:
-    grid: TextGrid | None
-    lines: list[list[str]]
-    is_whole: bool
+    """`numbers` are those of the lines in the file. `is_wide` if the headings recur as names."""
+
+    lines: Sequence[list[str]] = ()
+    numbers: Sequence[int] = ()
+    is_whole: bool = False
+    is_wide: bool = False
 
 
 def preview(path: Path, **options: Any) -> Preview:
@@ -36,13 +41,14 @@ def preview(path: Path, **options: Any) -> Preview:
         source = start[: start.rfind(b"\n")] if is_cut else path
         found = load.load(source, Options(**options), [])
     if isinstance(found, Game):
-        return Preview(None, [], is_whole=False)
+        return Preview()
     grid = found if isinstance(found, TextGrid) else from_array(found)
     height, width = grid.text.shape
-    if not is_cut and height * width <= _MOST_WHOLE_CELLS:
-        return Preview(grid, [grid.line(i) for i in range(height)], is_whole=True)
-    lines = [grid.line(i)[:_COLUMNS] for i in range(min(height, _LINES))]
-    return Preview(grid, lines, is_whole=False)
+    is_whole = not is_cut and height * width <= _MOST_WHOLE_CELLS
+    lines = [grid.line(i) for i in range(height if is_whole else min(height, _LINES))]
+    if not is_whole:
+        lines = [line[:_COLUMNS] for line in lines]
+    return Preview(lines, grid.lines[: len(lines)].tolist(), is_whole, names_rows(grid, 0))
 
 
 def _start(path: Path) -> bytes:

@@ -4,7 +4,17 @@ import sys
 
 import pytest
 
-HEAVY = {"cvxpy", "pyomo", "pandas", "matplotlib", "scipy", "dask", "distributed", "openpyxl"}
+HEAVY = {
+    "cvxpy",
+    "pyomo",
+    "pandas",
+    "matplotlib",
+    "scipy",
+    "dask",
+    "distributed",
+    "openpyxl",
+    "flask",
+}
 
 STUCK_IN_C = """
 import itertools, signal, sys

@@ -1,36 +1,12 @@
 """The report, opened from its file in a real browser."""
 
 import json
-import os
-import shutil
 
 import numpy as np
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 import evenhand as eh
-
-FLAGS = [
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
-]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    names = [os.environ.get(name.upper(), name) for name in ("chromium", "chromedriver")]
-    program, driver = map(shutil.which, names)
-    if not program or not driver:
-        pytest.fail("No browser. Run scripts/get-chromium, or set CHROMIUM and CHROMEDRIVER.")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
-    as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    for flag in [*FLAGS, *as_root, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"]:
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as running:
-        yield running
 
 
 @pytest.fixture
@@ -40,6 +16,7 @@ def opened(browser, tmp_path):
     def open_report(result, **keywords):
         path = tmp_path / "report.html"
         eh.write_result(result, path, **keywords)
+        browser.get_log("browser")  # Other pages' messages.
         browser.get(path.as_uri())
         assert _requests(browser, path.as_uri()) == {path.as_uri()}
         assert browser.get_log("browser") == []

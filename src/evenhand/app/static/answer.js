@@ -8,7 +8,7 @@ import { standingsTable } from "./standings.js";
 import { change, formOf, questionOf, set, state } from "./store.js";
 
 const heatMaps = new HeatMaps("maps", editCell);
-const openTables = new Set();
+const openTables = new Set(["Notes"]);
 
 async function editCell(cell) {
   const { work } = state;
@@ -21,7 +21,7 @@ export function answerScreen(answer, look) {
   const [headline, ...rest] = answer.advice;
   const paragraphs = rest.map((paragraph) => el("p", {}, message(paragraph)));
   // Few words come before the standings, so that these stay in sight while the limits change.
-  const later = answer.standings ? paragraphs.splice(1) : [];
+  const later = answer.standings ? paragraphs.splice(2) : [];
   const isFirstOpen = !answer.standings;
   return [
     el("section.advice", {},

@@ -3,7 +3,7 @@
 import { notes } from "./answer.js";
 import { button, byId, el, filePicker, fill, section, select, textBox } from "./dom.js";
 import * as server from "./server.js";
-import { change, jobsFor, offered, setOption, state } from "./store.js";
+import { change, jobsFor, offered, set, setOption, state } from "./store.js";
 
 const ROLES = "roles"; // The option, whose uses are ROLE=COLUMN,COLUMN.
 const ROLE_WORDS = {
@@ -58,6 +58,9 @@ export function dataScreen(look) {
       el("p", {}, el("label", {}, "This is: ",
         select(Object.entries(offered.kinds), work.data, setKind, { id: "kind" }))),
       look.summary && el("p", { id: "summary" }, look.summary),
+      !look.fault && el("p", {}, button("See the answer", () => set({ screen: "answer" }), {
+        id: "to-answer", className: "primary",
+      })),
     ),
     look.lines.length > 0 && section(look.isWhole ? "The table" : "The first lines", sheet(look)),
     look.notes?.length > 0 && section("How it was read", notes(look.notes)),
@@ -65,13 +68,14 @@ export function dataScreen(look) {
 }
 
 /** The file's lines, with each column's role above it. A whole table can be edited. */
-export function sheet({ lines, isWhole, header, columns, roles }) {
+export function sheet({ lines, numbers, isWhole, header, columns, roles, fault }) {
+  const sizes = lines[0].map((_, j) => Math.min(Math.max(...lines.map((x) => x[j].length), 3), 30));
   const cell = (text, i, j) => {
     if (!isWhole) return el(i === header ? "th" : "td", {}, text);
     const ariaLabel = `Line ${i + 1}, ${lines[header]?.[j] || `column ${j + 1}`}`;
-    const size = Math.min(Math.max(...lines.map((line) => line[j].length), 3), 30);
     const send = (typed) => editTable(lines, (all) => (all[i][j] = typed));
-    return el(i === header ? "th" : "td", {}, textBox(text, send, { id: `cell-${i}-${j}`, ariaLabel, size }));
+    const box = textBox(text, send, { id: `cell-${i}-${j}`, ariaLabel, size: sizes[j] });
+    return el(i === header ? "th" : "td", {}, box);
   };
   const lineTools = (i) => el(
     "td.line-tools",
@@ -83,12 +87,19 @@ export function sheet({ lines, isWhole, header, columns, roles }) {
       id: `delete-${i}`, className: "quiet", ariaLabel: `Delete line ${i + 1}`, title: "Delete it",
     }),
   );
-  const head = columns && el("thead", {}, el("tr", {}, columns.map((_, j) =>
-    el("td", {}, rolePicker(columns, roles, j)))));
-  const body = lines.map((line, i) =>
-    el("tr", {}, line.map((text, j) => cell(text, i, j)), isWhole && lineTools(i)));
+  const unset = fault ? "Role?" : "Not used";
+  const pickers = columns?.map((_, j) => el("td", {}, rolePicker(columns, roles, j, unset)));
+  const head = pickers && el("thead", {}, el("tr", {}, el("td"), pickers));
+  const body = lines.map((line, i) => el(
+    "tr",
+    { id: `line-${numbers[i]}` },
+    el("td.line-number", {}, numbers[i]),
+    line.map((text, j) => cell(text, i, j)),
+    isWhole && lineTools(i),
+  ));
   const hints = [
-    columns && "Above each column is its role. Correct any that is wrong.",
+    columns && !fault && "Above each column is its role. Correct any that is wrong.",
+    columns && fault && "If the columns are unclear, choose each one's role above it.",
     isWhole && "Type in a cell to change it. Your own file stays as it is.",
   ];
   return [
@@ -97,7 +108,7 @@ export function sheet({ lines, isWhole, header, columns, roles }) {
   ];
 }
 
-function rolePicker(columns, roles, place) {
+function rolePicker(columns, roles, place, unset) {
   const choose = (role) => {
     const chosen = columns.with(place, { ...columns[place], role }).filter((one) => one.role);
     const byRole = Map.groupBy(chosen, (one) => one.role);
@@ -106,7 +117,7 @@ function rolePicker(columns, roles, place) {
     setOption(ROLES, uses);
   };
   const { name, role } = columns[place];
-  const choices = [["", "Not used"], ...roles.map((one) => [one, ROLE_WORDS[one] ?? one])];
+  const choices = [["", unset], ...roles.map((one) => [one, ROLE_WORDS[one] ?? one])];
   return select(choices, role ?? "", choose, {
     id: `role-${place}`, className: role ? "role" : "role unused", ariaLabel: `The role of ${name}`,
   });
@@ -119,6 +130,16 @@ async function editTable(lines, edit) {
   const reply = await server.ask("edit", { task: "edit_table", file, reading, lines });
   if (reply.value && file === state.work.file) change(reply.value);
   if (reply.error) fill(byId("problem"), el("p", {}, reply.error.message));
+}
+
+/** Mark the lines that a message on the file names. */
+export function markLines(parts) {
+  const text = parts.filter((part) => typeof part === "string").join("");
+  for (const [, number] of text.matchAll(/\bline (\d+)/gi)) {
+    const line = byId(`line-${number}`);
+    line?.classList.add("faulty");
+    line?.scrollIntoView({ block: "nearest" });
+  }
 }
 
 /** Offer the file's names and headings in the form's boxes. */

@@ -66,7 +66,9 @@ export function textBox(value, onsend, properties = {}) {
     setTimeout(onsend, 0, box.value); // After Tab has moved the focus on.
   };
   box.onblur = () => box.onchange?.();
-  box.onkeydown = (event) => event.key === "Enter" && box.onchange?.();
+  box.onkeydown = (event) => {
+    if (event.key === "Enter") box.onchange?.();
+  };
   return box;
 }
 

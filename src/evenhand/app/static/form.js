@@ -16,7 +16,10 @@ const LISTS = {
   NAME: "names", A: "names", B: "names", ROW: "names", COL: "names", "NAME[=AT]": "names",
   COLUMN: "columns", "COLUMN=VALUE": "conditions",
 };
-const TOPICS = { Options: "More options", Limits: "More limits", Solving: "Solvers" };
+const TOPICS = {
+  Options: "More options", Limits: "More limits", Solving: "Solvers",
+  "Reading the input": "More on reading",
+};
 
 const openTopics = new Set();
 let drawn = null; // What the form on the page shows. It is drawn again only if that is out of date.
@@ -32,8 +35,8 @@ export function drawForm() {
   drawn = contents();
   const job = jobOf(state.work);
   const fields = job.fields.filter((field) => isReading(field) === drawn.isData);
-  const isFirst = (field) => drawn.isData || job.usual.includes(field.key);
-  const first = drawn.isData ? fields : job.usual.map((key) => fieldOf(key));
+  const isFirst = (field) => job.usual.includes(field.key);
+  const first = fields.filter(isFirst).sort((a, b) => job.usual.indexOf(a.key) - job.usual.indexOf(b.key));
   const topics = Map.groupBy(fields.filter((field) => !isFirst(field)), (field) => field.topic);
   fill(
     byId("form"),

@@ -10,7 +10,7 @@
 //   dom.js         making elements
 
 import { answerScreen, download, figuresScreen, takeAwayScreen } from "./answer.js";
-import { dataScreen, newWork, suggest, welcomeScreen } from "./data.js";
+import { dataScreen, markLines, newWork, suggest, welcomeScreen } from "./data.js";
 import { button, byId, el, fill } from "./dom.js";
 import { fightScreen } from "./fight.js";
 import { clearMarks, drawForm, mark, message } from "./form.js";
@@ -29,6 +29,7 @@ const MOST_NAMED_LIMITS = 3;
 
 let look = null; // How the file was read, with the request for that.
 let shown = null; // The job, the file and the screen that are on the page.
+let faultOfJob = null; // What the last job found wrong in its file.
 let canFight = false;
 let round = 0; // Counts the refreshes. One that is overtaken stops at its next reply.
 
@@ -88,6 +89,7 @@ function showError({ message: parts, places = [], isAboutFile }) {
   const toData = button("See the data", () => set({ screen: "data" }), { className: "choice" });
   const offersData = isAboutFile && !["data", "fight"].includes(state.screen);
   fill(byId("problem"), el("p", {}, message(parts), offersData && [" ", toData]));
+  if (isAboutFile) markLines(parts);
   // An error that names no place is most likely about what was changed last.
   const likely = state.lastPlace && !isAboutFile ? [state.lastPlace] : [];
   (places.length ? places : likely).forEach((place) => mark(place, "error", parts));
@@ -120,6 +122,7 @@ function refresh() {
     const request = { task: "look", data, file, reading };
     if (!same(look?.request, request)) {
       if (look) server.cancel("answer");
+      faultOfJob = null;
       const { value, error } = await ask("look", request);
       if (error) return showError(error);
       look = { ...value, request };
@@ -130,7 +133,8 @@ function refresh() {
     if (state.screen !== "data") return showAnswer();
     clearMessages();
     showScreen(dataScreen(look));
-    if (look.fault) showError(look.fault);
+    const fault = look.fault ?? faultOfJob;
+    if (fault) showError(fault);
   });
 }
 
@@ -138,6 +142,7 @@ async function showAnswer() {
   const question = questionOf(state.work);
   const { value: answer, error } = await ask("answer", { task: "answer", ...question });
   clearMessages();
+  faultOfJob = error?.isAboutFile ? error : null;
   if (error) {
     if (state.screen === "fight") showScreen(fightScreen(null, look));
     else byId("screen").classList.add("stale");

@@ -28,7 +28,7 @@ def answer(context: Context, request: Json) -> Json:
     view = view_of(result)
     standings, charts = view.standings(), view.charts()
     return {
-        "advice": [context.message(paragraph) for paragraph in view.advice()],
+        "advice": [context.message(x) for part in view.advice() for x in part.splitlines()],
         "standings": _standings(standings) if standings else None,
         "maps": heat_maps(charts, editable_chart(result)),
         "tables": [{"title": title, **_table(one)} for title, one in view.tables().items()],

@@ -3,6 +3,7 @@
 import csv
 import io
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +20,6 @@ from evenhand.problems.game import Game
 from evenhand.problems.messages import without_details
 from evenhand.problems.numeric import Floats, to_number, to_positive
 from evenhand.problems.symmetry import is_symmetric, mirror_of, rows_of_cols
-from evenhand.reading.guess.sample import names_rows
 from evenhand.reading.layouts import ROLES, WIDE, checked_roles
 from evenhand.reading.preview import FORMAT_OPTIONS, Preview, preview
 from evenhand.reading.stats import read_stats
@@ -59,7 +59,7 @@ def _kind(context: Context, file: Json) -> Data:
         _read(context, {file_key(read.JOB): [[file]]})
         return Data.CHART
     with suppress(EvenhandError):
-        if first.grid is None or not names_rows(first.grid, 0):  # Or it is a chart with a fault.
+        if not first.is_wide:  # Or it is a chart with a fault.
             read_stats(path, None, None)
             return Data.STATS
     return Data.CHART
@@ -69,7 +69,12 @@ def look(context: Context, request: Json) -> Json:
     """The file's first lines, or all of a small one; and for a chart or a log, how it is read."""
     path, reading = context.uploads.path(request["file"]), request["reading"]
     first = _first_lines(path, reading)
-    found: Json = {"lines": first.lines, "isWhole": first.is_whole, "header": 0}
+    found: Json = {
+        "lines": first.lines,
+        "numbers": first.numbers,
+        "isWhole": first.is_whole,
+        "header": 0,
+    }
     if Data[request["data"]] != Data.CHART:
         return found
     try:
@@ -77,7 +82,9 @@ def look(context: Context, request: Json) -> Json:
     except EvenhandError as error:
         stated = dict(use[0].split("=", 1) for use in reading.get("roles", ()) if "=" in use[0])
         roles = checked_roles({role: stated[role] for role in stated if role in ROLES})
-        return found | _columns(first.lines, roles, True) | {"fault": context.error(error)}
+        if roles or not first.is_wide:
+            found |= _columns(first.lines, roles, has_header=True)
+        return found | {"fault": context.error(error)}
     layout = result.layout or WIDE
     if layout["lines"] != WIDE["lines"]:
         found |= _columns(first.lines, layout["roles"], layout["header"])
@@ -101,10 +108,10 @@ def _first_lines(path: Path, reading: Form) -> Preview:
     try:
         return preview(path, **{key: text for key, text in stated.items() if text})
     except InputError:  # Reading the whole file then says why.
-        return Preview(None, [], is_whole=False)
+        return Preview()
 
 
-def _columns(lines: list[list[str]], roles: dict[str, list[str]], has_header: bool) -> Json:
+def _columns(lines: Sequence[list[str]], roles: dict[str, list[str]], has_header: bool) -> Json:
     """Find the header, what the option `roles` calls each column, and the role that it has."""
     if not lines:
         return {}
@@ -134,7 +141,7 @@ def _places(column: str, header: list[str], names: list[str]) -> range:
     return range(known[first], known[last] + 1) if {first, last} <= known.keys() else range(0)
 
 
-def _last_two_patches(result: ReadResult, lines: list[list[str]], header: int | None) -> Form:
+def _last_two_patches(result: ReadResult, lines: Sequence[list[str]], header: int | None) -> Form:
     """What a review of this log would compare."""
     patches = result._game._matches.patch_names if result._game._matches else ()
     headings = [x for x in lines[header] if is_patch(x)] if lines and header is not None else []

@@ -6,6 +6,7 @@ from pathlib import Path
 from evenhand.app.forms import Question, file_key
 from evenhand.app.tasks import code
 from evenhand.app.tasks.context import Context, Json
+from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit
 from evenhand.writing.limits import limits_toml
 from evenhand.writing.results import formats_of, write_result
@@ -33,7 +34,7 @@ def offers(context: Context, request: Json) -> Json:
 def export(context: Context, request: Json) -> Json:
     question, suffix = context.question(request), request["suffix"]
     if suffix not in offers(context, request)["files"]:
-        raise KeyError(suffix)
+        raise InputError(f"This result has no {suffix} file. Choose one that is offered.")
     stem = Path(question.given[file_key(question.job)]).stem
     if suffix == _LIMITS:
         content = limits_toml(_limits(question)).encode()
