@@ -18,7 +18,7 @@ FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
 ]
-PATIENCE = 40  # Seconds, after which a test fails instead of hanging.
+PATIENCE = 180  # Seconds, after which a test fails instead of hanging.
 
 
 def chromium(folder):

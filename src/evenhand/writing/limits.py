@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.limits.catalog import BUILT_IN
@@ -19,7 +19,7 @@ def limits_toml(limits: Iterable[Limit]) -> str:
     kinds = {kind: name for name, kind in BUILT_IN.items()}
     for limit in limits:
         tables.setdefault(kinds[type(limit)], []).append(arguments_of(limit))
-    return tomli_w.dumps({"format": FORMAT, **tables})
+    return tomlkit.dumps({"format": FORMAT, **tables})
 
 
 def arguments_of(limit: Any) -> dict[str, Any]:

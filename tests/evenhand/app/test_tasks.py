@@ -91,13 +91,13 @@ def test_the_command_and_the_python_give_the_pages_answer(context, command, job,
 
 def test_the_limits_file_opens_as_the_limits(context):
     form = {"game": "chart.csv", "lock": [["7"], [f"{NAME}=0.1"]], "order": [["7", "Ax"]]}
-    form |= {"bounds": [["-1", "inf"]], "buffs_only": True}
+    form |= {"bounds": [["-1", "inf"]], "nerfs_only": True}
     assert eh.read_limits(exported(context, "balance", form, ".toml")) == [
         eh.Bounds(-1, "inf"),
         eh.Lock("7"),
         eh.Lock(NAME, 0.1),
         eh.Order("7", "Ax"),
-        eh.BuffsOnly(),
+        eh.NerfsOnly(),
     ]
 
 

@@ -58,19 +58,19 @@ function arena(question, full) {
 
 function arenaContent(fight, full, play) {
   const { position, moves, ending, tally } = fight;
-  const moveButton = ({ index, name, best_rate }) => button(
+  const moveButton = ({ place, name, best_rate }) => button(
     [el("strong", {}, name), el("span.help", {}, `best: ${percent(best_rate)}`)],
-    () => play(index),
-    { id: `move-${index}` },
+    () => play(place),
+    { id: `move-${place}` },
   );
   const score = fight.rounds > 1 ? ` Rounds: ${position.score.join(" to ")}.` : "";
-  const place = fight.place ? ` You are ${fight.place}.` : "";
+  const where = fight.place ? ` You are ${fight.place}.` : "";
   return [
     ["You", "Opponent"].map((name, side) => lifeBar(name, position.hp[side], full[side], side)),
     ending === null
       ? [
         el("p", {}, `You face ${fight.opponent}. With best play you win ${percent(fight.chance)} `
-          + `from here.${score}${place}`),
+          + `from here.${score}${where}`),
         el("div.moves", {}, moves.map(moveButton)),
       ]
       : el("p", {}, button("Fight again", () => play(), { id: "again", className: "primary" })),

@@ -110,7 +110,8 @@ class _Source:
         return repr(value)
 
     def _limit(self, limit: Limit) -> str:
-        arguments, by_position = arguments_of(limit), []
+        arguments = arguments_of(limit)
+        by_position: list[str] = []
         for parameter in inspect.signature(type(limit)).parameters.values():
             if parameter.kind is parameter.VAR_POSITIONAL:
                 by_position += map(self._literal, arguments.pop(parameter.name))

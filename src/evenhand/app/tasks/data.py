@@ -20,6 +20,7 @@ from evenhand.problems.game import Game
 from evenhand.problems.messages import without_details
 from evenhand.problems.numeric import Floats, to_number, to_positive
 from evenhand.problems.symmetry import is_symmetric, mirror_of, rows_of_cols
+from evenhand.problems.tune.document import LANGUAGES
 from evenhand.reading.layouts import ROLES, WIDE, checked_roles
 from evenhand.reading.preview import FORMAT_OPTIONS, Preview, preview
 from evenhand.reading.stats import read_stats
@@ -32,6 +33,7 @@ _HEADINGS = {  # Those that tell a kind of file. The first that fits is taken.
     Data.MOVES: ("move", "opponent_move"),
     Data.STATS: ("stat", "value"),
 }
+_ASKED_OF_GAMES = {"gaps", "roles", "average"}
 _SHOWN_LINES = 12
 _MOST_SUGGESTIONS = 200
 
@@ -55,13 +57,16 @@ def _kind(context: Context, file: Json) -> Data:
         wanted = set(map(heading_key, headings))
         if any(wanted <= set(map(heading_key, line)) for line in first.lines[:_SHOWN_LINES]):
             return kind
-    with suppress(EvenhandError):
+    try:
         _read(context, {file_key(read.JOB): [[file]]})
-        return Data.CHART
-    with suppress(EvenhandError):
-        if not first.is_wide:  # Or it is a chart with a fault.
-            read_stats(path, None, None)
-            return Data.STATS
+    except EvenhandError as error:
+        message = context.error(error)["message"]
+        choices = {part["key"] for part in message if isinstance(part, dict) and part["uses"]}
+        # Nearly any table is a sheet of stats, so a chart with a fault must be told first.
+        if not (first.is_wide or choices & _ASKED_OF_GAMES):
+            with suppress(EvenhandError):
+                read_stats(path, None, None)
+                return Data.STATS
     return Data.CHART
 
 
@@ -75,6 +80,8 @@ def look(context: Context, request: Json) -> Json:
         "isWhole": first.is_whole,
         "header": 0,
     }
+    if Data[request["data"]] == Data.STATS and path.suffix.lower() in LANGUAGES:
+        return found | {"isWhole": False}  # An edit would flatten it to a table.
     if Data[request["data"]] != Data.CHART:
         return found
     try:
@@ -85,7 +92,7 @@ def look(context: Context, request: Json) -> Json:
         if roles or not first.is_wide:
             found |= _columns(first.lines, roles, has_header=True)
         return found | {"fault": context.error(error)}
-    layout = result.layout or WIDE
+    layout: Json = result.layout or WIDE
     if layout["lines"] != WIDE["lines"]:
         found |= _columns(first.lines, layout["roles"], layout["header"])
     return found | {

@@ -8,6 +8,7 @@ from evenhand.app.tasks import code
 from evenhand.app.tasks.context import Context, Json
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit
+from evenhand.problems.tune.document import LANGUAGES
 from evenhand.writing.limits import limits_toml
 from evenhand.writing.results import formats_of, write_result
 
@@ -22,6 +23,9 @@ def offers(context: Context, request: Json) -> Json:
     suffixes = {suffix for group in formats_of(type(result)) for suffix in group}
     purposes = _PURPOSES | {".csv": offer.table, ".json": "The result, for programs"}
     files = {suffix: purpose for suffix, purpose in purposes.items() if suffix in suffixes}
+    own = Path(question.given[file_key(question.job)]).suffix.lower()
+    if own in LANGUAGES and result._document(LANGUAGES[own]):
+        files[own] = "Your file, patched"
     if _limits(question):
         files[_LIMITS] = "The limits"
     return {

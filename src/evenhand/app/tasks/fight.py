@@ -27,7 +27,7 @@ def play(context: Context, request: Json) -> Json:
     position = sparring.start()
     if at := request.get("position"):
         position = Position(at["state"], tuple(at["hp"]), (at["score"][0], at["score"][1]))
-        if request["move"] not in [move.index for move in sparring.moves(position)]:
+        if request["move"] not in [move.place for move in sparring.moves(position)]:
             raise InputError("That move can't be played here. Choose another.")
         rng = np.random.default_rng(request["seed"])
         position, event = sparring.exchange(position, request["move"], rng)

@@ -92,7 +92,7 @@ def _play_round(
             break
         if (move := _ask(sparring, position)) is None:
             return None
-        position, events = sparring.exchange(position, move.index, rng)
+        position, events = sparring.exchange(position, move.place, rng)
         _say(events)
         _show_bars(sparring, position)
     return position

@@ -24,7 +24,7 @@ class Position:
 
 
 class Move(NamedTuple):
-    index: int  # Among the situation's moves.
+    place: int  # Among the situation's moves.
     name: str
     best_rate: float
 
