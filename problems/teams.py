@@ -60,6 +60,14 @@ class Pool:
         ranks = np.argsort(np.argsort(self.costs, kind="stable"))
         return np.asarray(np.clip(self.size - self.copies * ranks, 0, self.copies))
 
+    def contenders(self, gains: Floats) -> Mask:
+        """Return the strategies that the best team for these gains can be made of.
+
+        Any other has so many better ones that cost no more that a team always has one to spare.
+        """
+        betters = ((gains > gains[:, None]) & (self.costs <= self.costs[:, None])).sum(axis=1)
+        return np.asarray(betters * self.copies < self.size)
+
     def check_some_team(self) -> None:
         team, whose = self.cheapest(), f"the {SIDE_WORDS[self.side]} player"
         if team.sum() < self.size:

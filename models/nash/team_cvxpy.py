@@ -1,4 +1,4 @@
-"""The best team. The gains g are a parameter, so one model answers every mix:
+"""The best team against a mix, on which strategy i gains g_i:
 
     maximize    Σ_i g_i·z_i
     subject to  Σ_i z_i = K,  Σ_i c_i·z_i ≤ P
@@ -19,8 +19,7 @@ from evenhand.problems.numeric import Floats, Ints
 
 
 class BestTeam:
-    def __init__(self, K: int, C: int, c: Floats, P: float) -> None:
-        g = self.g = cp.Parameter(len(c), name="g")
+    def __init__(self, g: Floats, K: int, C: int, c: Floats, P: float) -> None:
         z = self._z = cp.Variable(len(c), name="z", integer=True, bounds=[0, C])
         slots, budget = cp.sum(z) == K, c @ z <= P
         self.native = cp.Problem(cp.Maximize(g @ z), [slots, budget])

@@ -34,10 +34,8 @@ def most_gained(pool: Pool, gains: Floats) -> float:
     """
     bundles = np.diff(np.minimum(2 ** np.arange(pool.copies.bit_length() + 1) - 1, pool.copies))
     digits = 14 - int(np.log10(pool.points))  # Sums that differ only by rounding are one cost.
-    betters = ((gains > gains[:, None]) & (pool.costs <= pool.costs[:, None])).sum(axis=1)
-    is_needed = betters * pool.copies < pool.size  # Otherwise a better one is always to spare.
     partial = np.zeros((3, 1))
-    for member in np.c_[np.ones(len(gains)), pool.costs, gains][is_needed]:
+    for member in np.c_[np.ones(len(gains)), pool.costs, gains][pool.contenders(gains)]:
         for copies in bundles:  # Every number of copies is a sum of some bundles.
             size, cost, gain = partial = np.c_[partial, partial + copies * member[:, None]]
             order = np.lexsort((-gain, cost.round(digits), size))

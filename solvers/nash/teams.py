@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ from evenhand.solvers.nash.team_certificate import certify_teams, gains_against
 from evenhand.solvers.solve import choose
 
 _DEFAULT_SECONDS = 60.0  # For the double oracle.
+_CELLS_A_ROUND = 20_000  # The LP without a budget takes about one round's time for so many cells.
+_MOST_IDLE_ROUNDS = 3
 _NEGLIGIBLE_WEIGHT = 1e-11  # A team of less weight is left by rounding.
 # The MILP sees the stakes and the budget at this size, well above its absolute tolerances.
 _MILP_UNIT = 1e3
@@ -123,34 +126,39 @@ def _within_budget(
 
 
 class _Oracle:
-    """A side's best reply, from the declared MILP."""
+    """A side's best reply, from the declared MILP on the strategies that can be in it."""
 
     def __init__(self, pool: Pool, shared: SharedSolver) -> None:
-        from evenhand.models.nash.team_cvxpy import BestTeam
-
         self.pool, self._shared = pool, shared
         self.route = choose(BEST_TEAM, shared.solver, shared.languages)
-        # Any cost above the budget rules a strategy out, so a huge one is clipped.
-        costs = _MILP_UNIT * np.minimum(pool.costs / pool.points, 2)
-        self._model = BestTeam(pool.size, pool.copies, costs, _MILP_UNIT)
         self._is_budget_exact = False
 
     def reply(self, gains: Floats, stakes: float) -> Ints:
         unit = stakes or np.abs(gains).max() or 1
-        self._model.g.value = _MILP_UNIT * np.clip(gains / unit, -FARTHEST, FARTHEST)
-        team = self._solve()
+        gains = _MILP_UNIT * np.clip(gains / unit, -FARTHEST, FARTHEST)
+        team = self._solve(gains)
         if not (self.pool.admits(team) or self._is_budget_exact):  # That model is slower.
-            self._model.add_exact_budget(*_in_digits(self.pool), _BASE)
             self._is_budget_exact = True
-            team = self._solve()
+            team = self._solve(gains)
         if not self.pool.admits(team):
             name = self._shared.solver
             raise SolverError(f"{name} returned a team that breaks the rules. {try_another()}")
         return team
 
-    def _solve(self) -> Ints:
-        self._shared.solve(self.route, self._model.native)
-        return np.rint(self._model.team()).astype(int)
+    def _solve(self, gains: Floats) -> Ints:
+        from evenhand.models.nash.team_cvxpy import BestTeam
+
+        pool, kept = self.pool, self.pool.contenders(gains)
+        # Any cost above the budget rules a strategy out, so a huge one is clipped.
+        costs = _MILP_UNIT * np.minimum(pool.costs[kept] / pool.points, 2)
+        model = BestTeam(gains[kept], pool.size, pool.copies, costs, _MILP_UNIT)
+        if self._is_budget_exact:
+            cost_digits, budget_digits = _in_digits(pool)
+            model.add_exact_budget(cost_digits[:, kept], budget_digits, _BASE)
+        self._shared.solve(self.route, model.native)
+        team = np.zeros(len(gains), int)
+        team[kept] = np.rint(model.team())
+        return team
 
 
 def _in_digits(pool: Pool) -> tuple[Ints, Ints]:
@@ -174,28 +182,85 @@ def _double_oracle(
 ) -> Iterator[tuple[int, float, TeamMix]]:
     """Solve the game between the teams so far, and add each side's best reply while that gains.
 
-    It yields each side's mixes, and what they concede. The teams of the game without a budget
-    come first, since they end the search at once if the budget does not bind.
+    It yields each side's mixes, and what they concede. The teams of the game without a budget end
+    the search at once if the budget does not bind. On a large chart their LP costs as much as many
+    rounds, so it waits until those have been spent.
     """
     pools = [oracle.pool for oracle in oracles]
-    shared.clock.check()
-    _, starts = _by_lp(a, pools, (), shared.languages, shared.settings)
-    teams = [np.vstack([p.cheapest(), s.teams]) for p, s in zip(pools, starts, strict=True)]
-    leads, is_growing = a - np.quantile(a, 0.5, method="lower"), True
+    lists = [_TeamList(pool) for pool in pools]
+    leads = a - np.quantile(a, 0.5, method="lower")
     # If a roster plays itself, one mix serves both sides, and one reply a round will do.
     is_mirror = pools[0].names == pools[1].names and _is_symmetric(a)
     twin = 0 if is_mirror else 1
-    while is_growing:
-        answer = shared.equilibrium(teams[0] @ leads @ teams[twin].T / pools[0].size ** 2)
+    for rounds in count():
+        if rounds == a.size // _CELLS_A_ROUND:
+            shared.clock.check()
+            _, starts = _by_lp(a, pools, (), shared.languages, shared.settings)
+            for teams, start in zip(lists, starts, strict=True):
+                teams.add(start.teams)
+        answer = shared.equilibrium(_between(lists[0].teams, leads, lists[twin].teams))
         shared.is_refined |= answer.refined
         weights = answer.equilibrium.x, answer.equilibrium.y
-        mixes = [TeamMix(teams[side], weights[side]).only(pools[side]) for side in (0, twin)]
+        mixes = [TeamMix(lists[side].teams, weights[side]).only(pools[side]) for side in (0, twin)]
         gains, stakes = gains_against(a, *(mix.shares for mix in mixes))
         lead, is_growing = mixes[0].shares @ leads @ mixes[1].shares, False
         for side, sign in enumerate((1, -1)[: twin + 1]):
-            reply = oracles[side].reply(gains[side], stakes)
-            gain = gains[side] @ reply / pools[side].size
+            pool, reply = pools[side], oracles[side].reply(gains[side], stakes)
+            gain = gains[side] @ reply / pool.size
             for other in {1 - side, twin - side}:
                 yield other, float(sign * lead + gain), mixes[other]
-            if gain > GAP_TOLERANCE * stakes / 4 and not (teams[side] == reply).all(axis=1).any():
-                teams[side], is_growing = np.vstack([teams[side], reply]), True
+            replies = np.vstack([reply, _swapped(mixes[side].teams, pool, gains[side])])
+            is_better = replies @ gains[side] / pool.size > GAP_TOLERANCE * stakes / 4
+            if is_better[0]:
+                lists[side].drop_idle(weights[side])
+                is_growing |= lists[side].add(replies[is_better])
+        if not is_growing:
+            return
+
+
+def _between(row_teams: Ints, a: Floats, col_teams: Ints) -> Floats:
+    """Return the chart between these teams."""
+    rows, cols = row_teams.any(axis=0), col_teams.any(axis=0)
+    x, y = (
+        teams / teams.sum(axis=1, keepdims=True)
+        for teams in (row_teams[:, rows], col_teams[:, cols])
+    )
+    return np.asarray(x @ a[np.ix_(rows, cols)] @ y.T)
+
+
+def _swapped(teams: Ints, pool: Pool, gains: Floats) -> Ints:
+    """Return each team after its best swap of one member. Many replies a round save rounds."""
+    swapped = teams.copy()
+    for team in swapped:
+        members, spare = np.flatnonzero(team), pool.most_spent - team @ pool.costs
+        fits = (pool.costs - pool.costs[members, None] <= spare) & (team < pool.copies)
+        rises = np.where(fits, gains - gains[members, None], -np.inf)
+        leaving, joining = np.unravel_index(rises.argmax(), rises.shape)
+        team[members[leaving]] -= 1
+        team[joining] += 1
+    return swapped[pool.admits(swapped)]
+
+
+class _TeamList:
+    """One side's teams so far. A team is dropped at most once, so the search can't cycle."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.teams = pool.cheapest()[None]
+        self._idle_rounds = np.zeros(1, int)
+        self._dropped: set[bytes] = set()
+
+    def add(self, teams: Ints) -> bool:
+        """Add those that are new, and return whether there were any."""
+        listed = {team.tobytes(): team for team in (*self.teams, *teams)}
+        added = len(listed) - len(self.teams)
+        self.teams = np.array(list(listed.values()))
+        self._idle_rounds = np.pad(self._idle_rounds, (0, added))
+        return added > 0
+
+    def drop_idle(self, weights: Floats) -> None:
+        """Drop the teams that have long gone unplayed, to keep the LP small."""
+        self._idle_rounds = np.where(weights > 0, 0, self._idle_rounds + 1)
+        is_back = np.array([team.tobytes() in self._dropped for team in self.teams])
+        kept = is_back | (self._idle_rounds <= _MOST_IDLE_ROUNDS)
+        self._dropped.update(team.tobytes() for team in self.teams[~kept])
+        self.teams, self._idle_rounds = self.teams[kept], self._idle_rounds[kept]

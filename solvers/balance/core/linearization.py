@@ -125,14 +125,27 @@ class Linearization:
             return self._solve_jacobian(self.residuals[:, None], self.drift)[:, 0]
         residuals = self.residuals if held is None else np.where(held, 0, self.residuals)
         sizes = np.abs(residuals)
-        if held is None and self.problem.all_cells_move:
-            # Spread the rounding error of their sum, or the heaviest strategy would take it all.
-            weights = self.problem.weights
-            residuals = residuals - weights @ residuals / weights.sum()
+        if held is None:
+            residuals = residuals - self._rounding_of_sums()
         # A step leaves an error of about the residual squared, so solving it finer is wasted.
         worst = max(float(sizes.max()), _TINY)
         accuracy = min(max(worst / 10, self.noise.min() / worst, _FINEST_ACCURACY), 1e-3)
         return self._solve_laplacian(residuals[:, None], sizes / radius, accuracy, held)[:, 0]
+
+    def _rounding_of_sums(self) -> Floats | float:
+        """Return each block's mean residual, as far as that is rounding. No step can change it.
+
+        Unless it is spread over the block, the heaviest strategy takes it all and never converges.
+        """
+        weights = self.problem.weights
+        if self.problem.all_cells_move:
+            return float(weights @ self.residuals / weights.sum())
+        blocks = self.problem.blocks
+        mean, floor = (
+            np.bincount(blocks, weights * one) / np.bincount(blocks, weights)
+            for one in (self.residuals, self.floor)
+        )
+        return np.where(np.abs(mean) <= floor, mean, 0)[blocks]
 
     def step_and_noise(self) -> tuple[Floats, Floats]:
         """Return Newton's full step, and how much of it rounding noise alone could account for."""

@@ -10,9 +10,11 @@ from scipy.special import expit, logit
 
 import evenhand as eh
 from evenhand.problems.balance.build import build_problem
+from evenhand.problems.examples.planted import Family
+from evenhand.solvers.backends.settings import Clock
 from evenhand.solvers.balance.core.certificate import certificate_of
 from evenhand.solvers.balance.core.linearization import Linearization
-from evenhand.solvers.balance.direct import sqp
+from evenhand.solvers.balance.direct import newton, sqp
 
 
 def win_rates(rng, size, spread=0.5):
@@ -145,3 +147,13 @@ def test_memory_stays_within_a_few_charts(arguments):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * a.nbytes
+
+
+@pytest.mark.parametrize(("handicap", "size"), [("multiplicative", 100), ("logistic", 300)])
+def test_newton_stops_when_a_sparse_chart_is_balanced_to_rounding(handicap, size):
+    for seed in range(5):
+        problem, _ = Family("sparse", size, 2).balancing(handicap, seed)
+        clock = Clock("newton", None)
+        with np.errstate(all="ignore"):
+            assert np.abs(problem.residuals(newton.solve(problem, clock))).max() < 1e-13
+        assert clock.iterations <= 60

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import linprog
+from scipy.optimize import LinearConstraint, linprog, milp
 
 import evenhand as eh
 from evenhand.problems.examples.real_games import blotto, disc
@@ -101,3 +101,23 @@ def test_a_time_out_names_the_stage(monkeypatch):
     monkeypatch.setattr("evenhand.solvers.backends.settings.Clock.has_run_out", True)
     with pytest.raises(eh.SolverError, match=r"60 s \(stage: Finding the ranges\)"):
         eh.nash(blotto(3, 3), ranges=True, time_limit=60)
+
+
+@pytest.mark.parametrize("is_mirror", [True, False])
+def test_a_budget_on_a_large_chart_against_a_milp_on_all_of_it(is_mirror):
+    rng = np.random.default_rng(0)
+    strength, costs = rng.normal(size=400), rng.integers(1, 9, 400)
+    noise = 0.5 * rng.normal(size=(400, 400))
+    a = strength[:, None] - strength + noise - is_mirror * noise.T
+    game = eh.Game(a, *[[f"S{i}" for i in range(400)]] * 2)
+    result = eh.nash(game, team=3, costs=costs.tolist(), points=9)
+    assert result.status == "optimal"
+    rules = LinearConstraint([np.ones(400), costs], [3, 0], [3, 9])
+    secured, conceded = (
+        sign * milp(sign * payoffs / 3, constraints=rules, integrality=1, bounds=(0, 1)).fun
+        for sign, payoffs in ((1, result.row_strategy @ a), (-1, a @ result.col_strategy))
+    )
+    assert conceded - secured < 1e-8
+    for team in (*result.row_teams, *result.col_teams):
+        assert sum(team.members.values()) == len(team.members) == 3
+        assert sum(costs[int(name[1:])] for name in team.members) <= 9

@@ -108,6 +108,7 @@ def test_huge_multipliers_prove_nothing_by_their_rounding():
 def test_a_team_that_overspends_is_never_played(monkeypatch):
     pool = Pool("row", "AB", 1, 1, np.array([1.0, 3.0]), 2.0)
     assert TeamMix(np.eye(2, dtype=int), np.array([0.5, 0.5])).only(pool).teams.tolist() == [[1, 0]]
+    monkeypatch.setattr(Pool, "contenders", lambda *_: np.array([True, True]))
     monkeypatch.setattr(BestTeam, "team", lambda _: np.array([0.0, 1.0]))
     with pytest.raises(eh.SolverError, match="returned a team that"):
         eh.nash(eh.Game(A, ["A", "B"], ["A", "B"]), team=1, costs=[1, 3], points=2)
