@@ -55,6 +55,12 @@ def test_an_equilibrium(opened):
     assert "Boxer\t50.0%\t50.0%\t50.0%" in text
 
 
+def test_an_equilibrium_of_sampled_games_advises_no_buff(opened):
+    counts = [[(0, 0, 0), (11, 9, 0)], [(9, 11, 0), (0, 0, 0)]]
+    text = opened(eh.nash(eh.Game([[0.5, 0.55], [0.45, 0.5]], counts=counts), as_observed=True))
+    assert "leaves out 1 of the 2 strategies. That is no verdict." in text
+
+
 def test_a_duel(opened):
     fair = eh.Duel([("a", "b", 0.5, 0, 1), ("a", "b", 0.5, 1, 0)])
     text = opened(eh.solve_duel(fair, (1, 3)))

@@ -24,16 +24,26 @@ export function answerScreen(answer, look) {
   const later = answer.standings ? paragraphs.splice(2) : [];
   const isFirstOpen = !answer.standings;
   return [
-    el("section.advice", {},
+    el(
+      "section.advice",
+      {},
       el("h1", { id: "headline" }, message(headline)),
       paragraphs,
-      look.summary && el("p.source", {}, `${look.summary} `,
-        button("See how it was read", () => set({ screen: "data" }), { className: "link" })),
+      look.summary &&
+        el(
+          "p.source",
+          {},
+          `${look.summary} `,
+          button("See how it was read", () => set({ screen: "data" }), { className: "link" }),
+        ),
     ),
     answer.standings && section("Who is ahead", standingsTable(answer.standings, answer.binding)),
     later.length > 0 && section("What that means", el("div.prose", {}, later)),
     isFirstOpen && answer.tables.slice(0, 1).map((one) => section(one.title, table(one))),
-    section(answer.hp ? "The value at each pair of hit points" : "Matchups", heatMaps.show(answer.maps)),
+    section(
+      answer.hp ? "The value at each pair of hit points" : "Matchups",
+      heatMaps.show(answer.maps),
+    ),
     answer.tables.slice(isFirstOpen ? 1 : 0).map((one) => folded(one.title, () => table(one))),
     answer.notes.length > 0 && folded("Notes", () => notes(answer.notes)),
   ];
@@ -50,28 +60,49 @@ function folded(title, content) {
   return el("details.card", { open: openTables.has(title), ontoggle }, summary, body);
 }
 
-export const notes = (all) => el("ul.notes", {}, all.map((note) => el("li", {}, message(note))));
+export const notes = (all) =>
+  el(
+    "ul.notes",
+    {},
+    all.map((note) => el("li", {}, message(note))),
+  );
 
 export function table({ caption, headings, areNumbers, lines }) {
-  const cells = (tag, texts) => texts.map((text, k) => el(areNumbers[k] ? `${tag}.number` : tag, {}, text));
+  const cells = (tag, texts) =>
+    texts.map((text, k) => el(areNumbers[k] ? `${tag}.number` : tag, {}, text));
   return [
     caption && el("p.help", {}, caption),
-    el("div.scrolls.tall", { tabIndex: 0 }, el(
-      "table",
-      {},
-      el("thead", {}, el("tr", {}, cells("th", headings))),
-      el("tbody", {}, lines.map((line) => el("tr", {}, cells("td", line)))),
-    )),
+    el(
+      "div.scrolls.tall",
+      { tabIndex: 0 },
+      el(
+        "table",
+        {},
+        el("thead", {}, el("tr", {}, cells("th", headings))),
+        el(
+          "tbody",
+          {},
+          lines.map((line) => el("tr", {}, cells("td", line))),
+        ),
+      ),
+    ),
   ];
 }
 
 export function figuresScreen({ figures }) {
-  return figures.map(({ heading, caption, pictures }) => section(
-    heading,
-    el("p.help", {}, caption),
-    el("div.pictures", {}, pictures.map(({ address, description, width }) =>
-      el("img", { src: address, alt: description, width }))),
-  ));
+  return figures.map(({ heading, caption, pictures }) =>
+    section(
+      heading,
+      el("p.help", {}, caption),
+      el(
+        "div.pictures",
+        {},
+        pictures.map(({ address, description, width }) =>
+          el("img", { src: address, alt: description, width }),
+        ),
+      ),
+    ),
+  );
 }
 
 export function download(file) {
@@ -81,27 +112,43 @@ export function download(file) {
 export function takeAwayScreen({ files, command, python }) {
   const question = questionOf(state.work);
   const problem = el("p.mark", { role: "alert" });
-  const fetching = (suffix) => async ({ currentTarget }) => {
-    currentTarget.ariaBusy = "true";
-    const reply = await server.ask(`export${suffix}`, { task: "export", ...question, suffix });
-    currentTarget.ariaBusy = null;
-    fill(problem, reply.error && message(reply.error.message));
-    if (reply.value) download(reply.value.file);
-  };
+  const fetching =
+    (suffix) =>
+    async ({ currentTarget }) => {
+      currentTarget.ariaBusy = "true";
+      const reply = await server.ask(`export${suffix}`, { task: "export", ...question, suffix });
+      currentTarget.ariaBusy = null;
+      fill(problem, reply.error && message(reply.error.message));
+      if (reply.value) download(reply.value.file);
+    };
   const words = Object.values(formOf(state.work)).filter(Array.isArray).flat(2);
   const inputs = [state.work.file, ...words.filter((word) => word.id)];
   return [
-    section("Files", el("div.tiles", {}, Object.entries(files).map(([suffix, purpose]) => button(
-      [el("strong", {}, purpose), el("span.help", {}, suffix)],
-      fetching(suffix),
-      { id: `take${suffix.replace(".", "-")}` },
-    ))), problem),
+    section(
+      "Files",
+      el(
+        "div.tiles",
+        {},
+        Object.entries(files).map(([suffix, purpose]) =>
+          button([el("strong", {}, purpose), el("span.help", {}, suffix)], fetching(suffix), {
+            id: `take${suffix.replace(".", "-")}`,
+          }),
+        ),
+      ),
+      problem,
+    ),
     section(
       "The same answer, without this page",
-      el("p", {}, "Run either one in a folder that has ", inputs.map((file, k) => [
-        k > 0 && " and ",
-        button(file.name, () => download(file), { className: "link input", title: "Download" }),
-      ]), "."),
+      el(
+        "p",
+        {},
+        "Run either one in a folder that has ",
+        inputs.map((file, k) => [
+          k > 0 && " and ",
+          button(file.name, () => download(file), { className: "link input", title: "Download" }),
+        ]),
+        ".",
+      ),
       copyable("Command", command),
       copyable("Python", python),
     ),

@@ -7,36 +7,73 @@ import { change, jobsFor, offered, set, setOption, state } from "./store.js";
 
 const ROLES = "roles"; // The option, whose uses are ROLE=COLUMN,COLUMN.
 const ROLE_WORDS = {
-  row: "First side", col: "Second side", matchup: "Both sides", signs: "Side, as 1 or −1",
-  match: "Match", side: "Which side", ban: "Ban", winner: "Winner", loser: "Loser",
-  result: "First side's result", their_result: "Second side's result", value: "Payoff or win rate",
-  won: "Games won", lost: "Games lost", drawn: "Games drawn", games: "Games", picked: "Pick rate",
-  row_player: "First side's player", col_player: "Second side's player",
-  row_rating: "First side's rating", col_rating: "Second side's rating",
+  row: "First side",
+  col: "Second side",
+  matchup: "Both sides",
+  signs: "Side, as 1 or −1",
+  match: "Match",
+  side: "Which side",
+  ban: "Ban",
+  winner: "Winner",
+  loser: "Loser",
+  result: "First side's result",
+  their_result: "Second side's result",
+  value: "Payoff or win rate",
+  won: "Games won",
+  lost: "Games lost",
+  drawn: "Games drawn",
+  games: "Games",
+  picked: "Pick rate",
+  row_player: "First side's player",
+  col_player: "Second side's player",
+  row_rating: "First side's rating",
+  col_rating: "Second side's rating",
 };
 
 export function welcomeScreen(open) {
   const pasted = el("textarea", {
-    id: "pasted", rows: 4, ariaLabel: "Cells from a spreadsheet", spellcheck: false,
+    id: "pasted",
+    rows: 4,
+    ariaLabel: "Cells from a spreadsheet",
+    spellcheck: false,
     placeholder: "Or copy cells in a spreadsheet, and paste them here.",
   });
-  const examples = offered.examples.map(({ name, about, credit }) => button(
-    [el("strong", {}, about), el("span.help", {}, credit)],
-    () => open.example(name),
-    { id: `example-${name}` },
-  ));
+  const examples = offered.examples.map(({ name, about, credit }) =>
+    button([el("strong", {}, about), el("span.help", {}, credit)], () => open.example(name), {
+      id: `example-${name}`,
+    }),
+  );
   return el(
     "div.welcome",
     {},
     el("h1", {}, "Who is too strong, and what should change?"),
-    el("p", {}, "Bring a matchup chart, a log of games, a table of win rates, a move table or a "
-      + "sheet of stats. It stays on this computer."),
-    el("div.drop", {},
-      el("p", {}, "Drop a file anywhere on this page."),
-      filePicker("Choose a file", open.files, { id: "choose", className: "primary", multiple: true }),
-      el("p.help", {}, `CSV, Excel, JSON, Parquet or saved work, up to ${offered.mostBytes / 1e9} GB`),
+    el(
+      "p",
+      {},
+      "Bring a matchup chart, a log of games, a table of win rates, a move table or a " +
+        "sheet of stats. It stays on this computer.",
     ),
-    el("div.paste", {}, pasted, button("Read", () => open.text(pasted.value), { id: "read-pasted" })),
+    el(
+      "div.drop",
+      {},
+      el("p", {}, "Drop a file anywhere on this page."),
+      filePicker("Choose a file", open.files, {
+        id: "choose",
+        className: "primary",
+        multiple: true,
+      }),
+      el(
+        "p.help",
+        {},
+        `CSV, Excel, JSON, Parquet or saved work, up to ${offered.mostBytes / 1e9} GB`,
+      ),
+    ),
+    el(
+      "div.paste",
+      {},
+      pasted,
+      button("Read", () => open.text(pasted.value), { id: "read-pasted" }),
+    ),
     el("h2", {}, "Or try an example"),
     el("div.tiles", {}, examples),
   );
@@ -53,14 +90,30 @@ export function dataScreen(look) {
   const { work } = state;
   const setKind = (data) => change(newWork(data, work.file));
   return [
-    el("section.advice", {},
+    el(
+      "section.advice",
+      {},
       el("h1", {}, work.file.name),
-      el("p", {}, el("label", {}, "This is: ",
-        select(Object.entries(offered.kinds), work.data, setKind, { id: "kind" }))),
+      el(
+        "p",
+        {},
+        el(
+          "label",
+          {},
+          "This is: ",
+          select(Object.entries(offered.kinds), work.data, setKind, { id: "kind" }),
+        ),
+      ),
       look.summary && el("p", { id: "summary" }, look.summary),
-      !look.fault && el("p", {}, button("See the answer", () => set({ screen: "answer" }), {
-        id: "to-answer", className: "primary",
-      })),
+      !look.fault &&
+        el(
+          "p",
+          {},
+          button("See the answer", () => set({ screen: "answer" }), {
+            id: "to-answer",
+            className: "primary",
+          }),
+        ),
     ),
     look.lines.length > 0 && section(look.isWhole ? "The table" : "The first lines", sheet(look)),
     look.notes?.length > 0 && section("How it was read", notes(look.notes)),
@@ -77,26 +130,35 @@ export function sheet({ lines, numbers, isWhole, header, columns, roles, fault }
     const box = textBox(text, send, { id: `cell-${i}-${j}`, ariaLabel, size: sizes[j] });
     return el(i === header ? "th" : "td", {}, box);
   };
-  const lineTools = (i) => el(
-    "td.line-tools",
-    {},
-    button("+", () => editTable(lines, (all) => all.splice(i, 0, [...all[i]])), {
-      id: `copy-${i}`, className: "quiet", ariaLabel: `Copy line ${i + 1}`, title: "Copy this line",
-    }),
-    button("×", () => editTable(lines, (all) => all.splice(i, 1)), {
-      id: `delete-${i}`, className: "quiet", ariaLabel: `Delete line ${i + 1}`, title: "Delete it",
-    }),
-  );
+  const lineTools = (i) =>
+    el(
+      "td.line-tools",
+      {},
+      button("+", () => editTable(lines, (all) => all.splice(i, 0, [...all[i]])), {
+        id: `copy-${i}`,
+        className: "quiet",
+        ariaLabel: `Copy line ${i + 1}`,
+        title: "Copy this line",
+      }),
+      button("×", () => editTable(lines, (all) => all.splice(i, 1)), {
+        id: `delete-${i}`,
+        className: "quiet",
+        ariaLabel: `Delete line ${i + 1}`,
+        title: "Delete it",
+      }),
+    );
   const unset = fault ? "Role?" : "Not used";
   const pickers = columns?.map((_, j) => el("td", {}, rolePicker(columns, roles, j, unset)));
   const head = pickers && el("thead", {}, el("tr", {}, el("td"), pickers));
-  const body = lines.map((line, i) => el(
-    "tr",
-    { id: `line-${numbers[i]}` },
-    el("td.line-number", {}, numbers[i]),
-    line.map((text, j) => cell(text, i, j)),
-    isWhole && lineTools(i),
-  ));
+  const body = lines.map((line, i) =>
+    el(
+      "tr",
+      { id: `line-${numbers[i]}` },
+      el("td.line-number", {}, numbers[i]),
+      line.map((text, j) => cell(text, i, j)),
+      isWhole && lineTools(i),
+    ),
+  );
   const hints = [
     columns && !fault && "Above each column is its role. Correct any that is wrong.",
     columns && fault && "If the columns are unclear, choose each one's role above it.",
@@ -104,7 +166,11 @@ export function sheet({ lines, numbers, isWhole, header, columns, roles, fault }
   ];
   return [
     el("p.help", {}, hints.filter(Boolean).join(" ")),
-    el("div.scrolls.tall", { id: "sheet", tabIndex: 0 }, el("table.sheet", {}, head, el("tbody", {}, body))),
+    el(
+      "div.scrolls.tall",
+      { id: "sheet", tabIndex: 0 },
+      el("table.sheet", {}, head, el("tbody", {}, body)),
+    ),
   ];
 }
 
@@ -112,14 +178,18 @@ function rolePicker(columns, roles, place, unset) {
   const choose = (role) => {
     const chosen = columns.with(place, { ...columns[place], role }).filter((one) => one.role);
     const byRole = Map.groupBy(chosen, (one) => one.role);
-    const uses = [...byRole].map(([key, own]) => [`${key}=${own.map((one) => one.name).join(",")}`]);
+    const uses = [...byRole].map(([key, own]) => [
+      `${key}=${own.map((one) => one.name).join(",")}`,
+    ]);
     columns[place].role = role; // A second correction may come before the file is read again.
     setOption(ROLES, uses);
   };
   const { name, role } = columns[place];
   const choices = [["", unset], ...roles.map((one) => [one, ROLE_WORDS[one] ?? one])];
   return select(choices, role ?? "", choose, {
-    id: `role-${place}`, className: role ? "role" : "role unused", ariaLabel: `The role of ${name}`,
+    id: `role-${place}`,
+    className: role ? "role" : "role unused",
+    ariaLabel: `The role of ${name}`,
   });
 }
 
@@ -153,6 +223,9 @@ export function suggest(look, answer) {
     conditions: look.columns ? [...new Set(conditions)].slice(0, 200) : [],
   };
   for (const [id, values] of Object.entries(lists)) {
-    fill(byId(id), values.map((value) => el("option", { value })));
+    fill(
+      byId(id),
+      values.map((value) => el("option", { value })),
+    );
   }
 }

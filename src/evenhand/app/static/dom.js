@@ -38,14 +38,21 @@ export function filePicker(text, onpick, properties = {}) {
     input.value = "";
     if (files.length) onpick(files);
   };
-  return el("span.picker", {}, button(text, () => input.click(), properties), input);
+  return el(
+    "span.picker",
+    {},
+    button(text, () => input.click(), properties),
+    input,
+  );
 }
 
 /** Replace a container's content. The focus and the scrolling stay, by the elements' ids. */
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) ? document.activeElement : null;
   const scrolled = [...container.querySelectorAll(".scrolls[id]")].map((box) => [
-    box.id, box.scrollLeft, box.scrollTop,
+    box.id,
+    box.scrollLeft,
+    box.scrollTop,
   ]);
   const isUnsent = focused?.dataset.sent !== undefined && focused.dataset.sent !== focused.value;
   if (isUnsent) focused.onchange = null; // Removing the box would send it half typed.

@@ -7,6 +7,7 @@ import * as server from "./server.js";
 import { questionOf, remember, same, state } from "./store.js";
 
 const MOST_EVENTS = 8;
+const MOST_IDLE_MOVES = 6; // With more moves, only those that are played are listed.
 const ENDINGS = ["won", "drawn", "lost"];
 const FIGHTERS = ["Row fighter", "Column fighter"];
 
@@ -14,9 +15,13 @@ const FIGHTERS = ["Row fighter", "Column fighter"];
 export function fightScreen(answer, look) {
   const question = questionOf(state.work);
   return [
-    answer && el("div.pair", {},
-      section("Play it", arena(question, answer.hp)),
-      section("Best play at any hit points", explorer(question, answer.hp))),
+    answer &&
+      el(
+        "div.pair",
+        {},
+        section("Play it", arena(question, answer.hp)),
+        section("Best play at any hit points", explorer(question, answer.hp)),
+      ),
     look.isWhole && section("The moves", sheet(look)),
   ];
 }
@@ -58,24 +63,41 @@ function arena(question, full) {
 
 function arenaContent(fight, full, play) {
   const { position, moves, ending, tally } = fight;
-  const moveButton = ({ place, name, best_rate }) => button(
-    [el("strong", {}, name), el("span.help", {}, `best: ${percent(best_rate)}`)],
-    () => play(place),
-    { id: `move-${place}` },
-  );
+  const moveButton = ({ place, name, best_rate }) =>
+    button(
+      [el("strong", {}, name), el("span.help", {}, `best: ${percent(best_rate)}`)],
+      () => play(place),
+      { id: `move-${place}` },
+    );
   const score = fight.rounds > 1 ? ` Rounds: ${position.score.join(" to ")}.` : "";
   const where = fight.place ? ` You are ${fight.place}.` : "";
   return [
     ["You", "Opponent"].map((name, side) => lifeBar(name, position.hp[side], full[side], side)),
     ending === null
       ? [
-        el("p", {}, `You face ${fight.opponent}. With best play you win ${percent(fight.chance)} `
-          + `from here.${score}${where}`),
-        el("div.moves", {}, moves.map(moveButton)),
-      ]
-      : el("p", {}, button("Fight again", () => play(), { id: "again", className: "primary" })),
-    el("ol.events", { ariaLive: "polite" }, fight.events.map((event) => el("li", {}, event))),
-    el("p.help", { id: "tally" }, `Fights: ${ENDINGS.map((x, k) => `${tally[k]} ${x}`).join(", ")}.`),
+          el(
+            "p",
+            {},
+            `You face ${fight.opponent}. With best play you win ${percent(fight.chance)} ` +
+              `from here.${score}${where}`,
+          ),
+          el("div.moves", {}, moves.map(moveButton)),
+        ]
+      : el(
+          "p",
+          {},
+          button("Fight again", () => play(), { id: "again", className: "primary" }),
+        ),
+    el(
+      "ol.events",
+      { ariaLive: "polite" },
+      fight.events.map((event) => el("li", {}, event)),
+    ),
+    el(
+      "p.help",
+      { id: "tally" },
+      `Fights: ${ENDINGS.map((x, k) => `${tally[k]} ${x}`).join(", ")}.`,
+    ),
   ];
 }
 
@@ -106,8 +128,17 @@ function explorer(question, full) {
       el("p", { id: "chances" }, `The row fighter wins ${win}, draws ${draw} and loses ${loss}.`),
       reply.value.mixes.map((mix, side) => [
         el("h3", {}, FIGHTERS[side]),
-        mix.map(([move, rate]) => el("div.gauge", {}, el("span", {}, move),
-          meter(rate, side ? "weak" : "strong"), el("span.number", {}, percent(rate)))),
+        mix
+          .filter(([, rate]) => rate > 0 || mix.length <= MOST_IDLE_MOVES)
+          .map(([move, rate]) =>
+            el(
+              "div.gauge",
+              {},
+              el("span", {}, move),
+              meter(rate, side ? "weak" : "strong"),
+              el("span.number", {}, percent(rate)),
+            ),
+          ),
       ]),
     );
   };

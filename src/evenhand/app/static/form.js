@@ -9,17 +9,36 @@ const SLIDER_STEPS = 40;
 const NUMBER = /^(-?\d*\.?\d+)(%?)$/;
 // The statements' words are terse, as a command's help is.
 const PLACEHOLDERS = {
-  LO: "lowest", HI: "highest", NAME: "name", A: "first", B: "second", ROW: "row", COL: "column",
-  H1: "row fighter", H2: "column fighter", "NAME[=AT]": "name, or name=value",
+  LO: "lowest",
+  HI: "highest",
+  NAME: "name",
+  A: "first",
+  B: "second",
+  ROW: "row",
+  COL: "column",
+  H1: "row fighter",
+  H2: "column fighter",
+  "NAME[=AT]": "name, or name=value",
 };
 const LISTS = {
-  NAME: "names", A: "names", B: "names", ROW: "names", COL: "names", "NAME[=AT]": "names",
-  COLUMN: "columns", "COLUMN=VALUE": "conditions",
+  NAME: "names",
+  A: "names",
+  B: "names",
+  ROW: "names",
+  COL: "names",
+  "NAME[=AT]": "names",
+  COLUMN: "columns",
+  "COLUMN=VALUE": "conditions",
 };
+// In the order in which they are shown. Any other topic goes before these.
 const TOPICS = {
-  Options: "More options", Limits: "More limits", Solving: "Solvers",
+  Options: "More options",
+  Limits: "More limits",
   "Reading the input": "More on reading",
+  Intervals: "Intervals",
+  Solving: "Solvers",
 };
+const rankOf = ([topic]) => Object.keys(TOPICS).indexOf(topic);
 
 const openTopics = new Set();
 let drawn = null; // What the form on the page shows. It is drawn again only if that is out of date.
@@ -36,14 +55,19 @@ export function drawForm() {
   const job = jobOf(state.work);
   const fields = job.fields.filter((field) => isReading(field) === drawn.isData);
   const isFirst = (field) => job.usual.includes(field.key);
-  const first = fields.filter(isFirst).sort((a, b) => job.usual.indexOf(a.key) - job.usual.indexOf(b.key));
-  const topics = Map.groupBy(fields.filter((field) => !isFirst(field)), (field) => field.topic);
+  const first = fields
+    .filter(isFirst)
+    .sort((a, b) => job.usual.indexOf(a.key) - job.usual.indexOf(b.key));
+  const topics = Map.groupBy(
+    fields.filter((field) => !isFirst(field)),
+    (field) => field.topic,
+  );
   fill(
     byId("form"),
     el("p.about", {}, drawn.isData ? "Anything set here takes the place of a guess." : job.summary),
     Object.entries(job.trusted).map(([label, text]) => el("p.about", {}, `${label}: ${text}`)),
     first.map(drawField),
-    [...topics].map(([topic, own]) => drawTopic(topic, own)),
+    [...topics].sort((a, b) => rankOf(a) - rankOf(b)).map(([topic, own]) => drawTopic(topic, own)),
   );
 }
 
@@ -92,7 +116,11 @@ function usesOf(field) {
 function drawSwitch(field, id) {
   const value = drawn.form[field.key];
   if (field.hasOpposite) {
-    const choices = [["null", "Guess"], ["true", "Yes"], ["false", "No"]];
+    const choices = [
+      ["null", "Guess"],
+      ["true", "Yes"],
+      ["false", "No"],
+    ];
     const choose = (text) => setOption(field.key, JSON.parse(text));
     return select(choices, String(value ?? null), choose, { id });
   }
@@ -130,7 +158,10 @@ function drawWord(field, word, use, place) {
     else mark({ key: field.key, use }, "error", reply.error?.message ?? ["That is saved work."]);
   };
   if (typeof word !== "string" || !field.takesText) {
-    return filePicker(word.name ?? "Choose a file", pick, { id, className: word.name ? "file chosen" : "file" });
+    return filePicker(word.name ?? "Choose a file", pick, {
+      id,
+      className: word.name ? "file chosen" : "file",
+    });
   }
   const picker = field.takesFile && filePicker("File", pick, { ariaLabel: `${field.label}: file` });
   if (field.choices.length) {
@@ -138,9 +169,15 @@ function drawWord(field, word, use, place) {
     const choose = (text) => setOption(field.key, text ? put(text) : null);
     return [select(choices, word, choose, { id }), picker];
   }
-  const placeholder = PLACEHOLDERS[name] ?? (name.length > 1 ? name.toLowerCase().replace("_", " ") : name);
+  const placeholder =
+    PLACEHOLDERS[name] ?? (name.length > 1 ? name.toLowerCase().replace("_", " ") : name);
   const box = el("input", {
-    type: "text", id, value: word, placeholder, autocomplete: "off", spellcheck: false,
+    type: "text",
+    id,
+    value: word,
+    placeholder,
+    autocomplete: "off",
+    spellcheck: false,
     list: field.topic === "Solving" ? null : LISTS[name],
     ariaLabel: field.words.length > 1 ? `${field.label}: ${placeholder}` : field.label,
     "aria-describedby": `help-${field.key}`,
@@ -224,6 +261,6 @@ function goTo(key) {
   if (isReading(fieldOf(key))) set({ screen: "data" });
   else if (state.screen === "data") set({ screen: "answer" });
   const control = byId(`option-${key}-0-0`);
-  for (let box = control; (box = box.parentElement.closest("details")); ) box.open = true;
+  for (let box = control; (box = box.parentElement.closest("details"));) box.open = true;
   control.focus();
 }

@@ -9,8 +9,16 @@ const MOST_HEIGHT = 640;
 const MOST_NAME_WIDTH = 120;
 const FONT = "11px system-ui, sans-serif";
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const ORDERS = [["strength", "Strongest first"], ["name", "By name"], ["given", "As given"]];
-const ZOOMS = [["names", "Show names"], ["numbers", "Show numbers"], ["whole", "Show all"]];
+const ORDERS = [
+  ["strength", "Strongest first"],
+  ["name", "By name"],
+  ["given", "As given"],
+];
+const ZOOMS = [
+  ["names", "Show names"],
+  ["numbers", "Show numbers"],
+  ["whole", "Show all"],
+];
 
 const mean = (numbers) => numbers.reduce((sum, one) => sum + one, 0) / numbers.length;
 
@@ -55,10 +63,15 @@ export class HeatMaps {
   }
 
   drawTools() {
-    const search = (side, ariaLabel) => el("input", {
-      type: "search", id: `${this.id}-${side}`, value: this.view[side], ariaLabel,
-      placeholder: ariaLabel, oninput: ({ target }) => this.setView({ [side]: target.value }),
-    });
+    const search = (side, ariaLabel) =>
+      el("input", {
+        type: "search",
+        id: `${this.id}-${side}`,
+        value: this.view[side],
+        ariaLabel,
+        placeholder: ariaLabel,
+        oninput: ({ target }) => this.setView({ [side]: target.value }),
+      });
     const sort = (order) => this.setView({ order, byRow: null, byCol: null });
     const [low, , high] = this.maps[0].scale.map((end) => cellText(this.maps[0], end, false));
     fill(
@@ -67,7 +80,8 @@ export class HeatMaps {
       search("cols", "Find columns"),
       select(ORDERS, this.order, sort, { id: `${this.id}-order`, ariaLabel: "Order" }),
       select(ZOOMS, this.view.zoom, (zoom) => this.setView({ zoom }), {
-        id: `${this.id}-zoom`, ariaLabel: "Size",
+        id: `${this.id}-zoom`,
+        ariaLabel: "Size",
       }),
       el("span.key", {}, `${this.maps[0].meaning}: ${low}`, el("span.ramp"), high),
     );
@@ -85,7 +99,11 @@ export class HeatMaps {
     const colKeys = i >= 0 ? cells[i].map((cell) => -cell) : null;
     const named = (side, pick) => [...new Set(this.maps.flatMap((map) => map[side]))].filter(pick);
     const arranged = (side, ranked, strengths, keys) => {
-      const terms = this.view[side].toLowerCase().split(",").map((x) => x.trim()).filter(Boolean);
+      const terms = this.view[side]
+        .toLowerCase()
+        .split(",")
+        .map((x) => x.trim())
+        .filter(Boolean);
       const isFound = (name) => !terms.length || terms.some((x) => name.toLowerCase().includes(x));
       const names = named(side, isFound);
       if (!keys && this.order === "given") return names;
@@ -98,9 +116,10 @@ export class HeatMaps {
     };
     this.rows = arranged("rows", rows, ofRows, rowKeys);
     // Mirror matches stay on the diagonal.
-    this.cols = isShared && !colKeys
-      ? arranged("cols", rows, ofRows, null)
-      : arranged("cols", cols, ofCols, colKeys);
+    this.cols =
+      isShared && !colKeys
+        ? arranged("cols", rows, ofRows, null)
+        : arranged("cols", cols, ofCols, colKeys);
     this.panes.forEach((pane, place) => pane.setMap(this.maps[place]));
     this.choose(this.chosen);
   }
@@ -154,11 +173,17 @@ class Pane {
       onmousemove: (event) => this.hover(event),
     });
     this.extent = el("div", {}, this.canvas);
-    this.box = el("div.scrolls.map", {
-      id, tabIndex: 0, role: "application",
-      onscroll: () => this.scrolled(),
-      onkeydown: (event) => this.key(event),
-    }, this.extent);
+    this.box = el(
+      "div.scrolls.map",
+      {
+        id,
+        tabIndex: 0,
+        role: "application",
+        onscroll: () => this.scrolled(),
+        onkeydown: (event) => this.key(event),
+      },
+      this.extent,
+    );
     this.element = el("div.pane", {}, this.title, this.box);
   }
 
@@ -185,7 +210,8 @@ class Pane {
     const beside = fitting(room / panes.length - 12);
     const least = SIZES[view.zoom];
     let cell = Math.min(Math.max(beside >= least ? beside : fitting(room), least), LARGEST_CELL);
-    if (view.zoom === "whole") cell = Math.max(1, Math.min(cell, (MOST_HEIGHT - top) / rows.length | 0));
+    if (view.zoom === "whole")
+      cell = Math.max(1, Math.min(cell, ((MOST_HEIGHT - top) / rows.length) | 0));
     const isNamed = cell >= LEAST_NAMED;
     Object.assign(this, { cell, left: isNamed ? left : 0, top: isNamed ? top : 0 });
     this.extent.style.width = `${Math.ceil(this.left + cell * cols.length)}px`;
@@ -204,17 +230,19 @@ class Pane {
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { font: FONT, textAlign: "center", textBaseline: "middle" });
     const colours = palette(box);
-    const inSight = (names, start, scroll, length) => names
-      .map((name, place) => [name, start + place * cell - scroll])
-      .filter(([, at]) => at > start - cell && at < length);
+    const inSight = (names, start, scroll, length) =>
+      names
+        .map((name, place) => [name, start + place * cell - scroll])
+        .filter(([, at]) => at > start - cell && at < length);
     const shownRows = inSight(rows, top, box.scrollTop, height);
     const shownCols = inSight(cols, left, box.scrollLeft, width);
     for (const [row, y] of shownRows) {
       for (const [col, x] of shownCols) this.drawCell(pen, colours, row, col, x, y);
     }
-    const [y, x] = [[shownRows, chosen?.row], [shownCols, chosen?.col]].map(
-      ([shown, wanted]) => shown.find(([name]) => name === wanted)?.[1],
-    );
+    const [y, x] = [
+      [shownRows, chosen?.row],
+      [shownCols, chosen?.col],
+    ].map(([shown, wanted]) => shown.find(([name]) => name === wanted)?.[1]);
     Object.assign(pen, { strokeStyle: css(colours.ink), lineWidth: 2.5 });
     if (x !== undefined && y !== undefined) pen.strokeRect(x, y, cell - 1, cell - 1);
     if (left) this.drawNames(pen, colours, shownRows, shownCols);
@@ -244,7 +272,8 @@ class Pane {
     const write = (name, isKey, x, y, room) => {
       pen.font = isKey ? `bold ${FONT}` : FONT;
       let text = name;
-      while (text.length > 2 && pen.measureText(text).width > room + 6) text = `${text.slice(0, -2)}…`;
+      while (text.length > 2 && pen.measureText(text).width > room + 6)
+        text = `${text.slice(0, -2)}…`;
       pen.fillText(text, x, y, room);
     };
     pen.fillStyle = css(colours.paper);
@@ -310,7 +339,11 @@ class Pane {
 /** The style sheet's colours. It registers them, so that they come as rgb(R, G, B). */
 function palette(element) {
   const style = getComputedStyle(element);
-  const read = (name) => style.getPropertyValue(`--${name}`).match(/[\d.]+/g).map(Number);
+  const read = (name) =>
+    style
+      .getPropertyValue(`--${name}`)
+      .match(/[\d.]+/g)
+      .map(Number);
   return Object.fromEntries(["strong", "weak", "even", "ink", "paper"].map((x) => [x, read(x)]));
 }
 

@@ -17,12 +17,27 @@ import { clearMarks, drawForm, mark, message } from "./form.js";
 import { comparedWorks, isKept, keepScenario, scenariosScreen } from "./scenarios.js";
 import * as server from "./server.js";
 import {
-  change, fieldOf, jobOf, jobsFor, offered, onChange, questionOf, redo, remember, same, set, state,
+  change,
+  fieldOf,
+  jobOf,
+  jobsFor,
+  offered,
+  onChange,
+  questionOf,
+  redo,
+  remember,
+  same,
+  set,
+  state,
   undo,
 } from "./store.js";
 
 const SCREENS = {
-  answer: "Answer", fight: "Fight", figures: "Figures", scenarios: "Compare", take: "Take away",
+  answer: "Answer",
+  fight: "Fight",
+  figures: "Figures",
+  scenarios: "Compare",
+  take: "Take away",
 };
 const CHANNELS = ["look", "answer", "extra"];
 const MOST_NAMED_LIMITS = 3;
@@ -38,7 +53,11 @@ class Overtaken extends Error {}
 /** Ask on behalf of the latest refresh, and show the progress. */
 async function ask(channel, request) {
   const own = round;
-  const reply = await server.ask(channel, request, (progress) => own === round && showProgress(progress));
+  const reply = await server.ask(
+    channel,
+    request,
+    (progress) => own === round && showProgress(progress),
+  );
   if (own !== round || reply.cancelled) throw new Overtaken();
   return reply;
 }
@@ -97,8 +116,12 @@ function showError({ message: parts, places = [], isAboutFile }) {
 
 function showBinding(binding) {
   for (const own of Map.groupBy(binding, ({ key, use }) => `${key} ${use}`).values()) {
-    const texts = own.slice(0, MOST_NAMED_LIMITS).map((one) => one.text).join("; ");
-    const more = own.length > MOST_NAMED_LIMITS ? `; and ${own.length - MOST_NAMED_LIMITS} more` : "";
+    const texts = own
+      .slice(0, MOST_NAMED_LIMITS)
+      .map((one) => one.text)
+      .join("; ");
+    const more =
+      own.length > MOST_NAMED_LIMITS ? `; and ${own.length - MOST_NAMED_LIMITS} more` : "";
     mark(own[0], "binds", [`This holds the answer back: ${texts}${more}.`]);
   }
 }
@@ -155,7 +178,8 @@ async function showAnswer() {
   showBinding(answer.binding);
   if (state.screen === "answer") return showScreen(answerScreen(answer, look));
   if (state.screen === "fight") return showScreen(fightScreen(answer, look));
-  const [task, screen] = state.screen === "figures" ? ["figures", figuresScreen] : ["offers", takeAwayScreen];
+  const [task, screen] =
+    state.screen === "figures" ? ["figures", figuresScreen] : ["offers", takeAwayScreen];
   const extra = await ask("extra", { task, ...question });
   return extra.error ? showError(extra.error) : showScreen(screen(extra.value));
 }
@@ -180,11 +204,15 @@ function drawFrame() {
   document.title = work ? `${work.file.name} · evenhand` : "evenhand";
   byId("side").hidden = !hasForm;
   if (hasForm) drawForm();
-  fill(byId("jobs"), work && [
-    tab("tab-data", work.file.name, screen === "data", () => set({ screen: "data" })),
-    jobsFor(work.data).map((job) =>
-      tab(`job-${job.name}`, job.title, isOnJob && job.name === work.job, () => chooseJob(job))),
-  ]);
+  fill(
+    byId("jobs"),
+    work && [
+      tab("tab-data", work.file.name, screen === "data", () => set({ screen: "data" })),
+      jobsFor(work.data).map((job) =>
+        tab(`job-${job.name}`, job.title, isOnJob && job.name === work.job, () => chooseJob(job)),
+      ),
+    ],
+  );
   fill(
     byId("actions"),
     work && [
@@ -200,10 +228,14 @@ function drawFrame() {
 
 function drawScreens() {
   const isOffered = (screen) => screen !== "fight" || canFight || state.screen === "fight";
-  const tabs = Object.entries(SCREENS).filter(([screen]) => isOffered(screen)).map(([screen, text]) =>
-    tab(`screen-${screen}`, text, screen === state.screen, () => set({ screen })));
+  const tabs = Object.entries(SCREENS)
+    .filter(([screen]) => isOffered(screen))
+    .map(([screen, text]) =>
+      tab(`screen-${screen}`, text, screen === state.screen, () => set({ screen })),
+    );
   const keep = button(isKept() ? "Scenario kept" : "Keep scenario", keepScenario, {
-    id: "keep", disabled: isKept(),
+    id: "keep",
+    disabled: isKept(),
   });
   fill(byId("screens"), state.screen in SCREENS && [tabs, keep]);
 }
@@ -214,8 +246,13 @@ function chooseJob(job) {
   if (job.name === work.job) return set({ screen: "answer" });
   const chosen = { ...work, job: job.name };
   const suggested = Object.entries(look?.starts ?? {}).filter(([key]) => fieldOf(key, chosen));
-  const form = work.options[job.name] ?? { ...jobOf(chosen).starts, ...Object.fromEntries(suggested) };
-  change({ job: job.name, options: { ...work.options, [job.name]: form } }, null, { screen: "answer" });
+  const form = work.options[job.name] ?? {
+    ...jobOf(chosen).starts,
+    ...Object.fromEntries(suggested),
+  };
+  change({ job: job.name, options: { ...work.options, [job.name]: form } }, null, {
+    screen: "answer",
+  });
 }
 
 async function saveWork() {
@@ -248,19 +285,26 @@ function begin(fetchAll) {
       const scenarios = [...others, ...saved.scenarios];
       return change(saved.work, null, { screen: "answer", scenarios, compared: [] });
     }
-    const { value, error } = await ask("look", { task: "identify", files: replies.map((x) => x.file) });
+    const { value, error } = await ask("look", {
+      task: "identify",
+      files: replies.map((x) => x.file),
+    });
     if (error) return showError(error);
     const { reading, options } = replies[0];
     canFight = false;
     shown = null;
-    change(newWork(value.data, value.file, reading, { ...options, ...value.options }), null, { screen: "answer" });
+    change(newWork(value.data, value.file, reading, { ...options, ...value.options }), null, {
+      screen: "answer",
+    });
   });
 }
 
 function upload(file) {
   if (file.size <= offered.mostBytes) return server.upload(file);
   const limit = `${offered.mostBytes / 1e9} GB`;
-  return { error: { message: [`${file.name} is beyond the limit of ${limit}. Pack it with gzip.`] } };
+  return {
+    error: { message: [`${file.name} is beyond the limit of ${limit}. Pack it with gzip.`] },
+  };
 }
 
 const open = {
@@ -270,7 +314,8 @@ const open = {
 };
 
 function listen() {
-  const isTyping = ({ target }) => target.matches?.("input[type=text], input[type=search], textarea");
+  const isTyping = ({ target }) =>
+    target.matches?.("input[type=text], input[type=search], textarea");
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
     if (!event.dataTransfer.files.length) return;

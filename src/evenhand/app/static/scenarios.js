@@ -32,15 +32,31 @@ export const comparedWorks = () => comparedPlaces().map((place) => scenarioAt(pl
 /** `replies` are the server's for the two that are compared. */
 export function scenariosScreen(replies) {
   if (!state.scenarios.length) {
-    return section("No scenario is kept yet",
-      el("p", {}, "Choose “Keep scenario”, change something, and compare the two here."));
+    return section(
+      "No scenario is kept yet",
+      el("p", {}, "Choose “Keep scenario”, change something, and compare the two here."),
+    );
   }
   const places = comparedPlaces();
   return [
-    el("div.pair", {}, replies.map((reply, side) => column(reply, places, side))),
-    differences(replies.map((reply) => reply.value?.standings), places.map(scenarioAt)),
-    el("div.pair", {}, replies.map((reply, side) => reply.value && section(
-      scenarioAt(places[side]).name, heatMaps[side].show(reply.value.maps.slice(-1))))),
+    el(
+      "div.pair",
+      {},
+      replies.map((reply, side) => column(reply, places, side)),
+    ),
+    differences(
+      replies.map((reply) => reply.value?.standings),
+      places.map(scenarioAt),
+    ),
+    el(
+      "div.pair",
+      {},
+      replies.map(
+        (reply, side) =>
+          reply.value &&
+          section(scenarioAt(places[side]).name, heatMaps[side].show(reply.value.maps.slice(-1))),
+      ),
+    ),
     section("Kept scenarios", state.scenarios.map(keptLine)),
   ];
 }
@@ -53,9 +69,14 @@ function column(reply, places, side) {
   return section(
     null,
     select(choices, String(places[side]), choose, {
-      id: `compared-${side}`, ariaLabel: side ? "The second scenario" : "The first scenario",
+      id: `compared-${side}`,
+      ariaLabel: side ? "The second scenario" : "The first scenario",
     }),
-    el("p.chips", {}, settingsOf(work).map((text) => el("span.pill", {}, text))),
+    el(
+      "p.chips",
+      {},
+      settingsOf(work).map((text) => el("span.pill", {}, text)),
+    ),
     el("h2", {}, plain(headline)),
     more.slice(0, 3).map((paragraph) => el("p", {}, plain(paragraph))),
   );
@@ -76,21 +97,30 @@ function settingsOf(work) {
 
 function differences(both, scenarios) {
   if (!both.every(Boolean)) return null;
-  const names = [...new Set(both.flatMap((one) => one.names))];
+  const lead = (name) => both[0].leads[0][both[0].names.indexOf(name)] ?? 0;
+  const names = [...new Set(both.flatMap((one) => one.names))].sort((a, b) => lead(b) - lead(a));
   const columns = ["before", "after", "settings", "remarks"].flatMap((key) => {
-    const pair = both.map((one, side) => one[key] && {
-      heading: `${one[key].heading}, ${scenarios[side].name}`,
-      isNumber: key !== "remarks",
-      texts: names.map((name) => one[key].texts[one.names.indexOf(name)] ?? ""),
-    }).filter(Boolean);
+    const pair = both
+      .map(
+        (one, side) =>
+          one[key] && {
+            heading: `${one[key].heading}, ${scenarios[side].name}`,
+            isNumber: key !== "remarks",
+            texts: names.map((name) => one[key].texts[one.names.indexOf(name)] ?? ""),
+          },
+      )
+      .filter(Boolean);
     const isShared = pair.length === 2 && same(pair[0].texts, pair[1].texts);
     return isShared ? [{ ...pair[0], heading: both[0][key].heading }] : pair;
   });
-  return section("Strategy by strategy", table({
-    headings: ["Strategy", ...columns.map((one) => one.heading)],
-    areNumbers: [false, ...columns.map((one) => one.isNumber)],
-    lines: names.map((name, k) => [name, ...columns.map((one) => one.texts[k])]),
-  }));
+  return section(
+    "Strategy by strategy",
+    table({
+      headings: ["Strategy", ...columns.map((one) => one.heading)],
+      areNumbers: [false, ...columns.map((one) => one.isNumber)],
+      lines: names.map((name, k) => [name, ...columns.map((one) => one.texts[k])]),
+    }),
+  );
 }
 
 function keptLine(scenario, place) {
@@ -104,7 +134,9 @@ function keptLine(scenario, place) {
     "div.tools",
     {},
     textBox(scenario.name, rename, { id: `scenario-${place}`, ariaLabel: "The scenario's name" }),
-    button("Go back to it", () => change(scenario.work, null, { screen: "answer" }), { id: `restore-${place}` }),
+    button("Go back to it", () => change(scenario.work, null, { screen: "answer" }), {
+      id: `restore-${place}`,
+    }),
     button("Remove", remove, { className: "quiet" }),
   );
 }

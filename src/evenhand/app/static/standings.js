@@ -7,7 +7,10 @@ const LOCK = "lock"; // The option, whose uses are NAME or NAME=AT.
 let search = "";
 
 const locks = () => formOf(state.work)[LOCK] ?? [];
-const isLockOn = (name) => ([word]) => word === name || word.replace(/=[^=]*$/, "") === name;
+const isLockOn =
+  (name) =>
+  ([word]) =>
+    word === name || word.replace(/=[^=]*$/, "") === name;
 
 /** Lock a strategy as it is today, or at a value. With null, free it. */
 function setLock(name, at) {
@@ -21,16 +24,18 @@ export function standingsTable(standings, binding) {
   const lockNames = fieldOf(LOCK) && standings.lockNames;
   const reach = Math.max(1e-12, ...[leads, intervals ?? []].flat(2).map(Math.abs));
   const order = [...names.keys()].sort((a, b) => leads[0][b] - leads[0][a]);
-  const lines = order.map((k) => el(
-    "tr",
-    { "data-name": names[k] },
-    el("th", { scope: "row" }, names[k]),
-    el("td", {}, el(`span.remark.${toneOf(remarks.texts[k])}`, {}, remarks.texts[k])),
-    el("td.number", {}, before.texts[k]),
-    el("td.wide", {}, bar(leads[0][k], leads[1][k], intervals?.[k], reach)),
-    el("td.number", {}, after.texts[k]),
-    lockNames && lockCells(lockNames[k], names[k], settings, k, binding),
-  ));
+  const lines = order.map((k) =>
+    el(
+      "tr",
+      { "data-name": names[k] },
+      el("th", { scope: "row" }, names[k]),
+      el("td", {}, el(`span.remark.${toneOf(remarks.texts[k])}`, {}, remarks.texts[k])),
+      el("td.number", {}, before.texts[k]),
+      el("td.wide", {}, bar(leads[0][k], leads[1][k], intervals?.[k], reach)),
+      el("td.number", {}, after.texts[k]),
+      lockNames && lockCells(lockNames[k], names[k], settings, k, binding),
+    ),
+  );
   const filter = () => {
     const wanted = search.toLowerCase();
     for (const line of lines) line.hidden = !line.dataset.name.toLowerCase().includes(wanted);
@@ -72,9 +77,11 @@ const toneOf = (remark) => ({ nerf: "strong", buff: "weak" })[remark.split(" ")[
 
 function legend(hasIntervals) {
   return [
-    el("span.swatch"), "today",
+    el("span.swatch"),
+    "today",
     hasIntervals && [el("span.swatch.interval"), "what the games allow"],
-    el("span.swatch.after"), "with the patch",
+    el("span.swatch.after"),
+    "with the patch",
   ];
 }
 
@@ -105,11 +112,18 @@ function lockCells(lockName, name, settings, k, binding) {
   const use = locks().findIndex(isLockOn(lockName));
   const typed = use < 0 ? "" : locks()[use][0].slice(lockName.length + 1);
   const binds = binding.some((one) => one.key === LOCK && one.use === use);
-  const box = settings && textBox(typed, (text) => setLock(lockName, text.trim() || null), {
-    id: `setting-${k}`, placeholder: settings.texts[k], ariaLabel: `${settings.heading} of ${name}`,
-  });
+  const box =
+    settings &&
+    textBox(typed, (text) => setLock(lockName, text.trim() || null), {
+      id: `setting-${k}`,
+      placeholder: settings.texts[k],
+      ariaLabel: `${settings.heading} of ${name}`,
+    });
   const check = el("input", {
-    type: "checkbox", id: `lock-${k}`, checked: use >= 0, ariaLabel: `Lock ${name}`,
+    type: "checkbox",
+    id: `lock-${k}`,
+    checked: use >= 0,
+    ariaLabel: `Lock ${name}`,
     onchange: ({ target }) => setLock(lockName, target.checked ? "" : null),
   });
   return [

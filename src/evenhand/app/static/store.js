@@ -45,7 +45,8 @@ export function set(changes) {
 
 /** Change the work, as a step that can be undone. */
 export function change(changes, place = null, more = {}) {
-  const isSameStep = place && same(place, state.lastPlace) && Date.now() - changedAt < ONE_CHANGE_MS;
+  const isSameStep =
+    place && same(place, state.lastPlace) && Date.now() - changedAt < ONE_CHANGE_MS;
   const past = isSameStep || !state.work ? state.past : [...state.past, state.work];
   changedAt = Date.now();
   const work = { ...state.work, ...changes };

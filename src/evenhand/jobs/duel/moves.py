@@ -53,7 +53,7 @@ from evenhand.solvers.progress import Progress, count, reports_progress
 def balance_moves(
     duel: MoveTable,
     hp: HitPoints,
-    min_usage: Annotated[float, number("SHARE")],
+    min_usage: Annotated[float, number("SHARE", label="Least use of a move")],
     *,
     max_change: Annotated[int | None, whole()] = None,
     step: Annotated[int | None, whole()] = None,

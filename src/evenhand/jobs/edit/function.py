@@ -32,7 +32,9 @@ def _by_cell(numbers: str, help: str, name: str | None = None) -> Option:
 
 
 _Value = Annotated[float | str | None, Option("V")]
-_Levels = Annotated[Iterable[float | str] | None, Option("L,L,...", parse=parse_list)]
+_Levels = Annotated[
+    Iterable[float | str] | None, Option("L,L,...", parse=parse_list, label="Allowed values")
+]
 _Keep = Annotated[Iterable[Iterable[str]], _by_cell("", "A cell that must not change.")]
 _Bounds = Annotated[tuple[float | str | None, float | str | None] | None, _BOUNDS]
 _CellBounds = Annotated[ByCell, _by_cell("LO HI", "Bounds on one cell.", "bound")]

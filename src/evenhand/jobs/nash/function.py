@@ -19,13 +19,13 @@ from evenhand.jobs.options import (
     SamplesSeed,
     SolverName,
     SolverOptions,
-    Switch,
     TimeLimit,
     Verbose,
     number,
     weights_option,
     whole,
 )
+from evenhand.jobs.statement import Option
 from evenhand.jobs.uncertainty import Sampling
 from evenhand.models.base import languages
 from evenhand.models.nash.specs import ENTROPY
@@ -58,12 +58,12 @@ _FEW_DIGITS = (
 @reports_progress("Samples")
 def nash(
     game: Chart,
-    ranges: Switch = False,
+    ranges: Annotated[bool, Option(label="Every equilibrium")] = False,
     floor: Annotated[float | None, number("X")] = None,
-    maxent: Switch = False,
+    maxent: Annotated[bool, Option(label="The most even equilibrium")] = False,
     *,
     rates: RatesByName = None,
-    team: Annotated[int | None, whole("K")] = None,
+    team: Annotated[int | None, whole("K", label="Team size")] = None,
     copies: Annotated[int | None, whole("C")] = None,
     costs: Annotated[Weights | None, weights_option(words="C,C,...|FILE", noun="cost")] = None,
     points: Annotated[float | None, number("P")] = None,

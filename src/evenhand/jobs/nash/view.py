@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.jobs.nash import play_rates
 from evenhand.jobs.nash.play_rates import Side
 from evenhand.jobs.nash.result import NashResult
+from evenhand.problems.game import has_games
 from evenhand.problems.messages import listing
 from evenhand.problems.symmetry import mirror_of
 from evenhand.reports.figures.drawing import BLUE, SKY, Drawing
@@ -52,6 +53,8 @@ class NashView(View[NashResult]):
 
     def _headline(self, unplayed: str) -> str:
         """Call a strategy unplayed only if its range is known: another equilibrium may use it."""
+        if unplayed and has_games(self.result._game):  # Noise alone leaves many out.
+            return f"On these games' chart, good play leaves out {unplayed}. That is no verdict."
         if self.result.floor is not None:
             if unplayed:
                 return f"Buff what no mix above the floor can use: {unplayed}."
