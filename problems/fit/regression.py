@@ -18,12 +18,13 @@ strength's prior mean takes back what its pairs add against the usual picks.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from math import comb
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import expit
 
 from evenhand.problems.fit.pair_terms import PairTerms
@@ -103,6 +104,15 @@ class Regression:
     def with_spreads(self, spreads: Floats) -> Self:
         return replace(self, spreads=spreads)
 
+    @cached_property
+    def transposed_means(self) -> csc_array:
+        """It is kept, since for a small log transposing takes longer than a product does."""
+        return self.means.T
+
+    @cached_property
+    def _transposed_terms(self) -> csc_array:
+        return self.terms.T
+
     def design(self) -> csr_array:
         return csr_array(self.terms + self.pair_terms.matrix()) if self.pair_terms else self.terms
 
@@ -115,7 +125,7 @@ class Regression:
 
     def by_variable(self, values: Floats) -> Floats:
         """designᵀ·values"""
-        sums: Floats = self.terms.T @ values
+        sums: Floats = self._transposed_terms @ values
         if self.pair_terms:
             sums += np.subtract(*self.pair_terms.sums(values))
         return sums
@@ -126,7 +136,7 @@ class Regression:
 
     def prior_gradient(self, theta: Floats) -> Floats:
         pulls = self.deviations(theta) / self.spreads**2
-        return np.asarray(pulls - self.means.T @ pulls, float)
+        return np.asarray(pulls - self.transposed_means @ pulls, float)
 
     def chances(self, theta: Floats) -> Floats:
         return np.asarray(expit(self.by_entry(theta)), float)
@@ -157,7 +167,7 @@ class Regression:
 
         The loss is convex, so the objective curves at least as much as the priors' term does.
         """
-        scaled = self.spreads * (gradient + self.means.T @ gradient)
+        scaled = self.spreads * (gradient + self.transposed_means @ gradient)
         return float(scaled @ scaled) / 2
 
     def by_pair(self, values: Floats, sign: int = 1) -> Floats:

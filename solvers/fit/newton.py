@@ -16,8 +16,8 @@ class Newton:
     """Newton's method at the iterate `theta`."""
 
     def __init__(self, problem: Regression) -> None:
-        self.problem, self._squared_means = problem, problem.means.power(2)
-        self._is_parent = self._squared_means.sum(axis=0) > 0
+        self.problem, self._squared_means = problem, problem.means.power(2).T
+        self._is_parent = self._squared_means.sum(axis=1) > 0
         self.move_to(np.zeros(len(problem.spreads)))
         self._informed_at, self._information = self.weights, problem.information(self.weights)
 
@@ -65,8 +65,8 @@ class Newton:
         """Return the Newton direction, by preconditioned conjugate gradients."""
         problem, means = self.problem, self.problem.means
         weights, information, precisions = self.weights, self.information, problem.spreads**-2
-        alone = 1 / (information + precisions + self._squared_means.T @ precisions)
-        together = 1 / (information + precisions + self._squared_means.T @ information)
+        alone = 1 / (information + precisions + self._squared_means @ precisions)
+        together = 1 / (information + precisions + self._squared_means @ information)
         together[~self._is_parent] = 0
         if problem.kind == "teams":  # A pair that moves alone mostly repeats its two strengths.
             pairs = slice(problem.blocks.counters.start, None)
@@ -78,7 +78,7 @@ class Newton:
 
         def precondition(x: Floats) -> Floats:
             """Move each variable alone, and also together with those whose prior mean it is."""
-            shared = (x + means.T @ x) * together
+            shared = (x + problem.transposed_means @ x) * together
             return np.asarray(x * alone + shared + means @ shared, float)
 
         hessian, preconditioner = (

@@ -8,6 +8,7 @@ import evenhand as eh
 def file(tmp_path):
     def write(content):
         path = tmp_path / "chart.csv"
+        path.unlink(missing_ok=True)  # Some file systems wait for the disk to overwrite a file.
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 

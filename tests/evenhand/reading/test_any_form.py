@@ -153,5 +153,6 @@ def test_tables_of_random_words(file, start):
 @given(text=st.text(alphabet=',,;|\n\n\r"01./-eA%[]{}: \0½', max_size=30))
 def test_any_text(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "fuzz.csv"
+    path.unlink(missing_ok=True)
     path.write_bytes(text.encode())
     assert_reads_or_refuses(path)

@@ -151,10 +151,9 @@ class FitReport:
         """The strategies, strongest first. `after` are their win rates under the whole patch."""
         lines = self.strategies
         patch = [100 * (new - line.win_rate) for line, new in zip(lines, after or (), strict=False)]
-        games = Column("Games", [line.games for line in lines], ",.0f")
         columns = [
             Column("Strategy", self._names),
-            *([] if self.has_assumed_games else [games]),
+            Column("Games", [line.games for line in lines], ",.0f"),
             Column("Raw", [line.raw for line in lines], ".1%"),
             Column("Fitted", [line.win_rate for line in lines], ".1%"),
             Column("From", [line.interval[0] for line in lines], ".1%"),
@@ -164,6 +163,9 @@ class FitReport:
         ]
         order = self._shown(is_whole)
         caption = f"Win rates, with {100 * self.confidence:g}% intervals, and the patch in points"
+        if self.has_assumed_games:  # The intervals are then only those of rounding.
+            columns = [one for one in columns if one.heading not in ("Games", "From", "To")]
+            caption = "Win rates, and the patch in points"
         if len(order) < len(lines):
             caption += f" (the strongest and the weakest of {len(lines):,})"
         return Table(columns, f"{caption}:").picked(order)

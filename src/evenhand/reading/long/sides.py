@@ -75,7 +75,10 @@ class Pair:
 def find_pairs(header: list[str]) -> list[Pair]:
     pairs = []
     words = list(map(words_of, header))
+    every_word = set().union(*words)
     for marks in (BY_RESULT, *SEATS, BY_VIEW):
+        if not has_word(every_word, marks[1]):
+            continue
         sides: tuple[_Stems, _Stems] = ({}, {})
         for j, heading in enumerate(words):
             side = _side(heading, marks)

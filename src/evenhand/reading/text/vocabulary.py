@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from evenhand.reading.text.labels import heading_key
 
@@ -52,31 +53,40 @@ _REVERSED |= {theirs: ours for ours, theirs in _REVERSED.items()}
 # A higher figure under these words may favour either side.
 _UNCLEAR = "cost|costs|taken|received|conceded|deaths|penalty|disadvantage|deficit"
 _LABELS = r"id|no|nr|number|index|game|match|round|year|season|week|day|rank|seed|elo|rating|score"
+_HEADINGS_KEPT = 4096  # Each guess asks about every heading again.
+_compiled = lru_cache(maxsize=_HEADINGS_KEPT)(re.compile)
 
 
 def words_of(heading: str) -> list[str]:
+    return list(_words_of(heading))
+
+
+@lru_cache(maxsize=_HEADINGS_KEPT)
+def _words_of(heading: str) -> tuple[str, ...]:
     plain = re.sub(r"['’]s\b", "", heading).replace("%", " rate ")
     plain = re.sub(r"(?<=[a-z])(?=[AB](?![A-Za-z]))", " ", plain)  # As in deckA.
     plain = re.sub(
         r"(?<=[a-z])(?=[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", plain
     )  # redADCPick
     words = re.findall(r"[^\W\d_]+|\d+", heading_key(plain))
-    return ["away" if word in ("visitor", "visiting") else word for word in words]
+    return tuple("away" if word in ("visitor", "visiting") else word for word in words)
 
 
 def has_word(words: Iterable[str], pattern: str) -> bool:
-    return any(map(re.compile(pattern).fullmatch, words))
+    return any(map(_compiled(pattern).fullmatch, words))
 
 
 def _role(words: list[str], roles: Mapping[str, str]) -> str | None:
     return next((role for role, x in roles.items() if re.fullmatch(x, "_".join(words))), None)
 
 
+@lru_cache(maxsize=_HEADINGS_KEPT)
 def name_role(heading: str) -> str | None:
     """The role of a column of names: "winner", "loser", "row" or "col"."""
     return _role(words_of(heading), _NAMES)
 
 
+@lru_cache(maxsize=_HEADINGS_KEPT)
 def figure_role(heading: str) -> str | None:
     """The role of a column of figures, if its heading names no side."""
     return _role(words_of(heading), _FIGURES)
