@@ -17,6 +17,7 @@ from evenhand.problems.messages import listing
 from evenhand.problems.numeric import LARGEST_WHOLE, Floats, Ints, Mask
 
 FATAL = 4 * LARGEST_WHOLE
+_QUICK_LEVELS = 8  # A search that ends so soon takes less time than building SciPy's graph.
 # An ending acts as a knock-out: a win, a draw and a loss deal these damages.
 _ENDING_DAMAGES = np.array([[0, FATAL], [FATAL, FATAL], [FATAL, 0]])
 
@@ -153,8 +154,12 @@ def menus_of(modes: Modes, styles: tuple[Style, Style]) -> Iterable[Menu]:
 
 def reached(steps: Ints, starts: Mask) -> Mask:
     """Find the nodes that `steps[from or to, step]` reach from `starts`, breadth first."""
-    if starts.all() or not starts.any():
-        return starts
+    for _ in range(_QUICK_LEVELS):
+        frontier = steps[1][starts[steps[0]] & ~starts[steps[1]]]
+        if not len(frontier):
+            return starts
+        starts = starts.copy()
+        starts[frontier] = True
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order
 

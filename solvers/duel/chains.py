@@ -7,7 +7,7 @@ So no small chance is ever the difference of two large ones.
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, eye_array
+from scipy.sparse import csc_array
 from scipy.sparse.linalg import splu
 
 from evenhand.problems.duel.modes import reached
@@ -32,8 +32,7 @@ class Chain:
         leaves = np.where(self.endless, 1, leaves)
         self._moves = leaves + np.bincount(self._from, chances, count)
         self._chances, self._leaves = chances / self._moves[self._from], leaves / self._moves
-        among = csc_array((self._chances, (self._from, self._to)), (count, count))
-        system = _DIAGONAL * eye_array(count, format="csc") - among
+        system = _identity_less(self._from, self._to, self._chances, count)
         self._factors: Any = splu(system, diag_pivot_thresh=0, relax=1, panel_size=1)
 
     def values(self, rewards: Floats, endless: float) -> Floats:
@@ -54,3 +53,13 @@ class Chain:
     def visits(self, arrivals: Floats) -> Floats:
         """Return the expected exchanges in each state, of play that arrives as given."""
         return np.asarray(np.maximum(self._factors.solve(arrivals, trans="T"), 0) / self._moves)
+
+
+def _identity_less(rows: Ints, cols: Ints, entries: Floats, count: int) -> Any:
+    """Return I less a sparse matrix. SciPy's arithmetic would take longer than the factoring."""
+    diagonal = np.arange(count) * (count + 1)
+    cells, places = np.unique(np.concatenate([cols * count + rows, diagonal]), return_inverse=True)
+    sums = np.bincount(places, np.concatenate([-entries, np.full(count, _DIAGONAL)]))
+    starts = np.searchsorted(cells, np.arange(count + 1) * count)
+    indices = (cells % count).astype(np.int32), starts.astype(np.int32)
+    return csc_array((sums, *indices), (count, count))

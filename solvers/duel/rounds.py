@@ -104,6 +104,8 @@ def batch_solver(
         route = route.with_defaults({"presolve": "off"})  # It takes longer than tiny games do.
         if isinstance(route.backend, CvxpyBackend):
             route = replace(route, backend=ResumingHighs.of(route.backend))
+    if route.backend.name == "CVXOPT":  # On degenerate LPs, rounding breaks its Cholesky factor.
+        route = route.with_defaults({"kktsolver": "robust"})
     return BatchSolver(name, route, settings, clock)
 
 

@@ -29,8 +29,6 @@ def runs(solver, job):
 @pytest.mark.parametrize("job", ["nash", "duel", *BUILT_IN, "custom"])
 def test_the_solvers_that_are_listed_for_a_job_are_those_that_run_it(job):
     for solver in eh.list_solvers():
-        if (solver.name, job) == ("cvxopt", "duel"):
-            continue  # On these degenerate LPs its KKT matrix is singular in some runs.
         if job in solver.solves:
             assert runs(solver.name, job), solver.name
         else:
