@@ -1,7 +1,10 @@
-"""The modeling languages, and the kinds of model that a solver may take."""
+"""The modeling languages, the kinds of model that a solver may take, and lists of constraints."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from evenhand.problems.messages import position
 
@@ -30,3 +33,14 @@ class ModelSpec:
 def languages(modeler: str | None) -> tuple[Language, ...]:
     """The language of this name, or both."""
     return LANGUAGES if modeler is None else (LANGUAGES[position(modeler, LANGUAGES, "modeler")],)
+
+
+def flattened(constraints: Iterable[Any]) -> list[Any]:
+    """Return in one list the constraints that come in lists, arrays or generators, at any depth."""
+    flat = []
+    for item in constraints:
+        is_many = isinstance(item, list | tuple | Iterator) or (
+            isinstance(item, np.ndarray) and item.ndim > 0
+        )
+        flat += flattened(item) if is_many else [item]
+    return flat

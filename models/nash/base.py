@@ -1,10 +1,7 @@
 """What the Nash model that users add to must offer, in either language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import position
@@ -58,17 +55,6 @@ class OpenNash(ABC):
     @abstractmethod
     def move_to(self, answer: PrimalDual, value: float) -> None:
         """Leave an answer in the variables."""
-
-
-def flattened(constraints: Iterable[Any]) -> list[Any]:
-    """Constraints may come in lists, arrays or generators, at any depth."""
-    flat = []
-    for item in constraints:
-        is_many = isinstance(item, list | tuple | Iterator) or (
-            isinstance(item, np.ndarray) and item.ndim > 0
-        )
-        flat += flattened(item) if is_many else [item]
-    return flat
 
 
 def not_a_constraint(label: str, item: object, language: str) -> InputError:

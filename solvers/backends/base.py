@@ -211,7 +211,9 @@ class Solver:
 
 
 def failure(name: str, error: Exception, settings: Settings) -> SolverError:
-    cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+    # CVXPY's own message ends with the same advice as ours.
+    cause = " ".join(str(error).split()).split(" Try another solver")[0].rstrip(".")
+    cause = cause or type(error).__name__
     advice = try_another()
     if settings.options:
         advice = f"Check the options against its manual: {', '.join(settings.options)}."

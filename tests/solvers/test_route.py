@@ -8,6 +8,7 @@ from evenhand.models.base import ModelSpec
 from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.solvers.auto import Choice
 from evenhand.solvers.backends import registry
+from evenhand.solvers.backends.base import failure
 from evenhand.solvers.backends.settings import Ending, Settings
 from evenhand.solvers.solve import choose, find_route, with_fallback
 
@@ -100,3 +101,9 @@ def test_the_fallback_takes_over_unless_time_is_up():
     assert (answer, used.notes) == ("simplex", ("Used simplex, after this: It broke.",))
     with pytest.raises(TimeLimitError):
         with_fallback(choice, failing(TimeLimitError("Late.")))
+
+
+def test_a_failure_gives_its_advice_once():
+    error = cp.SolverError("Solver 'X' failed. Try another solver, or solve with verbose=True.")
+    settings = Settings.checked("x", None, None, verbose=False, refine=True)
+    assert str(failure("x", error, settings)).count("Try another solver") == 1

@@ -61,6 +61,14 @@ def test_the_nash_lp(command, suffix):
     assert {path.name for path in Path().iterdir()} == {f"nash{one}" for one in suffixes}
 
 
+def test_the_nash_lp_with_bounds_on_play_rates(command):
+    Path("game.csv").write_text(",X,Y\nA,3,0\nB,0,1\n")
+    assert (
+        command("nash", "game.csv", "--rate", "A", "0.5", "1", "--export", "n.lp").returncode == 0
+    )
+    assert solved("n.lp")[0] == pytest.approx(0.5)  # B's half against Y. Unbounded, it is 0.75.
+
+
 @every_format
 def test_hazards_lp_gives_the_published_costs(tmp_path, suffix):
     eh.write_model(eh.balance_model(UNITS, "hazard"), path := tmp_path / f"units{suffix}")

@@ -37,7 +37,7 @@ from evenhand.models.balance.catalog import (
     declare_band,
     formulations,
 )
-from evenhand.models.base import languages
+from evenhand.models.base import flattened, languages
 from evenhand.problems.balance.band import Band
 from evenhand.problems.balance.knobs import BalanceLimits, balance_limits, has_limits
 from evenhand.problems.errors import InputError
@@ -299,12 +299,10 @@ class BalanceModel(Cloudpickled):
         Raises:
             InputError: One is not a constraint, or is `Elements`, which `balance_model` takes.
         """
-        for constraint in constraints:
-            if isinstance(constraint, list | tuple):
-                self.add(*constraint)
-            elif isinstance(constraint, Elements):
+        for constraint in flattened(constraints):
+            if isinstance(constraint, Elements):
                 raise InputError("Elements change the variables. Give them to balance_model().")
-            elif isinstance(constraint, Limit):
+            if isinstance(constraint, Limit):
                 self._add_limit(constraint)
             else:
                 self._declared.add(constraint)

@@ -28,8 +28,8 @@ from evenhand.jobs.duel.usage import unused_moves
 from evenhand.jobs.inputs.fights import MoveTable
 from evenhand.jobs.options import Modeler, Refine, SolverName, SolverOptions, TimeLimit, Verbose
 from evenhand.jobs.statement import Option
-from evenhand.models.base import Language, languages
-from evenhand.models.nash.base import PlayRates, flattened
+from evenhand.models.base import Language, flattened, languages
+from evenhand.models.nash.base import PlayRates
 from evenhand.models.nash.specs import declare_rates
 from evenhand.problems.duel.choices import Style
 from evenhand.problems.duel.duel import exchanges_seen, hit_points, probability

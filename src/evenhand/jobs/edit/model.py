@@ -1,12 +1,12 @@
 """An edit's declared model, open to a user's own constraints."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evenhand.jobs.edit.result import CellChange, EditResult
-from evenhand.models.base import Language, languages
+from evenhand.models.base import Language, flattened, languages
 from evenhand.problems.edit.problem import EditProblem
 from evenhand.problems.messages import position
 from evenhand.problems.pickling import Cloudpickled
@@ -97,7 +97,7 @@ class EditModel(Cloudpickled):
         Raises:
             InputError: One is not such a constraint. Then none is added.
         """
-        self._open.add(list(_flattened(constraints)))
+        self._open.add(flattened(constraints))
 
     def solve(
         self,
@@ -126,14 +126,6 @@ class EditModel(Cloudpickled):
         added.hold_at(result.payoffs)
         self._open.show_answer()
         return result
-
-
-def _flattened(constraints: Iterable[Any]) -> Iterator[Any]:
-    for constraint in constraints:
-        if isinstance(constraint, list | tuple):
-            yield from _flattened(constraint)
-        else:
-            yield constraint
 
 
 def edit_settings(

@@ -210,14 +210,18 @@ def _solve_freely(
 
 
 def nash_model(
-    game: Chart, modeler: Modeler = "cvxpy", *, as_observed: AsObserved = False
+    game: Chart,
+    modeler: Modeler = "cvxpy",
+    *,
+    rates: RatesByName = None,
+    as_observed: AsObserved = False,
 ) -> NashModel:
     """Declare a game's Nash LP, so that you can read it or constrain how each side plays.
 
     Args:
         game: A `Game`, or anything that `Game` takes.
         modeler: "cvxpy" or "pyomo".
-        as_observed: As for `nash`.
+        rates, as_observed: As for `nash`.
 
     Returns:
         A `NashModel` that is not yet solved.
@@ -232,7 +236,10 @@ def nash_model(
         >>> round(model.solve(solver="highs").value, 6)
         5.1375
     """
-    return NashModel(fitted(game, as_observed), languages(modeler)[0])
+    game = fitted(game, as_observed)
+    model = NashModel(game, languages(modeler)[0])
+    model._add_plain(rate_bounds(rates, {"row": game.rows, "col": game.cols}))
+    return model
 
 
 def _entropy_solver(settings: Settings, modeler: str | None) -> tuple[auto.Choice, Route]:

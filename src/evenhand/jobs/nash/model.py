@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from evenhand.jobs.nash.result import NashResult
-from evenhand.models.base import Language, languages
-from evenhand.models.nash.base import PrimalDual, flattened
+from evenhand.models.base import Language, flattened, languages
+from evenhand.models.nash.base import PrimalDual
 from evenhand.models.nash.specs import declare_open
 from evenhand.problems.game import Game
 from evenhand.problems.pickling import Cloudpickled
