@@ -26,14 +26,18 @@ from scipy.optimize import linprog
 from scipy.special import expit
 
 import evenhand as eh
+from evenhand.problems.examples.planted import Family
+from evenhand.problems.examples.real_games import blotto
+from evenhand.solvers.backends.settings import Clock
+from evenhand.solvers.balance.direct import newton
 
 Call = Callable[[], object]
 Times = tuple[float, float]
 
 
-def seconds(*calls: Call, budget: float = 4.0) -> list[float]:
+def seconds(*calls: Call, budget: float = 4.0, least_rounds: int = 3) -> list[float]:
     rounds: list[list[float]] = []
-    while len(rounds) < 3 or (np.sum(rounds) < budget and len(rounds) < 300):
+    while len(rounds) < least_rounds or (np.sum(rounds) < budget and len(rounds) < 300):
         rounds.append([])
         for call in calls:
             start = time.process_time()
@@ -104,8 +108,40 @@ def dueling(duel: eh.Duel, hp: int, solver: str) -> Times:
 
 def solving(size: int) -> Times:
     a = np.random.default_rng(0).normal(size=(size, size))
-    ours, theirs = seconds(partial(eh.nash, a), nashpy.Game(a).linear_program)
+    # Nashpy takes half a minute on the largest, so it runs as rarely as it may.
+    (theirs,) = seconds(nashpy.Game(a).linear_program, least_rounds=1)
+    return seconds(partial(eh.nash, a))[0], theirs
+
+
+def published_blotto(coins: int, fields: int) -> np.ndarray:
+    """Blotto over 3, with thirds that are off in the last digit, as published tables have them."""
+    won = blotto(coins, fields)
+    return np.sign(won) * (1 - (3 - np.abs(won)) / 3)
+
+
+def averaging(a: np.ndarray) -> Times:
+    import pyspiel
+    from open_spiel.python.algorithms.nash_averaging import nash_averaging
+
+    game = pyspiel.create_matrix_game(a.tolist(), (-a).tolist())
+    ours, theirs = seconds(partial(eh.nash, a, maxent=True), partial(nash_averaging, game))
     return ours, theirs
+
+
+def ranging(a: np.ndarray) -> Times:
+    """The peer finds both ends of one side's ranges, in a game whose value it is told is 0."""
+    size, sample = len(a), np.eye(len(a))[:: len(a) // 10]
+    safe = -a.T, np.zeros(size), np.ones((1, size)), [1]
+    ours, theirs = seconds(
+        partial(eh.nash, a, ranges=True), lambda: [linprog(c, *safe) for c in (*sample, *-sample)]
+    )
+    return ours, theirs / len(sample) * size
+
+
+def newton_iterations(family: Family, seed: int) -> int:
+    clock = Clock("newton", None)
+    newton.solve(family.balancing("multiplicative", seed)[0], clock)
+    return clock.iterations
 
 
 def in_teams(a: np.ndarray, size: int) -> Times:
@@ -138,6 +174,7 @@ def shown(time: float) -> str:
 
 STREET_FIGHT = eh.example("street-fight")
 PAPER_EXAMPLES = ["pokemon", "pokemon-dual", "wh40k-7", "wh40k-8", "ssf2t"]
+BLOTTOS = published_blotto(5, 5), published_blotto(10, 4)
 BOUNDS = [eh.Bounds(-0.5, 0.5)]
 RANGE = eh.MatchupRange(0.15, 0.85)
 ROWS: dict[str, tuple[str, Callable[[], Times]]] = {
@@ -175,6 +212,15 @@ ROWS: dict[str, tuple[str, Callable[[], Times]]] = {
         lambda: dueling(duel_with(12), 200, "auto"),
     ),
     "Nash 300 × 300": ("Nashpy's `linear_program`", lambda: solving(300)),
+    "Nash 1,000 × 1,000": ("Nashpy's `linear_program`", lambda: solving(1000)),
+    **{
+        f"Nash `maxent`, Blotto with {len(a)} strategies": ("OpenSpiel", partial(averaging, a))
+        for a in BLOTTOS
+    },
+    **{
+        f"Nash `ranges`, Blotto with {len(a)} strategies": ("`linprog` an end", partial(ranging, a))
+        for a in BLOTTOS
+    },
     "teams of 30 from 300": ("a plain `nash`", lambda: in_teams(win_rates(300), 30)),
     "reading a CSV of 3,000 × 3,000": ("pandas' `read_csv`", lambda: reading(3000)),
 }
@@ -201,6 +247,9 @@ if __name__ == "__main__":
             ours, theirs = measure()
             cells = [name, shown(ours), f"{peer}, {shown(theirs)}", f"{theirs / ours:.3g}"]
             print(f"| {' | '.join(cells)} |", flush=True)
+    if word in "iterations of newton":
+        counts = [newton_iterations(Family("sparse", 100, 2), seed) for seed in range(100)]
+        print(f"\n`newton` on `sparse:100:2`, 100 seeds: at most {max(counts)} iterations")
     print("\n| Growth | Size a side | Time | Peak memory beyond the input |\n|---|---|---|---|")
     for name, (sizes, make) in GROWTH.items():
         if word in f"growth: {name}":
