@@ -673,3 +673,13 @@ def test_rates_up_to_10_are_not_taken_for_percentages(read, text):
 def test_duels_with_a_line_for_each_side_note_their_mirrors(read):
     game = read("match,deck,win; 1,A,1; 1,B,0; 2,A,0; 2,A,1; 3,B,1; 3,A,0")
     assert "Left 1 game of mirror matches out of the chart." in game.notes
+
+
+def test_a_typo_among_flags_is_named(file):
+    with pytest.raises(eh.InputError, match=r"Line 2 has 'l' under 'blue_Ash'"):
+        eh.read(file(re.sub(r"\n[01]", "\nl", SHAPES["flags for each side"], count=1)))
+
+
+def test_remarks_beside_records_are_no_opponents(read):
+    game = read("Hero,Win rate,Pick rate,Status; A,60%,20%,new; B,45%,10%,old; C,50%,5%,old")
+    assert game.rows == game.cols == ("A", "B", "C")

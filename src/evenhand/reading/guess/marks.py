@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.reading.guess.slots import Sides
 from evenhand.reading.long.headings import Headings
 from evenhand.reading.text.cells import Cells
-from evenhand.reading.text.lists import FLAGS, NAME_BREAK, flag_key
+from evenhand.reading.text.lists import FLAGS, NAME_BREAK, flag_key, mostly_flags
 from evenhand.reading.text.vocabulary import figure_role
 
 _SPARSE = 0.4  # A hero is in fewer than this share of the matches, unless the roster is tiny.
@@ -37,12 +37,12 @@ def signs(table: Headings, body: Cells) -> tuple[int, ...]:
 
 def flags(table: Headings) -> Sides | None:
     """Return each side's columns of 0 and 1, such as blue_Ana, blue_Mei and red_Ana, red_Mei."""
-    cells = {j: list(map(flag_key, table.body(j))) for j, x in enumerate(table.header) if x}
+    cells = {j: table.body(j) for j, x in enumerate(table.header) if re.search(NAME_BREAK, x)}
     # By the start or the end that some headings share, their columns by what is left of them.
     groups: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for j, own in cells.items():
         heading = table.header[j]
-        if set(own) - {flag_key(heading)} <= FLAGS.keys():
+        if mostly_flags([cell for cell in own if cell != heading]):
             for at in re.finditer(NAME_BREAK, heading):
                 start, end = heading[: at.start()], heading[at.end() :]
                 for affixes, name in (((start, ""), end), (("", end), start)):
@@ -55,7 +55,8 @@ def flags(table: Headings) -> Sides | None:
         return None
     for side in (first, second):
         # A team has a usual size, and the count of such feats as first blood has none.
-        sizes = np.sum([[FLAGS.get(x, False) for x in cells[j]] for j in side.values()], axis=0)
+        are_picked = [[FLAGS.get(flag_key(x), False) for x in cells[j]] for j in side.values()]
+        sizes = np.sum(are_picked, axis=0)
         if np.bincount(sizes)[1:].max(initial=0) < _MOSTLY * len(sizes):
             return None
     return tuple(first.values()), tuple(second.values())

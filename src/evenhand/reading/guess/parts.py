@@ -264,11 +264,15 @@ def by_records(table: Headings, body: Cells) -> Headings | None:
         return None
     row = min(named, key=lambda j: (not worded[j], has_word(words_of(header[j]), _GROUPS)))
     others = [j for j in range(len(header)) if j != row and j not in roles.values()]
+    names = table.body(row)
     for j in others:
+        # Beside one line for each strategy, words that name none of them are only remarks.
+        may_be_opponents = len(set(names)) < len(names) or not set(names).isdisjoint(table.body(j))
         is_group = has_word(words_of(header[j]), _GROUPS) or is_patch(header[j])
-        if (worded[j] and not is_group) or has_word(words_of(header[j]), f"{THEIRS}|{VERSUS}"):
+        is_theirs = has_word(words_of(header[j]), f"{THEIRS}|{VERSUS}")
+        if is_theirs or (worded[j] and may_be_opponents and not is_group):
             return None
-        if header[j] and header[j] in table.body(row):
+        if header[j] and header[j] in names:
             return None  # It is a chart, with a margin of wins.
     kept: tuple[str, ...]
     if "won" in roles and roles.keys() & {"lost", "games"}:

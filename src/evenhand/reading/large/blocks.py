@@ -74,8 +74,8 @@ class BlockReader:
         with ThreadPoolExecutor(threads) as pool:
             for text in self._texts():
                 if width := self._regular_width(text):
-                    columns = (set(range(width)) - self.filled).union(self._pieces)
-                    block = text.encode(), self._separator, width, columns
+                    needed = (set(range(width)) - self.filled).union(self._pieces)
+                    block = text.encode(), self._separator, width, needed
                     waiting.append(pool.submit(_parsed, *block))
                 while len(waiting) > (threads if width else 0):
                     self._add_block(waiting.popleft().result())

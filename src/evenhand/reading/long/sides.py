@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evenhand.problems.errors import InputError
 from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.lists import flag_key
 from evenhand.reading.text.vocabulary import (
     OURS,
     PERSON,
@@ -147,7 +148,7 @@ def dota_sides(cells: list[str]) -> list[str] | None:
 
     The Radiant have the slots 0 to 4, and the Dire 128 to 132.
     """
-    sides = [_DOTA_SLOTS.get(cell.strip().removesuffix(".0"), "") for cell in cells]
+    sides = [_DOTA_SLOTS.get(flag_key(cell), "") for cell in cells]
     numbers = [side for side, cell in zip(sides, cells, strict=True) if cell[:1].isdigit()]
     return sides if all(numbers) and "dire" in numbers else None
 

@@ -91,10 +91,10 @@ def read(
 def _with_named_sides(table: LongTable, headings: Headings) -> LongTable:
     """Put the sides in place of Dota's player slots."""
     j = headings.roles.get("side")
-    if j is None or not (sides := dota_sides(table.columns[j].texts)):
+    if j is None or not (sides := dota_sides((slots := table.columns[j].compacted()).texts)):
         return table
     named = CodedColumn.of(sides)
-    column = CodedColumn(named.texts, named.codes.astype(np.int8)[table.columns[j].codes])
+    column = CodedColumn(named.texts, named.codes.astype(np.int8)[slots.codes])
     return replace(table, columns=table.columns | {j: column})
 
 

@@ -19,7 +19,7 @@ from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_size
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import spellings
-from evenhand.reading.text.lists import FLAGS, NAME_BREAK, flag_key, splitter
+from evenhand.reading.text.lists import FLAGS, NAME_BREAK, flag_key, mostly_flags, splitter
 
 UNKNOWN = -2  # A slot that someone filled, though the log does not say who.
 _EMPTY = ("", "-", "none", "null", "nan", "n/a", "-1")
@@ -107,9 +107,8 @@ def by_signs(
 
 def are_flags(headings: Headings, columns: Sequence[int]) -> bool:
     """Whether a side has a column for each strategy, with 1 if it was picked and otherwise 0."""
-    cells = ({*headings.body(j)} - {headings.header[j]} for j in columns)
-    keys = set(map(flag_key, set().union(*cells)))
-    return len(columns) > 2 and bool(keys - {""}) and keys <= FLAGS.keys()
+    cells = [x for j in columns for x in headings.body(j) if x != headings.header[j]]
+    return len(columns) > 2 and mostly_flags(cells)
 
 
 def by_flags(

@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
+from evenhand.problems.numeric import number_or_none
 from evenhand.reading.text.cells import cell_text
 from evenhand.reading.text.vocabulary import MEMBER, has_word, words_of
 
@@ -17,6 +19,7 @@ NAME_BREAK = r"[\s_.:=-]+"  # What stands between a side and a strategy in a hea
 _BRACKETED = re.compile(r"[\[({].*[\])}]", re.DOTALL)
 _SEPARATORS = "|;,+/& "
 _CELLS_JUDGED = 1000
+_MOST_STRAYS = 0.03
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -49,9 +52,17 @@ def splitter(cells: list[str]) -> Splitter | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def flag_key(cell: str) -> str:
-    """Normalize a cell to look it up in `FLAGS`."""
-    return cell.strip().casefold().removesuffix(".0")
+    """Normalize a cell to look it up in `FLAGS`, or among other small whole numbers."""
+    number = number_or_none(cell.strip())
+    return cell.strip().casefold() if number is None else f"{number:g}"
+
+
+def mostly_flags(cells: list[str]) -> bool:
+    """Whether they are 0 or 1, but for a few such as a repeated header or a typo."""
+    keys = list(map(flag_key, cells))
+    return any(keys) and sum(key not in FLAGS for key in keys) <= _MOST_STRAYS * len(keys)
 
 
 def _parts(cell: str, separator: str) -> list[str]:
