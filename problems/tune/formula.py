@@ -97,7 +97,7 @@ class Formula:
 
 def stats_by_unit(problem: TuneProblem) -> dict[str, list[Stat]]:
     """Return each unit's own stats, followed by the shared ones."""
-    if list(problem.strategies) != problem.sheet.names:
+    if set(problem.strategies) != set(problem.sheet.names):
         raise InputError("A formula takes single units. Leave the elements out.")
     stats = problem.sheet.stats
     shared = [one for one in stats if one.name == SHARED]

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -18,14 +18,15 @@ from evenhand.problems.limits.discrete import WholeCosts
 from evenhand.problems.limits.elements import Elements, counts_of
 from evenhand.problems.limits.feasible_set import FeasibleSet
 from evenhand.problems.messages import listing, name_key
-from evenhand.problems.numeric import Floats, Ints, Mask
-from evenhand.problems.options import option
+from evenhand.problems.numeric import Floats, Ints, Mask, to_amount, to_positive
+from evenhand.problems.options import option, option_name
 from evenhand.problems.tune.knobs import StatKnobs
 from evenhand.problems.tune.stats import SHARED, Stats, StatSheet, as_written, patched, without_dust
 from evenhand.problems.weights import Weights, target_mix
 
 MOST_STRATEGIES = 100
 MOST_EFFECTS = 2000  # Pairs of a strategy and a stat with a range that it holds or shares.
+USUAL_TOLERANCE = 0.02  # Of an edge, where one is needed and none is given.
 _TOLERANCE = 1e-7  # Of a limit, as a share of the size of the stats in it.
 
 
@@ -34,12 +35,15 @@ class TuneProblem:
     """The stats to tune and their limits. A *patch* is an array with a value for each knob.
 
     Attributes:
-        weights: The field that win rates are against.
+        strategies: Those of the field, and after them any challengers.
+        weights: The field that win rates are against. A challenger's weight is 0.
         holdings: How often each strategy holds each knob. All hold a shared one once.
         feasible: The ranges and the limits, without the steps.
         steps: Each knob's step, or 0 if it has none.
         may_buff, may_nerf: Whether a knob may make its holders stronger, and weaker.
         matchup_range: What every matchup is to stay within, if that is limited.
+        within: The edge that is even enough, if one is given.
+        challengers: The strategies that are not in the field, and must not beat it.
     """
 
     sheet: StatSheet
@@ -52,6 +56,25 @@ class TuneProblem:
     may_nerf: Mask
     matchup_range: tuple[float, float] | None
     notes: tuple[str, ...]
+    within: float | None = None
+    challengers: tuple[str, ...] = ()
+
+    @property
+    def tolerance(self) -> float:
+        """The edge beyond which a challenger beats the field, or a check fails."""
+        return self.within or USUAL_TOLERANCE
+
+    @property
+    def field_size(self) -> int:
+        return len(self.strategies) - len(self.challengers)
+
+    @cached_property
+    def is_challenger(self) -> Mask:
+        return np.arange(len(self.strategies)) >= self.field_size
+
+    @cached_property
+    def is_field_pair(self) -> Mask:
+        return ~self.is_challenger[self.pairs[:, 1]]
 
     @property
     def knobs(self) -> StatKnobs:
@@ -63,12 +86,13 @@ class TuneProblem:
 
     @cached_property
     def is_shared(self) -> Mask:
-        return np.array([one.name == SHARED for one in self.knobs.stats])
+        return np.array([one.name == SHARED for one in self.knobs.stats], bool)
 
     @cached_property
     def pairs(self) -> Ints:
-        """The two strategies of each matchup. A mirror match is even, and is never played."""
-        return np.column_stack(np.triu_indices(len(self.strategies), 1))
+        """The two strategies of each matchup. Mirror matches and two challengers are left out."""
+        pairs = np.column_stack(np.triu_indices(len(self.strategies), 1))
+        return pairs[pairs[:, 0] < self.field_size]
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
@@ -80,7 +104,7 @@ class TuneProblem:
     def ranges(self) -> tuple[Floats, Floats]:
         """Each knob's lowest and highest value, by its range and its step alone."""
         ends = [(one.range.low, one.range.high) for one in self.knobs.stats if one.range]
-        return self.inside(*np.array(ends, float).T)
+        return self.inside(*np.array(ends, float).reshape(-1, 2).T)
 
     @cached_property
     def is_movable(self) -> Mask:
@@ -101,9 +125,6 @@ class TuneProblem:
         low, high = self.box
         lowest = np.where(may_fall, low, np.maximum(low, stay))
         return lowest, np.where(may_rise, high, np.minimum(high, stay))
-
-    def size_of(self, patch: Floats) -> float:
-        return float((np.abs(patch - self.today) / self.sizes).sum())
 
     def inside(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """The outermost values between these ends that keep to the steps."""
@@ -132,6 +153,11 @@ class TuneProblem:
         is_few = np.count_nonzero(patch != self.today) <= self.feasible.most_changes
         return bool(is_few and (excess <= _TOLERANCE * (abs(polytope.sparse) @ sizes)).all())
 
+    def broken_by(self, patch: Floats) -> list[str]:
+        """The words of each range and limit that a patch violates."""
+        alone = ((x, replace(self, feasible=self.feasible.only([x]))) for x in self.feasible.items)
+        return [item.text for item, problem in alone if not problem.allows(patch)]
+
     def changes(self, patch: Floats) -> Iterator[tuple[str, str, float]]:
         """The name, the stat and the new value of each knob that changes."""
         for knob in np.flatnonzero(patch != self.today).tolist():
@@ -142,11 +168,11 @@ class TuneProblem:
         return patched(self.sheet.todays, self.changes(patch))
 
     def chart(self, chances: Floats) -> Floats:
-        """Build the chart from the chance that each pair's first strategy wins."""
+        """Build the field's chart from the chance that each pair's first strategy wins."""
         chart = np.full((len(self.strategies),) * 2, 0.5)
         first, second = self.pairs.T
         chart[first, second], chart[second, first] = chances, 1 - chances
-        return chart
+        return chart[: self.field_size, : self.field_size]
 
     @cached_property
     def shares(self) -> Floats:
@@ -158,10 +184,16 @@ class TuneProblem:
 
 
 def build_problem(
-    sheet: StatSheet, limits: Sequence[Limit], weights: Weights | None
+    sheet: StatSheet,
+    limits: Sequence[Limit],
+    weights: Weights | None,
+    *,
+    within: float | None = None,
+    challengers: Elements | None = None,
+    needs_ranges: bool = True,
 ) -> TuneProblem:
     knobs = StatKnobs.of(sheet.stats)
-    if not knobs.size:
+    if needs_ranges and not knobs.size:
         raise InputError(
             f"No stat has a range. Fill in a min and a max, or give {option('vary')} a stat and "
             'its range, such as "50%,200%".'
@@ -169,8 +201,11 @@ def build_problem(
     if any(isinstance(limit, WholeCosts) for limit in limits):
         raise InputError("Costs are stats here. To keep them whole, give them a step of 1.")
     notes = list(sheet.notes)
-    parts = _parts(sheet, [one for one in limits if isinstance(one, Elements)], notes)
-    _check_size(parts, knobs)
+    tables = [one for one in limits if isinstance(one, Elements)]
+    outside = _parts(sheet, [challengers], notes) if challengers else {}
+    field = _without(_parts(sheet, tables, notes), outside, is_listed=bool(tables))
+    parts = field | outside
+    _check_size(parts, len(field), knobs)
     counts = [held | {SHARED: 1} for held in parts.values()]
     holdings = np.array([[held.get(one.name, 0) for one in knobs.stats] for held in counts], float)
     if unheld := [knobs.names[k] for k in np.flatnonzero(~holdings.any(axis=0))]:
@@ -180,7 +215,7 @@ def build_problem(
     return TuneProblem(
         sheet=sheet,
         strategies=tuple(parts),
-        weights=target_mix(weights, list(parts), "strategy"),
+        weights=np.append(target_mix(weights, list(field), "strategy"), np.zeros(len(outside))),
         holdings=holdings,
         feasible=feasible.only([x for x in feasible.items if not isinstance(x, GridConstraint)]),
         steps=_steps(knobs, feasible.grids),
@@ -188,7 +223,22 @@ def build_problem(
         may_nerf=_free_of(BuffsOnly, limits, knobs),
         matchup_range=_matchup_range(limits),
         notes=tuple(notes),
+        within=within,
+        challengers=tuple(outside),
     )
+
+
+def checked_within(within: float | str | None) -> float | None:
+    """Return the tolerance as a difference in win rate, from "2%" or 0.02."""
+    if within is None:
+        return None
+    tolerance = to_positive(to_amount(within, "The tolerance"), "The tolerance")
+    if tolerance >= 0.5:
+        raise InputError(
+            f"Every win rate is within {within} of a half. Give {option_name('within')} a smaller "
+            "share or a percentage, such as 0.02 or 2%."
+        )
+    return tolerance
 
 
 def _is_on_values(limit: Limit, knobs: StatKnobs) -> bool:
@@ -224,6 +274,20 @@ def _parts(
     return parts
 
 
+def _without(
+    field: dict[str, dict[str, float]], challengers: Iterable[str], is_listed: bool
+) -> dict[str, dict[str, float]]:
+    """Take the challengers out of a field that is all of the sheet's names."""
+    keys = set(map(name_key, challengers))
+    both = [name for name in field if name_key(name) in keys]
+    if both and is_listed:
+        raise InputError(
+            f"Both the elements and the challengers list {listing(both)}. A challenger is not in "
+            "the field, so leave it out of one."
+        )
+    return {name: held for name, held in field.items() if name not in both}
+
+
 def wrong_number_of_strategies(count: int) -> InputError:
     return InputError(
         f"Tuning takes from 2 to {MOST_STRATEGIES} strategies, not {count:,}. "
@@ -231,9 +295,14 @@ def wrong_number_of_strategies(count: int) -> InputError:
     )
 
 
-def _check_size(parts: dict[str, dict[str, float]], knobs: StatKnobs) -> None:
-    if not 2 <= len(parts) <= MOST_STRATEGIES:
-        raise wrong_number_of_strategies(len(parts))
+def _check_size(parts: dict[str, dict[str, float]], field_size: int, knobs: StatKnobs) -> None:
+    if not 2 <= field_size <= MOST_STRATEGIES:
+        raise wrong_number_of_strategies(field_size)
+    if len(parts) > MOST_STRATEGIES:
+        raise InputError(
+            f"The field and the challengers are {len(parts):,} strategies, and the limit is "
+            f"{MOST_STRATEGIES}. Give fewer challengers."
+        )
     ranges = Counter(one.name for one in knobs.stats)
     effects = sum(ranges[name] for held in parts.values() for name in {SHARED, *held})
     if effects > MOST_EFFECTS:

@@ -15,10 +15,12 @@ class TuningStep:
         feasible: The limits, whose levels are −units·x.
         is_whole: Which of `x` are whole numbers.
         low, high: The trust region.
-        edges: Each strategy's win rate less ½, over the least distance that games can resolve.
-        knots: Where tangents touch the square of an edge, by tangent and strategy.
+        edges: The field's win rates less ½, over the least distance that games can resolve.
+        knots: Where tangents touch the square of a miss, by tangent and strategy.
         prices: What a change of one unit costs.
         matchups: What must be at most 0 for the matchups to stay in their range. It may be empty.
+        aim: The size of an edge that costs nothing.
+        challengers: What must be at most 0 for no challenger to beat the field.
     """
 
     feasible: FeasibleSet[StatKnobs]
@@ -30,6 +32,8 @@ class TuningStep:
     knots: Floats
     prices: Floats
     matchups: Affine
+    aim: float = 0
+    challengers: Affine | None = None
 
     @property
     def limits_changes(self) -> bool:

@@ -10,11 +10,9 @@ from itertools import product
 
 import numpy as np
 
-from evenhand.models.tune import PENALTY
 from evenhand.problems.numeric import Floats
-from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers.tune.games.playing import Player
-from evenhand.solvers.tune.posing import price
+from evenhand.solvers.tune.objective import Objective
 
 _MOST_PATCHES, _MOST_A_MOVE = 1_000_000, 30_000  # Patches that are compared at once.
 _MOST_VALUES = 400  # Of a knob whose every value is tried.
@@ -32,15 +30,15 @@ class Enumeration:
 
     def __init__(
         self,
-        problem: TuneProblem,
+        objective: Objective,
         player: Player,
         allowed: tuple[Floats, Floats],
         seats: int,
         calls: int,
-        resolution: float,
     ) -> None:
-        self._problem, self._player, self._allowed = problem, player, allowed
-        self._seats, self._left, self._resolution = seats, calls // seats, resolution
+        problem = self._problem = objective.problem
+        self._objective, self._player, self._allowed = objective, player, allowed
+        self._seats, self._left = seats, calls // seats
         self._holds = problem.holdings[problem.pairs].sum(axis=1) > 0  # By pair and knob.
         self._known: dict[tuple[int, bytes], float] = {}
         self.is_complete = False
@@ -101,18 +99,16 @@ class Enumeration:
         """Return the allowed patch of least cost on these grids, and whether that is certain."""
         problem, knobs = self._problem, list(grids)
         axes = np.meshgrid(*grids.values(), indexing="ij", sparse=True)
-        leads = [table - 0.5 for table in self._tables(patch, grids)]
+        objective, chances = self._objective, self._tables(patch, grids)
         costs = np.zeros([len(values) for values in grids.values()])
-        for shares in problem.shares:
-            edge = sum(shares[pair] * leads[pair] for pair in np.flatnonzero(shares))
-            costs += (edge / self._resolution) ** 2 / len(problem.strategies)
+        for strategy, shares in enumerate(problem.shares):
+            edge = sum(shares[pair] * (chances[pair] - 0.5) for pair in np.flatnonzero(shares))
+            costs += objective.of_edges(np.asarray(edge), np.zeros(1), strategy)
         for knob, axis in zip(knobs, axes, strict=True):
-            change = np.abs(axis - problem.today[knob]) / problem.sizes[knob]
-            costs += price(self._resolution) * change
+            costs += objective.of_changes(axis, knob)
         if problem.matchup_range:
-            for lead in leads:
-                excess = np.maximum(np.abs(lead) + 0.5 - problem.matchup_range[1], 0)
-                costs += PENALTY * excess / self._resolution
+            for pair, table in enumerate(chances):
+                costs += objective.of_matchups(table, pair)
         for index in costs.argsort(axis=None, kind="stable")[:_MOST_REFUSALS]:
             places, found = np.unravel_index(index, costs.shape), patch.copy()
             found[knobs] = [grids[knob][k] for knob, k in zip(knobs, places, strict=True)]

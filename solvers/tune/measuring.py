@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from evenhand.problems.numeric import Floats
+from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers.tune.games.playing import Player
+from evenhand.solvers.tune.terms import FirstSeat
 
 CONFIDENCE = 0.95
 EVEN, NEARLY_EVEN = 0.005, 0.05  # Distances of a win rate from ½.
-_DEGREES_OF_FREEDOM = 80  # Wanted for a win rate's standard error.
+_DEGREES_OF_FREEDOM = 40  # Wanted for a win rate's standard error.
 _ROUNDING = 1e-9
 _LAST_DIGITS = 1e-13  # Even an exact win rate is a rounded sum.
 
@@ -100,21 +101,49 @@ class Measurement:
         ends = 0.5 + self.edges[:, None] + np.outer(self.margins() + _LAST_DIGITS, [-1, 1])
         return ends.clip(0, 1)
 
+    @cached_property
+    def counted(self) -> tuple[Floats, Floats]:
+        """The edges and their covariance, with 0 for a challenger that loses to the field."""
+        counts = ~self.problem.is_challenger | (self.edges > 0)
+        return self.edges * counts, self.covariance * np.outer(counts, counts)
+
+    def is_beyond(self, tolerance: float) -> Mask:
+        """Return which edges are shown to be larger than this, allowing for their number."""
+        margins = self.margins(len(self.problem.strategies)) + _ROUNDING
+        return np.abs(self.counted[0]) > tolerance + margins
+
+    @property
+    def first_seat(self) -> FirstSeat:
+        """The first seat's win rate in the field's matchups. With one seat, seats don't matter."""
+        wins = self.wins[self.problem.is_field_pair] / self.each
+        leads = (wins[..., 0] - wins[..., -1]) / 2  # By pair and repeat.
+        pairs, repeats = leads.shape
+        if self.is_certain:
+            margin = 0.0
+        elif repeats == 1 or self.repeats_agree:
+            margin = ndtri((1 + CONFIDENCE) / 2) * 0.5 / math.sqrt(2 * pairs * self.each)
+        else:
+            error = math.sqrt(leads.var(axis=1, ddof=1).mean() / leads.size)
+            margin = stdtrit(pairs * (repeats - 1), (1 + CONFIDENCE) / 2) * error
+        rate = 0.5 + float(leads.mean())
+        return FirstSeat(rate, max(rate - float(margin), 0), min(rate + float(margin), 1))
+
     @property
     def imbalance(self) -> float:
-        """An unbiased estimate of the edges' sum of squares."""
-        return float(self.edges @ self.edges - self.covariance.trace())
+        """An unbiased estimate of the edges' sum of squares, as far as they count."""
+        edges, covariance = self.counted
+        return float(edges @ edges - covariance.trace())
 
     def imbalance_variance(self, truth: float) -> float:
         """Return the variance of `imbalance` if the true sum of squares is as given."""
-        edges, covariance = self.edges, self.covariance
+        edges, covariance = self.counted
         along = edges @ covariance @ edges / max(float(edges @ edges), 1e-300)
         return float(4 * max(truth, 0) * along + 2 * (covariance**2).sum())
 
     @property
     def worst_edge_interval(self) -> tuple[float, float]:
         """A confidence interval for the largest distance of a win rate from ½."""
-        sizes, margins = np.abs(self.edges), self.margins(len(self.problem.strategies))
+        sizes, margins = np.abs(self.counted[0]), self.margins(len(self.problem.strategies))
         return float((sizes - margins).max()), float((sizes + margins).max())
 
     def _quantile(self, pairs: Floats, claims: int) -> Floats:
@@ -133,13 +162,13 @@ def measure(
     may_ignore_seeds: bool = False,
 ) -> Measurement:
     """Play up to `games` of each pair. `exact_seats` is for a simulator that is known as exact."""
-    wanted = 1 + math.ceil(_DEGREES_OF_FREEDOM / (2 * (len(problem.strategies) - 1)))
+    wanted = 1 + math.ceil(_DEGREES_OF_FREEDOM / (2 * (problem.field_size - 1)))
     seats, repeats = (exact_seats, 1) if exact_seats else (2, min(wanted, games // 2))
     each = games // (seats * repeats)
     if may_ignore_seeds and not exact_seats:
         each -= 1 - each % 2  # Make it odd, so that winning half can't be mistaken for all draws.
     patches = np.broadcast_to(patch, (len(problem.pairs), repeats, len(patch)))
-    wins = player.play(patches, [each] * repeats, seats)
+    wins = player.play(patches, np.full(patches.shape[:2], each), seats)
     # Real games end in whole or half wins, and differ from seed to seed.
     has_fractions = np.abs(2 * wins - (2 * wins).round()).max() > _ROUNDING * each
     found = Measurement(problem, wins, each, is_exact=bool(exact_seats))

@@ -4,6 +4,7 @@ import numpy as np
 
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.solvers.tune.coordinates import Coordinates
+from evenhand.solvers.tune.objective import Objective
 from evenhand.solvers.tune.surrogate import Surrogate
 
 _FIRST_WIDTH = 0.35  # In z.
@@ -27,8 +28,9 @@ class Region:
         trust: How far a step may take it.
     """
 
-    def __init__(self, coordinates: Coordinates, resolution: float) -> None:
-        self._coordinates, self._resolution = coordinates, resolution
+    def __init__(self, coordinates: Coordinates, objective: Objective) -> None:
+        self._coordinates, self._objective = coordinates, objective
+        self._resolution = objective.resolution
         self._terms = np.count_nonzero(coordinates.term_sizes, axis=1).mean()
         self._radius, self._imbalance = 1.0, np.inf
         self.widths = np.full(len(coordinates.stats), _FIRST_WIDTH)
@@ -37,14 +39,15 @@ class Region:
     def fit_to(self, surrogate: Surrogate, centre: Floats) -> None:
         """Resize the region. It shrinks, unless the game is far from even and still improving."""
         forecast = surrogate.forecast(centre)
-        worst = np.abs(forecast.edges).max()
+        misses = self._objective.misses(forecast.edges)
+        worst, imbalance = misses.max(), float(np.mean(misses**2 + forecast.variances))
         is_far = worst > _LARGE_EDGE
-        has_improved = forecast.imbalance < _ENOUGH_PROGRESS * self._imbalance
+        has_improved = imbalance < _ENOUGH_PROGRESS * self._imbalance
         if not (is_far and (has_improved or not surrogate.is_significant.any())):
             self._radius *= _SHRINK
-        self._imbalance = forecast.imbalance
+        self._imbalance = imbalance
         # Noise hides the slopes of narrow probes, and slopes matter while the imbalance is large.
-        noise = max(self._resolution**0.5, _LOG_ODDS_PER_EDGE * forecast.imbalance**0.5)
+        noise = max(self._resolution**0.5, _LOG_ODDS_PER_EDGE * imbalance**0.5)
         spread = min(max(self._radius, _PROBES_PER_NOISE * noise), 1)
         # A step far beyond the largest edge would only follow the errors of the slopes.
         needed = _REACH_PER_EDGE * _LOG_ODDS_PER_EDGE * (worst + self._resolution) + self._radius**2
@@ -60,6 +63,9 @@ class Region:
         low, high = map(self._coordinates.z, self._coordinates.problem.box)
         wider = np.minimum(_WIDEN * self.widths, _MOST_WIDTH_PER_RANGE * (high - low))
         self.widths = np.where(self._may_be_flat(surrogate), wider, widths)
+        # A change whose effect is not shown yet is probed widely enough to show it.
+        here, today = map(self._coordinates.z, (centre, self._coordinates.problem.today))
+        self.widths = np.maximum(self.widths, np.abs(here - today) * ~surrogate.is_significant)
 
     def _may_be_flat(self, surrogate: Surrogate) -> Mask:
         """Return the knobs of those strategies that have no knob with a significant effect."""

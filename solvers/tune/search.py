@@ -3,29 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.tune.problem import TuneProblem
-from evenhand.solvers.tune.coordinates import Coordinates
 from evenhand.solvers.tune.enumeration import Enumeration
 from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.measuring import EVEN, Measurement, measure
-from evenhand.solvers.tune.region import Region
+from evenhand.solvers.tune.objective import Objective
+from evenhand.solvers.tune.polishing import growing_patches
+from evenhand.solvers.tune.rounds import LEAST_A_ROUND, Rounds
 from evenhand.solvers.tune.stepping import Stepper
-from evenhand.solvers.tune.surrogate import Observations, Surrogate
+from evenhand.solvers.tune.surrogate import Surrogate
 
 _SHARE_BEFORE, _SHARE_AFTER = 0.06, 0.18  # Of the budget, for measuring today and the patch.
-_LEAST_TO_MEASURE, _ENOUGH_BEFORE, _LEAST_A_ROUND = 2, 20, 6  # Games of each pair.
-_ROUNDS, _GROWTH = 10, 1.2  # Each round has this many times the games of the one before.
-_SHARE_OF_PROBES = 0.65  # The share of a round's games that are played away from the centre.
-_RESULTS_AN_EFFECT, _MOST_OPPOSITES = 3, 12  # In a round.
-_FINEST_RESOLUTION = 2e-4  # The least difference in a win rate that is worth a change.
-_GAMES_IF_EXACT = 1e7  # What an exact result counts as.
-_SEARCH_WIDTHS = 1.5  # How far the local search moves, in widths of the probes.
-_SIGNIFICANCE = 0.01  # Of the chi-squared test that today's game is uneven.
+_LEAST_TO_MEASURE, _ENOUGH_BEFORE = 2, 20  # Games of each pair.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +29,27 @@ class Tuned:
     surrogate: Surrogate | None  # None if nothing can move.
     allowed: tuple[Floats, Floats]
     is_best: bool  # Whether every allowed patch was tried on the simulator.
+    partial_patches: tuple[tuple[Floats, Floats], ...] = ()  # Each with its edges.
 
 
-def check_budget(problem: TuneProblem, games: int) -> None:
-    least = len(problem.pairs) * (2 * _LEAST_TO_MEASURE + _LEAST_A_ROUND)
+def check_budget(problem: TuneProblem, games: int, searches: bool) -> None:
+    each = 2 * _LEAST_TO_MEASURE + LEAST_A_ROUND if searches else _LEAST_TO_MEASURE
+    least = len(problem.pairs) * each
     if games < least:
         raise InputError(
             f"{games:,} games are too few for {len(problem.pairs):,} matchups. Raise "
-            f"{option('games')} to at least {least:,}, and far more for a precise patch."
+            f"{option('games')} to at least {least:,}, and far more for precise win rates."
         )
+
+
+def measure_today(problem: TuneProblem, player: Player, games: int) -> Tuned:
+    """Spend all the games on measuring today's stats, and change nothing."""
+    each, seats = games // len(problem.pairs), 1 if player.is_known_exact else None
+    found = measure(problem, player, problem.today, each, seats)
+    if player.drop_doubtful_games():  # They may be another game's, and so count for nothing.
+        player.games = player.calls = 0
+        found = measure(problem, player, problem.today, each, seats)
+    return Tuned(problem.today, found, found, None, (problem.today, problem.today), is_best=False)
 
 
 def search(
@@ -60,19 +65,26 @@ def search(
     if before.is_exact:
         exact_seats = 2 if before.seats_matter else 1
     surrogate, allowed, is_best = None, problem.box, False
+    partial_patches: list[tuple[Floats, Floats]] = []
     if problem.is_movable.any():
-        rounds = _Rounds(problem, stepper, player, before, each - before.games_a_pair - for_after)
+        rounds = Rounds(problem, stepper, player, before, each - before.games_a_pair - for_after)
         patch, surrogate = rounds.best_patch(patch, exact_seats or 2, rng)
         allowed = stepper.allowed(surrogate)
         is_certain = before.is_exact or (before.repeats_agree and not player.has_seen_chance)
-        if is_certain and (surrogate.is_rough or _worst_edge(surrogate, patch) > EVEN / 2):
-            # Half of the last games is plenty to measure a game that has no chance in it.
-            spare = games - player.games - len(problem.pairs) * max(for_after // 2, 2)
-            calls = min(spare, player.most_enumerated)
-            enumeration = Enumeration(
-                problem, player, allowed, exact_seats or 2, calls, _FINEST_RESOLUTION
-            )
+        # Half of the last games is plenty to measure a game that has no chance in it.
+        for_the_end = len(problem.pairs) * max(for_after // 2, 2)
+        objective, seats = rounds.objective, exact_seats or 2
+        is_even = not surrogate.is_rough and _worst_miss(surrogate, objective, patch) <= EVEN / 2
+        if is_certain and not is_even:
+            calls = min(games - player.games - for_the_end, player.most_enumerated)
+            enumeration = Enumeration(objective, player, allowed, seats, calls)
             patch, is_best = enumeration.improved(patch, rng), enumeration.is_complete
+        patches = growing_patches(surrogate, objective, patch)
+        calls = len(patches) * len(problem.pairs) * seats
+        if is_certain and calls <= games - player.games - for_the_end:
+            partial_patches = [(x, _played_edges(problem, player, x, seats)) for x in patches]
+        else:
+            partial_patches = [(x, surrogate.forecast(x).edges) for x in patches]
     player.drop_doubtful_games()
     left = (games - player.games) // len(problem.pairs)
     after = measure(
@@ -81,108 +93,16 @@ def search(
     # Which changes are buffs is only the surrogate's view.
     is_best &= bool((problem.may_buff & problem.may_nerf).all())
     is_best &= after.is_exact or not after.shows_chance
-    return Tuned(patch, before, after, surrogate, allowed, is_best)
+    return Tuned(patch, before, after, surrogate, allowed, is_best, tuple(partial_patches))
 
 
-def _worst_edge(surrogate: Surrogate, patch: Floats) -> float:
-    """Return the largest edge that the surrogate thinks likely."""
+def _played_edges(problem: TuneProblem, player: Player, patch: Floats, seats: int) -> Floats:
+    """Return the edges of a game without chance, from one game of each matchup in each seat."""
+    chances = player.play_once([(pair, patch) for pair in range(len(problem.pairs))], seats)
+    return problem.shares @ (chances - 0.5)
+
+
+def _worst_miss(surrogate: Surrogate, objective: Objective, patch: Floats) -> float:
+    """Return the largest miss that the surrogate thinks likely."""
     forecast = surrogate.forecast(patch)
-    return float((np.abs(forecast.edges) + 2 * np.sqrt(forecast.variances)).max())
-
-
-class _Rounds:
-    """The trust-region search: each round probes, refits the surrogate and takes a step."""
-
-    def __init__(
-        self,
-        problem: TuneProblem,
-        stepper: Stepper,
-        player: Player,
-        before: Measurement,
-        games: int,
-    ) -> None:
-        """`games` is the budget of each pair."""
-        self._problem, self._stepper, self._player = problem, stepper, player
-        self._coordinates, self._is_exact, self._budget = (
-            Coordinates(problem),
-            before.is_exact,
-            games,
-        )
-        today = np.broadcast_to(problem.today, (len(problem.pairs), 1, len(problem.today)))
-        self._observations = self._results(today, before.chances[:, None], [before.games_a_pair])
-        noise = 0.5 * np.sqrt((problem.shares**2).sum(axis=1).mean() / games)
-        self._resolution = _FINEST_RESOLUTION if self._is_exact else max(noise, _FINEST_RESOLUTION)
-
-    def best_patch(
-        self, centre: Floats, seats: int, rng: np.random.Generator
-    ) -> tuple[Floats, Surrogate]:
-        coordinates, resolution = self._coordinates, self._resolution
-        region = Region(coordinates, resolution)
-        surrogate, centres = None, [centre]
-        for games in self._schedule():
-            patches = region.probes(centre, len(games) // 2, rng)
-            totals = 2 * np.array(games)
-            wins = self._player.play(patches, (totals // seats).tolist(), seats).sum(axis=2)
-            self._observations = self._observations.plus(
-                self._results(patches, wins / totals, totals.tolist())
-            )
-            surrogate = Surrogate(coordinates, self._observations, centre, surrogate)
-            region.fit_to(surrogate, centre)
-            centre = self._stepper.step(surrogate, centre, region.trust, resolution)
-            if surrogate.is_rough:
-                reach = _SEARCH_WIDTHS * region.widths
-                centre = self._stepper.refined(surrogate, centre, reach, resolution, rng)
-            centres.append(centre)
-            has_settled = len(centres) > 3 and all((x == centre).all() for x in centres[-3:])
-            if (
-                has_settled
-                and self._is_exact
-                and surrogate.is_significant.any()
-                and not surrogate.is_rough
-            ):
-                break
-        assert surrogate
-        return self._chosen(surrogate, centres), surrogate
-
-    def _schedule(self) -> list[list[int]]:
-        """Return each round's games in one seat, by setting. The first setting is the centre."""
-        rounds = min(_ROUNDS, self._budget // _LEAST_A_ROUND)
-        needed = _RESULTS_AN_EFFECT * len(self._coordinates.knobs) / len(self._problem.pairs)
-        wanted = min(int(np.ceil((needed + 1) / 2)), _MOST_OPPOSITES)
-        shares = _GROWTH ** np.arange(rounds)
-        spare = self._budget - _LEAST_A_ROUND * rounds
-        schedule = []
-        for games in ((_LEAST_A_ROUND + spare * shares / shares.sum()) // 2).astype(int).tolist():
-            opposites = min(wanted, (games - 1) // 2)
-            each = max(int(games * _SHARE_OF_PROBES) // (2 * opposites), 1)
-            schedule.append([games - 2 * opposites * each, *[each] * (2 * opposites)])
-        return schedule
-
-    def _results(self, patches: Floats, shares: Floats, games: list[int]) -> Observations:
-        counts = np.full(len(games), _GAMES_IF_EXACT) if self._is_exact else np.array(games, float)
-        return Observations(
-            self._coordinates.in_terms(self._coordinates.z(patches)), shares, counts
-        )
-
-    def _chosen(self, surrogate: Surrogate, centres: list[Floats]) -> Floats:
-        """Return the best patch that was visited, less the changes that gain less than noise."""
-        problem = self._problem
-        low, high = self._stepper.allowed(surrogate)
-
-        def cost(patch: Floats) -> float:
-            if not problem.allows(patch) or (patch < low).any() or (patch > high).any():
-                return np.inf
-            return self._stepper.cost(surrogate, patch, self._resolution)
-
-        today, count = surrogate.forecast(problem.today), len(problem.strategies)
-        noise = np.mean(today.variances) * chdtri(count - 1, _SIGNIFICANCE) / (count - 1)
-        is_even = np.mean(today.edges**2) <= noise and not problem.matchup_range
-        if is_even and cost(problem.today) < np.inf:
-            return problem.today
-        patch = min(centres, key=cost)
-        least = cost(patch)
-        for knob in np.flatnonzero(patch != problem.today):
-            without = np.where(np.arange(len(patch)) == knob, problem.today, patch)
-            if (new := cost(without)) <= least + 1 / count:
-                patch, least = without, new
-        return patch
+    return float((objective.misses(forecast.edges) + 2 * np.sqrt(forecast.variances)).max())

@@ -10,6 +10,7 @@ game far from the centre says about it: much in a smooth game, and little where 
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -29,6 +30,7 @@ _LEAST_RELEVANCE = 0.2
 _GAMES_FOR_THE_FIT = 50
 _LEAST_WIN_SHARE = 0.001  # A result with less for either side counts as one-sided.
 _MOST_ONE_SIDED_GAMES = 0.3 / _LEAST_WIN_SHARE
+_NO_GAMES = 1e-6  # What a setting that was not played counts as.
 _SWEEPS = 4
 _VARIANCE_IF_ROUGH = 0.16  # A game counts as rough if its rough part varies more.
 _Z_SIGNIFICANT, _Z_TO_STAY_SIGNIFICANT = 2.5, 4.5  # In standard errors.
@@ -41,13 +43,13 @@ class Observations:
 
     z: Floats
     shares: Floats  # The share of the games that the pair's first strategy won.
-    counts: Floats  # For each setting, the games of one pair.
+    counts: Floats  # The games, which are 0 where a pair sat out.
 
     def plus(self, more: "Observations") -> "Observations":
         return Observations(
             np.concatenate([self.z, more.z], axis=1),
             np.hstack([self.shares, more.shares]),
-            np.append(self.counts, more.counts),
+            np.hstack([self.counts, more.counts]),
         )
 
 
@@ -61,16 +63,10 @@ class Spreads:
     relevance: Floats = field(default_factory=lambda: np.ones(1))  # By knob, up to 1.
 
 
-@dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(NamedTuple):
     chances: Floats
     edges: Floats
     variances: Floats  # Of the edges.
-
-    @property
-    def imbalance(self) -> float:
-        """The posterior mean of the edges' mean square."""
-        return float(np.mean(self.edges**2 + self.variances))
 
 
 class Surrogate:
@@ -101,8 +97,8 @@ class Surrogate:
         if earlier:
             odds = earlier._log_odds(games.z)
         else:
-            won = games.shares @ games.counts
-            odds = logit((won + 0.5) / (games.counts.sum() + 1))[:, None]
+            won = (games.shares * games.counts).sum(axis=1)
+            odds = logit((won + 0.5) / (games.counts.sum(axis=1) + 1))[:, None]
         self._learned: Spreads = self._spreads
         for _ in range(_SWEEPS):
             self._spreads = self._learned
@@ -127,12 +123,12 @@ class Surrogate:
         variances = rates**2 @ own[:, 0] + ((loads @ self._posterior) * loads).sum(axis=1)
         return Forecast(chances[:, 0], shares @ (chances[:, 0] - 0.5), variances)
 
-    def imbalances(self, patches: Floats) -> Floats:
-        """Return `Forecast.imbalance` for many patches at once, taking s, g and q as known."""
+    def forecasts(self, patches: Floats) -> Forecast:
+        """Return a quick forecast with a row for each patch, taking s, g and q as known."""
         shares = self.coordinates.problem.shares
         chances, own, _ = self._remainders(self._at(patches))
         variances = shares**2 @ (own * (chances * (1 - chances)) ** 2)
-        return np.asarray(((shares @ (chances - 0.5)) ** 2 + variances).mean(axis=0))
+        return Forecast(chances.T, (shares @ (chances - 0.5)).T, variances.T)
 
     @property
     def is_rough(self) -> bool:
@@ -197,8 +193,13 @@ class Surrogate:
     @cached_property
     def is_significant(self) -> Mask:
         """Whether each knob's effect is statistically significant."""
+        return self.is_promising(strictness=1)
+
+    def is_promising(self, strictness: float) -> Mask:
+        """Whether each knob's effect has this share of the z-score that makes it significant."""
         means, errors = self.strengths
-        return self._was_significant | (np.abs(means) > _Z_SIGNIFICANT * errors)
+        least = strictness * _Z_SIGNIFICANT * np.where(np.isfinite(errors), errors, 0)
+        return self._was_significant | (np.abs(means) > least)
 
     @property
     def greatest_effects(self) -> Floats:
@@ -221,9 +222,9 @@ class Surrogate:
             counts + _GAMES_FOR_THE_FIT
         )
         rate = near * (1 - near)
-        y, noise = logit(near) + (games.shares - near) / rate, 1 / (counts * rate)
+        y, noise = logit(near) + (games.shares - near) / rate, 1 / (counts.clip(_NO_GAMES) * rate)
         covariance = self._covariance(self._kernels)
-        each = np.arange(len(games.counts))
+        each = np.arange(games.counts.shape[1])
         covariance[:, each, each] += noise
         self._inverse = np.linalg.inv(covariance)
         weighted, columns = self._inverse @ X, coordinates.columns

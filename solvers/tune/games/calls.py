@@ -16,11 +16,12 @@ from evenhand.problems.numeric import number_or_none
 from evenhand.problems.options import option
 from evenhand.problems.tune.stats import Stats, patched
 from evenhand.solvers.parallel.processes import Lost, checkpoint
-from evenhand.solvers.tune.games.simulators import Simulator, SimulatorFault, digest_of
+from evenhand.solvers.tune.games.simulators import Crash, Simulator, SimulatorFault, digest_of
 
 # The default time for one call.
 _SECONDS, _SECONDS_A_GAME = 60, 0.1
 _SECONDS_BETWEEN_REPORTS = 0.2
+_MOST_RESTARTS = 3  # For one call.
 SEEDS = 2**31  # Any language can hold one.
 
 
@@ -40,6 +41,7 @@ class Answers:
     seconds: float = 0
     fault: str | None = None
     error: BaseException | None = None  # Only from this process, since it may not pickle.
+    restarts: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,22 @@ class Caller:
     def in_worker(self, calls: Sequence[Call]) -> Answers:
         """Make the calls in a worker process, which its pool ends if one is overdue."""
         wins: list[float] = []
-        start = time.perf_counter()
-        for call in calls:
+        start, restarts, crashes = time.perf_counter(), 0, 0
+        while len(wins) < len(calls):
+            call = calls[len(wins)]
             checkpoint(wins, self._seconds_for(call))
             try:
                 wins.append(self._wins(call))
+                crashes = 0
             except InputError:
                 raise
+            except Crash as crash:  # The call keeps its seed, so a crash changes no result.
+                if crashes == _MOST_RESTARTS:
+                    return Answers(wins, fault=f"{crash}, {crashes + 1} times in a row")
+                restarts, crashes = restarts + 1, crashes + 1
             except (Exception, SystemExit) as error:
                 return Answers(wins, fault=_fault(error))
-        return Answers(wins, time.perf_counter() - start)
+        return Answers(wins, time.perf_counter() - start, restarts=restarts)
 
     def after_loss(self, calls: Sequence[Call], lost: Lost) -> Answers:
         """Return the answers that a worker had reported before it hung or died."""

@@ -1,14 +1,15 @@
 """Playing batches of games: on the executor, within the budget, and saved as they end."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from evenhand.problems.errors import SolverError
-from evenhand.problems.numeric import Floats
+from evenhand.problems.messages import counted
+from evenhand.problems.numeric import Floats, Ints
 from evenhand.problems.options import option
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import SHARED, patched
@@ -39,7 +40,7 @@ class Player:
         self._saved = SavedGames(save, caller.simulator)
         self._auditor = Auditor(self._uncounted)
         self._seconds_a_call = _SECONDS_A_TASK
-        self.games = self._inherited = 0
+        self.games = self.calls = self.restarts = self._inherited = 0
         self.has_seen_chance = False  # Whether any call was not all wins, losses or draws.
         self.most_enumerated = caller.simulator.most_enumerated
 
@@ -47,46 +48,37 @@ class Player:
     def is_known_exact(self) -> bool:
         return self._caller.simulator.is_exact
 
-    def play(self, patches: Floats, games: Sequence[int], seats: int) -> Floats:
+    def play(self, patches: Floats, games: Ints, seats: int) -> Floats:
         """Return the wins of each pair's first strategy, by pair, setting and seat.
 
-        `patches` is by pair, setting and knob, and `games` by setting. With two seats each setting
-        is played twice, with either strategy as `a`, in case the first has an advantage.
+        `patches` is by pair, setting and knob, and `games` by pair and setting. With two seats each
+        setting is played twice, with either strategy as `a`, in case the first has an advantage.
         """
-        problem, names = self._problem, self._problem.strategies
-        seeds = iter(self._rng.integers(SEEDS, size=len(patches) * len(games) * seats).tolist())
-        calls = []
-        for (i, j), settings in zip(problem.pairs.tolist(), patches, strict=True):
-            for patch, count in zip(settings, games, strict=True):
-                changes = tuple(problem.changes(patch))
-                for a, b in [(i, j), (j, i)][:seats]:
-                    calls.append(Call(changes, names[a], names[b], count, next(seeds)))
-        wins = np.reshape(self._wins(calls), (len(patches), len(games), seats))
-        self.has_seen_chance |= bool((2 * wins % np.array(games)[:, None]).any())
+        is_played = games > 0
+        counts, wins = games[is_played], np.zeros((*games.shape, seats))
+        calls = self._calls(np.nonzero(is_played)[0].tolist(), patches[is_played], counts, seats)
+        wins[is_played] = np.reshape(self._wins(calls), (-1, seats))
+        self.has_seen_chance |= bool((2 * wins[is_played] % counts[:, None]).any())
         if seats == 2:
-            _check_are_counts(wins[:, np.array(games) >= 4])
-            self._auditor.check_games_count(calls, wins.ravel())
-        wins[..., 1:] = np.array(games)[:, None] - wins[..., 1:]
+            _check_are_counts(wins[games >= 4])
+            self._auditor.check_games_count(calls, wins[is_played].ravel())
+        wins[..., 1:] = games[..., None] - wins[..., 1:]
         return wins
 
     def play_once(self, settings: Sequence[tuple[int, Floats]], seats: int) -> Floats:
         """Return its first strategy's share of one game in each seat, for each pair and patch."""
-        problem, names = self._problem, self._problem.strategies
-        seeds = iter(self._rng.integers(SEEDS, size=len(settings) * seats).tolist())
-        calls = []
-        for pair, patch in settings:
-            (i, j), changes = problem.pairs[pair], tuple(problem.changes(patch))
-            for a, b in [(i, j), (j, i)][:seats]:
-                calls.append(Call(changes, names[a], names[b], 1, next(seeds)))
+        pairs, patches = [pair for pair, _ in settings], [patch for _, patch in settings]
+        calls = self._calls(pairs, patches, np.ones(len(pairs), int), seats)
         wins = np.reshape(self._wins(calls), (len(settings), seats))
         wins[:, 1:] = 1 - wins[:, 1:]
         return np.asarray(wins.mean(axis=1))
 
-    def drop_doubtful_games(self) -> None:
-        """Forget the saved games if they could be checked only roughly, so that none is fresh."""
+    def drop_doubtful_games(self) -> bool:
+        """Forget the saved games if they could be checked only roughly, and say if that was so."""
         if not self._auditor.is_repeatable:
             self._saved.wins.clear()
             self._saved.inherited.clear()
+        return not self._auditor.is_repeatable
 
     def rescue(self) -> str:
         """Keep the games so far in a file, and return how to go on from them, if there are any."""
@@ -100,15 +92,34 @@ class Player:
     def finish(self) -> list[str]:
         """Mark the saved run as finished, and return any notes about it."""
         self._saved.finish()
-        if not self._inherited:
-            return []
-        return [
-            f"{self._inherited:,} of the games were saved before the simulator was edited. If "
-            "the edit changed the game, start again with a new file."
-        ]
+        notes = []
+        if self._inherited:
+            notes.append(
+                f"{self._inherited:,} of the games were saved before the simulator was edited. If "
+                "the edit changed the game, start again with a new file."
+            )
+        if self.restarts:
+            notes.append(
+                f"The program ended without an answer {counted(self.restarts, 'time')}. It was "
+                "started again and given the same call, so no game was lost."
+            )
+        return notes
+
+    def _calls(
+        self, pairs: list[int], patches: Iterable[Floats], games: Ints, seats: int
+    ) -> list[Call]:
+        problem, names = self._problem, self._problem.strategies
+        seeds = iter(self._rng.integers(SEEDS, size=len(pairs) * seats).tolist())
+        calls = []
+        for pair, patch, count in zip(pairs, patches, games.tolist(), strict=True):
+            (i, j), changes = problem.pairs[pair], tuple(problem.changes(patch))
+            for a, b in [(i, j), (j, i)][:seats]:
+                calls.append(Call(changes, names[a], names[b], count, next(seeds)))
+        return calls
 
     def _wins(self, calls: list[Call]) -> list[float]:
         """Return each call's wins, and play only the calls that are not saved."""
+        self.calls += len(calls)
         keys, saved = self._caller.keys(calls), self._saved
         new = [(call, key) for call, key in zip(calls, keys, strict=True) if key not in saved.wins]
         old = [
@@ -165,6 +176,7 @@ class Player:
         def deliver(index: int, answers: Answers | Lost) -> None:
             if isinstance(answers, Lost):
                 answers = self._caller.after_loss(tasks[index], answers)
+            self.restarts += answers.restarts
             keep(index * size, answers)
 
         executor.run([partial(self._caller.in_worker, task) for task in tasks], deliver)

@@ -33,7 +33,7 @@ class MoveTables(Simulator):
 
     @classmethod
     def of(cls, roster: Roster, problem: TuneProblem) -> Self:
-        if list(problem.strategies) != problem.sheet.names:
+        if set(problem.strategies) != set(problem.sheet.names):
             raise InputError("A roster's fighters are not made of elements. Leave those out.")
         for name in problem.strategies:
             position(name, list(roster.fighters), "fighter in the roster")

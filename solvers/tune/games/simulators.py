@@ -47,6 +47,10 @@ class SimulatorFault(Exception):
     """Its message completes the sentence "The simulator ..."."""
 
 
+class Crash(SimulatorFault):
+    """A program has ended. The next call starts it again."""
+
+
 @dataclass(frozen=True)
 class Function(Simulator):
     simulate: Simulate
@@ -146,7 +150,9 @@ class Program(Simulator):
             process.stdin.write(json.dumps(request).encode() + b"\n")
             process.stdin.flush()
         if not (line := process.stdout.readline(10_000)):
-            raise SimulatorFault(f"ended with exit code {process.wait()} and no answer")
+            _started.cache_clear()
+            process.communicate()  # It closes the pipes.
+            raise Crash(f"ended with exit code {process.returncode} and no answer")
         try:
             answer = json.loads(line)
         except ValueError:

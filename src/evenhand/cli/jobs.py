@@ -107,6 +107,8 @@ def _run(job: Job, given: Given) -> None:
             if key in given:
                 writers[Path(given[key])] = partial(write_game, chart.chart_of(result))
         report(result, "json" in given, writers, verbose="verbose" in given)
+    if result._exit_code:
+        raise typer.Exit(result._exit_code)
 
 
 def _checked_files(job: Job, given: Given) -> Mapping[Path, str | None]:

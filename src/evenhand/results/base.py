@@ -75,6 +75,11 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         return self._page(with_notes=True).as_html()
 
+    @property
+    def _exit_code(self) -> int:
+        """What the command exits with, once the result is printed and written."""
+        return 0
+
     def _keys(self) -> list[str]:
         names = [field.name for field in fields(self) if not field.name.startswith("_")]
         usual = [name for name in names if name not in self._optional_keys]

@@ -9,6 +9,7 @@ from evenhand.models.tune import StepModel
 from evenhand.solvers.backends.settings import Ending, SolverRun
 from evenhand.solvers.solve import Route
 from evenhand.solvers.tune.games.simulators import Simulator
+from evenhand.solvers.tune.polishing import Polisher
 from evenhand.solvers.tune.surrogate import Surrogate
 
 
@@ -25,7 +26,8 @@ def test_a_patch_that_violates_a_limit_is_refused(monkeypatch, limit):
 
 def test_a_patch_is_brought_into_the_ranges_and_onto_the_steps(monkeypatch):
     answer_always(monkeypatch, [1.4, 0, -1000])
-    monkeypatch.setattr(Simulator, "most_enumerated", 0)  # It would improve on the step.
+    monkeypatch.setattr(Simulator, "most_enumerated", 0)  # These would improve on the step.
+    monkeypatch.setattr(Polisher, "descended", lambda _, patch: patch)
     result = eh.tune(powers(), exact, limits=[eh.Bounds(low=20, names="Cat")])
     assert values(result) == [11, 16, 20]
 

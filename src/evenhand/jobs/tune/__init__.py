@@ -1,6 +1,8 @@
 """Tuning a game's own stats.
 
-function.py   `tune` and its options, which problems/tune poses and solvers/tune solves
+function.py   `tune`, which problems/tune poses and solvers/tune solves
+options.py    how its options are given as text
+findings.py   from a finished run to its result
 result.py     the patch, and how it prints
 view.py       its advice, tables and figures
 tasks.py      one tuning step, as a task in studies

@@ -1,14 +1,12 @@
 """The public way to tune a game's stats."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 
-from evenhand.jobs.inputs.fights import COLUMNS, load_roster
 from evenhand.jobs.inputs.limits import StatLimits
 from evenhand.jobs.options import (
     Modeler,
@@ -18,25 +16,37 @@ from evenhand.jobs.options import (
     SolverOptions,
     Verbose,
     number,
-    weights_option,
     whole,
 )
-from evenhand.jobs.statement import Group, Option
+from evenhand.jobs.statement import Option
+from evenhand.jobs.tune.options import (
+    Challengers,
+    Command,
+    Ranges,
+    Seed,
+    Sheet,
+    SimulatorGiven,
+    StatsGiven,
+    StatWeights,
+    Within,
+)
 from evenhand.jobs.tune.result import TuneResult
 from evenhand.models.base import languages
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.errors import InputError
-from evenhand.problems.examples.built_in import ROSTERS
 from evenhand.problems.limits.base import as_list
 from evenhand.problems.limits.elements import Elements
-from evenhand.problems.messages import listing
 from evenhand.problems.numeric import to_positive, whole_number
 from evenhand.problems.options import option_name
 from evenhand.problems.provenance import remembers_inputs
 from evenhand.problems.tune.formula import Formula
 from evenhand.problems.tune.lanchester import lanchester
-from evenhand.problems.tune.problem import TuneProblem, build_problem
-from evenhand.problems.weights import Weights
+from evenhand.problems.tune.problem import (
+    USUAL_TOLERANCE,
+    TuneProblem,
+    build_problem,
+    checked_within,
+)
 from evenhand.reading.elements import read_elements_option
 from evenhand.reading.stats import read_stats
 from evenhand.solvers.backends.settings import Settings
@@ -46,76 +56,10 @@ from evenhand.solvers.tune.games.calls import Caller
 from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.games.roster import MoveTables
 from evenhand.solvers.tune.games.simulators import (
-    FileFunction,
     Function,
     Program,
-    Simulate,
     Simulator,
 )
-
-_STATS = Option(
-    "STATS",
-    "A table of name, stat, value, min, max, step, or a sheet with a column a stat.",
-    is_positional=True,
-    is_required=True,
-)
-_SIMULATORS = {
-    "simulator": Option(
-        "FILE.py:FUNCTION",
-        "A function of (stats, a, b, games, rng).",
-        lambda text, _: FileFunction.named(text),
-        files=lambda text: [text.rpartition(":")[0]],
-        is_trusted=True,
-    ),
-    "command": Option(
-        '"PROGRAM ARGS"',
-        "A program that answers lines of JSON.",
-        files=lambda text: Program.named(text, runs_here=False).files,
-        is_trusted=True,
-    ),
-    "formula": Option("NAME", 'lanchester, or a strength such as "hp * damage / cost^2".'),
-    "roster": Option(
-        "MOVES", "A roster's move tables, or made-up-roster.", files=lambda name: [name]
-    ),
-}
-_FIGHTERS = Option("FILE", "With `roster`: its fighters, if STATS is not that table.")
-
-
-def _named_simulator(stats: str, **given: Any) -> Any:
-    """Return the simulator that was named, or None for a command, which has its own keyword."""
-    named = {key: given.pop(key) for key in _SIMULATORS if key in given}
-    if len(named) != 1:
-        raise InputError(
-            f"Name one simulator: {listing(map(option_name, _SIMULATORS), last='or')}."
-        )
-    if moves := named.get("roster"):
-        fighters = given.pop("fighters", None if moves in ROSTERS else stats)
-        return load_roster(moves, fighters, **given)
-    if given:
-        raise InputError(
-            f"{option_name(next(iter(given)))} belongs to a roster. Give its moves with "
-            f"{option_name('roster')}."
-        )
-    return named.get("simulator") or named.get("formula")
-
-
-StatsGiven: TypeAlias = Annotated[Any, _STATS]
-SimulatorGiven: TypeAlias = Annotated[
-    Simulate | Roster | str | Simulator | None,
-    Group({"stats": _STATS, **_SIMULATORS, "fighters": _FIGHTERS, **COLUMNS}, _named_simulator),
-]
-Command: TypeAlias = Annotated[
-    str | Sequence[str | os.PathLike[str]] | None, _SIMULATORS["command"]
-]
-Ranges: TypeAlias = Annotated[
-    Mapping[str, Any] | None,
-    Option(
-        "STAT LO,HI[,STEP]",
-        "A range, such as 300,900 or 50%,200% or -2,+2.",
-        lambda uses, _: dict(uses),
-        repeats=True,
-    ),
-]
 
 
 @remembers_inputs
@@ -124,14 +68,17 @@ def tune(
     stats: StatsGiven,
     simulate: SimulatorGiven = None,
     games: Annotated[int, whole()] = 100_000,
-    seed: Annotated[int, whole()] = 0,
+    seed: Seed = 0,
     elements: Any = None,
     limits: StatLimits = None,
     *,
     command: Command = None,
     vary: Ranges = None,
-    sheet: Annotated[str | None, Option("NAME", topic="Reading the input")] = None,
-    weights: Annotated[Weights | None, weights_option()] = None,
+    within: Within = None,
+    challengers: Challengers = None,
+    check: Annotated[bool, Option()] = False,
+    sheet: Sheet = None,
+    weights: StatWeights = None,
     solver: SolverName = "auto",
     modeler: Modeler = None,
     options: SolverOptions = None,
@@ -162,6 +109,12 @@ def tune(
         vary: Ranges by stat or by "NAME:STAT", as `(low, high)` or `(low, high, step)`. The ends
             may be shares of today's value, as in `("50%", "200%")`, or changes, as in
             `("-2", "+2")`.
+        within: A tolerance, as "2%" or 0.02. The patch is then the least that brings every win
+            rate that near 50%.
+        challengers: Strategies in the form of `elements`. They are not in the field and need not
+            be viable, but must not beat it by more than `within`, or else 2%.
+        check: Change nothing, and spend all the games on measuring. The command exits with code 5
+            if a strategy is shown to be outside `within`, which is then 2% by default.
         sheet: The sheet of a workbook.
         weights: How often each strategy should be played. The default is evenly.
         solver, modeler, options, verbose: For the model of each step, as for `balance`.
@@ -192,8 +145,8 @@ def tune(
         >>> result.verdict, result.stats
         ('better', {'Ogre': {'power': 4}, 'Imp': {'power': 4}})
     """
-    from evenhand.solvers.tune.findings import Findings  # These load SciPy.
-    from evenhand.solvers.tune.search import check_budget, search
+    from evenhand.jobs.tune.findings import result_of  # These load SciPy.
+    from evenhand.solvers.tune.search import check_budget, measure_today, search
     from evenhand.solvers.tune.stepping import Stepper
 
     games = whole_number(games, option_name("games"), least=1)
@@ -201,12 +154,19 @@ def tune(
     seconds = None if timeout is None else to_positive(timeout, "The timeout")
     settings = Settings.checked(solver, options, None, verbose, refine=False)
     executor = Executor.checked(jobs, scheduler)
-    listed = [*as_list(limits), *_elements(elements)]
+    listed = [*as_list(limits), *filter(None, [_elements(elements)])]
     has_elements = any(isinstance(limit, Elements) for limit in listed)
-    problem = build_problem(read_stats(stats, vary, sheet, has_elements), listed, weights)
+    problem = build_problem(
+        read_stats(stats, vary, sheet, has_elements),
+        listed,
+        weights,
+        within=checked_within(within) or (USUAL_TOLERANCE if check else None),
+        challengers=_elements(challengers),
+        needs_ranges=not check,
+    )
     simulator, notes = _simulator(simulate, command, problem, executor)
-    check_budget(problem, games)
-    stepper = Stepper(problem, settings, languages(modeler))
+    check_budget(problem, games, searches=not check)
+    stepper = None if check else Stepper(problem, settings, languages(modeler))
 
     for_probes, for_games = np.random.default_rng(seed).spawn(2)
     in_workers = simulator.needs_process or jobs is not None or scheduler is not None
@@ -220,65 +180,23 @@ def tune(
             lambda done: count("Games", done, games),
         )
         try:
-            tuned = search(problem, stepper, player, games, for_probes)
+            if stepper:
+                tuned = search(problem, stepper, player, games, for_probes)
+            else:
+                tuned = measure_today(problem, player, games)
         except KeyboardInterrupt as interrupt:
             if advice := player.rescue():
                 interrupt.add_note(advice)
             raise
+    formula = simulator.formula if isinstance(simulator, Function) else None
     notes += player.finish()
-
-    found, before, after = Findings(problem, tuned), tuned.before, tuned.after
-    todays, stats = problem.sheet.todays, problem.stats_at(tuned.patch)
-    if violated := [f"{a} beats {b} in {rate:.1%}" for a, b, rate in found.violated_matchups]:
-        notes.append(f"No patch was found that keeps to the matchup range: {listing(violated, 4)}.")
-    if after.repeats_agree and not after.is_exact and after.shows_chance:
-        notes.append(
-            "The simulator gave the same wins for every seed, so repeats counted once. Draw its "
-            "chances from the generator or the seed that it is given. If it is exact, don't round."
-        )
-    if tuned.is_best:
-        notes.append("Every allowed patch was tried, and none does noticeably better.")
-    elif tuned.surrogate and tuned.surrogate.is_rough:
-        notes.append(
-            "Win rates jump as these stats change, so evenhand's own search refined the solver's "
-            "steps. Another seed may find a better patch."
-        )
-    return TuneResult(
-        status="balanced" if found.is_balanced else "closest",
-        verdict=found.verdict,
-        stats=stats,
-        changes=tuple(
-            {"name": name, "stat": stat, "before": todays[name][stat], "after": value}
-            for name, stat, value in problem.changes(tuned.patch)
-        ),
-        rows=problem.strategies,
-        weights=problem.weights,
-        win_rates_before=0.5 + before.edges,
-        win_rates=0.5 + after.edges,
-        win_rate_intervals_before=before.intervals,
-        win_rate_intervals=after.intervals,
-        chart_before=problem.chart(before.chances),
-        chart=problem.chart(after.chances),
-        stuck=found.stuck,
-        more_games_would_help=found.more_games_would_help,
-        worth=found.worth,
-        games=player.games,
-        fresh_games=after.games_a_pair * len(problem.pairs),
-        exact=after.is_exact,
-        formula=simulator.formula if isinstance(simulator, Function) else None,
-        seed=seed,
-        solver=stepper.solver,
-        notes=(*problem.notes, *notes, *settings.notes),
-        stages=tuple(replace(stage, seconds=None) for stage in settings.log.stages),
-        _table=problem.sheet,
-        _ranges=np.column_stack(tuned.allowed)[tuned.patch != problem.today],
-    )
+    return result_of(problem, tuned, player, stepper, formula, seed, [*notes, *settings.notes])
 
 
-def _elements(elements: Any) -> list[Elements]:
-    if elements is None or isinstance(elements, Elements):
-        return [elements] if elements else []
-    return [Elements(elements) if isinstance(elements, Mapping) else read_elements_option(elements)]
+def _elements(given: Any) -> Elements | None:
+    if given is None or isinstance(given, Elements):
+        return given
+    return Elements(given) if isinstance(given, Mapping) else read_elements_option(given)
 
 
 def _simulator(

@@ -1,18 +1,30 @@
 """The result of tuning a game's stats, and how it reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from evenhand.problems.messages import listing
+from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Floats
+from evenhand.problems.options import option_name
 from evenhand.problems.tune.document import Language
 from evenhand.problems.tune.stats import Stats, StatSheet
 from evenhand.results.base import Result
 from evenhand.results.tables import Column, Table
-from evenhand.solvers.tune.terms import Cause, Verdict, Worth
+from evenhand.solvers.tune.terms import (
+    Cause,
+    Challenger,
+    FirstSeat,
+    Matchup,
+    PartialPatch,
+    Verdict,
+    Worth,
+)
 
+_CHECK_FAILED = 5  # The command's exit code.
+_NOTABLE_SEAT = 0.005  # The first seat's edge is mentioned if it is shown to be larger.
 _CAUSES: dict[Cause, str] = {
     "range": "Still off, with each stat that was seen to help at the end of its range",
     "no stat": "Still off, with no stat that has a range",
@@ -32,7 +44,8 @@ class TuneResult(Result):
 
     Attributes:
         status: "balanced" if the fresh games show no win rate to be half a point off 50%, and put
-            all between 45% and 55%. Otherwise "closest".
+            all between 45% and 55%. With `within`, they show none outside that and put all within
+            3 points more. No challenger may beat the field. Otherwise "closest".
         verdict: Whether the games show the patch to be "better" or "worse" than today's stats. It
             is "unclear" if they can't tell, and "unchanged" if there is no change.
         stats: All the stats as patched, by name and stat.
@@ -52,6 +65,20 @@ class TuneResult(Result):
         exact: Whether the simulator gives expected wins, so that the intervals have no width.
         formula: A unit's strength in the sheet's headings, if a formula was the simulator.
         seed: The one that was given.
+        within: The tolerance, if there is one.
+        outside: After a check, the strategies that are shown to be outside the tolerance, worst
+            first. It is empty if the check passed, and None if there was no check.
+        challengers: For each, its `name`, its `win_rate_before`, and its `win_rate` with a 95%
+            interval from `low` to `high`. If it is shown that it still `beats_field`, then
+            `held_by` has the ranges and limits that forbid weakening it.
+        partial_patches: For the first 1, 2, 3... changes in their order of importance, their
+            `count`, the stats that the last `adds`, and estimates of the field's `worst_edge`, its
+            `root_mean_square` and the `best_challenger`'s win rate.
+        lopsided: The `winner`, `loser` and `win_rate` of each matchup that one side won over 70% of
+            at the patch, by more than chance explains.
+        first_seat: The `win_rate` of `a` at the patch, with a 95% interval from `low` to `high`. It
+            is None for a formula or a roster.
+        calls, restarts: The calls that the games took, and how often a program was started again.
         format, solver, notes, stages: As for `BalanceResult`, with no seconds in the stages.
 
     Example:
@@ -85,20 +112,35 @@ class TuneResult(Result):
     exact: bool
     formula: str | None
     seed: int
+    within: float | None = None
+    outside: tuple[str, ...] | None = None
+    challengers: tuple[Challenger, ...] = ()
+    partial_patches: tuple[PartialPatch, ...] = ()
+    lopsided: tuple[Matchup, ...] = ()
+    first_seat: FirstSeat | None = None
+    calls: int = 0
+    restarts: int = 0
     _has_document = True
     _table: StatSheet  # The stats as they came in.
     _ranges: Floats  # For each change, the lowest and the highest value that was allowed.
 
+    @property
+    def _exit_code(self) -> int:
+        return _CHECK_FAILED if self.outside else 0
+
     def _parts(self) -> list[str | Table]:
         played = "an exact simulator" if self.exact else f"{self.games:,} games in all"
+        solver = f"Solver {self.solver}; seed" if self.outside is None else "Seed"
         return [
             *self._premise(),
             self._headline(),
             *(["\n".join(self._patch_notes())] if self.changes else []),
             self._win_rate_table(),
-            *(["\n".join(self._findings())] if self._findings() else []),
+            *([self._challenger_table()] if self.challengers else []),
+            "\n".join(self._findings()),
+            *([self._partial_table()] if self.partial_patches else []),
             *([self._worth_table()] if self.worth else []),
-            f"Solver {self.solver}; seed {self.seed}; {'a formula' if self.formula else played}.",
+            f"{solver} {self.seed}; {'a formula' if self.formula else played}.",
         ]
 
     def _premise(self) -> list[str]:
@@ -116,8 +158,12 @@ class TuneResult(Result):
         games = "The exact win rates" if self.exact else f"{self.fresh_games:,} fresh games"
         if self.formula:
             games = "The formula's win rates"
+        if self.outside is not None:
+            return self._check_headline(games, after)
         if self.verdict == "unchanged":
-            return f"No change was found to help. {games} put the worst edge at {after} points."
+            is_enough = self.within and self.status == "balanced"
+            reason = "No change is needed" if is_enough else "No change was found to help"
+            return f"{reason}. {games} put the worst edge at {after} points."
         finding = {
             "better": "show that this patch is better",
             "worse": "show that this patch is worse than today's stats",
@@ -126,7 +172,23 @@ class TuneResult(Result):
         change = f"the worst edge goes from {before} to {after} points"
         if np.diff(worst) * np.diff(typical) <= 0:  # The verdict goes by the second.
             change += f", but the root mean square of all edges from {means[0]} to {means[1]}"
+        if self.challengers:
+            earlier = max(one.win_rate_before for one in self.challengers)
+            later = max(one.win_rate for one in self.challengers)
+            change += f". The best challenger goes from {earlier:.1%} to {later:.1%}"
         return f"{games} {finding}: {change}."
+
+    def _check_headline(self, games: str, worst: str) -> str:
+        beyond = f"more than {100 * (self.within or 0):g} points from 50%"
+        if not self.outside:
+            return (
+                f"The check passes. {games} show no strategy {beyond}: the worst edge is {worst}."
+            )
+        rates = dict(zip(self.rows, self.win_rates.tolist(), strict=True))
+        rates |= {one.name: one.win_rate for one in self.challengers}
+        who = counted(len(self.outside), "strategy", "strategies")
+        names = listing(f"{name} ({rates[name]:.1%})" for name in self.outside)
+        return f"The check fails. {games} show {who} {beyond}: {names}."
 
     def _patch_notes(self) -> list[str]:
         by_name: dict[str, list[str]] = {}
@@ -139,21 +201,86 @@ class TuneResult(Result):
 
     def _win_rate_table(self) -> Table:
         low, high = self.win_rate_intervals.T.tolist()
-        columns = [
-            Column("Strategy", self.rows),
-            Column("Wins before", self.win_rates_before.tolist(), ".1%"),
-            Column("Wins after", self.win_rates.tolist(), ".1%"),
-        ]
+        rates = self._rate_columns(self.win_rates_before.tolist(), self.win_rates.tolist())
+        columns = [Column("Strategy", self.rows), *rates]
         if self.exact:
             return Table(columns, "Win rates against the field.")
         interval = [Column("From", low, ".1%"), Column("To", high, ".1%")]
         return Table(columns + interval, "Win rates against the field, with 95% intervals.")
 
+    def _rate_columns(self, before: list[float], after: list[float]) -> list[Column]:
+        if self.outside is not None:
+            return [Column("Wins", after, ".1%")]
+        return [Column("Wins before", before, ".1%"), Column("Wins after", after, ".1%")]
+
+    def _challenger_table(self) -> Table:
+        found = self.challengers
+        columns = [
+            Column("Challenger", [one.name for one in found]),
+            *self._rate_columns([x.win_rate_before for x in found], [x.win_rate for x in found]),
+        ]
+        if not self.exact:
+            columns.append(Column("From", [one.low for one in found], ".1%"))
+            columns.append(Column("To", [one.high for one in found], ".1%"))
+        return Table(columns, "The challengers against the field.")
+
+    def _partial_table(self) -> Table:
+        found = self.partial_patches
+        words = {
+            f"{one['name']}:{one['stat']}": f"{one['name']} {one['stat']} {change_in_words(one)}"
+            for one in self.changes
+        }
+        columns = [
+            Column("Changes", [one.count for one in found], "d"),
+            Column("Adds", [listing((words[x] for x in one.adds), 3) for one in found]),
+            Column("Worst edge", [100 * one.worst_edge for one in found], ".1f"),
+            Column("Root mean square", [100 * one.root_mean_square for one in found], ".1f"),
+        ]
+        if self.challengers:
+            columns.append(Column("Best challenger", [x.best_challenger for x in found], ".1%"))
+        return Table(columns, "How even the game gets with fewer changes, estimated in points.")
+
     def _findings(self) -> list[str]:
+        return [*self._on_the_field(), *self._on_challengers(), *self._on_matchups()]
+
+    def _on_challengers(self) -> list[str]:
+        if not self.challengers:
+            return [
+                "Only the listed strategies were tried, and another may beat them. Give "
+                f"{option_name('challengers')} any that players might turn to."
+            ]
+        if not (winners := [one for one in self.challengers if one.beats_field]):
+            return ["No challenger is shown to beat the field."]
+        if self.outside is not None:
+            return []  # The headline has them.
+        findings = []
+        for one in winners:
+            cause = "The search found no change that stops it"
+            if one.held_by:
+                cause = f"Weakening it is forbidden by {'; '.join(one.held_by)}"
+            findings.append(f"{one.name} still beats the field ({one.win_rate:.1%}). {cause}.")
+        return findings
+
+    def _on_matchups(self) -> list[str]:
+        findings = []
+        if self.lopsided:
+            how_many = counted(len(self.lopsided), "matchup is", "matchups are")
+            findings.append(f"{how_many} lopsided: {matchups_in_words(self.lopsided)}.")
+        if (seat := self.first_seat) and max(seat.low - 0.5, 0.5 - seat.high) > _NOTABLE_SEAT:
+            ends = "" if self.exact else f" ({seat.low:.1%} to {seat.high:.1%})"
+            findings.append(
+                f"The first seat wins {seat.win_rate:.1%} of the games{ends}. The win rates count "
+                "both seats alike."
+            )
+        return findings
+
+    def _on_the_field(self) -> list[str]:
         rates = dict(zip(self.rows, self.win_rates.tolist(), strict=True))
         findings = []
         worst = max(rates, key=lambda name: abs(rates[name] - 0.5))
-        if self.status != "balanced" and not self.exact and worst not in self.stuck:
+        is_unexplained = worst not in (*self.stuck, *(self.outside or ()))
+        is_large = abs(rates[worst] - 0.5) > (self.within or 0)
+        if self.status != "balanced" and not self.exact and is_unexplained and is_large:
             findings.append(f"The worst edge may be noise: {worst} ({rates[worst]:.1%}).")
         for cause in dict.fromkeys(self.stuck.values()):
             names = [f"{x} ({rates[x]:.1%})" for x, own in self.stuck.items() if own == cause]
@@ -204,6 +331,10 @@ class TuneResult(Result):
 
     def _separator(self) -> str:
         return self._table.spelling.separator
+
+
+def matchups_in_words(matchups: Sequence[Matchup]) -> str:
+    return listing((f"{x.winner} beats {x.loser} in {x.win_rate:.1%}" for x in matchups), 4)
 
 
 def change_in_words(change: dict[str, Any]) -> str:

@@ -28,6 +28,8 @@ class TuneView(View[TuneResult]):
         return {
             **({"Patch notes": Table(notes)} if result.changes else {}),
             "Win rates": result._win_rate_table(),
+            **({"Challengers": result._challenger_table()} if result.challengers else {}),
+            **({"Fewer changes": result._partial_table()} if result.partial_patches else {}),
             **({"Worth": result._worth_table()} if result.worth else {}),
         }
 
@@ -51,7 +53,11 @@ class TuneView(View[TuneResult]):
         )
 
     def charts(self) -> Charts:
-        return Charts.of_win_rates(self.result.rows, self.result.chart_before, self.result.chart)
+        result = self.result
+        charts = Charts.of_win_rates(result.rows, result.chart_before, result.chart)
+        if result.outside is None:
+            return charts
+        return replace(charts, games={"Today": charts.games["After"]})
 
     def drawings(self) -> list[Drawing]:
         changes = [self._changes()] if self.result.changes else []
@@ -66,11 +72,14 @@ class TuneView(View[TuneResult]):
                 ("After", BLUE, result.win_rate_intervals, result.win_rates),
             )
         ]
+        title = "Win rates before and after"
+        if result.outside is not None:  # A check has one set of games.
+            series, title = [replace(series[1], label="Today")], "Win rates"
         caption = "These are exact." if result.exact else "The lines are 95% intervals."
         if result.formula:
             caption = "These are the formula's, and no game was played."
         panel = WinRates("Against the field", result.rows, series)
-        return Drawing("Win rates before and after", caption, [[panel]])
+        return Drawing(title, caption, [[panel]])
 
     def _changes(self) -> Drawing:
         changes = self.result.changes
@@ -84,7 +93,8 @@ class TuneView(View[TuneResult]):
         return Drawing("Where each stat moves", caption, [[panel]])
 
     def _charts(self) -> Drawing:
-        drawing = self.charts().drawing("The matchups before and after", white="even")
+        title = "The matchups before and after" if self.result.outside is None else "The matchups"
+        drawing = self.charts().drawing(title, white="even")
         if self.result.exact:
             return drawing
         caution = " Each matchup has few of the games, and so is less sure than a win rate."

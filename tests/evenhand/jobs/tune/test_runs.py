@@ -67,12 +67,23 @@ def test_an_external_program(command):
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("exit", "exit code 7"), ("hang", "no answer within 2 s"), ("talk", "wrote 'Hi'")],
+    [("hang", "no answer within 2 s"), ("talk", "wrote 'Hi'")],
 )
 def test_a_program_that_fails(fault, message):
     engine = [sys.executable, "-S", "an engine.py", fault, 4]
-    with pytest.raises(eh.SolverError, match=f"{message}.*a='Bee'.*The 9 games so far"):
+    with pytest.raises(eh.SolverError, match=f"{message}.*a='Bee'.*The 21 games so far"):
         eh.tune(TWO, command=engine, games=5000, timeout=2 if fault == "hang" else None)
+
+
+def test_a_crashed_program_is_started_again():
+    engine = [sys.executable, "-S", "an engine.py"]
+    shaky = eh.tune(TWO, command=[*engine, "exit", 11], games=1000, check=True, jobs=1)
+    assert (shaky.games, shaky.win_rates[0]) == (966, pytest.approx(0.25 + 1 / 18, abs=0.02))
+    # Each copy answers ten calls.
+    assert (shaky.restarts, shaky.calls) == (4, 42)
+    assert "ended without an answer 4 times" in shaky.notes[0]
+    with pytest.raises(eh.SolverError, match="exit code 7 and no answer, 4 times in a row"):
+        eh.tune(TWO, command=[*engine, "exit", 1], games=1000, jobs=1)
 
 
 def test_a_file_in_two_workers_gives_what_this_process_does(command):
@@ -195,7 +206,7 @@ def test_no_game_is_lost_to_ctrl_c():
         eh.tune(TWO, Counting(), 3000, progress=interrupt)
     path, rest = re.search('save="(.*)"', caught.value.__notes__[0])[1], Counting()
     assert eh.tune(TWO, rest, 3000, save=path).to_json() == eh.tune(TWO, noisy, 3000).to_json()
-    assert rest.games < 2100
+    assert rest.games < 2200  # The rest, and the saved calls that are played again.
 
 
 def test_an_edited_simulator_goes_on_with_a_note():
@@ -237,11 +248,13 @@ def test_a_rosters_saved_games_are_reused_for_that_roster_alone(monkeypatch, fil
         stats = table(("Ogre", "hit damage", 4), ("Imp", "hit damage", 2, 1, 6, 1))
         return eh.tune(stats, roster, 100, save="run.jsonl")
 
-    if file_format == 1:  # As evenhand 0.2.0 wrote it for `tuned(0.5)`, with no enumeration.
-        monkeypatch.setattr(MoveTables, "most_enumerated", 0)
+    if file_format == 1:  # As evenhand 0.2.0 wrote it for `tuned(0.5)`.
         Path("run.jsonl").write_bytes((STORED / "tuning_roster.jsonl").read_bytes())
-    else:
-        tuned(0.5)
+    played, wins = [], MoveTables.wins
+    monkeypatch.setattr(MoveTables, "wins", lambda *call: played.append(call) or wins(*call))
+    calls = tuned(0.5).calls
+    # The stored search took another way after its first rounds.
+    assert len(played) <= calls - 15 if file_format == 1 else len(played) == calls
     assert tuned(0.25).chart_before[0, 1] == pytest.approx(1 - 0.75**2)
     monkeypatch.setattr(MoveTables, "wins", None)  # Any game that is played now fails.
     for chance in (0.5, 0.25):
