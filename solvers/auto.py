@@ -94,7 +94,7 @@ def for_nash(
 
 def is_slow_exactly(a: Floats) -> bool:
     """Whether exact arithmetic can take over a second on this game."""
-    return min(a.shape) > _MOST_EXACT_STRATEGIES
+    return bool(min(a.shape) > _MOST_EXACT_STRATEGIES)
 
 
 def _suits_piqp(a: Floats, languages: Sequence[Language], time_limit: float | None) -> bool:

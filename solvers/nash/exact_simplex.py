@@ -21,18 +21,24 @@ DEFAULT_SECONDS = 20.0
 
 @contextmanager
 def exact_stage(
-    settings: Settings, clock: Clock | None = None, *, name: str = "simplex", spent: float = 0.0
+    settings: Settings,
+    clock: Clock | None = None,
+    *,
+    name: str = "simplex",
+    is_asked_for: bool = False,
+    spent: float = 0.0,
 ) -> Iterator[Clock]:
     """Record the block as a stage of exact arithmetic, and give it a clock that runs out.
 
     Args:
-        settings: Without a time limit in them, it gets `DEFAULT_SECONDS`, unless it was named.
+        settings: Without a time limit in them, it gets `DEFAULT_SECONDS`.
         clock: The user's time limit, if that is already running.
         name: What the stage is called.
+        is_asked_for: Whether the user named it as the solver. It then has no default limit.
         spent: The part of the default seconds that earlier blocks have used.
     """
     with settings.log.direct(name):
-        if settings.time_limit is not None or settings.solver == name:
+        if settings.time_limit is not None or is_asked_for:
             yield clock or Clock("Exact arithmetic", settings.time_limit)
             return
         try:

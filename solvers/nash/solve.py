@@ -167,7 +167,7 @@ def _solve_by_interior_point(a: Floats, settings: Settings) -> Equilibrium:
 
 
 def _solve_exactly(a: Floats, x: Floats, y: Floats, settings: Settings) -> Equilibrium:
-    with exact_stage(settings) as clock:
+    with exact_stage(settings, is_asked_for=settings.solver == "simplex") as clock:
         return certify(a, *exact_equilibrium(a, x, y, clock))
 
 

@@ -54,7 +54,8 @@ class SharedSolver:
     def exactly(self) -> Iterator[Clock]:
         """Start a stage of exact arithmetic. All of them share one bound on their time."""
         start = time.monotonic()
-        with exact_stage(self.settings, self.clock, spent=self._exact_seconds) as clock:
+        is_named, spent = self.settings.solver == "simplex", self._exact_seconds
+        with exact_stage(self.settings, self.clock, is_asked_for=is_named, spent=spent) as clock:
             yield clock
         self._exact_seconds += time.monotonic() - start
 

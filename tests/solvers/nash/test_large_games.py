@@ -7,7 +7,7 @@ from scipy.optimize import LinearConstraint, linprog, milp
 
 import evenhand as eh
 from evenhand.problems.examples.real_games import blotto, disc
-from evenhand.solvers.nash import exact_simplex, solve
+from evenhand.solvers.nash import batch, exact_simplex, solve
 from evenhand.solvers.nash.equilibria import ranges
 
 DENSE = np.random.default_rng(0).normal(size=(100, 110))
@@ -95,6 +95,13 @@ def test_the_range_lps_share_the_bound_on_exact_arithmetic(monkeypatch):
     monkeypatch.setattr(ranges, "_LEAST_SHARES", ())  # So no range LP is certified.
     with pytest.raises(eh.SolverError, match="exact arithmetic had none after"):
         eh.nash(blotto(3, 3), ranges=True)
+
+
+def test_exact_arithmetic_is_bounded_in_a_duel_too(monkeypatch):
+    monkeypatch.setattr(exact_simplex, "DEFAULT_SECONDS", 1e-9)
+    monkeypatch.setattr(batch, "is_equilibrium", lambda games, *_: np.zeros(games.shape[2], bool))
+    with pytest.raises(eh.SolverError, match="exact arithmetic had none after"):
+        eh.solve_duel(eh.example("street-fight"), (2, 2), solver="simplex")
 
 
 def test_a_time_out_names_the_stage(monkeypatch):
