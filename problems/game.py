@@ -116,6 +116,11 @@ def matches_of(game: Game) -> Matches | None:
     return game._matches and game._matches.latest
 
 
+def all_matches_of(game: Game) -> Matches | None:
+    """The matches of every patch, if the chart was read from a log."""
+    return game._matches
+
+
 def with_log(game: Game, layout: dict[str, Any] | None, matches: Matches | None) -> Game:
     """Attach to a game that has just been read how its file was laid out, and its matches."""
     vars(game)["_layout"] = layout

@@ -110,6 +110,12 @@ class Finding(str):
     __slots__ = ()
 
 
+class AboutLastPatch(str):
+    """A note that only the last patch of a log counts. A job that uses them all drops it."""
+
+    __slots__ = ()
+
+
 class AboutObserved(str):
     """A note that holds for the observed chart only, and is dropped once that has been fitted."""
 

@@ -191,7 +191,9 @@ def build_problem(
     within: float | None = None,
     challengers: Elements | None = None,
     needs_ranges: bool = True,
+    strategies: Sequence[str] = (),
 ) -> TuneProblem:
+    """Pose the problem. A history names its `strategies`, and has limits of size of its own."""
     knobs = StatKnobs.of(sheet.stats)
     if needs_ranges and not knobs.size:
         raise InputError(
@@ -204,8 +206,11 @@ def build_problem(
     tables = [one for one in limits if isinstance(one, Elements)]
     outside = _parts(sheet, [challengers], notes) if challengers else {}
     field = _without(_parts(sheet, tables, notes), outside, is_listed=bool(tables))
+    if strategies:
+        field = {name: {name: 1} for name in strategies}
+    else:
+        _check_size(field | outside, len(field), knobs)
     parts = field | outside
-    _check_size(parts, len(field), knobs)
     counts = [held | {SHARED: 1} for held in parts.values()]
     holdings = np.array([[held.get(one.name, 0) for one in knobs.stats] for held in counts], float)
     if unheld := [knobs.names[k] for k in np.flatnonzero(~holdings.any(axis=0))]:

@@ -5,4 +5,6 @@ picks, fitting the `surrogate` to all of them in its `coordinates`, and `steppin
 the model of models/tune.py finds on it, with the numbers from `posing`. If the game has no chance
 in it, `enumeration` then tries patches on the simulator itself. `measuring` plays fresh games, and
 `findings` says what they show, in the `terms` that results use.
+
+Without a simulator, `history` predicts from past patches, and takes the same steps.
 """

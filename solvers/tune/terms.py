@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Verdict = Literal["better", "worse", "unclear", "unchanged"]
-Cause = Literal["no stat", "no effect", "range", "limits", "steps", "others", "search"]
+Cause = Literal["no stat", "no effect", "range", "limits", "steps", "others", "search", "history"]
 
 
 @dataclass(frozen=True)
@@ -80,5 +80,24 @@ class FirstSeat:
     """The share of the games that `a` wins, with its 95% interval."""
 
     win_rate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class StatEffect:
+    """What a rise in a stat does for a usual strategy, by all its changes in a history.
+
+    Attributes:
+        changes: How often it changed between two patches with games.
+        per: The rise, such as "+10%", or "+1" for a stat that is not always positive.
+        points, shown, low, high: As for `Worth`.
+    """
+
+    stat: str
+    changes: int
+    per: str
+    points: float
+    shown: bool
     low: float
     high: float

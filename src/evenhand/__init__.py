@@ -34,6 +34,7 @@ from evenhand.jobs.review.result import ReviewResult
 from evenhand.jobs.roster.function import balance_roster, roster_chart
 from evenhand.jobs.roster.result import RosterResult
 from evenhand.jobs.tune.function import tune
+from evenhand.jobs.tune.prediction import TunePrediction
 from evenhand.jobs.tune.result import TuneResult
 from evenhand.jobs.uncertainty import uncertainty
 from evenhand.problems.duel.duel import Duel
@@ -115,6 +116,7 @@ __all__ = [
     "StudyResult",
     "Tabulated",
     "Tie",
+    "TunePrediction",
     "TuneResult",
     "TwoParameter",
     "UncertaintyResult",

@@ -19,7 +19,7 @@ from evenhand.problems.game import (
     with_reading,
 )
 from evenhand.problems.matches import Matches
-from evenhand.problems.messages import AboutObserved, counted, with_sides
+from evenhand.problems.messages import AboutLastPatch, AboutObserved, counted, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.provenance import made_from, remembers_inputs
@@ -201,7 +201,14 @@ def read_log(path: Source, options: Options) -> tuple[Matches, list[str]]:
     return replace(matches, **unnamed), notes
 
 
-def _observed(path: Source, options: Options) -> Game:
+@remembers_inputs
+def read_past_patches(path: Source, options: Options) -> Game:
+    """Read a log in which strategies come and go, so that some have never met."""
+    with errors_naming(path), np.errstate(all="ignore"):
+        return _observed(path, options, gaps="estimate")
+
+
+def _observed(path: Source, options: Options, gaps: str | None = None) -> Game:
     """The chart as the file has it, with any matches behind it."""
     notes: list[str] = []
     source = read_if_pipe(path)
@@ -218,8 +225,10 @@ def _observed(path: Source, options: Options) -> Game:
     del found  # The text of a large chart outweighs its numbers.
     if chart.matches and (patches := chart.matches.patch_names):
         notes.append(
-            f"The log has {len(patches)} patches. Advice rests on the last, {patches[-1]}, alone; "
-            f"{option('where')} chooses others."
+            AboutLastPatch(
+                f"The log has {len(patches)} patches. Advice rests on the last, {patches[-1]}, "
+                f"alone; {option('where')} chooses others."
+            )
         )
     if chart.matches and not chart.matches.is_of_duels:
         return _of_teams(chart, chart.matches, notes)
@@ -231,7 +240,7 @@ def _observed(path: Source, options: Options) -> Game:
     if options.cells != "payoffs":
         refuse_stat_sheet(chart)
     matched = with_matched_names(chart, is_wide, options, notes)
-    game = game_of(matched, is_wide, options, notes)
+    game = game_of(matched, is_wide, replace(options, gaps=options.gaps or gaps), notes)
     matches = _on_chart(chart.matches, game) if chart.matches and game.out_of else None
     layout = chart.layout or layouts.WIDE | ({"cells": options.cells} if options.cells else {})
     return with_log(game, layout, matches)

@@ -51,25 +51,31 @@ def read_stats(
         nested = _nested(source, vary, sheet)
     if nested:
         _check_counts([one.name for one in nested.stats], has_elements)
-        return _with_kinds_checked(varied(nested, vary))
+        return varied(nested, vary)
     lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=limit)
     with errors_naming(source, lines.notes):
-        is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
-        table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)
-    return _with_kinds_checked(varied(replace(table, stats=_with_switches(table.stats)), vary))
+        table = sheet_in(lines, has_elements)
+    return varied(table, vary)
+
+
+def sheet_in(lines: Lines, has_elements: bool = True) -> StatSheet:
+    is_long = any({"stat", "value"} <= {*map(heading_key, cells)} for _, cells in lines.rows)
+    table = _long(lines, has_elements) if is_long else _wide(lines, has_elements)
+    return replace(table, stats=_with_switches(table.stats))
 
 
 def _nested(source: Source, vary: object, path: str | None) -> StatSheet | None:
     """Return the records of a JSON or YAML file, unless the source is to be read as a table."""
-    language = isinstance(source, str | PathLike) and LANGUAGES.get(Path(source).suffix.lower())
-    if not language:
+    if not isinstance(source, str | PathLike):
+        return None
+    if not (language := LANGUAGES.get(Path(source).suffix.lower())):
         return None
     keys = list(vary) if isinstance(vary, Mapping) else []
     nested = nested_sheet(stored(source), language, path, keys)
     if nested is None and language == "YAML":
         raise InputError(
             "It has no two records with the same stat. Give a mapping of each name to its stats, "
-            "or a list of mappings that have a name or an id."
+            "or a list of mappings that have a name or an id. Put no quotes around numbers."
         )
     return nested and _with_own_ranges(nested)
 
@@ -98,7 +104,7 @@ def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
         raise InputError(
             f"{option_name('vary')} is {vary!r}. Give a dict, such as {{'hp': (300, 900)}}."
         )
-    stats, steps = list(table.stats), _last_places(table.stats)
+    stats, steps = list(table.stats), last_places(table.stats)
     ranges = [
         (key, ends, [k for k, one in enumerate(stats) if one.answers_to(key)])
         for key, ends in (vary or {}).items()
@@ -113,7 +119,7 @@ def varied(table: StatSheet, vary: Mapping[str, Any] | None) -> StatSheet:
             position(key, list(dict.fromkeys(one.stat for one in stats)), "stat")
         for k in chosen:
             stats[k] = replace(stats[k], range=_range_from(key, ends, stats[k], steps, signs))
-    return replace(table, stats=tuple(stats))
+    return _with_kinds_checked(replace(table, stats=tuple(stats)))
 
 
 def _long(lines: Lines, has_elements: bool) -> StatSheet:
@@ -138,7 +144,7 @@ def _long(lines: Lines, has_elements: bool) -> StatSheet:
 
 def _wide(lines: Lines, has_elements: bool) -> StatSheet:
     header = _wide_header(lines)
-    name, *columns = sorted(header, key=lambda cell: _rank_as_names(heading_key(cell)))
+    name, *columns = sorted(header, key=lambda cell: rank_as_names(heading_key(cell)))
     records = records_in(lines, [name], columns)
     ends = dict(_range_columns(columns))
     of_ranges = set(ends.values())
@@ -164,7 +170,7 @@ def _wide(lines: Lines, has_elements: bool) -> StatSheet:
 
 def _with_usual_steps(stats: Sequence[Stat], ends: Container[tuple[str, str]]) -> Iterator[Stat]:
     """Give a range without a column of steps the last decimal place of its stat's numbers."""
-    steps = _last_places(stats)
+    steps = last_places(stats)
     for one in stats:
         if one.range and (one.stat, "step") not in ends:
             yield replace(one, range=replace(one.range, step=steps[one.stat]))
@@ -201,7 +207,7 @@ def _wide_header(lines: Lines) -> list[str]:
     )
 
 
-def _rank_as_names(key: str) -> int:
+def rank_as_names(key: str) -> int:
     return _NAME_HEADINGS.index(key) if key in _NAME_HEADINGS[:-1] else len(_NAME_HEADINGS)
 
 
@@ -324,7 +330,7 @@ def _least_size(today: float, step: float, signs: set[int]) -> float:
     return without_dust(abs(today) - step * (math.ceil(without_dust(abs(today) / step)) - 1))
 
 
-def _last_places(stats: Sequence[Stat]) -> dict[str, float]:
+def last_places(stats: Sequence[Stat]) -> dict[str, float]:
     """Find the step that each stat's numbers have: 1 if whole, and 0.01 for 0.7 and 0.85."""
     places: dict[str, int] = {}
     for one in stats:

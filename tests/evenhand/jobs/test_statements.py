@@ -15,6 +15,8 @@ from evenhand.solvers.progress import Cancelled, Watcher, watched_by
 FILES = {
     "counts.csv": ",a,b,c\na,,12-8,5-11\nb,8-12,,9-6\nc,11-5,6-9,\n",
     "later.csv": ",a,b,c\na,,10-10,8-8\nb,10-10,,9-6\nc,8-8,6-9,\n",
+    "past.csv": "patch,name,hp\n1,a,9\n1,b,9\n1,c,9\n2,a,8\n",
+    "games.csv": "patch,a,b,wins,losses\n1,a,b,60,30\n1,b,c,40,45\n2,a,b,50,40\n2,a,c,50,45\n",
     "units.csv": "name,hp,damage,cost\nOgre,9,3,2\nImp,4,2,1\n",
 }
 SSF2T, FIGHT, ROSTER = map(eh.example, ("ssf2t", "street-fight", "made-up-roster"))
@@ -47,6 +49,9 @@ CALLS = {
     ),
     "roster made-up-roster --step 8 --max-changes 1 --jobs 1": lambda: eh.balance_roster(
         ROSTER, limits=[eh.Step(8), eh.MaxChanges(1)], jobs=1
+    ),
+    "tune past.csv --history games.csv --within 3% --seed 2": lambda: eh.tune(
+        "past.csv", history="games.csv", within="3%", seed=2
     ),
     "tune units.csv --formula lanchester --vary hp 50%,200% --seed 2": lambda: eh.tune(
         "units.csv", "lanchester", vary={"hp": ("50%", "200%")}, seed=2

@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.app.forms import Question
 from evenhand.app.uploads import Uploads
 from evenhand.jobs.statement import Given, Group, Option
+from evenhand.jobs.tune.history import tune_from_history
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.game import Game
@@ -19,7 +20,7 @@ from evenhand.writing.limits import arguments_of, as_numbers
 
 # The function that reads each kind of argument, and the options that may name its files, in order.
 _READERS = {
-    Game: ("read_game", ["game"]),
+    Game: ("read_game", ["game", "history"]),
     Duel: ("read_duel", ["moves"]),
     Roster: ("read_roster", ["moves", "roster", "fighters", "stats"]),
 }
@@ -50,7 +51,10 @@ def python(question: Question, uploads: Uploads) -> str:
         for parameter, stated in statement.parameters()
         for argument in source.arguments(parameter, stated, question.given)
     ]
-    call = [f"result = eh.{statement.function.__name__}(", *lines, ")", "print(result)"]
+    name = statement.function.__name__
+    if name == tune_from_history.__name__:  # In Python, `tune` passes such a call on.
+        name = "tune"
+    call = [f"result = eh.{name}(", *lines, ")", "print(result)"]
     return "\n".join([*source.imports, "import evenhand as eh", "", *call, ""])
 
 

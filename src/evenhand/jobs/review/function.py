@@ -14,6 +14,7 @@ from evenhand.jobs.options import AsObserved, number
 from evenhand.jobs.review.result import MovedMatchup, ReviewResult, SideReview
 from evenhand.jobs.roster.result import RosterResult
 from evenhand.jobs.statement import Group, Option
+from evenhand.jobs.tune.result import TuneResult
 from evenhand.jobs.uncertainty import checked_confidence
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game, as_game, fit_of, matches_of, with_fit, with_matches
@@ -77,10 +78,10 @@ After: TypeAlias = Annotated[
     _Source, Group(_BEFORE | _AFTER | _half("before") | _half("after"), _second_chart)
 ]
 Plan: TypeAlias = Annotated[
-    BalanceResult | RosterResult | _Source | None,
+    BalanceResult | RosterResult | TuneResult | _Source | None,
     Option(
         "RESULT.json",
-        "The saved result of the balance that the patch follows.",
+        "The saved result of the balance or the tuning that the patch follows.",
         files=lambda name: [name],
     ),
 ]
@@ -108,8 +109,8 @@ def review(
     Args:
         before, after: Each is a `Game`, or a file or DataFrame for `read_game`. A chart without
             counts of games is taken as exact.
-        plan: What the patch was meant to give: a result of `balance` or `balance_roster`, its
-            saved file, or a chart. Without one, the target is an even win rate.
+        plan: What the patch was meant to give: a result of `balance`, `balance_roster` or `tune`,
+            its saved file, or a chart. Without one, the target is an even win rate.
         confidence: The least chance that two samples of one game show no change at all. The
             default is 0.95.
         as_observed: Compare the observed charts, with no regard to skill or to the first side's
@@ -225,13 +226,15 @@ def _planned(plan: Any) -> Game | None:
         return Game(plan.payoffs, plan.rows, plan.cols, out_of=plan._game.out_of)
     if isinstance(plan, RosterResult):
         return Game(plan.chart, plan.fighters, out_of=1)
+    if isinstance(plan, TuneResult):
+        return Game(plan.chart, plan.rows, out_of=1)
     if plan is None or isinstance(plan, Game):
         return plan
     if _needs_reading(plan):
         return read_game(plan)
     raise InputError(
-        f"The plan is of type {type(plan).__name__}. Give what balance() or balance_roster() "
-        "returns, its saved file, or a Game."
+        f"The plan is of type {type(plan).__name__}. Give what balance(), balance_roster() or "
+        "tune() returns, its saved file, or a Game."
     )
 
 

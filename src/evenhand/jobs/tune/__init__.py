@@ -4,6 +4,8 @@ function.py   `tune`, which problems/tune poses and solvers/tune solves
 options.py    how its options are given as text
 findings.py   from a finished run to its result
 result.py     the patch, and how it prints
+history.py    `tune` from past patches, in place of a simulator
+prediction.py its result
 view.py       its advice, tables and figures
 tasks.py      one tuning step, as a task in studies
 trial.py      how a study poses, runs and scores that
@@ -11,6 +13,7 @@ trial.py      how a study poses, runs and scores that
 
 from evenhand.jobs.statement import Data, Job, Offer, ViewType
 from evenhand.jobs.tune.function import tune
+from evenhand.jobs.tune.history import tune_from_history
 from evenhand.jobs.tune.result import TuneResult
 from evenhand.jobs.tune.tasks import TASKS
 
@@ -23,9 +26,9 @@ def _view() -> ViewType:
 
 JOB = Job(
     name="tune",
-    summary="Patch a game's own stats, by playing it in its simulator. Limits are in stats.",
+    summary="Patch a game's own stats, from a simulator or past patches. Limits are in stats.",
     doing="Tuning",
-    functions=(tune,),
+    functions=(tune, tune_from_history),
     result=TuneResult,
     view=_view,
     figures=("win-rates", "changes", "charts"),

@@ -19,6 +19,7 @@ from evenhand.jobs.options import (
     whole,
 )
 from evenhand.jobs.statement import Option
+from evenhand.jobs.tune.history import refuse_with_history, tune_from_history
 from evenhand.jobs.tune.options import (
     Challengers,
     Command,
@@ -61,18 +62,21 @@ from evenhand.solvers.tune.games.simulators import (
     Simulator,
 )
 
+_USUAL_GAMES = 100_000
+
 
 @remembers_inputs
 @reports_progress("Games")
 def tune(
     stats: StatsGiven,
     simulate: SimulatorGiven = None,
-    games: Annotated[int, whole()] = 100_000,
+    games: Annotated[int, whole()] = _USUAL_GAMES,
     seed: Seed = 0,
     elements: Any = None,
     limits: StatLimits = None,
     *,
     command: Command = None,
+    history: Any = None,
     vary: Ranges = None,
     within: Within = None,
     challengers: Challengers = None,
@@ -106,6 +110,9 @@ def tune(
         limits: As for `balance`, but in the stats' own units. "Knight:hp" names one stat, "Knight"
             all of the knight's, and "hp" everyone's.
         command: Instead of `simulate`, a program and its arguments. It answers lines of JSON.
+        history: Instead of a simulator, a log of past patches: a file, a DataFrame, or what
+            `read_game` returns. It and `stats` have a column `patch`, and the last patch is today.
+            The result is then a `TunePrediction`.
         vary: Ranges by stat or by "NAME:STAT", as `(low, high)` or `(low, high, step)`. The ends
             may be shares of today's value, as in `("50%", "200%")`, or changes, as in
             `("-2", "+2")`.
@@ -145,6 +152,34 @@ def tune(
         >>> result.verdict, result.stats
         ('better', {'Ogre': {'power': 4}, 'Imp': {'power': 4}})
     """
+    if history is not None:
+        refuse_with_history(
+            simulate=simulate,
+            command=command,
+            games=None if games == _USUAL_GAMES else games,
+            elements=elements,
+            challengers=challengers,
+            check=check or None,
+            jobs=jobs,
+            scheduler=scheduler,
+            timeout=timeout,
+            save=save,
+        )
+        return tune_from_history(
+            stats,
+            history,
+            seed,
+            limits,
+            vary=vary,
+            within=within,
+            sheet=sheet,
+            weights=weights,
+            solver=solver,
+            modeler=modeler,
+            options=options,
+            verbose=verbose,
+            progress=progress,
+        )
     from evenhand.jobs.tune.findings import result_of  # These load SciPy.
     from evenhand.solvers.tune.search import check_budget, measure_today, search
     from evenhand.solvers.tune.stepping import Stepper

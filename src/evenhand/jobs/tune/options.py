@@ -56,7 +56,8 @@ def _named_simulator(stats: str, **given: Any) -> Any:
     named = {key: given.pop(key) for key in _SIMULATORS if key in given}
     if len(named) != 1:
         raise InputError(
-            f"Name one simulator: {listing(map(option_name, _SIMULATORS), last='or')}."
+            f"Name one simulator: {listing(map(option_name, _SIMULATORS), last='or')}. Or give "
+            f"the games of past patches as {option_name('history')}."
         )
     if moves := named.get("roster"):
         fighters = given.pop("fighters", None if moves in ROSTERS else stats)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.jobs.tune.prediction import TunePrediction
 from evenhand.jobs.tune.result import TuneResult, change_in_words
 from evenhand.reports.figures.drawing import BLUE, GREY, Drawing
 from evenhand.reports.figures.shifts import StatChanges, WinRates
@@ -55,6 +56,9 @@ class TuneView(View[TuneResult]):
     def charts(self) -> Charts:
         result = self.result
         charts = Charts.of_win_rates(result.rows, result.chart_before, result.chart)
+        if isinstance(result, TunePrediction):
+            before, after = charts.games.values()
+            return replace(charts, games={"Today": before, "Predicted": after})
         if result.outside is None:
             return charts
         return replace(charts, games={"Today": charts.games["After"]})
@@ -75,6 +79,8 @@ class TuneView(View[TuneResult]):
         title = "Win rates before and after"
         if result.outside is not None:  # A check has one set of games.
             series, title = [replace(series[1], label="Today")], "Win rates"
+        if isinstance(result, TunePrediction):
+            series = [replace(series[0], label="Today"), replace(series[1], label="Predicted")]
         caption = "These are exact." if result.exact else "The lines are 95% intervals."
         if result.formula:
             caption = "These are the formula's, and no game was played."

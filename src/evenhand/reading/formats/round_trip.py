@@ -133,13 +133,13 @@ def _estimate_of_counts(game: Game, counts: Floats, cols: Ints, errors: Floats) 
 
 
 def lines_of_result(keys: dict[str, Any]) -> list[list[Any]] | None:
-    """The marked chart in the JSON of a balance or of a roster."""
+    """The marked chart in the JSON of a balance, a roster or a tuning."""
     if not {"format", "solver"} <= keys.keys():
         return None
     match keys:
         case {"rows": [*rows], "cols": [*cols], "payoffs": [*cells]}:
             pass
-        case {"fighters": [*rows], "chart": [*cells]}:
+        case {"fighters": [*rows], "chart": [*cells]} | {"rows": [*rows], "chart": [*cells]}:
             cols = rows
         case _:
             return None

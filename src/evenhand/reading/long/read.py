@@ -185,6 +185,7 @@ def note_columns(
             label += f" {'to' if len(others) > 1 else 'and'} {headings.label(others[-1])}"
         taken.append(f"{label} as {meanings[role]}")
     used = {headings.versus, *_conditions(headings, options)}.union(*roles.values())
+    used.update(patches.column_of(headings, options))
     unused = [shorten(x) for j, x in enumerate(headings.header) if x and j not in used]
     ignored = f", and ignored {listing(unused)}" if unused else ""
     keyword = "columns" if headings.is_of_matchups and not options.roles else "roles"
