@@ -52,7 +52,7 @@ _OF_A_LOG = (
     "ratings",
     "players",
 )
-_READING = {key: replace(READING[key], topic="Reading a history's log") for key in _OF_A_LOG}
+_READING = {key: READING[key] for key in _OF_A_LOG}
 
 
 def _read_log(history: Any, **reading: Any) -> Game:

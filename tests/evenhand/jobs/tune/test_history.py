@@ -201,3 +201,7 @@ def test_patches_are_put_in_order(in_stats, in_log, names):
 def test_patches_that_cannot_be_ordered_are_refused(in_stats, in_log, message):
     with pytest.raises(eh.InputError, match=message):
         timeline(in_stats.split(), in_log.split())
+
+
+def test_the_help_offers_a_history(command):
+    assert "--history" in command("tune", "--help").stdout
