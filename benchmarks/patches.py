@@ -138,7 +138,7 @@ def ladders(seasons: int, _: Path) -> Rows:
     yield ["Games", "Loyalty", "Bonus for the main", *errors, "Intervals held"]
     strengths = np.linspace(-0.45, 0.45, 8)
     truth = expit(strengths[:, None] - strengths).mean(axis=1)
-    for games, loyalty, bonus in ((40_000, 0.8, 0.0), (40_000, 0.97, 0.4), (80_000, 0.97, 0.4)):
+    for games, loyalty, bonus in ((40_000, 0.8, 0.0), (40_000, 0.97, 0.4)):
         found, held = [], []
         for seed in range(seasons):
             log = ladder(strengths, np.random.default_rng(seed), games, loyalty, bonus)
