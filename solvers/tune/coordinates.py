@@ -9,6 +9,7 @@ from evenhand.problems.tune.problem import TuneProblem
 
 # The shares of a slope's variance that its stat, its knob and its holder account for.
 _SHARE_OF_STAT, _SHARE_OF_KNOB, _SHARE_OF_HOLDER = 0.6, 0.36, 0.04
+_SHARE_OF_CHALLENGER = 0.3  # In place of the holder's, since it may use a part in another way.
 
 
 class Coordinates:
@@ -20,7 +21,8 @@ class Coordinates:
         stats: For each knob, a number that knobs of the same stat share.
         holders, knobs: Those of each effect.
         term_effects, term_knobs: The effect and the knob, by pair and term.
-        term_sizes: How often the side holds the knob, over the mean. The second's are negative.
+        term_sizes: How often the side holds the knob, over the field's mean, or 1 for a
+            challenger. The second's are negative.
         columns: By pair, the places of its own variables among the `width` of s, g and q.
     """
 
@@ -37,7 +39,9 @@ class Coordinates:
         held = problem.holdings * problem.is_movable
         self.holders, self.knobs = np.nonzero(held)
         counts = held[self.holders, self.knobs]
-        shares = counts / (held.sum(axis=0) / np.maximum((held > 0).sum(axis=0), 1))[self.knobs]
+        in_field = held[: problem.field_size]
+        usual = (in_field.sum(axis=0) / np.maximum((in_field > 0).sum(axis=0), 1))[self.knobs]
+        shares = counts / np.where(problem.is_challenger[self.holders], counts, usual)
         own = np.zeros((len(held), (held > 0).sum(axis=1).max()), np.intp)
         sizes = np.zeros(own.shape)  # 0 pads a strategy that holds fewer knobs than others.
         for strategy in range(len(held)):
@@ -78,7 +82,9 @@ class Coordinates:
         stats, is_own = self.stats[self.knobs], ~self.problem.is_shared[self.knobs]
         common = _SHARE_OF_STAT * (stats[:, None] == stats) * is_own
         common += _SHARE_OF_KNOB * (self.knobs[:, None] == self.knobs) * is_own
-        return np.linalg.inv(common + np.diag(np.where(is_own, _SHARE_OF_HOLDER, 1)))
+        is_challenger = self.problem.is_challenger[self.holders]
+        own = np.where(is_challenger, _SHARE_OF_CHALLENGER, _SHARE_OF_HOLDER)
+        return np.linalg.inv(common + np.diag(np.where(is_own, own, 1)))
 
     def _by_stat(self) -> Ints:
         problem = self.problem

@@ -207,6 +207,14 @@ class Findings:
                     found.append(f"only buffs or only nerfs for {problem.knobs.names[knob]}")
         return tuple(dict.fromkeys(found))
 
+    def _is_best_at_its_end(self, strategy: int, knob: int) -> bool:
+        """Whether the middle of the knob's range would likely leave the strategy further off."""
+        problem, tuned = self._problem, self._tuned
+        assert tuned.surrogate
+        inwards = (problem.ranges[0][knob] + problem.ranges[1][knob]) / 2 - tuned.patch[knob]
+        change, error = tuned.surrogate.rise(tuned.patch, knob, inwards, problem.shares[strategy])
+        return bool(change * np.sign(tuned.after.edges[strategy]) > error)
+
     def _cause(self, strategy: int) -> Cause:
         """Return the first thing that keeps the strategy's own stats from evening it out."""
         problem, tuned = self._problem, self._tuned
@@ -228,6 +236,8 @@ class Findings:
         if not (useful := is_held & self._is_significant).any():
             return "no effect" if (is_held & problem.is_movable).any() else "limits"
         if not (free := useful & has_room(problem.ranges)).any():
+            if not any(self._is_best_at_its_end(strategy, k) for k in np.flatnonzero(useful)):
+                return "search"
             return "range" if problem.is_movable[is_held].all() else "limits"
         moves = -np.diag(np.sign(rates * edge) * nudges)[free]
         is_barred = free & ~has_room(tuned.allowed)

@@ -10,7 +10,7 @@ from evenhand.models.tune import PENALTY
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.tune.problem import TuneProblem
 
-_NOTICEABLE = 1e-3  # A difference in win rate.
+_NOTICEABLE, _WORTH_A_CHANGE = 1e-3, 2.5e-3  # Differences in win rate.
 _PRICE = 2  # Of a change by a factor of e, in squared resolutions.
 _Z_INSIDE = 2  # The search aims so many standard errors inside a tolerance.
 _EVERY = slice(None)
@@ -98,8 +98,14 @@ class Objective:
 
     @cached_property
     def _z_to_pay(self) -> float:
-        """The largest gain, in standard errors, that noise gives any of the knobs: √(2 ln K)."""
-        return float(np.sqrt(2 * np.log(max(self.problem.is_movable.sum(), 2))))
+        """The edge, in standard errors, that a change must remove to pay its fee.
+
+        Noise gives the best of K knobs about √(2 ln K). The gain must also be noticeable, unless a
+        tolerance says what is.
+        """
+        by_noise = np.sqrt(2 * np.log(max(self.problem.is_movable.sum(), 2)))
+        noticeable = 0 if self.problem.within else _WORTH_A_CHANGE / self.resolution
+        return float(max(by_noise, noticeable))
 
     @cached_property
     def _reaches(self) -> Floats:
@@ -112,7 +118,7 @@ class Objective:
 def _mean_square_above_0(means: Floats, errors: Floats) -> Floats:
     """Return the expectation of max(x, 0)² for a normal x."""
     if not errors.any():
-        return means.clip(0) ** 2
+        return np.asarray(means.clip(0) ** 2)
     z = (means / np.maximum(errors, 1e-12)).clip(-40, 40)
     density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
     return np.asarray((means**2 + errors**2) * ndtr(z) + means * errors * density)

@@ -123,7 +123,7 @@ class Rounds:
 
     def _may_win(self, edges: Floats, variances: Floats) -> Mask:
         highest = edges + _Z_OF_A_THREAT * np.sqrt(variances)
-        return self._problem.is_challenger & (highest > self.objective.ceiling)
+        return np.asarray(self._problem.is_challenger & (highest > self.objective.ceiling))
 
     def _polisher(self, surrogate: Surrogate) -> Polisher:
         return Polisher(surrogate, self.objective, self._stepper.allowed(surrogate))
@@ -151,9 +151,9 @@ class Rounds:
         return 2 * np.where(is_probed[:, None], probed, watched)
 
     def _results(self, patches: Floats, shares: Floats, games: Ints) -> Observations:
-        counts = _GAMES_IF_EXACT * (games > 0) if self._is_exact else games.astype(float)
+        counts = _GAMES_IF_EXACT * (games > 0) if self._is_exact else games
         z = self._coordinates.in_terms(self._coordinates.z(patches))
-        return Observations(z, shares, counts)
+        return Observations(z, shares, counts.astype(float))
 
     def _chosen(self, surrogate: Surrogate, centres: list[Floats]) -> Floats:
         """Return today's stats unless they are shown to be uneven, or else the best visited.

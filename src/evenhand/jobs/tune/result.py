@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.problems.messages import counted, listing
 from evenhand.problems.numeric import Floats
-from evenhand.problems.options import option_name
+from evenhand.problems.options import option
 from evenhand.problems.tune.document import Language
 from evenhand.problems.tune.stats import Stats, StatSheet
 from evenhand.results.base import Result
@@ -246,8 +246,8 @@ class TuneResult(Result):
     def _on_challengers(self) -> list[str]:
         if not self.challengers:
             return [
-                "Only the listed strategies were tried, and another may beat them. Give "
-                f"{option_name('challengers')} any that players might turn to."
+                "Only the listed strategies were tried, and another may beat them. To guard "
+                f"against that, give {option('challengers')}."
             ]
         if not (winners := [one for one in self.challengers if one.beats_field]):
             return ["No challenger is shown to beat the field."]
@@ -298,10 +298,10 @@ class TuneResult(Result):
         return findings
 
     def _worth_table(self) -> Table:
-        remarks = [
-            "no clear effect" if not one.shown else f"for {one.strategy}" if one.strategy else ""
-            for one in self.worth
-        ]
+        remarks = [f"for {one.strategy}" if one.strategy else "" for one in self.worth]
+        for k, one in enumerate(self.worth):
+            if not one.shown and one.low <= 0 <= one.high:
+                remarks[k] = "no clear effect"
         columns = [
             Column("Name", [one.name for one in self.worth]),
             Column("Stat", [one.stat for one in self.worth]),
