@@ -48,16 +48,15 @@ class History:
     def has_games(self) -> Mask:
         """By strategy and patch."""
         matches = self.matches
-        assert matches.patches is not None
         played = np.zeros((len(matches.names) + 1, len(matches.patch_names)), bool)
-        played[matches.members, matches.patches[:, None, None]] = True
+        played[matches.members, self._patches[:, None, None]] = True
         return played[:-1]  # The last row took the empty slots.
 
     def games_by_patch(self) -> Iterator[tuple[int, Game]]:
         """Yield each patch's place, and a blank chart that holds its matches for the fit."""
         for patch in np.flatnonzero(self.has_games.sum(axis=0) > 1).tolist():
             names = [self.matches.names[k] for k in np.flatnonzero(self.has_games[:, patch])]
-            own = replace(self.matches.only(self.matches.patches == patch), patches=None)
+            own = replace(self.matches.only(np.equal(self._patches, patch)), patches=None)
             blank = Game(np.full((len(names), len(names)), 0.5), names, names, out_of=1)
             yield patch, with_matches(blank, own.among(names))
 
@@ -78,6 +77,11 @@ class History:
         if own[-1] < 0:  # A stat keeps its sign.
             return low, min(high, 0)
         return max(low, 0), high
+
+    @property
+    def _patches(self) -> Ints:
+        assert self.matches.patches is not None
+        return self.matches.patches
 
     @cached_property
     def _played(self) -> list[Floats]:

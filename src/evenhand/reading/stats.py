@@ -77,7 +77,18 @@ def _nested(source: Source, vary: object, path: str | None) -> StatSheet | None:
             "It has no two records with the same stat. Give a mapping of each name to its stats, "
             "or a list of mappings that have a name or an id. Put no quotes around numbers."
         )
-    return nested and _with_own_ranges(nested)
+    if nested is None or (language == "JSON" and _is_table_of_text(nested, keys)):
+        return None
+    return _with_own_ranges(nested)
+
+
+def _is_table_of_text(sheet: StatSheet, varied: Sequence[str]) -> bool:
+    """Whether flat records quote a stat that is to vary, as a spreadsheet's export does."""
+    quoted = [x for x in sheet.stats if isinstance(x.value, str)]
+    is_flat = not any("." in one.stat for one in sheet.stats)
+    return is_flat and any(
+        one.answers_to(key) for key in varied if key not in sheet.names for one in quoted
+    )
 
 
 def _with_own_ranges(sheet: StatSheet) -> StatSheet:

@@ -127,3 +127,8 @@ DOUBLING = "k0: &k0 [1]\n" + "".join(f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]\n" for
 def test_a_file_that_cannot_be_read_names_the_cause(name, text, message, tmp_path):
     with pytest.raises(eh.InputError, match=message):
         sheet_of(tmp_path, name, text)
+
+
+def test_flat_json_with_quoted_numbers_is_a_table(tmp_path):
+    text = '[{"name": "a", "id": 1, "hp": "90"}, {"name": "b", "id": 2, "hp": "40"}]'
+    assert sheet_of(tmp_path, "s.json", text, {"hp": "1,99"}).todays["b"]["hp"] == 40

@@ -156,7 +156,7 @@ def tune_from_history(
         stuck={field[k]: proposer.cause(k, patch, lasting) for k in stuck},
         more_games_would_help=not is_known,
         worth=findings.worth(forecaster, patch, lasting),
-        games=round(past.matches.results.sum()),
+        games=0 if past.matches.has_assumed_games else round(past.matches.results.sum()),
         fresh_games=0,
         exact=False,
         formula=None,
@@ -184,7 +184,7 @@ def _fits(history: History, notes: list[str]) -> dict[int, Fit]:
     """Fit each patch's games, and note what the last fit found."""
     from evenhand.reading.fitting import fitted_game  # It loads SciPy.
 
-    fits, findings = {}, []
+    fits, findings = {}, list[str]()
     for patch, raw in history.games_by_patch():
         count("Patches", patch, len(history.matches.patch_names))
         game = fitted_game(raw, Options())

@@ -84,8 +84,9 @@ class TunePrediction(TuneResult):
 
     def _findings(self) -> list[str]:
         rates = dict(zip(self.rows, self.win_rates.tolist(), strict=True))
+        source = f"{self.games:,} games" if self.games else "the win rates"
         findings = [
-            f"This is a prediction, from {self.games:,} games in {len(self.patches)} patches up to "
+            f"This is a prediction, from {source} in {len(self.patches)} patches up to "
             f"{self.patches[-1]}. A patch later, give this result to a review as its plan."
         ]
         for cause in dict.fromkeys(self.stuck.values()):

@@ -274,10 +274,11 @@ def by_records(table: Headings, body: Cells) -> Headings | None:
             return None
         if header[j] and header[j] in names:
             return None  # It is a chart, with a margin of wins.
+    unknown = [j for j in others if not is_patch(header[j])]
     kept: tuple[str, ...]
     if "won" in roles and roles.keys() & {"lost", "games"}:
         kept = ("won", "lost", "drawn") if "lost" in roles else ("won", "games", "drawn")
-    elif "value" in roles and (len(roles) > 1 or not body.values[:, others].any()):
+    elif "value" in roles and (len(roles) > 1 or not body.values[:, unknown].any()):
         kept = ("value", "games") if "games" in roles else ("value", "picked")
     else:
         return None

@@ -52,6 +52,7 @@ class _Builder:
     def __init__(self, text: str) -> None:
         self.passages: list[Passage] = []
         self._text = text
+        self._newline = "\r\n" if "\r\n" in text else "\n"
         self._events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader)
         self._anchors: dict[str, Any] = {}
         self._repeated = 0
@@ -140,9 +141,8 @@ class _Builder:
         """Return where a key goes after the merge that was just read, and what comes before it."""
         if opening.flow_style:
             return self._end, ", "
-        newline = "\r\n" if "\r\n" in self._text else "\n"
         line_end = _LINE_END.search(self._text, self._end)
-        return line_end.start() if line_end else len(self._text), newline + "".ljust(column)
+        return line_end.start() if line_end else len(self._text), self._newline + "".ljust(column)
 
     def _copy(self, value: Any) -> Any:
         self._repeated += 1

@@ -86,13 +86,14 @@ def test_the_patch_is_predicted_and_checked_a_patch_later(command):
     assert sorted(review.predicted) == pytest.approx(sorted(plan["win_rates"]))
 
 
-def test_win_rates_without_opponents_and_a_list_of_changes():
+@pytest.mark.parametrize(("heading", "games"), [("games,", "20000,"), ("", "")])
+def test_win_rates_without_opponents_and_a_list_of_changes(heading, games):
     lines = [
-        f"{patch},{name},20000,{rate}"
+        f"{patch},{name},{games}{rate:.3f}"
         for patch, hp in HP.items()
         for name, rate in zip(NAMES, (5 * chart(hp).mean(axis=1) - 0.5) / 4, strict=True)
     ]
-    Path("log.csv").write_text("\n".join(["patch,hero,games,winrate", *lines]))
+    Path("log.csv").write_text("\n".join([f"patch,hero,{heading}winrate", *lines]))
     changes = [
         f"{name},hp,{HP[old][k]},{HP[new][k]},{old}.1,{new}.1"
         for old, new in zip(HP, list(HP)[1:], strict=False)
@@ -102,7 +103,9 @@ def test_win_rates_without_opponents_and_a_list_of_changes():
     Path("stats.csv").write_text(
         "\n".join(["who,stat,old,new,from_patch,to_patch", *changes[::-1]])
     )
-    assert np.abs(true_rates(tuned()) - 0.5).max() < 0.01
+    result = tuned()
+    assert np.abs(true_rates(result) - 0.5).max() < 0.01
+    assert result.games == (400_000 if games else 0)
 
 
 def test_strategies_come_and_go():
