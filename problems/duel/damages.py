@@ -26,9 +26,12 @@ class DamageKnob:
 
 
 def damage_knobs(
-    duel: Duel, max_change: int | None, step: int | None, keep: Iterable[str]
+    duel: Duel, most_hp: int, max_change: int | None, step: int | None, keep: Iterable[str]
 ) -> list[DamageKnob]:
-    """A knob for each move that may change. By default its weakest hit may halve or double."""
+    """A knob for each move that may change. By default its weakest hit may halve or double.
+
+    A knob ends where that hit knocks out from `most_hp`, since more damage makes the same fight.
+    """
     moves = list(dict.fromkeys([*duel.row_moves, *duel.col_moves]))
     kept = {moves[position(move, moves, "move")] for move in keep}
     hits = defaultdict(set)
@@ -36,6 +39,7 @@ def damage_knobs(
         for move, damage in ((row.move, row.dealt), (row.opponent_move, row.taken)):
             if damage and row.weight:
                 hits[move].add(damage)
+    lethal = most_hp + max(max(row.heals) for row in duel._outcomes)
     unit, knobs = math.gcd(*(damage for some in hits.values() for damage in some)), []
     for move in (move for move in moves if move in hits and move not in kept):
         least = min(hits[move])
@@ -44,7 +48,8 @@ def damage_knobs(
             up = whole_number(max_change, "The largest change", least=1)
             down = min(up, least - 1)
         size = _step(least, up, unit) if step is None else whole_number(step, "The step", least=1)
-        knobs.append(DamageKnob(move, tuple(sorted(hits[move])), size, -(down // size), up // size))
+        highest = min(up // size, max(math.ceil((lethal - least) / size), 0))
+        knobs.append(DamageKnob(move, tuple(sorted(hits[move])), size, -(down // size), highest))
     return knobs
 
 

@@ -91,6 +91,8 @@ class _Replies:
         """Return each node's reply with the least lead."""
         count = len(self.nodes)
         by_state = leads.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
+        if self.nodes.max() == count - 1:  # No states are merged.
+            return np.asarray(by_state[np.argsort(self.nodes)])
         order = np.lexsort((leads[by_state], self.nodes))
         return np.asarray(by_state[order[np.diff(self.nodes[order], prepend=-1) > 0]])
 

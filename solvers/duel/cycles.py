@@ -31,8 +31,8 @@ class Cycles:
 
     def largest(self, numbers: Floats) -> Floats:
         """Return for each state the largest of these numbers in its group."""
-        firsts = np.flatnonzero(np.diff(self.groups, prepend=-1))
-        return np.maximum.reduceat(numbers, firsts).repeat(np.diff(firsts, append=len(self)))
+        firsts, sizes = self._runs
+        return np.maximum.reduceat(numbers, firsts).repeat(sizes)
 
     def part(self, kept: Mask) -> "Cycles":
         """Return the kept states, which must be whole groups."""
@@ -71,6 +71,12 @@ class Cycles:
         """Play by these mixes, where each exchange is called a draw at the odds of `timeout`."""
         played = x[self.choices[0], self.steps[0]] * y[self.choices[1], self.steps[0]]
         return Chain(self.steps, self.chances * played, mean(self.leaves, x, y) + timeout)
+
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints]:
+        """Each group's first state, and its number of states."""
+        firsts = np.flatnonzero(np.diff(self.groups, prepend=-1))
+        return firsts, np.diff(firsts, append=len(self))
 
     @cached_property
     def _cells(self) -> Ints:

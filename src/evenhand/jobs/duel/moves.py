@@ -113,7 +113,7 @@ def balance_moves(
     carry = names_of(carry)
     fight = Fight.of(duel, hp, draw_value, situation, have, rounds, carry)
     share, trials = probability(min_usage, "The least usage"), whole_number(trials, "trials", 1)
-    knobs = damage_knobs(duel, max_change, step, names_of(keep))
+    knobs = damage_knobs(duel, max(fight.hp), max_change, step, names_of(keep))
     settings = Settings.checked(solver, options, time_limit, verbose, refine)
     # Where equilibria tie, usage depends on the solver. So one solver does all.
     solver = solver_for(fight, settings.solver, languages(modeler), needs_lp=False)

@@ -276,6 +276,12 @@ def test_one_point_of_damage_mends_street_fight(run):
     assert min(again.row_usage["fight"].values()) == pytest.approx(0.288, abs=5e-4)
 
 
+def test_no_trial_is_spent_on_damage_beyond_a_knock_out():
+    rows = [("hit", "guard", 0.5, 0, 4), ("hit", "guard", 0.5, 1, 0), ("wait", "guard", 1, 1, 0)]
+    result = eh.balance_moves(eh.Duel(rows), (1, 5), 0.1, keep=["guard"])
+    assert (result.trials, result.optimal) == (4, True)  # Damages of 2 to 5, and not up to 8.
+
+
 def test_the_search_keeps_to_its_limits():
     # The slow move lands as often as the quick one, so it is used only if it hits no less hard.
     rows = [
