@@ -14,7 +14,7 @@ from evenhand.app.uploads import Uploads
 from evenhand.jobs import JOBS
 from evenhand.jobs.statement import Given, Job, Option
 from evenhand.problems.errors import InputError
-from evenhand.problems.options import Placeholder, Spelling
+from evenhand.problems.options import Placeholder, Spelling, option_name
 from evenhand.reading.formats.load import NotAPath
 
 Form: TypeAlias = dict[str, Any]
@@ -22,6 +22,7 @@ Form: TypeAlias = dict[str, Any]
 OFFERED = {job.name: job for job in JOBS if job.offer}
 READING = "Reading the input"
 _USUAL_READING = ("where", "gaps", "rename", "resources", "sheet")
+_CONDITION = "COLUMN=VALUE"  # A message can only make one up.
 
 
 class Place(NamedTuple):
@@ -41,7 +42,7 @@ def label_of(key: str, option: Option | None) -> str:
     if option and option.label:
         return option.label
     name = option.name if option and option.name else key
-    return name.replace("_", " ").capitalize()
+    return re.sub("^col_", "column_", name).replace("_", " ").capitalize()
 
 
 def file_key(job: Job) -> str:
@@ -51,10 +52,11 @@ def file_key(job: Job) -> str:
 
 def fillable(job: Job) -> dict[str, Option]:
     """The options that the browser may give. The page chooses the outputs itself."""
+    omitted = job.offer.omitted if job.offer else ()
     return {
         key: option
         for key, option in job.options.items()
-        if not (option.is_trusted or option.is_output or option.topic == "Output")
+        if not (option.is_trusted or option.is_output or option.topic == "Output" or key in omitted)
     }
 
 
@@ -71,9 +73,16 @@ def described(job: Job, trusted: Given) -> dict[str, Any]:
         "fileKey": file_key(job),
         "usual": [key for key in (*job.offer.usual, *_USUAL_READING) if key in options],
         "starts": {} if own else {key: [words] for key, words in job.offer.starts.items()},
-        "trusted": own,
+        "alternatives": job.offer.alternatives,
+        "trusted": own or _how_to_trust(job),
         "fields": [_field(key, option, job) for key, option in options.items()],
     }
+
+
+def _how_to_trust(job: Job) -> dict[str, str]:
+    if any(one.is_trusted and one.takes_file for one in job.options.values()):
+        return {"Your own simulator": "it can only be named when evenhand is started."}
+    return {}
 
 
 def _field(key: str, option: Option, job: Job) -> dict[str, Any]:
@@ -84,7 +93,7 @@ def _field(key: str, option: Option, job: Job) -> dict[str, Any]:
     return {
         "key": key,
         "label": label_of(key, option),
-        "help": re.sub(r"`([^`]+)`", named, option.help),
+        "help": re.sub(r"`([^`]+)`", named, _without_letters(option)),
         "topic": option.topic,
         "words": [word.removesuffix("|FILE") for word in shlex.split(option.words)],
         "choices": option.choices,
@@ -93,6 +102,15 @@ def _field(key: str, option: Option, job: Job) -> dict[str, Any]:
         "takesFile": option.takes_file,
         "takesText": _takes_text(option),
     }
+
+
+def _without_letters(option: Option) -> str:
+    """The help, with words for the letters that stand for its values, such as K."""
+    text = option.help.replace("A's", "the first's").replace("B's", "the second's")
+    if len(option.words) != 1:
+        return text
+    text = re.sub(rf"(?<=\w ){option.words}(?= \w)", "this many", text)
+    return re.sub(rf"(?<=\w ){option.words}\b", "this", text)
 
 
 def _takes_text(option: Option) -> bool:
@@ -120,11 +138,13 @@ class Question:
     Attributes:
         given: What `Job.run` takes.
         stated: Each limit or bound that was stated, with the place where it was.
+        files: By its path, where each file was given but the job's data.
     """
 
     job: Job
     given: dict[str, Any] = field(default_factory=dict)
     stated: list[tuple[Any, Place]] = field(default_factory=list)
+    files: dict[str, Place] = field(default_factory=dict)
 
     @classmethod
     def of(cls, job: Job, form: Any, uploads: Uploads, trusted: Given) -> "Question":
@@ -136,7 +156,7 @@ class Question:
             question._take(key, options[key], uses, uploads)
         for key, option in options.items():
             if option.is_required and key not in question.given:
-                raise FormError("This is needed. Fill it in.", Place(key, 0))
+                raise FormError(f"{option_name(key)} is needed. Fill it in.", Place(key, 0))
         return question
 
     def places_of(self, words: str) -> list[Place]:
@@ -155,6 +175,8 @@ class Question:
             except InputError as error:
                 raise FormError(str(error), Place(key, number)) from None
             taken.append(words)
+            if option.takes_file and key != file_key(self.job) and isinstance(use[0], dict):
+                self.files[words] = Place(key, number)
             if isinstance(value, list):
                 self.stated += [(one, Place(key, number)) for one in value]
         if taken:
@@ -219,7 +241,8 @@ class Labels(Spelling):
         if option:
             if option.turns_off and isinstance(uses, bool):
                 uses = not uses
-            self.spelled[text] = {"key": keyword, "uses": None if _has_gap(value) else uses}
+            is_example = _has_gap(value) or option.words == _CONDITION
+            self.spelled[text] = {"key": keyword, "uses": None if is_example else uses}
         return text
 
 

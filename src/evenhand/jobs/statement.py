@@ -184,6 +184,8 @@ class Offer:
         usual: The options that are shown first.
         starts: What is filled in at first, as one use of each option.
         table: What its CSV file holds.
+        alternatives: Options of which only one can be given. Giving one clears the others.
+        omitted: Options that have no use on a page.
     """
 
     title: str
@@ -191,6 +193,8 @@ class Offer:
     usual: tuple[str, ...]
     starts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     table: str = "The main table"
+    alternatives: tuple[str, ...] = ()
+    omitted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,7 @@ class Preview:
     numbers: Sequence[int] = ()
     is_whole: bool = False
     is_wide: bool = False
+    has_semicolons: bool = False
 
 
 def preview(path: Path, **options: Any) -> Preview:
@@ -48,7 +49,8 @@ def preview(path: Path, **options: Any) -> Preview:
     lines = [grid.line(i) for i in range(height if is_whole else min(height, _LINES))]
     if not is_whole:
         lines = [line[:_COLUMNS] for line in lines]
-    return Preview(lines, grid.lines[: len(lines)].tolist(), is_whole, names_rows(grid, 0))
+    numbers = grid.lines[: len(lines)].tolist()
+    return Preview(lines, numbers, is_whole, names_rows(grid, 0), grid.has_semicolons)
 
 
 def _start(path: Path) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from browser import Page, running_app
 from processes import has_ended, wait_until
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 import evenhand as eh
 from evenhand.app.forms import OFFERED
@@ -184,6 +184,37 @@ def test_limits_that_bind_or_conflict_show_where_they_were_set(page, folder):
     )
     assert marked == ["option-bounds-0", "option-lock-1"]  # The lock on Bow is not at fault.
     assert "can't all hold" in page.text("#problem")
+    assert page.find("#lock-0").is_selected()
+    page.click("#free-all")
+    assert page.text("#problem") == ""
+
+
+def test_no_key_or_click_is_lost_when_the_page_is_drawn_again(page, folder):
+    page.open(folder / "chart.csv")
+    page.type("#option-within-0-0", "4%")
+    page.click("#lock-2")
+    box = page.find("#option-within-0-0")
+    page.type("#option-within-0-0", "3%")
+    assert box.get_property("value") == "3%"  # It is the same box, so its slider can be dragged.
+
+    page.find("#setting-0").send_keys("0.1")
+    ActionChains(page.browser).click_and_hold(page.find("#tab-data")).pause(0.1).release().perform()
+    page.settle()
+    assert page.text("#screen h1") == "chart.csv"
+
+    page.find("#cell-1-2").send_keys(Keys.CONTROL, "a", Keys.NULL, "8", Keys.TAB)
+    page.until(lambda: page.text("#problem"))
+    keys = [
+        "9",
+        *[Keys.TAB] * 4,
+        "2",
+        *[Keys.TAB] * 6,
+        "1",
+        Keys.ENTER,
+    ]  # Past each line's buttons.
+    ActionChains(page.browser).send_keys(*keys).perform()
+    page.click("#to-answer")
+    assert standings(page, 0) == {"Ax": "73.3%", "Bow": "43.3%", "Club": "33.3%"}
 
 
 def test_the_readers_question_is_a_choice(page, folder):
@@ -208,6 +239,19 @@ def test_pasted_cells_whose_roles_are_corrected(page):
     assert page.text("#headline").startswith("Nerf Bow")
 
 
+def test_a_roster_takes_the_place_of_the_formula_and_a_namesake_gets_its_own_name(page, folder):
+    (folder / "other").mkdir()
+    namesake = (folder / "moves.csv").rename(folder / "other" / "fighters.csv")
+    page.open(folder / "fighters.csv")
+    page.click("#tab-data")
+    page.choose("#kind", "STATS")
+    page.click("#job-tune")
+    page.find("#option-roster-0-0 + input").send_keys(str(namesake))
+    page.find("#headline")
+    page.click("#screen-take")
+    assert page.text("#command") == "evenhand tune fighters.csv --roster roster-fighters.csv"
+
+
 def test_a_fight_is_edited_explored_and_played(page, folder):
     page.open(folder / "coin.csv")
     page.type("#option-hp-0-0", "2")
@@ -223,6 +267,7 @@ def test_a_fight_is_edited_explored_and_played(page, folder):
     page.until(lambda: page.texts(".life .number") == ["2 / 2", "1 / 2"])
     page.click("#move-0")
     page.until(lambda: page.text("#tally") == "Fights: 1 won, 0 drawn, 0 lost.")
+    assert page.find("#hp-0").get_property("value") == "1"
 
 
 def test_scenarios_are_compared_saved_and_opened_again(page, folder):

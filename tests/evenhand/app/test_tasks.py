@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 import evenhand as eh
@@ -19,6 +20,7 @@ STORED = Path(__file__).parents[2] / "data" / "stored"
 NAME = 'O\'Neil "$(x)"'  # It must stay text in a shell, in Python and in TOML.
 FILES = {
     "chart.csv": ',Ax,"O\'Neil ""$(x)""",7\nAx,5,7,6\n"O\'Neil ""$(x)""",3,5,6\n7,4,4,5\n',
+    "equals.csv": ",x=1,id\nx=1,5,7\nid,3,5\n",
     "ratios.csv": ",A,B\nA,1,4\nB,0.25,1\n",
     "log.csv": "patch,winner,loser\n" + "1,A,B\n1,A,B\n1,B,A\n2,A,B\n2,B,A\n" * 20,
     "weights.csv": 'name,weight\nAx,2\n"O\'Neil ""$(x)""",1\n7,1\n',
@@ -37,11 +39,13 @@ QUESTIONS = [
     ("balance", {"game": "chart.csv", "row_weights": "weights.csv", "symmetric": False}),
     ("balance", {"game": "chart.csv", "buffs_only": True, "bound": [["7", "-0.1", "0"]]}),
     ("balance", {"game": "log.csv", "where": "patch=1", "rename": "A=Ax", "samples": "0"}),
+    ("balance", {"game": "equals.csv", "lock": "x=1="}),
     ("nash", {"game": "chart.csv", "rates": [["Ax", "0", "30%"]], "refine": True}),
     ("edit", {"game": "chart.csv", "bounds": [["2", "8"]], "prices": [["Ax", "*", "3"]]}),
     ("review", {"before": "log.csv", "where_before": "patch=1", "where_after": "patch=2"}),
     ("duel", {"moves": "coin.csv", "hp": [["2", "3"]], "col_mix": "1", "rounds": "2"}),
     ("roster", {"moves": "moves.csv", "fighters": "fighters.csv", "lock": "Big=3"}),
+    ("tune", {"stats": "units.csv", "formula": "hp*damage/cost", "within": "5%", "check": True}),
     ("tune", {"stats": "units.csv", "formula": "hp*damage/cost", "vary": [["hp", "50%,200%"]]}),
 ]
 
@@ -194,6 +198,67 @@ def test_what_each_example_is(context, name, kind):
 def test_a_stat_sheet_is_told_from_a_chart_with_a_fault(context, text, kind):
     file = context.uploads.add("a.csv", text.encode())
     assert run(context, "identify", "", {}, files=[file])["data"] == kind
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("who,zork,blip,fnord\nOgre,9,2,4\nImp,4,3,3\n", "STATS"),
+        (FILES["chart.csv"], "CHART"),
+        (FILES["log.csv"], "CHART"),
+        (FILES["coin.csv"], "MOVES"),
+    ],
+    ids=range(4),
+)
+def test_with_a_simulator_only_a_doubtful_file_is_taken_for_stats(context, text, kind):
+    context = Context(context.uploads, {"command": "game"})
+    file = context.uploads.add("a.csv", text.encode())
+    assert run(context, "identify", "", {}, files=[file])["data"] == kind
+
+
+def choices_in(message):
+    return [(x["key"], x["uses"]) for x in message if isinstance(x, dict) and x["uses"]]
+
+
+def test_a_workbooks_sheets_are_choices_and_each_has_its_own_kind(context):
+    book = openpyxl.Workbook()
+    for name in ("units", "coin"):
+        sheet = book.create_sheet(name)
+        for line in FILES[f"{name}.csv"].split():
+            sheet.append(line.split(","))
+    book.save("book.xlsx")
+    file = context.uploads.add_copy(Path("book.xlsx"))
+
+    def look(reading):
+        return run(context, "look", "", {}, file=file, data="CHART", reading=reading)
+
+    looks = [look(dict([choice])) for choice in choices_in(look({})["fault"]["message"])]
+    assert [one["likelyData"] for one in looks] == ["STATS", "MOVES"]
+    assert "evenhand tune" not in str(looks[0]["fault"])
+
+
+def test_a_made_up_condition_is_no_choice(context):
+    message = run(context, "answer", "review", {"before": "chart.csv"})["error"]["message"]
+    assert "where_before" in str(message)
+    assert choices_in(message) == []
+
+
+def test_a_fault_in_a_second_file_is_shown_at_its_option(context):
+    error = run(context, "answer", "review", {"before": "chart.csv", "after": "units.csv"})["error"]
+    assert (error["places"], error["isAboutFile"]) == ([{"key": "after", "use": 0}], False)
+
+
+def test_an_edit_does_not_settle_what_a_number_means(context):
+    file = context.uploads.add("a.csv", b";C;D\nA;1.200;7\nB;3;5\n")
+    lines = [["", "C", "D"], ["A", "1.200", "8"], ["B", "3", "5"]]
+    edited = run(context, "edit_table", "", {}, file=file, reading={}, lines=lines)
+    with pytest.raises(eh.InputError, match="thousands separator"):
+        eh.read_game(context.uploads.path(edited["file"]))
+
+
+def test_tuning_by_a_formula_opens_on_the_answer(context):
+    (headline,), *_ = run(context, "answer", *QUESTIONS[-1])["advice"]
+    assert "this patch is better" in headline
 
 
 def test_a_large_log_shows_its_first_lines_and_roles(context):

@@ -1,20 +1,22 @@
 // The screens that show one answer: its advice and tables, its figures, and what to take away.
 
 import { button, el, fill, section } from "./dom.js";
+import { editData } from "./edits.js";
 import { message } from "./form.js";
 import { HeatMaps } from "./heatmap.js";
 import * as server from "./server.js";
 import { standingsTable } from "./standings.js";
-import { change, formOf, questionOf, set, state } from "./store.js";
+import { filesOf, questionOf, set, state } from "./store.js";
 
 const heatMaps = new HeatMaps("maps", editCell);
 const openTables = new Set(["Notes"]);
 
-async function editCell(cell) {
-  const { work } = state;
-  const reply = await server.ask("edit", { task: "edit_cell", ...questionOf(work), ...cell });
-  if (reply.value && work === state.work) change(reply.value);
-  if (reply.error) fill(heatMaps.readout.querySelector(".mark"), message(reply.error.message));
+function editCell(cell) {
+  editData(
+    (work) => ({ task: "edit_cell", ...questionOf(work), ...cell }),
+    (error) =>
+      fill(heatMaps.readout.querySelector(".mark") ?? heatMaps.readout, message(error.message)),
+  );
 }
 
 export function answerScreen(answer, look) {
@@ -110,19 +112,17 @@ export function download(file) {
 }
 
 export function takeAwayScreen({ files, command, python }) {
-  const question = questionOf(state.work);
   const problem = el("p.mark", { role: "alert" });
   const fetching =
     (suffix) =>
     async ({ currentTarget }) => {
       currentTarget.ariaBusy = "true";
-      const reply = await server.ask(`export${suffix}`, { task: "export", ...question, suffix });
+      const request = { task: "export", ...questionOf(state.work), suffix };
+      const reply = await server.ask(`export${suffix}`, request);
       currentTarget.ariaBusy = null;
       fill(problem, reply.error && message(reply.error.message));
       if (reply.value) download(reply.value.file);
     };
-  const words = Object.values(formOf(state.work)).filter(Array.isArray).flat(2);
-  const inputs = [state.work.file, ...words.filter((word) => word.id)];
   return [
     section(
       "Files",
@@ -143,7 +143,7 @@ export function takeAwayScreen({ files, command, python }) {
         "p",
         {},
         "Run either one in a folder that has ",
-        inputs.map((file, k) => [
+        filesOf(state.work).map((file, k) => [
           k > 0 && " and ",
           button(file.name, () => download(file), { className: "link input", title: "Download" }),
         ]),

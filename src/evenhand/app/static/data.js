@@ -2,8 +2,10 @@
 
 import { notes } from "./answer.js";
 import { button, byId, el, filePicker, fill, section, select, textBox } from "./dom.js";
+import { editData } from "./edits.js";
+import { message } from "./form.js";
 import * as server from "./server.js";
-import { change, jobsFor, offered, set, setOption, state } from "./store.js";
+import { change, jobsFor, offered, set, setOption, state, withUses } from "./store.js";
 
 const ROLES = "roles"; // The option, whose uses are ROLE=COLUMN,COLUMN.
 const ROLE_WORDS = {
@@ -80,15 +82,17 @@ export function welcomeScreen(open) {
 }
 
 /** The work that a file starts. */
-export function newWork(data, file, reading = {}, options = null) {
+export function newWork(data, file, reading = {}, options = {}) {
   const [job] = jobsFor(data);
-  const own = options ? { [job.name]: { ...job.starts, ...options } } : {};
-  return { data, file, reading, job: job.name, options: own };
+  const form = Object.entries(options).reduce((all, one) => withUses(job, all, ...one), job.starts);
+  return { data, file, reading, job: job.name, options: { [job.name]: form } };
 }
 
 export function dataScreen(look) {
   const { work } = state;
-  const setKind = (data) => change(newWork(data, work.file));
+  const { sheet: chosen } = work.reading;
+  const setKind = (data) => change(newWork(data, work.file, chosen && { sheet: chosen }));
+  const likely = offered.kinds[look.likelyData];
   return [
     el(
       "section.advice",
@@ -104,6 +108,13 @@ export function dataScreen(look) {
           select(Object.entries(offered.kinds), work.data, setKind, { id: "kind" }),
         ),
       ),
+      likely &&
+        el(
+          "p",
+          {},
+          "It looks like something else: ",
+          button(likely, () => setKind(look.likelyData), { id: "likely", className: "choice" }),
+        ),
       look.summary && el("p", { id: "summary" }, look.summary),
       !look.fault &&
         el(
@@ -121,42 +132,43 @@ export function dataScreen(look) {
 }
 
 /** The file's lines, with each column's role above it. A whole table can be edited. */
-export function sheet({ lines, numbers, isWhole, header, columns, roles, fault }) {
+export function sheet(look) {
+  const { lines, numbers, isWhole, header, columns, roles, fault } = structuredClone(look);
   const sizes = lines[0].map((_, j) => Math.min(Math.max(...lines.map((x) => x[j].length), 3), 30));
-  const cell = (text, i, j) => {
+  const cell = (line, i, j) => {
+    const text = line[j];
     if (!isWhole) return el(i === header ? "th" : "td", {}, text);
-    const ariaLabel = `Line ${i + 1}, ${lines[header]?.[j] || `column ${j + 1}`}`;
-    const send = (typed) => editTable(lines, (all) => (all[i][j] = typed));
+    const ariaLabel = `Line ${numbers[i]}, ${lines[header]?.[j] || `column ${j + 1}`}`;
+    const send = (typed) => editTable(lines, line, () => (line[j] = typed));
     const box = textBox(text, send, { id: `cell-${i}-${j}`, ariaLabel, size: sizes[j] });
     return el(i === header ? "th" : "td", {}, box);
   };
-  const lineTools = (i) =>
+  const lineTools = (line, i) =>
     el(
       "td.line-tools",
       {},
-      button("+", () => editTable(lines, (all) => all.splice(i, 0, [...all[i]])), {
+      button("+", () => editTable(lines, line, (at) => lines.splice(at, 0, [...line])), {
         id: `copy-${i}`,
         className: "quiet",
-        ariaLabel: `Copy line ${i + 1}`,
+        ariaLabel: `Copy line ${numbers[i]}`,
         title: "Copy this line",
       }),
-      button("×", () => editTable(lines, (all) => all.splice(i, 1)), {
+      button("×", () => editTable(lines, line, (at) => lines.splice(at, 1)), {
         id: `delete-${i}`,
         className: "quiet",
-        ariaLabel: `Delete line ${i + 1}`,
+        ariaLabel: `Delete line ${numbers[i]}`,
         title: "Delete it",
       }),
     );
-  const unset = fault ? "Role?" : "Not used";
-  const pickers = columns?.map((_, j) => el("td", {}, rolePicker(columns, roles, j, unset)));
+  const pickers = columns?.map((_, j) => el("td", {}, rolePicker(columns, roles, j, fault)));
   const head = pickers && el("thead", {}, el("tr", {}, el("td"), pickers));
   const body = lines.map((line, i) =>
     el(
       "tr",
       { id: `line-${numbers[i]}` },
       el("td.line-number", {}, numbers[i]),
-      line.map((text, j) => cell(text, i, j)),
-      isWhole && lineTools(i),
+      line.map((_, j) => cell(line, i, j)),
+      isWhole && lineTools(line, i),
     ),
   );
   const hints = [
@@ -174,7 +186,7 @@ export function sheet({ lines, numbers, isWhole, header, columns, roles, fault }
   ];
 }
 
-function rolePicker(columns, roles, place, unset) {
+function rolePicker(columns, roles, place, fault) {
   const choose = (role) => {
     const chosen = columns.with(place, { ...columns[place], role }).filter((one) => one.role);
     const byRole = Map.groupBy(chosen, (one) => one.role);
@@ -185,7 +197,12 @@ function rolePicker(columns, roles, place, unset) {
     setOption(ROLES, uses);
   };
   const { name, role } = columns[place];
-  const choices = [["", unset], ...roles.map((one) => [one, ROLE_WORDS[one] ?? one])];
+  // A fault's message calls the roles by their short names.
+  const inWords = (one) => (fault ? `${ROLE_WORDS[one]} (${one})` : ROLE_WORDS[one]);
+  const choices = [
+    ["", fault ? "Role?" : "Not used"],
+    ...roles.map((one) => [one, one in ROLE_WORDS ? inWords(one) : one]),
+  ];
   return select(choices, role ?? "", choose, {
     id: `role-${place}`,
     className: role ? "role" : "role unused",
@@ -194,12 +211,14 @@ function rolePicker(columns, roles, place, unset) {
 }
 
 /** Edit the lines in place, so that a quick second edit builds on the first, and keep them. */
-async function editTable(lines, edit) {
-  edit(lines);
-  const { file, reading } = state.work;
-  const reply = await server.ask("edit", { task: "edit_table", file, reading, lines });
-  if (reply.value && file === state.work.file) change(reply.value);
-  if (reply.error) fill(byId("problem"), el("p", {}, reply.error.message));
+function editTable(lines, line, edit) {
+  if (!lines.includes(line)) return; // It was just deleted.
+  edit(lines.indexOf(line));
+  server.cancel("answer"); // The edit would wait for it.
+  editData(
+    ({ file, reading }) => ({ task: "edit_table", file, reading, lines }),
+    (error) => fill(byId("problem"), el("p", {}, message(error.message))),
+  );
 }
 
 /** Mark the lines that a message on the file names. */
@@ -219,6 +238,7 @@ export function suggest(look, answer) {
   const conditions = body.flatMap((line) => headings.map((heading, j) => `${heading}=${line[j]}`));
   const lists = {
     names: answer?.standings?.lockNames ?? look.names ?? [],
+    stats: look.stats ?? [],
     columns: look.columns ? headings : [],
     conditions: look.columns ? [...new Set(conditions)].slice(0, 200) : [],
   };

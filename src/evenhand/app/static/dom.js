@@ -46,7 +46,7 @@ export function filePicker(text, onpick, properties = {}) {
   );
 }
 
-/** Replace a container's content. The focus and the scrolling stay, by the elements' ids. */
+/** Replace a container's content. The focus, the caret and the scrolling stay, by ids. */
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) ? document.activeElement : null;
   const scrolled = [...container.querySelectorAll(".scrolls[id]")].map((box) => [
@@ -55,6 +55,7 @@ export function fill(container, ...children) {
     box.scrollTop,
   ]);
   const isUnsent = focused?.dataset.sent !== undefined && focused.dataset.sent !== focused.value;
+  const { selectionStart = null, selectionEnd } = focused ?? {};
   if (isUnsent) focused.onchange = null; // Removing the box would send it half typed.
   container.replaceChildren(...present(children));
   for (const [id, left, top] of scrolled) byId(id)?.scrollTo(left, top);
@@ -62,7 +63,11 @@ export function fill(container, ...children) {
   if (!successor) return;
   if (isUnsent) successor.value = focused.value;
   successor.focus({ preventScroll: true });
+  if (selectionStart !== null) successor.setSelectionRange?.(selectionStart, selectionEnd);
 }
+
+/** Whether a click has begun. It would be lost if its control were drawn again now. */
+export const isPressed = () => document.querySelector("button:active, [type=checkbox]:active");
 
 /** A box whose text is sent with Enter, or when it is left. */
 export function textBox(value, onsend, properties = {}) {

@@ -11,6 +11,8 @@ const MOST_IDLE_MOVES = 6; // With more moves, only those that are played are li
 const ENDINGS = ["won", "drawn", "lost"];
 const FIGHTERS = ["Row fighter", "Column fighter"];
 
+let explored = {}; // The hit points on the sliders, which stay while the moves are edited.
+
 /** `answer` is null while the move table has a fault, which can then be mended here. */
 export function fightScreen(answer, look) {
   const question = questionOf(state.work);
@@ -117,7 +119,8 @@ function lifeBar(name, left, full, side) {
 
 function explorer(question, full) {
   const found = el("div", { id: "state" });
-  const hp = [...full];
+  if (!same(explored.full, full)) explored = { full, hp: [...full] };
+  const { hp } = explored;
   const show = async () => {
     const reply = await server.ask("state", { task: "state", ...question, hp });
     if (reply.error) fill(found, el("p.mark", {}, message(reply.error.message)));

@@ -2,13 +2,33 @@
 
 import { button, byId, el, filePicker, fill, select } from "./dom.js";
 import * as server from "./server.js";
-import { fieldOf, formOf, isReading, jobOf, same, set, setOption, state } from "./store.js";
+import {
+  fieldOf,
+  filesOf,
+  formOf,
+  isReading,
+  jobOf,
+  same,
+  set,
+  setOption,
+  state,
+} from "./store.js";
 
 const TYPING_MS = 350;
 const SLIDER_STEPS = 40;
 const NUMBER = /^(-?\d*\.?\d+)(%?)$/;
-// The statements' words are terse, as a command's help is.
+// The statements' words are terse, as a command's help is. An option's keyword goes before them.
 const PLACEHOLDERS = {
+  within: "such as 5%",
+  formula: "formula",
+  "LO,HI[,STEP]": "50%,200%",
+  "A,B": "two columns",
+  "A,B,...": "columns, with commas",
+  "ROLE=A,B,...": "role=column",
+  "A1:D9": "such as A1:D9",
+  CHAR: "character",
+  MAX: "such as 10",
+  TO_WIN: "number",
   LO: "lowest",
   HI: "highest",
   NAME: "name",
@@ -27,6 +47,7 @@ const LISTS = {
   ROW: "names",
   COL: "names",
   "NAME[=AT]": "names",
+  STAT: "stats",
   COLUMN: "columns",
   "COLUMN=VALUE": "conditions",
 };
@@ -49,7 +70,7 @@ function contents() {
 }
 
 export function drawForm() {
-  if (same(drawn, contents())) return;
+  if (same(drawn, contents())) return countUses();
   clearTimeout(typing);
   drawn = contents();
   const job = jobOf(state.work);
@@ -69,15 +90,25 @@ export function drawForm() {
     first.map(drawField),
     [...topics].sort((a, b) => rankOf(a) - rankOf(b)).map(([topic, own]) => drawTopic(topic, own)),
   );
+  countUses();
+}
+
+/** Say how many options are set under each topic, since a shut one hides them. */
+function countUses() {
+  for (const pill of byId("form").querySelectorAll(".topic .pill")) {
+    const isSet = ({ key }) =>
+      key in drawn.form && pill.closest(".topic").contains(byId(`option-${key}`));
+    const count = jobOf(state.work).fields.filter(isSet).length;
+    Object.assign(pill, { hidden: !count, textContent: `${count} set` });
+  }
 }
 
 function drawTopic(topic, fields) {
-  const count = fields.filter((field) => field.key in drawn.form).length;
   const ontoggle = ({ target }) => openTopics[target.open ? "add" : "delete"](topic);
   return el(
     "details.topic",
     { open: openTopics.has(topic), ontoggle },
-    el("summary", {}, TOPICS[topic] ?? topic, count > 0 && el("span.pill", {}, `${count} set`)),
+    el("summary", {}, TOPICS[topic] ?? topic, el("span.pill")),
     fields.map(drawField),
   );
 }
@@ -94,6 +125,7 @@ function drawField(field) {
   const uses = usesOf(field);
   const add = () => {
     setOption(field.key, [...usesOf(field), blankUse(field)]);
+    drawForm();
     byId(`${id}-${uses.length}-0`).focus();
   };
   const adding = { className: "quiet", id: `${id}-add`, ariaLabel: `Add to ${field.label}` };
@@ -132,6 +164,7 @@ function drawUse(field, words, use) {
   const id = `option-${field.key}-${use}`;
   const remove = () => {
     setOption(field.key, usesOf(field).toSpliced(use, 1));
+    drawForm();
     byId(`option-${field.key}-0-0`).focus();
   };
   const removing = { className: "quiet clear", ariaLabel: `Clear ${field.label}` };
@@ -153,7 +186,9 @@ function drawWord(field, word, use, place) {
     return uses;
   };
   const pick = async ([file]) => {
-    const reply = await server.upload(file);
+    // The command and the Python call files by their names, so two need different ones.
+    const isTaken = filesOf(state.work).some((one) => one.name === file.name && one.id !== word.id);
+    const reply = await server.upload(file, isTaken ? `${field.key}-${file.name}` : file.name);
     if (reply.file) setOption(field.key, put(reply.file), use);
     else mark({ key: field.key, use }, "error", reply.error?.message ?? ["That is saved work."]);
   };
@@ -169,8 +204,7 @@ function drawWord(field, word, use, place) {
     const choose = (text) => setOption(field.key, text ? put(text) : null);
     return [select(choices, word, choose, { id }), picker];
   }
-  const placeholder =
-    PLACEHOLDERS[name] ?? (name.length > 1 ? name.toLowerCase().replace("_", " ") : name);
+  const placeholder = PLACEHOLDERS[field.key] ?? PLACEHOLDERS[name] ?? inPlainWords(name);
   const box = el("input", {
     type: "text",
     id,
@@ -178,7 +212,7 @@ function drawWord(field, word, use, place) {
     placeholder,
     autocomplete: "off",
     spellcheck: false,
-    list: field.topic === "Solving" ? null : LISTS[name],
+    list: field.words.join() === "NAME" ? null : LISTS[name],
     ariaLabel: field.words.length > 1 ? `${field.label}: ${placeholder}` : field.label,
     "aria-describedby": `help-${field.key}`,
   });
@@ -195,6 +229,11 @@ function drawWord(field, word, use, place) {
   };
   box.onchange = send;
   return [el("span.word", {}, box, slider(box, send, field)), picker];
+}
+
+function inPlainWords(word) {
+  if (word.length === 1) return "number";
+  return word.endsWith(",...") ? "numbers, with commas" : word.toLowerCase().replace("_", " ");
 }
 
 /** The form already shows what was typed, so it is not drawn again under the user's fingers. */
@@ -253,13 +292,24 @@ export function message(parts) {
     if (typeof part === "string") return part;
     if (!state.work || !fieldOf(part.key)) return `“${part.text}”`;
     if (part.uses === null) return button(part.text, () => goTo(part.key), { className: "link" });
-    return button(part.text, () => setOption(part.key, part.uses), { className: "choice" });
+    return button(part.text, () => follow(part), { className: "choice" });
   });
+}
+
+/** Take advice. One more use of an option joins the others, but for any about the same name. */
+function follow({ key, uses }) {
+  const field = fieldOf(key);
+  if (!field.repeats || uses.length > 1) return setOption(key, uses);
+  const subject = ([word]) => word.split("=")[0];
+  const replaced = ["", ...uses.map(subject)];
+  const kept = usesOf(field).filter((use) => !replaced.includes(subject(use)));
+  setOption(key, [...kept, ...uses], kept.length);
 }
 
 function goTo(key) {
   if (isReading(fieldOf(key))) set({ screen: "data" });
   else if (state.screen === "data") set({ screen: "answer" });
+  drawForm();
   const control = byId(`option-${key}-0-0`);
   for (let box = control; (box = box.parentElement.closest("details"));) box.open = true;
   control.focus();

@@ -7,6 +7,7 @@ const LARGEST_CELL = 40;
 const LEAST_NAMED = 11;
 const MOST_HEIGHT = 640;
 const MOST_NAME_WIDTH = 120;
+const SHADES = 64; // On each side of even.
 const FONT = "11px system-ui, sans-serif";
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const ORDERS = [
@@ -253,11 +254,14 @@ class Pane {
     if (value === null || value === undefined) return;
     const [low, even, high] = this.map.scale;
     const depth = Math.min(1, (value - even) / ((value < even ? low : high) - even)) || 0;
-    const end = value < even ? colours.weak : colours.strong;
+    const shades = value < even ? colours.weakShades : colours.strongShades;
     const size = this.cell >= LEAST_NAMED ? this.cell - 1 : this.cell;
-    pen.fillStyle = css(colours.even.map((part, k) => part + depth * (end[k] - part)));
+    pen.fillStyle = shades[Math.round(depth * SHADES)];
     pen.fillRect(x, y, size, size);
-    if (this.marked.has(`${this.rowPlaces.get(row)} ${this.colPlaces.get(col)}`)) {
+    if (
+      this.marked.size &&
+      this.marked.has(`${this.rowPlaces.get(row)} ${this.colPlaces.get(col)}`)
+    ) {
       pen.strokeStyle = css(colours.ink);
       pen.strokeRect(x + 0.5, y + 0.5, size - 1, size - 1);
     }
@@ -344,7 +348,12 @@ function palette(element) {
       .getPropertyValue(`--${name}`)
       .match(/[\d.]+/g)
       .map(Number);
-  return Object.fromEntries(["strong", "weak", "even", "ink", "paper"].map((x) => [x, read(x)]));
+  const [strong, weak, even, ink, paper] = ["strong", "weak", "even", "ink", "paper"].map(read);
+  const shadesTo = (end) =>
+    Array.from({ length: SHADES + 1 }, (_, shade) =>
+      css(even.map((part, k) => Math.round(part + (shade / SHADES) * (end[k] - part)))),
+    );
+  return { ink, paper, strongShades: shadesTo(strong), weakShades: shadesTo(weak) };
 }
 
 const css = (parts) => `rgb(${parts.join(" ")})`;

@@ -2,6 +2,7 @@
 //
 //   store.js       the work, its history and its scenarios
 //   server.js      requests, of which only the latest is answered
+//   edits.js       edits of the data, in turn
 //   form.js        a job's form, and the messages that point into it
 //   data.js        bringing data, and how it was read
 //   answer.js      an answer, with standings.js and heatmap.js; its figures and files
@@ -11,7 +12,8 @@
 
 import { answerScreen, download, figuresScreen, takeAwayScreen } from "./answer.js";
 import { dataScreen, markLines, newWork, suggest, welcomeScreen } from "./data.js";
-import { button, byId, el, fill } from "./dom.js";
+import { button, byId, el, fill, isPressed } from "./dom.js";
+import { afterEdits, isEditing } from "./edits.js";
 import { fightScreen } from "./fight.js";
 import { clearMarks, drawForm, mark, message } from "./form.js";
 import { comparedWorks, isKept, keepScenario, scenariosScreen } from "./scenarios.js";
@@ -39,16 +41,24 @@ const SCREENS = {
   scenarios: "Compare",
   take: "Take away",
 };
-const CHANNELS = ["look", "answer", "extra"];
+const CHANNELS = ["look", "answer"];
+const PAUSE_MS = 15;
 const MOST_NAMED_LIMITS = 3;
 
 let look = null; // How the file was read, with the request for that.
 let shown = null; // The job, the file and the screen that are on the page.
+let lastAnswer = null; // It stays in sight, faded, while a limit is at fault.
 let faultOfJob = null; // What the last job found wrong in its file.
 let canFight = false;
 let round = 0; // Counts the refreshes. One that is overtaken stops at its next reply.
 
 class Overtaken extends Error {}
+
+/** Wait for a click or an edit that is under way, which drawing the page again would lose. */
+async function untilCalm(own = round) {
+  while (isPressed() || isEditing()) await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+  if (own !== round) throw new Overtaken();
+}
 
 /** Ask on behalf of the latest refresh, and show the progress. */
 async function ask(channel, request) {
@@ -58,7 +68,8 @@ async function ask(channel, request) {
     request,
     (progress) => own === round && showProgress(progress),
   );
-  if (own !== round || reply.cancelled) throw new Overtaken();
+  await untilCalm(own);
+  if (reply.cancelled) throw new Overtaken();
   return reply;
 }
 
@@ -93,6 +104,7 @@ function showProgress({ doing, done, total }) {
 function cancel() {
   round += 1;
   CHANNELS.forEach(server.cancel);
+  remember({ opening: null });
   stopWorking();
   byId("screen").classList.add("stale");
   const again = button("Run it again", refresh, { id: "again-run", className: "choice" });
@@ -132,20 +144,22 @@ function clearMessages() {
 }
 
 function refresh() {
-  drawFrame();
-  const now = [state.screen, state.work?.job, state.work?.data];
-  if (!same(now, shown)) {
-    showScreen([]);
-    clearMessages();
-  }
-  shown = now;
   return working(async () => {
+    await untilCalm();
+    drawFrame();
+    const now = [state.screen, state.work?.job, state.work?.data];
+    if (!same(now, shown)) {
+      showScreen([]);
+      clearMessages();
+      lastAnswer = null;
+    }
+    shown = now;
     if (state.screen === "welcome") return showScreen(welcomeScreen(open));
     const { data, file, reading } = state.work;
     const request = { task: "look", data, file, reading };
     if (!same(look?.request, request)) {
       if (look) server.cancel("answer");
-      faultOfJob = null;
+      faultOfJob = lastAnswer = null;
       const { value, error } = await ask("look", request);
       if (error) return showError(error);
       look = { ...value, request };
@@ -167,10 +181,10 @@ async function showAnswer() {
   clearMessages();
   faultOfJob = error?.isAboutFile ? error : null;
   if (error) {
-    if (state.screen === "fight") showScreen(fightScreen(null, look));
-    else byId("screen").classList.add("stale");
+    showWithoutAnswer();
     return showError(error);
   }
+  lastAnswer = answer;
   canFight = Boolean(answer.hp);
   if (state.screen === "fight" && !canFight) return set({ screen: "answer" });
   drawScreens();
@@ -180,14 +194,24 @@ async function showAnswer() {
   if (state.screen === "fight") return showScreen(fightScreen(answer, look));
   const [task, screen] =
     state.screen === "figures" ? ["figures", figuresScreen] : ["offers", takeAwayScreen];
-  const extra = await ask("extra", { task, ...question });
-  return extra.error ? showError(extra.error) : showScreen(screen(extra.value));
+  const extra = await ask("answer", { task, ...question });
+  showScreen(extra.value && screen(extra.value));
+  if (extra.error) showError(extra.error);
+}
+
+/** Show what can mend a fault: the moves, or the locks beside the last answer. */
+function showWithoutAnswer() {
+  if (state.screen === "fight") return showScreen(fightScreen(null, look));
+  showScreen(
+    state.screen === "answer" && lastAnswer && answerScreen({ ...lastAnswer, binding: [] }, look),
+  );
+  byId("screen").classList.add("stale");
 }
 
 async function showScenarios() {
   const replies = [];
   for (const work of state.scenarios.length ? comparedWorks() : []) {
-    replies.push(await ask("extra", { task: "answer", ...questionOf(work) }));
+    replies.push(await ask("answer", { task: "answer", ...questionOf(work) }));
   }
   clearMessages();
   showScreen(scenariosScreen(replies));
@@ -216,10 +240,21 @@ function drawFrame() {
   fill(
     byId("actions"),
     work && [
-      button("Undo", undo, { id: "undo", disabled: !state.past.length, title: "Ctrl+Z" }),
-      button("Redo", redo, { id: "redo", disabled: !state.future.length, title: "Ctrl+Shift+Z" }),
+      button("Undo", afterEdits(undo), {
+        id: "undo",
+        disabled: !state.past.length,
+        title: "Ctrl+Z",
+      }),
+      button("Redo", afterEdits(redo), {
+        id: "redo",
+        disabled: !state.future.length,
+        title: "Ctrl+Shift+Z",
+      }),
       button("Open", () => set({ screen: "welcome" }), { id: "open" }),
-      button("Save", saveWork, { id: "save", title: "Save the work and its files as one file" }),
+      button("Save", afterEdits(saveWork), {
+        id: "save",
+        title: "Save the work and its files as one file",
+      }),
     ],
     button("◐", switchTheme, { id: "theme", ariaLabel: "Light or dark", title: "Light or dark" }),
   );
@@ -233,7 +268,7 @@ function drawScreens() {
     .map(([screen, text]) =>
       tab(`screen-${screen}`, text, screen === state.screen, () => set({ screen })),
     );
-  const keep = button(isKept() ? "Scenario kept" : "Keep scenario", keepScenario, {
+  const keep = button(isKept() ? "Scenario kept" : "Keep scenario", afterEdits(keepScenario), {
     id: "keep",
     disabled: isKept(),
   });
@@ -276,23 +311,24 @@ function begin(fetchAll) {
     server.cancel("answer");
     showProgress({ doing: "Opening" });
     const replies = await fetchAll();
-    if (own !== round) return;
+    await untilCalm(own);
     const failed = replies.find((reply) => reply.error);
     if (failed) return showError(failed.error);
+    canFight = false;
+    shown = null;
     const saved = replies.find((reply) => reply.work);
     if (saved) {
       const others = state.scenarios.filter((one) => !saved.scenarios.some((x) => same(x, one)));
       const scenarios = [...others, ...saved.scenarios];
       return change(saved.work, null, { screen: "answer", scenarios, compared: [] });
     }
+    remember({ opening: replies });
     const { value, error } = await ask("look", {
       task: "identify",
       files: replies.map((x) => x.file),
     });
     if (error) return showError(error);
     const { reading, options } = replies[0];
-    canFight = false;
-    shown = null;
     change(newWork(value.data, value.file, reading, { ...options, ...value.options }), null, {
       screen: "answer",
     });
@@ -330,7 +366,7 @@ function listen() {
     const key = event.key.toLowerCase();
     if (!(event.ctrlKey || event.metaKey) || isTyping(event) || !["z", "y"].includes(key)) return;
     event.preventDefault();
-    (key === "y" || event.shiftKey ? redo : undo)();
+    afterEdits(key === "y" || event.shiftKey ? redo : undo)();
   });
   const onTheme = () => dispatchEvent(new Event("themechange"));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", onTheme);
@@ -345,10 +381,11 @@ Object.assign(offered, await server.start());
 if (offered.error) {
   showError(offered.error);
 } else {
-  const first = !state.hasStarted && offered.first;
+  const first = state.hasStarted ? state.opening : offered.first && [offered.first];
   remember({ hasStarted: true });
   onChange(refresh);
   listen();
+  if (first) remember({ screen: "welcome" });
   await refresh();
-  if (first) begin(() => [first]);
+  if (first) begin(() => first);
 }

@@ -12,7 +12,9 @@ const heatMaps = [new HeatMaps("left"), new HeatMaps("right")];
 export const isKept = () => state.scenarios.some((one) => same(one.work, state.work));
 
 export function keepScenario() {
-  const name = `Scenario ${state.scenarios.length + 1}`;
+  let number = state.scenarios.length + 1;
+  while (state.scenarios.some((one) => one.name === `Scenario ${number}`)) number += 1;
+  const name = `Scenario ${number}`;
   set({ scenarios: [...state.scenarios, { name, work: state.work }], compared: [] });
 }
 

@@ -28,7 +28,8 @@ async function post(path, body) {
 }
 
 export const start = () => post(`tabs/${tab}`);
-export const upload = (file) => post(`files?name=${encodeURIComponent(file.name)}`, file);
+export const upload = (file, name = file.name) =>
+  post(`files?name=${encodeURIComponent(name)}`, file);
 export const example = (name) => post(`examples/${name}`);
 export const save = (saved) => post("saved", saved);
 export const addressOf = (file) => new URL(`files/${file.id}`, ROOT).href;

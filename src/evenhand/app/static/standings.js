@@ -4,18 +4,21 @@ import { button, el, textBox } from "./dom.js";
 import { fieldOf, formOf, setOption, state } from "./store.js";
 
 const LOCK = "lock"; // The option, whose uses are NAME or NAME=AT.
+const NUMBER = String.raw` *[+\-]?(\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?%? *`;
 let search = "";
 
 const locks = () => formOf(state.work)[LOCK] ?? [];
 const isLockOn =
   (name) =>
   ([word]) =>
-    word === name || word.replace(/=[^=]*$/, "") === name;
+    word.replace(/=[^=]*$/, "").trim() === name;
+// The last = is taken to end the name.
+const lockOn = (name, at = "") => [at || name.includes("=") ? `${name}=${at}` : name];
 
 /** Lock a strategy as it is today, or at a value. With null, free it. */
 function setLock(name, at) {
   const others = locks().filter((use) => !isLockOn(name)(use) && use[0] !== "");
-  const own = at === null ? [] : [[at ? `${name}=${at}` : name]];
+  const own = at === null ? [] : [lockOn(name, at)];
   setOption(LOCK, [...others, ...own], others.length);
 }
 
@@ -100,7 +103,7 @@ function bar(before, after, interval, reach) {
 function lockButtons(lockNames) {
   const lockRest = () => {
     const rest = lockNames.filter((name) => !locks().some(isLockOn(name)));
-    setOption(LOCK, [...locks(), ...rest.map((name) => [name])]);
+    setOption(LOCK, [...locks(), ...rest.map((name) => lockOn(name))]);
   };
   return [
     button("Lock all", lockRest, { id: "lock-all", title: "Then only what you type changes." }),
@@ -110,11 +113,14 @@ function lockButtons(lockNames) {
 
 function lockCells(lockName, name, settings, k, binding) {
   const use = locks().findIndex(isLockOn(lockName));
-  const typed = use < 0 ? "" : locks()[use][0].slice(lockName.length + 1);
+  const typed = use < 0 ? "" : (locks()[use][0].match(/=([^=]*)$/)?.[1] ?? "");
   const binds = binding.some((one) => one.key === LOCK && one.use === use);
+  const send = (text) => box.reportValidity() && setLock(lockName, text.trim() || null);
   const box =
     settings &&
-    textBox(typed, (text) => setLock(lockName, text.trim() || null), {
+    textBox(typed, send, {
+      pattern: NUMBER,
+      title: "A number, such as 0.25",
       id: `setting-${k}`,
       placeholder: settings.texts[k],
       ariaLabel: `${settings.heading} of ${name}`,

@@ -13,6 +13,7 @@ export const state = {
   future: [],
   lastPlace: null, // Where the work was last changed.
   fight: null,
+  opening: null, // Uploads whose kind is still being found out.
   hasStarted: false,
   ...JSON.parse(sessionStorage.getItem(KEY)),
 };
@@ -39,7 +40,7 @@ export function remember(changes) {
 }
 
 export function set(changes) {
-  remember(changes);
+  remember({ opening: null, ...changes });
   listener();
 }
 
@@ -65,7 +66,13 @@ export function redo() {
   set({ work: state.future.at(-1), future: state.future.slice(0, -1), past, lastPlace: null });
 }
 
-export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+function withSortedKeys(_, part) {
+  if (!part || typeof part !== "object" || Array.isArray(part)) return part;
+  return Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+const spelled = (value) => JSON.stringify(value, withSortedKeys);
+export const same = (a, b) => spelled(a) === spelled(b);
 export const jobOf = (work) => offered.jobs.find((job) => job.name === work.job);
 export const jobsFor = (data) => offered.jobs.filter((job) => job.data === data);
 export const fieldOf = (key, work = state.work) => jobOf(work).fields.find((x) => x.key === key);
@@ -79,14 +86,25 @@ export function questionOf(work) {
   return { job: work.job, form: { ...formOf(work), [jobOf(work).fileKey]: [[work.file]] } };
 }
 
-/** Fill in one option of the job that is shown. Null clears it. */
+/** The files of the work that is shown. */
+export function filesOf(work) {
+  const words = Object.values(formOf(work)).filter(Array.isArray).flat(2);
+  return [work.file, ...words.filter((word) => word.id)];
+}
+
+/** A form with one option filled in, which clears its alternatives. Null clears the option. */
+export function withUses(job, form, key, uses) {
+  const isGiven = uses !== null && uses.length !== 0;
+  const cleared = isGiven && job.alternatives.includes(key) ? job.alternatives : [key];
+  const others = Object.fromEntries(Object.entries(form).filter(([x]) => !cleared.includes(x)));
+  return isGiven ? { ...others, [key]: uses } : others;
+}
+
+/** Fill in one option of the job that is shown. */
 export function setOption(key, uses, use = 0) {
   const { work } = state;
-  const withUses = (form) => {
-    const { [key]: _, ...others } = form;
-    return uses === null || uses.length === 0 ? others : { ...form, [key]: uses };
-  };
-  if (isReading(fieldOf(key))) return change({ reading: withUses(work.reading) }, { key, use });
-  const own = withUses(work.options[work.job] ?? jobOf(work).starts);
+  const filled = (form) => withUses(jobOf(work), form, key, uses);
+  if (isReading(fieldOf(key))) return change({ reading: filled(work.reading) }, { key, use });
+  const own = filled(work.options[work.job] ?? jobOf(work).starts);
   change({ options: { ...work.options, [work.job]: own } }, { key, use });
 }

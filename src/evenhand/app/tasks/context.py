@@ -41,7 +41,7 @@ class Context:
         return spelled(Labels(fillable(job), _SPELLED))
 
     def message(self, text: str) -> Message:
-        text = printable(self.uploads.without_folders(text), keep="\n")
+        text = printable(_without_commands(self.uploads.without_folders(text)), keep="\n")
         options = sorted((x for x in _SPELLED if x in text), key=len, reverse=True)
         parts = re.split(f"({'|'.join(map(re.escape, options))})", text) if options else [text]
         return [{"text": x[1:-1], **_SPELLED[x]} if x in _SPELLED else x for x in parts if x]
@@ -49,9 +49,11 @@ class Context:
     def error(self, error: Exception, question: Question | None = None) -> Json:
         """An error's message, with the places in the form at which it can be mended."""
         places = [error.place] if isinstance(error, FormError) else []
-        for words in getattr(error, "limits", ()):
-            places += question.places_of(words) if question else []
         text = str(explained(error))
+        if question:
+            for words in getattr(error, "limits", ()):
+                places += question.places_of(words)
+            places += [place for path, place in question.files.items() if text.startswith(path)]
         return {
             "message": self.message(text),
             "places": [place._asdict() for place in dict.fromkeys(places)],
@@ -67,3 +69,14 @@ class Context:
     def _note(self, note: str) -> str:
         plain = self.uploads.without_folders(note)
         return Detail(plain) if isinstance(note, Detail) else plain
+
+
+def _without_commands(text: str) -> str:
+    """Call jobs by their titles, and drop a pointer to what the page shows anyway."""
+    text = re.sub(r" `evenhand read` shows [^.]*\.", "", text)
+    for name, job in OFFERED.items():
+        assert job.offer
+        text = re.sub(
+            rf"`evenhand {name}`|(?<=run )evenhand {name}\b", f"“{job.offer.title}”", text
+        )
+    return text

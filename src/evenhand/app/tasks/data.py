@@ -4,7 +4,6 @@ import csv
 import io
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +38,7 @@ _MOST_SUGGESTIONS = 200
 
 
 def identify(context: Context, request: Json) -> Json:
-    """Guess the kind of a file, which the user can correct. A cast comes as two files."""
+    """Guess the kind of a file, which the user can correct. Some kinds come with a second file."""
     kinds = [(_kind(context, file), file) for file in request["files"][:3]]
     (kind, file), *others = sorted(kinds, key=lambda one: one[0] != Data.ROSTER)
     if others and (kind != Data.ROSTER or len(others) > 1):
@@ -50,24 +49,40 @@ def identify(context: Context, request: Json) -> Json:
 
 def _kind(context: Context, file: Json) -> Data:
     path = context.uploads.path(file)
-    if context.trusted:
-        return Data.STATS
     first = _first_lines(path, {})
+    if kind := _kind_by_headings(first):
+        return kind
+    try:
+        game = _read(context, {file_key(read.JOB): [[file]]})._game
+    except EvenhandError as error:
+        return Data.STATS if _is_stats(path, None, first, context.error(error)) else Data.CHART
+    # Stats with unusual names can be read as a chart. Who names a simulator has brought stats.
+    could_be_stats = not (first.is_wide or game._matches or game.out_of)
+    return Data.STATS if context.trusted and could_be_stats else Data.CHART
+
+
+def _kind_by_headings(first: Preview) -> Data | None:
     for kind, headings in _HEADINGS.items():
         wanted = set(map(heading_key, headings))
         if any(wanted <= set(map(heading_key, line)) for line in first.lines[:_SHOWN_LINES]):
             return kind
+    return None
+
+
+def _is_stats(path: Path, sheet: str | None, first: Preview, fault: Json) -> bool:
+    """Nearly any table is a sheet of stats, so a chart with a fault must be told first."""
+    choices = {part["key"] for part in fault["message"] if isinstance(part, dict) and part["uses"]}
+    return not (first.is_wide or choices & _ASKED_OF_GAMES) and bool(_stat_names(path, sheet))
+
+
+def _stat_names(path: Path, sheet: str | None) -> Json:
+    """The names in a sheet of stats, or nothing if it can't be read."""
     try:
-        _read(context, {file_key(read.JOB): [[file]]})
-    except EvenhandError as error:
-        message = context.error(error)["message"]
-        choices = {part["key"] for part in message if isinstance(part, dict) and part["uses"]}
-        # Nearly any table is a sheet of stats, so a chart with a fault must be told first.
-        if not (first.is_wide or choices & _ASKED_OF_GAMES):
-            with suppress(EvenhandError):
-                read_stats(path, None, None)
-                return Data.STATS
-    return Data.CHART
+        table = read_stats(path, None, sheet)
+    except EvenhandError:
+        return {}
+    stats = list(dict.fromkeys(one.stat for one in table.stats))
+    return {"names": table.names[:_MOST_SUGGESTIONS], "stats": stats[:_MOST_SUGGESTIONS]}
 
 
 def look(context: Context, request: Json) -> Json:
@@ -80,8 +95,10 @@ def look(context: Context, request: Json) -> Json:
         "isWhole": first.is_whole,
         "header": 0,
     }
-    if Data[request["data"]] == Data.STATS and path.suffix.lower() in LANGUAGES:
-        return found | {"isWhole": False}  # An edit would flatten it to a table.
+    sheet = _format_of(reading).get("sheet")
+    if Data[request["data"]] == Data.STATS:
+        is_nested = path.suffix.lower() in LANGUAGES  # An edit would flatten it to a table.
+        return found | _stat_names(path, sheet) | {"isWhole": first.is_whole and not is_nested}
     if Data[request["data"]] != Data.CHART:
         return found
     try:
@@ -91,7 +108,10 @@ def look(context: Context, request: Json) -> Json:
         roles = checked_roles({role: stated[role] for role in stated if role in ROLES})
         if roles or not first.is_wide:
             found |= _columns(first.lines, roles, has_header=True)
-        return found | {"fault": context.error(error)}
+        fault, likely = context.error(error), _kind_by_headings(first)
+        if not (likely or roles) and _is_stats(path, sheet, first, fault):
+            likely = Data.STATS
+        return found | {"fault": fault, "likelyData": likely.name if likely else None}
     layout: Json = result.layout or WIDE
     if layout["lines"] != WIDE["lines"]:
         found |= _columns(first.lines, layout["roles"], layout["header"])
@@ -110,10 +130,14 @@ def _read(context: Context, form: Form) -> ReadResult:
     return result
 
 
+def _format_of(reading: Form) -> dict[str, str]:
+    stated = {key: reading[key][0][0].strip() for key in FORMAT_OPTIONS if reading.get(key)}
+    return {key: text for key, text in stated.items() if text}
+
+
 def _first_lines(path: Path, reading: Form) -> Preview:
-    stated = {key: reading[key][0][0] for key in FORMAT_OPTIONS if reading.get(key)}
     try:
-        return preview(path, **{key: text for key, text in stated.items() if text})
+        return preview(path, **_format_of(reading))
     except InputError:  # Reading the whole file then says why.
         return Preview()
 
@@ -160,9 +184,11 @@ def _last_two_patches(result: ReadResult, lines: Sequence[list[str]], header: in
 
 def edit_table(context: Context, request: Json) -> Json:
     """Keep the edited lines as a new file. The options on the old file's format no longer apply."""
-    text = io.StringIO()
-    csv.writer(text).writerows(request["lines"])  # It is the user's own text, so it stays as typed.
-    name = _edited_name(context.uploads.path(request["file"]))
+    path, text = context.uploads.path(request["file"]), io.StringIO()
+    # Semicolons say something about 1.200. The cells are the user's own, so they stay as typed.
+    separator = ";" if _first_lines(path, request["reading"]).has_semicolons else ","
+    csv.writer(text, delimiter=separator).writerows(request["lines"])
+    name = _edited_name(path)
     reading = {key: uses for key, uses in request["reading"].items() if key not in FORMAT_OPTIONS}
     return {"file": context.uploads.add(name, text.getvalue().encode()), "reading": reading}
 

@@ -39,5 +39,6 @@ JOB = Job(
         Data.MOVES,
         ("hp", "col_mix", "rounds", "min_usage"),
         starts={"hp": ("6", "6")},
+        omitted=("hit_chance", "table", "stage", "simulate"),
     ),
 )

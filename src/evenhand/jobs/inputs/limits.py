@@ -38,6 +38,8 @@ def _option(words: str, help: str, make: Callable[..., Any], **more: Any) -> Opt
 
 def _lock(text: str) -> Lock:
     name, _, at = text.rpartition("=")
+    if "=" in name and not at:  # Only x=1= can lock a strategy called x=1 where it is.
+        return Lock(name)
     number = number_or_none(at)
     return Lock(name, number) if name and number is not None else Lock(text)
 

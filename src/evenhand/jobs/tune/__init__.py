@@ -39,5 +39,6 @@ JOB = Job(
         ("formula", "vary", "within", "games", "lock", "max_changes"),
         starts={"formula": ("lanchester",)},
         table="The patched sheet",
+        alternatives=("formula", "roster", "history"),
     ),
 )

@@ -18,7 +18,7 @@ class TuneView(View[TuneResult]):
     heading = "The patch"
 
     def _advice(self) -> list[str]:
-        return [*self.result._premise(), self.result._headline(), *self.result._findings()]
+        return [self.result._headline(), *self.result._premise(), *self.result._findings()]
 
     def _tables(self) -> dict[str, Table]:
         result = self.result

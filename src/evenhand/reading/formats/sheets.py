@@ -47,7 +47,8 @@ def chosen_sheet(
     tables = [title for title, found in widths.items() if sum(width > 1 for width in found) > 1]
     tables = tables or [title for title, found in widths.items() if found] or titles[:1]
     if len(tables) > 1:
-        advice = f"Choose one with {option('sheet')}."
+        uses = [option("sheet", title) for title in tables]
+        advice = f"Choose one with {listing(uses, last='or')}."
         if not options.offers("sheet"):
             advice = "Save the right one as a file of its own."
         raise InputError(f"The sheets {listing(map(repr, tables))} each hold a table. {advice}")
