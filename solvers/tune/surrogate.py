@@ -104,9 +104,8 @@ class Surrogate:
             self._spreads = self._learned
             odds = self._sweep(odds)
         # A knob that clearly had an effect once stays significant, even on a plateau.
-        self._was_significant: Mask = (
-            np.abs(self.strengths[0]) > _Z_TO_STAY_SIGNIFICANT * self.strengths[1]
-        )
+        self._scores = self._z_scores(centre)
+        self._was_significant: Mask = self._scores > _Z_TO_STAY_SIGNIFICANT
         if earlier:
             self._was_significant |= earlier._was_significant
 
@@ -197,9 +196,7 @@ class Surrogate:
 
     def is_promising(self, strictness: float) -> Mask:
         """Whether each knob's effect has this share of the z-score that makes it significant."""
-        means, errors = self.strengths
-        least = strictness * _Z_SIGNIFICANT * np.where(np.isfinite(errors), errors, 0)
-        return self._was_significant | (np.abs(means) > least)
+        return self._was_significant | (self._scores > strictness * _Z_SIGNIFICANT)
 
     @property
     def greatest_effects(self) -> Floats:
@@ -208,6 +205,21 @@ class Surrogate:
         low, high = map(coordinates.z, coordinates.problem.box)
         errors = np.where(coordinates.problem.is_movable, errors, 0)
         return (np.abs(means) + _Z_SIGNIFICANT * errors) * (high - low) / 2
+
+    def _z_scores(self, centre: Floats) -> Floats:
+        """Return the evidence of each knob's effect: by its slope, or by its whole change so far.
+
+        Where the response jumps, a change can do much although the slope at its end is unclear.
+        """
+        problem, (means, errors) = self.coordinates.problem, self.strengths
+        scores = np.abs(means) / errors
+        is_open = (centre != problem.today) & problem.is_movable & ~problem.is_shared
+        for knob in np.flatnonzero(is_open & (scores <= _Z_TO_STAY_SIGNIFICANT)).tolist():
+            mix = problem.shares[problem.holdings[:, knob] > 0].mean(axis=0)
+            change, error = self.rise(centre, knob, problem.today[knob] - centre[knob], mix)
+            if error > 0:
+                scores[knob] = max(scores[knob], abs(change) / error)
+        return np.asarray(scores)
 
     def _sweep(self, odds: Floats) -> Floats:
         """Take a Newton step on the log odds, which it returns, and update the spreads."""

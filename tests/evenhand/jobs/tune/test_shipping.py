@@ -28,7 +28,8 @@ def test_only_the_strategy_that_is_off_changes():
     assert "Only the listed strategies were tried" in str(result)
 
 
-def test_the_neighbours_on_a_coarse_grid_are_tried():
+@pytest.mark.parametrize("seed", [0, 7])  # With 7, the slope alone ends up unclear.
+def test_the_neighbours_on_a_coarse_grid_are_tried(seed):
     strengths = {2: 0.8, 3: 0.9, 4: 0.9, 5: 0, 6: -0.4, 7: -0.3}
 
     def simulate(stats, a, b, games, rng):
@@ -36,7 +37,7 @@ def test_the_neighbours_on_a_coarse_grid_are_tried():
         return rng.binomial(games, expit(lead))
 
     stats = table(("Militia", "cost", 4, 2, 7, 1), ("Moat", "cost", 5), ("Market", "cost", 5))
-    assert values(eh.tune(stats, simulate, 3000), "cost") == [5, 5, 5]
+    assert values(eh.tune(stats, simulate, 3000, seed), "cost") == [5, 5, 5]
 
 
 def test_within_gives_the_least_patch_that_is_even_enough():
