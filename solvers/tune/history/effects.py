@@ -27,6 +27,7 @@ from evenhand.solvers.tune.history.strengths import Strengths
 
 _FADE = 0.6
 _RISK = 0.01  # That any stat without an effect is shown to have one.
+_RARE = 0.025
 _ROUNDS = 12
 _DRAWS = 1000
 # The priors' standard deviations. A slope of 5 makes a tenth more worth 12 points of win rate.
@@ -114,11 +115,12 @@ class _Model:
             self._solve()
             self._learn([prior for prior, _ in kinds])
         # A rare outlier adds much to a variance, and nothing to a 95% interval. So the next
-        # patch's news get the median variance of the past ones.
+        # patch's news get the mean variance of the past ones, without the largest few.
         self._is_news = self._own[:, -1].any(axis=0) & ~self._own[:, :-1].any(axis=(0, 1))
         for column in np.flatnonzero(self._is_news):
             is_alike = (self._kinds == self._kinds[column]) & self._own[:, :-1].any(axis=1)
-            self._variances[:, column] = np.median(self._variances[is_alike])
+            past = self._variances[is_alike]
+            self._variances[:, column] = past[past <= np.quantile(past, 1 - _RARE)].mean()
         self._solve()
 
     def _solve(self) -> None:
