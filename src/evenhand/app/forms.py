@@ -107,6 +107,7 @@ def _field(key: str, option: Option, job: Job) -> dict[str, Any]:
 def _without_letters(option: Option) -> str:
     """The help, with words for the letters that stand for its values, such as K."""
     text = option.help.replace("A's", "the first's").replace("B's", "the second's")
+    text = text.replace("STATS", "the sheet")
     if len(option.words) != 1:
         return text
     text = re.sub(rf"(?<=\w ){option.words}(?= \w)", "this many", text)

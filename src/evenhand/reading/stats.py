@@ -31,6 +31,7 @@ from evenhand.reading.records import Lines, Records, read_lines, records_in
 from evenhand.reading.sizes import STATS, STATS_OF_STRATEGIES, limited_to
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import clean_name, first_spellings, heading_key
+from evenhand.reading.text.vocabulary import is_patch
 
 _LONG, _RANGE = ("name", "stat", "value"), ("min", "max", "step")
 _NAME_HEADINGS = ("name", "unit", "fighter", "character", "hero", "card", "strategy", "id")
@@ -54,7 +55,15 @@ def read_stats(
         return varied(nested, vary)
     lines = read_lines(source, sheet=sheet, offers_sheet=True, limit=limit)
     with errors_naming(source, lines.notes):
-        table = sheet_in(lines, has_elements)
+        try:
+            table = sheet_in(lines, has_elements)
+        except InputError as error:
+            if not any(is_patch(cell) for _, cells in lines.rows[:1] for cell in cells):
+                raise
+            history = option_name("history")
+            raise InputError(
+                f"{error} If it has past patches, give their log as {history}."
+            ) from None
     return varied(table, vary)
 
 

@@ -332,9 +332,9 @@ def test_a_long_job_is_found_again_cancelled_and_kept_from_another_tab(browser, 
         assert len(running) == 1
         assert page.find("#option-games-0-0").get_property("value") == "3000"
 
-        own = browser.current_window_handle
+        own, others = browser.current_window_handle, set(browser.window_handles)
         browser.execute_script("window.open(location.href)")  # It starts with this tab's storage.
-        browser.switch_to.window(browser.window_handles[-1])
+        browser.switch_to.window(*page.until(lambda: set(browser.window_handles) - others))
         page.click("#cancel")
         page.type("#option-games-0-0", "many")
         browser.close()

@@ -30,6 +30,7 @@ FILES = {
     "moves.csv": "fighter,opponent,move,opponent_move,probability,damage_taken,damage_dealt\n"
     "Big,Small,jab,jab,0.5,0,1\nBig,Small,jab,jab,0.5,1,0\n",
     "fighters.csv": "fighter,hp,min_hp,max_hp\nBig,5,2,5\nSmall,2,2,2\n",
+    "past.csv": "patch,name,hp,damage\n1,A,12,3\n1,B,9,3\n2,A,9,3\n2,B,9,3\n",
     "units.csv": "name,hp,damage,cost\nOgre,9,3,2\nImp,4,2,1\n",
 }
 # A word that is a key of FILES is uploaded.
@@ -45,6 +46,7 @@ QUESTIONS = [
     ("review", {"before": "log.csv", "where_before": "patch=1", "where_after": "patch=2"}),
     ("duel", {"moves": "coin.csv", "hp": [["2", "3"]], "col_mix": "1", "rounds": "2"}),
     ("roster", {"moves": "moves.csv", "fighters": "fighters.csv", "lock": "Big=3"}),
+    ("tune", {"stats": "past.csv", "history": "log.csv", "roles": [["winner=2"], ["loser=3"]]}),
     ("tune", {"stats": "units.csv", "formula": "hp*damage/cost", "within": "5%", "check": True}),
     ("tune", {"stats": "units.csv", "formula": "hp*damage/cost", "vary": [["hp", "50%,200%"]]}),
 ]
@@ -175,6 +177,16 @@ def test_an_edited_ratio_keeps_its_opposite_reciprocal(context):
     np.testing.assert_allclose(game.payoffs, [[1, 2], [0.5, 1]])
 
 
+def test_a_cell_of_a_log_is_edited_in_the_chart_that_was_shown_even_if_the_job_fails(context):
+    Path("log.csv").write_text("winner,loser\n" + "A,B\nA,B\nB,A\nB,C\nC,A\nA,C\n" * 5)
+    shown = np.array(run(context, "answer", "balance", {"game": "log.csv"})["maps"][0]["cells"])
+    cell = {"row": "A", "col": "B", "text": "90%", "unit": 100}
+    edited = run(context, "edit_cell", "balance", {"game": "log.csv", "lock": "Nobody"}, **cell)
+    shown[0, 1], shown[1, 0] = 90, 10
+    game = eh.read_game(context.uploads.path(edited["file"]))
+    np.testing.assert_allclose(100 * game.payoffs, shown, atol=0.005)
+
+
 @pytest.mark.parametrize(
     ("name", "kind"),
     {
@@ -214,6 +226,14 @@ def test_with_a_simulator_only_a_doubtful_file_is_taken_for_stats(context, text,
     context = Context(context.uploads, {"command": "game"})
     file = context.uploads.add("a.csv", text.encode())
     assert run(context, "identify", "", {}, files=[file])["data"] == kind
+
+
+def test_stats_by_patch_ask_for_their_log_and_open_together_with_it(context):
+    log, past = (context.uploads.add_copy(Path(name)) for name in ("log.csv", "past.csv"))
+    found = run(context, "identify", "", {}, files=[log, past])
+    assert found == {"data": "STATS", "file": past, "options": {"history": [[log]]}}
+    error = run(context, "answer", "tune", {"stats": "past.csv", "formula": "hp"})["error"]
+    assert {"text": "History", "key": "history", "uses": None} in error["message"]
 
 
 def choices_in(message):

@@ -8,7 +8,7 @@ import * as server from "./server.js";
 import { standingsTable } from "./standings.js";
 import { filesOf, questionOf, set, state } from "./store.js";
 
-const heatMaps = new HeatMaps("maps", editCell);
+const heatMaps = new HeatMaps("maps", { onedit: editCell });
 const openTables = new Set(["Notes"]);
 
 function editCell(cell) {

@@ -4,7 +4,6 @@ import { notes } from "./answer.js";
 import { button, byId, el, filePicker, fill, section, select, textBox } from "./dom.js";
 import { editData } from "./edits.js";
 import { message } from "./form.js";
-import * as server from "./server.js";
 import { change, jobsFor, offered, set, setOption, state, withUses } from "./store.js";
 
 const ROLES = "roles"; // The option, whose uses are ROLE=COLUMN,COLUMN.
@@ -214,7 +213,6 @@ function rolePicker(columns, roles, place, fault) {
 function editTable(lines, line, edit) {
   if (!lines.includes(line)) return; // It was just deleted.
   edit(lines.indexOf(line));
-  server.cancel("answer"); // The edit would wait for it.
   editData(
     ({ file, reading }) => ({ task: "edit_table", file, reading, lines }),
     (error) => fill(byId("problem"), el("p", {}, message(error.message))),

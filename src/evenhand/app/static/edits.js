@@ -1,7 +1,7 @@
 // Edits of the data. Each makes a new file, and waits for the one before it, so that none is lost.
 
 import * as server from "./server.js";
-import { change, state } from "./store.js";
+import { change, set, state } from "./store.js";
 
 let last = Promise.resolve();
 let waiting = 0;
@@ -13,6 +13,8 @@ export const afterEdits = (action) => () => last.then(action);
 
 /** `requestFor` is given the work as it stands when the edit's turn has come. */
 export function editData(requestFor, onerror) {
+  const isInterrupting = document.body.ariaBusy === "true";
+  if (isInterrupting) server.cancel("answer"); // The edit would wait for it.
   waiting += 1;
   last = last.then(async () => {
     let work, reply;
@@ -22,6 +24,7 @@ export function editData(requestFor, onerror) {
     } while (work.reading !== state.work.reading);
     waiting -= 1;
     if (reply.value) change(reply.value);
+    else if (isInterrupting) set({});
     if (reply.error) onerror(reply.error);
   });
 }

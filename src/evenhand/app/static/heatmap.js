@@ -31,9 +31,9 @@ function cellText(map, value, isShort) {
 
 /** Maps of one game, such as before and after, which share their order and the chosen cell. */
 export class HeatMaps {
-  constructor(id, onedit = null) {
+  constructor(id, { onedit = null, order = null }) {
     Object.assign(this, { id, onedit, maps: [], panes: [], chosen: null });
-    this.view = { order: null, zoom: "names", rows: "", cols: "", byRow: null, byCol: null };
+    this.view = { order, zoom: "names", rows: "", cols: "", byRow: null, byCol: null };
     this.tools = el("div.tools");
     this.body = el("div.maps");
     this.readout = el("div.readout", { ariaLive: "polite" });

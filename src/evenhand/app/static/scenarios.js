@@ -7,7 +7,8 @@ import { HeatMaps } from "./heatmap.js";
 import { change, fieldOf, formOf, jobOf, same, set, state } from "./store.js";
 
 const TODAY = -1; // In `state.compared`, the work as it stands.
-const heatMaps = [new HeatMaps("left"), new HeatMaps("right")];
+// By name, so that a matchup has the same place in both.
+const heatMaps = ["left", "right"].map((id) => new HeatMaps(id, { order: "name" }));
 
 export const isKept = () => state.scenarios.some((one) => same(one.work, state.work));
 

@@ -30,7 +30,7 @@ def answer(context: Context, request: Json) -> Json:
     return {
         "advice": [context.message(x) for part in view.advice() for x in part.splitlines()],
         "standings": _standings(standings) if standings else None,
-        "maps": heat_maps(charts, editable_chart(result)),
+        "maps": heat_maps(charts, _editable_chart(result)),
         "tables": [{"title": title, **_table(one)} for title, one in view.tables().items()],
         "binding": [
             {"text": str(one.limit), **place._asdict()}
@@ -48,7 +48,7 @@ def figures(context: Context, request: Json) -> Json:
     return {"figures": [one | {"pictures": list(map(asdict, one["pictures"]))} for one in drawn]}
 
 
-def editable_chart(result: Result) -> Game | None:
+def _editable_chart(result: Result) -> Game | None:
     """The chart that the job was given, if it was given one."""
     game = getattr(result, "_game", None)
     return game if isinstance(game, Game) else None

@@ -9,17 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from evenhand.app.forms import Form, Question, file_key
-from evenhand.app.tasks.answers import editable_chart
 from evenhand.app.tasks.context import Context, Json
 from evenhand.jobs import read
+from evenhand.jobs.fitting import fitted
+from evenhand.jobs.inputs.charts import READING, load_game
 from evenhand.jobs.read.result import ReadResult
-from evenhand.jobs.statement import Data
+from evenhand.jobs.statement import Data, Group
 from evenhand.problems.errors import EvenhandError, InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import without_details
 from evenhand.problems.numeric import Floats, to_number, to_positive
 from evenhand.problems.symmetry import is_symmetric, mirror_of, rows_of_cols
 from evenhand.problems.tune.document import LANGUAGES
+from evenhand.reading.layout.stat_sheets import is_stat
 from evenhand.reading.layouts import ROLES, WIDE, checked_roles
 from evenhand.reading.preview import FORMAT_OPTIONS, Preview, preview
 from evenhand.reading.stats import read_stats
@@ -28,10 +30,12 @@ from evenhand.reading.text.vocabulary import is_patch
 from evenhand.writing.results import write_game
 
 _HEADINGS = {  # Those that tell a kind of file. The first that fits is taken.
-    Data.ROSTER: ("fighter", "opponent", "move", "opponent_move"),
-    Data.MOVES: ("move", "opponent_move"),
-    Data.STATS: ("stat", "value"),
+    ("fighter", "opponent", "move", "opponent_move"): Data.ROSTER,
+    ("move", "opponent_move"): Data.MOVES,
+    ("stat", "value"): Data.STATS,
+    ("stat", "old", "new"): Data.STATS,
 }
+_FIRST = {Data.ROSTER: 0, Data.STATS: 1}  # Which of two files is the data.
 _ASKED_OF_GAMES = {"gaps", "roles", "average"}
 _SHOWN_LINES = 12
 _MOST_SUGGESTIONS = 200
@@ -40,10 +44,14 @@ _MOST_SUGGESTIONS = 200
 def identify(context: Context, request: Json) -> Json:
     """Guess the kind of a file, which the user can correct. Some kinds come with a second file."""
     kinds = [(_kind(context, file), file) for file in request["files"][:3]]
-    (kind, file), *others = sorted(kinds, key=lambda one: one[0] != Data.ROSTER)
-    if others and (kind != Data.ROSTER or len(others) > 1):
-        raise InputError("Open one file at a time, or a cast's moves together with its fighters.")
-    options = {"fighters": [[others[0][1]]]} if others else {}
+    (kind, file), *others = sorted(kinds, key=lambda one: _FIRST.get(one[0], len(_FIRST)))
+    is_history = [kind, *(other for other, _ in others)] == [Data.STATS, Data.CHART]
+    if others and not (is_history or (kind == Data.ROSTER and len(others) == 1)):
+        raise InputError(
+            "Open one file at a time, or a cast's moves with its fighters, or a sheet of stats "
+            "with the log of its past patches."
+        )
+    options = {"history" if is_history else "fighters": [[other]] for _, other in others}
     return {"data": kind.name, "file": file, "options": options}
 
 
@@ -62,7 +70,7 @@ def _kind(context: Context, file: Json) -> Data:
 
 
 def _kind_by_headings(first: Preview) -> Data | None:
-    for kind, headings in _HEADINGS.items():
+    for headings, kind in _HEADINGS.items():
         wanted = set(map(heading_key, headings))
         if any(wanted <= set(map(heading_key, line)) for line in first.lines[:_SHOWN_LINES]):
             return kind
@@ -72,7 +80,11 @@ def _kind_by_headings(first: Preview) -> Data | None:
 def _is_stats(path: Path, sheet: str | None, first: Preview, fault: Json) -> bool:
     """Nearly any table is a sheet of stats, so a chart with a fault must be told first."""
     choices = {part["key"] for part in fault["message"] if isinstance(part, dict) and part["uses"]}
-    return not (first.is_wide or choices & _ASKED_OF_GAMES) and bool(_stat_names(path, sheet))
+    if first.is_wide or choices & _ASKED_OF_GAMES:
+        return False
+    headings = first.lines[0] if first.lines else []
+    is_by_patch = any(map(is_patch, headings)) and sum(map(is_stat, headings)) > 1
+    return is_by_patch or bool(_stat_names(path, sheet))
 
 
 def _stat_names(path: Path, sheet: str | None) -> Json:
@@ -196,9 +208,7 @@ def edit_table(context: Context, request: Json) -> Json:
 def edit_cell(context: Context, request: Json) -> Json:
     """Change one matchup, and its opposite if one roster plays itself. That makes a new chart."""
     question = context.question(request)
-    game = editable_chart(context.result(question))
-    if game is None:
-        raise InputError("This job has no chart to edit.")
+    game = _chart(question)
     i, j = game.rows.index(request["row"]), game.cols.index(request["col"])
     value = to_number(str(request["text"]).strip().removesuffix("%"), "The cell") / request["unit"]
     if game.out_of and not 0 <= value <= game.out_of:
@@ -210,6 +220,13 @@ def edit_cell(context: Context, request: Json) -> Json:
         file = context.uploads.add_copy(Path(folder, name))
     reading: Form = {"out_of": [[f"{game.out_of:g}"]]} if game.out_of else {}
     return {"file": file, "reading": reading | ({} if is_symmetric(game) else {"symmetric": False})}
+
+
+def _chart(question: Question) -> Game:
+    """The chart that the job works on, found without the job, which may be slow or fail."""
+    given = question.given
+    game = load_game(given[file_key(question.job)], **Group(READING).parsed(given, []))
+    return fitted(game, given.get("as_observed", False))
 
 
 def _with_cell(game: Game, i: int, j: int, value: float) -> Floats:

@@ -36,7 +36,7 @@ JOB = Job(
     offer=Offer(
         "Tune the stats",
         Data.STATS,
-        ("formula", "vary", "within", "games", "lock", "max_changes"),
+        ("formula", "history", "vary", "within", "games", "lock", "max_changes"),
         starts={"formula": ("lanchester",)},
         table="The patched sheet",
         alternatives=("formula", "roster", "history"),

@@ -92,7 +92,11 @@ Sheet: TypeAlias = Annotated[str | None, Option("NAME", topic="Reading the input
 StatWeights: TypeAlias = Annotated[Weights | None, weights_option()]
 Within: TypeAlias = Annotated[
     float | str | None,
-    Option("X", "The least patch that brings every win rate this near 50%, as 2% or 0.02."),
+    Option(
+        "X",
+        "The least patch that brings every win rate this near 50%, as 2% or 0.02.",
+        label="Tolerance",
+    ),
 ]
 Challengers: TypeAlias = Annotated[
     Any, Option("FILE", "Strategies outside the field that must not beat it, written as elements.")

@@ -33,6 +33,10 @@ _TWO_SIDES = re.compile(r"[\\/↓→]|\b(?:vs?|versus|against|attack\w*|defend\w
 _IF_STATS, _IF_FIELDS, _IF_NAMES = 1, 2, 10
 
 
+def is_stat(heading: str) -> bool:
+    return _STAT.fullmatch(heading_key(heading)) is not None
+
+
 def refuse_stat_sheet(chart: Chart, corner: str = "") -> None:
     """Raise if the columns, or the rows, are quantities and not opponents.
 
@@ -43,7 +47,7 @@ def refuse_stat_sheet(chart: Chart, corner: str = "") -> None:
         return
     for side, heading in ((chart, corner), (chart.transposed(), "")):
         names, cells = side.cols, side.cells
-        stats = [name for name in names if _STAT.fullmatch(heading_key(name))]
+        stats = [name for name in names if is_stat(name)]
         # Light armor and Heavy armor are two strategies, and not two stats.
         kinds = {heading_key(name).rpartition("_")[2] for name in stats}
         is_headed = bool(heading) and not _TWO_SIDES.search(heading)
