@@ -177,7 +177,7 @@ class Question:
                 raise FormError(str(error), Place(key, number)) from None
             taken.append(words)
             if option.takes_file and key != file_key(self.job) and isinstance(use[0], dict):
-                self.files[words] = Place(key, number)
+                self.files[str(words)] = Place(key, number)
             if isinstance(value, list):
                 self.stated += [(one, Place(key, number)) for one in value]
         if taken:

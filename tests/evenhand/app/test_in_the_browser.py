@@ -168,6 +168,7 @@ def test_an_edited_cell_changes_its_opposite_and_leaves_the_file(page, folder):
     page.until(lambda: page.text("#tab-data") == "chart-edited.csv")
     page.settle()
     assert standings(page, 0) == {"Ax": "50.0%", "Bow": "56.7%", "Club": "43.3%"}
+    assert page.browser.switch_to.active_element.get_property("id") == "maps-cell"
     assert (folder / "chart.csv").read_text() == FILES["chart.csv"]
 
 

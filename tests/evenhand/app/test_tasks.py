@@ -276,6 +276,18 @@ def test_an_edit_does_not_settle_what_a_number_means(context):
         eh.read_game(context.uploads.path(edited["file"]))
 
 
+def test_a_simulator_that_fails_leaves_no_file_and_names_none(context):
+    Path("fails.py").write_text(
+        "calls = iter(range(5))\ndef play(stats, a, b, games, rng):\n    return 0 * next(calls)\n"
+    )
+    context = Context(context.uploads, {"simulator": "fails.py:play"})
+    form = {"stats": "units.csv", "vary": [["hp", "1,10"]]}
+    (message,) = run(context, "answer", "tune", form)["error"]["message"]
+    assert "StopIteration" in message
+    assert "jsonl" not in message
+    assert list(context.uploads.folder.glob("*.jsonl"))  # That folder is removed at the end.
+
+
 def test_tuning_by_a_formula_opens_on_the_answer(context):
     (headline,), *_ = run(context, "answer", *QUESTIONS[-1])["advice"]
     assert "this patch is better" in headline

@@ -46,7 +46,10 @@ export function filePicker(text, onpick, properties = {}) {
   );
 }
 
-/** Replace a container's content. The focus, the caret and the scrolling stay, by ids. */
+/**
+ * Replace a container's content. The focus, the caret and the scrolling stay, by the elements' ids.
+ * Content that takes over an element from the page comes as a function, since that drops them.
+ */
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) ? document.activeElement : null;
   const scrolled = [...container.querySelectorAll(".scrolls[id]")].map((box) => [
@@ -56,8 +59,10 @@ export function fill(container, ...children) {
   ]);
   const isUnsent = focused?.dataset.sent !== undefined && focused.dataset.sent !== focused.value;
   const { selectionStart = null, selectionEnd } = focused ?? {};
+  const send = focused?.onchange;
   if (isUnsent) focused.onchange = null; // Removing the box would send it half typed.
-  container.replaceChildren(...present(children));
+  container.replaceChildren(...present(children.map((x) => (typeof x === "function" ? x() : x))));
+  if (isUnsent && focused.isConnected) focused.onchange = send;
   for (const [id, left, top] of scrolled) byId(id)?.scrollTo(left, top);
   const successor = focused?.id && byId(focused.id);
   if (!successor) return;

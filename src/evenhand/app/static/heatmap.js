@@ -42,8 +42,13 @@ export class HeatMaps {
     addEventListener("themechange", () => this.draw());
   }
 
+  /** Return the element, which shows these maps once it is on the page. */
   show(maps) {
-    if (maps === this.maps) return this.element;
+    if (maps !== this.maps) queueMicrotask(() => this.setMaps(maps));
+    return this.element;
+  }
+
+  setMaps(maps) {
     this.maps = maps;
     if (this.panes.length !== maps.length) {
       this.panes = maps.map((_, place) => new Pane(this, `${this.id}-${place}`));
@@ -51,7 +56,6 @@ export class HeatMaps {
     }
     this.drawTools();
     this.arrange();
-    return this.element;
   }
 
   get order() {

@@ -190,7 +190,7 @@ async function showAnswer() {
   drawScreens();
   suggest(look, answer);
   showBinding(answer.binding);
-  if (state.screen === "answer") return showScreen(answerScreen(answer, look));
+  if (state.screen === "answer") return showScreen(() => answerScreen(answer, look));
   if (state.screen === "fight") return showScreen(fightScreen(answer, look));
   const [task, screen] =
     state.screen === "figures" ? ["figures", figuresScreen] : ["offers", takeAwayScreen];
@@ -202,9 +202,8 @@ async function showAnswer() {
 /** Show what can mend a fault: the moves, or the locks beside the last answer. */
 function showWithoutAnswer() {
   if (state.screen === "fight") return showScreen(fightScreen(null, look));
-  showScreen(
-    state.screen === "answer" && lastAnswer && answerScreen({ ...lastAnswer, binding: [] }, look),
-  );
+  const isKnown = state.screen === "answer" && lastAnswer;
+  showScreen(() => isKnown && answerScreen({ ...lastAnswer, binding: [] }, look));
   byId("screen").classList.add("stale");
 }
 
@@ -214,7 +213,7 @@ async function showScenarios() {
     replies.push(await ask("answer", { task: "answer", ...questionOf(work) }));
   }
   clearMessages();
-  showScreen(scenariosScreen(replies));
+  showScreen(() => scenariosScreen(replies));
 }
 
 function tab(id, text, isCurrent, onclick) {

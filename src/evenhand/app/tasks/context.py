@@ -22,6 +22,10 @@ Message: TypeAlias = list[str | Json]  # Text, and options to set or to go to.
 _RESULTS = Memory[Result](8)
 _SPELLED: dict[str, Json] = {}
 
+_ONLY_FOR_COMMANDS = re.compile(
+    r" `evenhand read` shows [^.]*\.| The [^.]* so far are kept\. To go on [^”]*”\."
+)
+
 
 @dataclass(frozen=True)
 class Context:
@@ -72,8 +76,8 @@ class Context:
 
 
 def _without_commands(text: str) -> str:
-    """Call jobs by their titles, and drop a pointer to what the page shows anyway."""
-    text = re.sub(r" `evenhand read` shows [^.]*\.", "", text)
+    """Call jobs by their titles, and drop the advice that has no use on the page."""
+    text = _ONLY_FOR_COMMANDS.sub("", text)
     for name, job in OFFERED.items():
         assert job.offer
         text = re.sub(

@@ -1,8 +1,9 @@
 """Running one of the page's tasks in a worker process."""
 
+import tempfile
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from evenhand.app.forms import OFFERED
@@ -21,12 +22,23 @@ def run_task(context: Context, request: Json, stop_file: Path) -> Json:
     try:
         job = OFFERED.get(request.get("job", ""))
         spelling = context.spelling(job) if job else nullcontext()
-        with watched_by(_Reporter(stop_file)), keeping_charts(_CHARTS), spelling:
+        temporary = _temporary_files_in(context.uploads.folder)
+        with watched_by(_Reporter(stop_file)), keeping_charts(_CHARTS), spelling, temporary:
             return {"value": _tasks()[request["task"]](context, request)}
     except Cancelled:
         return {"cancelled": True}
     except Exception as error:
         return {"error": context.error(error)}
+
+
+@contextmanager
+def _temporary_files_in(folder: Path) -> Iterator[None]:
+    """What a job leaves behind, such as the games of a run that failed, then goes at the end."""
+    usual, tempfile.tempdir = tempfile.tempdir, str(folder)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
 
 
 def _tasks() -> dict[str, Callable[[Context, Json], Json]]:
