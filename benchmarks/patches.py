@@ -2,7 +2,7 @@
 
     python benchmarks/patches.py [--seasons N] [--wild FOLDER] [PART ...]
 
-The parts are patches, alarms, ladders, splits, teams and million. No job is given any option that
+The parts are alarms, ladders, splits, teams and million. No job is given any option that
 changes its advice. `splits` and `teams` need a folder with pokemon_tcg_counts.csv, dota_5v5.csv and
 lol_pro_5v5.csv, which are other people's files and are not in this repository.
 """
@@ -22,6 +22,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 import evenhand as eh
+from evenhand.jobs.balance.trial_patch import game_of_wins
 from evenhand.problems.fit.matches import sample_of
 from evenhand.solvers.fit.unseen import scored
 
@@ -30,14 +31,6 @@ from ranked import duels, ladder, sets, teams
 
 Rows = Iterator[list[str]]
 
-SEASONS = [  # Strategies, games, the spread of the true strengths, and what one has more.
-    (20, 2000, 0, 0),
-    (8, 400, 0, 0),
-    (20, 2000, 0.1, 0),
-    (20, 20_000, 0.1, 0),
-    (20, 2000, 0.4, 0),
-    (20, 4000, 0, 0.6),
-]
 LADDER_SKILL = 0.8  # The spread of the players' skills that `ladder` draws.
 PLANTED_PAIRS = {frozenset(("H0", "H1")), frozenset(("H2", "H3"))}
 
@@ -47,31 +40,12 @@ def advice(game: eh.Game, **options: bool) -> eh.BalanceResult:
     return eh.balance(game, samples=0, solver="newton", **options)
 
 
-def of_wins(wins: np.ndarray) -> eh.Game:
-    counts = np.stack([wins, wins.T, 0 * wins], axis=2)
-    return eh.Game((wins + 1) / (wins + wins.T + 2), out_of=1, counts=counts)
-
-
 def left_by_patches(wins: np.ndarray, log_odds: np.ndarray) -> list[float]:
     """The imbalance in points under no patch, that of the observed chart, and the default."""
-    game = of_wins(wins)
+    game = game_of_wins(wins)
     found = [advice(game, as_observed=True).row_handicaps, advice(game).row_handicaps]
     rates = [expit(log_odds - h[:, None] + h).mean(axis=1) for h in [0 * found[0], *found]]
     return [100 * float(np.sqrt(np.mean((one - 0.5) ** 2))) for one in rates]
-
-
-def patches(seasons: int, _: Path) -> Rows:
-    yield ["Strategies", "Games", "Spread", "One stronger by", "No patch", "Observed", "Fitted"]
-    for size, games, spread, outlier in SEASONS:
-        left = []
-        for seed in range(seasons):
-            rng = np.random.default_rng(seed)
-            strengths = rng.normal(0, spread, size) + outlier * np.eye(size)[0]
-            left.append(
-                left_by_patches(duels(strengths, games, rng), strengths[:, None] - strengths)
-            )
-        figures = (f"{mean:.2f}" for mean in np.mean(left, axis=0))
-        yield [str(size), f"{games:,}", f"{spread:g}", f"{outlier:g}", *figures]
 
 
 def splits(seasons: int, wild: Path) -> Rows:
@@ -83,14 +57,16 @@ def splits(seasons: int, wild: Path) -> Rows:
         left = []
         for seed in range(seasons):
             seen = np.random.default_rng(seed).binomial(wins, share)
-            left.append(left_by_patches(seen, logit(of_wins(wins - seen).payoffs)))
+            left.append(left_by_patches(seen, logit(game_of_wins(wins - seen).payoffs)))
         yield [f"{share:.0%}", *(f"{mean:.2f}" for mean in np.mean(left, axis=0))]
 
 
 def alarms(seasons: int, _: Path) -> Rows:
     yield ["Even games", "Seasons with a nerf or a buff"]
     kinds = {
-        "Plain: 20 strategies, 2,000 games": lambda rng: of_wins(duels(np.zeros(20), 2000, rng)),
+        "Plain: 20 strategies, 2,000 games": lambda rng: game_of_wins(
+            duels(np.zeros(20), 2000, rng)
+        ),
         "In sets of 10: 8 strategies, 8,000 games": lambda rng: eh.read_game(
             sets(np.zeros(8), rng)
         ),
@@ -194,13 +170,13 @@ def million(*_: object) -> Rows:
     yield [str(ours), str(theirs), *times_as_long(ours, theirs)]
 
 
-PARTS = {part.__name__: part for part in (patches, alarms, ladders, splits, million)}
+PARTS = {part.__name__: part for part in (alarms, ladders, splits, million)}
 PARTS["teams"] = real_teams
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["patches", "alarms", "ladders", "million"])
+    parser.add_argument("parts", nargs="*", default=["alarms", "ladders", "million"])
     parser.add_argument("--seasons", type=int, default=100)
     parser.add_argument("--wild", type=Path, default=Path())
     given = parser.parse_args()

@@ -20,6 +20,7 @@ import optuna
 from games import cards
 
 import evenhand as eh
+from evenhand.jobs.balance.trial_patch import averaged_steps
 from evenhand.problems.examples import arena
 from evenhand.reading.stats import read_stats
 
@@ -89,15 +90,16 @@ def evenhand(game: Game, budget: int, seed: int) -> dict:
 
 def feedback(game: Game, budget: int, seed: int) -> dict:
     """Nerf each knob by its holders' edge, and average the later half of the iterates."""
-    rng, rounds, points = np.random.default_rng(seed), 20, [np.zeros(len(game.knobs))]
+    rng, rounds = np.random.default_rng(seed), 20
     parts = game.elements or {name: [name] for name in game.strategies}
     holds = np.array([[one.name in parts[name] for name in parts] for one in game.knobs])
     gain = 8 if game.elements else -1  # It is told which way is a nerf, and by about how much.
-    for _ in range(rounds):
-        edges = game.played(game.stats(points[-1]), budget // rounds, rng)
-        move = gain * (holds @ edges) / holds.sum(axis=1).clip(1)
-        points.append((points[-1] + move).clip(game.low, game.high))
-    return game.stats(np.mean(points[rounds // 2 :], axis=0))
+
+    def move(point: np.ndarray) -> np.ndarray:
+        edges = game.played(game.stats(point), budget // rounds, rng)
+        return gain * (holds @ edges) / holds.sum(axis=1).clip(1)
+
+    return game.stats(averaged_steps(move, game.low, game.high, rounds))
 
 
 def tpe(game: Game, budget: int, seed: int) -> dict:

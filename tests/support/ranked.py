@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from evenhand.problems.examples.made_up import sampled_wins
+
 RATINGS = {"ratings": ("rating1", "rating2")}
 PLAYERS = {"players": ("player1", "player2")}
 ELO = 400 / np.log(10)  # Points of rating for each unit of log odds.
@@ -77,13 +79,7 @@ class Season:
 
 def duels(strengths, games, rng):
     """The wins of each strategy against each other one, in games between random pairs."""
-    size = len(strengths)
-    a = rng.integers(size, size=games)
-    b = (a + rng.integers(1, size, size=games)) % size
-    won = rng.random(games) < expit(strengths[a] - strengths[b])
-    wins = np.zeros((size, size))
-    np.add.at(wins, (np.where(won, a, b), np.where(won, b, a)), 1)
-    return wins
+    return sampled_wins(strengths[:, None] - strengths, games, rng)
 
 
 def _log(p, q, a, b, won, **more):

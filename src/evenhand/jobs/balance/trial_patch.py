@@ -50,8 +50,12 @@ def feedback(playtest: Playtest, rounds: int = 20, gain: float = _LOG_ODDS_PER_W
     if not playtest.games_left:
         return move(playtest.wins)
     rounds = max(min(rounds, playtest.games_left // math.comb(playtest.size, 2)), 1)
-    each, bounds = playtest.games_left // rounds, np.full(playtest.size, playtest.bound)
-    return averaged_steps(lambda at: move(playtest.play_all(at, each)), -bounds, bounds, rounds)
+    rounds_left, bounds = iter(range(rounds, 0, -1)), np.full(playtest.size, playtest.bound)
+
+    def played_move(patch: Floats) -> Floats:
+        return move(playtest.play_all(patch, playtest.games_left // next(rounds_left)))
+
+    return averaged_steps(played_move, -bounds, bounds, rounds)
 
 
 def averaged_steps(
