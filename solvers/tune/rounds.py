@@ -63,9 +63,9 @@ class Rounds:
         region = Region(self._coordinates, self.objective)
         surrogate, centres = None, [centre]
         schedule = self._schedule()
-        for budget, strictness in zip(
-            schedule, np.linspace(1, 0, len(schedule))[::-1], strict=True
-        ):
+        # Early steps try knobs on a hunch, which tests them. The last needs significance.
+        strictnesses = np.linspace(1, 0, len(schedule))[::-1]
+        for budget, strictness in zip(schedule, strictnesses, strict=True):
             games = self._games(budget)
             patches = region.probes(centre, games.shape[1] // 2, rng)
             wins = self._player.play(patches, games // seats, seats).sum(axis=2)
@@ -73,7 +73,6 @@ class Rounds:
             self._observations = self._observations.plus(self._results(patches, shares, games))
             surrogate = Surrogate(self._coordinates, self._observations, centre, surrogate)
             region.fit_to(surrogate, centre)
-            # Early steps try knobs on a hunch, which tests them. The last needs significance.
             useful = surrogate.is_promising(strictness)
             centre = self._step(surrogate, centre, region, useful, rng)
             centres.append(centre)
@@ -158,13 +157,14 @@ class Rounds:
     def _chosen(self, surrogate: Surrogate, centres: list[Floats]) -> Floats:
         """Return today's stats unless they are shown to be uneven, or else the best visited.
 
-        An earlier centre counts without the changes whose effect was never shown.
+        The last step was never played, so the centre before it counts whole. Earlier ones count
+        without the changes whose effect was never shown.
         """
         problem, polisher = self._problem, self._polisher(surrogate)
         if self._seems_even(surrogate) and polisher.cost(problem.today) < np.inf:
             return problem.today
         visited = [np.where(surrogate.is_significant, one, problem.today) for one in centres]
-        patch = min([*visited, centres[0], centres[-1]], key=polisher.cost)
+        patch = min([*visited, centres[0], *centres[-2:]], key=polisher.cost)
         return self._descended(polisher, patch)
 
     def _seems_even(self, surrogate: Surrogate) -> bool:
