@@ -63,9 +63,11 @@ def changed_limit(page: Page, folder: Path) -> str:
 def opened_log(page: Page, folder: Path, name: str, columns: list[str] | None) -> str:
     path = folder / "log.csv"
     million_games(0).to_csv(path, columns=columns, index=False)
-    start = time.perf_counter()
+    start = time.perf_counter()  # The page starts without samples too.
     subprocess.run(
-        [sys.executable, "-m", "evenhand", "balance", path], check=True, capture_output=True
+        [sys.executable, "-m", "evenhand", "balance", path, "--samples", "0"],
+        check=True,
+        capture_output=True,
     )
     command = time.perf_counter() - start
     start = time.perf_counter()

@@ -29,6 +29,13 @@ class Spelling:
     def use(self, keyword: str, value: object) -> str:
         return f"{keyword}={'' if value is None else _as_python(value)}"
 
+    def job(self, name: str) -> str:
+        return f"evenhand {name}"
+
+    def offers(self, keyword: str) -> bool:
+        """Whether the user can give this option at all."""
+        return True
+
 
 @dataclass(frozen=True)
 class Flags(Spelling):
@@ -75,6 +82,11 @@ def option(keyword: str, value: object = None) -> str:
 def option_name(keyword: str) -> str:
     """Spell an option as the subject of a sentence: `gaps`, or `--gaps`."""
     return _SPELLING.get().name(keyword)
+
+
+def job_name(name: str) -> str:
+    """Spell another job, to which a message points."""
+    return _SPELLING.get().job(name)
 
 
 def current_spelling() -> Spelling:

@@ -151,7 +151,7 @@ class Order(_LimitOnNames):
         ('closest', [1.0, 1.0, -2.0])
     """
 
-    _flag = ("A B", "Keep A's handicap at most B's.")
+    _flag = ("A B", "Keep the first one's handicap at most the second's.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         for a, b in self._links(knobs):
@@ -188,7 +188,7 @@ class Difference(_LimitOnPair):
         ('closest', [2.5, -0.5, -2.0])
     """
 
-    _flag = ("A B LO HI", "Bounds on A's handicap less B's.")
+    _flag = ("A B LO HI", "Bounds on the first one's handicap less the second's.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         low, high = checked_range(self.low, self.high, "Difference")
@@ -221,7 +221,7 @@ class Ratio(_LimitOnPair):
         ('closest', 3.0)
     """
 
-    _flag = ("A B LO HI", "Bounds on A's handicap over B's.")
+    _flag = ("A B LO HI", "Bounds on the first one's handicap over the second's.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[LinearConstraint]:
         low, high = checked_range(self.low, self.high, "Ratio")

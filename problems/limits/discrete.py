@@ -38,7 +38,7 @@ class Step(Limit):
 
     size: float
 
-    _flag = ("S", "Change handicaps only by multiples of S.")
+    _flag = ("S", "Change handicaps only by multiples of this.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[GridConstraint]:
         size = to_positive(self.size, "The step")
@@ -103,7 +103,7 @@ class MaxChanges(Limit):
 
     count: int
 
-    _flag = ("K", "Change at most K handicaps.")
+    _flag = ("K", "The most handicaps that may change.")
 
     def _constraints_on(self, knobs: Knobs) -> Iterator[CountConstraint]:
         count = whole_number(self.count, "The most changes")

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.problems.errors import SolverError
 from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats, Ints
-from evenhand.problems.options import option
+from evenhand.problems.options import current_spelling, option
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.problems.tune.stats import SHARED, patched
 from evenhand.solvers.parallel.executor import Executor
@@ -82,7 +82,7 @@ class Player:
 
     def rescue(self) -> str:
         """Keep the games so far in a file, and return how to go on from them, if there are any."""
-        if not (path := self._saved.rescued()):
+        if not (current_spelling().offers("save") and (path := self._saved.rescued())):
             return ""
         return (
             f"The {self.games:,} games so far are kept. To go on from them, run this again "

@@ -93,7 +93,7 @@ def _field(key: str, option: Option, job: Job) -> dict[str, Any]:
     return {
         "key": key,
         "label": label_of(key, option),
-        "help": re.sub(r"`([^`]+)`", named, _without_letters(option)),
+        "help": re.sub(r"`([^`]+)`", named, option.help),
         "topic": option.topic,
         "words": [word.removesuffix("|FILE") for word in shlex.split(option.words)],
         "choices": option.choices,
@@ -102,16 +102,6 @@ def _field(key: str, option: Option, job: Job) -> dict[str, Any]:
         "takesFile": option.takes_file,
         "takesText": _takes_text(option),
     }
-
-
-def _without_letters(option: Option) -> str:
-    """The help, with words for the letters that stand for its values, such as K."""
-    text = option.help.replace("A's", "the first's").replace("B's", "the second's")
-    text = text.replace("STATS", "the sheet")
-    if len(option.words) != 1:
-        return text
-    text = re.sub(rf"(?<=\w ){option.words}(?= \w)", "this many", text)
-    return re.sub(rf"(?<=\w ){option.words}\b", "this", text)
 
 
 def _takes_text(option: Option) -> bool:
@@ -230,6 +220,13 @@ class Labels(Spelling):
 
     def name(self, keyword: str) -> str:
         return self.use(keyword, None)
+
+    def job(self, name: str) -> str:
+        offer = OFFERED[name].offer if name in OFFERED else None
+        return f"“{offer.title}”" if offer else "The file's tab"
+
+    def offers(self, keyword: str) -> bool:
+        return keyword in self.options
 
     def use(self, keyword: str, value: object) -> str:
         option, uses = self.options.get(keyword), _as_uses(value)

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 from evenhand.problems.handicaps.base import HandicapFunction
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.problems.messages import inflected, listing
+from evenhand.problems.options import job_name
 
 NO_CHANGE = "no change"
-IN_POINTS = (
-    "A change is in points of win rate, in an even matchup. For a patch in stats, such as hit "
-    "points, run evenhand tune."
-)
 AGAINST_THE_AVERAGE = "A strategy's handicap is what its elements do, against the average strategy."
 
 
 def function_named(name: str) -> type[HandicapFunction]:
     """A result keeps only its function's name. A user's own function gets the default words."""
     return BUILT_IN.get(name, HandicapFunction)
+
+
+def meaning_in_points() -> str:
+    return (
+        "A change is in points of win rate, in an even matchup. For a patch in stats, such as hit "
+        f"points, run {job_name('tune')}."
+    )
 
 
 def meaning(function: str) -> list[str]:
@@ -28,7 +32,7 @@ def meaning(function: str) -> list[str]:
     return [
         known.meaning,
         f"A change in {known.changes} is not a change in a stat, such as hit points. For a patch "
-        "in stats, run evenhand tune.",
+        f"in stats, run {job_name('tune')}.",
     ]
 
 

@@ -285,7 +285,7 @@ def test_a_simulator_that_fails_leaves_no_file_and_names_none(context):
     (message,) = run(context, "answer", "tune", form)["error"]["message"]
     assert "StopIteration" in message
     assert "jsonl" not in message
-    assert list(context.uploads.folder.glob("*.jsonl"))  # That folder is removed at the end.
+    assert not list(context.uploads.folder.glob("*.jsonl"))
 
 
 def test_tuning_by_a_formula_opens_on_the_answer(context):

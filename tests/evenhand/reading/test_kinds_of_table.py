@@ -120,7 +120,7 @@ def test_records_that_draws_do_not_explain(read, cells):
     ],
 )
 def test_columns_in_units_of_their_own_are_stats(read, text):
-    with pytest.raises(eh.InputError, match='sheet of stats.*`evenhand tune`.*cells="payoffs"'):
+    with pytest.raises(eh.InputError, match='sheet of stats.*evenhand tune.*cells="payoffs"'):
         read(text)
 
 

@@ -111,7 +111,7 @@ def test_a_table_of_dice_has_no_scale():
     ids=["file", "transposed", "units", "long"],
 )
 def test_a_sheet_of_stats_is_no_game(read, text):
-    with pytest.raises(eh.InputError, match='`evenhand tune`.*cells="payoffs"'):
+    with pytest.raises(eh.InputError, match='evenhand tune.*cells="payoffs"'):
         read(text)
     assert read(text, cells="payoffs").payoffs.max() in (80, 95)
 

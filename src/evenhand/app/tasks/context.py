@@ -22,10 +22,6 @@ Message: TypeAlias = list[str | Json]  # Text, and options to set or to go to.
 _RESULTS = Memory[Result](8)
 _SPELLED: dict[str, Json] = {}
 
-_ONLY_FOR_COMMANDS = re.compile(
-    r" `evenhand read` shows [^.]*\.| The [^.]* so far are kept\. To go on [^”]*”\."
-)
-
 
 @dataclass(frozen=True)
 class Context:
@@ -45,7 +41,7 @@ class Context:
         return spelled(Labels(fillable(job), _SPELLED))
 
     def message(self, text: str) -> Message:
-        text = printable(_without_commands(self.uploads.without_folders(text)), keep="\n")
+        text = printable(self.uploads.without_folders(text), keep="\n")
         options = sorted((x for x in _SPELLED if x in text), key=len, reverse=True)
         parts = re.split(f"({'|'.join(map(re.escape, options))})", text) if options else [text]
         return [{"text": x[1:-1], **_SPELLED[x]} if x in _SPELLED else x for x in parts if x]
@@ -73,14 +69,3 @@ class Context:
     def _note(self, note: str) -> str:
         plain = self.uploads.without_folders(note)
         return Detail(plain) if isinstance(note, Detail) else plain
-
-
-def _without_commands(text: str) -> str:
-    """Call jobs by their titles, and drop the advice that has no use on the page."""
-    text = _ONLY_FOR_COMMANDS.sub("", text)
-    for name, job in OFFERED.items():
-        assert job.offer
-        text = re.sub(
-            rf"`evenhand {name}`|(?<=run )evenhand {name}\b", f"“{job.offer.title}”", text
-        )
-    return text

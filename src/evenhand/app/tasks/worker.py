@@ -33,7 +33,7 @@ def run_task(context: Context, request: Json, stop_file: Path) -> Json:
 
 @contextmanager
 def _temporary_files_in(folder: Path) -> Iterator[None]:
-    """What a job leaves behind, such as the games of a run that failed, then goes at the end."""
+    """What a killed job leaves behind, such as a solver's input, then goes at the end."""
     usual, tempfile.tempdir = tempfile.tempdir, str(folder)
     try:
         yield

@@ -38,6 +38,7 @@ JOB = Job(
         "Nerf and buff",
         Data.CHART,
         ("within", "bounds", "lock", "max_changes"),
+        starts={"samples": ("0",)},  # They take seconds at each change, and verdicts need none.
         table="The patched chart",
     ),
 )

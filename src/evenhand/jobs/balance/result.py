@@ -391,7 +391,9 @@ class BalanceResult(Result):
 
     @property
     def _meaning(self) -> list[str]:
-        return [wording.IN_POINTS] if self._is_in_points else wording.meaning(self.handicap)
+        return (
+            [wording.meaning_in_points()] if self._is_in_points else wording.meaning(self.handicap)
+        )
 
     def _words(self, handicaps: Iterable[float]) -> list[str]:
         noise = self._handicap_noise()

@@ -86,7 +86,7 @@ _OPTIONS = {
     "limits": _option("FILE.toml", "Limits from a file.", read_limits, files=_with_named_files),
     "multiple": Option(
         "M",
-        "With `costs`: new costs are multiples of M.",
+        "With `costs`: new costs are multiples of this.",
         name="cost_multiple",
         repeats=True,
         topic="Limits",

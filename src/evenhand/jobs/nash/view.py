@@ -10,6 +10,7 @@ from evenhand.jobs.nash.play_rates import Side
 from evenhand.jobs.nash.result import NashResult
 from evenhand.problems.game import has_games
 from evenhand.problems.messages import listing
+from evenhand.problems.options import job_name
 from evenhand.problems.symmetry import mirror_of
 from evenhand.reports.figures.drawing import BLUE, SKY, Drawing
 from evenhand.reports.figures.strategy_bars import PLAYED, Ranges, Series
@@ -47,8 +48,8 @@ class NashView(View[NashResult]):
         return [
             self._headline(unplayed),
             *(_choices(side, noun, self.result.floor is not None) for side, noun in sides),
-            f"The row player earns {self._value:z.6g}. {self._caption} The balance command "
-            "finds the size of each nerf and buff.",
+            f"The row player earns {self._value:z.6g}. {self._caption} For the size of each "
+            f"nerf and buff, run {job_name('balance')}.",
         ]
 
     def _headline(self, unplayed: str) -> str:

@@ -36,7 +36,7 @@ _SURE = 0.95
 _NEAR_EVEN = 0.05  # A balanced game has every interval this near 50%.
 _LOG = Option(
     "LOG",
-    "In place of a simulator: the games of past patches. It and STATS have a column patch.",
+    "In place of a simulator: the games of past patches. It and the stats have a column patch.",
     is_required=True,
     files=lambda name: [name],
 )

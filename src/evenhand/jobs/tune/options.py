@@ -48,7 +48,7 @@ _SIMULATORS = {
         "MOVES", "A roster's move tables, or made-up-roster.", files=lambda name: [name]
     ),
 }
-_FIGHTERS = Option("FILE", "With `roster`: its fighters, if STATS is not that table.")
+_FIGHTERS = Option("FILE", "With `roster`: its fighters, if the stats are not that table.")
 
 
 def _named_simulator(stats: str, **given: Any) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
-from evenhand.problems.options import option, option_name
+from evenhand.problems.options import job_name, option, option_name
 from evenhand.reading.guess.duels import columns_advice
 from evenhand.reading.guess.sample import below, first_full_line, headed, without_roles
 from evenhand.reading.guess.teams import result_roles, with_lists
@@ -171,7 +171,7 @@ def _with_slots(table: Headings, slots: Slots) -> Headings:
     if found.roles.keys().isdisjoint(("row", "signs")) and not slots.keys() >= {"winner", "loser"}:
         raise InputError(
             f"{option_name('roles')} names no strategies. Give row and col, winner and loser, "
-            "matchup, or signs. `evenhand read` shows the roles that a file gets."
+            f"matchup, or signs. {job_name('read')} shows the roles that a file gets."
         )
     if "col" in slots and "row" not in slots:
         raise InputError(f"{option_name('roles')} has col without row. Give both.")

@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing
 from evenhand.problems.numeric import Floats
-from evenhand.problems.options import option
+from evenhand.problems.options import job_name, option
 from evenhand.reading.layout.chart import Chart
 from evenhand.reading.text.grid import shorten
 from evenhand.reading.text.labels import heading_key
@@ -67,7 +67,8 @@ def refuse_stat_sheet(chart: Chart, corner: str = "") -> None:
             shown = stats if len(stats) > 1 else names
             raise InputError(
                 f"It looks like a sheet of stats ({listing(map(shorten, shown), 4)}), and not a "
-                "chart of matchups. `evenhand tune` balances stats, with a simulator or a formula. "
+                f"chart of matchups. {job_name('tune')} balances stats, with a simulator or a "
+                "formula. "
                 f"If these are strategies, give {option('cells', 'payoffs')}."
             )
 
