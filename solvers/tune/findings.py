@@ -236,7 +236,8 @@ class Findings:
         if not (useful := is_held & self._is_significant).any():
             return "no effect" if (is_held & problem.is_movable).any() else "limits"
         if not (free := useful & has_room(problem.ranges)).any():
-            if not any(self._is_best_at_its_end(strategy, k) for k in np.flatnonzero(useful)):
+            knobs = np.flatnonzero(useful).tolist()
+            if not any(self._is_best_at_its_end(strategy, knob) for knob in knobs):
                 return "search"
             return "range" if problem.is_movable[is_held].all() else "limits"
         moves = -np.diag(np.sign(rates * edge) * nudges)[free]
