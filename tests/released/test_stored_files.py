@@ -47,7 +47,10 @@ def test_saved_runs_are_not_repeated(tmp_path, monkeypatch):
 
 def test_saved_runs_of_every_task_are_not_repeated(tmp_path, monkeypatch):
     """Their fingerprints hold the names of some classes and fields, which a rename would change."""
-    monkeypatch.setattr(environment, "packages", lambda _: {"evenhand": eh.__version__})
+    added = {"auto": {"piqp": "0.7.0"}}  # It has since joined the packages that "auto" depends on.
+    monkeypatch.setattr(
+        environment, "packages", lambda name: {"evenhand": eh.__version__, **added.get(name, {})}
+    )
     monkeypatch.chdir(STORED / "every_task")
     saved = tmp_path / "runs.jsonl"
     saved.write_bytes(before := Path("runs.jsonl").read_bytes())

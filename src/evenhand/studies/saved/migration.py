@@ -22,11 +22,14 @@ _RESIDUAL_IS_RELATIVE = ("duel", "band", "skill")
 def earlier_inputs(inputs: Mapping[str, Any]) -> dict[str, Any]:
     """Return a trial's inputs as those releases fingerprinted them."""
     arguments = dict(inputs["arguments"])
+    versions = inputs["versions"] | {"evenhand": "0.1.0"}  # Both releases wrote this.
+    if inputs["solver"] == "auto":  # It could not yet choose PIQP.
+        versions.pop("piqp", None)
     earlier = {
         **inputs,
         "hp": arguments.pop("hp", None),
         "arguments": arguments,
-        "versions": inputs["versions"] | {"evenhand": "0.1.0"},  # Both releases wrote this.
+        "versions": versions,
     }
     return {key: x for key, x in earlier.items() if x not in _OMITTED_DEFAULTS.get(key, ())}
 
