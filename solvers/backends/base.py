@@ -77,7 +77,9 @@ class Backend(ABC):
             raise failure(name, error, settings) from error
         seconds = time.perf_counter() - start
         run = _sanitized(run, seconds, settings.time_limit)
-        if settings.time_limit is not None and not self.keeps_time():
+        # "auto" picks a solver that can't be stopped only if it should end in time.
+        limit = settings.time_limit
+        if limit and not self.keeps_time() and (settings.solver != "auto" or seconds > limit):
             note = f"{name} ran without a time limit, since evenhand knows no option for one."
             run = replace(run, notes=(*run.notes, note))
         settings.notes.extend(note for note in run.notes if note not in settings.notes)

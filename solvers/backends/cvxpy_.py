@@ -140,7 +140,10 @@ def _raw_answers(native: Any) -> Iterator[list[tuple[Any, Any]]]:
 
     def keep(raw: Any, chain: Any, inverse_data: Any) -> None:
         answers.append((raw, inverse_data))
-        unpack(raw, chain, inverse_data)
+        try:
+            unpack(raw, chain, inverse_data)
+        except ValueError:  # CVXPY's answer to a status that it does not know.
+            raise import_module("cvxpy").SolverError("it ended without an answer") from None
 
     native.unpack_results = keep
     try:

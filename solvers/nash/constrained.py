@@ -12,12 +12,14 @@ from evenhand.problems.errors import SolverError, TimeLimitError
 from evenhand.problems.numeric import Floats, power_of_two
 from evenhand.problems.options import option
 from evenhand.problems.play_constraints import SIDES, AllowedMixes
+from evenhand.solvers import auto
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import ConstrainedEquilibrium, certify_within
 from evenhand.solvers.nash.conflicts import check_some_mix
 from evenhand.solvers.nash.exact_simplex import exact_stage, exact_within
+from evenhand.solvers.nash.interior_point import interior_iterates
 from evenhand.solvers.nash.solve import (
     FARTHEST,
     SUPPORT_THRESHOLDS,
@@ -25,6 +27,8 @@ from evenhand.solvers.nash.solve import (
     as_refined,
     choice_for,
     safe_size,
+    with_interior_point,
+    with_pivot_limit,
 )
 from evenhand.solvers.solve import Route, choose, with_fallback
 
@@ -61,10 +65,13 @@ def solve_constrained(
             f"such as {option('solver', 'highs')}."
         )
     route = choose(CONSTRAINED, choice.solver, languages)
+    route = with_pivot_limit(route, a, settings)
     if route.backend.name == "IPOPT":  # Its adaptive barrier can fail on two opposite inequalities.
         route = route.with_defaults({"mu_strategy": "monotone"})
 
     def attempt(name: str) -> ConstrainedEquilibrium:
+        if name == auto.INTERIOR:
+            return _by_interior_point(game, None, settings)
         if name != route.solver:
             sizes = (*a.shape, *(len(side.matrix) for side in allowed))
             return _exactly(game, PrimalDual(*map(np.ones, sizes)), settings)
@@ -75,7 +82,7 @@ def solve_constrained(
                 game.check_some_mixes(settings, (None, None))
             raise
 
-    found, choice = with_fallback(choice, attempt)
+    found, choice = with_fallback(with_interior_point(choice, a), attempt)
     language = route.language if choice.solver == route.solver else None
     answer = NashSolution(found, choice.solver, language, notes=choice.notes)
     if not found.holds and settings.refine:
@@ -122,7 +129,32 @@ def _refined(
     if found:
         return found, "Solving the equations of its played strategies"
     game.check_some_mixes(settings, (raw.x, raw.y))
+    if auto.is_slow_exactly(game.a):
+        try:
+            return _by_interior_point(game, raw.primal_dual, settings), "An interior-point method"
+        except TimeLimitError:
+            raise
+        except SolverError:
+            pass
     return _exactly(game, raw.primal_dual, settings), "Exact arithmetic"
+
+
+def _by_interior_point(
+    game: _Game, near: PrimalDual | None, settings: Settings
+) -> ConstrainedEquilibrium:
+    """Return the first iterate that is certified, with its dust removed where that is possible."""
+    clock = Clock(auto.INTERIOR, settings.time_limit)
+    with settings.log.direct(auto.INTERIOR):
+        iterates = interior_iterates(game.a, game.rows.matrix, game.cols.matrix, clock, near)
+        # No iterate has a share of exactly 0, which a ban needs.
+        trimmed = (z._replace(x=_trimmed(z.x), y=_trimmed(z.y)) for z in iterates)
+        found = next(one for one in map(game.certify, trimmed) if one.holds)
+    with settings.log.direct("equalize"):
+        return _equalized(game, found) or found
+
+
+def _trimmed(mix: Floats) -> Floats:
+    return np.where(mix > SUPPORT_THRESHOLDS[0], mix, 0.0)
 
 
 def _exactly(game: _Game, start: PrimalDual, settings: Settings) -> ConstrainedEquilibrium:

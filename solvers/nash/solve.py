@@ -1,11 +1,14 @@
 """From a matrix to a certified equilibrium: rescale, solve the Nash LP, certify, refine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
 from evenhand.models.base import Language, ModelSpec
+from evenhand.models.nash.base import PrimalDual
 from evenhand.models.nash.specs import NASH, declare_nash
 from evenhand.problems.errors import InputError, SolverError, TimeLimitError
 from evenhand.problems.numeric import EPSILON, Floats, power_of_two
@@ -16,7 +19,7 @@ from evenhand.solvers.backends.base import NashMethod, stopped
 from evenhand.solvers.backends.settings import NEAR, Clock, Settings
 from evenhand.solvers.nash.certificate import Equilibrium, certify
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium, exact_stage
-from evenhand.solvers.nash.interior_point import interior_equilibrium
+from evenhand.solvers.nash.interior_point import interior_iterates
 from evenhand.solvers.solve import Route, choose, with_fallback
 
 # A cell this many times beyond the range of the value is clipped for the solver's sake.
@@ -24,6 +27,8 @@ FARTHEST = 1e6
 # A refinement takes the shares above each of these in turn for the support.
 SUPPORT_THRESHOLDS = (1e-12, 1e-8, 1e-6, 1e-4)
 _MOST_PIQP_ITERATIONS = 40  # It needs 10 to 20, and beyond that it has stalled.
+_MOST_PIVOTS_A_STRATEGY = 50  # Likewise for HiGHS, which needs up to about 2.
+_MOST_EXTRA_STEPS = 5
 _LARGEST_SAFE_CELL = 2**900
 
 
@@ -88,6 +93,13 @@ def choice_for(
     return auto.for_model(settings.solver, spec, languages, fallback if settings.refine else None)
 
 
+def with_interior_point(choice: auto.Choice, a: Floats) -> auto.Choice:
+    """Put the interior-point method before an exact fallback that would be slow on this matrix."""
+    if choice.fallback and auto.is_slow_exactly(a):
+        return auto.Choice.in_turn(choice.solver, auto.INTERIOR, choice.fallback)
+    return choice
+
+
 def nash_route(name: str, languages: Sequence[Language], settings: Settings) -> Route | None:
     """Return the route for Nash LPs, or None if the solver is a direct method for games."""
     solver = registry.find(name)
@@ -124,9 +136,18 @@ def rescaled(a: Floats, least_span: float = 0.0) -> Floats:
     return np.asarray(np.clip(leads / span, -FARTHEST, FARTHEST), float)
 
 
+def with_pivot_limit(route: Route, a: Floats, settings: Settings) -> Route:
+    """Have HiGHS give way to its fallback once it has stalled, as it can on a rounded game."""
+    if route.solver == "highs" and settings.solver == "auto" and settings.refine:
+        pivots = _MOST_PIVOTS_A_STRATEGY * sum(a.shape)
+        return route.with_defaults({"simplex_iteration_limit": pivots})
+    return route
+
+
 def _solve_lp(a: Floats, route: Route, settings: Settings) -> tuple[Floats, Floats]:
     if route.backend.name == "PIQP":
         route = route.with_defaults({"max_iter": _MOST_PIQP_ITERATIONS})
+    route = with_pivot_limit(route, a, settings)
     scaled = rescaled(a)
     model = declare_nash(scaled, route.language, with_dual=not route.backend.gives_duals)
     clock = Clock(route.solver, settings.time_limit)
@@ -161,9 +182,21 @@ def too_far(name: str) -> SolverError:
     )
 
 
-def _solve_by_interior_point(a: Floats, settings: Settings) -> Equilibrium:
+def _solve_by_interior_point(
+    a: Floats, settings: Settings, near: PrimalDual | None = None
+) -> Equilibrium:
+    """Return a certified iterate, without its dust if that can be told from the small shares."""
+    G, H = (-np.ones((1, count)) for count in a.shape)  # Constraints that always hold.
+    scaled = rescaled(a)
     with settings.log.direct(auto.INTERIOR):
-        return certify(a, *interior_equilibrium(a, Clock(auto.INTERIOR, settings.time_limit)))
+        iterates = interior_iterates(a, G, H, Clock(auto.INTERIOR, settings.time_limit), near)
+        found = next(one for z in iterates if (one := certify(a, z.x, z.y)).holds)
+        with suppress(SolverError):  # A badly scaled game needs more steps, which may run out.
+            for z in chain([found.primal_dual], islice(iterates, _MOST_EXTRA_STEPS)):
+                x, y = _without_dust(scaled, z.x, z.y)
+                if (clean := certify(a, x, y)).holds:
+                    return clean if x.all() and y.all() else equalized(a, x, y) or clean
+        return found
 
 
 def _solve_exactly(a: Floats, x: Floats, y: Floats, settings: Settings) -> Equilibrium:
@@ -175,7 +208,7 @@ def _refined(a: Floats, raw: NashSolution, size: float, settings: Settings) -> N
     """Finish a near answer that equalizing did not mend."""
     if settings.solver != "auto" and auto.is_slow_exactly(a):  # "auto" has tried this already.
         try:
-            found = _solve_by_interior_point(a, settings)
+            found = _solve_by_interior_point(a, settings, raw.equilibrium.primal_dual)
             return as_refined(raw, found, "An interior-point method", size)
         except TimeLimitError:
             raise
@@ -188,22 +221,31 @@ def _refined(a: Floats, raw: NashSolution, size: float, settings: Settings) -> N
 def _polished(a: Floats, raw: NashSolution, size: float, settings: Settings) -> NashSolution:
     """Clean the support of an interior answer, and equalize one that fails the certificate."""
     given, scaled = raw.equilibrium, rescaled(a)
-    # At an optimum a strategy has no share or no loss, so the smaller of the two is an error.
-    earned, conceded = scaled @ given.y, given.x @ scaled
-    x = np.where(given.x > earned.max() - earned, given.x, 0.0)
-    y = np.where(given.y > conceded - conceded.min(), given.y, 0.0)
+    x, y = _without_dust(scaled, given.x, given.y)
     is_interior = (x != given.x).any() or (y != given.y).any()
     if given.holds and not is_interior:
         return raw
     with settings.log.direct("equalize"):
         found = equalized(a, x, y) if is_interior else None
-        if not (found or given.holds):
-            found = equalized(a, given.x, given.y)
+        found = found or equalized(a, given.x, given.y)
     if found is None:
         return raw
     if given.holds:
         return replace(raw, equilibrium=found)
     return as_refined(raw, found, "Solving the equations of its played strategies", size)
+
+
+def _without_dust(a: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Drop each share that moves a payoff by less than its strategy loses.
+
+    At an optimum a strategy has no share or no loss, so the smaller of the two is an error.
+    """
+    earned, conceded = a @ y, x @ a
+    sizes = np.maximum(np.abs(a - x @ earned), 1)
+    return (
+        np.where(x * sizes.max(axis=1) > earned.max() - earned, x, 0.0),
+        np.where(y * sizes.max(axis=0) > conceded - conceded.min(), y, 0.0),
+    )
 
 
 def as_refined(raw: NashSolution, found: Equilibrium, how: str, size: float) -> NashSolution:

@@ -18,6 +18,7 @@ from evenhand.solvers.nash.equilibria.ranges import RangeSolver
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 
 _LEAST_FULL_SHARE = 1e-4  # A mix is full if it plays every column more often than this.
+_LEAST_ROW_SIZE = 1e-2  # Of the median row's.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,12 @@ def dominated(a: Floats, reply: Floats, shared: SharedSolver) -> Iterator[Domina
         gains[np.abs(gains) <= noise[row]] = 0
         if _is_a_best_reply(gains, trials) or not (usable := _usable(gains)).any():
             continue
-        if found := _better_mix(gains[usable], shared):
+        # A row's scale does not decide dominance, and a near copy's gains are too small for an LP.
+        sizes = np.abs(gains[usable]).max(axis=1)
+        factors = np.maximum(_LEAST_ROW_SIZE * np.median(sizes) / sizes, 1)
+        if found := _better_mix(factors[:, None] * gains[usable], shared):
             by, is_strict = np.zeros(len(gains)), found[1]
-            by[usable] = found[0]
+            by[usable] = as_mix(factors * found[0])
             # A row that is a mix of others differs from that mix by rounding alone.
             if (by @ gains > noise[row] + SLACK * (by @ np.abs(gains))).any():
                 yield Domination(row, np.insert(by, row, 0), is_strict)
@@ -52,8 +56,11 @@ def _is_a_best_reply(gains: Floats, trials: Floats) -> bool:
 
 
 def _usable(gains: Floats) -> Mask:
-    """Return the rows that a mix which never loses may hold: none loses where no other gains."""
-    usable = np.ones(len(gains), bool)
+    """Return the rows that a dominating mix may need.
+
+    Each gains somewhere, and none loses where no other gains.
+    """
+    usable = np.asarray(gains.max(axis=1) > 0)
     while usable.any():
         hopeless = gains[usable].max(axis=0) <= 0
         if not (losing := usable & (gains[:, hopeless] < 0).any(axis=1)).any():

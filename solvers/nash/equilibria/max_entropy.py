@@ -21,6 +21,9 @@ from evenhand.solvers.solve import Route, with_fallback
 
 _OPTIMALITY = 1e-10
 _MOST_STEPS = 200
+_LEAST_WIDTH = 1e-9
+# Added to the Hessian. A share that tends to 0 has no curvature, and would send a step anywhere.
+_DAMPING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,10 @@ class _Constraints:
             null_space(np.vstack([support.directions, known])).T,
             guarantees / np.abs(guarantees).max(axis=1, keepdims=True),
         )
+
+    def widened(self) -> "_Constraints":
+        """Return inequalities that let a mix miss each constraint by a tenth of the usual slack."""
+        return _Constraints(self.E[:0], np.vstack([self.G, self.E, -self.E]) + _LEAST_WIDTH)
 
     def prove_optimal(self, x: Floats, lam: Floats) -> bool:
         """Check feasibility and complementarity, for x = softmax(Eᵀ·μ + Gᵀ·λ) with λ ≥ 0."""
@@ -93,6 +100,16 @@ def _finished(constraints: _Constraints, raw: Floats, solver: str, shared: Share
 
 
 def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floats:
+    """Return the certified optimum, by Newton steps from x."""
+    # Rounded cells can leave the set so thin that its multipliers are too large for floating point.
+    for tried in (constraints, constraints.widened()):
+        best = _by_newton(tried, x, shared)
+        if best is not None:
+            return best
+    raise _too_fine()
+
+
+def _by_newton(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floats | None:
     """Run Newton's method on the dual: minimize Σ exp(θ) over θ = Eᵀ·μ + Gᵀ·λ, λ ≥ 0."""
     normals = np.vstack([constraints.G, constraints.E, -constraints.E]).T
     if not normals.size:
@@ -102,8 +119,9 @@ def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floa
     last_length = np.inf
     for _ in range(_MOST_STEPS):
         shared.clock.check()
-        weights = np.exp(theta / 2)
-        multipliers = nnls(weights[:, None] * normals, weights * (theta - 1), maxiter=100_000)[0]
+        weights = np.sqrt(np.exp(theta) + _DAMPING)
+        target = weights * theta - np.exp(theta) / weights
+        multipliers = nnls(weights[:, None] * normals, target, maxiter=100_000)[0]
         step = normals @ multipliers - theta
         x, length = softmax(theta + step), float(np.abs(weights * step).max())
         if constraints.prove_optimal(x, multipliers[: len(constraints.G)]):
@@ -112,8 +130,6 @@ def _refined(constraints: _Constraints, x: Floats, shared: SharedSolver) -> Floa
             if length >= 0.8 * last_length:
                 break
         theta, last_length = theta + step / max(step.max(), 1), length
-    if best is None:
-        raise _too_fine()
     return best
 
 

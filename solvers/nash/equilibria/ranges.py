@@ -8,11 +8,14 @@ import numpy as np
 
 from evenhand.problems.errors import SolverError
 from evenhand.problems.numeric import Floats
+from evenhand.solvers import auto
 from evenhand.solvers.backends.settings import NEAR
 from evenhand.solvers.nash.certificate import as_mix
 from evenhand.solvers.nash.equilibria.optimal_set import RATE_TOLERANCE, OptimalSet
 from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 from evenhand.solvers.nash.exact_simplex import exact_equilibrium
+from evenhand.solvers.nash.interior_point import interior_iterates
+from evenhand.solvers.nash.solve import with_interior_point, with_pivot_limit
 from evenhand.solvers.solve import Route, with_fallback
 
 if TYPE_CHECKING:
@@ -49,6 +52,7 @@ class RangeSolver:
         self._cells = cells[:, self._cols] / self._sizes
         self._slack = safe.slack[self._cols] / self._sizes
         self._model: RangeLP | None = None
+        self._choice = with_interior_point(shared.choice, self._cells)
 
     def ranges(self) -> Floats:
         """Return each strategy's lowest and highest play rate."""
@@ -73,10 +77,12 @@ class RangeSolver:
         route = shared.range_route
 
         def attempt(name: str) -> Extreme:
-            return self._by_lp(route, c) if route and name == route.solver else self._exactly(c)
+            if route and name == route.solver:
+                return self._by_lp(with_pivot_limit(route, self._cells, shared.settings), c)
+            return self._by_interior_point(c) if name == auto.INTERIOR else self._exactly(c)
 
-        found, choice = with_fallback(shared.choice, attempt)
-        if choice is not shared.choice:
+        found, choice = with_fallback(self._choice, attempt)
+        if choice is not self._choice:
             shared.credit(choice.solver, choice.notes)
         return found
 
@@ -91,17 +97,35 @@ class RangeSolver:
         shared.solve(route, self._model.native)
         shared.credit(route.solver)
         found = self._certified(c, *self._model.solution())
-        for least in _LEAST_SHARES:
-            mix = as_mix(np.where(found.mix > least, found.mix, 0))
-            if self.safe.admits(mix) and c @ mix >= found.bound - RATE_TOLERANCE:
-                return replace(found, mix=mix)
+        if proved := self._proved(c, found):
+            return proved
         if not shared.settings.refine:
             shared.is_certified = False
             return found
+        if self._choice.reserves:  # The next solver is far quicker than exact arithmetic.
+            raise SolverError(f"The answer of {route.solver} to a range LP failed the certificate.")
         if not shared.choice.fallback:
             self._check_near(c, found)
         shared.note_refinement("Exact arithmetic refined a range LP that missed its bounds.")
         return self._exactly(c)
+
+    def _proved(self, c: Floats, found: Extreme) -> Extreme | None:
+        """Return the answer if its mix is safe and reaches its bound."""
+        for least in _LEAST_SHARES:
+            mix = as_mix(np.where(found.mix > least, found.mix, 0))
+            if self.safe.admits(mix) and c @ mix >= found.bound - RATE_TOLERANCE:
+                return replace(found, mix=mix)
+        return None
+
+    def _by_interior_point(self, c: Floats) -> Extreme:
+        """Maximize c·x as a game with one column, whose rows' mix is constrained to be safe."""
+        G = -(self._cells / self._units[:, None] + self._slack).T
+        with self._shared.settings.log.direct(auto.INTERIOR):
+            iterates = interior_iterates(
+                c[self._rows, None], G, -np.ones((1, 1)), self._shared.clock
+            )
+            answers = (self._certified(c, z.x / self._units, z.p) for z in iterates)
+            return next(proved for found in answers if (proved := self._proved(c, found)))
 
     def _check_near(self, c: Floats, found: Extreme) -> None:
         """Raise if the answer is far off in the solver's own model."""

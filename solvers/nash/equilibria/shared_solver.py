@@ -9,6 +9,7 @@ from typing import Any
 
 from evenhand.models.base import Language
 from evenhand.models.nash.specs import NASH, RANGE
+from evenhand.problems.errors import TimeLimitError
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import stopped
@@ -45,7 +46,11 @@ class SharedSolver:
     def equilibrium(self, a: Floats) -> NashSolution:
         self.clock.check()
         timed = replace(self.settings, time_limit=self.clock.seconds_left)
-        answer = solve_nash(a, self.languages, timed, prefers_vertex=True)
+        try:
+            answer = solve_nash(a, self.languages, timed, prefers_vertex=True)
+        except TimeLimitError:
+            self.clock.check()  # Its message has the user's limit, and not what was left of it.
+            raise
         self.is_certified &= answer.equilibrium.holds
         self.credit(answer.solver)
         return answer

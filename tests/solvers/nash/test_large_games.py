@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import LinearConstraint, linprog, milp
+from scipy.special import entr
 
 import evenhand as eh
-from evenhand.problems.examples.real_games import blotto, disc
+from evenhand.problems.examples.real_games import blotto, disc, kuhn
 from evenhand.solvers.nash import batch, exact_simplex, solve
 from evenhand.solvers.nash.equilibria import ranges
 
@@ -128,3 +129,77 @@ def test_a_budget_on_a_large_chart_against_a_milp_on_all_of_it(is_mirror):
     for team in (*result.row_teams, *result.col_teams):
         assert sum(team.members.values()) == len(team.members) == 3
         assert sum(costs[int(name[1:])] for name in team.members) <= 9
+
+
+def badly_scaled(kind):
+    rng = np.random.default_rng(0)
+    if kind == "diagonal":
+        return np.diag(10 ** rng.uniform(0, 6, 100)) + rng.random((100, 100))
+    return rng.normal(size=(100, 100)) * 10 ** rng.uniform(-4, 4, (100, 1))
+
+
+@pytest.mark.parametrize(("kind", "solver"), [("diagonal", "auto"), ("rows", "piqp")])
+def test_an_interior_answer_to_a_badly_scaled_game_has_no_dust(kind, solver):
+    a = badly_scaled(kind)
+    result, vertex = eh.nash(a, solver=solver), eh.nash(a, solver="highs")
+    assert np.array_equal(result.row_strategy > 0, vertex.row_strategy > 0)
+    assert np.array_equal(result.col_strategy > 0, vertex.col_strategy > 0)
+
+
+def test_a_time_limit_that_auto_keeps_needs_no_note():
+    assert eh.nash(DENSE, time_limit=60).notes == ()
+    assert "without a time limit" in eh.nash(DENSE, solver="piqp", time_limit=60).notes[0]
+
+
+def test_a_rounded_game_within_constraints_needs_no_exact_arithmetic(monkeypatch):
+    monkeypatch.setattr(solve, "_MOST_PIVOTS_A_STRATEGY", 0)  # As if HiGHS had stalled.
+    a, bounds = disc(60, 0).round(8), [(0.02, 0.3), (0, 0), (0.1, 0.1), *[(0, 1)] * 57]
+    game = eh.Game(a, *[[f"S{i}" for i in range(60)]] * 2)
+    result = eh.nash(game, rates={f"S{i}": bounds[i] for i in range(3)})
+    assert (result.status, result.solver) == ("optimal", "interior")
+    assert result.row_strategy[1] == result.col_strategy[1] == 0
+    secured, conceded = (
+        sign * linprog(sign * 1e9 * payoffs, A_eq=np.ones((1, 60)), b_eq=1, bounds=bounds).fun / 1e9
+        for sign, payoffs in ((1, result.row_strategy @ a), (-1, a @ result.col_strategy))
+    )
+    assert abs(conceded - secured) < 1e-9
+
+
+def test_a_range_lp_on_which_highs_fails_needs_no_exact_arithmetic(monkeypatch):
+    def fail(*_):
+        raise eh.SolverError("highs failed.")
+
+    whole = blotto(7, 3)
+    expected = eh.nash(whole, ranges=True).row_ranges
+    monkeypatch.setattr(ranges.RangeSolver, "_by_lp", fail)
+    monkeypatch.setattr("evenhand.solvers.auto._MOST_EXACT_STRATEGIES", 0)
+    result = eh.nash((whole / 7).round(10), ranges=True)
+    assert "interior" in result.solver.split("+")
+    assert_allclose(result.row_ranges, expected, atol=1e-6)
+
+
+def test_near_copies_are_judged_for_dominance_without_exact_arithmetic():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=(32, 40))
+    a = np.r_[a, a[:1], a[1:2] - 1e-6, a[2:6] + 1e-9 * rng.normal(size=(4, 40))]
+    result = eh.nash(a, ranges=True)
+    assert "simplex" not in stages(result)
+    assert list(result.dominated_rows) == [result.rows[33]]
+
+
+@pytest.mark.parametrize("origin", [0, 2])
+def test_the_most_even_mix_of_rounded_kuhn_poker(origin):
+    a = ((kuhn(4) + origin) / (1 + 1.5 * origin)).round(7)
+    result = eh.nash(a, maxent=True)
+    assert result.status == "optimal"
+    assert gap(a, result) < 1e-8
+    assert entr(result.row_strategy).sum() > entr(eh.nash(a).row_strategy).sum()
+
+
+def test_a_named_solver_that_ends_without_an_answer_says_so_plainly(monkeypatch):
+    def unpack(*_):
+        raise ValueError("Cannot unpack invalid solution: Solution(status=UNKNOWN)")
+
+    monkeypatch.setattr("cvxpy.Problem.unpack", unpack)
+    with pytest.raises(eh.SolverError, match="^highs failed: it ended without an answer. Try"):
+        eh.nash([[1, 0], [0, 1]], solver="highs")
