@@ -115,3 +115,8 @@ class Matches:
                 for outcome, games in enumerate(outcomes):
                     records[:, outcome] += np.bincount(places, games, size + 1)
         return records[1:]
+
+
+def from_the_other_side(counts: Floats) -> Floats:
+    """One roster's games won, lost and drawn, as each opponent would record them."""
+    return counts.swapaxes(0, 1)[..., [1, 0, 2]]

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.problems.game import Game, fit_of
+from evenhand.problems.fitted import Fit
+from evenhand.problems.game import Game, fit_of, matches_of
+from evenhand.problems.matches import from_the_other_side
 from evenhand.problems.messages import listing, with_sides
+from evenhand.problems.numeric import Floats
 from evenhand.results.tables import Column, Table
 
 _RISK = 0.05
+_POINTS = np.array([1, 0, 0.5])  # For a win, a loss and a draw.
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,33 @@ class SkillReport:
         )
 
 
+def raw_rates(game: Game, fit: Fit, field: Floats) -> tuple[list[float], list[float]]:
+    """Return each strategy's games and raw win rate. A duel's is against the field that it met."""
+    matches = matches_of(game)
+    if matches and not matches.is_of_duels:
+        games = matches.records.sum(axis=1)
+        rates = (matches.records @ _POINTS + 1e-9) / (games + 2e-9)
+        return (0 * games if matches.has_assumed_games else games).tolist(), rates.tolist()
+    counts = np.zeros((*field.shape, 3))
+    if matches and matches.patch_names:  # The chart pools the patches.
+        np.add.at(counts, tuple(matches.members[:, :, 0].T), matches.results)
+        counts += from_the_other_side(counts)
+    elif game.counts is not None:
+        counts[: fit.height, fit.cols] = game.counts
+        counts[fit.height :] = from_the_other_side(counts)[fit.height :]
+    else:  # A saved fit may have only its observed chart.
+        raw = fit.raw_payoffs / (game.out_of or 1)
+        rates = np.r_[raw @ field[0, fit.cols], 1 - field[-1, : fit.height] @ raw]
+        return fit.games.tolist(), rates[: len(field)].tolist()
+    is_mirror = np.eye(len(field), dtype=bool)
+    counts[is_mirror] = 1, 1, 0
+    played = counts.sum(axis=2)
+    weights = field * (played > 0)
+    points = (weights * (counts @ _POINTS) / np.where(played > 0, played, 1)).sum(axis=1)
+    rates = (points + 1e-12) / (weights.sum(axis=1) + 2e-12)
+    return (played * ~is_mirror).sum(axis=1).tolist(), rates.tolist()
+
+
 def skill_parts(report: SkillReport | None) -> list[str | Table]:
     return [report._table(), report._summary()] if report else []
 
@@ -100,10 +131,9 @@ def skill_report(game: Game) -> SkillReport | None:
         return None
     top, field, size = game.out_of or 1.0, fit.field(), len(fit.games)
     strategies = [*(("row", x) for x in game.rows), *(("col", x) for x in game.cols)][:size]
-    raw, shown = (
-        np.r_[cells.mean(axis=1), cells.mean(axis=0)][:size] / top
-        for cells in (fit.raw_payoffs, game.payoffs)
-    )
+    shown = np.r_[game.payoffs.mean(axis=1), game.payoffs.mean(axis=0)][:size] / top
+    raw = np.array(raw_rates(game, fit, field)[1])
+    raw[fit.height :] = 1 - raw[fit.height :]
     intervals = fit.intervals(field, _RISK)
     intervals[fit.height :] = 1 - intervals[fit.height :, ::-1]
     figures = np.c_[fit.picks, raw, shown, intervals]

@@ -13,7 +13,7 @@ from evenhand.problems.game import Game, fit_of, matches_of
 from evenhand.problems.messages import counted, listing, with_sides
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
-from evenhand.reading.reconcile.counts import from_the_other_side
+from evenhand.results.skill import raw_rates
 from evenhand.results.tables import Column, Table
 
 NERF, BUFF, WATCH, LEAVE = "nerf", "buff", "watch", "leave"
@@ -21,7 +21,6 @@ _TOLERANCE = 0.02
 _LEAST_SHOWN = 0.0005  # In win rate.
 _MOST_LINES = 16
 _MOST_NAMED = 4
-_POINTS = np.array([1, 0, 0.5])  # For a win, a loss and a draw.
 
 
 @dataclass(frozen=True)
@@ -231,7 +230,7 @@ def fit_report(
     tolerance = problem.within / top if problem.within else _TOLERANCE
     names = [*game.rows, *game.cols][: len(rates)]
     is_confounded, least, lines = fit.is_confounded, fit.least_margins(field, 1 - confidence), []
-    games, raw = _observed(game, fit, field)
+    games, raw = raw_rates(game, fit, field)
     for k, (rate, (low, high)) in enumerate(zip(rates.tolist(), intervals.tolist(), strict=True)):
         side, target = ("row", value) if k < fit.height else ("col", 1 - value)
         verdict, more = _verdict(low - target, high - target, tolerance), None
@@ -281,33 +280,6 @@ def _more_games(
     growth = (margin**2 - least_margin**2) / (needed**2 - least_margin**2)
     more = games * max(growth - 1, 0.1)
     return math.ceil(float(f"{more:.2g}")) or None
-
-
-def _observed(game: Game, fit: Fit, field: Floats) -> tuple[list[float], list[float]]:
-    """Return each strategy's games and raw win rate. A duel's is against the field that it met."""
-    matches = matches_of(game)
-    if matches and not matches.is_of_duels:
-        games = matches.records.sum(axis=1)
-        rates = (matches.records @ _POINTS + 1e-9) / (games + 2e-9)
-        return (0 * games if matches.has_assumed_games else games).tolist(), rates.tolist()
-    counts = np.zeros((*field.shape, 3))
-    if matches and matches.patch_names:  # The chart pools the patches.
-        np.add.at(counts, tuple(matches.members[:, :, 0].T), matches.results)
-        counts += from_the_other_side(counts)
-    elif game.counts is not None:
-        counts[: fit.height, fit.cols] = game.counts
-        counts[fit.height :] = from_the_other_side(counts)[fit.height :]
-    else:  # A saved fit may have only its observed chart.
-        raw = fit.raw_payoffs / (game.out_of or 1)
-        rates = np.r_[raw @ field[0, fit.cols], 1 - field[-1, : fit.height] @ raw]
-        return fit.games.tolist(), rates[: len(field)].tolist()
-    is_mirror = np.eye(len(field), dtype=bool)
-    counts[is_mirror] = 1, 1, 0
-    played = counts.sum(axis=2)
-    weights = field * (played > 0)
-    points = (weights * (counts @ _POINTS) / np.where(played > 0, played, 1)).sum(axis=1)
-    rates = (points + 1e-12) / (weights.sum(axis=1) + 2e-12)
-    return (played * ~is_mirror).sum(axis=1).tolist(), rates.tolist()
 
 
 def _prediction(game: Game, fit: Fit) -> Prediction | None:

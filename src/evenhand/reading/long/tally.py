@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.matches import Matches
+from evenhand.problems.matches import Matches, from_the_other_side
 from evenhand.problems.messages import AboutObserved, counted
 from evenhand.problems.numeric import Floats, Ints, first_cell, first_true
 from evenhand.problems.options import option
@@ -21,7 +21,6 @@ from evenhand.reading.reconcile.counts import (
     are_draws_lacking,
     as_score,
     draws_advice,
-    from_the_other_side,
 )
 from evenhand.reading.sizes import check_spread
 from evenhand.reading.text.labels import spellings

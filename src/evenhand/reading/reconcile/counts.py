@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.problems.errors import InputError
+from evenhand.problems.matches import from_the_other_side
 from evenhand.problems.messages import AboutObserved, counted
 from evenhand.problems.numeric import Floats, Mask
 from evenhand.problems.options import option
@@ -26,11 +27,6 @@ def from_wins(chart: Chart, is_roster: bool) -> Chart:
         )
     won = np.nan_to_num(chart.cells)
     return replace(chart, cells=np.stack([won, won.T, np.zeros_like(won)], axis=2))
-
-
-def from_the_other_side(counts: Floats) -> Floats:
-    """One roster's games won, lost and drawn, as each opponent would record them."""
-    return counts.swapaxes(0, 1)[..., [1, 0, 2]]
 
 
 def added_up(chart: Chart, is_roster: bool) -> Chart:

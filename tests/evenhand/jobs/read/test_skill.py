@@ -68,7 +68,7 @@ def test_raw_and_pick_rates_are_those_of_the_log(log):
     result = eh.read(log, **PLAYERS)
     picks = pd.concat([log.character1, log.character2]).value_counts(normalize=True)
     assert column(result, "pick_rate") == pytest.approx(picks[list(result.rows)].to_numpy())
-    assert column(result, "raw") == pytest.approx(eh.read_game(log).payoffs.mean(axis=1))
+    assert column(result, "raw") == pytest.approx(eh.read_game(log, prior=0).payoffs.mean(axis=1))
     assert column(result, "equal_skill") == pytest.approx(result.payoffs.mean(axis=1))
 
 
@@ -173,9 +173,10 @@ def test_a_fit_that_release_0_2_saved():
     path = Path(__file__).parents[3] / "data" / "stored" / "reading_with_fit.json"
     saved, result = json.loads(path.read_text("utf-8")), eh.read(path)
     assert result.payoffs.tolist() == saved["payoffs"]
-    for key, margin in (("pick_rate", 1e-9), ("raw", 1e-9), ("interval", 0.01)):
+    for key, margin in (("pick_rate", 1e-9), ("interval", 0.01)):
         expected = np.array([line[key] for line in saved["skill"]["strategies"]])
         assert column(result, key) == pytest.approx(expected, abs=margin)
+    assert column(result, "raw")[0] == pytest.approx((0.5 + 106 / 174 + 55 / 93) / 3)  # Its counts.
     assert eh.balance(eh.read_game(path), samples=5).verdicts[1] == "nerf"
 
 
