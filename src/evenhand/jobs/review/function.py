@@ -163,7 +163,7 @@ def review(
         notes=tuple(_notes(old, new, found)),
         _charts=found.charts,
         _close=found.close,
-        _is_exact=found.is_exact,
+        _has_counts=any(map(_has_counts, (old, new))),
     )
     return named(made_from(result, old, new, planned), *(f"{x} ({k})" for k, x in inputs.items()))
 
@@ -194,6 +194,11 @@ def _chart(source: Any, where: Where | None, options: dict[str, Any]) -> Game:
     conditions = [f"{k}={x}" for k, x in where.items()] if isinstance(where, Mapping) else where
     chosen = conditions if isinstance(conditions, str) else listing(conditions)
     return named(game, *(f"{name} with {chosen}" for name in sources_of(game)))
+
+
+def _has_counts(game: Game) -> bool:
+    matches = matches_of(game)
+    return fit_of(game) is not None and not (matches and matches.has_assumed_games)
 
 
 def _observed(game: Game) -> Game:

@@ -95,7 +95,7 @@ class ReviewResult(_ByStrategy, Result):
     inputs: dict[str, str]
     _charts: tuple[Game, Game]
     _close: float  # A target that is missed by less counts as reached.
-    _is_exact: bool
+    _has_counts: bool  # Without any, an interval is only that of rounding.
 
     def _parts(self) -> list[str | Table]:
         matchups = [self._matchup_table(_MOST_MATCHUPS)] if self.matchups else []
@@ -123,7 +123,7 @@ class ReviewResult(_ByStrategy, Result):
         counted = listing((f"{tally[x]} {x}" for x in verdicts.MEANINGS if tally[x]), most=9)
         headline = f"Of {tally.total()} strategies: {counted}."
         if not self.matchups and tally.keys() <= {verdicts.WITHIN_NOISE, verdicts.UNCHANGED}:
-            headline = "Nothing moved." if self._is_exact else "Nothing moved beyond chance."
+            headline = "Nothing moved beyond chance." if self._has_counts else "Nothing moved."
         sentences = {
             "Above the target now": self._off_target(1),
             "Below the target now": self._off_target(-1),
@@ -171,14 +171,14 @@ class ReviewResult(_ByStrategy, Result):
         if self.predicted is not None:
             columns.append(Column("Predicted", records["predicted"], self._spec))
         columns += [*self._levels(records, "after"), Column("Change", changes, f"+{self._spec}")]
-        if not self._is_exact:
+        if self._has_counts:
             columns.append(Column("From", records["change_low"], f"+{self._spec}"))
             columns.append(Column("To", records["change_high"], f"+{self._spec}"))
         return columns
 
     def _levels(self, records: dict[str, list[Any]], when: str) -> list[Column]:
         column = Column(when.capitalize(), records[when], self._spec)
-        if f"{when}_low" not in records:
+        if f"{when}_low" not in records or not self._has_counts:
             return [column]
         figures = zip(records[when], records[f"{when}_low"], records[f"{when}_high"], strict=True)
         margins = [None if x is None else max(x - low, high - x) for x, low, high in figures]
@@ -201,7 +201,7 @@ class ReviewResult(_ByStrategy, Result):
             "change_low": [one.change_interval[0] for one in moved],
             "change_high": [one.change_interval[1] for one in moved],
         }
-        caption = "The matchups that " + ("changed" if self._is_exact else "really moved")
+        caption = "The matchups that " + ("really moved" if self._has_counts else "changed")
         if len(moved) < len(self.matchups):
             caption += f" (the largest {len(moved)} of {len(self.matchups):,}; the JSON has all)"
         names = Column("Matchup", [f"{one.row} against {one.col}" for one in moved])
@@ -210,7 +210,7 @@ class ReviewResult(_ByStrategy, Result):
     def _legend(self) -> str:
         target = f"{self.even:{self._spec}}" if self.predicted is None else "its prediction"
         lines = [f"A strategy's target is {target}."]
-        if not self._is_exact:
+        if self._has_counts:
             lines.append(
                 f"From and To hold all the true changes at once, with "
                 f"{100 * self.confidence:g}% confidence."

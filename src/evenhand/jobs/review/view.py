@@ -59,12 +59,12 @@ class ReviewView(View[ReviewResult]):
             even=result.even,
             meaning=f"{kind} against an even field",
             is_share=result.win_rates,
-            intervals=None if result._is_exact else np.c_[low, high],
+            intervals=np.c_[low, high] if result._has_counts else None,
             interval_label=f"{100 * result.confidence:g}% interval",
             predicted=None if result.predicted is None else predicted,
         )
         caption = "The upright line is the even value."
-        if not result._is_exact:
+        if result._has_counts:
             caption += " Each band is the interval of After."
         return Drawing("How each strategy moved", caption, [[shifts]])
 
