@@ -14,15 +14,22 @@ LANGUAGES: dict[str, Language] = {
     ".json5": "JSON",
     ".yaml": "YAML",
     ".yml": "YAML",
+    ".asset": "YAML",  # Unity's.
 }
+# A number in quotes counts as one, as it does in a CSV file. 007 and a long id stay text.
+QUOTED_NUMBER = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?"
 
 
 @dataclass(frozen=True, eq=False)
 class Number:
-    """A number as it was typed. One that a YAML alias repeats has the `source` that it repeats."""
+    """A number as it was typed, without any `quote` around it.
+
+    One that a YAML alias repeats has the `source` that it repeats.
+    """
 
     text: str
     source: "Number | None" = None
+    quote: str = ""
 
     def is_affected(self, changes: Mapping["Number", float]) -> bool:
         number: Number | None = self
@@ -33,7 +40,7 @@ class Number:
     def spelled(self, value: float) -> str:
         """Write a value like this number: a float stays one, with at least as many decimals."""
         digits, _, exponent = self.text.lower().partition("e")
-        if "." in digits or exponent:
+        if "." in digits or (exponent and "x" not in digits):
             places = max(len(digits.partition(".")[2]), 1)
             return np.format_float_positional(float(value), min_digits=places)
         return np.format_float_positional(float(value), trim="-")

@@ -39,6 +39,12 @@ class History:
         sizes = np.nanmean(np.abs(self.values), axis=(0, 1))
         return np.where(sizes > 0, sizes, 1.0)
 
+    @cached_property
+    def grains(self) -> Floats:
+        """The largest amount that all of each stat's values are multiples of, to six decimals."""
+        millionths = np.nan_to_num(self.values).clip(-1e12, 1e12) * 1e6
+        return np.asarray(np.gcd.reduce(millionths.round().astype(np.int64), axis=(0, 1)) / 1e6)
+
     def z(self, values: Floats, stats: Ints | slice = slice(None)) -> Floats:
         """Put values of these stats on a scale on which 0.1 more is about a tenth more."""
         is_log, shares = self.is_log[stats], values / self.sizes[stats]

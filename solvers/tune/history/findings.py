@@ -17,7 +17,7 @@ def stat_effects(forecaster: Forecaster, outlook: Outlook) -> tuple[StatEffect, 
     per_strength = float(np.median(outlook.jacobian.diagonal()))
     found = []
     for k in np.flatnonzero(history.changes).tolist():
-        amount = _round_below(_TENTH * history.sizes[k])
+        amount = max(_round_below(_TENTH * history.sizes[k]), history.grains[k])
         per, rise = f"{amount:+g}", amount / history.sizes[k]
         if history.is_log[k]:
             per, rise = f"{_TENTH:+.0%}", np.log1p(_TENTH)

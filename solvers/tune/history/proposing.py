@@ -13,6 +13,7 @@ import numpy as np
 from evenhand.models.tune import PENALTY
 from evenhand.problems.errors import NoSolutionError
 from evenhand.problems.numeric import Affine, Floats, Mask
+from evenhand.problems.tune.stats import without_dust
 from evenhand.problems.tune.step import TuningStep
 from evenhand.solvers.tune.history.forecast import Forecaster, Outlook
 from evenhand.solvers.tune.objective import Objective
@@ -24,6 +25,7 @@ from evenhand.solvers.tune.terms import Cause
 _TRUST = (0.15, 0.04, 0)
 _LEAST_RESOLUTION = 0.0025  # No player notices twice this much of a win rate.
 _Z_TO_PAY = 2  # A change must remove as much as an edge of so many standard errors.
+_MOST_WHOLE = 50  # With more integer variables, a step takes many seconds.
 _NUDGE = 1e-6  # For a slope by differences, as a share of the stat's size.
 
 
@@ -58,7 +60,7 @@ class Proposer:
         patches = [patch, self._pruned(self._solved(is_kept))] if is_kept.any() else [patch]
         if self._is_allowed(self.start):
             patches.insert(0, self.start)
-        return min(patches, key=self._cost)
+        return self._rounded(min(patches, key=self._cost))
 
     @cached_property
     def allowed(self) -> tuple[Floats, Floats]:
@@ -101,6 +103,15 @@ class Proposer:
     def _solved(self, is_free: Mask) -> Floats:
         """Return the best patch that moves only these knobs, by successive linearization."""
         low, high = (np.where(is_free, end, self.start) for end in self.region)
+        step = self._linearized(self.start, low, high)
+        if step.is_whole.sum() > _MOST_WHOLE:
+            # Round the coarse stats from the relaxation, and let the fine ones make up for it.
+            is_relaxed = step.is_whole & can_be_rounded(
+                self._problem, step.edges.slopes, np.full(len(low), np.inf)
+            )
+            rough = self._stepper.solved(replace(step, is_whole=step.is_whole & ~is_relaxed))
+            if rough is not None:
+                low, high = (np.where(is_relaxed, rough, end) for end in (low, high))
         patches, region = [self.start], (low, high)
         for share in _TRUST:
             patch = self._stepper.solved(self._linearized(patches[-1], *region))
@@ -167,6 +178,22 @@ class Proposer:
                 and (cost := self._cost(other)) < least
             ):
                 patch, least = other, cost
+        return patch
+
+    def _rounded(self, patch: Floats) -> Floats:
+        """Make each new value as round as the stat's past ones, or nearly, if that costs little."""
+        forecaster, (low, high) = self._forecaster, self.region
+        for knob in np.flatnonzero((patch != self.start) & forecaster.is_held):
+            grain, most = forecaster.history.grains[forecaster.stats[knob]], self._cost(patch) + 1
+            for unit in (grain, grain / 5) if grain else ():
+                other = patch.copy()
+                other[knob] = without_dust(round(patch[knob] / unit) * unit)
+                is_inside = low[knob] <= other[knob] <= high[knob]
+                is_on_steps = self._problem.on_steps(other)[knob] == other[knob]
+                is_valid = is_inside and is_on_steps and self._problem.allows(other)
+                if is_valid and self._cost(other) < most:
+                    patch = other
+                    break
         return patch
 
     def _is_allowed(self, patch: Floats) -> bool:

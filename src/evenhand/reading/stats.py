@@ -84,7 +84,7 @@ def _nested(source: Source, vary: object, path: str | None) -> StatSheet | None:
     if nested is None and language == "YAML":
         raise InputError(
             "It has no two records with the same stat. Give a mapping of each name to its stats, "
-            "or a list of mappings that have a name or an id. Put no quotes around numbers."
+            "or a list of mappings that have a name or an id."
         )
     if nested is None or (language == "JSON" and _is_table_of_text(nested, keys)):
         return None
@@ -92,7 +92,7 @@ def _nested(source: Source, vary: object, path: str | None) -> StatSheet | None:
 
 
 def _is_table_of_text(sheet: StatSheet, varied: Sequence[str]) -> bool:
-    """Whether flat records quote a stat that is to vary, as a spreadsheet's export does."""
+    """Whether flat records have text, such as "15%", for a stat that is to vary."""
     quoted = [x for x in sheet.stats if isinstance(x.value, str)]
     is_flat = not any("." in one.stat for one in sheet.stats)
     return is_flat and any(
@@ -317,6 +317,8 @@ def _range_from(
             '"300,900,10" or "50%,200%".'
         )
     today = to_number(str(one.value), f"{one.label}, which is to vary,")
+    if isinstance(one.value, str):
+        raise InputError(f"{one.label} is the text {one.value!r}. Write it as a plain number.")
     low, high = (str(end).strip() for end in given[:2])
     are_changes = high.startswith("+")
 

@@ -23,7 +23,9 @@ _Purposes: TypeAlias = dict[tuple[str, ...], str]
 PICTURES = (".png", ".svg")
 _DATA: _Purposes = {(".json", ".csv"): "data"}
 _REPORTS: _Purposes = {(".xlsx",): "a workbook", (".html",): "a report", PICTURES: "a picture"}
-_DOCUMENTS: _Purposes = {(".yaml", ".yml", ".jsonc", ".json5"): "stats that came in such a file"}
+_DOCUMENTS: _Purposes = {
+    (".yaml", ".yml", ".asset", ".jsonc", ".json5"): "stats that came in such a file"
+}
 _GAME: _Purposes = {(".nfg",): "Gambit"}
 
 

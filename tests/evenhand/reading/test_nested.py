@@ -14,6 +14,10 @@ FILES = {
     "two.json": '{"a": [{"id": "Ogre", "s": {"hp": 90}}],\n"b": [{"id": "Imp", "s": {"hp": @}}]}',
     "comments.jsonc": '// 1 "\n{"Ogre": {"s": {"hp": 9e+1,},}, /* 40 */ "Imp": {"s": {"hp": @}}}\n',
     "loose.json5": "{Ogre: {u2: '4 //', c: 0x1E, s: {hp: +90}}, Imp: {m: -Infinity, s: {hp: @}}}",
+    "quoted.json": '{"Ogre": {"7": "a \\"1\\"", "s": {"hp": "90"}}, "Imp": {"s": {"hp": "@"}}}',
+    "quoted.yaml": "Ogre: {s: {hp: '90'}}\nImp:\n  s:\n    hp:\t\"@\"\t# 4\n",
+    "unity.asset": "%TAG !u! tag:unity3d.com,2011:\n--- !u!114 &1\nm_Name: Ogre\ns: {hp: 90}\n"
+    "--- !u!114 &2\nm_Name: Imp\ns: {hp: @}\n",
     "lines.json": '{"id": "Ogre", "s": {"hp": 90}}\n{"id": "Imp", "s": {"hp": @}}\n',
 }
 ANCHORS = """\
@@ -54,7 +58,13 @@ def test_only_the_changed_number_differs(name, encoding, end, tmp_path):
 
 @pytest.mark.parametrize(
     ("typed", "value", "written"),
-    [("2.50", 3, "3.00"), ("2.5", 2.75, "2.75"), ("2", 3.0, "3"), ("1.0e-3", 1e-5, "0.00001")],
+    [
+        ("2.50", 3, "3.00"),
+        ("2.5", 2.75, "2.75"),
+        ("2", 3.0, "3"),
+        ("0x1E", 31, "31"),
+        ("1.0e-3", 1e-5, "0.00001"),
+    ],
 )
 def test_a_number_keeps_its_type(typed, value, written, tmp_path):
     text = "{a: {x: %s}, b: {x: 1}}"
@@ -118,17 +128,29 @@ DOUBLING = "k0: &k0 [1]\n" + "".join(f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]\n" for
         ("s.yaml", "a: {hp: 1}\na: {hp: 2}", "Line 2 has the key 'a' again"),
         ("s.yaml", "a: {hp: 1}\nb: {hp: 2", "Line 2 is not YAML"),
         ("s.yaml", "- {hp: 1}\n- {hp: 2}", "a name or an id"),
+        ("s.yaml", "- {id: ' ', hp: 1}\n- {id: b, hp: 2}", "a blank name"),
         ("s.yaml", "#".ljust(1_000_001), "limit of 1,000,000 bytes"),
         ("s.json", '{"a": {"hp": 1}\n"b": {"hp": 2}}', "not JSON.*line 2"),
         ("s.jsonc", '//\n{"a": {"hp": 1}, "a": {"hp": 2}}', "occurs twice"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_file_that_cannot_be_read_names_the_cause(name, text, message, tmp_path):
     with pytest.raises(eh.InputError, match=message):
         sheet_of(tmp_path, name, text)
 
 
-def test_flat_json_with_quoted_numbers_is_a_table(tmp_path):
-    text = '[{"name": "a", "id": 1, "hp": "90"}, {"name": "b", "id": 2, "hp": "40"}]'
-    assert sheet_of(tmp_path, "s.json", text, {"hp": "1,99"}).todays["b"]["hp"] == 40
+def test_flat_json_with_percentages_is_a_table(tmp_path):
+    text = '[{"name": "a", "id": 1, "crit": "9%"}, {"name": "b", "id": 2, "crit": "25%"}]'
+    assert sheet_of(tmp_path, "s.json", text, {"crit": "0,1"}).todays["b"]["crit"] == 0.25
+
+
+def test_an_alias_keeps_its_quotes(tmp_path):
+    sheet = sheet_of(tmp_path, "s.yaml", "a: &a {hp: '1', id: '007'}\nb: *a")
+    patched = sheet.document_with({"a": sheet.todays["a"], "b": {"hp": 2, "id": "007"}}, "YAML")
+    assert yaml.safe_load(patched) == {"a": {"hp": "1", "id": "007"}, "b": {"hp": "2", "id": "007"}}
+
+
+def test_text_that_looks_like_a_number_cannot_vary(tmp_path):
+    with pytest.raises(eh.InputError, match="a:hp is the text '1'"):
+        sheet_of(tmp_path, "s.yaml", "a: {hp: !!str 1, x: 1}\nb: {x: 2}", {"hp": "1,9"})

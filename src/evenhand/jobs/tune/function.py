@@ -62,7 +62,12 @@ from evenhand.solvers.tune.games.simulators import (
     Simulator,
 )
 
-_USUAL_GAMES = 100_000
+
+class _Default(int):
+    """A default that can be told from the same number given outright."""
+
+
+_USUAL_GAMES = _Default(100_000)
 
 
 @remembers_inputs
@@ -156,8 +161,7 @@ def tune(
         refuse_with_history(
             simulate=simulate,
             command=command,
-            games=None if games == _USUAL_GAMES else games,
-            elements=elements,
+            games=None if isinstance(games, _Default) else games,
             challengers=challengers,
             check=check or None,
             jobs=jobs,
@@ -169,7 +173,7 @@ def tune(
             stats,
             history,
             seed,
-            limits,
+            [*as_list(limits), *filter(None, [_elements(elements)])],
             vary=vary,
             within=within,
             sheet=sheet,

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +11,15 @@ import numpy as np
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import name_key
 from evenhand.problems.numeric import number_or_none
+from evenhand.problems.tune.document import LANGUAGES
 from evenhand.problems.tune.stats import StatSheet
+from evenhand.reading.formats.load import Source, errors_naming, stored
 from evenhand.reading.long.where import version
-from evenhand.reading.records import Lines
+from evenhand.reading.nested.sheet import nested_patches
+from evenhand.reading.records import Lines, read_lines
+from evenhand.reading.sizes import STATS, limited_to
 from evenhand.reading.stats import rank_as_names, sheet_in
-from evenhand.reading.text.grid import TEXT, shorten
+from evenhand.reading.text.grid import TEXT, grid_of, shorten
 from evenhand.reading.text.labels import heading_key
 from evenhand.reading.text.vocabulary import is_patch
 
@@ -29,6 +35,15 @@ class _Row(NamedTuple):
     typed: list[str]
 
 
+class Cell(NamedTuple):
+    """One stat in one patch. Its `name` and `stat` are keys, and `place` is the patch's."""
+
+    name: str
+    place: int
+    stat: str
+    text: str
+
+
 @dataclass(frozen=True)
 class PatchedStats:
     """A table's rows. A stat keeps its value until a later patch gives another."""
@@ -36,22 +51,24 @@ class PatchedStats:
     lines: Lines
     header: _Row
     rows: list[_Row]
+    name: int = 0  # The column of names.
     is_of_changes: bool = False
 
     @property
     def patches(self) -> list[str]:
         return list(dict.fromkeys(row.patch for row in self.rows))
 
-    def values(self, places: Mapping[str, int]) -> Iterator[tuple[str, int, str, float]]:
-        """Yield the keys of a name and a stat, with each patch's place and the number in it."""
+    def cells(self, places: Mapping[str, int]) -> Iterator[Cell]:
+        """Yield the cells that are filled, from the oldest patch on."""
         name, *stat = self._key_columns()
         headings = list(map(heading_key, self.header.cells))
         columns = [headings.index("value")] if stat else range(len(headings))
         for row in self._in_order(places):
             for column in columns:
-                if (number := number_or_none(row.cells[column])) is not None:
+                if text := row.cells[column]:
                     own = row.cells[stat[0]] if stat else self.header.cells[column]
-                    yield name_key(row.cells[name]), places[row.patch], name_key(own), number
+                    holder = name_key(row.cells[name])
+                    yield Cell(holder, places[row.patch], name_key(own), text)
 
     def names_at(self, place: int, places: Mapping[str, int]) -> set[str]:
         """Return the keys of the names that have a line for this patch."""
@@ -94,8 +111,28 @@ class PatchedStats:
     def _key_columns(self) -> list[int]:
         """Return the column of names, and that of stats if each line has one stat."""
         headings = list(map(heading_key, self.header.cells))
-        name = min(range(len(headings)), key=lambda j: rank_as_names(headings[j]))
-        return [name, headings.index("stat")] if {"stat", "value"} <= {*headings} else [name]
+        if {"stat", "value"} <= {*headings}:
+            return [self.name, headings.index("stat")]
+        return [self.name]
+
+
+def lines_of_patches(source: Source, sheet: str | None) -> Lines:
+    """Read a table, or flatten JSON or YAML that has the records of each patch."""
+    if isinstance(source, str | PathLike) and (
+        language := LANGUAGES.get(Path(source).suffix.lower())
+    ):
+        notes: list[str] = []
+        with errors_naming(source) as name, limited_to(STATS):
+            if table := nested_patches(stored(source), language, sheet, notes):
+                grid = grid_of(enumerate(table, 1))
+                rows = list(zip(grid.lines.tolist(), grid.text.tolist(), strict=True))
+                return Lines(name, rows, tuple(notes), grid, ".")
+            if language == "YAML":
+                raise InputError(
+                    "It has no patches with records in them. Give a mapping of each patch to its "
+                    "records, or a document for each, with a key patch."
+                )
+    return read_lines(source, sheet=sheet, offers_sheet=True, limit=STATS)
 
 
 def patched_stats(lines: Lines, in_log: Collection[str], first_patch: str) -> PatchedStats:
@@ -122,9 +159,23 @@ def patched_stats(lines: Lines, in_log: Collection[str], first_patch: str) -> Pa
         if {"stat", *pair} <= {*headings}:
             changes = _of_changes(body, headings, pair, in_log, first_patch)
             words = ["name", "stat", "value"]
-            return PatchedStats(lines, _Row(header.line, "", words, words), changes, True)
+            return PatchedStats(lines, _Row(header.line, "", words, words), changes, 0, True)
     others = [j for j in range(len(headings)) if j != found[0]]
-    return PatchedStats(lines, _only(header, others), [_only(row, others) for row in body])
+    header, body = _only(header, others), [_only(row, others) for row in body]
+    name = _column_of_names(body, header.cells, in_log)
+    cells = ["other name" if heading_key(x) == "name" else x for x in header.cells]
+    cells[name] = "name"  # So that the reader of today's sheet takes the same column.
+    return PatchedStats(lines, header._replace(cells=cells), body, name)
+
+
+def _column_of_names(rows: Sequence[_Row], headings: list[str], in_log: Collection[str]) -> int:
+    """Return the column that has the most of the log's names."""
+
+    def rank(j: int) -> tuple[int, int]:
+        names = map(name_key, {row.cells[j] for row in rows})
+        return -sum(name in in_log for name in names), rank_as_names(heading_key(headings[j]))
+
+    return min(range(len(headings)), key=rank)
 
 
 def _with_patches(rows: Sequence[_Row], column: int) -> Iterator[_Row]:
@@ -153,9 +204,7 @@ def _of_changes(
     first_patch: str,
 ) -> list[_Row]:
     """Make a row of each old value and of each new one. The names are those that the log uses."""
-    name = max(
-        range(len(headings)), key=lambda j: sum(name_key(x.cells[j]) in in_log for x in rows)
-    )
+    name = _column_of_names(rows, headings, in_log)
     stat, old, new = map(headings.index, ("stat", *old_and_new))
     olds = []
     for row in sorted(rows, key=lambda row: version(row.patch) or ())[::-1]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,10 @@ from evenhand.problems.messages import listing, name_key
 from evenhand.reading.long.where import version
 
 _DATE = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d))?(?:[ T]00:00:00)?")
+_YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d")
+_DATE_FORMATS = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d")
+_DECIMAL = re.compile(r"[vV]?(\d+)(?:\.(\d{1,3}))?")
+_MOST_SKIPPED = 5  # A longer leap, as from 1.4 to 1.21, suggests that 1.21 came after 1.2.
 _ENDS_IN_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 
 
@@ -23,9 +28,11 @@ class Timeline(NamedTuple):
 
 def timeline(in_stats: Sequence[str], in_log: Sequence[str]) -> Timeline:
     """Order versions and dates by their numbers, and other names as the stats list them."""
-    _check_zeros(in_stats, in_log, "stats")
-    _check_zeros(in_log, in_stats, "log")
-    numbers = [[_numbers(name) for name in names] for names in (in_stats, in_log)]
+    known = _as_dates(in_stats, in_log) or _as_decimals(in_stats, in_log)
+    if not known:
+        _check_zeros(in_stats, in_log, "stats")
+        _check_zeros(in_log, in_stats, "log")
+    numbers = [[known.get(x) or _numbers(x) for x in names] for names in (in_stats, in_log)]
     if not all(numbers[0] + numbers[1]):
         odd = [name for name in in_stats[:-1] if not _numbers(name)]
         if odd and all(numbers[1]) and any(numbers[0]):
@@ -44,6 +51,52 @@ def timeline(in_stats: Sequence[str], in_log: Sequence[str]) -> Timeline:
         {name: places[key] for name, key in zip(in_stats, ours, strict=True)},
         {name: places[key] for name, key in zip(in_log, theirs, strict=True)},
     )
+
+
+def _as_dates(in_stats: Sequence[str], in_log: Sequence[str]) -> dict[str, tuple[int, ...]]:
+    """Read dates such as 03.11.2025. Where day and month could swap, the stats' order decides."""
+    names = [*in_stats, *in_log]
+    if not all(map(_YEAR_LAST.fullmatch, names)):
+        return {}
+    readings = []
+    for form in _DATE_FORMATS:
+        try:
+            dates = {x: datetime.strptime(re.sub(r"\D", " ", x), form) for x in names}
+        except ValueError:
+            continue
+        readings.append({name: (date.toordinal(),) for name, date in dates.items()})
+    in_order = [own for own in readings if _is_in_order([own[name] for name in in_stats])]
+    readings = in_order or readings
+    if len({tuple(sorted(names, key=own.__getitem__)) for own in readings}) > 1:
+        raise InputError(
+            f"The order of the patches {listing(in_stats, 4)} depends on which number is the day. "
+            "Write the dates as 2026-03-31."
+        )
+    return dict(readings[0]) if readings else {}
+
+
+def _as_decimals(in_stats: Sequence[str], in_log: Sequence[str]) -> dict[str, tuple[int, ...]]:
+    """Read versions as decimals if one has a leading zero, so that 1.1 follows 1.05."""
+    found = {name: _DECIMAL.fullmatch(name) for name in (*in_stats, *in_log)}
+    parts = {name: match.groups("") for name, match in found.items() if match}
+    if len(parts) < len(found):
+        return {}
+    decimals = {x: (int(whole), int(rest.ljust(3, "0"))) for x, (whole, rest) in parts.items()}
+    if any(re.match(r"0\d", rest) for _, rest in parts.values()):
+        return dict(decimals)
+    if _is_in_order([decimals[name] for name in in_stats]):
+        for earlier, later in pairwise(sorted(in_stats, key=_numbers)):
+            before, after = _numbers(earlier), _numbers(later)
+            if decimals[later] < decimals[earlier] and after[-1] - before[-1] > _MOST_SKIPPED:
+                raise InputError(
+                    f"It is unclear whether the patch {later} came before {earlier} or after it. "
+                    "List the patches from the oldest on, and write a hotfix of 1.2 as 1.2.1."
+                )
+    return {}
+
+
+def _is_in_order(keys: Sequence[tuple[int, ...]]) -> bool:
+    return sorted(keys) in (list(keys), list(keys)[::-1])
 
 
 def _as_listed(in_stats: Sequence[str], in_log: Sequence[str]) -> Timeline:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.tune.document import Number, Passage
+from evenhand.problems.tune.document import QUOTED_NUMBER, Number, Passage
 from evenhand.reading.formats.documents import dict_without_repeats
 from evenhand.reading.sizes import ANNOTATED, check_size, limited_to
 
@@ -15,11 +15,14 @@ _TOKEN = re.compile(
     | (?P<number>[-+]?(?:0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)) | [\w$\\]+ """,
     re.VERBOSE | re.DOTALL,
 )
+_QUOTED_VALUE = re.compile(rf"""["']{QUOTED_NUMBER}["'](?!\s*:)""")
 
 
 def parse(text: str) -> tuple[Any, list[Passage]]:
     """Return the tree and its passages. Several lines of JSON are a list."""
     check_size(text.count(","), max(text.count("{"), text.count("[")))
+    if _QUOTED_VALUE.search(text):
+        text = _TOKEN.sub(_unquoted, text)
     spans = (match.span() for match in _TOKEN.finditer(text) if match["number"])
     passages: list[Passage] = []
 
@@ -51,6 +54,12 @@ def parse(text: str) -> tuple[Any, list[Passage]]:
     except ValueError as error:
         fault = str(error).replace("<string>:", "line ")
         raise InputError(f"It is not JSON, even with comments: {fault}. Correct it.") from None
+
+
+def _unquoted(token: re.Match[str]) -> str:
+    """Blank the quotes around a number, so that everything keeps its place."""
+    is_number = _QUOTED_VALUE.match(token.string, token.start())
+    return f" {token[0][1:-1]} " if is_number else token[0]
 
 
 def _is_json(text: str) -> bool:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from evenhand.problems.errors import InputError
 from evenhand.problems.messages import listing, name_key
 from evenhand.problems.options import option
-from evenhand.problems.tune.document import Document, Language, Number
+from evenhand.problems.tune.document import Document, Language, Number, Passage
 from evenhand.problems.tune.stats import (
     SHARED,
     SheetSpelling,
@@ -23,8 +24,13 @@ from evenhand.reading.nested import json_
 from evenhand.reading.options import Options
 from evenhand.reading.sizes import check_spread
 from evenhand.reading.text.grid import shorten
+from evenhand.reading.text.vocabulary import is_patch
 
-_NAME_KEYS = ("name", "unit", "fighter", "character", "hero", "card", "strategy", "id", "key")
+# The keys that name a list's items, the likeliest first. The last is for such as m_Name.
+_NAME_KEYS = (
+    *("name", "unit", "fighter", "character", "hero", "card", "strategy", "id", "key"),
+    r"(?:monobehaviour\.)?(?:m|display|unit|fighter|character|hero|card)_?name",
+)
 _TEMPLATE = re.compile(r"(?:[_.$]|x-).*|(?:.*[-_ ])?(?:defaults?|base|template|common)", re.I)
 _LEAST_OVERLAP = 0.5  # Two groups with this share of their stats in common are one roster.
 
@@ -48,20 +54,13 @@ def nested_sheet(
     """
     notes: list[str] = []
     text = decode(content, Options(offered=()), notes)
-    try:
-        if language == "YAML":
-            from evenhand.reading.nested import yaml_
-
-            tree, passages = yaml_.parse(text)
-        else:
-            tree, passages = json_.parse(text)
+    with _limited_depth():
+        tree, passages = _parsed(text, language)
         wanted = {name_key(str(key).rpartition(":")[2]) for key in varied}
         records = _at(path, tree) if path else _outermost(tree, wanted, notes)
-        if not records or {"stat", "value"} <= {*map(name_key, records[0].leaves)}:
-            return None  # It may be a table with a line for each stat.
+        if _is_table(records):
+            return None
         records += _shared(tree, records, wanted)
-    except RecursionError:
-        raise InputError("It is nested too deeply. Keep only the stats.") from None
     _check_names(records)
     paths = list(dict.fromkeys(path for record in records for path in record.leaves))
     check_spread(len(paths) * len(records), sum(len(record.leaves) for record in records))
@@ -82,6 +81,76 @@ def nested_sheet(
     document = Document(text, language, encoding_of(content), tuple(passages), numbers)
     spelling = SheetSpelling(tuple(typed), ".", ",")
     return StatSheet(tuple(stats), tuple(lines), spelling, tuple(notes), document)
+
+
+def nested_patches(
+    content: bytes, language: Language, path: str | None, notes: list[str]
+) -> list[list[str]] | None:
+    """Return a header and a line for each patch and record, or None if the file is a flat table.
+
+    The patches are the outermost keys, or are named by a key `patch` in each item of a list.
+    """
+    with _limited_depth():
+        tree, _ = _parsed(decode(content, Options(offered=()), notes), language)
+        patches = list(_patches(tree))
+        # The first or the last patch lists everything, and the others may list a single change.
+        whole: Any = max((x for _, x in patches), key=lambda x: len(_leaves(x)), default={})
+        model = _at(path, whole) if path else _outermost(whole, set(), notes)
+        is_flat = isinstance(whole, list) and not any("." in x for x in _paths(model))
+        if _is_table(model) or (is_flat and language == "JSON" and isinstance(tree, list)):
+            return None
+        places = {record.group for record in model}
+        lines = [
+            (patch, record)
+            for patch, own in patches
+            for level in _levels(own)
+            for group in level
+            if group[0] in places
+            for record in _records(*group)
+        ]
+    paths = list(dict.fromkeys(path for _, record in lines for path in record.leaves))
+    check_spread(len(paths) * len(lines), sum(len(record.leaves) for _, record in lines))
+    cells = [
+        [patch, record.name, *(str(_value(record.leaves.get(path, ""))) for path in paths)]
+        for patch, record in lines
+    ]
+    return [["patch", "key" if "name" in paths else "name", *paths], *cells]
+
+
+def _patches(tree: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each patch's name as it was typed, and its own tree."""
+    while isinstance(tree, dict) and len(tree) == 1:  # Such as `patches:` around them all.
+        (tree,) = tree.values()
+    if isinstance(tree, dict):
+        yield from ((key, own) for key, own in tree.items() if isinstance(own, dict | list))
+    elif isinstance(tree, list):
+        items: dict[str, list[Any]] = {}
+        for own in tree:
+            if isinstance(own, dict) and (key := next(filter(is_patch, own), None)):
+                items.setdefault(_typed(own.pop(key)), []).append(own)
+        are_records = any(len(own) > 1 for own in items.values())
+        yield from ((patch, own if are_records else own[0]) for patch, own in items.items())
+
+
+@contextmanager
+def _limited_depth() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError("It is nested too deeply. Keep only the stats.") from None
+
+
+def _parsed(text: str, language: Language) -> tuple[Any, list[Passage]]:
+    if language == "JSON":
+        return json_.parse(text)
+    from evenhand.reading.nested import yaml_
+
+    return yaml_.parse(text)
+
+
+def _is_table(records: list[_Record]) -> bool:
+    """Whether the file can only be a table, such as one with a line for each stat."""
+    return not records or {"stat", "value"} <= {*map(name_key, records[0].leaves)}
 
 
 def _levels(tree: Any) -> Iterator[list[tuple[str, Any]]]:
@@ -165,12 +234,15 @@ def _records(path: str, group: dict[str, Any] | list[Any]) -> list[_Record]:
         return [_Record(name, path, _leaves(own)) for name, own in objects.items()]
     items = [_leaves(item) for item in group if isinstance(item, dict)]
     for wanted in _NAME_KEYS:
-        keys = [next((key for key in item if key.casefold() == wanted), "") for item in items]
+        keys = [next(filter(re.compile(wanted, re.I).fullmatch, item), "") for item in items]
         if all(keys):
-            names = [item.pop(key) for key, item in zip(keys, items, strict=True)]
-            texts = [name.text if isinstance(name, Number) else str(name) for name in names]
-            return [_Record(name, path, item) for name, item in zip(texts, items, strict=True)]
+            named = zip(keys, items, strict=True)
+            return [_Record(_typed(item.pop(key)), path, item) for key, item in named]
     return []
+
+
+def _typed(leaf: Any) -> str:
+    return leaf.text if isinstance(leaf, Number) else str(leaf).strip()
 
 
 def _shared(tree: Any, records: list[_Record], wanted: set[str]) -> list[_Record]:
@@ -185,10 +257,12 @@ def _shared(tree: Any, records: list[_Record], wanted: set[str]) -> list[_Record
 def _check_names(records: list[_Record]) -> None:
     seen: set[str] = set()
     for record in records:
+        if not record.name:
+            raise InputError("One of its records has a blank name. Fill it in.")
         if name_key(record.name) in seen:
             raise InputError(
-                f"Two of its records are called {shorten(record.name)}. Rename one, or say where "
-                f"the records are with {option('sheet')}."
+                f"Two of its records are called {shorten(record.name)}. Give each a name of its "
+                f"own, or say where the records are with {option('sheet')}."
             )
         seen.add(name_key(record.name))
 

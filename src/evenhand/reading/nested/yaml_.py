@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from evenhand.problems.errors import InputError
-from evenhand.problems.tune.document import Number, Passage
+from evenhand.problems.tune.document import QUOTED_NUMBER, Number, Passage
 from evenhand.reading.sizes import ANNOTATED, check_size, limited_to
 from evenhand.reading.text.grid import shorten
 
@@ -23,6 +23,8 @@ _NUMBER_TAGS = ("tag:yaml.org,2002:int", "tag:yaml.org,2002:float")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NEEDS_QUOTES = re.compile(r"[][{},?\n]|^:")  # Between braces.
 _LINE_END = re.compile(r"[\r\n]")
+# Tabs after a key, and before a comment or a line's end, are valid, but PyYAML refuses them.
+_SPACING_TAB = re.compile(r"(?<=:)[ \t]+|(?<![ \t])[ \t]++(?=#|\r?$)", re.MULTILINE)
 _MERGE = "<<"
 _MOST_REPEATED = 200_000  # The values that all the aliases stand for.
 
@@ -31,6 +33,11 @@ class _Plain(str):
     """Text without quotes, which is written without them so that it keeps its type."""
 
     __slots__ = ()
+
+
+class _Loader(yaml.SafeLoader):
+    # Unity declares its tag for the first document, and uses it in all.
+    DEFAULT_TAGS = yaml.SafeLoader.DEFAULT_TAGS | {"!u!": "unity:"}  # type: ignore[misc]
 
 
 def parse(text: str) -> tuple[Any, list[Passage]]:
@@ -53,7 +60,8 @@ class _Builder:
         self.passages: list[Passage] = []
         self._text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader)
+        spaced = _SPACING_TAB.sub(lambda tabs: tabs[0].replace("\t", " "), text)
+        self._events: Iterator[Any] = yaml.parse(spaced, _Loader)
         self._anchors: dict[str, Any] = {}
         self._repeated = 0
         self._end = 0  # Of the last value that was read.
@@ -86,12 +94,17 @@ class _Builder:
 
     def _scalar(self, event: Any) -> Any:
         self._end, text = event.end_mark.index, event.value
-        if event.style or (event.tag and event.tag not in _NUMBER_TAGS):
+        quote = event.style or ""
+        if event.tag and event.tag not in _NUMBER_TAGS:
             return text
-        if not _NUMBER.fullmatch(text):
+        if quote:
+            is_as_typed = self._text.endswith(quote + text + quote, 0, self._end)
+            if not (is_as_typed and re.fullmatch(QUOTED_NUMBER, text)):
+                return text
+        elif not _NUMBER.fullmatch(text):
             return _CONSTANTS.get(text.lower(), _Plain(text))
-        number = Number(text)
-        self.passages.append(Passage(self._end - len(text), self._end, (number,)))
+        number, end = Number(text, quote=quote), self._end - len(quote)
+        self.passages.append(Passage(end - len(text), end, (number,)))
         return number
 
     def _alias(self, event: Any, is_merged: bool) -> Any:
@@ -155,7 +168,7 @@ class _Builder:
             return {key: self._copy(inner) for key, inner in value.items()}
         if isinstance(value, list):
             return [self._copy(inner) for inner in value]
-        return Number(value.text, value) if isinstance(value, Number) else value
+        return Number(value.text, value, value.quote) if isinstance(value, Number) else value
 
 
 def _in_flow(value: Any) -> Iterator[str | Number]:
@@ -170,9 +183,9 @@ def _in_flow(value: Any) -> Iterator[str | Number]:
                 yield ": "
                 yield from _in_flow(value[item])
         yield closing
-    elif isinstance(value, Number) or (
-        isinstance(value, _Plain) and not _NEEDS_QUOTES.search(value)
-    ):
+    elif isinstance(value, Number):
+        yield from (value.quote, value, value.quote)
+    elif isinstance(value, _Plain) and not _NEEDS_QUOTES.search(value):
         yield value
     else:
         yield json.dumps(value, ensure_ascii=False)

@@ -67,7 +67,7 @@ def test_the_patch_is_predicted_and_checked_a_patch_later(command):
     plan = json.loads(Path("plan.json").read_text())
     (change,) = plan["changes"]
     assert (change["name"], change["before"]) == ("Ryo", 1050)
-    assert change["after"] == pytest.approx(900, abs=10)
+    assert change["after"] == 900  # As round as the past values.
     assert Path("new.csv").read_text().splitlines()[:2] == [
         "name,hp,speed",
         f"Ryo,{change['after']},7",
@@ -106,6 +106,54 @@ def test_win_rates_without_opponents_and_a_list_of_changes(heading, games):
     result = tuned()
     assert np.abs(true_rates(result) - 0.5).max() < 0.01
     assert result.games == (400_000 if games else 0)
+
+
+def changed_only():
+    """Yield each patch with the hit points that are new in it."""
+    last = [None] * len(NAMES)
+    for patch, own in HP.items():
+        yield patch, {x: hp for x, hp, old in zip(NAMES, own, last, strict=True) if hp != old}
+        last = own
+
+
+@pytest.mark.parametrize("file", ["keys.yaml", "documents.yml", "list.json", "records.json"])
+def test_the_stats_may_be_nested(file):
+    patches = {p: {x: {"base": {"hp": hp}} for x, hp in own.items()} for p, own in changed_only()}
+    texts = {
+        "keys.yaml": "\n".join(f"{p}: {own}" for p, own in patches.items()),
+        "documents.yml": "".join(f"---\npatch: {p}\nall: {own}\n" for p, own in patches.items()),
+        "list.json": json.dumps({"past": [{"patch": p, "all": x} for p, x in patches.items()]}),
+        "records.json": json.dumps(
+            [{"patch": p, "id": x, **one} for p, own in patches.items() for x, one in own.items()]
+        ),
+    }
+    Path(file).write_text(texts[file])
+    result = eh.tune(file, history="log.csv")
+    assert result.patches == tuple(HP)
+    assert result.changes == ({"name": "Ryo", "stat": "base.hp", "before": 1050, "after": 900},)
+
+
+def test_the_names_are_those_of_the_log_and_changes_without_games_remove_nobody():
+    patches = [*changed_only(), ("1.12", {"Ryo": 900, "Kim": 1010, "Joe": 990})]
+    lines = [f"{p},{x[::-1]},{x},hp,{hp}" for p, own in patches for x, hp in own.items()]
+    Path("stats.csv").write_text("\n".join(["patch,name,champion,stat,value", *lines]))
+    assert tuned().rows == NAMES
+
+
+def test_past_values_that_are_assumed_are_noted():
+    text = Path("stats.csv").read_text().replace("1.9,Joe,900", "1.9,Joe,9OO")
+    Path("stats.csv").write_text(text.replace("1.8,Mai", "1.8,May"))
+    notes = " ".join(tuned().notes)
+    assert "as unchanged: '9OO'" in notes
+    assert "games of Mai from before the first line of stats" in notes
+
+
+def test_a_review_of_win_rates_without_games_claims_no_confidence():
+    Path("a.csv").write_text("hero,winrate\nRyo,0.600\nKim,0.450\nJoe,0.450")
+    Path("b.csv").write_text("hero,winrate\nRyo,0.502\nKim,0.499\nJoe,0.499")
+    result = eh.review("a.csv", "b.csv")
+    assert result.verdicts == ("worked", "worked", "worked")
+    assert "confidence" not in str(result)
 
 
 def test_strategies_come_and_go():
@@ -170,7 +218,13 @@ def test_stats_that_never_changed_are_named():
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"simulate": "lanchester"}, {"games": 500}, {"jobs": 2}, {"save": "g"}, {"elements": {}}],
+    [
+        {"simulate": "lanchester"},
+        {"games": 100_000},
+        {"jobs": 2},
+        {"save": "g"},
+        {"elements": {"Duo": ["Ryo", "Kim"]}},
+    ],
     ids=lambda keywords: next(iter(keywords)),
 )
 def test_an_option_of_a_simulator_is_refused(keywords):
@@ -184,6 +238,10 @@ def test_an_option_of_a_simulator_is_refused(keywords):
         ("1.10 1.9 1.1", "1.1 1.9 1.10", "1.1 1.9 1.10"),
         ("1 2", "1.0 1.5 2.0", "1.0 1.5 2.0"),
         ("2026-02-01 2026-01-15", "2026-02-01 2026-01-15", "2026-01-15 2026-02-01"),
+        ("1.05 1.1 1.15 1.2", "1.2 1.10", "1.05 1.10 1.15 1.2"),
+        ("1.10 1.11 1.8 1.9", "1.8 1.11", "1.8 1.9 1.10 1.11"),
+        ("03.11.25 01.12.25 05.01.26", "05.01.26 03.11.25", "03.11.25 01.12.25 05.01.26"),
+        ("1/5/2026 12/14/2025", "1/5/2026 12/14/2025", "12/14/2025 1/5/2026"),
         ("spring fall winter", "Spring Fall", "spring fall winter"),
     ],
 )
@@ -196,6 +254,8 @@ def test_patches_are_put_in_order(in_stats, in_log, names):
     [
         ("1.9 1.1", "1.9 1.10", "1.10 seems to have become 1.1"),
         ("1.8 1.9 1.1", "1.1 1.8 1.9", "1.10 seems to have become 1.1"),
+        ("1.2 1.21 1.3", "1.2 1.21 1.3", "unclear whether the patch 1.21"),
+        ("01.03.2026 02.01.2026", "01.03.2026 02.01.2026", "which number is the day"),
         ("n/a 1.8 1.9", "1.8 1.9", "among numbered ones"),
         ("spring fall", "fall spring", "different orders"),
         ("spring fall", "spring autumn", "Spell them alike"),
