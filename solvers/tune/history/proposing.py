@@ -25,7 +25,7 @@ from evenhand.solvers.tune.terms import Cause
 _TRUST = (0.15, 0.04, 0)
 _LEAST_RESOLUTION = 0.0025  # No player notices twice this much of a win rate.
 _Z_TO_PAY = 2  # A change must remove as much as an edge of so many standard errors.
-_MOST_WHOLE = 50  # With more integer variables, a step takes many seconds.
+_LARGE_FIELD = 30  # With more strategies, a step with whole numbers can take minutes.
 _NUDGE = 1e-6  # For a slope by differences, as a share of the stat's size.
 
 
@@ -104,17 +104,14 @@ class Proposer:
         """Return the best patch that moves only these knobs, by successive linearization."""
         low, high = (np.where(is_free, end, self.start) for end in self.region)
         step = self._linearized(self.start, low, high)
-        if step.is_whole.sum() > _MOST_WHOLE:
+        if (is_coarse := step.is_whole & ~self._relaxed(step).is_whole).any():
             # Round the coarse stats from the relaxation, and let the fine ones make up for it.
-            is_relaxed = step.is_whole & can_be_rounded(
-                self._problem, step.edges.slopes, np.full(len(low), np.inf)
-            )
-            rough = self._stepper.solved(replace(step, is_whole=step.is_whole & ~is_relaxed))
+            rough = self._stepper.solved(self._relaxed(step))
             if rough is not None:
-                low, high = (np.where(is_relaxed, rough, end) for end in (low, high))
+                low, high = (np.where(is_coarse, rough, end) for end in (low, high))
         patches, region = [self.start], (low, high)
         for share in _TRUST:
-            patch = self._stepper.solved(self._linearized(patches[-1], *region))
+            patch = self._stepper.solved(self._relaxed(self._linearized(patches[-1], *region)))
             if patch is None:
                 raise NoSolutionError(
                     "No patch of only buffs or only nerfs keeps to the other limits, by what the "
@@ -127,6 +124,13 @@ class Proposer:
             near = self._problem.inside(patch - reach, patch + reach)
             region = np.maximum(low, near[0]), np.minimum(high, near[1])
         return min(patches[1:], key=self._cost)
+
+    def _relaxed(self, step: TuningStep) -> TuningStep:
+        """In a large field, leave every stat that no limit joins to others to be rounded."""
+        if len(self._problem.strategies) <= _LARGE_FIELD:
+            return step
+        is_alone = can_be_rounded(self._problem, step.edges.slopes, np.full(len(step.low), np.inf))
+        return replace(step, is_whole=step.is_whole & ~is_alone)
 
     def _linearized(self, point: Floats, low: Floats, high: Floats) -> TuningStep:
         problem, step, holders = self._problem, standstill(self._problem), self._forecaster.holders

@@ -176,6 +176,11 @@ def test_the_limits_hold():
     assert all(one["after"] > one["before"] for one in tuned(limits=eh.BuffsOnly()).changes)
 
 
+def test_a_large_field_is_rounded_to_its_steps(monkeypatch):
+    monkeypatch.setattr("evenhand.solvers.tune.history.proposing._LARGE_FIELD", 2)
+    assert [one["after"] for one in tuned(vary={"hp": (800, 1200, 50)}).changes] == [900]
+
+
 def test_a_tolerance_takes_a_smaller_patch_or_none():
     result = tuned(within="5%")
     assert 0.02 < true_rates(result)[0] - 0.5 < 0.05
