@@ -1,9 +1,7 @@
 """From a matrix to a certified equilibrium: rescale, solve the Nash LP, certify, refine."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 
 import numpy as np
 
@@ -28,7 +26,6 @@ FARTHEST = 1e6
 SUPPORT_THRESHOLDS = (1e-12, 1e-8, 1e-6, 1e-4)
 _MOST_PIQP_ITERATIONS = 40  # It needs 10 to 20, and beyond that it has stalled.
 _MOST_PIVOTS_A_STRATEGY = 50  # Likewise for HiGHS, which needs up to about 2.
-_MOST_EXTRA_STEPS = 5
 _LARGEST_SAFE_CELL = 2**900
 
 
@@ -188,15 +185,21 @@ def _solve_by_interior_point(
     """Return a certified iterate, without its dust if that can be told from the small shares."""
     G, H = (-np.ones((1, count)) for count in a.shape)  # Constraints that always hold.
     scaled = rescaled(a)
+    dusty: Equilibrium | None = None
+    clock = Clock(auto.INTERIOR, settings.time_limit)
     with settings.log.direct(auto.INTERIOR):
-        iterates = interior_iterates(a, G, H, Clock(auto.INTERIOR, settings.time_limit), near)
-        found = next(one for z in iterates if (one := certify(a, z.x, z.y)).holds)
-        with suppress(SolverError):  # A badly scaled game needs more steps, which may run out.
-            for z in chain([found.primal_dual], islice(iterates, _MOST_EXTRA_STEPS)):
+        try:
+            for z in interior_iterates(a, G, H, clock, near):
                 x, y = _without_dust(scaled, z.x, z.y)
                 if (clean := certify(a, x, y)).holds:
                     return clean if x.all() and y.all() else equalized(a, x, y) or clean
-        return found
+                if (found := certify(a, z.x, z.y)).holds:
+                    dusty = found
+        except SolverError:
+            if dusty is None:
+                raise
+    assert dusty is not None  # The iterates end with an error.
+    return dusty
 
 
 def _solve_exactly(a: Floats, x: Floats, y: Floats, settings: Settings) -> Equilibrium:

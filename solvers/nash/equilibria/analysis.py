@@ -83,7 +83,12 @@ class Analysis:
     def _is_symmetric(self) -> bool:
         """Whether both sides see the same chart, so that one answer serves both."""
         rows, cols = (range_solver.safe.leads for range_solver in self._range_solvers)
-        return rows.shape == cols.shape and np.allclose(rows, cols, 1e-12, 4 * self._last_digit)
+        # The value can have a solver's error, which measuring from a mirror match avoids.
+        leads = self._a - self._a[0, 0]
+        return rows.shape == cols.shape and any(
+            np.allclose(own, other, 1e-12, 4 * self._last_digit)
+            for own, other in ((rows, cols), (leads, -leads.T))
+        )
 
     @cached_property
     def _supports(self) -> tuple[Support, Support]:

@@ -8,8 +8,11 @@ from scipy.special import entr
 
 import evenhand as eh
 from evenhand.problems.examples.real_games import blotto, disc, kuhn
+from evenhand.solvers.backends.settings import Settings
 from evenhand.solvers.nash import batch, exact_simplex, solve
-from evenhand.solvers.nash.equilibria import ranges
+from evenhand.solvers.nash.certificate import certify
+from evenhand.solvers.nash.equilibria import analysis, ranges
+from evenhand.solvers.nash.equilibria.shared_solver import SharedSolver
 
 DENSE = np.random.default_rng(0).normal(size=(100, 110))
 
@@ -203,3 +206,13 @@ def test_a_named_solver_that_ends_without_an_answer_says_so_plainly(monkeypatch)
     monkeypatch.setattr("cvxpy.Problem.unpack", unpack)
     with pytest.raises(eh.SolverError, match="^highs failed: it ended without an answer. Try"):
         eh.nash([[1, 0], [0, 1]], solver="highs")
+
+
+def test_a_symmetric_game_is_known_as_such_though_its_value_has_an_error(monkeypatch):
+    a = 0.5 + disc(12, 0).round(8)
+    x = eh.nash(a).row_strategy
+    shifted = certify(a, x + 1e-5 * np.arange(12), x + 1e-5 * np.arange(12) ** 2)
+    assert abs(shifted.value - 0.5) > 1e-13
+    monkeypatch.setattr(analysis, "equalized", lambda *_: None)
+    shared = SharedSolver(["cvxpy"], Settings("auto", {}, None, verbose=False, refine=True))
+    assert analysis.Analysis(a, shifted, shared)._is_symmetric
