@@ -12,7 +12,6 @@ from sphinx import addnodes
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 
 import evenhand as eh
-import evenhand.trials.playtest  # Only a study of patches would load it.
 
 # Their methods are for the solvers.
 SHOWN_WITHOUT_METHODS = (eh.OneParameter, eh.TwoParameter, eh.Tabulated)

@@ -109,7 +109,8 @@ def nash(
         refine: Mend an answer that fails the certificate. Without this it is returned as it is,
             with the status "inaccurate".
         options: Handed to the named solver as they are.
-        time_limit: The seconds that all the solves may take together.
+        time_limit: The seconds that each stage may take, such as one solver's run, all the range
+            LPs, or all the samples.
         verbose: Let the solver print its log.
         progress: Called with the samples that are done, and their total.
 

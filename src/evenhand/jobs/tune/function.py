@@ -103,7 +103,7 @@ def tune(
     Args:
         stats: A file or a DataFrame. It has the columns `name`, `stat`, `value`, `min`, `max` and
             `step`, or a column of names and one for each stat. A stat without a range stays as it
-            is, and the name `*` holds shared stats.
+            is, and the name `*` holds shared stats. A JSON or YAML file has a record for each name.
         simulate: A function of `(stats, a, b, games, rng)` that returns the games that `a` wins,
             with a draw as a half. Its `stats` is `{name: {stat: value}}`, and `rng` a NumPy
             generator. Or "lanchester", a unit's strength such as "hp * damage / cost^2", or a
@@ -127,7 +127,7 @@ def tune(
             be viable, but must not beat it by more than `within`, or else 2%.
         check: Change nothing, and spend all the games on measuring. The command exits with code 5
             if a strategy is shown to be outside `within`, which is then 2% by default.
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, or the path of the records in a JSON or YAML file.
         weights: How often each strategy should be played. The default is evenly.
         solver, modeler, options, verbose: For the model of each step, as for `balance`.
         jobs: How many processes play. By default a function is called in this one.
