@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from tuning import noisy, powers
 
@@ -15,6 +16,10 @@ GAME = eh.Game([[4, 1], [1, 2]], ["a", "b"], ["x", "y"])
 COUNTED = eh.Game([[0.5, 0.75], [0.25, 0.5]], counts=[[[0] * 3, [3, 1, 0]], [[1, 3, 0], [0] * 3]])
 ROSTER = eh.Roster(
     {"A": (1, 1, 2), "B": (2, 1, 2)}, {("A", "B"): {("hit", "hit"): [(0.5, 0, 1), (0.5, 1, 0)]}}
+)
+HISTORY = pd.DataFrame(
+    [(1, "a", 5, 50, 50), (1, "b", 5, 50, 50), (2, "a", 6, 60, 40), (2, "b", 5, 40, 60)],
+    columns=["patch", "name", "hp", "wins", "losses"],
 )
 VALUES = [
     eh.Bounds(-1, 1, "a"),
@@ -49,6 +54,9 @@ RESULTS = {
     eh.ReviewResult: lambda: eh.review(COUNTED, COUNTED),
     eh.RosterResult: lambda: eh.balance_roster(ROSTER),
     eh.StudyResult: lambda: eh.compare(GAME, solvers="newton"),
+    eh.TunePrediction: lambda: eh.tune(
+        HISTORY[["patch", "name", "hp"]], history=HISTORY.drop(columns="hp"), vary={"hp": (1, 9)}
+    ),
     eh.TuneResult: lambda: eh.tune(powers(), noisy, games=30),
     eh.UncertaintyResult: lambda: eh.uncertainty(COUNTED, samples=5),
 }

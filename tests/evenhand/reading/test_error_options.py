@@ -54,10 +54,10 @@ def test_a_chart(file, command, content, options, keyword, flag):
 
 def test_a_sheet_is_advised_where_it_can_be_chosen(workbook, command):
     path = workbook(Old=LINES, New=LINES)
-    assert "Choose one with sheet=." in error_of(eh.read_duel, path)
-    assert "Choose one with sheet=." in error_of(eh.read_elements, path)
+    assert 'Choose one with sheet="Old" or sheet="New".' in error_of(eh.read_duel, path)
+    assert 'Choose one with sheet="Old" or' in error_of(eh.read_elements, path)
     assert "Choose 'Old' or 'New' with sheet=." in error_of(eh.read_duel, path, sheet="Newer")
-    assert "Choose one with --sheet." in command("duel", path, "--hp", 1, 1).stderr
+    assert "Choose one with --sheet Old or" in command("duel", path, "--hp", 1, 1).stderr
 
 
 def test_a_note_spells_an_option_as_its_caller_does(file, command):

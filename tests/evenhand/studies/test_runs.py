@@ -31,7 +31,8 @@ def test_the_shipped_study(command, in_process):
     done = command("compare", PAPER, "--seeds", 1, "--json")
     document = json.loads(done.stdout)
     assert (done.returncode, document["format"], document["notes"]) == (0, 1, [])
-    assert document["solver"] == "clarabel, highs, ipopt, newton, scipy, scs, simplex, sinkhorn"
+    solvers = "clarabel, highs, ipopt, newton, piqp, scipy, scs, simplex, sinkhorn"
+    assert document["solver"] == solvers
     assert len({run["problem"] for run in document["runs"]}) == 7
     for run in document["runs"]:
         is_sure = run["solver"] != "clarabel"  # It stalls on the potential of pokemon-dual.

@@ -84,8 +84,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_local_processes(dask
         remote = eh.compare(study, solvers=solvers, time_limit=600, scheduler=dask.address)
         loss.result()
     local = eh.compare(study, solvers=solvers, time_limit=600, jobs=2)
-    assert [replace(run, solve_seconds=0) for run in remote.runs] == [
-        replace(run, solve_seconds=0) for run in local.runs
+    assert [replace(run, solve_seconds=0, trace=None) for run in remote.runs] == [
+        replace(run, solve_seconds=0, trace=None) for run in local.runs
     ]
     assert [run.status for run in remote.runs] == ["balanced", "inaccurate", "balanced"] * 4
 

@@ -36,6 +36,21 @@ class TunePrediction(TuneResult):
             is whether the history tells that from no effect.
         unknown_stats: Those that the history can't speak for, each with the reason: "never
             changed", "not shown" or "shared". They change only if a limit demands it.
+
+    Example:
+        >>> import evenhand as eh
+        >>> import pandas as pd
+        >>> hp = {"Ax": [100, 120, 110, 130], "Bow": [100] * 4, "Club": [100, 100, 120, 100]}
+        >>> lines = [
+        ...     (patch, name, own[patch], 20_000, 0.5 + (own[patch] - mean) / 500)
+        ...     for patch, mean in enumerate(pd.DataFrame(hp).mean(axis=1))
+        ...     for name, own in hp.items()
+        ... ]
+        >>> table = pd.DataFrame(lines, columns=["patch", "name", "hp", "games", "winrate"])
+        >>> stats, log = table[["patch", "name", "hp"]], table.drop(columns="hp")
+        >>> result = eh.tune(stats, history=log, vary={"Ax:hp": (80, 140, 10)})
+        >>> result.prediction, result.stats["Ax"]
+        (True, {'hp': 100})
     """
 
     prediction: bool = True

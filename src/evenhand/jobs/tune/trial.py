@@ -97,7 +97,9 @@ def _first_step(trial: Trial) -> TuningStep:
     chances, rates = _by_lanchester(problem)
     helps = np.sign(problem.holdings * (problem.shares @ rates)).sum(axis=0) * ~problem.is_shared
     region = problem.allowed(np.sign(helps))
-    return linearized(problem, problem.today, chances, rates, region, _RESOLUTION)
+    step = linearized(problem, problem.today, chances, rates, region, _RESOLUTION)
+    # The search has prices of its own. These stay fixed, so that saved runs remain comparable.
+    return replace(step, prices=step.units / problem.sizes)
 
 
 def _by_lanchester(problem: TuneProblem) -> tuple[Floats, Floats]:
