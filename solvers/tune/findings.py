@@ -1,5 +1,7 @@
 """What a run shows: whether the patch is better, who is still off, and what stats are worth."""
 
+from itertools import chain
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -92,8 +94,10 @@ class Findings:
         after = self._tuned.after
         if after.is_exact or self._tuned.is_best or not self._tuned.surrogate:
             return False
-        if any(one.beats_field and not one.held_by for one in self.challengers):
-            return True
+        for challenger in np.flatnonzero(self._beats_field).tolist():
+            obstacles = self._obstacles(challenger)
+            if not obstacles or not all(obstacles):
+                return True
         if not (stuck := self.stuck):
             return self.is_vague
         worst = np.abs(after.edges[: self._problem.field_size]).max()
@@ -117,7 +121,8 @@ class Findings:
         for k, name in enumerate(self._problem.challengers, self._problem.field_size):
             earlier, rate, low, high = numbers[k]
             beats_field = bool(self._beats_field[k])
-            held_by = self._held_by(k) if beats_field else ()
+            obstacles = self._obstacles(k) if beats_field else []
+            held_by = tuple(dict.fromkeys(chain(*obstacles)))
             found.append(Challenger(name, earlier, rate, low, high, beats_field, held_by))
         return tuple(found)
 
@@ -191,21 +196,28 @@ class Findings:
             )
         return tuple(found)
 
-    def _held_by(self, challenger: int) -> tuple[str, ...]:
-        """Return the ranges and limits that forbid weakening it by a stat that it holds."""
+    def _obstacles(self, challenger: int) -> list[list[str]]:
+        """Return the ranges and limits that forbid each small change that may weaken it.
+
+        Changes to its own stats come first, and then those to the field's.
+        """
         problem, tuned, found = self._problem, self._tuned, []
         nudges = np.maximum(problem.steps, _LEAST_NUDGE * problem.sizes)
-        for knob in np.flatnonzero(problem.holdings[challenger]).tolist():
+        is_own = problem.holdings[challenger] > 0
+        is_opposed = problem.holdings[: problem.field_size].any(axis=0) & ~is_own
+        for knob in [*np.flatnonzero(is_own), *np.flatnonzero(is_opposed)]:
             ways = [-np.sign(self._rates[challenger, knob])] if self._is_significant[knob] else []
             for way in ways if problem.is_movable[knob] else [-1, 1]:
                 patch = tuned.patch.copy()
                 patch[knob] += way * nudges[knob]
                 is_barred = not tuned.allowed[0][knob] <= patch[knob] <= tuned.allowed[1][knob]
-                if broken := problem.broken_by(patch):
-                    found += broken
-                elif is_barred and not (problem.may_buff & problem.may_nerf)[knob]:
-                    found.append(f"only buffs or only nerfs for {problem.knobs.names[knob]}")
-        return tuple(dict.fromkeys(found))
+                broken = [] if problem.allows(patch) else problem.broken_by(patch)
+                if is_barred and not broken and not (problem.may_buff & problem.may_nerf)[knob]:
+                    kind = "buffs" if problem.may_buff[knob] else "nerfs"
+                    broken = [f"only {kind} for {problem.knobs.names[knob]}"]
+                if broken or problem.is_movable[knob]:
+                    found.append(broken)
+        return found
 
     def _is_best_at_its_end(self, strategy: int, knob: int) -> bool:
         """Whether the middle of the knob's range would likely leave the strategy further off."""

@@ -6,6 +6,7 @@ from scipy.special import chdtri
 from evenhand.problems.numeric import Floats, Ints, Mask
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers import auto
+from evenhand.solvers.backends.stages import Stage
 from evenhand.solvers.tune.coordinates import Coordinates
 from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.measuring import Measurement
@@ -50,7 +51,11 @@ class Rounds:
         # Without chance, a larger call tells no more.
         self._games_a_call = 1 if before.is_exact or before.repeats_agree else _GAMES_A_CALL
         today = np.broadcast_to(problem.today, (len(problem.pairs), 1, len(problem.today)))
-        counts = np.full((len(problem.pairs), 1), before.games_a_pair)
+        # The surrogate has no term for a stat that is held at a new value, so today's games of its
+        # holders would mislead it.
+        is_reset = ~problem.is_movable & (problem.box[0] != problem.today)
+        is_outdated = problem.holdings[problem.pairs][..., is_reset].any(axis=(1, 2))
+        counts = np.where(is_outdated, 0, before.games_a_pair)[:, None]
         self._observations = self._results(today, before.chances[:, None], counts)
         noise = 0.5 * np.sqrt((problem.shares**2).sum(axis=1).mean() / games)
         resolution = _FINEST_RESOLUTION if self._is_exact else max(noise, _FINEST_RESOLUTION)
@@ -115,10 +120,13 @@ class Rounds:
 
     def _descended(self, polisher: Polisher, patch: Floats) -> Floats:
         better = polisher.descended(patch)
-        if (better == patch).all():
-            return patch
-        with self._stepper.log.direct(auto.SEARCH):  # The solver is not credited with it.
-            return better
+        if (better != patch).any():
+            self._credit_search()
+        return better
+
+    def _credit_search(self) -> None:
+        """Record that a patch is our own search's, and not the solver's."""
+        self._stepper.log.add([Stage(auto.SEARCH, None, "finished", None)])
 
     def _may_win(self, edges: Floats, variances: Floats) -> Mask:
         highest = edges + _Z_OF_A_THREAT * np.sqrt(variances)
@@ -165,6 +173,8 @@ class Rounds:
             return problem.today
         visited = [np.where(surrogate.is_significant, one, problem.today) for one in centres]
         patch = min([*visited, centres[0], *centres[-2:]], key=polisher.cost)
+        if not any((patch == one).all() for one in centres):
+            self._credit_search()
         return self._descended(polisher, patch)
 
     def _seems_even(self, surrogate: Surrogate) -> bool:

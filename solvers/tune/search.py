@@ -8,6 +8,7 @@ from evenhand.problems.errors import InputError
 from evenhand.problems.numeric import Floats
 from evenhand.problems.options import option
 from evenhand.problems.tune.problem import TuneProblem
+from evenhand.solvers import auto
 from evenhand.solvers.tune.enumeration import Enumeration
 from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.measuring import EVEN, Measurement, measure
@@ -78,7 +79,9 @@ def search(
         if is_certain and not is_even:
             calls = min(games - player.games - for_the_end, player.most_enumerated)
             enumeration = Enumeration(objective, player, allowed, seats, calls)
-            patch, is_best = enumeration.improved(patch, rng), enumeration.is_complete
+            with stepper.log.direct(auto.SEARCH):
+                patch = enumeration.improved(patch, rng)
+            is_best = enumeration.is_complete
         patches = growing_patches(surrogate, objective, patch)
         calls = len(patches) * len(problem.pairs) * seats
         if is_certain and calls <= games - player.games - for_the_end:

@@ -58,14 +58,14 @@ def result_of(
         calls=player.calls,
         restarts=player.restarts,
         solver=stepper.solver if stepper else "none",
-        notes=(*problem.notes, *notes, *_notes_on(found, tuned, is_check=not stepper)),
+        notes=(*problem.notes, *notes, *_notes_on(problem, found, tuned, is_check=not stepper)),
         stages=tuple(replace(stage, seconds=None) for stage in stages),
         _table=problem.sheet,
         _ranges=np.column_stack(tuned.allowed)[tuned.patch != problem.today],
     )
 
 
-def _notes_on(found: Findings, tuned: Tuned, is_check: bool) -> list[str]:
+def _notes_on(problem: TuneProblem, found: Findings, tuned: Tuned, is_check: bool) -> list[str]:
     notes, after = [], tuned.after
     if violated := matchups_in_words(found.violated_matchups):
         what = "Today's stats don't keep" if is_check else "No patch was found that keeps"
@@ -76,7 +76,10 @@ def _notes_on(found: Findings, tuned: Tuned, is_check: bool) -> list[str]:
             "chances from the generator or the seed that it is given. If it is exact, don't round."
         )
     if tuned.is_best:
-        notes.append("Every allowed patch was tried, and none does noticeably better.")
+        better = "keeps noticeably better to the tolerance"
+        if not problem.within:
+            better = "does noticeably better"
+        notes.append(f"Every allowed patch was tried, and none {better}.")
     elif tuned.surrogate and tuned.surrogate.is_rough:
         notes.append(
             "Win rates jump as these stats change, so evenhand's own search refined the solver's "

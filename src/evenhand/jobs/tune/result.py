@@ -13,6 +13,7 @@ from evenhand.problems.tune.document import Language
 from evenhand.problems.tune.stats import Stats, StatSheet
 from evenhand.results.base import Result
 from evenhand.results.tables import Column, Table
+from evenhand.solvers.auto import SEARCH
 from evenhand.solvers.tune.terms import (
     Cause,
     Challenger,
@@ -25,6 +26,7 @@ from evenhand.solvers.tune.terms import (
 
 _CHECK_FAILED = 5  # The command's exit code.
 _NOTABLE_SEAT = 0.005  # The first seat's edge is mentioned if it is shown to be larger.
+_MOST_LIMITS = 8  # That are printed for a challenger.
 _CAUSES: dict[Cause, str] = {
     "range": "Still off, with each stat that was seen to help at the end of its range",
     "no stat": "Still off, with no stat that has a range",
@@ -70,7 +72,7 @@ class TuneResult(Result):
             first. It is empty if the check passed, and None if there was no check.
         challengers: For each, its `name`, its `win_rate_before`, and its `win_rate` with a 95%
             interval from `low` to `high`. If it is shown that it still `beats_field`, then
-            `held_by` has the ranges and limits that forbid weakening it.
+            `held_by` has the ranges and limits that forbid a change that may weaken it.
         partial_patches: For the first 1, 2, 3... changes in their order of importance, their
             `count`, the stats that the last `adds`, and estimates of the field's `worst_edge`, its
             `root_mean_square` and the `best_challenger`'s win rate.
@@ -130,7 +132,10 @@ class TuneResult(Result):
 
     def _parts(self) -> list[str | Table]:
         played = "an exact simulator" if self.exact else f"{self.games:,} games in all"
-        solver = f"Solver {self.solver}; seed" if self.outside is None else "Seed"
+        solver = f"Solver {self.solver}"
+        if self.changes and any(stage.solver == SEARCH for stage in self.stages):
+            solver += ", refined by evenhand's own search"
+        seed = f"{solver}; seed" if self.outside is None else "Seed"
         return [
             *self._premise(),
             self._headline(),
@@ -140,7 +145,7 @@ class TuneResult(Result):
             "\n".join(self._findings()),
             *([self._partial_table()] if self.partial_patches else []),
             *([self._worth_table()] if self.worth else []),
-            f"{solver} {self.seed}; {'a formula' if self.formula else played}.",
+            f"{seed} {self.seed}; {'a formula' if self.formula else played}.",
         ]
 
     def _premise(self) -> list[str]:
@@ -161,8 +166,10 @@ class TuneResult(Result):
         if self.outside is not None:
             return self._check_headline(games, after)
         if self.verdict == "unchanged":
-            is_enough = self.within and self.status == "balanced"
-            reason = "No change is needed" if is_enough else "No change was found to help"
+            reason = "No change was found to help"
+            if self.within and self.status == "balanced":
+                is_sure = not self.more_games_would_help
+                reason = "No change is needed" if is_sure else "No change is shown to be needed"
             return f"{reason}. {games} put the worst edge at {after} points."
         finding = {
             "better": "show that this patch is better",
@@ -182,7 +189,8 @@ class TuneResult(Result):
         beyond = f"more than {100 * (self.within or 0):g} points from 50%"
         if not self.outside:
             return (
-                f"The check passes. {games} show no strategy {beyond}: the worst edge is {worst}."
+                f"The check passes: no strategy is shown to be {beyond}. {games} put the worst "
+                f"edge at {worst} points."
             )
         rates = dict(zip(self.rows, self.win_rates.tolist(), strict=True))
         rates |= {one.name: one.win_rate for one in self.challengers}
@@ -257,7 +265,10 @@ class TuneResult(Result):
         for one in winners:
             cause = "The search found no change that stops it"
             if one.held_by:
-                cause = f"Weakening it is forbidden by {'; '.join(one.held_by)}"
+                limits = list(one.held_by)
+                if len(limits) > _MOST_LIMITS:
+                    limits[_MOST_LIMITS - 1 :] = [f"and {len(limits) - _MOST_LIMITS + 1} more"]
+                cause = f"Changes that may weaken it are forbidden by {'; '.join(limits)}"
             findings.append(f"{one.name} still beats the field ({one.win_rate:.1%}). {cause}.")
         return findings
 
@@ -285,7 +296,8 @@ class TuneResult(Result):
         for cause in dict.fromkeys(self.stuck.values()):
             names = [f"{x} ({rates[x]:.1%})" for x, own in self.stuck.items() if own == cause]
             findings.append(f"{_CAUSES[cause]}: {listing(names)}.")
-        if self.more_games_would_help and self.stuck:
+        is_beaten = self.outside is None and any(one.beats_field for one in self.challengers)
+        if self.more_games_would_help and (self.stuck or is_beaten):
             findings.append("More games, or another seed, may find a better patch.")
         elif self.more_games_would_help:
             reach = 50 * np.ptp(self.win_rate_intervals, axis=1).max()

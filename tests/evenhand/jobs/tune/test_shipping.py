@@ -122,9 +122,53 @@ def test_the_limits_that_let_a_challenger_win_are_named():
     assert (cat.win_rate, cat.beats_field) == (pytest.approx(225 / 325), True)
     (limit,) = cat.held_by
     assert "15" in limit
-    assert f"Cat still beats the field (69.2%). Weakening it is forbidden by {limit}" in str(result)
+    assert "Cat still beats the field (69.2%)" in str(result)
+    assert f"may weaken it are forbidden by {limit}." in str(result)
     with pytest.raises(eh.InputError, match="the challengers list Imps"):
         tuned_cards(challengers={"Imps": ["Imp"]})
+
+
+def test_the_fields_ranges_are_named_if_a_challenger_has_none():
+    field = [(name, "power", 10, 4, 12, 1) for name in ("Ant", "Bee")]
+    result = eh.tune(table(*field, ("Cat", "power", 24)), noisy, 6000, challengers={"Cat": "Cat"})
+    assert values(result) == [12, 12]
+    ranges = tuple(f"the range of {name}:power, from 4 to 12" for name in ("Ant", "Bee"))
+    assert result.challengers[0].held_by == ranges
+
+
+def test_a_stat_that_is_locked_at_a_new_value_does_not_mislead_the_search():
+    stats = table(*((name, "power", 10, 4, 40, 1) for name in ("Ant", "Bee", "Cat")))
+    result = eh.tune(stats, noisy, 6000, limits=[eh.Lock("Ant", at=20)])
+    assert values(result) == pytest.approx([20, 20, 20], abs=1)
+    assert result.notes == ()  # The game is smooth, so nothing may be said to jump.
+
+
+def test_no_change_is_called_needless_only_if_the_games_show_that():
+    stats = table(("Ant", "power", 10, 4, 40, 1), ("Bee", "power", 10))
+    assert "No change is shown to be needed" in str(eh.tune(stats, noisy, 4000, within="1%"))
+
+
+def test_the_solver_is_not_credited_with_a_patch_that_enumeration_found():
+    def simulate(stats, a, b, games, rng):
+        share = 0.5 if stats["Ant"]["power"] == 33 else 0.8
+        return games * (share if a == "Ant" else 1 - share)
+
+    stats = table(("Ant", "power", 10, 4, 40, 1), ("Bee", "power", 10))
+    result = eh.tune(stats, simulate, within="2%")
+    assert (values(result), result.stages[-1].solver) == ([33, 10], "search")
+    assert "refined by evenhand's own search" in str(result)
+    assert "none keeps noticeably better to the tolerance" in result.notes[0]
+
+
+def test_a_unit_that_is_nearly_even_keeps_its_stats(tmp_path):
+    sheet = tmp_path / "units.csv"
+    sheet.write_text(
+        "unit,hp,damage,armour,cost\nMonk,100,10,0,10\nThug,61,10,0,10\nLord,165,10,0,10"
+    )
+    result = eh.tune(sheet, "lanchester", vary={"hp": ("50%", "200%")})
+    # Any common value is even. Only the monk's takes two changes, and the least in all.
+    assert values(result, "hp") == pytest.approx([100, 100, 100], abs=1)
+    assert {one["name"] for one in result.changes} == {"Thug", "Lord"}
 
 
 def test_a_check_plays_only_todays_stats_and_needs_no_ranges():
