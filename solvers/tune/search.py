@@ -14,6 +14,7 @@ from evenhand.solvers.tune.games.playing import Player
 from evenhand.solvers.tune.measuring import EVEN, Measurement, measure
 from evenhand.solvers.tune.objective import Objective
 from evenhand.solvers.tune.polishing import growing_patches
+from evenhand.solvers.tune.pruning import Pruner
 from evenhand.solvers.tune.rounds import LEAST_A_ROUND, Rounds
 from evenhand.solvers.tune.stepping import Stepper
 from evenhand.solvers.tune.surrogate import Surrogate
@@ -76,16 +77,20 @@ def search(
         for_the_end = len(problem.pairs) * max(for_after // 2, 2)
         objective, seats = rounds.objective, exact_seats or 2
         is_even = not surrogate.is_rough and _worst_miss(surrogate, objective, patch) <= EVEN / 2
+        last_game = min(games - for_the_end, player.games + player.most_enumerated)
         if is_certain and not is_even:
-            calls = min(games - player.games - for_the_end, player.most_enumerated)
-            enumeration = Enumeration(objective, player, allowed, seats, calls)
+            enumeration = Enumeration(objective, player, allowed, seats, last_game - player.games)
             with stepper.log.direct(auto.SEARCH):
                 patch = enumeration.improved(patch, rng)
             is_best = enumeration.is_complete
+        if is_certain and not is_best:
+            pruner = Pruner(surrogate, objective, stepper, player, seats)
+            patch = pruner.pruned(patch, last_game - player.games)
         patches = growing_patches(surrogate, objective, patch)
         calls = len(patches) * len(problem.pairs) * seats
         if is_certain and calls <= games - player.games - for_the_end:
-            partial_patches = [(x, _played_edges(problem, player, x, seats)) for x in patches]
+            played = [(x, player.play_patch(x, seats)) for x in patches]
+            partial_patches = [(x, problem.shares @ (chances - 0.5)) for x, chances in played]
         else:
             partial_patches = [(x, surrogate.forecast(x).edges) for x in patches]
     player.drop_doubtful_games()
@@ -97,12 +102,6 @@ def search(
     is_best &= bool((problem.may_buff & problem.may_nerf).all())
     is_best &= after.is_exact or not after.shows_chance
     return Tuned(patch, before, after, surrogate, allowed, is_best, tuple(partial_patches))
-
-
-def _played_edges(problem: TuneProblem, player: Player, patch: Floats, seats: int) -> Floats:
-    """Return the edges of a game without chance, from one game of each matchup in each seat."""
-    chances = player.play_once([(pair, patch) for pair in range(len(problem.pairs))], seats)
-    return problem.shares @ (chances - 0.5)
 
 
 def _worst_miss(surrogate: Surrogate, objective: Objective, patch: Floats) -> float:

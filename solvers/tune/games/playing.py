@@ -73,6 +73,10 @@ class Player:
         wins[:, 1:] = 1 - wins[:, 1:]
         return np.asarray(wins.mean(axis=1))
 
+    def play_patch(self, patch: Floats, seats: int) -> Floats:
+        """Return each pair's result at one patch of a game without chance."""
+        return self.play_once([(pair, patch) for pair in range(len(self._problem.pairs))], seats)
+
     def drop_doubtful_games(self) -> bool:
         """Forget the saved games if they could be checked only roughly, and say if that was so."""
         if not self._auditor.is_repeatable:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.jobs.tune.result import TuneResult, matchups_in_words
+from evenhand.problems.messages import listing
 from evenhand.problems.tune.problem import TuneProblem
 from evenhand.solvers.tune.findings import Findings
 from evenhand.solvers.tune.games.playing import Player
@@ -70,6 +71,14 @@ def _notes_on(problem: TuneProblem, found: Findings, tuned: Tuned, is_check: boo
     if violated := matchups_in_words(found.violated_matchups):
         what = "Today's stats don't keep" if is_check else "No patch was found that keeps"
         notes.append(f"{what} to the matchup range: {violated}.")
+    is_unchecked = (tuned.patch != problem.today) & ~(problem.may_buff & problem.may_nerf)
+    if tuned.surrogate:
+        is_unchecked &= ~tuned.surrogate.is_significant
+    if names := listing(problem.knobs.names[k] for k in np.flatnonzero(is_unchecked)):
+        notes.append(
+            f"Other limits force a change of {names}. The games don't show whether that is a buff "
+            "or a nerf, so it may be either."
+        )
     if after.repeats_agree and not after.is_exact and after.shows_chance:
         notes.append(
             "The simulator gave the same wins for every seed, so repeats counted once. Draw its "

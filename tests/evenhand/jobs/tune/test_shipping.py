@@ -171,6 +171,20 @@ def test_a_unit_that_is_nearly_even_keeps_its_stats(tmp_path):
     assert {one["name"] for one in result.changes} == {"Thug", "Lord"}
 
 
+@pytest.mark.parametrize("hp", [73, 153])
+def test_two_changes_are_not_made_where_one_evens_an_exact_game(hp):
+    lines = [(name, "hp", hp if name == "A" else 100, 40, 250, 1) for name in "ABCD"]
+    lines += [(name, "damage", 10, 5, 20, 1) for name in "ABCD"]
+    (change,) = eh.tune(table(*lines), "(hp * damage)^2").changes
+    assert change == {"name": "A", "stat": "hp", "before": hp, "after": 100}
+
+
+def test_a_forced_change_that_may_be_a_buff_is_not_passed_off_as_a_nerf():
+    result = eh.tune(powers(), exact, limits=[eh.Lock("Ant", at=12), eh.NerfsOnly()])
+    assert values(result) == [12, 12, 12]
+    assert "Other limits force a change of Ant:power." in result.notes[-1]
+
+
 def test_a_check_plays_only_todays_stats_and_needs_no_ranges():
     stats, seen = table(("Ant", "power", 10), ("Bee", "power", 10), ("Cat", "power", 12)), []
 
