@@ -111,6 +111,15 @@ class TuneProblem:
         return (self.box[0] < self.box[1]) & self.holdings.any(axis=0)
 
     @cached_property
+    def is_in_broken_limit(self) -> Mask:
+        """Whether a limit that today's stats violate joins each knob to others."""
+        polytope = self.feasible.polytope
+        rows, columns, _ = polytope.entries
+        is_broken = self.feasible.excess(np.zeros(len(self.today))) > _TOLERANCE
+        is_joining = is_broken & (polytope.lengths > 1)
+        return np.isin(np.arange(len(self.today)), columns[is_joining[rows]])
+
+    @cached_property
     def sizes(self) -> Floats:
         """What a change is measured against: today's value, or the range if that includes 0."""
         low, high = self.ranges

@@ -117,8 +117,12 @@ class Stepper:
     def allowed(self, surrogate: Surrogate) -> tuple[Floats, Floats]:
         """Return each knob's range under a limit to buffs or to nerfs, by its known direction."""
         # A shared stat has no direction: it buffs some and nerfs others.
-        is_known = surrogate.is_significant & ~self._problem.is_shared
-        return self._problem.allowed(np.sign(surrogate.strengths[0]) * is_known)
+        problem = self._problem
+        is_known = surrogate.is_significant & ~problem.is_shared
+        low, high = problem.allowed(np.sign(surrogate.strengths[0]) * is_known)
+        # Any other stat stays, unless a limit may need it to move before its direction is known.
+        is_free = problem.is_in_broken_limit & ~surrogate.is_significant & ~problem.is_shared
+        return np.where(is_free, problem.box[0], low), np.where(is_free, problem.box[1], high)
 
     def _changes(self, step: TuningStep) -> Floats | None:
         """Solve the step's model, and return x, or None if it is infeasible."""

@@ -185,6 +185,11 @@ def test_a_forced_change_that_may_be_a_buff_is_not_passed_off_as_a_nerf():
     assert "Other limits force a change of Ant:power." in result.notes[-1]
 
 
+def test_a_tie_and_only_nerfs_are_not_refused_while_the_games_are_still_few():
+    result = eh.tune(powers(), noisy, 150, limits=[eh.Tie("Bee", "Cat"), eh.NerfsOnly()])
+    assert result.stats["Bee"]["power"] == result.stats["Cat"]["power"] <= 16
+
+
 def test_a_check_plays_only_todays_stats_and_needs_no_ranges():
     stats, seen = table(("Ant", "power", 10), ("Bee", "power", 10), ("Cat", "power", 12)), []
 
