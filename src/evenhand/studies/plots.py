@@ -175,7 +175,8 @@ def _draw_errors(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
         points = [(run.seconds, run.relative_residual or 0.0) for run in known]
         style = style | {"linestyle": ""}
     if points:
-        axes.loglog([x for x, _ in points], [max(y, _LEAST_ERROR) for _, y in points], **style)
+        seconds, residuals = [x for x, _ in points], [max(y, _LEAST_ERROR) for _, y in points]
+        axes.loglog(seconds, residuals, clip_on=False, **style)
 
 
 def _frame(axes: Axes) -> bool:
