@@ -22,7 +22,7 @@ _OPEN_SOLVERS: dict[Kind, tuple[str, ...]] = {
 # Beyond this many cells, building a balancing model takes longer than Newton's whole solve.
 _MOST_DECLARED_CELLS = 10_000
 # Beyond this many, IPOPT is several times as quick as Clarabel on the potential.
-_MOST_CONIC_CELLS = 1_000
+_MOST_CONIC_CELLS = 500
 # Additive handicaps in steps are an exact MILP, which HiGHS proves where the search can't.
 _MOST_EXACT_MILP_CELLS, _LEAST_EXACT_MILP_SECONDS = 1_000, 5.0
 # PIQP's time on a Nash LP grows with the cube of the rows, and HiGHS's with the strategies that are
@@ -120,7 +120,7 @@ def for_balance(
     asks_for_model: bool,
     needs_model: bool = False,
     has_time_limit: bool = False,
-    is_limited: bool = False,
+    feasible: BalanceLimits | None = None,
     direct: str = "newton",
 ) -> Choice:
     """Return an open solver for the first model's objective if that is quick, or else `direct`.
@@ -137,7 +137,8 @@ def for_balance(
     kind = min((model.kind for model in models), key=KINDS.index)
     wanted = _OPEN_SOLVERS[kind]
     # IPOPT can stall where elements overlap, and what a user has added may not be smooth.
-    is_plain = not (is_limited or needs_model)
+    is_coupled = feasible is not None and (feasible.knobs.counts is not None or not feasible.is_box)
+    is_plain = not (is_coupled or needs_model)
     prefers_ipopt = kind == "exponential" and cells > _MOST_CONIC_CELLS and is_plain
     for solver in ("ipopt", *wanted) if prefers_ipopt else wanted:
         if any(selection.installed_backend(registry.find(solver), model) for model in models):

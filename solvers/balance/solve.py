@@ -97,7 +97,7 @@ def _solve_continuous(posed: PosedProblem) -> Solution:
         asks_for_model=posed.asks_for_model,
         needs_model=posed.needs_model,
         has_time_limit=posed.settings.time_limit is not None,
-        is_limited=posed.is_limited,
+        feasible=posed.feasible,
     )
     solution, choice = with_fallback(choice, partial(_solve_by, posed))
     solution.notes = [*choice.notes, *posed.notes, *solution.notes]

@@ -9,6 +9,7 @@ from evenhand.models.nash.specs import NASH
 from evenhand.problems.balance.build import build_problem
 from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.errors import TimeLimitError
+from evenhand.problems.examples.real_games import elo
 from evenhand.problems.handicaps.built_in import BUILT_IN
 from evenhand.solvers import auto
 from evenhand.solvers.auto import Choice
@@ -27,9 +28,9 @@ def for_balance(handicap, cells, name="auto", **case):
 @pytest.mark.parametrize(
     ("handicap", "cells", "case", "expected"),
     [
-        ("logistic", 1_000, {}, Choice("clarabel", "newton")),
+        ("logistic", 500, {}, Choice("clarabel", "newton")),
+        ("logistic", 501, {}, Choice("ipopt", "newton")),
         ("logistic", 10_000, {}, Choice("ipopt", "newton")),
-        ("multiplicative", 10_000, {"is_limited": True}, Choice("clarabel", "newton")),
         ("additive", 10_000, {}, Choice("clarabel", "newton")),
         ("hazard", 9, {}, Choice("highs", "newton")),
         ("lanchester", 9, {}, Choice("ipopt", "newton")),
@@ -40,6 +41,15 @@ def for_balance(handicap, cells, name="auto", **case):
 )
 def test_balancing(handicap, cells, case, expected):
     assert for_balance(handicap, cells, **case) == expected
+
+
+@pytest.mark.parametrize(
+    ("limit", "solver"), [(eh.Bounds(-0.3, 0.3), "ipopt"), (eh.Budget(3), "clarabel")]
+)
+def test_bounds_alone_go_to_ipopt_and_other_limits_to_clarabel(limit, solver):
+    game = eh.Game(elo(24, 0.5, seed=0), out_of=1)
+    result = eh.balance(game, limits=[limit], objective="potential")
+    assert (result.solver, result.status) == (solver, "closest")
 
 
 def test_overlapping_elements_need_no_fallback(rng):

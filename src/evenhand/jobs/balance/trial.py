@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand.models.balance.catalog import Formulation, formulations
 from evenhand.problems.balance.build import build_problem
+from evenhand.problems.balance.knobs import balance_limits
 from evenhand.problems.balance.problem import BalanceProblem
 from evenhand.problems.errors import InputError
 from evenhand.problems.examples.planted import Family, planted_balance
@@ -45,9 +46,9 @@ class Balancing(Task):
     def choice_of_auto(cls, trial: Trial) -> str:
         models = formulations(trial.function, trial.objective)
         cells, asks = math.prod(shape_of(trial.source)), bool(trial.objective and not trial.limits)
-        is_limited = trial.limits is not None
+        feasible = balance_limits(balancing_problem(trial)[0], trial.stated_limits)
         return auto.for_balance(
-            "auto", models, cells, asks_for_model=asks, is_limited=is_limited
+            "auto", models, cells, asks_for_model=asks, feasible=feasible
         ).solver
 
     @staticmethod
