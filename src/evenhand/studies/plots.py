@@ -94,9 +94,8 @@ def scaling(runs: Sequence[Run]) -> Figure:
         axes.set(xlabel="Cells", ylabel=label)
         if _frame(axes):
             _name_games(axes, [run for group in curves.values() for run in group])
-    if len(phases) > 1:
-        for solving, declaring in zip(every_axes[::2], every_axes[1::2], strict=True):
-            _same_limits([axes for axes in (solving, declaring) if axes.lines])
+    for first in range(0, len(every_axes), len(phases)):
+        _same_limits([axes for axes in every_axes[first : first + len(phases)] if axes.lines])
     figure.supxlabel(_marks_explained(runs), size="small")
     return figure
 
