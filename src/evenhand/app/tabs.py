@@ -135,10 +135,13 @@ class Tabs:
     def __init__(self, new_tab: Callable[[], Tab]) -> None:
         self._new_tab, self._lock = new_tab, threading.Lock()
         self._tabs: dict[str, Tab] = {}  # The one that asked last is last.
+        self._spares = [new_tab()]  # Its worker starts while the browser does.
 
     def __getitem__(self, name: str) -> Tab:
         with self._lock:
-            tab = self._tabs.pop(name, None) or self._new_tab()
+            tab = self._tabs.pop(name, None)
+            if tab is None:
+                tab = self._spares.pop() if self._spares else self._new_tab()
             idle = [other for other, one in self._tabs.items() if one.is_idle]
             for other in idle[:-_MOST_IDLE_TABS]:
                 self._tabs.pop(other).close()
@@ -147,5 +150,5 @@ class Tabs:
 
     def close(self) -> None:
         with self._lock:
-            while self._tabs:
-                self._tabs.popitem()[1].close()
+            for tab in (*self._spares, *self._tabs.values()):
+                tab.close()
