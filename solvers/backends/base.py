@@ -192,11 +192,11 @@ class NashMethod(DirectMethod):
 
 @dataclass(frozen=True)
 class PatchMethod(DirectMethod):
-    """Its function takes a study's `Playtest` and the options, and gives a patch."""
+    """Its function takes a study's `SamplingOracle` and the options, and gives a patch."""
 
-    def solve(self, name: str, playtest: Any, settings: Settings) -> Any:
+    def solve(self, name: str, oracle: Any, settings: Settings) -> Any:
         with self._running(name, settings):
-            return self.function(playtest, **self.passed(settings))
+            return self.function(oracle, **self.passed(settings))
 
 
 @dataclass(frozen=True)

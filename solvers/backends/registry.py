@@ -67,8 +67,8 @@ def register_solver(
         nash_method: `nash_method(chart, **options)`, for `nash` and each stage of a duel. It
             returns the mixes of the rows, who maximize, and of the columns, and may add its
             count of iterations.
-        patch_method: `patch_method(playtest, **options)`, for the task "patch" of a study. From
-            the playtest's games it returns a handicap for each strategy, and may add a verdict
+        patch_method: `patch_method(oracle, **options)`, for the task "patch" of a study. From
+            the oracle's games it returns a handicap for each strategy, and may add a verdict
             on each.
 
     Raises:

@@ -10,16 +10,23 @@ import numpy as np
 
 from evenhand.problems.balance.knobs import BalanceLimits
 from evenhand.problems.balance.problem import BalanceProblem
+from evenhand.problems.messages import counted
 from evenhand.problems.numeric import Floats
 from evenhand.solvers.backends.settings import Clock
 
 
 def _reporting(
-    method: Callable[..., Any], clock: Clock, as_answer: Callable[..., Any]
+    method: Callable[..., Any], clock: Clock, names: tuple[str, ...], as_answer: Callable[..., Any]
 ) -> dict[str, Callable[..., None]]:
-    """Return the keyword `on_iterate`, if the method has a parameter of that name."""
+    """Return the keyword `on_iterate`, if the method has a parameter of that name.
+
+    It takes one argument for each of the `names`.
+    """
 
     def on_iterate(*iterate: Any) -> None:
+        if len(iterate) != len(names):
+            given = counted(len(iterate), "argument")
+            raise TypeError(f"Call on_iterate({', '.join(names)}). It was given {given}")
         if clock.has_run_out:
             raise clock.error()
         clock.report(lambda: as_answer(*iterate))
@@ -42,7 +49,9 @@ class OnChart:
     method: Callable[..., Any]
 
     def __call__(self, chart: Floats, clock: Clock, **options: Any) -> Any:
-        reporting = _reporting(self.method, clock, lambda x, y: (_copied(x), _copied(y)))
+        reporting = _reporting(
+            self.method, clock, ("rows", "cols"), lambda x, y: (_copied(x), _copied(y))
+        )
         return self.method(chart, **reporting, **options)
 
 
@@ -79,7 +88,7 @@ class OnEquations:
     method: Callable[..., Floats]
 
     def __call__(self, problem: BalanceProblem, clock: Clock, **options: Any) -> Floats:
-        reporting = _reporting(self.method, clock, _copied)
+        reporting = _reporting(self.method, clock, ("levels",), _copied)
         return self.method(Equations(problem, clock), **reporting, **options)
 
 
@@ -152,7 +161,7 @@ class OnLimitedProblem:
         self, objective: Any, feasible: BalanceLimits, start: Floats, clock: Clock, **options: Any
     ) -> Floats:
         problem = LimitedProblem(objective, feasible, start, clock)
-        reporting = _reporting(self.method, clock, lambda x: _copied(x)[: len(start)])
+        reporting = _reporting(self.method, clock, ("x",), lambda x: _copied(x)[: len(start)])
         x = _copied(self.method(problem, **reporting, **options))
         if x.shape != problem.start.shape:
             raise ValueError(f"It returned shape {x.shape}, not {problem.start.shape}")

@@ -38,7 +38,8 @@ def test_saved_runs_are_not_repeated(tmp_path, monkeypatch):
     result = eh.compare("study.toml", save=saved)
     stored = [json.loads(line)["run"] for line in Path("runs.jsonl").read_text().splitlines()[1:]]
     assert f"Took {len(stored)} of the {len(stored)} runs from {saved}." in result.notes
-    assert "from evenhand 0.1.0" in result.notes[-2]
+    assert "from evenhand 0.1.0" in result.notes[-3]
+    assert "without a relative residual" in result.notes[-2]
     assert "with warm starts and fixed tolerances" in result.notes[-1]
     assert "balance, warm" in str(result)
     for old, new in zip(stored, json.loads(result.to_json())["runs"], strict=True):

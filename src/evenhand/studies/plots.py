@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
@@ -29,7 +31,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "b
 _MARKERS = "osD^vPX*<>h"
 _DASHES = ("-", "--", "-.", ":")
 _HOLLOW = {"linestyle": "", "markerfacecolor": "white"}
-_LEAST_ERROR = 1e-16  # An error of 0 is drawn here.
+_LEAST_ERROR = 1e-16  # A smaller error, such as 0, is drawn here.
 _PHASES: tuple[tuple[str, Callable[[Run], float | None]], ...] = (
     ("Seconds to solve", lambda run: run.solve_seconds),
     ("Seconds to declare", lambda run: run.build_seconds),
@@ -44,7 +46,8 @@ def profile(runs: Sequence[Run], by: str) -> Figure:
         contest(own[0]) + _accuracy(own[0], is_sweep): performance_ratios(own, by) for own in groups
     }
     styles = _styles(groups)
-    figure, every_axes = _figure(list(panels), styles)
+    figure, every_axes = _figure(list(panels))
+    _legend(figure, styles)
     for axes, ratios in zip(every_axes, panels.values(), strict=True):
         finite = {name: [x for x in own if x < math.inf] for name, own in ratios.items()}
         end = 2 * max((x for own in finite.values() for x in own), default=5)
@@ -72,6 +75,7 @@ def profile(runs: Sequence[Run], by: str) -> Figure:
 
 
 def scaling(runs: Sequence[Run]) -> Figure:
+    runs = _without_families_of_one_size(runs)
     groups, is_sweep = contests(runs).values(), sweeps_accuracy(runs)
     styles = _styles(groups)
 
@@ -85,19 +89,28 @@ def scaling(runs: Sequence[Run]) -> Figure:
                 panels[title][name] = part
     phases = _PHASES if any(run.build_seconds for run in runs) else _PHASES[:1]
     titles = [title for title in panels for _ in phases]
-    figure, every_axes = _figure(titles, styles, _PANELS_ACROSS if len(phases) == 1 else 2)
+    figure, every_axes = _figure(titles, _PANELS_ACROSS if len(phases) == 1 else 2)
+    shown = set()
     drawn = product(panels.values(), phases)
     for axes, (curves, (label, seconds_of)) in zip(every_axes, drawn, strict=True):
         for name, group in curves.items():
-            for related in grouped(group, lambda run: run.family or run.problem).values():
-                _draw_times(axes, related, seconds_of, styles[name])
+            related = grouped(group, lambda run: run.family or run.problem).values()
+            has_points = [_draw_times(axes, own, seconds_of, styles[name]) for own in related]
+            if any(has_points):
+                shown.add(name)
         axes.set(xlabel="Cells", ylabel=label)
-        if _frame(axes):
+        if _frame(axes, "Nothing to show"):
             _name_games(axes, [run for group in curves.values() for run in group])
     for first in range(0, len(every_axes), len(phases)):
         _same_limits([axes for axes in every_axes[first : first + len(phases)] if axes.lines])
-    figure.supxlabel(_marks_explained(runs), size="small")
+    _explain(figure, styles, shown, _marks_explained(runs))
     return figure
+
+
+def _without_families_of_one_size(runs: Sequence[Run]) -> list[Run]:
+    """One size makes no curve, so such a problem joins the named points of its task's panel."""
+    sizes = {title: set(map(_cells, own)) for title, own in grouped(runs, _panel).items()}
+    return [run if len(sizes[_panel(run)]) > 1 else replace(run, family=None) for run in runs]
 
 
 def _same_limits(panels: list[Axes]) -> None:
@@ -107,25 +120,26 @@ def _same_limits(panels: list[Axes]) -> None:
         axes.set(xlim=(min(across), max(across)), ylim=(min(up), max(up)))
 
 
-def _marks_explained(runs: Sequence[Run]) -> str:
+def _marks_explained(runs: Sequence[Run]) -> list[str]:
     keys = []
     if len({run.seed for run in runs}) > 1:
         keys.append("Points are geometric means, and bars span the seeds.")
     if any(run.has_run and not run.is_certified for run in runs):
         keys.append("Only certified runs are drawn. Hollow: some others of that size were not.")
-    return "\n".join(keys)
+    return keys
 
 
 def _draw_times(
     axes: Axes, runs: list[Run], seconds_of: Callable[[Run], float | None], style: dict[str, Any]
-) -> None:
+) -> bool:
+    """Draw the certified times against size, and return whether there are any."""
     sizes = dict(sorted(grouped(runs, _cells).items()))
     times = [
         [seconds for run in same if run.is_certified and (seconds := seconds_of(run))]
         for same in sizes.values()
     ]
     if not any(times):
-        return
+        return False
     means = [typical(own) if own else math.nan for own in times]  # A gap breaks the line.
     axes.loglog(list(sizes), means, **style)
     spans = [(size, min(own), max(own)) for size, own in zip(sizes, times, strict=True) if own]
@@ -134,6 +148,7 @@ def _draw_times(
     is_partial = [0 < len(x) < len(same) for x, same in zip(times, sizes.values(), strict=True)]
     if any(is_partial):
         axes.loglog(list(sizes), means, markevery=is_partial, **style | _HOLLOW)
+    return True
 
 
 def _name_games(axes: Axes, runs: list[Run]) -> None:
@@ -148,40 +163,64 @@ def _name_games(axes: Axes, runs: list[Run]) -> None:
 def errors(runs: Sequence[Run]) -> Figure:
     styles = _styles(contests(runs).values())
     panels = grouped(runs, lambda run: f"{run.problem}, {task_label(run)}")
-    figure, every_axes = _figure(list(panels), styles)
+    figure, every_axes = _figure(list(panels))
+    shown = set()
     for axes, own in zip(every_axes, panels.values(), strict=True):
         curves: dict[str, list[Run]] = {}
         for same_accuracy in contests(own).values():
             for name, group in by_solver(same_accuracy).items():
                 curves.setdefault(name, []).extend(run for run in group if run.seed == own[0].seed)
         for name, group in curves.items():
-            if name in styles:
-                _draw_errors(axes, group, styles[name])
+            if name in styles and _draw_errors(axes, group, styles[name]):
+                shown.add(name)
+        if axes.lines:
+            _draw_accuracies(axes, {run.accuracy for run in own})
         axes.set(xlabel="Seconds to declare and solve", ylabel="Relative residual")
-        _frame(axes)
-    figure.supxlabel("A curve joins iterates. A point alone is an answer.", size="small")
+        _frame(axes, "No run has a relative residual")
+    keys = [
+        "A curve joins iterates. A point is an answer, hollow if it is not certified.",
+        f"A grey line is an accuracy. Residuals below {_LEAST_ERROR:g}, and 0, are drawn at that.",
+    ]
+    _explain(figure, styles, shown, keys)
     return figure
 
 
-def _draw_errors(axes: Axes, runs: list[Run], style: dict[str, Any]) -> None:
-    traced = [run for run in runs if run.trace]
-    if traced:
-        trace = min(traced, key=lambda run: run.accuracy).trace or ()
-        points = [(seconds, error) for seconds, _, error in trace]
-        style = style | {"markevery": [-1]}
-    else:
-        known = [run for run in runs if run.seconds and run.relative_residual is not None]
-        points = [(run.seconds, run.relative_residual or 0.0) for run in known]
-        style = style | {"linestyle": ""}
-    if points:
+def _draw_errors(axes: Axes, runs: list[Run], style: dict[str, Any]) -> bool:
+    """Draw one solver's iterates, or else its answers, and return whether it has any."""
+
+    def draw(points: list[tuple[float, float]], **changes: Any) -> None:
         seconds, residuals = [x for x, _ in points], [max(y, _LEAST_ERROR) for _, y in points]
-        axes.loglog(seconds, residuals, clip_on=False, **style)
+        axes.loglog(seconds, residuals, clip_on=False, **style | changes)
+
+    def fill(is_certified: bool) -> str:
+        return str(style["color"]) if is_certified else "white"
+
+    if traced := [run for run in runs if run.trace]:
+        run = min(traced, key=lambda run: run.accuracy)
+        points = [(seconds, error) for seconds, _, error in run.trace or ()]
+        error, (last_seconds, last_error) = run.relative_residual, points[-1]
+        if error is not None and error != last_error and run.seconds > last_seconds:
+            points.append((run.seconds, error))  # The answer came after the last kept iterate.
+        draw(points, markevery=[-1], markerfacecolor=fill(run.is_certified))
+        return True
+    known = [run for run in runs if run.seconds and run.relative_residual is not None]
+    for is_certified, own in grouped(known, lambda run: run.is_certified).items():
+        points = [(run.seconds, run.relative_residual or 0.0) for run in own]
+        draw(points, linestyle="", markerfacecolor=fill(is_certified))
+    return bool(known)
 
 
-def _frame(axes: Axes) -> bool:
+def _draw_accuracies(axes: Axes, accuracies: set[float]) -> None:
+    ends = [[(0, accuracy), (1, accuracy)] for accuracy in sorted(accuracies)]
+    lines = LineCollection(ends, colors="0.5", linewidths=1, transform=axes.get_yaxis_transform())
+    axes.add_collection(lines, autolim=False)
+    axes.update_datalim([(1, accuracy) for accuracy in accuracies], updatex=False)
+
+
+def _frame(axes: Axes, if_empty: str) -> bool:
     """Set the limits of logarithmic axes, and return whether they have anything on them."""
     if not axes.lines:
-        axes.text(0.5, 0.5, "Nothing to show", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, if_empty, ha="center", transform=axes.transAxes)
         axes.set(xticks=[], yticks=[])
         return False
     axes.set(xlim=_decades(*axes.dataLim.intervalx), ylim=_decades(*axes.dataLim.intervaly))
@@ -217,7 +256,7 @@ def _cells(run: Run) -> int:
 
 
 def _styles(tasks: Iterable[list[Run]]) -> _Styles:
-    """A solver looks the same in every panel of every plot."""
+    """A solver looks the same in every panel of every plot of the same runs."""
     names = dict.fromkeys(name for runs in tasks for name in by_solver(runs))
     return {
         name: {
@@ -231,9 +270,7 @@ def _styles(tasks: Iterable[list[Run]]) -> _Styles:
     }
 
 
-def _figure(
-    titles: list[str], styles: _Styles, most_across: int = _PANELS_ACROSS
-) -> tuple[Figure, list[Axes]]:
+def _figure(titles: list[str], most_across: int = _PANELS_ACROSS) -> tuple[Figure, list[Axes]]:
     down = math.ceil(len(titles) / most_across)
     across = math.ceil(len(titles) / down)
     figure = NotebookFigure(figsize=(4.2 * across + 2, 3.6 * down), dpi=150, layout="constrained")
@@ -242,6 +279,18 @@ def _figure(
         axes.set_title(printable(title), fontsize="medium", parse_math=False)
         axes.grid(color="0.9")
         axes.spines[["top", "right"]].set_visible(False)
+    return figure, every_axes
+
+
+def _explain(figure: Figure, styles: _Styles, shown: set[str], keys: list[str]) -> None:
+    """Add a legend of the solvers that are shown, and a footnote that names the others."""
+    _legend(figure, {name: style for name, style in styles.items() if name in shown})
+    if absent := [name for name in styles if name not in shown]:
+        keys = [*keys, f"No point to draw for {printable(listing(absent))}."]
+    figure.supxlabel("\n".join(keys), size="small", parse_math=False)
+
+
+def _legend(figure: Figure, styles: _Styles) -> None:
     if styles:
         handles = [Line2D([], [], **style) for style in styles.values()]
         legend = figure.legend(
@@ -250,4 +299,3 @@ def _figure(
         # Set afterwards, a name is not hidden for a leading _, nor taken as mathematics for a $.
         for text, name in zip(legend.get_texts(), styles, strict=True):
             text.set(text=printable(name), parse_math=False, usetex=False)
-    return figure, every_axes

@@ -149,6 +149,7 @@ class StudyResult(Result):
         """Draw the relative residual against time.
 
         A method that reports its iterates has a curve. Any other has a point for each accuracy.
+        An answer that is not certified is hollow, and each accuracy has a line.
 
         Args:
             path: A .png, .svg or .pdf file to save it in.

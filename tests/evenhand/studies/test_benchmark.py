@@ -30,7 +30,7 @@ import beside_mine
 eh.register_solver(
     "mine",
     nash_method=lambda chart: (chart[:, 0] * 0 + 1, chart[0] * 0 + 1),
-    patch_method=lambda playtest: [1, 0, 0, 0],
+    patch_method=lambda oracle: [1, 0, 0, 0],
 )
 """
 

@@ -54,6 +54,12 @@ def test_an_endless_method_is_stopped_and_few_of_its_iterates_are_kept(mix, stat
     assert len(run.trace) < 300
 
 
+def test_mixes_in_one_tuple_are_refused_with_the_right_call():
+    (run,) = runs_of(lambda chart, on_iterate: on_iterate(([1, 1], [1, 1])))
+    assert run.status == "failed"
+    assert "Call on_iterate(rows, cols). It was given 1 argument" in run.reason
+
+
 def test_judging_is_not_timed(monkeypatch):
     now, certify = [0.0], Balancing.certify
 

@@ -67,6 +67,12 @@ def test_a_method_that_breaks_the_rules_fails(method, words):
     assert words in run.reason
 
 
+def test_a_season_has_no_bound_and_scores_a_huge_handicap():
+    """The first then loses every game to the other three, who stay even with each other."""
+    run = run_of(lambda oracle: [min(50, oracle.bound), 0, 0, 0])
+    assert (run.status, run.change, run.residual) == ("scored", 12.5, pytest.approx(3 / 8))
+
+
 def test_games_follow_the_true_chances():
     arena, patch = made_up.drawn_arena(3, 0, 0.5, seed=1), np.array([0.8, 0, -0.3])
     rate = arena.play(patch, 0, 2, 25_000, np.random.default_rng(0)) / 25_000

@@ -109,6 +109,30 @@ def test_error_against_time_has_a_curve_of_iterates_or_a_point_for_each_accuracy
     assert [line.get_linestyle() for line in axes.lines] == ["-", "None"]
 
 
+def test_the_error_plot_marks_the_accuracy_and_what_is_not_certified():
+    trace = ((1, 1, 1e-2), (2, 2, 1e-5))
+    figure = result_of(
+        made_up("a", "p", 2, "timeout", trace=trace, relative_residual=1e-5),
+        made_up("b", "p", 4, "inaccurate", relative_residual=1e-4),
+        made_up("c", "p", 4, trace=trace, relative_residual=1e-7, accuracy=1e-6),
+        made_up("d", "p", 1, "failed", relative_residual=None),
+    ).plot_errors()
+    (axes,) = figure.axes
+    assert [line.get_markerfacecolor() == "white" for line in axes.lines] == [True, True, False]
+    assert curves(axes)[2] == [[1, 1e-2], [2, 1e-5], [4, 1e-7]]
+    assert [ends[0, 1] for ends in axes.collections[0].get_segments()] == [1e-9, 1e-6]
+    assert 1e-10 < axes.get_ylim()[0] < 1e-9
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["a", "b", "c"]
+    assert figure.get_supxlabel().endswith("No point to draw for d.")
+
+
+def test_families_of_one_size_share_a_panel():
+    runs = [made_up("a", name, 1, family=name, difficulty=1) for name in ("dense", "sparse")]
+    solving, _ = result_of(runs[0], replace(runs[1], shape=(3, 3))).plot_scaling().axes
+    assert [text.get_text() for text in solving.texts] == ["dense", "sparse"]
+    assert [len(points) for points in curves(solving)] == [1, 1]
+
+
 def test_warm_runs_are_never_averaged_with_cold_ones():
     result = result_of(made_up("a", "p", 8, start="cold"), made_up("a", "p", 2, start="warm"))
     assert [line[-3] for line in ranking(result)] == ["8000", "2000"]

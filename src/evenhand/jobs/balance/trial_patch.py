@@ -21,39 +21,41 @@ from evenhand.problems.tune.stats import Stats
 from evenhand.solvers.backends import registry
 from evenhand.solvers.backends.base import PatchMethod, Solver
 from evenhand.solvers.backends.settings import Clock, Settings
-from evenhand.trials.playtest import Playtest, checked_patch, quality
+from evenhand.trials.oracle import SamplingOracle, checked_patch, quality
 from evenhand.trials.runs import Trial
 from evenhand.trials.task import Score, Task
 
 _LOG_ODDS_PER_WIN_RATE = 4.0  # Near an even game.
 
 
-def unchanged(playtest: Playtest) -> Floats:
-    return np.zeros(playtest.size)
+def unchanged(oracle: SamplingOracle) -> Floats:
+    return np.zeros(oracle.size)
 
 
-def observed(playtest: Playtest) -> Floats:
+def observed(oracle: SamplingOracle) -> Floats:
     """Spend all games on today's game, and balance its chart as if that were exact."""
-    wins = playtest.wins + playtest.play_all(unchanged(playtest), playtest.games_left)
+    wins = oracle.wins + oracle.play_all(unchanged(oracle), oracle.games_left)
     found = balance(game_of_wins(wins), as_observed=True, samples=0, solver="newton")
-    return found.row_handicaps.clip(-playtest.bound, playtest.bound)
+    return found.row_handicaps.clip(-oracle.bound, oracle.bound)
 
 
-def feedback(playtest: Playtest, rounds: int = 20, gain: float = _LOG_ODDS_PER_WIN_RATE) -> Floats:
+def feedback(
+    oracle: SamplingOracle, rounds: int = 20, gain: float = _LOG_ODDS_PER_WIN_RATE
+) -> Floats:
     """Nerf each strategy by its edge, over several rounds of games if there is a budget."""
 
     def move(wins: Floats) -> Floats:
         games = (wins + wins.T).sum(axis=1)
         edges = (wins.sum(axis=1) - games / 2) / games.clip(1)
-        return np.asarray(gain * edges * (1 - 1 / playtest.size))  # Its mirror match is even.
+        return np.asarray(gain * edges * (1 - 1 / oracle.size))  # Its mirror match is even.
 
-    if not playtest.games_left:
-        return move(playtest.wins)
-    rounds = max(min(rounds, playtest.games_left // math.comb(playtest.size, 2)), 1)
-    rounds_left, bounds = iter(range(rounds, 0, -1)), np.full(playtest.size, playtest.bound)
+    if not oracle.games_left:
+        return move(oracle.wins)
+    rounds = max(min(rounds, oracle.games_left // math.comb(oracle.size, 2)), 1)
+    rounds_left, bounds = iter(range(rounds, 0, -1)), np.full(oracle.size, oracle.bound)
 
     def played_move(patch: Floats) -> Floats:
-        return move(playtest.play_all(patch, playtest.games_left // next(rounds_left)))
+        return move(oracle.play_all(patch, oracle.games_left // next(rounds_left)))
 
     return averaged_steps(played_move, -bounds, bounds, rounds)
 
@@ -68,32 +70,32 @@ def averaged_steps(
     return np.asarray(np.mean(points[(rounds + 1) // 2 :], axis=0))
 
 
-def default(playtest: Playtest) -> Floats | tuple[Floats, Any]:
+def default(oracle: SamplingOracle) -> Floats | tuple[Floats, Any]:
     """What a user gets from `tune` with a simulator, and otherwise from `balance`."""
-    if playtest.games_left:
-        return _tuned(playtest)
+    if oracle.games_left:
+        return _tuned(oracle)
     # Sampling would add intervals, which change neither the handicaps nor the verdicts.
-    found = balance(game_of_wins(playtest.wins), samples=0)
+    found = balance(game_of_wins(oracle.wins), samples=0)
     return found.row_handicaps, found.verdicts
 
 
-def _tuned(playtest: Playtest) -> Floats:
+def _tuned(oracle: SamplingOracle) -> Floats:
     """Tune each unit's hit points, as a share of today's."""
-    places = {f"U{unit}": unit for unit in range(playtest.size)}
-    most = math.exp(playtest.bound / HANDICAP_PER_LOG_HP)
+    places = {f"U{unit}": unit for unit in range(oracle.size)}
+    most = math.exp(oracle.bound / HANDICAP_PER_LOG_HP)
 
     def patch(stats: Stats) -> Floats:
         return -HANDICAP_PER_LOG_HP * np.log([stats[name]["hp"] for name in places])
 
     def simulate(stats: Stats, a: str, b: str, games: int, _: object) -> int:
-        return playtest.play(patch(stats), places[a], places[b], games)
+        return oracle.play(patch(stats), places[a], places[b], games)
 
     with TemporaryDirectory() as folder:
         lines = [f"{name},hp,1.0,{1 / most},{most}," for name in places]
         sheet = Path(folder) / "stats.csv"
         sheet.write_text("\n".join(["name,stat,value,min,max,step", *lines]), encoding="utf-8")
-        seed = int(playtest.rng.integers(2**31))
-        return patch(tune(sheet, simulate, playtest.games_left, seed).stats)
+        seed = int(oracle.rng.integers(2**31))
+        return patch(tune(sheet, simulate, oracle.games_left, seed).stats)
 
 
 def game_of_wins(wins: Floats) -> Game:
@@ -151,11 +153,11 @@ class Patching(Task):
         return replace(trial, source=made_up.season(3, 100, 0.5, 0, 0, seed=0))
 
     def attempt(self, settings: Settings, clock: Clock) -> tuple[Any, int]:
-        playtest = Playtest(self._game, self._seed, clock)
-        answer = self._method.solve(settings.solver, playtest, settings)
+        oracle = SamplingOracle(self._game, self._seed, clock)
+        answer = self._method.solve(settings.solver, oracle, settings)
         if answer is None:
             raise SolverError(f"{settings.solver} returned no patch.")
-        return answer, self._game.budget - playtest.games_left
+        return answer, self._game.budget - oracle.games_left
 
     def score(self, answer: tuple[Any, int], accuracy: float) -> Score:
         given, played = answer

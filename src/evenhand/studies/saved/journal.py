@@ -35,12 +35,15 @@ class SavedRuns:
 
         self._fingerprints: list[str] = []
         self.reusable: dict[int, Run] = {}
+        self._of_format_1: list[Run] = []
         for index, inputs in enumerate(inputs_of_trials(trials)):
             key, earlier_key = fingerprint(inputs), fingerprint(migration.earlier_inputs(inputs))
             self._fingerprints.append(key)
             run = self.runs.get(key) or self.runs.get(earlier_key)
             if run and run.status not in _WORTH_RETRYING:
                 self.reusable[index] = run
+                if key not in self.runs:
+                    self._of_format_1.append(run)
 
     def add(self, index: int, run: Run) -> None:
         """Append the run of the trial with this index."""
@@ -58,7 +61,7 @@ class SavedRuns:
                 f"Some of those are from evenhand {listing(others)}, whose times may differ. Save "
                 "to a new file to make them again."
             )
-        return notes + migration.notes_on(runs)
+        return notes + migration.notes_on(self._of_format_1)
 
 
 def _run(saved: dict[str, Any]) -> Run:

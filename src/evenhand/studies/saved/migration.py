@@ -45,7 +45,16 @@ def upgraded_run(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def notes_on(runs: Iterable[Run]) -> list[str]:
-    """Warn of runs from 0.1, which are known by their lack of `passed_options`."""
-    count = sum(run.has_finished and run.passed_options is None for run in runs)
-    note = f"{count} of them were made with warm starts and fixed tolerances."
-    return [f"{note} Warm runs are ranked apart from cold ones."] if count else []
+    """Say what these runs of format 1 lack. Those from 0.1 have no `passed_options`."""
+    finished, notes = [run for run in runs if run.has_finished], []
+    if count := sum(run.relative_residual is None for run in finished):
+        notes.append(
+            f"An earlier release saved {count} of them without a relative residual, so that column "
+            "and the plot of errors leave them out. Save to a new file to make them again."
+        )
+    if count := sum(run.passed_options is None for run in finished):
+        notes.append(
+            f"{count} of them were made with warm starts and fixed tolerances. Warm runs are "
+            "ranked apart from cold ones."
+        )
+    return notes

@@ -16,17 +16,17 @@ _ROUNDING = 1e-12
 _DIRECTIONS = {"nerf": 1, "buff": -1, "watch": 0, "leave": 0}
 
 
-class Playtest:
-    """A symmetric game to be balanced from its games alone. The strategies are numbered from 0.
+class SamplingOracle:
+    """Samples of a symmetric game, which a method must balance without its true win rates.
 
-    A patch is a handicap for each strategy. A handicap of 0 changes nothing, and one of `h` takes
-    about `h` off the strategy's log odds of winning.
+    The strategies are numbered from 0. A patch is a handicap for each. A handicap of 0 changes
+    nothing, and one of `h` takes about `h` off the strategy's log odds of winning.
 
     Attributes:
         size: The number of strategies.
         wins: `wins[a, b]` has the games that `a` has won against `b` in the unpatched game.
         games_left: How many more games may be played, at any patch.
-        bound: No handicap may be larger than this, either way.
+        bound: No handicap may be larger than this, either way. It is infinite in a season.
         rng: A seeded NumPy generator, for a method's own random choices.
     """
 
