@@ -34,7 +34,8 @@ def test_without_ipopt():
 
 def test_auto_declares_small_games_and_not_large_ones():
     chart = np.random.default_rng(0).uniform(1, 2, (101, 100))
-    assert eh.balance(chart[:9]).solver == "clarabel"
+    assert eh.balance(chart[:4]).solver == "clarabel"
+    assert eh.balance(chart[:9]).solver == "ipopt"
     assert eh.balance(chart[:9], "hazard").solver == "highs"
     assert eh.balance(chart[:9, :9], "lanchester").solver == "ipopt"
     assert eh.balance(chart).solver == "newton"
