@@ -77,7 +77,7 @@ from evenhand.writing.models import write_model
 from evenhand.writing.plot import plot
 from evenhand.writing.results import write_game, write_result
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "BalanceModel",
