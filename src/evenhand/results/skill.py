@@ -99,7 +99,7 @@ def raw_rates(game: Game, fit: Fit, field: Floats) -> tuple[list[float], list[fl
     matches = matches_of(game)
     if matches and not matches.is_of_duels:
         games = matches.records.sum(axis=1)
-        rates = (matches.records @ _POINTS + 1e-9) / (games + 2e-9)
+        rates = _shares(matches.records @ _POINTS, games)
         return (0 * games if matches.has_assumed_games else games).tolist(), rates.tolist()
     counts = np.zeros((*field.shape, 3))
     if matches and matches.patch_names:  # The chart pools the patches.
@@ -117,8 +117,13 @@ def raw_rates(game: Game, fit: Fit, field: Floats) -> tuple[list[float], list[fl
     played = counts.sum(axis=2)
     weights = field * (played > 0)
     points = (weights * (counts @ _POINTS) / np.where(played > 0, played, 1)).sum(axis=1)
-    rates = (points + 1e-12) / (weights.sum(axis=1) + 2e-12)
+    rates = _shares(points, weights.sum(axis=1))
     return (played * ~is_mirror).sum(axis=1).tolist(), rates.tolist()
+
+
+def _shares(points: Floats, games: Floats) -> Floats:
+    """A strategy with no games counts as even."""
+    return np.asarray(np.divide(points, games, out=np.full(len(games), 0.5), where=games > 0))
 
 
 def skill_parts(report: SkillReport | None) -> list[str | Table]:
