@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypedDict
@@ -52,6 +53,12 @@ class Uploads:
     def add_copy(self, path: Path) -> File:
         with path.open("rb") as stream:
             return self.add(path.name, stream)
+
+    def add_written(self, name: str, write: Callable[[Path], object]) -> File:
+        """Add the file that `write` makes. Writers take a path, whose ending picks the format."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as drafts:
+            write(Path(drafts, name))
+            return self.add_copy(Path(drafts, name))
 
     def path(self, file: Any) -> Path:
         """Find a file by its digest alone, so that no text of the browser's becomes a path."""

@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperCommand
 
 from evenhand.cli.output import print_notes, working
-from evenhand.jobs.statement import Given, Option, Statement
+from evenhand.jobs.statement import Given, Option, Statement, flags_of
 from evenhand.problems.errors import InputError
 from evenhand.problems.options import Flags, spelled
 
@@ -38,7 +38,7 @@ def add_command(
     run: Callable[[Given], None],
 ) -> None:
     """Add a command with these options. `run` gets those that the user gave."""
-    flags = Flags({key: one.name for key, one in options.items() if one.name})
+    flags = flags_of(options)
 
     def command(**typed: Any) -> None:
         given = {key: words for key, words in typed.items() if words not in (None, [], ())}

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from evenhand.problems.errors import InputError
 from evenhand.problems.game import Game
 from evenhand.problems.messages import listing
-from evenhand.problems.options import option_name
+from evenhand.problems.options import Flags, option_name
 from evenhand.results.base import Result
 from evenhand.solvers.progress import activity
 from evenhand.trials.spec import TaskSpec
@@ -269,6 +269,11 @@ def check_taken(given: Given, options: Mapping[str, Option], why_not: str) -> No
     for key in given:
         if key not in options:
             raise InputError(f"{option_name(key)} {why_not}")
+
+
+def flags_of(options: Mapping[str, Option]) -> Flags:
+    """How the command line spells these options."""
+    return Flags({key: one.name for key, one in options.items() if one.name})
 
 
 def files_read(options: Mapping[str, Option], given: Given) -> list[Any]:

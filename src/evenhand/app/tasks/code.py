@@ -8,13 +8,13 @@ import numpy as np
 
 from evenhand.app.forms import Question
 from evenhand.app.uploads import Uploads
-from evenhand.jobs.statement import Given, Group, Option
+from evenhand.jobs.statement import Given, Group, Option, flags_of
 from evenhand.jobs.tune.history import tune_from_history
 from evenhand.problems.duel.duel import Duel
 from evenhand.problems.duel.roster import Roster
 from evenhand.problems.game import Game
 from evenhand.problems.limits.base import Limit
-from evenhand.problems.options import Flags, as_word
+from evenhand.problems.options import as_word
 from evenhand.solvers.tune.games.simulators import FileFunction
 from evenhand.writing.limits import arguments_of, as_numbers
 
@@ -28,7 +28,7 @@ _READERS = {
 
 def command(question: Question, uploads: Uploads) -> str:
     options, words = question.job.options, ["evenhand", question.job.name]
-    flags = Flags({key: one.name for key, one in options.items() if one.name})
+    flags = flags_of(options)
     for key in sorted(
         (x for x in options if x in question.given), key=lambda x: not options[x].is_positional
     ):

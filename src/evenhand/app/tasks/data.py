@@ -2,8 +2,8 @@
 
 import csv
 import io
-import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -215,9 +215,8 @@ def edit_cell(context: Context, request: Json) -> Json:
         raise InputError("A win rate is from 0% to 100%. Give one in that range.")
     cells = _with_cell(game, i, j, value)
     name = _edited_name(Path(question.given[file_key(question.job)]))
-    with tempfile.TemporaryDirectory(dir=context.uploads.folder) as folder:
-        write_game(Game(cells.round(12), game.rows, game.cols), Path(folder, name))
-        file = context.uploads.add_copy(Path(folder, name))
+    edited = Game(cells.round(12), game.rows, game.cols)
+    file = context.uploads.add_written(name, partial(write_game, edited))
     reading: Form = {"out_of": [[f"{game.out_of:g}"]]} if game.out_of else {}
     return {"file": file, "reading": reading | ({} if is_symmetric(game) else {"symmetric": False})}
 

@@ -1,6 +1,6 @@
 """A result as files to take away."""
 
-import tempfile
+from functools import partial
 from pathlib import Path
 
 from evenhand.app.forms import Question, file_key
@@ -9,6 +9,7 @@ from evenhand.app.tasks.context import Context, Json
 from evenhand.problems.errors import InputError
 from evenhand.problems.limits.base import Limit
 from evenhand.problems.tune.document import LANGUAGES
+from evenhand.results.base import Result
 from evenhand.writing.limits import limits_toml
 from evenhand.writing.results import formats_of, write_result
 
@@ -18,7 +19,29 @@ _PURPOSES = {".html": "The report", ".xlsx": "The workbook", ".png": "The main p
 
 def offers(context: Context, request: Json) -> Json:
     question = context.question(request)
-    result, offer = context.result(question), question.job.offer
+    return {
+        "files": _files(question, context.result(question)),
+        "command": code.command(question, context.uploads),
+        "python": code.python(question, context.uploads),
+    }
+
+
+def export(context: Context, request: Json) -> Json:
+    question, suffix = context.question(request), request["suffix"]
+    result = context.result(question)
+    if suffix not in _files(question, result):
+        raise InputError(f"This result has no {suffix} file. Choose one that is offered.")
+    stem = Path(question.given[file_key(question.job)]).stem
+    if suffix == _LIMITS:
+        content = limits_toml(_limits(question)).encode()
+        return {"file": context.uploads.add(f"{stem}-limits{suffix}", content)}
+    name = f"{stem}-{question.job.name}{suffix}"
+    return {"file": context.uploads.add_written(name, partial(write_result, result))}
+
+
+def _files(question: Question, result: Result) -> dict[str, str]:
+    """By its ending, what each file on offer holds."""
+    offer = question.job.offer
     assert offer
     suffixes = {suffix for group in formats_of(type(result)) for suffix in group}
     purposes = _PURPOSES | {".csv": offer.table, ".json": "The result, for programs"}
@@ -28,25 +51,7 @@ def offers(context: Context, request: Json) -> Json:
         files[own] = "Your file, patched"
     if _limits(question):
         files[_LIMITS] = "The limits"
-    return {
-        "files": files,
-        "command": code.command(question, context.uploads),
-        "python": code.python(question, context.uploads),
-    }
-
-
-def export(context: Context, request: Json) -> Json:
-    question, suffix = context.question(request), request["suffix"]
-    if suffix not in offers(context, request)["files"]:
-        raise InputError(f"This result has no {suffix} file. Choose one that is offered.")
-    stem = Path(question.given[file_key(question.job)]).stem
-    if suffix == _LIMITS:
-        content = limits_toml(_limits(question)).encode()
-        return {"file": context.uploads.add(f"{stem}-limits{suffix}", content)}
-    with tempfile.TemporaryDirectory(dir=context.uploads.folder) as folder:
-        path = Path(folder, f"{stem}-{question.job.name}{suffix}")
-        write_result(context.result(question), path)
-        return {"file": context.uploads.add_copy(path)}
+    return files
 
 
 def _limits(question: Question) -> list[Limit]:
